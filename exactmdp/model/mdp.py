@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
+from exactmdp.arithmetic.literals import plain_signs
 from exactmdp.arithmetic.scalars import Number, Scalar, public, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.display import Displayable
@@ -26,12 +27,15 @@ from exactmdp.model.rows import (
     substituted,
 )
 from exactmdp.model.substitution import checked_table, resolved, with_values
+from exactmdp.model.sums import Adjustment, adjusted
 from exactmdp.model.table import Table
 
 if TYPE_CHECKING:
     from exactmdp.model.grid import Grid
 
 ROW_CONVENTION = "rewards R(s, a, s′) are paid on each transition"
+_SETTINGS = ("objective", "unending", "name", "description", "convention", "grid")
+_INFINITIES = ("inf", "infinity", "∞", "oo", ".inf")  # as Python, sympy and YAML write it
 
 
 class Transition(NamedTuple):
@@ -51,6 +55,8 @@ class MDP(Displayable):
     ``{state: {action: {next: (probability, reward)}}}``. `terminal` lists the states where the process ends,
     or maps them to their values. `start` is a state or a distribution. `parameters` gives values to symbols,
     which `subs` can change later. `rescale` divides probabilities by their sum instead of refusing them.
+    `rounding` is how far that sum may miss 1 without it, beyond the noise of floats; see `adjustment`.
+    `unending` is ``"inf"`` or ``"-inf"``: at γ = 1, what a policy is worth where it may never reach a terminal.
 
     >>> game = MDP([("in", "stay", "in", "2/3", 4), ("in", "stay", "end", "1/3", 4), ("in", "quit", "end", 1, "q")],
     ...            terminal=["end"])
@@ -61,6 +67,7 @@ class MDP(Displayable):
     """
 
     objective: Literal["max", "min"]
+    unending: Literal["inf", "-inf"] | None
     name: str | None
     description: str | None
     convention: str  # how the author wrote the rewards that the rows now hold
@@ -73,6 +80,7 @@ class MDP(Displayable):
     _assigned: dict[str, Scalar]  # values as they were given, perhaps in terms of other symbols
     _given: dict[str, Scalar]
     _labels: Labels
+    _adjustment: Adjustment
 
     def __init__(
         self,
@@ -85,7 +93,9 @@ class MDP(Displayable):
         parameters: Mapping[Any, Number] | None = None,
         name: str | None = None,
         description: str | None = None,
+        unending: Any = None,
         rescale: bool = False,
+        rounding: Number = 0,
         convention: str = ROW_CONVENTION,
         grid: "Grid | None" = None,
     ) -> None:
@@ -96,11 +106,11 @@ class MDP(Displayable):
                 raise ModelError(f"the {field} must be text, not {quoted(text)}.", field=field)
         if grid is not None and not hasattr(grid, "to_mdp"):
             raise ModelError("grid must be a Grid. To build a model from a drawing, use Grid(drawing).to_mdp().")
-        structure = read_structure(transitions, terminal)
+        structure = replace(read_structure(transitions, terminal), rounding=_read_rounding(rounding))
         if flag(rescale, "rescale"):
             structure = replace(structure, rows=[[rescaled(rows) for rows in state] for state in structure.rows])
         vars(self).update(objective=objective, name=name, description=description, convention=convention, grid=grid)
-        vars(self)["_labels"] = Labels(structure.states, "state")
+        vars(self).update(unending=_read_unending(unending), _labels=Labels(structure.states, "state"))
         factor = GAMMA if discount is None else _read(discount, "discount")
         # A numeric discount is a value of gamma, so that a reward which mentions gamma follows it.
         given: dict[str, Scalar] = {DISCOUNT: factor} if isinstance(factor, Fraction) else {}
@@ -151,15 +161,19 @@ class MDP(Displayable):
         given = resolved(assigned)
         factor = check_discount(substituted(discount, given))
         shares = None if start is None else {state: substituted(share, given) for state, share in start.items()}
+        start_adjustment = Adjustment()
+        if shares is not None and (found := adjusted(list(shares.values()), structure.rounding, structure.noise)):
+            shares, start_adjustment = dict(zip(shares, found[0], strict=True)), found[1]
         if shares is not None and (fault := distribution_fault(list(shares.values()))):
             raise ModelError(f"the probabilities of the start {fault}", field="start")
         if earlier and all(given.get(symbol) == earlier._given.get(symbol) for symbol in structure.symbols):
             current, table = earlier.structure, earlier.table
         else:
             current = with_values(structure, given) if structure.symbols & given.keys() else structure
-            table = checked_table(current, self.objective)
+            current, table = checked_table(current, self.objective)
         vars(self).update(_written=(structure, discount, start), _given=given, structure=current, table=table)
         vars(self).update(exact_discount=factor, exact_start=shares, _assigned=assigned)
+        vars(self).update(_adjustment=current.adjustment.joined(start_adjustment))
 
     def subs(self, values: Any = None, value: Number = None, /, **named: Number) -> "MDP":
         """Return the model with values given to symbols, and check it again.
@@ -177,7 +191,7 @@ class MDP(Displayable):
 
     def _derived(self, changes: Mapping[Any, Number], assigned: dict[str, Scalar]) -> "MDP":
         model = object.__new__(MDP)
-        kept = ("objective", "name", "description", "convention", "grid", "_labels", "_written")
+        kept = (*_SETTINGS, "_labels", "_written")
         vars(model).update({key: vars(self)[key] for key in kept}, _assigned=assigned, _given=resolved(assigned))
         model._assign(changes, self)
         return model
@@ -192,13 +206,29 @@ class MDP(Displayable):
 
     def replace(self, **changes: Any) -> "MDP":
         """Return a model with other arguments of the constructor. Symbols that have values keep them for good."""
-        arguments = {key: getattr(self, key) for key in ("objective", "name", "description", "convention", "grid")}
+        arguments = {key: getattr(self, key) for key in _SETTINGS}
         arguments.update(terminal=self.exact_terminal, discount=self.exact_discount, start=self.exact_start)
-        arguments.update(transitions=self.exact_transitions(), parameters=None, rescale=False)
+        arguments.update(transitions=self.exact_transitions(), parameters=None, rescale=False, rounding=0)
         for key in changes.keys() - arguments.keys():
             hint = suggestion(key, arguments) or " To give a symbol a value, use subs()."
             raise ModelError(f"{quoted(key)} is not an argument of MDP.{hint}")
-        return MDP(**(arguments | changes))
+        model = MDP(**(arguments | changes))
+        return model if "transitions" in changes else model.adjusted_like(self)
+
+    def adjusted_like(self, source: "MDP") -> "MDP":
+        """Return this model with the `adjustment` of the one from which it took its probabilities."""
+        model = object.__new__(MDP)
+        structure, discount, start = self._written
+        # The rows are exact now, so only the record is left to tell.
+        earlier = source._adjustment
+        vars(model).update(vars(self), _written=(replace(structure, adjustment=earlier), discount, start))
+        vars(model).update(structure=replace(self.structure, adjustment=earlier), _adjustment=earlier)
+        return model if earlier.distributions else self
+
+    @property
+    def adjustment(self) -> Adjustment | None:
+        """How many distributions missed 1 by rounding alone and were made to sum to it, or None if none did."""
+        return self._adjustment if self._adjustment.distributions else None
 
     @property
     def states(self) -> tuple[Label, ...]:
@@ -290,7 +320,7 @@ class MDP(Displayable):
         for state, action, target, probability, reward in self.exact_transitions():
             masses[state, action, target, reward] += probability  # type: ignore[assignment]
         rows = {outcome: mass for outcome, mass in masses.items() if mass}
-        settings = self.objective, self.exact_discount, self.exact_start
+        settings = self.objective, self.unending, self.exact_discount, self.exact_start
         return self.nonterminal, list(self.structure.actions), rows, self.exact_terminal, settings
 
     def __eq__(self, other: object) -> bool:
@@ -319,6 +349,23 @@ def check_model(mdp: MDP) -> MDP:
         hint = " Open a file or an example with load()." if isinstance(mdp, str | PathLike) else ""
         raise ModelError(f"expected a model, as MDP() and load() return, but found {quoted(mdp)}.{hint}")
     return mdp
+
+
+def _read_unending(value: Any) -> str | None:
+    if value is None:
+        return None
+    text = "" if isinstance(value, int) else plain_signs(str(value)).lower()
+    sign, word = (text[0], text[1:].strip()) if text.startswith(("+", "-")) else ("+", text)
+    if word not in _INFINITIES:
+        raise ModelError(f"unending is 'inf' or '-inf', not {quoted(value)}.", field="unending")
+    return "inf" if sign == "+" else "-inf"
+
+
+def _read_rounding(value: Number) -> Fraction:
+    rounding = Fraction(0) if value is None else _read(value, "rounding")
+    if not isinstance(rounding, Fraction) or not 0 <= rounding < 1:
+        raise ModelError(f"the rounding is {short(rounding)}; it must be at least 0 and below 1.", field="rounding")
+    return rounding
 
 
 def _read(number: Number, field: str) -> Scalar:

@@ -15,6 +15,7 @@ from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_o
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
 from exactmdp.model.labels import Label
+from exactmdp.model.sums import DOUBLE_NOISE, Adjustment, noise_of
 from exactmdp.model.table import Rows
 
 MAX_TRANSITIONS = 5_000_000
@@ -30,6 +31,9 @@ class Structure:
     first_rows: Sequence[Sequence[int]]  # where each action first stood in the input
     terminal: tuple[Scalar, ...]
     symbols: frozenset[str]
+    noise: Fraction = DOUBLE_NOISE  # how far one probability may be off, because it was a float
+    rounding: Fraction = Fraction(0)  # how far a sum may be off, because a format says so
+    adjustment: Adjustment = Adjustment()  # noqa: RUF009
 
 
 def check_size(transitions: int) -> None:
@@ -74,6 +78,7 @@ class _Numbers:
         self._long: dict[Any, tuple[Scalar, int]] = {}
         self._allowance = Allowance()
         self.symbols: set[str] = set()
+        self.noise = DOUBLE_NOISE
 
     def read(self, number: Any) -> Scalar:
         kind = type(number)
@@ -92,6 +97,7 @@ class _Numbers:
             pass
         if key not in self._long:
             value = scalar(number)
+            self.noise = max(self.noise, noise_of(number))
             self.symbols.update(symbols_of(value))
             if (bits := bits_of(field_element(value))) <= LONG:
                 return self._short.setdefault(key, value)
@@ -173,7 +179,7 @@ def read_structure(transitions: Any, terminal: Any) -> Structure:
         raise ModelError(f"the state {quoted(missing)} has no actions and is not terminal.{hint}", row=first) from None
     first_rows = [[outcomes[0][3] for outcomes in actions.values()] for actions in grouped.values()]
     labels = [tuple(actions) for actions in grouped.values()]
-    return Structure(states, labels, rows, first_rows, tuple(ends.values()), frozenset(numbers.symbols))
+    return Structure(states, labels, rows, first_rows, tuple(ends.values()), frozenset(numbers.symbols), numbers.noise)
 
 
 def _read_terminal(terminal: Any, numbers: _Numbers) -> dict[Label, Scalar]:

@@ -12,7 +12,8 @@ from exactmdp.model.rows import (
     distribution_error,
     substituted,
 )
-from exactmdp.model.table import Table, compile_table
+from exactmdp.model.sums import adjusted
+from exactmdp.model.table import Rows, Table, compile_table
 
 
 def resolved(assigned: dict[str, Scalar]) -> dict[str, Scalar]:
@@ -43,16 +44,28 @@ def with_values(structure: Structure, values: Mapping[str, Scalar]) -> Structure
 
 
 @collector_paused()
-def checked_table(structure: Structure, objective: str) -> Table:
-    """Compile the rows, and refuse probabilities that are not a distribution."""
+def checked_table(structure: Structure, objective: str) -> tuple[Structure, Table]:
+    """Compile the rows. Probabilities that are not a distribution are refused, unless the cause is only rounding."""
     check_growth(structure)
-    table = compile_table(structure.rows, structure.terminal, 1 if objective == "max" else -1)
+    sense = 1 if objective == "max" else -1
+    table = compile_table(structure.rows, structure.terminal, sense)
+    changed: dict[int, list[Rows]] = {}
+    adjustment = structure.adjustment
     for state, (choices, scale) in enumerate(zip(table.choices, table.scales, strict=True)):
         for action, choice in enumerate(choices):
+            rows = structure.rows[state][action]
             # Whole weights that add up, from rows without a minus sign, are the common case and need no more.
             plain = sum(choice.weights) == scale and type(choice.weights[0]) is int
-            if plain and all(p.numerator >= 0 for _, p, _ in structure.rows[state][action]):  # type: ignore[union-attr]
+            if plain and all(p.numerator >= 0 for _, p, _ in rows):  # type: ignore[union-attr]
                 continue
-            if error := distribution_error(structure, state, action):
+            if found := adjusted([p for _, p, _ in rows], structure.rounding, structure.noise):
+                shares, change = found
+                adjustment = adjustment.joined(change)
+                actions = changed.setdefault(state, list(structure.rows[state]))
+                actions[action] = [(t, p, r) for (t, _, r), p in zip(rows, shares, strict=True)]
+            elif error := distribution_error(structure, state, action):
                 raise error
-    return table
+    if not changed:
+        return structure, table
+    states = [changed.get(state, actions) for state, actions in enumerate(structure.rows)]
+    return checked_table(replace(structure, rows=states, adjustment=adjustment), objective)

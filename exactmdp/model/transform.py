@@ -19,7 +19,7 @@ def _changed(
     rows = [(s, a, t, p, reward(s, t, field_element(r))) for s, a, t, p, r in written.exact_transitions()]
     terminal = {state: end(state, field_element(value)) for state, value in written.exact_terminal.items()}
     changed = written.replace(transitions=rows, terminal=terminal, convention=f"{mdp.convention}; then {change}")
-    return changed.with_values_of(mdp)
+    return changed.adjusted_like(written).with_values_of(mdp)
 
 
 def shift_rewards(mdp: MDP, amount: Number) -> MDP:

@@ -1,0 +1,81 @@
+"""Probabilities that do not sum to 1: when that is only rounding, and what they then stand for."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from exactmdp.arithmetic.rational import magnitude
+from exactmdp.arithmetic.scalars import Scalar
+
+DOUBLE_NOISE = Fraction(1, 2**50)
+"""How far a probability may be off after a few steps with doubles, or when written with 15 digits."""
+
+SINGLE_NOISE = Fraction(1, 2**22)
+"""The same for NumPy's float32."""
+
+SIMPLE = 10**6  # the largest denominator that we recognise in a double
+
+
+class Adjustment(NamedTuple):
+    """How many distributions were made to sum to 1, and the most by which one of them was off."""
+
+    distributions: int = 0
+    largest_miss: Fraction = Fraction(0)
+
+    def joined(self, other: "Adjustment") -> "Adjustment":
+        return Adjustment(self.distributions + other.distributions, max(self.largest_miss, other.largest_miss))
+
+
+def noise_of(number: object) -> Fraction:
+    """Return how far a probability may be off, for the type in which it was given."""
+    return SINGLE_NOISE if getattr(number, "dtype", None) == "float32" else DOUBLE_NOISE
+
+
+def last_digit(number: Fraction) -> Fraction | None:
+    """Return the worth of the last digit of a decimal, or None if the number needs more than 400 places.
+
+    >>> last_digit(Fraction("0.125")), last_digit(Fraction(1, 3))
+    (Fraction(1, 1000), None)
+    """
+    if 10**400 % number.denominator:
+        return None
+    return next(Fraction(1, 10**places) for places in range(401) if 10**places % number.denominator == 0)
+
+
+def _may_be_double(number: Fraction) -> bool:
+    """Tell a double, however many of its digits were printed, from a number that was made exactly."""
+    if number.denominator <= SIMPLE:
+        return True
+    unit = last_digit(number)
+    if unit is None:
+        return False
+    return unit >= Fraction(10) ** (magnitude(number) - 16) or abs(number - Fraction(float(number))) <= unit / 2
+
+
+def adjusted(
+    probabilities: Sequence[Scalar], rounding: Fraction = Fraction(0), noise: Fraction = DOUBLE_NOISE
+) -> tuple[list[Fraction], Adjustment] | None:
+    """Return the distribution that probabilities stand for, if they miss being one only by `noise` or `rounding`.
+
+    That is the simple fractions within the noise, if those sum to 1; else each probability divided by the sum.
+    There is no result for probabilities that are a distribution as they stand, or that are too far from one.
+
+    >>> adjusted([Fraction("0.1666666666666667"), Fraction("0.8333333333333334")])[0]
+    [Fraction(1, 6), Fraction(5, 6)]
+    >>> adjusted([Fraction("0.333"), Fraction("0.666")]) is None
+    True
+    """
+    numbers = [p for p in probabilities if isinstance(p, Fraction) and -noise <= p <= 2]
+    if len(numbers) < len(probabilities):
+        return None
+    shares = [max(p, Fraction(0)) for p in numbers]  # 1 - 0.9 - 0.1 is negative in doubles
+    total = sum(shares, Fraction(0))
+    miss = max(abs(total - 1), -min(numbers, default=total))
+    allowed = rounding + (noise * sum(map(bool, numbers)) if all(map(_may_be_double, numbers)) else 0)
+    if not 0 < miss <= allowed or not total:
+        return None
+    simple = [p.limit_denominator(SIMPLE if noise == DOUBLE_NOISE else 1000) for p in shares]
+    # A tiny probability is never read as 0, which would change what can be reached.
+    if sum(simple) == 1 and all(abs(p - q) <= noise and (q or not p) for p, q in zip(shares, simple, strict=True)):
+        return simple, Adjustment(1, miss)
+    return [p / total for p in shares], Adjustment(1, miss)

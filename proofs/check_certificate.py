@@ -5,7 +5,8 @@ whole numbers. Exit status: 0 if the certificate holds, 1 if it is refused, 2 if
 The format, and the argument for each criterion in full, are in docs/certificates.md.
 
 Read `check` first, then `Model`, `excess` and `bellman`, which all criteria share. `check_discounted` is then all that
-γ < 1 needs. Closed forms add `check_closed_form`; γ = 1 and gain add `check_long_run`.
+γ < 1 needs. Closed forms add `check_closed_form`; γ = 1 and gain add `check_long_run`. A model that
+says what never ending is worth has `check_unending` instead.
 """
 
 import json
@@ -138,6 +139,8 @@ class Model:
 
     def __init__(self, data: dict[str, Any]) -> None:
         keys = ["objective", "transitions", "terminal"] + ["discount"] * (data["criterion"] != "average")
+        if data["criterion"] == "unending":
+            keys.append("unending")
         model = table(data["model"], "model", keys)
         if model["objective"] not in ("max", "min"):
             raise Refused('the objective must be "max" or "min".')
@@ -184,7 +187,7 @@ def bellman(
     model: Model, among: dict[str, dict[str, Step]], name: str, v: Vector, gamma: Ratio, paid: int, less: Vector
 ) -> dict[str, dict[str, Step]]:
     """Check that paid·r + γ·Pv = v + less for the policy, and that no rival does better. Return the tied rivals."""
-    signs = {s: excess(s, [p, *among[s].values()], v, gamma, paid, less.get(s, ZERO)) for s, p in model.policy.items()}
+    signs = {s: excess(s, [model.policy[s], *among[s].values()], v, gamma, paid, less.get(s, ZERO)) for s in among}
     if wrong := [s for s in signs if signs[s][0]]:
         # One changed number breaks every equation that it stands in, so a state that all of them share comes first.
         shared = set.intersection(*({s, *model.policy[s].weights} for s in wrong))
@@ -352,6 +355,46 @@ def check_total(data: dict[str, Any], model: Model) -> Iterator[str]:
         yield "The policy never leaves a stated loop, and has the stated gain per step in it."
 
 
+def check_unending(data: dict[str, Any], model: Model) -> Iterator[str]:
+    """A policy is worth the model's `unending` where it may never end, and its expected total elsewhere.
+
+    Ranks show which is which. Among policies that surely end, the Bellman equations then settle the values.
+    """
+    infinity = data["model"]["unending"]
+    if data["model"]["discount"] != "1" or infinity not in ("inf", "-inf"):
+        raise Refused('the discount must be "1", and unending must be "inf" or "-inf".')
+    stated = table(data["values"], "the value", model.states)
+    infinite = {s for s in model.policy if stated[s] == infinity}
+    values = vector(stated | dict.fromkeys(infinite, "0"), "the value", model.states)
+    same_at_terminals("value", values, model.terminal)
+    rank = {s: top // bottom for s, (top, bottom) in vector(data["rank"], "the rank", model.policy).items()}
+
+    def ends(s: str, step: Step) -> bool:
+        nearer = any(t in model.terminal or rank[t] < rank[s] for t in step.weights)
+        return nearer and infinite.isdisjoint(step.weights)
+
+    def lasts(s: str, step: Step) -> bool:
+        ranks = [rank[t] for t in step.weights if t in infinite]
+        return any(r < rank[s] for r in ranks) or ranks == [rank[s]] * len(step.weights)
+
+    ending_is_worse = (infinity == "inf") == (model.sense > 0)
+    for s, own in model.policy.items():
+        # The better outcome is shown by the policy; the worse one must hold whatever is done.
+        rivals = model.rivals[s].values() if ending_is_worse == (s not in infinite) else ()
+        if not all((lasts if s in infinite else ends)(s, step) for step in [own, *rivals]):
+            outcome = "may never end" if s in infinite else "surely ends"
+            raise Refused(f"the ranks do not show that the process {outcome} from {shown(s)}.")
+    among = {
+        s: {a: step for a, step in model.rivals[s].items() if infinite.isdisjoint(step.weights)}
+        for s in model.policy
+        if s not in infinite
+    }
+    bellman(model, among, "value", values, ONE, 1, {})
+    yield f"At γ = 1, with never ending worth {infinity}, the stated values are exactly those of the stated policy."
+    if data["claim"] == "optimal":
+        yield "No policy does better from any state."
+
+
 def check_average(data: dict[str, Any], model: Model) -> Iterator[str]:
     gain, bias = vector(data["values"], "the gain", model.states), vector(data["bias"], "the bias", model.states)
     tied = check_long_run(data, model, gain, bias)
@@ -367,6 +410,7 @@ CRITERIA: dict[str, tuple[Any, list[str], dict[str, list[str]]]] = {
     "discounted": (check_discounted, [], {"policy": [], "optimal": ["optimal_actions"]}),
     "closed form": (check_closed_form, [], {"policy": []}),
     "total": (check_total, ["gain", "bias", "loops", "evidence"], {"policy": [], "optimal": []}),
+    "unending": (check_unending, ["rank"], {"policy": [], "optimal": []}),
     "average": (check_average, ["bias", "evidence"], {"policy": [], "optimal": ["optimal_actions"]}),
 }
 

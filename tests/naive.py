@@ -70,7 +70,21 @@ def limit(near_one):
 def values(mdp, policy):
     if mdp.discount < 1:
         return discounted_values(mdp, policy, mdp.discount)
-    return {state: limit(value) for state, value in discounted_values(mdp, policy, 1 - EPSILON).items()}
+    found = {state: limit(value) for state, value in discounted_values(mdp, policy, 1 - EPSILON).items()}
+    if mdp.unending:
+        found |= dict.fromkeys(may_never_end(mdp, policy), oo if mdp.unending == "inf" else -oo)
+    return found
+
+
+def may_never_end(mdp, policy):
+    ahead = {state: {state} for state in mdp.states}
+    for _ in mdp.states:
+        for state in mdp.nonterminal:
+            for action in shares(policy[state]):
+                ahead[state] = ahead[state].union(
+                    *(ahead[t.next] for t in mdp.outcomes(state, action) if t.probability)
+                )
+    return [state for state in mdp.states if any(ahead[later].isdisjoint(mdp.terminal) for later in ahead[state])]
 
 
 def policies(mdp):

@@ -14,7 +14,7 @@ from flint import fmpq, fmpz_poly
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.checking.evidence import progress
+from exactmdp.checking.evidence import ending_ranks, progress
 from exactmdp.errors import FormatError, SolverError, quoted
 from exactmdp.formats.output import write_file
 from exactmdp.formats.text import FilePath
@@ -56,14 +56,17 @@ def certificate(result: Certifiable) -> dict[str, Any]:
         else {label_text(actions[a]): text(share) for a, share in mixture}
         for name, actions, mixture in zip(names, mdp.structure.actions, mixtures, strict=False)
     }
-    if optimal and criterion != "total":
+    if optimal and criterion not in ("total", "unending"):
         best = getattr(result, "optimal_actions")  # noqa: B009  (an Evaluation has none)
         data["optimal_actions"] = {label_text(state): list(map(label_text, best[state])) for state in mdp.nonterminal}
-    if criterion in ("total", "average"):
+    if criterion in ("total", "unending", "average"):
         optimum = result.optimum
         assert optimum is not None
         policy = {state: mixture[0][0] if optimal else 0 for state, mixture in enumerate(mixtures)}
-        data |= _long_run(result, optimum, names, text) | {"evidence": _evidence(optimum, policy, names, text)}
+        if criterion == "unending":
+            data["rank"] = {names[state]: str(rank) for state, rank in ending_ranks(optimum, policy).items()}
+        else:
+            data |= _long_run(result, optimum, names, text) | {"evidence": _evidence(optimum, policy, names, text)}
     return data | {"model": _model(mdp, criterion, text)}
 
 
@@ -91,7 +94,9 @@ def _criterion(result: Certifiable) -> str:
         raise SolverError("a certificate needs numbers for the probabilities of the policy.")
     if average:
         return "average"
-    return "closed form" if mdp.exact_discount == GAMMA else "total" if mdp.exact_discount == 1 else "discounted"
+    if mdp.exact_discount == 1:
+        return "unending" if mdp.unending else "total"
+    return "closed form" if mdp.exact_discount == GAMMA else "discounted"
 
 
 def _need_numbers(mdp: MDP, average: bool) -> None:
@@ -135,6 +140,8 @@ def _model(mdp: MDP, criterion: str, text: Callable[[Any], str]) -> dict[str, An
     model: dict[str, Any] = {"objective": mdp.objective}
     if criterion != "average":
         model["discount"] = DISCOUNT if mdp.exact_discount == GAMMA else text(mdp.exact_discount)
+    if mdp.unending and criterion in ("total", "unending"):
+        model["unending"] = mdp.unending
     model["terminal"] = {label_text(state): text(value) for state, value in mdp.exact_terminal.items()}
     model["transitions"] = {
         name: {
@@ -230,6 +237,7 @@ def _facts(model: Any) -> dict[tuple[str, ...], Any]:
         return fmpq(*checker.ratio(text, "the model"))
 
     facts: dict[tuple[str, ...], Any] = {("the objective",): model["objective"]}
+    facts["the setting 'unending'",] = model.get("unending", "not set")
     if discount := model.get("discount"):
         facts["the discount",] = discount if discount == DISCOUNT else fraction_text(number(discount))
     for state, value in model["terminal"].items():

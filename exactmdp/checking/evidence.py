@@ -15,6 +15,7 @@ from exactmdp.solvers.improvement import Round, Ties, iterate, narrowed
 from exactmdp.solvers.laurent import BIAS, Series
 from exactmdp.solvers.optimum import Optimum
 from exactmdp.solvers.systems import Policy, entries
+from exactmdp.solvers.unending import WORST, doomed, every_action
 
 
 class Progress(NamedTuple):
@@ -37,6 +38,17 @@ def progress(optimum: Optimum, policy: Policy) -> tuple[Progress, Progress]:
             potential = {state: after[state] - optimum.values[state] for state in staying}
         found.append(Progress(ranks, potential))
     return found[0], found[1]
+
+
+def ending_ranks(optimum: Optimum, policy: Policy) -> dict[int, int]:
+    """Return the ranks that show, for a model with `unending`, from where the process ends and from where it may not.
+
+    Each is shown for all actions where it is the worse outcome, and for the policy where it is the better one.
+    """
+    table, worst = optimum.table, optimum.unending == WORST
+    followed = table.following([policy[state] for state in range(len(table.choices))])
+    ends, _ = _ranks(followed, every_action(followed)) if worst else _ranks(table, every_action(table))
+    return {state: ends[state] for state in policy} | doomed(table if worst else followed)
 
 
 def _ranks(table: Table, allowed: Ties) -> tuple[dict[int, int], Ties]:

@@ -8,6 +8,7 @@ from exactmdp.render.abridging import first
 from exactmdp.render.document import Document, Heading, Inline, Paragraph, Table
 from exactmdp.render.phrases import actions_text, counted, generic, listed, opening, payoff, start_text
 from exactmdp.render.tables import Numbers, Words, policy_column, state_table, table
+from exactmdp.render.valuations import unending_aside
 from exactmdp.render.values import with_decimal
 from exactmdp.solvers.chain import Chain, Course
 
@@ -92,4 +93,8 @@ def course_view(course: Course) -> Document:
         document.append(state_table(mdp, Numbers(header, course.distribution.exact), states=reached))
     total = f"Expected discounted {payoff(mdp)} of {'this step' if count == 1 else 'these steps'}"
     total += ", with the value of any terminal reached: " if any(mdp.structure.terminal) else ": "
-    return [*document, Paragraph([total, with_decimal(course.exact_return)])]
+    return [
+        *document,
+        Paragraph([total, with_decimal(course.exact_return)]),
+        *unending_aside(mdp, "a fixed number of steps"),
+    ]

@@ -24,9 +24,12 @@ from exactmdp.render.tables import (
     state_table,
     taken,
 )
+from exactmdp.render.valuations import endless, infinite_ties, unending_aside
 from exactmdp.render.values import with_decimal
+from exactmdp.solvers.evaluation import evaluate
 from exactmdp.solvers.horizon import FiniteHorizon
 from exactmdp.solvers.policy_iteration import PolicyIteration, PolicyStep
+from exactmdp.solvers.solution import solve
 from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.value_iteration import ValueIteration
 
@@ -37,6 +40,7 @@ _SIDE_BY_SIDE = 4  # states whose sweeps fit in one table
 _STOPS = {
     "count": "as asked",
     "tolerance": "with the error within the tolerance",
+    "infinite": "because infinite values leave nothing to compare",
     "stuck": "because the values no longer change, though the goal was not met",
     "cap": "at the cap, before the goal was met",
 }
@@ -128,7 +132,17 @@ def value_iteration_view(run: ValueIteration, q: bool = False, states: States = 
     greedy = None if fixed else best_actions(run.trace, run.sweeps, greedy=True)
     document += sweep_blocks(run.steps[-1], greedy, "greedy actions", q, states)
     document += start_line(mdp, start_value(mdp, run.values), "Last value")
-    return [*document, sweep_error(run)]
+    return [*document, sweep_error(run), *_sweep_notes(run)]
+
+
+def _sweep_notes(run: ValueIteration | PolicyIteration) -> Document:
+    """Say what sweeps cannot see at γ = 1."""
+    mdp = run.mdp
+    if run.stopped == "infinite":
+        return [infinite_ties(mdp, solve(mdp).values)]
+    if mdp.exact_discount == 1 and run.sweeps is not None:
+        return unending_aside(mdp, "the sweeps themselves, only in the values that they are measured against")
+    return []
 
 
 def sweep_error(run: ValueIteration) -> Paragraph:
@@ -193,11 +207,8 @@ def rounds_ending(run: PolicyIteration) -> Document:
         *start_line(mdp, start_value(mdp, run.values), "Value" if run.sweeps is None else "Last value"),
     ]
     if run.sweeps is None and mdp.exact_discount == 1:
-        from exactmdp.render.valuations import endless
-        from exactmdp.solvers.evaluation import evaluate
-
         document += endless(evaluate(mdp, run.policy))
-    return document
+    return document + _sweep_notes(run)
 
 
 def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) -> Document:
@@ -212,4 +223,4 @@ def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) ->
     if not plan.horizon or any(map(plan.final.exact, mdp.nonterminal)):
         document.append(Heading("When time is up", 2))
         document.append(state_table(mdp, Numbers(formula("V₀"), plan.final.exact), states=states))
-    return document + start_line(mdp, start_value(mdp, plan.values))
+    return document + start_line(mdp, start_value(mdp, plan.values)) + unending_aside(mdp, "a finite horizon")

@@ -5,6 +5,7 @@ from exactmdp.render.document import Document, Equations, Paragraph
 from exactmdp.render.maths import formula, separated, subscript
 from exactmdp.render.phrases import applied, generic, opening, payoff, start_line, start_value
 from exactmdp.render.tables import Numbers, actions_column, grid, policy_column, q_table, state_table, taken
+from exactmdp.render.valuations import unending_aside
 from exactmdp.solvers.average import AverageReward, Blackwell, Expansion
 
 
@@ -27,7 +28,12 @@ def average_view(result: AverageReward, q: bool = False, states: States = None, 
     document += [q_table(mdp, formula("r - g + P h"), result.q, None, states)] if q else []
     relative = [" A relative value is the bias less ", applied("h", relative_to), "."] * (relative_to is not None)
     document += start_line(mdp, start_value(mdp, result.gain), "Gain")
-    return [*document, Paragraph([words, relative]), *generic(mdp, result.policy)]
+    return [
+        *document,
+        Paragraph([words, relative]),
+        *generic(mdp, result.policy),
+        *unending_aside(mdp, "gain and bias"),
+    ]
 
 
 def blackwell_view(result: Blackwell, states: States = None) -> Document:
@@ -37,6 +43,7 @@ def blackwell_view(result: Blackwell, states: States = None) -> Document:
         Paragraph("These actions are optimal for every γ close enough to 1."),
         *(grid(mdp, None, best.__getitem__) if states is None else []),
         state_table(mdp, *actions_column(mdp, "actions", best), states=states),
+        *unending_aside(mdp, "values below γ = 1"),
     ]
 
 
@@ -51,5 +58,6 @@ def expansion_view(result: Expansion, states: States = None) -> Document:
         Equations([formula("V = ", separated(" + ", [*terms, "…"]))]),
         state_table(result.mdp, *columns, states=states),
         Paragraph(["Here ", formula("c₋₁"), " is the gain and ", formula("c₀"), " the bias."]),
-        *generic(result.mdp),
+        *generic(result.mdp, result.policy),
+        *unending_aside(result.mdp, "values below γ = 1"),
     ]

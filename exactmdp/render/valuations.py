@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
 from exactmdp.render.abridging import first
 from exactmdp.render.document import Document, Inline, Paragraph, between
 from exactmdp.render.maths import formula
@@ -20,6 +21,7 @@ from exactmdp.render.tables import (
     taken,
 )
 from exactmdp.render.values import value_math, with_decimal
+from exactmdp.solvers.limits import infinite_choices
 from exactmdp.solvers.results import Evaluation, Solution, Valuation
 
 
@@ -42,7 +44,23 @@ def solution_view(solution: Solution, q: bool = False, states: Sequence[Label] |
         state_table(mdp, Numbers(formula("V" + star), solution.values.exact), *columns, states=states),
         *([q_table(mdp, formula("Q" + star), solution.q, marking("optimal", best.__getitem__), states)] if q else []),
         *closing(solution),
+        *([infinite_ties(mdp, solution.values)] if solution.optimum and infinite_choices(solution.optimum) else []),
     ]
+
+
+def infinite_ties(mdp: MDP, values: Any) -> Paragraph:
+    """Say that infinite totals do not rank policies, and what does."""
+    every = all(getattr(values.exact(state), "is_infinite", False) for state in mdp.nonterminal)
+    return Paragraph(
+        f"{'All' if every else 'Some'} values are infinite at γ = 1. Infinite totals tie however fast they grow, so a "
+        f"policy that attains them need not have the best {payoff(mdp)} per step. For that, ask for the average "
+        f"{payoff(mdp)}: 'exactmdp average', or average_reward()."
+    )
+
+
+def unending_aside(mdp: MDP, what: str) -> Document:
+    """Say that a result is not about the total at γ = 1, which is all that the model's `unending` bears on."""
+    return [Paragraph(f"The setting 'unending: {mdp.unending}' plays no part in {what}.")] if mdp.unending else []
 
 
 def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[Label] | None = None) -> Document:
@@ -90,6 +108,10 @@ def endless(result: Valuation) -> Document:
         words = f"The value is infinite in {named(states)}: the process can loop for ever, "
         path = ["taking " if mdp.table.has_choice else "through ", between(", ", steps), more]
         average = [f", at an average {payoff(mdp)} per step of ", with_decimal(loop.gain), proviso, "."]
+        if mdp.unending:
+            average = [f". This model counts a process that may never end as {mdp.unending.replace('inf', '∞')}."]
+        elif not isinstance(loop.gain, Fraction):
+            words = f"The value may be infinite in {named(states)}: the process can loop for ever, "
         document.append(Paragraph([words, path, average]))
     if result.oscillating:
         document.append(

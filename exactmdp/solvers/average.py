@@ -134,6 +134,7 @@ class Expansion(Result):
     mdp: MDP = field(repr=False)
     coefficients: Mapping[int, Lazy]
     values: Lazy = field(repr=False)
+    policy: Mapping[Label, Any] = field(repr=False)
 
 
 def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
@@ -147,7 +148,8 @@ def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
         raise SolverError("the rewards or probabilities mention γ; expand the closed form from evaluate() instead.")
     if policy is None and mdp.table.has_choice:
         policy = blackwell(mdp).policy
-    table = mdp.table.under(read_policy(mdp, policy))
+    mixtures = read_policy(mdp, policy)
+    table = mdp.table.under(mixtures)
     series = Series(table, dict.fromkeys(range(len(table.choices)), 0), {}, table.terminal_values())
 
     def coefficient(term: Vector, state: int) -> Any:
@@ -159,4 +161,4 @@ def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
     def total(state: int) -> Any:
         return scalar(sum((1 - GAMMA) ** level * term.exact(mdp.states[state]) for level, term in terms.items()))
 
-    return Expansion(mdp, Frozen(terms), by_state(mdp, total))
+    return Expansion(mdp, Frozen(terms), by_state(mdp, total), rules_of(mdp, mixtures))

@@ -19,9 +19,10 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.mappings import Lazy, Result, rules_of
-from exactmdp.solvers.optimum import Optimum, optimise
+from exactmdp.solvers.optimum import Optimum
 from exactmdp.solvers.reading import advantages
 from exactmdp.solvers.systems import value_system
+from exactmdp.solvers.unending import optimise_for
 
 
 def _factors(polynomial: Any) -> tuple[int, list[tuple[RationalFunction, int]]]:
@@ -52,7 +53,7 @@ def must_not_vanish(optimum: Optimum) -> tuple[RationalFunction, ...]:
     table = optimum.table
     policy = optimum.policy()
     for members in recurrent_classes(policy_successors(table, policy)):
-        pays = any(table.choices[state][0].reward for state in members)
+        pays = not optimum.unending and any(table.choices[state][0].reward for state in members)
         for state in members[:1] if pays else members:
             del policy[state]
     found = (factor for det in _determinants(optimum, policy, 1) for factor, _ in _factors(det.top)[1])
@@ -109,7 +110,7 @@ def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
     """
     mixtures = read_policy(mdp, policy)
     discount = field_element(mdp.exact_discount)
-    own = optimise(mdp.table.under(mixtures), discount)
+    own = optimise_for(mdp, mdp.table.under(mixtures), discount)
     assumptions = ["the probabilities are valid"]
     if isinstance(discount, RationalFunction):
         assumptions.append(f"0 ≤ {number_text(discount)} < 1")

@@ -12,15 +12,15 @@ from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import check_discount
 from exactmdp.solvers import reading
 from exactmdp.solvers.mappings import QTable, by_state, rules_of
-from exactmdp.solvers.optimum import optimise
 from exactmdp.solvers.results import Evaluation
+from exactmdp.solvers.unending import optimise_for
 
 
 def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:
     """Return V and Q of a policy: ``{state: action}``, ``{state: {action: probability}}`` or ``"uniform"``.
 
     Symbols may stand in the model, the discount and the policy. At γ = 1 a value is the limit of the discounted
-    value, and may be infinite.
+    value, and may be infinite; or it is the model's `unending`, where the policy may never end.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> evaluate(loop, {"s": "stay"}).values["s"]
@@ -29,7 +29,7 @@ def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:
     Fraction(85, 11)
     """
     mixtures = read_policy(mdp, policy)
-    optimum = optimise(mdp.table.under(mixtures), field_element(mdp.exact_discount))
+    optimum = optimise_for(mdp, mdp.table.under(mixtures), field_element(mdp.exact_discount))
     return Evaluation(
         mdp,
         by_state(mdp, partial(reading.value, optimum)),

@@ -16,6 +16,7 @@ from exactmdp.solvers.improvement import Round, Ties, iterate, staying_ties
 from exactmdp.solvers.laurent import class_gain
 from exactmdp.solvers.optimum import Optimum, Values, optimise
 from exactmdp.solvers.systems import Policy, stationary
+from exactmdp.solvers.unending import optimal_actions
 
 
 def direction(optimum: Optimum, state: int) -> int:
@@ -38,6 +39,12 @@ def same_values(first: Optimum, second: Optimum, states: Iterable[int] | None = 
     return not any(compare(first, second, s) for s in (range(len(first.table.choices)) if states is None else states))
 
 
+def infinite_choices(optimum: Optimum) -> bool:
+    """Tell whether a choice is made between totals that grow for ever, and so tie however fast they grow."""
+    choices = optimum.table.choices
+    return not optimum.unending and any(len(choices[s]) > 1 and direction(optimum, s) for s in optimum.gains)
+
+
 class Choices:
     """The optimal actions and one optimal policy of a solved table, at any discount."""
 
@@ -57,6 +64,8 @@ class Choices:
 
     def chosen(self, state: int) -> int:
         """Return the action of an optimal policy that depends on the exact ties alone, not on how they were found."""
+        if self._optimum.unending:
+            return self._optimum.action(state)
         last = self._last_round(state)
         if last is None or not self._staying_in(last):
             return self._optimum.ties[state][0]
@@ -69,6 +78,8 @@ class Choices:
     def optimal(self, state: int) -> list[int]:
         """Return every optimal action of a state."""
         optimum, last = self._optimum, self._last_round(state)
+        if optimum.unending:
+            return list(optimal_actions(optimum, state))
         if last is None or len(optimum.table.choices[state]) == 1:
             return list(optimum.ties[state])
         candidates: Iterable[int] = last.ties[state]

@@ -15,6 +15,7 @@ from exactmdp.model.graph import components, phases, policy_successors, recurren
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Table
+from exactmdp.solvers.laurent import class_gain
 from exactmdp.solvers.mappings import Frozen
 from exactmdp.solvers.optimum import Optimum
 from exactmdp.solvers.reading import signed
@@ -46,7 +47,11 @@ def causing_loops(mdp: MDP, optimum: Optimum, policy: Policy, rules: Mapping[Lab
         found = {key: loop for target in sorted(beyond) for key, loop in reached.get(target, {}).items()}
         if not beyond and members[0] in optimum.gains:
             labels = tuple(mdp.states[state] for state in sorted(members))
-            gain = public(signed(optimum.gains[members[0]], optimum.table.sense))
+            per_step = optimum.gains[members[0]]
+            if optimum.unending:  # then that is only a mark
+                inside = {state: policy[state] for state in members}
+                per_step = class_gain(optimum.table, inside, stationary(optimum.table, inside))
+            gain = public(signed(per_step, optimum.table.sense))
             found[side(members[0])] = Loop(labels, Frozen({label: rules[label] for label in labels}), gain)
         reached.update(dict.fromkeys(members, found))
     return {mdp.states[s]: reached[s].get(side(s)) or reached[s][not side(s)] for s in sorted(optimum.gains)}
@@ -59,6 +64,8 @@ def oscillating_states(optimum: Optimum, policy: Policy) -> list[int]:
     A transient state inherits a mix of such cycles, which may cancel; so each is held as its generating function
     Σ uₖzᵏ/(1 - zᵈ), and the functions are added.
     """
+    if optimum.unending:
+        return []  # a finite value then belongs to a process that ends
     table = optimum.table
     successors = policy_successors(table, policy)
     classes = recurrent_classes(successors)

@@ -80,6 +80,7 @@ class Optimum:
     gains: dict[int, Any] = field(default_factory=dict)
     ties: dict[int, Sequence[int]] = field(default_factory=dict)
     rounds: dict[int, Round] = field(default_factory=dict)  # the last round of each state's component, if it had any
+    unending: int = 0  # if not 0, `gains` only marks the infinite values, with this sign; see unending.py
 
     def action(self, state: int) -> int:
         """Return the action of a policy that attains the values."""

@@ -21,10 +21,11 @@ from exactmdp.solvers import reading
 from exactmdp.solvers.improvement import Criterion, Ties, discounted, improved, undiscounted
 from exactmdp.solvers.limits import Choices, same_values
 from exactmdp.solvers.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
-from exactmdp.solvers.optimum import Optimum, Values, optimise
+from exactmdp.solvers.optimum import Optimum, Values
 from exactmdp.solvers.stopping import CAP, Stop, Target
 from exactmdp.solvers.sweeps import Sweeper, distance, start_values, step_count, whole_number
 from exactmdp.solvers.systems import Policy
+from exactmdp.solvers.unending import optimise_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,30 +93,43 @@ def policy_iteration(mdp: MDP, initial: Any = None) -> PolicyIteration:
     steps = []
     policy: Policy = {state: mixture[0][0] for state, mixture in enumerate(mixtures)}
     if any(len(mixture) > 1 for mixture in mixtures):
-        own = optimise(first, discount)
+        own = optimise_for(mdp, first, discount)
         best: Ties = {state: _best_by_q(own, mdp, state) for state in states}
         steps.append(_step(mdp, rules_of(mdp, mixtures), own, best))
         policy = {
             state: policy[state] if len(mixtures[state]) == 1 and policy[state] in best[state] else best[state][0]
             for state in states
         }
-    ends, target = table.terminal_values(), Target(table, discount)
+    ends, target = table.terminal_values(), Target(mdp, table)
     judge: Criterion = (
         undiscounted(table, {}, ends, RATIONAL) if discount == 1 else discounted(table, discount, ends, RATIONAL)
     )
-    while True:
-        report(f"policy {len(steps) + 1}")
+
+    def evaluated(policy: Policy) -> tuple[Optimum, Ties, Ties]:
+        """Return a policy's values, the actions with the best Q, and those to take if only a tie can be broken."""
+        if mdp.unending and discount == 1:
+            goal, own = target.optimum, optimise_for(mdp, table.following([policy[s] for s in states]), discount)
+            # Where just one of V and V* is infinite, single switches may all tie; an optimal policy leads the way.
+            astray = own.gains.keys() ^ goal.gains.keys()
+            best: Ties = {state: _best_by_q(own, mdp, state) for state in states}
+            return own, best, {state: [goal.action(state) if state in astray else policy[state]] for state in states}
         current = judge(policy)
         own = Optimum(table, discount, RATIONAL, Values(ends))
         own.keep(current)
         best = {state: _best_by_q(own, mdp, state) for state in states} if own.gains else current.ties
+        return own, best, current.preferred
+
+    while True:
+        report(f"policy {len(steps) + 1}")
+        own, best, preferred = evaluated(policy)
         successor = improved(policy, best)
         stuck = successor == policy and discount == 1 and not same_values(own, target.optimum)
         steps.append(_step(mdp, policy_of(mdp, policy.__getitem__), own, best, stuck))
         if successor == policy and not stuck:
             optimal = actions_of(mdp, Choices(target.optimum if discount == 1 else own).optimal)
-            return PolicyIteration(mdp, tuple(steps), steps[-1].policy, steps[-1].values, steps[-1].q, optimal)
-        policy = improved(policy, current.preferred) if stuck else successor
+            last = steps[-1]
+            return PolicyIteration(mdp, tuple(steps), last.policy, last.values, last.q, optimal, target.reached())
+        policy = improved(policy, preferred) if stuck else successor
 
 
 def modified_policy_iteration(
@@ -141,7 +155,7 @@ def modified_policy_iteration(
     table, discount, states = mdp.table, field_element(mdp.exact_discount), range(len(mdp.nonterminal))
     count = step_count(sweeps, "sweeps", 1)
     limit = whole_number(max_rounds, "max_rounds", 1) if rounds is None else step_count(rounds, "rounds", 1)
-    optimal, target = Sweeper(table, discount), Target(table, discount)
+    optimal, target = Sweeper(table, discount), Target(mdp, table)
     within, start = target.read_tolerance(tolerance), start_values(mdp, values)
     need_numbers("modified policy iteration", [name for value in start for name in symbols_of(value)])
     current = optimal.start(start)
@@ -160,7 +174,7 @@ def modified_policy_iteration(
         if within is not None and bound is not None and bound <= within:
             stopped = "tolerance"
         elif within is None and rounds is None and target.is_optimal(actions.__getitem__):
-            stopped = "optimal"
+            stopped = target.reached()
         elif len(steps) == limit:
             stopped = "cap" if rounds is None else "count"
         elif rounds is None and successor == actions and not distance(before, current):

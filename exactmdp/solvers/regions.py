@@ -33,6 +33,7 @@ from exactmdp.solvers.parameter import (
     walk,
 )
 from exactmdp.solvers.systems import Policy, closed_forms
+from exactmdp.solvers.unending import optimise_for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,9 +184,9 @@ def _solved(mdp: MDP, span: Span, here: Setting, start: Policy | None) -> Piece:
     if isinstance(order := here.order, Near) and not here.point:
         # Only what confirms the optimum bounds the piece; the comparisons made on the way there do not.
         needed = dict(order.watched)
-        start = optimise(table, here.discount, order, start).policy()
+        start = optimise_for(mdp, table, here.discount, order, start).policy()
         order.watched = needed
-    optimum = optimise(table, here.discount, order, start)
+    optimum = optimise_for(mdp, table, here.discount, order, start)
     choices, states = Choices(optimum), range(len(table.choices))
     for state in optimum.gains:
         direction(optimum, state)
@@ -221,10 +222,10 @@ def _merged(cells: Iterator[Piece]) -> list[Piece]:
     return kept
 
 
-def is_optimal(table: Table, own: Optimum) -> bool:
+def is_optimal(mdp: MDP, table: Table, own: Optimum) -> bool:
     """Tell whether the values of a policy are the optimal ones."""
     if own.discount == 1:
-        return same_values(own, optimise(table, 1, own.order))
+        return same_values(own, optimise_for(mdp, table, 1, own.order))
     return not any(own.order.sign(advantage) > 0 for _, _, advantage in reading.advantages(table, own))
 
 
@@ -233,7 +234,7 @@ def attains(mdp: MDP, span: Span, policy: Sequence[int]) -> bool:
 
     def compute(here: Setting) -> bool:
         table = here.table(mdp.table)
-        return is_optimal(table, optimise(table.following(policy), here.discount, here.order))
+        return is_optimal(mdp, table, optimise_for(mdp, table.following(policy), here.discount, here.order))
 
     return all(holds for _, holds in walk(span, field_element(mdp.exact_discount), compute))
 

@@ -7,8 +7,8 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.solvers import reading
 from exactmdp.solvers.limits import Choices
 from exactmdp.solvers.mappings import QTable, actions_of, by_state, policy_of
-from exactmdp.solvers.optimum import optimise
 from exactmdp.solvers.results import Solution
+from exactmdp.solvers.unending import optimise_for
 
 
 def solve(mdp: MDP) -> Solution:
@@ -24,7 +24,7 @@ def solve(mdp: MDP) -> Solution:
         from exactmdp.solvers.piecewise import piecewise_solution
 
         return piecewise_solution(mdp)
-    optimum = optimise(mdp.table, field_element(mdp.exact_discount))
+    optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount))
     choices = Choices(optimum)
     return Solution(
         mdp,

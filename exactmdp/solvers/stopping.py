@@ -3,21 +3,24 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from flint import fmpq
 
 from exactmdp.arithmetic.scalars import Number, field_element, scalar
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
 from exactmdp.errors import SolverError, quoted
+from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Table
-from exactmdp.solvers.limits import same_values
-from exactmdp.solvers.optimum import Optimum, optimise
+from exactmdp.solvers.limits import infinite_choices, same_values
+from exactmdp.solvers.optimum import Optimum
 from exactmdp.solvers.sweeps import distance
+from exactmdp.solvers.unending import optimise_for
 
-Stop = Literal["count", "tolerance", "optimal", "stuck", "cap"]
+Stop = Literal["count", "tolerance", "optimal", "infinite", "stuck", "cap"]
 """Why an iteration ended: it had run the count that was asked for; its error was within the tolerance; its greedy
-policy was proved optimal; it reached a fixed point without getting there, as it can at γ = 1; or it hit the cap."""
+policy was proved optimal; its policy attains V*, but only as one infinite total ties with another; it reached a fixed
+point without getting there, as it can at γ = 1; or it hit the cap."""
 
 CAP = 10_000
 
@@ -25,13 +28,13 @@ CAP = 10_000
 class Target:
     """The exact answer that an iteration aims at. It is solved for only if it is needed."""
 
-    def __init__(self, table: Table, discount: Any) -> None:
-        self.table, self.discount = table, discount
+    def __init__(self, mdp: MDP, table: Table) -> None:
+        self.mdp, self.table, self.discount = mdp, table, field_element(mdp.exact_discount)
         self._judged: tuple[Sequence[int], bool] = ((), False)
 
     @cached_property
     def optimum(self) -> Optimum:
-        return optimise(self.table, self.discount)
+        return optimise_for(self.mdp, self.table, self.discount)
 
     @cached_property
     def _values(self) -> Vector:
@@ -52,8 +55,12 @@ class Target:
             return True
         policy = list(map(action, states))
         if policy != self._judged[0] or not policy:
-            self._judged = policy, same_values(optimise(self.table.following(policy), 1), optimum)
+            self._judged = policy, same_values(optimise_for(self.mdp, self.table.following(policy), 1), optimum)
         return self._judged[1]
+
+    def reached(self) -> Stop:
+        """Say why an iteration ends once its policy attains V*."""
+        return "infinite" if self.discount == 1 and infinite_choices(self.optimum) else "optimal"
 
     def read_tolerance(self, tolerance: Number) -> fmpq | None:
         if tolerance is None:

@@ -9,7 +9,7 @@ from typing import Any
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import Number, field_element
+from exactmdp.arithmetic.scalars import Number
 from exactmdp.errors import SolverError
 from exactmdp.model.arguments import flag
 from exactmdp.model.labels import Label
@@ -58,7 +58,7 @@ class ValueIteration(Result):
         return None if error is None else to_fraction(error)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _result, (self.trace, Target(self.target.table, self.target.discount), self.sweeps, self.stopped)
+        return _result, (self.trace, Target(self.mdp, self.target.table), self.sweeps, self.stopped)
 
 
 def _bound(run: Run, number: int, target: Target) -> fmpq | None:
@@ -94,7 +94,7 @@ def value_iteration(
     mixtures = None if policy is None else read_policy(mdp, policy)
     sequence = read_sequence(mdp, order) if flag(in_place, "in_place") or order is not None else None
     trace = Trace(mdp, start_values(mdp, initial), mixtures, sequence)
-    target = Target(trace.run.sweeper.table, field_element(mdp.exact_discount))
+    target = Target(mdp, trace.run.sweeper.table)
     by_default = until_optimal is None and sweeps is None and tolerance is None
     until_optimal = by_default or flag(until_optimal, "until_optimal")
     if until_optimal and mixtures is not None:
@@ -139,7 +139,7 @@ def _stop(run: Run, target: Target, tolerance: fmpq | None, until_optimal: bool,
         if tolerance is not None and (bound := _bound(run, number, target)) is not None and bound <= tolerance:
             return number, "tolerance"
         if until_optimal and target.is_optimal(lambda state: run.greedy(number, state)[0]):  # noqa: B023
-            return number, "optimal"
+            return number, target.reached()
         if target.discount == 1 and not distance(run[number - 1], run[number]):
             return number, "stuck"
     return None

@@ -16,6 +16,7 @@ from exactmdp.solvers.limits import compare
 from exactmdp.solvers.optimum import Optimum, optimise
 from exactmdp.solvers.parameter import Setting, free_symbol, freed, valid_span, walk
 from exactmdp.solvers.regions import is_optimal, regions
+from exactmdp.solvers.unending import optimise_for
 
 
 def _spans(
@@ -33,7 +34,7 @@ def _spans(
     def values(k: int, here: Setting) -> Optimum:
         if tables[k].rational and here.discount == GAMMA:  # then one closed form serves on every cell
             return replace(formulas(k), order=here.order)
-        return optimise(here.table(tables[k]), here.discount, here.order)
+        return optimise_for(mdp, here.table(tables[k]), here.discount, here.order)
 
     def compute(here: Setting) -> bool:
         return holds(mdp, here, [values(k, here) for k in range(len(tables))])
@@ -64,7 +65,7 @@ def optimal_spans(
         return [span for span, holds in joined((c.span, wanted in c.best[position]) for c in cells) if holds]
 
     def attains(model: MDP, here: Setting, values: list[Optimum]) -> bool:
-        return is_optimal(here.table(model.table), values[0])
+        return is_optimal(model, here.table(model.table), values[0])
 
     return _spans(mdp, [policy], parameter, bounds, attains)
 

@@ -8,7 +8,7 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
-from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.arithmetic.symbols import DISCOUNT, NO_SYMBOLS, OwnSymbols
 
 _RATIONALS = (int, fmpq, fmpz, Fraction)
 
@@ -27,15 +27,18 @@ class RationalFunction:
     """A quotient of integer polynomials in lowest terms. It mixes with every rational type.
 
     There is no ``<``: functions are ordered only near a point, by an `Order`.
+    `own` holds the user's sympy symbols that went into it. It plays no part in arithmetic or equality.
 
     >>> g = RationalFunction.symbol("gamma")
     >>> (1 - g**2) / (1 - g) == 1 + g
     True
     """
 
-    __slots__ = ("bottom", "top")
+    __slots__ = ("bottom", "own", "top")
 
-    def __init__(self, top: fmpz_mpoly, bottom: fmpz_mpoly, *, coprime: bool = False) -> None:
+    def __init__(
+        self, top: fmpz_mpoly, bottom: fmpz_mpoly, *, coprime: bool = False, own: OwnSymbols = NO_SYMBOLS
+    ) -> None:
         if not bottom.is_one():
             if bottom.is_zero():
                 raise ZeroDivisionError("division by zero")
@@ -45,6 +48,15 @@ class RationalFunction:
                 top, bottom = -top, -bottom
         self.top = top
         self.bottom = bottom
+        self.own = own
+
+    def with_own(self, own: OwnSymbols) -> "RationalFunction":
+        """Return the same function, noting more of the user's symbols."""
+        return self if own <= self.own else RationalFunction(self.top, self.bottom, coprime=True, own=self.own | own)
+
+    def _own_with(self, other: Any) -> OwnSymbols:
+        theirs = other.own if isinstance(other, RationalFunction) else NO_SYMBOLS
+        return self.own if theirs <= self.own else self.own | theirs
 
     @classmethod
     def symbol(cls, name: str) -> "RationalFunction":
@@ -96,7 +108,7 @@ class RationalFunction:
             for p in (self.top, self.bottom)
         )
         value = top / bottom
-        return value.simplest() if isinstance(value, RationalFunction) else to_fraction(value)
+        return value.with_own(self.own).simplest() if isinstance(value, RationalFunction) else to_fraction(value)
 
     def _aligned(self, other: Any) -> tuple[fmpz_mpoly, fmpz_mpoly, fmpz_mpoly, fmpz_mpoly]:
         """Return the numerator and denominator of `self`, then of `other`, in one ring."""
@@ -111,21 +123,23 @@ class RationalFunction:
 
     def __add__(self, other: Any) -> "RationalFunction":
         a, b, c, d = self._aligned(other)
+        own = self._own_with(other)
         if b == d:
-            return RationalFunction(a + c, b)
+            return RationalFunction(a + c, b, own=own)
         common = b.gcd(d)
-        return RationalFunction(a * (d / common) + c * (b / common), b * (d / common), coprime=common.is_one())
+        return RationalFunction(a * (d / common) + c * (b / common), b * (d / common), coprime=common.is_one(), own=own)
 
     def __mul__(self, other: Any) -> "RationalFunction":
         a, b, c, d = self._aligned(other)
         first, second = a.gcd(d), c.gcd(b)
-        return RationalFunction((a / first) * (c / second), (b / second) * (d / first), coprime=True)
+        top, bottom = (a / first) * (c / second), (b / second) * (d / first)
+        return RationalFunction(top, bottom, coprime=True, own=self._own_with(other))
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def __neg__(self) -> "RationalFunction":
-        return RationalFunction(-self.top, self.bottom, coprime=True)
+        return RationalFunction(-self.top, self.bottom, coprime=True, own=self.own)
 
     def __sub__(self, other: Any) -> "RationalFunction":
         return self.__add__(-other)
@@ -135,14 +149,14 @@ class RationalFunction:
 
     def __truediv__(self, other: Any) -> "RationalFunction":
         _, _, c, d = self._aligned(other)
-        return self * RationalFunction(d, c, coprime=True)
+        return self * RationalFunction(d, c, coprime=True, own=self._own_with(other))
 
     def __rtruediv__(self, other: Any) -> "RationalFunction":
         return (self**-1).__mul__(other)
 
     def __pow__(self, exponent: int) -> "RationalFunction":
         top, bottom = (self.top, self.bottom) if exponent >= 0 else (self.bottom, self.top)
-        return RationalFunction(top ** abs(exponent), bottom ** abs(exponent), coprime=True)
+        return RationalFunction(top ** abs(exponent), bottom ** abs(exponent), coprime=True, own=self.own)
 
     def __bool__(self) -> bool:
         return not self.top.is_zero()
@@ -161,7 +175,7 @@ class RationalFunction:
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = [{tuple(map(int, ks)): int(c) for ks, c in p.terms()} for p in (self.top, self.bottom)]
-        return _unpickle, (symbol_names(self.top), *parts)
+        return _unpickle, (symbol_names(self.top), self.own, *parts)
 
     def __repr__(self) -> str:
         return f"RationalFunction(({self.top})/({self.bottom}))"
@@ -170,9 +184,9 @@ class RationalFunction:
 GAMMA = RationalFunction.symbol(DISCOUNT)
 
 
-def _unpickle(names: Sequence[str], *parts: Mapping[tuple[int, ...], int]) -> RationalFunction:
+def _unpickle(names: Sequence[str], own: OwnSymbols, *parts: Mapping[tuple[int, ...], int]) -> RationalFunction:
     top, bottom = (RationalFunction.from_terms(names, part) for part in parts)
-    return top / bottom
+    return (top / bottom).with_own(own)
 
 
 def factors_of(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:

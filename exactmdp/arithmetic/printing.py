@@ -9,7 +9,7 @@ from flint import fmpq, fmpz, fmpz_mpoly, fmpz_poly
 from exactmdp.arithmetic.functions import RationalFunction, factors_of, symbol_names
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, shown_name, sympy_symbol
 
 # Nobody reads a longer polynomial for its factors, and finding them would cost more than solving.
 _FACTOR_TERMS = 24
@@ -139,34 +139,37 @@ def number_text(number: Any) -> str:
     return fraction_text(value) if isinstance(value, Fraction) else _function_text(value)
 
 
-def to_sympy(number: Any) -> Any:
-    """Convert a rational or a rational function to a sympy expression over plain symbols."""
+def to_sympy(number: Any, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    """Convert a rational or a rational function to a sympy expression over the user's `own` symbols, or plain ones."""
     import sympy
 
     if isinstance(number, int | fmpz | fmpq | Fraction):
         return sympy.Rational.from_coprime_ints(int(number.numerator), int(number.denominator))
 
     top, bottom = written_form(number)
+    own = own | number.own
     return sympy.Mul(
         sympy.Rational(top.constant, bottom.constant),
-        *(_sympy_sum(terms) ** k for terms, k in top.factors),
-        *(_sympy_sum(terms) ** -k for terms, k in bottom.factors),
+        *(_sympy_sum(terms, own) ** k for terms, k in top.factors),
+        *(_sympy_sum(terms, own) ** -k for terms, k in bottom.factors),
     )
 
 
 @lru_cache(maxsize=16)  # a denominator is shared by many values
-def _sympy_sum(terms: tuple[Term, ...]) -> Any:
+def _sympy_sum(terms: tuple[Term, ...], own: OwnSymbols) -> Any:
     """Build a polynomial in sympy's canonical form directly. Its constructors would take ten times as long."""
     from sympy import Add, Basic, Integer, Mul
 
     # In order of their coefficients the products are all but sorted, which spares most of sympy's slow comparisons.
-    products = [Mul._from_args((Integer(c),) * (c != 1) + _sympy_powers(ks), True) for c, ks in sorted(terms) if ks]
+    products = [
+        Mul._from_args((Integer(c),) * (c != 1) + _sympy_powers(ks, own), True) for c, ks in sorted(terms) if ks
+    ]
     constant = [Integer(c) for c, powers in terms if not powers]
     return Add._from_args((*constant, *sorted(products, key=cmp_to_key(Basic.compare))), True)
 
 
 @lru_cache(maxsize=4096)
-def _sympy_powers(powers: tuple[tuple[str, int], ...]) -> Any:
-    from sympy import Mul, Symbol
+def _sympy_powers(powers: tuple[tuple[str, int], ...], own: OwnSymbols) -> Any:
+    from sympy import Mul
 
-    return Mul.make_args(Mul(*(Symbol(name) ** k for name, k in powers)))
+    return Mul.make_args(Mul(*(sympy_symbol(name, own) ** k for name, k in powers)))

@@ -14,7 +14,7 @@ from exactmdp.arithmetic.bounded import Bounded, count_text
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.literals import plain_signs, read_numeral
 from exactmdp.arithmetic.rational import from_float, to_fmpq, to_fraction
-from exactmdp.arithmetic.symbols import canonical_name
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.errors import NumberError, quoted
 
 Scalar: TypeAlias = Fraction | RationalFunction
@@ -41,7 +41,7 @@ def scalar(number: Number) -> Scalar:
     if isinstance(number, float):
         return from_float(float(number))
     if (sympy := sys.modules.get("sympy")) and isinstance(number, sympy.Basic):
-        return scalar(_from_sympy(number))
+        return with_own(scalar(_from_sympy(number)), distinct_symbols(number.free_symbols))
     if (numpy := sys.modules.get("numpy")) and isinstance(number, numpy.generic | numpy.ndarray) and not number.ndim:
         if number.dtype.kind == "f" and number.dtype.itemsize < 8:
             return from_float(number[()], numpy.finfo(number.dtype).nmant + 1)
@@ -72,7 +72,7 @@ def _from_sympy(expression: Any) -> Any:
         return fmpq(int(expression.p), int(expression.q))
     if expression.is_Float:
         return field_element(scalar(float(expression) if expression._prec <= 53 else str(expression)))
-    if expression.is_Symbol:
+    if expression.is_Symbol and expression.is_commutative:
         return RationalFunction.symbol(canonical_name(expression.name))
     if expression.is_Add or expression.is_Mul:
         parts = (_from_sympy(part) for part in expression.args)
@@ -89,15 +89,25 @@ def field_element(number: Any) -> Any:
     return number if isinstance(number, RationalFunction) else to_fmpq(number)
 
 
-def public(number: Any) -> Number:
-    """Return a result as users get it: a `Fraction`, or else a sympy expression in lowest terms."""
+def public(number: Any, own: OwnSymbols = NO_SYMBOLS) -> Number:
+    """Return a result as users get it: a `Fraction`, or sympy in lowest terms and in their `own` symbols."""
     if isinstance(number, RationalFunction):
         number = number.simplest()
     if isinstance(number, RationalFunction):
         from exactmdp.arithmetic.printing import to_sympy
 
-        return to_sympy(number)
+        return to_sympy(number, own)
     return to_fraction(number) if isinstance(number, int | fmpq | fmpz) else number
+
+
+def own_symbols_of(number: Any) -> OwnSymbols:
+    """Return the user's sympy symbols that went into a scalar."""
+    return number.own if isinstance(number, RationalFunction) else NO_SYMBOLS
+
+
+def with_own(number: Scalar, own: OwnSymbols) -> Scalar:
+    """Return the same scalar, which `public` will write in these symbols."""
+    return number.with_own(own) if isinstance(number, RationalFunction) else number
 
 
 def symbols_of(number: Any) -> tuple[str, ...]:

@@ -10,8 +10,8 @@ from flint import fmpq
 from exactmdp.arithmetic.algebraic import Algebraic
 from exactmdp.arithmetic.printing import number_text, to_sympy
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import Scalar
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.scalars import Scalar, public
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, shown_name, sympy_symbol
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,11 @@ class Span:
             sympy.Interval, *ends, *(sympy.S(not c) for c in (self.low_closed, self.high_closed))
         )
 
-    def as_condition(self) -> Any:
+    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
         """Return the sympy condition that the symbol lies in the span."""
         import sympy
 
-        x = sympy.Symbol(self.symbol)
+        x = sympy_symbol(self.symbol, own)
         if self.low is not None and self.is_point:
             return sympy.Eq(x, self.low.as_sympy(), evaluate=False)
         above, below = (sympy.Ge if self.low_closed else sympy.Gt), (sympy.Le if self.high_closed else sympy.Lt)
@@ -124,10 +124,10 @@ class Sign(NamedTuple):
     expression: Scalar
     sign: int
 
-    def as_condition(self) -> Any:
+    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
         import sympy
 
-        return (sympy.Eq, sympy.Gt, sympy.Lt)[self.sign](to_sympy(self.expression), 0)
+        return (sympy.Eq, sympy.Gt, sympy.Lt)[self.sign](to_sympy(self.expression, own), 0)
 
     def __str__(self) -> str:
         return f"{number_text(self.expression)} {'=><'[self.sign]} 0"
@@ -139,24 +139,29 @@ class Cases:
 
     cases: tuple[tuple[Span | Sign, Any], ...]
 
-    def as_sympy(self) -> Any:
+    def as_sympy(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
         import sympy
 
         def expression(value: Any) -> Any:
-            return (
-                value.as_sympy()
-                if hasattr(value, "as_sympy")
-                else value
-                if isinstance(value, sympy.Expr)
-                else to_sympy(value)
-            )
+            value = shown(value, own)
+            return value if isinstance(value, sympy.Expr) else to_sympy(value)
 
         return sympy.Piecewise(
-            *((expression(value), where.as_condition()) for where, value in self.cases), evaluate=False
+            *((expression(value), where.as_condition(own)) for where, value in self.cases), evaluate=False
         )
 
     def __str__(self) -> str:
         return "; ".join(f"{value_text(value)} if {where}" for where, value in self.cases)
+
+
+def shown(exact: Any, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    """Return anything that a result's `exact` can as users get it: a `Fraction`, or sympy in their `own` symbols."""
+    if isinstance(exact, Cases):
+        return exact.as_sympy(own)
+    if not hasattr(exact, "as_sympy"):
+        return public(exact, own)
+    value = exact.as_sympy()  # an irrational point, or the value there
+    return value.xreplace({symbol: sympy_symbol(canonical_name(symbol), own) for symbol in value.free_symbols})
 
 
 def value_text(value: Any) -> str:

@@ -1,8 +1,10 @@
 """Symbols are named in ASCII words and shown in Greek: ``gamma`` and ``γ`` are the same symbol."""
 
 import re
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
-from exactmdp.errors import quoted
+from exactmdp.errors import NumberError, quoted
 
 _WORDS = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon "
@@ -21,6 +23,11 @@ _ASCII = str.maketrans(_NAMES | dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123
 GREEK = "".join(_NAMES)
 DISCOUNT = "gamma"
 
+OwnSymbols: TypeAlias = frozenset[Any]
+"""The sympy symbols that a user gave. We compute with names alone, and put these back into results."""
+
+NO_SYMBOLS: OwnSymbols = frozenset()
+
 
 def canonical_name(symbol: object) -> str:
     """Return the name of a symbol, given as text or as a sympy `Symbol`.
@@ -28,8 +35,30 @@ def canonical_name(symbol: object) -> str:
     >>> canonical_name("γ"), canonical_name("α₁")
     ('gamma', 'alpha1')
     """
+    symbol = getattr(symbol, "name", symbol)  # a `Dummy` prints with a mark before its name
     text = quoted(symbol) if isinstance(symbol, int) else str(symbol)  # `str` refuses a very long integer
     return text.strip().removeprefix("\\").translate(_ASCII)
+
+
+def distinct_symbols(symbols: Iterable[Any]) -> OwnSymbols:
+    """Collect sympy symbols. Two different ones of one name are refused, because we would take them for one."""
+    named: dict[str, Any] = {}
+    for symbol in symbols:
+        if (other := named.setdefault(canonical_name(symbol), symbol)) != symbol:
+            from sympy import srepr
+
+            first, second = sorted(map(srepr, (symbol, other)))
+            raise NumberError(
+                f"{first} and {second} are different symbols of one name. Use one of them throughout, or rename one."
+            )
+    return frozenset(named.values())
+
+
+def sympy_symbol(name: str, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    """Return the user's own symbol of this name, or else a plain one."""
+    from sympy import Symbol
+
+    return next((symbol for symbol in own if canonical_name(symbol) == name), None) or Symbol(name)
 
 
 def shown_name(name: str) -> str:

@@ -2,15 +2,18 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from fractions import Fraction
 from numbers import Real
 from typing import Any
 
 from exactmdp.arithmetic.scalars import Number, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import distinct_labels, is_function_of, listed
+from exactmdp.model.frozen import by_label, is_pandas, terminal_by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, ROW_CONVENTION
 from exactmdp.model.rows import distribution_fault, flatten
+from exactmdp.model.sums import adjusted, noise_of
 
 CHAIN_ACTION = "go"
 MAX_DISCOVERED = 200_000
@@ -25,6 +28,7 @@ Row = tuple[Label, Label, Label, Number, Number]
 
 def terminal_values(terminal: Any) -> dict[Label, Number | None]:
     """Return the terminal states, each with the value that it was given, or None."""
+    terminal = terminal_by_label(terminal)
     if terminal is None or isinstance(terminal, Mapping):
         return dict(terminal or {})
     single = isinstance(terminal, str) or not isinstance(terminal, Iterable)
@@ -98,6 +102,9 @@ def markov_chain(transitions: Any, rewards: Any = None, *, paid: str = "leaving"
     >>> weather.transitions[1]
     Transition(state='sun', action='go', next='rain', probability=Fraction(1, 10), reward=Fraction(1, 1))
     """
+    rewards = by_label(rewards)
+    if is_pandas(transitions, 2) and set(transitions.index) <= set(transitions.columns):
+        transitions = by_label(transitions)  # a labelled matrix
     if isinstance(transitions, Mapping):
         rows = list(flatten({state: {CHAIN_ACTION: outcomes} for state, outcomes in transitions.items()}))
     else:
@@ -142,7 +149,7 @@ class _Outcomes:
     def of(self, state: Label, action: Label) -> list[tuple[Any, ...]]:
         if self._by_target:
             return [(t, p) for t in self._states if (p := self._function(state, action, t))]
-        found = self._function(state, action)
+        found = by_label(self._function(state, action))
         if isinstance(found, Mapping):
             return [(t, *x) if isinstance(x, tuple | list) else (t, x) for t, x in found.items()]
         nested = isinstance(found, tuple) and all(isinstance(x, tuple | list) for x in found)
@@ -163,7 +170,8 @@ class _Outcomes:
         kinds = tuple({type(state) for state in self._states})
         try:
             states = all(x[0] in self._states if self._closed else isinstance(x[0], kinds) for x in outcomes)
-            return states and not distribution_fault([scalar(x[1]) for x in outcomes])
+            shares, noise = [scalar(x[1]) for x in outcomes], max((noise_of(x[1]) for x in outcomes), default=0)
+            return states and bool(adjusted(shares, noise=Fraction(noise)) or not distribution_fault(shares))
         except (ExactMDPError, TypeError):
             return False
 
@@ -195,6 +203,9 @@ def from_functions(
     (0, 1, 2)
     """
     _check_paid(paid)
+    start = by_label(start)
+    if is_pandas(actions, 1) and all(isinstance(own, list | range) for own in actions):
+        actions = by_label(actions)
     if states is None and start is None:
         raise ModelError("give the states, or a start from which to discover them.")
     if not isinstance(max_states, Real):
@@ -251,7 +262,7 @@ def _is_new(state: Label, known: dict[Label, None], limit: int) -> bool:
 
 def _reward_function(R: Any, paid: str) -> tuple[Callable[[Label, Label, Label], Number], int]:
     """Return R as a function of (s, a, t), and the number of arguments that it had."""
-    if isinstance(R, Mapping):
+    if isinstance(by_label(R), Mapping):
         raise ModelError("R must be a function or a number. For a dict by state, pass lambda s: rewards[s].")
     arity = _arity(R) if callable(R) else 0
     if paid == "entering" and arity > 1:

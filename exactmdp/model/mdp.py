@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from os import PathLike
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.literals import plain_signs
-from exactmdp.arithmetic.scalars import Number, Scalar, public, scalar, symbols_of
-from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
+from exactmdp.arithmetic.scalars import Number, Scalar, own_symbols_of, public, scalar, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.display import Displayable
 from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import flag
+from exactmdp.model.frozen import Frozen, by_label
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.rows import (
     Structure,
@@ -27,8 +27,8 @@ from exactmdp.model.rows import (
     substituted,
 )
 from exactmdp.model.substitution import checked_table, resolved, with_values
-from exactmdp.model.sums import Adjustment, adjusted
-from exactmdp.model.table import Table
+from exactmdp.model.sums import Adjustment, adjusted, adjustment_of, noise_of
+from exactmdp.model.table import Mixture, Table
 
 if TYPE_CHECKING:
     from exactmdp.model.grid import Grid
@@ -74,6 +74,7 @@ class MDP(Displayable):
     grid: "Grid | None"
     structure: Structure
     table: Table
+    own_symbols: OwnSymbols  # the sympy symbols that the user gave, in which results are written
     exact_discount: Scalar
     exact_start: Mapping[Label, Scalar] | None
     _written: tuple[Structure, Scalar, dict[Label, Scalar] | None]  # rows, discount and start, before `_given`
@@ -114,7 +115,15 @@ class MDP(Displayable):
         factor = GAMMA if discount is None else _read(discount, "discount")
         # A numeric discount is a value of gamma, so that a reward which mentions gamma follows it.
         given: dict[str, Scalar] = {DISCOUNT: factor} if isinstance(factor, Fraction) else {}
-        vars(self)["_written"] = structure, GAMMA if given else factor, self._read_start(start)
+        start, parameters = by_label(start), by_label(parameters)
+        shares = self._read_start(start)
+        if isinstance(start, Mapping):
+            structure = replace(structure, noise=max([structure.noise, *map(noise_of, start.values())]))
+        if shares and rescale:
+            rows = rescaled([(0, share, share) for share in shares.values()])
+            shares = {state: share for state, (_, share, _) in zip(shares, rows, strict=True)}
+        vars(self)["_written"] = structure, GAMMA if given else factor, shares
+        vars(self)["own_symbols"] = _joined(structure.own, [factor, *(shares or {}).values()])
         vars(self).update(_assigned=given, _given=given)
         if not isinstance(parameters, Mapping | None):
             raise ModelError("parameters must map symbols to their values.", field="parameters")
@@ -130,7 +139,10 @@ class MDP(Displayable):
         try:
             shares = start.items() if isinstance(start, Mapping) else [(start, 1)]
             labels = list(self._labels.positions)
-            return {labels[self.index(state)]: scalar(share) for state, share in shares}
+            found = {labels[self.index(state)]: scalar(share) for state, share in shares}
+            if len(found) < len(shares):
+                raise ModelError("a state is given twice, under two spellings.")
+            return found
         except ExactMDPError as error:
             raise ModelError(f"the start: {error.message}", field="start") from error
 
@@ -140,6 +152,7 @@ class MDP(Displayable):
         changes = {canonical_name(symbol): _read(value, "parameters") for symbol, value in values.items()}
         if len(changes) < len(values):
             raise ModelError("a symbol is given a value twice, under two spellings.", field="parameters")
+        vars(self)["own_symbols"] = _joined(self.own_symbols, changes.values())
         known = structure.symbols.union(*map(symbols_of, [discount, *(start or {}).values(), *self._assigned.values()]))
         known = known.union(*({*symbols_of(value)} - {symbol} for symbol, value in changes.items()))
         if DISCOUNT in changes and DISCOUNT not in symbols_of(discount):
@@ -191,7 +204,7 @@ class MDP(Displayable):
 
     def _derived(self, changes: Mapping[Any, Number], assigned: dict[str, Scalar]) -> "MDP":
         model = object.__new__(MDP)
-        kept = (*_SETTINGS, "_labels", "_written")
+        kept = (*_SETTINGS, "own_symbols", "_labels", "_written")
         vars(model).update({key: vars(self)[key] for key in kept}, _assigned=assigned, _given=resolved(assigned))
         model._assign(changes, self)
         return model
@@ -202,7 +215,7 @@ class MDP(Displayable):
 
     def with_values_of(self, other: "MDP") -> "MDP":
         """Return this model with the values that another's symbols were given. It undoes `as_written`."""
-        return self._derived({}, other._assigned)
+        return self._derived({}, other._assigned)._with_own(other.own_symbols)
 
     def replace(self, **changes: Any) -> "MDP":
         """Return a model with other arguments of the constructor. Symbols that have values keep them for good."""
@@ -213,17 +226,47 @@ class MDP(Displayable):
             hint = suggestion(key, arguments) or " To give a symbol a value, use subs()."
             raise ModelError(f"{quoted(key)} is not an argument of MDP.{hint}")
         model = MDP(**(arguments | changes))
+        # A symbol that stood only in the parts that were replaced may make way for another of its name.
+        kept = self.structure.symbols.union(() if "discount" in changes else symbols_of(self.exact_discount))
+        named = {canonical_name(symbol) for symbol in model.own_symbols} - kept
+        model = model._with_own(frozenset(s for s in self.own_symbols if canonical_name(s) not in named))
         return model if "transitions" in changes else model.adjusted_like(self)
+
+    def _with(self, **attributes: Any) -> "MDP":
+        """Return an equal model with other records."""
+        model = object.__new__(MDP)
+        vars(model).update(self.__getstate__(), **attributes)
+        return model
+
+    def _with_own(self, own: OwnSymbols) -> "MDP":
+        return self if own <= self.own_symbols else self._with(own_symbols=_joined(self.own_symbols | own, ()))
+
+    def noting(self, policy: Iterable[Mixture] | None = None, numbers: Iterable[Any] = ()) -> "MDP":
+        """Return an equal model that also records what came with a policy or with other `numbers` of a question.
+
+        That is the user's own symbols, and any adjustment to their probabilities. A result holds this model.
+        """
+        numbers = [*numbers, *(share for mixture in policy or () if len(mixture) > 1 for _, share in mixture)]
+        model = self._with_own(frozenset().union(*map(own_symbols_of, numbers)))
+        changes = [change for change in map(adjustment_of, numbers) if change.distributions]
+        return model._with(_adjustment=reduce(Adjustment.joined, changes, self._adjustment)) if changes else model
+
+    def naming(self, symbol: Any) -> "MDP":
+        """Return an equal model whose results use this sympy symbol, if it is one and the user gave no other for it."""
+        is_new = canonical_name(symbol) not in map(canonical_name, self.own_symbols)
+        return self._with_own(frozenset([symbol])) if is_new and getattr(symbol, "is_Symbol", False) else self
+
+    def public(self, number: Any) -> Number:
+        """Return an exact number as users get it: a `Fraction`, or a sympy expression in their own symbols."""
+        return public(number, self.own_symbols)
 
     def adjusted_like(self, source: "MDP") -> "MDP":
         """Return this model with the `adjustment` of the one from which it took its probabilities."""
-        model = object.__new__(MDP)
-        structure, discount, start = self._written
-        # The rows are exact now, so only the record is left to tell.
-        earlier = source._adjustment
-        vars(model).update(vars(self), _written=(replace(structure, adjustment=earlier), discount, start))
-        vars(model).update(structure=replace(self.structure, adjustment=earlier), _adjustment=earlier)
-        return model if earlier.distributions else self
+        if (record := source.adjustment) is None:
+            return self
+        written, discount, start = self._written
+        written, current = replace(written, adjustment=record), replace(self.structure, adjustment=record)
+        return self._with(_written=(written, discount, start), structure=current, _adjustment=record)
 
     @property
     def adjustment(self) -> Adjustment | None:
@@ -243,21 +286,21 @@ class MDP(Displayable):
     @cached_property
     def terminal(self) -> Mapping[Label, Number]:
         """The value of each terminal state."""
-        return MappingProxyType({state: public(value) for state, value in self.exact_terminal.items()})
+        return Frozen({state: self.public(value) for state, value in self.exact_terminal.items()})
 
     @property
     def discount(self) -> Number:
-        return public(self.exact_discount)
+        return self.public(self.exact_discount)
 
     @property
     def start(self) -> Mapping[Label, Number] | None:
         """The distribution of the first state, if the model has one."""
-        return self.exact_start and MappingProxyType({state: public(p) for state, p in self.exact_start.items()})
+        return self.exact_start and Frozen({state: self.public(p) for state, p in self.exact_start.items()})
 
     @property
     def parameters(self) -> Mapping[str, Number]:
         """The values that symbols other than the discount have been given."""
-        return MappingProxyType({name: public(value) for name, value in self._given.items() if name != DISCOUNT})
+        return Frozen({name: self.public(value) for name, value in self._given.items() if name != DISCOUNT})
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -267,7 +310,7 @@ class MDP(Displayable):
     @cached_property
     def transitions(self) -> tuple[Transition, ...]:
         """All rows, grouped by state and action."""
-        shown = cache(public) if self.structure.symbols else lambda number: number
+        shown = cache(self.public) if self.structure.symbols else lambda number: number
         return tuple(Transition(s, a, t, shown(p), shown(r)) for s, a, t, p, r in self.exact_transitions())
 
     def index(self, state: Label) -> int:
@@ -295,14 +338,16 @@ class MDP(Displayable):
         s = self.index(state)
         a = self.action_index(s, action)
         labels = self.states[s], self.structure.actions[s][a]
-        return tuple(Transition(*labels, self.states[t], public(p), public(r)) for t, p, r in self.structure.rows[s][a])
+        return tuple(
+            Transition(*labels, self.states[t], self.public(p), self.public(r)) for t, p, r in self.structure.rows[s][a]
+        )
 
     # The `exact_` forms hold `Scalar`s, and so cost no conversion to sympy.
 
     @property
     def given(self) -> Mapping[str, Scalar]:
         """The value of every symbol that has one, ``gamma`` included."""
-        return MappingProxyType(self._given)
+        return Frozen(self._given)
 
     @property
     def exact_terminal(self) -> dict[Label, Scalar]:
@@ -349,6 +394,13 @@ def check_model(mdp: MDP) -> MDP:
         hint = " Open a file or an example with load()." if isinstance(mdp, str | PathLike) else ""
         raise ModelError(f"expected a model, as MDP() and load() return, but found {quoted(mdp)}.{hint}")
     return mdp
+
+
+def _joined(own: OwnSymbols, numbers: Iterable[Scalar]) -> OwnSymbols:
+    try:
+        return distinct_symbols(own.union(*map(own_symbols_of, numbers)))
+    except ExactMDPError as error:
+        raise ModelError(error.message) from error
 
 
 def _read_unending(value: Any) -> str | None:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from exactmdp.arithmetic.scalars import public, scalar
+from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, LabelError, PolicyError, quoted
+from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.labels import Label, loose_spelling
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
+from exactmdp.model.sums import as_distribution, noise_of
 from exactmdp.model.table import Mixture
 
 UNIFORM = "uniform"
@@ -25,6 +27,7 @@ def read_policy(mdp: MDP, policy: Any) -> list[Mixture]:
     """
     actions = check_model(mdp).structure.actions
     try:
+        policy = _by_state(mdp, policy) if is_pandas(policy, 2) else policy
         is_action = isinstance(policy, tuple) and loose_spelling(policy) in {
             loose_spelling(a) for own in set(actions) for a in own
         }
@@ -35,9 +38,28 @@ def read_policy(mdp: MDP, policy: Any) -> list[Mixture]:
         raise PolicyError(f"the policy does not fit: {error.message}") from error
 
 
+def _by_state(mdp: MDP, table: Any) -> Any:
+    """Read a DataFrame of probabilities, which has the states along one side and the actions along the other."""
+    actions = {loose_spelling(action) for own in set(mdp.structure.actions) for action in own}
+    states = set(map(loose_spelling, mdp.states))
+    choosing = {loose_spelling(s) for s, own in zip(mdp.states, mdp.structure.actions, strict=False) if len(own) > 1}
+    fitting = [
+        side
+        for side in (table, table.T)
+        if choosing <= set(map(loose_spelling, side.index)) <= states
+        and set(map(loose_spelling, side.columns)) <= actions
+    ]
+    if not fitting:
+        raise PolicyError("a DataFrame needs the states along one side, and the actions along the other.")
+    if len(fitting) == 2 and not table.equals(table.T):
+        raise PolicyError("either side of the DataFrame could be the states. If the rows are, pass .to_dict('index').")
+    # Every row has a cell for every action, so 0 also stands for an action that the state lacks.
+    return {state: {a: p for a, p in rule.items() if p != 0} or None for state, rule in by_label(fitting[0]).items()}
+
+
 def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
     """Return what one rule does in the state at position `state`."""
-    actions = mdp.structure.actions[state]
+    actions, rule = mdp.structure.actions[state], by_label(rule)
     where = quoted(mdp.states[state]) if rule is None or isinstance(rule, Mapping) else ""
     if rule is None and None not in actions:
         if len(actions) > 1:
@@ -53,6 +75,7 @@ def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
     shares = {mdp.action_index(state, action): substituted(scalar(share), mdp.given) for action, share in rule.items()}
     if len(shares) < len(rule):
         raise PolicyError(f"it gives an action twice in {where}.")
+    shares = as_distribution(shares, max(map(noise_of, rule.values()), default=Fraction(0)))
     if fault := distribution_fault(list(shares.values())):
         raise PolicyError(f"its probabilities in {where} {fault}")
     return tuple((action, share) for action, share in shares.items() if share)
@@ -70,6 +93,6 @@ def read_deterministic(mdp: MDP, policy: Any) -> list[int]:
 def labelled_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> dict[Label, Any]:
     """Return ``{state: action}``, with ``{action: probability}`` where the policy mixes."""
     return {
-        state: actions[mixture[0][0]] if len(mixture) == 1 else {actions[a]: public(share) for a, share in mixture}
+        state: actions[mixture[0][0]] if len(mixture) == 1 else {actions[a]: mdp.public(share) for a, share in mixture}
         for state, actions, mixture in zip(mdp.states, mdp.structure.actions, mixtures, strict=False)
     }

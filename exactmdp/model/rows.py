@@ -11,9 +11,11 @@ from flint import fmpq, fmpz
 from exactmdp.arithmetic.bounded import LONG, Allowance, Bounded, bits_of, substitute
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fraction
-from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
+from exactmdp.model.frozen import terminal_by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.sums import DOUBLE_NOISE, Adjustment, noise_of
 from exactmdp.model.table import Rows
@@ -31,6 +33,7 @@ class Structure:
     first_rows: Sequence[Sequence[int]]  # where each action first stood in the input
     terminal: tuple[Scalar, ...]
     symbols: frozenset[str]
+    own: OwnSymbols = NO_SYMBOLS
     noise: Fraction = DOUBLE_NOISE  # how far one probability may be off, because it was a float
     rounding: Fraction = Fraction(0)  # how far a sum may be off, because a format says so
     adjustment: Adjustment = Adjustment()  # noqa: RUF009
@@ -78,6 +81,7 @@ class _Numbers:
         self._long: dict[Any, tuple[Scalar, int]] = {}
         self._allowance = Allowance()
         self.symbols: set[str] = set()
+        self.own = NO_SYMBOLS
         self.noise = DOUBLE_NOISE
 
     def read(self, number: Any) -> Scalar:
@@ -88,7 +92,7 @@ class _Numbers:
                 self._allowance.spend(bits)
                 return to_fraction(number)  # which prints at any length
             return number  # type: ignore[no-any-return]
-        key = number if kind is str else (kind, number)
+        key = number if kind is str else (kind, number, own_symbols_of(number))
         try:
             return self._short[key]
         except TypeError:
@@ -99,6 +103,7 @@ class _Numbers:
             value = scalar(number)
             self.noise = max(self.noise, noise_of(number))
             self.symbols.update(symbols_of(value))
+            self.own |= own_symbols_of(value)
             if (bits := bits_of(field_element(value))) <= LONG:
                 return self._short.setdefault(key, value)
             self._long[key] = value, bits
@@ -179,12 +184,15 @@ def read_structure(transitions: Any, terminal: Any) -> Structure:
         raise ModelError(f"the state {quoted(missing)} has no actions and is not terminal.{hint}", row=first) from None
     first_rows = [[outcomes[0][3] for outcomes in actions.values()] for actions in grouped.values()]
     labels = [tuple(actions) for actions in grouped.values()]
-    return Structure(states, labels, rows, first_rows, tuple(ends.values()), frozenset(numbers.symbols), numbers.noise)
+    return Structure(
+        states, labels, rows, first_rows, tuple(ends.values()), frozenset(numbers.symbols), numbers.own, numbers.noise
+    )
 
 
 def _read_terminal(terminal: Any, numbers: _Numbers) -> dict[Label, Scalar]:
     if terminal is None:
         return {}
+    terminal = terminal_by_label(terminal)
     try:
         if not isinstance(terminal, Mapping):
             single = isinstance(terminal, str) or not isinstance(terminal, Iterable)

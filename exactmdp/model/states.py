@@ -5,6 +5,7 @@ from typing import Any
 
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.arguments import is_function_of
+from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 
@@ -17,7 +18,11 @@ def given_by_state(mdp: MDP, given: Any, asked: Sequence[Label]) -> dict[int, An
     >>> given_by_state(MDP([("a", "go", "b", 1, 0)], ["b"]), {"B": 7}, ["a"])
     {1: 7}
     """
-    if hasattr(given, "items"):  # a pandas Series is no `Mapping`, but has labels too
+    if is_pandas(given, 2):
+        if given.shape[1] != 1:
+            raise SolverError("give one column of the DataFrame, with the states as its index.")
+        given = given.iloc[:, 0]
+    if hasattr(given := by_label(given), "items"):
         entries: dict[int, Any] = {}
         for state, entry in given.items():
             if (position := mdp.index(state)) in entries:

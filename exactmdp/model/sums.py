@@ -1,6 +1,6 @@
 """Probabilities that do not sum to 1: when that is only rounding, and what they then stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -24,6 +24,20 @@ class Adjustment(NamedTuple):
 
     def joined(self, other: "Adjustment") -> "Adjustment":
         return Adjustment(self.distributions + other.distributions, max(self.largest_miss, other.largest_miss))
+
+
+class _Marked(Fraction):
+    """A share that bears the record of its distribution's adjustment, wherever a policy or start is passed on."""
+
+    adjustment = Adjustment()
+
+    def __repr__(self) -> str:
+        return repr(Fraction(self))
+
+
+def adjustment_of(number: object) -> Adjustment:
+    """Return the record that `as_distribution` left on one of the shares that it changed."""
+    return number.adjustment if isinstance(number, _Marked) else Adjustment()
 
 
 def noise_of(number: object) -> Fraction:
@@ -79,3 +93,14 @@ def adjusted(
     if sum(simple) == 1 and all(abs(p - q) <= noise and (q or not p) for p, q in zip(shares, simple, strict=True)):
         return simple, Adjustment(1, miss)
     return [p / total for p in shares], Adjustment(1, miss)
+
+
+def as_distribution(shares: Mapping[int, Scalar], noise: Fraction = DOUBLE_NOISE) -> dict[int, Scalar]:
+    """Return the shares of a policy or start, adjusted if they miss 1 only by noise. They still need checking."""
+    if not (found := adjusted(list(shares.values()), noise=noise)):
+        return dict(shares)
+    exact = dict(zip(shares, found[0], strict=True))
+    largest = max(exact, key=exact.__getitem__)
+    marked = _Marked(exact[largest])
+    marked.adjustment = found[1]
+    return {**exact, largest: marked}

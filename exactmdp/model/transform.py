@@ -30,7 +30,11 @@ def shift_rewards(mdp: MDP, amount: Number) -> MDP:
     c + 2
     """
     shift = field_element(scalar(amount))
-    return _changed(mdp, f"{number_text(shift)} was added to every reward", lambda s, t, r: r + shift, lambda s, v: v)
+    change = f"{number_text(shift)} was added to every reward"
+    written, _ = check_model(mdp).as_written()
+    if any(written.structure.terminal):
+        change = f"{number_text(shift)} was added to the reward of each step, and terminal values were left alone"
+    return _changed(mdp, change, lambda s, t, r: r + shift, lambda s, v: v)
 
 
 def scale_rewards(mdp: MDP, factor: Number) -> MDP:
@@ -49,6 +53,7 @@ def shape_rewards(mdp: MDP, potential: Mapping[Any, Number] | Callable[[Any], Nu
     if (given := given_by_state(mdp, potential, mdp.states)) is None:
         raise ModelError(f"the potential must be a dict by state, or a function of the state, not {quoted(potential)}.")
     phi = {state: field_element(scalar(given.get(position, 0))) for position, state in enumerate(mdp.states)}
-    return _changed(
-        mdp, "the rewards were shaped by a potential", lambda s, t, r: r + gamma * phi[t] - phi[s], lambda s, v: v
-    )
+    change = "the rewards were shaped by a potential"
+    if any(phi[state] for state in mdp.exact_terminal):
+        change += ", and terminal values were left alone"
+    return _changed(mdp, change, lambda s, t, r: r + gamma * phi[t] - phi[s], lambda s, v: v)

@@ -40,6 +40,13 @@ def _q(table: Any, wanted: bool, states: States) -> Data:
 def setting_data(mdp: MDP) -> Data:
     given = {symbol: exact_data(value) for symbol, value in mdp.given.items() if symbol != DISCOUNT}
     facts = {"discount": exact_data(mdp.exact_discount), "objective": mdp.objective, "convention": mdp.convention}
+    if mdp.unending:
+        facts["unending"] = mdp.unending
+    if record := mdp.adjustment:
+        facts["rescaled"] = {
+            "distributions": str(record.distributions),
+            "largest_miss": exact_data(record.largest_miss),
+        }
     return {"model": {"name": mdp.name, **facts, "parameters": given}}
 
 

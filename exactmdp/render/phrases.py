@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.arithmetic.scalars import field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import quoted
@@ -104,7 +105,20 @@ def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
     given = [formula(symbol_math(s), " = ", value_math(value)) for s, value in mdp.given.items() if s != DISCOUNT]
     words += [" Given ", between(", ", given), "."] * bool(given)
     words += [" The rewards are costs, and are minimised."] * (mdp.objective == "min")
+    words += [f" {sentence}" for sentence in reading_notes(mdp)]
     return Paragraph([*words, f" Convention: {mdp.convention}."])
+
+
+def reading_notes(mdp: MDP) -> list[str]:
+    """Say what never ending is worth, if the model sets that, and whether probabilities were adjusted."""
+    notes = []
+    if mdp.unending:
+        worth = mdp.unending.replace("inf", "∞")
+        notes.append(f"With no discount, a policy that may never reach a terminal state is worth {worth}.")
+    if record := mdp.adjustment:
+        where, miss = counted(record.distributions, "distribution"), approximate_text(record.largest_miss, 1)
+        notes.append(f"Rounded probabilities in {where} missed 1 by up to {miss}, and were rescaled to sum to 1.")
+    return notes
 
 
 def opening(mdp: MDP, title: str, discounted: bool = True) -> Document:

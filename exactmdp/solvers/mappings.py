@@ -1,17 +1,20 @@
 """The read-only mappings and lists that results are made of. An entry is computed when it is first read."""
 
-from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from itertools import islice
 from typing import Any, Self, TypeGuard, TypeVar, overload
 
+from exactmdp.arithmetic.algebraic import Algebraic
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.scalars import public
+from exactmdp.arithmetic.spans import shown as shown
 from exactmdp.arithmetic.spans import value_text
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
 from exactmdp.display import Displayable
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.memory import collector_paused
+from exactmdp.model.frozen import Frozen as Frozen
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy
@@ -19,11 +22,7 @@ from exactmdp.model.table import Mixture
 
 Step = TypeVar("Step")
 _SHOWN = 200
-
-
-def shown(exact: Any) -> Any:
-    """Return an exact entry as users get it: a `Fraction`, or a sympy expression."""
-    return exact.as_sympy() if hasattr(exact, "as_sympy") else public(exact)
+_UNREAD = object()
 
 
 class Result(Displayable):
@@ -36,27 +35,26 @@ class Result(Displayable):
         return self
 
 
-class Frozen(dict[Any, Any]):
-    """A dict that cannot be changed. Unlike a `MappingProxyType` it pickles, and prints as a dict."""
-
-    def _refuse(self, *arguments: Any, **named: Any) -> Any:
-        raise TypeError("a result is immutable; dict() makes a copy that can be changed")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Frozen, (dict(self),)
-
-
 class StepError(SolverError, IndexError):
     """A run has no such step."""
 
 
-class Lazy(Mapping[Any, Any]):
-    """Maps labels to what `compute` makes of their positions. `find` may know other spellings of a label."""
+class Lazy(Frozen):
+    """Maps labels to what `compute` makes of their positions. `find` may know other spellings of a label.
 
-    def __init__(self, labels: Sequence[Label], find: Callable[[Label], int], compute: Callable[[int], Any]) -> None:
-        self._labels, self._find, self._compute = labels, find, compute
+    It is a dict because pandas keeps the labels of nothing else. The dict itself holds only the labels, so every
+    method that gives entries is replaced.
+    """
+
+    def __init__(
+        self,
+        labels: Sequence[Label],
+        find: Callable[[Label], int],
+        compute: Callable[[int], Any],
+        own: OwnSymbols = NO_SYMBOLS,
+    ) -> None:
+        super().__init__(dict.fromkeys(labels, _UNREAD))
+        self._labels, self._find, self._compute, self._own = labels, find, compute, own
         self._exact: dict[int, Any] = {}
         self._public: dict[int, Any] = {}
 
@@ -83,13 +81,19 @@ class Lazy(Mapping[Any, Any]):
         if type(entry) is Fraction or not (isinstance(entry, RationalFunction) or hasattr(entry, "as_sympy")):
             return entry
         if position not in self._public:
-            self._public[position] = shown(entry)
+            self._public[position] = shown(entry, self._own)
         return self._public[position]
 
-    def values(self) -> ValuesView[Any]:
+    def get(self, label: Label, default: Any = None) -> Any:
+        try:
+            return self[label]
+        except LabelError:
+            return default
+
+    def values(self) -> Any:
         return self._all().values()
 
-    def items(self) -> ItemsView[Any, Any]:
+    def items(self) -> Any:
         return self._all().items()
 
     @collector_paused()
@@ -106,8 +110,14 @@ class Lazy(Mapping[Any, Any]):
     def __iter__(self) -> Iterator[Label]:
         return iter(self._labels)
 
-    def __len__(self) -> int:
-        return len(self._labels)
+    def __eq__(self, other: object) -> bool:
+        return self._all() == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __or__(self, other: Any) -> Any:
+        return self._all() | other
 
     def copy(self) -> dict[Label, Any]:
         """Return the entries as a dict, which can be changed."""
@@ -118,9 +128,9 @@ class Lazy(Mapping[Any, Any]):
     def __deepcopy__(self, memo: Any) -> dict[Label, Any]:
         return self.copy()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __reduce__(self) -> tuple[Any, ...]:
         entries = list(map(self._at, range(len(self))))
-        return vars(self) | {"_compute": entries.__getitem__, "_exact": {}, "_public": {}}
+        return _unpickle, (type(self), self._labels, self._find, entries, self._own)
 
     def _entry_text(self, position: int) -> str:
         try:
@@ -136,12 +146,19 @@ class Lazy(Mapping[Any, Any]):
         return f"{{{text}{', …' if len(self) > _SHOWN else ''}}}"
 
 
+def _unpickle(kind: type[Lazy], labels: Sequence[Label], find: Any, entries: list[Any], own: OwnSymbols) -> Lazy:
+    mapping = kind.__new__(kind)
+    Lazy.__init__(mapping, labels, find, entries.__getitem__, own)
+    return mapping
+
+
 class QTable(Lazy):
     """Q-values, read as ``q[state][action]`` or ``q[state, action]``."""
 
     def __init__(self, mdp: MDP, compute: Callable[[int], Sequence[Any]]) -> None:
         def row(state: int) -> Lazy:
-            return Lazy(mdp.structure.actions[state], partial(mdp.action_index, state), compute(state).__getitem__)
+            find = partial(mdp.action_index, state)
+            return Lazy(mdp.structure.actions[state], find, compute(state).__getitem__, mdp.own_symbols)
 
         super().__init__(mdp.nonterminal, mdp.index, row)
 
@@ -192,9 +209,31 @@ class Steps(Sequence[Step]):
         return tuple, (tuple(self),)
 
 
+class _OwnPoint(Algebraic):
+    """A point whose minimal polynomial is in the user's own symbol."""
+
+    __slots__ = ("own",)
+
+    def __init__(self, point: Algebraic, own: OwnSymbols) -> None:
+        super().__init__(point.polynomial, point.low, point.high, point.symbol)
+        self.own = own
+
+    @property
+    def minimal_polynomial(self) -> Any:
+        return super().minimal_polynomial.replace(sympy_symbol(self.symbol, self.own))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _OwnPoint, (Algebraic(self.polynomial, self.low, self.high, self.symbol), self.own)
+
+
+def shown_point(mdp: MDP, point: Algebraic | None) -> Algebraic | None:
+    """Return the end of a range as users get it."""
+    return _OwnPoint(point, mdp.own_symbols) if point is not None and mdp.own_symbols else point
+
+
 def by_state(mdp: MDP, compute: Callable[[int], Any]) -> Lazy:
     """Map every state, terminals too."""
-    return Lazy(mdp.states, mdp.index, compute)
+    return Lazy(mdp.states, mdp.index, compute, mdp.own_symbols)
 
 
 def policy_of(mdp: MDP, action: Callable[[int], int]) -> Lazy:

@@ -58,9 +58,9 @@ def test_what_is_no_number(number):
         scalar(number)
 
 
-def test_sympy_goes_in_and_comes_out_in_lowest_terms_over_plain_symbols():
+def test_sympy_goes_in_and_comes_out_in_lowest_terms_over_the_same_symbols():
     g = sympy.Symbol("γ", positive=True)
-    assert public(scalar((1 - g**2) / (1 - g))) == 1 + sympy.Symbol("gamma")
+    assert public(scalar((1 - g**2) / (1 - g))) == 1 + g
     assert scalar((g**2 - 1) / (g - 1) - g) == 1
 
 

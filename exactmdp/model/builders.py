@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
-from fractions import Fraction
 from numbers import Real
 from typing import Any
 
@@ -170,8 +169,8 @@ class _Outcomes:
         kinds = tuple({type(state) for state in self._states})
         try:
             states = all(x[0] in self._states if self._closed else isinstance(x[0], kinds) for x in outcomes)
-            shares, noise = [scalar(x[1]) for x in outcomes], max((noise_of(x[1]) for x in outcomes), default=0)
-            return states and bool(adjusted(shares, noise=Fraction(noise)) or not distribution_fault(shares))
+            shares, noise = [scalar(x[1]) for x in outcomes], noise_of(*(x[1] for x in outcomes))
+            return states and bool(adjusted(shares, noise=noise) or not distribution_fault(shares))
         except (ExactMDPError, TypeError):
             return False
 

@@ -118,7 +118,7 @@ class MDP(Displayable):
         start, parameters = by_label(start), by_label(parameters)
         shares = self._read_start(start)
         if isinstance(start, Mapping):
-            structure = replace(structure, noise=max([structure.noise, *map(noise_of, start.values())]))
+            structure = replace(structure, noise=max(structure.noise, noise_of(*start.values())))
         if shares and rescale:
             rows = rescaled([(0, share, share) for share in shares.values()])
             shares = {state: share for state, (_, share, _) in zip(shares, rows, strict=True)}

@@ -75,7 +75,7 @@ def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
     shares = {mdp.action_index(state, action): substituted(scalar(share), mdp.given) for action, share in rule.items()}
     if len(shares) < len(rule):
         raise PolicyError(f"it gives an action twice in {where}.")
-    shares = as_distribution(shares, max(map(noise_of, rule.values()), default=Fraction(0)))
+    shares = as_distribution(shares, noise_of(*rule.values()))
     if fault := distribution_fault(list(shares.values())):
         raise PolicyError(f"its probabilities in {where} {fault}")
     return tuple((action, share) for action, share in shares.items() if share)

@@ -40,9 +40,10 @@ def adjustment_of(number: object) -> Adjustment:
     return number.adjustment if isinstance(number, _Marked) else Adjustment()
 
 
-def noise_of(number: object) -> Fraction:
-    """Return how far a probability may be off, for the type in which it was given."""
-    return SINGLE_NOISE if getattr(number, "dtype", None) == "float32" else DOUBLE_NOISE
+def noise_of(*numbers: object) -> Fraction:
+    """Return how far a probability may be off, for the types in which the numbers were given."""
+    single = any(getattr(number, "dtype", None) == "float32" for number in numbers)
+    return SINGLE_NOISE if single else DOUBLE_NOISE
 
 
 def last_digit(number: Fraction) -> Fraction | None:

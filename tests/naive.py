@@ -108,3 +108,17 @@ def near_one(mdp):
 
 def distance(first, second):
     return max(abs(first[state] - second[state]) for state in first)
+
+
+def has_no_best(mdp):
+    """Tell whether a policy that ends can gain without bound, by staying in a loop longer and longer."""
+    worst = oo if mdp.objective == "min" else -oo
+    if mdp.unending != ("inf" if worst == oo else "-inf"):
+        return False
+    optimal, _ = brute_force(mdp)
+    rows = [
+        t
+        for t in mdp.transitions
+        if optimal[t.state] != worst and all(optimal[o.next] != worst for o in mdp.outcomes(t.state, t.action))
+    ]
+    return bool(rows) and -worst in brute_force(mdp.replace(transitions=rows, unending=None))[0].values()

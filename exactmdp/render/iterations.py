@@ -62,7 +62,7 @@ def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
 
         if len(actions) == 1:
             return actions
-        if not trace.symbolic:
+        if not trace.by_cell:
             return tuple(actions[a] for a in read(trace.run))
         cases = [
             (span, tuple(actions[a] for a in found)) for span, found in joined(trace.actions_by_cell(number, read))
@@ -179,7 +179,7 @@ def step_blocks(step: PolicyStep, q: bool = False, states: States = None) -> Doc
 
 TIE_BROKEN = Paragraph(
     "No action has a better Q, yet the policy is not optimal, which can happen only at γ = 1. "
-    "The tie is broken in favour of an action that does better for every γ just below 1."
+    "The tie is broken in favour of an action that does better in the long run."
 )
 
 

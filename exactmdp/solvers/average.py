@@ -20,6 +20,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Choice
 from exactmdp.solvers.discounts import optimal_beside
+from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.improvement import Round, Ties, iterate, narrowed
 from exactmdp.solvers.laurent import BIAS, GAIN, Series
 from exactmdp.solvers.limits import Choices
@@ -156,7 +157,11 @@ def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
         return signed(quotient(term.numerators[state], term.denominator), table.sense)
 
     levels = range(GAIN, step_count(order, "the order", most=MAX_ORDER) + 1)
-    terms = {level: by_state(mdp, partial(coefficient, series.term(level))) for level in levels}
+    terms, growth = {}, Growth("terms")
+    for level in levels:
+        term = series.term(level)
+        growth.check(level, levels[-1], term.numerators.values())
+        terms[level] = by_state(mdp, partial(coefficient, term))
 
     def total(state: int) -> Any:
         return scalar(sum((1 - GAMMA) ** level * term.exact(mdp.states[state]) for level, term in terms.items()))

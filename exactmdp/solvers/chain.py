@@ -1,6 +1,6 @@
 """The Markov chain that a policy makes, and a fixed plan of actions to set against it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -18,7 +18,8 @@ from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Choice, Table
 from exactmdp.progress import report
-from exactmdp.solvers.mappings import Lazy, Result, by_state, rules_of
+from exactmdp.solvers.growth import Growth
+from exactmdp.solvers.mappings import Lazy, Result, Steps, by_state, rules_of
 from exactmdp.solvers.optimum import optimise
 from exactmdp.solvers.reading import signed, start_shares
 from exactmdp.solvers.sweeps import step_count
@@ -67,7 +68,7 @@ class Course(Result):
 
     mdp: MDP = field(repr=False)
     actions: tuple[Label, ...] | None
-    distributions: tuple[Lazy, ...] = field(repr=False)
+    distributions: Sequence[Lazy] = field(repr=False)
     exact_return: Any = field(repr=False)
 
     @property
@@ -79,7 +80,7 @@ class Course(Result):
         return public(self.exact_return)
 
 
-def _course(mdp: MDP, table: Table, start: Any, steps: Iterable[Callable[[int], int]], actions: Any) -> Course:
+def _course(mdp: MDP, table: Table, start: Any, steps: Sequence[Callable[[int], int]], actions: Any) -> Course:
     discount, ends = field_element(mdp.exact_discount), table.terminal_values()
 
     def settled(shares: Shares) -> Any:
@@ -87,13 +88,16 @@ def _course(mdp: MDP, table: Table, start: Any, steps: Iterable[Callable[[int], 
 
     history = [read_start(mdp, start)]
     total, weight = settled(history[0]), fmpq(1)
+    growth = Growth("steps")
     for action in steps:
         report(f"step {len(history):,}")
         following, reward = _advance(table, history[-1], action)
         total += weight * (reward + discount * (settled(following) - settled(history[-1])))
         weight *= discount
+        growth.check(len(history), len(steps), [total, *following.values()])
         history.append(following)
-    return Course(mdp, actions, tuple(_labelled(mdp, shares) for shares in history), signed(total, table.sense))
+    distributions = Steps(len(history), lambda step: _labelled(mdp, history[step]))
+    return Course(mdp, actions, distributions, signed(total, table.sense))
 
 
 def plan(mdp: MDP, actions: Sequence[Label], start: Any = None) -> Course:
@@ -111,7 +115,7 @@ def plan(mdp: MDP, actions: Sequence[Label], start: Any = None) -> Course:
         except LabelError as error:
             raise PolicyError(f"step {step + 1} of the plan cannot always be taken: {error.message}") from None
 
-    return _course(mdp, table, start, (partial(action, step) for step in range(len(actions))), tuple(actions))
+    return _course(mdp, table, start, [partial(action, step) for step in range(len(actions))], tuple(actions))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
@@ -13,16 +14,25 @@ from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.printing import number_text, terms_of, to_sympy
 from exactmdp.arithmetic.resolvent import determinant
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
-from exactmdp.errors import SolverError
+from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.graph import components, policy_successors, recurrent_classes, trapped
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
+from exactmdp.model.table import Table
+from exactmdp.solvers.feasible import Constraint, example, validity
+from exactmdp.solvers.improvement import Ties, staying_ties
+from exactmdp.solvers.laurent import class_gain
 from exactmdp.solvers.mappings import Lazy, Result, rules_of
 from exactmdp.solvers.optimum import Optimum
 from exactmdp.solvers.reading import advantages
-from exactmdp.solvers.systems import value_system
-from exactmdp.solvers.unending import optimise_for
+from exactmdp.solvers.systems import stationary, value_system
+from exactmdp.solvers.unending import BEST, WORST, every_action, never_ending, optimise_for
+
+MAX_LOOPING_POLICIES = 5_000
+
+Margin = tuple[int, int, Any]
+"""A state, an action, and a number that is not negative if the policy is no worse than taking that action there."""
 
 
 def _factors(polynomial: Any) -> tuple[int, list[tuple[RationalFunction, int]]]:
@@ -102,7 +112,8 @@ class Conditions(Result):
 def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
     """Return polynomial inequalities in the free symbols that hold just when a policy is optimal.
 
-    Each says that one action's advantage is not positive, with the factors of known sign taken out.
+    Each says that one action's advantage is not positive, or at γ = 1 that staying in a loop is no better, with the
+    factors of known sign taken out.
 
     >>> loop = MDP([("s", "stay", "s", 1, "r"), ("s", "leave", "end", 1, "q")], terminal=["end"])
     >>> print(*optimality_conditions(loop, {"s": "stay"}).inequalities)
@@ -112,36 +123,102 @@ def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
     discount = field_element(mdp.exact_discount)
     own = optimise_for(mdp, mdp.table.under(mixtures), discount)
     assumptions = ["the probabilities are valid"]
+    margins: list[Margin] = []
     if isinstance(discount, RationalFunction):
         assumptions.append(f"0 ≤ {number_text(discount)} < 1")
     elif discount == 1:
-        assumptions += _undiscounted_assumptions(mdp, own)
+        margins, provisos = _against_loops(mdp, own, validity(mdp, mixtures))
+        assumptions += [f"{number_text(factor)} ≠ 0" for factor in provisos]
+    margins = [(state, action, -advantage) for state, action, advantage in advantages(mdp.table, own)] + margins
     shares = [p for state in mdp.structure.rows for rows in state for _, p, _ in rows]
     shares += [share for mixture in mixtures for _, share in mixture] + [mdp.exact_discount]
     nonnegative = {share for share in shares if isinstance(share, RationalFunction)}
     positive = _positive_factors(own, discount)
     found: dict[Scalar, list[tuple[Label, Label]]] = {}
-    for state, action, advantage in advantages(mdp.table, own):
-        expression = _simplified(scalar(-advantage), positive, nonnegative)
+    for state, action, margin in margins:
+        expression = _simplified(scalar(margin), positive, nonnegative)
         if expression is not None:
             found.setdefault(expression, []).append((mdp.states[state], mdp.structure.actions[state][action]))
-    inequalities = tuple(Inequality(expression, tuple(pairs)) for expression, pairs in found.items())
+    inequalities = tuple(Inequality(expression, tuple(dict.fromkeys(pairs))) for expression, pairs in found.items())
     return Conditions(mdp, rules_of(mdp, mixtures), inequalities, tuple(assumptions))
 
 
-def _undiscounted_assumptions(mdp: MDP, own: Optimum) -> list[str]:
+def may_loop(table: Table) -> Ties:
+    """Return the actions that can be part of a loop, if transitions with symbolic probabilities may vanish."""
+    pairs = [(state, action) for state, choices in enumerate(table.choices) for action in range(len(choices))]
+    choices = [table.choices[state][action] for state, action in pairs]
+    sure = [[t for t, w in zip(c.targets, c.weights, strict=True) if not symbols_of(w)] for c in choices]
+    found: dict[int, list[int]] = {}
+    for k in trapped([state for state, _ in pairs], sure):
+        found.setdefault(pairs[k][0], []).append(pairs[k][1])
+    return dict(found)
+
+
+def _against_loops(mdp: MDP, own: Optimum, valid: list[Constraint]) -> tuple[list[Margin], list[RationalFunction]]:
+    """Return what else makes a policy optimal at γ = 1, and the polynomials that must not vanish for that.
+
+    If no action has an advantage, no loop gains. But a loop that earns exactly 0 on average is worth the policy's
+    value less the mean of that value on the loop, so this mean must not be negative.
+    """
+    table, side = mdp.table, never_ending(mdp)
     if recurrent_classes(policy_successors(own.table, own.policy())):
         raise SolverError(
             "at γ = 1, conditions on several symbols need a policy that ends. "
             "Use a discount below 1, or give values to all symbols but one."
         )
-    assumptions = [f"{number_text(factor)} ≠ 0" for factor in must_not_vanish(own)]
-    # A transition with a symbolic probability may be absent, and so cannot be relied on to end a loop.
-    pairs = [(state, choice) for state, choices in enumerate(mdp.table.choices) for choice in choices]
-    sure = [[t for t, w in zip(c.targets, c.weights, strict=True) if not symbols_of(w)] for _, c in pairs]
-    if trapped([state for state, _ in pairs], sure):
-        assumptions.append("no policy loops for ever at an average reward of exactly 0")
-    return assumptions
+    margins: list[Margin] = []
+    nonzero: list[Any] = [*must_not_vanish(own)]
+    if side != WORST:  # else no loop competes
+        staying = staying_ties(table, every_action(table))  # with no choice there is none, as the policy ends
+        for state, actions in may_loop(table).items():
+            for action in actions:
+                _, targets, weights = table.choices[state][action]
+                stays = action in staying.get(state, ())
+                nonzero += [w for t, w in zip(targets, weights, strict=True) if stays or t not in staying]
+        if side == BEST:
+            margins = [(state, actions[0], -1) for state, actions in staying.items()]
+        else:
+            margins, gains = _loop_margins(own, table, staying)
+            nonzero += gains
+    formulas = [number for number in map(scalar, nonzero) if isinstance(number, RationalFunction)]
+    factors = dict.fromkeys(factor for number in formulas for factor, _ in _factors(number.top)[1])
+    provisos = [factor for factor in factors if example([*valid, (factor, "= 0")]) is not None]
+    if provisos and example([*valid, *((factor, "≠ 0") for factor in provisos)]) is None:
+        needed = " and ".join(f"{number_text(factor)} ≠ 0" for factor in provisos)
+        raise SolverError(f"the conditions would need {needed}, which valid probabilities rule out.")
+    return margins, provisos
+
+
+def _loop_margins(own: Optimum, table: Table, staying: Ties) -> tuple[list[Margin], list[Any]]:
+    """Return the policy's mean value on each loop that earns exactly 0, and the gains of the other loops."""
+    paid = {(s, a): scalar(table.choices[s][a].reward * fmpq(1, table.scales[s])) for s in staying for a in staying[s]}
+    rewards = set(paid.values())
+    if len(rewards) == 1 and all(rewards):
+        return [], list(rewards)
+    if all(isinstance(reward, Fraction) and reward <= 0 for reward in rewards):
+        # Only loops without any reward earn 0, and staying in one is worth 0.
+        free = [pair for pair, reward in paid.items() if not reward]
+        stays = trapped([state for state, _ in free], [table.choices[s][a].targets for s, a in free])
+        return [(*free[k], own.values[free[k][0]]) for k in stays], []
+    if prod(map(len, staying.values())) > MAX_LOOPING_POLICIES:
+        raise LimitError(
+            f"at γ = 1, more than {MAX_LOOPING_POLICIES:,} policies that never end would have to be compared, which "
+            "is the limit. Use a discount below 1, or give values to all symbols but one."
+        )
+    policies = (dict(zip(staying, actions, strict=True)) for actions in product(*staying.values()))
+    loops = dict.fromkeys(
+        tuple((state, policy[state]) for state in members)
+        for policy in policies
+        for members in recurrent_classes(policy_successors(table, policy))
+    )
+    margins, gains = [], []
+    for loop in loops:
+        shares = stationary(table, dict(loop))
+        if gain := class_gain(table, dict(loop), shares):
+            gains.append(gain)
+        else:
+            margins.append((*loop[0], sum(share * own.values[state] for state, share in shares.items())))
+    return margins, gains
 
 
 def _positive_factors(own: Optimum, discount: Any) -> set[Any]:

@@ -130,13 +130,17 @@ def free_symbol(
     if name is not None and name not in free:
         raise SolverError(f"the model has no symbol {quoted(name)}." + (f" It has {_listed(free)}." if free else ""))
     if name is None or len(free) > 1:
-        others = [symbol for symbol in free if symbol != name]
-        which = f"Give a value to {_listed(others)}" if name else "Give a value to all but one"
-        raise SolverError(
-            f"the best action depends on {_listed(free)}. {which}, with --set or subs(); or ask under which "
-            "conditions a policy is optimal, with 'exactmdp regions --policy' or optimality_conditions()."
-        )
+        raise too_many_symbols(free, varied=name)
     return name
+
+
+def too_many_symbols(free: Sequence[str], verb: str = "may depend", varied: str | None = None) -> SolverError:
+    others = [symbol for symbol in free if symbol != varied]
+    which = f"Give a value to {_listed(others)}" if varied else "Give a value to all but one"
+    return SolverError(
+        f"the best action {verb} on {_listed(free)}. {which}, with --set or subs(); or ask under which "
+        "conditions a policy is optimal, with 'exactmdp regions --policy' or optimality_conditions()."
+    )
 
 
 def _listed(names: Sequence[str]) -> str:

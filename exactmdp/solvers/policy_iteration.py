@@ -18,6 +18,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_deterministic, read_policy
 from exactmdp.progress import report
 from exactmdp.solvers import reading
+from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth
 from exactmdp.solvers.improvement import Criterion, Ties, discounted, improved, undiscounted
 from exactmdp.solvers.limits import Choices, same_values
 from exactmdp.solvers.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
@@ -162,11 +163,16 @@ def modified_policy_iteration(
     actions = [optimal.best(current, s)[0] for s in states] if initial is None else read_deterministic(mdp, initial)
     steps: list[PolicyStep] = []
     stopped: Stop | None = None
+    # The values of every round are kept, but not those of the sweeps within it.
+    by_round, by_sweep = Growth("rounds"), Growth("sweeps", MAX_DIGITS_SWEPT, MAX_DIGITS_IN_SWEEP)
     while not stopped:
         report(f"round {len(steps) + 1}")
         before, sweeper = current, Sweeper(table.following(actions), discount)
-        for _ in range(count):
+        done, planned = len(steps), len(steps) + 1 if rounds is None or within is not None else limit
+        for number in range(1, count + 1):
             current = sweeper.sweep(current)
+            by_sweep.check(done * count + number, planned * count, current.numerators)
+        by_round.check(done + 1, planned, current.numerators)
         best: Ties = {state: optimal.best(current, state) for state in states}
         steps.append(_swept_step(mdp, actions, current, best))
         bound = target.error(current) if discount == 1 else distance(current, optimal.sweep(current)) / (1 - discount)

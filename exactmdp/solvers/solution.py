@@ -14,13 +14,16 @@ from exactmdp.solvers.unending import optimise_for
 def solve(mdp: MDP) -> Solution:
     """Return V*, Q*, an optimal policy and all optimal actions, each confirmed in exact arithmetic.
 
-    With one free symbol, the values are piecewise over the range on which the model is valid.
+    With one free symbol, the values are piecewise over the range on which the model is valid. With several, one
+    policy must be optimal for all their values.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> solve(loop.subs(gamma="3/5"))
     Solution(values={'s': Fraction(5, 1), 'end': Fraction(0, 1)}, optimal_actions={'s': ('stay', 'leave')})
     """
-    if check_model(mdp).symbols and mdp.table.has_choice:
+    if len(check_model(mdp).symbols) > 1 and mdp.table.has_choice:
+        return _dominant_solution(mdp)
+    if mdp.symbols and mdp.table.has_choice:
         from exactmdp.solvers.piecewise import piecewise_solution
 
         return piecewise_solution(mdp)
@@ -34,4 +37,19 @@ def solve(mdp: MDP) -> Solution:
         optimum,
         actions_of(mdp, choices.optimal),
         choices.chosen,
+    )
+
+
+def _dominant_solution(mdp: MDP) -> Solution:
+    from exactmdp.solvers.dominance import dominant
+
+    own, best = dominant(mdp)
+    return Solution(
+        mdp,
+        by_state(mdp, partial(reading.value, own)),
+        QTable(mdp, lambda state: reading.q_row(own, state, mdp.table)),
+        policy_of(mdp, lambda state: best[state][0]),
+        own,
+        actions_of(mdp, best.__getitem__),
+        own.action,
     )

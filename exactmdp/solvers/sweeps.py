@@ -26,6 +26,7 @@ from exactmdp.model.rows import substituted
 from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Table
 from exactmdp.progress import report
+from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth
 from exactmdp.solvers.reading import q_numbers, signed
 
 MAX_STEPS = 1_000_000
@@ -146,6 +147,7 @@ class Run:
         self._actions = actions or sweeper.table  # for a fixed policy, Q is still about all the model's actions
         self._kept = {0: sweeper.start(start)}
         self._recent: dict[int, Vector] = {}
+        self._growth = Growth("sweeps", MAX_DIGITS_SWEPT, MAX_DIGITS_IN_SWEEP)
 
     def __getitem__(self, number: int) -> Vector:
         known = number
@@ -155,6 +157,7 @@ class Run:
         for k in range(known + 1, number + 1):
             report(f"sweep {k:,}")
             self._recent = {k - 1: values, k: (values := self.sweeper.sweep(values))}
+            self._growth.check(k, number, values.numerators)
             if k < _ALL_KEPT or k % max(_ALL_KEPT, 1 << k.bit_length() - 4) == 0:
                 self._kept[k] = values
         return values

@@ -6,13 +6,15 @@ from functools import cache, partial
 from typing import Any
 
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.scalars import field_element
+from exactmdp.arithmetic.order import RATIONAL
+from exactmdp.arithmetic.scalars import field_element, symbols_of
 from exactmdp.arithmetic.spans import Span
 from exactmdp.arithmetic.vector import quotient
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
+from exactmdp.solvers.feasible import Throughout, validity
 from exactmdp.solvers.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of
 from exactmdp.solvers.reading import signed
 from exactmdp.solvers.sweeps import Run, Sweeper
@@ -43,7 +45,12 @@ class Trace:
         self.symbolic = not self._table.rational or any(
             isinstance(x, RationalFunction) for x in (self._discount, *start)
         )
-        self.run = Run(Sweeper(self._table, self._discount, sequence=sequence), start, mdp.table)
+        shares = [share for mixture in policy or () for _, share in mixture]
+        self._free = sorted(set(mdp.symbols).union(*map(symbols_of, [*start, *shares])))
+        # One symbol is followed cell by cell. With several, an action must be best for all their values.
+        self.by_cell = self.symbolic and len(self._free) <= 1
+        order = Throughout(validity(mdp, policy or ()), self._free) if len(self._free) > 1 else RATIONAL
+        self.run = Run(Sweeper(self._table, self._discount, order, sequence), start, mdp.table)
         self._cells = cache(self._walk)
 
     def _walk(self, number: int, actions: bool) -> list[tuple[Span, tuple[Any, Run]]]:
@@ -67,7 +74,7 @@ class Trace:
 
     def numbers(self, number: int, read: Callable[[Run], Sequence[Any]]) -> Sequence[Any]:
         """Return some numbers that depend on the sweeps up to `number`."""
-        if not (self.symbolic and self._table.has_choice):
+        if not (self.by_cell and self._table.has_choice):
             return read(self.run)
         from exactmdp.solvers.parameter import piecewise
 
@@ -82,7 +89,7 @@ class Trace:
     def _actions(self, number: int, state: int, read: Callable[[Run], Sequence[int]]) -> Sequence[int]:
         if len(self.mdp.structure.actions[state]) == 1:
             return (0,)
-        if not self.symbolic:
+        if not self.by_cell:
             return read(self.run)
         cells = self.actions_by_cell(number, read)
         if not (throughout := [a for a in cells[0][1] if all(a in actions for _, actions in cells)]):

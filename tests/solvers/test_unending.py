@@ -19,20 +19,6 @@ def model(seed, **options):
     return small_model(seed, ["1"], **options).replace(unending=random.Random(-seed).choice(["inf", "-inf"]))
 
 
-def has_no_best(mdp):
-    """Tell whether a policy that ends can gain without bound, by staying in a loop longer and longer."""
-    worst = oo if mdp.objective == "min" else -oo
-    if (mdp.unending == "inf") != (worst == oo):
-        return False
-    optimal, _ = naive.brute_force(mdp)
-    rows = [
-        t
-        for t in mdp.transitions
-        if optimal[t.state] != worst and all(optimal[o.next] != worst for o in mdp.outcomes(t.state, t.action))
-    ]
-    return bool(rows) and -worst in naive.brute_force(mdp.replace(transitions=rows, unending=None))[0].values()
-
-
 @pytest.mark.parametrize("seed", range(300))
 def test_every_solver_agrees_with_brute_force(seed):
     mdp, rng = model(seed), random.Random(seed)
@@ -40,7 +26,7 @@ def test_every_solver_agrees_with_brute_force(seed):
     evaluation = em.evaluate(mdp, policy)
     assert dict(evaluation.values) == naive.values(mdp, policy)
     assert em.verify(em.certificate(evaluation), mdp)
-    if has_no_best(mdp):
+    if naive.has_no_best(mdp):
         for solver in em.solve, em.policy_iteration:
             with pytest.raises(SolverError, match="no policy is best"):
                 solver(mdp)
@@ -123,5 +109,5 @@ def test_storm_gives_the_same_expected_costs(seed, tmp_path):
     program = stormpy.parse_prism_program(str(path))
     asked = stormpy.parse_properties(f"R{mdp.objective}=? [F s>={len(mdp.nonterminal)}]", program)
     built = stormpy.build_model(program, asked)
-    theirs = stormpy.model_checking(built, asked[0]).at(built.initial_states[0])
-    assert float(em.solve(mdp).values[mdp.states[0]]) == pytest.approx(theirs, rel=1e-3)
+    theirs = stormpy.model_checking(built, asked[0]).get_value(built.initial_states[0])
+    assert float(em.solve(mdp).values[mdp.states[0]]) == pytest.approx(float(theirs), rel=1e-3)

@@ -1,0 +1,52 @@
+"""Exact numbers grow with every step. A run that would outgrow the limits is refused early, from how it starts."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from flint import fmpq
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.errors import LimitError
+
+MAX_DIGITS_KEPT = 500_000_000  # of all steps together, where each is kept
+MAX_DIGITS_SWEPT = 50_000_000_000  # of all sweeps together, of which only a few are kept
+MAX_DIGITS_IN_SWEEP = 30_000_000
+_OVERHEAD = 50  # digits that take as much room as the object that holds a number
+_FIRST_LOOK = 64  # steps; before that, growth says little, since the process may be about to end
+
+
+def digits(numbers: Iterable[Any]) -> int:
+    """Return roughly how many digits it takes to hold these numbers."""
+    total = 0
+    for number in numbers:
+        if isinstance(number, RationalFunction):
+            total += digits([*number.top.coeffs(), *number.bottom.coeffs()])
+        elif isinstance(number, fmpq):
+            total += _OVERHEAD + (number.p.bit_length() + number.q.bit_length()) * 3 // 10
+        else:
+            total += _OVERHEAD + number.bit_length() * 3 // 10
+    return total
+
+
+class Growth:
+    """Watches the size of each step of a run, at steps 32, 64, 128 and so on."""
+
+    def __init__(self, what: str, most: int = MAX_DIGITS_KEPT, most_in_one: int = MAX_DIGITS_KEPT) -> None:
+        self._what, self._most, self._most_in_one = what, most, most_in_one
+        self._sizes: dict[int, int] = {}
+
+    def check(self, step: int, last: int, numbers: Iterable[Any]) -> None:
+        """Refuse if the run, growing on as it has done lately, would pass a limit by its `last` step."""
+        if 2 * step < _FIRST_LOOK or step.bit_count() > 1:
+            return
+        size = self._sizes[step] = digits(numbers)
+        if step // 2 not in self._sizes:
+            return
+        final = size + max(0, size - self._sizes[step // 2]) * (last - step) // (step // 2)
+        total = size * step // 2 + (size + final) * (last - step) // 2
+        for needed, limit, where in (total, self._most, "in all"), (final, self._most_in_one, "at once"):
+            if needed > limit:
+                raise LimitError(
+                    f"{last:,} {self._what} would take about {needed:,} digits {where}, since exact numbers grow at "
+                    f"every step. The limit is {limit:,}. Ask for fewer, or for the long run."
+                )

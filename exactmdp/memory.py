@@ -9,7 +9,8 @@ from contextlib import contextmanager
 def collector_paused() -> Iterator[None]:
     """Pause the search for reference cycles, around work that makes none. Other garbage is still freed at once."""
     was_on = gc.isenabled()
-    gc.disable()
+    if was_on:  # otherwise another thread may be about to turn it on again, for good
+        gc.disable()
     try:
         yield
     finally:

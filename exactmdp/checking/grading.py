@@ -16,13 +16,16 @@ from exactmdp.checking.checker import as_model, new_reader
 from exactmdp.checking.claims import Choice, Claim, Comparison, Side, sources
 from exactmdp.checking.diagnosis import Exhibit, diagnose, exhibit
 from exactmdp.checking.figures import Figure, Finding, read_figure
+from exactmdp.checking.files import Reader
 from exactmdp.checking.judging import judge, judge_together
 from exactmdp.checking.marks import RIGHT, SHIFTED, Grading, Mark, Student
 from exactmdp.checking.oracle import Oracle
 from exactmdp.checking.points import TIE_NOTE, worst
 from exactmdp.checking.questions import Question, is_question
+from exactmdp.checking.roster import Roster
 from exactmdp.checking.scope import Scope
-from exactmdp.checking.standards import Standard, is_noise
+from exactmdp.checking.sheet_settings import SheetSettings, defines_policy, is_setting, is_setting_row, values_in_force
+from exactmdp.checking.standards import BY_DIGITS, FOR_MARKS, Standard, is_noise
 from exactmdp.checking.verdicts import Diagnosis
 from exactmdp.checking.wording import sentences
 from exactmdp.errors import ExactMDPError, FormatError, quoted
@@ -76,7 +79,7 @@ class _Marker:
             reason = sentences(f"The claim is {'true' if holds else 'false'}.", found.reason)
             return _Judged(Mark(written, "exact") if holds == expected else Mark(written, "wrong", reason))
         if found.status != "wrong":
-            doubt = self._leans_on_margin(claims)
+            doubt = self._leans_on_margin(claims) or self._coarse(claims, findings)
         else:
             doubt = _doubt(found, written, answer) or _noise(claims, findings) or self._rough_working(claims)
             doubt = doubt or self._padded(claims, row, column)
@@ -114,6 +117,19 @@ class _Marker:
         """Say so if an answer such as 0 ± 100 is right only by the margin that the student chose."""
         is_right = self._right_with(claims, lambda figures: [figure._replace(margin=None) for figure in figures])
         return "It is right only within its own margin." if is_right is False else ""
+
+    def _coarse(self, claims: Sequence[Claim], findings: Sequence[Finding]) -> str:
+        """Say so if an answer such as 1. for 0.71 is right, but too vague to show that the student knew the value."""
+        if self._standard != BY_DIGITS:
+            return ""
+        for claim, finding in zip(claims, findings, strict=True):
+            if finding.status == "rounded":
+                steps = [claim]
+                if isinstance(claim.statement, Comparison):  # in 35/9 ≈ 4, one precise figure is enough
+                    steps = [claim._replace(statement=Comparison((link,))) for link in claim.statement.links]
+                if all(judge(step, self._root, FOR_MARKS).status == "wrong" for step in steps):
+                    return "It is a right rounding, but has fewer than 2 significant digits."
+        return ""
 
     def _padded(self, claims: Sequence[Claim], row: int, column: int) -> str:
         """Say so if a workbook's number is wrong only by the zeros that its cell's format adds."""
@@ -182,27 +198,29 @@ def _noise(claims: Sequence[Claim], findings: Sequence[Finding]) -> str:
         (claim.entry, found.exact) for claim, found in zip(claims, findings, strict=True) if found.status == "wrong"
     ]
     is_noisy = all(entry and entry[1].unit and is_noise(entry[1].value, exact, 1) for entry, exact in faults)
-    return "It is wrong only in its last digits, as a result in floating point may be." * is_noisy
+    return "It is wrong only in its last digits, as a result in floating point may be." if is_noisy else ""
 
 
-def _header(sheet: Sheet, scope: Scope) -> tuple[int, list[str], dict[int, Question]]:
-    """Return the row with the most questions, its headings, and the question in each column that has one."""
+def _header(sheet: Sheet, scope: Scope) -> tuple[int, list[str], list[int]]:
+    """Return the row with the most questions, its headings, and the columns that have a question."""
     rows = [rejoined(cells, sheet.delimiter) for cells in sheet.rows[:_HEADER_ROWS]]
     columns: list[list[int]] = []
     for cells in rows:
-        columns.append([k for k, cell in enumerate(cells) if cell[-1:] and is_question(cell, scope)])
+        asked = (k for k, cell in enumerate(cells) if cell and not is_setting(cell, scope) and is_question(cell, scope))
+        columns.append([] if defines_policy(cells[0]) else list(asked))
         if len(columns[-1]) > 1:  # a title is one cell, so this row is the header
             break
-    row = max(range(len(columns)), key=lambda k: (len(columns[k]), len(rows[k]) > 1))
+    row = max(range(len(columns)), key=lambda k: (len(columns[k]), sum(map(bool, rows[k])) > 1))
     if not columns[row]:
         raise FormatError("no questions were found. Head each column with one, such as V*(s) or pi*(s).", sheet.source)
-    questions = {}
-    for column in columns[row]:
-        try:
-            questions[column] = Question(rows[row][column], scope)
-        except ExactMDPError as error:
-            raise type(error)(f"the heading {quoted(rows[row][column])}: {error.message}", sheet.place(row)) from None
-    return row, rows[row], questions
+    return row, rows[row], columns[row]
+
+
+def _question(heading: str, scope: Scope, place: str) -> Question:
+    try:
+        return Question(heading, scope)
+    except ExactMDPError as error:
+        raise type(error)(f"the heading {quoted(heading)}: {error.message}", place) from None
 
 
 def _prepare(questions: dict[int, Question], root: Oracle, place: str) -> None:
@@ -232,17 +250,33 @@ def _mended(sheet: Sheet, body: range, width: int) -> Sheet:
 
 def _is_shifted(cells: list[str], width: int, usual: int) -> bool:
     """Tell whether a decimal comma may have pushed a row's answers to the right, even if the last was blank."""
-    is_split = any(re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", f"{a},{b}") for a, b in pairwise(cells * (len(cells) > usual)))
-    return is_split or any(cells[width:])
+    is_split = any(re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", f"{a},{b}") for a, b in pairwise(cells))
+    return (is_split and len(cells) > usual) or any(cells[width:])
 
 
-def grade_sheet(scope: Scope, path: FilePath, standard: Standard, diagnoses: bool = True) -> Grading:
-    """Mark the sheet at `path`, with the policies and settings of a scope."""
-    sheet, root = read_sheet(path), Oracle(scope.mdp)
-    header, headings, questions = _header(sheet, scope)
+def _points(questions: dict[int, Question], stated: dict[int, Fraction], place: str) -> list[Fraction]:
+    """Return the worth of each question, from its heading or from a row of points."""
+    points = []
+    for column, question in questions.items():
+        given = {question.points, stated.get(column)}
+        worths = [worth for worth in given if worth is not None] or [Fraction(1)]
+        if len(worths) > 1:
+            raise FormatError(f"the heading {quoted(question.heading)} and the row of points disagree.", place)
+        points += worths
+    return points
+
+
+def grade_sheet(reader: Reader, path: FilePath, standard: Standard, diagnoses: bool = True) -> Grading:
+    """Mark the sheet at `path`, with the policies and settings of a reader and those that the sheet adds."""
+    sheet, root = read_sheet(path), Oracle(reader.scope.mdp)
+    header, headings, asked = _header(sheet, reader.scope)
+    sheet = _mended(sheet, range(header + 1, len(sheet.rows)), len(headings))
+    roster = Roster(sheet, header, headings, asked)
+    SheetSettings(roster, reader, path, has_standard=standard != BY_DIGITS).read()
+    body, skipped = roster.students(lambda row: is_setting_row(sheet.rows[row], reader.scope))
+    questions = {column: _question(headings[column], reader.scope, sheet.place(header)) for column in asked}
+    points = _points(questions, roster.points, sheet.place(header))
     _prepare(questions, root, sheet.place(header))
-    body = range(header + 1, len(sheet.rows))
-    sheet = _mended(sheet, body, len(headings))
     if not body:
         raise sheet.error(header, "there are no answers below the header.")
     copied = [k for k in range(len(headings)) if k not in questions]
@@ -251,7 +285,7 @@ def grade_sheet(scope: Scope, path: FilePath, standard: Standard, diagnoses: boo
         beyond = sorted({k for row in body for k, cell in enumerate(sheet.rows[row]) if cell and k >= len(headings)})
         copied, headings = copied + beyond, headings + [""] * (max(beyond, default=0) + 1)
     width = len(headings) if sheet.delimiter is None else max(k for k, heading in enumerate(headings) if heading) + 1
-    marker, points = _Marker(sheet, questions, root, standard, diagnoses), [q.points for q in questions.values()]
+    marker = _Marker(sheet, questions, root, standard, diagnoses)
     usual = max(len(headings), median_low(len(sheet.rows[row]) for row in body))
     thousandths = [int(1000 * worth) for worth in points]
     students: list[Student] = []
@@ -266,7 +300,8 @@ def grade_sheet(scope: Scope, path: FilePath, standard: Standard, diagnoses: boo
         details = tuple(sheet.cell(row, column) for column in copied)
         students.append(Student(sheet.lines[row], details, tuple(marks), Fraction(score, 1000), found))
     texts, names = tuple(question.text for question in questions.values()), tuple(headings[k] for k in copied)
-    return Grading(texts, tuple(points), names, tuple(students), (os.path.abspath(path),), sheet.delimiter or ",")
+    inputs, delimiter, settings = (os.path.abspath(path),), sheet.delimiter or ",", values_in_force(reader.scope)
+    return Grading(texts, tuple(points), names, tuple(students), inputs, delimiter, settings, tuple(skipped))
 
 
 def grade(
@@ -282,6 +317,6 @@ def grade(
     """Mark a CSV or xlsx sheet whose headings are questions such as ``V*(cool)``. The options are those of `check`."""
     standard = Standard.of(digits, places, tolerance)
     reader = new_reader(as_model(mdp), policies)
-    grading = grade_sheet(reader.scope, answers, standard, diagnose)
+    grading = grade_sheet(reader, answers, standard, diagnose)
     others = reader.inputs if isinstance(mdp, MDP) else [mdp, *reader.inputs]
     return replace(grading, inputs=(*grading.inputs, *map(os.path.abspath, others)))

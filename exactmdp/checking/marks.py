@@ -49,6 +49,13 @@ class Student(NamedTuple):
         return sum(mark.status in UNDECIDED for mark in self.marks)
 
 
+class SkippedRow(NamedTuple):
+    """A row such as "Average", with the text that it begins with."""
+
+    line: int
+    label: str
+
+
 class Tally(NamedTuple):
     """How the answers to one question were marked, and the commonest wrong ones with their counts."""
 
@@ -71,7 +78,11 @@ def points_text(points: Fraction) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Grading(Displayable):
-    """A marked sheet. `details` are the headings of the columns that were copied and not marked."""
+    """A marked sheet. `details` are the headings of the columns that were copied and not marked.
+
+    `settings` are the values of γ and other symbols where a heading gives none. `skipped` are the rows below the
+    header that are no students.
+    """
 
     questions: tuple[str, ...]
     points: tuple[Fraction, ...]
@@ -79,6 +90,8 @@ class Grading(Displayable):
     students: tuple[Student, ...]
     inputs: tuple[str, ...] = ()
     delimiter: str = ","
+    settings: tuple[tuple[str, str], ...] = ()
+    skipped: tuple[SkippedRow, ...] = ()
 
     @cached_property
     def tallies(self) -> tuple[Tally, ...]:
@@ -132,6 +145,8 @@ class Grading(Displayable):
     def _summary(self) -> list[list[Cell]]:
         rows: list[list[Cell]] = [["question", *STATUSES, "commonest wrong answers"]]
         rows += [[question, *counts.values(), common_text(common)] for question, counts, common in self.tallies]
+        rows += [[], *(["marked at", f"{symbol} = {value}"] for symbol, value in self.settings)]
+        rows += [["not a student", f"{label} (line {line})"] for line, label in self.skipped]
         rows += [[], ["slip", "students"]]
         rows += [[text, count] for _, text, count in self.mistakes]
         return rows
@@ -164,7 +179,14 @@ class Grading(Displayable):
             for student in self.students
         ]
         mistakes = [{**mistake._asdict(), "students": str(mistake.students)} for mistake in self.mistakes]
-        return {"details": self.details, "questions": questions, "students": students, "mistakes": mistakes}
+        return {
+            "details": self.details,
+            "questions": questions,
+            "students": students,
+            "mistakes": mistakes,
+            "settings": dict(self.settings),
+            "skipped": [{"line": str(line), "label": label} for line, label in self.skipped],
+        }
 
     def __repr__(self) -> str:
         return f"<Grading: {len(self.students):,} students, {len(self.questions):,} questions>"

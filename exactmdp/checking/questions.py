@@ -3,56 +3,57 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fractions import Fraction
 
 from exactmdp.checking.claims import Breakpoints, Choice, Claim, Comparison, Condition, Optimality, Statement
 from exactmdp.checking.clauses import IFF, cut_clauses, read_clauses
-from exactmdp.checking.notation import find_state, read_name, scan_name
+from exactmdp.checking.headings import names_in, refuse_stray_numbers, split_heading
+from exactmdp.checking.notation import Name, Written, find_pair, find_state, read_name, scan_name
 from exactmdp.checking.parser import POINTS, PROSE, choice_statement, completed, is_choice, read_claims
 from exactmdp.checking.relations import read_side, value_statement
 from exactmdp.checking.scope import Scope
 from exactmdp.checking.words import related, tidied, unpunctuated
 from exactmdp.errors import ClaimError, quoted
 
-_NUMBERING = re.compile(
-    r"^(?:(?:q|question|problem|part|ex|exercise)[ .]?)?\(?[0-9]+[a-z]?(?:\.[0-9]+)?[.:)]+ (?=\S)|^\(?[a-z]\) ", re.I
-)
-_WORTH = re.compile(r" ?[([]([0-9]{1,6}(?:[.,][0-9]{1,3})?) ?(?:points?|pts?|marks?)\.?[])]$", re.IGNORECASE)
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
-
-
-def _bare(heading: str) -> str:
-    """Return a heading without its number, its points, or the sign that invites an answer."""
-    text = _WORTH.sub("", " ".join(tidied(heading).split()))
-    return re.sub(r" ?[=:]? ?(?:\?|_{2,}|…|\.\.\.)?$", "", _NUMBERING.sub("", text), count=1)
+_EQUALS = re.compile(r" ?(?:(?P<about>is (?:about|approximately|roughly) )|==?|:|is |(?=[≈~])) ?", re.IGNORECASE)
 
 
 def is_question(heading: str, scope: Scope) -> bool:
     """Tell a question, even a misspelt one, from a column such as a name, ``Q1`` or ``email``."""
-    text = _bare(heading[:2000])
+    text = split_heading(heading[:2000]).text
     body = re.split(rf" (?:{IFF})(?: |$)", cut_clauses(text)[0], flags=re.IGNORECASE)[0]
     if PROSE.search(body) or POINTS.fullmatch(body) or re.search(r"\w[_^]?\* ?[([]", body):
         return True
     if any(find_state(scope.mdp, inner) is not None for inner in re.findall(r"\w\(([^()]*)\)", body)):
         return True
+    if re.search(r"\b(?:gain|breakpoints?)\b", body, re.IGNORECASE):
+        return True
     try:
+        names = names_in(body)
         name = scan_name(body)
     except ClaimError:
         return True
+    for _, inner in names:
+        if inner.star or (inner.arguments and find_state(scope.mdp, inner.arguments) is not None):
+            return True
+        if inner.letter in ("V", "pi") and re.search(r"[_^]", body) and (inner.indices or inner.words):
+            return True
+        if inner.arguments and (inner.indices or inner.words) and "," in inner.arguments:
+            return True
     if name is None:
         return False
     is_table = name.end == len(body) and (name.star or "^" in body or (name.letter in ("V", "pi") and name.indices))
-    is_gain = name.end == len(body) and body.lower().startswith("gain")
-    return bool(is_table or is_gain or name.arguments is not None)
+    return bool(is_table or name.arguments is not None)
 
 
 class Question:
     """`claims` turns an answer into what it claims. A heading that is a whole claim asks for true or false."""
 
     def __init__(self, heading: str, scope: Scope) -> None:
-        self.heading, self.text = heading, _bare(heading)
-        worth = _WORTH.search(tidied(heading))
-        self.points = Fraction(worth[1].replace(",", ".")) if worth else Fraction(1)
+        self.heading = heading
+        self.text, self.points = split_heading(heading)
+        refuse_stray_numbers(self.text)
+        self._name: Name | None = None  # if the question is one name and no formula
         self.is_numeric = self.is_true_or_false = False
         self.probe: Claim | None = None  # any claim about the same quantity
         # One student's way of breaking ties must not reach another.
@@ -62,7 +63,8 @@ class Question:
         self._read: Callable[[str], Sequence[Claim]]
         if re.search(rf" (?:{IFF})$", self.text, re.IGNORECASE):
             self._read = self._range
-            read_claims(re.sub(rf" (?:{IFF})$", "", self.text, flags=re.IGNORECASE), self._scope)
+            self._claimed = re.sub(rf" (?:{IFF})$", "", self.text, flags=re.IGNORECASE)
+            read_claims(self._claimed, self._scope)
         elif PROSE.search(self._body) or related(self._body)[1]:
             self.is_true_or_false, given = True, read_claims(self.text, self._scope)
             self._read = lambda answer: given
@@ -72,7 +74,8 @@ class Question:
 
     def _begin(self, scope: Scope, condition: Condition) -> None:
         written = scan_name(self._body)
-        name = read_name(written, scope) if written and written.end == len(self._body) else None
+        name = self._name = read_name(written, scope) if written and written.end == len(self._body) else None
+        self._own_scope = scope  # with the heading's clauses
         if POINTS.fullmatch(self._body) or (name and name.arguments is None and name.letter != "gain"):
             self._read, self.is_numeric = self._table, name is None and not self._body.lower().startswith("breakpoints")
             return
@@ -97,6 +100,7 @@ class Question:
         self._read = lambda answer: [Claim(answer, make(answer), scope.settings, complete)]
 
     def _range(self, answer: str) -> Sequence[Claim]:
+        answer = re.sub(rf"^(?:{re.escape(self._claimed)} )?(?:{IFF}) ", "", answer, flags=re.IGNORECASE)
         if cut_clauses(f"x {answer}")[1]:
             raise ClaimError(f"{quoted(answer)} is more than a range.")
         return read_claims(f"{self.text} {answer}", self._scope)
@@ -128,14 +132,42 @@ class Question:
             raise ClaimError(f"{quoted(answer)} is neither true nor false.")
         return _TRUTHS[word]
 
+    def _is_asked(self, written: Written) -> bool:
+        """Tell whether a name is the question's own, in any spelling. It may leave out its marks or its brackets."""
+        name, mdp = self._name, self._scope.mdp
+        if name is None or written.letter != name.letter:
+            return False
+        is_marked = written.star or written.indices or written.words
+        if is_marked and read_name(written, self._own_scope).source != name.source:
+            return False
+        if written.arguments is None or name.arguments is None:
+            return written.arguments is None
+        if name.letter == "Q" or (name.letter == "A" and not is_choice(name, self._scope)):
+            return find_pair(mdp, written.arguments) == find_pair(mdp, name.arguments)
+        return mdp.index(written.arguments) == mdp.index(name.arguments)
+
+    def _without_question(self, answer: str) -> str:
+        """Take off what an answer repeats of its question, as in ``v(cool) = 3.5`` or ``fast is optimal``."""
+        name, mdp = self._name, self._scope.mdp
+        answer = answer.removesuffix(self._tail)
+        if name and name.letter == "pi" and name.arguments and (prose := PROSE.search(answer)):
+            is_here = not prose["state"] or mdp.index(prose["state"]) == mdp.index(name.arguments)
+            return answer[: prose.start()] if is_here and not prose["not"] and not prose["only"] else answer
+        if name and (written := scan_name(answer)) and (sign := _EQUALS.match(answer, written.end)):
+            is_entry = name.arguments is None and find_state(mdp, answer[: written.end]) is not None
+            if not is_entry and self._is_asked(written):
+                return ("≈ " if sign["about"] else "") + answer[sign.end() :]
+        value, equals, last = (part.strip() for part in answer.rpartition("="))
+        if self.is_numeric and equals and (written := scan_name(last)) and written.end == len(last):
+            return value if written.arguments is not None and self._is_asked(written) else answer
+        spaced = r"\s*".join(map(re.escape, self._body.replace(" ", "")[:200]))
+        again = re.match(spaced + r"\s*(?:=|(?=[≈~]))\s*", answer, re.IGNORECASE)
+        return answer[again.end() :] if again else answer
+
     def claims(self, answer: str) -> Sequence[Claim]:
-        if not answer.replace(".", "", 1).lstrip("-").isdigit():
+        if not self.is_true_or_false and not answer.replace(".", "", 1).lstrip("-").isdigit():
             answer = unpunctuated("\n".join(filter(None, map(tidied, answer.splitlines()))))
-            # Some write the question again before their answer.
-            again = re.match(
-                r"\s*".join(map(re.escape, self._body.replace(" ", "")[:200])) + r"\s*(?:=|(?=[≈~]))\s*", answer, re.I
-            )
-            answer = answer[again.end() :] if again else answer
+            answer = self._without_question(answer)
         if not answer:
             raise ClaimError("it has no value.")
         return self._read(answer)

@@ -73,6 +73,12 @@ class Standard:
         if figure.margin is not None and self.digits is None and self.places is None:
             return Finding("rounded")
         asked = self._asked_unit(value)
+        if figure.unit is None and asked is not None and asked >= 1 and read_numeral(figure.text):
+            # Whole numbers were asked for, so this one may be rounded. Its last zeros may only hold places.
+            unit = _ONE
+            while unit < asked and (value / (10 * unit)).q == 1:
+                unit *= 10
+            figure = figure._replace(unit=unit)
         if figure.unit is None:
             if within(value, exact, min(asked or _ONE, _ONE) / 2) and read_numeral(figure.text):
                 remark = f"{shortened(figure.text)} is its rounding, but an integer is exact without ≈."
@@ -110,3 +116,4 @@ class Standard:
 
 
 BY_DIGITS = Standard()
+FOR_MARKS = Standard(digits=2)  # what earns marks without review, unless the grader sets a standard

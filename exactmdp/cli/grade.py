@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     standard = Standard.of(args.digits, args.places, args.tolerance)
     reader = reader_for(load_model(args), args)
-    grading = grade_sheet(reader.scope, args.answers, standard, not args.no_diagnosis)
+    grading = grade_sheet(reader, args.answers, standard, not args.no_diagnosis)
     if args.output:
         grading.save(args.output, (args.model, *reader.inputs))
     if args.json:

@@ -2,14 +2,13 @@
 
 import argparse
 import io
-import os
 import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from exactmdp.cli.output import progress_line, write_error
+from exactmdp.cli.output import interruptible, progress_line, require_output, write, write_error, write_notice
 from exactmdp.errors import ExactMDPError
 
 COMMANDS = {
@@ -33,7 +32,16 @@ COMMANDS = {
     "examples": "list the bundled models, or print one",
 }
 BAD_INPUT = 2
+OWN_FAULT = 3  # Python's own status for a crash is 1, which here means "wrong"
 INTERRUPTED = 130
+READER_LEFT = 141  # as for any program that writes into a pipe such as `| head`
+
+
+class _Parser(argparse.ArgumentParser):
+    """Prints as the commands do. argparse would report success for help that could not be written."""
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        (write if file is sys.stdout else write_notice)(message)
 
 
 class _Once(argparse.Action):
@@ -46,10 +54,11 @@ class _Once(argparse.Action):
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="exactmdp",
         description="Solve Markov decision processes and check answers, exactly.",
-        epilog="Exit status: 0 for success, 1 when a claim, proof or certificate fails, 2 for bad input.",
+        epilog="Exit status: 0 for success, 1 when a claim, proof or certificate fails, "
+        "2 for bad input or output that cannot be written, 3 for a fault in exactmdp, 130 after Ctrl-C.",
     )
     parser.add_argument("--version", action="version", version=_version() if "--version" in words else "")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -75,24 +84,38 @@ def _version() -> str:
     return f"exactmdp {version('exactmdp')}"
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit status."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
+def _run(words: list[str]) -> int:
+    require_output()
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    options = _parse(words or ["--help"])
+    with progress_line():
+        status: int = options.run(options)
+    return status
+
+
+def _fault_text(error: Exception) -> str:
+    from traceback import extract_tb
+
+    where = extract_tb(error.__traceback__)[-1]
+    return f"an internal fault left no result: {type(error).__name__}: {error} ({where.filename}:{where.lineno})"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status. Only a verdict gives 1."""
     try:
-        options = _parse(words or ["--help"])
-        with progress_line():
-            status: int = options.run(options)
-        sys.stdout.flush()
-    except ExactMDPError as error:
-        write_error(str(error))
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        write_error("stopped.")
-        return INTERRUPTED
+        with interruptible():
+            return _run(list(sys.argv[1:] if arguments is None else arguments))
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return READER_LEFT
+    except KeyboardInterrupt:
+        status, message = INTERRUPTED, "stopped."
+    except (ExactMDPError, OSError) as error:
+        status, message = BAD_INPUT, str(error)
+    except MemoryError:
+        status, message = BAD_INPUT, "there is not enough memory for this."
+    except Exception as error:
+        status, message = OWN_FAULT, _fault_text(error)
+    write_error(message)  # only now, when the memory that the failed work held is free
     return status

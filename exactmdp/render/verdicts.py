@@ -110,19 +110,36 @@ def grading_view(grading: "Grading", students: bool = True) -> Document:
             Table([*details, f"score of {points_text(total)}", "to review", "slips"], rows, "l" * len(details) + "rr")
         )
     used = [status for status in STATUSES if any(tally.counts[status] for tally in grading.tallies)]
+    headings = ["question", *used, "commonest wrong answers"]
     rows = [[t.question, *(f"{t.counts[status]:,}" for status in used), common_text(t.common)] for t in grading.tallies]
-    document.append(Table(["question", *used, "commonest wrong answers"], rows, "l" + "r" * len(used)))
+    if any(points != 1 for points in grading.points):
+        headings.insert(1, "points")
+        for row, points in zip(rows, grading.points, strict=True):
+            row.insert(1, points_text(points))
+    document.append(Table(headings, rows, "l" + "r" * (len(headings) - 2)))
     if grading.mistakes:
         document.append(Table(["students", "slip"], [[f"{n:,}", text] for _, text, n in grading.mistakes], "r"))
     mean = sum((student.score for student in grading.students), Fraction()) / count
-    undecided = sum(student.undecided for student in grading.students)
-    summary = f"{count:,} student{'s' * (count > 1)}, with a mean score of "
-    summary += f"{approximate_text(mean, 2)} of {points_text(total)}."
-    summary += f" Answers to review: {undecided:,}." * bool(undecided)
-    repeats = listing([*map(shortened, grading.repeats)])
-    summary += f" Marked more than once: {repeats}." * bool(repeats)
-    copied = ", ".join(shortened(heading) or "(no heading)" for heading in grading.details)
-    return [*document, Paragraph(summary + f" Columns that were not marked: {copied}." * bool(copied))]
+    students_text = "1 student" if count == 1 else f"{count:,} students"
+    summary = [f"{students_text}, with a mean score of {approximate_text(mean, 2)} of {points_text(total)}."]
+    return [*document, Paragraph(" ".join(summary + _grading_notes(grading)))]
+
+
+def _grading_notes(grading: "Grading") -> list[str]:
+    """Say how the sheet was read, and what is left for a person to do."""
+    notes = []
+    if values := listing([f"{symbol} = {value}" for symbol, value in grading.settings]):
+        has_own = any(re.search(r" (?:at|for|with|if|iff|when|given)\b", question) for question in grading.questions)
+        notes.append(f"Marked at {values}, unless a heading says otherwise." if has_own else f"Marked at {values}.")
+    if undecided := sum(student.undecided for student in grading.students):
+        notes.append(f"Answers to review: {undecided:,}.")
+    if repeats := listing([*map(shortened, grading.repeats)]):
+        notes.append(f"Marked more than once: {repeats}.")
+    if skipped := ", ".join(f"{shortened(label)} (line {line})" for line, label in grading.skipped):
+        notes.append(f"Rows that are not students: {skipped}.")
+    if copied := ", ".join(shortened(heading) or "(no heading)" for heading in grading.details):
+        notes.append(f"Columns that were not marked: {copied}.")
+    return notes
 
 
 def accuracy_view(accuracy: "Accuracy") -> Document:

@@ -6,7 +6,7 @@ from functools import total_ordering
 from numbers import Integral
 from typing import Any
 
-from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.descartes import root_count_bound, root_radius, sign
 from exactmdp.arithmetic.functions import RationalFunction
@@ -246,6 +246,29 @@ def from_sympy(expression: Any, symbol: str) -> Algebraic | None:
     coefficients = sympy.minimal_polynomial(expression, polys=True).all_coeffs()
     roots = real_roots(fmpz_poly([int(c) for c in reversed(coefficients)]), symbol)
     return next((root for root in roots if bool(to_sympy(root.low) <= expression <= to_sympy(root.high))), None)
+
+
+def algebraic_value(function: RationalFunction, point: Algebraic) -> Algebraic:
+    """Evaluate a function of one symbol at a point that is no pole of it.
+
+    >>> (root,) = real_roots(fmpz_poly([-1, 0, 2]), "x", fmpq(0), fmpq(1))
+    >>> print(algebraic_value(1 / (1 - RationalFunction.symbol("x")), root))
+    2 + √2 ≈ 3.414214
+    """
+    top, bottom = function.dense()
+    modulus, degree = fmpq_poly(point.polynomial), point.polynomial.degree()
+
+    def multiplication(by: fmpz_poly) -> fmpq_mat:
+        """The matrix that multiplies by a polynomial, in the basis 1, x, x², … of the numbers made from the point."""
+        rows = (fmpq_poly(by).left_shift(power) % modulus for power in range(degree))
+        return fmpq_mat([[row[column] for column in range(degree)] for row in rows])
+
+    def is_at_least(bound: fmpq) -> bool:
+        return point.sign_of((top - bottom * fmpq_poly([bound])).numer()) * point.sign_of(bottom) >= 0
+
+    # The eigenvalues are the function's values at the point and at its conjugates.
+    polynomial = multiplication(bottom).solve(multiplication(top)).charpoly().numer()
+    return [root for root in real_roots(polynomial, point.symbol) if is_at_least(root.low)][-1]
 
 
 class ValueAt:

@@ -31,11 +31,12 @@ _GRAMMAR = rf"""
 ?factor: atom | atom raised -> power
 ?raised: _POWER exponent | SUPERSCRIPT -> superscript
 ?exponent: power | "-" exponent -> negate | "+" exponent
-?numeral: NUMBER -> number | NUMBER "%" -> percent | VULGAR -> vulgar
+?numeral: NUMBER -> number | NUMBER "%" -> percent | VULGAR -> vulgar | MIXED -> mixed
 ?atom: NAME -> symbol | "(" sum ")" | "[" sum "]" | "{{" sum "}}"
 _POWER.2: "^" | "**"
 SUPERSCRIPT: /⁻?[{_SUPERSCRIPTS[:-1]}]+/
 VULGAR.2: /[0-9]* ?[{_VULGAR}]/
+MIXED.2: /(?<![\/^])(?<![\/^] )[0-9]+ +[0-9]+ ?\/ ?[0-9]+(?![\w.^(])/
 NUMBER: /{UNSIGNED}/
 NAME: /[{GREEK}](_[A-Za-z0-9]+|[0-9₀-₉]*)|\\?[A-Za-z][A-Za-z0-9_₀-₉]*/
 %ignore /\s+/
@@ -72,6 +73,12 @@ class _Evaluation(Transformer_NonRecursive[Token, Value]):
     def vulgar(self, text: str) -> Value:
         top, bottom = unicodedata.normalize("NFKC", text[-1]).split("⁄")
         return self.number(text[:-1].strip() or "0") + fmpq(int(top), int(bottom))
+
+    def mixed(self, text: str) -> Value:
+        whole, top, bottom = map(self.number, re.findall("[0-9]+", text))
+        if not 0 < top < bottom:  # type: ignore[operator]
+            raise NumberError("it may be two numbers, or a mixed number. Write one fraction, or a sum with +")
+        return whole + top / bottom
 
     def superscript(self, text: str) -> Value:
         return self.number(text.translate(str.maketrans(_SUPERSCRIPTS, "0123456789-")))

@@ -4,14 +4,15 @@ The range is cut at every point where a formula changes, where the sides of a re
 becomes impossible. Between two such points nothing can change, so one point speaks for the whole interval.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz_poly
 
-from exactmdp.arithmetic.algebraic import Algebraic, real_roots
+from exactmdp.arithmetic.algebraic import Algebraic, algebraic_value, real_roots
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.near import Near
 from exactmdp.arithmetic.spans import Cases, Sign, Span
@@ -79,6 +80,25 @@ def _case_at(value: Value, point: Algebraic) -> Value:
     return value
 
 
+def number_at(value: Value, point: Algebraic) -> Value:
+    """Return the number that a formula, or a number, is at a point."""
+    if not isinstance(value, RationalFunction):
+        return value
+    if point.is_root_of(value.dense()[1]):
+        raise UndefinedError("a formula has a pole here.")
+    number = algebraic_value(value, point)
+    return number if number.rational is None else held(number.rational)
+
+
+def _gap(left: Value, right: Value) -> Value:
+    """Return a function that has a zero or a pole wherever the order of two sides may change."""
+    if isinstance(left, float) or isinstance(right, float):
+        return right if isinstance(left, float) else left
+    if isinstance(right, Algebraic):  # where left is this number, it is a root of this number's polynomial
+        return sum(fmpq(factor) * left**power for power, factor in enumerate(right.polynomial.coeffs()))
+    return left - right
+
+
 def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
     def compare(left: Value, right: Value) -> int:
         if any(isinstance(x, RationalFunction) and point.is_root_of(x.dense()[1]) for x in (left, right)):
@@ -91,10 +111,12 @@ def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
 
 
 class Line:
-    """An oracle in which one symbol is free."""
+    """An oracle in which one symbol is free. At the `named` points, as in ``at γ = √2/2``, a figure may be rounded."""
 
-    def __init__(self, oracle: Oracle, symbol: str, runs: Iterable[Source] = ()) -> None:
-        self.oracle, self.symbol = oracle, symbol
+    def __init__(
+        self, oracle: Oracle, symbol: str, runs: Iterable[Source] = (), named: Sequence[Algebraic] = ()
+    ) -> None:
+        self.oracle, self.symbol, self.named = oracle, symbol, named
         policies = tuple(dict.fromkeys(source.policy for source in runs if source.policy))
         self.span, self._special = oracle.kept(("line", symbol, policies), lambda: self._extent(policies))
 
@@ -117,6 +139,16 @@ class Line:
         """Return the oracle of a point, if it is rational."""
         value: Fraction | None = point.rational
         return None if value is None else self.oracle.at(((self.symbol, value),))
+
+    def exceptions(self, quantity: Quantity) -> list[Algebraic]:
+        """Return the points at which a transition becomes impossible, and a quantity leaves its formula."""
+        points = []
+        for point in (x for span, x in cut(self.span, self._special) if span.is_point):
+            with suppress(UndefinedError):
+                formula = number_at(self.side_at(Side.of(quantity), point), point)
+                if (here := self.at(point)) and sign(here.value(quantity), formula):
+                    points.append(point)
+        return points
 
     def side_at(self, side: Side, point: Algebraic) -> Value:
         return self.oracle.side(side, lambda quantity: _case_at(self.oracle.value(quantity), point))
@@ -144,9 +176,7 @@ class Line:
         limit = max(MAX_DEGREE, 2 * len(self.oracle.mdp.states))
         for span, point in list(cut(self.span, points)):
             for pair in () if span.is_point else pairs:
-                left, right = (self.side_at(side, point) for side in pair)
-                finite = not isinstance(left, float) and not isinstance(right, float)
-                gap = left - right if finite else right if isinstance(left, float) else left
+                gap = _gap(*(self.side_at(side, point) for side in pair))
                 if isinstance(gap, RationalFunction) and max(part.degree() for part in gap.dense()) > limit:
                     raise LimitError(
                         f"the two sides differ by a formula of degree above {limit:,}, which is the limit."
@@ -156,10 +186,11 @@ class Line:
 
     def _link_status(self, link: Link, point: Algebraic, standard: Standard) -> str:
         left, right = self.side_at(link.left, point), self.side_at(link.right, point)
+        if point in self.named or isinstance(right, Algebraic):
+            left, right = number_at(left, point), number_at(right, point)
         if not isinstance(left, RationalFunction) and not isinstance(right, RationalFunction):
             return compared(link, left, right, standard).status
-        figure = link.right.figure
-        if figure.margin is not None:
+        if link.right.figure.margin is not None and not self.named:
             raise ClaimError("± cannot be claimed of a value that varies. Write two inequalities.")
         return "exact" if _sign_at(point)(left, right) in RELATIONS[link.relation] else "wrong"
 
@@ -199,7 +230,8 @@ class Line:
         # A decimal stands for a rounding only where the value is constant, not where a curve happens to pass near it.
         for k, cell in enumerate(cells):
             around = [other.status for other in cells[max(k - 1, 0) : k + 2]]
-            if cell.span.is_point and cell.status == "rounded" and around.count("rounded") == 1 < len(around):
+            is_passing = cell.span.is_point and cell.point not in self.named
+            if is_passing and cell.status == "rounded" and around.count("rounded") == 1 < len(around):
                 cells[k] = cell._replace(status="wrong")
         return cells
 

@@ -50,6 +50,8 @@ def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = No
         if own != other:
             raise ClaimError(f"these claims are about {quoted(named.text)}, but another model was given.", named.place)
     reader.read(lines, titled=path is not None)
+    if path is not None:
+        reader.finish()
 
 
 def file_model(lines: Sequence[Line], path: FilePath) -> MDP:
@@ -65,6 +67,7 @@ def file_model(lines: Sequence[Line], path: FilePath) -> MDP:
 
 def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Verdicts:
     """Judge all that a reader has read."""
+    reader.finish()
     claims, root = reader.claims, Oracle(reader.scope.mdp)
     if not claims:
         raise ClaimError("there is no claim to check.")
@@ -114,7 +117,8 @@ def _written(value: Any) -> str:
     if isinstance(value, list) or getattr(value, "ndim", 0) > 0:
         return f"[{', '.join(map(_written, value))}]"
     is_decimal = hasattr(value, "as_tuple") or (isinstance(value, Real) and not isinstance(value, Rational))
-    return str(value) if isinstance(value, str) or is_decimal else number_text(value)
+    has_roots = getattr(value, "is_irrational", False)  # a sympy number such as 2 + sqrt(2)
+    return str(value) if isinstance(value, str) or is_decimal or has_roots else number_text(value)
 
 
 def read_texts(reader: Reader, texts: Sequence[str], placed: bool) -> None:

@@ -205,6 +205,7 @@ class Claim(NamedTuple):
     condition: Condition = Condition()
     place: str | None = None
     in_table: bool = False
+    without_stop: "Claim | None" = None  # what it says if its last point, as in "= 14.", is a full stop
 
     @property
     def entry(self) -> tuple[Quantity, Figure] | None:

@@ -6,12 +6,11 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from exactmdp.arithmetic.algebraic import from_sympy
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, scalar
-from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.checking.claims import MIRRORED, Bound, Condition, Range
-from exactmdp.checking.figures import Figure, held, read_figure
+from exactmdp.checking.figures import Figure, read_figure
 from exactmdp.checking.notation import symbol_named
 from exactmdp.checking.scope import MAX_SWEEPS, Scope, whole
 from exactmdp.checking.words import outside, related, split, unwrapped
@@ -27,7 +26,6 @@ _KEYWORD = (
 _HORIZON = re.compile(r"(?:an? )?horizon(?: of| ?=)? ?([0-9]+)|([0-9]+) (?:steps?|stages?) (?:left|to go)", re.I)
 _EVERY = re.compile(r"(?:all|every|any) ", re.IGNORECASE)
 _SYMBOL = r"[^\W\d]\w*"
-_ROOT = re.compile(r"(?:√|sqrt) ?([0-9.]+|[({][0-9./ ]+[)}])|([0-9.]+|\([0-9./ ]+\))\^[({]1/([0-9]{1,2})[)}]")
 
 
 def cut_clauses(text: str) -> tuple[str, list[tuple[str, str]]]:
@@ -51,40 +49,11 @@ def cut_clauses(text: str) -> tuple[str, list[tuple[str, str]]]:
 
 
 def read_end(text: str, approximate: bool = False) -> Figure:
-    """Read the end of a range: a number, or an expression with roots such as ``√10/10`` or ``0.1^(1/3)``."""
-    roots: list[tuple[Scalar, int]] = []
-
-    def named(match: re.Match[str]) -> str:
-        roots.append((scalar(match[1] or match[2]), int(match[3] or 2)))
-        return f"(root_{len(roots)})"
-
-    rest = _ROOT.sub(named, text)
-    if roots and (len(roots) > 2 or len(text) > 60 or re.search(r"\^|\*\*|[eE]|[²³¹⁰-⁹]", rest)):
-        raise LimitError(f"{quoted(text)} is past the limit for an end with roots: two of them, and no other power.")
-    figure = read_figure(rest, approximate)._replace(text=text)
-    if isinstance(figure.value, RationalFunction) and roots:
-        return figure._replace(value=_with_roots(figure, roots))
+    """Read the end of a range: a number, which may have roots such as ``√10/10``."""
+    figure = read_figure(text, approximate)
     if isinstance(figure.value, RationalFunction):
         raise ClaimError(f"the end of a range must be a number, not {quoted(text)}.")
     return figure
-
-
-def _with_roots(figure: Figure, roots: list[tuple[Scalar, int]]) -> object:
-    import sympy
-
-    from exactmdp.arithmetic.printing import to_sympy
-
-    values = {
-        sympy.Symbol(f"root_{number}"): to_sympy(base) ** sympy.Rational(1, degree or 1)
-        for number, (base, degree) in enumerate(roots, 1)
-    }
-    degrees = [degree for _, degree in roots]
-    number = None
-    if min(degrees) > 0 and (len(roots) == 1 or max(degrees) <= 3):
-        number = from_sympy(to_sympy(figure.value).xreplace(values), DISCOUNT)
-    if number is None:
-        raise ClaimError(f"cannot read {quoted(figure.text)} as a real number.")
-    return number if number.rational is None else held(number.rational)
 
 
 def _bounds(text: str) -> tuple[str, list[Bound]]:
@@ -152,6 +121,7 @@ def read_clauses(clauses: list[tuple[str, str]], scope: Scope) -> tuple[Scope, C
     ranges: list[tuple[str, Range]] = []
     claimed: list[tuple[str, Range]] = []
     everywhere: set[str] = set()
+    horizons: list[int] = []
     for kind, text in clauses:
         if kind == "run":
             scope = replace(scope, in_place=text.startswith("in"))
@@ -163,7 +133,10 @@ def read_clauses(clauses: list[tuple[str, str]], scope: Scope) -> tuple[Scope, C
         text = text[every.end() :] if every else text
         for part in [text] if len(split(" or ", text)) > 1 else conjuncts(text):
             if horizon := _HORIZON.fullmatch(part):
-                scope = replace(scope, horizon=whole(horizon[1] or horizon[2], MAX_SWEEPS, "stages"))
+                horizons.append(whole(horizon[1] or horizon[2], MAX_SWEEPS, "stages"))
+                if horizons[-1] != horizons[0]:
+                    raise ClaimError("the horizon is given two values.")
+                scope = replace(scope, horizon=horizons[0])
             elif every and re.fullmatch(_SYMBOL, part):
                 everywhere.add(symbol_named(part))
             elif setting := read_setting(part):

@@ -12,6 +12,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.literals import read_numeral
 from exactmdp.arithmetic.rational import to_fmpq
 from exactmdp.arithmetic.scalars import scalar
+from exactmdp.checking.radicals import read_radicals
 from exactmdp.errors import ClaimError, quoted
 
 Value: TypeAlias = Any
@@ -91,6 +92,10 @@ def read_figure(text: str, approximate: bool = False) -> Figure:
         return Figure(text, -inf if infinity[1] == "-" else inf)
     if re.fullmatch(r"[-+]?[0-9]*[.,][0-9]*\([0-9]+\)", bare):
         raise ClaimError(f"in {quoted(bare)}, the brackets may mark a period or a product. Write a fraction.")
+    if re.fullmatch(r"[-+]?[0-9][0-9.,/]* ?[([] ?[0-9.]+ ?[])]", bare):
+        raise ClaimError(f"in {quoted(bare)}, the brackets may hold a factor or a remark. Write *, or leave them out.")
+    if re.fullmatch(r"[-+]?[0-9]+ ?[({][0-9]+ ?/ ?[0-9]+[)}]", bare):
+        raise ClaimError(f"{quoted(bare)} may be a product or a mixed number. Write * or + before the bracket.")
     digits = bare.removesuffix("...").removesuffix("…").strip()
     cut, digits = digits != bare, re.sub(r"^([-+]?) ?\( ?([-+]?[0-9.]+) ?\)$", r"\1\2", digits)
     digits = re.sub(r"(?<=10)⁻?[⁰¹²³⁴-⁹]+$", lambda power: "^" + power[0].translate(_LOWERED), digits)
@@ -100,7 +105,10 @@ def read_figure(text: str, approximate: bool = False) -> Figure:
         return read_figure(plain, approximate or cut)._replace(text=text, cut=cut)
     if plain.endswith("%") and (numeral := read_numeral(plain[:-1].strip())):
         return Figure(text, numeral.value / 100, (numeral.unit or fmpq(1)) / 100)
-    value = held(scalar(_pointed(bare)))
+    if (radical := read_radicals(bare)) is None:
+        value = held(scalar(_pointed(bare)))
+    else:
+        value = radical if radical.rational is None else held(radical.rational)
     if not approximate:
         return Figure(text, value)
     if not (fraction := re.fullmatch(r"[-+]?[0-9]+ ?/ ?([0-9]+)", bare)):

@@ -15,17 +15,24 @@ from exactmdp.checking.notation import LETTER, find_state, scan_name, symbol_nam
 from exactmdp.checking.parser import POINTS, PROSE, read_claims
 from exactmdp.checking.scope import Scope, policy_name
 from exactmdp.checking.tables import column_headings, read_columns
+from exactmdp.checking.titles import may_be_setting
 from exactmdp.checking.words import RELATION, split, tidied, unwrapped
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
 from exactmdp.formats.text import FilePath, read_text
 
 MAX_CLAIMS = 1_000_000
 KEYS = ("model", "title", "discount", "set", "assume", "sweeps", "order", "initial", "horizon", "final", "claims")
-_KEY = re.compile(rf"({'|'.join(KEYS)}|parameters)(?: ?[:=]|(?<=set) |(?<=assume) )\s*(.*)", re.IGNORECASE)
+_KEY = re.compile(
+    rf"({'|'.join(KEYS)}|parameters)(?:(?<=discount)(?:[ _-]factor)?,?(?: \(?(?:γ|gamma)\)?)?)?"
+    r"(?: ?[:=]|(?<=set) |(?<=assume) )\s*(.*)",
+    re.IGNORECASE,
+)
 _POLICY = re.compile(
     r"policy(?: (?P<name>\w+(?:\{[0-9]+\})?['′]*) ?[:=]| ?:)|(?P<first>(?:pi|π)_?(?:0|₀|\{0\})) ?[:=]", re.I
 )
 _BULLET = re.compile(r"^(?:[-*•]|\(?[0-9]{1,3}[a-z]?[.)]|\(?[a-z]\))\s+(?=[^\W\d]|[\"'])")
+_NUMBER_FIRST = re.compile(r"(?:[0-9]+(?:\.[0-9]+)*|\([0-9]+\.[0-9]+\)|\[[0-9.]+\]) ")
+_POINT_LAST = re.compile(r"(?<![\w.])[0-9]+\.[,;]?$")
 _SHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -84,6 +91,7 @@ class Reader:
         self.claims: list[Claim] = []
         self.titles: list[str] = []
         self.inputs: list[FilePath] = []  # what may be the names of files that were read
+        self._unused: Line | None = None  # the first setting since the last claim
 
     def read(self, lines: Sequence[Line], titled: bool = False) -> None:
         """Read claims. If `titled`, words above everything else are a title."""
@@ -98,11 +106,22 @@ class Reader:
                 if line.text.startswith("- ") and not is_list and text == _uncommented(line.text)[2:]:
                     raise ClaimError("the first sign may be a minus or a bullet. Leave out the space, or the sign.")
                 if titled and self._is_title(_uncommented(line.text)):
+                    if may_be_setting(text, self.scope):
+                        raise ClaimError(
+                            f"{quoted(text)} may be a title, a setting or a claim. Start a title with 'title:', "
+                            "and write a setting as in 'discount: 0.9'.",
+                            line.place,
+                        )
                     self.titles.append(" ".join(_uncommented(line.raw).split()))
                     continue
                 rows = list(self._rows(lines, position)) if self._opens_table(text) else []
                 position = rows[-1][0] + 1 if rows else position
+                scope, count = self.scope, len(self.claims)
                 self._take(line._replace(text=text), [row for _, row in rows])
+                if len(self.claims) > count:
+                    self._unused = None
+                elif self.scope is not scope and self.scope.policies is scope.policies:
+                    self._unused = self._unused or line
                 titled = titled and bool(re.match("title|model", text, re.IGNORECASE))
             except ExactMDPError as error:
                 if titled and not re.search(f"{RELATION}|:", text) and error.place is None and "\t" not in line.text:
@@ -110,6 +129,14 @@ class Reader:
                 raise error.at(line.place or "") from None
             if len(self.claims) > MAX_CLAIMS:
                 raise LimitError(f"there are more than {MAX_CLAIMS:,} claims, which is the limit.", line.place)
+
+    def finish(self) -> None:
+        """Refuse a setting that no claim has followed, since it may have been meant for those before it."""
+        if self._unused and self.claims:
+            raise ClaimError(
+                f"no claim follows {quoted(self._unused.text)}. A setting holds from its line on, so put it first.",
+                self._unused.place,
+            )
 
     def _statement(self, text: str) -> str:
         if column_headings(text):
@@ -126,10 +153,6 @@ class Reader:
         is_key = (key := re.match(r"(\w+) ?:", text)) and (
             suggestion(key[1], KEYS) or not re.search(r":.*[a-z]{3}", text)
         )
-        # "cool 3.5" and "The gain equals 9" are claims in a form that is not read, and must not pass unjudged.
-        valued = re.search(r"(?<![^\s,])([^\s\d:,][^\s:,]*):?(?: equals)?(?:,? [-+]?[0-9.,/]*[0-9]\.?)+$", text[-200:])
-        if valued and (valued[1].lower() in ("gain", "bias") or find_state(self.scope.mdp, valued[1]) is not None):
-            return False
         return not (
             is_key
             or self._is_statement(text)
@@ -209,6 +232,11 @@ class Reader:
             raise ClaimError(
                 f"{quoted(key[1])} is not a key.{suggestion(key[1], KEYS) or f' The keys are {_KEY_LIST}.'}"
             )
+        elif (number := _NUMBER_FIRST.match(text)) and scan_name(text, number.end()):
+            raise ClaimError(
+                f"{number[0]}may be a factor or a question's number. Write * after a factor, and start no claim with "
+                "a bare number."
+            )
         else:
             head, *opened = split(r"(?<![<>!])[:=≈~]+ ?(?=[\[{]|$)", text, keep=True) if rows else [text]
             table = ("".join(opened[1:]) + "\n" + body) if rows else None
@@ -216,7 +244,10 @@ class Reader:
                 name = cut_clauses(head)[0]
                 head = f"{name} ≈{head[len(name) :]}"
             places = [line.place, *(row.place for row in rows)]
-            self.claims += read_claims(head, self.scope, _placing(places), table)
+            claims = read_claims(head, self.scope, _placing(places), table)
+            if table is None and not claims[0].in_table and _POINT_LAST.search(head[-200:]):
+                claims = [claims[0]._replace(without_stop=read_claims(head.rstrip(".,;"), self.scope)[0])]
+            self.claims += claims
 
     def _is_setting(self, text: str) -> bool:
         name = re.match(r"(\w+) ?[:=] ?[^[{]*$", text)
@@ -247,6 +278,8 @@ class Reader:
         if key in ("discount", "set", "parameters"):
             pairs = re.sub(r"(?<=\w) ?:", " =", unwrapped(text, "{")).replace("\n", "; ")
             self._set_symbols([f"{DISCOUNT} = {text}"] if key == "discount" else conjuncts(pairs))
+        elif key == "assume" and read_setting(text):
+            self._set_symbols([text])
         elif key == "assume":
             name, bounds = read_range(text)
             scope.check_symbol(name)

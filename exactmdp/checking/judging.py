@@ -1,8 +1,11 @@
 """Judging one claim: at the model's own numbers, over the range of a symbol, or as an identity in several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
+from exactmdp.arithmetic.algebraic import real_roots
+from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.arithmetic.spans import Cases
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.checking.claims import Breakpoints, Choice, Claim, Comparison, Link, Policy, Quantity, Source, sources
@@ -11,19 +14,48 @@ from exactmdp.checking.oracle import Oracle, UndefinedError
 from exactmdp.checking.points import judge_at, side_name, worst
 from exactmdp.checking.standards import Standard
 from exactmdp.checking.wording import exact_text, listing, sentences, shown
-from exactmdp.errors import ClaimError, ModelError, PolicyError, SolverError
+from exactmdp.errors import ClaimError, ExactMDPError, ModelError, PolicyError, SolverError
 from exactmdp.model.labels import label_text
 
 _ATTEMPTS = 400  # rational points at which to look for a valid model that refutes a formula
+_MOST_EDGE_SYMBOLS = 3  # of the probabilities, whose ends are tried in every combination
 
 
 def judge(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     """Return the verdict on a claim, or raise an error that says why it has none."""
+    found = _judge_as_read(claim, root, standard)
+    other = claim.without_stop
+    if other and found.status == "rounded" and _judge_as_read(other, root, standard).status == "wrong":
+        raise ClaimError(
+            "the last point may be a full stop, or mark a rounding. Leave it out, and write ≈ or ~ for a rounding."
+        )
+    return found
+
+
+def _is_assumed(claim: Claim, name: str, value: Scalar) -> bool:
+    from exactmdp.checking.ranges import is_assumed
+
+    return is_assumed(claim.condition, name, held(value))
+
+
+def _check_assumptions(claim: Claim, oracle: Oracle, free: set[str]) -> None:
+    """Refuse a claim if the model's own value of a symbol breaks what is assumed, and no line has set another."""
+    for name, _ in claim.condition.assumed:
+        is_the_models = name in oracle.given and name not in free and name not in dict(claim.settings)
+        if is_the_models and not _is_assumed(claim, name, oracle.given[name]):
+            raise ClaimError(
+                f"the model is {_values(oracle, {name})}, outside the range that is assumed. "
+                f"Add 'for all {shown_name(name)}' to claim it on that range, or give {shown_name(name)} a value."
+            )
+
+
+def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     statement, condition = claim.statement, claim.condition
     varied = condition.everywhere | {condition.symbol} if condition.symbol else condition.everywhere
     oracle = root.at(claim.settings).freed(varied) if varied else root.at(claim.settings)
     used = statement.symbols if isinstance(statement, Comparison) else set()
     free = oracle.free(sources(statement)) | (used - oracle.given.keys()) | varied
+    _check_assumptions(claim, oracle, free)
     if free:
         found = _with_symbols(claim, oracle, free, standard)
     else:
@@ -49,12 +81,12 @@ def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
     if len(free) > 1:
         links = statement.links if isinstance(statement, Comparison) else ()
         if {link.relation for link in links} == {"="} and not (condition.domain or condition.claimed):
-            return worst(_identity(link, oracle, free, bool(condition.everywhere), standard) for link in links)
+            return _in_several_symbols(claim, oracle, free, standard)
         raise ClaimError(f"that depends on {listing([*map(shown_name, sorted(free))])}. Give values to all but one.")
     from exactmdp.checking.cells import Line
-    from exactmdp.checking.ranges import judge_breakpoints, judge_range
+    from exactmdp.checking.ranges import judge_breakpoints, judge_range, named_points
 
-    line = Line(oracle, min(free), sources(statement))
+    line = Line(oracle, min(free), sources(statement), named_points(condition, min(free)))
     if isinstance(statement, Breakpoints):
         return judge_breakpoints(statement, condition, line, standard)
     return judge_range(statement, condition, line, standard)
@@ -87,6 +119,66 @@ def _identity(link: Link, oracle: Oracle, free: set[str], everywhere: bool, stan
         if found.status == "wrong":
             return Finding("wrong", sentences(said, f"{_values(here, free, 'At')} it fails.", found.reason), left)
     raise ClaimError(f"it is no identity, but none of {_ATTEMPTS} points that were tried is a valid model. {said}")
+
+
+def _edges(runs: Sequence[Source], oracle: Oracle) -> tuple[list[tuple[str, Fraction]], bool]:
+    """Return values of single symbols at which a quantity may leave its formula, and whether there are no others.
+
+    That happens only where a probability becomes 0, and never to discounted values or sweeps, which are continuous.
+    """
+    continuous = ("sweep",) if oracle.mdp.exact_discount == 1 else ("sweep", "limit")
+    if all(run.family in continuous for run in runs):
+        return [], True
+    shares = {p for state in oracle.mdp.structure.rows for rows in state for _, p, _ in rows}
+    rules = (rule for run in runs for rule in (oracle.rules(run.policy) or {}).values())
+    shares |= {share for rule in rules if isinstance(rule, Mapping) for share in rule.values()}
+    edges, are_all = set[tuple[str, Fraction]](), True
+    for share in shares:
+        if len(names := symbols_of(share)) == 1:
+            roots = [root.rational for root in real_roots(share.dense()[0], names[0])]
+            edges |= {(names[0], root) for root in roots if root is not None}
+            are_all = are_all and None not in roots
+        elif names:
+            edges |= {(name, Fraction(end)) for name in names for end in (0, 1)}
+            are_all = False
+    return sorted(edges), are_all
+
+
+def _on_the_edges(claim: Claim, oracle: Oracle, free: set[str], standard: Standard) -> Finding | None:
+    """Return the verdict "wrong" if an identity fails where a transition becomes impossible, and None if it holds."""
+    edges, are_all = _edges(sources(claim.statement), oracle)
+    are_few = len({name for name, _ in edges}) <= _MOST_EDGE_SYMBOLS
+    for name, value in edges if are_few else ():
+        rest = free - {name}
+        condition = claim.condition._replace(symbol=min(rest) if len(rest) == 1 else None, everywhere=frozenset(rest))
+        with suppress(ModelError, PolicyError, UndefinedError):  # the model, or the formula, is not valid there
+            here = oracle.at(((name, value),))
+            found = _with_symbols(claim._replace(condition=condition), here, rest, standard)
+            if found.status == "wrong" and _is_assumed(claim, name, value):
+                return Finding("wrong", f"{_values(here, {name}, 'At')} it fails. There: {found.reason}")
+    if not (are_all and are_few):
+        raise ClaimError(
+            "it is an identity, but it cannot be checked wherever a transition becomes impossible. "
+            "Leave out 'for all' to claim the identity, or give values to all symbols but one."
+        )
+    return None
+
+
+def _in_several_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standard) -> Finding:
+    """Judge equations as identities. With "for all", they must also hold where a transition becomes impossible."""
+    assert isinstance(claim.statement, Comparison)
+    everywhere = bool(claim.condition.everywhere)
+    found = worst(_identity(link, oracle, free, everywhere, standard) for link in claim.statement.links)
+    if found.status == "wrong":
+        return found
+    if everywhere:
+        return _on_the_edges(claim, oracle, free, standard) or found
+    try:
+        exception = _on_the_edges(claim, oracle, free, standard)
+        note = f"It is an identity, with exceptions. {exception.reason}" if exception else ""
+    except ExactMDPError:
+        note = "It is an identity, which holds wherever no transition becomes impossible."
+    return found._replace(reason=sentences(found.reason, note))
 
 
 def _points(names: Sequence[str]) -> Iterator[tuple[tuple[str, Fraction], ...]]:

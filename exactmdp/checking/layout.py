@@ -189,6 +189,8 @@ def _unpaired(mdp: MDP, rows: list[tuple[int, list[str]]], arrows: bool) -> list
         spelt = [(line, list(cells[0]) if len(cells) == 1 else cells) for line, cells in rows]
         rows = spelt if _fits(mdp, spelt) else rows
     if len(rows) > 1 and rows[0][1][0].lower() in STATE_HEADINGS and find_state(mdp, rows[0][1][0]) is None:
+        if re.search("[0-9]", header := " ".join(rows[0][1])):
+            raise ClaimError(f"the header {quoted(header)} may hold a setting. Put that in the line above it.")
         rows = rows[1:]
     named = all(len(cells) > 1 and find_state(mdp, cells[0]) is not None for _, cells in rows)
     named = named and (len(rows) > 1 or not read_numeral(rows[0][1][0]))

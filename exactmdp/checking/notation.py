@@ -87,7 +87,7 @@ def _marks(written: Written, scope: Scope) -> tuple[Policy | None, int | None]:
         raise ClaimError("a name takes one index, and either * or one policy.")
     if indices and indices[0][0] == "^":
         indices = [indices[0][1:]]
-        if indices[0] in scope.actions:
+        if {indices[0], f"+{indices[0]}"} & scope.actions:
             raise ClaimError(f"^{indices[0]} may be a sweep or an action. Write _{indices[0]} or ^{{*={indices[0]}}}.")
     word = words[0] if words else None
     if word and not indices and (parts := re.fullmatch(r"(\w+?)(?:_\{?([0-9]+)\}?|([₀-₉]+))", word)):
@@ -163,7 +163,7 @@ def find_action(mdp: MDP, state: int, text: str) -> int:
 
         compass = text.lower() in ("north", "south", "east", "west")
         move = ARROWS.get(text[0].upper() if compass else text.upper())
-        if number := re.fullmatch(r"(-?[0-9]+)[.,]0*", text):  # as a spreadsheet may show a numbered action
+        if number := re.fullmatch(r"([-+]?[0-9]+)[.,]0*", text):  # as a spreadsheet may show a numbered action
             return mdp.action_index(state, number[1])
         if move not in mdp.actions(mdp.states[state]):
             raise

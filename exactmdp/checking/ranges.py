@@ -1,15 +1,16 @@
 """Judging a claim over the range of one symbol: thresholds, breakpoints, and formulas that hold piece by piece."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+
+from flint import fmpq
 
 from exactmdp.arithmetic.algebraic import Algebraic
 from exactmdp.arithmetic.spans import Span
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.checking.cells import Cell, Line, as_point
+from exactmdp.checking.cells import Cell, Line, as_point, number_at
 from exactmdp.checking.claims import RELATIONS, Bound, Breakpoints, Choice, Comparison, Condition, Optimality, Range
-from exactmdp.checking.figures import Finding, sign
+from exactmdp.checking.figures import Figure, Finding, sign
 from exactmdp.checking.points import judge_at, side_name, worst
 from exactmdp.checking.standards import Standard
 from exactmdp.checking.wording import listing, sentences, shortened, shown
@@ -37,14 +38,32 @@ def spans_text(spans: Sequence[Span], symbol: str) -> str:
     return shortened(" or ".join(map(str, spans)), 300) or f"no {shown_name(symbol)}"
 
 
-def _snapped(
-    bounds: Range, truth: Sequence[Span], valid: Span, standard: Standard, marked: bool, is_claimed: bool = False
-) -> Range:
+def _is_marked(figure: Figure) -> bool:
+    return figure.text.startswith(("~", "≈"))
+
+
+def _is_vague(figure: Figure, standard: Standard) -> bool:
+    """Tell whether a rounding says too little to place a threshold, as ~0, ~1 and ~1/2 do. ~0.2 and ~14 say enough."""
+    step = figure.unit if figure.margin is None else 2 * figure.margin
+    if step is None or standard.tolerance is not None:
+        return False
+    return bool(not figure.value or (step > fmpq(1, 10) and abs(figure.value) < 10 * step))
+
+
+def _refuse_if_vague(figure: Figure, thresholds: Iterable[Algebraic], standard: Standard) -> None:
+    """Refuse a vague figure that could pass for one of the true thresholds."""
+    if _is_vague(figure, standard) and any(standard.judge(figure, x).status == "rounded" for x in thresholds):
+        raise ClaimError(
+            f"{shortened(figure.text)} is too vague for a threshold. Give more digits, or the exact value."
+        )
+
+
+def _snapped(bounds: Range, truth: Sequence[Span], valid: Span, standard: Standard, marked: bool) -> Range:
     """Replace each rounded end by the true one, which also decides whether it is included."""
 
     def snap(bound: Bound) -> Bound:
         relation, figure = bound
-        if (marked and not figure.text.startswith(("~", "≈"))) or relation == "≠":
+        if (marked and not _is_marked(figure)) or relation == "≠" or _is_vague(figure, standard):
             return bound
         if relation == "=":
             ends = [(span.low, "=") for span in truth if span.is_point]
@@ -56,9 +75,6 @@ def _snapped(
         if any(status == "exact" for status, _, _ in statuses):
             return bound
         near = [Bound(true, figure._replace(value=end)) for status, end, true in statuses if status == "rounded"]
-        if near and is_claimed and re.fullmatch(r"[-+]?[0-9]+\.", figure.text):
-            whole = figure.text[:-1]
-            raise ClaimError(f"the point in {figure.text!r} may be a full stop. Write {whole} or ~{whole}.")
         return near[0] if near else bound
 
     return tuple(tuple(map(snap, piece)) for piece in bounds)
@@ -77,14 +93,33 @@ def _simplest(cells: Sequence[Cell]) -> Cell:
     return min(cells, key=lambda cell: (cell.span.is_point, cell.point.rational is None))
 
 
-def _formula(statement: _Statement, line: Line) -> tuple[str, object]:
-    """Return a sentence with the closed form that an equation is about, and that form."""
+def _formula(statement: _Statement, line: Line, cells: Sequence[Cell]) -> tuple[str, object]:
+    """Return a sentence with the closed form that an equation is about, or its value at a lone point, and that form."""
     sole = statement.links[0].left.sole if isinstance(statement, Comparison) and statement.is_equation else None
     if sole is None:
         return "", None
     assert isinstance(statement, Comparison)
+    left, point = statement.links[0].left, cells[0].point
+    name = side_name(left, line.oracle.mdp)
+    if len(cells) == 1 and cells[0].span.is_point and point.rational is None:
+        value = number_at(line.side_at(left, point), point)
+        return f"{name} is {shown(value, statement.links[0].right.figure.unit)}.", value
     value = line.oracle.value(sole)
-    return f"{side_name(statement.links[0].left, line.oracle.mdp)} is {shown(value)}.", value
+    exceptions = listing([str(Span.point(x)) for x in line.exceptions(sole)])
+    return sentences(f"Except at {exceptions}," if exceptions else "", f"{name} is {shown(value)}."), value
+
+
+def named_points(condition: Condition, symbol: str) -> list[Algebraic]:
+    """Return the points of a domain that is nothing but points, such as ``at γ = √2/2``."""
+    for bounds in condition.domain:
+        if all(relation == "=" for piece in bounds for relation, _ in piece):
+            return [as_point(end.value, symbol) for _, end in _bounds([bounds])]
+    return []
+
+
+def is_assumed(condition: Condition, symbol: str, value: fmpq) -> bool:
+    """Tell whether a symbol's value lies in the range that is assumed for it."""
+    return all(_contains(bounds, as_point(value, symbol)) for other, bounds in condition.assumed if other == symbol)
 
 
 def _domain(condition: Condition, symbol: str) -> list[Range]:
@@ -119,9 +154,9 @@ class _RangeClaim:
         self.truth = true_spans(self.all_cells, (id(cell) in counted and cell.holds for cell in self.all_cells))
         self.claimed = condition.claimed
         if self.claimed and self.faults(self.cells):
-            self.claimed = _snapped(self.claimed, self.truth, line.span, standard, marked=False, is_claimed=True)
+            self.claimed = _snapped(self.claimed, self.truth, line.span, standard, marked=False)
             self.is_rounded = True
-        self.closed_form, value = _formula(statement, line)
+        self.closed_form, value = _formula(statement, line, self.cells)
         self.exact = value if self.closed_form and not self.claimed else self.truth
         ends = dict.fromkeys(end for span in self.truth[:3] for end in (span.low, span.high) if end is not None)
         decimals = listing([end.describe() for end in ends if len(end.closed_form or "") in range(6, 60)])
@@ -146,6 +181,11 @@ class _RangeClaim:
 
     def refuse_if_unclear(self, faults: Sequence[Cell], is_formula: bool) -> None:
         name = shown_name(self.line.symbol)
+        ends = [end for span in true_spans(self.all_cells) for end in (span.low, span.high) if end is not None]
+        thresholds = [end for end in ends if end not in (self.line.span.low, self.line.span.high)]
+        marked = [bound for bound in _bounds(self.domain) if _is_marked(bound.end)]
+        for _, end in marked + _bounds([self.claimed or ()]):
+            _refuse_if_vague(end, thresholds, self.standard)
         if self.condition.symbol is None and self.truth and not is_formula:
             raise ClaimError(
                 f"that depends on {name}, which has no value: it holds for {spans_text(self.truth, self.line.symbol)}. "
@@ -162,6 +202,9 @@ class _RangeClaim:
         loose = [] if self.claimed else self.snapped_domain(marked=False)
         would_hold = loose and not any(all(_contains(bounds, fault.point) for bounds in loose) for fault in faults)
         hint = "After 'for' an end is exact; mark a rounded one with ~." if would_hold else ""
+        if self.closed_form and not self.claimed and shows_extent and all(fault.span.is_point for fault in faults):
+            # The claim has the right formula, so to state that again would seem to agree with it.
+            return Finding("wrong", sentences(self.extent, witness, hint), self.truth)
         reason = sentences(self.closed_form, self.extent if shows_extent else "", witness, hint)
         return Finding("wrong", reason, self.exact)
 
@@ -200,6 +243,7 @@ def judge_breakpoints(statement: Breakpoints, condition: Condition, line: Line, 
         right = [pair for status in ("exact", "rounded") for pair in judged if pair[0].status == status]
         if right:
             found, point = right[0]
+            _refuse_if_vague(figure, [point], standard)
             left.remove(point)
             findings.append(
                 found._replace(reason=f"The breakpoint is {shown(point, figure.unit)}." * (found.status != "exact"))

@@ -45,6 +45,8 @@ def read_side(text: str, scope: Scope, approximate: bool) -> Side:
             continue
         if len(quantities) == 1 and written.end - head.start() == len(text):
             return Side.of(quantities[0])
+        if re.match(r" ?\([0-9.]+\)$", text[written.end :]):
+            raise ClaimError(f"in {quoted(text)}, the last brackets may hold a factor or points. Write * for a factor.")
         names = [f"quantity_{len(found) + k}" for k in range(len(quantities))]
         formula, end = f"{formula}{text[end : head.start()]}({'-'.join(names)})", written.end
         if len(found := found + quantities) > MAX_QUANTITIES:

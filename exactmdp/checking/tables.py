@@ -9,6 +9,7 @@ from exactmdp.checking.layout import STATE_HEADINGS, cells_of, is_blank, is_rule
 from exactmdp.checking.notation import scan_name
 from exactmdp.checking.parser import read_claims
 from exactmdp.checking.scope import Scope
+from exactmdp.checking.titles import gives_value
 from exactmdp.checking.words import unwrapped
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.model.labels import label_text
@@ -44,6 +45,8 @@ def _claims(headings: Sequence[str], cells: Sequence[str], scope: Scope, place: 
     for heading, cell in zip(headings, cells, strict=False):
         body = cut_clauses(heading)[0]
         of_actions = (name := scan_name(body)) is not None and name.letter in ("pi", "A", "greedy")
+        if _REMARKS.fullmatch(heading) and gives_value(cell, scope):
+            raise ClaimError(f"the note {quoted(cell)} may be a setting. Put that above the table, or in a heading.")
         if heading.lower() in STATE_HEADINGS or _REMARKS.fullmatch(heading):
             continue
         if is_blank(cell) and not (of_actions and names_action(mdp, state, cell)):

@@ -34,17 +34,42 @@ _COMMANDS = {
     "left": "",
     "right": "",
 }
+_GROUP = r"\{((?:[^{}]|\{[^{}]*+\})*+)\}"
+_FRACTION = re.compile(rf"\\frac ?{_GROUP} ?{_GROUP}")
+_MIXED = re.compile(r"(?<![\w.^/])([0-9]+)( *|~)\\frac ?\{ ?([0-9]{1,18}) ?\} ?\{ ?([0-9]{1,18}) ?\}")
+_SMALL_FRACTION = re.compile("(?<![⁰¹²³⁴-⁹])([⁰¹²³⁴-⁹]+)/([₀-₉]+)")
+_FULL_SIZE = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "0123456789" * 2)
+_MAX_FRACTION_DEPTH = 4
+
+
+def _mixed_number(match: re.Match[str]) -> str:
+    """Write a whole number and the proper fraction after it as their sum. A space is kept: it may part two cells."""
+    whole, space, top, bottom = match.groups()
+    if int(top) >= int(bottom):
+        return match[0]
+    return f"{whole} {top}/{bottom}" if space else f"({whole} + {top}/{bottom})"
+
+
+def _without_fractions(text: str) -> str:
+    """Write each of LaTeX's fractions with a slash."""
+    text = re.sub(r"\\(?:[dtcs]|nice)frac", r"\\frac", text)
+    text = re.sub(r"\\frac ?([0-9]) ?([0-9])", r"\\frac{\1}{\2}", text)
+    text = _MIXED.sub(_mixed_number, text)
+    for _ in range(_MAX_FRACTION_DEPTH):
+        text = _FRACTION.sub(r"((\1)/(\2))", text)
+    return text
 
 
 def tidied(text: str) -> str:
     """Return a line with plain signs and single spaces, and without the LaTeX that a formula was copied with."""
     text = plain_signs(text)
-    text = text if text.isascii() else text.translate(_SIGNS).translate(_NARROWED)
+    if not text.isascii():
+        text = text.translate(_SIGNS).translate(_NARROWED)
+        text = _SMALL_FRACTION.sub(lambda match: rf"\frac{{{match[1]}}}{{{match[2]}}}".translate(_FULL_SIZE), text)
     if "\\" in text or text.count("$") > 1:
         text = re.sub(r"\\(?:text|mathrm|mathit)\{([^{}]*)\}", r"\1", text.replace("$", ""))
         text = re.sub(r"\\([a-z]+)|\\[,;! ]", lambda match: _COMMANDS.get(match[1], match[0]) if match[1] else "", text)
-        group = r"\{((?:[^{}]|\{[^{}]*+\})*+)\}"
-        text = re.sub(rf"\\[dt]?frac{group}{group}", r"((\1)/(\2))", text).replace("\\{", "{").replace("\\}", "}")
+        text = _without_fractions(text).replace("\\{", "{").replace("\\}", "}")
     return re.sub("  +", " ", text).strip()
 
 
@@ -95,5 +120,5 @@ def unwrapped(text: str, brackets: str = "([{") -> str:
 def unpunctuated(text: str) -> str:
     """Take off the stop that ends a sentence; not the point of ``-14.``, an ellipsis, or a cell of a drawing."""
     last = text.rpartition(" ")[2]
-    is_stop = text.endswith(".") and re.search(r"[^\W\d]\.$|[])}%∞]\.$|\.[0-9]+\.$", last[-2000:])
+    is_stop = text.endswith(".") and re.search(r"[^\W\d]\.$|[])}%∞]\.$|[./][0-9]+\.$", last[-2000:])
     return text[:-1] if is_stop or text.endswith((",", ";")) else text

@@ -71,8 +71,10 @@ def run(args: argparse.Namespace) -> int:
     for claim in args.claims:
         if os.path.exists(claim) or (claim.lower().endswith(_FILE_SUFFIXES) and not {*":="} & {*claim}):
             # What one file sets and defines does not reach the next.
-            scope = reader.scope
+            scope, count = reader.scope, len(reader.claims)
             read_lines(reader, file_lines(claim), claim)
+            if len(reader.claims) == count:
+                raise ClaimError("there is no claim in this file, and what it sets does not reach beyond it.", claim)
             reader.scope = scope
         else:
             read_texts(reader, [claim], placed=len(args.claims) > 1)

@@ -27,9 +27,10 @@ def label_text(label: Label) -> str:
 
 
 def loose_spelling(label: Label) -> str:
-    """Return what is left of a label without its letter case, stray spaces and outer brackets."""
+    """Return what is left of a label without its letter case, stray spaces, outer brackets and the + of ``+1``."""
     text = unicodedata.normalize("NFKC", plain_signs(label_text(label))).casefold()
     text = re.sub(r" ?([,()]) ?", r"\1", " ".join(text.split()))
+    text = re.sub(r"""(?<![^(\[,'"])\+(?=[0-9])""", "", text)
     return text[1:-1] if re.fullmatch(r"\([^()]*\)|\[[^][]*\]|'[^']*'|\"[^\"]*\"", text) else text
 
 
@@ -58,7 +59,9 @@ class Labels:
             return self.positions[matches[0]]
         if matches:
             raise LabelError(f"{quoted(label)} could be the {self._kind} {' or '.join(map(quoted, matches))}.")
-        hint = suggestion(label, self.positions)
+        # A number that looks like another, as -1 looks like 1, is no misspelling of it.
+        is_number = re.fullmatch(r"-?[0-9.]+", loose_spelling(label))
+        hint = "" if is_number else suggestion(label, self.positions)
         if not hint and 0 < len(self.positions) <= 8:
             hint = f" There are {', '.join(map(quoted, self.positions))}."
         raise LabelError(f"there is no {self._kind} {quoted(label)}.{hint}")

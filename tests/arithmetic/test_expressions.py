@@ -52,7 +52,7 @@ def test_values(text, value):
         ("sqrt(2)", "not functions or roots"),
         ("2^0.5", "whole number"),
         ("2^x", "whole number"),
-        ("1 1/2", "out of place"),
+        ("1 3/2", "two numbers"),
         ("(1", "ends too early"),
         ("", "empty"),
         ("inf", "not a finite number"),

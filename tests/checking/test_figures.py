@@ -19,7 +19,7 @@ def decimal(number, places, rounding):
 
 
 def spelt(number):
-    return f"{number:f}" + "." * (number.as_tuple().exponent == 0)
+    return "~" * (number.as_tuple().exponent == 0) + f"{number:f}"
 
 
 HALVES = st.builds(lambda n, k: Fraction(2 * n + 1, 2 * 10**k), st.integers(-9999, 9999), st.integers(0, 8))
@@ -47,7 +47,7 @@ def test_a_decimal_is_accepted_only_within_half_a_unit(exact, places, offset):
         ("0.8116", "= 0.810", "wrong"),
         ("-7/4", "= -1.7", "rounded"),
         ("-7/4", "= −1.8", "rounded"),
-        ("-14.3", "= -14.", "rounded"),
+        ("-14.3", "= -14. at γ = 1", "rounded"),
         ("-14.3", "= -14", "wrong"),
         ("-14.3", "≈ -14", "rounded"),
         ("-14.3", "= ~-14", "rounded"),
@@ -87,7 +87,7 @@ def test_figures(exact, written, status):
     assert judged(exact, written).status == status
 
 
-@pytest.mark.parametrize("written", ["= 1,250", "= 0.(3)", "= 0.3(3)", "= 2 1/2", "≈ 2*3", "= nan", "= 1e999999999"])
+@pytest.mark.parametrize("written", ["= 1,250", "= 0.(3)", "= 0.3(3)", "= 2(1/2)", "≈ 2*3", "= nan", "= 1e999999999"])
 def test_what_is_unclear_is_refused(written):
     with pytest.raises(em.ExactMDPError):
         judged("1/3", written)

@@ -41,7 +41,7 @@ def test_readings(claim, status):
         ("V*(cool) = 3.5 V*(warm) = 2.5", "join two claims"),
         ("V*:\ncool 4.5 -1\nwarm 2.5", "more than one figure"),
         ("Q*:\ncool | slow | 3.75 | -1", "more than one figure"),
-        ("V*(cool) > 3 iff γ > 0.", "full stop"),  # it holds from γ = 2/5, which rounds to 0
+        ("V*(cool) > 3 iff γ > 0.", "too vague"),  # it holds from γ = 2/5, which rounds to 0
         ({"V*(cool)": True}, "not a number"),
     ],
 )

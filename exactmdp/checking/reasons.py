@@ -62,6 +62,8 @@ def _taken(oracle: Oracle, source: Source, state: int) -> list[tuple[int, Value]
 
 def _endless(oracle: Oracle, quantity: Quantity) -> str:
     assert quantity.state is not None
+    if oracle.mdp.unending:
+        return f"The process may never end from there, which this model counts as {brief(oracle.value(quantity))}."
     loop = oracle.result(quantity.source).loops.get(oracle.mdp.states[quantity.state])
     if loop is None or quantity.letter != "V":
         return "At γ = 1 it leads to a loop that never ends."

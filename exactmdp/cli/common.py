@@ -8,8 +8,21 @@ from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
 from exactmdp.errors import ExactMDPError, SolverError, quoted
 from exactmdp.model.mdp import MDP
 
+READING_OPTIONS = ("objective", "unending", "rescale", "target", "reward")
+
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
+    """Add --discount, --set and --json, and the options that say how to read a model."""
+    add_symbol_settings(parser)
+    group = parser.add_argument_group("reading the model")
+    group.add_argument("--objective", choices=["max", "min"], help="maximise rewards, or minimise costs")
+    group.add_argument("--unending", choices=["inf", "-inf"], help="at γ = 1, the worth of a policy that may never end")
+    group.add_argument("--rescale", action="store_true", help="divide each action's probabilities by their sum")
+    group.add_argument("--target", metavar="LABEL", help="DRN and PRISM: end in the states with this label")
+    group.add_argument("--reward", metavar="NAME", help="DRN and PRISM: use this reward structure")
+
+
+def add_symbol_settings(parser: argparse.ArgumentParser) -> None:
     """Add --discount, --set and --json."""
     parser.add_argument("--discount", metavar="X", help="the discount, such as 0.9, 1 or gamma")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=X", help="give a symbol a value")
@@ -33,11 +46,17 @@ def settings(args: argparse.Namespace) -> dict[str, str]:
     return values
 
 
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the arguments of `load` that the command line gives."""
+    options = {name: getattr(args, name) for name in READING_OPTIONS}
+    return {name: value for name, value in options.items() if value not in (None, False)}
+
+
 def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     """Read the MODEL argument, or `source`, and apply the settings."""
     from exactmdp.formats.loading import load
 
-    mdp = load(source or args.model)
+    mdp = load(source or args.model, **reading_options(args))
     values = settings(args)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):
         return mdp.subs(values)
@@ -116,6 +135,11 @@ def refuse(args: argparse.Namespace, context: str, *names: str) -> None:
         value = getattr(args, name)
         if value is not None and value is not False:
             raise ExactMDPError(f"--{name.replace('_', '-')} has no meaning {context}.")
+
+
+def refuse_reading_options(args: argparse.Namespace, context: str) -> None:
+    """Raise an error if an option says how to read a model, and there is none to read."""
+    refuse(args, context, *READING_OPTIONS)
 
 
 def required_policy(mdp: MDP, text: str | None) -> Any:

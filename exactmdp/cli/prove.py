@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-from exactmdp.cli.common import add_settings, load_model, settings
+from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
 from exactmdp.cli.results import add_layout, present
 from exactmdp.errors import ExactMDPError
 from exactmdp.logic.records import Survey
@@ -25,6 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.on is None and settings(args):
         raise ExactMDPError("the theorems hold for every model. --discount and --set go with --on MODEL.")
+    if args.on is None:
+        refuse_reading_options(args, "without --on MODEL")
     model = None if args.on is None else load_model(args, args.on)
     result = import_module("exactmdp.proofs.library").prove(args.theorem, model, file=args.file)
     options = {"proofs": args.all} if isinstance(result, Survey) else {}

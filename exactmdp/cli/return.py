@@ -3,7 +3,7 @@
 import argparse
 
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.cli.common import add_settings, settings, split_labels
+from exactmdp.cli.common import add_symbol_settings, settings, split_labels
 from exactmdp.cli.results import add_layout, present
 from exactmdp.errors import ExactMDPError
 from exactmdp.render.exact_data import exact_data
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--forever", nargs="+", default=[], metavar="REWARD", help="rewards that then repeat without end"
     )
-    add_settings(parser)
+    add_symbol_settings(parser)
     add_layout(parser)
 
 

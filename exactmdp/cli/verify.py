@@ -3,7 +3,7 @@
 import argparse
 
 from exactmdp.checking.certificates import verify
-from exactmdp.cli.common import add_settings, load_model, settings
+from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
 from exactmdp.cli.output import write, write_json
 from exactmdp.errors import ExactMDPError
 
@@ -17,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.model is None and settings(args):
         raise ExactMDPError("--discount and --set change the model to compare with, so they need --model.")
+    if args.model is None:
+        refuse_reading_options(args, "without --model")
     verdict = verify(args.certificate, None if args.model is None else load_model(args))
     if args.json:
         write_json({"verified": bool(verdict), "established": verdict.established, "reason": verdict.reason})

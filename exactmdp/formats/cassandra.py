@@ -13,15 +13,18 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
-from exactmdp.formats.statespace import index, unsupported
+from exactmdp.formats.columns import objective_of
+from exactmdp.formats.statespace import SUM_TOLERANCE, index, unsupported
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_discount, check_size, distribution_fault
 
 _KEYWORDS = ("discount", "values", "states", "actions", "start", "start include", "start exclude", "T", "R")
-_STATEMENT = re.compile(
-    r"(?<![^\s])(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TRO])\s*:"
-)
-_NUMBER = re.compile(r"[-+−]?\.?\d[-+\d.eE/]*")
+_KEYWORD = r"(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TRO])\s*:"
+_STATEMENT = re.compile(rf"(?<![^\s]){_KEYWORD}")
+_NUMBER = re.compile(r"[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+|/\d+)?")
+# pomdp-solve needs no space after a number or a star: "R:*:*:*-1" and "0.5values:" are as good as with one.
+_BEFORE_KEYWORD = re.compile(rf"(?<![^\s:*])([-+]?[\d.]++)(?={_KEYWORD})")
+_JOINED = re.compile(r"(\*|\d++(?=[-+a-z]))(.+)")
 _ZERO, _ONE = Fraction(), Fraction(1)
 
 _Key = tuple[int | None, ...]
@@ -39,7 +42,7 @@ class _Setting(NamedTuple):
 
 def _statements(text: str) -> Iterator[tuple[int, str, str]]:
     """Yield the line, the keyword and the rest of each statement."""
-    text = re.sub(r"#.*", "", text)
+    text = _BEFORE_KEYWORD.sub(r"\1 ", re.sub(r"#.*", "", text))
     line, begin, keyword = 1, 0, ""
     for match in _STATEMENT.finditer(text):
         rest = text[begin : match.start()]
@@ -56,12 +59,12 @@ class _Reader:
         self.line = 1
         self.names: dict[str, Sequence[Any]] = {}  # a range, where only their number is given
         self._positions: dict[str, dict[str, int]] = {}
-        self.arguments: dict[str, Any] = {}
+        self.arguments: dict[str, Any] = {"rounding": SUM_TOLERANCE}
         self.settings: dict[_Key, list[_Setting]] = {}  # by action and state
         self.rewards: dict[_Key, tuple[int, Scalar]] = {}  # each with its rank in the file
         self._start: Callable[[], dict[int, Scalar]] | None = None
         self._start_size = 0
-        self._seen: set[str] = set()
+        self._seen: dict[str, list[str]] = {}
         self._named: set[int | None] = set()  # the states that a ``T`` statement names
         self._work = 0
         self._number = cache(_number)
@@ -88,6 +91,8 @@ class _Reader:
         return range(len(self._declared(kind))) if position is None else range(position, position + 1)
 
     def _numbers(self, words: list[str], count: int) -> list[Scalar]:
+        # A sign belongs to the number after it, wherever the spaces are: "1-2" and "1 - 2" are both 1 and -2.
+        words = re.sub(r"(?<![eE])([-+]) ?", r" \1", " ".join(words)).split()
         numbers = list(map(self._number, words))
         if len(numbers) != count:
             raise FormatError(f"expected {count} number{'s' * (count != 1)}, but found {len(words)}.")
@@ -101,6 +106,9 @@ class _Reader:
                     raise FormatError(f"{quoted(words[-1])} is not a keyword.{suggestion(words[-1], _KEYWORDS)}")
             if not last or not all(fields):
                 raise FormatError("an action or a state is missing.")
+            is_name = any(last[0] in names for names in self._positions.values())
+            if not is_name and (joined := _JOINED.fullmatch(last[0])):
+                last[:1] = joined.groups()
             names = [words[0] for words in (*fields, last)]
             if keyword == "R" and names[3:] == ["*"]:
                 names.pop()  # any observation
@@ -118,15 +126,14 @@ class _Reader:
             self._preamble(keyword, rest.split())
 
     def _preamble(self, keyword: str, words: list[str]) -> None:
-        if keyword[:5] in self._seen:
+        if self._seen.setdefault(keyword[:5], [keyword, *words]) != [keyword, *words]:
             raise FormatError(f"'{keyword}:' is given twice.")
-        self._seen.add(keyword[:5])
         if keyword == "discount":
             (self.arguments["discount"],) = self._numbers(words, 1)
         elif keyword == "values":
-            if words not in (["reward"], ["cost"]):
+            if (objective := objective_of(" ".join(words))) not in ("max", "min"):
                 raise FormatError("'values:' is followed by reward or cost.")
-            self.arguments["objective"] = "max" if words == ["reward"] else "min"
+            self.arguments["objective"] = objective
         elif keyword in ("states", "actions"):
             count = index(words[0]) if len(words) == 1 and words[0].isdigit() else None
             check_size((count or len(words)) * max(map(len, self.names.values()), default=1))
@@ -140,7 +147,7 @@ class _Reader:
     def _read_start(self, keyword: str, words: list[str]) -> None:
         size = len(self._declared("states"))
         words = ["*"] if words == ["uniform"] else words
-        is_share = size == 1 and words not in (["*"], [str(self.names["states"][0])])
+        is_share = size == 1 and words not in (["*"], ["0"], [str(self.names["states"][0])])
         if keyword == "start" and (len(words) != 1 or is_share):
             shares = {state: share for state, share in enumerate(self._numbers(words, size)) if share}
             self._start, self._start_size = lambda: shares, len(shares)
@@ -212,7 +219,9 @@ class _Reader:
         bare = (pair for pair in product(states, actions) if not self._covering(pair[1], pair[0]))
         for state, action in chain(bare, product(states, actions)):
             outcomes, line = self._outcomes(action, state)
-            if not rescale and (fault := distribution_fault([p for _, p in outcomes])):
+            shares = [p for _, p in outcomes]
+            is_near = abs(sum(p for p in shares if isinstance(p, Fraction)) - 1) <= SUM_TOLERANCE
+            if not (rescale or is_near) and (fault := distribution_fault(shares)):
                 self.line = line
                 raise ModelError(f"the probabilities of {self._naming(action, state)} {fault}")
 

@@ -53,6 +53,12 @@ def listed_names(text: str) -> list[str]:
     return [name.strip() for name in re.findall(r"(?:\([^()]*\)|[^,;])+", text) if name.strip()]
 
 
+def unending_of(word: str) -> str:
+    """Return ``inf`` or ``-inf`` for a way to write one; any other word is left for the model to refuse."""
+    infinity = re.fullmatch(r"([-−+]?) ?(?:\.?inf|infinity|infinite|oo|∞)", word.lower())
+    return word if not infinity else "inf" if infinity[1] in ("", "+") else "-inf"
+
+
 def objective_of(word: str) -> str:
     """Return ``max`` or ``min`` for a word that means one; any other is left for the model to refuse."""
     return _OBJECTIVES.get(word.lower(), word)

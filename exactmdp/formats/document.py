@@ -6,7 +6,7 @@ from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
-from exactmdp.formats.columns import COLUMNS, listed_names, objective_of
+from exactmdp.formats.columns import COLUMNS, listed_names, objective_of, unending_of
 from exactmdp.formats.spelling import spelt_once
 from exactmdp.formats.yamltree import Node
 from exactmdp.model.builders import CHAIN_ACTION, with_rewards
@@ -18,7 +18,7 @@ VERSION = 1
 
 _FORMS = ("transitions", "chain", "grid")
 _TEXTS = ("name", "description", "convention", "discount")
-_COMMON = ("format", *_TEXTS, "objective", "parameters", "start", "terminal", "rewards", "paid", "rescale")
+_COMMON = ("format", *_TEXTS, "objective", "unending", "parameters", "start", "terminal", "rewards", "paid", "rescale")
 _GRID_ONLY = ("step", "slip", "coordinates", "bump", "jumps", "actions")
 _SYNONYMS = {
     "gamma": "discount",
@@ -118,6 +118,8 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
     arguments: dict[str, Any] = {key: fields[key].text() for key in _TEXTS if key in fields}
     if node := fields.get("objective"):
         arguments["objective"] = objective_of(node.text())
+    if node := fields.get("unending"):
+        arguments["unending"] = unending_of(node.text("inf or -inf"))
     if node := fields.get("parameters"):
         arguments["parameters"] = {name: _number(part) for name, part in node.mapping().items()}
     if node := fields.get("start"):

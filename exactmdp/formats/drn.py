@@ -2,7 +2,7 @@
 
 DRN has no discount, terminal values or names. So the file that is written holds an undiscounted model with the
 same values: each step goes to an added state, labelled ``done``, with probability 1 - γ, and a terminal state pays
-its value on its way there. State i of the model is state i of the file, and ``Rmax=? [F "done"]`` is V*.
+its value on its way there. State i of the model is state i of the file, and its first line names the query for V*.
 """
 
 import re
@@ -11,12 +11,11 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.printing import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import Number, field_element, scalar, symbols_of
 from exactmdp.errors import ExactMDPError, FormatError, quoted
-from exactmdp.formats.statespace import StateSpace, index, printed_number, unsupported
+from exactmdp.formats.statespace import Rewards, StateSpace, index, printed_number, unsupported
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_size
@@ -57,6 +56,15 @@ def _body(mdp: MDP, shift: Any) -> Iterator[str]:
     yield f"state {done} [0] done\n\taction stay [0]\n\t\t{done} : 1"
 
 
+def _query(mdp: MDP) -> str:
+    """Say how to ask Storm for V*. Its ``F`` gives ∞ to a policy that may never end, and ``C`` what it collects."""
+    if mdp.exact_discount != 1 or mdp.unending == "inf":
+        return f'The optimal values are R{mdp.objective}=? [F "done"].'
+    if mdp.unending is None:
+        return f"The optimal values are R{mdp.objective}=? [C]."
+    return 'Storm has no query for these values: here a policy that may never reach "done" is worth -inf.'
+
+
 def drn_text(mdp: MDP, *, shift: Number = 0, original: bool = True) -> str:
     """Write a model as DRN; with symbols, as parametric DRN.
 
@@ -71,9 +79,7 @@ def drn_text(mdp: MDP, *, shift: Number = 0, original: bool = True) -> str:
         if not re.fullmatch(r"[A-Za-z]\w*", symbol, re.ASCII):
             raise FormatError(f"DRN cannot hold the symbol {quoted(symbol)}.")
     choices = sum(map(len, mdp.structure.actions)) + len(mdp.structure.terminal) + 1
-    lines = [f'// Written by exactmdp. The optimal values are R{mdp.objective}=? [F "done"].']
-    if mdp.exact_discount == 1:
-        lines.append('// Without a discount, Storm gives infinity to any policy that may never reach "done".')
+    lines = [f"// Written by exactmdp. {_query(mdp)}"]
     if original and not extra:
         from exactmdp.formats.writing import json_text
 
@@ -104,6 +110,9 @@ class _Reader:
         self.header: dict[str, str] = {}
         self.line = 0
         self._placeholders: dict[str, str] = {}
+        self._columns: list[Rewards] = []  # the reward structures, by their position in the brackets
+        self._names = ""  # the line that names them, with its spaces
+        self._exported = False
         self._state = self._choice = -1
         self._choices = self._size = 0
         self._empty = False  # the last action has no transition yet
@@ -113,6 +122,7 @@ class _Reader:
         for self.line, written in enumerate(text.split("\n"), 1):
             line = written.strip()
             if not line or line.startswith("//"):
+                self._exported |= line.startswith("// Exported by")
                 continue
             if key == "@model":
                 self._model_line(line)
@@ -123,12 +133,29 @@ class _Reader:
                 self._placeholders[name.strip()] = value.strip()
             elif key in _ON_NEXT_LINE and not self.header[key]:
                 self.header[key] = line
+                self._names = written if key == "@reward_models" else self._names
             else:
                 raise FormatError(f"{quoted(line)} is out of place in the header.")
         if key != "@model" or self._state + 1 != self._size or self._empty:
             raise FormatError("the file ends before all the states that @nr_states declares are complete.")
         if self.header.get("@nr_choices") and index(self.header["@nr_choices"], "a count") != self._choices:
             raise FormatError(f"there are {self._choices} actions, not the number that @nr_choices declares.")
+        self._name_rewards()
+
+    def _name_rewards(self) -> None:
+        """Match the names to the columns. Storm writes a space after each name, and an unnamed structure is empty."""
+        names = self.header.get("@reward_models", "").split()
+        if len(names) < len(self._columns) and self._names:
+            names = re.split(r"[ \t]", self._names.rstrip())
+            if len(names) > len(self._columns):
+                raise FormatError("the names under @reward_models do not fit the rewards. Put one space after each.")
+        for position in range(max(len(names), len(self._columns))):
+            name = names[position] if position < len(names) else ""
+            if not name:
+                self.space.unnamed.add(name := str(position))
+            if name in self.space.rewards:
+                raise FormatError(f"two structures under @reward_models are called {quoted(name)}.")
+            self.space.rewards[name] = self._columns[position] if position < len(self._columns) else {}
 
     def _heading(self, line: str) -> str:
         key, _, value = (part.strip() for part in line.partition(":"))
@@ -145,22 +172,27 @@ class _Reader:
             if "@type" not in self.header:
                 raise FormatError("@type must come before @model.")
             self._size = index(self.header.get("@nr_states", ""), "a count under @nr_states")
-            self.space.rewards = {name: {} for name in self.header.get("@reward_models", "").split()}
+            # Older releases of Storm, and PRISM, name no type; they print exact numbers as fractions.
+            numbers = self.header.get("@value_type", "").lower()
+            self.space.doubles = numbers == "double" or (not numbers and self._exported)
+            if numbers not in ("", "double"):
+                self.space.rounding = Fraction(0)
         return key
 
-    def _number(self, text: str) -> Fraction | RationalFunction:
-        text = text.strip()
-        return printed_number(self._placeholders.get(text, text))
+    def _resolved(self, text: str) -> str:
+        return self._placeholders.get(text.strip(), text.strip())
 
     def _model_line(self, line: str) -> None:
         space = self.space
         if line[0].isdigit():
             target, colon, probability = line.partition(":")
+            if self._choice < 0 <= self._state and self.header["@type"].upper() == "DTMC":
+                self._choice, self._choices = 0, self._choices + 1  # a chain may leave out its one action
             if not colon or self._choice < 0:
                 raise FormatError("expected 'next : probability', under an action.")
             if (position := index(target.strip())) >= self._size:
                 raise FormatError(f"there is no state {position}: @nr_states is {self._size}.")
-            space.rows.append((self._state, self._choice, position, self._number(probability)))
+            space.rows.append((self._state, self._choice, position, printed_number(self._resolved(probability))))
             space.lines.append(self.line)
             self._empty = False
             return
@@ -176,17 +208,22 @@ class _Reader:
             if index(name) != self._state:
                 raise FormatError(f"expected state {self._state}: states are numbered in order from 0.")
             for label in re.findall(r'"[^"]+"|[^\s"]+', labels):
+                if label[0] in "[{!":
+                    raise FormatError(f"{quoted(label)} is not a label. A state is 'state number [rewards] labels'.")
                 space.labels[label.strip('"')].add(self._state)
             key = (self._state,)
         else:
+            if labels.strip():
+                raise FormatError(f"{quoted(labels.strip())} is out of place. An action is 'action name [rewards]'.")
+            if self._choice >= 0 and self.header["@type"].upper() == "DTMC":
+                raise FormatError("a state of a DTMC has one action, and this is a second. Is the @type MDP?")
             self._choice, self._choices, self._empty = self._choice + 1, self._choices + 1, True
             key = self._state, self._choice
             space.actions[key] = "" if name == "__NOLABEL__" else name
         amounts = rewards.split(",") if rewards else []
-        for position in range(len(space.rewards), len(amounts)):
-            space.rewards.setdefault(str(position), {})
-        for structure, amount in zip(space.rewards.values(), amounts, strict=False):
-            if value := self._number(amount):
+        self._columns += [{} for _ in range(len(self._columns), len(amounts))]
+        for structure, amount in zip(self._columns, amounts, strict=False):
+            if value := space.number(self._resolved(amount)):
                 structure[key] = value
 
 

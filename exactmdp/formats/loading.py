@@ -29,10 +29,10 @@ _SUFFIXES = {
 }
 _SIGNS = {
     "drn": r"(?m)^@type",
-    "prism": r"\A# Transitions \(",
+    "prism": r"\A\s*# Transitions \(",
     "json": r'\A\s*\{\s*"',
     "yaml": r"(?mi)^(transitions|chain|grid) *:",
-    "cassandra": r"(?m)^[ \t]*states *:",
+    "cassandra": r"(?ms)^[ \t]*states\s*:|\A(?=.*states\s*:)(?=.*actions\s*:).*\sT\s*:",
 }
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _REFUSED = {
@@ -42,7 +42,8 @@ _REFUSED = {
         (".prism", ".pm", ".nm", ".jani"),
         "this is a program, not a list of transitions. Export it from Storm as .drn, or from PRISM as .tra.",
     ),
-    **dict.fromkeys((".lab", ".sta", ".srew", ".trew"), "this belongs to a .tra file. Give that one instead."),
+    ".umb": "this binary format is not read. Export the model from Storm as .drn, or from PRISM as .tra.",
+    **dict.fromkeys((".lab", ".sta", ".srew", ".trew", ".rew"), "this belongs to a .tra file. Give that one instead."),
 }
 
 
@@ -68,7 +69,12 @@ def list_examples() -> dict[str, str]:
 def _kind(text: str, source: str) -> str:
     """Tell a file's format from its suffix, or else from its text."""
     suffix = Path(source).suffix.lower()
-    return _SUFFIXES.get(suffix) or next((kind for kind, sign in _SIGNS.items() if re.search(sign, text)), "table")
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix]
+    # Several tools use the suffix .mdp, so there the text has a say.
+    signs = ["cassandra", *_SIGNS] if suffix == ".mdp" else _SIGNS
+    found = (kind for kind in signs if re.search(_SIGNS[kind], text))
+    return next(found, "cassandra" if suffix == ".mdp" else "table")
 
 
 @collector_paused()
@@ -110,14 +116,15 @@ def load(
     *,
     discount: Number = None,
     objective: str | None = None,
+    unending: str | None = None,
     rescale: bool = False,
     target: str | None = None,
     reward: str | None = None,
 ) -> MDP:
     """Read a model from a file in any supported format, or by the name of a bundled example.
 
-    `discount`, `objective` and `rescale` are as in `MDP`, and take the place of what the file says. For DRN
-    and PRISM files, `target` is the label of the terminal states, and `reward` names a reward structure.
+    `discount`, `objective`, `unending` and `rescale` are as in `MDP`, and take the place of what the file says.
+    For DRN and PRISM files, `target` is the label of the terminal states, and `reward` names a reward structure.
 
     >>> load("racing").states
     ('cool', 'warm', 'overheated')
@@ -128,6 +135,7 @@ def load(
     chosen = {
         "discount": discount,
         "objective": objective,
+        "unending": unending,
         "rescale": flag(rescale, "rescale") or None,
         "target": target,
         "reward": reward,

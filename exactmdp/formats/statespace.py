@@ -1,17 +1,19 @@
 """What the files of model checkers have in common: numbered states with labels, and named reward structures."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from exactmdp.arithmetic.rational import from_float
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.doubles import unrounded, unrounded_distribution
 from exactmdp.model.mdp import MDP
+
+SUM_TOLERANCE = Fraction(1, 100_000)
+"""How far PRISM and pomdp-solve let the probabilities of an action miss 1."""
 
 _UNSUPPORTED = {
     "POMDP": "a POMDP, whose states are only partly observed",
@@ -42,13 +44,10 @@ def index(text: str, what: str = "the number of a state") -> int:
 
 @lru_cache(maxsize=4096)
 def printed_number(text: str) -> Scalar:
-    """Read a number that a model checker printed. A double in full is read as a float is: 1/3, not 0.333…3."""
+    """Read a number or a formula exactly as a model checker printed it."""
     if text.startswith("["):
         raise unsupported("IMDP")
-    double = re.fullmatch(r"-?([\d.]{13,25})(?:[eE][-+]?\d\d?)?", text)
     number = scalar(text)
-    if double and len(double[1].replace(".", "").strip("0")) <= 17 and "." in text:
-        return from_float(float(text))
     if DISCOUNT in symbols_of(number):
         raise FormatError(f"the parameter {DISCOUNT} would be taken for the discount. Give it another name.")
     return number
@@ -63,28 +62,54 @@ class StateSpace:
     """Transitions (state, choice, next, probability), each with its line in `source`."""
 
     source: str
+    doubles: bool = False  # the decimals were rounded when they were printed
+    rounding: Fraction = SUM_TOLERANCE
     rows: list[tuple[int, int, int, Scalar]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     actions: dict[tuple[int, int], str] = field(default_factory=dict)
     labels: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     rewards: dict[str, Rewards] = field(default_factory=dict)
+    unnamed: set[str] = field(default_factory=set)  # the structures that the reader had to name
+    ambiguous: dict[str, FormatError] = field(default_factory=dict)  # why a structure cannot be used
+
+    def number(self, text: str) -> Scalar:
+        """Read a reward. Probabilities are read an action at a time, since they must sum to 1."""
+        number = printed_number(text)
+        return unrounded(number) if self.doubles and isinstance(number, Fraction) and "/" not in text else number
+
+    def _probabilities(self) -> list[Scalar]:
+        """Return the probability of each row."""
+        probabilities = [p for _, _, _, p in self.rows]
+        choices: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for position, (s, k, _, _) in enumerate(self.rows if self.doubles else ()):
+            choices[s, k].append(position)
+        for positions in choices.values():
+            printed = tuple(p for n in positions if isinstance(p := probabilities[n], Fraction))
+            if len(printed) == len(positions) and any(p.denominator > 10**4 for p in printed):
+                for position, probability in zip(positions, unrounded_distribution(printed), strict=True):
+                    probabilities[position] = probability
+        return probabilities
 
     def _rewards(self, name: str | None, target: str | None) -> Rewards | None:
         """Choose a reward structure; None asks for the probability of reaching the target."""
-        listed = ", ".join(map(quoted, list(self.rewards)[:20])) or "none"
-        if name is not None and name not in self.rewards:
+        shown = (quoted(key) + (" (unnamed)" if key in self.unnamed else "") for key in list(self.rewards)[:20])
+        listed = ", ".join(shown) or "none"
+        if name is None:
+            if target is not None:
+                return None
+            if len(self.rewards) > 1:
+                mend = "Choose one with --reward NAME, or load(..., reward=NAME)."
+                raise FormatError(f"there are several reward structures: {listed}. {mend}", self.source)
+            if not self.rewards:
+                return {}
+            (name,) = self.rewards
+        elif name == "" and len(self.unnamed) == 1:
+            (name,) = self.unnamed
+        if name not in self.rewards:
             raise FormatError(f"there is no reward structure {quoted(name)}; the file has {listed}.", self.source)
-        if name is not None:
-            return self.rewards[name]
-        if target is not None:
-            return None
-        if len(self.rewards) > 1:
-            raise FormatError(
-                f"there are several reward structures: {listed}. Choose one with load(..., reward=NAME) "
-                "or 'exactmdp convert --reward NAME'.",
-                self.source,
-            )
-        return next(iter(self.rewards.values()), {})
+        if name in self.ambiguous:
+            raise self.ambiguous[name]
+        return self.rewards[name]
 
     def _action_names(self) -> dict[tuple[int, int], str]:
         """Name each choice by its label, with its number where a state has that label more than once."""
@@ -96,9 +121,10 @@ class StateSpace:
             names = {(s, k): name if counts[s, name] == 1 else f"{name}#{k}" for (s, k), name in names.items()}
 
     def to_mdp(self, target: str | None = None, reward: str | None = None, **arguments: Any) -> MDP:
-        """Build the undiscounted model. States with the label `target`, or with no transitions, are terminal.
+        """Build the undiscounted model, in which the states with the label `target` are terminal.
 
-        With a target and no `reward`, values are the probabilities of reaching the target.
+        With a target alone, values are the probabilities of reaching it. With a `reward` too, a policy that may
+        miss the target is worth ∞, as in Storm and PRISM.
         """
         if target is not None and target not in self.labels:
             hint = (
@@ -108,16 +134,22 @@ class StateSpace:
         rewards, names = self._rewards(reward, target), self._action_names()
         goals = set() if target is None else self.labels[target]
         starts = sorted(self.labels.get("init", ()))
-        stuck = {t for _, _, t, _ in self.rows}.union(starts) - {s for s, _ in names}
-        terminal = {str(s): int(s in goals and rewards is None) for s in sorted(goals | stuck)}
+        unending = "inf" if target is not None and rewards is not None else None
+        rows_read = zip(self.rows, self._probabilities(), strict=True)
+        transitions = [(s, names[s, k], k, t, p) for (s, k, t, _), p in rows_read]
+        # Storm and PRISM give a deadlock a loop. A terminal means the same, unless the loop pays or ending matters.
+        deadlocks = {t for _, _, t, _ in self.rows}.union(*self.labels.values()) - {s for s, _ in names} - goals
+        looping = {s for s in deadlocks if unending or (rewards and rewards.get((s,)))}
+        transitions += [(s, "0", 0, s, Fraction(1)) for s in sorted(looping)]
+        terminal = {str(s): int(s in goals and rewards is None) for s in sorted(goals | (deadlocks - looping))}
         rows, lines, zero = [], [], Fraction()
-        for (s, k, t, p), line in zip(self.rows, self.lines, strict=True):
+        for (s, action, k, t, p), line in zip(transitions, self.lines + [0] * len(looping), strict=True):
             if s not in goals:
                 paid = [r for key in ((s,), (s, k), (s, k, t)) if (r := rewards.get(key))] if rewards else []
-                rows.append((str(s), names[s, k], str(t), p, scalar(sum(paid[1:], paid[0])) if paid else zero))
+                rows.append((str(s), action, str(t), p, scalar(sum(paid[1:], paid[0])) if paid else zero))
                 lines.append(line)
         start = {str(s): Fraction(1, len(starts)) for s in starts} or None
-        defaults: dict[str, Any] = {"discount": 1, "start": start}
+        defaults: dict[str, Any] = {"discount": 1, "start": start, "unending": unending, "rounding": self.rounding}
         try:
             return MDP(rows, terminal, **(defaults | arguments))
         except ModelError as error:

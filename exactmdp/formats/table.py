@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
-from exactmdp.formats.columns import COLUMNS, listed_names, objective_of
+from exactmdp.formats.columns import COLUMNS, listed_names, objective_of, unending_of
 from exactmdp.formats.episodes import ending_at_flags
 from exactmdp.formats.sheets import Sheet
 from exactmdp.formats.spelling import spelt_once
@@ -19,12 +19,18 @@ from exactmdp.model.mdp import MDP
 
 _COLUMNS = COLUMNS | {"cost": ["costs", "c"], "terminal": ["done", "terminated", "is_terminal"]}
 _REQUIRED = ("state", "next", "probability")
-_SETTINGS = {word: word for word in ("terminal", "start", "parameter", "discount", "objective")} | {
-    "terminals": "terminal",
-    "gamma": "discount",
-    "γ": "discount",
-    "discount factor": "discount",
-}
+_OF_THE_MODEL = ("discount", "objective", "unending")  # the settings that name no state or symbol
+_SETTINGS = (
+    {word: word for word in ("terminal", "start", "parameter", *_OF_THE_MODEL)}
+    | dict.fromkeys(("terminals", "terminal state", "terminal states"), "terminal")
+    | dict.fromkeys(("start state", "starting state", "initial state"), "start")
+    | dict.fromkeys(("gamma", "γ", "discount factor"), "discount")
+)
+_SETTING_IN_TITLE = re.compile(
+    r"(?:\b(?:discount|gamma)|γ)(?:[ _]factor|[ _]rate)?\W*(?:(?:is|of|γ|gamma)\W*)?\d"
+    r"|\b(?:objective|unending|terminals?|start)\s*[:=]|^\W*(?:unending\W+inf|objective\W+m(?:in|ax))",
+    re.IGNORECASE,
+)
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "wahr", "vrai"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "", "falsch", "faux"), False
 )
@@ -42,9 +48,9 @@ class _Reader:
         self._numbers: dict[str, str] = {}
 
     def _set(self, row: int, word: str, key: str, value: str) -> None:
-        if word in ("discount", "objective") and key:
+        if word in _OF_THE_MODEL and key:
             raise self.sheet.error(row, f"the {word} is for the whole model. Leave the state empty.")
-        if not (value if word in ("discount", "objective") else key) or (word == "parameter" and not value):
+        if not (value if word in _OF_THE_MODEL else key) or (word == "parameter" and not value):
             raise self.sheet.error(row, f"this {word} lacks its name or its value.")
         if self.settings[word].setdefault(key, value) != value:
             raise self.sheet.error(row, f"{quoted(key or word)} is given two different values.")
@@ -60,6 +66,9 @@ class _Reader:
                 if values and (near := get_close_matches(word, _SETTINGS, 1, 0.85)):
                     hint = "Give it in a row of the table." if word == near[0] else f"Did you mean {near[0]!r}?"
                     raise self.sheet.error(row, f"{quoted(word)} is not a setting above the header. {hint}")
+                if _SETTING_IN_TITLE.search(title := " ".join([first, *cells])):
+                    mend = "Put each setting on a line of its own, as in 'discount: 0.9'."
+                    raise self.sheet.error(row, f"the title {quoted(title)} seems to hold a setting. {mend}")
                 continue
             word = _SETTINGS[word]
             if word == "terminal":
@@ -94,7 +103,8 @@ class _Reader:
         words = [word.lower() for word in others if word] or ["terminal"] * self.flag(row)
         if len(words) == 1 and words[0] in _SETTINGS:
             word = _SETTINGS[words[0]]
-            self._set(row, word, state, value if word == "objective" else value and self._number(row, "reward", value))
+            is_number = value and word not in ("objective", "unending")
+            self._set(row, word, state, self._number(row, "reward", value) if is_number else value)
         elif not state.startswith("#"):
             missing = next(
                 name for name in self.columns if name in ("action", *_REQUIRED) and not self._cell(row, name)
@@ -138,6 +148,7 @@ class _Reader:
             "terminal": {state: value or 0 for state, value in settings["terminal"].items()},
             "objective": objective,
             "discount": settings["discount"].get(""),
+            "unending": unending_of(settings["unending"].get("", "")) or None,
             "start": {state: share or 1 for state, share in settings["start"].items()} or None,
             "parameters": settings["parameter"],
         }

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from exactmdp.errors import FormatError, LimitError, quoted
 
 MAX_BYTES = 256 * 2**20
+PACKED = (".gz", ".xz", ".bz2", ".zst", ".zip", ".tgz", ".7z")
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -20,6 +21,8 @@ def file_name(path: FilePath) -> str:
 def read_bytes(path: FilePath) -> bytes:
     """Return the contents of a file."""
     place = file_name(path)
+    if place.lower().endswith(PACKED):
+        raise FormatError("this file is compressed. Unpack it first.", place)
     try:
         with open(path, "rb") as file:
             # A pipe has no size, so the read is bounded as well.

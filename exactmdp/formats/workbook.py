@@ -4,6 +4,8 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
@@ -11,6 +13,7 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import range_boundaries
 
 from exactmdp.arithmetic.rational import decimal_text, fraction_text, from_float
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
@@ -20,6 +23,7 @@ from exactmdp.formats.text import MAX_BYTES, read_bytes
 MAX_WORKSHEET_ROWS = 2**20  # Excel's own limit
 MAX_UNPACKED = 2 * MAX_BYTES
 MAX_PACKING = 100  # real tables shrink about 10 to 20 times
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 _UNSAVED = " (no result saved!)"  # says why, and keeps =B2 from being read as a symbol
 
 
@@ -54,6 +58,21 @@ def _formulas(data: bytes, title: str) -> dict[tuple[int, int], str]:
     return {(cell.row, cell.column): f"{getattr(cell.value, 'text', cell.value)}{_UNSAVED}" for cell in cells}
 
 
+def _merged_below(worksheet: Any, lines: list[int]) -> Iterator[tuple[int, int, int]]:
+    """Yield (top line, line, column) for each of the `lines` that a merged cell reaches down into."""
+    with worksheet._get_source() as xml:  # a worksheet that is opened only for reading does not list its merged cells
+        ranges = _MERGED.findall(xml.read())
+    for cells in ranges:
+        left, top, _, bottom = range_boundaries(cells.decode())
+        for line in lines[bisect_right(lines, top) : bisect_right(lines, bottom)]:
+            yield top, line, left - 1
+
+
+def _check_size(line: int, cells: int) -> None:
+    if line > MAX_WORKSHEET_ROWS or cells > MAX_CELLS // 4:
+        raise LimitError(f"the worksheet is past the limit of {MAX_WORKSHEET_ROWS:,} rows or {MAX_CELLS // 4:,} cells.")
+
+
 def _sheet(worksheet: Any, source: str, data: bytes) -> Sheet:
     worksheet.reset_dimensions()  # some programs declare a wrong size
     rows: dict[int, list[str]] = {}
@@ -62,10 +81,7 @@ def _sheet(worksheet: Any, source: str, data: bytes) -> Sheet:
     numeric: set[tuple[int, int]] = set()
     for line, cells in enumerate(worksheet.iter_rows(), 1):
         size += len(cells)
-        if line > MAX_WORKSHEET_ROWS or size > MAX_CELLS // 4:
-            raise LimitError(
-                f"the worksheet is past the limit of {MAX_WORKSHEET_ROWS:,} rows or {MAX_CELLS // 4:,} cells."
-            )
+        _check_size(line, size)
         texts = list(map(_text, cells))
         # Stored, yet without a value or a type: a formula that was never calculated must not pass for a blank.
         valueless = [
@@ -79,6 +95,17 @@ def _sheet(worksheet: Any, source: str, data: bytes) -> Sheet:
     for line, n in unsure:
         rows[line][n] = formulas.get((line, n + 1), "")
     lines = [line for line, texts in rows.items() if any(texts)]
+    # A merged cell says the same in each of its rows, but a tall heading is not repeated.
+    header = next((line for line in lines if sum(map(bool, rows[line])) > 1), 0)
+    for top, line, n in _merged_below(worksheet, lines):
+        padding = [""] * (n + 1 - len(rows[line]))
+        size += 1 + len(padding)
+        _check_size(line, size)
+        if top > header and n < len(rows.get(top, ())):
+            rows[line] += padding
+            rows[line][n] = rows[top][n]
+            if (top, n) in numeric:
+                numeric.add((line, n))
     return Sheet(f"{source}[{worksheet.title}]", [rows[line] for line in lines], lines, None, frozenset(numeric))
 
 

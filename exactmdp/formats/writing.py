@@ -57,6 +57,7 @@ def document_of(mdp: MDP) -> dict[str, Any]:
         "convention": None if mdp.convention == ROW_CONVENTION else mdp.convention,
         "objective": mdp.objective,
         "discount": number(discount),
+        "unending": mdp.unending,
         "parameters": {symbol: number(value) for symbol, value in given.items()},
         "start": {states[state]: number(share) for state, share in (free.exact_start or {}).items()},
         "terminal": {states[state]: number(value) for state, value in free.exact_terminal.items()},
@@ -113,6 +114,8 @@ def csv_text(mdp: MDP, delimiter: str = ",") -> str:
         rows += [[name, word, "", "", value] for name, value in document.get(key, {}).items()]
     if document["discount"] != "γ":
         rows.append(["", "discount", "", "", document["discount"]])
+    if mdp.unending:
+        rows.append(["", "unending", "", "", mdp.unending])
     cell = cache(_csv_cell)
     return "".join(delimiter.join(map(cell, row)) + "\n" for row in rows)
 

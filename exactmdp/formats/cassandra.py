@@ -91,8 +91,6 @@ class _Reader:
         return range(len(self._declared(kind))) if position is None else range(position, position + 1)
 
     def _numbers(self, words: list[str], count: int) -> list[Scalar]:
-        # A sign belongs to the number after it, wherever the spaces are: "1-2" and "1 - 2" are both 1 and -2.
-        words = re.sub(r"(?<![eE])([-+]) ?", r" \1", " ".join(words)).split()
         numbers = list(map(self._number, words))
         if len(numbers) != count:
             raise FormatError(f"expected {count} number{'s' * (count != 1)}, but found {len(words)}.")
@@ -115,7 +113,7 @@ class _Reader:
             if len(names) > 3:
                 raise FormatError(f"expected '{keyword}: action : state : next number'.")
             key = [self._find(name, "states" if position else "actions") for position, name in enumerate(names)]
-            (self._transitions if keyword == "T" else self._rewards)(key, last[1:])
+            (self._transitions if keyword == "T" else self._rewards)(key, _signed(last[1:]))
             return
         before, colon, _ = rest.partition(":")
         if colon or (before.strip() and not keyword):
@@ -129,7 +127,7 @@ class _Reader:
         if self._seen.setdefault(keyword[:5], [keyword, *words]) != [keyword, *words]:
             raise FormatError(f"'{keyword}:' is given twice.")
         if keyword == "discount":
-            (self.arguments["discount"],) = self._numbers(words, 1)
+            (self.arguments["discount"],) = self._numbers(_signed(words), 1)
         elif keyword == "values":
             if (objective := objective_of(" ".join(words))) not in ("max", "min"):
                 raise FormatError("'values:' is followed by reward or cost.")
@@ -247,6 +245,11 @@ def _samples(named: set[int | None], count: int) -> list[int]:
     """Return the positions that are named, and the first that is not."""
     other = next((position for position in range(count) if position not in named), None)
     return sorted(position for position in {*named, other} if position is not None)
+
+
+def _signed(words: list[str]) -> list[str]:
+    """Join each sign to the number after it, wherever the spaces are: "1-2" and "1 - 2" are both 1 and -2."""
+    return re.sub(r"(?<![eE])([-+]) ?", r" \1", " ".join(words)).split()
 
 
 def _number(word: str) -> Scalar:

@@ -255,7 +255,10 @@ def _mean_reward(shares: dict[str, Scalar], rewards: list[tuple[str, Scalar]]) -
     if len(shares) == 1:
         return rewards[0][1]
     paid = dict(rewards)
-    if len(paid) < len(rewards) or not paid.keys() <= shares.keys() - {""}:
+    if any(paid):
+        if len(paid) < len(rewards) or not paid.keys() <= shares.keys():
+            return None
+    else:
         amounts = [reward for _, reward in rewards]
         order_matters = len(set(amounts)) > 1 and len(set(shares.values())) > 1
         if len(amounts) < len(shares) or order_matters:

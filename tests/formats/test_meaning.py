@@ -246,7 +246,7 @@ def test_merged_cells(tmp_path):
 
 @pytest.mark.parametrize("title", ["Racing (discount 0.9)", "discount 0.9", "Racing,γ=0.9", "Maze. Objective: min"])
 def test_a_setting_is_not_taken_for_a_title(file, title):
-    with pytest.raises(em.FormatError, match="m.csv:1: .*setting"):
+    with pytest.raises(em.FormatError, match=r"m\.csv:1: .*setting"):
         em.load(file("m.csv", f"{title}\nstate,next,probability\na,a,1\n"))
 
 

@@ -78,6 +78,7 @@ def average_reward(mdp: MDP, policy: Any = None) -> AverageReward:
         rules, actions = policy_of(mdp, Choices(optimum).chosen), actions_of(mdp, optimum.ties.__getitem__)
     else:
         mixtures = read_policy(mdp, policy)
+        mdp = mdp.noting(mixtures)
         optimum, rules, actions = optimise(table.under(mixtures), fmpq(1)), rules_of(mdp, mixtures), None
 
     def q_row(state: int) -> list[Any]:
@@ -150,7 +151,7 @@ def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
     if policy is None and mdp.table.has_choice:
         policy = blackwell(mdp).policy
     mixtures = read_policy(mdp, policy)
-    table = mdp.table.under(mixtures)
+    mdp, table = mdp.noting(mixtures), mdp.table.under(mixtures)
     series = Series(table, dict.fromkeys(range(len(table.choices)), 0), {}, table.terminal_values())
 
     def coefficient(term: Vector, state: int) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
-from exactmdp.arithmetic.scalars import Number, field_element, public, scalar
+from exactmdp.arithmetic.scalars import Number, field_element, scalar
 from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
 from exactmdp.model.graph import Successors, phases, policy_successors, reachable, recurrent_classes
@@ -16,6 +16,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
+from exactmdp.model.sums import as_distribution, noise_of
 from exactmdp.model.table import Choice, Table
 from exactmdp.progress import report
 from exactmdp.solvers.growth import Growth
@@ -28,17 +29,18 @@ from exactmdp.solvers.systems import stationary, visits
 Shares = Mapping[int, Any]
 
 
-def read_start(mdp: MDP, start: Any) -> Shares:
-    """Read a state or a distribution; the default is the model's own start."""
+def read_start(mdp: MDP, start: Any) -> tuple[MDP, Shares]:
+    """Read a state or a distribution; the default is the model's own start. The model notes what came with it."""
     if start is None:
-        return start_shares(mdp)
+        return mdp, start_shares(mdp)
     given = None if isinstance(start, tuple) or callable(start) else given_by_state(mdp, start, ())
     if given is None:
         given = {mdp.index(start): 1}
     shares = {state: substituted(scalar(share), mdp.given) for state, share in given.items()}
+    shares = as_distribution(shares, noise_of(*given.values()))
     if fault := distribution_fault(list(shares.values())):
         raise SolverError(f"the probabilities of the start {fault}")
-    return {state: field_element(share) for state, share in shares.items() if share}
+    return mdp.noting(numbers=shares.values()), {state: field_element(p) for state, p in shares.items() if p}
 
 
 def _labelled(mdp: MDP, shares: Shares) -> Lazy:
@@ -77,7 +79,7 @@ class Course(Result):
 
     @property
     def expected_return(self) -> Number:
-        return public(self.exact_return)
+        return self.mdp.public(self.exact_return)
 
 
 def _course(mdp: MDP, table: Table, start: Any, steps: Sequence[Callable[[int], int]], actions: Any) -> Course:
@@ -86,7 +88,8 @@ def _course(mdp: MDP, table: Table, start: Any, steps: Sequence[Callable[[int], 
     def settled(shares: Shares) -> Any:
         return sum(share * ends[state] for state, share in shares.items() if state in ends)
 
-    history = [read_start(mdp, start)]
+    mdp, first = read_start(mdp, start)
+    history = [first]
     total, weight = settled(history[0]), fmpq(1)
     growth = Growth("steps")
     for action in steps:
@@ -186,10 +189,9 @@ class Chain(Result):
             raise SolverError(
                 f"the chain has {len(self._classes)} recurrent classes, so the long run depends on the start."
             )
-        mixed = zip(self._absorbed(read_start(self.mdp, start)), self._shares, strict=True)
-        return _labelled(
-            self.mdp, {state: chance * share for chance, shares in mixed for state, share in shares.items()}
-        )
+        mdp, first = read_start(self.mdp, start)
+        mixed = zip(self._absorbed(first), self._shares, strict=True)
+        return _labelled(mdp, {state: chance * share for chance, shares in mixed for state, share in shares.items()})
 
     def _passing(self, start: Shares) -> tuple[Shares, Shares]:
         """Return the expected visits to the transient states, and the distribution of the first other state."""
@@ -204,8 +206,9 @@ class Chain(Result):
     def absorption(self, start: Any = None) -> Lazy:
         """Return the probability of ending in each class, which is named by its one state or the tuple of them."""
         names = [members[0] if len(members) == 1 else members for members in self.classes]
-        chances = self._absorbed(read_start(self.mdp, start))
-        return Lazy(names, Labels(names, "class").find, lambda position: scalar(chances[position]))
+        mdp, first = read_start(self.mdp, start)
+        chances = self._absorbed(first)
+        return Lazy(names, Labels(names, "class").find, lambda position: scalar(chances[position]), mdp.own_symbols)
 
     @cached_property
     def expected_steps(self) -> Lazy:
@@ -224,12 +227,12 @@ class Chain(Result):
         """
         from sympy import oo
 
-        shares, discount = read_start(self.mdp, start), field_element(self.mdp.exact_discount)
+        (mdp, shares), discount = read_start(self.mdp, start), field_element(self.mdp.exact_discount)
         counts = visits(self._table, self._transient if discount == 1 else self._only, discount, shares)
         arriving, _ = _advance(self._table, counts, self._only.__getitem__)
         counts.update({s: discount * arriving.get(s, 0) + shares.get(s, 0) for s in self._table.terminal_values()})
         endless = set(reachable(shares, lambda state: self._successors.get(state, ()))).difference(counts)
-        return by_state(self.mdp, lambda state: oo if state in endless else scalar(counts.get(state, 0)))
+        return by_state(mdp, lambda state: oo if state in endless else scalar(counts.get(state, 0)))
 
     def __repr__(self) -> str:
         return f"<Chain: {len(self.mdp.states)} states, {len(self._classes)} recurrent classes>"
@@ -243,4 +246,5 @@ def chain(mdp: MDP, policy: Any = None) -> Chain:
     {'sun': Fraction(10, 11), 'rain': Fraction(1, 11)}
     """
     mixtures = read_policy(mdp, policy)
+    mdp = mdp.noting(mixtures)
     return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures))

@@ -13,7 +13,7 @@ from exactmdp.arithmetic.elimination import eliminate
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.printing import number_text, terms_of, to_sympy
 from exactmdp.arithmetic.resolvent import determinant
-from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.graph import components, policy_successors, recurrent_classes, trapped
 from exactmdp.model.labels import Label
@@ -85,7 +85,7 @@ class Inequality(NamedTuple):
         return scalar(positive), scalar(positive - self.expression)
 
     def as_sympy(self) -> Any:
-        left, right = map(to_sympy, self.sides())
+        left, right = (to_sympy(side, own_symbols_of(self.expression)) for side in self.sides())
         return left >= right
 
     def __str__(self) -> str:
@@ -120,6 +120,7 @@ def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
     r + γ·q ≥ q
     """
     mixtures = read_policy(mdp, policy)
+    mdp = mdp.noting(mixtures)
     discount = field_element(mdp.exact_discount)
     own = optimise_for(mdp, mdp.table.under(mixtures), discount)
     assumptions = ["the probabilities are valid"]
@@ -139,7 +140,10 @@ def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
         expression = _simplified(scalar(margin), positive, nonnegative)
         if expression is not None:
             found.setdefault(expression, []).append((mdp.states[state], mdp.structure.actions[state][action]))
-    inequalities = tuple(Inequality(expression, tuple(dict.fromkeys(pairs))) for expression, pairs in found.items())
+    inequalities = tuple(
+        Inequality(with_own(expression, mdp.own_symbols), tuple(dict.fromkeys(pairs)))
+        for expression, pairs in found.items()
+    )
     return Conditions(mdp, rules_of(mdp, mixtures), inequalities, tuple(assumptions))
 
 

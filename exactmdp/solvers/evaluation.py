@@ -29,6 +29,7 @@ def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:
     Fraction(85, 11)
     """
     mixtures = read_policy(mdp, policy)
+    mdp = mdp.noting(mixtures)
     optimum = optimise_for(mdp, mdp.table.under(mixtures), field_element(mdp.exact_discount))
     return Evaluation(
         mdp,

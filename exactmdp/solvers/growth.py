@@ -35,11 +35,14 @@ class Growth:
         self._what, self._most, self._most_in_one = what, most, most_in_one
         self._sizes: dict[int, int] = {}
 
-    def check(self, step: int, last: int, numbers: Iterable[Any]) -> None:
-        """Refuse if the run, growing on as it has done lately, would pass a limit by its `last` step."""
+    def check(self, step: int, last: int, numbers: Iterable[Any], extra: int = 0) -> None:
+        """Refuse if the run, growing on as it has done lately, would pass a limit by its `last` step.
+
+        `extra` is the room that a step takes besides its numbers.
+        """
         if 2 * step < _FIRST_LOOK or step.bit_count() > 1:
             return
-        size = self._sizes[step] = digits(numbers)
+        size = self._sizes[step] = digits(numbers) + extra
         if step // 2 not in self._sizes:
             return
         final = size + max(0, size - self._sizes[step // 2]) * (last - step) // (step // 2)

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear import System, solve_system
-from exactmdp.arithmetic.scalars import Number, public
+from exactmdp.arithmetic.scalars import Number
 from exactmdp.arithmetic.vector import quotient
 from exactmdp.bellman import lookahead
 from exactmdp.model.graph import components, phases, policy_successors, recurrent_classes
@@ -51,7 +51,7 @@ def causing_loops(mdp: MDP, optimum: Optimum, policy: Policy, rules: Mapping[Lab
             if optimum.unending:  # then that is only a mark
                 inside = {state: policy[state] for state in members}
                 per_step = class_gain(optimum.table, inside, stationary(optimum.table, inside))
-            gain = public(signed(per_step, optimum.table.sense))
+            gain = mdp.public(signed(per_step, optimum.table.sense))
             found[side(members[0])] = Loop(labels, Frozen({label: rules[label] for label in labels}), gain)
         reached.update(dict.fromkeys(members, found))
     return {mdp.states[s]: reached[s].get(side(s)) or reached[s][not side(s)] for s in sorted(optimum.gains)}

@@ -28,6 +28,8 @@ from exactmdp.solvers.sweeps import Sweeper, distance, start_values, step_count,
 from exactmdp.solvers.systems import Policy
 from exactmdp.solvers.unending import optimise_for
 
+_ROUND_DIGITS = 10_000  # that take as much room as the record of a round; each state adds its action and ties
+
 
 @dataclass(frozen=True, eq=False)
 class PolicyStep(Result):
@@ -89,7 +91,7 @@ def policy_iteration(mdp: MDP, initial: Any = None) -> PolicyIteration:
     check_model(mdp)
     table, discount, states = mdp.table, field_element(mdp.exact_discount), range(len(mdp.nonterminal))
     mixtures = [((0, Fraction(1)),)] * len(states) if initial is None else read_policy(mdp, initial)
-    first = table.under(mixtures)
+    mdp, first = mdp.noting(mixtures), table.under(mixtures)
     need_numbers("policy iteration", mdp.symbols or ["the policy's symbols"] * (not first.rational))
     steps = []
     policy: Policy = {state: mixture[0][0] for state, mixture in enumerate(mixtures)}
@@ -172,7 +174,7 @@ def modified_policy_iteration(
         for number in range(1, count + 1):
             current = sweeper.sweep(current)
             by_sweep.check(done * count + number, planned * count, current.numerators)
-        by_round.check(done + 1, planned, current.numerators)
+        by_round.check(done + 1, planned, current.numerators, _ROUND_DIGITS + 200 * len(states))
         best: Ties = {state: optimal.best(current, state) for state in states}
         steps.append(_swept_step(mdp, actions, current, best))
         bound = target.error(current) if discount == 1 else distance(current, optimal.sweep(current)) / (1 - discount)

@@ -19,7 +19,7 @@ from exactmdp.model.table import Table
 from exactmdp.solvers import reading
 from exactmdp.solvers.discounts import stretches
 from exactmdp.solvers.limits import Choices, direction, same_values
-from exactmdp.solvers.mappings import Lazy, QTable, Result, Steps, actions_of, by_state, policy_of
+from exactmdp.solvers.mappings import Lazy, QTable, Result, Steps, actions_of, by_state, policy_of, shown_point
 from exactmdp.solvers.optimum import Optimum, Values, optimise
 from exactmdp.solvers.parameter import (
     Setting,
@@ -50,11 +50,11 @@ class Piece(Result):
 
     @property
     def low(self) -> Algebraic | None:
-        return self.span.low
+        return shown_point(self.mdp, self.span.low)
 
     @property
     def high(self) -> Algebraic | None:
-        return self.span.high
+        return shown_point(self.mdp, self.span.high)
 
     @property
     def interval(self) -> Any:
@@ -164,7 +164,7 @@ def regions(mdp: MDP, parameter: Any = None, bounds: Any = None) -> Regions:
     >>> found.breakpoints, [(piece.policy["s"], piece.values["s"]) for piece in found.pieces]
     ((<3/5 = 0.6>,), [('leave', Fraction(5, 1)), ('stay', 2/(1 - gamma))])
     """
-    mdp = freed(check_model(mdp), parameter)
+    mdp = freed(check_model(mdp), parameter).naming(parameter)
     return _regions_on(mdp, valid_span(mdp, free_symbol(mdp, parameter), bounds))
 
 

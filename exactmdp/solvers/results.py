@@ -39,7 +39,7 @@ class Valuation(Result):
     @property
     def start_value(self) -> Number:
         """The expected value of the model's start."""
-        return shown(self.exact_start_value)
+        return shown(self.exact_start_value, self.mdp.own_symbols)
 
     @cached_property
     def nonzero(self) -> tuple[Any, ...]:
@@ -55,7 +55,7 @@ class Valuation(Result):
         """The sympy condition under which the formulas hold, given valid probabilities and a symbolic γ below 1."""
         import sympy
 
-        return sympy.And(*(sympy.Ne(shown(polynomial), 0) for polynomial in self.nonzero))
+        return sympy.And(*(sympy.Ne(self.mdp.public(polynomial), 0) for polynomial in self.nonzero))
 
     @cached_property
     def loops(self) -> Mapping[Label, Loop]:

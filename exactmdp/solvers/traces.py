@@ -39,7 +39,7 @@ class Trace:
     def __init__(
         self, mdp: MDP, start: Sequence[Any], policy: Sequence[Mixture] | None, sequence: Sequence[int] | None
     ) -> None:
-        self.mdp, self._start, self.fixed, self.sequence = mdp, start, policy, sequence
+        self.mdp, self._start, self.fixed, self.sequence = mdp.noting(policy, start), start, policy, sequence
         self._table = mdp.table if policy is None else mdp.table.under(policy)
         self._discount = field_element(mdp.exact_discount)
         self.symbolic = not self._table.rational or any(

@@ -15,6 +15,7 @@ from exactmdp.arithmetic.printing import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import Number, field_element, scalar, symbols_of
 from exactmdp.errors import ExactMDPError, FormatError, quoted
+from exactmdp.formats.doubles import FEWEST_DIGITS, FULL_DIGITS
 from exactmdp.formats.statespace import Rewards, StateSpace, index, printed_number, unsupported
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
@@ -174,8 +175,9 @@ class _Reader:
             self._size = index(self.header.get("@nr_states", ""), "a count under @nr_states")
             # Older releases of Storm, and PRISM, name no type; they print exact numbers as fractions.
             numbers = self.header.get("@value_type", "").lower()
-            self.space.doubles = numbers == "double" or (not numbers and self._exported)
-            if numbers not in ("", "double"):
+            if numbers in ("", "double"):
+                self.space.digits = FEWEST_DIGITS if numbers or self._exported else FULL_DIGITS
+            else:
                 self.space.rounding = Fraction(0)
         return key
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted
+from exactmdp.formats.doubles import FEWEST_DIGITS
 from exactmdp.formats.statespace import StateSpace, index, printed_number, unsupported
 from exactmdp.formats.text import PACKED, read_text
 from exactmdp.model.mdp import MDP
@@ -93,7 +94,7 @@ def companions(path: str) -> dict[str, tuple[str, str]]:
 
 class _Reader:
     def __init__(self, source: str) -> None:
-        self.space = StateSpace(source, doubles=True)
+        self.space = StateSpace(source)
         self.place = source, 0
         self._chain = self._counted = False
         self._size = 10**15
@@ -149,10 +150,12 @@ class _Reader:
         self._chain = kind.upper() == "DTMC"
         self._size = index(first[0]) if self._counted else self._size
         declared = index(first[-1], "the number of transitions") if self._counted else None
+        if not any("/" in line for _, line in section.lines):  # PRISM writes exact numbers as fractions
+            space.digits = FEWEST_DIGITS
         seen: Counter[int] = Counter()
         in_rows = _is_in_rows(section)
         for words in lines:
-            if in_rows:
+            if in_rows and _is_row(words):
                 entries, action = self._row(words, seen)
             else:
                 entries, action = [(self._step(words, "probability"), words[0])], "".join(words[1:])
@@ -218,7 +221,7 @@ class _Reader:
         places: dict[_Step, tuple[str, int]] = {}
         seen: Counter[int] = Counter()
         for words in lines:
-            if in_rows:
+            if in_rows and _is_row(words):
                 entries, action = self._row(words, seen)
             else:
                 entries, action = [(self._step(words, "reward"), words[0])], "".join(words[1:])
@@ -248,6 +251,10 @@ class _Reader:
 def _is_in_rows(section: _Section) -> bool:
     """Tell whether each line holds a whole choice, as PRISM's option -exportrows writes it."""
     return any(":" in line for _, line in section.lines)
+
+
+def _is_row(words: list[str]) -> bool:
+    return len(words) == 1 or ":" in words[1]
 
 
 def _mean_reward(shares: dict[str, Scalar], rewards: list[tuple[str, Scalar]]) -> Scalar | None:

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ MAX_CELLS = 40_000_000
 MAX_TITLE_ROWS = 100
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES)
+
+_FIELD_LIMIT = threading.Lock()  # the csv module has one limit for all threads
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|mrz|mär|apr(?:il)?|ma[yi]|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -186,11 +189,12 @@ def _decimal_mark(numeral: str) -> str | None:
 
 @contextmanager
 def _long_fields() -> Iterator[None]:
-    before = csv.field_size_limit(MAX_BYTES)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
+    with _FIELD_LIMIT:
+        before = csv.field_size_limit(MAX_BYTES)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def _delimiter(text: str) -> str:

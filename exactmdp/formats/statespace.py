@@ -62,7 +62,7 @@ class StateSpace:
     """Transitions (state, choice, next, probability), each with its line in `source`."""
 
     source: str
-    doubles: bool = False  # the decimals were rounded when they were printed
+    digits: int | None = None  # the fewest significant digits to which decimals were rounded; None if they are exact
     rounding: Fraction = SUM_TOLERANCE
     rows: list[tuple[int, int, int, Scalar]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
@@ -75,18 +75,22 @@ class StateSpace:
     def number(self, text: str) -> Scalar:
         """Read a reward. Probabilities are read an action at a time, since they must sum to 1."""
         number = printed_number(text)
-        return unrounded(number) if self.doubles and isinstance(number, Fraction) and "/" not in text else number
+        if self.digits and isinstance(number, Fraction) and "/" not in text:
+            return unrounded(number, self.digits)
+        return number
 
     def _probabilities(self) -> list[Scalar]:
         """Return the probability of each row."""
         probabilities = [p for _, _, _, p in self.rows]
+        if not self.digits:
+            return probabilities
         choices: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for position, (s, k, _, _) in enumerate(self.rows if self.doubles else ()):
+        for position, (s, k, _, _) in enumerate(self.rows):
             choices[s, k].append(position)
         for positions in choices.values():
             printed = tuple(p for n in positions if isinstance(p := probabilities[n], Fraction))
             if len(printed) == len(positions) and any(p.denominator > 10**4 for p in printed):
-                for position, probability in zip(positions, unrounded_distribution(printed), strict=True):
+                for position, probability in zip(positions, unrounded_distribution(printed, self.digits), strict=True):
                     probabilities[position] = probability
         return probabilities
 

@@ -40,11 +40,13 @@ def scalar(number: Number) -> Scalar:
         return to_fraction(number)
     if isinstance(number, float):
         return from_float(float(number))
-    if (sympy := sys.modules.get("sympy")) and isinstance(number, sympy.Basic):
+    if _is_from("sympy", "Basic", number):
         return with_own(scalar(_from_sympy(number)), distinct_symbols(number.free_symbols))
-    if (numpy := sys.modules.get("numpy")) and isinstance(number, numpy.generic | numpy.ndarray) and not number.ndim:
+    if (_is_from("numpy", "generic", number) or _is_from("numpy", "ndarray", number)) and not number.ndim:
+        from numpy import finfo
+
         if number.dtype.kind == "f" and number.dtype.itemsize < 8:
-            return from_float(number[()], numpy.finfo(number.dtype).nmant + 1)
+            return from_float(number[()], finfo(number.dtype).nmant + 1)
         return scalar(float(number) if number.dtype.kind == "f" else number.item())
     if isinstance(number, numbers.Rational):
         return Fraction(int(number.numerator), int(number.denominator))
@@ -53,6 +55,11 @@ def scalar(number: Number) -> Scalar:
             raise NumberError(f"{quoted(number)} is irrational. regions(...).at() has the solution at such a point.")
         return scalar(number.rational)
     raise NumberError(f"{quoted(number)} is not a number.")
+
+
+def _is_from(library: str, kind: str, number: Number) -> bool:
+    """Test for a library's class without importing it. Another thread may be halfway through doing so."""
+    return isinstance(number, getattr(sys.modules.get(library), kind, ()))
 
 
 def _from_text(text: str) -> Scalar:

@@ -11,10 +11,11 @@ from exactmdp.model.arguments import distinct_labels, is_function_of, listed
 from exactmdp.model.frozen import by_label, is_pandas, terminal_by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, ROW_CONVENTION
-from exactmdp.model.rows import distribution_fault, flatten
+from exactmdp.model.nested import CHAIN_ACTION as CHAIN_ACTION
+from exactmdp.model.nested import python_rows
+from exactmdp.model.rows import distribution_fault
 from exactmdp.model.sums import adjusted, noise_of
 
-CHAIN_ACTION = "go"
 MAX_DISCOVERED = 200_000
 CONVENTIONS = {
     "leaving": "rewards R(s) are paid on leaving a state",
@@ -104,8 +105,10 @@ def markov_chain(transitions: Any, rewards: Any = None, *, paid: str = "leaving"
     rewards = by_label(rewards)
     if is_pandas(transitions, 2) and set(transitions.index) <= set(transitions.columns):
         transitions = by_label(transitions)  # a labelled matrix
-    if isinstance(transitions, Mapping):
-        rows = list(flatten({state: {CHAIN_ACTION: outcomes} for state, outcomes in transitions.items()}))
+    elif is_pandas(transitions, 2):
+        transitions = transitions.to_dict("records")
+    if isinstance(transitions, Mapping) or (isinstance(transitions, list) and dict in map(type, transitions)):
+        rows = python_rows(transitions, terminal_values(arguments.get("terminal")), chain=True)
     else:
         rows = []
         for row in listed(transitions, "the transitions, unless they are a dict,"):
@@ -116,6 +119,7 @@ def markov_chain(transitions: Any, rewards: Any = None, *, paid: str = "leaving"
                 )
             rows.append((row[0], CHAIN_ACTION, *row[1:], 0)[:5])
     if rewards is None:
+        _check_paid(paid)
         return MDP(rows, **arguments)
     if not isinstance(rewards, Mapping):
         raise ModelError("rewards must map states to numbers.", field="rewards")

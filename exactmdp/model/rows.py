@@ -1,6 +1,6 @@
 """Reading the transitions of a model, and checking that they are probability distributions."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Container, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import starmap
@@ -10,14 +10,15 @@ from flint import fmpq, fmpz
 
 from exactmdp.arithmetic.bounded import LONG, Allowance, Bounded, bits_of, substitute
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.rational import approximate_text, to_fraction
+from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
-from exactmdp.model.frozen import terminal_by_label
+from exactmdp.model.frozen import is_pandas, terminal_by_label
 from exactmdp.model.labels import Label
-from exactmdp.model.sums import DOUBLE_NOISE, Adjustment, noise_of
+from exactmdp.model.nested import python_rows
+from exactmdp.model.sums import DOUBLE_NOISE, Adjustment, may_be_rounded, noise_of, simple_fractions
 from exactmdp.model.table import Rows
 
 MAX_TRANSITIONS = 5_000_000
@@ -50,27 +51,6 @@ def unused_label(word: str, taken: Container[Label]) -> str:
     while word in taken:
         word += "'"
     return word
-
-
-def flatten(nested: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:
-    """Turn ``{state: {action: outcomes}}`` into rows.
-
-    Outcomes are ``{next: probability}``, ``{next: (probability, reward)}`` or ``[(next, probability, reward)]``.
-    """
-    for state, actions in nested.items():
-        if not isinstance(actions, Mapping):
-            raise ModelError(f"the state {quoted(state)} needs a dict from its actions to their outcomes.")
-        for action, outcomes in actions.items():
-            if isinstance(outcomes, Mapping):
-                outcomes = [(t, *x) if isinstance(x, tuple | list) else (t, x) for t, x in outcomes.items()]
-            listed = isinstance(outcomes, list | tuple) and outcomes
-            if not listed or not all(isinstance(x, tuple | list) and len(x) in (2, 3) for x in outcomes):
-                raise ModelError(
-                    f"write the outcomes of {quoted(action)} in {quoted(state)} as {{next: probability}}, "
-                    "{next: (probability, reward)} or [(next, probability, reward), ...]."
-                )
-            for outcome in outcomes:
-                yield (state, action, *outcome, 0)[:5]
 
 
 class _Numbers:
@@ -145,7 +125,7 @@ def read_structure(transitions: Any, terminal: Any) -> Structure:
     check_size(len(transitions) if isinstance(transitions, Sized) else 0)
     grouped: dict[Label, dict[Label, list[tuple[Label, Scalar, Scalar, int]]]] = {}
     read = numbers.read
-    for position, row in enumerate(flatten(transitions) if isinstance(transitions, Mapping) else transitions):
+    for position, row in enumerate(_full_rows(transitions, ends)):
         if position == MAX_TRANSITIONS:
             check_size(position + 1)
         try:
@@ -189,6 +169,17 @@ def read_structure(transitions: Any, terminal: Any) -> Structure:
     )
 
 
+def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
+    """Return rows of five entries. Those that are so already, which may be millions, are passed on untouched."""
+    if is_pandas(transitions, 2):
+        transitions = transitions.to_dict("records")
+    if isinstance(transitions, list | tuple) and transitions:
+        lengths = (len(row) if isinstance(row, list | tuple) else 0 for row in transitions)
+        if dict in set(map(type, transitions)) or all(length == 4 for length in lengths):
+            return python_rows(list(transitions), terminal)
+    return python_rows(transitions, terminal) if isinstance(transitions, Mapping) else transitions  # type: ignore[no-any-return]
+
+
 def _read_terminal(terminal: Any, numbers: _Numbers) -> dict[Label, Scalar]:
     if terminal is None:
         return {}
@@ -211,7 +202,20 @@ def _naming(state: Label, action: Label) -> str:
 def short(number: Any) -> str:
     """Write a number for a message."""
     text = number_text(number)
+    if len(text) > 60 and not getattr(number, "is_infinite", False) and isinstance(value := scalar(number), Fraction):
+        whole = round(value)
+        if whole and 0 < abs(value - whole) < Fraction(1, 10**4):  # 1.000000 would hide what matters
+            return f"{short(whole)} {'+' if value > whole else '-'} {_about(abs(value - whole))}"
+        return _about(value)
     return text if len(text) <= 60 else f"{text[:28]}…{text[-28:]}"
+
+
+def _about(number: Fraction) -> str:
+    """Write a rational as a short decimal, and say so if that is not exact."""
+    text = approximate_text(number, 6)
+    digits, _, exponent = text.partition("e")
+    exact = to_fmpq(Fraction(digits)) * fmpq(10) ** int(exponent or 0) == to_fmpq(number)
+    return text if exact else f"about {text}"
 
 
 def check_discount(discount: Scalar) -> Scalar:
@@ -241,17 +245,22 @@ def distribution_fault(probabilities: Sequence[Scalar]) -> str | None:
     if total == 1:
         large = [p for p in rationals if p > 1]
         return f"include {short(large[0])}, which is above 1." if large else None
-    hint = " If they are percentages, write a % sign." if total == 100 else ""
-    if len(rationals) == len(probabilities):
-        if abs(total - 1) < fmpq(1, 10_000):
-            hint = " If they were rounded, rescale=True or 'exactmdp convert --rescale' divides them by their sum."
-        for denominator in (3, 7, 12, 30):
-            guesses = {p: p.limit_denominator(denominator) for p in rationals}
-            near = {p: q for p, q in guesses.items() if p != q and abs(p - q) < Fraction(1, 100) and q}
-            if near and sum(near.get(p, p) for p in rationals) == 1:
-                hint = f" Did you mean {', '.join(f'{q} for {_as_typed(p)}' for p, q in near.items())}?"
-                break
-    return f"sum to {short(total)}, not 1.{hint}"
+    if len(rationals) < len(probabilities):
+        return f"sum to {short(total)}, not 1."
+    miss = to_fraction(total - 1)
+    if len(number_text(total)) <= 20:
+        return f"sum to {short(total)}, not 1.{_advice(rationals, miss)}"
+    return f"sum to {_about(abs(miss))} {'more' if miss > 0 else 'less'} than 1.{_advice(rationals, miss)}"
+
+
+def _advice(probabilities: Sequence[Fraction], miss: Fraction) -> str:
+    if miss == 99:
+        return " If they are percentages, write a % sign."
+    if meant := simple_fractions(probabilities):
+        return f" Did you mean {', '.join(f'{q} for {_as_typed(p)}' for p, q in meant.items())}?"
+    if may_be_rounded(probabilities):
+        return " If they were rounded, --rescale or rescale=True divides them by their sum."
+    return ""
 
 
 def _as_typed(number: Fraction) -> str:

@@ -108,6 +108,8 @@ def markov_chain(transitions: Any, rewards: Any = None, *, paid: str = "leaving"
     elif is_pandas(transitions, 2):
         transitions = transitions.to_dict("records")
     if isinstance(transitions, Mapping) or (isinstance(transitions, list) and dict in map(type, transitions)):
+        if isinstance(arguments.get("terminal"), Iterator):  # it is read twice
+            arguments["terminal"] = list(arguments["terminal"])
         rows = python_rows(transitions, terminal_values(arguments.get("terminal")), chain=True)
     else:
         rows = []

@@ -1,7 +1,7 @@
 """Reading the transitions of a model, and checking that they are probability distributions."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import starmap
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from flint import fmpq, fmpz
 
 from exactmdp.arithmetic.bounded import LONG, Allowance, Bounded, bits_of, substitute
+from exactmdp.arithmetic.literals import read_numeral
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of
@@ -18,7 +19,7 @@ from exactmdp.memory import collector_paused
 from exactmdp.model.frozen import is_pandas, terminal_by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
-from exactmdp.model.sums import DOUBLE_NOISE, Adjustment, may_be_rounded, noise_of, simple_fractions
+from exactmdp.model.sums import DOUBLE_NOISE, Adjustment, Padded, may_be_rounded, noise_of, simple_fractions
 from exactmdp.model.table import Rows
 
 MAX_TRANSITIONS = 5_000_000
@@ -36,6 +37,7 @@ class Structure:
     symbols: frozenset[str]
     own: OwnSymbols = NO_SYMBOLS
     noise: Fraction = DOUBLE_NOISE  # how far one probability may be off, because it was a float
+    padded: Padded = field(default_factory=dict)
     rounding: Fraction = Fraction(0)  # how far a sum may be off, because a format says so
     adjustment: Adjustment = Adjustment()  # noqa: RUF009
 
@@ -63,6 +65,7 @@ class _Numbers:
         self.symbols: set[str] = set()
         self.own = NO_SYMBOLS
         self.noise = DOUBLE_NOISE
+        self.padded: dict[Scalar, Fraction] = {}
 
     def read(self, number: Any) -> Scalar:
         kind = type(number)
@@ -83,6 +86,8 @@ class _Numbers:
             value = scalar(number)
             self.noise = max(self.noise, noise_of(number))
             self.symbols.update(symbols_of(value))
+            if kind is str and number.endswith("0") and (typed := read_numeral(number)) and typed.unit:
+                self.padded[value] = min(to_fraction(typed.unit), self.padded.get(value, Fraction(1)))
             self.own |= own_symbols_of(value)
             if (bits := bits_of(field_element(value))) <= LONG:
                 return self._short.setdefault(key, value)
@@ -164,9 +169,8 @@ def read_structure(transitions: Any, terminal: Any) -> Structure:
         raise ModelError(f"the state {quoted(missing)} has no actions and is not terminal.{hint}", row=first) from None
     first_rows = [[outcomes[0][3] for outcomes in actions.values()] for actions in grouped.values()]
     labels = [tuple(actions) for actions in grouped.values()]
-    return Structure(
-        states, labels, rows, first_rows, tuple(ends.values()), frozenset(numbers.symbols), numbers.own, numbers.noise
-    )
+    values, symbols = tuple(ends.values()), frozenset(numbers.symbols)
+    return Structure(states, labels, rows, first_rows, values, symbols, numbers.own, numbers.noise, numbers.padded)
 
 
 def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
@@ -235,7 +239,7 @@ def substituted(number: Scalar, values: Mapping[str, Scalar]) -> Scalar:
         raise ModelError(f"{short(number)} {fault} at {given}.", field="parameters") from None
 
 
-def distribution_fault(probabilities: Sequence[Scalar]) -> str | None:
+def distribution_fault(probabilities: Sequence[Scalar], padded: Padded | None = None) -> str | None:
     """Say why these are not probabilities that sum to 1, in words that follow "the probabilities of x"."""
     rationals = [p for p in probabilities if isinstance(p, Fraction)]
     if negative := [p for p in rationals if p < 0]:
@@ -248,17 +252,18 @@ def distribution_fault(probabilities: Sequence[Scalar]) -> str | None:
     if len(rationals) < len(probabilities):
         return f"sum to {short(total)}, not 1."
     miss = to_fraction(total - 1)
+    advice = _advice(rationals, miss, padded or {})
     if len(number_text(total)) <= 20:
-        return f"sum to {short(total)}, not 1.{_advice(rationals, miss)}"
-    return f"sum to {_about(abs(miss))} {'more' if miss > 0 else 'less'} than 1.{_advice(rationals, miss)}"
+        return f"sum to {short(total)}, not 1.{advice}"
+    return f"sum to {_about(abs(miss))} {'more' if miss > 0 else 'less'} than 1.{advice}"
 
 
-def _advice(probabilities: Sequence[Fraction], miss: Fraction) -> str:
+def _advice(probabilities: Sequence[Fraction], miss: Fraction, padded: Padded) -> str:
     if miss == 99:
         return " If they are percentages, write a % sign."
-    if meant := simple_fractions(probabilities):
+    if meant := simple_fractions(probabilities, padded):
         return f" Did you mean {', '.join(f'{q} for {_as_typed(p)}' for p, q in meant.items())}?"
-    if may_be_rounded(probabilities):
+    if may_be_rounded(probabilities, padded):
         return " If they were rounded, --rescale or rescale=True divides them by their sum."
     return ""
 
@@ -269,7 +274,7 @@ def _as_typed(number: Fraction) -> str:
 
 def distribution_error(structure: Structure, state: int, action: int) -> ModelError | None:
     """Return the error for an action whose probabilities are not a distribution."""
-    fault = distribution_fault([p for _, p, _ in structure.rows[state][action]])
+    fault = distribution_fault([p for _, p, _ in structure.rows[state][action]], structure.padded)
     naming = _naming(structure.states[state], structure.actions[state][action])
     return (
         ModelError(f"the probabilities of {naming} {fault}", row=structure.first_rows[state][action]) if fault else None

@@ -16,6 +16,10 @@ SINGLE_NOISE = Fraction(1, 2**22)
 SIMPLE = 10**6  # the largest denominator that we recognise in a double
 
 
+Padded = Mapping[Scalar, Fraction]
+"""The worth of the last digit of numbers that were typed with zeros at the end, such as 0.330."""
+
+
 class Adjustment(NamedTuple):
     """How many distributions were made to sum to 1, and the most by which one of them was off."""
 
@@ -107,27 +111,27 @@ def as_distribution(shares: Mapping[int, Scalar], noise: Fraction = DOUBLE_NOISE
     return {**exact, largest: marked}
 
 
-def _leeway(probabilities: Sequence[Fraction]) -> dict[Fraction, Fraction]:
+def _leeway(probabilities: Sequence[Fraction], padded: Padded) -> dict[Fraction, Fraction]:
     """Return how far each probability may be from the number that was rounded or cut short to give it.
 
-    Zeros at the end of a decimal are no longer to be seen. So 0.5 beside 0.333 is taken for 0.500, and only a
+    Zeros at the end of a decimal are often left out. So 0.5 beside 0.333 is taken for 0.500, and only a
     decimal as long as the longest, in places or in significant digits, may be off by a unit of its last digit.
     """
-    units = {p: unit for p in probabilities if p and (unit := last_digit(p))}
+    units = {p: padded.get(p, unit) for p in probabilities if p and (unit := last_digit(p))}
     digits = {p: magnitude(p / unit) + 1 for p, unit in units.items()}
     finest, most = min([*units.values(), Fraction(1, 100)]), max(digits.values(), default=0)
     return {p: unit if most > 1 and digits[p] == most else finest for p, unit in units.items()}
 
 
-def simple_fractions(probabilities: Sequence[Fraction]) -> dict[Fraction, Fraction]:
+def simple_fractions(probabilities: Sequence[Fraction], padded: Padded) -> dict[Fraction, Fraction]:
     """Guess the fractions that were written as these decimals and that sum to 1. Each agrees with all the digits.
 
-    >>> simple_fractions([Fraction("0.33"), Fraction("0.66")])
+    >>> simple_fractions([Fraction("0.33"), Fraction("0.66")], {})
     {Fraction(33, 100): Fraction(1, 3), Fraction(33, 50): Fraction(2, 3)}
-    >>> simple_fractions([Fraction("0.3679"), Fraction("0.632")])
+    >>> simple_fractions([Fraction("0.3679"), Fraction("0.632")], {})
     {}
     """
-    leeway = _leeway(probabilities)
+    leeway = _leeway(probabilities, padded)
     for denominator in (3, 7, 12, 30):
         guesses = {p: p.limit_denominator(denominator) for p in leeway}
         # A decimal is rounded to the nearest, or cut short. With few digits, some large denominator always fits.
@@ -141,7 +145,7 @@ def simple_fractions(probabilities: Sequence[Fraction]) -> dict[Fraction, Fracti
     return {}
 
 
-def may_be_rounded(probabilities: Sequence[Fraction]) -> bool:
+def may_be_rounded(probabilities: Sequence[Fraction], padded: Padded) -> bool:
     """Tell whether dividing by the sum would change no probability by more than its digits allow."""
-    leeway, total = _leeway(probabilities), sum(probabilities)
+    leeway, total = _leeway(probabilities, padded), sum(probabilities)
     return bool(total) and all(abs(p / total - p) <= leeway.get(p, 0) for p in probabilities)

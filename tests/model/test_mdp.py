@@ -38,7 +38,7 @@ def test_nested_dicts_and_split_rows_are_the_same_model():
         ([("s", "a", "s", 100, 0)], {}, "% sign"),
         ([("cool", "a", "col", 1, 0)], {}, "Did you mean 'cool'"),
         ([("s", "a", "s", 1, 1)], {"terminal": ["s"]}, "is terminal, yet"),
-        ([("s", "a", "s", 1)], {}, "is not a row"),
+        ([("s", "a", "s")], {}, "is not a row"),
         ([("s", "a", [], 1, 0)], {}, "hashable"),
         ([("s", "a", "s", [1], 0)], {}, "not a number"),
         ([], {}, "no transitions"),

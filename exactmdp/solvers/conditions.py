@@ -13,7 +13,7 @@ from exactmdp.arithmetic.elimination import eliminate
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.printing import number_text, terms_of, to_sympy
 from exactmdp.arithmetic.resolvent import determinant
-from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of, with_own
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.graph import components, policy_successors, recurrent_classes, trapped
 from exactmdp.model.labels import Label

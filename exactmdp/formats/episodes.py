@@ -6,11 +6,13 @@ from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ModelError
-from exactmdp.model.builders import Row
+from exactmdp.model.builders import Row, terminal_values
 from exactmdp.model.grid import DONE
-from exactmdp.model.labels import Label
+from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import unused_label
+
+_CHANGING_WRAPPERS = {"RewardWrapper", "NormalizeReward", "ActionWrapper"}
 
 
 def ending_at_flags(
@@ -34,6 +36,42 @@ def ending_at_flags(
     return ended, ends | {done: 0}
 
 
+def reached_only_by_ending(rows: Sequence[Row], flags: Sequence[bool], starts: Iterable[Label]) -> set[Label]:
+    """Return the states in which an episode from one of the `starts` can end, but can never act."""
+    moves: dict[Label, list[tuple[Label, bool]]] = {}
+    for (state, _, target, _, _), flag in zip(rows, flags, strict=True):
+        moves.setdefault(state, []).append((target, flag))
+    written = set(map(label_text, starts))
+    waiting = [state for state in moves if label_text(state) in written]
+    acting, ending = set(waiting), set()
+    while waiting:
+        for target, flag in moves.get(waiting.pop(), ()):
+            if flag:
+                ending.add(target)
+            elif target not in acting:
+                acting.add(target)
+                waiting.append(target)
+    return ending - acting
+
+
+def _starts(start: Any) -> list[Label]:
+    """Return the states that a start, which is a state or a distribution, may give."""
+    if isinstance(start, Mapping):
+        return [state for state, share in start.items() if share != 0]
+    return [] if start is None else [start]
+
+
+def _check_wrappers(env: Any) -> None:
+    """Refuse a wrapper that changes rewards or actions, since the table P knows nothing of it."""
+    while hasattr(env, "env"):
+        if {kind.__name__ for kind in type(env).__mro__} & _CHANGING_WRAPPERS:
+            raise ModelError(
+                f"the table P leaves out what the wrapper {type(env).__name__} does. "
+                "To read the environment without it, pass env.unwrapped."
+            )
+        env = env.env
+
+
 def _entries(table: Any) -> Iterable[tuple[Any, Any]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
 
@@ -46,8 +84,8 @@ def _plain(label: Any) -> Any:
 def from_gymnasium(env: Any, **arguments: Any) -> MDP:
     """Read an environment with a table ``P[s][a] = [(probability, next, reward, terminated), ...]``, or the table.
 
-    States and actions keep their numbers. Wrappers, time limits among them, play no part. `arguments` are
-    those of `MDP`.
+    States and actions keep their numbers. A state that is reached from the start only by ending is terminal. Time
+    limits play no part. `arguments` are those of `MDP`; a `terminal` among them adds to the table's own.
 
     >>> from_gymnasium({0: {0: [(0.5, 0, 0, False), (0.5, 1, 1, True)]}, 1: {0: [(1.0, 1, 0, True)]}}).terminal
     mappingproxy({1: Fraction(0, 1)})
@@ -58,6 +96,10 @@ def from_gymnasium(env: Any, **arguments: Any) -> MDP:
         raise ModelError("the environment has no table P of transitions, as FrozenLake, CliffWalking and Taxi have.")
     if getattr(inner, "fickle_passenger", False):
         raise ModelError("the table P of this environment leaves out what a fickle passenger does.")
+    _check_wrappers(env)
+    shares = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))  # the second is Gym's name
+    start = None if shares is None else {state: share for state, share in _entries(shares) if share}
+    given = terminal_values(arguments.pop("terminal", None))
     rows: list[Row] = []
     flags = []
     try:
@@ -67,11 +109,15 @@ def from_gymnasium(env: Any, **arguments: Any) -> MDP:
                     if probability != 0:
                         rows.append((_plain(state), _plain(action), _plain(target), probability, reward))
                         flags.append(bool(terminated))
-        rows, terminal = ending_at_flags(rows, flags, {})
+        ends = reached_only_by_ending(rows, flags, [*_starts(start), *_starts(arguments.get("start"))])
+        ends |= {row[2] for row, flag in zip(rows, flags, strict=True) if flag and row[2] in given}
+        # The table gives moves even to these states, but nobody ever makes them.
+        flags = [flag for row, flag in zip(rows, flags, strict=True) if row[0] not in ends]
+        terminal = dict.fromkeys((row[0] for row in rows if row[0] in ends), 0)
+        rows, flagged = ending_at_flags([row for row in rows if row[0] not in ends], flags, {})
     except (TypeError, ValueError):
         raise ModelError("P[s][a] must be a list of (probability, next, reward, terminated).") from None
-    shares = getattr(inner, "initial_state_distrib", None)
-    start = None if shares is None else {state: share for state, share in enumerate(shares) if share}
+    terminal |= flagged | {state: 0 if value is None else value for state, value in given.items()}
     name = getattr(getattr(inner, "spec", None), "id", None)
     defaults: dict[str, Any] = {"terminal": terminal, "start": start, "name": name}
     return MDP(rows, **(defaults | arguments))

@@ -109,7 +109,105 @@ def test_gymnasium_agrees_with_a_plain_loop(name):
         }
     mdp = em.from_gymnasium(env, discount=0.5)
     exact = em.solve(mdp).values
-    assert {s: float(exact[s]) for s in table} == pytest.approx(values, abs=1e-9)
+    met = list(mdp.start)  # the states in which an episode can act
+    for state in met:
+        met += {t for outcomes in table[state].values() for _, t, _, done in outcomes if not done} - set(met)
+    assert {s: float(exact[s]) for s in met} == pytest.approx({s: values[s] for s in met}, abs=1e-9)
+    last = {t for s in met for outcomes in table[s].values() for _, t, _, done in outcomes if done}
+    assert dict(mdp.terminal) == dict.fromkeys(last, 0)
     if name == "FrozenLake":
         assert (list(mdp.terminal), mdp.start) == ([5, 7, 11, 12, 15], {0: 1})
         assert em.solve(mdp.subs(gamma=1)).values[0] == F(14, 17)
+
+
+def test_the_goal_of_cliff_walking_is_worth_nothing():
+    gymnasium = pytest.importorskip("gymnasium")
+    env = gymnasium.make(max(key for key in gymnasium.registry if key.startswith("CliffWalking-")))
+    for mdp in em.from_gymnasium(env, discount=1), em.from_gymnasium(env.unwrapped.P, discount=1, start=36):
+        values = em.solve(mdp).values
+        assert (values[47], values[36], len(values)) == (0, -13, 48)
+    assert em.solve(em.from_gymnasium(env, discount=1, terminal={47: 20})).values[36] == 7
+    with pytest.raises(em.ModelError, match="TransformReward"):
+        em.from_gymnasium(gymnasium.wrappers.TransformReward(env, lambda reward: 2 * reward))
+
+
+def test_a_state_that_is_also_met_in_mid_episode_keeps_its_moves():
+    table = {0: {0: [(0.5, 1, 0, False), (0.5, 1, 0, True)]}, 1: {0: [(1.0, 2, 8, True)]}, 2: {0: [(1.0, 2, 5, True)]}}
+    assert em.solve(em.from_gymnasium(table, discount=1, start=0)).values == {0: 4, 1: 8, 2: 0, "done": 0}
+
+
+def test_no_argument_of_from_quantecon_is_ignored():
+    ddp = pytest.importorskip("quantecon.markov").DiscreteDP([[1.0]], [[[1.0]]], 0.9)
+    given = [{}, {"beta": 0.5}, {"beta": 0}, {"discount": 0.75}]
+    assert [em.solve(em.from_quantecon(ddp, **arguments)).values[0] for arguments in given] == [10, 2, 1, 4]
+    for arguments in {"Q": 0.5}, {"s_indices": [0]}, {"a_indices": [0]}, {"beta": 0.5, "discount": 0.6}:
+        with pytest.raises(em.ModelError, match=next(iter(arguments))):
+            em.from_quantecon(ddp, **arguments)
+
+
+@pytest.fixture
+def pd():
+    return pytest.importorskip("pandas")
+
+
+def test_a_labelled_chain_is_read_by_its_labels(pd):
+    chain = pd.DataFrame([[1, 0], [0.75, 0.25]], index=["a", "b"], columns=["b", "a"])
+    paid = pd.Series({"b": 0, "a": 13})
+    steps = pd.DataFrame([[0, 0], [13, 13]], index=["b", "a"], columns=["a", "b"])
+    for rewards in paid, paid.to_frame("reward"), paid.to_dict(), steps, [13, 0]:
+        # V(a) = 13 + V(b)/2 and V(b) = V(a)/8 + 3V(b)/8
+        assert em.solve(em.from_arrays(chain, rewards, 0.5)).values == {"a": F(130, 9), "b": F(26, 9)}
+    assert em.from_arrays(chain, paid, states=["b", "a"]).states == ("b", "a")
+    assert em.from_arrays(chain, start=pd.Series({"b": 0.25, "a": 0.75})).start == {"a": F(3, 4), "b": F(1, 4)}
+
+
+def test_labelled_actions_and_states_in_any_order(pd):
+    states, actions = ["0", "1", "2"], ["wait", "cut"]
+    wait, cut = (pd.DataFrame(p, states, states) for p in P)
+    wait, cut = wait.iloc[:, [2, 0, 1]], cut.iloc[[1, 2, 0], ::-1]
+    paid = pd.DataFrame(R, states, actions).iloc[[2, 0, 1], ::-1]
+    forest = em.load("forest")
+    for rewards in paid, paid.T, {action: paid[action] for action in paid}:
+        assert em.from_arrays({"wait": wait, "cut": cut}, rewards, 0.9) == forest
+        assert em.from_arrays([wait, P[1]], rewards, 0.9, actions=actions) == forest
+        assert em.from_arrays(P, rewards, 0.9, states=states, actions=actions) == forest
+    with pytest.raises(em.ModelError, match="Pass actions="):
+        em.from_arrays([wait, cut], paid)
+
+
+def test_labels_tell_the_axes_apart(pd):
+    stay, swap = (pd.DataFrame(p, ["a", "b"], ["a", "b"]) for p in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]))
+    paid = pd.DataFrame([[1, 2], [3, 4]], ["stay", "swap"], ["a", "b"])
+    assert em.from_arrays({"stay": stay, "swap": swap}, paid).outcomes("a", "swap")[0][2:] == ("b", 1, 3)
+
+
+def test_numbers_as_labels(pd):
+    chain = pd.DataFrame([[1, 0], [1, 0]], columns=["1", "0"])
+    mdp = em.from_arrays(chain, pd.Series({1: 0, 0: 5}), states=["x", "y"])
+    assert mdp.outcomes("x", "go")[0][2:] == ("y", 1, 5)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "paid", "states", "cause"),
+    [
+        ("ab", "ac", "ab", None, "P has the label 'c'"),
+        ("ab", "ab", "ax", None, "R has the label 'x'"),
+        ("ab", "ab", [0, 1], None, "R has the label 0"),
+        ("aa", "aa", "aa", None, "twice"),
+        ("ab", "ab", "ab", "xy", "P has the label 'a'"),
+    ],
+)
+def test_labels_that_do_not_match_are_refused(pd, rows, columns, paid, states, cause):
+    with pytest.raises(em.ModelError, match=cause):
+        em.from_arrays(pd.DataFrame(np.eye(2), [*rows], [*columns]), pd.Series([1, 2], [*paid]), states=states)
+
+
+def test_labelled_state_action_pairs(pd):
+    table = pd.DataFrame({"s": [0, 0, 1], "a": [0, 1, 0], "r": [5, 10, -1], 1: [0.5, 1, 1], 0: [0.5, 0, 0]})
+    mdp = em.from_quantecon(table["r"][::-1], table[[1, 0]], 0.95, table["s"].iloc[[2, 0, 1]], table["a"])
+    assert em.solve(mdp).values == {0: F(-60, 7), 1: -20}
+
+
+def test_masked_entries_are_refused():
+    with pytest.raises(em.ModelError, match="masked"):
+        em.from_arrays(P, np.ma.masked_equal(R, 4))

@@ -125,11 +125,28 @@ def worked(subject: Any, topics: Iterable[str], state: Label, options: dict[str,
     # Thresholds are found with the parameter set free, and then no value of it may be stated.
     model = sections[0][0] if len(sections) == 1 else mdp
     body: Document = []
-    for own, (heading, *blocks) in sections:
+    written: list[Document] = []
+    for own, section in sections:
+        # Topics overlap: a solution opens with the equations, and that of a chain is its evaluation.
+        new = [part for part in _parts(section) if part not in written]
+        written += new
+        if not new:
+            continue
+        heading, *blocks = (block for part in new for block in part)
         freed = [[symbol_math(s), " is left free"] for s in own.symbols if s not in model.symbols]
         body += [heading, *[Paragraph(["In this section ", freed, "."])] * bool(freed), *blocks]
     title = Heading(f"{mdp.name}: a worked solution" if mdp.name else "A worked solution")
     return [title, *explain_values.conventions(model), *body, *_notes(body)]
+
+
+def _parts(section: Document) -> list[Document]:
+    """Split a section before each of its main headings."""
+    parts: list[Document] = []
+    for block in section:
+        if not parts or (isinstance(block, Heading) and block.level <= 2):
+            parts.append([])
+        parts[-1].append(block)
+    return parts
 
 
 def _notes(body: Document) -> Document:

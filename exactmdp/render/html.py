@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from html import escape
+from html import escape, unescape
 
 from latex2mathml.converter import convert
 
+from exactmdp.render.breaking import pieces
 from exactmdp.render.document import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Strong, Table, atoms
 from exactmdp.render.maths import Math, printable
 from exactmdp.render.terminal import plain
@@ -19,11 +20,16 @@ STYLE = (
     ".exactmdp table.cells td{border:1px solid #888;text-align:center}"
     ".exactmdp table.cells td.wall{background:#888}"
     ".exactmdp .equation{margin:.4em 0 .4em 1.5em}"
-    ".exactmdp math{math-style:normal}"
+    ".exactmdp math{math-style:normal;margin:.1em 0}"
+    # Paper cannot scroll, so there a table shrinks until its --letters, and its padding, fit across the page.
+    "@media print{.exactmdp{overflow:visible;container-type:inline-size}"
+    ".exactmdp table{font-size:min(1em,160cqw/var(--letters))}"
+    ".exactmdp tr,.exactmdp .equation{break-inside:avoid}}"
 )
 _HEAD = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
 _LONGEST_TYPESET = 5000  # characters; a longer formula is left as text, which a browser can break into lines
-_GROUPING = re.compile(r"\\(frac|sqrt|begin|left|Big|[lr]?[Vv]ert|lbrace)|[(\[|]|\{[^}]* [-+] ")
+_LONGEST_WHOLE = 36  # characters of a formula that fit across a phone
+_LONGEST_PIECE = 28  # characters above or below a fraction bar in a longer formula
 
 
 def _escaped(text: str) -> str:
@@ -50,11 +56,10 @@ def mathml(math: Math) -> str:
 
 
 def _breakable(math: Math) -> str:
-    """Write a formula in running text. Browsers do not break MathML, so each term of a long sum is an element."""
-    if not 36 < len(math.text) <= _LONGEST_TYPESET or _GROUPING.search(math.source):
+    """Write a formula. Browsers do not break MathML, so each term of a long one is an element of its own."""
+    if not _LONGEST_WHOLE < len(math.text) <= _LONGEST_TYPESET:
         return mathml(math)
-    head, *terms = re.split(r" (?=[-+] )", math.source)
-    return "<wbr/>".join(mathml(Math("", term)) for term in (head, *("{}" + term for term in terms)))
+    return "<wbr/>".join(mathml(Math("", piece)) for piece in pieces(math.source, _LONGEST_PIECE))
 
 
 def inline(content: Inline) -> str:
@@ -68,16 +73,24 @@ def inline(content: Inline) -> str:
     )
 
 
-def _equation(line: Inline) -> str:
-    """Write a displayed formula. Browsers do not break MathML, so each step of a long one is an element of its own."""
-    if not isinstance(line, Math) or not 60 < len(line.text) <= _LONGEST_TYPESET:
-        return inline(line)
-    return "<wbr/>".join(mathml(Math("", step)) for step in line.steps())
+def _letters(cell: str) -> int:
+    """Estimate the width of a written cell that is broken wherever it can be, with its padding."""
+    cell = re.sub(r'<span style="overflow-wrap:anywhere">[^<]*', "", cell)
+    words = re.sub(r"<[^>]*>", "", re.sub(r"<wbr/>|<br>", " ", cell)).split(" ")
+    return 3 + max(len(unescape(word)) for word in words)
 
 
-def _row(tag: str, cells: Sequence[Inline], sides: str) -> str:
-    written = (f'<{tag} class="{side}">{inline(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True))
-    return f"<tr>{''.join(written)}</tr>"
+def _width(rows: Sequence[Sequence[str]]) -> str:
+    """Return the attribute that tells the `STYLE` how wide a table of these written cells must be."""
+    return f'style="--letters:{sum(max(map(_letters, column)) for column in zip(*rows, strict=True))}"'
+
+
+def _row(tag: str, cells: Sequence[Inline], sides: str) -> list[str]:
+    return [f'<{tag} class="{side}">{inline(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)]
+
+
+def _rows(rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"<tr>{''.join(row)}</tr>" for row in rows)
 
 
 def _box(box: Sequence[Inline] | None) -> str:
@@ -102,13 +115,15 @@ def _block(block: Block, top: int) -> str:
         case Paragraph(content):
             return f"<p>{inline(content)}</p>"
         case Table(header, rows):
-            body = "\n".join(_row("td", row, block.sides) for row in rows)
-            return f"<table><thead>{_row('th', header, block.sides)}</thead><tbody>\n{body}</tbody></table>"
+            head, body = _row("th", header, block.sides), [_row("td", row, block.sides) for row in rows]
+            return (
+                f"<table {_width([head, *body])}><thead>{_rows([head])}</thead><tbody>\n{_rows(body)}</tbody></table>"
+            )
         case Cells(rows):
-            body = "\n".join(f"<tr>{''.join(map(_box, row))}</tr>" for row in rows)
-            return f'<table class="cells">\n{body}</table>'
+            boxes = [list(map(_box, row)) for row in rows]
+            return f'<table class="cells" {_width(boxes)}>\n{_rows(boxes)}</table>'
         case Equations(lines):
-            return "\n".join(f'<div class="equation">{_equation(line)}</div>' for line in lines)
+            return "\n".join(f'<div class="equation">{inline(line)}</div>' for line in lines)
         case Items():
             return _items(block)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from exactmdp.render.breaking import pieces, unstacked
 from exactmdp.render.document import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Strong, Table, atoms
 from exactmdp.render.maths import SIGNS, Math, printable
 from exactmdp.render.terminal import plain
@@ -19,7 +20,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \else
   \newcommand{\Glyph}[2]{\iffontchar\font"#1 #2\else{\footnotesize[U+#1]}\fi}
 \fi
-% \Line is a displayed formula that breaks where it must; \Fit shrinks what is wider than the page.
+% \Line is a displayed formula that breaks where it must; \Fit shrinks what is wider than the page or its column.
 \newcommand{\Line}[1]{{\raggedright\leftskip=1.5em\hangindent=3em\relpenalty=0\binoppenalty=5000
   \parskip=3pt\lineskiplimit=3pt\lineskip=3pt #1\par}}
 \newcommand{\Fit}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}
@@ -49,6 +50,8 @@ _ESCAPES = {
 # The letters and punctuation that LaTeX's T1 encoding covers.
 _KNOWN = re.compile(r"(?![ĦħĸĿŀŉŦŧſ])[ -~¡-¬®-ſ–—‘’“”„€]")
 _LINE = 88  # characters that fit across the page
+_MOST_COLUMNS = 8  # of a table that is wider than the page
+_LONGEST_ON_A_LINE, _LONGEST_IN_A_COLUMN = 60, 28  # characters of a formula that are kept in one piece
 
 
 def _character(sign: str) -> str:
@@ -76,7 +79,9 @@ def label(text: str) -> str:
 
 def _math(math: Math) -> str:
     # A number that is longer than a line may break between its digits.
-    source = re.sub(r"(?<![{\da-f])\d{80,}", lambda m: r"\allowbreak ".join(re.findall(".{1,10}", m[0])), math.source)
+    source = unstacked(math.source, _LONGEST_ON_A_LINE)
+    source = re.sub(r"(?<![{\da-f])\d{60,}", lambda m: r"\allowbreak ".join(re.findall(".{1,10}", m[0])), source)
+    source = source.replace(")/(", r")\allowbreak/(")
     return math._replace(source=source).latex(label)
 
 
@@ -89,6 +94,20 @@ def inline(content: Inline, style: str = "") -> str:
         else escaped(atom)
         for atom in atoms(content)
     )
+
+
+def _wrapping(cell: Inline) -> str:
+    """Write a cell of a column that wraps. What cannot break shrinks, so nothing reaches into the next column."""
+    written = []
+    for atom in atoms(cell):
+        if isinstance(atom, Math):
+            parts = [inline(Math("", piece)) for piece in pieces(atom.source, _LONGEST_IN_A_COLUMN)]
+            written.append(r"\allowbreak".join(f"\\Fit{{{part}}}" for part in parts))
+            continue
+        for word in re.findall(rf" +|[^ ]{{1,{_LONGEST_IN_A_COLUMN}}}", plain(atom)):
+            part = inline(Strong(word) if isinstance(atom, Strong) else word)
+            written.append(" " if word.isspace() else f"\\Fit{{{part}}}\\allowbreak{{}}")
+    return "".join(written)
 
 
 def _size(cell: Inline) -> int:
@@ -110,18 +129,37 @@ def _columns(table: Table) -> str:
 
 
 def _table(table: Table) -> str:
-    header, *rows = (" & ".join(map(inline, row)) + r" \\" for row in (table.header, *table.rows))
     cells = [plain(cell) for row in table.rows for cell in row]
+    if len(table.header) > _MOST_COLUMNS and _columns(table) != table.sides:
+        return "\n\n".join(map(_table, _halves(table)))
+    columns = _columns(table)
     # Wrapping does nothing for cells that are one long word, so a short table of those shrinks instead.
-    if _columns(table) != table.sides and len(rows) <= 36 and all(len(cell) < 45 for cell in cells):
-        lines = [rf"\Fit{{\begin{{tabular}}{{{table.sides}}}", header, r"\hline", *rows, r"\end{tabular}}\medskip"]
+    shrinks = columns != table.sides and len(table.rows) <= 36 and all(len(cell) < 45 for cell in cells)
+    columns = table.sides if shrinks else columns
+    write_cell = inline if columns == table.sides else _wrapping
+    header, *rows = (" & ".join(map(write_cell, row)) + r" \\" for row in (table.header, *table.rows))
+    if shrinks or (len(rows) <= 16 and sum(map(len, cells)) <= 10 * _LINE):
+        indent = r"\hspace*{\LTleft}" if columns == table.sides and not shrinks else ""
+        lines = [rf"\Fit{{{indent}\begin{{tabular}}{{{columns}}}", header, r"\hline", *rows, r"\end{tabular}}\medskip"]
         return "\n".join(lines)
     # Only a long table may be split between pages, and its header then comes again.
-    begin = f"{{{_columns(table)}}}"
-    if len(rows) <= 16 and sum(map(len, cells)) <= 10 * _LINE:
-        indent = r"\hspace*{\LTleft}" * (_columns(table) == table.sides)
-        return "\n".join([rf"{indent}\begin{{tabular}}{begin}", header, r"\hline", *rows, r"\end{tabular}\medskip"])
-    return "\n".join([rf"\begin{{longtable}}{begin}", header, r"\hline\endhead", *rows, r"\end{longtable}"])
+    return "\n".join([rf"\begin{{longtable}}{{{columns}}}", header, r"\hline\endhead", *rows, r"\end{longtable}"])
+
+
+def _halves(table: Table) -> list[Table]:
+    """Split a table into a left and a right half, each with the first column."""
+    count = len(table.header)
+    middle = count // 2 + 1
+    if table.header[middle] == "decimal":  # it stays beside its fraction
+        middle += 1
+    return [
+        Table(
+            [table.header[k] for k in kept],
+            [[row[k] for k in kept] for row in table.rows],
+            "".join(table.sides[k] for k in kept),
+        )
+        for kept in (range(middle), [0, *range(middle, count)])
+    ]
 
 
 def _box(box: Sequence[Inline] | None) -> str:

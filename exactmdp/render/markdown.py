@@ -90,7 +90,10 @@ def _block(block: Block) -> str:
         case Table(header, rows):
             return _table([*map(_inline, header)], block.sides, [[*map(_inline, row)] for row in rows])
         case Cells(rows):
-            boxes = [["▒" if box is None else _inline(between(" ", box)) for box in row] for row in rows]
+            boxes = [
+                ["▒" if box is None else _inline(between("; ", [line for line in box if line])) for box in row]
+                for row in rows
+            ]
             return _table([" "] * len(rows[0]), "c" * len(rows[0]), boxes)
         case Equations(lines):
             return "\n\n".join(_displayed(line) if isinstance(line, Math) else _line(line) for line in lines)

@@ -100,6 +100,17 @@ def words(label: Label, limit: int = 40) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
+def fitted(text: str, size: float, room: float, weight: str = "normal") -> float:
+    """Return the type size, at most `size`, at which a line of text is no wider than `room`. Both are in points."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        width = text_to_path.get_text_width_height_descent(text, FontProperties(size=size, weight=weight), False)[0]
+    return size if width <= room else float(size * room / width)
+
+
 def figures(value: Any, limit: int = 24) -> str:
     """Write a value exactly if that is short, and else as a decimal after ≈."""
     text = value_math(value).text

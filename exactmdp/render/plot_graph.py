@@ -1,5 +1,6 @@
 """The transition graph as a picture."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from exactmdp.render.picture import ACCENT, FAINT, INK, Picture, canvas, figures
 MAX_NODES, MAX_EDGES = 120, 300
 _INCHES = 1.15  # from a state to one of its actions
 _BEND = 0.22
-_ALONG = 0.45, 0.55, 0.35, 0.65, 0.25, 0.75  # where along its edge a label may stand, the best first
-_LABEL = 0.65, 0.25  # the inches across and up that a label needs
+_ALONG = 0.45, 0.55, 0.35, 0.65, 0.25, 0.75, 0.15, 0.85  # where along its edge a label may stand, the best first
+_GROWTH = 1, 1.3, 1.7, 2.2, 3  # the sizes at which a crowded picture is tried
+_MOST_INCHES = 48
 
 
 def _layout(states: int, actions: list[Fork]) -> Any:
@@ -42,10 +44,29 @@ def _layout(states: int, actions: list[Fork]) -> Any:
     return places * np.where(places[0] > 0, -1, 1)
 
 
-def _clear_spot(start: Any, way: Any, bend: float, taken: list[Any]) -> Any:
-    """Choose where a bent edge gets its label: near the middle, but off the nodes and the labels so far."""
-    spots = [start + t * way + 2 * t * (1 - t) * bend * np.array((way[1], -way[0])) for t in _ALONG]
-    return max(spots, key=lambda spot: min(1, (abs(np.array(taken) - spot) / _LABEL).max(1).min()))
+def _spots(start: Any, way: Any, bend: float) -> list[Any]:
+    """Return the points of a bent edge at which its label may stand."""
+    return [start + t * way + 2 * t * (1 - t) * bend * np.array((way[1], -way[0])) for t in _ALONG]
+
+
+def _place_labels(figure: Any, nodes: list[Any], labels: list[tuple[Any, list[Any]]]) -> bool:
+    """Move each label to the first of its spots that is off the nodes and earlier labels. Tell whether all have one."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.draw_without_rendering()
+        taken = [node.get_bbox_patch().get_window_extent() for node in nodes]
+        if any(box.count_overlaps(taken) > 1 for box in taken):
+            return False
+        for label, spots in labels:
+            for spot in spots:
+                label.set_position(spot)
+                box = label.get_window_extent().padded(3)
+                if not box.count_overlaps(taken):
+                    taken.append(box)
+                    break
+            else:
+                return False
+    return True
 
 
 def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Picture:
@@ -65,7 +86,7 @@ def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Pict
     shrink = min(1, 24 / max(high - low))
     figure, axes = canvas(max(5, shrink * (high - low)[0]), shrink * (high - low)[1] + 0.9)
     centred = {"ha": "center", "va": "center", "in_layout": False}
-    terminal, nodes, taken = mdp.exact_terminal, [], [*places]
+    terminal, nodes, labels = mdp.exact_terminal, [], []
     box: dict[str, Any]
     style: dict[str, Any]
     for state, place in zip(mdp.states, places, strict=False):
@@ -75,23 +96,26 @@ def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Pict
             "ec": INK,
             "fc": "#d9dee4" if state in terminal else "white",
         }
-        nodes.append(axes.text(*place, text.center(3), bbox=box, zorder=5, **centred).get_bbox_patch())
+        nodes.append(axes.text(*place, text.center(3), bbox=box, zorder=5, **centred))
     for fork, place in zip(actions, places[size:], strict=True):
         colour, width = (ACCENT, 1.7) if fork.chosen else (FAINT, 1)
         box = {"boxstyle": "square,pad=0.25", "ec": colour, "fc": "#e1eefa" if fork.chosen else "white", "lw": width}
-        axes.text(*place, words(fork.action, 16), bbox=box, size=10, zorder=4, **centred)
+        nodes.append(axes.text(*place, words(fork.action, 16), bbox=box, size=10, zorder=4, **centred))
         axes.plot(*zip(places[fork.state], place, strict=True), color=colour, linewidth=width)
         for target, text in fork.edges.items():
             bend, way = 2 * _BEND if target == fork.state else _BEND / 2, places[target] - place
             style = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "mutation_scale": 13}
-            axes.add_artist(
-                FancyArrowPatch(place, places[target], patchB=nodes[target], color=colour, lw=width, **style)
-            )
-            taken.append(middle := _clear_spot(place, way, bend, taken))
-            box = {"boxstyle": "round,pad=0.12", "ec": "none", "fc": "white", "alpha": 0.9}
-            axes.text(*middle, text, bbox=box, size=9, zorder=3, **centred)
+            end = nodes[target].get_bbox_patch()
+            axes.add_artist(FancyArrowPatch(place, places[target], patchB=end, color=colour, lw=width, **style))
+            box = {"boxstyle": "round,pad=0.12", "ec": "none", "fc": "white"}
+            labels.append((axes.text(*place, text, bbox=box, size=9, zorder=3, **centred), _spots(place, way, bend)))
     axes.set(aspect=1, xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], frame_on=False)
     axes.set_xlabel("; ".join([edge_key(mdp), *["grey: terminal"] * bool(terminal), *[f"blue: {key}"] * bool(chosen)]))
     axes.xaxis.label.set(color=FAINT, size=9)
     axes.set_title(title := titled(mdp, "Transitions"))
-    return Picture(figure, title.replace("\n", ": "))
+    inches = figure.get_size_inches()
+    for growth in _GROWTH:
+        figure.set_size_inches(inches * growth)
+        if max(inches) * growth <= _MOST_INCHES and _place_labels(figure, nodes, labels):
+            return Picture(figure, title.replace("\n", ": "))
+    raise LimitError("the graph is so crowded that its labels would cover each other. Write it as .dot for Graphviz.")

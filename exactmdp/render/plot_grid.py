@@ -8,7 +8,19 @@ from exactmdp.errors import SolverError
 from exactmdp.model.grid import MOVES, OPEN
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.render.picture import ACCENT, FAINT, INK, Picture, alike, canvas, need_numbers, shades, titled, words
+from exactmdp.render.picture import (
+    ACCENT,
+    FAINT,
+    INK,
+    Picture,
+    alike,
+    canvas,
+    fitted,
+    need_numbers,
+    shades,
+    titled,
+    words,
+)
 from exactmdp.solvers.mappings import Lazy
 
 _WRITTEN_UP_TO, _ARROWS_UP_TO = 20, 80  # cells along the longer side
@@ -38,7 +50,7 @@ def grid_picture(mdp: MDP, subject: str, values: Lazy, actions: Callable[[Label]
     if side <= _WRITTEN_UP_TO:
         corners = [k - 0.5 for k in range(columns + 1)], [k - 0.5 for k in range(rows + 1)]
         axes.pcolormesh(*corners, image, edgecolors=FAINT, linewidth=0.6, clip_on=False)
-        _write_cells(axes, mdp, cells, list(map(write, numbers)), 11 * inches**0.7)
+        _write_cells(axes, mdp, cells, list(map(write, numbers)), inches)
         note = "Values are rounded to 3 places." if rounded else "Values are exact."
     else:
         axes.imshow(image, interpolation="nearest")
@@ -54,17 +66,24 @@ def grid_picture(mdp: MDP, subject: str, values: Lazy, actions: Callable[[Label]
     return Picture(figure, title.replace("\n", ": ") + ", on the grid")
 
 
-def _write_cells(axes: Any, mdp: MDP, cells: dict[tuple[int, int], str], texts: list[str], size: float) -> None:
+def _write_cells(axes: Any, mdp: MDP, cells: dict[tuple[int, int], str], texts: list[str], inches: float) -> None:
+    """Write each cell's value, name and mark, small enough to keep clear of the arrows at its edges."""
     from matplotlib.patches import Rectangle
 
     assert mdp.grid is not None
+    size, points = 11 * inches**0.7, 72 * inches
     for ((x, y), state), text in zip(cells.items(), texts, strict=True):
         mark = mdp.grid.drawing[y][x]
-        axes.text(x, y, text, ha="center", va="center_baseline", size=size * min(1, 6.5 / len(text)), in_layout=False)
-        small = {"size": 0.65 * size, "va": "top", "in_layout": False}
-        axes.text(x - 0.44, y - 0.43, words(state, 8), color=_WALL, **small)
+        axes.text(
+            x, y, text, ha="center", va="center_baseline", size=fitted(text, size, 0.58 * points), in_layout=False
+        )
+        corner = {"va": "top", "in_layout": False}
+        text = words(state, 8)
+        axes.text(x - 0.44, y - 0.43, text, color=_WALL, size=fitted(text, 0.65 * size, 0.32 * points), **corner)
         if mark not in (OPEN, state):
-            axes.text(x + 0.43, y - 0.43, words(mark, 6), ha="right", weight="bold", **small)
+            text = words(mark, 6)
+            small = fitted(text, 0.65 * size, 0.31 * points, "bold")
+            axes.text(x + 0.43, y - 0.43, text, ha="right", weight="bold", size=small, **corner)
         if mark in mdp.grid.ends:
             axes.add_patch(Rectangle((x - 0.465, y - 0.465), 0.93, 0.93, fill=False, color=INK, linewidth=0.9))
 
@@ -74,7 +93,7 @@ def _draw_arrows(axes: Any, moves: list[tuple[int, int, Any]], written: bool) ->
     from matplotlib.collections import PatchCollection, PolyCollection
     from matplotlib.patches import Circle
 
-    base, tip, half = (0.35, 0.47, 0.09) if written else (0.05, 0.45, 0.2)
+    base, tip, half = (0.37, 0.48, 0.08) if written else (0.05, 0.45, 0.2)
     heads = []
     for x, y, action in moves:
         down, right = MOVES[action]
@@ -87,5 +106,6 @@ def _draw_arrows(axes: Any, moves: list[tuple[int, int, Any]], written: bool) ->
             [h for h, move in zip(heads, moves, strict=True) if move[2] != "stay"], color=ACCENT, linewidth=0
         )
     )
-    rings = [Circle((x, y), 0.32) for x, y, action in moves if action == "stay"]
+    below, radius = (0.24, 0.06) if written else (0, 0.32)  # under the figures, if there are any
+    rings = [Circle((x, y + below), radius) for x, y, action in moves if action == "stay"]
     axes.add_collection(PatchCollection(rings, facecolor="none", edgecolor=ACCENT))

@@ -23,6 +23,16 @@ function fillRow(row, [decimal, exact, actions, shade]) {
   row.cells[1].style.background = colour(shade);
 }
 
+// Tells the style sheet how much room the board's cells need, in every frame, so that they keep their size.
+function sizeBoard(board, frames, cells) {
+  let letters = 6; // room for all five moves
+  for (const [state, name] of cells) {
+    for (const frame of frames) letters = Math.max(letters, frame.entries[state][0].replace("≈ ", "").length);
+    letters = Math.max(letters, 0.8 * name.length);
+  }
+  board.style.setProperty("--cell-letters", letters);
+}
+
 // Returns a function that moves a line across the plotting area of a picture.
 function cursor(area) {
   const box = area.getBBox();
@@ -94,6 +104,7 @@ function start(player) {
     ticks.appendChild(element("i", "")).style.left = `${(100 * position) / (frames.length - 1)}%`;
   }
   slider.after(ticks);
+  if (cells.length) sizeBoard(player.querySelector(".board table"), frames, cells);
   show(slider.valueAsNumber);
   // Going back to the page, a browser restores the slider after this script has run.
   addEventListener("pageshow", () => setTimeout(() => show(slider.valueAsNumber)));

@@ -235,7 +235,8 @@ class _Page:
         shown = f'<div class="figures">{self._folded("Exact values", table) if self.board else self._text(table)}</div>'
         if self.board:
             boxes = Cells([[None if s is None else [s, now[s].decimal] for s in row] for row in self.board])
-            shown = f'<div class="board">{self._text([boxes])}</div>{shown}'
+            columns = len(self.board[0])
+            shown = f'<div class="board" style="--columns:{columns}">{self._text([boxes])}</div>{shown}'
         data = {
             "frames": [frame._asdict() for frame in frames],
             "cells": [(self.mdp.index(s), name(s).text) for row in self.board for s in row if s is not None],

@@ -10,7 +10,6 @@ from exactmdp.render.maths import Math, printable
 
 WIDTH = 100
 _GLUE = "\0"  # a space at which no line is broken; `printable` leaves none in a label
-_WIDEST_PADDED = 60  # a longer cell sticks out, rather than push its whole column apart
 
 
 def plain(content: Inline) -> str:
@@ -73,10 +72,7 @@ def _equation(line: Inline, width: int) -> str:
 
 def _table(table: Table) -> str:
     lines = [[plain(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [
-        max(size for place, size in enumerate(map(width_of, column)) if size <= _WIDEST_PADDED or not place)
-        for column in zip(*lines, strict=True)
-    ]
+    widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["─" * width for width in widths])
     return "\n".join("  ".join(map(_padded, line, widths, table.sides)).rstrip() for line in lines)
 

@@ -180,3 +180,52 @@ def test_the_command(tmp_path, capsys):
     assert main(["report", "recycling-robot", "-o", str(tmp_path / "no.html")]) == 2
     assert "Give a value to all but one" in capsys.readouterr().err
     assert model.read_text(encoding="utf-8") == em.example_text("corridor")
+
+
+# Returns the text of each part of a board's cell that leaves the cell or meets another part, at any position.
+COVERED = """
+const faults = new Set();
+const box = (part) => {
+  if (!part.textContent) return part.getBoundingClientRect();
+  const range = document.createRange();
+  range.selectNodeContents(part);
+  return range.getBoundingClientRect();
+};
+const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom && b.top < a.bottom;
+for (const player of document.querySelectorAll(".player")) {
+  const slider = player.querySelector("input");
+  for (let position = 0; position <= slider.max; position++) {
+    slider.value = position;
+    slider.dispatchEvent(new Event("input"));
+    for (const value of player.querySelectorAll(".board .value")) {
+      const own = box(value), cell = value.parentNode.getBoundingClientRect();
+      const others = [...value.parentNode.children].filter((part) => part !== value).map(box);
+      if (own.left < cell.left || own.right > cell.right || others.some((other) => meet(own, other)))
+        faults.add(value.textContent);
+    }
+  }
+}
+return [...faults];
+"""
+# Opens every fold, and returns the text of whatever reaches past the right edge.
+CUT_OFF = """
+document.querySelectorAll("details").forEach((fold) => (fold.open = true));
+return [...document.querySelectorAll(arguments[0])]
+  .filter((part) => part.getBoundingClientRect().right > document.documentElement.clientWidth)
+  .map((part) => part.textContent);
+"""
+
+
+@pytest.mark.parametrize("name", ["gridworld-5x5", "russell-norvig"])
+def test_no_figure_is_covered_or_cut_off(visit, name):
+    page = visit(em.load(name), width=360, sweeps=2)
+    assert page.execute_script(COVERED) == []
+    assert page.execute_script(CUT_OFF, ".board td, #part-3 math") == []
+    page.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    try:
+        for width in 360, 700:
+            metrics = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+            page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+            assert page.execute_script(CUT_OFF, "td, math, svg") == []
+    finally:
+        page.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})

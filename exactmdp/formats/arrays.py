@@ -142,9 +142,6 @@ def _model(
     outcomes: dict[tuple[int, int], list[tuple[int, Any]]] = {}
     for (s, a, t), probability in sorted(probabilities.items()):
         outcomes.setdefault((s, a), []).append((t, probability))
-    for argument in "terminal", "start":
-        if hasattr(arguments.get(argument), "iloc"):  # a Series, which gives a number to each of its labels
-            arguments[argument] = arguments[argument].to_dict()
     ends = terminal_values(arguments.get("terminal"))
     arguments["terminal"] = {state: 0 if value is None else value for state, value in ends.items()}
     unseen = set(states).difference(ends)
@@ -348,7 +345,7 @@ def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> Arrays:
 
     def number(value: Any) -> Any:
         try:
-            return public(value) if exact else float(public(value))
+            return mdp.public(value) if exact else float(public(value))
         except OverflowError:
             raise SolverError("a number of the model is too large for a float. Pass exact=True.") from None
 

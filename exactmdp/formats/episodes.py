@@ -7,6 +7,7 @@ from typing import Any
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ModelError
 from exactmdp.model.builders import Row, terminal_values
+from exactmdp.model.frozen import by_label
 from exactmdp.model.grid import DONE
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
@@ -109,7 +110,7 @@ def from_gymnasium(env: Any, **arguments: Any) -> MDP:
                     if probability != 0:
                         rows.append((_plain(state), _plain(action), _plain(target), probability, reward))
                         flags.append(bool(terminated))
-        ends = reached_only_by_ending(rows, flags, [*_starts(start), *_starts(arguments.get("start"))])
+        ends = reached_only_by_ending(rows, flags, [*_starts(start), *_starts(by_label(arguments.get("start")))])
         ends |= {row[2] for row, flag in zip(rows, flags, strict=True) if flag and row[2] in given}
         # The table gives moves even to these states, but nobody ever makes them.
         flags = [flag for row, flag in zip(rows, flags, strict=True) if row[0] not in ends]

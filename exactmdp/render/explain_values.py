@@ -16,7 +16,7 @@ from exactmdp.render.backups import Backups, linear, namer, number, outcome
 from exactmdp.render.document import Document, Equations, Heading, Inline, Items, Paragraph, between
 from exactmdp.render.maths import Math, formula, name
 from exactmdp.render.models import drawing, transition_table
-from exactmdp.render.phrases import actions_text, applied, listed, payoff, rule_text
+from exactmdp.render.phrases import actions_text, applied, listed, payoff, reading_notes, rule_text
 from exactmdp.render.tables import Numbers, actions_column, grid, state_table
 from exactmdp.render.valuations import closing
 from exactmdp.render.values import symbol_math
@@ -67,7 +67,7 @@ def conventions(mdp: MDP) -> Document:
         Heading("The model and its conventions", 2),
         *([Paragraph(mdp.description)] if mdp.description else []),
         *(drawing(mdp) if mdp.grid is not None else [transition_table(mdp, number)]),
-        Items(facts),
+        Items([*facts, *reading_notes(mdp)]),
     ]
 
 
@@ -167,7 +167,7 @@ def _uniqueness(solution: Solution) -> str | None:
     endless = _endless(mdp.table)
     if not endless:
         return "every policy ends"
-    if all(choice.reward < 0 for _, choice in endless) and not solution.loops:
+    if not mdp.unending and all(choice.reward < 0 for _, choice in endless) and not solution.loops:
         return "some policy ends, and going on for ever is infinitely bad"
     return None
 
@@ -190,10 +190,12 @@ def system(mdp: MDP, policy: Mapping[Label, Any], values: Any, state: Label | No
             Paragraph(f"{move} the unknowns to the left:"),
         ]
     if stuck := _never_ending(mdp, policy):
+        meaning = "Each value is then the limit of the discounted value as γ rises to 1:"
+        if mdp.unending:
+            meaning = f"This model counts a process that may never end as {mdp.unending.replace('inf', '∞')}:"
         document.append(
             Paragraph(
-                f"From {listed(stuck)} the policy never ends, so at γ = 1 the system has no unique solution. "
-                "Each value is then the limit of the discounted value as γ rises to 1:"
+                f"From {listed(stuck)} the policy never ends, so at γ = 1 the system has no unique solution. " + meaning
             )
         )
     elif state is None and all(row == {s: 1} for s, (row, _) in rows.items()):
@@ -265,11 +267,14 @@ def extraction(solution: Solution, state: Label | None, checking: bool = False) 
             )
             document.append(Paragraph(f"{words} makes {why}."))
     if (reason := _uniqueness(solution)) is None:
+        meaning = "the limits of the optimal discounted values as γ rises to 1"
+        if mdp.unending:
+            worth = mdp.unending.replace("inf", "∞")
+            meaning = f"the best that a policy attains, where one that may never end is worth {worth}"
         document.append(
             Paragraph(
                 "At γ = 1 some policy of this model never ends, so the Bellman equations may have other solutions, "
-                "and a greedy policy need not be optimal. The values here are the limits of the optimal discounted "
-                "values as γ rises to 1."
+                f"and a greedy policy need not be optimal. The values here are {meaning}."
             )
         )
     elif checking:

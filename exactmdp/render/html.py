@@ -24,7 +24,7 @@ STYLE = (
     # Paper cannot scroll, so there a table shrinks until its --letters, and its padding, fit across the page.
     "@media print{.exactmdp{overflow:visible;container-type:inline-size}"
     ".exactmdp table{font-size:min(1em,160cqw/var(--letters))}"
-    ".exactmdp tr,.exactmdp .equation{break-inside:avoid}}"
+    ".exactmdp tr,.exactmdp .cells,.exactmdp .equation{break-inside:avoid}}"
 )
 _HEAD = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
 _LONGEST_TYPESET = 5000  # characters; a longer formula is left as text, which a browser can break into lines

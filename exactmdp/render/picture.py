@@ -1,6 +1,7 @@
 """A matplotlib figure in which every label is plain text, and what all pictures share."""
 
 import io
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -42,15 +43,17 @@ _METADATA: dict[str, Mapping[str, None]] = {
     "pdf": {"CreationDate": None},
     "png": {},
 }
+_DRAWING = threading.RLock()  # matplotlib's style is global, so one thread draws at a time
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Set our style for a while, whatever the user's matplotlibrc says."""
-    from matplotlib import style
+    with _DRAWING:
+        from matplotlib import style
 
-    with style.context(["default", _STYLE]):
-        yield
+        with style.context(["default", _STYLE]):
+            yield
 
 
 def canvas(width: float, height: float) -> tuple["Figure", Any]:

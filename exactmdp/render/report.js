@@ -19,7 +19,10 @@ function fillCell(cell, name, [decimal, , actions, shade]) {
 }
 
 function fillRow(row, [decimal, exact, actions, shade]) {
-  [decimal, actions.join(", "), exact].forEach((text, column) => (row.cells[column + 1].textContent = text));
+  row.cells[1].textContent = decimal;
+  row.cells[2].textContent = actions.join(", ");
+  // A fraction that is too long for a line breaks before its slash, rather than between two digits.
+  row.cells[3].replaceChildren(...exact.split(/(?=\/)/).flatMap((part) => [element("wbr", ""), part]));
   row.cells[1].style.background = colour(shade);
 }
 

@@ -11,6 +11,7 @@ from exactmdp.arithmetic.scalars import scalar
 from exactmdp.checking.figures import Value, held, sign
 from exactmdp.checking.layout import Order, drawn_states, list_orders, only_order
 from exactmdp.errors import ClaimError, quoted
+from exactmdp.model.labels import loose_spelling
 from exactmdp.model.mdp import MDP
 
 Entries = dict[tuple[int, int | None], Value]
@@ -35,6 +36,8 @@ def _number(number: Any) -> Value:
 def _plain(values: Any) -> Any:
     """Return a mapping or nested lists for what NumPy, pandas or PyTorch holds."""
     if hasattr(values, "to_dict"):
+        if any(axis.has_duplicates for axis in getattr(values, "axes", ())):
+            raise ClaimError("a label of the table is given twice.")
         return values.to_dict("index") if hasattr(values, "columns") else values.to_dict()
     values = values.tolist() if hasattr(values, "tolist") else values
     return list(values) if isinstance(values, tuple) else values
@@ -107,6 +110,10 @@ def read_computed(mdp: MDP, values: Any, q: Any, states: Any, actions: Any) -> E
     """Read the values or else the Q-values of every state that has actions."""
     if (values is None) == (q is None):
         raise ClaimError("give either the values or q.")
+    given = values if q is None else q
+    for name, labels, axis in zip(("states", "actions"), (states, actions), getattr(given, "axes", ()), strict=False):
+        if labels is not None and [*map(loose_spelling, labels)] != [*map(loose_spelling, axis)]:
+            raise ClaimError(f"{name}= differs from the table's own labels. Leave it out, or pass .to_numpy().")
     pairs: list[tuple[tuple[int, int | None], Any]]
     if q is None:
         pairs = [((state, None), value) for state, value in _by_state(mdp, _plain(values), states, is_q=False)]

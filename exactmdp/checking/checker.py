@@ -17,17 +17,18 @@ from exactmdp.checking.standards import Standard
 from exactmdp.checking.verdicts import Diagnosis, Verdict, Verdicts
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.text import FilePath
+from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.progress import report
 
 
-def as_model(mdp: MDP | FilePath) -> MDP:
+def as_model(mdp: MDP | FilePath, **options: Any) -> MDP:
     if isinstance(mdp, MDP):
         return mdp
     from exactmdp.formats.loading import load
 
-    return load(mdp)
+    return load(mdp, **options)
 
 
 def new_reader(mdp: MDP, policies: Mapping[str, Any] | None, fixed: Mapping[str, str] | None = None) -> Reader:
@@ -39,12 +40,15 @@ def new_reader(mdp: MDP, policies: Mapping[str, Any] | None, fixed: Mapping[str,
     return reader
 
 
-def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = None) -> None:
-    """Read text, or the lines of the file at `path`. If they name a model, it must be the reader's."""
+def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = None, **options: Any) -> None:
+    """Read text, or the lines of the file at `path`. If they name a model, it must be the reader's.
+
+    The `options` are those with which the reader's model was loaded.
+    """
     reader.folder = "" if path is None else os.path.dirname(path)
     if named := named_model(lines, reader.folder):
         try:
-            (own, _), (other, _) = reader.scope.mdp.as_written(), as_model(named.text).as_written()
+            (own, _), (other, _) = reader.scope.mdp.as_written(), as_model(named.text, **options).as_written()
         except ExactMDPError as error:
             raise error.at(named.place or "") from None
         if own != other:
@@ -54,13 +58,13 @@ def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = No
         reader.finish()
 
 
-def file_model(lines: Sequence[Line], path: FilePath) -> MDP:
-    """Load the model that a claims file names."""
+def file_model(lines: Sequence[Line], path: FilePath, **options: Any) -> MDP:
+    """Load the model that a claims file names, with the `options` of `load`."""
     named = named_model(lines, os.path.dirname(path))
     if named is None:
         raise ClaimError("no model is given, and the file has no line 'model: …'.", os.fspath(path))
     try:
-        return as_model(named.text)
+        return as_model(named.text, **options)
     except ExactMDPError as error:
         raise error.at(named.place or "") from None
 
@@ -78,8 +82,9 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
 
         report("trying the usual slips")
         diagnoses = diagnosis.diagnose(map(diagnosis.exhibit, claims, findings, repeat(root)))
+    own = reader.scope.mdp.own_symbols
     verdicts = [
-        Verdict(claim.text, finding.status, finding.reason, claim.place, diagnoses.get(number), finding.exact)
+        Verdict(claim.text, finding.status, finding.reason, claim.place, diagnoses.get(number), finding.exact, own)
         for number, (claim, finding) in enumerate(zip(claims, findings, strict=True))
     ]
     right = [claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict]
@@ -97,6 +102,8 @@ def _judged(claim: Claim, root: Oracle, standard: Standard, count: int) -> Findi
 
 
 def _texts(claims: Any) -> list[str]:
+    if is_pandas(claims, 2) or (is_pandas(claims, 1) and claims.index.dtype.kind not in "iu"):
+        claims = claims.to_dict("series") if claims.ndim == 2 else by_label(claims)
     if isinstance(claims, Mapping):
         return [f"{name} = {_written(value)}" for name, value in claims.items()]
     texts = list(claims) if isinstance(claims, Iterable) and not isinstance(claims, str | bytes) else [claims]
@@ -110,6 +117,7 @@ def _written(value: Any) -> str:
     """Write a value of a mapping, or a table of them. A float of any width keeps the digits that it prints with."""
     from exactmdp.arithmetic.printing import number_text
 
+    value = by_label(value)
     if isinstance(value, bool):
         raise ClaimError(f"{value} is not a number.")
     if isinstance(value, Mapping):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from exactmdp.arithmetic.algebraic import real_roots
+from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.arithmetic.spans import Cases
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
@@ -134,7 +135,8 @@ def _edges(runs: Sequence[Source], oracle: Oracle) -> tuple[list[tuple[str, Frac
     shares |= {share for rule in rules if isinstance(rule, Mapping) for share in rule.values()}
     edges, are_all = set[tuple[str, Fraction]](), True
     for share in shares:
-        if len(names := symbols_of(share)) == 1:
+        names = symbols_of(share)
+        if isinstance(share, RationalFunction) and len(names) == 1:
             roots = [root.rational for root in real_roots(share.dense()[0], names[0])]
             edges |= {(names[0], root) for root in roots if root is not None}
             are_all = are_all and None not in roots

@@ -44,9 +44,9 @@ def _is_marked(figure: Figure) -> bool:
 
 def _is_vague(figure: Figure, standard: Standard) -> bool:
     """Tell whether a rounding says too little to place a threshold, as ~0, ~1 and ~1/2 do. ~0.2 and ~14 say enough."""
-    step = figure.unit if figure.margin is None else 2 * figure.margin
-    if step is None or standard.tolerance is not None:
+    if not isinstance(figure.value, fmpq) or standard.tolerance is not None:
         return False
+    step = (figure.unit or fmpq(1)) if figure.margin is None else 2 * figure.margin  # with --places 0, 1 is a rounding
     return bool(not figure.value or (step > fmpq(1, 10) and abs(figure.value) < 10 * step))
 
 

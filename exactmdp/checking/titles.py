@@ -18,7 +18,9 @@ _NAMING_NUMBERS = re.compile(
     r"|\b[0-9]+(?:st|nd|rd|th) ed"
 )
 _SETTING_WORDS = re.compile(
-    r"discount|gamma|γ|horizon|\bin[- ]?place|synchronous|gauss|\b(?:steps?|stages?) (?:left|to go)"
+    r"(?:\bun|\bno |\bwithout )discount|(?:discount|gamma|γ).*\b(?:zero|half|one|thirds?|quarters?|tenths?|free)\b"
+    r"|\b(?:reward|cost|prize|penalty|bonus|payoff)s?\W+[0-9]|(?<!infinite[- ])horizon"
+    r"|\bin[- ]?place|synchronous|gauss|\b(?:steps?|stages?) (?:left|to go)"
     r"|\b(?:living|step|average) (?:reward|cost)|\b(?:noise|noiseless|minimi[sz]\w*|objective|assum\w+|tolerance)\b"
     r"|\b(?:initial|final|terminal|starting) val|\b(?:uniform|random|equiprobable)(?: \w+)? policy"
     r"|\b(?:zero|half|one|two|three|four|five|ten) (?:sweep|iteration|step|stage)|^(?:model|order|sweeps?)\b",

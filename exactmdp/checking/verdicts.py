@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, overload
 
 from exactmdp.arithmetic.algebraic import Algebraic
 from exactmdp.arithmetic.spans import as_set
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.checking.figures import Status, Value
 from exactmdp.checking.wording import exact_text, shortened
 from exactmdp.display import Displayable
@@ -16,10 +17,10 @@ from exactmdp.solvers.mappings import shown
 WORDS = {"exact": "exact", "rounded": "right as rounded", "wrong": "wrong"}
 
 
-def public_value(value: Value) -> Any:
+def public_value(value: Value, own: OwnSymbols = NO_SYMBOLS) -> Any:
     """Return a value as users get it: a `Fraction`, or else sympy's."""
     if not isinstance(value, float):
-        return shown(value)
+        return shown(value, own)
     from sympy import oo
 
     return oo if value > 0 else -oo
@@ -75,13 +76,16 @@ class Verdict(Displayable):
     place: str | None = None
     diagnosis: Diagnosis | None = None
     truth: Any = field(default=None, repr=False)  # `exact`, before it is converted
+    own_symbols: OwnSymbols = field(default=NO_SYMBOLS, repr=False)
 
     @property
     def exact(self) -> Any:
         """What is true: a `Fraction` or sympy value, the best actions, a policy, the breakpoints, or a sympy set."""
         if isinstance(self.truth, list):
             return as_set(self.truth)
-        return self.truth if isinstance(self.truth, tuple | Mapping | None) else public_value(self.truth)
+        if isinstance(self.truth, tuple | Mapping | None):
+            return self.truth
+        return public_value(self.truth, self.own_symbols)
 
     def as_json(self) -> dict[str, Any]:
         """Return the verdict with every number as exact text."""

@@ -6,10 +6,12 @@ import os
 from exactmdp.checking.checker import file_model, new_reader, read_lines, read_texts, verdicts_on
 from exactmdp.checking.files import Reader, file_lines
 from exactmdp.checking.standards import Standard
-from exactmdp.cli.common import add_settings, load_model, settings
+from exactmdp.cli.common import add_settings, load_model, reading_options, settings
 from exactmdp.cli.output import write, write_json
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.mdp import MDP
+from exactmdp.render.data import setting_data
+from exactmdp.render.phrases import reading_notes
 from exactmdp.render.show import render
 
 _FILE_SUFFIXES = (".txt", ".claims", ".md", ".csv", ".tsv", ".xlsx", ".yaml", ".yml")
@@ -60,19 +62,20 @@ def reader_for(mdp: MDP, args: argparse.Namespace) -> Reader:
 
 def run(args: argparse.Namespace) -> int:
     standard = Standard.of(args.digits, args.places, args.tolerance)
+    options = reading_options(args)
     if args.claims:
         reader = reader_for(load_model(args), args)
     elif os.path.exists(args.model):
         lines = file_lines(args.model)
-        reader = reader_for(file_model(lines, args.model).subs(settings(args)), args)
-        read_lines(reader, lines, args.model)
+        reader = reader_for(file_model(lines, args.model, **options).subs(settings(args)), args)
+        read_lines(reader, lines, args.model, **options)
     else:
         raise ClaimError(f"give a model and claims such as 'V*(s) = 3.5'; {quoted(args.model)} is no claims file.")
     for claim in args.claims:
         if os.path.exists(claim) or (claim.lower().endswith(_FILE_SUFFIXES) and not {*":="} & {*claim}):
             # What one file sets and defines does not reach the next.
             scope, count = reader.scope, len(reader.claims)
-            read_lines(reader, file_lines(claim), claim)
+            read_lines(reader, file_lines(claim), claim, **options)
             if len(reader.claims) == count:
                 raise ClaimError("there is no claim in this file, and what it sets does not reach beyond it.", claim)
             reader.scope = scope
@@ -80,7 +83,8 @@ def run(args: argparse.Namespace) -> int:
             read_texts(reader, [claim], placed=len(args.claims) > 1)
     verdicts = verdicts_on(reader, standard, not args.no_diagnosis)
     if args.json:
-        write_json(verdicts.as_json())
+        facts = setting_data(reader.scope.mdp)["model"]
+        write_json(verdicts.as_json() | {key: facts[key] for key in ("unending", "rescaled") if key in facts})
     else:
-        write(render(verdicts, full=True))
+        write("\n\n".join([render(verdicts, full=True), *reading_notes(reader.scope.mdp)]))
     return 0 if verdicts else 1

@@ -1,9 +1,11 @@
 """Claims that are easy to judge wrongly. In racing, V* is 3.5 and 2.5; at γ = 0.9 it is 15.5 and 14.5."""
 
+import pandas as pd
 import pytest
 import sympy
 
 import exactmdp as em
+from exactmdp.cli.main import main
 
 RACING = em.load("racing")
 # The reward w comes sooner or later, unless p is 0.
@@ -40,6 +42,8 @@ def test_a_stated_discount_counts(tmp_path, line):
         "Racing (undiscounted)",
         "Racing at .9",
         "Living reward: -1",
+        "Prize 2000",
+        "Discount of one half",
         "Values after 2 sweeps",
         "Values after two sweeps",
         "Finite horizon",
@@ -56,7 +60,9 @@ def test_what_may_be_a_setting_is_no_title(tmp_path, line):
     assert checked(tmp_path, f"title: {line}\nV*(cool) = 3.5").title == line
 
 
-@pytest.mark.parametrize("line", ["Racing car", "CS188 Homework 3, 2024-03-01", "Figure 17.3", "The 4x3 world"])
+@pytest.mark.parametrize(
+    "line", ["Racing car", "CS188 Homework 3, 2024-03-01", "Figure 17.3", "Discounted values", "The 4x3 world"]
+)
 def test_titles(tmp_path, line):
     assert checked(tmp_path, f"{line}\nV*(cool) = 3.5").title == line
 
@@ -176,3 +182,38 @@ def test_an_identity_in_several_symbols_is_tested_where_a_transition_vanishes():
     assert "At p = 0 it fails" in em.check(RETRY, "V*(s) = w").reason
     once = em.MDP([("s", "go", "won", "p", "w"), ("s", "go", "lost", "1-p", 0)], ["won", "lost"], discount=1)
     assert em.check(once, "V*(s) = p*w for all p, w").status == "exact"
+
+
+def test_whole_numbers_that_were_asked_for_are_roundings():
+    mdp = em.MDP([(0, 0, 0, 1, 1000)], discount=0.7)
+    assert em.check(mdp, "V*(0) = 3333", places=0).status == "rounded"
+    assert em.check(mdp, "V*(0) = 3333.", places=0).status == "rounded"
+    assert em.check(mdp, "V*(0) = 3334", places=0).status == "wrong"
+    with pytest.raises(em.ClaimError, match="too vague"):
+        em.check("forest", "wait is optimal at 1 iff γ > 0", places=0)
+
+
+def test_the_exact_value_is_in_the_users_symbols():
+    w = sympy.Symbol("w", positive=True)
+    mdp = em.MDP([("s", "go", "end", 1, 2 * w)], ["end"], discount=1)
+    assert em.check(mdp, "V*(s) = w").exact == 2 * w
+
+
+def test_pandas_is_read_by_its_labels():
+    values = pd.Series({"warm": 2.5, "cool": 3.5})
+    assert em.check(RACING, {"V*": values}).counts["exact"] == 2
+    assert em.check(RACING, values.to_frame("V*")).counts["exact"] == 2
+    with pytest.raises(em.ClaimError, match="own labels"):
+        em.compare(RACING, values, states=["cool", "warm"])
+    with pytest.raises(em.ClaimError, match="twice"):
+        em.compare(RACING, pd.Series([9, 3.5, 2.5], index=["cool", "cool", "warm"]))
+
+
+def test_options_reach_the_model_that_a_file_names(tmp_path, capsys):
+    rows = "[[s, a, won, 0.3678794411714423, 1], [s, a, lost, 0.6321205588285578, 1], [s, b, won, 1, 2]]"
+    (tmp_path / "model.yaml").write_text(f"discount: 1\nterminal: [won, lost]\ntransitions: {rows}", encoding="utf-8")
+    (path := tmp_path / "claims.txt").write_text("model: model.yaml\nV*(s) = 1", encoding="utf-8")
+    assert main(["check", str(path), "--objective", "min"]) == 0
+    assert "rescaled" in capsys.readouterr().out
+    assert main(["check", str(path), "--json"]) == 1
+    assert "rescaled" in capsys.readouterr().out

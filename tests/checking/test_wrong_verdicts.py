@@ -1,6 +1,5 @@
 """Claims that are easy to judge wrongly. In racing, V* is 3.5 and 2.5; at γ = 0.9 it is 15.5 and 14.5."""
 
-import pandas as pd
 import pytest
 import sympy
 
@@ -200,6 +199,7 @@ def test_the_exact_value_is_in_the_users_symbols():
 
 
 def test_pandas_is_read_by_its_labels():
+    pd = pytest.importorskip("pandas")
     values = pd.Series({"warm": 2.5, "cool": 3.5})
     assert em.check(RACING, {"V*": values}).counts["exact"] == 2
     assert em.check(RACING, values.to_frame("V*")).counts["exact"] == 2

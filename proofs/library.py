@@ -5,11 +5,12 @@ from functools import cache
 from importlib.resources import files
 from os import fspath
 from os.path import isfile
+from threading import Lock
 
 import exactmdp
 from exactmdp.errors import FormatError, LabelError, LimitError, quoted, suggestion
 from exactmdp.formats.text import FilePath, read_text
-from exactmdp.logic import refuting
+from exactmdp.logic import interrupts, refuting, vacuity
 from exactmdp.logic.cases import illustrate
 from exactmdp.logic.records import Counterexample, Proof, Survey
 from exactmdp.logic.theory import Entry, Theory
@@ -22,11 +23,17 @@ TOPICS = (
     "termination", "counterexamples",
 )  # fmt: skip
 SUFFIX = ".proof"
+_reading = Lock()
+
+
+def bundled() -> Theory:
+    """Read the bundled files. Nothing is checked until it is asked for."""
+    with _reading:  # so that all threads get the same theory
+        return _read_bundled()
 
 
 @cache
-def bundled() -> Theory:
-    """Read the bundled files. Nothing is checked until it is asked for."""
+def _read_bundled() -> Theory:
     theory = Theory()
     for topic in TOPICS:
         text = files(__package__).joinpath(topic + SUFFIX).read_text(encoding="utf-8")
@@ -49,7 +56,8 @@ def prove(
     if file is None and name is not None and (not isinstance(name, str) or name.lower().endswith(SUFFIX)):
         name, file = None, name
     try:
-        return _prove(name, on, file)
+        with interrupts.never_lost():
+            return _prove(name, on, file)
     except RecursionError:
         raise LimitError(
             "a formula or proof here is too deeply nested. Split it into lemmas.", fspath(file or "")
@@ -62,7 +70,7 @@ def _prove(name: FilePath | None, on: MDP | FilePath | None, file: FilePath | No
     entries = theory.entries if file is None else theory.latest
     if name is not None:
         if (entry := entries.get(fspath(name))) is None:
-            hint = suggestion(name, entries) or " `exactmdp prove` lists them." * (file is None)
+            hint = suggestion(name, entries) or (" `exactmdp prove` lists them." if file is None else "")
             if file is None and isfile(name):
                 hint = f" To check that file, end its name in {SUFFIX} or give it with --file."
             raise LabelError(
@@ -102,7 +110,7 @@ def _proof(theory: Theory, entry: Entry, model: _Model | None) -> Proof:
         found = refuting.search(statement, failure.formula, failure.context, fixed_point)
         return replace(proof, failure=replace(failure, searched=True, refutation=found))
     if theory is not bundled():  # the tests find a witness for each bundled one
-        proof = replace(proof, doubtful=not refuting.satisfiable(statement, fixed_point))
-    if model:
+        proof = vacuity.vetted(proof, theory, entry, fixed_point)
+    if model and proof.proved:
         proof = replace(proof, illustration=illustrate(proof, model.structure, fixed_point, model.name, model.notes))
     return proof

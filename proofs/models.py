@@ -39,8 +39,11 @@ def structure_of(mdp: MDP) -> tuple[Structure, list[str]]:
         actions.append(("stay",))
         successors.append(({end: Fraction(1)},))
         rewards.append(((1 - discount) * value,))
-    notes = ["The model minimises costs, so the rewards here are the costs with their signs changed."] * (sign < 0)
-    notes += ["Each terminal is a state that loops for ever and pays 1 − γ times its value."] * bool(ends)
+    notes = []
+    if sign < 0:
+        notes.append("The model minimises costs, so the rewards here are the costs with their signs changed.")
+    if ends:
+        notes.append("Each terminal is a state that loops for ever and pays 1 − γ times its value.")
     states = tuple(map(label_text, mdp.states))
     return Structure(states, tuple(actions), tuple(successors), tuple(rewards), discount, ends), notes
 

@@ -6,6 +6,7 @@ from importlib import import_module
 from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
 from exactmdp.cli.results import add_layout, present
 from exactmdp.errors import ExactMDPError
+from exactmdp.logic import interrupts
 from exactmdp.logic.records import Survey
 from exactmdp.render.proof import verdict_data
 from exactmdp.render.show import view
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_layout(parser)
 
 
+@interrupts.never_lost()
 def run(args: argparse.Namespace) -> int:
     if args.on is None and settings(args):
         raise ExactMDPError("the theorems hold for every model. --discount and --set go with --on MODEL.")

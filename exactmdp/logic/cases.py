@@ -9,7 +9,16 @@ from exactmdp.errors import LimitError, SolverError
 from exactmdp.logic import terms as t
 from exactmdp.logic.choices import Choice, FixedPoint
 from exactmdp.logic.records import Case, Illustration, Proof, Statement, Step, Structure, Values, all_steps
-from exactmdp.logic.semantics import OPERATIONS, ExhaustedError, Frame, Stack, UndefinedError, World, bound_of
+from exactmdp.logic.semantics import (
+    OPERATIONS,
+    ExhaustedError,
+    Frame,
+    Stack,
+    UndefinedError,
+    UntestableError,
+    World,
+    bound_of,
+)
 from exactmdp.logic.shapes import is_membership
 from exactmdp.logic.terms import Symbol, Term
 from exactmdp.progress import report
@@ -67,8 +76,8 @@ def cases(world: World, links: Sequence[Term], frame: Frame, where: Where, stack
         while name in dict(where):
             name += "′"
         for i in world.span(first, stack, frame):
-            here = (*where, (name, _label(world, bound, i, (i, *stack), frame)))
-            yield from cases(world, [link.args[0].args[0] for link in links], frame, here, (i, *stack))
+            point = (*where, (name, _label(world, bound, i, (i, *stack), frame)))
+            yield from cases(world, [link.args[0].args[0] for link in links], frame, point, (i, *stack))
     elif first.head is t.IMPLIES:
         if world.value(first.args[0], stack, frame):
             yield from cases(world, [link.args[1] for link in links], frame, where, stack)
@@ -85,10 +94,9 @@ def cases(world: World, links: Sequence[Term], frame: Frame, where: Where, stack
         holds = all(OPERATIONS[link.head](*numbers[i : i + 2]) for i, link in enumerate(links))
         yield Case(where, numbers, tuple(link.head.name for link in links if isinstance(link.head, Symbol)), holds)
     else:
-        earlier, world.cut = world.cut, False
-        holds = world.value(first, stack, frame) or world.cut  # "for some k ∈ ℕ" may hold beyond the horizon
-        world.cut |= earlier
-        yield Case(where, (), (), holds)
+        holds, certain = world.truth(first, stack, frame)
+        world.cut |= not certain
+        yield Case(where, (), (), holds or not certain)  # "for some k ∈ ℕ" may hold beyond the horizon
 
 
 def _is_chain(parts: Sequence[Term]) -> bool:
@@ -110,10 +118,16 @@ def unmet(world: World, statement: Statement) -> Term | None:
     """The first hypothesis that fails, or that has no value."""
     for formula in sorted(statement.assumed, key=lambda formula: bool(formula.variables)):
         try:
-            if not world.value(formula):
-                return formula
+            holds, certain = world.truth(formula, (), {})
+        except UntestableError:
+            raise
         except UndefinedError:
             return formula
+        if not holds and not certain:
+            raise UntestableError
+        if not holds:
+            return formula
+        world.cut |= not certain
     return None
 
 
@@ -147,7 +161,9 @@ def illustrate(proof: Proof, structure: Structure, solve: FixedPoint, model: str
         for seed in range(_ATTEMPTS):
             world = Choice(statement, structure, solve, seed, examples=True, horizon=HORIZON, fuel=fuel)
             if (failed := unmet(world, statement)) is None:
-                return _worked(proof, world, Illustration(model, structure, tuple(notes)))
+                return _worked(
+                    proof, world, Illustration(model, structure, tuple(notes), horizon=HORIZON if world.cut else None)
+                )
             first_unmet, fuel = first_unmet or failed, world.fuel
             if not (world.guessed and failed.variables):
                 break
@@ -183,4 +199,4 @@ def _worked(proof: Proof, world: Choice, blank: Illustration) -> Illustration:
     claims = tuple((part, tuple(found((), [part]))) for part in parts_of(proof.statement.claim))
     if world.cut and not all(case.holds for some in (*steps.values(), *dict(claims).values()) for case in some):
         raise UndefinedError(f"something that is assumed for every k ∈ ℕ holds below {HORIZON}, but not for all")
-    return Illustration(blank.model, blank.structure, blank.notes, values_of(world, proof.statement), steps, claims)
+    return replace(blank, values=values_of(world, proof.statement), steps=steps, claims=claims)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from lark import Token
 
@@ -19,9 +18,10 @@ from exactmdp.logic.records import Fact, Failure, Link, Proof, Statement, Step
 from exactmdp.logic.shapes import Range, Value, comparison, index
 from exactmdp.logic.syntax import Node, line_of, name_of, prose
 from exactmdp.logic.tactics import Reasons, derive, link_up, side_conditions
-from exactmdp.logic.terms import Style, Term
+from exactmdp.logic.terms import KernelError, Style, Term
 
 Citable = Fact | Statement | Step
+Closing = Callable[[Theorem], Theorem]  # takes a variable or a supposition out again at the end of a block
 ALGEBRA = Fact("algebra", "algebra", ())
 LINEARITY = "linearity"  # the lemma that a step cites in order to take sums apart
 _WHY = {
@@ -74,12 +74,23 @@ class Situation:
         return False
 
 
+@dataclass(frozen=True)
+class Inference:
+    """A formula that was derived at some point of a proof, and what it was derived from."""
+
+    at: Situation
+    goal: Term
+    reasons: Reasons
+
+
 class Checker:
     """Checks one proof. `proof_of` gives the proof of an earlier theorem."""
 
     def __init__(self, proof_of: Callable[[Statement], Proof]) -> None:
         self.proof_of = proof_of
+        self.place = ""  # of the step that is being checked
         self.known: dict[Citable, Theorem] = {}
+        self.inferences: list[Inference] = []
 
     def check(self, statement: Statement, block: Node, at: Situation) -> Proof:
         try:
@@ -88,12 +99,15 @@ class Checker:
                 at = self._learn(step, kernel.assume(formula), at, quietly=not step.label)
             at.require_meaning(statement.claim, block, statement.place)
             steps, theorem = self.block(block, statement.claim, at)
+            for formula in reversed(statement.assumed):
+                theorem = kernel.discharge(theorem, formula)
+            if len(statement.hypotheses) > 1:
+                theorem = kernel.decide(statement.formula, [theorem])
         except RefusedError as refusal:
             return Proof(statement, failure=refusal.failure)
-        for formula in reversed(statement.assumed):
-            theorem = kernel.discharge(theorem, formula)
-        if len(statement.hypotheses) > 1:
-            theorem = kernel.decide(statement.formula, [theorem])
+        except KernelError as error:
+            why = _WHY["unknown"] if isinstance(error, UndecidedError) else f"{error}. Say it another way."
+            return Proof(statement, failure=Failure(self.place or statement.place, why))
         return Proof(statement, steps, theorem)
 
     def _learn(self, step: Step, theorem: Theorem, at: Situation, quietly: bool) -> Situation:
@@ -109,9 +123,10 @@ class Checker:
     def block(self, node: Node, goal: Term, at: Situation) -> tuple[tuple[Step, ...], Theorem]:
         """Check steps that end in the goal. A step that brings in a variable leaves a rule that takes it out again."""
         steps: list[Step] = []
-        closings: list[Callable[[Theorem], Theorem]] = []
+        closings: list[Closing] = []
         last: Step | None = None  # the latest result
         for child in node.children[:-1]:
+            self.place = at.place(child)
             carried = last if last and not last.label else None
             if child.data == "remark":
                 steps.append(Step("note", at.place(child), text=prose(child.children[0])))
@@ -132,6 +147,7 @@ class Checker:
             steps.append(step)
             at = replace(at, context=(*at.context, step))
         ending = node.children[-1]
+        self.place = at.place(ending)
         if ending.data == "induction":
             step, theorem = self._induction(ending, goal, at)
             steps.append(step)
@@ -144,7 +160,7 @@ class Checker:
             theorem = closing(theorem)
         return tuple(steps), theorem
 
-    def _fix(self, node: Node, at: Situation, goal: Term, closings: list[Any]) -> tuple[Step, Situation, Term]:
+    def _fix(self, node: Node, at: Situation, goal: Term, closings: list[Closing]) -> tuple[Step, Situation, Term]:
         ranges, scope = at.scope.ranges(node.children)
         for each in ranges:
             wanted, body = split_range(goal, each.name) if goal.head is t.ALL else (None, goal)
@@ -157,7 +173,7 @@ class Checker:
                 at = replace(at, background=(*at.background, kernel.assume(each.guard)))
         return Step("fix", at.place(node), ranges=tuple(ranges)), replace(at, scope=scope), goal
 
-    def _suppose(self, node: Node, at: Situation, goal: Term, closings: list[Any]) -> tuple[Step, Situation, Term]:
+    def _suppose(self, node: Node, at: Situation, goal: Term, closings: list[Closing]) -> tuple[Step, Situation, Term]:
         label, formula = node.children[0] or "", at.scope.formula(node.children[1])
         if goal.head is not t.IMPLIES or goal.args[0] != formula:
             raise at.refusal(node, f"'suppose' must match a leading 'if' of the goal, which is: {as_text(goal)}")
@@ -165,7 +181,7 @@ class Checker:
         step = Step("suppose", at.place(node), formula, label)
         return step, self._learn(step, kernel.assume(formula), at, quietly=not label), goal.args[1]
 
-    def _let(self, node: Node, at: Situation, closings: list[Any]) -> tuple[Step, Situation]:
+    def _let(self, node: Node, at: Situation, closings: list[Closing]) -> tuple[Step, Situation]:
         label, name, body = node.children
         value = at.scope.value(body)
         symbol = t.variable(name_of(name), t.Sort(value.term.sort.result), len(value.shape), Style(value.shape))
@@ -182,7 +198,9 @@ class Checker:
         at = replace(at, scope=at.scope.including(symbol, name))
         return step, self._learn(step, kernel.assume(formula), at, quietly=False)
 
-    def _choose(self, node: Node, at: Situation, carried: Step | None, closings: list[Any]) -> tuple[Step, Situation]:
+    def _choose(
+        self, node: Node, at: Situation, carried: Step | None, closings: list[Closing]
+    ) -> tuple[Step, Situation]:
         label, over, body, reasons = node.children
         each, scope = at.scope.range(over)
         formula = scope.formula(body)
@@ -249,6 +267,7 @@ class Checker:
         for step in reversed(at.context):  # an abbreviation may be unfolded wherever it occurs
             if step.defines and any(step.defines in f.symbols for f in (goal, *(f.conclusion for f in reasons.facts))):
                 reasons.facts.append(self.known[step])
+        self.inferences.append(Inference(at, goal, reasons))
         try:
             return Link(goal, sources), at.derive(goal, reasons)
         except UndecidedError as error:

@@ -14,7 +14,7 @@ from typing import Any
 from exactmdp.logic import terms as t
 from exactmdp.logic.declarations import RANK
 from exactmdp.logic.records import Statement, Structure
-from exactmdp.logic.semantics import Frame, Stack, UndefinedError, World
+from exactmdp.logic.semantics import Frame, Stack, UndefinedError, UntestableError, World
 from exactmdp.logic.shapes import key_of
 from exactmdp.logic.terms import Symbol, Term
 
@@ -115,13 +115,13 @@ class Choice(World):
         for recipe in self.recipes:
             if recipe.target.head is symbol and (frame := recipe.frame_for(args)) is not None:
                 try:
-                    if all(self.value(guard, (), frame) for guard in recipe.guards):
+                    if all(self.truth(guard, (), frame).holds for guard in recipe.guards):
                         value = self._follow(recipe, args, frame)
                         if symbol.result == t.REAL:
                             return value
                         if value >= 0 and value == int(value):
                             return int(value)
-                except _CircularError:
+                except (_CircularError, UntestableError):
                     continue
         return self._guess(symbol, args)
 

@@ -1,6 +1,7 @@
 """Declarations of variables, and definitions, whose left side shows how the new symbol is written."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 
 from lark import Token
 
@@ -48,15 +49,16 @@ def _kind(node: Node, scope: Scope) -> tuple[t.Sort, Style, Term | None]:
         places, result = (*places, "S", "A"), REAL if set(places) <= {"N"} else None
     else:
         result = None if target.children[1] else _RESULTS.get(target.children[0])
-    count = places.count("N")
-    if result is None or places[count:] not in _SHAPES or count > 2:
+    indices = places.count("N")
+    if result is None or places[indices:] not in _SHAPES or indices > 2:
         raise scope.error(node, "a function is declared like S → ℝ, S × A → ℝ, ℕ × S → ℝ, S → ℕ or ℕ → policy.")
-    return result, Style(places, conditional=node.data == "policies" or places[count:] == ("S", "A", "S")), None
+    return result, Style(places, conditional=node.data == "policies" or places[indices:] == ("S", "A", "S")), None
 
 
 def _is_policy(symbol: Symbol, scope: Scope) -> Term:
-    printed = [name for name in (*"kjinm", "k′", "j′") if name not in scope.symbols]
-    indices = [Range(index(name, "N"), None) for name in printed[: symbol.style.places.count("N")]]
+    names = (letter + "′" * primes for primes in count() for letter in "kjinm")
+    unused = (name for name in names if name not in scope.symbols)
+    indices = [Range(index(next(unused), "N"), None) for place in symbol.style.places if place == "N"]
     formula = scope.symbols["is policy"](t.apply(t.as_term(symbol), *(each.name() for each in indices)))
     for each in reversed(indices):
         formula = each.every(formula)
@@ -72,25 +74,28 @@ def define(head: Node, body: Node, nodes: Sequence[Node], scope: Scope) -> tuple
         raise scope.error(head, "each name after 'where' must stand once on the left of the definition, and no other.")
     ordered = sorted(declared, key=parameters.index)
     for i, parameter in enumerate(ordered):
-        own = parameter.style.places
+        its_places = parameter.style.places
         if places[i] == "below" and parameter.sort == NAT:
             places[i] = "N"
-        elif places[i] == "bracket" and not own:
+        elif places[i] == "bracket" and not its_places:
             places[i] = parameter.style.within if parameter.style.within != "N" else "R"
-        if "N" in own or places[i] == "bracket" or (places[i] == "R" and parameter.sort != REAL):
+        if "N" in its_places or places[i] == "bracket" or (places[i] == "R" and parameter.sort != REAL):
             raise scope.error(head, "write an index as a subscript, and a function as a subscript or an operand.")
     bracket = tuple(place for place in places if place in ("S", "A", "R"))
     if "R" not in bracket and bracket not in _SHAPES | {("S", "S")}:
         raise scope.error(head, "in brackets, write a state first and then an action.")
     predicate = head.data == "predicate"
+    ranges = [formula for formula in implied if formula.head is t.LT]
     style = Style(
         tuple(places),
         tuple(parameter.style.places for parameter in ordered),
         conditional=any(head.find_data("conditional")),
         article="".join(word + " " for word in head.children[1].split()[1:]) if predicate else "",
+        parameters=tuple(ordered),
+        ranges=tuple(ranges),
     )
     symbol, theorem = kernel.define(name[0], ordered, inner.formula(body) if predicate else inner.number(body), style)
-    return symbol, theorem, [formula for formula in implied if formula.head is t.LT], inner
+    return symbol, theorem, ranges, inner
 
 
 def _left_side(head: Node, scope: Scope) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ the constants that have no definition. The axioms are the recursive definitions 
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn, final
-from weakref import WeakKeyDictionary
+from weakref import ref
 
 from exactmdp.logic import smt
 from exactmdp.logic import terms as t
@@ -42,13 +42,14 @@ class Theorem:
         return _content(self)[1]
 
 
-_proved: WeakKeyDictionary[Theorem, tuple[frozenset[Term], Term]] = WeakKeyDictionary()
+# Not a WeakKeyDictionary: that cleans up in Python code, where a Ctrl-C would be lost.
+_proved: dict[ref[Theorem], tuple[frozenset[Term], Term]] = {}
 
 
 def _content(theorem: Theorem) -> tuple[frozenset[Term], Term]:
-    if type(theorem) is not Theorem or theorem not in _proved:
+    if type(theorem) is not Theorem or ref(theorem) not in _proved:
         raise KernelError("this is not a theorem that the kernel made")
-    return _proved[theorem]
+    return _proved[ref(theorem)]
 
 
 def _formula(term: Term) -> Term:
@@ -59,7 +60,7 @@ def _formula(term: Term) -> Term:
 
 def _theorem(hypotheses: Iterable[Term], conclusion: Term) -> Theorem:
     theorem = object.__new__(Theorem)
-    _proved[theorem] = frozenset(hypotheses), _formula(conclusion)
+    _proved[ref(theorem, _proved.pop)] = frozenset(hypotheses), _formula(conclusion)
     return theorem
 
 

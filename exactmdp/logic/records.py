@@ -94,6 +94,14 @@ class Statement:
     def formula(self) -> Term:
         return t.IMPLIES(t.conjunction(self.assumed), self.claim) if self.hypotheses else self.claim
 
+    def unfolded(self, term: Term) -> Term | None:
+        """What a closed term stands for, if it is the application of a defined symbol."""
+        for definition in self.definitions:
+            if (symbol := definition.defines) and symbol is term.head:
+                values = dict(zip(symbol.style.parameters, term.args, strict=True))
+                return t.substitute(definition.formula.args[1], values)
+        return None
+
     def definitions_in(self, *formulas: Term) -> list[Fact]:
         """The definitions that a reader of these formulas needs, in order."""
         needed = set[Symbol]().union(*(formula.symbols for formula in formulas))
@@ -176,7 +184,8 @@ class Illustration:
     """A proof's numbers on one model.
 
     `steps` has the tightest case of each part of a step, and `claims` every case of each part of the conclusion.
-    `unmet` is a hypothesis that fails on this model; there are then no cases.
+    `unmet` is a hypothesis that fails on this model; there are then no cases. `horizon` is set where a hypothesis
+    about all of ℕ could be tried only below that number.
     """
 
     model: str
@@ -186,6 +195,7 @@ class Illustration:
     steps: dict[Step, tuple[Case, ...]] = field(default_factory=dict)
     claims: tuple[tuple[Term, tuple[Case, ...]], ...] = ()
     unmet: Term | None = None
+    horizon: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -197,7 +207,7 @@ class Proof(Displayable):
     theorem: Theorem | None = None
     failure: Failure | None = None
     illustration: Illustration | None = None
-    doubtful: bool = False  # no small model satisfies the hypotheses, so they may contradict each other
+    doubtful: bool = False  # neither values that satisfy the hypotheses were found, nor a contradiction among them
 
     @property
     def name(self) -> str:

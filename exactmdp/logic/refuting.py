@@ -10,7 +10,7 @@ from exactmdp.logic.cases import cases_in, unmet, values_of
 from exactmdp.logic.choices import Choice, FixedPoint
 from exactmdp.logic.formulas import Scope
 from exactmdp.logic.records import Counterexample, Failure, Refutation, Statement, Step, Structure
-from exactmdp.logic.semantics import ExhaustedError, UndefinedError, World
+from exactmdp.logic.semantics import ExhaustedError, UndefinedError, UntestableError, World
 from exactmdp.logic.syntax import Node
 from exactmdp.logic.tactics import side_conditions
 from exactmdp.logic.terms import Term
@@ -56,11 +56,13 @@ def _refutation(world: Choice, statement: Statement, formula: Term, context: Seq
     return Refutation(world.structure, values_of(world, statement), formula, case, horizon) if case else None
 
 
-def search(statement: Statement, formula: Term, context: Sequence[Step], solve: FixedPoint) -> Refutation | None:
+def search(
+    statement: Statement, formula: Term, context: Sequence[Step], solve: FixedPoint, horizon: int = HORIZON
+) -> Refutation | None:
     """Look for a small model on which the statement's hypotheses hold and the formula, in its context, is false."""
     fuel = _FUEL
     for seed, structure in enumerate(small_models(), 1):
-        world = Choice(statement, structure, solve, seed, examples=seed % 3 == 0, horizon=HORIZON, fuel=fuel)
+        world = Choice(statement, structure, solve, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
         try:
             if unmet(world, statement) is None and (found := _refutation(world, statement, formula, context)):
                 return found
@@ -72,9 +74,10 @@ def search(statement: Statement, formula: Term, context: Sequence[Step], solve: 
     return None
 
 
-def satisfiable(statement: Statement, solve: FixedPoint) -> bool:
-    """Whether the search finds a model on which the hypotheses hold."""
-    return search(statement, t.LT(t.ZERO, t.ZERO), (), solve) is not None
+def satisfiable(statement: Statement, solve: FixedPoint, horizon: int) -> bool | None:
+    """Whether the search finds a model of the hypotheses; None if some were tried only for k below `horizon`."""
+    found = search(statement, t.FALSE, (), solve, horizon)
+    return None if found and found.horizon else found is not None
 
 
 def confirm(entry: Entry, solve: FixedPoint) -> Counterexample:
@@ -90,16 +93,18 @@ def confirm(entry: Entry, solve: FixedPoint) -> Counterexample:
             if not world.value(fact.formula):
                 return refused("its model is not an MDP.", fact.formula)
         for condition, slip in side_conditions(statement.formula):
-            if not world.value(condition):
+            # The case that refutes a "for all k ∈ ℕ" needs a meaning only at its own k, so early cases are enough.
+            if not all(case.holds for case in cases_in(world, (), [condition])):
                 return refused(f"it has no meaning on its model: {slip}.", condition)
-        world.cut = False  # the case that refutes a "for all k ∈ ℕ" needs a meaning only at its own k
         if failed := unmet(world, statement):
             return refused("a hypothesis fails on its model.", failed)
         found = _refutation(world, statement, statement.claim, ())
+        if world.cut:
+            raise UntestableError
+    except UntestableError as error:
+        return refused(f"{error}.")
     except (UndefinedError, ExhaustedError, RecursionError) as error:
         return refused(f"it cannot be evaluated: {str(error) or 'that is too much work'}.")
-    if world.cut:
-        return refused("it rests on something about every k ∈ ℕ, which no finite check can confirm.")
     if not found:
         return refused("the claim holds on its model.", statement.claim)
     return Counterexample(statement, entry.against, found)

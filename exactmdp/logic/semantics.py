@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactmdp.logic import terms as t
 from exactmdp.logic.records import Fact, Structure
@@ -17,7 +17,6 @@ MAX_BITS = 1_000_000
 OPERATIONS: dict[object, Callable[..., Any]] = {
     t.ADD: operator.add, t.SUB: operator.sub, t.NEG: operator.neg, t.ABS: abs, t.MONUS: lambda a, b: max(a - b, 0),
     t.EQ: operator.eq, t.NE: operator.ne, t.LE: operator.le, t.LT: operator.lt, t.GE: operator.ge, t.GT: operator.gt,
-    t.NOT: operator.not_, t.IFF: operator.eq,
 }  # fmt: skip
 
 
@@ -25,12 +24,30 @@ class UndefinedError(Exception):
     """A term has no value on this model."""
 
 
+class UntestableError(UndefinedError):
+    """A value depends on all the natural numbers, and only finitely many can be tried."""
+
+    def __init__(self) -> None:
+        super().__init__("it rests on something about every k ∈ ℕ, which no finite check can confirm")
+
+
+class Truth(NamedTuple):
+    """Whether a formula holds. It is not `certain` if it depends on a "for all k ∈ ℕ" that held as far as was tried."""
+
+    holds: bool
+    certain: bool = True
+
+
 class ExhaustedError(Exception):
     """Evaluation has taken all the work that it was allowed."""
 
 
 class World:
-    """A model, with `lookup` for the variables. A "for all k ∈ ℕ" is tried below `horizon` only, and sets `cut`."""
+    """A model, with `lookup` for the variables.
+
+    A "for all k ∈ ℕ" is tried below `horizon` only, and `cut` records that `value` has given a truth value that is
+    therefore uncertain. Numbers are always exact: one that would depend on an uncertain truth value is refused.
+    """
 
     def __init__(self, structure: Structure, definitions: Iterable[Fact], horizon: int, fuel: int) -> None:
         self.structure, self.horizon, self.fuel, self.cut = structure, horizon, fuel, False
@@ -60,7 +77,40 @@ class World:
             raise ExhaustedError
 
     def value(self, term: Term, stack: Stack = (), frame: Frame | None = None) -> Any:
-        return self._value(term, stack, frame or {})
+        if term.sort != t.BOOL:
+            return self._value(term, stack, frame or {})
+        holds, certain = self.truth(term, stack, frame or {})
+        self.cut |= not certain
+        return holds
+
+    def truth(self, formula: Term, stack: Stack, frame: Frame) -> Truth:
+        head, args = formula.head, formula.args
+        if head in t.RELATIONS:
+            return Truth(OPERATIONS[head](self._value(args[0], stack, frame), self._value(args[1], stack, frame)))
+        if head is t.ALL:
+            holds, certain = True, bound_of(formula) is not None
+            for i in self.span(formula, stack, frame):
+                case = self.truth(args[0].args[0], (i, *stack), frame)
+                if case.certain and not case.holds:
+                    return case
+                holds, certain = holds and case.holds, certain and case.certain
+            return Truth(holds, certain)
+        if head not in t.CONNECTIVES:
+            truth: Truth = self._value(formula, stack, frame)  # a defined property
+            return truth
+        first = self.truth(args[0], stack, frame)
+        if head in (t.NOT, t.IMPLIES):  # "if p then q" is "not p, or q"
+            first = Truth(not first.holds, first.certain)
+        if head is t.NOT:
+            return first
+        if head is t.IFF:
+            second = self.truth(args[1], stack, frame)
+            return Truth(first.holds == second.holds, first.certain and second.certain)
+        decisive = head is not t.AND  # one true side settles an "or", and one false side an "and"
+        if first.holds == decisive:
+            return first
+        second = self.truth(args[1], stack, frame)
+        return second if second.holds == decisive else Truth(second.holds, first.certain and second.certain)
 
     def _value(self, term: Term, stack: Stack, frame: Frame) -> Any:
         head, args, value = term.head, term.args, self._value
@@ -81,24 +131,20 @@ class World:
             return frame[head](*given) if given else frame[head]
         if head not in self.definitions:
             return self.lookup(head, given)
-        if (key := (head, given)) not in self.memory or head.result == t.BOOL:  # a property may have to set `cut`
+        if (key := (head, given)) not in self.memory:
             parameters, body = self.definitions[head]
-            self.memory[key] = value(body, (), dict(zip(parameters, given, strict=True)))
+            evaluate = self.truth if head.result == t.BOOL else value
+            self.memory[key] = evaluate(body, (), dict(zip(parameters, given, strict=True)))
         return self.memory[key]
 
     def _special(self, term: Term, stack: Stack, frame: Frame) -> Any:
         head, args = term.head, term.args
-        if head is t.ALL:
-            body = args[0].args[0]
-            holds = all(self._value(body, (i, *stack), frame) for i in self.span(term, stack, frame))
-            self.cut |= holds and bound_of(term) is None
-            return holds
-        first = self._value(args[0], stack, frame)
         if head is t.IF:
-            return self._value(args[1 if first else 2], stack, frame)
-        if head in (t.AND, t.OR, t.IMPLIES):
-            settled = first == (head is t.OR)
-            return head is not t.AND if settled else self._value(args[1], stack, frame)
+            holds, certain = self.truth(args[0], stack, frame)
+            if not certain:
+                raise UntestableError
+            return self._value(args[1 if holds else 2], stack, frame)
+        first = self._value(args[0], stack, frame)
         if head in (t.SUM, t.MAX):
             if (key := (head, first, self._key(args[1], stack, frame))) not in self.memory:
                 if head is t.MAX and not first:
@@ -157,7 +203,7 @@ class World:
         return found
 
 
-_SPECIAL = frozenset({t.ALL, t.IF, t.AND, t.OR, t.IMPLIES, t.SUM, t.MAX, t.DIV, t.POWER})
+_SPECIAL = frozenset({t.IF, t.SUM, t.MAX, t.DIV, t.POWER})
 
 
 @lru_cache(maxsize=1024)

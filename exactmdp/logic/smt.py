@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
 
+from exactmdp.logic import interrupts
 from exactmdp.logic import terms as t
 from exactmdp.logic.terms import BOOL, NAT, REAL, Sort, Term
 
@@ -27,18 +28,20 @@ _listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", def
 class _Encoder:
     """Writes SMT-LIB. Every name in it is made up here, so none comes from a proof file."""
 
-    def __init__(self) -> None:
+    def __init__(self, naming: bool) -> None:
+        self.naming = naming
         self.lines: list[str] = []
         self.functions: dict[object, str] = {}
         self.known: dict[Term, str] = {}
 
     def write(self, term: Term, sort: Sort) -> str:
         if isinstance(term.head, Fraction):
-            size, point = abs(term.head), ".0" * (sort == REAL)
+            size, point = abs(term.head), ".0" if sort == REAL else ""
             text = f"{size}{point}" if size.denominator == 1 else f"(/ {size.numerator}.0 {size.denominator}.0)"
             return f"(- {text})" if term.head < 0 else text
         if term not in self.known:
-            self.known[term] = self._compound(term)
+            text = self._compound(term)
+            self.known[term] = self._named(text, term.sort) if self.naming else text
         return self.known[term] if term.sort == sort else f"(to_real {self.known[term]})"
 
     def _compound(self, term: Term) -> str:
@@ -102,26 +105,34 @@ def _outline(term: Term, parts: list[Term]) -> object:
     return (term.head, *(_outline(arg, parts) for arg in term.args))
 
 
-def obligation(premises: Iterable[Term], goal: Term) -> str:
-    """Write the SMT-LIB assertions that have no solution if the goal follows from the premises."""
-    encoder = _Encoder()
+def obligation(premises: Iterable[Term], goal: Term, naming: bool = False) -> str:
+    """Write the SMT-LIB assertions that have no solution if the goal follows from the premises.
+
+    With `naming`, each subterm is written once and given a name, which keeps the text short where many repeat.
+    """
+    encoder = _Encoder(naming)
     assertions = [f"(assert {encoder.write(formula, BOOL)})" for formula in (*premises, t.NOT(goal))]
     return "\n".join([*encoder.lines, *assertions])
 
 
 def answer(question: str) -> str:
     """Return z3's "unsat", "sat" or "unknown"."""
-    import z3
-
-    solver = z3.SimpleSolver()
-    solver.set(rlimit=WORK_LIMIT, timeout=TIME_LIMIT_MS)
-    solver.from_string(question)
-    verdict = str(solver.check())
-    if verdict == "unknown" and "interrupted" in solver.reason_unknown():
-        raise KeyboardInterrupt  # z3 catches Ctrl-C itself
+    with interrupts.postponed():
+        verdict = _ask_z3(question)
     if verdict == "unsat" and (listener := _listener.get()):
         listener(question)
     return verdict
+
+
+def _ask_z3(question: str) -> str:
+    import z3
+
+    # A context must not be shared between threads. A new one also keeps earlier questions from swaying the answer.
+    solver = z3.SimpleSolver(ctx=z3.Context())
+    # Left to itself, z3 would catch Ctrl-C and answer "unknown".
+    solver.set(rlimit=WORK_LIMIT, timeout=TIME_LIMIT_MS, ctrl_c=False)
+    solver.from_string(question)
+    return str(solver.check())
 
 
 @contextmanager

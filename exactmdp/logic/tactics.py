@@ -13,6 +13,8 @@ from exactmdp.logic.terms import Symbol, Term
 
 ROUNDS = 4
 MAX_PREMISES = 400
+_NO_STATE = "an argument may not be a state"
+_NO_ACTION = "an action may not be one of that state's"
 
 
 @dataclass
@@ -178,11 +180,18 @@ def _demands(head: Symbol, args: Sequence[Term]) -> Iterator[tuple[Term, str]]:
         yield t.GE(args[0], t.ONE), "a maximum may be over nothing"
     elif head is t.MONUS:
         yield t.LE(args[1], args[0]), "an index may be negative"
-    for i, place in enumerate(("S",) if head is t.ACTIONS else head.style.places):
-        if place == "S":
-            yield t.LT(args[i], t.STATES()), "an argument may not be a state"
-        elif place == "A":
-            yield t.LT(args[i], t.ACTIONS(args[i - 1])), "an action may not be one of that state's"
+    elif head.style.parameters:
+        values = dict(zip(head.style.parameters, args, strict=True))
+        for each in head.style.ranges:
+            membership = t.substitute(each, values)
+            yield from side_conditions(membership.args[1])
+            yield membership, _NO_STATE if each.args[1].head is t.STATES else _NO_ACTION
+    else:
+        for i, place in enumerate(("S",) if head is t.ACTIONS else head.style.places):
+            if place == "S":
+                yield t.LT(args[i], t.STATES()), _NO_STATE
+            elif place == "A":
+                yield t.LT(args[i], t.ACTIONS(args[i - 1])), _NO_ACTION
 
 
 def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterator[tuple[Term, str]]:

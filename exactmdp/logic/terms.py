@@ -41,7 +41,8 @@ class Style:
     `places` has an entry for each argument: "S" or "A" for a state or action in brackets, "N" for an index below,
     "R" for a number in brackets, and "below", "operand", "subject" or "object" for a function, whose own places
     stand in `shapes`. `conditional` writes the last argument first, as in P(s′ | s, a). `within` is the range of a
-    variable that stands for a state or an action.
+    variable that stands for a state or an action. A defined symbol has a meaning only where its `parameters` lie in
+    their `ranges`, such as s ∈ S.
     """
 
     places: tuple[str, ...] = ()
@@ -49,6 +50,8 @@ class Style:
     conditional: bool = False
     within: str = "N"
     article: str = ""
+    parameters: tuple["Symbol", ...] = ()
+    ranges: tuple["Term", ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +135,10 @@ class Term:
         )
 
     def __repr__(self) -> str:
+        if type(self.head) is int:
+            return f"#{self.head}"
         name = self.head.name if isinstance(self.head, Symbol) else "λ" if self.head is None else str(self.head)
-        return f"{name}({', '.join(map(repr, self.args))})" if self.args else "#" * (type(self.head) is int) + name
+        return f"{name}({', '.join(map(repr, self.args))})" if self.args else name
 
     @property
     def variables(self) -> frozenset[Symbol]:
@@ -180,6 +185,7 @@ def number(value: int | Fraction) -> Term:
 
 
 ZERO, ONE = number(0), number(1)
+FALSE = LT(ZERO, ZERO)
 
 
 def variable(name: str, result: Sort = NAT, arity: int = 0, style: Style | None = None) -> Symbol:

@@ -16,7 +16,7 @@ from exactmdp.logic.notation import as_text
 from exactmdp.logic.records import Fact, Proof, Statement, Step
 from exactmdp.logic.shapes import Value, comparison, key_of
 from exactmdp.logic.syntax import Node, line_of, parse, prose
-from exactmdp.logic.terms import Symbol, Term
+from exactmdp.logic.terms import KernelError, Symbol, Term
 from exactmdp.progress import report
 
 _AXIOM_TITLES = {"sum": "the definition of a sum", "max": "the definition of a maximum", "power": "the laws of powers"}
@@ -64,7 +64,10 @@ class Theory:
         new._scope = Scope(self._scope.symbols, source, spare)
         new._foundation, new._declared = foundation, set()
         for node in parse(text, source).children:
-            getattr(new, f"_read_{node.data}")(node)
+            try:
+                getattr(new, f"_read_{node.data}")(node)
+            except KernelError as error:
+                raise new._scope.error(node, f"this {node.data} cannot be read: {error}.") from None
         new.latest, new.entries = new.entries, self.entries | new.entries
         if foundation:
             new._fixed = frozenset(new._scope.symbols.values())

@@ -45,7 +45,9 @@ def letter(name: str) -> Math:
     stem = name.rstrip("*′")
     latex = signs(stem).latex.strip() if len(stem) == 1 else rf"\mathit{{{signs(stem).latex}}}"
     marks = name[len(stem) :].replace("′", r"\prime")
-    return Math(name, f"{latex}^{{{marks}}}" if marks else latex + " " * latex.startswith("\\"))
+    if marks:
+        return Math(name, f"{latex}^{{{marks}}}")
+    return Math(name, f"{latex} " if latex.startswith("\\") else latex)  # a space ends the name of a command
 
 
 def closed_up(text: str) -> str:
@@ -65,7 +67,9 @@ def script(mark: str, inside: Math) -> Math:
 def fenced(inside: Math, left: str = "(", right: str = ")") -> Math:
     opening, closing = {"(": ("(", ")"), "|": (r"\lvert ", r"\rvert "), "‖": (r"\lVert ", r"\rVert ")}[left]
     if any(tall in inside.latex for tall in (r"\sum", r"\frac")):
-        opening, closing = r"\Bigl" + opening, r"\Bigr" + closing
+        # The converter to MathML knows a bar's name after \left, but not after \Bigl.
+        before, after = (r"\Bigl", r"\Bigr") if left == "(" else (r"\left", r"\right")
+        opening, closing = before + opening, after + closing
     text = f"({inside.text})" if left == inside.text[0] == "|" else inside.text  # two bars would open a norm
     latex = opening + inside.latex + closing
     # In MathML a bar takes its height and its spacing from the group that it stands in.

@@ -104,7 +104,8 @@ def proof_view(proof: Proof, groundwork: bool = True) -> Document:
     document += closing_view(illustration) if illustration else ()
     used = dict.fromkeys(source.name for source in sources(proof) if isinstance(source, Statement))
     rests = f" It rests on: {', '.join(used)}." if used else ""
-    return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *[Paragraph(_DOUBT)] * proof.doubtful]
+    doubt = [Paragraph(_DOUBT)] if proof.doubtful else []
+    return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *doubt]
 
 
 def counterexample_view(example: Counterexample, groundwork: bool = True) -> Document:

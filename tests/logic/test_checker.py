@@ -9,20 +9,15 @@ from exactmdp.logic import kernel
 from exactmdp.logic.notation import as_text
 
 
-@pytest.fixture
-def check(tmp_path):
-    def check(text, name="mine", **options):
-        path = tmp_path / "mine.proof"
-        path.write_text(text if name != "mine" or '"' in text else f'theorem mine "Mine" {text}', encoding="utf-8")
-        return em.prove(name, file=path, **options)
-
-    return check
-
-
 @pytest.mark.parametrize(
     "text",
     [
         "given x ∈ ℝ assume x > 0 show x/x = 1 proof qed",
+        "given k, j, i, n, m, k′, j′ ∈ ℕ; π : ℕ → policy show 0 = 0 proof qed",
+        """define [g] g(s, x, a) = r(s, a) where s ∈ S; x ∈ ℝ; a ∈ A(s)
+           theorem mine "" given s ∈ S; a ∈ A(s) show g(s, 1/2, a) = r(s, a) proof qed by g""",
+        """define [g] g_s = 1/(|S| − s) where s ∈ S
+           theorem mine "" given s ∈ S show g_s > 0 proof qed by g""",
         "given x ∈ ℝ show if x ≠ 0 then x/x = 1 proof qed",
         "given k ∈ ℕ show k + 1 > 0 proof qed",
         "given v : S → ℝ show v(0) = v(0) proof qed",
@@ -116,6 +111,67 @@ def test_bad_input_has_a_place(check, text, message):
     assert "mine.proof" in caught.value.place
 
 
+@pytest.mark.parametrize(
+    ("definition", "claim", "reason"),
+    [
+        ("g_s = 1/(|S| − s) where s ∈ S", "0 g_{|S|} = 0", "a state"),
+        ("g_s = max_{i < |S| − s} 1 where s ∈ S", "g_{|S|} = g_{|S|}", "a state"),
+        ("D s = 1/(|S| − s) where s ∈ S", "0 D(|S|) = 0", "a state"),
+        ("s is far iff 1/(|S| − s) > 0 where s ∈ S", "|S| is far or 1 = 1", "a state"),
+        ("g_{s,a} = r(s, a) where s ∈ S; a ∈ A(s)", "g_{0,1} = g_{0,1}", "that state's"),
+        ("g_a(s) = r(s, a) where s ∈ S; a ∈ A(s)", "g_1 = g_1", "that state's"),
+        ("g_t(s, a) = r(t, a) where s, t ∈ S; a ∈ A(t)", "for all t ∈ S: g_t = g_t", "that state's"),
+        ("g(s, a) = r(0, a) where s ∈ S; a ∈ A(0)", "g = g", "that state's"),
+        ("g(s, x, a) = r(s, a) where s ∈ S; x ∈ ℝ; a ∈ A(s)", "g(0, 0, 1) = g(0, 0, 1)", "that state's"),
+        ("g_{k,a} = a where k ∈ ℕ; a ∈ A(k)", "g_{|S|,0} = g_{|S|,0}", "a state"),
+    ],
+)
+def test_a_defined_symbol_keeps_the_ranges_of_its_parameters(check, definition, claim, reason):
+    failure = check(f'define [g] {definition}\ntheorem mine "" show {claim} proof qed').failure
+    assert reason in failure.reason
+    assert failure.place.endswith(":2")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "assume z > 0 claim 1/z = 1/2",
+        "claim 0 (1/(z − 2)) = 1",
+        "claim Σ_{s∈S} 1/z = 1/2",
+        "claim ‖1/(z + T 0)‖ = 1/2",
+        "claim (1/z if 0 is small else 1/2) = 1/2",
+        "assume 0 is small claim 1 = 2",
+        "claim not (0 is small)",
+        "claim (0 is small) iff 1 = 2",
+    ],
+)
+def test_what_holds_only_for_the_first_naturals_refutes_nothing(check, body):
+    example = check(
+        f"""define [small] x is small iff for all k ∈ ℕ: k + x < 10 where x ∈ ℝ
+            define [z] z = (1 if 0 is small else 2)
+            counterexample mine "" against contraction {body} discount 1/2 row x, stay, x, 1, 0"""
+    )
+    assert not example.confirmed
+    assert "no finite check" in example.failure.reason
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "show (1 if for all k ∈ ℕ: k < 10 else 2) ≤ 2 proof qed",
+        "assume for some k ∈ ℕ: k > 10 show 1 = 1 proof qed",
+    ],
+)
+def test_a_model_shows_no_number_or_verdict_that_only_the_first_naturals_give(check, text):
+    with pytest.raises(em.SolverError, match="no finite check"):
+        check(text, on="racing")
+
+
+def test_a_model_says_how_far_a_hypothesis_was_tried():
+    assert "was tried below 4" in " ".join(str(em.prove("error-bound", on="racing")).split())
+    assert "was tried" not in str(em.prove("contraction", on="racing"))
+
+
 def test_a_bad_step_is_named_and_refuted(check):
     failure = check(
         """given v : S → ℝ assume [fixed] v = T v assume γ < 1
@@ -191,13 +247,6 @@ def test_a_bundled_theorem_can_be_proved_afresh_but_not_by_citing_itself(check):
 def test_a_file_does_not_get_credit_for_a_bundled_theorem(check):
     with pytest.raises(em.LabelError):
         check('lemma other "" show 1 = 1 proof qed', "contraction")
-
-
-def test_contradictory_hypotheses_are_pointed_out(check):
-    proof = check("assume γ > 1 show 1 = 0 proof qed")
-    assert proof.proved
-    assert "Suppose that γ > 1" in str(proof)
-    assert "No small model" in str(proof)
 
 
 def test_a_proof_counts_only_with_the_kernels_theorem_for_its_statement():

@@ -65,6 +65,17 @@ def test_a_notebook_gets_well_formed_mathml():
         assert "\\" not in "".join(page.itertext())
 
 
+def test_no_page_shows_a_latex_command(tmp_path):
+    path = tmp_path / "tall.proof"
+    tall = "‖v/2‖ + |Σ_{i<n} |x_i/2|| + (1/2 + γ)^n + (‖v/2‖ if |γ/2| ≠ 1 or not (0 ∈ S) else alpha*′ · 2)"
+    path.write_text(
+        f'theorem tall "" given v : S → ℝ; x : ℕ → ℝ; n ∈ ℕ; alpha*′ ∈ ℝ show {tall} = {tall} proof qed', "utf-8"
+    )
+    for survey in em.prove(), em.prove(on="racing"), em.prove(path):
+        assert survey
+        assert not re.findall(r"\\.{,9}", render(survey, "html", proofs=True))
+
+
 def test_bars_are_grouped_with_what_they_enclose():
     """Else a browser stretches them to the tallest thing in the line."""
     page = ElementTree.fromstring(em.prove("greedy-loss")._repr_html_())

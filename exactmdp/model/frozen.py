@@ -53,7 +53,7 @@ def is_pandas(data: Any, axes: int) -> bool:
 def by_label(data: Any) -> Any:
     """Return a Series as a dict from its index, and a DataFrame as a dict of its rows; anything else as it is.
 
-    An empty cell gives no entry.
+    A DataFrame has a cell for every pair of labels, so an empty one gives no entry. A Series keeps its NaN.
     """
     if not (is_pandas(data, 1) or is_pandas(data, 2)):
         return data
@@ -61,10 +61,9 @@ def by_label(data: Any) -> Any:
         if axis.has_duplicates:
             raise ModelError(f"the label {quoted(axis[axis.duplicated()].tolist()[0])} is given twice.")
     if is_pandas(data, 2):
-        return {label: by_label(data.iloc[row]) for row, label in enumerate(data.index.tolist())}
-    filled = data.dropna()
-    entries = filled.to_numpy() if filled.dtype == "float32" else filled.tolist()  # a float32 keeps its precision
-    return dict(zip(filled.index.tolist(), entries, strict=True))
+        return {label: by_label(data.iloc[row].dropna()) for row, label in enumerate(data.index.tolist())}
+    entries = data.to_numpy() if data.dtype == "float32" else data.tolist()  # a float32 keeps its precision
+    return dict(zip(data.index.tolist(), entries, strict=True))
 
 
 def terminal_by_label(terminal: Any) -> Any:

@@ -13,6 +13,7 @@ from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, sugge
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP, ROW_CONVENTION
 from exactmdp.model.rows import distribution_fault, short
+from exactmdp.model.sums import adjustment_of, as_distribution
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1), "stay": (0, 0)}
 EXIT, DONE = "exit", "done"
@@ -212,7 +213,8 @@ class Grid:
         starts = dict.fromkeys(state for state, mark in cells if mark == START)
         start = {state: Fraction(1, len(starts)) for state in starts} or None
         defaults: dict[str, Any] = {"terminal": terminal, "start": start, "convention": self.convention, "grid": self}
-        return MDP(self.transitions(), **(defaults | arguments))
+        mdp = MDP(self.transitions(), **(defaults | arguments))
+        return mdp.already_adjusted(max(map(adjustment_of, [0, *_slips(self.slip).values()])))
 
 
 def _drawing(drawing: Any) -> tuple[tuple[str, ...], ...]:
@@ -249,6 +251,9 @@ def _slips(slip: Any) -> dict[str, Any]:
 def _slip(slip: Any) -> Any:
     if isinstance(slip, Mapping | tuple):
         slip = tuple((_choice(way, _SLIPS), scalar(p)) for way, p in dict(slip).items())
+        # Slips that leave nothing for the intended move may sum to 1 only up to the noise of floats.
+        exact = as_distribution({k: p for k, (_, p) in enumerate(slip)})
+        slip = tuple((way, exact[k]) for k, (way, _) in enumerate(slip))
     else:
         slip = scalar(slip)
     shares = list(_slips(slip).values())

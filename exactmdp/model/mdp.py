@@ -262,11 +262,17 @@ class MDP(Displayable):
 
     def adjusted_like(self, source: "MDP") -> "MDP":
         """Return this model with the `adjustment` of the one from which it took its probabilities."""
-        if (record := source.adjustment) is None:
+        return self.already_adjusted(source._adjustment)
+
+    def already_adjusted(self, record: Adjustment) -> "MDP":
+        """Return this model with the record of an adjustment that was made before it was built."""
+        if not record.distributions:
             return self
-        written, discount, start = self._written
-        written, current = replace(written, adjustment=record), replace(self.structure, adjustment=record)
-        return self._with(_written=(written, discount, start), structure=current, _adjustment=record)
+        structure, discount, start = self._written
+        written, current = (replace(s, adjustment=s.adjustment.joined(record)) for s in (structure, self.structure))
+        return self._with(
+            _written=(written, discount, start), structure=current, _adjustment=self._adjustment.joined(record)
+        )
 
     @property
     def adjustment(self) -> Adjustment | None:

@@ -27,7 +27,10 @@ def read_policy(mdp: MDP, policy: Any) -> list[Mixture]:
     """
     actions = check_model(mdp).structure.actions
     try:
-        policy = _by_state(mdp, policy) if is_pandas(policy, 2) else policy
+        if is_pandas(policy, 2):
+            policy = _by_state(mdp, policy)
+        elif is_pandas(policy, 1):
+            policy = policy.dropna()  # a state with no choice needs no entry
         is_action = isinstance(policy, tuple) and loose_spelling(policy) in {
             loose_spelling(a) for own in set(actions) for a in own
         }
@@ -49,6 +52,8 @@ def _by_state(mdp: MDP, table: Any) -> Any:
         if choosing <= set(map(loose_spelling, side.index)) <= states
         and set(map(loose_spelling, side.columns)) <= actions
     ]
+    if not fitting and table.shape[1] == 1:  # a column of actions
+        return table.iloc[:, 0].dropna()
     if not fitting:
         raise PolicyError("a DataFrame needs the states along one side, and the actions along the other.")
     if len(fitting) == 2 and not table.equals(table.T):

@@ -134,7 +134,8 @@ def read_structure(transitions: Any, terminal: Any) -> Structure:
         if position == MAX_TRANSITIONS:
             check_size(position + 1)
         try:
-            state, action, target, probability, reward = () if isinstance(row, str | dict) else row
+            entries: Any = () if isinstance(row, str | dict) else row
+            state, action, target, probability, reward = entries
             outcome = target, read(probability), read(reward), position
             grouped.setdefault(state, {}).setdefault(action, []).append(outcome)
             hash(target)
@@ -181,7 +182,7 @@ def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
         lengths = (len(row) if isinstance(row, list | tuple) else 0 for row in transitions)
         if dict in set(map(type, transitions)) or all(length == 4 for length in lengths):
             return python_rows(list(transitions), terminal)
-    return python_rows(transitions, terminal) if isinstance(transitions, Mapping) else transitions  # type: ignore[no-any-return]
+    return python_rows(transitions, terminal) if isinstance(transitions, Mapping) else transitions
 
 
 def _read_terminal(terminal: Any, numbers: _Numbers) -> dict[Label, Scalar]:

@@ -163,7 +163,11 @@ def test_a_result_acts_as_a_dict_in_every_way():
     policy, plain = em.solve(RACING).policy, {"cool": "fast", "warm": "slow"}
     assert policy == plain == policy == em.solve(RACING).policy and (policy != plain) is False
     assert dict(policy) == {**policy} == policy | {} == {} | policy == json.loads(json.dumps(policy)) == plain
-    assert (policy.get("COOL"), policy.get("overheated"), [*reversed(policy.values())]) == ("fast", None, ["slow", "fast"])
+    assert (policy.get("COOL"), policy.get("overheated"), [*reversed(policy.values())]) == (
+        "fast",
+        None,
+        ["slow", "fast"],
+    )
     with pytest.raises(TypeError, match="immutable"):
         policy["cool"] = "slow"
 
@@ -171,7 +175,9 @@ def test_a_result_acts_as_a_dict_in_every_way():
 def test_pandas_data_is_read_by_its_labels():
     assert em.value_iteration(RACING, 0, initial=pd.Series({"warm": 1, "cool": 2})).values["cool"] == 2
     series = pd.Series({"overheated": None, "warm": "slow", "cool": "fast"})
-    assert em.evaluate(RACING, series).values == em.solve(RACING).values
+    assert (
+        em.evaluate(RACING, series).values == em.evaluate(RACING, series.to_frame()).values == em.solve(RACING).values
+    )
     table = pd.DataFrame({"warm": {"slow": 1}, "cool": {"fast": 0.25, "slow": 0.75}})
     expected = {"cool": {"slow": Fraction(3, 4), "fast": Fraction(1, 4)}, "warm": "slow"}
     assert em.evaluate(RACING, table).policy == em.evaluate(RACING, table.T).policy == expected
@@ -189,5 +195,7 @@ def test_pandas_data_that_could_mean_two_things_is_refused():
         em.evaluate(numbered, pd.DataFrame([[1, 0], [1, 0]]))
     with pytest.raises(em.ModelError, match="could list the terminal states"):
         em.MDP([(0, 0, 1, 1, 0)], pd.Series([1]))
+    with pytest.raises(em.ExactMDPError, match="nan is not a finite number"):
+        em.value_iteration(numbered, 1, initial=pd.Series([1, np.nan]))
     with pytest.raises(em.PolicyError, match="twice"):
         em.evaluate(numbered, pd.Series([0, 1, 1], index=[0, 1, 1]))

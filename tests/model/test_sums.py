@@ -73,6 +73,11 @@ def test_a_sum_of_exactly_one_keeps_its_meaning():
     assert "rescaled" not in em.as_text(mdp) and "rescaled" not in em.as_data(mdp)["model"]
 
 
+def test_slips_may_miss_one_by_noise():
+    mdp = em.Grid(". 1", slip={"left": math.exp(-1), "right": 1 - math.exp(-1)}).to_mdp()
+    assert mdp.subs(gamma=1).adjustment == (1, Fraction(3, 10**17))
+
+
 def test_a_tiny_probability_is_kept():
     assert shares(loops(1.0, 1e-20))[1] == Fraction(1, 10**20 + 1)
 

@@ -218,7 +218,7 @@ class _Reader:
         for state, action in chain(bare, product(states, actions)):
             outcomes, line = self._outcomes(action, state)
             shares = [p for _, p in outcomes]
-            is_near = abs(sum(p for p in shares if isinstance(p, Fraction)) - 1) <= SUM_TOLERANCE
+            is_near = abs(sum((p for p in shares if isinstance(p, Fraction)), _ZERO) - 1) <= SUM_TOLERANCE
             if not (rescale or is_near) and (fault := distribution_fault(shares)):
                 self.line = line
                 raise ModelError(f"the probabilities of {self._naming(action, state)} {fault}")

@@ -2,46 +2,7 @@
 
 import re
 
-COLUMNS = {
-    "state": [
-        "state",
-        "s",
-        "from",
-        "from_state",
-        "state_from",
-        "source",
-        "src",
-        "current",
-        "current_state",
-        "idstatefrom",
-    ],
-    "action": ["action", "a", "act", "idaction"],
-    "next": [
-        "next",
-        "s'",
-        "s′",
-        "s2",
-        "sp",
-        "s_next",
-        "next_s",
-        "s_prime",
-        "sprime",
-        "next_state",
-        "nextstate",
-        "state'",
-        "to",
-        "to_state",
-        "state_to",
-        "target",
-        "destination",
-        "dest",
-        "dst",
-        "successor",
-        "idstateto",
-    ],
-    "probability": ["probability", "p", "prob", "pr", "transition_probability"],
-    "reward": ["reward", "r", "rewards", "payoff"],
-}
+from exactmdp.model.nested import COLUMNS as COLUMNS
 
 _OBJECTIVES = dict.fromkeys(("max", "maximise", "maximize", "maximum", "reward", "rewards"), "max") | dict.fromkeys(
     ("min", "minimise", "minimize", "minimum", "cost", "costs"), "min"

@@ -1,17 +1,18 @@
 """The model file, in YAML or JSON: rows, nested by state and action, a chain, or a drawn grid."""
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
-from exactmdp.formats.columns import COLUMNS, listed_names, objective_of, unending_of
+from exactmdp.formats.columns import listed_names, objective_of, unending_of
 from exactmdp.formats.spelling import spelt_once
 from exactmdp.formats.yamltree import Node
-from exactmdp.model.builders import CHAIN_ACTION, with_rewards
+from exactmdp.model.builders import with_rewards
 from exactmdp.model.grid import Grid
 from exactmdp.model.mdp import MDP
+from exactmdp.model.nested import ROW_SYNONYMS, read_rows
 from exactmdp.model.rows import MAX_TRANSITIONS
 
 VERSION = 1
@@ -29,15 +30,10 @@ _SYNONYMS = {
     "living_reward": "step",
     "noise": "slip",
 }
-_OUTCOME = ("next", "probability", "reward")
-_ROW = ("state", "action", *_OUTCOME)
-_ROW_SYNONYMS = {word: name for name in _ROW for word in COLUMNS[name]}
 
 _LISTED_ROWS = re.compile(r"""(?:transitions|chain)"?:(?:\s|#.*+)*+[-\[]\s*\[""", re.IGNORECASE)
 _OPENINGS = (":\n", ": \n", ": #", ":  ", ": {", ":{", ": [", ":[")  # of a key whose value is not on its line, or nests
 _SAMPLE = 100_000  # characters
-
-_Outcome = tuple[str, Any, Any, Node]
 
 
 def check_outcomes(text: str, source: str) -> None:
@@ -52,7 +48,7 @@ def check_outcomes(text: str, source: str) -> None:
     own = [
         f"{key}{quote}:"
         for key, quote in set(re.findall(r"""\b([A-Za-z_]{1,30})("?):""", sample))
-        if _ROW_SYNONYMS.get(key.lower(), "next") != "next" and not any(key + quote + x in sample for x in _OPENINGS)
+        if ROW_SYNONYMS.get(key.lower(), "next") != "next" and not any(key + quote + x in sample for x in _OPENINGS)
     ]
     if text.count(":") - sum(map(text.count, (*own, *_OPENINGS))) > MAX_TRANSITIONS:
         raise LimitError(f"the model has more than {MAX_TRANSITIONS:,} transitions, which is the limit.", source)
@@ -85,7 +81,7 @@ def read_model(root: Node, **overrides: Any) -> MDP:
             if key in fields:
                 raise fields[key].error(f"{quoted(key)} belongs to a model that is drawn under 'grid'.")
         terminal = _terminal(fields)
-        rows, origin = _rows(fields[form], terminal, chain=form == "chain")
+        rows, origin = read_rows(fields[form], terminal, chain=form == "chain")
         if "rewards" in fields:
             rewards = {state: _numbers(node) for state, node in fields["rewards"].mapping().items()}
             paid = fields["paid"].text().lower().removeprefix("on ") if "paid" in fields else "leaving"
@@ -170,93 +166,3 @@ def _grid(fields: dict[str, Node]) -> Grid:
             for mark, jump in jumps.items()
         }
     return Grid(drawing, terminal=_terminal(fields), **options)
-
-
-def _rows(node: Node, terminal: Container[str], chain: bool) -> tuple[list[Any], Callable[[int], Node]]:
-    """Return the rows, and a function from the position of a row to where it was written."""
-    if isinstance(node.value, list):
-        return _listed_rows(node, chain), node.item
-    states = node.mapping("rows, or a mapping from states")
-    rows, origins = [], []
-
-    def is_state(word: str) -> bool:
-        return word in states or word in terminal
-
-    for state, entry in states.items():
-        if not entry.value:
-            if state in terminal:
-                continue
-            raise entry.error(
-                f"the state {quoted(state)} has no actions. If the process ends there, list it under 'terminal'."
-            )
-        actions = {CHAIN_ACTION: entry} if chain else entry.mapping("a mapping from actions to their outcomes")
-        for action, written in actions.items():
-            outcomes = list(_outcomes(written, is_state))
-            if not outcomes:
-                raise written.error(f"{quoted(action)} in {quoted(state)} has no outcomes.")
-            for target, probability, reward, origin in outcomes:
-                rows.append((state, action, target, probability, reward))
-                origins.append(origin)
-    return rows, origins.__getitem__
-
-
-def _listed_rows(node: Node, chain: bool) -> list[Any]:
-    names = tuple(name for name in _ROW if not chain or name != "action")
-    # Rewards are left out of every row or of none, or else a decimal comma could pass for one more entry.
-    short = all(type(row) is not list or len(row) == len(names) - 1 for row in node.value)
-    rows = []
-    for position, row in enumerate(node.value):
-        if type(row) is not list or len(row) != len(names) - short or set(map(type, row)) != {str}:
-            row = _entries(node.item(position), names, len(names) - short)
-        if chain:
-            row = [row[0], CHAIN_ACTION, *row[1:]]
-        rows.append(row if len(row) == 5 else [*row, 0])
-    return rows
-
-
-def _entries(node: Node, names: tuple[str, ...], length: int) -> list[Any]:
-    """Read a row or an outcome, written as a list of `length` entries or as a mapping from `names`."""
-    if isinstance(node.value, dict):
-        synonyms = {word: name for word, name in _ROW_SYNONYMS.items() if name in names}
-        fields = node.fields(names, names[:-1], synonyms)
-    else:
-        form = f"[{', '.join(names)}]"
-        parts = node.sequence(form)
-        if len(parts) != length:
-            hint = " Write decimals with a point, and put names with commas in quotes." if len(parts) > length else ""
-            raise node.error(f"expected {form}, but found {len(parts)} entries.{hint}")
-        fields = dict(zip(names, parts, strict=False))
-    numeric = ("probability", "reward")
-    return [fields[n].text("a number") if n in numeric else fields[n].label() for n in names if n in fields]
-
-
-def _outcomes(node: Node, is_state: Callable[[str], bool], reward: Any = None) -> Iterator[_Outcome]:
-    """Read what an action leads to. `reward` is the one that was given for the whole action."""
-
-    def outcome(target: str, probability: Any, own: Any, origin: Node) -> _Outcome:
-        if own is not None and reward is not None:
-            raise origin.error("there is a reward both for the action and for this outcome. Keep one.")
-        return target, probability, own or reward or 0, origin
-
-    if isinstance(node.value, str):
-        yield outcome(node.value, 1, None, node)
-    elif isinstance(node.value, list):
-        for part in node.sequence():
-            target, probability, *own = _entries(part, _OUTCOME, 2 if _is_list_of(part, 2) else 3)
-            yield outcome(target, probability, own[0] if own else None, part)
-    else:
-        entries = node.mapping("a next state, or next states with their probabilities")
-        keywords = [key for key in entries if key.lower() in ("to", "next", "reward") and not is_state(key)]
-        if reward is None and any(key.lower() != "reward" for key in keywords):
-            fields = node.fields(("to", "reward"), ["to"], {"next": "to"})
-            yield from _outcomes(fields["to"], is_state, fields["reward"].text() if "reward" in fields else None)
-            return
-        if reward is None and keywords:
-            reward = entries.pop(keywords[0]).text("a number")
-        for target, part in entries.items():
-            probability, *own = [part.value] if isinstance(part.value, str) else _entries(part, _OUTCOME[1:], 2)
-            yield outcome(target, probability, own[0] if own else None, part)
-
-
-def _is_list_of(node: Node, length: int) -> bool:
-    return isinstance(node.value, list) and len(node.value) == length

@@ -50,7 +50,7 @@ def unrounded_distribution(printed: tuple[Fraction, ...], fewest: int = FEWEST_D
     ['1/65536', '65535/65536']
     """
     shares = [unrounded(p, fewest) for p in printed]
-    missing = 1 - sum(shares)
+    missing = 1 - sum(shares, Fraction(0))
     if not missing:
         return shares
     # One probability that has no short form may be what the others leave.

@@ -91,18 +91,18 @@ def drn_text(mdp: MDP, *, shift: Number = 0, original: bool = True) -> str:
 
 
 def _original(text: str, source: str) -> MDP | None:
-    """Return the model in the comments, unless the file has been edited so that it no longer stands for it."""
+    """Return the model that `drn_text` left in the comments, if there is one."""
     from exactmdp.formats.document import read_model
     from exactmdp.formats.yamltree import parse_tree
-
-    def tokens(drn: str) -> list[str]:
-        return re.sub(r"(?m)^//.*", "", drn).split()
 
     held = re.findall(rf"(?m)^{_ORIGINAL}(.*)", text)
     if not held:
         return None
-    mdp = read_model(parse_tree("\n".join(held), f"{source}, in its comments", is_json=True))
-    return mdp if tokens(drn_text(mdp, original=False)) == tokens(text) else None
+    return read_model(parse_tree("\n".join(held), f"{source}, in its comments", is_json=True))
+
+
+def _tokens(text: str) -> list[str]:
+    return re.sub(r"(?m)^//.*", "", text).split()
 
 
 class _Reader:
@@ -235,7 +235,13 @@ def read_drn(text: str, source: str, target: str | None = None, reward: str | No
     try:
         check_size(text.count("\t\t"))
         if target is None and reward is None and (mdp := _original(text, source)):
-            return mdp.replace(**arguments) if arguments else mdp
+            if _tokens(drn_text(mdp, original=False)) == _tokens(text):
+                return mdp.replace(**arguments) if arguments else mdp
+            # The file has been edited. Its numbers count, but only the comments know what the question is.
+            arguments.setdefault("objective", mdp.objective)
+            if mdp.unending and mdp.exact_discount == 1:
+                target, reward = "done", "reward"
+                arguments.setdefault("unending", mdp.unending)
         reader.read(text)
     except ExactMDPError as error:
         raise error.at(f"{source}:{reader.line}" if reader.line else source) from None

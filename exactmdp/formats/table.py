@@ -11,7 +11,7 @@ from typing import Any
 
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.columns import COLUMNS, listed_names, objective_of, unending_of
-from exactmdp.formats.episodes import ending_at_flags
+from exactmdp.formats.episodes import ending_at_flags, reached_only_by_ending
 from exactmdp.formats.sheets import Sheet
 from exactmdp.formats.spelling import spelt_once
 from exactmdp.model.builders import CHAIN_ACTION, Row
@@ -174,7 +174,12 @@ def read_table(sheets: list[Sheet], **overrides: Any) -> MDP:
     try:
         if "terminal" in reader.columns:
             flags = list(map(reader.flag, origins))
-            rows, arguments["terminal"] = ending_at_flags(rows, flags, arguments["terminal"])
+            ends = reached_only_by_ending(rows, flags, arguments["start"] or ())
+            # The table may give moves even to these states, but nobody ever makes them.
+            terminal = dict.fromkeys((row[0] for row in rows if row[0] in ends), 0) | arguments["terminal"]
+            kept = [n for n, row in enumerate(rows) if row[0] not in ends]
+            origins = [origins[n] for n in kept]
+            rows, arguments["terminal"] = ending_at_flags([rows[n] for n in kept], [flags[n] for n in kept], terminal)
         return spelt_once(MDP(rows, **(arguments | overrides)))
     except ModelError as error:
         error.message = error.message.replace("list it under 'terminal'", "add a row for it with the action terminal")

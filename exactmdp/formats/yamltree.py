@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from exactmdp.errors import FormatError, LimitError, quoted, suggestion
+from exactmdp.errors import FormatError, LimitError, quoted
 from exactmdp.formats.limits import MAX_DEPTH, MAX_ENTRIES, MAX_LISTS, TOO_DEEP
+from exactmdp.model.nested import read_fields
 
 _Outline = tuple[int, list[Any]]
 """The line of a part, and the outlines of its own parts; in a mapping, keys and values alternate."""
@@ -131,20 +132,7 @@ class Node:
         self, known: Iterable[str], required: Iterable[str] = (), synonyms: Mapping[str, str] | None = None
     ) -> dict[str, "Node"]:
         """Return the entries of a mapping with fixed keys, in any letter case. An empty entry counts as absent."""
-        names = {name: name for name in known} | dict(synonyms or {})
-        found: dict[str, Node] = {}
-        for key, node in self.mapping().items():
-            name = names.get(key) or names.get(re.sub(r"[-\s]+", "_", key.strip().lower()))
-            if name is None:
-                hint = suggestion(key, names) or f" The keys are {', '.join(dict.fromkeys(names.values()))}."
-                raise node.error(f"{quoted(key)} is not a key here.{hint}")
-            if found.setdefault(name, node) is not node:
-                raise node.error(f"{quoted(key)} repeats the key {quoted(found[name]._key)}.")
-        found = {name: node for name, node in found.items() if node.value is not None}
-        for name in required:
-            if name not in found:
-                raise self.error(f"{quoted(name)} is missing.")
-        return found
+        return read_fields(self, known, required, synonyms)
 
 
 class _Repeated(dict[str, Any]):

@@ -11,7 +11,8 @@ from exactmdp.render.maths import name
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|.", re.DOTALL)
 _OPENING, _CLOSING = ("{", r"\left", r"\begin"), ("}", r"\right", r"\end")
 _CASES = re.compile(r"\\begin\{cases\}(.*?)\\end\{cases\}")
-_BREAK_BEFORE = re.compile(r"(?<= )(?:[-+=<>] |\\(?:approx|le|ge|ne) )|/|\\cdot |(?<=\))\(")
+_SPACED = r"[-+=<>] |\\(?:approx|le|ge|ne) "
+_BREAK_BEFORE = re.compile(rf"(?<= )(?:{_SPACED})|/|\\cdot |(?<=\))\(")
 _END_OF_TERM = re.compile(r"\s*(?:$|[-+=<>,;)\]]|\\(?:approx|le|ge|ne|UserText)\b)")
 _DIGITS_TOGETHER = 10
 
@@ -81,5 +82,5 @@ def pieces(source: str, longest: int) -> list[str]:
             cuts.update(range(token.start() + _DIGITS_TOGETHER, token.end(), _DIGITS_TOGETHER))
     starts = sorted(cuts)
     parts = [source[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
-    # After an empty group, + and - are spaced as operations and not as signs.
-    return [parts[0], *("{}" + part if part.startswith(("+ ", "- ")) else part for part in parts[1:])]
+    # After an empty group, an operation or a relation keeps the space before it.
+    return [parts[0], *("{}" + part if re.match(_SPACED, part) else part for part in parts[1:])]

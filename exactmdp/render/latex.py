@@ -128,6 +128,11 @@ def _columns(table: Table) -> str:
     )
 
 
+def _ended(row: str) -> str:
+    """End a row of a table. A denominator needs room, or it touches the numerator below it."""
+    return row + (r" \\[3pt]" if r"\frac" in row else r" \\")
+
+
 def _table(table: Table) -> str:
     cells = [plain(cell) for row in table.rows for cell in row]
     if len(table.header) > _MOST_COLUMNS and _columns(table) != table.sides:
@@ -137,7 +142,7 @@ def _table(table: Table) -> str:
     shrinks = columns != table.sides and len(table.rows) <= 36 and all(len(cell) < 45 for cell in cells)
     columns = table.sides if shrinks else columns
     write_cell = inline if columns == table.sides else _wrapping
-    header, *rows = (" & ".join(map(write_cell, row)) + r" \\" for row in (table.header, *table.rows))
+    header, *rows = (_ended(" & ".join(map(write_cell, row))) for row in (table.header, *table.rows))
     if shrinks or (len(rows) <= 16 and sum(map(len, cells)) <= 10 * _LINE):
         indent = r"\hspace*{\LTleft}" if columns == table.sides and not shrinks else ""
         lines = [rf"\Fit{{{indent}\begin{{tabular}}{{{columns}}}", header, r"\hline", *rows, r"\end{tabular}}\medskip"]

@@ -34,7 +34,7 @@ def test_a_name_in_markdown_does_not_join_its_value():
         (r"-\frac{1 + x}{2 x y z}", ["-(1 ", "{}+ x)", "/(2 x y z)"]),
         (r"\frac{1}{1 - x}y", ["(1", "/(1 ", "{}- x))y"]),
         (r"2\frac{12345}{7}", ["2(12345", "/7)"]),
-        (r"x^{1 + k} = \left(1 + x\right)", ["x^{1 + k} ", r"= \left(1 + x\right)"]),
+        (r"x^{1 + k} = \left(1 + x\right)", ["x^{1 + k} ", r"{}= \left(1 + x\right)"]),
     ],
 )
 def test_a_broken_formula_keeps_its_meaning(source, broken):

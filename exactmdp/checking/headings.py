@@ -34,6 +34,14 @@ _NUMBERING = re.compile(
 )
 _INVITATION = re.compile(r" ?[=:]? ?(?:\?|_{2,}|…|\.\.\.)?$")
 
+# As in "γ = 0.9 /2", "V*(s) > 3 - 2" and "V*(s) = (2)"
+_AFTER_A_VALUE = re.compile(
+    r"(?<=[0-9])(?: - ?[0-9.]+| ?[([][^()]*[])])$| /[0-9.]+$|[./][0-9]+ ?/ ?[0-9]+$|(?<== )\([0-9.]+\)$"
+)
+# A bullet, or a number that neither +, * nor a relation joins to what follows
+_BEFORE_A_FORMULA = re.compile(r"- |[^<>=≤≥≠γ+*]*[0-9][^<>=≤≥≠γ+*(]*$|[0-9.]+ [γ(]")
+_END_OF_FORMULA = re.compile(r"\)*(?:\^[0-9]| ?[-+*/] ?(?:γ|\(.*[^\W\d].*\)))?")
+
 
 class Heading(NamedTuple):
     text: str
@@ -91,20 +99,26 @@ def split_heading(heading: str) -> Heading:
     return Heading(_INVITATION.sub("", text, count=1), _amount(points[0]))
 
 
-def refuse_stray_numbers(text: str) -> None:
-    """Refuse a question that would be arithmetic with what may be its number, its points or a unit."""
+def _stray(text: str) -> str:
+    """Return the part of a question that would be read as arithmetic, but may be a label."""
     body = cut_clauses(text)[0]
     names = [(start, name) for start, name in names_in(body) if name.arguments is not None or name.letter == "gain"]
-    # A last number after a clause or a comparison, as in "at γ = 0.9 /2"
-    stray = re.search(r"(?<=[0-9])(?: - ?[0-9.]+| ?[([][^()]*[])])$| /[0-9.]+$|(?<=\.[0-9]) ?/ ?[0-9]+$", text)
-    found = stray[0] if stray and not (names and names[-1][1].end == len(text)) else ""
-    if names and not PROSE.search(body) and unwrapped(body, "(") == body:
-        before, after = body[: names[0][0]], body[names[-1][1].end :]
-        if re.fullmatch(r"[^<>=≤≥≠γ+*]*[0-9][^<>=≤≥≠γ+*(]*", before):
-            found = before
-        elif not related(body)[1] and not re.fullmatch(r"\)*(?:\^[0-9]| ?[-+*/] ?(?:γ|\(.*[^\W\d].*\)))?", after):
-            found = after
-    if found:
+    ends_in_name = bool(names) and names[-1][1].end == len(text)
+    if not ends_in_name and (last := _AFTER_A_VALUE.search(text)):
+        return last[0]
+    if not names or PROSE.search(body) or unwrapped(body, "(") == body[1:-1].strip():
+        return ""
+    before, after = body[: names[0][0]], body[names[-1][1].end :]
+    if _BEFORE_A_FORMULA.match(before):
+        return before
+    if related(body)[1]:
+        return after if re.match(r" ?[\w(]", after) else ""
+    return "" if _END_OF_FORMULA.fullmatch(after) else after
+
+
+def refuse_stray_numbers(text: str) -> None:
+    """Refuse a question that would be arithmetic with what may be its number, its points or a unit."""
+    if found := _stray(text):
         raise ClaimError(
             f"{quoted(found.strip())} may be the question's number, its points, a unit or arithmetic. Write a number "
             "as in '1.2: V*(s)', points as in 'V*(s) (2 points)', and a formula in brackets, as in '(V*(s)/2)'."

@@ -26,7 +26,7 @@ def is_question(heading: str, scope: Scope) -> bool:
         return True
     if any(find_state(scope.mdp, inner) is not None for inner in re.findall(r"\w\(([^()]*)\)", body)):
         return True
-    if re.search(r"\b(?:gain|breakpoints?)\b", body, re.IGNORECASE):
+    if re.match(r"[\W\d]*(?:gain|breakpoints?)\b(?! [a-z]{3})", body, re.IGNORECASE):
         return True
     try:
         names = names_in(body)

@@ -27,6 +27,9 @@ _ASSIGNMENT = re.compile(
 _KEYS = "|".join(key for key in KEYS if key not in ("title", "claims"))
 _KEYED = re.compile(rf"(?:{_KEYS}|parameters) ?[:=]|(?:set|assume) \w+ ?[=<>≤≥]", re.IGNORECASE)
 _POLICY = re.compile(r"(?:policy(?: \w+'*)?|(?:pi|π)_?0) ?[:=] ?[^\s?_]", re.IGNORECASE)
+_COLUMN_OF_SETTINGS = re.compile(
+    r"(?:γ|discount\w*|horizon|tolerance|precision|digits|(?:decimal )?places|sweeps)\b|policy$", re.IGNORECASE
+)
 # What no mere title would hold
 _SUSPECT = re.compile(
     r"=|(?<![\w.,/])0?\.[0-9]|(?<![\w.,/])0,[0-9]|\b(?:undiscounted|no discount\w*|in[- ]place|gauss.seidel)\b"
@@ -89,12 +92,14 @@ def _values(scope: Scope) -> dict[str, Scalar]:
 
 
 def values_in_force(scope: Scope) -> tuple[tuple[str, str], ...]:
-    """Return γ and the other symbols that have a value, as they are shown."""
-    return tuple(
+    """Return γ, the other symbols that have a value, and any horizon, as they are shown."""
+    horizon = () if scope.horizon is None else (("horizon", str(scope.horizon)),)
+    symbols = tuple(
         (shown_name(name), approximate_text(value, 6) if 10**6 % value.denominator == 0 else number_text(value))
         for name, value in _values(scope).items()
         if isinstance(value, Fraction)
     )
+    return symbols + horizon
 
 
 @dataclass
@@ -119,6 +124,9 @@ class SheetSettings:
             elif not _symbol(text.partition(":")[0], self.reader.scope):
                 doubtful.append((roster.header, text))
         named = {column: cell for column, cell in enumerate(beside) if _symbol(_plain(cell), self.reader.scope)}
+        for column, cell in enumerate(beside):
+            if _COLUMN_OF_SETTINGS.match(cell) and not is_setting(cell, self.reader.scope):
+                named.setdefault(column, cell)
         for row in range(roster.header + 1, len(sheet.rows)):
             doubtful += [(row, f"{key} = {sheet.cell(row, k)}") for k, key in named.items() if sheet.cell(row, k)]
             doubtful += [(row, text) for text in self._stated_below(row)]
@@ -155,7 +163,8 @@ class SheetSettings:
             return [_plain(cell) for cell in cells if " " in cell and "@" not in cell]
         headed = {column for column, heading in enumerate(roster.headings) if heading}
         margin = ["" if column in headed else cell for column, cell in enumerate(cells)]
-        return [text for _, text in _phrases(margin, scope) if is_setting(text, scope)]
+        remarks = [cell for cell in roster.details(row) if re.search("[:=] ?[-0-9.]", cell)]
+        return [text for text in (*remarks, *(text for _, text in _phrases(margin, scope))) if is_setting(text, scope)]
 
     def _use(self, row: int, text: str) -> None:
         before, place = dict(self.reader.scope.settings), self.roster.sheet.place(row)

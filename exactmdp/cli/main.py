@@ -2,9 +2,11 @@
 
 import argparse
 import io
+import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -35,6 +37,7 @@ BAD_INPUT = 2
 OWN_FAULT = 3  # Python's own status for a crash is 1, which here means "wrong"
 INTERRUPTED = 130
 READER_LEFT = 141  # as for any program that writes into a pipe such as `| head`
+_NO_MEMORY = "there is not enough memory for this."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -84,6 +87,35 @@ def _version() -> str:
     return f"exactmdp {version('exactmdp')}"
 
 
+@contextmanager
+def _no_exit_from_libraries() -> Iterator[None]:
+    """Under a limit on memory, NumPy's OpenBLAS calls C's exit(1). Catch that with an exit handler, and give 2."""
+    if sys.platform != "linux":
+        yield
+        return
+    from resource import RLIM_INFINITY, RLIMIT_AS, RLIMIT_DATA, getrlimit
+
+    if getrlimit(RLIMIT_AS)[0] == getrlimit(RLIMIT_DATA)[0] == RLIM_INFINITY:
+        yield
+        return
+    import ctypes
+
+    is_running = True
+
+    def on_exit(_: object) -> None:
+        if is_running:
+            write_error(_NO_MEMORY)
+            os._exit(BAD_INPUT)
+
+    libc, handler = ctypes.CDLL(None), ctypes.CFUNCTYPE(None, ctypes.c_void_p)(on_exit)
+    libc.__cxa_atexit(handler, None, handler)  # the last argument is the key by which it is removed
+    try:
+        yield
+    finally:
+        is_running = False
+        libc.__cxa_finalize(handler)
+
+
 def _run(words: list[str]) -> int:
     require_output()
     for stream in sys.stdout, sys.stderr:
@@ -105,7 +137,7 @@ def _fault_text(error: Exception) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status. Only a verdict gives 1."""
     try:
-        with interruptible():
+        with interruptible(), _no_exit_from_libraries():
             return _run(list(sys.argv[1:] if arguments is None else arguments))
     except BrokenPipeError:
         return READER_LEFT
@@ -114,7 +146,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ExactMDPError, OSError) as error:
         status, message = BAD_INPUT, str(error)
     except MemoryError:
-        status, message = BAD_INPUT, "there is not enough memory for this."
+        status, message = BAD_INPUT, _NO_MEMORY
     except Exception as error:
         status, message = OWN_FAULT, _fault_text(error)
     write_error(message)  # only now, when the memory that the failed work held is free

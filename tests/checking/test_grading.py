@@ -197,9 +197,10 @@ def test_numbers_and_points_in_a_heading_are_no_arithmetic(tmp_path, heading, po
 @pytest.mark.parametrize(
     "heading",
     [
-        *(f"{start}V*(cool)" for start in ("1.2 ", "2 ", "2", "1 - ", "1-2 ", "1.", "3/ ", "2 x ")),
+        *(f"{start}V*(cool)" for start in ("1.2 ", "2 ", "2", "1 - ", "1-2 ", "1.", "3/ ", "2 x ", "- ", "1 γ ")),
         *(f"V*(cool){end}" for end in ("/2", " / 2", " 2", " - 2", " +2", " *2", " (1+1)", " (10%)", " %", " (γ)")),
         *(f"V*(cool){end}" for end in (" ($)", " [euros]", " (2 d.p.)", " (2) (3)", " at γ = 0.9 /2", " at γ = 0.9/2")),
+        *("1.2 (V*(cool))", "V*(cool) γ=0.9", "V*(cool) = (2)", "V*(cool) at γ = 1/2/2"),
         *("1.2 V*(cool) > 3", "V*(cool) > 3 /2", "1.2 gain", "2 pi*", "1.2 V_2 (cool)", "V*(cool) > 3 - 2"),
     ],
 )
@@ -245,6 +246,10 @@ def test_a_stated_discount_is_used_and_named(tmp_path, text):
         "name,discount,V*(cool)\nAda,0.9,15.5\nBo,0.5,3.5\n",
         ",,γ = 0.9\nname,V*(warm),V*(cool)\nAda,2.5,15.5\n",
         "name,V*(cool)\n,2\nAda,3.5\n",
+        "name,V*(cool)\nmax,2.5\nAda,3.5\n",
+        "name,V*(cool),horizon\nAda,2,1\n",
+        "name,V*(cool),discount used\nAda,15.5,0.9\n",
+        "name,V*(cool),notes\nAda,15.5,discount: 0.9\n",
         "name,V*(cool)\nunit,%\nAda,350\n",
         "name,V*(cool) (3)\npoints,2\nAda,3.5\n",
         f"{ANSWERS}name,V*(warm)\nAda,2.5\n",

@@ -64,3 +64,34 @@ def test_an_interrupt_that_a_library_swallows(monkeypatch, capsys, then):
     finally:
         signal.signal(signal.SIGINT, before)
     assert capsys.readouterr() == ("", "exactmdp: stopped.\n")
+
+
+@pytest.mark.parametrize(("work", "status"), [("ctypes.CDLL(None).exit(1)", 2), ("1", 1), ("0", 0)])
+def test_a_library_that_exits_for_lack_of_memory(work, status):
+    script = f"""
+import ctypes, resource, sys
+from exactmdp.cli import main, solve
+resource.setrlimit(resource.RLIMIT_AS, (2**40, resource.getrlimit(resource.RLIMIT_AS)[1]))
+solve.run = lambda args: {work}
+sys.exit(main.main(["solve", "racing"]))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == status
+
+
+def test_threads_of_a_new_process():
+    script = """
+import sys, time
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+import exactmdp as em
+
+def work(number):
+    time.sleep(number / 20)  # so that some threads read numbers while others import sympy
+    mdp = em.MDP([("s", "stay", "s", 1, Fraction(1)), ("s", "leave", "end", 1, 2.0)], ["end"])
+    return [str(point) for point in em.regions(mdp).breakpoints]
+
+sys.setswitchinterval(1e-5)
+print(list(ThreadPoolExecutor(8).map(work, range(8))))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stderr, done.stdout.strip()) == ("", str([["1/2"]] * 8))  # 1/(1 - γ) = 2 at γ = 1/2

@@ -145,7 +145,8 @@ class Grading(Displayable):
     def _summary(self) -> list[list[Cell]]:
         rows: list[list[Cell]] = [["question", *STATUSES, "commonest wrong answers"]]
         rows += [[question, *counts.values(), common_text(common)] for question, counts, common in self.tallies]
-        rows += [[], *(["marked at", f"{symbol} = {value}"] for symbol, value in self.settings)]
+        rows.append([])
+        rows += [["marked at", f"{symbol} = {value}"] for symbol, value in self.settings]
         rows += [["not a student", f"{label} (line {line})"] for line, label in self.skipped]
         rows += [[], ["slip", "students"]]
         rows += [[text, count] for _, text, count in self.mistakes]

@@ -25,7 +25,9 @@ _SUMMARY = re.compile(
     r"|(?:number |no |percent |percentage )?(?:correct|wrong)|all(?: students)?"
     r"|(?:answer )?key|(?:(?:correct|right|model|expected|exact|sample) )?(?:answers?|solutions?)|expected|reference"
 )
-_FOOTNOTE = re.compile(r"#\s|(?:notes?|source|comments?):|(?:generated|exported|printed|created|end of)\b", re.I)
+_FOOTNOTE = re.compile(
+    r"#\s|[-=_*`~]+$|(?:notes?|source|comments?):|(?:generated|exported|printed|created|end of)\b", re.I
+)
 _UNIT = re.compile(
     r"[([][^0-9]*[])]|[$€£%-]|(?:in )?(?:(?:\w+ )?units?|dollars|euros|usd|eur|points|reward|value|action)", re.I
 )
@@ -117,9 +119,9 @@ class Roster:
             is_extreme = label in ("max", "min") and bool(students)
             is_pair = {label, labels.get(row + 1)} == {"max", "min"}
             follows = others[-1:] == [row - 1]
+            may_describe = row <= self.header + 2 or _POINTS.fullmatch(label) or _UNITS.fullmatch(label)
             if (
-                self.take_points(row)
-                or self._is_units(row)
+                (may_describe and (self.take_points(row) or self._is_units(row)))
                 or self._is_header_again(row)
                 or is_setting(row)
                 or _SUMMARY.fullmatch(label)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import zip_longest
 
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text
@@ -27,6 +28,7 @@ _ASSIGNMENT = re.compile(
 _KEYS = "|".join(key for key in KEYS if key not in ("title", "claims"))
 _KEYED = re.compile(rf"(?:{_KEYS}|parameters) ?[:=]|(?:set|assume) \w+ ?[=<>≤≥]", re.IGNORECASE)
 _POLICY = re.compile(r"(?:policy(?: \w+'*)?|(?:pi|π)_?0) ?[:=] ?[^\s?_]", re.IGNORECASE)
+_OPENS_SETTING = re.compile(rf"[:=γ]|^\W*(?:gamma|policy|{_KEYS})", re.IGNORECASE)
 _COLUMN_OF_SETTINGS = re.compile(
     r"(?:γ|discount\w*|horizon|tolerance|precision|digits|(?:decimal )?places|sweeps)\b|policy$", re.IGNORECASE
 )
@@ -53,7 +55,7 @@ def _symbol(text: str, scope: Scope) -> str | None:
 
 
 def _plain(cell: str) -> str:
-    return " ".join(tidied(cell).split()).strip("#; ")
+    return " ".join(tidied(cell[:2000]).split()).strip("#; ")
 
 
 def defines_policy(cell: str) -> bool:
@@ -62,14 +64,14 @@ def defines_policy(cell: str) -> bool:
 
 def is_setting(cell: str, scope: Scope) -> bool:
     """Tell whether a cell is a setting and nothing else."""
-    text = _plain(cell[:2000])
+    text = _plain(cell)
     given = _ASSIGNMENT.fullmatch(text.strip("()."))
     return bool(_KEYED.match(text) or _POLICY.match(text) or (given and _symbol(given["name"], scope)))
 
 
 def _phrases(cells: list[str], scope: Scope) -> Iterator[tuple[int, str]]:
     """Yield each cell with its column. A key and the value next to it are one phrase."""
-    filled = [(column, _plain(cell[:2000])) for column, cell in enumerate(cells) if cell]
+    filled = [(column, _plain(cell)) for column, cell in enumerate(cells) if cell]
     while filled:
         column, text = filled.pop(0)
         key = text.rstrip(":= ")
@@ -82,9 +84,9 @@ def _phrases(cells: list[str], scope: Scope) -> Iterator[tuple[int, str]]:
 
 def is_setting_row(cells: list[str], scope: Scope) -> bool:
     """Tell whether a row below the header begins with a setting. A team that is called Gamma is none."""
-    column, text = next(_phrases(cells[:4], scope), (0, ""))
-    is_name = re.fullmatch(r"Gamma(?: [0-9]+)?|[^\W\d]{1,2}(?: [0-9]+)?", cells[column]) and cells[column] != "γ"
-    return column == 0 and not is_name and is_setting(text, scope)
+    if not _OPENS_SETTING.search(cells[0]) or re.fullmatch(r"Gamma(?: [0-9]+)?", cells[0]):
+        return False
+    return is_setting(next(_phrases(cells[:4], scope))[1], scope)
 
 
 def _values(scope: Scope) -> dict[str, Scalar]:
@@ -161,10 +163,10 @@ class SheetSettings:
             return [text for _, text in _phrases(cells, scope)]
         if not any(roster.answers(row)) and sum(map(bool, cells)) == 1:
             return [_plain(cell) for cell in cells if " " in cell and "@" not in cell]
-        headed = {column for column, heading in enumerate(roster.headings) if heading}
-        margin = ["" if column in headed else cell for column, cell in enumerate(cells)]
-        remarks = [cell for cell in roster.details(row) if re.search("[:=] ?[-0-9.]", cell)]
-        return [text for text in (*remarks, *(text for _, text in _phrases(margin, scope))) if is_setting(text, scope)]
+        texts = [cell for cell in roster.details(row) if re.search("[:=] ?[-0-9.]", cell)]
+        margin = ["" if heading else cell for heading, cell in zip_longest(roster.headings, cells, fillvalue="")]
+        texts += [text for _, text in _phrases(margin, scope)]
+        return [text for text in texts if is_setting(text, scope)]
 
     def _use(self, row: int, text: str) -> None:
         before, place = dict(self.reader.scope.settings), self.roster.sheet.place(row)

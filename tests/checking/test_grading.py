@@ -290,7 +290,7 @@ def test_a_summary_row_is_named_and_is_no_student(tmp_path, label):
         ("{header}units,dollars,dollars\n{rows}", 2),
         ("{header},($),($)\n{rows}", 2),
         ("{header}{rows},7,5\n", 2),
-        ("{header}{rows}{header}Generated on 1 March\n", 2),
+        ("{header}{rows}{header}Generated on 1 March\n```\n", 2),
     ],
 )
 def test_rows_of_points_and_units(tmp_path, text, score):

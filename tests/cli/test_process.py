@@ -88,7 +88,7 @@ import exactmdp as em
 def work(number):
     time.sleep(number / 20)  # so that some threads read numbers while others import sympy
     mdp = em.MDP([("s", "stay", "s", 1, Fraction(1)), ("s", "leave", "end", 1, 2.0)], ["end"])
-    return [str(point) for point in em.regions(mdp).breakpoints]
+    return [str(point.rational) for point in em.regions(mdp).breakpoints]
 
 sys.setswitchinterval(1e-5)
 print(list(ThreadPoolExecutor(8).map(work, range(8))))

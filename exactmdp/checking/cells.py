@@ -237,6 +237,8 @@ class Line:
 
     def is_unbounded(self, statement: Comparison | Choice | Optimality, cell: Cell) -> bool:
         """Tell whether a cell is a point with γ = 1 at which values that the statement is about are infinite."""
+        if self.oracle.mdp.unending:  # such a model says what holds at γ = 1, which need not be the limit
+            return False
         here = self.at(cell.point) if cell.span.is_point else None
         if here is None or here.mdp.exact_discount != 1 or self.oracle.mdp.exact_discount == 1:
             return False

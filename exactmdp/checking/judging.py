@@ -125,14 +125,18 @@ def _identity(link: Link, oracle: Oracle, free: set[str], everywhere: bool, stan
 def _edges(runs: Sequence[Source], oracle: Oracle) -> tuple[list[tuple[str, Fraction]], bool]:
     """Return values of single symbols at which a quantity may leave its formula, and whether there are no others.
 
-    That happens only where a probability becomes 0, and never to discounted values or sweeps, which are continuous.
+    That happens only where a probability becomes 0, or at γ = 1 if the model says what never ending is worth.
+    Discounted values and sweeps are continuous.
     """
-    continuous = ("sweep",) if oracle.mdp.exact_discount == 1 else ("sweep", "limit")
+    discount = oracle.mdp.exact_discount
+    jumps_at_one = bool(oracle.mdp.unending and symbols_of(discount))
+    continuous = ("sweep",) if discount == 1 or jumps_at_one else ("sweep", "limit")
     if all(run.family in continuous for run in runs):
         return [], True
     shares = {p for state in oracle.mdp.structure.rows for rows in state for _, p, _ in rows}
     rules = (rule for run in runs for rule in (oracle.rules(run.policy) or {}).values())
     shares |= {share for rule in rules if isinstance(rule, Mapping) for share in rule.values()}
+    shares |= {1 - discount} if jumps_at_one else set()
     edges, are_all = set[tuple[str, Fraction]](), True
     for share in shares:
         names = symbols_of(share)

@@ -217,3 +217,10 @@ def test_options_reach_the_model_that_a_file_names(tmp_path, capsys):
     assert "rescaled" in capsys.readouterr().out
     assert main(["check", str(path), "--json"]) == 1
     assert "rescaled" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("reward", "claim"), [(0, "V*(s) = 0 for all γ"), ("w", "V*(s) = w for all γ, w")])
+def test_all_discounts_include_one_where_never_ending_has_a_worth(reward, claim):
+    rows = [("s", "go", "trap", 1, reward), ("trap", "stay", "trap", 1, 0)]
+    assert em.check(em.MDP(rows), claim).status == "exact"
+    assert em.check(em.MDP(rows, unending="inf"), claim).status == "wrong"

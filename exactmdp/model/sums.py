@@ -63,7 +63,7 @@ def last_digit(number: Fraction) -> Fraction | None:
 
 def _may_be_double(number: Fraction) -> bool:
     """Tell a double, however many of its digits were printed, from a number that was made exactly."""
-    if number.denominator <= SIMPLE:
+    if number.denominator <= SIMPLE or (10**17 % number.denominator == 0 and abs(number) < 1):
         return True
     unit = last_digit(number)
     if unit is None:
@@ -93,9 +93,14 @@ def adjusted(
     allowed = rounding + (noise * sum(map(bool, numbers)) if all(map(_may_be_double, numbers)) else 0)
     if not 0 < miss <= allowed or not total:
         return None
-    simple = [p.limit_denominator(SIMPLE if noise == DOUBLE_NOISE else 1000) for p in shares]
-    # A tiny probability is never read as 0, which would change what can be reached.
-    if sum(simple) == 1 and all(abs(p - q) <= noise and (q or not p) for p, q in zip(shares, simple, strict=True)):
+    simple = []
+    for p in shares:
+        q = p.limit_denominator(SIMPLE if noise == DOUBLE_NOISE else 1000)
+        # A tiny probability is never read as 0, which would change what can be reached.
+        if abs(p - q) > noise or (p and not q):
+            break
+        simple.append(q)
+    if len(simple) == len(shares) and sum(simple) == 1:
         return simple, Adjustment(1, miss)
     return [p / total for p in shares], Adjustment(1, miss)
 

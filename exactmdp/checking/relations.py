@@ -100,7 +100,11 @@ def read_comparison(text: str, scope: Scope) -> Comparison:
         raise ClaimError(f"a part of {quoted(text)} is about no quantity of the model.")
     if any(link.relation != "=" and link.right.figure.margin is not None for link in links):
         raise ClaimError("an inequality is exact, and takes no ±.")
-    return Comparison(tuple(links))
+    comparison = Comparison(tuple(links))
+    letters = {quantity.letter for quantity in comparison.quantities}
+    if "gain" in letters and letters & {"V", "Q"} and re.search(r"(?<![^\W\d])g(?![\w([])", text):
+        raise ClaimError("beside a value, g may be γ or the gain. Write gamma or gain.")
+    return comparison
 
 
 def value_statement(left: Side, text: str, scope: Scope, approximate: bool = False) -> Comparison:

@@ -85,6 +85,7 @@ def test_titles(tmp_path, line):
         ("V*(cool) is 4.", "full stop"),
         ("V*(cool) = 7/2 = 4.", "full stop"),
         ("V*(cool) = √2 γ", "beside a symbol"),
+        ("V^slow(cool) = 1/(1-g) for all γ", "gamma or gain"),
     ],
 )
 def test_refusals(claim, cause):

@@ -20,4 +20,6 @@ def run(args: argparse.Namespace) -> int:
     plan = finite_horizon(
         mdp, args.horizon, read_values_argument(mdp, args.final), read_policy_argument(mdp, args.policy)
     )
+    if args.json or args.full:
+        plan.trace.check_listing(plan.horizon)
     return show(args, plan, **options)

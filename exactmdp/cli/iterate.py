@@ -57,6 +57,8 @@ def run(args: argparse.Namespace) -> int:
             refuse(args, "with --sweeps", "cap")
         stop = {"tolerance": args.tolerance, "until_optimal": args.until_optimal or None, "max_sweeps": cap}
         sweeps = value_iteration(mdp, args.sweeps, policy=policy, **sweep_options(args, mdp), **stop)
+        if args.steps and (args.json or args.full):
+            sweeps.trace.check_listing(sweeps.sweeps)
         return show(args, sweeps, steps=args.steps, **options)
     refuse(args, "for policy iteration", "in_place", "order", "until_optimal")
     if args.method == "policy":

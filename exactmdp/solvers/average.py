@@ -20,6 +20,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Choice
 from exactmdp.solvers.discounts import optimal_beside
+from exactmdp.solvers.feasible import need_positive
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.improvement import Round, Ties, iterate, narrowed
 from exactmdp.solvers.laurent import BIAS, GAIN, Series
@@ -74,11 +75,13 @@ def average_reward(mdp: MDP, policy: Any = None) -> AverageReward:
     if policy is None:
         if table.has_choice:
             need_numbers("finding the best gain", sorted(mdp.structure.symbols))
+        need_positive(mdp)
         optimum = optimise(table, fmpq(1))
         rules, actions = policy_of(mdp, Choices(optimum).chosen), actions_of(mdp, optimum.ties.__getitem__)
     else:
         mixtures = read_policy(mdp, policy)
         mdp = mdp.noting(mixtures)
+        need_positive(mdp, mixtures)
         optimum, rules, actions = optimise(table.under(mixtures), fmpq(1)), rules_of(mdp, mixtures), None
 
     def q_row(state: int) -> list[Any]:
@@ -152,6 +155,7 @@ def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
         policy = blackwell(mdp).policy
     mixtures = read_policy(mdp, policy)
     mdp, table = mdp.noting(mixtures), mdp.table.under(mixtures)
+    need_positive(mdp, mixtures)
     series = Series(table, dict.fromkeys(range(len(table.choices)), 0), {}, table.terminal_values())
 
     def coefficient(term: Vector, state: int) -> Any:

@@ -19,6 +19,7 @@ from exactmdp.model.states import given_by_state
 from exactmdp.model.sums import as_distribution, noise_of
 from exactmdp.model.table import Choice, Table
 from exactmdp.progress import report
+from exactmdp.solvers.feasible import need_positive
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.mappings import Lazy, Result, Steps, by_state, rules_of
 from exactmdp.solvers.optimum import optimise
@@ -247,4 +248,5 @@ def chain(mdp: MDP, policy: Any = None) -> Chain:
     """
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
+    need_positive(mdp, mixtures)
     return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures))

@@ -11,6 +11,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import check_discount
 from exactmdp.solvers import reading
+from exactmdp.solvers.feasible import need_positive
 from exactmdp.solvers.mappings import QTable, by_state, rules_of
 from exactmdp.solvers.results import Evaluation
 from exactmdp.solvers.unending import optimise_for
@@ -30,6 +31,8 @@ def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:
     """
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
+    if mdp.exact_discount == 1:
+        need_positive(mdp, mixtures)
     optimum = optimise_for(mdp, mdp.table.under(mixtures), field_element(mdp.exact_discount))
     return Evaluation(
         mdp,

@@ -9,7 +9,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import Order
 from exactmdp.arithmetic.printing import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import scalar, symbols_of
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
@@ -33,6 +33,27 @@ def validity(mdp: MDP, policy: Sequence[Mixture] = ()) -> list[Constraint]:
     constraints: list[Constraint] = [(x, "≥ 0") for x in dict.fromkeys(shares) if isinstance(x, RationalFunction)]
     # A constraint on a formula includes that it is defined, and a square is never negative.
     return constraints + [(x * x, "≥ 0") for x in dict.fromkeys(rewards) if isinstance(x, RationalFunction)]
+
+
+def need_positive(mdp: MDP, policy: Sequence[Mixture] = ()) -> None:
+    """Test what formulas for the long run take for granted: that the symbolic probabilities can all be above 0."""
+    shares = [share for mixture in policy for _, share in mixture]
+    if mdp.structure.symbols:
+        shares += [p for state in mdp.structure.rows for outcomes in state for _, p, _ in outcomes]
+    formulas = [share for share in dict.fromkeys(shares) if isinstance(share, RationalFunction)]
+
+    def positive_at(formula: RationalFunction, guess: Fraction) -> bool:
+        same_sign = RationalFunction.polynomial(formula.top * formula.bottom)  # and defined at every guess
+        value = same_sign.subs(dict.fromkeys(symbols_of(formula), guess))
+        return isinstance(value, Fraction) and value > 0
+
+    if any(all(positive_at(formula, guess) for formula in formulas) for guess in (Fraction(1, 2), Fraction(1, 100))):
+        return
+    if example((formula, "> 0") for formula in formulas) is None:
+        raise SolverError(
+            "the formulas would need every probability with a symbol in it to be above 0, and no values of the "
+            "symbols make them so. Give the symbols values, with --set or subs()."
+        )
 
 
 def example(constraints: Iterable[Constraint]) -> dict[str, Fraction | None] | None:

@@ -12,7 +12,9 @@ MAX_DIGITS_KEPT = 500_000_000  # of all steps together, where each is kept
 MAX_DIGITS_SWEPT = 50_000_000_000  # of all sweeps together, of which only a few are kept
 MAX_DIGITS_IN_SWEEP = 30_000_000
 _OVERHEAD = 50  # digits that take as much room as the object that holds a number
-_FIRST_LOOK = 64  # steps; before that, growth says little, since the process may be about to end
+RECORD = 10_000  # likewise for the record of a step, with its tables
+# Growth says little in the first steps, where the process may be about to end, and while the numbers are short.
+_FIRST_STEPS, _FIRST_DIGITS = 64, 2_000_000
 
 
 def digits(numbers: Iterable[Any]) -> int:
@@ -28,6 +30,16 @@ def digits(numbers: Iterable[Any]) -> int:
     return total
 
 
+def check_listing(count: int, last: Iterable[Any]) -> None:
+    """Refuse to write out every sweep of a run that is too long for it, judging by the numerators of the last."""
+    # On average a sweep is half as long as the last, but each value has a denominator too.
+    if (needed := count * (digits(last) + RECORD)) > MAX_DIGITS_KEPT:
+        raise LimitError(
+            f"listing all {count:,} steps would take about {needed:,} digits, and the limit is {MAX_DIGITS_KEPT:,}. "
+            "Ask for fewer, or leave out --json and --full."
+        )
+
+
 class Growth:
     """Watches the size of each step of a run, at steps 32, 64, 128 and so on."""
 
@@ -40,10 +52,10 @@ class Growth:
 
         `extra` is the room that a step takes besides its numbers.
         """
-        if 2 * step < _FIRST_LOOK or step.bit_count() > 1:
+        if 2 * step < _FIRST_STEPS or step.bit_count() > 1:
             return
         size = self._sizes[step] = digits(numbers) + extra
-        if step // 2 not in self._sizes:
+        if step // 2 not in self._sizes or size * step < _FIRST_DIGITS:
             return
         final = size + max(0, size - self._sizes[step // 2]) * (last - step) // (step // 2)
         total = size * step // 2 + (size + final) * (last - step) // 2

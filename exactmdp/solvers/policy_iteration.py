@@ -18,7 +18,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_deterministic, read_policy
 from exactmdp.progress import report
 from exactmdp.solvers import reading
-from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth
+from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, RECORD, Growth
 from exactmdp.solvers.improvement import Criterion, Ties, discounted, improved, undiscounted
 from exactmdp.solvers.limits import Choices, same_values
 from exactmdp.solvers.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
@@ -27,8 +27,6 @@ from exactmdp.solvers.stopping import CAP, Stop, Target
 from exactmdp.solvers.sweeps import Sweeper, distance, start_values, step_count, whole_number
 from exactmdp.solvers.systems import Policy
 from exactmdp.solvers.unending import optimise_for
-
-_ROUND_DIGITS = 10_000  # that take as much room as the record of a round; each state adds its action and ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +172,7 @@ def modified_policy_iteration(
         for number in range(1, count + 1):
             current = sweeper.sweep(current)
             by_sweep.check(done * count + number, planned * count, current.numerators)
-        by_round.check(done + 1, planned, current.numerators, _ROUND_DIGITS + 200 * len(states))
+        by_round.check(done + 1, planned, current.numerators, RECORD + 200 * len(states))
         best: Ties = {state: optimal.best(current, state) for state in states}
         steps.append(_swept_step(mdp, actions, current, best))
         bound = target.error(current) if discount == 1 else distance(current, optimal.sweep(current)) / (1 - discount)

@@ -5,6 +5,7 @@ from functools import partial
 from exactmdp.arithmetic.scalars import field_element
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.solvers import reading
+from exactmdp.solvers.feasible import need_positive
 from exactmdp.solvers.limits import Choices
 from exactmdp.solvers.mappings import QTable, actions_of, by_state, policy_of
 from exactmdp.solvers.results import Solution
@@ -27,6 +28,8 @@ def solve(mdp: MDP) -> Solution:
         from exactmdp.solvers.piecewise import piecewise_solution
 
         return piecewise_solution(mdp)
+    if mdp.exact_discount == 1:
+        need_positive(mdp)
     optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount))
     choices = Choices(optimum)
     return Solution(

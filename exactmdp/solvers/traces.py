@@ -15,6 +15,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
 from exactmdp.solvers.feasible import Throughout, validity
+from exactmdp.solvers.growth import check_listing
 from exactmdp.solvers.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of
 from exactmdp.solvers.reading import signed
 from exactmdp.solvers.sweeps import Run, Sweeper
@@ -80,6 +81,13 @@ class Trace:
 
         rows = [(span, list(map(here.result, read(run)))) for span, (here, run) in self._cells(number, False)]
         return [piecewise([(span, row[k]) for span, row in rows]) for k in range(len(rows[0][1]))]
+
+    def check_listing(self, number: int) -> None:
+        """Refuse if the sweeps up to `number` are too long to be written out together."""
+        runs = [self.run]
+        if self.by_cell and self._table.has_choice:
+            runs = [run for _, (_, run) in self._cells(number, False)]
+        check_listing(number, (x for run in runs for x in run[number].numerators))
 
     def actions_by_cell(self, number: int, read: Callable[[Run], Sequence[int]]) -> list[tuple[Span, Sequence[int]]]:
         if not self.symbolic:

@@ -10,6 +10,7 @@ import sympy
 from generated import small_model, some_policy
 
 import exactmdp as em
+from exactmdp.cli.main import main
 from exactmdp.errors import LimitError, SolverError
 
 p, r, w = sympy.symbols("p r w")
@@ -33,8 +34,12 @@ def test_waiting_for_free_is_a_rival():
 
 def test_a_proviso_that_cannot_hold_is_refused():
     rows = [("s", "go", "s", "1-p", "r"), ("s", "go", "end", "p", 0), ("t", "go", "s", "1+p", 0)]
+    mdp = em.MDP([*rows, ("t", "go", "end", "-p", 0)], ["end"], discount=1)
     with pytest.raises(SolverError, match="rule out"):
-        em.optimality_conditions(em.MDP([*rows, ("t", "go", "end", "-p", 0)], ["end"], discount=1), "go")
+        em.optimality_conditions(mdp, "go")
+    for solver in em.solve, em.evaluate, em.chain, em.average_reward, em.expansion:
+        with pytest.raises(SolverError, match="above 0"):
+            solver(mdp)
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -115,4 +120,9 @@ def test_a_run_that_would_outgrow_the_limits_is_refused(run):
 
 def test_a_long_run_whose_numbers_stay_short_is_answered():
     swing = em.MDP([("a", "go", "b", 1, 1), ("b", "go", "a", 1, 0)], discount=1)
-    assert em.chain(swing).after(20_001, "a").expected_return == 10_001
+    assert em.chain(swing).after(200_001, "a").expected_return == 100_001
+
+
+def test_a_horizon_too_long_to_list_is_refused(capsys):
+    assert main(["horizon", "racing", "30000", "--json"]) == 2
+    assert "listing all 30,000 steps" in capsys.readouterr().err

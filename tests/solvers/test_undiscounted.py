@@ -138,7 +138,7 @@ def test_value_iteration_never_runs_for_ever():
 def test_iterations_call_a_policy_optimal_only_if_it_is(mdp):
     optimal, _ = naive.brute_force(mdp)
     for run in em.value_iteration(mdp, max_sweeps=20), em.modified_policy_iteration(mdp, 2, max_rounds=20):
-        assert (run.stopped == "optimal") == (naive.values(mdp, run.policy) == optimal)
+        assert (run.stopped in ("optimal", "infinite")) == (naive.values(mdp, run.policy) == optimal)
 
 
 def test_symbols_come_with_their_condition():

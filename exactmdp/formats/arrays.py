@@ -308,7 +308,9 @@ def from_quantecon(
     states = _labels(arguments.pop("states", None), size, "states")
     numbered = all(map(are_numbers, transitions.labels(1))) and not are_numbers(states)
     transitions.arrange(1, range(size) if numbered else states, "states")
-    probabilities = {(*pairs[pair], t): p for (pair, t), p in transitions.entries((0, 1)).items()}
+    probabilities: dict[tuple[int, ...], Any] = {
+        (*pairs[pair], t): p for (pair, t), p in transitions.entries((0, 1)).items()
+    }
     rewards: dict[tuple[int, ...], Any] = {pairs[pair]: r for (pair,), r in paid.entries((0,)).items()}
     actions = _labels(arguments.pop("actions", None), max((a for _, a in pairs), default=0) + 1, "actions")
     return _model(probabilities, rewards, sorted(pairs), states, actions, arguments)

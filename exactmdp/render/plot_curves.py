@@ -154,8 +154,8 @@ def _against(
     axes.set(xlim=(low, high), ylim=(min(tame) - pad, max(tame) + pad), xlabel=symbol, ylabel=subject)
     # matplotlib would take a common offset or factor out of the ticks, and write it in a corner.
     axes.ticklabel_format(useOffset=False, style="plain")
-    for axis, ends in (axes.xaxis, (low, high)), (axes.yaxis, axes.get_ylim()):
-        if not 1e-4 < max(map(abs, ends)) < 1e7:
+    for axis, limits in (axes.xaxis, (low, high)), (axes.yaxis, axes.get_ylim()):
+        if not 1e-4 < max(map(abs, limits)) < 1e7:
             axis.set_major_formatter(lambda tick, _: f"{tick:.12g}".replace("-", "−"))
     if max(len(f"{x:.12g}") for x in axes.get_xticks()) > 7:
         axes.tick_params("x", labelrotation=90)

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from random import Random
-from typing import Any
 
 from exactmdp.logic import terms as t
 from exactmdp.logic.declarations import RANK
 from exactmdp.logic.records import Statement, Structure
-from exactmdp.logic.semantics import Frame, Stack, UndefinedError, UntestableError, World
+from exactmdp.logic.semantics import Frame, Number, Stack, UndefinedError, UntestableError, World
 from exactmdp.logic.shapes import key_of
 from exactmdp.logic.terms import Symbol, Term
 
@@ -22,6 +21,7 @@ Policy = Sequence[Sequence[Fraction]]
 # The values of a policy, or with None the optimal ones; None if some are infinite. A higher layer supplies it.
 FixedPoint = Callable[[Structure, Policy | None], Sequence[Fraction] | None]
 _OF_THE_MODEL = ("S", "A", "γ", "P", "r")
+_SMALL_NUMBERS: tuple[Number, ...] = (0, 0, 1, 1, -1, 2, -2, Fraction(1, 2))
 
 
 @dataclass(frozen=True)
@@ -87,11 +87,11 @@ class Choice(World):
         formulas = [*(statement.examples if examples else ()), *statement.assumed]
         self.recipes = [recipe for formula in formulas for recipe in _recipes(formula)]
         self.lookahead = next((fact.defines for fact in statement.definitions if fact.label == "Q"), None)
-        self.chosen: dict[tuple[Symbol, Stack], Any] = {}
+        self.chosen: dict[tuple[Symbol, Stack], Number] = {}
         self.solutions: dict[object, Sequence[Fraction] | None] = {}
         self.pending: set[tuple[Symbol, Stack]] = set()
 
-    def lookup(self, symbol: Symbol, args: Stack) -> Any:
+    def lookup(self, symbol: Symbol, args: Stack) -> Number:
         if not symbol.variable and symbol.name in _OF_THE_MODEL:
             return super().lookup(symbol, args)
         if (key := (symbol, args)) not in self.chosen:
@@ -104,7 +104,7 @@ class Choice(World):
                 self.pending.discard(key)
         return self.chosen[key]
 
-    def _choose(self, symbol: Symbol, args: Stack) -> Any:
+    def _choose(self, symbol: Symbol, args: Stack) -> Number:
         self.spend(1)
         actions = self.structure.actions
         for i, place in enumerate(symbol.style.places):
@@ -125,7 +125,7 @@ class Choice(World):
                     continue
         return self._guess(symbol, args)
 
-    def _follow(self, recipe: Recipe, args: Stack, frame: Frame) -> Any:
+    def _follow(self, recipe: Recipe, args: Stack, frame: Frame) -> Number:
         source, model = recipe.source, self.structure
         if _is(source, "is greedy") and self.lookahead:
             s, a = t.variable("s"), t.variable("a")
@@ -142,9 +142,10 @@ class Choice(World):
             if (solution := self.solutions[weights]) is None:
                 raise UndefinedError("the values are not all finite")
             return solution[args[-1]]
-        return self.value(source, (), frame)
+        value: Number = self.value(source, (), frame)
+        return value
 
-    def _guess(self, symbol: Symbol, args: Stack) -> Any:
+    def _guess(self, symbol: Symbol, args: Stack) -> Number:
         places = symbol.style.places
         # A sequence is constant from the horizon on, so that what was tried below it is not broken beyond it.
         args = tuple(min(i, self.horizon - 1) if place == "N" else i for i, place in zip(args, places, strict=True))
@@ -156,7 +157,7 @@ class Choice(World):
         random = Random(f"{self.seed} {symbol.name} {args}")
         if symbol.result == t.NAT:
             return random.randrange(len(self.structure.states) if symbol.style.within == "S" else 4)
-        return random.choice((0, 0, 1, 1, -1, 2, -2, Fraction(1, 2)))
+        return random.choice(_SMALL_NUMBERS)
 
     @cached_property
     def ranks(self) -> list[int]:

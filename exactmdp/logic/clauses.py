@@ -14,7 +14,8 @@ def hinted(name: Symbol, hint: Node, scope: Scope) -> Term:
     _, below, body = hint.children
     places = name.style.places
     if places.count("N") != (below is not None):
-        raise scope.error(hint, f"write {name.name}{'_i' * ('N' in places)} = … here.")
+        left = f"{name.name}_i" if "N" in places else name.name
+        raise scope.error(hint, f"write {left} = … here.")
     if below is not None:
         i = index(name_of(below), "N")
         inner = scope.including(i, below)

@@ -42,13 +42,14 @@ class Scope:
     def including(self, symbol: Symbol, node: Node | Token) -> "Scope":
         """Add a symbol. It may take the name of a `spare` one, which then cannot be written, and of no other."""
         key, plain = key_of(symbol), self.symbols.get(symbol.name)
-        rivals = {key}  # with the names that would be written alike: x_k is a sequence or an operator, never both
+        # A sequence x and an operator x with a subscript are both written x_k, so only one of them can be in scope.
+        rivals = {key}
         if symbol.style.places[:1] == ("N",):
             rivals.add(f"{key}_")
         if key.endswith("_") and plain is not None and plain.style.places[:1] == ("N",):
             rivals.add(symbol.name)
-        held = {self.symbols[rival] for rival in rivals & self.symbols.keys()}
-        if held - self.spare or key in ("S", "A") or set(key) & set("ℕℝ"):
+        clashing = {self.symbols[rival] for rival in rivals & self.symbols.keys()}
+        if clashing - self.spare or key in ("S", "A") or set(key) & set("ℕℝ"):
             raise self.error(node, f"the name {quoted(symbol.name)} is taken. Choose another.")
         kept = {name: each for name, each in self.symbols.items() if name not in rivals}
         return replace(self, symbols={**kept, key: symbol})
@@ -212,7 +213,7 @@ class Scope:
         first, rest = items[0], items[1:]
         if not isinstance(first, Token):
             if _is(first, "subscript", "superscript"):
-                hint = " Write T_π for a policy's operator, and T(T v) for two sweeps." * (depth > 0)
+                hint = " Write T_π for a policy's operator, and T(T v) for two sweeps." if depth else ""
                 raise self.error(first, f"nothing here takes a {first.data}.{hint}")
             return self.value(first), rest
         if first.type == "NUMBER":
@@ -225,7 +226,7 @@ class Scope:
         places, args = symbol.style.places, list[Term]()
         if count := sum(place in ("N", "below") for place in places):
             if not lowered or len(below := _children(rest[0])) != count:
-                raise self.error(first, f"{symbol.name} needs {count} subscript{'s' * (count > 1)}.")
+                raise self.error(first, f"{symbol.name} needs {_counted(count, 'subscript')}.")
             for i, node in enumerate(below):
                 whole = places[i] == "N"
                 args.append(self.index(node, "N") if whole else self._operand(symbol, i, self.value(node), node))
@@ -257,7 +258,7 @@ class Scope:
         if _is(node, "conditional"):
             parts = [*parts[1:], parts[0]]
         if len(parts) != len(places):
-            raise self.error(node, f"expected {len(places)} argument{'s' * (len(places) > 1)} here, not {len(parts)}.")
+            raise self.error(node, f"expected {_counted(len(places), 'argument')} here, not {len(parts)}.")
         pairs = zip(parts, places, strict=True)
         return [self.number(part) if place == "R" else self.index(part, place) for part, place in pairs]
 
@@ -277,6 +278,10 @@ class Scope:
         if term.depth > MAX_DEPTH:
             raise self.error(node, f"this formula is nested more than {MAX_DEPTH} deep.")
         return term
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _is(node: Node | Token, *kinds: str) -> bool:

@@ -112,8 +112,8 @@ class Printer:
         return self._clause(formula, _OPEN)
 
     def _clause(self, formula: Term, level: int) -> Phrase:
-        words, own = self._words(formula)
-        return words if own >= level else ["(", *words, ")"]
+        words, tightness = self._words(formula)
+        return words if tightness >= level else ["(", *words, ")"]
 
     def _words(self, formula: Term) -> tuple[Phrase, int]:
         head, args = formula.head, formula.args
@@ -151,8 +151,8 @@ class Printer:
         return fenced(letter(name.name) + " ↦ " + inner.function(t.apply(term, name()), shape[1:])[0]), _FACTOR
 
     def number(self, term: Term, level: int = _SUM) -> Math:
-        math, own = self._term(term)
-        return math if own >= level else fenced(math)
+        math, tightness = self._term(term)
+        return math if tightness >= level else fenced(math)
 
     def _term(self, term: Term) -> tuple[Math, int]:
         head, args = term.head, term.args

@@ -10,7 +10,9 @@ from exactmdp.logic import terms as t
 from exactmdp.logic.records import Fact, Structure
 from exactmdp.logic.terms import Symbol, Term
 
-Frame = Mapping[Symbol, Any]  # values of local variables: numbers, or functions of naturals
+Number = int | Fraction
+Function = Callable[..., Number]  # of one or more naturals
+Frame = Mapping[Symbol, Number | Function]  # values of local variables
 Stack = tuple[int, ...]  # values of bound variables, the innermost first
 MAX_BITS = 1_000_000
 
@@ -57,7 +59,7 @@ class World:
             self.definitions[definition.defines] = [name for arg in left.args for name in arg.variables], body
         self.memory: dict[object, Any] = {}
 
-    def lookup(self, symbol: Symbol, args: Stack) -> Any:
+    def lookup(self, symbol: Symbol, args: Stack) -> Number:
         """The value of a symbol that has no definition. The model gives those of S, A, γ, P and r."""
         model = self.structure
         try:
@@ -128,7 +130,8 @@ class World:
             return self._special(term, stack, frame)
         given = tuple([value(arg, stack, frame) for arg in args])
         if head in frame:
-            return frame[head](*given) if given else frame[head]
+            local = frame[head]
+            return local(*given) if callable(local) else local
         if head not in self.definitions:
             return self.lookup(head, given)
         if (key := (head, given)) not in self.memory:
@@ -164,7 +167,7 @@ class World:
         return first**second
 
     def _support(self, terms: Term, count: int, stack: Stack, frame: Frame) -> Iterable[int]:
-        """Where the terms of a sum can be other than 0. Most transition probabilities are."""
+        """The indices at which a sum's terms may differ from 0. These are few, as most probabilities are 0."""
         if (found := _probability_in(terms)) is None:
             return range(count)
         position, others = found
@@ -187,19 +190,19 @@ class World:
         """All that a term's value depends on, so that it is computed once."""
         return term, tuple([stack[i] for i in sorted(term.loose)]), *[i for i in frame.items() if i[0] in term.symbols]
 
-    def _function(self, term: Term, stack: Stack, frame: Frame) -> Callable[..., Any]:
+    def _function(self, term: Term, stack: Stack, frame: Frame) -> Function:
         if (key := self._key(term, stack, frame)) not in self.memory:
-            body, known = term, dict[Stack, Any]()
+            body, known = term, dict[Stack, Number]()
             while body.head is None:
                 body = body.args[0]
 
-            def function(*args: int) -> Any:
+            def function(*args: int) -> Number:
                 if args not in known:
                     known[args] = self._value(body, (*reversed(args), *stack), frame)
                 return known[args]
 
             self.memory[key] = function
-        found: Callable[..., Any] = self.memory[key]
+        found: Function = self.memory[key]
         return found
 
 

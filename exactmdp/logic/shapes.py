@@ -51,7 +51,7 @@ def key_of(symbol: Symbol) -> str:
         return f"is {symbol.name}"
     if symbol.name == "‖":
         return "‖" + "".join(symbol.style.shapes[0])
-    return symbol.name + "_" * (places[:1] == ("below",))
+    return f"{symbol.name}_" if places[:1] == ("below",) else symbol.name
 
 
 def pointwise(operation: Callable[..., Term], values: Sequence[Value], shape: Shape) -> Value:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Protocol
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark.tree import Meta
 
 from exactmdp.errors import FormatError, LimitError, quoted
 from exactmdp.logic.letters import GREEK, SUBSCRIPTS, SUPERSCRIPTS
@@ -33,7 +34,7 @@ class Node(Protocol):
     children: list[Any]
 
     @property
-    def meta(self) -> Any: ...
+    def meta(self) -> Meta: ...
 
     def find_data(self, data: str) -> Iterator["Node"]: ...
 
@@ -67,7 +68,10 @@ def _complaint(error: UnexpectedInput) -> str:
     assert isinstance(error, UnexpectedToken)
     expected = error.accepts or error.expected
     words = sorted(name.lower() for name in expected if name.lower() in _CLAUSES)
-    words += ["a closing bracket"] * ("RPAR" in expected) + ["a title in quotes"] * (expected == {"STRING"})
+    if "RPAR" in expected:
+        words.append("a closing bracket")
+    if expected == {"STRING"}:
+        words.append("a title in quotes")
     found = "the file ends too soon" if error.token.type == "$END" else ""
     found = found or f"did not expect {quoted(error.token.translate(_BARS))} here"
     return f"{found}." + (f" What can come next: {', '.join(words)}." if words else "")

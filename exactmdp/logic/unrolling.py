@@ -42,7 +42,7 @@ class _Unroller:
             bound = bound_of(term)
             self.cut |= bound is None
             below = range(self.horizon) if bound is None else self._below(self.unrolled(t.shifted(bound, -1)))
-            return t.conjunction([self.unrolled(t.apply(args[0], t.number(i))) for i in below])
+            return _all_of([self.unrolled(t.apply(args[0], t.number(i))) for i in below])
         if head in (t.SUM, t.MAX):
             count = self.unrolled(args[0])
             total = t.ZERO
@@ -67,6 +67,12 @@ class _Unroller:
         return range(self.size)
 
 
+def _all_of(formulas: Sequence[Term]) -> Term:
+    """Join formulas by "and", half and half, so that many of them do not nest deeply."""
+    half = len(formulas) // 2
+    return t.AND(_all_of(formulas[:half]), _all_of(formulas[half:])) if half else formulas[0]
+
+
 def solvable(statement: Statement, formulas: Sequence[Term], horizon: int) -> bool | None:
     """Whether the solver finds a model of the setting and the formulas.
 
@@ -85,8 +91,9 @@ def solvable(statement: Statement, formulas: Sequence[Term], horizon: int) -> bo
         unroller = _Unroller(statement, size, horizon)
         try:
             plain = [unroller.unrolled(formula) for formula in (*setting, *formulas)]
+            question = smt.obligation([*plain, *unroller.limits], t.FALSE, naming=True)
         except (ExhaustedError, RecursionError):
             return False
-        if smt.answer(smt.obligation([*plain, *unroller.limits], t.FALSE, naming=True)) == "sat":
+        if smt.answer(question) == "sat":
             return None if unroller.cut else True
     return False

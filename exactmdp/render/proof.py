@@ -131,7 +131,7 @@ def _verdict(proof: Proof) -> str:
 
 
 def _count(items: Sequence[object], noun: str) -> str:
-    total = f"{len(items)} {noun}{'s' * (len(items) != 1)}"
+    total = f"1 {noun}" if len(items) == 1 else f"{len(items)} {noun}s"
     return total if all(items) else f"{sum(map(bool, items))} of {total}"
 
 

@@ -143,7 +143,8 @@ def _claim_view(model: str, claim: Term, cases: Sequence[Case]) -> Document:
     if not remark and verdict == "tight in places":
         remark = f"The bound is tight in {slacks.count(Fraction(0))} of {len(slacks)} cases."
     elif not remark and verdict:
-        remark = ["The bound is not tight: it has ", "at least " * (len(cases) > 1), _number(min(slacks)), " to spare."]
+        at_least = "at least " if len(cases) > 1 else ""
+        remark = ["The bound is not tight: it has ", at_least, _number(min(slacks)), " to spare."]
     if verdict and len(slacks) < len(cases):
         remark = [remark, " (Terminals are not counted.)"]
     names = [name for name, _ in cases[0].where]

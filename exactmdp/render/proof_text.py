@@ -94,7 +94,7 @@ def aligned(tag: str, rows: Sequence[tuple[Math, Math, Math, Inline]], stop: str
     for number, (_, sign, right, why) in enumerate(rows):
         line = formula(margin if number else left, " ", sign, " ", right)
         end, text = (
-            stop * (number == len(rows) - 1),
+            stop if number == len(rows) - 1 else "",
             f"{line.text}  ".ljust(column if column + length(why) <= _ROOM else 0),
         )
         if not why:

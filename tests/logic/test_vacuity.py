@@ -59,6 +59,7 @@ def test_contradictory_hypotheses_are_refused(check, text):
         "for all k ∈ ℕ: w_k > 5",
         "for all k ∈ ℕ: w_{k+1} > w_k + 3",
         "for some k ∈ ℕ: k > 10",
+        "for all k ∈ ℕ: x > 5 + 1/(k + 1)",
     ],
 )
 def test_hypotheses_that_can_hold_get_no_warning(check, hypotheses):

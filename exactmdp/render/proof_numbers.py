@@ -121,7 +121,8 @@ def opening_view(illustration: Illustration) -> Document:
         why = "no values were found to satisfy the hypothesis that " if unmet.variables else "it is not so that "
         discount = formula("γ = ", value_math(illustration.structure.discount))
         return [Paragraph([lead, "The theorem does not apply here, with ", discount, ": ", why, said(unmet), "."])]
-    tried = f"What is assumed of all ℕ was tried below {illustration.horizon}. " if illustration.horizon else ""
+    horizon = illustration.horizon
+    tried = f"What is assumed of every natural number was tried below {horizon}. " if horizon else ""
     return [
         *values_view([lead, "Take "], illustration.structure, illustration.values),
         Paragraph(f"{tried}Under each step are its numbers, at the point where it is tightest."),

@@ -22,7 +22,7 @@ _SUMMARY = re.compile(
     r"|std?|sd|stdev|stddev|(?:std?|standard) dev(?:iation)?"
     r"|summe|gesamt|mittelwert|durchschnitt|moyenne|somme|promedio|σ|ø|overall)"
     r"(?: (?:scores?|marks?|points|values?|answers?|correct|students|all|[0-9]+|(?:of|for|per) .*))?"
-    r"|(?:number |no |percent |percentage )?(?:correct|wrong)|all(?: students)?"
+    r"|correct|(?:number|no|percent|percentage) (?:correct|wrong)|all(?: students)?"
     r"|(?:answer )?key|(?:(?:correct|right|model|expected|exact|sample) )?(?:answers?|solutions?)|expected|reference"
 )
 _FOOTNOTE = re.compile(

@@ -89,7 +89,7 @@ def from_gymnasium(env: Any, **arguments: Any) -> MDP:
     limits play no part. `arguments` are those of `MDP`; a `terminal` among them adds to the table's own.
 
     >>> from_gymnasium({0: {0: [(0.5, 0, 0, False), (0.5, 1, 1, True)]}, 1: {0: [(1.0, 1, 0, True)]}}).terminal
-    mappingproxy({1: Fraction(0, 1)})
+    {1: Fraction(0, 1)}
     """
     inner = getattr(env, "unwrapped", env)
     table = inner if isinstance(inner, Mapping | list | tuple) else getattr(inner, "P", None)

@@ -104,7 +104,7 @@ def test_answer_sheets(tmp_path):
     for _ in range(ROUNDS // 10):
         table = [[mutated(rng, headings) if rng.random() < 0.1 else heading for heading in rng.sample(headings, 3)]]
         table += [[mutated(rng, answers).replace('"', "") for _ in range(3)] for _ in range(5)]
-        text = "\n".join("\t".join(["x", *(f'"{cell}"' for cell in row)]) for row in table)
+        text = "\n".join("\t".join([f"x{k}", *(f'"{cell}"' for cell in row)]) for k, row in enumerate(table))
         path.write_text(text, encoding="utf-8")
         try:
             grading = em.grade("racing", path)

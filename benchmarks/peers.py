@@ -9,7 +9,7 @@ from measuring import digest
 
 import exactmdp as em
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.formats.drn import drn_text
+from exactmdp.formats.models.drn import drn_text
 
 PROBE = Fraction(7, 11)  # closed forms are compared at this discount
 

@@ -12,7 +12,7 @@ class Displayable:
     __slots__ = ()
 
     def __str__(self) -> str:
-        return str(import_module("exactmdp.render.show").as_text(self))
+        return str(import_module("exactmdp.topics.show").as_text(self))
 
     def _repr_html_(self) -> str:
-        return str(import_module("exactmdp.render.show").as_html(self))
+        return str(import_module("exactmdp.topics.show").as_html(self))

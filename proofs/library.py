@@ -9,11 +9,13 @@ from threading import Lock
 
 import exactmdp
 from exactmdp.errors import FormatError, LabelError, LimitError, quoted, suggestion
-from exactmdp.formats.text import FilePath, read_text
-from exactmdp.logic import interrupts, refuting, vacuity
-from exactmdp.logic.cases import illustrate
-from exactmdp.logic.records import Counterexample, Proof, Survey
-from exactmdp.logic.theory import Entry, Theory
+from exactmdp.formats.files.text import FilePath, read_text
+from exactmdp.logic.checking import vacuity
+from exactmdp.logic.checking.records import Counterexample, Proof, Survey
+from exactmdp.logic.checking.theory import Entry, Theory
+from exactmdp.logic.kernel import interrupts
+from exactmdp.logic.models import refuting
+from exactmdp.logic.models.cases import illustrate
 from exactmdp.model.mdp import MDP
 
 from .models import fixed_point, structure_of

@@ -6,8 +6,8 @@ from fractions import Fraction
 import exactmdp
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.errors import LimitError, SolverError
-from exactmdp.logic.choices import Policy
-from exactmdp.logic.records import Structure
+from exactmdp.logic.checking.records import Structure
+from exactmdp.logic.models.variables import Policy
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 

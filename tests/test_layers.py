@@ -10,7 +10,8 @@ from exactmdp import proofs
 
 PACKAGE = Path(exactmdp.__file__).parent
 LAYERS = ["errors", "progress", "memory", "display", "arithmetic", "model", "bellman", "solvers", "examples"]
-LAYERS += ["formats", "checking", "logic", "proofs", "render", "cli", "__main__"]
+LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates", "logic", "proofs", "reports", "cli"]
+LAYERS += ["__main__"]
 
 
 def imported_layers(path):
@@ -28,7 +29,7 @@ def test_each_layer_imports_only_from_those_below_it():
         if layer != "__init__":
             allowed = set(LAYERS[: LAYERS.index(layer) + 1])
             if layer == "logic":
-                allowed -= {"bellman", "solvers", "checking"}
+                allowed -= {"bellman", "solvers", "topics", "claims"}
             assert set(imported_layers(path)) <= allowed, path
 
 

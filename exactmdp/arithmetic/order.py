@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from exactmdp.arithmetic.descartes import sign
+from exactmdp.arithmetic.algebraic.descartes import sign
 
 _ONLY = (0,)
 

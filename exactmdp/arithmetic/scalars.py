@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz
 
-from exactmdp.arithmetic.bounded import Bounded, count_text
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.literals import plain_signs, read_numeral
 from exactmdp.arithmetic.rational import from_float, to_fmpq, to_fraction
+from exactmdp.arithmetic.reading.bounded import Bounded, count_text
+from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.errors import NumberError, quoted
 
@@ -69,7 +69,7 @@ def _from_text(text: str) -> Scalar:
     if top and bottom and bottom.value:
         count_text(quotient := top.value / bottom.value)
         return to_fraction(quotient)
-    from exactmdp.arithmetic.expressions import read_expression
+    from exactmdp.arithmetic.reading.expressions import read_expression
 
     return read_expression(text)
 

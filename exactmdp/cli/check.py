@@ -3,16 +3,16 @@
 import argparse
 import os
 
-from exactmdp.checking.checker import file_model, new_reader, read_lines, read_texts, verdicts_on
-from exactmdp.checking.files import Reader, file_lines
-from exactmdp.checking.standards import Standard
+from exactmdp.claims.check import file_model, new_reader, read_lines, read_texts, verdicts_on
+from exactmdp.claims.judging.precision import Standard
+from exactmdp.claims.reading.files import Reader, file_lines
 from exactmdp.cli.common import add_settings, load_model, reading_options, settings
 from exactmdp.cli.output import write, write_json
+from exactmdp.document.phrases import reading_notes
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.mdp import MDP
-from exactmdp.render.data import setting_data
-from exactmdp.render.phrases import reading_notes
-from exactmdp.render.show import render
+from exactmdp.topics.data import setting_data
+from exactmdp.topics.show import render
 
 _FILE_SUFFIXES = (".txt", ".claims", ".md", ".csv", ".tsv", ".xlsx", ".yaml", ".yml")
 

@@ -54,13 +54,13 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     """Read the MODEL argument, or `source`, and apply the settings."""
-    from exactmdp.formats.loading import load
+    from exactmdp.formats.models.loading import load
 
     mdp = load(source or args.model, **reading_options(args))
     values = settings(args)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):
         return mdp.subs(values)
-    from exactmdp.formats.policies import load_values
+    from exactmdp.formats.by_state.policies import load_values
     from exactmdp.model.transform import scale_rewards, shape_rewards, shift_rewards
 
     mdp = mdp if args.scale is None else scale_rewards(mdp, args.scale)
@@ -89,7 +89,7 @@ def read_policy_argument(mdp: MDP, text: str | None) -> Any:
     if text is None:
         return None
     if text == "optimal" and not any(text in actions for actions in mdp.structure.actions):
-        from exactmdp.solvers.solution import solve
+        from exactmdp.solvers.optimal_values import solve
 
         solution = solve(mdp)
         try:
@@ -100,7 +100,7 @@ def read_policy_argument(mdp: MDP, text: str | None) -> Any:
             symbol = solution.regions.parameter
             mend = f"Give a value, as in --set {symbol}=1/2, or name the policy."
             raise SolverError(f"no one policy is optimal for every {shown_name(symbol)}. {mend}") from None
-    from exactmdp.formats.policies import load_policy
+    from exactmdp.formats.by_state.policies import load_policy
 
     return load_policy(mdp, text)
 
@@ -109,7 +109,7 @@ def read_values_argument(mdp: MDP, text: str | None) -> Any:
     """Read values by state from text or a file."""
     if text is None:
         return None
-    from exactmdp.formats.policies import load_values
+    from exactmdp.formats.by_state.policies import load_values
 
     return load_values(mdp, text)
 

@@ -3,7 +3,7 @@
 import argparse
 
 from exactmdp.cli.output import write, write_json
-from exactmdp.formats.loading import example_text, list_examples
+from exactmdp.formats.models.loading import example_text, list_examples
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.name and args.json:
-        from exactmdp.formats.yamltree import parse_tree
+        from exactmdp.formats.files.yaml_tree import parse_tree
 
         write_json(parse_tree(example_text(args.name), args.name).value)
     elif args.name:

@@ -7,8 +7,8 @@ from exactmdp.cli.iterate import add_sweep_arguments, sweep_options
 from exactmdp.cli.output import write, write_json
 from exactmdp.cli.regions import add_range_arguments, refuse_fixing
 from exactmdp.cli.results import add_result_arguments, document_text, input_files
-from exactmdp.formats.output import write_file
-from exactmdp.render.explain import TOPICS, format_of, worked
+from exactmdp.formats.files.output import write_file
+from exactmdp.topics.explain import TOPICS, format_of, worked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,12 +2,12 @@
 
 import argparse
 
-from exactmdp.checking.grading import grade_sheet
-from exactmdp.checking.standards import Standard
+from exactmdp.claims.grading.grade import grade_sheet
+from exactmdp.claims.judging.precision import Standard
 from exactmdp.cli.check import add_judging_arguments, reader_for
 from exactmdp.cli.common import add_model_arguments, load_model
 from exactmdp.cli.output import write, write_json
-from exactmdp.render.show import render
+from exactmdp.topics.show import render
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ from exactmdp.cli.output import write, write_json
 from exactmdp.cli.regions import add_range_arguments
 from exactmdp.cli.results import input_files
 from exactmdp.errors import ExactMDPError
-from exactmdp.formats.output import write_file
-from exactmdp.render.picture import picture_format
-from exactmdp.render.plot import KINDS, SWEEPS, dot, plot
+from exactmdp.formats.files.output import write_file
+from exactmdp.pictures.picture import picture_format
+from exactmdp.topics.plot import KINDS, SWEEPS, dot, plot
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

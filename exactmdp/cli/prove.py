@@ -6,10 +6,10 @@ from importlib import import_module
 from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
 from exactmdp.cli.results import add_layout, present
 from exactmdp.errors import ExactMDPError
-from exactmdp.logic import interrupts
-from exactmdp.logic.records import Survey
-from exactmdp.render.proof import verdict_data
-from exactmdp.render.show import view
+from exactmdp.logic.checking.records import Survey
+from exactmdp.logic.kernel import interrupts
+from exactmdp.logic.printing.views import verdict_data
+from exactmdp.topics.show import view
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,20 +3,20 @@
 import argparse
 from typing import Any
 
-from exactmdp.arithmetic.spans import Span
+from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.cli.common import add_policy, load_model, read_policy_argument, read_state, refuse, settings
 from exactmdp.cli.results import add_result_arguments, present, selection, show
+from exactmdp.document.json_values import exact_data
 from exactmdp.errors import ExactMDPError
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.render.data import setting_data
-from exactmdp.render.exact_data import exact_data
-from exactmdp.render.ranges import spans_view
-from exactmdp.solvers.conditions import optimality_conditions
-from exactmdp.solvers.parameter import freed
-from exactmdp.solvers.regions import regions
-from exactmdp.solvers.where import better_spans, optimal_spans
+from exactmdp.solvers.parametric.conditions import optimality_conditions
+from exactmdp.solvers.parametric.regions import regions
+from exactmdp.solvers.parametric.walk import freed
+from exactmdp.solvers.parametric.where import better_spans, optimal_spans
+from exactmdp.topics.data import setting_data
+from exactmdp.topics.parametric.views import spans_view
 
 
 def add_range_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from exactmdp.cli.common import add_model_arguments, load_model
 from exactmdp.cli.output import write, write_json
 from exactmdp.cli.regions import add_range_arguments
 from exactmdp.cli.results import input_files
-from exactmdp.render.plot import SWEEPS
-from exactmdp.render.report import report
+from exactmdp.reports.page import report
+from exactmdp.topics.plot import SWEEPS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -32,7 +32,7 @@ def add_certificate(parser: argparse.ArgumentParser) -> None:
 
 def input_files(args: argparse.Namespace) -> list[str]:
     """Return every argument that may name a file which was read, and so must not be written."""
-    from exactmdp.formats.prism import companions
+    from exactmdp.formats.models.prism import companions
 
     named = (getattr(args, option, None) for option in ("policy", "shape", "initial"))
     return [args.model, *map(str, companions(args.model)), *filter(None, named)]
@@ -40,7 +40,7 @@ def input_files(args: argparse.Namespace) -> list[str]:
 
 def certify(args: argparse.Namespace, result: Any) -> None:
     if args.certificate is not None:
-        from exactmdp.checking.certificates import write_certificate
+        from exactmdp.certificates.certificate import write_certificate
 
         write_certificate(result, args.certificate, input_files(args))
 
@@ -52,7 +52,8 @@ def selection(args: argparse.Namespace, mdp: MDP) -> dict[str, Any]:
 
 def document_text(args: argparse.Namespace, make: Callable[[], Any], format: str | None = None) -> str:
     """Make a document, and write it as --format and --full ask."""
-    from exactmdp.render import abridging, document
+    from exactmdp.document import abridging
+    from exactmdp.document import blocks as document
 
     blocks = make() if args.full else abridging.abridged(make, "Use --full to see everything.")
     chosen: Any = args.format or format or "terminal"
@@ -75,12 +76,12 @@ def show(args: argparse.Namespace, result: Any, **options: Any) -> int:
     """Print a solver's result. `options` go to its view."""
 
     def make() -> Any:
-        from exactmdp.render.show import view
+        from exactmdp.topics.show import view
 
         return view(result, **options)
 
     def data() -> Any:
-        from exactmdp.render.data import as_data
+        from exactmdp.topics.data import as_data
 
         return as_data(result, **options)
 

@@ -5,10 +5,10 @@ import argparse
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.cli.common import add_symbol_settings, settings, split_labels
 from exactmdp.cli.results import add_layout, present
+from exactmdp.document.json_values import exact_data
 from exactmdp.errors import ExactMDPError
-from exactmdp.render.exact_data import exact_data
-from exactmdp.render.returns import return_view, reward_process
 from exactmdp.solvers.evaluation import evaluate
+from exactmdp.topics.values.returns import return_view, reward_process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

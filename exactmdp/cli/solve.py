@@ -4,7 +4,7 @@ import argparse
 
 from exactmdp.cli.common import load_model
 from exactmdp.cli.results import add_certificate, add_result_arguments, certify, selection, show
-from exactmdp.solvers.solution import solve
+from exactmdp.solvers.optimal_values import solve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

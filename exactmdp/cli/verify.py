@@ -2,7 +2,7 @@
 
 import argparse
 
-from exactmdp.checking.certificates import verify
+from exactmdp.certificates.certificate import verify
 from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
 from exactmdp.cli.output import write, write_json
 from exactmdp.errors import ExactMDPError

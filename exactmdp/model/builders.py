@@ -8,13 +8,13 @@ from typing import Any
 from exactmdp.arithmetic.scalars import Number, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import distinct_labels, is_function_of, listed
+from exactmdp.model.distributions import adjusted, noise_of
 from exactmdp.model.frozen import by_label, is_pandas, terminal_by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, ROW_CONVENTION
 from exactmdp.model.nested import CHAIN_ACTION as CHAIN_ACTION
 from exactmdp.model.nested import python_rows
 from exactmdp.model.rows import distribution_fault
-from exactmdp.model.sums import adjusted, noise_of
 
 MAX_DISCOVERED = 200_000
 CONVENTIONS = {

@@ -7,13 +7,13 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
 
-from exactmdp.arithmetic.literals import plain_signs
+from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.arithmetic.scalars import Number, Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
+from exactmdp.model.distributions import adjustment_of, as_distribution
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP, ROW_CONVENTION
 from exactmdp.model.rows import distribution_fault, short
-from exactmdp.model.sums import adjustment_of, as_distribution
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1), "stay": (0, 0)}
 EXIT, DONE = "exit", "done"

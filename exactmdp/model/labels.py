@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
-from exactmdp.arithmetic.literals import plain_signs
 from exactmdp.arithmetic.rational import integer_text
+from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.errors import LabelError, quoted, suggestion
 
 Label: TypeAlias = Hashable

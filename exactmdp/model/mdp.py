@@ -9,12 +9,13 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
-from exactmdp.arithmetic.literals import plain_signs
+from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.arithmetic.scalars import Number, Scalar, own_symbols_of, public, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.display import Displayable
 from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import flag
+from exactmdp.model.distributions import Adjustment, adjusted, adjustment_of, noise_of
 from exactmdp.model.frozen import Frozen, by_label
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.rows import (
@@ -27,7 +28,6 @@ from exactmdp.model.rows import (
     substituted,
 )
 from exactmdp.model.substitution import checked_table, resolved, with_values
-from exactmdp.model.sums import Adjustment, adjusted, adjustment_of, noise_of
 from exactmdp.model.table import Mixture, Table
 
 if TYPE_CHECKING:

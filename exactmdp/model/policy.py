@@ -6,12 +6,12 @@ from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, LabelError, PolicyError, quoted
+from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.labels import Label, loose_spelling
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
-from exactmdp.model.sums import as_distribution, noise_of
 from exactmdp.model.table import Mixture
 
 UNIFORM = "uniform"

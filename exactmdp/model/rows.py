@@ -8,18 +8,18 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
-from exactmdp.arithmetic.bounded import LONG, Allowance, Bounded, bits_of, substitute
-from exactmdp.arithmetic.literals import read_numeral
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
+from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_of, substitute
+from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
+from exactmdp.model.distributions import DOUBLE_NOISE, Adjustment, Padded, may_be_rounded, noise_of, simple_fractions
 from exactmdp.model.frozen import is_pandas, terminal_by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
-from exactmdp.model.sums import DOUBLE_NOISE, Adjustment, Padded, may_be_rounded, noise_of, simple_fractions
 from exactmdp.model.table import Rows
 
 MAX_TRANSITIONS = 5_000_000

@@ -6,13 +6,13 @@ from fractions import Fraction
 
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.memory import collector_paused
+from exactmdp.model.distributions import adjusted
 from exactmdp.model.rows import (
     Structure,
     check_growth,
     distribution_error,
     substituted,
 )
-from exactmdp.model.sums import adjusted
 from exactmdp.model.table import Rows, Table, compile_table
 
 

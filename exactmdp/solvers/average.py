@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
-from exactmdp.arithmetic.algebraic import Algebraic
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import field_element, scalar
@@ -19,18 +19,18 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Choice
-from exactmdp.solvers.discounts import optimal_beside
-from exactmdp.solvers.feasible import need_positive
+from exactmdp.solvers.by_components import Optimum, optimise
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.improvement import Round, Ties, iterate, narrowed
-from exactmdp.solvers.laurent import BIAS, GAIN, Series
-from exactmdp.solvers.limits import Choices
-from exactmdp.solvers.mappings import Frozen, Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
-from exactmdp.solvers.optimum import Optimum, optimise
+from exactmdp.solvers.parametric.discount_walk import optimal_beside
+from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.policy_iteration import need_numbers
-from exactmdp.solvers.reading import q_numbers, signed
+from exactmdp.solvers.results.mappings import Frozen, Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
+from exactmdp.solvers.results.unscaling import q_numbers, signed
 from exactmdp.solvers.sweeps import step_count
 from exactmdp.solvers.systems import Policy
+from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
+from exactmdp.solvers.undiscounted.optimal_actions import Choices
 
 MAX_ORDER = 1_000
 _SERIES_TERMS = 4  # ties that outlast this many terms are mostly ties for every γ, which closed forms prove sooner

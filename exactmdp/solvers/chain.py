@@ -10,20 +10,20 @@ from flint import fmpq
 from exactmdp.arithmetic.scalars import Number, field_element, scalar
 from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
+from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.graph import Successors, phases, policy_successors, reachable, recurrent_classes
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
-from exactmdp.model.sums import as_distribution, noise_of
 from exactmdp.model.table import Choice, Table
 from exactmdp.progress import report
-from exactmdp.solvers.feasible import need_positive
+from exactmdp.solvers.by_components import optimise
 from exactmdp.solvers.growth import Growth
-from exactmdp.solvers.mappings import Lazy, Result, Steps, by_state, rules_of
-from exactmdp.solvers.optimum import optimise
-from exactmdp.solvers.reading import signed, start_shares
+from exactmdp.solvers.parametric.feasible import need_positive
+from exactmdp.solvers.results.mappings import Lazy, Result, Steps, by_state, rules_of
+from exactmdp.solvers.results.unscaling import signed, start_shares
 from exactmdp.solvers.sweeps import step_count
 from exactmdp.solvers.systems import stationary, visits
 

@@ -10,11 +10,11 @@ from exactmdp.model.arguments import listed
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import check_discount
-from exactmdp.solvers import reading
-from exactmdp.solvers.feasible import need_positive
-from exactmdp.solvers.mappings import QTable, by_state, rules_of
-from exactmdp.solvers.results import Evaluation
-from exactmdp.solvers.unending import optimise_for
+from exactmdp.solvers.parametric.feasible import need_positive
+from exactmdp.solvers.results import unscaling as reading
+from exactmdp.solvers.results.mappings import QTable, by_state, rules_of
+from exactmdp.solvers.results.valuations import Evaluation
+from exactmdp.solvers.undiscounted.unending import optimise_for
 
 
 def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactmdp.arithmetic.sparse import Array, Sparse
+from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
 from exactmdp.model.table import Table
 
 _NEARLY_ONE = 1 - 1e-9

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from exactmdp.arithmetic.spans import Span, joined
+from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.solvers.mappings import Lazy, Result, Steps
+from exactmdp.solvers.results.mappings import Lazy, Result, Steps
 from exactmdp.solvers.sweeps import start_values, step_count
 from exactmdp.solvers.traces import Sweep, Trace
 

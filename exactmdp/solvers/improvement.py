@@ -11,15 +11,15 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from exactmdp.arithmetic.linear import split
+from exactmdp.arithmetic.linear.routes import split
 from exactmdp.arithmetic.order import Order
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import greedy, lookahead
 from exactmdp.model.graph import trapped
 from exactmdp.model.table import Table
 from exactmdp.progress import report
-from exactmdp.solvers.laurent import BIAS, GAIN, Series
 from exactmdp.solvers.systems import Policy, policy_values
+from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
 
 Ties = dict[int, Sequence[int]]
 

@@ -19,9 +19,9 @@ from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.states import given_by_state
-from exactmdp.solvers.mappings import Frozen, Result
+from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.policy_iteration import need_numbers
-from exactmdp.solvers.solution import solve
+from exactmdp.solvers.results.mappings import Frozen, Result
 from exactmdp.solvers.systems import visits
 
 

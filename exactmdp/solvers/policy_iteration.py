@@ -17,16 +17,16 @@ from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_deterministic, read_policy
 from exactmdp.progress import report
-from exactmdp.solvers import reading
+from exactmdp.solvers.by_components import Optimum, Values
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, RECORD, Growth
 from exactmdp.solvers.improvement import Criterion, Ties, discounted, improved, undiscounted
-from exactmdp.solvers.limits import Choices, same_values
-from exactmdp.solvers.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
-from exactmdp.solvers.optimum import Optimum, Values
+from exactmdp.solvers.results import unscaling as reading
+from exactmdp.solvers.results.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
 from exactmdp.solvers.stopping import CAP, Stop, Target
 from exactmdp.solvers.sweeps import Sweeper, distance, start_values, step_count, whole_number
 from exactmdp.solvers.systems import Policy
-from exactmdp.solvers.unending import optimise_for
+from exactmdp.solvers.undiscounted.optimal_actions import Choices, same_values
+from exactmdp.solvers.undiscounted.unending import optimise_for
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,10 @@ from exactmdp.arithmetic.vector import Vector, over_one_denominator
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Table
-from exactmdp.solvers.limits import infinite_choices, same_values
-from exactmdp.solvers.optimum import Optimum
+from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.sweeps import distance
-from exactmdp.solvers.unending import optimise_for
+from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices, same_values
+from exactmdp.solvers.undiscounted.unending import optimise_for
 
 Stop = Literal["count", "tolerance", "optimal", "infinite", "stuck", "cap"]
 """Why an iteration ended: it had run the count that was asked for; its error was within the tolerance; its greedy

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.linear import split
+from exactmdp.arithmetic.linear.routes import split
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient
@@ -27,7 +27,7 @@ from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Table
 from exactmdp.progress import report
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth
-from exactmdp.solvers.reading import q_numbers, signed
+from exactmdp.solvers.results.unscaling import q_numbers, signed
 
 MAX_STEPS = 1_000_000
 _MOST_GROWTH = 4096  # bits that an in-place sweep may add to a shared denominator

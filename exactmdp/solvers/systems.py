@@ -7,7 +7,7 @@ from typing import Any
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.linear import System, solve_system
+from exactmdp.arithmetic.linear.routes import System, solve_system
 from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient
 from exactmdp.model.graph import components
 from exactmdp.model.table import Table
@@ -46,7 +46,7 @@ def policy_values(
 
 def closed_forms(table: Table, policy: Policy) -> Vector:
     """Return a whole policy's values as polynomials in γ over one denominator, for a model without other symbols."""
-    from exactmdp.arithmetic.resolvent import discounted_series
+    from exactmdp.arithmetic.linear.resolvent import discounted_series
 
     # A terminal is a state that pays its value and leads nowhere.
     ends = table.terminal_values()

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
+from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import field_element, symbols_of
-from exactmdp.arithmetic.spans import Span
 from exactmdp.arithmetic.vector import quotient
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
-from exactmdp.solvers.feasible import Throughout, validity
 from exactmdp.solvers.growth import check_listing
-from exactmdp.solvers.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of
-from exactmdp.solvers.reading import signed
+from exactmdp.solvers.parametric.feasible import Throughout, validity
+from exactmdp.solvers.results.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of
+from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.sweeps import Run, Sweeper
 
 
@@ -56,7 +56,7 @@ class Trace:
 
     def _walk(self, number: int, actions: bool) -> list[tuple[Span, tuple[Any, Run]]]:
         """Run some sweeps on each cell. With `actions`, cells also end where the best actions change."""
-        from exactmdp.solvers.parameter import Setting, free_symbol, valid_span, walk
+        from exactmdp.solvers.parametric.walk import Setting, free_symbol, valid_span, walk
 
         policies = [self.fixed or []]
         span = valid_span(self.mdp, free_symbol(self.mdp, None, policies, self._start), None, policies, self._start)
@@ -77,7 +77,7 @@ class Trace:
         """Return some numbers that depend on the sweeps up to `number`."""
         if not (self.by_cell and self._table.has_choice):
             return read(self.run)
-        from exactmdp.solvers.parameter import piecewise
+        from exactmdp.solvers.parametric.walk import piecewise
 
         rows = [(span, list(map(here.result, read(run)))) for span, (here, run) in self._cells(number, False)]
         return [piecewise([(span, row[k]) for span, row in rows]) for k in range(len(rows[0][1]))]

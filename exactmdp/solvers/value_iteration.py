@@ -15,7 +15,7 @@ from exactmdp.model.arguments import flag
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.solvers.mappings import Lazy, QTable, Result, Steps, actions_of, policy_of, rules_of
+from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, actions_of, policy_of, rules_of
 from exactmdp.solvers.stopping import CAP, Stop, Target
 from exactmdp.solvers.sweeps import Run, distance, read_sequence, start_values, step_count, whole_number
 from exactmdp.solvers.traces import Sweep, Trace

@@ -8,8 +8,8 @@ from flint import fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactmdp.arithmetic.algebraic import real_roots
-from exactmdp.arithmetic.roots import first_root
+from exactmdp.arithmetic.algebraic.first_root import first_root
+from exactmdp.arithmetic.algebraic.numbers import real_roots
 
 X = sympy.Symbol("x")
 FACTORS = st.lists(st.integers(-4, 4), min_size=2, max_size=4).map(fmpz_poly).filter(lambda p: p.degree() > 0)

@@ -5,8 +5,8 @@ from fractions import Fraction as F
 import pytest
 
 from exactmdp import ExactMDPError, LimitError, NumberError
-from exactmdp.arithmetic.bounded import substitute
 from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.reading.bounded import substitute
 from exactmdp.arithmetic.scalars import scalar
 
 POINT = {"gamma": F(1, 2), "alpha": F(1, 5), "x": F(3), "E": F(7), "lambda": F(11)}

@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 from exactmdp import LimitError, NumberError
-from exactmdp.arithmetic.literals import read_numeral
+from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import public, scalar
 from exactmdp.arithmetic.symbols import canonical_name, shown_name
 

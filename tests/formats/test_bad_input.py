@@ -11,10 +11,10 @@ import openpyxl
 import pytest
 
 import exactmdp as em
-from exactmdp.formats.loading import parse_model
-from exactmdp.formats.policies import load_values
-from exactmdp.formats.text import MAX_BYTES
-from exactmdp.formats.writing import WRITERS
+from exactmdp.formats.by_state.policies import load_values
+from exactmdp.formats.files.text import MAX_BYTES
+from exactmdp.formats.models.loading import parse_model
+from exactmdp.formats.models.writing import WRITERS
 
 ROUNDS = 250 * int(os.environ.get("EXACTMDP_FUZZ", 1))
 RACING = em.load("racing")
@@ -153,14 +153,14 @@ def test_a_few_words_for_millions_of_states_are_refused_unexpanded(rest, message
     ],
 )
 def test_outcomes_are_counted_before_parsing(monkeypatch, name, state, text):
-    monkeypatch.setattr("exactmdp.formats.document.MAX_TRANSITIONS", 100)
+    monkeypatch.setattr("exactmdp.formats.models.model_file.MAX_TRANSITIONS", 100)
     assert parse_model(text.format("".join(map(state.format, range(95)))), name)
     with pytest.raises(em.LimitError, match="more than 100 transitions"):
         parse_model(text.format("".join(map(state.format, range(105)))) + "}", name)
 
 
 def test_short_numerals_share_one_allowance(monkeypatch):
-    monkeypatch.setattr("exactmdp.arithmetic.bounded.MAX_BITS", 10**6)
+    monkeypatch.setattr("exactmdp.arithmetic.reading.bounded.MAX_BITS", 10**6)
     parameters = "".join(f"  x{n}: {n + 1}e99999\n" for n in range(9))
     with pytest.raises(em.LimitError, match=r"m\.yaml:5: .* digits together"):
         parse_model(f"parameters:\n{parameters}transitions: []", "m.yaml")

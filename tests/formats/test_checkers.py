@@ -6,7 +6,7 @@ from fractions import Fraction as F
 import pytest
 
 import exactmdp as em
-from exactmdp.formats.drn import drn_text
+from exactmdp.formats.models.drn import drn_text
 
 CASSANDRA = """# a machine
 discount: 0.9

@@ -4,7 +4,7 @@ from fractions import Fraction as F
 import pytest
 
 import exactmdp as em
-from exactmdp.formats.yamltree import parse_tree
+from exactmdp.formats.files.yaml_tree import parse_tree
 
 MODEL = em.MDP([("s", "a", "s", "1/4", 2), ("s", "a", "t", "3/4", 2), ("s", "b", "t", 1, 0)], ["t"])
 

@@ -10,7 +10,7 @@ import pytest
 
 import exactmdp as em
 from exactmdp.cli.main import main
-from exactmdp.formats.drn import drn_text
+from exactmdp.formats.models.drn import drn_text
 
 
 def drn(body, rewards="", kind="MDP", head="@value_type: double"):

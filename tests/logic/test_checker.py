@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 import exactmdp as em
-from exactmdp.logic import kernel
-from exactmdp.logic.notation import as_text
+from exactmdp.logic.kernel import rules as kernel
+from exactmdp.logic.language.notation import as_text
 
 
 @pytest.mark.parametrize(

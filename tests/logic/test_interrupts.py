@@ -8,7 +8,7 @@ import pytest
 import z3
 
 from exactmdp.cli.main import main
-from exactmdp.logic import smt
+from exactmdp.logic.kernel import smt
 
 
 @pytest.fixture(autouse=True)

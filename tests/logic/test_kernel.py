@@ -7,12 +7,13 @@ from fractions import Fraction
 
 import pytest
 
-from exactmdp.logic import kernel, smt
-from exactmdp.logic import terms as t
-from exactmdp.logic.kernel import Theorem, UndecidedError
-from exactmdp.logic.records import Structure
-from exactmdp.logic.semantics import UndefinedError, World
-from exactmdp.logic.terms import ONE, ZERO, KernelError, Style, Term
+from exactmdp.logic.checking.records import Structure
+from exactmdp.logic.kernel import rules as kernel
+from exactmdp.logic.kernel import smt
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.rules import Theorem, UndecidedError
+from exactmdp.logic.kernel.terms import ONE, ZERO, KernelError, Style, Term
+from exactmdp.logic.models.semantics import UndefinedError, World
 
 i, j, n = t.variable("i"), t.variable("j"), t.variable("n")
 x, y = t.variable("x", t.REAL), t.variable("y", t.REAL)

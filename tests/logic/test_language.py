@@ -6,9 +6,9 @@ import pytest
 from exactmdp.proofs.library import bundled
 
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
-from exactmdp.logic import terms as t
-from exactmdp.logic.notation import as_text
-from exactmdp.logic.syntax import parse
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.language.notation import as_text
+from exactmdp.logic.language.syntax import parse
 
 GIVEN = "given u, v, v* : S → ℝ; q : S × A → ℝ; w : ℕ × S → ℝ; π : policy; x, y ∈ ℝ; k, n ∈ ℕ; s ∈ S; a ∈ A(s)"
 

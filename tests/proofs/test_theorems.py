@@ -11,12 +11,13 @@ from exactmdp.proofs.library import TOPICS, bundled
 from exactmdp.proofs.models import fixed_point, structure_of
 
 import exactmdp as em
-from exactmdp.logic import refuting, smt
-from exactmdp.logic import terms as t
-from exactmdp.logic.cases import cases_in
-from exactmdp.logic.choices import Choice
-from exactmdp.logic.records import all_steps
-from exactmdp.logic.theory import Theory
+from exactmdp.logic.checking.records import all_steps
+from exactmdp.logic.checking.theory import Theory
+from exactmdp.logic.kernel import smt
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.models import refuting
+from exactmdp.logic.models.cases import cases_in
+from exactmdp.logic.models.variables import Choice
 
 SOURCES = {topic: files("exactmdp.proofs").joinpath(f"{topic}.proof").read_text(encoding="utf-8") for topic in TOPICS}
 NAMES = [name for name, entry in bundled().entries.items() if not entry.against]

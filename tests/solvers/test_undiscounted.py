@@ -10,7 +10,7 @@ from hypothesis import given
 from sympy import oo
 
 import exactmdp as em
-from exactmdp.solvers import optimum
+from exactmdp.solvers import by_components as optimum
 
 UNDISCOUNTED = models(["1"])
 

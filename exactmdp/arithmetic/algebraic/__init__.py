@@ -1,0 +1,1 @@
+"""Real algebraic numbers, and the intervals between them."""

@@ -1,0 +1,301 @@
+"""Real algebraic numbers: an irreducible polynomial, and a rational interval that holds just one of its roots."""
+
+from collections.abc import Hashable
+from fractions import Fraction
+from functools import total_ordering
+from numbers import Integral
+from typing import Any
+
+from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
+
+from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius, sign
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.printing import number_text, polynomial_text, to_sympy
+from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text, magnitude, to_fmpq, to_fraction
+from exactmdp.arithmetic.reading.literals import MAX_DIGITS
+from exactmdp.arithmetic.scalars import scalar
+from exactmdp.errors import ExactMDPError, NumberError, quoted
+
+_SHORT = 24  # characters in radicals or a fraction that people would rather read than a polynomial
+
+
+@total_ordering
+class Algebraic:
+    """A real algebraic number, such as a breakpoint. Comparisons are exact.
+
+    >>> (root,) = real_roots(fmpz_poly([-1, 0, 10]), "gamma", fmpq(0), fmpq(1))
+    >>> print(root)
+    √10/10 ≈ 0.316228
+    >>> Fraction(3, 10) < root < Fraction(1, 3), root.minimal_polynomial.as_expr()
+    (True, 10*gamma**2 - 1)
+    """
+
+    __slots__ = ("high", "low", "polynomial", "symbol")
+
+    def __init__(self, polynomial: fmpz_poly, low: fmpq, high: fmpq, symbol: str) -> None:
+        self.polynomial = polynomial  # irreducible and primitive, with a positive leading coefficient
+        self.low, self.high = low, high  # equal for a rational; they only ever move closer
+        self.symbol = symbol
+
+    @classmethod
+    def of(cls, number: Fraction | fmpq, symbol: str) -> "Algebraic":
+        value = to_fmpq(number)
+        return cls(fmpz_poly([-value.numerator, value.denominator]), value, value, symbol)
+
+    @property
+    def rational(self) -> Fraction | None:
+        """The number as a `Fraction`, or None if it is irrational."""
+        return to_fraction(self.low) if self.polynomial.degree() == 1 else None
+
+    @property
+    def minimal_polynomial(self) -> Any:
+        """A sympy `Poly` in the symbol."""
+        import sympy
+
+        return sympy.Poly([int(c) for c in reversed(self.polynomial.coeffs())], sympy.Symbol(self.symbol))
+
+    def narrow(self, halvings: int = 1) -> None:
+        """Halve the interval some times."""
+        if self.low == self.high:
+            return
+        left = sign(self.polynomial(self.low))
+        for _ in range(halvings):
+            middle = (self.low + self.high) / 2
+            if sign(self.polynomial(middle)) == left:
+                self.low = middle
+            else:
+                self.high = middle
+
+    def is_root_of(self, polynomial: fmpz_poly) -> bool:
+        if self.low == self.high:
+            return not polynomial(self.low)
+        return bool((fmpq_poly(polynomial) % fmpq_poly(self.polynomial)).is_zero())
+
+    def sign_of(self, polynomial: fmpz_poly, side: int = 0) -> int:
+        """Return the sign of a polynomial at this number, or just to its right (`side` 1) or left (-1)."""
+        if side and self.low == self.high and not polynomial.is_zero():
+            # The first term of the Taylor series that is not 0 decides.
+            series = fmpq_poly(polynomial)(fmpq_poly([self.low, side])) if self.low or side < 0 else polynomial
+            return next(sign(series[k]) for k in range(series.degree() + 1) if series[k])
+        flips = 1
+        while self.is_root_of(polynomial):
+            if not side or polynomial.is_zero():
+                return 0
+            polynomial, flips = polynomial.derivative(), flips * side
+        halvings = 4
+        while self.low != self.high and root_count_bound(polynomial, self.low, self.high):
+            self.narrow(halvings)
+            halvings *= 2
+        return flips * sign(polynomial((self.low + self.high) / 2))
+
+    def compare(self, other: "Algebraic") -> int:
+        """Return the sign of this number minus the other."""
+        if self.polynomial == other.polynomial:
+            low, high = max(self.low, other.low), min(self.high, other.high)
+            if low <= high and self.polynomial(low) * self.polynomial(high) <= 0:
+                return 0
+        while max(self.low, other.low) < min(self.high, other.high) or self._surrounds(other) or other._surrounds(self):
+            self.narrow()
+            other.narrow()
+        return sign(self.low + self.high - other.low - other.high)
+
+    def _surrounds(self, other: "Algebraic") -> bool:
+        return bool(self.low < other.low and other.high < self.high)
+
+    def _against(self, other: Any) -> int | None:
+        """Compare with any number; return None for what is not one."""
+        if isinstance(other, Algebraic):
+            return self.compare(other)
+        if direction := infinite_sign(other):
+            return -direction
+        try:
+            value = scalar(other)
+        except ExactMDPError:
+            exact = from_sympy(other, self.symbol)
+            return None if exact is None else self.compare(exact)
+        return self.compare(Algebraic.of(value, self.symbol)) if isinstance(value, Fraction) else None
+
+    def __eq__(self, other: object) -> bool:
+        return not isinstance(other, str) and self._against(other) == 0
+
+    def __lt__(self, other: Any) -> bool:
+        difference = self._against(other)
+        return NotImplemented if difference is None else difference < 0
+
+    def __hash__(self) -> int:
+        return hash(self.rational if self.rational is not None else tuple(map(int, self.polynomial.coeffs())))
+
+    def __float__(self) -> float:
+        while (self.high - self.low) * 2**64 > abs(self.low):
+            self.narrow(8)
+        return float(to_fraction(self.low))
+
+    def decimal(self, places: int = 6) -> str:
+        """Round correctly to some decimal places."""
+        if not isinstance(places, Integral) or not 0 <= int(places) <= MAX_DIGITS:
+            raise NumberError(f"the places must be a whole number from 0 to {MAX_DIGITS:,}, not {quoted(places)}.")
+        places = int(places)
+        while decimal_text(to_fraction(self.low), places) != decimal_text(to_fraction(self.high), places):
+            self.narrow(8)
+        return decimal_text(to_fraction(self.low), places)
+
+    def _radicals(self) -> tuple[fmpz, fmpz, fmpz, fmpz] | None:
+        """Return (a, b, n, d) with the number equal to (a + b√n)/d, if it is quadratic with short coefficients."""
+        if self.polynomial.degree() != 2 or self.polynomial.height_bits() > 40:
+            return None
+        c, b, a = self.polynomial.coeffs()
+        outer, inner = fmpz(1), fmpz(1)
+        for prime, power in (b * b - 4 * a * c).factor():
+            outer, inner = outer * prime ** (power // 2), inner * prime ** (power % 2)
+        common = b.gcd(outer).gcd(2 * a)
+        return -b // common, self.sign_of(self.polynomial.derivative()) * outer // common, inner, 2 * a // common
+
+    @property
+    def closed_form(self) -> str | None:
+        """The number as a fraction, or in radicals if they are short; else None."""
+        if self.rational is not None:
+            return fraction_text(self.low)
+        if radicals := self._radicals():
+            a, b, n, d = radicals
+            root = f"{abs(b) if abs(b) != 1 else ''}√{n}"
+            top = f"{root} - {-a}" if a < 0 < b else f"{a} {'+-'[b < 0]} {root}" if a else "-" * (b < 0) + root
+            text = top if d == 1 else f"({top})/{d}" if a else f"{top}/{d}"
+            return text if len(text) <= _SHORT else None
+        return None
+
+    def describe(self, places: int = 6) -> str:
+        """Write the number exactly, with its decimal."""
+        form = self.closed_form
+        if (value := self.rational) is not None:
+            decimal = approximate_text(value, places)
+            return (
+                f"{form}" if value.denominator == 1 else f"{form} {'=' if scalar(decimal) == value else '≈'} {decimal}"
+            )
+        while self.low * self.high <= 0:
+            self.narrow(8)
+        decimal = self.decimal(max(places, 2 - magnitude(to_fraction(self.low))))
+        if form:
+            return f"{form} ≈ {decimal}"
+        return f"the root of {polynomial_text(self.polynomial, self.symbol)} near {decimal}"
+
+    def as_sympy(self) -> Any:
+        """Return a sympy `Rational`, radicals, or a `CRootOf`."""
+        import sympy
+
+        if self.rational is not None:
+            return to_sympy(self.low)
+        if radicals := self._radicals():
+            a, b, n, d = map(int, radicals)
+            return (a + b * sympy.sqrt(n)) / d
+        index = real_roots(self.polynomial, self.symbol).index(self)
+        # The polynomial is known to be irreducible, and the public constructor would factor and isolate it again.
+        return sympy.CRootOf._new(self.minimal_polynomial.replace(sympy.Symbol("x")), index)
+
+    _sympy_ = as_sympy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.polynomial.coeffs(), self.low, self.high, self.symbol)
+
+    def __str__(self) -> str:
+        return self.describe()
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+def infinite_sign(number: Any) -> int:
+    """Return 1 for +∞ and -1 for -∞, as floats or in sympy, and 0 for anything else."""
+    if not isinstance(number, Hashable):  # an array compares entry by entry
+        return 0
+    return bool(number == float("inf")) - bool(number == float("-inf"))
+
+
+def _unpickle(coefficients: list[fmpz], low: fmpq, high: fmpq, symbol: str) -> Algebraic:
+    return Algebraic(fmpz_poly(coefficients), low, high, symbol)
+
+
+def real_roots(
+    polynomial: fmpz_poly, symbol: str, low: fmpq | None = None, high: fmpq | None = None
+) -> list[Algebraic]:
+    """Return the distinct roots of a nonzero polynomial with low < root ≤ high, in increasing order."""
+    radius = root_radius(polynomial)
+    low, high = -radius if low is None else low, radius if high is None else high
+    roots = []
+    for factor, _ in polynomial.factor()[1]:
+        if factor.degree() == 1:
+            root = fmpq(-factor[0], factor[1])
+            roots += [Algebraic.of(root, symbol)] if low < root <= high else []
+            continue
+        pending = [(low, high)]
+        while pending:
+            left, right = pending.pop()
+            count = root_count_bound(factor, left, right)
+            if count == 1:
+                roots.append(Algebraic(factor, left, right, symbol))
+            elif count:
+                pending += [(left, (left + right) / 2), ((left + right) / 2, right)]
+    return sorted(roots)
+
+
+def from_sympy(expression: Any, symbol: str) -> Algebraic | None:
+    """Convert a real algebraic sympy number, such as ``sqrt(2) - 1``; return None for anything else."""
+    if not (getattr(expression, "is_number", False) and expression.is_algebraic and expression.is_real):
+        return None
+    import sympy
+
+    coefficients = sympy.minimal_polynomial(expression, polys=True).all_coeffs()
+    roots = real_roots(fmpz_poly([int(c) for c in reversed(coefficients)]), symbol)
+    return next((root for root in roots if bool(to_sympy(root.low) <= expression <= to_sympy(root.high))), None)
+
+
+def algebraic_value(function: RationalFunction, point: Algebraic) -> Algebraic:
+    """Evaluate a function of one symbol at a point that is no pole of it.
+
+    >>> (root,) = real_roots(fmpz_poly([-1, 0, 2]), "x", fmpq(0), fmpq(1))
+    >>> print(algebraic_value(1 / (1 - RationalFunction.symbol("x")), root))
+    2 + √2 ≈ 3.414214
+    """
+    top, bottom = function.dense()
+    modulus, degree = fmpq_poly(point.polynomial), point.polynomial.degree()
+
+    def multiplication(by: fmpz_poly) -> fmpq_mat:
+        """The matrix that multiplies by a polynomial, in the basis 1, x, x², … of the numbers made from the point."""
+        rows = (fmpq_poly(by).left_shift(power) % modulus for power in range(degree))
+        return fmpq_mat([[row[column] for column in range(degree)] for row in rows])
+
+    def is_at_least(bound: fmpq) -> bool:
+        return point.sign_of((top - bottom * fmpq_poly([bound])).numer()) * point.sign_of(bottom) >= 0
+
+    # The eigenvalues are the function's values at the point and at its conjugates.
+    polynomial = multiplication(bottom).solve(multiplication(top)).charpoly().numer()
+    return [root for root in real_roots(polynomial, point.symbol) if is_at_least(root.low)][-1]
+
+
+class ValueAt:
+    """The value of a closed form at an irrational point."""
+
+    def __init__(self, function: RationalFunction, point: Algebraic) -> None:
+        self.function, self.point = function, point
+
+    def as_sympy(self) -> Any:
+        import sympy
+
+        value = to_sympy(self.function).xreplace({sympy.Symbol(self.point.symbol): self.point.as_sympy()})
+        return value if value.has(sympy.CRootOf) else sympy.expand(sympy.radsimp(value))
+
+    def __str__(self) -> str:
+        return f"{number_text(self.function)} at {self.point}"
+
+
+def value_at(function: Any, point: Algebraic) -> Any:
+    """Evaluate a function of the point's symbol: a `Fraction` if the value is rational, else a `ValueAt`.
+
+    Other symbols stay as they are.
+    """
+    if not isinstance(function, RationalFunction):
+        return scalar(function)
+    if not set(function.symbols) <= {point.symbol}:
+        return ValueAt(function, point) if point.rational is None else function.subs({point.symbol: point.rational})
+    top, bottom = (fmpq_poly(part) % fmpq_poly(point.polynomial) for part in function.dense())
+    ratio = top.leading_coefficient() / bottom.leading_coefficient()
+    return to_fraction(ratio) if top == bottom * ratio else ValueAt(function, point)

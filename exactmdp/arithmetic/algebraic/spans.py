@@ -1,0 +1,169 @@
+"""Intervals of a symbol with algebraic ends, and values that are given case by case."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.printing import number_text, to_sympy
+from exactmdp.arithmetic.rational import to_fraction
+from exactmdp.arithmetic.scalars import Scalar, public
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, shown_name, sympy_symbol
+
+
+@dataclass(frozen=True)
+class Span:
+    """An interval, or a single point. An end that is None is infinite.
+
+    >>> print(Span("gamma", Algebraic.of(Fraction(1, 2), "gamma"), Algebraic.of(1, "gamma"), False, True))
+    1/2 < γ ≤ 1
+    """
+
+    symbol: str
+    low: Algebraic | None
+    high: Algebraic | None
+    low_closed: bool = False
+    high_closed: bool = False
+
+    @classmethod
+    def point(cls, at: Algebraic) -> "Span":
+        return cls(at.symbol, at, at, True, True)
+
+    @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.low == self.high
+
+    def __contains__(self, number: Any) -> bool:
+        above = self.low is None or (self.low <= number if self.low_closed else self.low < number)
+        return above and (self.high is None or (self.high >= number if self.high_closed else self.high > number))
+
+    def through(self, later: "Span") -> "Span":
+        """Return the span from the start of this one to the end of a later one."""
+        return Span(self.symbol, self.low, later.high, self.low_closed, later.high_closed)
+
+    def sample(self) -> Fraction:
+        """Return a short decimal strictly inside an interval."""
+        low, high = self.low, self.high
+        if low is None or high is None:
+            return to_fraction(low.high.floor() + 1 if low else high.low.ceil() - 1 if high else 0)
+        if self.is_point:
+            raise ValueError("a point has no inside")
+        while 4 * (high.low - low.high) < 3 * (high.high - low.low):
+            low.narrow()
+            high.narrow()
+        grain = fmpq(1)
+        while not low.high < (guess := ((low.high + high.low + grain) / 2 / grain).floor() * grain) < high.low:
+            grain /= 10
+        return to_fraction(guess)
+
+    def as_set(self) -> Any:
+        """Return a sympy `Interval`, or a `FiniteSet` of one point."""
+        import sympy
+
+        if self.low is not None and self.is_point:
+            return sympy.FiniteSet(self.low.as_sympy())
+        ends = (self.low.as_sympy() if self.low else -sympy.oo), (self.high.as_sympy() if self.high else sympy.oo)
+        # The ends are known to be in order; sympy's own test of that fails on roots that are very close.
+        return sympy.Basic.__new__(
+            sympy.Interval, *ends, *(sympy.S(not c) for c in (self.low_closed, self.high_closed))
+        )
+
+    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
+        """Return the sympy condition that the symbol lies in the span."""
+        import sympy
+
+        x = sympy_symbol(self.symbol, own)
+        if self.low is not None and self.is_point:
+            return sympy.Eq(x, self.low.as_sympy(), evaluate=False)
+        above, below = (sympy.Ge if self.low_closed else sympy.Gt), (sympy.Le if self.high_closed else sympy.Lt)
+        ends = (above, self.low), (below, self.high)
+        return sympy.And(*(relation(x, end.as_sympy(), evaluate=False) for relation, end in ends if end))
+
+    def __str__(self) -> str:
+        name = shown_name(self.symbol)
+        places = 6
+        while self.low and self.high and not self.is_point and self.low.decimal(places) == self.high.decimal(places):
+            places *= 2
+        low, high = (end and (end.closed_form or f"{end.decimal(places)}…") for end in (self.low, self.high))
+        if self.is_point:
+            return f"{name} = {low}"
+        if not high:
+            return f"{name} {'≥' if self.low_closed else '>'} {low}" if low else f"every {name}"
+        return (
+            f"{low} {'≤' if self.low_closed else '<'} " if low else ""
+        ) + f"{name} {'≤' if self.high_closed else '<'} {high}"
+
+
+def joined(cells: Iterable[tuple[Span, Any]]) -> list[tuple[Span, Any]]:
+    """Merge each run of adjacent spans that carry equal things."""
+    runs: list[tuple[Span, Any]] = []
+    for span, item in cells:
+        if runs and runs[-1][1] == item:
+            runs[-1] = runs[-1][0].through(span), item
+        else:
+            runs.append((span, item))
+    return runs
+
+
+def as_set(spans: Iterable[Span]) -> Any:
+    """Return the sympy set of spans that do not touch."""
+    import sympy
+
+    sets = [span.as_set() for span in spans]
+    if all(end is None or end.closed_form for span in spans for end in (span.low, span.high)):
+        return sympy.Union(*sets)
+    return sympy.Basic.__new__(sympy.Union, *sets) if len(sets) > 1 else sets[0]
+
+
+class Sign(NamedTuple):
+    """The condition that an expression is positive (`sign` 1), negative (-1) or zero (0)."""
+
+    expression: Scalar
+    sign: int
+
+    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
+        import sympy
+
+        return (sympy.Eq, sympy.Gt, sympy.Lt)[self.sign](to_sympy(self.expression, own), 0)
+
+    def __str__(self) -> str:
+        return f"{number_text(self.expression)} {'=><'[self.sign]} 0"
+
+
+@dataclass(frozen=True)
+class Cases:
+    """A value that is given case by case. Users get it as a sympy `Piecewise`."""
+
+    cases: tuple[tuple[Span | Sign, Any], ...]
+
+    def as_sympy(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
+        import sympy
+
+        def expression(value: Any) -> Any:
+            value = shown(value, own)
+            return value if isinstance(value, sympy.Expr) else to_sympy(value)
+
+        return sympy.Piecewise(
+            *((expression(value), where.as_condition(own)) for where, value in self.cases), evaluate=False
+        )
+
+    def __str__(self) -> str:
+        return "; ".join(f"{value_text(value)} if {where}" for where, value in self.cases)
+
+
+def shown(exact: Any, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    """Return anything that a result's `exact` can as users get it: a `Fraction`, or sympy in their `own` symbols."""
+    if isinstance(exact, Cases):
+        return exact.as_sympy(own)
+    if not hasattr(exact, "as_sympy"):
+        return public(exact, own)
+    value = exact.as_sympy()  # an irrational point, or the value there
+    return value.xreplace({symbol: sympy_symbol(canonical_name(symbol), own) for symbol in value.free_symbols})
+
+
+def value_text(value: Any) -> str:
+    """Write anything that a result's `exact` can return: a number, a closed form, ±∞, or cases."""
+    return str(value) if hasattr(value, "as_sympy") else number_text(value)

@@ -1,0 +1,135 @@
+"""Large sparse integer systems, by numeric-symbolic iterative refinement.
+
+One float factorisation gives a few dozen bits of the solution at each step, and the residual is kept in
+integers. Floats only propose: an answer is returned when its residual, in unbounded integers, is zero.
+
+Reference: Z. Wan, "An algorithm to solve integer linear systems exactly using numerical methods", 2006.
+"""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from operator import mul
+
+import numpy as np
+
+from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
+from exactmdp.arithmetic.linear.reconstruction import find_denominator
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.progress import report
+
+_ROUNDS = 8
+_STEPS_PER_CHUNK = 6
+_PROBE_BITS = 8
+_SMALL_FACTORS = 720720  # what the denominator of one random sum of the unknowns most often lacks
+
+
+class _Refiner:
+    """Long division by an M-matrix, in base 2^`bits`."""
+
+    def __init__(self, rows: Sequence[Mapping[int, int]]) -> None:
+        self.size = len(rows)
+        lengths = list(map(len, rows))
+        entries = list(chain.from_iterable(row.values() for row in rows))
+        self.width = max(max(entries), -min(entries)).bit_length()
+        # Products may wrap around in 64 bits: the residual is short, so it still comes out right.
+        self.kind = np.int64 if self.width <= 56 else object
+        columns = np.fromiter(chain.from_iterable(rows), np.int32, len(entries))
+        starts = np.cumsum([0, *lengths], dtype=np.int32)
+        self.matrix = Sparse(np.array(entries, self.kind), columns, starts, self.size)
+        self.norms = np.maximum.reduceat(abs(self.matrix.entries), starts[:-1])
+        scaled = (self.matrix.entries / np.repeat(self.norms, lengths)).astype(float)
+        self.approximate = Sparse(scaled, columns, starts, self.size).solver()
+        # The inverse has no negative entry, so its row sums give its norm.
+        sums = self.approximate(np.ones(self.size))
+        if not 0 < sums.min() <= sums.max() < 2.0**40:
+            raise ArithmeticError("the matrix is too near to singular for floats")
+        self.growth = int(sums.max()) + 1
+        self.bits = min(40, (49 - self.growth.bit_length()) // 8 * 8)
+
+    def step(self, residual: Array) -> tuple[Array, Array]:
+        """Return the next digit of each unknown, and the next residual, when the digit brought down is 0."""
+        return self._divide(residual / self.norms * 2.0**self.bits, residual << self.bits)
+
+    def _divide(self, estimate: Array, dividend: Array) -> tuple[Array, Array]:
+        digits = np.rint(self.approximate(np.asarray(estimate, float))).astype(np.int64)
+        return digits, dividend - self.matrix @ digits.astype(self.kind, copy=False)
+
+    def nearest(self, right: Sequence[int]) -> list[int]:
+        """Return integers near to the solution, however long the right side is."""
+        octets = self.bits // 8
+        places = max(max(right), -min(right)).bit_length() // self.bits + 1
+        raw = np.zeros((self.size, places, 8), np.uint8)
+        packed = b"".join(abs(number).to_bytes(places * octets, "little") for number in right)
+        raw[:, :, :octets] = np.frombuffer(packed, np.uint8).reshape(self.size, places, octets)
+        table = raw.view("<i8")[:, :, 0].T.copy()
+        del raw, packed
+        table *= np.array([-1 if number < 0 else 1 for number in right])
+        residual = np.zeros(self.size, self.kind)
+        for place in reversed(range(places)):
+            down = table[place].astype(self.kind, copy=False)
+            estimate = residual / self.norms * 2.0**self.bits + down / self.norms
+            table[place], residual = self._divide(estimate, (residual << self.bits) + down)
+        # One last pass: if the solution is whole, what is left is a small whole error, and this removes it.
+        carry, _ = self._divide(residual / self.norms, residual)
+        for row in table:
+            row += carry
+            carry = row >> self.bits
+        data = np.ascontiguousarray(table.T, "<i8").view(np.uint8).reshape(self.size, places, 8)[:, :, :octets]
+        top = places * self.bits
+        return [
+            int.from_bytes(row.tobytes(), "little") + (c << top) for row, c in zip(data, carry.tolist(), strict=True)
+        ]
+
+    def denominator(self, right: Sequence[int], seed: int) -> int:
+        """Guess the common denominator of the solution, for a right side no longer than the matrix's entries."""
+        weights = np.frombuffer(random.Random(seed).randbytes(self.size), np.uint8).astype(np.int64) | 1
+        weights += np.arange(self.size) % 2
+        slack = (self.size * self.growth) << (_PROBE_BITS + 3)
+        confidence = self.width + 32
+        # The determinant of an M-matrix is at most the product of its diagonal.
+        limit = 2 * sum(int(norm).bit_length() for norm in self.norms) + slack.bit_length() + confidence + 300
+
+        def chunks() -> Iterator[tuple[int, int]]:
+            residual = np.array(right, self.kind)
+            for done in range(0, limit, _STEPS_PER_CHUNK * self.bits):
+                report(f"solving {self.size:,} equations exactly: {done * 3 // 10:,} digits")
+                block = np.empty((_STEPS_PER_CHUNK, self.size), np.int64)
+                for row in block:
+                    row[:], residual = self.step(residual)
+                if (abs(residual) > 8 * self.norms).any():
+                    raise ArithmeticError("the residual does not shrink")
+                total = 0
+                for high, low in zip(
+                    ((block >> 26) @ weights).tolist(), ((block & 2**26 - 1) @ weights).tolist(), strict=True
+                ):
+                    total = (total << self.bits) + (high << 26) + low
+                yield total, _STEPS_PER_CHUNK * self.bits
+
+        found = find_denominator(chunks(), slack, confidence)
+        if found is None:
+            raise ArithmeticError("no denominator appeared")
+        return found * _SMALL_FACTORS
+
+
+def refine(rows: Sequence[Mapping[int, int]], right: Sequence[int]) -> Vector | None:
+    """Solve a nonsingular M-matrix system exactly, or return None if floats cannot guide the way."""
+    try:
+        with np.errstate(all="ignore"):
+            refiner = _Refiner(rows)
+            numerators, denominator = refiner.nearest(right), 1
+            for attempt in range(_ROUNDS):
+                at = numerators.__getitem__
+                residual = [
+                    b * denominator - sum(map(mul, row.values(), map(at, row)))
+                    for row, b in zip(rows, right, strict=True)
+                ]
+                if not any(residual):
+                    return Vector(numerators, denominator)
+                factor = refiner.denominator(residual, attempt)
+                corrections = refiner.nearest([r * factor for r in residual])
+                numerators = [n * factor + c for n, c in zip(numerators, corrections, strict=True)]
+                denominator *= factor
+    except ArithmeticError:
+        pass
+    return None

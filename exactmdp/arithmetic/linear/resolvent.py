@@ -1,0 +1,94 @@
+"""Closed forms of (I - zM)⁻¹c by the Cayley-Hamilton theorem, with no division until the end.
+
+The denominator is det(I - zM) = Σ dₖzᵏ, and the numerators are Σ uₖzᵏ with u₀ = c and uₖ = M·uₖ₋₁ + dₖ·c.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from math import lcm, prod
+from operator import mul
+from typing import Any
+
+from flint import fmpq, fmpz, fmpz_poly
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.linear.domain_matrix import Matrix, characteristic
+from exactmdp.arithmetic.vector import Vector, over_one_denominator
+from exactmdp.progress import report
+
+
+def _numerator_terms(rows: Matrix, right: Sequence[Any], denominator: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    lines = [(tuple(row), tuple(row.values()), c) for row, c in zip(rows, right, strict=True)]
+    term = right
+    yield term
+    for k in range(1, len(rows)):
+        at, d = term.__getitem__, denominator[k] if k < len(denominator) else 0
+        term = [sum(map(mul, entries, map(at, columns)), d * c) for columns, entries, c in lines]
+        if k >= len(denominator) and not any(term):
+            return
+        yield term
+
+
+def discounted_series(
+    rows: Matrix, scales: Sequence[int], right: Sequence[Any], blocks: Iterable[Sequence[int]]
+) -> Vector:
+    """Solve scale·x = right + γ·rows·x, for integer rows and a rational right side, in dense polynomials of γ.
+
+    The matrix must be block triangular with the diagonal `blocks`, which are then all that the determinant needs.
+    """
+    common = lcm(*scales)
+    matrix = [{j: w * (common // scale) for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
+    constants, unit = over_one_denominator([fmpq(1, scale) * c for c, scale in zip(right, scales, strict=True)])
+    report(f"finding closed forms for {len(rows):,} states")
+    denominator = prod((_block_determinant(matrix, block) for block in blocks), start=fmpz_poly(1))
+    terms = list(_numerator_terms(matrix, constants, [int(d) for d in denominator.coeffs()]))
+    # So far the variable is γ/common.
+    degree = max(len(terms) - 1, denominator.degree())
+    powers = [common ** (degree - k) for k in range(degree + 1)]
+    tops = [fmpz_poly(list(map(mul, column, powers))) for column in zip(*terms, strict=True)]
+    bottom = fmpz_poly(list(map(mul, denominator.coeffs(), powers))) * unit
+    content = reduce(fmpz.gcd, (top.content() for top in tops), bottom.content())
+    return Vector([top / content for top in tops], bottom / content)
+
+
+def _block_determinant(matrix: Matrix, block: Sequence[int]) -> fmpz_poly:
+    if len(block) == 1:
+        return fmpz_poly([1, -matrix[block[0]].get(block[0], 0)])
+    place = {i: k for k, i in enumerate(block)}
+    return fmpz_poly(characteristic([{place[j]: w for j, w in matrix[i].items() if j in place} for i in block]))
+
+
+def _common_denominator(numbers: Iterable[Any]) -> Any:
+    """Return the least integer polynomial whose product with each number is one too."""
+    common: Any = fmpq(1)
+    for number in numbers:
+        rest = number * common
+        common *= RationalFunction.polynomial(rest.bottom) if isinstance(rest, RationalFunction) else rest.denominator
+    return common
+
+
+def _cleared(rows: Matrix, scales: Sequence[int]) -> tuple[Matrix, Any]:
+    """Return rows/scales times the least factor that makes it a matrix of integer polynomials, and that factor."""
+    matrix = [{j: w * fmpq(1, scale) for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
+    common = _common_denominator(w for row in matrix for w in row.values())
+    return [{j: w * common for j, w in row.items()} for row in matrix], common
+
+
+def _horner(coefficients: Sequence[Any], z: Any) -> Any:
+    return reduce(lambda total, c: total * z + c, reversed(coefficients), fmpq())
+
+
+def determinant(rows: Matrix, scales: Sequence[int], discount: Any) -> Any:
+    """Return det(I - discount·rows/scales)."""
+    matrix, common = _cleared(rows, scales)
+    return _horner(characteristic(matrix), discount / common)
+
+
+def resolvent(rows: Matrix, scales: Sequence[int], right: Sequence[Any], discount: Any) -> list[Any]:
+    """Solve scale·x = right + discount·rows·x, with symbols anywhere."""
+    matrix, common = _cleared(rows, scales)
+    constants = [c * fmpq(1, scale) for c, scale in zip(right, scales, strict=True)]
+    unit, coefficients, z = _common_denominator(constants), characteristic(matrix), discount / common
+    terms = _numerator_terms(matrix, [c * unit for c in constants], coefficients)
+    bottom = _horner(coefficients, z) * unit
+    return [_horner(column, z) / bottom for column in zip(*terms, strict=True)]

@@ -1,0 +1,91 @@
+"""Exact solution of Bellman systems, by the route that suits their size and their numbers."""
+
+from collections.abc import Mapping, Sequence
+from math import gcd
+from typing import Any, NamedTuple
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.linear.elimination import eliminate
+from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient
+
+# Sizes up to which sympy's dense `DomainMatrix` beats the sparse routes, or costs too little to matter.
+_DENSE = 24
+_DENSE_SYMBOLIC = 10
+
+
+class System(NamedTuple):
+    """The equations scale·x = right + discount·rows·x. I - discount·rows/scale is a nonsingular M-matrix."""
+
+    rows: Sequence[Mapping[int, Any]]
+    scales: Sequence[int]
+    right: Sequence[Any]
+    discount: Any
+
+    def left(self) -> tuple[list[dict[int, Any]], int]:
+        """Return the matrix with all unknowns on the left, and what it was multiplied by to clear the discount."""
+        above, below = split(self.discount)
+        matrix = [{j: -above * w for j, w in row.items()} for row in self.rows]
+        for i, (row, scale) in enumerate(zip(matrix, self.scales, strict=True)):
+            row[i] = row.get(i, 0) + below * scale
+        return matrix, below
+
+
+def split(discount: Any) -> tuple[Any, int]:
+    """Return the numerator and denominator of a rational discount; a symbolic one is its own numerator."""
+    if isinstance(discount, RationalFunction):
+        return discount, 1
+    return int(discount.numerator), int(discount.denominator)
+
+
+def solve_system(system: System) -> Vector:
+    """Return the exact solution.
+
+    >>> from flint import fmpq
+    >>> solve_system(System([{1: 1}, {0: 1}], [1, 1], [1, 0], fmpq(1, 2)))
+    Vector(numerators=[4, 2], denominator=3)
+    """
+    size = len(system.rows)
+    if not any(system.right):
+        return Vector([0] * size, 1)
+    matrix, below = system.left()
+    right = [below * c for c in system.right] if below != 1 else system.right
+    if size == 1:
+        return Vector([quotient(right[0], matrix[0][0])], 1)
+    entries = {type(entry) for row in matrix for entry in row.values()}
+    if entries == {int} and RationalFunction not in map(type, right):
+        whole, unit = over_one_denominator(right)
+        numerators, denominator = _solve_whole(matrix, whole)
+        return Vector(numerators, denominator * unit)
+    if RationalFunction in entries and (size <= _DENSE_SYMBOLIC or _is_crowded(matrix)):
+        from exactmdp.arithmetic.linear.resolvent import resolvent
+
+        return Vector(resolvent(*system), 1)
+    return Vector(eliminate(matrix, right)[0], 1)
+
+
+def _is_crowded(matrix: Sequence[Mapping[int, Any]]) -> bool:
+    return 6 * sum(map(len, matrix)) > len(matrix) ** 2
+
+
+def _solve_whole(matrix: list[dict[int, int]], right: list[int]) -> Vector:
+    if len(matrix) > _DENSE:
+        long = max(row[i] for i, row in enumerate(matrix)).bit_length() > 56
+        if long:
+            for i, row in enumerate(matrix):
+                common = gcd(right[i], *row.values())
+                matrix[i], right[i] = {j: entry // common for j, entry in row.items()}, right[i] // common
+        if not (long and _is_crowded(matrix)):
+            from exactmdp.arithmetic.linear.refinement import refine
+
+            if refined := refine(matrix, right):
+                return refined
+            if _is_thin(matrix):
+                return over_one_denominator(eliminate(matrix, right)[0])
+    from exactmdp.arithmetic.linear.domain_matrix import solve_dense
+
+    return solve_dense(matrix, right)
+
+
+def _is_thin(matrix: Sequence[Mapping[int, int]]) -> bool:
+    """Tell whether sparse elimination is likely to beat the dense solve, as on chains and very large systems."""
+    return sum(map(len, matrix)) <= 3 * len(matrix) or len(matrix) > 2000

@@ -1,0 +1,1 @@
+"""Numbers and expressions as people type them."""

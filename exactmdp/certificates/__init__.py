@@ -1,0 +1,1 @@
+"""Certificates, which a separate checker confirms without solving anything."""

@@ -1,0 +1,86 @@
+"""The evidence that a solution of the equations at γ = 1 is the true one.
+
+Tied actions that stay in a loop for ever are worth the bias less its mean on the loop. So that mean must be at
+least 0 on every loop of tied actions, and at most 0 on the policy's own. Ranks show which actions cannot be part of
+a loop. For the others a potential w bounds the mean: Pw - w - bias ≤ 0 from above, and ≥ 0 from below.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from exactmdp.arithmetic.order import RATIONAL
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.model.table import Table
+from exactmdp.solvers.by_components import Optimum
+from exactmdp.solvers.improvement import Round, Ties, iterate, narrowed
+from exactmdp.solvers.systems import Policy, entries
+from exactmdp.solvers.undiscounted.laurent import BIAS, Series
+from exactmdp.solvers.undiscounted.unending import WORST, doomed, every_action
+
+
+class Progress(NamedTuple):
+    """A rank for each state that has actions, and the potential where it is needed."""
+
+    ranks: Mapping[int, int]
+    potential: Mapping[int, Any]
+
+
+def progress(optimum: Optimum, policy: Policy) -> tuple[Progress, Progress]:
+    """Return the evidence from above, for all tied actions, and from below, for a policy that attains the optimum."""
+    table, found = optimum.table, []
+    own = Series(table, policy, {}, table.terminal_values())
+    sides: dict[int, Ties] = {1: {s: optimum.ties[s] for s in policy}, -1: {s: [a] for s, a in policy.items()}}
+    for side, allowed in sides.items():
+        ranks, staying = _ranks(table, allowed)
+        potential = {}
+        if any(side * optimum.values[state] < 0 for state in staying):  # else w = 0 will do
+            after = entries(_unbeaten(table, policy, own, staying).term(BIAS + 1), staying)
+            potential = {state: after[state] - optimum.values[state] for state in staying}
+        found.append(Progress(ranks, potential))
+    return found[0], found[1]
+
+
+def ending_ranks(optimum: Optimum, policy: Policy) -> dict[int, int]:
+    """Return the ranks that show, for a model with `unending`, from where the process ends and from where it may not.
+
+    Each is shown for all actions where it is the worse outcome, and for the policy where it is the better one.
+    """
+    table, worst = optimum.table, optimum.unending == WORST
+    followed = table.following([policy[state] for state in range(len(table.choices))])
+    ends, _ = _ranks(followed, every_action(followed)) if worst else _ranks(table, every_action(table))
+    return {state: ends[state] for state in policy} | doomed(table if worst else followed)
+
+
+def _ranks(table: Table, allowed: Ties) -> tuple[dict[int, int], Ties]:
+    """Rank each state above some successor of each of its actions, from the terminals up.
+
+    The states that are left can stay among themselves. They share the top rank, and are returned with the actions
+    that stay.
+    """
+    staying = {state: set(actions) for state, actions in allowed.items()}
+    users: dict[int, list[tuple[int, int]]] = {}
+    for state, actions in allowed.items():
+        for action in actions:
+            for target in table.choices[state][action].targets:
+                users.setdefault(target, []).append((state, action))
+    ranks = dict.fromkeys(table.terminal_values(), 0)
+    for target in (pending := list(ranks)):
+        for state, action in users.get(target, ()):
+            staying[state].discard(action)
+            if not staying[state] and state not in ranks:
+                ranks[state] = ranks[target] + 1
+                pending.append(state)
+    top = max(ranks.values(), default=0) + 1
+    return dict.fromkeys(allowed, top) | ranks, {s: sorted(actions) for s, actions in staying.items() if actions}
+
+
+def _unbeaten(table: Table, policy: Policy, series: Series, staying: Ties) -> Series:
+    """Improve the term after the bias until no staying action has a greater one. Gain and bias are best already."""
+    options: Ties = {state: sorted({action, *staying.get(state, ())}) for state, action in policy.items()}
+
+    def judge(current: Policy) -> Round:
+        terms = series if current is policy else Series(table, current, {}, table.terminal_values())
+        preferred = narrowed(table, current, terms, BIAS + 1, options, RATIONAL)
+        return Round(current, Vector({}, 1), options, preferred, terms)
+
+    return iterate(judge, policy).series or series

@@ -1,1 +1,0 @@
-"""Claims, verdicts, diagnosis, grading and certificates."""

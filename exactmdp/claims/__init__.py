@@ -1,0 +1,1 @@
+"""Reading claims, judging them, naming the slip, and marking a class."""

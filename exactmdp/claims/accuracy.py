@@ -1,0 +1,231 @@
+"""How good is a solution that someone computed in floats? Each float is taken at its exact binary value."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+from typing import Any
+
+from flint import fmpq
+
+from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fraction
+from exactmdp.arithmetic.scalars import Number, scalar
+from exactmdp.bellman import lookahead
+from exactmdp.claims.check import as_model
+from exactmdp.claims.reading.figures import Figure, Value, held, sign
+from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope
+from exactmdp.claims.statements import Policy, Quantity, Source
+from exactmdp.claims.verdicts import Diagnosis, public_value
+from exactmdp.claims.wording import brief
+from exactmdp.display import Displayable
+from exactmdp.errors import ClaimError, quoted
+from exactmdp.formats.by_state.objects import Entries, read_computed
+from exactmdp.formats.files.text import FilePath
+from exactmdp.model.labels import Label, label_text
+from exactmdp.model.mdp import MDP
+from exactmdp.solvers.policy_iteration import need_numbers
+from exactmdp.solvers.sweeps import whole_number
+from exactmdp.topics.core.oracle import Oracle, greatest
+
+
+def _distance(one: Value, other: Value) -> Value:
+    if one is None or isinstance(one, float) or isinstance(other, float):
+        return fmpq() if one is not None and not sign(one, other) else inf
+    return abs(one - other)
+
+
+def _greedy(mdp: MDP, entries: Entries, state: int) -> int:
+    """Return the first best action. NaN counts as the worst value, and infinities weigh as their probabilities do."""
+    table = mdp.table
+    worst = -table.sense * inf
+
+    def read(key: tuple[int, int | None]) -> Value:
+        value = entries[key] if key in entries else held(mdp.structure.terminal[key[0] - len(table.choices)])
+        return table.sense * (worst if value is None else value)
+
+    if (state, 0) in entries:
+        return greatest([read((state, action)) for action in range(len(table.choices[state]))], sign)[0]
+    values = {t: read((t, None)) for choice in table.choices[state] for t in choice.targets}
+    endless = {t: sign(v, fmpq()) if isinstance(v, float) else 0 for t, v in values.items()}
+    finite = {t: 0 if endless[t] else value for t, value in values.items()}
+    discount = held(mdp.exact_discount)
+    scores = list(
+        zip(
+            lookahead(table.choices[state], endless, discount, 0),
+            lookahead(table.choices[state], finite, discount),
+            strict=True,
+        )
+    )
+    return scores.index(max(scores))
+
+
+def _short(number: Value) -> str:
+    return (
+        "nan"
+        if number is None
+        else brief(number)
+        if isinstance(number, float)
+        else approximate_text(to_fraction(number), 12)
+    )
+
+
+def _size(number: Value) -> str:
+    """Write an error to about three digits."""
+    if isinstance(number, float) or not number:
+        return brief(number)
+    exponent = magnitude(to_fraction(number))
+    return approximate_text(to_fraction(number), 2 - exponent if -3 <= exponent < 0 else 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Accuracy(Displayable):
+    """Someone's values against the exact ones. It is true only within a tolerance, so ask `within`."""
+
+    oracle: Oracle
+    source: Source
+    entries: Entries = field(repr=False)
+
+    @cached_property
+    def _errors(self) -> list[tuple[Quantity, Value]]:
+        """The error of each entry, the largest first."""
+        quantities = (Quantity("V" if a is None else "Q", self.source, s, a) for s, a in self.entries)
+        errors = [
+            (q, _distance(given, self.oracle.value(q)))
+            for q, given in zip(quantities, self.entries.values(), strict=True)
+        ]
+        return sorted(
+            errors, key=lambda pair: (True, 0) if isinstance(pair[1], float) else (False, pair[1]), reverse=True
+        )
+
+    @property
+    def error(self) -> Number:
+        """The largest distance from the exact value. A NaN, or a finite number for ±∞, is infinitely far."""
+        return public_value(self._errors[0][1])
+
+    @property
+    def worst_state(self) -> Label:
+        return self.oracle.mdp.states[self._errors[0][0].state or 0]
+
+    @cached_property
+    def policy(self) -> dict[Label, Label]:
+        """The first greedy action in each state, found in exact arithmetic from the given numbers."""
+        mdp = self.oracle.mdp
+        return {
+            state: mdp.structure.actions[s][_greedy(mdp, self.entries, s)] for s, state in enumerate(mdp.nonterminal)
+        }
+
+    @cached_property
+    def _loss(self) -> tuple[Value, int]:
+        greedy, states = Source(policy=Policy("greedy", self.policy)), range(len(self.oracle.mdp.states))
+        losses = [_distance(*(self.oracle.value(Quantity("V", x, s)) for x in (greedy, Source()))) for s in states]
+        state = greatest(losses, sign)[0]
+        return losses[state], state
+
+    @property
+    def loss(self) -> Number:
+        """The most by which the greedy policy's true value falls short of V* in any state. It is 0 if it is optimal."""
+        return public_value(self._loss[0])
+
+    def within(self, tolerance: Number, loss: Number = None) -> bool:
+        """Tell whether the error is at most `tolerance`, and the greedy policy's loss at most `loss`."""
+        return sign(self._errors[0][1], _bound(tolerance)) <= 0 and (
+            loss is None or sign(self._loss[0], _bound(loss)) <= 0
+        )
+
+    def diagnose(self, tolerance: Number = "1e-9") -> Diagnosis | None:
+        """Return the slips that reproduce every number to within `tolerance`; None if the exact values do."""
+        from exactmdp.claims.diagnosis.diagnose import diagnose_table, observed
+
+        margin, given = _bound(tolerance), self.entries
+        if self.within(tolerance):
+            return None
+        table = [
+            observed(q, Figure("", given[q.state or 0, q.action], margin=margin), sign(error, margin) > 0)
+            for q, error in self._errors
+        ]
+        return diagnose_table(self.oracle, self.source._replace(step=0), table)
+
+    def rows(self, count: int) -> list[list[str]]:
+        """Return the name, the given value, the exact value and the error of the worst entries."""
+        mdp = self.oracle.mdp
+        return [
+            [q.name(mdp), _short(self.entries[q.state or 0, q.action]), _short(self.oracle.value(q)), _size(error)]
+            for q, error in self._errors[:count]
+        ]
+
+    @property
+    def summary(self) -> str:
+        (quantity, error), mdp = self._errors[0], self.oracle.mdp
+        said = f"The largest error is {_size(error)}, in {quantity.name(mdp)}." if error else "Every value is exact."
+        if self.source.policy or self.source.family == "sweep":
+            return said
+        loss, state = self._loss
+        where = f"loses up to {_size(loss)}, in {label_text(mdp.states[state])}"
+        return f"{said} The greedy policy {where if loss else 'is optimal'}."
+
+    def __bool__(self) -> bool:
+        raise TypeError("floats are right only within a tolerance: use .within(tolerance) or assert_close().")
+
+    def __repr__(self) -> str:
+        return f"<Accuracy: {self.summary}>"
+
+
+def _bound(number: Number) -> fmpq:
+    if not isinstance(value := held(scalar(number)), fmpq) or value < 0:
+        raise ClaimError(f"a tolerance must be a number from 0 up, not {quoted(number)}.")
+    return value
+
+
+def compare(
+    mdp: MDP | FilePath,
+    values: Any = None,
+    *,
+    q: Any = None,
+    policy: Any = None,
+    sweeps: int | None = None,
+    states: Any = None,
+    actions: Any = None,
+) -> Accuracy:
+    """Hold the `values` or `q` of any solver against V* or Q*; or against those of a `policy`, or after some `sweeps`.
+
+    They are a dict by state, a list or array, or an array in the shape of the model's grid. `states` and `actions`
+    name the rows and columns of an array. Terminal states may be left out.
+
+    >>> found = compare("racing", [3.25, 2.25])
+    >>> found.error, found.loss, found.diagnose().names
+    (Fraction(1, 4), Fraction(0, 1), ())
+    """
+    model = as_model(mdp)
+    source = Source(policy=None if policy is None else Scope(model).made("pi", policy))
+    if sweeps is not None:
+        if whole_number(sweeps, "sweeps", int(q is not None)) > MAX_SWEEPS:
+            raise ClaimError(f"the limit is {MAX_SWEEPS:,} sweeps.")
+        source = source._replace(family="sweep", step=int(sweeps))
+    oracle = Oracle(model)
+    need_numbers("holding floats against the exact values", sorted(oracle.free([source])))
+    entries = read_computed(model, values, q, states, actions)
+    if not entries:
+        raise ClaimError("there are no values to compare.")
+    return Accuracy(oracle, source, entries)
+
+
+def assert_close(
+    mdp: MDP | FilePath, values: Any = None, *, tolerance: Number = "1e-6", loss: Number = None, **options: Any
+) -> Accuracy:
+    """Raise an `AssertionError` unless every value is within `tolerance` of the exact one.
+
+    With `loss`, the greedy policy must also be that close to optimal; 0 asks for an optimal one. The message has
+    the worst entries, and the slip that would explain them. The `options` are those of `compare`.
+
+    >>> assert_close("racing", {"cool": 3.4999999, "warm": 2.4999999}, loss=0).worst_state
+    'cool'
+    """
+    __tracebackhide__ = True
+    found = compare(mdp, values, **options)
+    if not found.within(tolerance, loss):
+        failed = ("loss", loss) if found.within(tolerance) else ("error", tolerance)
+        diagnosis = found.diagnose(tolerance)
+        limit = _size(_bound(failed[1]))
+        raise AssertionError(
+            "\n\n".join(map(str, filter(bool, [f"the {failed[0]} is above {limit}.", str(found), diagnosis])))
+        )
+    return found

@@ -1,0 +1,188 @@
+"""`check`: from the text of claims to their verdicts."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from numbers import Rational, Real
+from typing import Any
+
+from exactmdp.arithmetic.scalars import Number
+from exactmdp.claims.judging.judge import judge, judge_together
+from exactmdp.claims.judging.precision import Standard
+from exactmdp.claims.reading.figures import Finding
+from exactmdp.claims.reading.files import Line, Reader, file_lines, named_model, text_lines
+from exactmdp.claims.reading.scope import Scope
+from exactmdp.claims.statements import Claim
+from exactmdp.claims.verdicts import Diagnosis, Verdict, Verdicts
+from exactmdp.errors import ClaimError, ExactMDPError, quoted
+from exactmdp.formats.files.text import FilePath
+from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.labels import label_text
+from exactmdp.model.mdp import MDP
+from exactmdp.progress import report
+from exactmdp.topics.core.oracle import Oracle
+
+
+def as_model(mdp: MDP | FilePath, **options: Any) -> MDP:
+    if isinstance(mdp, MDP):
+        return mdp
+    from exactmdp.formats.models.loading import load
+
+    return load(mdp, **options)
+
+
+def new_reader(mdp: MDP, policies: Mapping[str, Any] | None, fixed: Mapping[str, str] | None = None) -> Reader:
+    reader = Reader(Scope(mdp), fixed)
+    if not isinstance(policies, Mapping | None):
+        raise ClaimError(f"policies maps names to policies, as in {{'lazy': …}}, and is not {quoted(policies)}.")
+    for name, policy in (policies or {}).items():
+        reader.define(str(name), policy)
+    return reader
+
+
+def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = None, **options: Any) -> None:
+    """Read text, or the lines of the file at `path`. If they name a model, it must be the reader's.
+
+    The `options` are those with which the reader's model was loaded.
+    """
+    reader.folder = "" if path is None else os.path.dirname(path)
+    if named := named_model(lines, reader.folder):
+        try:
+            (own, _), (other, _) = reader.scope.mdp.as_written(), as_model(named.text, **options).as_written()
+        except ExactMDPError as error:
+            raise error.at(named.place or "") from None
+        if own != other:
+            raise ClaimError(f"these claims are about {quoted(named.text)}, but another model was given.", named.place)
+    reader.read(lines, titled=path is not None)
+    if path is not None:
+        reader.finish()
+
+
+def file_model(lines: Sequence[Line], path: FilePath, **options: Any) -> MDP:
+    """Load the model that a claims file names, with the `options` of `load`."""
+    named = named_model(lines, os.path.dirname(path))
+    if named is None:
+        raise ClaimError("no model is given, and the file has no line 'model: …'.", os.fspath(path))
+    try:
+        return as_model(named.text, **options)
+    except ExactMDPError as error:
+        raise error.at(named.place or "") from None
+
+
+def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Verdicts:
+    """Judge all that a reader has read."""
+    reader.finish()
+    claims, root = reader.claims, Oracle(reader.scope.mdp)
+    if not claims:
+        raise ClaimError("there is no claim to check.")
+    findings = [_judged(claim, root, standard, len(claims)) for claim in claims]
+    diagnoses: dict[int, Diagnosis] = {}
+    if diagnose and any(finding.status == "wrong" for finding in findings):
+        from exactmdp.claims.diagnosis import diagnose as diagnosis
+
+        report("trying the usual slips")
+        diagnoses = diagnosis.diagnose(map(diagnosis.exhibit, claims, findings, repeat(root)))
+    own = reader.scope.mdp.own_symbols
+    verdicts = [
+        Verdict(claim.text, finding.status, finding.reason, claim.place, diagnoses.get(number), finding.exact, own)
+        for number, (claim, finding) in enumerate(zip(claims, findings, strict=True))
+    ]
+    right = [claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict]
+    for numbers, finding in judge_together(right, root):
+        together = " and ".join(right[number].text for number in numbers)
+        verdicts.append(Verdict(together, finding.status, finding.reason, right[numbers[0]].place))
+    return Verdicts(tuple(verdicts), " ".join(reader.titles))
+
+
+def _judged(claim: Claim, root: Oracle, standard: Standard, count: int) -> Finding:
+    try:
+        return judge(claim, root, standard)
+    except ExactMDPError as error:
+        raise error.at(claim.place or (quoted(claim.text) if count > 1 else "")) from None
+
+
+def _texts(claims: Any) -> list[str]:
+    if is_pandas(claims, 2) or (is_pandas(claims, 1) and claims.index.dtype.kind not in "iu"):
+        claims = claims.to_dict("series") if claims.ndim == 2 else by_label(claims)
+    if isinstance(claims, Mapping):
+        return [f"{name} = {_written(value)}" for name, value in claims.items()]
+    texts = list(claims) if isinstance(claims, Iterable) and not isinstance(claims, str | bytes) else [claims]
+    for text in texts:
+        if not isinstance(text, str):
+            raise ClaimError(f"a claim is text, such as 'V*(s) = 3.5', not {quoted(text)}.")
+    return texts
+
+
+def _written(value: Any) -> str:
+    """Write a value of a mapping, or a table of them. A float of any width keeps the digits that it prints with."""
+    from exactmdp.arithmetic.printing import number_text
+
+    value = by_label(value)
+    if isinstance(value, bool):
+        raise ClaimError(f"{value} is not a number.")
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{label_text(key)}: {_written(entry)}' for key, entry in value.items())}}}"
+    if isinstance(value, list) or getattr(value, "ndim", 0) > 0:
+        return f"[{', '.join(map(_written, value))}]"
+    is_decimal = hasattr(value, "as_tuple") or (isinstance(value, Real) and not isinstance(value, Rational))
+    has_roots = getattr(value, "is_irrational", False)  # a sympy number such as 2 + sqrt(2)
+    return str(value) if isinstance(value, str) or is_decimal or has_roots else number_text(value)
+
+
+def read_texts(reader: Reader, texts: Sequence[str], placed: bool) -> None:
+    """Read each text. If `placed`, an error quotes the one that it is in."""
+    for text in texts:
+        try:
+            read_lines(reader, text_lines(text, None))
+        except ExactMDPError as error:
+            raise error.at(quoted(text) if placed else "") from None
+
+
+def check(
+    mdp: MDP | FilePath,
+    claims: str | Iterable[str] | Mapping[str, Any] | os.PathLike[str],
+    *,
+    policies: Mapping[str, Any] | None = None,
+    digits: int | None = None,
+    places: int | None = None,
+    tolerance: Number = None,
+    diagnose: bool = True,
+) -> Any:
+    """Judge claims about a model. The result is true if none is wrong.
+
+    One claim gives a `Verdict`. A table, several claims, a list, or the `Path` of a claims file gives `Verdicts`.
+    `policies` names policies for claims such as ``V^lazy(s)``. A figure that is not exact is judged at the digits
+    written, of which `digits` must be significant and `places` after the point; or else by a `tolerance`. A claim
+    that cannot be read, or could mean two things, raises an error.
+
+    >>> check("racing", "V*(cool) = 3.5")
+    <exact: V*(cool) = 3.5>
+    >>> check("racing", "pi*(cool) = slow").reason
+    'The action fast is better by 0.75: Q*(cool, fast) is 7/2 = 3.5, and Q*(cool, slow) is 11/4 = 2.75.'
+    """
+    standard, reader = Standard.of(digits, places, tolerance), new_reader(as_model(mdp), policies)
+    if isinstance(claims, os.PathLike):
+        read_lines(reader, file_lines(claims), claims)
+    else:
+        texts = _texts(claims)
+        read_texts(reader, texts, placed=len(texts) > 1)
+    verdicts = verdicts_on(reader, standard, diagnose)
+    is_single = isinstance(claims, str) and len(reader.claims) == 1 and not reader.claims[0].in_table
+    return verdicts[0] if is_single else verdicts
+
+
+def check_file(
+    path: FilePath,
+    mdp: MDP | FilePath | None = None,
+    *,
+    policies: Mapping[str, Any] | None = None,
+    digits: int | None = None,
+    places: int | None = None,
+    tolerance: Number = None,
+    diagnose: bool = True,
+) -> Verdicts:
+    """Judge the claims in a file, about the model that it names or else `mdp`. The options are those of `check`."""
+    lines = file_lines(path)
+    reader = new_reader(file_model(lines, path) if mdp is None else as_model(mdp), policies)
+    read_lines(reader, lines, path)
+    return verdicts_on(reader, Standard.of(digits, places, tolerance), diagnose)

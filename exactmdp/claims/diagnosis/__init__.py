@@ -1,0 +1,1 @@
+"""Naming the slip behind wrong figures."""

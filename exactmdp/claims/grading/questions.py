@@ -1,0 +1,173 @@
+"""A column of an answer sheet: a claim with its value left out, which each student's cell fills in."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from exactmdp.claims.grading.headings import names_in, refuse_stray_numbers, split_heading
+from exactmdp.claims.reading.clauses import IFF, cut_clauses, read_clauses
+from exactmdp.claims.reading.notation import Name, Written, find_pair, find_state, read_name, scan_name
+from exactmdp.claims.reading.parser import POINTS, PROSE, choice_statement, completed, is_choice, read_claims
+from exactmdp.claims.reading.relations import read_side, value_statement
+from exactmdp.claims.reading.scope import Scope
+from exactmdp.claims.reading.splitting import related, tidied, unpunctuated
+from exactmdp.claims.statements import Breakpoints, Choice, Claim, Comparison, Condition, Optimality, Statement
+from exactmdp.errors import ClaimError, quoted
+
+_TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
+_EQUALS = re.compile(r" ?(?:(?P<about>is (?:about|approximately|roughly) )|==?|:|is |(?=[≈~])) ?", re.IGNORECASE)
+
+
+def is_question(heading: str, scope: Scope) -> bool:
+    """Tell a question, even a misspelt one, from a column such as a name, ``Q1`` or ``email``."""
+    text = split_heading(heading[:2000]).text
+    body = re.split(rf" (?:{IFF})(?: |$)", cut_clauses(text)[0], flags=re.IGNORECASE)[0]
+    if PROSE.search(body) or POINTS.fullmatch(body) or re.search(r"\w[_^]?\* ?[([]", body):
+        return True
+    if any(find_state(scope.mdp, inner) is not None for inner in re.findall(r"\w\(([^()]*)\)", body)):
+        return True
+    if re.match(r"[\W\d]*(?:gain|breakpoints?)\b(?! [a-z]{3})", body, re.IGNORECASE):
+        return True
+    try:
+        names = names_in(body)
+        name = scan_name(body)
+    except ClaimError:
+        return True
+    for _, inner in names:
+        if inner.star or (inner.arguments and find_state(scope.mdp, inner.arguments) is not None):
+            return True
+        if inner.letter in ("V", "pi") and re.search(r"[_^]", body) and (inner.indices or inner.words):
+            return True
+        if inner.arguments and (inner.indices or inner.words) and "," in inner.arguments:
+            return True
+    if name is None:
+        return False
+    is_table = name.end == len(body) and (name.star or "^" in body or (name.letter in ("V", "pi") and name.indices))
+    return bool(is_table or name.arguments is not None)
+
+
+class Question:
+    """`claims` turns an answer into what it claims. A heading that is a whole claim asks for true or false."""
+
+    def __init__(self, heading: str, scope: Scope) -> None:
+        self.heading = heading
+        self.text, self.points = split_heading(heading)
+        refuse_stray_numbers(self.text)
+        self._name: Name | None = None  # if the question is one name and no formula
+        self.is_numeric = self.is_true_or_false = False
+        self.probe: Claim | None = None  # any claim about the same quantity
+        # One student's way of breaking ties must not reach another.
+        self._scope = replace(scope, follows=False)
+        self._body, clauses = cut_clauses(self.text)
+        self._tail = self.text[len(self._body) :]
+        self._read: Callable[[str], Sequence[Claim]]
+        if re.search(rf" (?:{IFF})$", self.text, re.IGNORECASE):
+            self._read = self._range
+            self._claimed = re.sub(rf" (?:{IFF})$", "", self.text, flags=re.IGNORECASE)
+            read_claims(self._claimed, self._scope)
+        elif PROSE.search(self._body) or related(self._body)[1]:
+            self.is_true_or_false, given = True, read_claims(self.text, self._scope)
+            self._read = lambda answer: given
+            self.probe = given[0]
+        else:
+            self._begin(*read_clauses(clauses, self._scope))
+
+    def _begin(self, scope: Scope, condition: Condition) -> None:
+        written = scan_name(self._body)
+        name = self._name = read_name(written, scope) if written and written.end == len(self._body) else None
+        self._own_scope = scope  # with the heading's clauses
+        if POINTS.fullmatch(self._body) or (name and name.arguments is None and name.letter != "gain"):
+            self._read, self.is_numeric = self._table, name is None and not self._body.lower().startswith("breakpoints")
+            return
+        make: Callable[[str], Statement]
+        if name and name.arguments is not None and is_choice(name, scope):
+            state = scope.mdp.index(name.arguments)
+            actions = scope.mdp.structure.actions[state : state + 1]
+            if not actions:
+                raise ClaimError(f"{quoted(name.arguments)} is terminal, and has no actions.")
+            make, sample = (
+                (lambda answer: choice_statement(name, state, answer, scope)),
+                Choice(name.source, state, (0,)),
+            )
+            self.probe = Claim("", sample, scope.settings, condition)
+        else:
+            left, self.is_numeric = read_side(self._body, scope, False), True
+            if not left.quantities:
+                raise ClaimError(f"{quoted(self._body)} is no quantity of the model.")
+            make = lambda answer: value_statement(left, answer, scope)  # noqa: E731
+            self.probe = Claim("", make("0"), scope.settings, condition)
+        complete = completed(condition, self.probe.statement, scope)
+        self._read = lambda answer: [Claim(answer, make(answer), scope.settings, complete)]
+
+    def _range(self, answer: str) -> Sequence[Claim]:
+        answer = re.sub(rf"^(?:{re.escape(self._claimed)} )?(?:{IFF}) ", "", answer, flags=re.IGNORECASE)
+        if cut_clauses(f"x {answer}")[1]:
+            raise ClaimError(f"{quoted(answer)} is more than a range.")
+        return read_claims(f"{self.text} {answer}", self._scope)
+
+    def _table(self, answer: str) -> Sequence[Claim]:
+        if cut_clauses(f"x {answer}")[1]:
+            raise ClaimError(f"{quoted(answer)} adds a condition to the question.")
+        claims = read_claims(self.text, self._scope, table=answer) if "\n" in answer else None
+        claims = claims or read_claims(
+            f"{self._body} {'' if answer[0] in '=≈~' else '= '}{answer}{self._tail}", self._scope
+        )
+        statements = [claim.statement for claim in claims]
+        if not isinstance(statements[0], Optimality | Breakpoints):
+            self._check_complete(statements)
+        return claims
+
+    def _check_complete(self, statements: Sequence[Statement]) -> None:
+        mdp = self._scope.mdp
+        entries = [next(s.quantities) for s in statements if isinstance(s, Comparison)]
+        given = {(q.state, q.action) for q in entries} | {(s.state, None) for s in statements if isinstance(s, Choice)}
+        for state, actions in enumerate(mdp.structure.actions):
+            wanted = range(len(actions)) if entries and entries[0].action is not None else [None]
+            if (entries or len(actions) > 1) and any((state, action) not in given for action in wanted):
+                raise ClaimError(f"the table is not complete in {quoted(mdp.states[state])}.")
+
+    def truth(self, answer: str) -> bool:
+        """Read the answer to a true-or-false question."""
+        if (word := answer.lower().rstrip(".")) not in _TRUTHS:
+            raise ClaimError(f"{quoted(answer)} is neither true nor false.")
+        return _TRUTHS[word]
+
+    def _is_asked(self, written: Written) -> bool:
+        """Tell whether a name is the question's own, in any spelling. It may leave out its marks or its brackets."""
+        name, mdp = self._name, self._scope.mdp
+        if name is None or written.letter != name.letter:
+            return False
+        is_marked = written.star or written.indices or written.words
+        if is_marked and read_name(written, self._own_scope).source != name.source:
+            return False
+        if written.arguments is None or name.arguments is None:
+            return written.arguments is None
+        if name.letter == "Q" or (name.letter == "A" and not is_choice(name, self._scope)):
+            return find_pair(mdp, written.arguments) == find_pair(mdp, name.arguments)
+        return mdp.index(written.arguments) == mdp.index(name.arguments)
+
+    def _without_question(self, answer: str) -> str:
+        """Take off what an answer repeats of its question, as in ``v(cool) = 3.5`` or ``fast is optimal``."""
+        name, mdp = self._name, self._scope.mdp
+        answer = answer.removesuffix(self._tail)
+        if name and name.letter == "pi" and name.arguments and (prose := PROSE.search(answer)):
+            is_here = not prose["state"] or mdp.index(prose["state"]) == mdp.index(name.arguments)
+            return answer[: prose.start()] if is_here and not prose["not"] and not prose["only"] else answer
+        if name and (written := scan_name(answer)) and (sign := _EQUALS.match(answer, written.end)):
+            is_entry = name.arguments is None and find_state(mdp, answer[: written.end]) is not None
+            if not is_entry and self._is_asked(written):
+                return ("≈ " if sign["about"] else "") + answer[sign.end() :]
+        value, equals, last = (part.strip() for part in answer.rpartition("="))
+        if self.is_numeric and equals and (written := scan_name(last)) and written.end == len(last):
+            return value if written.arguments is not None and self._is_asked(written) else answer
+        spaced = r"\s*".join(map(re.escape, self._body.replace(" ", "")[:200]))
+        again = re.match(spaced + r"\s*(?:=|(?=[≈~]))\s*", answer, re.IGNORECASE)
+        return answer[again.end() :] if again else answer
+
+    def claims(self, answer: str) -> Sequence[Claim]:
+        if not self.is_true_or_false and not answer.replace(".", "", 1).lstrip("-").isdigit():
+            answer = unpunctuated("\n".join(filter(None, map(tidied, answer.splitlines()))))
+            answer = self._without_question(answer)
+        if not answer:
+            raise ClaimError("it has no value.")
+        return self._read(answer)

@@ -1,0 +1,268 @@
+"""Judging a claim over the range of one symbol: thresholds, breakpoints, and formulas that hold piece by piece."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from flint import fmpq
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.claims.judging.at_numbers import judge_at, side_name, worst
+from exactmdp.claims.judging.intervals import Cell, Line, as_point, number_at
+from exactmdp.claims.judging.precision import Standard
+from exactmdp.claims.reading.figures import Figure, Finding, sign
+from exactmdp.claims.statements import RELATIONS, Bound, Breakpoints, Choice, Comparison, Condition, Optimality, Range
+from exactmdp.claims.wording import listing, sentences, shortened, shown
+from exactmdp.errors import ClaimError
+
+_Statement = Comparison | Choice | Optimality
+
+
+def _contains(bounds: Range, point: Algebraic) -> bool:
+    return any(all(sign(point, end.value) in RELATIONS[relation] for relation, end in piece) for piece in bounds)
+
+
+def _bounds(ranges: Iterable[Range]) -> list[Bound]:
+    return [bound for bounds in ranges for piece in bounds for bound in piece if not isinstance(bound.end.value, float)]
+
+
+def true_spans(cells: Sequence[Cell], holds: Iterable[bool] | None = None) -> list[Span]:
+    """Return the maximal spans on which the statement holds. `holds` may mark other cells."""
+    marks = [cell.holds and cell.status is not None for cell in cells] if holds is None else list(holds)
+    runs = (list(run) for is_true, run in groupby(range(len(cells)), marks.__getitem__) if is_true)
+    return [cells[run[0]].span.through(cells[run[-1]].span) for run in runs]
+
+
+def spans_text(spans: Sequence[Span], symbol: str) -> str:
+    return shortened(" or ".join(map(str, spans)), 300) or f"no {shown_name(symbol)}"
+
+
+def _is_marked(figure: Figure) -> bool:
+    return figure.text.startswith(("~", "≈"))
+
+
+def _is_vague(figure: Figure, standard: Standard) -> bool:
+    """Tell whether a rounding says too little to place a threshold, as ~0, ~1 and ~1/2 do. ~0.2 and ~14 say enough."""
+    if not isinstance(figure.value, fmpq) or standard.tolerance is not None:
+        return False
+    step = (figure.unit or fmpq(1)) if figure.margin is None else 2 * figure.margin  # with --places 0, 1 is a rounding
+    return bool(not figure.value or (step > fmpq(1, 10) and abs(figure.value) < 10 * step))
+
+
+def _refuse_if_vague(figure: Figure, thresholds: Iterable[Algebraic], standard: Standard) -> None:
+    """Refuse a vague figure that could pass for one of the true thresholds."""
+    if _is_vague(figure, standard) and any(standard.judge(figure, x).status == "rounded" for x in thresholds):
+        raise ClaimError(
+            f"{shortened(figure.text)} is too vague for a threshold. Give more digits, or the exact value."
+        )
+
+
+def _snapped(bounds: Range, truth: Sequence[Span], valid: Span, standard: Standard, marked: bool) -> Range:
+    """Replace each rounded end by the true one, which also decides whether it is included."""
+
+    def snap(bound: Bound) -> Bound:
+        relation, figure = bound
+        if (marked and not _is_marked(figure)) or relation == "≠" or _is_vague(figure, standard):
+            return bound
+        if relation == "=":
+            ends = [(span.low, "=") for span in truth if span.is_point]
+        elif relation in ">≥":
+            ends = [(span.low, "≥" if span.low_closed else ">") for span in truth if span.low != valid.low]
+        else:
+            ends = [(span.high, "≤" if span.high_closed else "<") for span in truth[::-1] if span.high != valid.high]
+        statuses = [(standard.judge(figure, end).status, end, true) for end, true in ends if end is not None]
+        if any(status == "exact" for status, _, _ in statuses):
+            return bound
+        near = [Bound(true, figure._replace(value=end)) for status, end, true in statuses if status == "rounded"]
+        return near[0] if near else bound
+
+    return tuple(tuple(map(snap, piece)) for piece in bounds)
+
+
+def _witness(statement: _Statement, line: Line, cell: Cell, standard: Standard) -> str:
+    """Say what happens at a cell's point."""
+    here = line.at(cell.point)
+    found = judge_at(statement, here, standard) if here else None
+    where = f"At {Span.point(cell.point)} it {'holds too' if cell.holds else 'fails'}."
+    return sentences(where, found.reason if found and (found.status == "wrong") != cell.holds else "")
+
+
+def _simplest(cells: Sequence[Cell]) -> Cell:
+    """Choose a counterexample: inside an interval if there is one, and rational if it can be."""
+    return min(cells, key=lambda cell: (cell.span.is_point, cell.point.rational is None))
+
+
+def _formula(statement: _Statement, line: Line, cells: Sequence[Cell]) -> tuple[str, object]:
+    """Return a sentence with the closed form that an equation is about, or its value at a lone point, and that form."""
+    sole = statement.links[0].left.sole if isinstance(statement, Comparison) and statement.is_equation else None
+    if sole is None:
+        return "", None
+    assert isinstance(statement, Comparison)
+    left, point = statement.links[0].left, cells[0].point
+    name = side_name(left, line.oracle.mdp)
+    if len(cells) == 1 and cells[0].span.is_point and point.rational is None:
+        value = number_at(line.side_at(left, point), point)
+        return f"{name} is {shown(value, statement.links[0].right.figure.unit)}.", value
+    value = line.oracle.value(sole)
+    exceptions = listing([str(Span.point(x)) for x in line.exceptions(sole)])
+    return sentences(f"Except at {exceptions}," if exceptions else "", f"{name} is {shown(value)}."), value
+
+
+def named_points(condition: Condition, symbol: str) -> list[Algebraic]:
+    """Return the points of a domain that is nothing but points, such as ``at γ = √2/2``."""
+    for bounds in condition.domain:
+        if all(relation == "=" for piece in bounds for relation, _ in piece):
+            return [as_point(end.value, symbol) for _, end in _bounds([bounds])]
+    return []
+
+
+def is_assumed(condition: Condition, symbol: str, value: fmpq) -> bool:
+    """Tell whether a symbol's value lies in the range that is assumed for it."""
+    return all(_contains(bounds, as_point(value, symbol)) for other, bounds in condition.assumed if other == symbol)
+
+
+def _domain(condition: Condition, symbol: str) -> list[Range]:
+    return [*condition.domain, *(bounds for other, bounds in condition.assumed if other == symbol)]
+
+
+class _RangeClaim:
+    """A claim, with the cells of its symbol's range that it speaks of."""
+
+    def __init__(self, statement: _Statement, condition: Condition, line: Line, standard: Standard) -> None:
+        self.statement, self.condition, self.line, self.standard = statement, condition, line, standard
+        self.domain = _domain(condition, line.symbol)
+        written = _bounds([*self.domain, condition.claimed or ()])
+        self.all_cells = line.cells(statement, standard, [as_point(end.value, line.symbol) for _, end in written])
+        snapped = self.snapped_domain(marked=True)
+        self.is_rounded = snapped != self.domain
+        inside = [cell for cell in self.all_cells if all(_contains(bounds, cell.point) for bounds in snapped)]
+        # Books that discount an endless process take γ < 1 for granted, unless they speak of γ = 1 or of ∞.
+        included = [end.value for relation, end in written if relation in "=≤≥"]
+        links = statement.links if isinstance(statement, Comparison) else ()
+        self.dropped = [
+            cell
+            for cell in inside
+            if line.is_unbounded(statement, cell)
+            and all(sign(cell.point, end) for end in included)
+            and not any(isinstance(link.right.figure.value, float) for link in links)
+        ]
+        self.cells = [cell for cell in inside if cell.status is not None and cell not in self.dropped]
+        if not self.cells:
+            raise ClaimError(f"the claim covers no {shown_name(line.symbol)}: the model is valid for {line.span}.")
+        counted = set(map(id, self.cells))
+        self.truth = true_spans(self.all_cells, (id(cell) in counted and cell.holds for cell in self.all_cells))
+        self.claimed = condition.claimed
+        if self.claimed and self.faults(self.cells):
+            self.claimed = _snapped(self.claimed, self.truth, line.span, standard, marked=False)
+            self.is_rounded = True
+        self.closed_form, value = _formula(statement, line, self.cells)
+        self.exact = value if self.closed_form and not self.claimed else self.truth
+        ends = dict.fromkeys(end for span in self.truth[:3] for end in (span.low, span.high) if end is not None)
+        decimals = listing([end.describe() for end in ends if len(end.closed_form or "") in range(6, 60)])
+        self.extent = f"It holds for {spans_text(self.truth, line.symbol)}{f', where {decimals}' if decimals else ''}."
+
+    def snapped_domain(self, marked: bool) -> list[Range]:
+        truth = true_spans(self.all_cells)
+        return [_snapped(bounds, truth, self.line.span, self.standard, marked) for bounds in self.domain]
+
+    def faults(self, cells: Iterable[Cell]) -> list[Cell]:
+        """Return the cells in which the claim is false."""
+        expected = ((cell, self.claimed is None or _contains(self.claimed, cell.point)) for cell in cells)
+        return [cell for cell, holds in expected if cell.holds != holds and not (self.condition.only and holds)]
+
+    def right(self) -> Finding:
+        note = "γ = 1 is left out, since values are infinite there." * bool(self.faults(self.dropped))
+        if self.is_rounded:
+            return Finding("rounded", sentences(self.extent, note), self.exact)
+        if any(cell.status == "rounded" for cell in self.cells):
+            return Finding("rounded", sentences(self.closed_form, note), self.exact)
+        return Finding("exact", note, self.exact)
+
+    def refuse_if_unclear(self, faults: Sequence[Cell], is_formula: bool) -> None:
+        name = shown_name(self.line.symbol)
+        ends = [end for span in true_spans(self.all_cells) for end in (span.low, span.high) if end is not None]
+        thresholds = [end for end in ends if end not in (self.line.span.low, self.line.span.high)]
+        marked = [bound for bound in _bounds(self.domain) if _is_marked(bound.end)]
+        for _, end in marked + _bounds([self.claimed or ()]):
+            _refuse_if_vague(end, thresholds, self.standard)
+        if self.condition.symbol is None and self.truth and not is_formula:
+            raise ClaimError(
+                f"that depends on {name}, which has no value: it holds for {spans_text(self.truth, self.line.symbol)}. "
+                f"Give {name} a value, or add a clause such as 'at {name} = 1/2' or 'for all {name}'."
+            )
+        if self.claimed and all(_is_excluded_end(fault, self.line, _bounds([self.claimed])) for fault in faults):
+            raise ClaimError(
+                f"it also holds at {listing([str(fault.span) for fault in faults])}, an end of the range of {name}. "
+                f"Include that, or leave it out of the question with a clause such as 'given 0 < {name} < 1'."
+            )
+
+    def wrong(self, faults: Sequence[Cell], witness: str) -> Finding:
+        shows_extent = self.claimed or not self.closed_form or any(not span.is_point for span in self.truth)
+        loose = [] if self.claimed else self.snapped_domain(marked=False)
+        would_hold = loose and not any(all(_contains(bounds, fault.point) for bounds in loose) for fault in faults)
+        hint = "After 'for' an end is exact; mark a rounded one with ~." if would_hold else ""
+        if self.closed_form and not self.claimed and shows_extent and all(fault.span.is_point for fault in faults):
+            # The claim has the right formula, so to state that again would seem to agree with it.
+            return Finding("wrong", sentences(self.extent, witness, hint), self.truth)
+        reason = sentences(self.closed_form, self.extent if shows_extent else "", witness, hint)
+        return Finding("wrong", reason, self.exact)
+
+
+def judge_range(statement: _Statement, condition: Condition, line: Line, standard: Standard) -> Finding:
+    """Judge a claim that holds throughout a domain, or on just a part of it."""
+    claim = _RangeClaim(statement, condition, line, standard)
+    if not (faults := claim.faults(claim.cells)):
+        return claim.right()
+    is_formula = isinstance(statement, Comparison) and line.symbol in statement.symbols
+    claim.refuse_if_unclear(faults, is_formula)
+    cell = _simplest(faults)
+    witness = _witness(statement, line, cell, standard)
+    if condition.symbol is None and claim.closed_form and cell.span.is_point and len(claim.cells) > len(faults):
+        # Two rational functions are the same, whatever happens where a transition vanishes.
+        return Finding("exact", f"It is an identity, with single points as exceptions. {witness}", claim.exact)
+    return claim.wrong(faults, witness)
+
+
+def _is_excluded_end(cell: Cell, line: Line, bounds: Sequence[Bound]) -> bool:
+    """Tell whether a claim such as 1/2 ≤ γ < 1 may only be saying which γ are meant at all."""
+    if not cell.span.is_point or not cell.holds:
+        return False
+    relation = ">" if cell.point == line.span.low else "<" if cell.point == line.span.high else None
+    return any(bound.relation == relation and not sign(cell.point, bound.end.value) for bound in bounds)
+
+
+def judge_breakpoints(statement: Breakpoints, condition: Condition, line: Line, standard: Standard) -> Finding:
+    """Judge the values at which the optimal actions, or the formula for V*, change."""
+    domain = _domain(condition, line.symbol)
+    points = [x for x in line.regions.breakpoints if all(_contains(bounds, x) for bounds in domain)]
+    left, findings = list(points), [Finding("exact")]
+    # The most exact figures choose first, so that a coarse one cannot take their breakpoint.
+    for figure in sorted(statement.figures, key=lambda figure: figure.unit or 0):
+        judged = [(standard.judge(figure, point), point) for point in left]
+        right = [pair for status in ("exact", "rounded") for pair in judged if pair[0].status == status]
+        if right:
+            found, point = right[0]
+            _refuse_if_vague(figure, [point], standard)
+            left.remove(point)
+            findings.append(
+                found._replace(reason=f"The breakpoint is {shown(point, figure.unit)}." * (found.status != "exact"))
+            )
+            continue
+        below = [point for point in points if sign(point, figure.value) <= 0]
+        nearest = [shown(point, figure.unit) for point in below[-1:] + points[len(below) :][:1]]
+        around = (
+            f"The nearest {'are' if len(nearest) > 1 else 'is'} {listing(nearest)}." if nearest else "There is none."
+        )
+        remark = next((found.reason for found, _ in judged if found.reason and not standard.tolerance), "")
+        fault = (
+            "repeats a breakpoint"
+            if any(standard.judge(figure, x).status != "wrong" for x in points)
+            else "is no breakpoint"
+        )
+        findings.append(Finding("wrong", sentences(f"{shortened(figure.text)} {fault}.", around, remark)))
+    if statement.complete and left and all(finding.status != "wrong" for finding in findings):
+        findings.append(Finding("wrong", f"It leaves out {listing([*map(shown, left)])}."))
+    status = worst(findings).status
+    reasons = [finding.reason for finding in findings if finding.status == status]
+    return Finding(status, sentences(*reasons[:4]), tuple(points))

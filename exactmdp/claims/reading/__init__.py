@@ -1,0 +1,1 @@
+"""From what someone wrote to a claim."""

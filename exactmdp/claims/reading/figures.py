@@ -1,0 +1,138 @@
+"""A number as someone wrote it, with the worth of its last digit."""
+
+import re
+from fractions import Fraction
+from math import inf
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from flint import fmpq, fmpz
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.rational import to_fmpq
+from exactmdp.arithmetic.reading.literals import read_numeral
+from exactmdp.arithmetic.scalars import scalar
+from exactmdp.claims.reading.radicals import read_radicals
+from exactmdp.errors import ClaimError, quoted
+
+Value: TypeAlias = Any
+"""FLINT's rational, a `RationalFunction`, an `Algebraic`, `Cases`, or the float ±∞."""
+
+Status = Literal["exact", "rounded", "wrong"]
+_INFINITY = re.compile(r"([-+]?)\s*(?:∞|\\?inf(?:inity|ty)?|oo)", re.IGNORECASE)
+_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+
+
+class Finding(NamedTuple):
+    """A status with its reason. `near` marks a wrong figure that would be right had it kept its last zeros."""
+
+    status: Status
+    reason: str = ""
+    exact: Any = None
+    near: bool = False
+
+
+class Figure(NamedTuple):
+    """A written value. `unit` is the worth of its last digit, or None if it claims to be exact."""
+
+    text: str
+    value: Value
+    unit: fmpq | None = None
+    margin: fmpq | None = None  # written as ± margin
+    cut: bool = False  # written with an ellipsis, so its digits may be the first ones instead of the nearest
+
+
+def held(number: Any) -> Value:
+    """Return a solver's or a reader's number as a `Value`."""
+    if isinstance(number, RationalFunction):
+        number = number.simplest()
+    if isinstance(number, Fraction | int):
+        return to_fmpq(number)
+    if getattr(number, "is_infinite", False):
+        return inf if number > 0 else -inf
+    return number
+
+
+def sign(left: Value, right: Value) -> int:
+    """Return the sign of a difference of numbers. Equal infinities are equal."""
+    if isinstance(left, float) or isinstance(right, float):
+        left, right = (x if isinstance(x, float) else 0 for x in (left, right))
+    elif isinstance(left, Algebraic):
+        return left.compare(right if isinstance(right, Algebraic) else Algebraic.of(right, left.symbol))
+    elif isinstance(right, Algebraic):
+        return -sign(right, left)
+    return int(left > right) - int(left < right)
+
+
+def within(centre: fmpq, exact: Value, radius: fmpq) -> bool:
+    if isinstance(exact, fmpq):
+        return bool(abs(centre - exact) <= radius)
+    return sign(centre - radius, exact) <= 0 <= sign(centre + radius, exact)
+
+
+def read_figure(text: str, approximate: bool = False) -> Figure:
+    """Read a number or a formula. An integer or a fraction is exact unless it is `approximate`, or starts with ~.
+
+    >>> [read_figure(text).unit for text in ("0.810", "-14.", "6.25e-02", "81.2%", "14", "~14", "~2/3")]
+    [1/1000, 1, 1/10000, 1/1000, None, 1, 1/3]
+    """
+    if numeral := read_numeral(text):
+        unit = numeral.unit or (fmpq(1) if approximate else None)
+        # 0e9 would be a rounding of nearly anything.
+        return Figure(text, numeral.value, min(unit, fmpq(1)) if unit and not numeral.value else unit)
+    bare = text.lstrip("~≈ ")
+    approximate = approximate or bare != text
+    if typed := re.fullmatch(r"([-+]?[0-9.,]+%?) ?\+-( ?)([0-9.,]+%?)", bare):
+        if not typed[2]:
+            raise ClaimError(f"in {quoted(bare)}, +- may be a margin or a difference. Write ± or - instead.")
+        return _with_margin(text, [typed[1], typed[3]])
+    if len(parts := re.split(r"±|\+/-", bare)) > 1:
+        return _with_margin(text, [part.strip() for part in parts])
+    if infinity := _INFINITY.fullmatch(bare):
+        return Figure(text, -inf if infinity[1] == "-" else inf)
+    if re.fullmatch(r"[-+]?[0-9]*[.,][0-9]*\([0-9]+\)", bare):
+        raise ClaimError(f"in {quoted(bare)}, the brackets may mark a period or a product. Write a fraction.")
+    if re.fullmatch(r"[-+]?[0-9][0-9.,/]* ?[([] ?[0-9.]+ ?[])]", bare):
+        raise ClaimError(f"in {quoted(bare)}, the brackets may hold a factor or a remark. Write *, or leave them out.")
+    if re.fullmatch(r"[-+]?[0-9]+ ?[({][0-9]+ ?/ ?[0-9]+[)}]", bare):
+        raise ClaimError(f"{quoted(bare)} may be a product or a mixed number. Write * or + before the bracket.")
+    digits = bare.removesuffix("...").removesuffix("…").strip()
+    cut, digits = digits != bare, re.sub(r"^([-+]?) ?\( ?([-+]?[0-9.]+) ?\)$", r"\1\2", digits)
+    digits = re.sub(r"(?<=10)⁻?[⁰¹²³⁴-⁹]+$", lambda power: "^" + power[0].translate(_LOWERED), digits)
+    plain = re.sub(r"^([-+]) +", r"\1", re.sub(r"(?<=[\d.]) ?[*x] ?10\^[{(]?([-+]?\d+)[})]?$", r"e\1", digits))
+    plain = _pointed(plain)
+    if read_numeral(plain):
+        return read_figure(plain, approximate or cut)._replace(text=text, cut=cut)
+    if plain.endswith("%") and (numeral := read_numeral(plain[:-1].strip())):
+        return Figure(text, numeral.value / 100, (numeral.unit or fmpq(1)) / 100)
+    if (radical := read_radicals(bare)) is None:
+        value = held(scalar(_pointed(bare)))
+    else:
+        value = radical if radical.rational is None else held(radical.rational)
+    if not approximate:
+        return Figure(text, value)
+    if not (fraction := re.fullmatch(r"[-+]?[0-9]+ ?/ ?([0-9]+)", bare)):
+        raise ClaimError(f"≈ needs an integer, a decimal or a fraction, and {quoted(bare)} is none. Write = instead.")
+    return Figure(text, value, fmpq(1, fmpz(fraction[1])))
+
+
+def _with_margin(text: str, parts: list[str]) -> Figure:
+    """Read ``0.8 ± 0.02``. A percentage after a plain number is a share of it."""
+    centre, margin = (read_figure(part) for part in parts[:2])
+    if len(parts) > 2 or not (isinstance(centre.value, fmpq) and isinstance(margin.value, fmpq) and margin.value >= 0):
+        raise ClaimError(f"in {quoted(text)}, ± must stand between two numbers.")
+    is_share = parts[1].endswith("%") and not parts[0].endswith("%")
+    return centre._replace(text=text, margin=margin.value * (abs(centre.value) if is_share else 1))
+
+
+def _pointed(text: str) -> str:
+    """Give a lone number with a decimal comma or marked thousands its plain form."""
+    if not re.fullmatch(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+| ?%)?", text) or "," not in text:
+        return text
+    from exactmdp.errors import FormatError
+    from exactmdp.formats.files.sheets import Sheet
+
+    try:
+        return Sheet("", [[text]], [1]).number(0, 0)
+    except FormatError as error:
+        raise ClaimError(error.message) from None

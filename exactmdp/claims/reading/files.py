@@ -1,0 +1,334 @@
+"""Claims files: claims one a line, among lines that name the model, set symbols and define policies."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.claims.reading.clauses import (
+    conjuncts,
+    cut_clauses,
+    read_clauses,
+    read_range,
+    read_setting,
+    with_settings,
+)
+from exactmdp.claims.reading.notation import LETTER, find_state, scan_name, symbol_named
+from exactmdp.claims.reading.parser import POINTS, PROSE, read_claims
+from exactmdp.claims.reading.scope import Scope, policy_name
+from exactmdp.claims.reading.splitting import RELATION, split, tidied, unwrapped
+from exactmdp.claims.reading.tables import column_headings, read_columns
+from exactmdp.claims.reading.titles import may_be_setting
+from exactmdp.claims.statements import Claim, Policy
+from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
+from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of
+from exactmdp.formats.files.text import FilePath, read_text
+
+MAX_CLAIMS = 1_000_000
+KEYS = ("model", "title", "discount", "set", "assume", "sweeps", "order", "initial", "horizon", "final", "claims")
+_KEY = re.compile(
+    rf"({'|'.join(KEYS)}|parameters)(?:(?<=discount)(?:[ _-]factor)?,?(?: \(?(?:γ|gamma)\)?)?)?"
+    r"(?: ?[:=]|(?<=set) |(?<=assume) )\s*(.*)",
+    re.IGNORECASE,
+)
+_POLICY = re.compile(
+    r"policy(?: (?P<name>\w+(?:\{[0-9]+\})?['′]*) ?[:=]| ?:)|(?P<first>(?:pi|π)_?(?:0|₀|\{0\})) ?[:=]", re.I
+)
+_BULLET = re.compile(r"^(?:[-*•]|\(?[0-9]{1,3}[a-z]?[.)]|\(?[a-z]\))\s+(?=[^\W\d]|[\"'])")
+_NUMBER_FIRST = re.compile(r"(?:[0-9]+(?:\.[0-9]+)*|\([0-9]+\.[0-9]+\)|\[[0-9.]+\]) ")
+_POINT_LAST = re.compile(r"(?<![\w.])[0-9]+\.[,;]?$")
+_SHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods")
+
+
+class Line(NamedTuple):
+    text: str
+    place: str | None
+    raw: str = ""  # before it was `tidied`: titles and the names of files keep their own signs
+
+
+def text_lines(text: str, source: str | None) -> list[Line]:
+    """Return the lines that are not empty. Without a `source`, one line alone needs no place."""
+    rows = text.splitlines()
+    prefix = f"{source}:" if source else "line " if len(rows) > 1 else None
+    return [
+        Line(tidy, prefix and f"{prefix}{n}", row.strip()) for n, row in enumerate(rows, 1) if (tidy := tidied(row))
+    ]
+
+
+def file_lines(path: FilePath) -> list[Line]:
+    """Return the lines of a text file, or the rows of a spreadsheet with tabs between their cells."""
+    name = os.fspath(path)
+    if not name.lower().endswith(_SHEETS):
+        return text_lines(read_text(name), name)
+    from exactmdp.claims.reading.spreadsheets import sheet_lines
+
+    return [Line(tidied(text), place, text.strip()) for text, place in sheet_lines(name)]
+
+
+def named_model(lines: Sequence[Line], folder: str) -> Line | None:
+    """Return the file or example that the lines name as their model."""
+    keys = ((_KEY.fullmatch(_BULLET.sub("", _uncommented(line.raw))), line.place) for line in lines)
+    named = [Line(key[2].strip("\"'"), place) for key, place in keys if key and key[1].lower() == "model"]
+    if len(named) > 1:
+        raise ClaimError("the model is named twice. A file holds claims about one model.", named[1].place)
+    return named[0]._replace(text=_beside(folder, named[0].text)) if named else None
+
+
+def _beside(folder: str, name: str) -> str:
+    """Return the path of a file beside the claims; text that names none is left as it is."""
+    return path if os.path.isfile(path := os.path.join(folder, name)) else name
+
+
+def _uncommented(text: str) -> str:
+    """Cut off a comment. In a grid that is drawn on one line, # is a wall."""
+    before, *comment = re.split(r"^#| #|\t# ", text, maxsplit=1)
+    is_drawing = comment and re.match(r"[^(:=]*[:=]", before) and re.search(";| / ", text) and not _KEY.match(text)
+    return text if is_drawing else before.strip()
+
+
+class Reader:
+    """Reads lines in order. A setting or a policy holds from its line on. `fixed` symbols may not be set otherwise."""
+
+    def __init__(self, scope: Scope, fixed: Mapping[str, str] | None = None) -> None:
+        self.scope, self._fixed = scope, fixed or {}
+        self.folder = ""  # where the files that the lines name are
+        self.claims: list[Claim] = []
+        self.titles: list[str] = []
+        self.inputs: list[FilePath] = []  # what may be the names of files that were read
+        self._unused: Line | None = None  # the first setting since the last claim
+
+    def read(self, lines: Sequence[Line], titled: bool = False) -> None:
+        """Read claims. If `titled`, words above everything else are a title."""
+        position = 0
+        is_list = sum(bool(re.match(r"- [^\W\d]|claims ?:", line.text)) for line in lines) > 1
+        while position < len(lines):
+            line, position = lines[position], position + 1
+            text = self._statement(line.text)
+            if not text:
+                continue
+            try:
+                if line.text.startswith("- ") and not is_list and text == _uncommented(line.text)[2:]:
+                    raise ClaimError("the first sign may be a minus or a bullet. Leave out the space, or the sign.")
+                if titled and self._is_title(_uncommented(line.text)):
+                    if may_be_setting(text, self.scope):
+                        raise ClaimError(
+                            f"{quoted(text)} may be a title, a setting or a claim. Start a title with 'title:', "
+                            "and write a setting as in 'discount: 0.9'.",
+                            line.place,
+                        )
+                    self.titles.append(" ".join(_uncommented(line.raw).split()))
+                    continue
+                rows = list(self._rows(lines, position)) if self._opens_table(text) else []
+                position = rows[-1][0] + 1 if rows else position
+                scope, count = self.scope, len(self.claims)
+                self._take(line._replace(text=text), [row for _, row in rows])
+                if len(self.claims) > count:
+                    self._unused = None
+                elif self.scope is not scope and self.scope.policies is scope.policies:
+                    self._unused = self._unused or line
+                titled = titled and bool(re.match("title|model", text, re.IGNORECASE))
+            except ExactMDPError as error:
+                if titled and not re.search(f"{RELATION}|:", text) and error.place is None and "\t" not in line.text:
+                    error.message += " If this is a title, start it with #."
+                raise error.at(line.place or "") from None
+            if len(self.claims) > MAX_CLAIMS:
+                raise LimitError(f"there are more than {MAX_CLAIMS:,} claims, which is the limit.", line.place)
+
+    def finish(self) -> None:
+        """Refuse a setting that no claim has followed, since it may have been meant for those before it."""
+        if self._unused and self.claims:
+            raise ClaimError(
+                f"no claim follows {quoted(self._unused.text)}. A setting holds from its line on, so put it first.",
+                self._unused.place,
+            )
+
+    def _statement(self, text: str) -> str:
+        if column_headings(text):
+            return text
+        text = _BULLET.sub("", _uncommented(text))
+        if len(cells := [cell.strip() for cell in text.split("\t") if cell.strip()]) == 2:
+            joint = " " if re.search(rf"(?:{RELATION}|:)$", cells[0]) or re.match(RELATION, cells[1]) else " = "
+            is_pair = re.search("[=:]", cells[0]) is None or joint == " "
+            text = joint.join(cells) if is_pair and not PROSE.search(" ".join(cells)) else text
+        text = " ".join(text.split())
+        return text[1:-1] if re.fullmatch(r'"[^"]*"', text) else text
+
+    def _is_title(self, text: str) -> bool:
+        is_key = (key := re.match(r"(\w+) ?:", text)) and (
+            suggestion(key[1], KEYS) or not re.search(r":.*[a-z]{3}", text)
+        )
+        return not (
+            is_key
+            or self._is_statement(text)
+            or re.search(rf"{RELATION}|optimal (?:at|in) | is |[^\W\d][*(]|\t[-+]?\.?\d", text)
+        )
+
+    def _opens_table(self, text: str) -> bool:
+        if column_headings(text):
+            return True
+        if key := _KEY.fullmatch(text):
+            return not key[2] and key[1].lower() != "claims"
+        name = scan_name(text)
+        is_bare = name is not None and name.end == len(cut_clauses(text)[0])
+        return (
+            is_bare
+            or text.endswith((":", "=", "≈", "~"))
+            or sum(map(text.count, "[{")) > sum(map(text.count, "]}")) + text.count(")") - text.count("(")
+        )
+
+    def _is_statement(self, text: str) -> bool:
+        """Tell whether a line is more than a row of a table."""
+        text = _BULLET.sub("", text).lstrip('"')
+        if key := re.match(r"(\w+) ?[:=]", text):
+            if find_state(self.scope.mdp, key[1]) is not None:
+                return False
+            if symbol_named(key[1]) in {DISCOUNT, *self.scope.symbols} or key[1].lower() in ("gain", "bias"):
+                return True
+        if _KEY.fullmatch(text) or _POLICY.match(text) or POINTS.match(text) or column_headings(text):
+            return True
+        if PROSE.search(cut_clauses(text)[0]):
+            return True
+        first = split(r"[\s:=,;|]", text.lstrip("| "))[0]
+        names = (scan_name(text, head.start()) for head in LETTER.finditer(text[:200]))
+        is_named = any(
+            name and (name.arguments is not None or name.star or name.indices or name.words) for name in names
+        )
+        return is_named and find_state(self.scope.mdp, first) is None and not self._is_heading_of_actions(text)
+
+    def _is_heading_of_actions(self, text: str) -> bool:
+        return all(cell in self.scope.actions or cell.lower() in ("", *STATE_HEADINGS) for cell in cells_of(text))
+
+    def _rows(self, lines: Sequence[Line], start: int) -> Iterator[tuple[int, Line]]:
+        """Yield the rows of a table, which end at the next line that says something by itself."""
+        grid = self.scope.mdp.grid
+        has_walls = grid is not None and any(None in row for row in grid.cells)
+        for position in range(start, len(lines)):
+            line = lines[position]
+            if grid and has_walls and len(grid.cells[0]) in (len(line.text), len(cells_of(line.text))):
+                words = [word.lower() for word in re.findall(r"[^\W\d]{2,}", line.text)]
+                is_drawn = all(word in (*grid.actions, "exit", "inf", "nan", "wall", "gamma") for word in words)
+                if is_drawn and not self._is_statement(line.text):
+                    yield position, line
+                    continue
+            # A row may begin with a state such as #1.
+            is_state = (
+                line.text[0] == "#" and find_state(self.scope.mdp, re.split(r"[\s:=,;|]", line.text)[0]) is not None
+            )
+            if text := "#" + _uncommented("_" + line.text[1:])[1:] if is_state else _uncommented(line.text):
+                if self._is_statement(text):
+                    return
+                yield position, line._replace(text=text)
+
+    def _take(self, line: Line, rows: list[Line]) -> None:
+        text, body = line.text, "\n".join(row.text for row in rows)
+        if headings := column_headings(text):
+            self.claims += read_columns(headings, [row[:2] for row in rows], self.scope, "\t" in text)
+        elif key := _KEY.fullmatch(text):
+            if key[1].lower() == "title":
+                self.titles.append(line.raw[key.start(2) :].strip() or body)
+            self.set(key[1].lower(), (key[2] or body).strip())
+        elif policy := _POLICY.match(text):
+            name = policy["name"] or policy["first"] or "pi"
+            self.define(name, f"{text[policy.end() :]}\n{body}".strip())
+        elif self._is_setting(text):
+            self.set("set", re.sub(r"^(\w+) ?:", r"\1 =", text))
+        elif (key := re.match(r"([^\W\d]{3,}) ?:", text)) and not scan_name(text) and not POINTS.match(text):
+            raise ClaimError(
+                f"{quoted(key[1])} is not a key.{suggestion(key[1], KEYS) or f' The keys are {_KEY_LIST}.'}"
+            )
+        elif (number := _NUMBER_FIRST.match(text)) and scan_name(text, number.end()):
+            raise ClaimError(
+                f"{number[0]}may be a factor or a question's number. Write * after a factor, and start no claim with "
+                "a bare number."
+            )
+        else:
+            head, *opened = split(r"(?<![<>!])[:=≈~]+ ?(?=[\[{]|$)", text, keep=True) if rows else [text]
+            table = ("".join(opened[1:]) + "\n" + body) if rows else None
+            if re.search("[≈~]", "".join(opened[:1])):
+                name = cut_clauses(head)[0]
+                head = f"{name} ≈{head[len(name) :]}"
+            places = [line.place, *(row.place for row in rows)]
+            claims = read_claims(head, self.scope, _placing(places), table)
+            if table is None and not claims[0].in_table and _POINT_LAST.search(head[-200:]):
+                claims = [claims[0]._replace(without_stop=read_claims(head.rstrip(".,;"), self.scope)[0])]
+            self.claims += claims
+
+    def _is_setting(self, text: str) -> bool:
+        name = re.match(r"(\w+) ?[:=] ?[^[{]*$", text)
+        return name is not None and symbol_named(name[1]) in {DISCOUNT, *self.scope.symbols}
+
+    def define(self, name: str, policy: object) -> None:
+        """Name a policy, which is text, the name of a file, or anything that `evaluate` takes."""
+        name = policy_name(name)
+        if not re.fullmatch(r"[^\W\d]\w*'*", name):
+            raise ClaimError(f"a policy's name is a word, such as lazy or pi_0, not {quoted(name)}.")
+        if name in self.scope.policies:
+            raise ClaimError(f"the policy {quoted(name)} is defined twice.")
+        if isinstance(policy, str | os.PathLike):
+            from exactmdp.formats.by_state.policies import load_policy
+
+            given = _beside(self.folder, policy) if isinstance(policy, str) else policy
+            self.inputs.append(given)
+            made = Policy(name, load_policy(self.scope.mdp, given))
+        else:
+            made = self.scope.made(name, policy)
+        self.scope = replace(self.scope, policies=self.scope.policies | {name: made})
+
+    def set(self, key: str, text: str) -> None:
+        """Take one of the `KEYS`."""
+        scope = self.scope
+        if not text and key != "claims":
+            raise ClaimError(f"{key} needs a value.")
+        if key in ("discount", "set", "parameters"):
+            pairs = re.sub(r"(?<=\w) ?:", " =", unwrapped(text, "{")).replace("\n", "; ")
+            self._set_symbols([f"{DISCOUNT} = {text}"] if key == "discount" else conjuncts(pairs))
+        elif key == "assume" and read_setting(text):
+            self._set_symbols([text])
+        elif key == "assume":
+            name, bounds = read_range(text)
+            scope.check_symbol(name)
+            self.scope = replace(scope, assumed=(*(old for old in scope.assumed if old[0] != name), (name, bounds)))
+        elif key == "sweeps":
+            if not re.fullmatch(r"in[- ]?place|synchronous", text, re.IGNORECASE):
+                raise ClaimError(f"sweeps are 'in place' or 'synchronous', not {quoted(text)}.")
+            self.scope = replace(scope, in_place=text[0] in "iI")
+        elif key == "order":
+            order = (scope.mdp.states[scope.mdp.index(state)] for state in split(r"[,;\n]", unwrapped(text, "[")))
+            self.scope = replace(scope, in_place=True, order=tuple(order))
+        elif key == "horizon":
+            is_off = text.lower() in ("none", "infinite", "inf", "∞")
+            self.scope = (
+                replace(scope, horizon=None) if is_off else read_clauses([("for", f"horizon {text}")], scope)[0]
+            )
+        elif key in ("initial", "final"):
+            from exactmdp.formats.by_state.policies import load_values
+
+            self.inputs.append(source := _beside(self.folder, text))
+            values = tuple(load_values(scope.mdp.as_written()[0], source).items())
+            self.scope = replace(scope, initial=values) if key == "initial" else replace(scope, final=values)
+        elif key == "claims" and text:
+            raise ClaimError("write each claim on a line of its own.")
+
+    def _set_symbols(self, parts: list[str]) -> None:
+        settings = {}
+        for part in parts:
+            if not (setting := read_setting(part)):
+                raise ClaimError(f"cannot read {quoted(part)}. Give a symbol a rational value, as in 'set r = -1/25'.")
+            name, value = setting
+            if name != DISCOUNT:
+                self.scope.check_symbol(name)
+            if name in self._fixed and scalar(self._fixed[name]) != value:
+                raise ClaimError(f"this gives {shown_name(name)} another value than the command line does.")
+            settings[name] = value
+        self.scope = with_settings(self.scope, settings)
+
+
+_KEY_LIST = ", ".join((*KEYS[:-1], "policy"))
+
+
+def _placing(places: Sequence[str | None]) -> Callable[[int], str | None]:
+    """Map a table's rows to their lines; the first is that of the heading."""
+    return lambda row: places[row] if 0 < row < len(places) else places[0]

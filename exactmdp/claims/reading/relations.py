@@ -1,0 +1,118 @@
+"""Reading equations and inequalities between quantities, figures and formulas."""
+
+import re
+
+from exactmdp.arithmetic.scalars import symbols_of
+from exactmdp.arithmetic.symbols import canonical_name
+from exactmdp.claims.reading.figures import Figure, read_figure
+from exactmdp.claims.reading.notation import (
+    LETTER,
+    quantities_of,
+    read_name,
+    scan_name,
+)
+from exactmdp.claims.reading.scope import Scope
+from exactmdp.claims.reading.splitting import related
+from exactmdp.claims.statements import (
+    MIRRORED,
+    Comparison,
+    Link,
+    Quantity,
+    Side,
+)
+from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
+
+MAX_QUANTITIES = 40
+HINT = "Write a claim such as 'V*(s) = 3.5', 'pi*(s) = left' or 'left is optimal at s iff γ ≥ 1/2'."
+
+
+def read_side(text: str, scope: Scope, approximate: bool) -> Side:
+    """Read a formula in which quantities may stand."""
+    found: list[Quantity] = []
+    formula, end = "", 0
+    while head := LETTER.search(text, end):
+        word = re.compile(r"\w+").match(text, head.start())
+        is_symbol = word is not None and canonical_name(word[0]) in scope.symbols
+        try:
+            written = scan_name(text, head.start())
+            if written is None or (is_symbol and written.arguments is None):
+                raise ClaimError(f"cannot read {quoted(text)}.")
+            quantities = quantities_of(read_name(written, scope), scope.mdp)
+        except ExactMDPError:
+            if word is None or not is_symbol:
+                raise
+            formula, end = formula + text[end : word.end()], word.end()
+            continue
+        if len(quantities) == 1 and written.end - head.start() == len(text):
+            return Side.of(quantities[0])
+        if re.match(r" ?\([0-9.]+\)$", text[written.end :]):
+            raise ClaimError(f"in {quoted(text)}, the last brackets may hold a factor or points. Write * for a factor.")
+        names = [f"quantity_{len(found) + k}" for k in range(len(quantities))]
+        formula, end = f"{formula}{text[end : head.start()]}({'-'.join(names)})", written.end
+        if len(found := found + quantities) > MAX_QUANTITIES:
+            raise LimitError(f"a formula has more than {MAX_QUANTITIES} quantities, which is the limit.")
+    if not found:
+        return Side(read_answer(text, scope, approximate))
+    try:
+        figure = read_figure(formula + text[end:])
+    except ExactMDPError as error:
+        raise type(error)(f"cannot read {quoted(text)}: {error.message.split(': ', 1)[-1]}") from None
+    side = Side(Figure(text, figure.value), tuple((f"quantity_{k}", quantity) for k, quantity in enumerate(found)))
+    for name in sorted(side.symbols):
+        scope.check_symbol(name)
+    return side
+
+
+def read_answer(text: str, scope: Scope, approximate: bool = False) -> Figure:
+    """Read a number, or a formula in the model's symbols."""
+    figure = read_figure(text, approximate)
+    for name in symbols_of(figure.value):
+        scope.check_symbol(name)
+    return figure
+
+
+def read_comparison(text: str, scope: Scope) -> Comparison:
+    texts, signs = related(text)
+    if not signs or not all(texts) or len(signs) > MAX_QUANTITIES:
+        raise ClaimError(f"cannot read {quoted(text)}. {HINT}")
+    if any(re.search(rf"(?:[,;]| and) ?(?:{LETTER.pattern})\S*\(", side[:2000], re.IGNORECASE) for side in texts[1:-1]):
+        raise ClaimError("write one claim a line.")
+    for side, sign in zip(texts[1:-1], signs[1:], strict=True):
+        number = re.match(r"[-+]?[0-9][0-9./]* ", side) if sign in "=≈" else None
+        if number and (name := scan_name(side, number.end())) and name.end == len(side):
+            raise ClaimError(f"{quoted(side)} may be a product, or join two claims. Write *, or one claim a line.")
+    first = next((k for k, side in enumerate(texts) if LETTER.search(side)), None)
+    if first is None:
+        raise ClaimError(f"{quoted(text)} is about no quantity of the model. {HINT}")
+    if set(signs) <= {"=", "≈"}:  # in V = 35/9 ≈ 3.89, each figure is about V
+        near = [signs[k - (k > first)] == "≈" for k in range(len(signs) + 1) if k != first]
+        anchor = read_side(texts.pop(first), scope, False)
+        links = [Link(anchor, "=", read_side(side, scope, about)) for side, about in zip(texts, near, strict=True)]
+        if any(about and link.right.quantities for about, link in zip(near, links, strict=True)):
+            raise ClaimError("≈ needs a number, whose digits say how close. Write = between quantities.")
+    elif "≈" in signs:
+        raise ClaimError("an inequality is exact, and cannot be joined with ≈.")
+    else:
+        sides = [read_side(side, scope, False) for side in texts]
+        links = list(map(Link, sides, signs, sides[1:]))
+    links = [link if link.left.quantities else Link(link.right, MIRRORED[link.relation], link.left) for link in links]
+    if not all(link.left.quantities for link in links):
+        raise ClaimError(f"a part of {quoted(text)} is about no quantity of the model.")
+    if any(link.relation != "=" and link.right.figure.margin is not None for link in links):
+        raise ClaimError("an inequality is exact, and takes no ±.")
+    comparison = Comparison(tuple(links))
+    letters = {quantity.letter for quantity in comparison.quantities}
+    if "gain" in letters and letters & {"V", "Q"} and re.search(r"(?<![^\W\d])g(?![\w([])", text):
+        raise ClaimError("beside a value, g may be γ or the gain. Write gamma or gain.")
+    return comparison
+
+
+def value_statement(left: Side, text: str, scope: Scope, approximate: bool = False) -> Comparison:
+    """Read an answer such as ``3.5``, ``≈ 4`` or ``35/9 ≈ 3.89``, in which no quantity may stand."""
+    texts, signs = related(text) if re.search("[=<>≤≥≠≈~]", text) else ([text], [])
+    signs = signs if not texts[0] else ["≈" if approximate else "=", *signs]
+    texts = texts if texts[0] else texts[1:]
+    if not set(signs) <= {"=", "≈"} or not texts or len(texts) > MAX_QUANTITIES:
+        raise ClaimError(f"cannot read {quoted(text)} as a value.")
+    figures = (read_answer(part, scope, sign == "≈") for part, sign in zip(texts, signs, strict=True))
+    return Comparison(tuple(Link(left, "=", Side(figure)) for figure in figures))

@@ -1,0 +1,162 @@
+"""The results of checking. Each is true if no claim is wrong, so that ``assert check(...)`` works."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, overload
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.spans import as_set
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
+from exactmdp.claims.reading.figures import Status, Value
+from exactmdp.claims.wording import exact_text, shortened
+from exactmdp.display import Displayable
+from exactmdp.model.labels import label_text
+from exactmdp.solvers.results.mappings import shown
+
+WORDS = {"exact": "exact", "rounded": "right as rounded", "wrong": "wrong"}
+
+
+def public_value(value: Value, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    """Return a value as users get it: a `Fraction`, or else sympy's."""
+    if not isinstance(value, float):
+        return shown(value, own)
+    from sympy import oo
+
+    return oo if value > 0 else -oo
+
+
+class Slip(NamedTuple):
+    """A mistake that reproduces some figures: a stable `name`, and what was done."""
+
+    name: str
+    text: str
+
+
+class Diagnosis(NamedTuple):
+    """The slips that each reproduce all the `figures` that were claimed `about` one table. There may be none.
+
+    The simplest come first. `tentative` says that the wrong figures have so few digits that a fit may be chance,
+    and `note` says what was not tried.
+    """
+
+    about: str
+    figures: int
+    slips: tuple[Slip, ...]
+    note: str = ""
+    tentative: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(slip.name for slip in self.slips)
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [{**slip._asdict(), "tentative": self.tentative} for slip in self.slips]
+
+    def __str__(self) -> str:
+        count = {1: "the figure", 2: "both figures"}.get(self.figures, f"all {self.figures:,} figures")
+        figures, texts = f"{count} for {self.about}", "; or ".join(slip.text for slip in self.slips)
+        if not self.slips:
+            said = f"None of the {'slips that were tried' if self.note else 'usual slips'} reproduces {figures}."
+        elif self.tentative:
+            said = f"Perhaps {texts}. That would give {figures}, but so few digits may fit by chance."
+        else:
+            subject = "One slip" if len(self.slips) == 1 else f"Each of {len(self.slips)} slips"
+            said = f"{subject} reproduces {figures}: {texts}."
+        return f"{said} {self.note}".strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict(Displayable):
+    """What one claim comes to. `status` is ``"exact"``, ``"rounded"`` or ``"wrong"``."""
+
+    claim: str
+    status: Status
+    reason: str = ""
+    place: str | None = None
+    diagnosis: Diagnosis | None = None
+    truth: Any = field(default=None, repr=False)  # `exact`, before it is converted
+    own_symbols: OwnSymbols = field(default=NO_SYMBOLS, repr=False)
+
+    @property
+    def exact(self) -> Any:
+        """What is true: a `Fraction` or sympy value, the best actions, a policy, the breakpoints, or a sympy set."""
+        if isinstance(self.truth, list):
+            return as_set(self.truth)
+        if isinstance(self.truth, tuple | Mapping | None):
+            return self.truth
+        return public_value(self.truth, self.own_symbols)
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the verdict with every number as exact text."""
+        truth: Any = self.truth
+        if isinstance(truth, Mapping):
+            truth = {label_text(state): label_text(action) for state, action in truth.items()}
+        elif isinstance(truth, list | tuple):
+            truth = [(x.closed_form or str(x)) if isinstance(x, Algebraic) else label_text(x) for x in truth]
+        elif truth is not None:
+            truth = exact_text(truth)
+        slips = self.diagnosis and self.diagnosis.as_json()
+        known = {"claim": self.claim, "place": self.place, "status": self.status}
+        return {**known, "exact": truth, "reason": self.reason, "slips": slips}
+
+    def __bool__(self) -> bool:
+        return self.status != "wrong"
+
+    def __repr__(self) -> str:
+        return f"<{WORDS[self.status]}: {shortened(self.claim, 100)}{f' | {self.reason}' if self.reason else ''}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts(Displayable, Sequence[Verdict]):
+    """The verdicts on several claims, in order."""
+
+    verdicts: tuple[Verdict, ...]
+    title: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        counts = {status: str(count) for status, count in self.counts.items()}
+        return {"status": self.status, "counts": counts, "verdicts": [verdict.as_json() for verdict in self]}
+
+    @property
+    def wrong(self) -> tuple[Verdict, ...]:
+        return tuple(verdict for verdict in self.verdicts if not verdict)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = Counter[str](verdict.status for verdict in self.verdicts)
+        return {status: found[status] for status in WORDS}
+
+    @property
+    def status(self) -> str:
+        """The worst of the statuses."""
+        return [status for status, count in self.counts.items() if count][-1]
+
+    @property
+    def diagnoses(self) -> tuple[Diagnosis, ...]:
+        """One for each table that has a wrong figure."""
+        return tuple({id(v.diagnosis): v.diagnosis for v in self.verdicts if v.diagnosis}.values())
+
+    @property
+    def summary(self) -> str:
+        counts = ", ".join(f"{count:,} {WORDS[status]}" for status, count in self.counts.items() if count)
+        return f"{len(self):,} claim{'s' * (len(self) > 1)}: {counts}"
+
+    @overload
+    def __getitem__(self, index: int) -> Verdict: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Verdict, ...]: ...
+    def __getitem__(self, index: int | slice) -> Verdict | tuple[Verdict, ...]:
+        return self.verdicts[index]
+
+    def __iter__(self) -> Iterator[Verdict]:
+        return iter(self.verdicts)
+
+    def __len__(self) -> int:
+        return len(self.verdicts)
+
+    def __bool__(self) -> bool:
+        return not self.wrong
+
+    def __repr__(self) -> str:
+        return f"<{self.summary}{''.join(f' {verdict!r}' for verdict in self.wrong[:3])}>"

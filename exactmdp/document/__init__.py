@@ -1,0 +1,1 @@
+"""A small model of a document, and the formulas, phrases and tables that documents share."""

@@ -1,0 +1,100 @@
+"""A small model of a document, which is written for a terminal, or as Markdown, LaTeX or HTML.
+
+A document is a list of blocks, and blocks hold inline content. A plain `str` is always text and is escaped by every
+writer, so a user's label may stand wherever one can. Inside a formula, a label goes through `maths.name`.
+
+>>> print(write([Heading("Values"), Table(["state", "V"], [["a_b", Math("1/2", r"\\frac{1}{2}")]], "lr")]))
+Values
+<BLANKLINE>
+state    V
+─────  ───
+a_b    1/2
+"""
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from exactmdp.document.maths import Math
+
+Format = Literal["terminal", "markdown", "latex", "html"]
+
+
+class Strong(NamedTuple):
+    """Text in bold, where there is bold."""
+
+    text: str
+
+
+Inline: TypeAlias = "str | Math | Strong | Sequence[Inline]"
+"""Text, a formula, bold text, or a list of these in a row."""
+
+
+class Heading(NamedTuple):
+    content: Inline
+    level: int = 1
+
+
+class Paragraph(NamedTuple):
+    content: Inline
+
+
+class Table(NamedTuple):
+    """`align` has ``l`` or ``r`` for each column; the default is ``l``."""
+
+    header: Sequence[Inline]
+    rows: Sequence[Sequence[Inline]]
+    align: str = ""
+
+    @property
+    def sides(self) -> str:
+        return self.align.ljust(len(self.header), "l")
+
+
+class Cells(NamedTuple):
+    """A grid of boxes, by rows from the top. A box holds a list of lines; None is a wall."""
+
+    rows: Sequence[Sequence[Sequence[Inline] | None]]
+
+
+class Equations(NamedTuple):
+    """Displayed formulas, each on its own line. A long one is broken."""
+
+    lines: Sequence[Inline]
+
+
+class Items(NamedTuple):
+    """A list. An `Items` among the items is nested under the item before it."""
+
+    items: Sequence["Inline | Items"]
+
+    def flat(self, depth: int = 0) -> Iterator[tuple[int, Inline]]:
+        """Yield each item with its depth."""
+        for item in self.items:
+            if isinstance(item, Items):
+                yield from item.flat(depth + 1)
+            else:
+                yield depth, item
+
+
+Block: TypeAlias = Heading | Paragraph | Table | Cells | Equations | Items
+Document: TypeAlias = list[Block]
+
+
+def atoms(content: Inline) -> Iterator[str | Math | Strong]:
+    """Flatten inline content."""
+    if isinstance(content, str | Math | Strong):
+        yield content
+    else:
+        for part in content:
+            yield from atoms(part)
+
+
+def between(separator: Inline, parts: Sequence[Inline]) -> list[Inline]:
+    """Put a separator between parts, as `str.join` does."""
+    return [piece for part in parts for piece in (separator, part)][1:]
+
+
+def write(document: Sequence[Block], format: Format = "terminal", **options: Any) -> str:
+    """Write a document. LaTeX is a whole file, and HTML a fragment that needs nothing from the network."""
+    return str(import_module(f"exactmdp.document.writers.{format}").write(document, **options))

@@ -1,0 +1,97 @@
+"""Formulas, held both as text and as LaTeX, in which a user's label stays text."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from exactmdp.model.labels import Label, label_text
+
+_LABEL = re.compile(r"\\UserText\{([0-9a-f]*)\}")
+_COMMANDS = (
+    "α alpha β beta γ gamma δ delta ε varepsilon ζ zeta η eta θ theta ι iota κ kappa λ lambda μ mu ν nu ξ xi π pi "
+    "ρ rho σ sigma τ tau υ upsilon φ varphi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma "
+    "Φ Phi Ψ Psi Ω Omega ≤ le ≥ ge ≠ ne ≈ approx ∞ infty · cdot × times ± pm … ldots ∈ in ∉ notin ∪ cup ∩ cap "
+    "∅ emptyset ∀ forall ∃ exists ¬ neg ∧ wedge ∨ vee ⇒ Rightarrow ⇔ Leftrightarrow ↔ leftrightarrow ← leftarrow "
+    "→ rightarrow ↑ uparrow ↓ downarrow ‖ Vert √ surd ∑ sum ∘ circ • bullet ✓ checkmark ✗ times ⊢ vdash"
+)
+SIGNS = {sign: f"\\{command}" for sign, command in re.findall(r"(\S) (\w+)", _COMMANDS)}
+SIGNS.update({"−": "-", "′": "'", "ο": "o"})
+"""The LaTeX, in maths mode, of each sign that is not ASCII."""
+
+_SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋ₖₙₜₐₛ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵏⁿᵗ"
+_TOKEN = re.compile(rf"[{_SUBSCRIPTS}]+|[{_SUPERSCRIPTS}]+|\^(?:\d+|\w)|[A-Za-z]{{2,}}|.", re.DOTALL)
+_OURS = {"*": "^{*}", "{": r"\lbrace ", "}": r"\rbrace ", "Σ": r"\sum ", "max": r"\max ", "min": r"\min "}
+
+
+class Math(NamedTuple):
+    """A formula. `source` is LaTeX that we wrote, with each label held back for the writer to escape."""
+
+    text: str
+    source: str
+
+    def latex(self, write_label: Callable[[str], str] | None = None) -> str:
+        """Return the LaTeX, with labels written by a function; by default for pdflatex."""
+        if write_label is None:
+            from exactmdp.document.writers.latex import label
+
+            write_label = label
+        return _LABEL.sub(lambda match: write_label(bytes.fromhex(match[1]).decode()), self.source)
+
+    def steps(self) -> list[str]:
+        """Split the source before each = and ≈, unless it holds cases."""
+        return [self.source] if "cases" in self.source else re.split(r" (?== |\\approx )", self.source)
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks and the other characters that would steer a display.
+
+    >>> print(printable("a\\nb"))
+    a\\nb
+    """
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)
+
+
+def name(label: Label) -> Math:
+    """Return a state, an action or any other words as upright text inside a formula."""
+    text = printable(label_text(label))
+    return Math(text, f"\\UserText{{{text.encode().hex()}}}")
+
+
+@lru_cache(maxsize=1024)
+def _notation(text: str) -> Math:
+    def spell(match: re.Match[str]) -> str:
+        token = match[0]
+        if token[0] in _SUBSCRIPTS or token[0] in _SUPERSCRIPTS:
+            plain = unicodedata.normalize("NFKC", token).replace("−", "-")
+            return f"{'_' if token[0] in _SUBSCRIPTS else '^'}{{{plain}}}"
+        if token[0] == "^" and token[1:]:
+            return f"^{{{SIGNS.get(token[1:], token[1:])}}}"
+        if token in SIGNS and token not in _OURS:
+            return SIGNS[token] + " "
+        return _OURS.get(token) or (token if len(token) == 1 else f"\\mathrm{{{token}}}")
+
+    return Math(text, _TOKEN.sub(spell, text))
+
+
+def formula(*parts: str | Math) -> Math:
+    """Join formulas. A `str` is our own notation, such as ``V₂(``, ``Q*`` or ``V^π``, and never a user's text.
+
+    >>> print(formula("V₂(", name("50%"), ") ≤ γ").latex())
+    V_{2}(\\text{50\\%}) \\le  \\gamma\x20
+    """
+    pieces = [_notation(part) if isinstance(part, str) else part for part in parts]
+    return Math("".join(piece.text for piece in pieces), "".join(piece.source for piece in pieces))
+
+
+def separated(separator: str | Math, parts: Iterable[str | Math]) -> Math:
+    """Join formulas with a separator between them."""
+    return formula(*[piece for part in parts for piece in (separator, part)][1:])
+
+
+def subscript(number: int) -> str:
+    """Write a whole number as a subscript, as in ``V₁₂``."""
+    return "".join(_SUBSCRIPTS[int(digit)] for digit in str(number))

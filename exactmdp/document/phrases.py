@@ -1,0 +1,155 @@
+"""The words and notation that the views share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.rational import approximate_text
+from exactmdp.arithmetic.scalars import field_element, scalar, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.document.abridging import first
+from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, between
+from exactmdp.document.maths import Math, formula, name, separated
+from exactmdp.document.numbers import symbol_math, value_math, with_decimal
+from exactmdp.errors import quoted
+from exactmdp.model.labels import Label, label_text
+from exactmdp.model.mdp import MDP
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Write a count with its noun.
+
+    >>> counted(1, "sweep"), counted(2000, "policy", "policies")
+    ('1 sweep', '2,000 policies')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(labels: Sequence[Label], limit: int = 12) -> str:
+    """Write some states, and count those that are left out."""
+    shown = first(labels, None, limit)
+    return ", ".join(map(label_text, shown)) + f" and {len(labels) - len(shown):,} more" * (len(shown) < len(labels))
+
+
+def named(states: Sequence[Label]) -> str:
+    """Write some states in a sentence, where a numbered one must not be taken for an amount.
+
+    >>> named(["cool", "warm"]), named([0, 1]), named(["2"])
+    ('cool, warm', 'states 0, 1', 'state 2')
+    """
+    text = listed(states)
+    return f"state{'s' * (len(states) > 1)} {text}" if text.lstrip("-")[:1].isdigit() else text
+
+
+def applied(function: str | Math, *labels: Label) -> Math:
+    """Write ``V(s)`` or ``Q(s, a)``. A state that brings its own brackets gets no second pair.
+
+    >>> applied("V*", "(1,3)").text, applied("Q", "(1,3)", "up").text
+    ('V*(1,3)', 'Q((1,3), up)')
+    """
+    inside = separated(", ", map(name, labels))
+    bracketed = len(labels) == 1 and inside.text[:1] + inside.text[-1:] == "()" and "," in inside.text
+    return formula(function, inside) if bracketed else formula(function, "(", inside, ")")
+
+
+def option_text(option: str) -> str:
+    """Name a keyword so that the user of the command knows it too.
+
+    >>> option_text("depth"), option_text("bounds")
+    ("'depth'", "'bounds' (--range)")
+    """
+    flag = {"bounds": "range", "states": "state", "in_place": "in-place"}.get(option)
+    return quoted(option) + f" (--{flag})" * bool(flag)
+
+
+def generic(mdp: MDP, policy: Mapping[Label, Any] | None = None) -> Document:
+    """Say where long-run formulas hold, if a probability of the model or the policy is symbolic."""
+    shares = [p for state in mdp.structure.rows for rows in state for _, p, _ in rows] if mdp.structure.symbols else []
+    shares += [p for rule in (policy or {}).values() if isinstance(rule, Mapping) for p in rule.values()]
+    words = "The formulas hold where every probability that has a symbol in it is above 0."
+    return [Paragraph(words)] * any(symbols_of(scalar(p)) for p in shares)
+
+
+def below_one(mdp: MDP) -> Document:
+    """Say that formulas in a symbolic discount leave out γ = 1."""
+    if isinstance(mdp.exact_discount, Fraction):
+        return []
+    return [Paragraph(["The formulas hold for ", formula("0 ≤ ", value_math(mdp.exact_discount), " < 1"), "."])]
+
+
+def payoff(mdp: MDP) -> str:
+    return "reward" if mdp.objective == "max" else "cost"
+
+
+def actions_text(actions: Iterable[Label], separator: str = ", ") -> str:
+    return separator.join(map(label_text, actions))
+
+
+def rule_text(rule: Any) -> Inline:
+    """Write what a policy does in a state: an action, or actions with their probabilities."""
+    if not isinstance(rule, Mapping):
+        return label_text(rule)
+    return between(", ", [[label_text(action), " ", value_math(share)] for action, share in rule.items()])
+
+
+def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
+    """Say which discount, values of symbols and conventions are in force."""
+    discount = mdp.exact_discount
+    if not discounted:
+        words: list[Inline] = ["The discount plays no part."]
+    elif isinstance(discount, Fraction):
+        words = ["Discount ", formula("γ = ", with_decimal(discount)), "."]
+    else:
+        words = ["The discount ", value_math(discount), " is free."]
+    given = [formula(symbol_math(s), " = ", value_math(value)) for s, value in mdp.given.items() if s != DISCOUNT]
+    words += [" Given ", between(", ", given), "."] * bool(given)
+    words += [" The rewards are costs, and are minimised."] * (mdp.objective == "min")
+    words += [f" {sentence}" for sentence in reading_notes(mdp)]
+    return Paragraph([*words, f" Convention: {mdp.convention}."])
+
+
+def reading_notes(mdp: MDP) -> list[str]:
+    """Say what never ending is worth, if the model sets that, and whether probabilities were adjusted."""
+    notes = []
+    if mdp.unending:
+        worth = mdp.unending.replace("inf", "∞")
+        notes.append(f"With no discount, a policy that may never reach a terminal state is worth {worth}.")
+    if record := mdp.adjustment:
+        where, miss = counted(record.distributions, "distribution"), approximate_text(record.largest_miss, 1)
+        notes.append(f"Rounded probabilities in {where} missed 1 by up to {miss}, and were rescaled to sum to 1.")
+    return notes
+
+
+def opening(mdp: MDP, title: str, discounted: bool = True) -> Document:
+    """Return a heading and the setting."""
+    heading = f"{mdp.name}: {title}" if mdp.name else title[0].upper() + title[1:]
+    return [Heading(heading), setting(mdp, discounted)]
+
+
+def start_text(start: Mapping[Label, Any]) -> Inline:
+    """Name a first state, or describe its distribution."""
+    states = [state for state, share in start.items() if share]
+    if len(states) == 1:
+        return label_text(states[0])
+    if len(states) > 6:
+        return f"a distribution over {len(states):,} states"
+    return rule_text({state: start[state] for state in states})
+
+
+def start_value(mdp: MDP, values: Any) -> Any:
+    """Return the expected value of the start under finite values; None without a start, or if they come in cases."""
+    terms = [(share, values.exact(state)) for state, share in (mdp.exact_start or {}).items() if share]
+    if len(terms) == 1:
+        return terms[0][1]
+    if not terms or not all(isinstance(value, Fraction | RationalFunction) for _, value in terms):
+        return None
+    return scalar(sum(field_element(share) * field_element(value) for share, value in terms))
+
+
+def start_line(mdp: MDP, value: Any, what: str = "Value") -> Document:
+    if value is None or mdp.exact_start is None:
+        return []
+    start = start_text(mdp.exact_start)
+    bracketed = start if isinstance(start, str) and start.startswith("(") else ["(", start, ")"]
+    return [Paragraph([f"{what} of the start ", bracketed, ": ", with_decimal(value)])]

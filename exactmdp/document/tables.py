@@ -1,0 +1,150 @@
+"""Tables with each fraction beside its decimal, and grids with values and arrows."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from exactmdp.arithmetic.algebraic.spans import Cases
+from exactmdp.document.abridging import cut, first
+from exactmdp.document.blocks import Cells, Document, Inline, Table
+from exactmdp.document.maths import Math, formula
+from exactmdp.document.numbers import decimal_math, is_decimal, value_math
+from exactmdp.document.phrases import actions_text, rule_text
+from exactmdp.model.labels import Label, label_text
+from exactmdp.model.mdp import MDP
+from exactmdp.solvers.results.mappings import QTable
+
+ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→", "stay": "•"}
+_SIDE_WITH_VALUES = 12  # cells along one side of a grid that is drawn with its values
+_SIDE_WITH_ARROWS = 24
+
+
+class Numbers(NamedTuple):
+    """A column of exact values, which brings a column of decimals where those add something."""
+
+    header: Inline
+    read: Callable[[Any], Any]
+
+
+class Words(NamedTuple):
+    """A column of inline content, or of `Cases` of it."""
+
+    header: Inline
+    read: Callable[[Any], Any]
+
+
+def _lines(entry: Any, write: Callable[[Any], Inline]) -> list[Inline]:
+    if isinstance(entry, Cases):
+        return [[write(value), "  if ", value_math(where)] for where, value in entry.cases]
+    return [] if entry is None else [write(entry)]
+
+
+def _decimal(value: Any) -> Math | None:
+    decimal = decimal_math(value)
+    return decimal if decimal is None or is_decimal(value) else formula("≈ ", decimal)
+
+
+def table(keys: Sequence[Any], *columns: Numbers | Words) -> Table:
+    """Make a table with a row for each key, and one more line for each further case of a value."""
+    header: list[Inline] = []
+    cells: list[list[list[Inline]]] = []
+    align = ""
+    for column in columns:
+        entries = [column.read(key) for key in keys]
+        header.append(column.header)
+        cells.append([_lines(entry, value_math if isinstance(column, Numbers) else lambda x: x) for entry in entries])
+        rational = all(entry is None or isinstance(entry, Fraction) or _is_infinite(entry) for entry in entries)
+        align += "r" if isinstance(column, Numbers) and rational else "l"
+        decimals = list(map(_decimal, entries)) if isinstance(column, Numbers) else []
+        if any(decimal and [decimal] != exact for decimal, exact in zip(decimals, cells[-1], strict=False)):
+            header.append("decimal")
+            cells.append([[decimal or ""] for decimal in decimals])
+            align += "r"
+    rows = [line for row in zip(*cells, strict=True) for line in zip_longest(*row, fillvalue="")]
+    return Table(header, [list(row) for row in rows], align)
+
+
+def _is_infinite(value: Any) -> bool:
+    return bool(getattr(value, "is_infinite", False))
+
+
+def state_table(mdp: MDP, *columns: Numbers | Words, states: Sequence[Label] | None = None) -> Table:
+    return table(first(mdp.states if states is None else states), Words("state", label_text), *columns)
+
+
+def by_acting_state(mdp: MDP, header: Inline, read: Callable[[Label], Any]) -> list[Words]:
+    """Return a column about actions, which says which states are terminal; a Markov chain needs none."""
+    return [Words(header, lambda state: read(state) if mdp.actions(state) else "(terminal)")] * mdp.table.has_choice
+
+
+def actions_column(mdp: MDP, header: Inline, actions: Mapping[Label, Iterable[Label]]) -> list[Words]:
+    return by_acting_state(mdp, header, lambda state: actions_text(actions[state]))
+
+
+def policy_column(mdp: MDP, policy: Mapping[Label, Any], header: Inline = "policy") -> list[Words]:
+    return by_acting_state(mdp, header, lambda state: rule_text(policy[state]))
+
+
+def taken(policy: Mapping[Label, Any]) -> Callable[[Label], Iterable[Label]]:
+    """Return the function that gives the actions which a policy may take in a state."""
+    return lambda state: policy[state] if isinstance(policy[state], Mapping) else [policy[state]]
+
+
+def q_table(
+    mdp: MDP,
+    header: Inline,
+    q: QTable,
+    marks: Callable[[Label, Label], Inline] | None = None,
+    states: Sequence[Label] | None = None,
+) -> Table:
+    """List Q for each state and action, with a remark from `marks`."""
+    pairs = [
+        (state, action) for state in (mdp.nonterminal if states is None else states) for action in mdp.actions(state)
+    ]
+    return table(
+        first(pairs, "Q-values"),
+        Words("state", lambda pair: label_text(pair[0])),
+        Words("action", lambda pair: label_text(pair[1])),
+        Numbers(header, lambda pair: q[pair[0]].exact(pair[1])),
+        *([Words("", lambda pair: marks(*pair))] if marks else []),
+    )
+
+
+def marking(word: str, actions: Callable[[Label], Iterable[Label]]) -> Callable[[Label, Label], Inline]:
+    return lambda state, action: word * (action in actions(state))
+
+
+def arrows(actions: Iterable[Label]) -> str:
+    """Write all the actions of a cell, as arrows where they are moves.
+
+    >>> arrows(["up", "right", "left"]), arrows(["exit"])
+    ('←↑→', 'exit')
+    """
+    names = [label_text(action) for action in actions]
+    return " ".join(
+        filter(None, ["".join(ARROWS[n] for n in ARROWS if n in names), *(n for n in names if n not in ARROWS)])
+    )
+
+
+def grid(
+    mdp: MDP, values: Callable[[Label], Any] | None, actions: Callable[[Label], Iterable[Label]] | None
+) -> Document:
+    """Draw a grid world's cells with their names, values to four places and arrows; nothing for another model."""
+    if mdp.grid is None:
+        return []
+    cells = mdp.grid.cells
+    side = max(len(cells), len(cells[0]))
+    if side > (_SIDE_WITH_ARROWS if actions else _SIDE_WITH_VALUES) and cut("the grid is too large to draw"):
+        return []
+    bare = side > _SIDE_WITH_VALUES and cut("the grid shows only arrows")
+
+    def box(state: str) -> list[Inline]:
+        below: list[Inline] = [arrows(actions(state)) if mdp.actions(state) else "end"] if actions else []
+        if bare:
+            return below
+        value = values(state) if values else None
+        number = decimal_math(value) or (value_math(value) if _is_infinite(value) else None)
+        return [state, *([number or ""] if values else []), *below]
+
+    return [Cells([[None if state is None else box(state) for state in row] for row in cells])]

@@ -1,0 +1,105 @@
+"""A document as Markdown, with pipe tables and maths between dollar signs."""
+
+import re
+from collections.abc import Sequence
+
+from exactmdp.document.blocks import (
+    Block,
+    Cells,
+    Equations,
+    Heading,
+    Inline,
+    Items,
+    Paragraph,
+    Strong,
+    Table,
+    atoms,
+    between,
+)
+from exactmdp.document.maths import Math, printable
+
+# MathJax and KaTeX disagree on escapes inside \text, and Markdown may read a formula first. So these characters
+# are written in maths mode, under names that mean nothing to Markdown.
+_NAMED = {
+    "\\": r"\backslash ",
+    "{": r"\lbrace ",
+    "}": r"\rbrace ",
+    "[": r"\lbrack ",
+    "]": r"\rbrack ",
+    "<": r"\lt ",
+    ">": r"\gt ",
+    "|": r"\vert ",
+    "*": r"\ast ",
+    "~": r"\sim ",
+    "^": r"\hat{}",
+    "`": r"\grave{}",
+    "$": r"\text{＄}",
+    **{sign: "\\" + sign for sign in "_&#%"},
+}
+
+
+def _label(text: str) -> str:
+    parts = re.split(f"([{re.escape(''.join(_NAMED))}])", text)
+    return "".join(f"{{{_NAMED[part]}}}" if part in _NAMED else f"\\text{{{part}}}" for part in parts if part) or "{}"
+
+
+def _latex(math: Math) -> str:
+    return math.latex(_label).replace("<", r"\lt ").replace("|", r"\vert ").replace("^{*}", r"^{\ast}").strip()
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$&~#@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
+
+
+def _inline(content: Inline) -> str:
+    return "".join(
+        f"${_latex(atom)}$"
+        if isinstance(atom, Math)
+        else f"**{_escaped(atom.text)}**"
+        if isinstance(atom, Strong)
+        else _escaped(atom)
+        for atom in atoms(content)
+    )
+
+
+def _line(content: Inline) -> str:
+    """Write content at the start of a line, where more signs have a meaning."""
+    return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", _inline(content).lstrip())
+
+
+def _displayed(math: Math) -> str:
+    """Write a displayed formula; if it is long, each of its steps starts a line."""
+    left, *steps = math.steps()
+    if len(math.text) > 100 and steps[1:]:
+        rows = r" \\ &".join(steps)
+        math = math._replace(source=rf"\begin{{aligned}} {left} &{rows} \end{{aligned}}")
+    return f"$$\n{_latex(math)}\n$$"
+
+
+def _table(header: Sequence[str], sides: str, rows: Sequence[Sequence[str]]) -> str:
+    rule = [{"l": ":--", "r": "--:", "c": ":-:"}[side] for side in sides]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(content, level):
+            return f"{'#' * level} {_inline(content)}"
+        case Paragraph(content):
+            return _line(content)
+        case Table(header, rows):
+            return _table([*map(_inline, header)], block.sides, [[*map(_inline, row)] for row in rows])
+        case Cells(rows):
+            boxes = [
+                ["▒" if box is None else _inline(between("; ", [line for line in box if line])) for box in row]
+                for row in rows
+            ]
+            return _table([" "] * len(rows[0]), "c" * len(rows[0]), boxes)
+        case Equations(lines):
+            return "\n\n".join(_displayed(line) if isinstance(line, Math) else _line(line) for line in lines)
+        case Items():
+            return "\n".join(f"{'  ' * depth}- {_line(item)}" for depth, item in block.flat())
+
+
+def write(document: Sequence[Block]) -> str:
+    return "\n\n".join(map(_block, document)) + "\n"

@@ -1,0 +1,1 @@
+"""Values and actions by state, from text, sheets and Python objects."""

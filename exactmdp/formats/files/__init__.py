@@ -1,0 +1,1 @@
+"""Text, sheets and YAML: the containers in which users' data comes."""

@@ -1,0 +1,261 @@
+"""CSV, TSV and xlsx files as rows of cell text, with their places, and numbers as spreadsheets write them."""
+
+import csv
+import io
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+
+from exactmdp.arithmetic.reading.literals import plain_signs
+from exactmdp.errors import FormatError, LimitError, quoted, suggestion
+from exactmdp.formats.files.text import MAX_BYTES, FilePath, read_text
+
+MAX_ROWS = 5_000_000
+MAX_CELLS = 40_000_000
+MAX_TITLE_ROWS = 100
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+SHEET_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES)
+
+_FIELD_LIMIT = threading.Lock()  # the csv module has one limit for all threads
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|mrz|mär|apr(?:il)?|ma[yi]|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?|janv|f[ée]vr|mars|avr|juin|juil|août|déc|ene|abr|ago|dic)\.?"
+)
+_DATE = re.compile(
+    rf"(?:\d{{1,2}}[-./ ]+{_MONTH}(?:[-./ ]+\d{{2,4}})?|{_MONTH}[-./ ]+\d{{1,4}}(?:,? \d{{4}})?"
+    r"|\d{4}([-./])\d{1,2}\1\d{1,2}|\d{1,2}([-./])\d{1,2}\2(?:\d\d|\d{4}))(?:[ T][\d:.]+(?: ?[AP]M)?)?",
+    re.IGNORECASE,
+)
+_MARKED = re.compile(r"(?<![\w.,])\d*(?:[.,]\d+)+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[ '’]\d{3})+(?:[.,]\d+)?")
+_NOTES = re.compile(r"(note|comment|remark|description|explanation)s?", re.IGNORECASE)
+_FORMULA = re.compile(r"'*[-=+@\t\r]")
+_BRACKETED = re.compile(r'"[^"]*"|(?<![^,\n]) *(\([^()"\n,]*+,[^()"\n]*+\)) *(?![^,\n])')
+
+
+def header_word(text: str) -> str:
+    """Return a heading in lower case, with underscores for spaces and hyphens."""
+    return re.sub(r"[-\s_]+", "_", text.casefold().replace("’", "'").strip(" :*"))
+
+
+def inert(text: str) -> str:
+    """Return a cell that a spreadsheet shows as text and never runs. `Sheet` takes the apostrophe off again."""
+    return "'" + text if _FORMULA.match(text) and not re.fullmatch(r"[-+]?\d*\.?\d+", text) else text
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows that are not empty, as stripped cell text. `lines` holds the number of each in the file.
+
+    >>> sheet = parse_sheet("My answers\\n\\nState;Value\\ncool;3,5\\n", "a.csv")
+    >>> sheet.find_header({"state": ["s"], "value": ["v"]}, required=["state"])
+    (1, {'state': 0, 'value': 1})
+    >>> sheet.number(2, 1), sheet.place(2)
+    ('3.5', 'a.csv:4')
+    """
+
+    source: str
+    rows: Sequence[list[str]]
+    lines: Sequence[int]
+    delimiter: str | None = None  # None in a workbook
+    numeric: frozenset[tuple[int, int]] = frozenset()  # (line, column) of workbook numbers that look like 1.234
+    _marks: dict[tuple[int, ...], set[str]] = field(default_factory=dict, repr=False, compare=False)
+
+    def place(self, row: int) -> str:
+        return f"{self.source}:{self.lines[row]}"
+
+    def error(self, row: int, message: str) -> FormatError:
+        return FormatError(message, self.place(row))
+
+    def cell(self, row: int, column: int) -> str:
+        """Return a cell's text; past the end of a row it is empty."""
+        cells = self.rows[row]
+        return cells[column] if column < len(cells) else ""
+
+    def number(self, row: int, column: int, among: Iterable[int] | None = None) -> str:
+        """Return a cell as text for the expression grammar: with decimal points, and its digits kept.
+
+        Whether ``1,250`` has a decimal mark is told from the other numbers in the columns `among`, by default
+        the cell's own. Where they cannot tell, and for a date, the error says so.
+        """
+        text = plain_signs(self.cell(row, column)).removeprefix("=")
+        if _DATE.fullmatch(text):
+            raise self.error(
+                row,
+                f"{quoted(text)} is a date: a spreadsheet turns a fraction such as 1/2 into one. "
+                "Format the column as text and type the number again.",
+            )
+        if text.lower() in ("na", "n/a", "#n/a"):
+            raise self.error(row, f"{quoted(text)} marks a missing value, and is not a number.")
+        if re.fullmatch(r"\([\d.,]+%?\)", text):
+            raise self.error(
+                row, f"{quoted(text)} is how accounts write a negative number. Use a minus sign, or no brackets."
+            )
+        if _SPACED.fullmatch(text):
+            return re.sub(r"[ '’]", "", text).replace(",", ".")
+        if (self.lines[row], column) in self.numeric:
+            return text
+        columns = (column,) if among is None else tuple(among)
+        return _MARKED.sub(lambda match: self._numeral(match[0], row, columns), text)
+
+    def _numeral(self, text: str, row: int, columns: tuple[int, ...]) -> str:
+        mark = _decimal_mark(text)
+        if mark is None:
+            if columns not in self._marks:
+                cells = {cells[column] for cells in self.rows for column in columns if column < len(cells)}
+                found = (_decimal_mark(numeral) for cell in cells for numeral in _MARKED.findall(cell))
+                self._marks[columns] = {mark for mark in found if mark}
+            marks = self._marks[columns] or ({"."} if self.delimiter != ";" and "." in text else set())
+            if "." in text and "." in marks:
+                mark = "."
+            elif "," in text and len(marks) == 1:
+                (mark,) = marks
+            else:
+                raise self.error(
+                    row,
+                    f"{quoted(text)} could be a decimal or a whole number with its thousands marked. "
+                    f"Write {text}0 or {re.sub('[.,]', '', text)}.",
+                )
+        whole, point, decimals = text.partition(mark)
+        if (whole and not whole.isdigit() and not _GROUPED.fullmatch(whole)) or (point and not decimals.isdigit()):
+            raise self.error(row, f"{quoted(text)} is not a number: its points and commas are out of place.")
+        return re.sub("[.,]", "", whole) + ("." + decimals if point else "")
+
+    def find_header(
+        self, columns: Mapping[str, Iterable[str]], required: Iterable[str] = (), *, others: bool = False
+    ) -> tuple[int, dict[str, int]]:
+        """Find the header below any titles. Return its row, and the column of each name in `columns` that it has.
+
+        `columns` gives the synonyms of each name. An unknown heading is an error, unless it heads notes or
+        `others` allows it.
+        """
+        names = {header_word(word): name for name, words in columns.items() for word in (name, *words)}
+
+        def meaning(heading: str) -> str | None:
+            # A heading may explain itself in brackets, as in "reward (R)" or "P(s'|s,a)".
+            return names.get(header_word(heading)) or names.get(header_word(heading.partition("(")[0]))
+
+        scores = [len({meaning(cell) for cell in cells if cell} - {None}) for cells in self.rows[:MAX_TITLE_ROWS]]
+        needed = list(required)
+        if max(scores, default=0) < max(1, min(2, len(needed))):
+            raise FormatError(
+                f"no header was found. Put the headings {', '.join(needed or columns)} above the rows.", self.source
+            )
+        row = next(row for row, score in enumerate(scores) if score >= min(max(scores), len(needed) or max(scores)))
+        found: dict[str, int] = {}
+        for column, heading in enumerate(self.rows[row]):
+            name = meaning(heading)
+            if name is None and heading and not others and not _NOTES.fullmatch(heading):
+                hint = suggestion(header_word(heading), names) or f" The headings are {', '.join(columns)}."
+                raise self.error(row, f"the heading {quoted(heading)} is not known.{hint}")
+            if name is not None and found.setdefault(name, column) != column:
+                raise self.error(
+                    row, f"{quoted(self.rows[row][found[name]])} and {quoted(heading)} both head the {name}."
+                )
+        for name in needed:
+            if name not in found:
+                raise self.error(row, f"the header has no column {quoted(name)}.")
+        return row, found
+
+    def check_cells(self, first: int, used: Iterable[int], heading: Sequence[str] = ()) -> None:
+        """Refuse text from row `first` on that no `used` column would read, notes and row numbers aside."""
+        read = {0, *used}
+        notes = {column for column, text in enumerate(heading) if text}
+        width = len(read) if len(read) == max(read) + 1 else 0
+        for row in range(first, len(self.rows)):
+            for column, cell in enumerate(self.rows[row][width:], width):
+                # Digits in a column of notes are what a decimal comma leaves there.
+                if cell and column not in read and (column not in notes or (self.delimiter == "," and cell.isdigit())):
+                    raise self.error(
+                        row,
+                        f"{quoted(cell)} is in no column that is read. "
+                        "Put decimal commas, and names with commas, in quotes.",
+                    )
+
+
+def _decimal_mark(numeral: str) -> str | None:
+    """Return the decimal mark that a numeral shows by itself: 0,5 and 1.000,5 and 1.000.000 show a comma."""
+    marks = re.findall("[.,]", numeral)
+    if not _GROUPED.fullmatch(numeral):
+        return str(marks[-1])
+    return None if len(marks) == 1 else ".,"[marks[0] == "."]
+
+
+@contextmanager
+def _long_fields() -> Iterator[None]:
+    with _FIELD_LIMIT:
+        before = csv.field_size_limit(MAX_BYTES)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
+def _delimiter(text: str) -> str:
+    """Choose the delimiter that splits the longest run of rows. Commas come last, since numbers and names hold them."""
+
+    def longest_run(delimiter: str) -> int:
+        rows = islice(csv.reader(io.StringIO(text[:1_000_000]), delimiter=delimiter, skipinitialspace=True), 300)
+        filled = ([cell for cell in map(str.strip, row) if cell] for row in rows)
+        split = (len(cells) > 1 and not cells[0].endswith((",", ";")) for cells in filled if cells)
+        return max((len(list(run)) for is_split, run in groupby(split) if is_split), default=0)
+
+    runs = {delimiter: longest_run(delimiter) for delimiter in "\t;|,"}
+    return max(runs, key=runs.__getitem__) if any(runs.values()) else ","
+
+
+def parse_sheet(text: str, source: str) -> Sheet:
+    """Read text whose cells are separated by commas, semicolons, tabs or bars."""
+    if text.count("\n") > MAX_ROWS or (len(text) > MAX_CELLS and max(map(text.count, ",;\t|")) > MAX_CELLS):
+        raise LimitError(f"the file is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.", source)
+    declared = re.match(r'"?sep=([,;\t|])"?(?=\n)', text, re.IGNORECASE)
+    text = text[declared.end() :] if declared else text
+    rows, lines, line = [], [], 1
+    with _long_fields():
+        delimiter = declared[1] if declared else _delimiter(text)
+        if delimiter == "," and re.search(r"(?<![^,\n ])\(", text):
+            # People type (1,3) without quotes.
+            text = _BRACKETED.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        for written in reader:
+            if any(cells := list(map(str.strip, written))):
+                if "\n" in written[-1] and text.endswith('"' + written[-1]):
+                    raise FormatError("a quotation mark opens here and is never closed.", f"{source}:{line}")
+                rows.append(cells)
+                lines.append(line)
+            line = reader.line_num + 1
+    if "'" in text and re.search(r"'[-=+@]", text):
+        rows = [[cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells] for cells in rows]
+    return Sheet(source, rows, lines, delimiter)
+
+
+def read_sheets(path: FilePath) -> list[Sheet]:
+    """Read a delimited text file, or every visible worksheet of a workbook that is not empty."""
+    source = os.fspath(path)
+    if source.lower().endswith((".xls", ".ods", ".numbers")):
+        raise FormatError("this kind of spreadsheet is not read. Save it as .xlsx or .csv.", source)
+    if source.lower().endswith(WORKBOOK_SUFFIXES):
+        from exactmdp.formats.files.workbook import read_workbook
+
+        sheets = read_workbook(source)
+    else:
+        sheets = [parse_sheet(read_text(path), source)]
+    if not any(sheet.rows for sheet in sheets):
+        raise FormatError("the file is empty.", source)
+    return sheets
+
+
+def read_sheet(path: FilePath) -> Sheet:
+    """Read a file that holds one table."""
+    first, *others = read_sheets(path)
+    if others:
+        raise FormatError(
+            "the workbook has several worksheets with data. Save the one that is meant by itself.", os.fspath(path)
+        )
+    return first

@@ -1,0 +1,197 @@
+"""YAML and JSON as text, lists and dicts, with the line of every part.
+
+Nothing is converted: ``0.810``, ``no`` and ``010`` stay as they were typed. Lines are found only when asked for.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from exactmdp.errors import FormatError, LimitError, quoted
+from exactmdp.formats.files.yaml_limits import MAX_DEPTH, MAX_ENTRIES, MAX_LISTS, TOO_DEEP
+from exactmdp.model.nested import read_fields
+
+_Outline = tuple[int, list[Any]]
+"""The line of a part, and the outlines of its own parts; in a mapping, keys and values alternate."""
+
+_JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[][{}\n]|[^][{}\s,:"]+')
+
+
+class _Document:
+    def __init__(self, text: str, source: str, is_json: bool) -> None:
+        self.text, self.source, self.is_json = text, source, is_json
+
+    def _tokens(self) -> Iterator[tuple[int, int]]:
+        """Yield each token's line, and 1 if it opens a list or mapping, -1 if it closes one, else 0."""
+        if not self.is_json:
+            from exactmdp.formats.files.yaml_events import outline_tokens
+
+            yield from outline_tokens(self.text)
+            return
+        line = 1
+        for match in _JSON_TOKEN.finditer(self.text):
+            if match[0] == "\n":
+                line += 1
+            else:
+                yield line, (match[0] in "[{") - (match[0] in "]}")
+
+    @cached_property
+    def outline(self) -> _Outline:
+        stack: list[list[Any]] = [[]]
+        none: list[Any] = []
+        for line, step in self._tokens():
+            if step < 0:
+                stack.pop()
+            else:
+                stack[-1].append((line, parts := [] if step else none))
+                if step:
+                    stack.append(parts)
+        return stack[0][0] if stack[0] else (1, none)
+
+
+class Node:
+    """A part of a document. `value` is text, None where nothing is written, or a list or dict of such values.
+
+    >>> root = parse_tree("cool:\\n  - 0.810\\n  - no", "notes.yaml")
+    >>> root.value
+    {'cool': ['0.810', 'no']}
+    >>> root.mapping()["cool"].sequence()[1].place
+    'notes.yaml:3'
+    """
+
+    __slots__ = ("_document", "_key", "_parent", "_position", "value")
+
+    def __init__(
+        self, value: Any, document: _Document, parent: "Node | None" = None, position: int = 0, key: str | None = None
+    ) -> None:
+        self.value = str(value).lower() if isinstance(value, bool) else value
+        self._document, self._parent, self._position, self._key = document, parent, position, key
+
+    def _outline(self) -> _Outline:
+        if self._parent is None:
+            return self._document.outline
+        line, parts = self._parent._outline()
+        if not parts:  # inside an alias
+            return line, parts
+        if self._key is None:
+            return parts[self._position][0], parts[self._position][1]
+        return parts[2 * self._position][0], parts[2 * self._position + 1][1]
+
+    @property
+    def line(self) -> int:
+        """The line where this part starts, or its key if it has one."""
+        return self._outline()[0]
+
+    @property
+    def place(self) -> str:
+        return f"{self._document.source}:{self.line}"
+
+    def written(self) -> str:
+        """Return the line of the file where this part starts."""
+        return self._document.text.split("\n", self.line)[self.line - 1]
+
+    def error(self, message: str) -> FormatError:
+        """Return an error at this place."""
+        return FormatError(message, self.place)
+
+    def expected(self, wanted: str) -> FormatError:
+        """Return the error that says what should have stood here."""
+        kinds: dict[type, str] = {list: "a list", dict: "a mapping", type(None): "nothing"}
+        found = kinds.get(type(self.value)) or quoted(self.value)
+        under = "" if self._key is None else f" under {quoted(self._key)}"
+        return self.error(f"expected {wanted}{under}, but found {found}.")
+
+    def text(self, wanted: str = "text or a number") -> str:
+        if not isinstance(self.value, str):
+            raise self.expected(wanted)
+        return self.value
+
+    def label(self) -> str:
+        """Return the name of a state or action. A list such as ``[1, 3]`` names ``(1,3)``."""
+        if isinstance(self.value, list) and self.value:
+            return f"({','.join(part.label() for part in self.sequence())})"
+        return self.text("a name")
+
+    def item(self, position: int) -> "Node":
+        """Return one entry of a list."""
+        return Node(self.value[position], self._document, self, position)
+
+    def sequence(self, wanted: str = "a list") -> list["Node"]:
+        if not isinstance(self.value, list):
+            raise self.expected(wanted)
+        return [self.item(position) for position in range(len(self.value))]
+
+    def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[str, "Node"]:
+        if not isinstance(self.value, dict):
+            raise self.expected(wanted)
+        return {key: Node(value, self._document, self, n, key) for n, (key, value) in enumerate(self.value.items())}
+
+    def fields(
+        self, known: Iterable[str], required: Iterable[str] = (), synonyms: Mapping[str, str] | None = None
+    ) -> dict[str, "Node"]:
+        """Return the entries of a mapping with fixed keys, in any letter case. An empty entry counts as absent."""
+        return read_fields(self, known, required, synonyms)
+
+
+class _Repeated(dict[str, Any]):
+    """A JSON object that has a key twice, kept until its line can be found."""
+
+    position: int
+    key: str
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries = dict(pairs)
+    if len(entries) == len(pairs):
+        return entries
+    repeated = _Repeated()
+    repeated.position = next(
+        n for n, (key, first) in enumerate(zip(pairs, [*entries, None], strict=False)) if key[0] != first
+    )
+    repeated.key = pairs[repeated.position][0]
+    return repeated
+
+
+def _check_json(node: Node, depth: int = 0) -> None:
+    """Refuse repeated keys and deep nesting."""
+    if isinstance(repeated := node.value, _Repeated):
+        twice = Node(None, node._document, node, repeated.position, repeated.key)
+        raise twice.error(f"the key {quoted(repeated.key)} is given twice.")
+    if depth >= MAX_DEPTH:
+        raise LimitError(TOO_DEEP, node.place)
+    keys, values = (list(node.value), node.value.values()) if isinstance(node.value, dict) else (None, node.value)
+    for position, value in enumerate(values):
+        if isinstance(value, dict) or (
+            type(value) is list and not {list, dict, _Repeated}.isdisjoint(map(type, value))
+        ):
+            _check_json(Node(value, node._document, node, position, keys[position] if keys else None), depth + 1)
+
+
+def _parse_json(text: str, source: str) -> Node:
+    try:
+        value = json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+        raise FormatError(f"this is not valid JSON: {cause}.", f"{source}:{error.lineno}") from None
+    except RecursionError:
+        raise LimitError(TOO_DEEP, source) from None
+    root = Node(value, _Document(text, source, is_json=True))
+    if isinstance(value, list | dict):
+        _check_json(root)
+    return root
+
+
+def parse_tree(text: str, source: str, *, is_json: bool = False) -> Node:
+    """Read one YAML document, or JSON if `is_json` or the name `source` ends in ``.json``."""
+    if len(text) > MAX_LISTS and (
+        sum(map(text.count, ("[", "{"))) > MAX_LISTS or max(map(text.count, ",\n")) > MAX_ENTRIES
+    ):
+        raise LimitError(f"the file is past the limit of {MAX_LISTS:,} lists or {MAX_ENTRIES:,} entries.", source)
+    if is_json or source.lower().endswith(".json"):
+        return _parse_json(text, source)
+    from exactmdp.formats.files.yaml_events import build
+
+    text = text.replace("\u00a0", " ")  # as pasted from a web page; a name can still hold one, escaped
+    return Node(build(text, source), _Document(text, source, is_json=False))

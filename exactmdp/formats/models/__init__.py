@@ -1,0 +1,1 @@
+"""One file for each format or foreign library that holds a model."""

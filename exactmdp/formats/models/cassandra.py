@@ -1,0 +1,283 @@
+"""Cassandra's file format, as pomdp-solve reads it, for models without observations.
+
+Later entries replace earlier ones, ``*`` stands for every state or action, and what is not given is 0. A few words
+can stand for millions of transitions, so nothing is written out until the whole file has been read and counted.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import chain, product
+from typing import Any, NamedTuple
+
+from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.models.columns import objective_of
+from exactmdp.formats.models.state_space import SUM_TOLERANCE, index, unsupported
+from exactmdp.model.mdp import MDP
+from exactmdp.model.rows import check_discount, check_size, distribution_fault
+
+_KEYWORDS = ("discount", "values", "states", "actions", "start", "start include", "start exclude", "T", "R")
+_KEYWORD = r"(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TRO])\s*:"
+_STATEMENT = re.compile(rf"(?<![^\s]){_KEYWORD}")
+_NUMBER = re.compile(r"[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+|/\d+)?")
+# pomdp-solve needs no space after a number or a star: "R:*:*:*-1" and "0.5values:" are as good as with one.
+_BEFORE_KEYWORD = re.compile(rf"(?<![^\s:*])([-+]?[\d.]++)(?={_KEYWORD})")
+_JOINED = re.compile(r"(\*|\d++(?=[-+a-z]))(.+)")
+_ZERO, _ONE = Fraction(), Fraction(1)
+
+_Key = tuple[int | None, ...]
+"""An action, a state and a next state; None stands for all."""
+
+
+class _Setting(NamedTuple):
+    """What a ``T`` statement says of each row that it covers. One that is `whole` replaces all that came before."""
+
+    rank: int
+    line: int
+    whole: bool
+    row: Callable[[int], dict[int, Scalar]]  # by state
+
+
+def _statements(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, the keyword and the rest of each statement."""
+    text = _BEFORE_KEYWORD.sub(r"\1 ", re.sub(r"#.*", "", text))
+    line, begin, keyword = 1, 0, ""
+    for match in _STATEMENT.finditer(text):
+        rest = text[begin : match.start()]
+        if keyword in ("T", "R") and len(rest) < 1000 and rest.rstrip()[-1:] in ("", ":"):
+            continue  # a state or an action that is called T or R
+        yield line, keyword, rest
+        line += rest.count("\n")
+        begin, keyword = match.end(), " ".join(match[1].split())
+    yield line, keyword, text[begin:]
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.line = 1
+        self.names: dict[str, Sequence[Any]] = {}  # a range, where only their number is given
+        self._positions: dict[str, dict[str, int]] = {}
+        self.arguments: dict[str, Any] = {"rounding": SUM_TOLERANCE}
+        self.settings: dict[_Key, list[_Setting]] = {}  # by action and state
+        self.rewards: dict[_Key, tuple[int, Scalar]] = {}  # each with its rank in the file
+        self._start: Callable[[], dict[int, Scalar]] | None = None
+        self._start_size = 0
+        self._seen: dict[str, list[str]] = {}
+        self._named: set[int | None] = set()  # the states that a ``T`` statement names
+        self._work = 0
+        self._number = cache(_number)
+
+    def _spend(self, entries: int) -> None:
+        """Count what a statement stands for before it is written out."""
+        self._work += entries
+        check_size(self._work)
+
+    def _declared(self, kind: str) -> Sequence[Any]:
+        if kind not in self.names:
+            raise FormatError(f"'{kind}:' must come before this.")
+        return self.names[kind]
+
+    def _find(self, word: str, kind: str) -> int | None:
+        names = self._declared(kind)
+        if word == "*" or word in self._positions[kind]:
+            return self._positions[kind].get(word)
+        if word.isdigit() and index(word) < len(names):
+            return int(word)
+        raise FormatError(f"there is no {kind[:-1]} {quoted(word)}.{suggestion(word, names)}")
+
+    def _all(self, position: int | None, kind: str) -> range:
+        return range(len(self._declared(kind))) if position is None else range(position, position + 1)
+
+    def _numbers(self, words: list[str], count: int) -> list[Scalar]:
+        numbers = list(map(self._number, words))
+        if len(numbers) != count:
+            raise FormatError(f"expected {count} number{'s' * (count != 1)}, but found {len(words)}.")
+        return numbers
+
+    def statement(self, keyword: str, rest: str) -> None:
+        if keyword in ("T", "R"):
+            *fields, last = (part.split() for part in rest.split(":"))
+            for words in fields:
+                if len(words) > 1:
+                    raise FormatError(f"{quoted(words[-1])} is not a keyword.{suggestion(words[-1], _KEYWORDS)}")
+            if not last or not all(fields):
+                raise FormatError("an action or a state is missing.")
+            is_name = any(last[0] in names for names in self._positions.values())
+            if not is_name and (joined := _JOINED.fullmatch(last[0])):
+                last[:1] = joined.groups()
+            names = [words[0] for words in (*fields, last)]
+            if keyword == "R" and names[3:] == ["*"]:
+                names.pop()  # any observation
+            if len(names) > 3:
+                raise FormatError(f"expected '{keyword}: action : state : next number'.")
+            key = [self._find(name, "states" if position else "actions") for position, name in enumerate(names)]
+            (self._transitions if keyword == "T" else self._rewards)(key, _signed(last[1:]))
+            return
+        before, colon, _ = rest.partition(":")
+        if colon or (before.strip() and not keyword):
+            stray = (before.split() or [":"])[-1 if keyword else 0]
+            self.line += before.count("\n", 0, before.rfind(stray))
+            raise FormatError(f"{quoted(stray)} is not a keyword.{suggestion(stray, _KEYWORDS)}")
+        if keyword:
+            self._preamble(keyword, rest.split())
+
+    def _preamble(self, keyword: str, words: list[str]) -> None:
+        if self._seen.setdefault(keyword[:5], [keyword, *words]) != [keyword, *words]:
+            raise FormatError(f"'{keyword}:' is given twice.")
+        if keyword == "discount":
+            (self.arguments["discount"],) = self._numbers(_signed(words), 1)
+        elif keyword == "values":
+            if (objective := objective_of(" ".join(words))) not in ("max", "min"):
+                raise FormatError("'values:' is followed by reward or cost.")
+            self.arguments["objective"] = objective
+        elif keyword in ("states", "actions"):
+            count = index(words[0]) if len(words) == 1 and words[0].isdigit() else None
+            check_size((count or len(words)) * max(map(len, self.names.values()), default=1))
+            self.names[keyword] = words if count is None else range(count)
+            self._positions[keyword] = {word: position for position, word in enumerate(words) if count is None}
+            if not self.names[keyword] or len(set(words)) < len(words) or "*" in words:
+                raise FormatError(f"'{keyword}:' is followed by their number, or by names that all differ.")
+        else:
+            self._read_start(keyword, words)
+
+    def _read_start(self, keyword: str, words: list[str]) -> None:
+        size = len(self._declared("states"))
+        words = ["*"] if words == ["uniform"] else words
+        is_share = size == 1 and words not in (["*"], ["0"], [str(self.names["states"][0])])
+        if keyword == "start" and (len(words) != 1 or is_share):
+            shares = {state: share for state, share in enumerate(self._numbers(words, size)) if share}
+            self._start, self._start_size = lambda: shares, len(shares)
+            return
+        named = {self._find(word, "states") for word in set(words)}
+        listed: Collection[Any] = range(size) if None in named else named
+        excluded = keyword.endswith("exclude")
+        self._start_size = count = size - len(listed) if excluded else len(listed)
+        share: Scalar = Fraction(1, count or 1)
+        self._start = cache(lambda: dict.fromkeys((s for s in range(size) if (s in listed) != excluded), share))
+
+    def _transitions(self, key: list[int | None], words: list[str]) -> None:
+        size = len(self._declared("states"))
+        action, state, target = (*key, None, None)[:3]
+        row: Callable[[int], dict[int, Scalar]]
+        length: int | Fraction  # of a row, on average
+        if len(key) == 3 or words == ["uniform"]:
+            (share,) = self._numbers(words, 1) if len(key) == 3 else [Fraction(1, size)]
+            targets = self._all(target, "states") if share or target is not None else ()
+            row, length = lambda _: dict.fromkeys(targets, share), len(targets)
+        elif words == ["identity"] and len(key) == 1:
+            row, length = lambda s: {s: _ONE}, 1
+        elif words == ["reset"] and len(key) == 2:
+            if not (start := self._start):
+                raise FormatError("'reset' needs a 'start:' before it.")
+            row, length = lambda _: start(), self._start_size
+        else:
+            numbers = self._numbers(words, size ** (3 - len(key)))
+            rows = [{t: p for t, p in enumerate(numbers[n : n + size]) if p} for n in range(0, len(numbers), size)]
+            row, length = lambda s: rows[s % len(rows)], Fraction(sum(map(len, rows)), len(rows))
+        self._spend(int(len(self._all(action, "actions")) * len(self._all(state, "states")) * max(1, length)))
+        self.settings.setdefault((action, state), []).append(_Setting(self._work, self.line, target is None, row))
+        self._named.update((state, target))
+
+    def _rewards(self, key: list[int | None], words: list[str]) -> None:
+        size = len(self._declared("states"))
+        if len(key) == 2 and len(words) == 1:
+            key = [*key, None]
+        numbers = self._numbers(words, size ** (3 - len(key)))
+        self._spend(1)
+        for rest, reward in zip(product(range(size), repeat=3 - len(key)), numbers, strict=True):
+            self.rewards[(*key, *rest)] = self._work, reward
+
+    def _covering(self, action: int, state: int) -> list[_Setting]:
+        keys = (action, state), (action, None), (None, state), (None, None)
+        return sorted(setting for key in keys for setting in self.settings.get(key, ()))
+
+    def _outcomes(self, action: int, state: int) -> tuple[list[tuple[int, Scalar]], int]:
+        """Return a row of T, and the line that last set it."""
+        settings = self._covering(action, state)
+        last_whole = max((k for k, setting in enumerate(settings) if setting.whole), default=0)
+        row: dict[int, Scalar] = {}
+        for setting in settings[last_whole:]:
+            row.update(setting.row(state))
+        if not (outcomes := sorted((t, p) for t, p in row.items() if p)):
+            raise FormatError(f"no transitions are given for {self._naming(action, state)}.")
+        return outcomes, settings[-1].line
+
+    def _naming(self, action: int, state: int) -> str:
+        return f"{quoted(str(self.names['actions'][action]))} in {quoted(str(self.names['states'][state]))}"
+
+    def check_samples(self, rescale: bool) -> None:
+        """Find faults before much is written out: the states, or actions, that ``T`` never names are all alike."""
+        states = _samples(self._named, len(self._declared("states")))
+        actions = _samples({action for action, _ in self.settings}, len(self._declared("actions")))
+        if 2 * len(states) * len(actions) > len(self.names["states"]) * len(self.names["actions"]):
+            return
+        # A row that nothing covers costs nothing to refuse, so it goes first.
+        bare = (pair for pair in product(states, actions) if not self._covering(pair[1], pair[0]))
+        for state, action in chain(bare, product(states, actions)):
+            outcomes, line = self._outcomes(action, state)
+            shares = [p for _, p in outcomes]
+            is_near = abs(sum((p for p in shares if isinstance(p, Fraction)), _ZERO) - 1) <= SUM_TOLERANCE
+            if not (rescale or is_near) and (fault := distribution_fault(shares)):
+                self.line = line
+                raise ModelError(f"the probabilities of {self._naming(action, state)} {fault}")
+
+    def model(self) -> tuple[list[tuple[str, str, str, Scalar, Scalar]], list[int]]:
+        """Return the rows, and the line that last set each."""
+        states, actions = (list(map(str, self._declared(kind))) for kind in ("states", "actions"))
+        if self._start:
+            self.arguments["start"] = {states[state]: share for state, share in self._start().items()}
+        shapes = {tuple(part is not None for part in key) for key in self.rewards}
+        rows, lines, nothing = [], [], (0, _ZERO)
+        for s, state in enumerate(states):
+            for a, action in enumerate(actions):
+                outcomes, line = self._outcomes(a, s)
+                for t, probability in outcomes:
+                    keys = ((a if x else None, s if y else None, t if z else None) for x, y, z in shapes)
+                    _, reward = max((self.rewards.get(key, nothing) for key in keys), default=nothing)
+                    rows.append((state, action, states[t], probability, reward))
+                    lines.append(line)
+        return rows, lines
+
+
+def _samples(named: set[int | None], count: int) -> list[int]:
+    """Return the positions that are named, and the first that is not."""
+    other = next((position for position in range(count) if position not in named), None)
+    return sorted(position for position in {*named, other} if position is not None)
+
+
+def _signed(words: list[str]) -> list[str]:
+    """Join each sign to the number after it, wherever the spaces are: "1-2" and "1 - 2" are both 1 and -2."""
+    return re.sub(r"(?<![eE])([-+]) ?", r" \1", " ".join(words)).split()
+
+
+def _number(word: str) -> Scalar:
+    if not _NUMBER.fullmatch(word):
+        raise FormatError(f"expected a number, but found {quoted(word)}.")
+    return scalar(word)
+
+
+def read_cassandra(text: str, source: str, **arguments: Any) -> MDP:
+    """Read an MDP. `arguments` are those of `MDP`, and take the place of the file's."""
+    reader = _Reader()
+    discount_line = 1
+    try:
+        for reader.line, keyword, rest in _statements(text):
+            if keyword in ("observations", "O"):
+                raise unsupported("POMDP")
+            reader.statement(keyword, rest)
+            discount_line = reader.line if keyword == "discount" else discount_line
+        reader.line = 0
+        lines: list[int] = []
+        try:
+            check_discount(_ONE if "discount" in arguments else reader.arguments.get("discount", _ONE))
+            reader.check_samples(arguments.get("rescale", False))
+            rows, lines = reader.model()
+            return MDP(rows, **(reader.arguments | arguments))
+        except ModelError as error:
+            if error.row is not None or error.field == "discount":
+                reader.line = discount_line if error.row is None else lines[error.row]
+            raise
+    except ExactMDPError as error:
+        raise error.at(f"{source}:{reader.line}" if reader.line else source) from None

@@ -1,0 +1,157 @@
+"""Opening a model by the name of its file, or of a bundled example."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from exactmdp.arithmetic.reading.bounded import one_input
+from exactmdp.arithmetic.scalars import Number
+from exactmdp.errors import FormatError, quoted, suggestion
+from exactmdp.formats.files.text import FilePath, read_text
+from exactmdp.formats.files.yaml_tree import parse_tree
+from exactmdp.formats.models.model_file import check_outcomes, read_model
+from exactmdp.memory import collector_paused
+from exactmdp.model.arguments import flag
+from exactmdp.model.mdp import MDP
+
+_EXAMPLES = Path(__file__).parents[2] / "examples"
+_SUFFIXES = {
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".json": "json",
+    ".csv": "table",
+    ".tsv": "table",
+    ".drn": "drn",
+    ".tra": "prism",
+    ".pexp": "prism",
+    ".pomdp": "cassandra",
+}
+_SIGNS = {
+    "drn": r"(?m)^@type",
+    "prism": r"\A\s*# Transitions \(",
+    "json": r'\A\s*\{\s*"',
+    "yaml": r"(?mi)^(transitions|chain|grid) *:",
+    "cassandra": r"(?ms)^[ \t]*states\s*:|\A(?=.*states\s*:)(?=.*actions\s*:).*\sT\s*:",
+}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_REFUSED = {
+    **dict.fromkeys((".pomdpx", ".dpomdp"), "this is a POMDP, whose states are only partly observed. It is not read."),
+    **dict.fromkeys((".sm", ".ma"), "this is a continuous-time model. It is not read."),
+    **dict.fromkeys(
+        (".prism", ".pm", ".nm", ".jani"),
+        "this is a program, not a list of transitions. Export it from Storm as .drn, or from PRISM as .tra.",
+    ),
+    ".umb": "this binary format is not read. Export the model from Storm as .drn, or from PRISM as .tra.",
+    **dict.fromkeys((".lab", ".sta", ".srew", ".trew", ".rew"), "this belongs to a .tra file. Give that one instead."),
+}
+
+
+def example_names() -> list[str]:
+    """Return the names of the bundled models."""
+    return sorted(path.stem for path in _EXAMPLES.glob("*.yaml"))
+
+
+def example_text(name: str) -> str:
+    """Return the model file of a bundled example."""
+    if not isinstance(name, str) or name not in example_names():
+        hint = suggestion(name, example_names()) or " 'exactmdp examples' lists them."
+        raise FormatError(f"there is no example {quoted(name)}.{hint}")
+    return (_EXAMPLES / f"{name}.yaml").read_text(encoding="utf-8")
+
+
+def list_examples() -> dict[str, str]:
+    """Return the name of each bundled model, with a line about it."""
+    # The description is the second line of each file, so that listing them needs no parser.
+    return {name: example_text(name).split("\n", 2)[1].removeprefix("description: ") for name in example_names()}
+
+
+def _kind(text: str, source: str) -> str:
+    """Tell a file's format from its suffix, or else from its text."""
+    suffix = Path(source).suffix.lower()
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix]
+    # Several tools use the suffix .mdp, so there the text has a say.
+    signs = ["cassandra", *_SIGNS] if suffix == ".mdp" else _SIGNS
+    found = (kind for kind in signs if re.search(_SIGNS[kind], text))
+    return next(found, "cassandra" if suffix == ".mdp" else "table")
+
+
+@collector_paused()
+@one_input()
+def parse_model(text: str, source: str, **options: Any) -> MDP:
+    """Read a model from the text of the file called `source`. See `load` for the `options`."""
+    if not text or text.isspace():
+        raise FormatError("the file is empty.", source)
+    kind = _kind(text, source)
+    if kind == "drn":
+        from exactmdp.formats.models.drn import read_drn
+
+        return read_drn(text, source, **options)
+    if kind == "prism":
+        from exactmdp.formats.models.prism import read_prism
+
+        return read_prism(text, source, **options)
+    _check_options(options, source)
+    if kind == "cassandra":
+        from exactmdp.formats.models.cassandra import read_cassandra
+
+        return read_cassandra(text, source, **options)
+    if kind == "table":
+        from exactmdp.formats.files.sheets import parse_sheet
+        from exactmdp.formats.models.transition_table import read_table
+
+        return read_table([parse_sheet(text, source)], **options)
+    check_outcomes(text, source)
+    return read_model(parse_tree(text, source, is_json=kind == "json"), **options)
+
+
+def _check_options(options: dict[str, Any], source: str) -> None:
+    if "target" in options or "reward" in options:
+        raise FormatError("only DRN and PRISM files have labels and reward structures to choose from.", source)
+
+
+def load(
+    source: FilePath,
+    *,
+    discount: Number = None,
+    objective: str | None = None,
+    unending: str | None = None,
+    rescale: bool = False,
+    target: str | None = None,
+    reward: str | None = None,
+) -> MDP:
+    """Read a model from a file in any supported format, or by the name of a bundled example.
+
+    `discount`, `objective`, `unending` and `rescale` are as in `MDP`, and take the place of what the file says.
+    For DRN and PRISM files, `target` is the label of the terminal states, and `reward` names a reward structure.
+
+    >>> load("racing").states
+    ('cool', 'warm', 'overheated')
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise FormatError(f"load takes the name of a file or of an example, not {quoted(source)}.")
+    name = os.fspath(source)
+    chosen = {
+        "discount": discount,
+        "objective": objective,
+        "unending": unending,
+        "rescale": flag(rescale, "rescale") or None,
+        "target": target,
+        "reward": reward,
+    }
+    options = {option: value for option, value in chosen.items() if value is not None}
+    if name in example_names() and not os.path.isfile(name):
+        return parse_model(example_text(name), f"{name}.yaml", **options)
+    if not os.path.exists(name):
+        raise FormatError(f"there is no file or example {quoted(name, 200)}.{suggestion(name, example_names())}")
+    suffix = Path(name).suffix.lower()
+    if suffix in _REFUSED:
+        raise FormatError(_REFUSED[suffix], name)
+    if suffix in _WORKBOOKS:
+        from exactmdp.formats.files.sheets import read_sheets
+        from exactmdp.formats.models.transition_table import read_table
+
+        _check_options(options, name)
+        return read_table(read_sheets(name), **options)
+    return parse_model(read_text(name), name, **options)

@@ -1,0 +1,168 @@
+"""The model file, in YAML or JSON: rows, nested by state and action, a chain, or a drawn grid."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from exactmdp.arithmetic.scalars import scalar
+from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
+from exactmdp.formats.files.yaml_tree import Node
+from exactmdp.formats.models.columns import listed_names, objective_of, unending_of
+from exactmdp.formats.models.spelling import spelt_once
+from exactmdp.model.builders import with_rewards
+from exactmdp.model.grid import Grid
+from exactmdp.model.mdp import MDP
+from exactmdp.model.nested import ROW_SYNONYMS, read_rows
+from exactmdp.model.rows import MAX_TRANSITIONS
+
+VERSION = 1
+
+_FORMS = ("transitions", "chain", "grid")
+_TEXTS = ("name", "description", "convention", "discount")
+_COMMON = ("format", *_TEXTS, "objective", "unending", "parameters", "start", "terminal", "rewards", "paid", "rescale")
+_GRID_ONLY = ("step", "slip", "coordinates", "bump", "jumps", "actions")
+_SYNONYMS = {
+    "gamma": "discount",
+    "γ": "discount",
+    "terminals": "terminal",
+    "version": "format",
+    "step_reward": "step",
+    "living_reward": "step",
+    "noise": "slip",
+}
+
+_LISTED_ROWS = re.compile(r"""(?:transitions|chain)"?:(?:\s|#.*+)*+[-\[]\s*\[""", re.IGNORECASE)
+_OPENINGS = (":\n", ": \n", ": #", ":  ", ": {", ":{", ": [", ":[")  # of a key whose value is not on its line, or nests
+_SAMPLE = 100_000  # characters
+
+
+def check_outcomes(text: str, source: str) -> None:
+    """Refuse a nested model with too many transitions before it is parsed, which would take a minute.
+
+    Each ``name: value`` is an outcome, unless its key is one of the format's own words. Brackets have their own limit.
+    """
+    if text.count(":") <= MAX_TRANSITIONS or _LISTED_ROWS.search(text, 0, _SAMPLE):
+        return
+    middle = len(text) // 2
+    sample = text[middle : middle + _SAMPLE]
+    own = [
+        f"{key}{quote}:"
+        for key, quote in set(re.findall(r"""\b([A-Za-z_]{1,30})("?):""", sample))
+        if ROW_SYNONYMS.get(key.lower(), "next") != "next" and not any(key + quote + x in sample for x in _OPENINGS)
+    ]
+    if text.count(":") - sum(map(text.count, (*own, *_OPENINGS))) > MAX_TRANSITIONS:
+        raise LimitError(f"the model has more than {MAX_TRANSITIONS:,} transitions, which is the limit.", source)
+
+
+def read_model(root: Node, **overrides: Any) -> MDP:
+    """Build the model that a document describes. An error gets the line of its cause.
+
+    `overrides` are arguments of `MDP` that take the place of the document's.
+    """
+    if not isinstance(root.value, dict):
+        raise root.expected("a model, with the key 'transitions', 'chain' or 'grid'")
+    if states := root.mapping().get("states"):
+        raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
+    fields = root.fields((*_FORMS, *_COMMON, *_GRID_ONLY), synonyms=_SYNONYMS)
+    if "format" in fields and fields["format"].text() != str(VERSION):
+        raise fields["format"].error(f"this release reads format {VERSION}. A later format needs a later release.")
+    forms = [form for form in _FORMS if form in fields]
+    if len(forms) != 1:
+        raise fields.get(forms[-1] if forms else "", root).error(
+            "a model has one of 'transitions', 'chain' and 'grid'."
+        )
+    (form,) = forms
+    origin: Callable[[int], Node] | None = None
+    try:
+        arguments = _arguments(fields) | overrides
+        if form == "grid":
+            return _grid(fields).to_mdp(**arguments)
+        for key in _GRID_ONLY:
+            if key in fields:
+                raise fields[key].error(f"{quoted(key)} belongs to a model that is drawn under 'grid'.")
+        terminal = _terminal(fields)
+        rows, origin = read_rows(fields[form], terminal, chain=form == "chain")
+        if "rewards" in fields:
+            rewards = {state: _numbers(node) for state, node in fields["rewards"].mapping().items()}
+            paid = fields["paid"].text().lower().removeprefix("on ") if "paid" in fields else "leaving"
+            return spelt_once(with_rewards(rows, rewards, terminal, paid, **arguments))
+        if "paid" in fields:
+            raise fields["paid"].error("'paid' says when the 'rewards' of states are paid, and there are none.")
+        return spelt_once(MDP(rows, {state: value or 0 for state, value in terminal.items()}, **arguments))
+    except ModelError as error:
+        node = origin(error.row) if origin and error.row is not None else fields.get(error.field or "", fields[form])
+        raise error.at(node.place) from None
+    except ExactMDPError as error:
+        raise error.at(fields.get("parameters", fields[form]).place) from None
+
+
+def _number(node: Node) -> Any:
+    try:
+        return scalar(node.text("a number"))
+    except ExactMDPError as error:
+        raise error.at(node.place) from None
+
+
+def _numbers(node: Node) -> Any:
+    """Read a number, or a mapping to numbers."""
+    if isinstance(node.value, dict):
+        return {key: _number(part) for key, part in node.mapping().items()}
+    return _number(node)
+
+
+def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {key: fields[key].text() for key in _TEXTS if key in fields}
+    if node := fields.get("objective"):
+        arguments["objective"] = objective_of(node.text())
+    if node := fields.get("unending"):
+        arguments["unending"] = unending_of(node.text("inf or -inf"))
+    if node := fields.get("parameters"):
+        arguments["parameters"] = {name: _number(part) for name, part in node.mapping().items()}
+    if node := fields.get("start"):
+        arguments["start"] = _numbers(node) if isinstance(node.value, dict) else _start(node)
+    if node := fields.get("rescale"):
+        if node.text().lower() not in ("true", "false", "yes", "no"):
+            raise node.expected("true or false")
+        arguments["rescale"] = node.text().lower() in ("true", "yes")
+    return arguments
+
+
+def _start(node: Node) -> str:
+    return (node.item(0) if isinstance(node.value, list) and len(node.value) == 1 else node).label()
+
+
+def _terminal(fields: dict[str, Node]) -> dict[str, Any]:
+    """Return the terminal states or marks, each with its value or None."""
+    node = fields.get("terminal")
+    if node is None:
+        return {}
+    if isinstance(node.value, dict):
+        return {state: None if part.value is None else _number(part) for state, part in node.mapping().items()}
+    return dict.fromkeys(listed_names(node.value) if isinstance(node.value, str) else map(Node.label, node.sequence()))
+
+
+def _grid(fields: dict[str, Node]) -> Grid:
+    drawn = fields["grid"]
+    drawing: Any = drawn.value
+    if isinstance(drawing, str):
+        if "\n" not in drawing.strip() and not re.search(r"""grid["']?\s*:\s*[|"']""", drawn.written(), re.IGNORECASE):
+            raise drawn.error(
+                "write 'grid: |' above the drawing. Without the bar, YAML joins its lines and drops walls."
+            )
+    else:
+        rows = drawn.sequence("a drawing")
+        drawing = [
+            [cell.text() for cell in row.sequence()] if isinstance(row.value, list) else row.text() for row in rows
+        ]
+    options: dict[str, Any] = {key: fields[key].text() for key in ("paid", "coordinates") if key in fields}
+    options |= {key: _number(fields[key]) for key in ("step", "bump") if key in fields}
+    options |= {key: _numbers(fields[key]) for key in ("slip", "rewards") if key in fields}
+    if node := fields.get("actions"):
+        options["actions"] = [action.text() for action in node.sequence()]
+    if node := fields.get("jumps"):
+        jumps = {mark: jump.fields(("to", "reward"), ["to"], {"next": "to"}) for mark, jump in node.mapping().items()}
+        options["jumps"] = {
+            mark: (jump["to"].text(), _number(jump["reward"]) if "reward" in jump else 0)
+            for mark, jump in jumps.items()
+        }
+    return Grid(drawing, terminal=_terminal(fields), **options)

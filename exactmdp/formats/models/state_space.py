@@ -1,0 +1,162 @@
+"""What the files of model checkers have in common: numbered states with labels, and named reward structures."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.models.doubles import unrounded, unrounded_distribution
+from exactmdp.model.mdp import MDP
+
+SUM_TOLERANCE = Fraction(1, 100_000)
+"""How far PRISM and pomdp-solve let the probabilities of an action miss 1."""
+
+_UNSUPPORTED = {
+    "POMDP": "a POMDP, whose states are only partly observed",
+    "POPTA": "a partially observable timed automaton",
+    "CTMC": "a continuous-time Markov chain (CTMC)",
+    "CTMDP": "a continuous-time MDP (CTMDP)",
+    "MA": "a continuous-time Markov automaton",
+    "MARKOV AUTOMATON": "a continuous-time Markov automaton",
+    "SMG": "a stochastic game",
+    "S2PG": "a stochastic game",
+    "IMDP": "an interval model",
+    "IDTMC": "an interval model",
+}
+
+
+def unsupported(kind: str) -> FormatError:
+    """Return the error that refuses a kind of model by name."""
+    named = _UNSUPPORTED.get(kind.upper(), f"a model of the type {quoted(kind)}")
+    return FormatError(f"this is {named}. Only fully observed MDPs and Markov chains in discrete time are read.")
+
+
+def index(text: str, what: str = "the number of a state") -> int:
+    """Read a count or a position."""
+    if not (text.isascii() and text.isdigit() and len(text) < 15):
+        raise FormatError(f"expected {what}, but found {quoted(text)}.")
+    return int(text)
+
+
+@lru_cache(maxsize=4096)
+def printed_number(text: str) -> Scalar:
+    """Read a number or a formula exactly as a model checker printed it."""
+    if text.startswith("["):
+        raise unsupported("IMDP")
+    number = scalar(text)
+    if DISCOUNT in symbols_of(number):
+        raise FormatError(f"the parameter {DISCOUNT} would be taken for the discount. Give it another name.")
+    return number
+
+
+Rewards = dict[tuple[int, ...], Scalar]
+"""Rewards by (state), by (state, choice) and by (state, choice, next). A step is paid all that apply."""
+
+
+@dataclass
+class StateSpace:
+    """Transitions (state, choice, next, probability), each with its line in `source`."""
+
+    source: str
+    digits: int | None = None  # the fewest significant digits to which decimals were rounded; None if they are exact
+    rounding: Fraction = SUM_TOLERANCE
+    rows: list[tuple[int, int, int, Scalar]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    actions: dict[tuple[int, int], str] = field(default_factory=dict)
+    labels: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    rewards: dict[str, Rewards] = field(default_factory=dict)
+    unnamed: set[str] = field(default_factory=set)  # the structures that the reader had to name
+    ambiguous: dict[str, FormatError] = field(default_factory=dict)  # why a structure cannot be used
+
+    def number(self, text: str) -> Scalar:
+        """Read a reward. Probabilities are read an action at a time, since they must sum to 1."""
+        number = printed_number(text)
+        if self.digits and isinstance(number, Fraction) and "/" not in text:
+            return unrounded(number, self.digits)
+        return number
+
+    def _probabilities(self) -> list[Scalar]:
+        """Return the probability of each row."""
+        probabilities = [p for _, _, _, p in self.rows]
+        if not self.digits:
+            return probabilities
+        choices: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for position, (s, k, _, _) in enumerate(self.rows):
+            choices[s, k].append(position)
+        for positions in choices.values():
+            printed = tuple(p for n in positions if isinstance(p := probabilities[n], Fraction))
+            if len(printed) == len(positions) and any(p.denominator > 10**4 for p in printed):
+                for position, probability in zip(positions, unrounded_distribution(printed, self.digits), strict=True):
+                    probabilities[position] = probability
+        return probabilities
+
+    def _rewards(self, name: str | None, target: str | None) -> Rewards | None:
+        """Choose a reward structure; None asks for the probability of reaching the target."""
+        shown = (quoted(key) + (" (unnamed)" if key in self.unnamed else "") for key in list(self.rewards)[:20])
+        listed = ", ".join(shown) or "none"
+        if name is None:
+            if target is not None:
+                return None
+            if len(self.rewards) > 1:
+                mend = "Choose one with --reward NAME, or load(..., reward=NAME)."
+                raise FormatError(f"there are several reward structures: {listed}. {mend}", self.source)
+            if not self.rewards:
+                return {}
+            (name,) = self.rewards
+        elif name == "" and len(self.unnamed) == 1:
+            (name,) = self.unnamed
+        if name not in self.rewards:
+            raise FormatError(f"there is no reward structure {quoted(name)}; the file has {listed}.", self.source)
+        if name in self.ambiguous:
+            raise self.ambiguous[name]
+        return self.rewards[name]
+
+    def _action_names(self) -> dict[tuple[int, int], str]:
+        """Name each choice by its label, with its number where a state has that label more than once."""
+        names = {(s, k): self.actions.get((s, k)) or str(k) for s, k, _, _ in self.rows}
+        while True:
+            counts = Counter((s, name) for (s, _), name in names.items())
+            if len(counts) == len(names):
+                return names
+            names = {(s, k): name if counts[s, name] == 1 else f"{name}#{k}" for (s, k), name in names.items()}
+
+    def to_mdp(self, target: str | None = None, reward: str | None = None, **arguments: Any) -> MDP:
+        """Build the undiscounted model, in which the states with the label `target` are terminal.
+
+        With a target alone, values are the probabilities of reaching it. With a `reward` too, a policy that may
+        miss the target is worth ∞, as in Storm and PRISM.
+        """
+        if target is not None and target not in self.labels:
+            hint = (
+                suggestion(target, self.labels) or f" The labels are {', '.join(map(quoted, list(self.labels)[:20]))}."
+            )
+            raise FormatError(f"no state has the label {quoted(target)}.{hint}", self.source)
+        rewards, names = self._rewards(reward, target), self._action_names()
+        goals = set() if target is None else self.labels[target]
+        starts = sorted(self.labels.get("init", ()))
+        unending = "inf" if target is not None and rewards is not None else None
+        rows_read = zip(self.rows, self._probabilities(), strict=True)
+        transitions = [(s, names[s, k], k, t, p) for (s, k, t, _), p in rows_read]
+        # Storm and PRISM give a deadlock a loop. A terminal means the same, unless the loop pays or ending matters.
+        deadlocks = {t for _, _, t, _ in self.rows}.union(*self.labels.values()) - {s for s, _ in names} - goals
+        looping = {s for s in deadlocks if unending or (rewards and rewards.get((s,)))}
+        transitions += [(s, "0", 0, s, Fraction(1)) for s in sorted(looping)]
+        terminal = {str(s): int(s in goals and rewards is None) for s in sorted(goals | (deadlocks - looping))}
+        rows, lines, zero = [], [], Fraction()
+        for (s, action, k, t, p), line in zip(transitions, self.lines + [0] * len(looping), strict=True):
+            if s not in goals:
+                paid = [r for key in ((s,), (s, k), (s, k, t)) if (r := rewards.get(key))] if rewards else []
+                rows.append((str(s), action, str(t), p, scalar(sum(paid[1:], paid[0])) if paid else zero))
+                lines.append(line)
+        start = {str(s): Fraction(1, len(starts)) for s in starts} or None
+        defaults: dict[str, Any] = {"discount": 1, "start": start, "unending": unending, "rounding": self.rounding}
+        try:
+            return MDP(rows, terminal, **(defaults | arguments))
+        except ModelError as error:
+            raise error.at(self.source if error.row is None else f"{self.source}:{lines[error.row]}") from None
+        except ExactMDPError as error:
+            raise error.at(self.source) from None

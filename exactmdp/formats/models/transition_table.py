@@ -1,0 +1,189 @@
+"""A table of transitions, as CSV, TSV or xlsx.
+
+Besides transitions, a row may hold a setting: its word stands in the action column, with no next state or
+probability, and its value in the reward column. A line above the header, such as ``discount: 0.9``, does the same.
+"""
+
+import re
+from difflib import get_close_matches
+from operator import itemgetter
+from typing import Any
+
+from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.files.sheets import Sheet
+from exactmdp.formats.models.columns import COLUMNS, listed_names, objective_of, unending_of
+from exactmdp.formats.models.gymnasium import ending_at_flags, reached_only_by_ending
+from exactmdp.formats.models.spelling import spelt_once
+from exactmdp.model.builders import CHAIN_ACTION, Row
+from exactmdp.model.mdp import MDP
+
+_COLUMNS = COLUMNS | {"cost": ["costs", "c"], "terminal": ["done", "terminated", "is_terminal"]}
+_REQUIRED = ("state", "next", "probability")
+_OF_THE_MODEL = ("discount", "objective", "unending")  # the settings that name no state or symbol
+_SETTINGS = (
+    {word: word for word in ("terminal", "start", "parameter", *_OF_THE_MODEL)}
+    | dict.fromkeys(("terminals", "terminal state", "terminal states"), "terminal")
+    | dict.fromkeys(("start state", "starting state", "initial state"), "start")
+    | dict.fromkeys(("gamma", "γ", "discount factor"), "discount")
+)
+_SETTING_IN_TITLE = re.compile(
+    r"(?:\b(?:discount|gamma)|γ)(?:[ _]factor|[ _]rate)?\W*(?:(?:is|of|γ|gamma)\W*)?\d"
+    r"|\b(?:objective|unending|terminals?|start)\s*[:=]|^\W*(?:unending\W+inf|objective\W+m(?:in|ax))",
+    re.IGNORECASE,
+)
+_FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "wahr", "vrai"), True) | dict.fromkeys(
+    ("false", "no", "n", "f", "0", "", "falsch", "faux"), False
+)
+
+
+class _Reader:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.header, self.columns = sheet.find_header(_COLUMNS, _REQUIRED)
+        self.settings: dict[str, dict[str, Any]] = {word: {} for word in _SETTINGS.values()}
+        self.places: dict[str, int] = {}
+        if (cost := self.columns.get("cost")) is not None and self.columns.setdefault("reward", cost) != cost:
+            raise sheet.error(self.header, "a table has rewards or costs, not both.")
+        self._numeric = [self.columns[name] for name in ("probability", "reward") if name in self.columns]
+        self._numbers: dict[str, str] = {}
+
+    def _set(self, row: int, word: str, key: str, value: str) -> None:
+        if word in _OF_THE_MODEL and key:
+            raise self.sheet.error(row, f"the {word} is for the whole model. Leave the state empty.")
+        if not (value if word in _OF_THE_MODEL else key) or (word == "parameter" and not value):
+            raise self.sheet.error(row, f"this {word} lacks its name or its value.")
+        if self.settings[word].setdefault(key, value) != value:
+            raise self.sheet.error(row, f"{quoted(key or word)} is given two different values.")
+        self.places["parameters" if word == "parameter" else word] = row
+
+    def titles(self) -> None:
+        """Read the settings among the lines above the header."""
+        for row in range(self.header):
+            first, *cells = filter(None, self.sheet.rows[row])
+            word, *after = re.split(r"[:=]", first.lstrip("# "), maxsplit=1)
+            word, values = word.strip().lower(), [value.strip() for value in (*after, *cells) if value.strip()]
+            if word not in _SETTINGS or word == "parameter":
+                if values and (near := get_close_matches(word, _SETTINGS, 1, 0.85)):
+                    hint = "Give it in a row of the table." if word == near[0] else f"Did you mean {near[0]!r}?"
+                    raise self.sheet.error(row, f"{quoted(word)} is not a setting above the header. {hint}")
+                if _SETTING_IN_TITLE.search(title := " ".join([first, *cells])):
+                    mend = "Put each setting on a line of its own, as in 'discount: 0.9'."
+                    raise self.sheet.error(row, f"the title {quoted(title)} seems to hold a setting. {mend}")
+                continue
+            word = _SETTINGS[word]
+            if word == "terminal":
+                column = self.columns["next"]
+                reached = {self.sheet.cell(below, column) for below in range(self.header + 1, len(self.sheet.rows))}
+                for state in listed_names(",".join(values)):
+                    if state not in reached:
+                        hint = suggestion(state, reached) or " A terminal's value goes in a row: goal,terminal,,,1."
+                        raise self.sheet.error(row, f"no row leads to the terminal state {quoted(state)}.{hint}")
+                    self._set(row, word, state, "")
+            elif word == "start":
+                self._set(row, word, ",".join(values), "")
+            else:
+                self._set(row, word, "", ",".join(values).replace(",", "."))
+
+    def _cell(self, row: int, name: str) -> str:
+        return self.sheet.cell(row, self.columns[name]) if name in self.columns else ""
+
+    def _number(self, row: int, name: str, text: str) -> str:
+        self._numbers[text] = self.sheet.number(row, self.columns[name], self._numeric)
+        return self._numbers[text]
+
+    def flag(self, row: int) -> bool:
+        text = self._cell(row, "terminal")
+        if text.lower() not in _FLAGS:
+            raise self.sheet.error(row, f"expected true or false in the terminal column, but found {quoted(text)}.")
+        return _FLAGS[text.lower()]
+
+    def _setting(self, row: int) -> None:
+        """Read a row that is no whole transition."""
+        state, *others, value = (self._cell(row, name) for name in ("state", "action", "next", "probability", "reward"))
+        words = [word.lower() for word in others if word] or ["terminal"] * self.flag(row)
+        if len(words) == 1 and words[0] in _SETTINGS:
+            word = _SETTINGS[words[0]]
+            is_number = value and word not in ("objective", "unending")
+            self._set(row, word, state, self._number(row, "reward", value) if is_number else value)
+        elif not state.startswith("#"):
+            missing = next(
+                name for name in self.columns if name in ("action", *_REQUIRED) and not self._cell(row, name)
+            )
+            hint = suggestion(words[0], _SETTINGS) if len(words) == 1 else ""
+            hint = hint or (" To end the process in this state, write terminal as its action." if not words else "")
+            raise self.sheet.error(row, f"the {missing} column is empty.{hint}")
+
+    def rows(self) -> tuple[list[Row], list[int]]:
+        """Return the transitions, and the row of each."""
+        sheet, numbers, heading = self.sheet, self._numbers, self.sheet.rows[self.header]
+        width = max(self.columns.values()) + 1
+        sheet.check_cells(self.header + 1, self.columns.values(), heading)
+        # A column that the table lacks is read from the padding.
+        pick = itemgetter(*(self.columns.get(name, -1) for name in COLUMNS))
+        rows: list[Row] = []
+        origins, chain = [], "action" not in self.columns
+        for row in range(self.header + 1, len(sheet.rows)):
+            cells = sheet.rows[row]
+            state, action, target, p, r = pick(cells + [""] * max(1, width + 1 - len(cells)))
+            if not (state and (action or chain) and target and p):
+                self._setting(row)
+            elif cells != heading:
+                p = numbers.get(p) or self._number(row, "probability", p)
+                r = (numbers.get(r) or self._number(row, "reward", r)) if r else self._no_reward(row)
+                rows.append((state, action or CHAIN_ACTION, target, p, r))
+                origins.append(row)
+        return rows, origins
+
+    def _no_reward(self, row: int) -> str:
+        if "reward" in self.columns:
+            raise self.sheet.error(row, "the reward column is empty. Write 0 if nothing is paid.")
+        return "0"
+
+    def arguments(self) -> dict[str, Any]:
+        settings = self.settings
+        objective = objective_of(settings["objective"].get("", "min" if "cost" in self.columns else "max"))
+        if objective == "max" and "cost" in self.columns:
+            raise self.sheet.error(self.places["objective"], "costs are minimised. Head the column 'reward' instead.")
+        return {
+            "terminal": {state: value or 0 for state, value in settings["terminal"].items()},
+            "objective": objective,
+            "discount": settings["discount"].get(""),
+            "unending": unending_of(settings["unending"].get("", "")) or None,
+            "start": {state: share or 1 for state, share in settings["start"].items()} or None,
+            "parameters": settings["parameter"],
+        }
+
+
+def read_table(sheets: list[Sheet], **overrides: Any) -> MDP:
+    """Read the one sheet that has a table of transitions. `overrides` are arguments of `MDP`."""
+    readers, faults = [], []
+    for sheet in sheets:
+        try:
+            readers.append(_Reader(sheet))
+        except FormatError as fault:
+            faults.append(fault)
+    if not readers:
+        raise faults[0]
+    reader, *others = readers
+    if others:
+        raise FormatError(f"{others[0].sheet.source} holds transitions too. Keep one table.", reader.sheet.source)
+    sheet = reader.sheet
+    reader.titles()
+    rows, origins = reader.rows()
+    arguments = reader.arguments()
+    try:
+        if "terminal" in reader.columns:
+            flags = list(map(reader.flag, origins))
+            ends = reached_only_by_ending(rows, flags, arguments["start"] or ())
+            # The table may give moves even to these states, but nobody ever makes them.
+            terminal = dict.fromkeys((row[0] for row in rows if row[0] in ends), 0) | arguments["terminal"]
+            kept = [n for n, row in enumerate(rows) if row[0] not in ends]
+            origins = [origins[n] for n in kept]
+            rows, arguments["terminal"] = ending_at_flags([rows[n] for n in kept], [flags[n] for n in kept], terminal)
+        return spelt_once(MDP(rows, **(arguments | overrides)))
+    except ModelError as error:
+        error.message = error.message.replace("list it under 'terminal'", "add a row for it with the action terminal")
+        row = reader.places.get(error.field or "") if error.row is None else origins[error.row]
+        raise error.at(sheet.source if row is None else sheet.place(row)) from None
+    except ExactMDPError as error:
+        raise error.at(sheet.source) from None

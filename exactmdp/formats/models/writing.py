@@ -1,0 +1,169 @@
+"""Writing a model as YAML, JSON, CSV or DRN, so that it reads back as the same model."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from exactmdp.arithmetic.functions import GAMMA
+from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.rational import approximate_text
+from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.errors import ExactMDPError, FormatError, quoted
+from exactmdp.formats.files.output import write_file
+from exactmdp.formats.files.sheets import inert
+from exactmdp.formats.files.text import FilePath, file_name
+from exactmdp.formats.models.loading import parse_model
+from exactmdp.formats.models.model_file import VERSION
+from exactmdp.model.labels import Label, label_text
+from exactmdp.model.mdp import MDP, ROW_CONVENTION, check_model
+
+
+def _number(number: Scalar) -> str:
+    """Write a short decimal as one, since a spreadsheet would turn 1/2 into a date."""
+    if isinstance(number, Fraction) and 10**6 % number.denominator == 0 and Fraction(1, 1000) <= abs(number) < 10**9:
+        return approximate_text(number, 6)
+    return number_text(number)
+
+
+def _names(labels: Iterable[Label], kind: str) -> dict[Label, str]:
+    names = {label: label_text(label) for label in labels}
+    seen: dict[str, Label] = {}
+    for label, name in names.items():
+        if seen.setdefault(name, label) is not label:
+            raise FormatError(f"the {kind} {quoted(seen[name])} and {quoted(label)} would be the same in a file.")
+    return names
+
+
+def document_of(mdp: MDP) -> dict[str, Any]:
+    """Return a model file as text, lists and dicts. Symbols that have values stay symbols, with their values."""
+    free, given = mdp.as_written()
+    discount = (
+        given.pop(DISCOUNT)
+        if DISCOUNT in given and free.exact_discount == GAMMA and isinstance(given[DISCOUNT], Fraction)
+        else free.exact_discount
+    )
+    number, states = cache(_number), _names(mdp.states, "states")
+    actions = {choices: _names(choices, "actions") for choices in set(mdp.structure.actions)}
+    names = dict(zip(mdp.nonterminal, map(actions.get, mdp.structure.actions), strict=True))
+    document = {
+        "format": str(VERSION),
+        "name": mdp.name,
+        "description": mdp.description,
+        "convention": None if mdp.convention == ROW_CONVENTION else mdp.convention,
+        "objective": mdp.objective,
+        "discount": number(discount),
+        "unending": mdp.unending,
+        "parameters": {symbol: number(value) for symbol, value in given.items()},
+        "start": {states[state]: number(share) for state, share in (free.exact_start or {}).items()},
+        "terminal": {states[state]: number(value) for state, value in free.exact_terminal.items()},
+    }
+    rows = [[states[s], names[s][a], states[t], number(p), number(r)] for s, a, t, p, r in free.exact_transitions()]  # type: ignore[index]
+    return {key: value for key, value in document.items() if value} | {"transitions": rows}
+
+
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def json_text(mdp: MDP) -> str:
+    """Write a model as JSON, with a row on each line and numbers as strings."""
+    *settings, (_, rows) = document_of(mdp).items()
+    text = cache(_json)
+    lines = ",\n".join(f"    [{', '.join(map(text, row))}]" for row in rows)
+    head = "".join(f"  {_json(key)}: {_json(value)},\n" for key, value in settings)
+    return f'{{\n{head}  "transitions": [\n{lines}\n  ]\n}}\n'
+
+
+def _yaml_word(text: str) -> str:
+    """Quote all but plain words and numbers, which every YAML reader takes as we do."""
+    plain = re.fullmatch(r"[^\W\d_][\w-]*|-?(0|[1-9][0-9]*)([./][0-9]+)?", text)
+    if plain and text.lower() not in ("null", "true", "false", "yes", "no", "on", "off"):
+        return text
+    return re.sub(r"[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]", lambda match: f"\\u{ord(match[0]):04x}", _json(text))
+
+
+def yaml_text(mdp: MDP) -> str:
+    """Write a model as YAML, with a row on each line."""
+    *settings, (_, rows) = document_of(mdp).items()
+    word = cache(_yaml_word)
+    lines = []
+    for key, value in settings:
+        if isinstance(value, dict):
+            lines += [f"{key}:", *(f"  {word(name)}: {word(number)}" for name, number in value.items())]
+        else:
+            lines.append(f"{key}: {word(value)}")
+    lines += ["transitions:" if rows else "transitions: []", "  # state, action, next, probability, reward"]
+    return "\n".join([*lines, *(f"  - [{', '.join(map(word, row))}]" for row in rows), ""])
+
+
+def _csv_cell(text: str) -> str:
+    text = inert(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;|()\t\r\n]', text) else text
+
+
+def csv_text(mdp: MDP, delimiter: str = ",") -> str:
+    """Write a model as a table of transitions, followed by rows for its settings. Its name is left out."""
+    document = document_of(mdp)
+    rows = [["state", "action", "next", "probability", "reward" if mdp.objective == "max" else "cost"]]
+    rows += document["transitions"]
+    for key, word in ("terminal", "terminal"), ("start", "start"), ("parameters", "parameter"):
+        rows += [[name, word, "", "", value] for name, value in document.get(key, {}).items()]
+    if document["discount"] != "γ":
+        rows.append(["", "discount", "", "", document["discount"]])
+    if mdp.unending:
+        rows.append(["", "unending", "", "", mdp.unending])
+    cell = cache(_csv_cell)
+    return "".join(delimiter.join(map(cell, row)) + "\n" for row in rows)
+
+
+def _drn_text(mdp: MDP) -> str:
+    from exactmdp.formats.models.drn import drn_text
+
+    return drn_text(mdp)
+
+
+WRITERS: dict[str, Callable[[MDP], str]] = {
+    "yaml": yaml_text,
+    "yml": yaml_text,
+    "json": json_text,
+    "csv": csv_text,
+    "tsv": lambda mdp: csv_text(mdp, "\t"),
+    "drn": _drn_text,
+}
+
+
+def model_text(mdp: MDP, kind: str) -> str:
+    """Write a model in one of the `WRITERS`' formats, and refuse unless that reads back as the same model."""
+    if kind not in WRITERS:
+        raise FormatError(f"a model is written as .yaml, .json, .csv, .tsv or .drn, not as {quoted(kind)}.")
+    text = WRITERS[kind](mdp)
+
+    def essence(model: MDP) -> dict[str, Any]:
+        return document_of(model) | dict.fromkeys(("name", "description", "convention"))
+
+    wanted = essence(mdp)
+    try:
+        same = not re.search("[\r\0]", text) and essence(parse_model(text, f"model.{kind}")) == wanted
+        cause = "a name would read back changed, as an empty one or one with spaces at its ends does."
+    except ExactMDPError as error:
+        same, cause = False, f"it would not read back: {error.message}"
+    if not same:
+        raise FormatError(f"{kind.upper()} cannot hold this model: {cause}")
+    return text
+
+
+def save(mdp: MDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
+    """Write a model, in the format that the suffix of `path` names, unless `path` is among `inputs`."""
+    check_model(mdp)
+    path = file_name(path)
+    try:
+        text = model_text(mdp, os.path.splitext(path)[1].lower().lstrip("."))
+    except ExactMDPError as error:
+        raise error.at(path) from None
+    # Without the mark, Excel reads γ as two other letters.
+    marked = path.lower().endswith("sv") and not text.isascii()
+    write_file(path, "\ufeff" * marked + text, inputs)

@@ -1,0 +1,164 @@
+"""Guess which instances of a cited fact a step needs, by matching its terms against those of the step.
+
+A wrong guess costs only time: the kernel makes each instance, and the solver must still derive the step.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import Symbol, Term
+
+Binding = dict[Symbol, Term]
+ANYTHING = t.variable("_")  # stands in a pattern for a quantified variable that is not being sought
+_SOUGHT = t.variable("?")
+_TRANSPARENT = t.ARITHMETIC | t.RELATIONS | t.CONNECTIVES | {t.ALL}
+MAX_INSTANCES = 40
+
+
+class Pool:
+    """The terms of a step so far, by their head symbols, in order of appearance."""
+
+    def __init__(self) -> None:
+        self.by_head: dict[object, list[Term]] = {}
+        self.seen: set[Term] = set()
+
+    def add(self, term: Term) -> None:
+        if term not in self.seen:
+            self.seen.add(term)
+            if term.args:
+                self.by_head.setdefault(term.head, []).append(term)
+            for arg in term.args:
+                self.add(arg)
+
+    def like(self, pattern: Term) -> Sequence[Term]:
+        return self.by_head.get(pattern.head, ())
+
+
+def match(pattern: Term, term: Term, sought: Collection[Symbol], binding: Binding, depth: int = 0) -> Binding | None:
+    """Extend a binding of the sought variables so that the pattern becomes the term, or return None."""
+    head = pattern.head
+    if head is ANYTHING:
+        return binding
+    if isinstance(head, Symbol) and head in sought:
+        return _match_variable(head, pattern, term, sought, binding, depth)
+    if head is t.ADD and pattern.args[1] == t.ONE and isinstance(term.head, Fraction) and term.head >= 1:
+        return match(pattern.args[0], t.number(term.head - 1), sought, binding, depth)
+    if type(head) is not type(term.head) or head != term.head:
+        return None
+    return _match_all(pattern.args, term.args, sought, binding, depth + (head is None))
+
+
+def _match_all(
+    patterns: Sequence[Term], terms: Sequence[Term], sought: Collection[Symbol], binding: Binding, depth: int
+) -> Binding | None:
+    for pattern, term in zip(patterns, terms, strict=True):
+        if (extended := match(pattern, term, sought, binding, depth)) is None:
+            return None
+        binding = extended
+    return binding
+
+
+def _match_variable(
+    head: Symbol, pattern: Term, term: Term, sought: Collection[Symbol], binding: Binding, depth: int
+) -> Binding | None:
+    if head in binding:
+        return match(t.apply(binding[head], *pattern.args), term, set(sought) - {head}, binding, depth)
+    places = [arg.head for arg in pattern.args if type(arg.head) is int]
+    if len(set(places)) == len(pattern.args):
+        if not term.loose <= set(places):
+            return None
+        value = _renumbered(term, {place: len(places) - 1 - i for i, place in enumerate(places)})
+        for _ in places:
+            value = Term(None, (value,))
+        return {**binding, head: value} if head.sort.admits(value.sort) else None
+    other = term.head
+    if isinstance(other, Symbol) and other.variable and head.sort.admits(other.sort):
+        return _match_all(pattern.args, term.args, sought, {**binding, head: t.as_term(other)}, depth)
+    return None
+
+
+def _renumbered(term: Term, numbers: Mapping[int, int], depth: int = 0) -> Term:
+    if not term.loose or max(term.loose) < depth:
+        return term
+    if type(term.head) is int:
+        return Term(numbers[term.head - depth] + depth)
+    return Term(term.head, tuple(_renumbered(a, numbers, depth + (term.head is None)) for a in term.args), term.hint)
+
+
+def _patterns(term: Term, inside: bool) -> Iterator[Term]:
+    """The applications in a formula; with `inside`, those under sums and operators too."""
+    if term.head is None:
+        yield from _patterns(t.apply(term, ANYTHING()), inside)
+        return
+    if term.args and term.head not in _TRANSPARENT:
+        yield term
+    for arg in term.args:
+        if inside or arg.head is not None or term.head is t.ALL:
+            yield from _patterns(arg, inside)
+
+
+@lru_cache(maxsize=4096)
+def _quantifier_patterns(universal: Term) -> tuple[Term, ...]:
+    patterns = dict.fromkeys(_patterns(t.apply(universal.args[0], _SOUGHT()), True))
+    useful = [pattern for pattern in patterns if _SOUGHT in pattern.symbols]
+    # A(s) is in nearly every range, so it would call for every state in sight.
+    return tuple([pattern for pattern in useful if pattern.head is not t.ACTIONS] or useful)
+
+
+def values_for(universal: Term, pool: Pool) -> list[Term]:
+    """The values of the variable at which a "for all" speaks of terms in the pool."""
+    found = (
+        match(pattern, term, (_SOUGHT,), {})
+        for pattern in _quantifier_patterns(universal)
+        for term in pool.like(pattern)
+    )
+    return list(dict.fromkeys(binding[_SOUGHT] for binding in found if binding))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A formula whose `sought` variables are to be chosen."""
+
+    formula: Term
+    sought: frozenset[Symbol]
+
+    def bindings(self, pool: Pool, namesakes: Mapping[str, Symbol]) -> list[Binding]:
+        """Choose the variables so that terms of the formula are in the pool; failing that, by their names."""
+        complete, partial = dict[object, Binding](), list[Binding]()
+        patterns = _schema_patterns(self.formula, self.sought)
+        budget = iter(range(50 * MAX_INSTANCES))
+
+        def extend(position: int, binding: Binding, used: frozenset[Term]) -> None:
+            if next(budget, None) is None:
+                return
+            if len(binding) == len(self.sought):
+                complete.setdefault(frozenset(binding.items()), binding)
+            elif position == len(patterns):
+                partial.append(binding)
+            else:
+                pattern = patterns[position]
+                if not pattern.symbols & self.sought <= binding.keys():
+                    for term in pool.like(pattern):
+                        if term not in used and (found := match(pattern, term, self.sought, binding)):
+                            extend(position + 1, found, used | {term})
+                extend(position + 1, binding, used)
+
+        extend(0, {}, frozenset())
+        if not complete:
+            most = max(map(len, partial), default=0)
+            for binding in partial:
+                named = {x: namesakes.get(x.name) for x in self.sought - binding.keys()}
+                filled = {x: t.as_term(y) for x, y in named.items() if y and x.sort.admits(y.sort)}
+                if len(binding) == most and len(filled) == len(named):
+                    complete.setdefault(frozenset((binding | filled).items()), binding | filled)
+        return list(complete.values())[:MAX_INSTANCES]
+
+
+@lru_cache(maxsize=4096)
+def _schema_patterns(formula: Term, sought: frozenset[Symbol]) -> tuple[Term, ...]:
+    parts = reversed(formula.args) if formula.head is t.IMPLIES else [formula]  # the conclusion first
+    patterns = dict.fromkeys(pattern for part in parts for pattern in _patterns(part, False))
+    return tuple(p for p in patterns if p.head not in sought | {t.ACTIONS} and not p.symbols.isdisjoint(sought))

@@ -1,0 +1,244 @@
+"""Derive one step from its reasons: choose instances, open quantifiers, and let the kernel decide."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+
+from exactmdp.logic.checking.matching import Pool, Schema, values_for
+from exactmdp.logic.kernel import rules as kernel
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.rules import Theorem, UndecidedError
+from exactmdp.logic.kernel.terms import Symbol, Term
+
+ROUNDS = 4
+MAX_PREMISES = 400
+_NO_STATE = "an argument may not be a state"
+_NO_ACTION = "an action may not be one of that state's"
+
+
+@dataclass
+class Reasons:
+    """What a step may use.
+
+    `facts` hold as they stand. So do the `background` facts, but their terms do not steer the search. `schemas` are
+    theorems with variables still to be chosen. `hints` are values for quantified variables, by name. `linearity` is
+    the lemma on Σ(c f + g), if the step may take sums apart with it.
+    """
+
+    facts: list[Theorem] = field(default_factory=list)
+    background: list[Theorem] = field(default_factory=list)
+    schemas: list[tuple[Theorem, frozenset[Symbol]]] = field(default_factory=list)
+    hints: dict[str, list[Term]] = field(default_factory=dict)
+    linearity: Theorem | None = None
+
+
+def derive(goal: Term, reasons: Reasons, names: Mapping[str, Symbol]) -> Theorem:
+    """Prove the goal from the reasons, or raise `UndecidedError`. `names` are the variables in scope."""
+    for fact in reasons.facts:
+        if fact.conclusion == goal:
+            return fact
+    search = _Search(goal, reasons, names)
+    for round_ in range(ROUNDS):
+        if not search.grow() and round_:
+            break
+        try:
+            theorem = kernel.decide(goal, list(search.premises.values()))
+        except UndecidedError as error:
+            if error.answer == "unknown":  # more premises would only make it harder
+                raise
+            continue
+        for universal, witness in reversed(search.witnesses.items()):
+            theorem = kernel.forget_witness(theorem, universal, witness)
+        return theorem
+    raise UndecidedError("sat")
+
+
+def _quantifiers(formula: Term, holds: bool) -> Iterator[tuple[Term, bool]]:
+    """Each outermost "for all", and whether it is there to be used (True) or to be proved (False)."""
+    if formula.head is t.ALL:
+        yield formula, holds
+    elif formula.head in t.CONNECTIVES:
+        for i, part in enumerate(formula.args):
+            yield from _quantifiers(part, holds != (formula.head is t.NOT or (formula.head is t.IMPLIES and i == 0)))
+            if formula.head is t.IFF:
+                yield from _quantifiers(part, not holds)
+
+
+class _Search:
+    """The premises gathered for one step."""
+
+    def __init__(self, goal: Term, reasons: Reasons, names: Mapping[str, Symbol]) -> None:
+        self.reasons, self.names = reasons, names
+        self.pool = Pool()
+        self.premises: dict[Term, Theorem] = {}
+        self.witnesses: dict[Term, Symbol] = {}
+        self.usable: list[Term] = []
+        self.tried: set[object] = set()
+        self.known = {part for fact in reasons.facts + reasons.background for part in t.conjuncts(fact.conclusion)}
+        self.pool.add(goal)
+        self.open(goal, False)
+        for fact in reasons.facts:
+            self.add(fact)
+        for fact in reasons.background:
+            self.add(fact, steer=False)
+
+    def add(self, theorem: Theorem, news: Term | None = None, holds: bool = True, steer: bool = True) -> None:
+        """Take a premise. `news` is the part of it that has not been looked at before."""
+        if theorem.conclusion in self.premises or len(self.premises) >= MAX_PREMISES:
+            return
+        self.premises[theorem.conclusion] = theorem
+        news = news or theorem.conclusion
+        if steer:
+            self.pool.add(news)
+        self.open(news, holds)
+
+    def open(self, formula: Term, holds: bool) -> None:
+        for universal, usable in _quantifiers(formula, holds):
+            if usable and universal not in self.usable:
+                self.usable.append(universal)
+            elif not usable and universal not in self.witnesses and universal not in self.known:
+                witness = self.witnesses[universal] = t.variable("w")
+                case = kernel.assume(kernel.hardest_case(universal, witness))
+                self.add(case, case.conclusion.args[0], False)
+
+    def first_time(self, *key: object) -> bool:
+        new = key not in self.tried
+        self.tried.add(key)
+        return new and len(self.premises) < MAX_PREMISES
+
+    def grow(self) -> bool:
+        """Add a round of instances, and say whether there were any."""
+        before = len(self.premises)
+        for theorem, sought in self.reasons.schemas:
+            for binding in Schema(theorem.conclusion, sought).bindings(self.pool, self.names):
+                if self.first_time(theorem, frozenset(binding.items())):
+                    self.add(kernel.instantiate(theorem, binding))
+        if self.reasons.linearity:
+            for total in list(self.pool.by_head.get(t.SUM, ())):
+                if not total.loose and self.first_time(total):
+                    self.take_apart(total, self.reasons.linearity)
+        for universal in self.usable:  # grows as inner quantifiers come to light
+            for value in self.reasons.hints.get(universal.args[0].hint, []) + values_for(universal, self.pool):
+                if self.first_time(universal, value):
+                    instance = kernel.specialise(universal, value)
+                    self.add(instance, instance.conclusion.args[1])
+        return len(self.premises) > before
+
+    def take_apart(self, total: Term, lemma: Theorem) -> None:
+        """Write a sum as a combination of sums of monomials, by one instance of linearity for each."""
+        bound, whole = total.args
+        i = t.variable("i")
+        parts = _monomials(t.apply(whole, i()), i)
+        if len(parts) == 1 and parts[0] == (t.ONE, t.apply(whole, i())):
+            return
+        names = {name.name: name for name in lemma.conclusion.variables}
+        while parts:
+            (coefficient, monomial), parts = parts[0], parts[1:]
+            rest = t.ZERO
+            for each in parts:
+                rest = t.ADD(rest, t.MUL(*each))
+            values = {"n": bound, "h": whole, "c": coefficient, "f": t.abstract(monomial, i), "g": t.abstract(rest, i)}
+            whole = values["g"]
+            self.tried |= {(t.SUM(bound, values[name]),) for name in "fg"}
+            self.add(kernel.instantiate(lemma, {names[name]: value for name, value in values.items()}))
+
+
+def _monomials(body: Term, i: Symbol) -> list[tuple[Term, Term]]:
+    """Expand a term into pairs: a coefficient that does not depend on `i`, and a product that does."""
+
+    def expand(term: Term) -> list[tuple[Term, tuple[Term, ...]]]:
+        if i not in term.symbols:
+            return [(term, ())]
+        if term.head in (t.ADD, t.SUB, t.NEG):
+            *first, last = map(expand, term.args)
+            signed = last if term.head is t.ADD else [(t.NEG(c), factors) for c, factors in last]
+            return [*(first[0] if first else ()), *signed]
+        if term.head is t.DIV and i not in term.args[1].symbols:
+            return [(t.DIV(c, term.args[1]), factors) for c, factors in expand(term.args[0])]
+        if term.head is t.MUL:
+            left, right = map(expand, term.args)
+            if len(left) * len(right) <= MAX_PREMISES // 10:
+                return [(_product([c, d]), f + g) for c, f in left for d, g in right]
+        return [(t.ONE, (term,))]
+
+    return [(coefficient, _product(sorted(factors, key=repr))) for coefficient, factors in expand(body)]
+
+
+def _product(factors: Sequence[Term]) -> Term:
+    product = t.ONE
+    for factor in factors:
+        product = factor if product == t.ONE else product if factor == t.ONE else t.MUL(product, factor)
+    return product
+
+
+def _demands(head: Symbol, args: Sequence[Term]) -> Iterator[tuple[Term, str]]:
+    """What one symbol asks of its arguments."""
+    if head is t.DIV and not (isinstance(args[1].head, Fraction) and args[1].head):
+        yield t.NE(args[1], t.ZERO), "a denominator may be 0"
+    elif head is t.MAX:
+        yield t.GE(args[0], t.ONE), "a maximum may be over nothing"
+    elif head is t.MONUS:
+        yield t.LE(args[1], args[0]), "an index may be negative"
+    elif head.style.parameters:
+        values = dict(zip(head.style.parameters, args, strict=True))
+        for each in head.style.ranges:
+            membership = t.substitute(each, values)
+            yield from side_conditions(membership.args[1])
+            yield membership, _NO_STATE if each.args[1].head is t.STATES else _NO_ACTION
+    else:
+        for i, place in enumerate(("S",) if head is t.ACTIONS else head.style.places):
+            if place == "S":
+                yield t.LT(args[i], t.STATES()), _NO_STATE
+            elif place == "A":
+                yield t.LT(args[i], t.ACTIONS(args[i - 1])), _NO_ACTION
+
+
+def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterator[tuple[Term, str]]:
+    """What must hold, besides what is `known`, for a formula to mean what it seems to; each with the slip it prevents.
+
+    The kernel is sound without them: it knows nothing of 1/0, of an empty maximum or of v outside S. But a reader
+    could be misled.
+    """
+    head, args = term.head, term.args
+    if isinstance(head, Symbol):
+        yield from (demand for demand in _demands(head, args) if demand[0] not in known)
+    for position, arg in enumerate(args):
+        guards, points = [], []
+        if position and head in (t.IMPLIES, t.AND, t.OR, t.IF):
+            guards.append(t.NOT(args[0]) if head is t.OR or position == 2 else args[0])
+        while arg.head is None:
+            points.append(t.variable(arg.hint or "s"))
+            arg = t.apply(arg, points[-1]())
+        if points and head in (t.SUM, t.MAX):
+            guards.append(t.LT(points[0](), args[0]))
+        elif points and isinstance(head, Symbol) and head is not t.ALL:
+            for k, place in enumerate(head.style.shapes[position]):
+                guards.append(t.LT(points[k](), t.STATES() if place == "S" else t.ACTIONS(points[k - 1]())))
+        for condition, slip in side_conditions(arg, known.union(guards)):
+            condition = t.IMPLIES(t.conjunction(guards), condition) if guards else condition
+            for point in reversed(points):
+                condition = t.ALL(t.abstract(condition, point))
+            yield condition, slip
+
+
+def link_up(whole: Term, links: Sequence[Theorem]) -> Theorem:
+    """Prove a ≤ c from the links a ≤ b and b = c, all under the same "for all" and "if"."""
+    if len(links) == 1:
+        return links[0]
+    premises, shapes = list(links), [link.conclusion for link in links]
+    closings: list[Callable[[Theorem], Theorem]] = []
+    while whole.head in (t.ALL, t.IMPLIES):
+        if whole.head is t.ALL:
+            point = t.variable("x")
+            premises += [kernel.specialise(shape, point()) for shape in shapes]
+            whole, *shapes = (t.apply(formula.args[0], point()) for formula in (whole, *shapes))
+            closings.append(partial(kernel.generalise, name=point))
+        else:
+            premises.append(kernel.assume(whole.args[0]))
+            closings.append(partial(kernel.discharge, formula=whole.args[0]))
+            whole, *shapes = (formula.args[1] for formula in (whole, *shapes))
+    theorem = kernel.decide(whole, premises)
+    for closing in reversed(closings):
+        theorem = closing(theorem)
+    return theorem

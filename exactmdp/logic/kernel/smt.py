@@ -1,0 +1,145 @@
+"""Ask a solver whether a formula follows from others, by arithmetic and propositional logic alone.
+
+The question has no quantifiers. A sum, a maximum, a "for all" or a defined operator is, to the solver, an unknown
+function of the closed parts inside it. That forgets what these terms mean, so what the solver proves holds whatever
+they mean.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from fractions import Fraction
+
+from exactmdp.logic.kernel import interrupts
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import BOOL, NAT, REAL, Sort, Term
+
+# The solver counts its own work, so a verdict does not depend on the machine. The clock is only a last resort.
+WORK_LIMIT = 150_000
+TIME_LIMIT_MS = 10_000
+
+_SORTS = {BOOL: "Bool", REAL: "Real", NAT: "Int"}
+_LOGIC = {t.NOT: "not", t.AND: "and", t.OR: "or", t.IMPLIES: "=>", t.IFF: "="}
+_ORDER = {t.EQ: "=", t.NE: "distinct", t.LE: "<=", t.LT: "<", t.GE: ">=", t.GT: ">"}
+_RING = {t.ADD: "+", t.SUB: "-", t.MUL: "*", t.NEG: "-"}
+_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
+
+class _Encoder:
+    """Writes SMT-LIB. Every name in it is made up here, so none comes from a proof file."""
+
+    def __init__(self, naming: bool) -> None:
+        self.naming = naming
+        self.lines: list[str] = []
+        self.functions: dict[object, str] = {}
+        self.known: dict[Term, str] = {}
+
+    def write(self, term: Term, sort: Sort) -> str:
+        if isinstance(term.head, Fraction):
+            size, point = abs(term.head), ".0" if sort == REAL else ""
+            text = f"{size}{point}" if size.denominator == 1 else f"(/ {size.numerator}.0 {size.denominator}.0)"
+            return f"(- {text})" if term.head < 0 else text
+        if term not in self.known:
+            text = self._compound(term)
+            self.known[term] = self._named(text, term.sort) if self.naming else text
+        return self.known[term] if term.sort == sort else f"(to_real {self.known[term]})"
+
+    def _compound(self, term: Term) -> str:
+        head, args = term.head, term.args
+        assert isinstance(head, t.Symbol)  # the kernel passes closed formulas only
+
+        def each(sort: Sort, parts: Iterable[Term] = args) -> str:
+            return " ".join(self.write(part, sort) for part in parts)
+
+        if head in _LOGIC:
+            return f"({_LOGIC[head]} {each(BOOL)})"
+        if head in _ORDER:
+            return f"({_ORDER[head]} {each(NAT if all(arg.sort == NAT for arg in args) else REAL)})"
+        if head in _RING:
+            return f"({_RING[head]} {each(term.sort)})"
+        if head is t.IF:
+            return f"(ite {self.write(args[0], BOOL)} {each(term.sort, args[1:])})"
+        if head is t.MONUS:
+            return self._named(f"(ite (>= {each(NAT)}) (- {each(NAT)}) 0)", NAT)
+        if head is t.ABS:
+            return self._named(f"(ite (>= {each(REAL)} 0.0) {each(REAL)} (- {each(REAL)}))", REAL)
+        if head is t.DIV:
+            # Nothing is known of the inverse of 0.
+            divisor = self.write(args[1], REAL)
+            inverse = self._unknown(t.DIV, [(divisor, REAL)], REAL)
+            self.lines.append(f"(assert (or (= {divisor} 0.0) (= (* {divisor} {inverse}) 1.0)))")
+            return f"(* {self.write(args[0], REAL)} {inverse})"
+        if all(parameter.arity == 0 for parameter in head.parameters):
+            written = [(self.write(arg, sort), sort) for arg, sort in zip(args, head.parameters, strict=True)]
+            text = self._unknown(head, written, term.sort)
+            exponent = args[1].head if head is t.POWER and t.POWER not in args[0].symbols else None
+            if isinstance(exponent, Fraction) and exponent <= 8:  # a small power is also a product
+                self.lines.append(f"(assert (= {text} (* 1.0 1.0 {each(REAL, [args[0]] * int(exponent))})))")
+            return text
+        parts: list[Term] = []
+        outline = (head, *(_outline(arg, parts) for arg in args))
+        return self._unknown(outline, [(self.write(part, part.sort), part.sort) for part in parts], term.sort)
+
+    def _named(self, text: str, sort: Sort) -> str:
+        """Name a term that repeats its parts, so that nesting does not multiply the text."""
+        name = f"d{len(self.lines)}"
+        self.lines.append(f"(define-fun {name} () {_SORTS[sort]} {text})")
+        return name
+
+    def _unknown(self, key: object, args: list[tuple[str, Sort]], result: Sort) -> str:
+        if key not in self.functions:
+            self.functions[key] = f"f{len(self.functions)}"
+            sorts = " ".join(_SORTS[sort] for _, sort in args)
+            self.lines.append(f"(declare-fun {self.functions[key]} ({sorts}) {_SORTS[result]})")
+        text = f"({self.functions[key]} {' '.join(arg for arg, _ in args)})" if args else self.functions[key]
+        if result == NAT:
+            self.lines.append(f"(assert (>= {text} 0))")
+        return text
+
+
+def _outline(term: Term, parts: list[Term]) -> object:
+    """Describe a term with a hole for each largest closed part that has a plain value, and list those parts."""
+    if not term.loose and term.sort.arity == 0:
+        parts.append(term)
+        return term.sort
+    return (term.head, *(_outline(arg, parts) for arg in term.args))
+
+
+def obligation(premises: Iterable[Term], goal: Term, naming: bool = False) -> str:
+    """Write the SMT-LIB assertions that have no solution if the goal follows from the premises.
+
+    With `naming`, each subterm is written once and given a name, which keeps the text short where many repeat.
+    """
+    encoder = _Encoder(naming)
+    assertions = [f"(assert {encoder.write(formula, BOOL)})" for formula in (*premises, t.NOT(goal))]
+    return "\n".join([*encoder.lines, *assertions])
+
+
+def answer(question: str) -> str:
+    """Return z3's "unsat", "sat" or "unknown"."""
+    with interrupts.postponed():
+        verdict = _ask_z3(question)
+    if verdict == "unsat" and (listener := _listener.get()):
+        listener(question)
+    return verdict
+
+
+def _ask_z3(question: str) -> str:
+    import z3
+
+    # A context must not be shared between threads. A new one also keeps earlier questions from swaying the answer.
+    solver = z3.SimpleSolver(ctx=z3.Context())
+    # Left to itself, z3 would catch Ctrl-C and answer "unknown".
+    solver.set(rlimit=WORK_LIMIT, timeout=TIME_LIMIT_MS, ctrl_c=False)
+    solver.from_string(question)
+    return str(solver.check())
+
+
+@contextmanager
+def on_obligation(listener: Callable[[str], None]) -> Iterator[None]:
+    """Pass each question that z3 finds unsatisfiable to `listener`, so that another solver can be asked too."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

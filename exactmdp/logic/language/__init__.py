@@ -1,0 +1,1 @@
+"""The language of proof files, read and printed."""

@@ -1,0 +1,309 @@
+"""From syntax to terms.
+
+Mathematics leaves much unwritten, and the declarations decide it: ``γ (x + y)`` is a product, ``v(s)`` an
+application and ``T v`` an operator at work. Arithmetic and comparison on functions of states go state by state.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from lark import Token
+
+from exactmdp.errors import FormatError, quoted, suggestion
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import NAT, Symbol, Term
+from exactmdp.logic.language.shapes import Range, Shape, Value, comparison, index, key_of, pointwise
+from exactmdp.logic.language.syntax import MAX_DEPTH, Node, line_of, name_of
+
+RELATIONS = {
+    **{relation.name: relation for relation in t.RELATIONS},
+    "!=": t.NE,
+    "<=": t.LE,
+    ">=": t.GE,
+}
+_OPERATIONS = {"add": t.ADD, "subtract": t.SUB, "multiply": t.MUL, "negative": t.NEG}
+_CONNECTIVES = {"iff": t.IFF, "implies": t.IMPLIES, "either": t.OR, "both": t.AND, "negated": t.NOT}
+_KINDS = {"S": "a state", "A": "an action", "N": "a natural number"}
+_SHAPES = {(): "a number", ("S",): "a function of states", ("S", "A"): "a function of states and actions"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The symbols that a formula may use, and the file to name in an error."""
+
+    symbols: Mapping[str, Symbol]
+    source: str
+    spare: frozenset[Symbol] = frozenset()
+
+    def error(self, node: Node | Token, message: str) -> FormatError:
+        return FormatError(message, f"{self.source}:{line_of(node)}")
+
+    def including(self, symbol: Symbol, node: Node | Token) -> "Scope":
+        """Add a symbol. It may take the name of a `spare` one, which then cannot be written, and of no other."""
+        key, plain = key_of(symbol), self.symbols.get(symbol.name)
+        # A sequence x and an operator x with a subscript are both written x_k, so only one of them can be in scope.
+        rivals = {key}
+        if symbol.style.places[:1] == ("N",):
+            rivals.add(f"{key}_")
+        if key.endswith("_") and plain is not None and plain.style.places[:1] == ("N",):
+            rivals.add(symbol.name)
+        clashing = {self.symbols[rival] for rival in rivals & self.symbols.keys()}
+        if clashing - self.spare or key in ("S", "A") or set(key) & set("ℕℝ"):
+            raise self.error(node, f"the name {quoted(symbol.name)} is taken. Choose another.")
+        kept = {name: each for name, each in self.symbols.items() if name not in rivals}
+        return replace(self, symbols={**kept, key: symbol})
+
+    def lookup(self, token: Token, key: str) -> Symbol:
+        if key in self.symbols:
+            return self.symbols[key]
+        name = name_of(token)
+        hint = suggestion(key, self.symbols) or " Declare it after 'given'."
+        if name in ("max", "min"):
+            hint = " Write (x if x ≥ y else y) for the larger of two numbers."
+        elif key + "_" in self.symbols:
+            hint = f" It needs a subscript, as in {name}_x."
+        elif name.endswith("*") and name[:-1] in self.symbols:
+            hint = " Declare it after 'given' or, for a product, put spaces around the *."
+        elif name[0] in self.symbols and name[1:] in self.symbols:
+            hint = f" Did you mean '{name[0]} {name[1:]}', with a space?"
+        raise self.error(token, f"{quoted(name)} is not known here.{hint}")
+
+    def domain(self, node: Node) -> tuple[str, Term | None]:
+        """Read S, A(s) or ℕ as a kind of index and its bound."""
+        name, state = node.children
+        if name == "A" and state is not None:
+            return "A", t.ACTIONS(self.index(state, "S"))
+        if state is None and name in ("S", "ℕ", "N"):
+            return ("S", t.STATES()) if name == "S" else ("N", None)
+        raise self.error(node, "a variable here runs over S, A(s) or ℕ, or below a bound as in i < n.")
+
+    def range(self, node: Node) -> tuple[Range, "Scope"]:
+        name, limit = node.children
+        within, bound = ("N", self.index(limit, "N")) if node.data == "below" else self.domain(limit)
+        symbol = index(name_of(name), within)
+        return Range(symbol, bound), self.including(symbol, name)
+
+    def ranges(self, nodes: Sequence[Node]) -> tuple[list[Range], "Scope"]:
+        found, scope = [], self
+        for node in nodes:
+            each, scope = scope.range(node)
+            found.append(each)
+        return found, scope
+
+    def formula(self, node: Node) -> Term:
+        kind, parts = node.data, node.children
+        if kind in _CONNECTIVES:
+            return _CONNECTIVES[kind](*map(self.formula, parts))
+        if kind in ("every", "some"):
+            ranges, inner = self.ranges(parts[0].children)
+            body = inner.formula(parts[1])
+            for each in reversed(ranges):
+                body = each.every(body) if kind == "every" else each.some(body)
+            return self._shallow(body, node)
+        if kind == "comparison":
+            relations, sides, shape = self.sides(parts)
+            links = zip(relations, sides, sides[1:], strict=False)
+            return self._shallow(t.conjunction([comparison(*link, shape) for link in links]), node)
+        if kind == "member":
+            within, bound = self.domain(parts[1])
+            if bound is None:
+                raise self.error(node, "only membership of S or A(s) can be stated.")
+            return t.LT(self.index(parts[0], within), bound)
+        if kind == "predicate":
+            symbol = self.lookup(parts[2], f"is {name_of(parts[2])}")
+            nodes = [part for part in (parts[0], parts[3]) if part is not None]
+            if len(nodes) != len(symbol.parameters):
+                raise self.error(node, f"'is {symbol.name}' {'needs' if len(nodes) == 1 else 'takes no'} 'for …'.")
+            return symbol(*(self._operand(symbol, i, self.value(part), part) for i, part in enumerate(nodes)))
+        if kind == "run" and len(parts) == 1 and _is(parts[0], "group") and len(parts[0].children) == 1:
+            return self.formula(parts[0].children[0])
+        raise self.error(node, "a statement is needed here, such as x ≤ y.")
+
+    def sides(self, parts: Sequence[Node]) -> tuple[list[Symbol], list[Value], Shape]:
+        """Read a ≤ b = c as its relations, its sides and the shape that they share."""
+        sides = [self.value(part) for part in parts[::2]]
+        relations = [RELATIONS[part.children[0]] for part in parts[1::2]]
+        shape = self._common_shape(sides, parts[0])
+        if shape and (not set(relations) <= {t.EQ, t.LE, t.GE} or shape not in _SHAPES):
+            raise self.error(parts[0], "whole functions are compared only by =, ≤ and ≥. Say at which states.")
+        return relations, sides, shape
+
+    def number(self, node: Node | Token) -> Term:
+        return self.shaped(self.value(node), (), node)
+
+    def index(self, node: Node | Token, place: str) -> Term:
+        """Read a state, an action or an index."""
+        term = _whole(self.number(node))
+        kind = term.head.style.within if isinstance(term.head, Symbol) and term.head.variable else place
+        if term.sort != NAT or {kind, place} == {"S", "A"}:
+            raise self.error(node, f"{_KINDS[place]} is needed here.")
+        return term
+
+    def shaped(self, value: Value, shape: Shape, node: Node | Token) -> Term:
+        if value.shape not in ((), shape):
+            wanted, found = (_SHAPES.get(each, "another kind of function") for each in (shape, value.shape))
+            raise self.error(node, f"{wanted} is needed here, but this is {found}.")
+        return pointwise(lambda term: term, [value], shape).term
+
+    def value(self, node: Node | Token) -> Value:
+        if isinstance(node, Token):
+            return self._run([node])
+        kind, parts = node.data, node.children
+        if kind in _OPERATIONS:
+            return self._combined(_OPERATIONS[kind], [self.value(part) for part in parts], node)
+        if kind == "divide":
+            if not _is(parts[1], "run") or self._factor(parts[1].children)[1]:
+                raise self.error(node, "a / b c can be read in two ways. Write a / (b c) or (a / b) c.")
+            return self._combined(t.DIV, [self.value(part) for part in parts], node)
+        if kind == "run":
+            return self._run(parts)
+        if kind == "group" and len(parts) == 1:
+            return self.value(parts[0])
+        if kind == "choice":
+            return Value(t.IF(self.formula(parts[1]), self.number(parts[0]), self.number(parts[2])))
+        if kind == "binder":
+            each, inner = self.range(parts[1])
+            if each.bound is None:
+                raise self.error(node, "a sum or a maximum needs a finite range, such as i < n.")
+            binder = t.SUM if parts[0].type == "SUM" else t.MAX
+            return Value(binder(each.bound, t.abstract(inner.number(parts[2]), each.name)))
+        if kind == "absolute":
+            return self._absolute(parts[0])
+        if kind == "norm":
+            inside = self.value(parts[0])
+            if (norm := self.symbols.get("‖" + "".join(inside.shape))) is None:
+                raise self.error(node, "‖…‖ takes a function of states, or of states and actions. For a number: |x|.")
+            return Value(norm(inside.term))
+        raise self.error(node, "a number or a function is needed here.")
+
+    def _absolute(self, node: Node) -> Value:
+        first, *rest = node.children
+        if first == "S" and not rest:
+            return Value(t.STATES())
+        if first == "A" and len(rest) == 1 and _is(rest[0], "group"):
+            return Value(t.ACTIONS(self.index(rest[0], "S")))
+        return self._combined(t.ABS, [self.value(node)], node)
+
+    def _run(self, items: Sequence[Node | Token]) -> Value:
+        product, rest = self._factor(items)
+        while rest:
+            if isinstance(rest[0], Token) and rest[0].type == "NUMBER":
+                raise self.error(rest[0], f"an operator is missing before {rest[0]}. An index is written v_{rest[0]}.")
+            bracket = _is(rest[0], "group")
+            factor, rest = self._factor(rest)
+            if bracket and isinstance(head := factor.term.head, Symbol) and head.style.within != "N":
+                raise self.error(items[0], f"what stands before ({head.name}) is a number, not a function.")
+            product = self._combined(t.MUL, [product, factor], items[0])
+        return product
+
+    def _factor(self, items: Sequence[Node | Token]) -> tuple[Value, Sequence[Node | Token]]:
+        """Read one factor with its arguments and exponent, and return what is left."""
+        value, rest = self._head(items, 0)
+        if value.shape and rest and _is(rest[0], "group", "conditional"):
+            value, rest = Value(t.apply(value.term, *self._arguments(rest[0], value.shape))), rest[1:]
+        elif rest and isinstance(items[0], Token) and (name := _operator_of(value.term)):
+            raise self.error(items[0], f"it is unclear how far {name} reaches. Use brackets, as in (T u) v or T(u v).")
+        if rest and _is(rest[0], "superscript"):
+            (exponent,) = self._arguments(rest[0], ("N",))
+            value, rest = self._combined(t.POWER, [value, Value(exponent)], rest[0]), rest[1:]
+        return value, rest
+
+    def _head(self, items: Sequence[Node | Token], depth: int) -> tuple[Value, Sequence[Node | Token]]:
+        first, rest = items[0], items[1:]
+        if not isinstance(first, Token):
+            if _is(first, "subscript", "superscript"):
+                hint = " Write T_π for a policy's operator, and T(T v) for two sweeps." if depth else ""
+                raise self.error(first, f"nothing here takes a {first.data}.{hint}")
+            return self.value(first), rest
+        if first.type == "NUMBER":
+            top, bottom = map(t.number, Fraction(first).as_integer_ratio())
+            return Value(top if bottom == t.ONE else t.DIV(top, bottom)), rest
+        name, lowered = name_of(first), bool(rest) and _is(rest[0], "subscript")
+        if name + "_" in self.symbols and lowered:
+            name += "_"
+        symbol = self.lookup(first, name)
+        places, args = symbol.style.places, list[Term]()
+        if count := sum(place in ("N", "below") for place in places):
+            if not lowered or len(below := _children(rest[0])) != count:
+                raise self.error(first, f"{symbol.name} needs {_counted(count, 'subscript')}.")
+            for i, node in enumerate(below):
+                whole = places[i] == "N"
+                args.append(self.index(node, "N") if whole else self._operand(symbol, i, self.value(node), node))
+            rest = rest[1:]
+        if "operand" in places:
+            if not rest or depth > MAX_DEPTH:
+                raise self.error(first, f"{symbol.name} needs something to act on, as in {symbol.name} v.")
+            operand, rest = self._head(rest, depth + 1)
+            args.append(self._operand(symbol, len(args), operand, first))
+        shape = places[len(args) :]
+        if "R" in shape:
+            if not rest or not _is(rest[0], "group"):
+                raise self.error(first, f"{symbol.name} needs its arguments in brackets.")
+            return Value(symbol(*args, *self._arguments(rest[0], shape))), rest[1:]
+        points = [index("", place) for place in shape]
+        term = symbol(*args, *(point() for point in points))
+        for point in reversed(points):
+            term = t.abstract(term, point)
+        return Value(term, shape), rest
+
+    def _operand(self, symbol: Symbol, position: int, value: Value, node: Node | Token) -> Term:
+        term = self.shaped(value, symbol.style.shapes[position], node)
+        if not symbol.parameters[position].admits(term.sort):
+            raise self.error(node, f"{symbol.name} needs natural numbers here.")
+        return term
+
+    def _arguments(self, node: Node | Token, places: Shape) -> list[Term]:
+        parts = _children(node)
+        if _is(node, "conditional"):
+            parts = [*parts[1:], parts[0]]
+        if len(parts) != len(places):
+            raise self.error(node, f"expected {_counted(len(places), 'argument')} here, not {len(parts)}.")
+        pairs = zip(parts, places, strict=True)
+        return [self.number(part) if place == "R" else self.index(part, place) for part, place in pairs]
+
+    def _common_shape(self, values: Sequence[Value], node: Node | Token) -> Shape:
+        shape = max((value.shape for value in values), key=len)
+        for value in values:
+            if value.shape not in ((), shape):
+                self.shaped(value, shape, node)
+        return shape
+
+    def _combined(self, operation: Symbol, values: Sequence[Value], node: Node | Token) -> Value:
+        value = pointwise(operation, values, self._common_shape(values, node))
+        self._shallow(value.term, node)
+        return value
+
+    def _shallow(self, term: Term, node: Node | Token) -> Term:
+        if term.depth > MAX_DEPTH:
+            raise self.error(node, f"this formula is nested more than {MAX_DEPTH} deep.")
+        return term
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _is(node: Node | Token, *kinds: str) -> bool:
+    return not isinstance(node, Token) and node.data in kinds
+
+
+def _operator_of(term: Term) -> str:
+    """The name of the operator in T v or E_d v. What follows these could be read as part of the operand."""
+    while term.head is None:
+        term = term.args[0]
+    return term.head.name if isinstance(term.head, Symbol) and "operand" in term.head.style.places else ""
+
+
+def _children(node: Node | Token) -> list[Node]:
+    assert not isinstance(node, Token)
+    return node.children
+
+
+def _whole(term: Term) -> Term:
+    """Read a difference in an index as a natural number. The checker then demands that it is not negative."""
+    if term.head in (t.ADD, t.SUB, t.MUL):
+        left, right = map(_whole, term.args)
+        if left.sort == right.sort == NAT:
+            return Term(t.MONUS if term.head is t.SUB else term.head, (left, right))
+    return term

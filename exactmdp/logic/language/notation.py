@@ -1,0 +1,277 @@
+"""Print terms, as text and as LaTeX at once.
+
+Only names come from a proof file; all else is this fixed notation. The text is in the language of proof files, and
+the checker reads each printed statement back and compares it with the term that was proved.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import Symbol, Term
+from exactmdp.logic.language.shapes import Range, Shape, index, is_membership
+from exactmdp.logic.language.typeset import Math, Phrase, closed_up, fenced, inline, joined, letter, script, signs
+
+# How tightly a printed term holds together.
+_SUM, _TERM, _PRODUCT, _OPERATOR, _FACTOR, _NAME = range(6)
+_OPEN, _OR, _AND, _CLAUSE = range(4)
+
+
+def split_range(formula: Term, name: Symbol) -> tuple[Range, Term]:
+    """Open a "for all" with the given variable, and take its range from the condition that follows."""
+    body = t.apply(formula.args[0], name())
+    if body.head is t.IMPLIES and (guard := body.args[0]).head is t.LT:
+        below, bound = guard.args
+        if below == name() and bound.sort == t.NAT and name not in bound.symbols:
+            return Range(name, bound), body.args[1]
+    return Range(name, None), body
+
+
+@dataclass(frozen=True)
+class Printer:
+    """Prints terms. `taken` holds the names in use, and `hidden` the variables that pointwise notation leaves out."""
+
+    taken: frozenset[str]
+    hidden: tuple[Symbol, ...] = ()
+
+    @classmethod
+    def of(cls, *terms: Term) -> "Printer":
+        return cls(frozenset(symbol.name for term in terms for symbol in term.symbols))
+
+    def fresh(self, function: Term, bound: Term | None = None) -> tuple[Symbol, "Printer"]:
+        name = function.hint or ("a" if bound is not None and bound.head is t.ACTIONS else "s")
+        while name in self.taken:
+            name += "′"
+        return index(name, "N"), replace(self, taken=self.taken | {name})
+
+    def opened(self, formula: Term) -> tuple[Range, Term, "Printer"]:
+        name, inner = self.fresh(formula.args[0], split_range(formula, index("", "N"))[0].bound)
+        return *split_range(formula, name), inner
+
+    def range(self, each: Range) -> Math:
+        name = letter(each.name.name)
+        if each.bound is None:
+            return name + " ∈ ℕ"
+        if each.bound.head in (t.STATES, t.ACTIONS):
+            return name + " ∈ " + self._set(each.bound)
+        return name + " < " + self.number(each.bound)
+
+    def _set(self, size: Term) -> Math:
+        return letter("A") + fenced(self.number(size.args[0])) if size.args else letter("S")
+
+    def pointwise(self, formula: Term) -> tuple[Term, "Printer"] | None:
+        """Find the comparison that a formula such as u ≤ v makes at each point, and a printer that hides the point."""
+        points: list[Symbol] = []
+        for place in "SA":
+            if formula.head is t.ALL and not formula.args[0].hint:
+                each, body = split_range(formula, index("", place))
+                if each.bound != (t.ACTIONS(points[0]()) if points else t.STATES()):
+                    return None
+                points, formula = [*points, each.name], body
+        if formula.head not in ((t.EQ, t.LE, t.GE) if points else t.RELATIONS) or is_membership(formula):
+            return None
+        return (formula, replace(self, hidden=tuple(points))) if all(_hides(a, points) for a in formula.args) else None
+
+    def heading(self, formula: Term) -> tuple[Phrase, Term, "Printer"]:
+        """Split off the leading "for all …: " and "if … then "."""
+        words: Phrase = []
+        printer = self
+        while formula.head is t.IMPLIES or (formula.head is t.ALL and not printer._relation(formula)):
+            if formula.head is t.IMPLIES:
+                words += ["if ", *printer._clause(formula.args[0], _OR), " then "]
+                formula = formula.args[1]
+                continue
+            each, formula, inner = printer.opened(formula)
+            words = [*words[:-1], ", "] if words[-1:] == [": "] else [*words, "for all "]
+            words += [printer.range(each), ": "]
+            printer = inner
+        return words, formula, printer
+
+    def sides(self, formula: Term) -> tuple[Math, Math, Math] | None:
+        """The left side, the relation and the right side of a comparison."""
+        if not (found := self.pointwise(formula)):
+            return None
+        core, printer = found
+        assert isinstance(core.head, Symbol)
+        return printer.number(core.args[0]), signs(core.head.name), printer.number(core.args[1])
+
+    def _relation(self, formula: Term) -> list[Math] | None:
+        """The sides and signs of a comparison, or of a chain such as 0 ≤ γ ≤ 1."""
+        if formula.head is t.AND and formula.args[1].head is not t.AND:
+            first, second = map(self._relation, formula.args)
+            used = {part.head for part in t.conjuncts(formula)}
+            one_way = used <= {t.EQ, t.LE, t.LT} or used <= {t.EQ, t.GE, t.GT}  # x ≠ y ≠ z would suggest x ≠ z
+            return first + second[1:] if one_way and first and second and first[-1] == second[0] else None
+        found = self.pointwise(formula)
+        if not found or not found[0].symbols >= set(found[1].hidden):
+            return None
+        return list(self.sides(formula) or ())
+
+    def formula(self, formula: Term) -> Phrase:
+        return self._clause(formula, _OPEN)
+
+    def _clause(self, formula: Term, level: int) -> Phrase:
+        words, tightness = self._words(formula)
+        return words if tightness >= level else ["(", *words, ")"]
+
+    def _words(self, formula: Term) -> tuple[Phrase, int]:
+        head, args = formula.head, formula.args
+        assert isinstance(head, Symbol)
+        if parts := self._relation(formula):
+            return [joined(parts, " ")], _CLAUSE
+        if head in (t.ALL, t.IMPLIES):
+            words, body, inner = self.heading(formula)
+            return [*words, *inner.formula(body)], _OPEN
+        if head is t.NOT and args[0].head is t.ALL:
+            each, body, inner = self.opened(args[0])
+            if body.head is t.NOT:
+                return ["for some ", self.range(each), ": ", *inner.formula(body.args[0])], _OPEN
+        if head is t.NOT:
+            return ["not (", *self.formula(args[0]), ")"], _CLAUSE
+        if head is t.IFF:
+            return [*self._clause(args[0], _OR), " if and only if ", *self._clause(args[1], _OR)], _OPEN
+        if head is t.AND:
+            return [*self._clause(args[0], _AND), " and ", *self._clause(args[1], _CLAUSE)], _AND
+        if head is t.OR:  # brackets around an "and" too, since few readers know which binds tighter
+            left = self._clause(args[0], _OR if args[0].head is t.OR else _CLAUSE)
+            return [*left, " or ", *self._clause(args[1], _CLAUSE)], _OR
+        if head is t.LT:
+            return [self.number(args[0]) + " ∈ " + self._set(args[1])], _CLAUSE
+        subject, *objects = (self.function(*each)[0] for each in zip(args, head.style.shapes, strict=True))
+        words = [subject, f" is {head.style.article}{head.name}"]
+        return [*words, " for ", *objects] if objects else words, _CLAUSE
+
+    def function(self, term: Term, shape: Shape) -> tuple[Math, int]:
+        points = [index("", place) for place in shape]
+        body = t.apply(term, *(point() for point in points))
+        if _hides(body, points):
+            return replace(self, hidden=tuple(points))._term(body)
+        name, inner = self.fresh(term)
+        return fenced(letter(name.name) + " ↦ " + inner.function(t.apply(term, name()), shape[1:])[0]), _FACTOR
+
+    def number(self, term: Term, level: int = _SUM) -> Math:
+        math, tightness = self._term(term)
+        return math if tightness >= level else fenced(math)
+
+    def _term(self, term: Term) -> tuple[Math, int]:
+        head, args = term.head, term.args
+        if isinstance(head, Fraction):
+            return signs(str(head).replace("-", "−")), _NAME if term.sort == t.NAT else _SUM
+        assert isinstance(head, Symbol)
+        if head in (t.ADD, t.SUB, t.MONUS):
+            return self.number(args[0]) + (" + " if head is t.ADD else " − ") + self.number(args[1], _TERM), _SUM
+        if head is t.NEG:
+            return "−" + self.number(args[0], _TERM), _SUM
+        if head is t.MUL:
+            return self._product(term)
+        if head is t.DIV:
+            text = f"{self._leading(args[0]).text}/{self.number(args[1], _FACTOR).text}"
+            return Math(text, rf"\frac{{{self.number(args[0]).latex}}}{{{self.number(args[1]).latex}}}"), _TERM
+        if head is t.POWER:
+            base = self.number(args[0], _FACTOR) if args[0].head is not t.POWER else fenced(self.number(args[0]))
+            base = Math(base.text, f"{{{base.latex}}}" if "^" in base.latex else base.latex)
+            return base + script("^", self.number(args[1])), _FACTOR
+        if head in (t.ABS, t.STATES, t.ACTIONS):
+            return fenced(self.number(args[0]) if head is t.ABS else self._set(term), "|", "|"), _FACTOR
+        if head is t.IF:
+            words: Phrase = [self.number(args[1]), " if ", *self.formula(args[0]), " else ", self.number(args[2])]
+            return fenced(inline(words)), _FACTOR
+        if head in (t.SUM, t.MAX):
+            name, inner = self.fresh(args[1], args[0])
+            below = self.range(Range(name, args[0]))
+            sign = Math("Σ", r"\sum") if head is t.SUM else Math("max", r"\max")
+            sign += Math(f"_{{{closed_up(below.text)}}} ", f"_{{{below.latex}}}\\,")
+            return sign + inner.number(t.apply(args[1], name()), _TERM), _TERM
+        return self._application(head, args)
+
+    def _leading(self, term: Term) -> Math:
+        """Print a factor that something follows. T u v would leave open whether T acts on u or on u v."""
+        math, level = self._product(term, followed=True) if term.head is t.MUL else self._term(term)
+        return fenced(math) if level < _PRODUCT or level == _OPERATOR else math
+
+    def _product(self, term: Term, followed: bool = False) -> tuple[Math, int]:
+        first, second = term.args
+        left, open_ended = self._leading(first), second.head in (t.SUM, t.MAX)
+        if first.head is t.DIV:  # a fraction that is set upright needs no brackets
+            left = Math(left.text, self.number(first).latex)
+        right = self.number(second, _TERM if open_ended else _FACTOR if followed else _OPERATOR)
+        # Side by side, these would read as one number, as an application, or as a closing bar.
+        dot = right.text[0].isdigit() or (right.text[0] == "(" and not first.symbols.isdisjoint(self.hidden))
+        return left + (" · " if dot else Math(" ", r"\,")) + right, _TERM if open_ended else _PRODUCT
+
+    def _application(self, head: Symbol, args: Sequence[Term]) -> tuple[Math, int]:
+        style = head.style
+        if head.name == "‖":
+            return fenced(self.function(args[0], style.shapes[0])[0], "‖", "‖"), _FACTOR
+        math, level, below, brackets = letter(head.name), _NAME, list[Math](), list[Math]()
+        operand = None
+        for i, (place, arg) in enumerate(zip(style.places, args, strict=True)):
+            if place == "operand":
+                operand = self.function(arg, style.shapes[i])
+            elif place in ("N", "below"):
+                below.append(self.number(arg) if place == "N" else self.function(arg, style.shapes[i])[0])
+            elif arg.head not in self.hidden:
+                brackets.append(self.number(arg))
+        if below:
+            math += script("_", joined(below))
+        if operand:
+            math += Math(" ", " ") + operand[0] if operand[1] == _NAME else fenced(operand[0])
+            level = _OPERATOR
+        if not brackets:
+            return math, level
+        inside = brackets[-1] + " ¦ " + joined(brackets[:-1]) if style.conditional else joined(brackets)
+        return (fenced(math) if operand else math) + fenced(inside), _FACTOR
+
+
+def _hides(term: Term, points: Sequence[Symbol]) -> bool:
+    """Whether the points occur only as the whole bracket of a function, so that they can be left unwritten."""
+    if term.symbols.isdisjoint(points):
+        return True
+    if term.head in (t.ADD, t.SUB, t.MUL, t.DIV, t.NEG, t.ABS, t.POWER):
+        return all(_hides(arg, points) for arg in term.args) and not (
+            term.head is t.POWER and not term.args[1].symbols.isdisjoint(points)
+        )
+    if not isinstance(term.head, Symbol):
+        return False
+    bracket = tuple(place for place in term.head.style.places if place in ("S", "A", "R"))
+    return (
+        bracket == tuple(point.style.within for point in points)
+        and term.args[-len(points) :] == tuple(point() for point in points)
+        and all(arg.symbols.isdisjoint(points) for arg in term.args[: -len(points)])
+    )
+
+
+def as_text(formula: Term) -> str:
+    """Print a formula as plain text."""
+    return "".join(part if isinstance(part, str) else part.text for part in phrase(formula))
+
+
+def phrase(formula: Term) -> Phrase:
+    """Print a formula."""
+    return Printer.of(formula).formula(formula)
+
+
+def operator_name(left: Term) -> Math:
+    """Print the T_π of a definition whose left side is (T_π v)(s)."""
+    assert isinstance(left.head, Symbol)
+    places = left.head.style.places
+    names = [
+        letter(name.name) for arg, at in zip(left.args, places, strict=True) if at == "below" for name in arg.variables
+    ]
+    return letter(left.head.name) + script("_", joined(names)) if names else letter(left.head.name)
+
+
+def declaration(symbol: Symbol) -> Math:
+    """Print what a variable ranges over, after its name: "∈ ℝ" or ": S → ℝ"."""
+    result = "ℕ" if symbol.result == t.NAT else "ℝ"
+    places = [place for place in symbol.style.places if place != "N"]
+    return signs(f" : {' × '.join(places)} → {result}" if places else f" ∈ {result}")
+
+
+def members(symbol: Symbol) -> Math:
+    """Print a variable's name; for a sequence, its first members."""
+    name, count = letter(symbol.name), symbol.style.places.count("N")
+    if count == 1:
+        return name + script("_", signs("0")) + ", " + name + script("_", signs("1")) + ", …"
+    return name + script("_", signs(", ".join("ijkmn"[:count]))) if count else name

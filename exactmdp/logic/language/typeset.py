@@ -1,0 +1,80 @@
+"""Pieces of formulas, held as text and as LaTeX: letters, signs, scripts and brackets."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from exactmdp.logic.language.letters import GREEK, SUBSCRIPTS, SUPERSCRIPTS
+
+
+@dataclass(frozen=True)
+class Math:
+    """A piece of a formula."""
+
+    text: str
+    latex: str
+
+    def __add__(self, other: "Math | str") -> "Math":
+        other = signs(other) if isinstance(other, str) else other
+        return Math(self.text + other.text, self.latex + other.latex)
+
+    def __radd__(self, other: str) -> "Math":
+        return signs(other) + self
+
+
+Phrase = list[str | Math]  # words and formulas in turn
+_LATEX = {
+    "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "−": "-", "·": r"\cdot", "∈": r"\in", "×": r"\times", "→": r"\to",
+    "ℕ": r"\mathbb{N}", "ℝ": r"\mathbb{R}", "…": r"\ldots", "¦": r"\mid", "↦": r"\mapsto",
+    **{letter: "\\" + word for word, letter in GREEK.items()}, "ε": r"\varepsilon",
+}  # fmt: skip
+
+
+def signs(text: str) -> Math:
+    return Math(text.replace("¦", "|"), "".join(f"{_LATEX[c]} " if c in _LATEX else c for c in text))
+
+
+def joined(parts: Iterable[Math], separator: str = ", ") -> Math:
+    first, *rest = parts
+    return sum((separator + part for part in rest), first)
+
+
+def letter(name: str) -> Math:
+    """Typeset a name: letters, then perhaps a star, then primes."""
+    stem = name.rstrip("*′")
+    latex = signs(stem).latex.strip() if len(stem) == 1 else rf"\mathit{{{signs(stem).latex}}}"
+    marks = name[len(stem) :].replace("′", r"\prime")
+    if marks:
+        return Math(name, f"{latex}^{{{marks}}}")
+    return Math(name, f"{latex} " if latex.startswith("\\") else latex)  # a space ends the name of a command
+
+
+def closed_up(text: str) -> str:
+    return re.sub(" ([+−∈<]) |(,) ", r"\1\2", text)
+
+
+def script(mark: str, inside: Math) -> Math:
+    """A subscript or superscript, in Unicode's small letters where it has them."""
+    small, tight = SUBSCRIPTS if mark == "_" else SUPERSCRIPTS, inside.text.replace(" ", "")
+    if set(tight) <= set(small) and not any(a.isalnum() and b.isalpha() for a, b in pairwise(tight)):
+        text = "".join(small[c] for c in tight)
+    else:
+        text = mark + (tight if len(tight) == 1 else f"{{{closed_up(inside.text)}}}")
+    return Math(text, f"{mark}{{{inside.latex}}}")
+
+
+def fenced(inside: Math, left: str = "(", right: str = ")") -> Math:
+    opening, closing = {"(": ("(", ")"), "|": (r"\lvert ", r"\rvert "), "‖": (r"\lVert ", r"\rVert ")}[left]
+    if any(tall in inside.latex for tall in (r"\sum", r"\frac")):
+        # The converter to MathML knows a bar's name after \left, but not after \Bigl.
+        before, after = (r"\Bigl", r"\Bigr") if left == "(" else (r"\left", r"\right")
+        opening, closing = before + opening, after + closing
+    text = f"({inside.text})" if left == inside.text[0] == "|" else inside.text  # two bars would open a norm
+    latex = opening + inside.latex + closing
+    # In MathML a bar takes its height and its spacing from the group that it stands in.
+    return Math(left + text + right, latex if left == "(" else f"{{{latex}}}")
+
+
+def inline(phrase: Phrase) -> Math:
+    return joined((Math(part, rf"\text{{{part}}}") if isinstance(part, str) else part for part in phrase), "")

@@ -1,0 +1,1 @@
+"""Statements on a concrete model, and the search for counterexamples."""

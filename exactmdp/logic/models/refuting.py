@@ -1,0 +1,137 @@
+"""Counterexamples: search small models for one, or confirm the one that a proof file gives."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from random import Random
+
+from exactmdp.errors import quoted
+from exactmdp.logic.checking.records import Counterexample, Failure, Refutation, Statement, Step, Structure
+from exactmdp.logic.checking.tactics import side_conditions
+from exactmdp.logic.checking.theory import Entry
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import Term
+from exactmdp.logic.language.formulas import Scope
+from exactmdp.logic.language.syntax import Node
+from exactmdp.logic.models.cases import cases_in, unmet, values_of
+from exactmdp.logic.models.semantics import ExhaustedError, UndefinedError, UntestableError, World
+from exactmdp.logic.models.variables import Choice, FixedPoint
+
+TRIALS = 600
+HORIZON = 6
+_FUEL = 400_000
+_DISCOUNTS = (Fraction(1, 2), Fraction(1), Fraction(9, 10), Fraction(0), Fraction(1, 4))
+
+
+def small_models() -> Iterator[Structure]:
+    """The same models each time, from one state and one action up to three states and two actions."""
+    random = Random(0)
+    for trial in range(TRIALS):
+        size, width = (
+            (1, 1) if trial < 30 else (1, 2) if trial < 70 else (2, 1) if trial < 140 else (2 + trial // 350, 2)
+        )
+        counts = [random.randint(1, width) if trial % 2 else width for _ in range(size)]
+        ends = {size - 1: Fraction(0)} if size > 1 and trial % 4 == 0 else {}
+
+        def row(state: int, size: int = size, ends: dict[int, Fraction] = ends) -> dict[int, Fraction]:
+            targets = [state] if state in ends else random.sample(range(size), random.randint(1, min(size, 2)))
+            return dict.fromkeys(sorted(targets), Fraction(1, len(targets)))
+
+        counts = [1 if state in ends else count for state, count in enumerate(counts)]
+        yield Structure(
+            states=tuple("xyz"[:size]),
+            actions=tuple(("left", "right")[:count] if width > 1 else ("go",) for count in counts),
+            successors=tuple(tuple(row(state) for _ in range(count)) for state, count in enumerate(counts)),
+            rewards=tuple(
+                tuple(Fraction(0 if state in ends else random.choice((0, 0, 1, -1, 2))) for _ in range(count))
+                for state, count in enumerate(counts)
+            ),
+            discount=_DISCOUNTS[trial % len(_DISCOUNTS)],
+            ends=ends,
+        )
+
+
+def _refutation(world: Choice, statement: Statement, formula: Term, context: Sequence[Step]) -> Refutation | None:
+    case = next((case for case in cases_in(world, context, [formula]) if not case.holds), None)
+    horizon = world.horizon if world.cut else None
+    return Refutation(world.structure, values_of(world, statement), formula, case, horizon) if case else None
+
+
+def search(
+    statement: Statement, formula: Term, context: Sequence[Step], solve: FixedPoint, horizon: int = HORIZON
+) -> Refutation | None:
+    """Look for a small model on which the statement's hypotheses hold and the formula, in its context, is false."""
+    fuel = _FUEL
+    for seed, structure in enumerate(small_models(), 1):
+        world = Choice(statement, structure, solve, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
+        try:
+            if unmet(world, statement) is None and (found := _refutation(world, statement, formula, context)):
+                return found
+        except (UndefinedError, RecursionError):
+            pass
+        except ExhaustedError:
+            break
+        fuel = world.fuel
+    return None
+
+
+def satisfiable(statement: Statement, solve: FixedPoint, horizon: int) -> bool | None:
+    """Whether the search finds a model of the hypotheses; None if some were tried only for k below `horizon`."""
+    found = search(statement, t.FALSE, (), solve, horizon)
+    return None if found and found.horizon else found is not None
+
+
+def confirm(entry: Entry, solve: FixedPoint) -> Counterexample:
+    """Evaluate a counterexample on its own model: the setting and hypotheses must hold, and the claim must not."""
+    statement = entry.statement
+
+    def refused(reason: str, formula: Term | None = None) -> Counterexample:
+        return Counterexample(statement, entry.against, failure=Failure(statement.place, reason, formula))
+
+    try:
+        world = Choice(statement, _structure(entry), solve, 0, examples=True, horizon=HORIZON, fuel=_FUEL)
+        for fact in statement.setting:
+            if not world.value(fact.formula):
+                return refused("its model is not an MDP.", fact.formula)
+        for condition, slip in side_conditions(statement.formula):
+            # The case that refutes a "for all k ∈ ℕ" needs a meaning only at its own k, so early cases are enough.
+            if not all(case.holds for case in cases_in(world, (), [condition])):
+                return refused(f"it has no meaning on its model: {slip}.", condition)
+        if failed := unmet(world, statement):
+            return refused("a hypothesis fails on its model.", failed)
+        found = _refutation(world, statement, statement.claim, ())
+        if world.cut:
+            raise UntestableError
+    except UntestableError as error:
+        return refused(f"{error}.")
+    except (UndefinedError, ExhaustedError, RecursionError) as error:
+        return refused(f"it cannot be evaluated: {str(error) or 'that is too much work'}.")
+    if not found:
+        return refused("the claim holds on its model.", statement.claim)
+    return Counterexample(statement, entry.against, found)
+
+
+def _structure(entry: Entry) -> Structure:
+    scope = Scope({}, entry.situation.scope.source)
+    discount, *rows = entry.body.children
+    nowhere = World(Structure((), (), (), (), Fraction(0)), (), 0, _FUEL)
+
+    def constant(node: Node) -> Fraction:
+        return Fraction(nowhere.value(scope.number(node)))
+
+    states = list(dict.fromkeys(str(row.children[0]) for row in rows))
+    successors: list[dict[str, dict[int, Fraction]]] = [{} for _ in states]
+    rewards: list[dict[str, Fraction]] = [{} for _ in states]
+    for state, action, target, *numbers in (row.children for row in rows):
+        if target not in states:
+            raise scope.error(target, f"{quoted(str(target))} has no row of its own. Let it loop to itself.")
+        s, after, (chance, reward) = states.index(state), states.index(target), map(constant, numbers)
+        outcomes = successors[s].setdefault(str(action), {})
+        outcomes[after] = outcomes.get(after, 0) + chance
+        rewards[s][str(action)] = rewards[s].get(action, 0) + chance * reward
+    return Structure(
+        tuple(states),
+        tuple(tuple(each) for each in successors),
+        tuple(tuple(each.values()) for each in successors),
+        tuple(tuple(each.values()) for each in rewards),
+        constant(discount),
+    )

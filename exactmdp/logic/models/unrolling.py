@@ -1,0 +1,99 @@
+"""Let the solver look for values that satisfy some formulas, in a model where every range is short.
+
+Over a range of at most `size` members, a sum, a maximum or a "for all" can be written out term by term. What is left
+is plain arithmetic, which the solver understands in full. So its "sat" means that there really are such values.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from exactmdp.logic.checking.records import Statement
+from exactmdp.logic.kernel import smt
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import Term
+from exactmdp.logic.models.semantics import ExhaustedError, bound_of
+
+_SIZES = (1, 2, 3, 8)
+_MAX_TERMS = 5_000
+_MAX_COUNT = 100
+
+
+class _Unroller:
+    """`limits` collects what keeps the ranges short. `cut` is set if a "for all k ∈ ℕ" had to be stopped."""
+
+    def __init__(self, statement: Statement, size: int, horizon: int) -> None:
+        self.statement, self.size, self.horizon = statement, size, horizon
+        self.limits: list[Term] = []
+        self.cut = False
+        self.done: dict[Term, Term] = {}
+
+    def unrolled(self, term: Term) -> Term:
+        if term not in self.done:
+            if len(self.done) > _MAX_TERMS:
+                raise ExhaustedError
+            self.done[term] = self._unrolled(term)
+        return self.done[term]
+
+    def _unrolled(self, term: Term) -> Term:
+        head, args = term.head, term.args
+        if (body := self.statement.unfolded(term)) is not None:
+            return self.unrolled(body)
+        if head is t.ALL:
+            bound = bound_of(term)
+            self.cut |= bound is None
+            below = range(self.horizon) if bound is None else self._below(self.unrolled(t.shifted(bound, -1)))
+            return _all_of([self.unrolled(t.apply(args[0], t.number(i))) for i in below])
+        if head in (t.SUM, t.MAX):
+            count = self.unrolled(args[0])
+            total = t.ZERO
+            for i in self._below(count):
+                each = self.unrolled(t.apply(args[1], t.number(i)))
+                larger = t.IF(t.GE(total, each), total, each) if i else each
+                total = t.IF(t.LT(t.number(i), count), t.ADD(total, each) if head is t.SUM else larger, total)
+            return total
+        if head is t.POWER:
+            base, exponent = map(self.unrolled, args)
+            power = t.ONE
+            for i in self._below(exponent):
+                power = t.MUL(power, t.IF(t.LT(t.number(i), exponent), base, t.ONE))
+            return power
+        return Term(head, tuple(map(self.unrolled, args)))
+
+    def _below(self, count: Term) -> range:
+        """The numbers that may lie below `count`. There is always one, so each use must be guarded by i < count."""
+        if isinstance(count.head, Fraction) and count.head <= _MAX_COUNT:
+            return range(max(int(count.head), 1))
+        self.limits.append(t.LE(count, t.number(self.size)))
+        return range(self.size)
+
+
+def _all_of(formulas: Sequence[Term]) -> Term:
+    """Join formulas by "and", half and half, so that many of them do not nest deeply."""
+    half = len(formulas) // 2
+    return t.AND(_all_of(formulas[:half]), _all_of(formulas[half:])) if half else formulas[0]
+
+
+def solvable(statement: Statement, formulas: Sequence[Term], horizon: int) -> bool | None:
+    """Whether the solver finds a model of the setting and the formulas.
+
+    The answer is None if it found one, but could ask only for k below `horizon` of a "for all k ∈ ℕ".
+    """
+    spoken_of = [*formulas, *(fact.formula for fact in statement.definitions_in(*formulas))]
+    symbols = {symbol for formula in spoken_of for symbol in formula.symbols}
+    # Any states can be given actions, and any actions probabilities. So these matter only if they are spoken of.
+    setting = [
+        fact.formula
+        for fact in statement.setting
+        if all(symbol in symbols for symbol in fact.formula.symbols if symbol.name == "P")
+        and (t.ACTIONS not in fact.formula.symbols or any(each.name in ("A", "P") for each in symbols))
+    ]
+    for size in _SIZES:
+        unroller = _Unroller(statement, size, horizon)
+        try:
+            plain = [unroller.unrolled(formula) for formula in (*setting, *formulas)]
+            question = smt.obligation([*plain, *unroller.limits], t.FALSE, naming=True)
+        except (ExhaustedError, RecursionError):
+            return False
+        if smt.answer(question) == "sat":
+            return None if unroller.cut else True
+    return False

@@ -1,0 +1,174 @@
+"""Choose a statement's variables on a model so that its hypotheses have a fair chance of holding.
+
+An equation for a variable is taken as its recipe. What no recipe covers gets a small number. The caller then tests
+every hypothesis, so a poor choice can lose an example but never fake one.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from random import Random
+
+from exactmdp.logic.checking.records import Statement, Structure
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import Symbol, Term
+from exactmdp.logic.language.declarations import RANK
+from exactmdp.logic.language.shapes import key_of
+from exactmdp.logic.models.semantics import Frame, Number, Stack, UndefinedError, UntestableError, World
+
+Policy = Sequence[Sequence[Fraction]]
+# The values of a policy, or with None the optimal ones; None if some are infinite. A higher layer supplies it.
+FixedPoint = Callable[[Structure, Policy | None], Sequence[Fraction] | None]
+_OF_THE_MODEL = ("S", "A", "γ", "P", "r")
+_SMALL_NUMBERS: tuple[Number, ...] = (0, 0, 1, 1, -1, 2, -2, Fraction(1, 2))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Where the `guards` hold, the application `target` is given by `source`: an equal term or a "greedy for"."""
+
+    target: Term
+    guards: tuple[Term, ...]
+    source: Term
+    points: frozenset[Symbol]
+
+    def frame_for(self, args: Stack) -> dict[Symbol, int] | None:
+        frame: dict[Symbol, int] = {}
+        for pattern, arg in zip(self.target.args, args, strict=True):
+            if pattern.head is t.ADD and isinstance(offset := pattern.args[1].head, Fraction):
+                pattern, arg = pattern.args[0], arg - int(offset)
+            head = pattern.head
+            wanted = frame.setdefault(head, arg) if isinstance(head, Symbol) and head in self.points else head
+            if arg < 0 or arg != wanted:
+                return None
+        return frame if len(frame) == len(self.points) else None
+
+
+def _recipes(formula: Term, guards: tuple[Term, ...] = (), points: frozenset[Symbol] = frozenset()) -> Iterator[Recipe]:
+    head, args = formula.head, formula.args
+    if head is t.ALL:
+        point = t.variable("x")
+        yield from _recipes(t.apply(args[0], point()), guards, points | {point})
+    elif head is t.IMPLIES:
+        yield from _recipes(args[1], (*guards, args[0]), points)
+    elif head is t.AND:
+        for arg in args:
+            yield from _recipes(arg, guards, points)
+    elif head is t.EQ:
+        yield Recipe(args[0], guards, args[1], points)
+        if _is(args[0], "T") and not _is(args[1], "T"):
+            yield Recipe(args[1], guards, args[0], points)
+    elif _is(formula, "is greedy"):
+        s, a = t.variable("s"), t.variable("a")
+        yield Recipe(t.apply(args[0], s(), a()), guards, formula, points | {s, a})
+
+
+def _is(term: Term, name: str) -> bool:
+    return isinstance(term.head, Symbol) and key_of(term.head).rstrip("_") == name
+
+
+class Choice(World):
+    """A world in which a statement's variables have values. Seed 0 makes the plainest choice."""
+
+    def __init__(
+        self,
+        statement: Statement,
+        structure: Structure,
+        solve: FixedPoint,
+        seed: int,
+        *,
+        examples: bool,
+        horizon: int,
+        fuel: int,
+    ) -> None:
+        super().__init__(structure, statement.definitions, horizon, fuel)
+        self.solve, self.seed, self.guessed = solve, seed, False
+        formulas = [*(statement.examples if examples else ()), *statement.assumed]
+        self.recipes = [recipe for formula in formulas for recipe in _recipes(formula)]
+        self.lookahead = next((fact.defines for fact in statement.definitions if fact.label == "Q"), None)
+        self.chosen: dict[tuple[Symbol, Stack], Number] = {}
+        self.solutions: dict[object, Sequence[Fraction] | None] = {}
+        self.pending: set[tuple[Symbol, Stack]] = set()
+
+    def lookup(self, symbol: Symbol, args: Stack) -> Number:
+        if not symbol.variable and symbol.name in _OF_THE_MODEL:
+            return super().lookup(symbol, args)
+        if (key := (symbol, args)) not in self.chosen:
+            if key in self.pending:
+                raise _CircularError
+            self.pending.add(key)
+            try:
+                self.chosen[key] = self._choose(symbol, args)
+            finally:
+                self.pending.discard(key)
+        return self.chosen[key]
+
+    def _choose(self, symbol: Symbol, args: Stack) -> Number:
+        self.spend(1)
+        actions = self.structure.actions
+        for i, place in enumerate(symbol.style.places):
+            if place != "N" and args[i] >= len(actions if place == "S" else actions[args[i - 1]]):
+                raise UndefinedError("there is no such state or action")
+        if symbol is RANK:
+            return self.ranks[args[0]]
+        for recipe in self.recipes:
+            if recipe.target.head is symbol and (frame := recipe.frame_for(args)) is not None:
+                try:
+                    if all(self.truth(guard, (), frame).holds for guard in recipe.guards):
+                        value = self._follow(recipe, args, frame)
+                        if symbol.result == t.REAL:
+                            return value
+                        if value >= 0 and value == int(value):
+                            return int(value)
+                except (_CircularError, UntestableError):
+                    continue
+        return self._guess(symbol, args)
+
+    def _follow(self, recipe: Recipe, args: Stack, frame: Frame) -> Number:
+        source, model = recipe.source, self.structure
+        if _is(source, "is greedy") and self.lookahead:
+            s, a = t.variable("s"), t.variable("a")
+            *_, state, action = args
+            worth = self.lookahead(source.args[1], s(), a())
+            each = [self.value(worth, (), {**frame, s: state, a: i}) for i in range(len(model.actions[state]))]
+            return int(action == each.index(max(each)))
+        if _is(source, "T") and t.apply(source.args[-2], source.args[-1]) == recipe.target:
+            weights = self.value(source.args[0], (), frame) if len(source.args) == 3 else None
+            if weights not in self.solutions:
+                policy = weights and [[weights(s, a) for a in range(len(each))] for s, each in enumerate(model.actions)]
+                valid = not policy or all(sum(row) == 1 and min(row) >= 0 for row in policy)
+                self.solutions[weights] = self.solve(model, policy) if valid else None
+            if (solution := self.solutions[weights]) is None:
+                raise UndefinedError("the values are not all finite")
+            return solution[args[-1]]
+        value: Number = self.value(source, (), frame)
+        return value
+
+    def _guess(self, symbol: Symbol, args: Stack) -> Number:
+        places = symbol.style.places
+        # A sequence is constant from the horizon on, so that what was tried below it is not broken beyond it.
+        args = tuple(min(i, self.horizon - 1) if place == "N" else i for i, place in zip(args, places, strict=True))
+        if symbol.style.conditional and places[-1] == "A":
+            count = len(self.structure.actions[args[-2]])
+            pick = Random(f"{self.seed} {symbol.name} {args[:-1]}").randrange(count + 1) if self.seed else count
+            return Fraction(1, count) if pick == count else int(pick == args[-1])
+        self.guessed = True
+        random = Random(f"{self.seed} {symbol.name} {args}")
+        if symbol.result == t.NAT:
+            return random.randrange(len(self.structure.states) if symbol.style.within == "S" else 4)
+        return random.choice(_SMALL_NUMBERS)
+
+    @cached_property
+    def ranks(self) -> list[int]:
+        """0 at the terminals, and one more where every action may lead to a ranked state; |S| where none fits."""
+        model = self.structure
+        ranks = dict.fromkeys(model.ends, 0)
+        for rank in range(1, len(model.states)):
+            waiting = [s for s in range(len(model.states)) if s not in ranks]
+            ranks |= {s: rank for s in waiting if all(ranks.keys() & row.keys() for row in model.successors[s])}
+        return [ranks.get(s, len(model.states)) for s in range(len(model.states))]
+
+
+class _CircularError(UndefinedError):
+    """A recipe needs the very value that it is to give."""

@@ -1,0 +1,1 @@
+"""Theorems, proofs and counterexamples as documents."""

@@ -1,0 +1,160 @@
+"""The numbers that go with a proof: a model, the values of the variables, and each comparison at a point."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from exactmdp.document.abridging import first
+from exactmdp.document.blocks import Document, Inline, Paragraph, Strong, Table, between
+from exactmdp.document.maths import Math, formula
+from exactmdp.document.numbers import value_math, with_decimal
+from exactmdp.logic.checking.records import Case, Illustration, Refutation, Step, Structure, Values
+from exactmdp.logic.kernel.terms import Term
+from exactmdp.logic.language import typeset
+from exactmdp.logic.printing.prose import listed, maths, said
+
+_ROWS = 25
+_SHORT = 7  # characters; a longer fraction gets its decimal beside it
+_MARGIN: Inline = [Math("   ", r"\qquad{}"), " "]
+
+
+def _number(value: Fraction) -> Math:
+    exact = value_math(value)
+    return with_decimal(value) if len(exact.text) > _SHORT else exact
+
+
+def _equation(name: str, value: Inline) -> list[Inline]:
+    return [formula(maths(typeset.letter(name)), " = "), value]
+
+
+def _where(case: Case) -> list[Inline]:
+    return between(", ", [[maths(typeset.letter(name)), " = ", label] for name, label in case.where])
+
+
+def _comparison(case: Case) -> Math:
+    pieces: list[str | Math] = [value_math(case.numbers[0])]
+    for sign, number in zip(case.signs, case.numbers[1:], strict=True):
+        pieces += [f" {sign} ", value_math(number)]
+    return formula(*pieces)
+
+
+def case_line(step: Step, cases: Sequence[Case]) -> Inline:
+    """A step's numbers, at the point where it is tightest."""
+    if not cases:
+        return [_MARGIN, "Here this case does not arise."]
+    if step.defines and not step.defines.parameters and not cases[0].where:
+        return [_MARGIN, "Here ", _equation(step.defines.name, _number(cases[0].numbers[0])), "."]
+    parts = []
+    for case in cases:
+        numbers: Inline = _comparison(case) if case.numbers else "this holds"
+        parts.append([numbers, [" at ", _where(case)] if case.where else [], "" if case.holds else " (FALSE)"])
+    return [_MARGIN, "Here ", between("; ", parts), "."]
+
+
+def _symbol(values: Values) -> Math:
+    name = typeset.letter(values.symbol.name)
+    index = typeset.Math(*[",".join(map(str, values.index))] * 2)
+    return maths(name + typeset.script("_", index) if values.index else name)
+
+
+def values_view(lead: Inline, structure: Structure, variables: Sequence[Values]) -> Document:
+    """After the words `lead`: γ and the numbers in a sentence, then a table for each shape of function."""
+    by_shape: dict[tuple[str, ...], list[Values]] = {}
+    for values in variables:
+        by_shape.setdefault(values.symbol.style.places[len(values.index) :], []).append(values)
+    numbers: list[Inline] = [formula("γ = ", value_math(structure.discount))]
+    for values in by_shape.pop((), ()):
+        if values.label is not None:
+            numbers.append([_symbol(values), " = ", values.label])
+        else:
+            numbers.append(formula(_symbol(values), " = ", _number(values.entries[()])))
+    document: Document = [Paragraph([lead, listed(numbers), ", with:" if by_shape else "."])]
+    for shape, columns in sorted(by_shape.items()):
+        header = [{"S": "state", "A": "action"}[place] for place in shape]
+        rows = [
+            [*labels, *(value_math(column.entries[labels]) for column in columns)]
+            for labels in first(list(columns[0].entries), "rows", _ROWS)
+        ]
+        document.append(Table([*header, *map(_symbol, columns)], rows, "l" * len(shape) + "r" * len(columns)))
+    return document
+
+
+def _model_table(model: Structure) -> Table:
+    rows: list[list[Inline]] = []
+    for s, state in enumerate(model.states):
+        for action, outcomes, reward in zip(model.actions[s], model.successors[s], model.rewards[s], strict=True):
+            targets = [[model.states[k], [" (", value_math(p), ")"] if p != 1 else []] for k, p in outcomes.items()]
+            rows.append([state, action, between(", ", targets), value_math(reward)])
+    return Table(["state", "action", "next", "reward"], rows, "lllr")
+
+
+def refutation_view(refutation: Refutation) -> Document:
+    """A model, the values on it, and the comparison that fails."""
+    case = refutation.case
+    place: Inline = ["at ", _where(case), " "] if case.where else []
+    outcome: Inline = ["it would say that ", _comparison(case), ", which is false."] if case.numbers else "it is false."
+    tried = f" (what is said of all ℕ was tried below {refutation.horizon})" if refutation.horizon else ""
+    return [
+        _model_table(refutation.structure),
+        *values_view("Take ", refutation.structure, refutation.values),
+        Paragraph([f"The hypotheses hold{tried}, but ", place, outcome]),
+    ]
+
+
+def _telling(cases: Sequence[Case]) -> Sequence[Case]:
+    """A terminal's value is fixed, so it meets many bounds with equality and shows nothing by it."""
+    return [case for case in cases if not case.at_terminal] or cases
+
+
+def tightness(cases: Sequence[Case]) -> str:
+    """Whether a bound is met with equality on this model; nothing for an equation."""
+    bounds = [case for case in _telling(cases) if set(case.signs) & {"≤", "≥"}]
+    if not bounds:
+        return ""
+    tight = sum(not case.slack for case in bounds)
+    return "tight" if tight == len(bounds) else "tight in places" if tight else "not tight"
+
+
+def opening_view(illustration: Illustration) -> Document:
+    """What was chosen on a model, or why the theorem says nothing about it."""
+    lead: Inline = [Strong(f"On {illustration.model}."), " ", [[note, " "] for note in illustration.notes]]
+    if (unmet := illustration.unmet) is not None:
+        why = "no values were found to satisfy the hypothesis that " if unmet.variables else "it is not so that "
+        discount = formula("γ = ", value_math(illustration.structure.discount))
+        return [Paragraph([lead, "The theorem does not apply here, with ", discount, ": ", why, said(unmet), "."])]
+    horizon = illustration.horizon
+    tried = f"What is assumed of every natural number was tried below {horizon}. " if horizon else ""
+    return [
+        *values_view([lead, "Take "], illustration.structure, illustration.values),
+        Paragraph(f"{tried}Under each step are its numbers, at the point where it is tightest."),
+    ]
+
+
+def closing_view(illustration: Illustration) -> Document:
+    """The conclusion on a model, case by case, and whether its bound is tight."""
+    return [block for claim, cases in illustration.claims for block in _claim_view(illustration.model, claim, cases)]
+
+
+def _claim_view(model: str, claim: Term, cases: Sequence[Case]) -> Document:
+    lead: Inline = [Strong(f"On {model}:"), " ", said(claim)]
+    verdict, false = tightness(cases), any(not case.holds for case in cases)
+    if not cases or not all(case.numbers for case in cases):
+        return [Paragraph([lead, ". This is FALSE." if false else ". This holds."])]
+    slacks = [case.slack for case in _telling(cases)]
+    remark: Inline = "This is FALSE." if false else "The bound is tight." if verdict == "tight" else ""
+    if not remark and verdict == "tight in places":
+        remark = f"The bound is tight in {slacks.count(Fraction(0))} of {len(slacks)} cases."
+    elif not remark and verdict:
+        at_least = "at least " if len(cases) > 1 else ""
+        remark = ["The bound is not tight: it has ", at_least, _number(min(slacks)), " to spare."]
+    if verdict and len(slacks) < len(cases):
+        remark = [remark, " (Terminals are not counted.)"]
+    names = [name for name, _ in cases[0].where]
+    if len(cases) == 1 and not names:
+        return [Paragraph([lead, " reads ", _comparison(cases[0]), ". " if remark else ".", remark])]
+    rows: list[list[Inline]] = []
+    for case in first(cases, "cases", _ROWS):
+        at, left, right = ", ".join(label for _, label in case.where), case.numbers[0], case.numbers[-1]
+        sign = next((sign for sign in case.signs if sign != "="), "=")
+        rows.append([at, _number(left), formula(sign), _number(right)])
+    header = [between(", ", [maths(typeset.letter(name)) for name in names]), "left", "", "right"]
+    return [Paragraph([lead, ". " if remark else ".", remark]), Table(header, rows, "lrll")]

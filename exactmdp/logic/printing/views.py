@@ -1,0 +1,241 @@
+"""Theorems, counterexamples and lists of verdicts, as documents."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from exactmdp.arithmetic.rational import fraction_text
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Strong, Table, between
+from exactmdp.document.maths import Math, formula
+from exactmdp.logic.checking.records import Case, Counterexample, Fact, Failure, Proof, Statement, Survey, all_steps
+from exactmdp.logic.kernel.terms import Symbol, Term
+from exactmdp.logic.language import notation, typeset
+from exactmdp.logic.printing.numbers import closing_view, opening_view, refutation_view, tightness
+from exactmdp.logic.printing.prose import Prose, commentary, displayed, hypothesis_tags, listed, maths, said
+from exactmdp.logic.printing.steps import sources, steps_view
+
+_DOUBT = "No small model was found on which the hypotheses hold. If they contradict each other, this says nothing."
+
+
+def _setting(facts: Sequence[Fact]) -> Document:
+    if not facts:
+        return []
+    names = [["states ", formula("S")], ["actions ", formula("A(s)")], ["transition probabilities ", formula("P")]]
+    names += [["expected rewards ", formula("r")], ["discount ", formula("γ")]]
+    lead = Paragraph([Strong("Setting."), " Any finite MDP, with ", listed(names), ":"])
+    brief = between(";  ", [said(fact.formula) for fact in facts if not fact.title])
+    lines: list[Inline] = [brief, *(said(fact.formula) for fact in facts if fact.title)]
+    pointwise = Paragraph(
+        "States and actions are numbered from 0. Arithmetic and comparisons on functions go point by point."
+    )
+    return [lead, Equations([[line, "." if line is lines[-1] else ";"] for line in lines]), pointwise]
+
+
+def _definitions(facts: Sequence[Fact]) -> Document:
+    return [Paragraph(Strong("Notation.")), Equations([said(fact.formula) for fact in facts])] if facts else []
+
+
+def _groundwork(statement: Statement, more: Iterable[Term] = ()) -> Document:
+    return [*_setting(statement.setting), *_definitions(statement.definitions_in(statement.formula, *more))]
+
+
+def _variables(statement: Statement) -> list[Math]:
+    """Declare the variables, but for those that a hypothesis introduces, as "π is a policy" and "s ∈ S" do."""
+    groups: list[tuple[typeset.Math, list[Symbol]]] = []
+    for symbol in (*statement.constants, *statement.given):
+        if symbol.style.within == "N" and not (symbol.style.conditional and symbol.style.places[-1] == "A"):
+            kind = notation.declaration(symbol)
+            if groups and groups[-1][0] == kind and "N" not in symbol.style.places + groups[-1][1][0].style.places:
+                groups[-1][1].append(symbol)
+            else:
+                groups.append((kind, [symbol]))
+    return [maths(typeset.joined(map(notation.members, symbols)) + kind) for kind, symbols in groups]
+
+
+def _statement(statement: Statement, word: str) -> Document:
+    prose, tags = Prose(), hypothesis_tags(statement)
+    prose.say(Strong(word))
+    if variables := _variables(statement):
+        prose.say("Let ", listed(variables), ".")
+    short = [said(step.formula) for step in statement.hypotheses if step.formula and step not in tags]
+    if statement.hypotheses:
+        prose.say("Suppose that", [" ", listed(short), ", and that" if tags else "."] if short else [])
+    stops = {step: "." if number == len(tags) else "," for number, step in enumerate(tags, 1)}
+    if lines := [line for s, tag in tags.items() if s.formula for line in displayed(tag, s.formula, stops[s])]:
+        prose.display(lines)
+    prose.say("Then" if variables or statement.hypotheses else "We have")
+    prose.display(displayed("", statement.claim, "."))
+    return prose.document()
+
+
+def _idea(statement: Statement, word: str = "Idea.") -> Document:
+    return [Paragraph([Strong(word), " ", commentary(statement.idea)])] if statement.idea else []
+
+
+def _title(statement: Statement, level: int = 2) -> Heading:
+    return Heading([commentary(statement.title), f" ({statement.name})"] if statement.title else statement.name, level)
+
+
+def failure_view(name: str, failure: Failure) -> Document:
+    """Name the step that was refused, and show a counterexample to it if there is one."""
+    step = f", step [{failure.label}]" if failure.label else ""
+    document: Document = [Paragraph([Strong("Not accepted."), f" {failure.place}: in {name}{step}: {failure.reason}"])]
+    if failure.formula:
+        document.append(Equations([said(failure.formula)]))
+    if failure.refutation:
+        verb = "seems to fail" if failure.refutation.horizon else "fails"
+        document += [Paragraph(f"It {verb} on this model:"), *refutation_view(failure.refutation)]
+    elif failure.formula and failure.searched:
+        document.append(Paragraph("A search of small models found no counterexample, so it may only lack a reason."))
+    return document
+
+
+def proof_view(proof: Proof, groundwork: bool = True) -> Document:
+    """The statement, the idea and the steps with their reasons."""
+    statement, illustration = proof.statement, proof.illustration
+    formulas = [link.formula for step in all_steps(proof.steps) for link in step.links]
+    formulas += [step.formula for step in all_steps(proof.steps) if step.formula]
+    document: Document = [_title(statement), *(_groundwork(statement, formulas) if groundwork else ())]
+    document += _statement(statement, f"{statement.kind.title()}." if proof.proved else "Claim.")
+    if not proof.proved:
+        failure = proof.failure or Failure(statement.place, "the kernel has no such theorem.")
+        return [*document, *failure_view(statement.name, failure)]
+    document += _idea(statement)
+    document += [*(opening_view(illustration) if illustration else ()), *steps_view(proof)]
+    document += closing_view(illustration) if illustration else ()
+    used = dict.fromkeys(source.name for source in sources(proof) if isinstance(source, Statement))
+    rests = f" It rests on: {', '.join(used)}." if used else ""
+    doubt = [Paragraph(_DOUBT)] if proof.doubtful else []
+    return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *doubt]
+
+
+def counterexample_view(example: Counterexample, groundwork: bool = True) -> Document:
+    """A tempting false version of a theorem, and the model that refutes it."""
+    statement = example.statement
+    document: Document = [_title(statement), *(_groundwork(statement) if groundwork else ())]
+    document += _statement(statement, "A false claim." if example.confirmed else "Claim.")
+    if example.refutation is None:
+        return [*document, *failure_view(statement.name, example.failure or Failure(statement.place, "not refuted."))]
+    document += [Paragraph(Strong("Counterexample.")), *refutation_view(example.refutation)]
+    return [*document, *_idea(statement, "Why."), Paragraph(f"For the true version, see: {example.against}.")]
+
+
+def _verdict(proof: Proof) -> str:
+    if not proof.proved:
+        return "FAILED"
+    if (illustration := proof.illustration) is None:
+        return "proved"
+    if illustration.unmet:
+        return "proved; does not apply"
+    cases = [case for _, each in illustration.claims for case in each]
+    return "proved; " + (tightness(cases) or "holds") if all(case.holds for case in cases) else "FALSE HERE"
+
+
+def _count(items: Sequence[object], noun: str) -> str:
+    total = f"1 {noun}" if len(items) == 1 else f"{len(items)} {noun}s"
+    return total if all(items) else f"{sum(map(bool, items))} of {total}"
+
+
+def survey_view(survey: Survey, proofs: bool = False) -> Document:
+    """A line for each theorem and counterexample, and the details of each failure; or with `proofs`, a booklet."""
+    if proofs:
+        return _booklet(survey)
+    theorems = [proof for proof in survey.theorems if proof.statement.kind == "theorem"]
+    lemmas = [proof for proof in survey.theorems if proof.statement.kind != "theorem"]
+    document: Document = []
+    if shown := [proof for proof in survey.theorems if proof in theorems or not proof.proved or not theorems]:
+        model = next((f" on {p.illustration.model}" for p in shown if p.illustration), "")
+        rows = [[proof.name, _verdict(proof), proof.statement.title] for proof in shown]
+        document.append(Table(["theorem", f"verdict{model}", "title"], rows))
+    if examples := survey.counterexamples:
+        rows = [[each.name, "confirmed" if each else "FAILED", each.statement.title] for each in examples]
+        document.append(Table(["counterexample", "verdict", "title"], rows))
+    if survey.source is not None:
+        document += _accepted([each for each in survey.results if each], survey.source)
+    for each in survey.results:
+        document += failure_view(each.name, each.failure) if each.failure else []
+    document += [Paragraph(f"{proof.name}: {_DOUBT}") for proof in survey.theorems if proof.doubtful]
+    groups = (theorems, "theorem"), (lemmas, "lemma"), (examples, "counterexample")
+    return [*document, Paragraph(["Accepted: ", listed([_count(*group) for group in groups if group[0]]), "."])]
+
+
+def _accepted(results: Sequence[Proof | Counterexample], source: str) -> Document:
+    """What a file's results state, with its own definitions. A title is only what its author says of one."""
+    document: Document = []
+    stated = set[Fact]()
+    for each in results:
+        statement = each.statement
+        used = statement.definitions_in(statement.formula)
+        document += _definitions([fact for fact in used if fact.source == source and fact not in stated])
+        stated.update(used)
+        word = "Proved" if isinstance(each, Proof) else "False"
+        document += _statement(statement, f"{word} ({statement.name}).")
+    return document
+
+
+def _booklet(survey: Survey) -> Document:
+    """Every proof in order, with the setting and each definition stated once, before its first use."""
+    document: Document = []
+    stated = set[Fact]()
+    for each in survey.results:
+        statement = each.statement
+        steps = all_steps(each.steps if isinstance(each, Proof) else ())
+        formulas = [f for step in steps for f in (step.formula, *(link.formula for link in step.links)) if f]
+        definitions = [fact for fact in statement.definitions_in(statement.formula, *formulas) if fact not in stated]
+        setting = () if stated.issuperset(statement.setting) else statement.setting
+        if setting:
+            document += [Heading("Finite Markov decision processes"), *_setting(setting)]
+        stated.update(setting, definitions)
+        title, *rest = proof_view(each, False) if isinstance(each, Proof) else counterexample_view(each, False)
+        document += [title, *_definitions(definitions), *rest]
+    return document
+
+
+def _case_data(case: Case) -> dict[str, Any]:
+    numbers = list(map(fraction_text, case.numbers))
+    return {"at": dict(case.where), "numbers": numbers, "relations": list(case.signs), "holds": case.holds}
+
+
+def _data(each: Proof | Counterexample) -> dict[str, Any]:
+    statement, failure = each.statement, each.failure
+    data: dict[str, Any] = {"name": each.name, "proved" if isinstance(each, Proof) else "confirmed": bool(each)}
+    data |= {
+        "kind": statement.kind,
+        "title": statement.title,
+        "setting": [notation.as_text(fact.formula) for fact in statement.setting],
+        "definitions": [notation.as_text(fact.formula) for fact in statement.definitions_in(statement.formula)],
+        "variables": [declared.text for declared in _variables(statement)],
+        "hypotheses": list(map(notation.as_text, statement.assumed)),
+        "conclusion": notation.as_text(statement.claim),
+    }
+    if failure:
+        data["failure"] = {
+            "place": failure.place,
+            "reason": failure.reason,
+            "step": failure.formula and notation.as_text(failure.formula),
+            "counterexample": failure.refutation and _case_data(failure.refutation.case),
+        }
+    if isinstance(each, Proof) and each.doubtful:
+        data["warning"] = _DOUBT
+    if isinstance(each, Proof) and (illustration := each.illustration):
+        cases = [case for _, some in illustration.claims for case in some]
+        data["on"] = {
+            "model": illustration.model,
+            "unmet": illustration.unmet and notation.as_text(illustration.unmet),
+            "tightness": tightness(cases) or None,
+            "steps": [
+                {"step": notation.as_text(step.formula), "cases": list(map(_case_data, some))}
+                for step, some in illustration.steps.items()
+                if step.formula
+            ],
+            "cases": list(map(_case_data, cases)),
+        }
+    return data
+
+
+def verdict_data(result: Survey | Proof | Counterexample) -> dict[str, Any]:
+    """The verdicts and statements, for JSON."""
+    results = result.results if isinstance(result, Survey) else [result]
+    return {
+        "theorems": [_data(each) for each in results if isinstance(each, Proof)],
+        "counterexamples": [_data(each) for each in results if isinstance(each, Counterexample)],
+    }

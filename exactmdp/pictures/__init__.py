@@ -1,0 +1,1 @@
+"""Grids, curves and graphs, drawn with matplotlib."""

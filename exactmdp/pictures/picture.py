@@ -1,0 +1,166 @@
+"""A matplotlib figure in which every label is plain text, and what all pictures share."""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text
+from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.document.maths import name
+from exactmdp.document.numbers import value_math
+from exactmdp.errors import FormatError, SolverError
+from exactmdp.formats.files.output import write_file
+from exactmdp.formats.files.text import FilePath
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+INK, FAINT, ACCENT = "#1f2933", "#7b8794", "#0b62b0"
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "exactmdp",
+    "pdf.fonttype": 42,
+    "font.family": ["DejaVu Sans", "sans-serif"],
+    "font.size": 10.5,
+    "text.color": INK,
+    "axes.titlesize": 11.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+# Without dates, the same picture is the same file.
+_METADATA: dict[str, Mapping[str, None]] = {
+    "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+_DRAWING = threading.RLock()  # matplotlib's style is global, so one thread draws at a time
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Set our style for a while, whatever the user's matplotlibrc says."""
+    with _DRAWING:
+        from matplotlib import style
+
+        with style.context(["default", _STYLE]):
+            yield
+
+
+def canvas(width: float, height: float) -> tuple["Figure", Any]:
+    """Return a figure of a size in inches, and its axes."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A matplotlib `figure`, which shows itself in a notebook, and a sentence that says what it shows."""
+
+    figure: "Figure"
+    description: str
+
+    def data(self, format: str) -> bytes:
+        """Return the picture as ``svg``, ``png`` or ``pdf``."""
+        buffer = io.BytesIO()
+        with styled(), warnings.catch_warnings():
+            if format == "svg":  # the viewer's fonts draw the text
+                warnings.filterwarnings("ignore", "Glyph .* missing from")
+            self.figure.savefig(buffer, format=format, dpi=160, metadata=dict(_METADATA[format]))
+        return buffer.getvalue()
+
+    def save(self, path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
+        """Write the picture in the format of the file's suffix. `path` must not be one of the `inputs`."""
+        write_file(path, self.data(picture_format(path)), inputs)
+
+    def _repr_svg_(self) -> str:
+        return self.data("svg").decode()
+
+    def __repr__(self) -> str:
+        return f"<Picture: {self.description}>"
+
+
+def picture_format(path: FilePath) -> str:
+    if (suffix := Path(path).suffix.lower()[1:]) not in _METADATA:
+        raise FormatError("a picture's name ends in .svg, .png or .pdf; or in .dot, for the graph.", str(path))
+    return suffix
+
+
+def words(label: Label, limit: int = 40) -> str:
+    """Return a label on one line, cut to what a picture has room for."""
+    text = name(label).text
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def fitted(text: str, size: float, room: float, weight: str = "normal") -> float:
+    """Return the type size, at most `size`, at which a line of text is no wider than `room`. Both are in points."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        width = text_to_path.get_text_width_height_descent(text, FontProperties(size=size, weight=weight), False)[0]
+    return size if width <= room else float(size * room / width)
+
+
+def figures(value: Any, limit: int = 24) -> str:
+    """Write a value exactly if that is short, and else as a decimal after ≈."""
+    text = value_math(value).text
+    if len(text) > limit:
+        text = f"≈{approximate_text(value)}" if isinstance(value, Fraction) else words(text, 2 * limit)
+    return text.replace("-", "−")
+
+
+def alike(values: Sequence[Any], places: int = 3) -> tuple[Callable[[Any], str], bool]:
+    """Return a way to write these values briefly and all alike, and whether it rounds any."""
+    finite = [value for value in values if isinstance(value, Fraction)]
+    decimal = all(10**places % x.denominator == 0 and abs(x) < 10**6 for x in finite)
+    exact = decimal or all(x.denominator < 1000 and len(fraction_text(x)) <= 7 for x in finite)
+    scientific = any(abs(x) >= 10**6 for x in finite)
+
+    def write(value: Any) -> str:
+        if not isinstance(value, Fraction) or (exact and not decimal) or (value.denominator == 1 and not scientific):
+            return figures(value)
+        return (approximate_text if decimal or scientific else decimal_text)(value, places).replace("-", "−")
+
+    return write, not exact
+
+
+def shades(values: Sequence[Any], sense: int, scale: Fraction | None = None) -> list[float]:
+    """Place values from -1 (bad) to 1 (good), for colouring. The default `scale` is the largest finite size."""
+    scale = scale or max((abs(x) for x in values if isinstance(x, Fraction)), default=Fraction(1)) or Fraction(1)
+    return [
+        sense * (x.numerator * scale.denominator / (x.denominator * scale.numerator))
+        if isinstance(x, Fraction)
+        else sense * (1.0 if x > 0 else -1.0)
+        for x in values
+    ]
+
+
+def setting_text(mdp: MDP) -> str:
+    """Say which values the discount and the parameters have, as in ``γ = 9/10, r = −1/25``."""
+    given = {DISCOUNT: mdp.exact_discount, **mdp.given}
+    return ", ".join(f"{shown_name(symbol)} = {figures(x)}" for symbol, x in given.items() if isinstance(x, Fraction))
+
+
+def titled(mdp: MDP, subject: str) -> str:
+    """Return a title that names the model and its setting."""
+    setting = words(setting_text(mdp), 70)
+    return (f"{words(mdp.name, 56)}\n" if mdp.name else "") + subject + (f" at {setting}" if setting else "")
+
+
+def need_numbers(mdp: MDP) -> None:
+    if mdp.symbols:
+        listed = ", ".join(map(shown_name, mdp.symbols))
+        raise SolverError(f"this picture needs a number for {listed}. Give it with --discount, --set or subs().")

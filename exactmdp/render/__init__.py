@@ -1,1 +1,0 @@
-"""Text for terminals, LaTeX, Markdown, HTML and pictures."""

@@ -1,0 +1,141 @@
+"""What the report's two sliders show at each position. Every figure is computed here; the page only displays it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from itertools import count
+from math import ceil, floor
+from typing import Any, NamedTuple
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
+from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.rational import approximate_text, magnitude
+from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.document.maths import name
+from exactmdp.document.numbers import decimal_math, is_decimal
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
+from exactmdp.pictures.curves import as_float, window
+from exactmdp.pictures.picture import shades
+from exactmdp.progress import report
+from exactmdp.solvers.optimal_values import solve
+from exactmdp.solvers.parametric.regions import Regions
+from exactmdp.solvers.results.mappings import Lazy
+from exactmdp.solvers.value_iteration import ValueIteration
+
+LONGEST_EXACT = 160  # characters
+TOO_LONG = "(too long to show)"
+_LONGEST_TITLE = 32
+
+
+class Entry(NamedTuple):
+    """One state at one position."""
+
+    decimal: str
+    exact: str
+    actions: list[str]
+    shade: float
+
+
+class Frame(NamedTuple):
+    """One position. `place` is how far it lies across the picture of V*, if it is a value of the parameter."""
+
+    title: str
+    note: str
+    entries: list[Entry]
+    breakpoint: bool = False
+    place: float | None = None
+
+
+def _entries(
+    mdp: MDP, states: Sequence[Label], values: Lazy, best: Callable[[Label], Iterable[Label]], scale: Any = None
+) -> list[Entry]:
+    numbers = [values.exact(state) for state in states]
+    decimals = [decimal.text if (decimal := decimal_math(x)) else number_text(x) for x in numbers]
+    nearly = [Fraction(text) if isinstance(x, ValueAt) else x for x, text in zip(numbers, decimals, strict=True)]
+    return [
+        Entry(
+            "≈ " * (isinstance(x, ValueAt | Fraction) and not is_decimal(x)) + decimal,
+            _exact(x),
+            [name(action).text for action in best(state)] if mdp.actions(state) else [],
+            round(max(-1, min(1, shade)), 2),
+        )
+        for state, x, decimal, shade in zip(
+            states, numbers, decimals, shades(nearly, mdp.table.sense, scale), strict=True
+        )
+    ]
+
+
+def _exact(value: Any) -> str:
+    if (
+        isinstance(value, Fraction)
+        and value.numerator.bit_length() + value.denominator.bit_length() > 4 * LONGEST_EXACT
+    ):
+        return TOO_LONG
+    text = number_text(value.function if isinstance(value, ValueAt) else value)
+    return text if len(text) <= LONGEST_EXACT else TOO_LONG
+
+
+def stops(span: Span, found: Regions | None, steps: int, own: Any) -> list[Algebraic]:
+    """Return up to about `steps` round numbers, the model's `own` value, each breakpoint, and a point of each piece."""
+    low, high = (Fraction(str(end)) for end in window(span, found.breakpoints if found else ()))
+    numbers = [own] if own is not None else []
+    if steps:
+        sizes = (k * Fraction(10) ** e for e in count(magnitude((high - low) / steps)) for k in (1, 2, 5))
+        step = next(size for size in sizes if size * steps >= high - low)
+        numbers += [k * step for k in range(ceil(low / step), floor(high / step) + 1)]
+    points = {Algebraic.of(number, span.symbol) for number in numbers if number in span}
+    if found:
+        points |= {cell.low for cell in found.points if cell.low is not None}
+        empty = [piece.span for piece in found.pieces if not any(number in piece.span for number in numbers)]
+        points |= {Algebraic.of(piece.sample(), span.symbol) for piece in empty}
+    return sorted(points)
+
+
+def parameter_frames(
+    mdp: MDP, span: Span, found: Regions | None, points: Sequence[Algebraic], states: Sequence[Label]
+) -> list[Frame]:
+    """Solve at each point. An irrational one is a breakpoint or an end, which `found` has solved."""
+    breakpoints = set(found.breakpoints if found else ())
+    low, high = window(span, found.breakpoints if found else ())
+    frames: list[Frame] = []
+    for point in points:
+        report(f"the slider: {len(frames)} of {len(points)} positions")
+        cell = next(cell for cell in found.cells if point in cell.span) if found else None
+        answer = cell if cell and point.rational is None else solve(mdp.subs({span.symbol: point.rational}))
+        text, symbol = point.describe(), shown_name(span.symbol)
+        brief = point.closed_form is not None and len(text) <= _LONGEST_TITLE
+        title = f"{symbol} = {text}" if brief else f"{symbol} ≈ {point.decimal(8)}"
+        note = "" if cell is None or cell.span.is_point else f"The same actions are optimal for {cell.span}."
+        if point in breakpoints:
+            note = "A breakpoint: the optimal actions or the formula for V* change here."
+        if not brief and len(text) <= LONGEST_EXACT:
+            note += f" Exactly, {symbol} is {text}."
+        entries = _entries(mdp, states, answer.values, answer.optimal_actions.__getitem__)
+        frames.append(
+            Frame(title, note, entries, point in breakpoints, round((as_float(point) - low) / (high - low), 5))
+        )
+    return frames
+
+
+def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> list[Frame]:
+    """Show each sweep, up to the first that changes nothing. Colours keep one scale throughout."""
+    mdp, frames = run.mdp, list[Frame]()
+    scale = max(abs(sweep.values.exact(state)) for sweep in (run.steps[0], run.steps[-1]) for state in states)
+    for sweep in run.steps:
+        best = sweep.optimal_actions
+        entries = _entries(mdp, states, sweep.values, (lambda _: ()) if best is None else best.__getitem__, scale)
+        note = _error_note(run.error(sweep.number)) if errors else ""
+        before = run.steps[sweep.number - 1].values
+        settled = sweep.number > 0 and all(sweep.values.exact(s) == before.exact(s) for s in mdp.nonterminal)
+        frames.append(Frame(f"Sweep {sweep.number}", note + " No further sweep changes them." * settled, entries))
+        if settled:
+            break
+    return frames
+
+
+def _error_note(error: Fraction | None) -> str:
+    if error is None:
+        return "Some optimal values are infinite, so no sweep reaches V*."
+    about = "" if is_decimal(error) else "about "
+    return f"The largest error is {about}{approximate_text(error)}." if error else "These values are exactly V*."

@@ -1,0 +1,1 @@
+"""Solving for every value of a symbol at once."""

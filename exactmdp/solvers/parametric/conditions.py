@@ -1,0 +1,258 @@
+"""Conditions on several symbols: when a policy is optimal, and when a formula at γ = 1 holds."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactmdp.arithmetic.functions import RationalFunction, factors_of
+from exactmdp.arithmetic.linear.elimination import eliminate
+from exactmdp.arithmetic.linear.resolvent import determinant
+from exactmdp.arithmetic.printing import number_text, terms_of, to_sympy
+from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of, with_own
+from exactmdp.errors import LimitError, SolverError
+from exactmdp.model.graph import components, policy_successors, recurrent_classes, trapped
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
+from exactmdp.model.policy import read_policy
+from exactmdp.model.table import Table
+from exactmdp.solvers.by_components import Optimum
+from exactmdp.solvers.improvement import Ties, staying_ties
+from exactmdp.solvers.parametric.feasible import Constraint, example, validity
+from exactmdp.solvers.results.mappings import Lazy, Result, rules_of
+from exactmdp.solvers.results.unscaling import advantages
+from exactmdp.solvers.systems import stationary, value_system
+from exactmdp.solvers.undiscounted.laurent import class_gain
+from exactmdp.solvers.undiscounted.unending import BEST, WORST, every_action, never_ending, optimise_for
+
+MAX_LOOPING_POLICIES = 5_000
+
+Margin = tuple[int, int, Any]
+"""A state, an action, and a number that is not negative if the policy is no worse than taking that action there."""
+
+
+def _factors(polynomial: Any) -> tuple[int, list[tuple[RationalFunction, int]]]:
+    """Return the sign and the irreducible factors of a polynomial, each starting with a positive lowest term."""
+    unit, factors = factors_of(polynomial)
+    turned = [(1 if terms_of(factor)[0][0] > 0 else -1, factor, int(power)) for factor, power in factors]
+    sign = (1 if unit > 0 else -1) * prod(turn**power for turn, _, power in turned)
+    return sign, [(RationalFunction.polynomial(turn * factor), power) for turn, factor, power in turned]
+
+
+def _determinants(optimum: Optimum, states: Iterable[int], discount: Any) -> Iterator[Any]:
+    """Yield det(I - γP) for each component of these states on which it depends on a symbol."""
+    table = optimum.table
+    for members in components(policy_successors(table, dict.fromkeys(states, 0))):
+        outside = {target: 0 for state in members for target in table.choices[state][0].targets}
+        system = value_system(table, dict.fromkeys(members, 0), discount, outside)
+        if any(symbols_of(weight) for row in system.rows for weight in row.values()):
+            yield prod(eliminate(system.left()[0], [0] * len(members))[1])
+        elif symbols_of(optimum.discount):
+            yield determinant(system.rows, system.scales, discount)
+
+
+def must_not_vanish(optimum: Optimum) -> tuple[RationalFunction, ...]:
+    """Return the factors of det(I - P) over the states that are passed through, for a policy's table at γ = 1.
+
+    Where none vanishes, no state is cut off from the terminal or the loop that it leads to in general.
+    """
+    table = optimum.table
+    policy = optimum.policy()
+    for members in recurrent_classes(policy_successors(table, policy)):
+        pays = not optimum.unending and any(table.choices[state][0].reward for state in members)
+        for state in members[:1] if pays else members:
+            del policy[state]
+    found = (factor for det in _determinants(optimum, policy, 1) for factor, _ in _factors(det.top)[1])
+    return tuple(dict.fromkeys(found))
+
+
+class Inequality(NamedTuple):
+    """``expression ≥ 0``, which says that these actions in these states are no better than the policy."""
+
+    expression: Scalar
+    against: tuple[tuple[Label, Label], ...]
+
+    def sides(self) -> tuple[Scalar, Scalar]:
+        """Return a left and a right side: a product against 0, or else the positive terms against the negative."""
+        if isinstance(self.expression, Fraction) or sum(power for _, power in _factors(self.expression.top)[1]) > 1:
+            return self.expression, Fraction(0)
+        top = self.expression.top
+        positive = RationalFunction.polynomial(top.context().from_dict({k: c for k, c in top.terms() if c > 0}))
+        return scalar(positive), scalar(positive - self.expression)
+
+    def as_sympy(self) -> Any:
+        left, right = (to_sympy(side, own_symbols_of(self.expression)) for side in self.sides())
+        return left >= right
+
+    def __str__(self) -> str:
+        return " ≥ ".join(map(number_text, self.sides()))
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions(Result):
+    """A policy is optimal exactly when all `inequalities` hold, wherever the `assumptions` do."""
+
+    mdp: MDP = field(repr=False)
+    policy: Lazy = field(repr=False)
+    inequalities: tuple[Inequality, ...]
+    assumptions: tuple[str, ...]
+
+    @property
+    def condition(self) -> Any:
+        """All the inequalities as one sympy condition."""
+        import sympy
+
+        return sympy.And(*(inequality.as_sympy() for inequality in self.inequalities))
+
+
+def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
+    """Return polynomial inequalities in the free symbols that hold just when a policy is optimal.
+
+    Each says that one action's advantage is not positive, or at γ = 1 that staying in a loop is no better, with the
+    factors of known sign taken out.
+
+    >>> loop = MDP([("s", "stay", "s", 1, "r"), ("s", "leave", "end", 1, "q")], terminal=["end"])
+    >>> print(*optimality_conditions(loop, {"s": "stay"}).inequalities)
+    r + γ·q ≥ q
+    """
+    mixtures = read_policy(mdp, policy)
+    mdp = mdp.noting(mixtures)
+    discount = field_element(mdp.exact_discount)
+    own = optimise_for(mdp, mdp.table.under(mixtures), discount)
+    assumptions = ["the probabilities are valid"]
+    margins: list[Margin] = []
+    if isinstance(discount, RationalFunction):
+        assumptions.append(f"0 ≤ {number_text(discount)} < 1")
+    elif discount == 1:
+        margins, provisos = _against_loops(mdp, own, validity(mdp, mixtures))
+        assumptions += [f"{number_text(factor)} ≠ 0" for factor in provisos]
+    margins = [(state, action, -advantage) for state, action, advantage in advantages(mdp.table, own)] + margins
+    shares = [p for state in mdp.structure.rows for rows in state for _, p, _ in rows]
+    shares += [share for mixture in mixtures for _, share in mixture] + [mdp.exact_discount]
+    nonnegative = {share for share in shares if isinstance(share, RationalFunction)}
+    positive = _positive_factors(own, discount)
+    found: dict[Scalar, list[tuple[Label, Label]]] = {}
+    for state, action, margin in margins:
+        expression = _simplified(scalar(margin), positive, nonnegative)
+        if expression is not None:
+            found.setdefault(expression, []).append((mdp.states[state], mdp.structure.actions[state][action]))
+    inequalities = tuple(
+        Inequality(with_own(expression, mdp.own_symbols), tuple(dict.fromkeys(pairs)))
+        for expression, pairs in found.items()
+    )
+    return Conditions(mdp, rules_of(mdp, mixtures), inequalities, tuple(assumptions))
+
+
+def may_loop(table: Table) -> Ties:
+    """Return the actions that can be part of a loop, if transitions with symbolic probabilities may vanish."""
+    pairs = [(state, action) for state, choices in enumerate(table.choices) for action in range(len(choices))]
+    choices = [table.choices[state][action] for state, action in pairs]
+    sure = [[t for t, w in zip(c.targets, c.weights, strict=True) if not symbols_of(w)] for c in choices]
+    found: dict[int, list[int]] = {}
+    for k in trapped([state for state, _ in pairs], sure):
+        found.setdefault(pairs[k][0], []).append(pairs[k][1])
+    return dict(found)
+
+
+def _against_loops(mdp: MDP, own: Optimum, valid: list[Constraint]) -> tuple[list[Margin], list[RationalFunction]]:
+    """Return what else makes a policy optimal at γ = 1, and the polynomials that must not vanish for that.
+
+    If no action has an advantage, no loop gains. But a loop that earns exactly 0 on average is worth the policy's
+    value less the mean of that value on the loop, so this mean must not be negative.
+    """
+    table, side = mdp.table, never_ending(mdp)
+    if recurrent_classes(policy_successors(own.table, own.policy())):
+        raise SolverError(
+            "at γ = 1, conditions on several symbols need a policy that ends. "
+            "Use a discount below 1, or give values to all symbols but one."
+        )
+    margins: list[Margin] = []
+    nonzero: list[Any] = [*must_not_vanish(own)]
+    if side != WORST:  # else no loop competes
+        staying = staying_ties(table, every_action(table))  # with no choice there is none, as the policy ends
+        for state, actions in may_loop(table).items():
+            for action in actions:
+                _, targets, weights = table.choices[state][action]
+                stays = action in staying.get(state, ())
+                nonzero += [w for t, w in zip(targets, weights, strict=True) if stays or t not in staying]
+        if side == BEST:
+            margins = [(state, actions[0], -1) for state, actions in staying.items()]
+        else:
+            margins, gains = _loop_margins(own, table, staying)
+            nonzero += gains
+    formulas = [number for number in map(scalar, nonzero) if isinstance(number, RationalFunction)]
+    factors = dict.fromkeys(factor for number in formulas for factor, _ in _factors(number.top)[1])
+    provisos = [factor for factor in factors if example([*valid, (factor, "= 0")]) is not None]
+    if provisos and example([*valid, *((factor, "≠ 0") for factor in provisos)]) is None:
+        needed = " and ".join(f"{number_text(factor)} ≠ 0" for factor in provisos)
+        raise SolverError(f"the conditions would need {needed}, which valid probabilities rule out.")
+    return margins, provisos
+
+
+def _loop_margins(own: Optimum, table: Table, staying: Ties) -> tuple[list[Margin], list[Any]]:
+    """Return the policy's mean value on each loop that earns exactly 0, and the gains of the other loops."""
+    paid = {(s, a): scalar(table.choices[s][a].reward * fmpq(1, table.scales[s])) for s in staying for a in staying[s]}
+    rewards = set(paid.values())
+    if len(rewards) == 1 and all(rewards):
+        return [], list(rewards)
+    if all(isinstance(reward, Fraction) and reward <= 0 for reward in rewards):
+        # Only loops without any reward earn 0, and staying in one is worth 0.
+        free = [pair for pair, reward in paid.items() if not reward]
+        stays = trapped([state for state, _ in free], [table.choices[s][a].targets for s, a in free])
+        return [(*free[k], own.values[free[k][0]]) for k in stays], []
+    if prod(map(len, staying.values())) > MAX_LOOPING_POLICIES:
+        raise LimitError(
+            f"at γ = 1, more than {MAX_LOOPING_POLICIES:,} policies that never end would have to be compared, which "
+            "is the limit. Use a discount below 1, or give values to all symbols but one."
+        )
+    policies = (dict(zip(staying, actions, strict=True)) for actions in product(*staying.values()))
+    loops = dict.fromkeys(
+        tuple((state, policy[state]) for state in members)
+        for policy in policies
+        for members in recurrent_classes(policy_successors(table, policy))
+    )
+    margins, gains = [], []
+    for loop in loops:
+        shares = stationary(table, dict(loop))
+        if gain := class_gain(table, dict(loop), shares):
+            gains.append(gain)
+        else:
+            margins.append((*loop[0], sum(share * own.values[state] for state, share in shares.items())))
+    return margins, gains
+
+
+def _positive_factors(own: Optimum, discount: Any) -> set[Any]:
+    """Return polynomials that are positive wherever the assumptions hold.
+
+    det(I - zP) has no zero for 0 ≤ z < 1, so each of its factors keeps the sign that it has at z = 0.
+    """
+    z = RationalFunction.symbol("#z")
+    known: set[Any] = set()
+    for polynomial in [1 - z, *_determinants(own, range(len(own.table.choices)), z)]:
+        for factor, _ in _factors(polynomial.top)[1]:
+            if isinstance(start := factor.subs({"#z": 0}), Fraction) and start:
+                value = scalar(field_element(factor.subs({"#z": discount})) / field_element(start))
+                if isinstance(value, RationalFunction) and value.bottom.is_constant():
+                    sign, parts = _factors(value.top)
+                    known.update([sign * parts[0][0]] if [power for _, power in parts] == [1] else [])
+    return known
+
+
+def _simplified(expression: Scalar, positive: set[Any], nonnegative: set[Any]) -> Scalar | None:
+    """Return a polynomial with the sign of the expression, or None if the expression is never negative."""
+    if isinstance(expression, Fraction):
+        return None if expression >= 0 else Fraction(-1)
+    (sign, above), (bottom_sign, below) = _factors(expression.top), _factors(expression.bottom)
+    sign *= bottom_sign
+    kept, open_sign = [], False
+    for factor, power in above + [(factor, 1) for factor, power in below if power % 2]:
+        if -factor in positive or -factor in nonnegative:
+            factor, sign = -factor, sign * (-1) ** power
+        if factor not in positive:
+            kept.append(factor ** (2 - power % 2))
+            open_sign = open_sign or (power % 2 == 1 and factor not in nonnegative)
+    return None if sign > 0 and not open_sign else scalar(prod(kept, start=fmpq(sign)))

@@ -1,0 +1,65 @@
+"""All discounts at once, for a model whose only symbol is γ.
+
+Values and advantages are polynomials over one positive denominator, so a step needs no gcd. The next breakpoint
+is the first root of any advantage. Values are continuous below γ = 1, so the actions that are optimal at a
+breakpoint are those whose advantage vanishes there, and only they can be optimal just beyond it.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flint import fmpz_poly
+
+from exactmdp.arithmetic.algebraic.first_root import first_root
+from exactmdp.arithmetic.algebraic.near import Near
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.bellman import lookahead
+from exactmdp.model.table import Table
+from exactmdp.progress import report
+from exactmdp.solvers.improvement import Round, Ties, against, improved, iterate
+from exactmdp.solvers.systems import Policy, closed_forms
+
+_X = fmpz_poly([0, 1])
+
+
+class Stretch(NamedTuple):
+    """An interval or a point below γ = 1, with its optimal actions and a policy whose closed forms hold there."""
+
+    span: Span
+    policy: Policy
+    ties: Ties
+
+
+def optimal_beside(table: Table, point: Algebraic, side: int, policy: Policy, among: Ties | None = None) -> Round:
+    """Return the last round of policy iteration just to one side of a discount."""
+    order = Near(point, side)
+    return iterate(lambda p: against(table, p, closed_forms(table, p), (_X, 1), order, among), policy)
+
+
+def stretches(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> Iterator[Stretch]:
+    """Yield the open intervals and the breakpoints between two discounts, from left to right."""
+    last, count = optimal_beside(table, low, 1, start), 0
+    while True:
+        numerators, denominator = last.values
+        advantages = {}
+        for state, choices in enumerate(table.choices):
+            if len(last.ties[state]) < len(choices):
+                own = numerators[state] * table.scales[state]
+                others = [action for action in range(len(choices)) if action not in last.ties[state]]
+                scores = lookahead([choices[action] for action in others], numerators, _X, denominator)
+                advantages.update({(state, action): score - own for action, score in zip(others, scores, strict=True)})
+        found = first_root(advantages, DISCOUNT, low, high)
+        yield Stretch(Span(DISCOUNT, low, found[0] if found else high), last.policy, last.ties)
+        if not found:
+            return
+        low, vanishing = found
+        ties = dict(last.ties)
+        for state, action in vanishing:
+            ties[state] = sorted([*ties[state], action])
+        yield Stretch(Span.point(low), last.policy, ties)
+        count += 1
+        report(f"breakpoint {count:,}, at γ = {low.decimal(4)}")
+        first = against(table, last.policy, last.values, (_X, 1), Near(low, 1), ties)
+        last = optimal_beside(table, low, 1, improved(last.policy, first.ties), ties)

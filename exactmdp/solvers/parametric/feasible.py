@@ -1,0 +1,112 @@
+"""Whether conditions on several symbols can hold together. Z3 decides that in exact real arithmetic."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from operator import eq, ge, gt, ne
+from typing import Any, Literal
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.order import Order
+from exactmdp.arithmetic.printing import terms_of
+from exactmdp.arithmetic.rational import fraction_text, integer_text
+from exactmdp.arithmetic.scalars import scalar, symbols_of
+from exactmdp.errors import SolverError
+from exactmdp.model.mdp import MDP
+from exactmdp.model.table import Mixture
+
+Constraint = tuple[Any, Literal["> 0", "≥ 0", "= 0", "≠ 0"]]
+
+_RELATIONS = {"> 0": gt, "≥ 0": ge, "= 0": eq, "≠ 0": ne}
+_WORK_LIMIT, _TIME_LIMIT_MS = 2_000_000, 10_000
+
+
+class Undecided(SolverError):
+    """Z3 reached its limit of work."""
+
+
+def validity(mdp: MDP, policy: Sequence[Mixture] = ()) -> list[Constraint]:
+    """Return the conditions under which the probabilities and the discount are valid, and the rewards defined."""
+    rows = [row for state in mdp.structure.rows for outcomes in state for row in outcomes]
+    shares = [p for _, p, _ in rows] + [share for mixture in policy for _, share in mixture]
+    shares += [mdp.exact_discount, 1 - mdp.exact_discount]
+    rewards = [r for _, _, r in rows] + list(mdp.structure.terminal)
+    constraints: list[Constraint] = [(x, "≥ 0") for x in dict.fromkeys(shares) if isinstance(x, RationalFunction)]
+    # A constraint on a formula includes that it is defined, and a square is never negative.
+    return constraints + [(x * x, "≥ 0") for x in dict.fromkeys(rewards) if isinstance(x, RationalFunction)]
+
+
+def need_positive(mdp: MDP, policy: Sequence[Mixture] = ()) -> None:
+    """Test what formulas for the long run take for granted: that the symbolic probabilities can all be above 0."""
+    shares = [share for mixture in policy for _, share in mixture]
+    if mdp.structure.symbols:
+        shares += [p for state in mdp.structure.rows for outcomes in state for _, p, _ in outcomes]
+    formulas = [share for share in dict.fromkeys(shares) if isinstance(share, RationalFunction)]
+
+    def positive_at(formula: RationalFunction, guess: Fraction) -> bool:
+        same_sign = RationalFunction.polynomial(formula.top * formula.bottom)  # and defined at every guess
+        value = same_sign.subs(dict.fromkeys(symbols_of(formula), guess))
+        return isinstance(value, Fraction) and value > 0
+
+    if any(all(positive_at(formula, guess) for formula in formulas) for guess in (Fraction(1, 2), Fraction(1, 100))):
+        return
+    if example((formula, "> 0") for formula in formulas) is None:
+        raise SolverError(
+            "the formulas would need every probability with a symbol in it to be above 0, and no values of the "
+            "symbols make them so. Give the symbols values, with --set or subs()."
+        )
+
+
+def example(constraints: Iterable[Constraint]) -> dict[str, Fraction | None] | None:
+    """Return values of the symbols that meet all constraints, or None if there are none. An irrational one is None.
+
+    >>> x = RationalFunction.symbol("x")
+    >>> example([(2 * x - 1, "= 0")]), example([(x, "> 0"), (-1 / x, "≥ 0")])
+    ({'x': Fraction(1, 2)}, None)
+    """
+    import z3
+
+    context = z3.Context()  # its own, since threads cannot share one
+    symbols: dict[str, Any] = {}
+
+    def polynomial(terms: Any) -> Any:
+        total = z3.RealVal(0, context)
+        for coefficient, powers in terms_of(terms):
+            factors = [symbols.setdefault(name, z3.Real(name, context)) for name, k in powers for _ in range(k)]
+            total += z3.Product(z3.RealVal(integer_text(coefficient), context), *factors)
+        return total
+
+    solver = z3.SolverFor("QF_NRA", ctx=context)
+    solver.set(rlimit=_WORK_LIMIT, timeout=_TIME_LIMIT_MS, ctrl_c=False)
+    for number, relation in constraints:
+        if isinstance(number := scalar(number), Fraction):
+            solver.add(_RELATIONS[relation](z3.RealVal(fraction_text(number), context), 0))
+        else:
+            top, bottom = polynomial(number.top), polynomial(number.bottom)
+            solver.add(bottom != 0, _RELATIONS[relation](top * bottom, 0))
+    verdict = solver.check()
+    if verdict == z3.unknown:
+        raise Undecided("the conditions on the symbols are too hard to decide. Give a value to some of them.")
+    if verdict == z3.unsat:
+        return None
+    found = {name: solver.model().eval(symbol, model_completion=True) for name, symbol in symbols.items()}
+    return {name: value.as_fraction() if z3.is_rational_value(value) else None for name, value in found.items()}
+
+
+class Throughout(Order):
+    """The order in which a formula is the greatest only if it is so wherever the constraints hold."""
+
+    def __init__(self, constraints: Sequence[Constraint], symbols: Sequence[str]) -> None:
+        self._constraints, self._symbols = constraints, symbols
+
+    def best(self, scores: Sequence[Any], likely: int = 0) -> Sequence[int]:
+        for top in scores:
+            if not any(self._can_be_positive(score - top) for score in scores):
+                return [position for position, score in enumerate(scores) if not score - top]
+        from exactmdp.solvers.parametric.walk import too_many_symbols
+
+        raise too_many_symbols(self._symbols, "depends")
+
+    def _can_be_positive(self, number: Any) -> bool:
+        if isinstance(number := scalar(number), Fraction):
+            return number > 0
+        return example([*self._constraints, (number, "> 0")]) is not None

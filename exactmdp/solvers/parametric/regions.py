@@ -1,0 +1,270 @@
+"""The optimal policy and V* for every value of one symbol at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+from exactmdp.arithmetic.algebraic.near import Near
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.functions import GAMMA
+from exactmdp.arithmetic.order import RATIONAL
+from exactmdp.arithmetic.rational import to_fmpq
+from exactmdp.arithmetic.scalars import Number, field_element, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.errors import SolverError, quoted
+from exactmdp.model.mdp import MDP, check_model
+from exactmdp.model.table import Table
+from exactmdp.solvers.by_components import Optimum, Values, optimise
+from exactmdp.solvers.parametric.discount_walk import stretches
+from exactmdp.solvers.parametric.walk import (
+    Setting,
+    agrees_at,
+    free_symbol,
+    freed,
+    piecewise,
+    read_point,
+    setting,
+    valid_span,
+    walk,
+)
+from exactmdp.solvers.results import unscaling as reading
+from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, actions_of, by_state, policy_of, shown_point
+from exactmdp.solvers.systems import Policy, closed_forms
+from exactmdp.solvers.undiscounted.optimal_actions import Choices, direction, same_values
+from exactmdp.solvers.undiscounted.unending import optimise_for
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Piece(Result):
+    """An open interval, or a single point, with its optimal actions, and V* and Q* in closed form."""
+
+    mdp: MDP
+    span: Span
+    setting: Setting
+    optimum: Callable[[], Optimum]  # closed forms of a large model are not all kept, but found again
+    chosen: Sequence[int]
+    best: Sequence[Sequence[int]]
+    parts: "tuple[Piece, ...]" = ()  # if it was merged from several; at γ = 1, Q can turn infinite inside a piece
+
+    @property
+    def low(self) -> Algebraic | None:
+        return shown_point(self.mdp, self.span.low)
+
+    @property
+    def high(self) -> Algebraic | None:
+        return shown_point(self.mdp, self.span.high)
+
+    @property
+    def interval(self) -> Any:
+        """The sympy set of the piece."""
+        return self.span.as_set()
+
+    def exact(self, read: Callable[[Optimum], Any]) -> Any:
+        if self.parts:
+            return piecewise([(part.span, part.exact(read)) for part in self.parts])
+        return self.setting.result(read(self.optimum()))
+
+    @cached_property
+    def values(self) -> Lazy:
+        return by_state(self.mdp, lambda state: self.exact(partial(reading.value, state=state)))
+
+    @cached_property
+    def q(self) -> QTable:
+        if self.parts:
+            return QTable(self.mdp, partial(piecewise_q, self.mdp, self.parts))
+        return QTable(
+            self.mdp, lambda s: list(map(self.setting.result, reading.q_row(self.optimum(), s, self.optimum().table)))
+        )
+
+    @cached_property
+    def policy(self) -> Lazy:
+        return policy_of(self.mdp, self.chosen.__getitem__)
+
+    @cached_property
+    def optimal_actions(self) -> Lazy:
+        return actions_of(self.mdp, self.best.__getitem__)
+
+    def __repr__(self) -> str:
+        return f"<Piece {self.span}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _piece_on, (self.mdp, self.span)
+
+
+def _parts(cells: Sequence[Piece]) -> tuple[Piece, ...]:
+    return tuple(part for cell in cells for part in cell.parts or [cell])
+
+
+def piecewise_q(mdp: MDP, cells: Sequence[Piece], state: int) -> list[Any]:
+    rows = [(part.span, part.q[mdp.states[state]]) for part in _parts(cells)]
+    return [piecewise([(span, row.exact(action)) for span, row in rows]) for action in mdp.structure.actions[state]]
+
+
+@dataclass(frozen=True, eq=False)
+class Regions(Result):
+    """A range cut at its breakpoints. `cells` holds, in order, the open pieces and the points that bound them."""
+
+    mdp: MDP = field(repr=False)
+    parameter: str
+    span: Span = field(repr=False)
+    cells: tuple[Piece, ...]
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...]:
+        """The open intervals. For γ up to 1, the last one is Blackwell optimal."""
+        return tuple(cell for cell in self.cells if not cell.span.is_point)
+
+    @cached_property
+    def points(self) -> tuple[Piece, ...]:
+        """The breakpoints and the finite ends, each solved by itself."""
+        return tuple(cell for cell in self.cells if cell.span.is_point)
+
+    @cached_property
+    def breakpoints(self) -> tuple[Algebraic, ...]:
+        """The interior points at which the optimal actions or the formula for V* change."""
+        return tuple(piece.high for piece in self.pieces[:-1] if piece.high is not None)
+
+    def at(self, value: Number) -> Piece:
+        """Return the piece or point that holds a value of the parameter."""
+        number = read_point(value, self.parameter)
+        for cell in self.cells:
+            if number is not None and number in cell.span:
+                return cell
+        raise SolverError(f"{quoted(value)} is outside the range {self.span}.")
+
+    @cached_property
+    def exact_start_value(self) -> Any:
+        """The expected value of the model's start, over the whole range."""
+
+        def value(optimum: Optimum, here: Setting) -> Any:
+            gain, bias = map(here.number, reading.start_terms(self.mdp, optimum))
+            # The start may have symbols of its own. They leave the sign of the gain open.
+            order = here.order if set(symbols_of(gain)) <= {self.parameter} else RATIONAL
+            return here.result(reading.limit(replace(optimum, order=order), gain, bias))
+
+        # A mix of gains can change its sign inside a cell, so each cell is walked by itself.
+        discount = field_element(self.mdp.exact_discount)
+        walks = (walk(cell.span, discount, partial(value, cell.optimum())) for cell in _parts(self.cells))
+        return piecewise([found for cells in walks for found in cells])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _regions_on, (self.mdp, self.span)
+
+
+def regions(mdp: MDP, parameter: Any = None, bounds: Any = None) -> Regions:
+    """Solve for every value of one symbol between two `bounds`, of which None or an infinity is open.
+
+    The default symbol is the model's free one, or else γ; a symbol that has a value is set free. The default
+    range is the one on which the model is valid.
+
+    >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
+    >>> found = regions(loop, "gamma", (0, 1))
+    >>> found.breakpoints, [(piece.policy["s"], piece.values["s"]) for piece in found.pieces]
+    ((<3/5 = 0.6>,), [('leave', Fraction(5, 1)), ('stay', 2/(1 - gamma))])
+    """
+    mdp = freed(check_model(mdp), parameter).naming(parameter)
+    return _regions_on(mdp, valid_span(mdp, free_symbol(mdp, parameter), bounds))
+
+
+def _regions_on(mdp: MDP, span: Span) -> Regions:
+    only_discount = mdp.table.rational and mdp.exact_discount == GAMMA and mdp.nonterminal and not span.is_point
+    cells = _discount_cells(mdp, span) if only_discount else _merged(_any_cells(mdp, span))
+    return Regions(mdp, span.symbol, span, tuple(cells))
+
+
+def _piece_on(mdp: MDP, span: Span) -> Piece:
+    found = _regions_on(mdp, span)
+    return (found.pieces or found.points)[0]
+
+
+def _solved(mdp: MDP, span: Span, here: Setting, start: Policy | None) -> Piece:
+    table = here.table(mdp.table)
+    if isinstance(order := here.order, Near) and not here.point:
+        # Only what confirms the optimum bounds the piece; the comparisons made on the way there do not.
+        needed = dict(order.watched)
+        start = optimise_for(mdp, table, here.discount, order, start).policy()
+        order.watched = needed
+    optimum = optimise_for(mdp, table, here.discount, order, start)
+    choices, states = Choices(optimum), range(len(table.choices))
+    for state in optimum.gains:
+        direction(optimum, state)
+        for gain in optimum.gain_lookahead(state):
+            order.sign(gain)
+    # On an interval, the comparisons that settle the optimal actions must be watched now; at a point they can wait.
+    best = Steps(len(states), choices.optimal) if here.point else [*map(choices.optimal, states)]
+    return Piece(mdp, span, here, lambda: optimum, [*map(choices.chosen, states)], best)
+
+
+def _any_cells(mdp: MDP, span: Span) -> Iterator[Piece]:
+    start: Policy | None = None
+
+    def compute(here: Setting) -> Piece:
+        return _solved(mdp, span, here, start)
+
+    for cell, piece in walk(span, field_element(mdp.exact_discount), compute):
+        start = dict(enumerate(piece.chosen))
+        yield replace(piece, span=cell)
+
+
+def _merged(cells: Iterator[Piece]) -> list[Piece]:
+    """Drop the points at which a comparison changed, but neither the optimal actions nor the formulas did."""
+    kept: list[Piece] = []
+    for cell in cells:
+        kept.append(cell)
+        if len(kept) >= 3 and not cell.span.is_point and _is_seamless(*kept[-3:]):
+            parts, span = _parts(kept[-3:]), kept[-3].span.through(cell.span)
+            policies = dict.fromkeys(tuple(part.chosen) for part in parts)
+            # At γ = 1 the same optimal actions need not combine in the same way.
+            if chosen := next((p for p in policies if len(policies) == 1 or attains(cell.mdp, span, p)), None):
+                kept[-3:] = [replace(parts[0], span=span, chosen=chosen, parts=parts)]
+    return kept
+
+
+def is_optimal(mdp: MDP, table: Table, own: Optimum) -> bool:
+    """Tell whether the values of a policy are the optimal ones."""
+    if own.discount == 1:
+        return same_values(own, optimise_for(mdp, table, 1, own.order))
+    return not any(own.order.sign(advantage) > 0 for _, _, advantage in reading.advantages(table, own))
+
+
+def attains(mdp: MDP, span: Span, policy: Sequence[int]) -> bool:
+    """Tell whether a policy is optimal throughout a span."""
+
+    def compute(here: Setting) -> bool:
+        table = here.table(mdp.table)
+        return is_optimal(mdp, table, optimise_for(mdp, table.following(policy), here.discount, here.order))
+
+    return all(holds for _, holds in walk(span, field_element(mdp.exact_discount), compute))
+
+
+def _is_seamless(left: Piece, point: Piece, right: Piece) -> bool:
+    assert point.low is not None
+    if not left.best == list(point.best) == right.best:
+        return False
+    values = [(left.values.exact(s), point.values.exact(s), right.values.exact(s)) for s in left.mdp.nonterminal]
+    return all(before == after and agrees_at(before, at, point.low) for before, at, after in values)
+
+
+def _discount_cells(mdp: MDP, span: Span) -> Iterator[Piece]:
+    assert span.low is not None and span.high is not None
+    table, states = mdp.table, range(len(mdp.nonterminal))
+
+    @lru_cache(maxsize=max(2, 40_000_000 // len(states) ** 3))
+    def formulas(policy: tuple[int, ...]) -> Optimum:
+        values = Values(table.terminal_values())
+        values.add(closed_forms(table, dict(enumerate(policy))), states)
+        return Optimum(table, GAMMA, RATIONAL, values)
+
+    def end(point: Algebraic) -> Piece:
+        return _solved(mdp, Span.point(point), setting(Span.point(point), GAMMA), None)
+
+    yield end(span.low)
+    nearby = (to_fmpq(span.sample()) + 63 * span.low.high) / 64  # a good first policy, at little cost
+    for stretch in stretches(table, span.low, span.high, optimise(table, nearby).policy()):
+        here = Setting(DISCOUNT, RATIONAL, GAMMA, stretch.span.low if stretch.span.is_point else None)
+        best = [tuple(stretch.ties[state]) for state in states]
+        optimum = partial(formulas, tuple(stretch.policy[state] for state in states))
+        yield Piece(mdp, stretch.span, here, optimum, [actions[0] for actions in best], best)
+    yield end(span.high)

@@ -1,0 +1,216 @@
+"""Following a computation while one symbol runs through a range.
+
+The computation is done just right of a point, with functions for numbers. It holds up to the first root of any
+polynomial whose sign it needed. That root is solved by itself, and the walk goes on from there.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+from flint import fmpq
+
+from exactmdp.arithmetic.algebraic.first_root import first_root
+from exactmdp.arithmetic.algebraic.near import Near
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, from_sympy, infinite_sign, value_at
+from exactmdp.arithmetic.algebraic.spans import Cases, Span, joined
+from exactmdp.arithmetic.functions import RationalFunction, coefficients_in
+from exactmdp.arithmetic.order import RATIONAL, Order
+from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
+from exactmdp.errors import NumberError, SolverError, quoted
+from exactmdp.model.mdp import MDP
+from exactmdp.model.table import Choice, Mixture, Table, compile_table
+from exactmdp.progress import report
+
+Outcome = TypeVar("Outcome")
+
+
+class Setting(NamedTuple):
+    """How to compute on one interval, or at one point."""
+
+    symbol: str
+    order: Order
+    discount: Any
+    point: Algebraic | None  # None on an interval
+
+    def number(self, number: Any) -> Any:
+        """Return a number as it is here: a rational point is simply put in."""
+        if isinstance(number, RationalFunction) and self.point and self.point.rational is not None:
+            return field_element(number.subs({self.symbol: self.point.rational}))
+        return number
+
+    def table(self, table: Table) -> Table:
+        """Return a table as it is here, without the transitions whose probability vanishes."""
+        if table.rational:
+            return table
+        if self.order is RATIONAL:
+            states = [
+                [
+                    [(t, scalar(self.number(p)), scalar(self.number(r))) for t, p, r in table.rows(s, a)]
+                    for a in range(len(c))
+                ]
+                for s, c in enumerate(table.choices)
+            ]
+            return replace(
+                compile_table(states, [scalar(self.number(v)) for v in table.terminal], 1), sense=table.sense
+            )
+        return replace(table, choices=[tuple(map(self._possible, choices)) for choices in table.choices])
+
+    def _possible(self, choice: Choice) -> Choice:
+        kept = [(t, w) for t, w in zip(choice.targets, choice.weights, strict=True) if self.order.sign(w)]
+        return Choice(choice.reward, tuple(t for t, _ in kept), tuple(w for _, w in kept))
+
+    def result(self, exact: Any) -> Any:
+        """Return an exact result as it is here: at an irrational point, a formula stands for its value."""
+        return value_at(exact, self.point) if self.point and isinstance(exact, RationalFunction) else exact
+
+
+def setting(span: Span, discount: Any) -> Setting:
+    """Return the setting at a point, or just inside the left end of an interval."""
+    point = span.low if span.is_point else None
+    if point is not None and point.rational is not None:
+        here = Setting(span.symbol, RATIONAL, None, point)
+        return here._replace(discount=here.number(discount))
+    order = Near(span.low, 0 if point else 1)
+    return Setting(span.symbol, order, discount if order.sign(1 - discount) else fmpq(1), point)
+
+
+def walk(span: Span, discount: Any, compute: Callable[[Setting], Outcome]) -> Iterator[tuple[Span, Outcome]]:
+    """Yield the outcome on each open interval and at each point of a span, from left to right."""
+    low = span.low
+    if low is not None and span.low_closed:
+        yield Span.point(low), compute(setting(Span.point(low), discount))
+    while not span.is_point:
+        report(f"{shown_name(span.symbol)} = {low.decimal() if low else '-∞'}")
+        here = setting(Span(span.symbol, low, None), discount)
+        outcome = compute(here)
+        assert isinstance(here.order, Near)
+        found = first_root(here.order.watched, span.symbol, low, span.high)
+        high = found[0] if found else span.high
+        yield Span(span.symbol, low, high), outcome
+        if high is not None and (found or span.high_closed):
+            yield Span.point(high), compute(setting(Span.point(high), discount))
+        if not found:
+            return
+        low = high
+
+
+def piecewise(cells: Sequence[tuple[Span, Any]]) -> Any:
+    """Join the exact values on consecutive cells into `Cases`, or into one value if one formula serves throughout."""
+    values = [value for _, value in cells]
+    for k, (span, value) in enumerate(cells):
+        if span.is_point and span.low is not None:
+            neighbours = values[max(k - 1, 0) : k] + values[k + 1 : k + 2]
+            values[k] = next((other for other in neighbours if agrees_at(other, value, span.low)), value)
+    runs = joined((span, value) for (span, _), value in zip(cells, values, strict=True))
+    return runs[0][1] if len(runs) == 1 else Cases(tuple(runs))
+
+
+def agrees_at(formula: Any, value: Any, point: Algebraic) -> bool:
+    """Tell whether an interval's exact result extends to the result at its end."""
+    value = getattr(value, "function", value)
+    if not all(isinstance(x, Fraction | RationalFunction) for x in (formula, value)):
+        return type(formula) is type(value) and bool(formula == value)
+    difference = field_element(formula) - field_element(value)
+    if not isinstance(difference, RationalFunction):
+        return not difference
+    return all(map(point.is_root_of, coefficients_in(difference.top, point.symbol)))
+
+
+def free_symbol(
+    mdp: MDP, parameter: Any = None, policies: Iterable[Sequence[Mixture]] = (), extra: Iterable[Any] = ()
+) -> str:
+    """Return the one symbol that has no value, or say which ones need one."""
+    numbers = chain((share for policy in policies for mixture in policy for _, share in mixture), extra)
+    free = sorted(set(mdp.symbols).union(*map(symbols_of, numbers)))
+    name = canonical_name(parameter) if parameter is not None else free[0] if len(free) == 1 else None
+    if name is not None and name not in free:
+        raise SolverError(f"the model has no symbol {quoted(name)}." + (f" It has {_listed(free)}." if free else ""))
+    if name is None or len(free) > 1:
+        raise too_many_symbols(free, varied=name)
+    return name
+
+
+def too_many_symbols(free: Sequence[str], verb: str = "may depend", varied: str | None = None) -> SolverError:
+    others = [symbol for symbol in free if symbol != varied]
+    which = f"Give a value to {_listed(others)}" if varied else "Give a value to all but one"
+    return SolverError(
+        f"the best action {verb} on {_listed(free)}. {which}, with --set or subs(); or ask under which "
+        "conditions a policy is optimal, with 'exactmdp regions --policy' or optimality_conditions()."
+    )
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = list(map(shown_name, names))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def freed(mdp: MDP, parameter: Any) -> MDP:
+    """Return the model with this symbol free, even if it had a value. With no symbol to vary, that is γ."""
+    if parameter is None and mdp.symbols:
+        return mdp
+    name = DISCOUNT if parameter is None else canonical_name(parameter)
+    return mdp.subs({name: RationalFunction.symbol(name)}) if name in mdp.given or name == DISCOUNT else mdp
+
+
+def read_point(number: Any, symbol: str) -> Algebraic | None:
+    """Read a value of a symbol, which may be irrational. An infinite one is None."""
+    if isinstance(number, Algebraic):
+        return Algebraic(number.polynomial, number.low, number.high, symbol)
+    if number is None or _infinite(number):
+        return None
+    if (exact := from_sympy(number, symbol)) is not None:
+        return exact
+    if not isinstance(value := scalar(number), Fraction):
+        raise NumberError(f"a value of {shown_name(symbol)} must be a number, not {quoted(number)}.")
+    return Algebraic.of(value, symbol)
+
+
+def _infinite(number: Any) -> int:
+    text = number.strip().lower().replace("−", "-") if isinstance(number, str) else ""
+    if text.lstrip("+-") in ("inf", "infinity", "oo", "∞"):
+        return -1 if text[0] == "-" else 1
+    return infinite_sign(number)
+
+
+def valid_span(
+    mdp: MDP, symbol: str, bounds: Any = None, policies: Iterable[Sequence[Mixture]] = (), extra: Iterable[Any] = ()
+) -> Span:
+    """Return the range that was asked for, or else the one on which the probabilities and the discount are valid.
+
+    No reward, and none of the `extra` numbers, has a pole in it.
+    """
+    rows = [row for state in mdp.structure.rows for outcomes in state for row in outcomes]
+    shares: list[Scalar] = [share for policy in policies for mixture in policy for _, share in mixture]
+    shares += [*(p for _, p, _ in rows), mdp.exact_discount, 1 - mdp.exact_discount]
+    shares += [p for p in (mdp.exact_start or {}).values() if symbols_of(p) == (symbol,)]
+    others = chain((r for _, _, r in rows), mdp.structure.terminal, extra)
+    nonnegative, finite = ({x for x in numbers if isinstance(x, RationalFunction)} for numbers in (shares, others))
+
+    def is_valid(here: Setting) -> bool:
+        order = Near(here.point, 0) if here.point else here.order
+        defined = [order.sign(x.dense()[1]) for x in nonnegative | finite]
+        return all(defined) and all([order.sign(x) >= 0 for x in nonnegative])  # noqa: C419  (every sign is watched)
+
+    valid = [span for span, holds in joined(walk(Span(symbol, None, None), fmpq(), is_valid)) if holds]
+    where = " or ".join(map(str, valid)) or f"no {shown_name(symbol)}"
+    if bounds is None:
+        if len(valid) != 1:
+            raise SolverError(f"the model is valid for {where}." + (" Give a range." if valid else ""))
+        return valid[0]
+    try:
+        low, high = [bounds] if isinstance(bounds, str | bytes | Mapping | Set) else bounds
+    except (TypeError, ValueError):
+        raise SolverError(f"a range is a pair (low, high), not {quoted(bounds)}.") from None
+    asked = Span(symbol, read_point(low, symbol), read_point(high, symbol))
+    if _infinite(low) > 0 or _infinite(high) < 0 or (asked.low and asked.high and asked.low >= asked.high):
+        raise SolverError("the low end of the range must be below its high end.")
+    for span in valid:
+        above = span.low is None or (asked.low is not None and span.low <= asked.low)
+        if above and (span.high is None or (asked.high is not None and asked.high <= span.high)):
+            closed = (end is not None and end in span for end in (asked.low, asked.high))
+            return Span(symbol, asked.low, asked.high, *closed)
+    raise SolverError(f"the model is valid for {where}, and the range {asked} goes beyond that.")

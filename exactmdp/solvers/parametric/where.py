@@ -1,0 +1,112 @@
+"""The reverse questions: for which values of a symbol is this optimal, and where does one policy beat another?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from exactmdp.arithmetic.algebraic.spans import Span, as_set, joined
+from exactmdp.arithmetic.functions import GAMMA
+from exactmdp.arithmetic.scalars import field_element, symbols_of
+from exactmdp.errors import SolverError
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP, check_model
+from exactmdp.model.policy import read_policy
+from exactmdp.solvers.by_components import Optimum, optimise
+from exactmdp.solvers.parametric.regions import is_optimal, regions
+from exactmdp.solvers.parametric.walk import Setting, free_symbol, freed, valid_span, walk
+from exactmdp.solvers.undiscounted.optimal_actions import compare
+from exactmdp.solvers.undiscounted.unending import optimise_for
+
+
+def _spans(
+    mdp: MDP, policies: Sequence[Any], parameter: Any, bounds: Any, holds: Callable[[MDP, Setting, list[Optimum]], bool]
+) -> list[Span]:
+    """Return the maximal spans on which something holds of the policies' values."""
+    in_policy = not check_model(mdp).symbols and parameter is None and _has_symbols(mdp, policies)
+    mdp = mdp if in_policy else freed(mdp, parameter)
+    mixtures = [read_policy(mdp, policy) for policy in policies]
+    span = valid_span(mdp, free_symbol(mdp, parameter, mixtures), bounds, mixtures)
+    tables = [mdp.table.under(policy) for policy in mixtures]
+
+    formulas = cache(lambda k: optimise(tables[k], GAMMA))
+
+    def values(k: int, here: Setting) -> Optimum:
+        if tables[k].rational and here.discount == GAMMA:  # then one closed form serves on every cell
+            return replace(formulas(k), order=here.order)
+        return optimise_for(mdp, here.table(tables[k]), here.discount, here.order)
+
+    def compute(here: Setting) -> bool:
+        return holds(mdp, here, [values(k, here) for k in range(len(tables))])
+
+    return [cell for cell, verdict in joined(walk(span, field_element(mdp.exact_discount), compute)) if verdict]
+
+
+def _has_symbols(mdp: MDP, policies: Sequence[Any]) -> bool:
+    return any(symbols_of(share) for p in policies for mixture in read_policy(mdp, p) for _, share in mixture)
+
+
+def optimal_spans(
+    mdp: MDP,
+    policy: Any = None,
+    *,
+    state: Label = None,
+    action: Label = None,
+    parameter: Any = None,
+    bounds: Any = None,
+) -> list[Span]:
+    """Do the work of `where_optimal`, and return the maximal spans."""
+    if (policy is None) == (state is None) or (state is None) != (action is None):
+        raise SolverError("ask about either a policy, or a state and an action.")
+    if policy is None:
+        position = check_model(mdp).index(state)
+        wanted = mdp.action_index(position, action)
+        cells = regions(mdp, parameter, bounds).cells
+        return [span for span, holds in joined((c.span, wanted in c.best[position]) for c in cells) if holds]
+
+    def attains(model: MDP, here: Setting, values: list[Optimum]) -> bool:
+        return is_optimal(model, here.table(model.table), values[0])
+
+    return _spans(mdp, [policy], parameter, bounds, attains)
+
+
+def where_optimal(
+    mdp: MDP,
+    policy: Any = None,
+    *,
+    state: Label = None,
+    action: Label = None,
+    parameter: Any = None,
+    bounds: Any = None,
+) -> Any:
+    """Return the sympy set of values of a symbol for which a policy, or an action in a state, is optimal.
+
+    >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
+    >>> where_optimal(loop, state="s", action="stay"), where_optimal(loop, {"s": "leave"})
+    (Interval(3/5, 1), Interval(0, 3/5))
+    """
+    return as_set(optimal_spans(mdp, policy, state=state, action=action, parameter=parameter, bounds=bounds))
+
+
+def better_spans(
+    mdp: MDP, policy: Any, other: Any, *, state: Label = None, parameter: Any = None, bounds: Any = None
+) -> list[Span]:
+    """Do the work of `where_better`, and return the maximal spans."""
+    check_model(mdp)
+    states = range(len(mdp.nonterminal)) if state is None else [mdp.index(state)]
+
+    def beats(_: MDP, __: Setting, values: list[Optimum]) -> bool:
+        signs = {compare(values[0], values[1], position) for position in states}
+        return 1 in signs and -1 not in signs
+
+    return _spans(mdp, [policy, other], parameter, bounds, beats)
+
+
+def where_better(
+    mdp: MDP, policy: Any, other: Any, *, state: Label = None, parameter: Any = None, bounds: Any = None
+) -> Any:
+    """Return the sympy set on which `policy` is strictly better than `other` in a state.
+
+    With no state given, it must be better in some state and worse in none.
+    """
+    return as_set(better_spans(mdp, policy, other, state=state, parameter=parameter, bounds=bounds))

@@ -1,0 +1,254 @@
+"""The read-only mappings and lists that results are made of. An entry is computed when it is first read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cache, partial
+from itertools import islice
+from typing import Any, Self, TypeGuard, TypeVar, overload
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.spans import shown as shown
+from exactmdp.arithmetic.algebraic.spans import value_text
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
+from exactmdp.display import Displayable
+from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.memory import collector_paused
+from exactmdp.model.frozen import Frozen as Frozen
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
+from exactmdp.model.policy import labelled_policy
+from exactmdp.model.table import Mixture
+
+Step = TypeVar("Step")
+_SHOWN = 200
+_UNREAD = object()
+
+
+class Result(Displayable):
+    """What a solver returns. It is immutable, and so is its own copy."""
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+class StepError(SolverError, IndexError):
+    """A run has no such step."""
+
+
+class Lazy(Frozen):
+    """Maps labels to what `compute` makes of their positions. `find` may know other spellings of a label.
+
+    It is a dict because pandas keeps the labels of nothing else. The dict itself holds only the labels, so every
+    method that gives entries is replaced.
+    """
+
+    def __init__(
+        self,
+        labels: Sequence[Label],
+        find: Callable[[Label], int],
+        compute: Callable[[int], Any],
+        own: OwnSymbols = NO_SYMBOLS,
+    ) -> None:
+        super().__init__(dict.fromkeys(labels, _UNREAD))
+        self._labels, self._find, self._compute, self._own = labels, find, compute, own
+        self._exact: dict[int, Any] = {}
+        self._public: dict[int, Any] = {}
+
+    def _position(self, label: Label) -> int:
+        position = self._find(label)
+        if position >= len(self._labels):
+            raise LabelError(f"{quoted(label)} is terminal, and has no actions.")
+        return position
+
+    def exact(self, label: Label) -> Any:
+        """Return an entry before it is converted to sympy: a `Scalar`, ±`sympy.oo`, `Cases` or a `ValueAt`."""
+        return self._at(self._position(label))
+
+    def _at(self, position: int) -> Any:
+        if position not in self._exact:
+            self._exact[position] = self._compute(position)
+        return self._exact[position]
+
+    def __getitem__(self, label: Label) -> Any:
+        return self._shown(self._position(label))
+
+    def _shown(self, position: int) -> Any:
+        entry = self._at(position)
+        if type(entry) is Fraction or not (isinstance(entry, RationalFunction) or hasattr(entry, "as_sympy")):
+            return entry
+        if position not in self._public:
+            self._public[position] = shown(entry, self._own)
+        return self._public[position]
+
+    def get(self, label: Label, default: Any = None) -> Any:
+        try:
+            return self[label]
+        except LabelError:
+            return default
+
+    def values(self) -> Any:
+        return self._all().values()
+
+    def items(self) -> Any:
+        return self._all().items()
+
+    @collector_paused()
+    def _all(self) -> dict[Label, Any]:
+        return dict(zip(self._labels, map(self._shown, range(len(self))), strict=True))
+
+    def __contains__(self, label: object) -> bool:
+        try:
+            self._position(label)
+        except LabelError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self._labels)
+
+    def __eq__(self, other: object) -> bool:
+        return self._all() == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __or__(self, other: Any) -> Any:
+        return self._all() | other
+
+    def copy(self) -> dict[Label, Any]:
+        """Return the entries as a dict, which can be changed."""
+        return {label: entry.copy() if isinstance(entry, Lazy) else entry for label, entry in self.items()}
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: Any) -> dict[Label, Any]:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        entries = list(map(self._at, range(len(self))))
+        return _unpickle, (type(self), self._labels, self._find, entries, self._own)
+
+    def _entry_text(self, position: int) -> str:
+        try:
+            return repr(self._shown(position))
+        except SolverError as error:  # the entry depends on a free symbol
+            return f"<{error}>"
+        except ValueError:  # sympy cannot print an integer past Python's limit on digits
+            return value_text(self._at(position))
+
+    def __repr__(self) -> str:
+        labels = enumerate(islice(self, _SHOWN))
+        text = ", ".join(f"{quoted(label, 1000)}: {self._entry_text(position)}" for position, label in labels)
+        return f"{{{text}{', …' if len(self) > _SHOWN else ''}}}"
+
+
+def _unpickle(kind: type[Lazy], labels: Sequence[Label], find: Any, entries: list[Any], own: OwnSymbols) -> Lazy:
+    mapping = kind.__new__(kind)
+    Lazy.__init__(mapping, labels, find, entries.__getitem__, own)
+    return mapping
+
+
+class QTable(Lazy):
+    """Q-values, read as ``q[state][action]`` or ``q[state, action]``."""
+
+    def __init__(self, mdp: MDP, compute: Callable[[int], Sequence[Any]]) -> None:
+        def row(state: int) -> Lazy:
+            find = partial(mdp.action_index, state)
+            return Lazy(mdp.structure.actions[state], find, compute(state).__getitem__, mdp.own_symbols)
+
+        super().__init__(mdp.nonterminal, mdp.index, row)
+
+    def __getitem__(self, label: Label) -> Any:
+        return super().__getitem__(label[0])[label[1]] if self._is_pair(label) else super().__getitem__(label)
+
+    def __contains__(self, label: Any) -> bool:
+        if self._is_pair(label):
+            return super().__contains__(label[0]) and label[1] in self[label[0]]
+        return super().__contains__(label)
+
+    def _is_pair(self, label: Any) -> TypeGuard[tuple[Label, Label]]:
+        """Tell whether a key is a state and an action, and not a state that is itself a pair."""
+        return isinstance(label, tuple) and len(label) == 2 and not self._is_state(label) and self._is_state(label[0])
+
+    def _is_state(self, label: Label) -> bool:
+        try:
+            self._find(label)
+        except LabelError:
+            return False
+        return True
+
+
+class Steps(Sequence[Step]):
+    """A read-only list whose items are made when they are read."""
+
+    def __init__(self, length: int, make: Callable[[int], Step]) -> None:
+        self._length, self._make = length, cache(make)
+
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Step, ...]: ...
+    def __getitem__(self, index: int | slice) -> Step | tuple[Step, ...]:
+        try:
+            chosen = range(self._length)[index]
+        except (IndexError, TypeError):
+            raise StepError(f"there is no step {quoted(index)}: there are {self._length:,}, counted from 0.") from None
+        return tuple(map(self._make, chosen)) if isinstance(chosen, range) else self._make(chosen)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __repr__(self) -> str:
+        return f"<{self._length} steps>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)
+
+
+class _OwnPoint(Algebraic):
+    """A point whose minimal polynomial is in the user's own symbol."""
+
+    __slots__ = ("own",)
+
+    def __init__(self, point: Algebraic, own: OwnSymbols) -> None:
+        super().__init__(point.polynomial, point.low, point.high, point.symbol)
+        self.own = own
+
+    @property
+    def minimal_polynomial(self) -> Any:
+        return super().minimal_polynomial.replace(sympy_symbol(self.symbol, self.own))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _OwnPoint, (Algebraic(self.polynomial, self.low, self.high, self.symbol), self.own)
+
+
+def shown_point(mdp: MDP, point: Algebraic | None) -> Algebraic | None:
+    """Return the end of a range as users get it."""
+    return _OwnPoint(point, mdp.own_symbols) if point is not None and mdp.own_symbols else point
+
+
+def by_state(mdp: MDP, compute: Callable[[int], Any]) -> Lazy:
+    """Map every state, terminals too."""
+    return Lazy(mdp.states, mdp.index, compute, mdp.own_symbols)
+
+
+def policy_of(mdp: MDP, action: Callable[[int], int]) -> Lazy:
+    """Map each state that has actions to one of them."""
+    return Lazy(mdp.nonterminal, mdp.index, lambda state: mdp.structure.actions[state][action(state)])
+
+
+def rules_of(mdp: MDP, mixtures: Sequence[Mixture]) -> Lazy:
+    """Map each state that has actions to one of them, or to ``{action: probability}``."""
+    rules = [Frozen(rule) if isinstance(rule, dict) else rule for rule in labelled_policy(mdp, mixtures).values()]
+    return Lazy(mdp.nonterminal, mdp.index, rules.__getitem__)
+
+
+def actions_of(mdp: MDP, actions: Callable[[int], Sequence[int]]) -> Lazy:
+    """Map each state that has actions to a tuple of them."""
+    return Lazy(
+        mdp.nonterminal, mdp.index, lambda state: tuple(mdp.structure.actions[state][a] for a in actions(state))
+    )

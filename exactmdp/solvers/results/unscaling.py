@@ -1,0 +1,83 @@
+"""From what the solver found to what users read: the model's own signs, infinities and labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactmdp.arithmetic.algebraic.spans import Cases, Sign
+from exactmdp.arithmetic.linear.routes import split
+from exactmdp.arithmetic.order import RATIONAL
+from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.arithmetic.vector import Vector, quotient
+from exactmdp.bellman import lookahead
+from exactmdp.errors import SolverError
+from exactmdp.model.mdp import MDP
+from exactmdp.model.table import Table
+from exactmdp.solvers.by_components import Optimum
+
+
+def signed(number: Any, sense: int) -> Any:
+    """Turn a solver's number, which is always a reward, into the model's."""
+    return scalar(number if sense > 0 else -number)
+
+
+def limit(optimum: Optimum, gain: Any, bias: Any) -> Any:
+    """Return the limit of gain/(1 - γ) + bias."""
+    sense = optimum.table.sense
+    if not gain:
+        return signed(bias, sense)
+    from sympy import oo
+
+    gain = signed(gain, sense)
+    if optimum.order is RATIONAL and not isinstance(gain, Fraction):
+        return Cases(((Sign(gain, 1), oo), (Sign(gain, -1), -oo), (Sign(gain, 0), signed(bias, sense))))
+    direction = optimum.order.sign(gain)
+    return direction * oo if direction else signed(bias, sense)
+
+
+def value(optimum: Optimum, state: int) -> Any:
+    if state in optimum.gains:
+        return limit(optimum, optimum.gains[state], optimum.values[state])
+    return optimum.values.for_reading(state, optimum.table.sense)
+
+
+def q_numbers(table: Table, state: int, values: Vector, discount: Any) -> list[Any]:
+    """Return r + γPV for each action of a state, in lowest terms."""
+    above, below = split(discount)
+    unit = below * values.denominator
+    return [
+        quotient(x, unit * table.scales[state]) for x in lookahead(table.choices[state], values.numerators, above, unit)
+    ]
+
+
+def q_row(optimum: Optimum, state: int, table: Table | None = None) -> Sequence[Any]:
+    """Return the Q-values of a state. `table` has all the actions, if the solved one has only a policy's."""
+    values = optimum.values.around(state) if table is None else Vector(optimum.values, 1)
+    biases = q_numbers(table or optimum.table, state, values, optimum.discount)
+    gains = optimum.gain_lookahead(state, table) if optimum.gains else [0] * len(biases)
+    return [limit(optimum, gain, bias) for gain, bias in zip(gains, biases, strict=True)]
+
+
+def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, Any]]:
+    """Yield each state and action with Q - V, for the finite values of one of the table's policies."""
+    for state in range(len(table.choices)):
+        for action, q in enumerate(q_numbers(table, state, Vector(values.values, 1), values.discount)):
+            yield state, action, q - values.values[state]
+
+
+def start_shares(mdp: MDP) -> Mapping[int, Any]:
+    if mdp.exact_start is None:
+        raise SolverError("the model has no start. Give it one, as in MDP(..., start=state).")
+    return {mdp.index(state): field_element(share) for state, share in mdp.exact_start.items() if share}
+
+
+def start_terms(mdp: MDP, optimum: Optimum) -> tuple[Any, Any]:
+    """Return the expected gain and bias of the first state."""
+    shares = start_shares(mdp).items()
+    gain = sum(share * optimum.gains.get(state, 0) for state, share in shares)
+    return gain, sum(share * optimum.values[state] for state, share in shares)
+
+
+def start_value(mdp: MDP, optimum: Optimum) -> Any:
+    """Return the expected value of the first state. Infinities of both signs cancel as their gains do."""
+    return limit(optimum, *start_terms(mdp, optimum))

@@ -1,0 +1,1 @@
+"""What changes at γ = 1, where a value is a limit and may be infinite."""

@@ -1,0 +1,187 @@
+"""The optimum at γ = 1 of a model that says what never ending is worth: ``unending`` is ∞ or -∞.
+
+The graph alone settles which values are infinite. If never ending is the worst outcome, as in a shortest-path problem,
+they are those of the states from which no policy surely ends, and elsewhere only policies that surely end compete. If
+it is the best outcome, they are those from which some policy may never end, and elsewhere every policy ends.
+
+References: Bertsekas and Tsitsiklis, "An analysis of stochastic shortest path problems", 1991; Forejt, Kwiatkowska,
+Norman and Parker, "Automated verification techniques for probabilistic systems", 2011.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from flint import fmpq
+
+from exactmdp.arithmetic.order import RATIONAL, Order
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.errors import SolverError, quoted
+from exactmdp.model.graph import policy_successors, reachable, recurrent_classes, trapped
+from exactmdp.model.mdp import MDP
+from exactmdp.model.table import Choice, Table
+from exactmdp.solvers.by_components import Optimum, Values, optimise
+from exactmdp.solvers.improvement import Round, Ties, against, iterate
+from exactmdp.solvers.systems import Policy, entries, policy_values
+
+BEST, WORST = 1, -1
+
+
+def never_ending(mdp: MDP) -> int:
+    """Return whether never ending is the `BEST` or the `WORST` outcome at γ = 1, or 0 if the model does not say."""
+    return {None: 0, "inf": 1, "-inf": -1}[mdp.unending] * mdp.table.sense
+
+
+def optimise_for(
+    mdp: MDP, table: Table, discount: Any, order: Order = RATIONAL, start: Policy | None = None
+) -> Optimum:
+    """Solve the model's table, or one that is made from it, with the meaning that the model gives to never ending."""
+    side = never_ending(mdp)
+    if not side or discount != 1:
+        return optimise(table, discount, order, start)
+    if order is RATIONAL and not table.rational:
+        return _formulas(table, side)
+    states = range(len(table.choices))
+    infinite = doomed(table) if side == WORST else _lasting(table, every_action(table))
+    finite: Ties = {
+        state: [a for a, choice in enumerate(table.choices[state]) if not any(t in infinite for t in choice.targets)]
+        for state in states
+        if state not in infinite
+    }
+    values, ties = _best_that_ends(mdp, table, finite, order)
+    policy = _ending_policy(table, ties) | (dict.fromkeys(infinite, 0) if side == WORST else infinite)
+    ties |= {state: range(len(table.choices[state])) for state in infinite}
+    rounds = dict.fromkeys(states, Round(policy, Vector(values, 1), ties, ties))
+    return Optimum(table, discount, order, Values(values), dict.fromkeys(infinite, fmpq(side)), ties, rounds, side)
+
+
+def _formulas(table: Table, side: int) -> Optimum:
+    """Evaluate a policy with symbols. A value is infinite unless the probability of never ending, a formula, is 0."""
+    staying = _staying(table, every_action(table))
+    optimum = optimise(_among(table, {s: [0] for s in range(len(table.choices)) if s not in staying}), fmpq(1))
+    # If each step of a loop pays 1 and nothing else pays, the gain is the probability of never ending.
+    marked = [
+        (c._replace(reward=side * table.scales[s] if s in staying else 0),) for s, (c,) in enumerate(table.choices)
+    ]
+    chances = optimise(replace(table, choices=marked, terminal=[fmpq()] * len(table.terminal)), fmpq(1)).gains
+    values = Values({state: optimum.values[state] for state in range(table.size)})
+    return Optimum(table, fmpq(1), RATIONAL, values, chances, optimum.ties, unending=side)
+
+
+def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tuple[dict[int, Any], Ties]:
+    """Return the values of the best policy that surely ends, and the actions that are best against them."""
+    relaxed = optimise(_among(table, allowed), fmpq(1), order)
+    ties: Ties = {state: [actions[k] for k in relaxed.ties[state]] for state, actions in allowed.items()}
+    if not relaxed.gains and len(_ending_policy(table, ties)) == len(allowed):
+        return {state: relaxed.values[state] for state in range(table.size)}, ties
+    # Looping would be better, but is ruled out. So start from a policy that ends, and switch only for a strict gain.
+    # If that closes a loop, then the loop gains on average, and each further turn of it is better still.
+    outside = {state: fmpq() for state in range(len(table.choices)) if state not in allowed} | table.terminal_values()
+
+    def judge(policy: Policy) -> Round:
+        if loops := recurrent_classes(policy_successors(table, policy)):
+            raise SolverError(
+                f"no policy is best: each turn of the loop through {quoted(mdp.states[loops[0][0]])} improves the "
+                f"total, but with 'unending: {mdp.unending}' a policy must leave it in the end. Change what the loop "
+                "pays, or the range of its symbol; or leave out 'unending' to let a policy stay in it."
+            )
+        return against(table, policy, policy_values(table, policy, 1, outside), (1, 1), order, allowed)
+
+    last = iterate(judge, _ending_policy(table, allowed))
+    return outside | entries(last.values, allowed), last.ties
+
+
+def _among(table: Table, allowed: Ties) -> Table:
+    """Return the table with only these actions. A state that has none stays put for nothing."""
+    choices = [
+        tuple(own[a] for a in allowed[state]) if state in allowed else (Choice(0, (state,), (table.scales[state],)),)
+        for state, own in enumerate(table.choices)
+    ]
+    return replace(table, choices=choices)
+
+
+def every_action(table: Table) -> Ties:
+    return {state: range(len(choices)) for state, choices in enumerate(table.choices)}
+
+
+def _users(table: Table, allowed: Mapping[int, Iterable[int]]) -> dict[int, list[tuple[int, int]]]:
+    """Return, for each state, the states and actions that can lead to it."""
+    users: dict[int, list[tuple[int, int]]] = {}
+    for state, actions in allowed.items():
+        for action in actions:
+            for target in table.choices[state][action].targets:
+                users.setdefault(target, []).append((state, action))
+    return users
+
+
+def _towards(table: Table, allowed: Mapping[int, Iterable[int]], goals: Collection[int]) -> dict[int, int]:
+    """Return, for each other state that can reach a goal, an action that can bring it nearer."""
+    users, policy = _users(table, allowed), dict[int, int]()
+    for target in (pending := list(goals)):
+        for state, action in users.get(target, ()):
+            if state not in policy and state not in goals:
+                policy[state] = action
+                pending.append(state)
+    return policy
+
+
+def _ending_policy(table: Table, allowed: Ties) -> dict[int, int]:
+    """Choose actions that can lead to a terminal, in the states that have them. A first action is kept if it does."""
+    ends = table.terminal_values().keys()
+    firsts = _towards(table, {state: actions[:1] for state, actions in allowed.items()}, ends)
+    return dict(sorted((firsts | _towards(table, allowed, dict.fromkeys([*ends, *firsts]))).items()))
+
+
+def _staying(table: Table, allowed: Ties) -> dict[int, int]:
+    """Return, for each state from which a policy surely never ends, an action of that policy."""
+    pairs = [(state, action) for state, actions in allowed.items() for action in actions]
+    stays = trapped([state for state, _ in pairs], [table.choices[s][a].targets for s, a in pairs])
+    return dict(pairs[k] for k in reversed(stays))
+
+
+def _lasting(table: Table, allowed: Ties) -> dict[int, int]:
+    """Return, for each state from which a policy may never end, an action of that policy."""
+    staying = _staying(table, allowed)
+    return staying | _towards(table, allowed, staying)
+
+
+def doomed(table: Table) -> dict[int, int]:
+    """Rank the states from which no policy surely ends.
+
+    Each action of such a state can lead to a lower rank, or else surely stays at its own.
+    """
+    safe = {state: set(actions) for state, actions in every_action(table).items()}
+    users, ranks = _users(table, safe), dict[int, int]()
+    while cut_off := sorted(safe.keys() - _towards(table, safe, table.terminal_values()).keys()):
+        ranks |= dict.fromkeys(cut_off, len(ranks))
+        for target in cut_off:  # the list grows by the states that lose their last safe action
+            del safe[target]
+            for state, action in users.get(target, ()):
+                if state not in ranks:
+                    safe[state].discard(action)
+                    if not safe[state]:
+                        ranks[state] = len(ranks)
+                        cut_off.append(state)
+    return ranks
+
+
+def optimal_actions(optimum: Optimum, state: int) -> Sequence[int]:
+    """Return the actions that a state can be held to without changing any value."""
+    table, ties, own = optimum.table, optimum.ties, optimum.action(state)
+
+    def can_still_end(action: int) -> bool:
+        def successors(source: int) -> list[int]:
+            # The policy's own action goes last, so that the search tries it first.
+            actions = [action] if source == state else [*ties[source], optimum.action(source)]
+            return [target for a in actions for target in table.choices[source][a].targets]
+
+        return any(target >= len(table.choices) for target in reachable([state], successors))
+
+    def can_still_last(action: int) -> bool:
+        return state in _lasting(table, {s: ties[s] for s in optimum.gains} | {state: [action]})
+
+    if optimum.unending == WORST and state not in optimum.gains:
+        return [action for action in ties[state] if action == own or can_still_end(action)]
+    if optimum.unending == BEST and state in optimum.gains:
+        return [action for action in ties[state] if action == own or can_still_last(action)]
+    return ties[state]

@@ -1,0 +1,1 @@
+"""The topics of value iteration, policy iteration and a finite horizon."""

@@ -1,0 +1,1 @@
+"""The topics of average reward, chains, plans and linear programs."""

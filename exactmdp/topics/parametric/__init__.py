@@ -1,0 +1,1 @@
+"""The topics whose results run over the range of a symbol."""

@@ -1,0 +1,1 @@
+"""The topics of optimal values, of a policy's values, and of a return."""

@@ -1,0 +1,318 @@
+"""Worked solutions for values: the conventions, the Bellman equations, the linear system, and policy extraction."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.document.abridging import first
+from exactmdp.document.backups import Backups, linear, namer, number, outcome
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph, between
+from exactmdp.document.maths import Math, formula, name
+from exactmdp.document.numbers import symbol_math
+from exactmdp.document.phrases import actions_text, applied, listed, payoff, reading_notes, rule_text
+from exactmdp.document.tables import Numbers, actions_column, grid, state_table
+from exactmdp.model.graph import trapped
+from exactmdp.model.labels import Label, label_text
+from exactmdp.model.mdp import MDP
+from exactmdp.model.policy import read_policy
+from exactmdp.model.table import Choice, Table
+from exactmdp.solvers.results.valuations import Evaluation, Solution
+from exactmdp.topics.model_view import drawing, transition_table
+from exactmdp.topics.values.views import closing
+
+SMALL = 4  # states; for so few, every step of the arithmetic is shown
+_WORKED = 25  # states whose sums are written out
+
+Row = tuple[dict[Label, Any], Any]
+"""The coefficients of the unknowns in one equation, and its right side."""
+
+
+def chosen(mdp: MDP, state: Label | None) -> Sequence[Label]:
+    """Return the states to work through."""
+    return first(mdp.nonterminal, "states' sums", _WORKED) if state is None else [state]
+
+
+def is_detailed(mdp: MDP, state: Label | None) -> bool:
+    return state is not None or len(mdp.nonterminal) <= SMALL
+
+
+def best_word(mdp: MDP) -> str:
+    return "largest" if mdp.objective == "max" else "smallest"
+
+
+def conventions(mdp: MDP) -> Document:
+    """State the model, and what its numbers mean."""
+    discount = mdp.exact_discount
+    aim = f", which we {mdp.objective}imise" * mdp.table.has_choice
+    facts: list[Inline] = [
+        [f"A state's value is the expected {'total' if discount == 1 else 'discounted'} {payoff(mdp)} from it{aim}. "],
+        mdp.convention[:1].upper() + mdp.convention[1:] + "." + " Here they are costs." * (mdp.objective == "min"),
+    ]
+    if isinstance(discount, Fraction):
+        facts[0] = [facts[0], "The discount is ", formula("γ = ", number(discount)), "."]
+    else:
+        facts[0] = [facts[0], "The discount ", number(discount), " is left as a symbol."]
+    if given := [formula(symbol_math(s), " = ", number(x)) for s, x in mdp.given.items() if s != DISCOUNT]:
+        facts.append(["We take ", between(", ", given), "."])
+    if mdp.grid is not None and mdp.grid.slip:
+        facts.append(
+            "A move may slip, with the probabilities seen in the sums. A move into a wall or an edge stays put."
+        )
+    if ends := first([*mdp.exact_terminal.items()], "terminals", 12):
+        fixed = [formula(applied("V", state), " = ", number(value)) for state, value in ends]
+        facts.append(["The process ends in a terminal state, whose value is fixed: ", between(", ", fixed), "."])
+    return [
+        Heading("The model and its conventions", 2),
+        *([Paragraph(mdp.description)] if mdp.description else []),
+        *(drawing(mdp) if mdp.grid is not None else [transition_table(mdp, number)]),
+        Items([*facts, *reading_notes(mdp)]),
+    ]
+
+
+def equations(mdp: MDP, state: Label | None) -> Document:
+    """Write the Bellman optimality equations with the model's numbers."""
+    sums, star = Backups(mdp), "*" * mdp.table.has_choice
+    v, q = namer("V" + star), "Q" + star
+    document: Document = [Heading("The Bellman equations", 2)]
+    if star:
+        document += [
+            Paragraph(
+                [
+                    formula("Q*(s, a)"),
+                    " is what we can expect if we take the action ",
+                    formula("a"),
+                    " now and act optimally afterwards, and ",
+                    formula("V*(s)"),
+                    f" is the {best_word(mdp)} of these:",
+                ]
+            ),
+            Equations(
+                [formula("Q*(s, a) = ", sums.general("V*")), formula("V*(s) = ", over_actions(mdp), " Q*(s, a)")]
+            ),
+        ]
+    else:
+        document.append(Paragraph(f"A state is worth the next {payoff(mdp)} and the discounted value of what follows."))
+    document.append(Paragraph("With the numbers put in:"))
+    for s in chosen(mdp, state):
+        actions = mdp.actions(s)
+        lines = [formula(applied(q, s, a) if actions[1:] else v(s), " = ", sums.lookahead(s, a, v)) for a in actions]
+        lines += [formula(v(s), " = ", sums.best_of([applied(q, s, a) for a in actions]))] * (len(actions) > 1)
+        document.append(Equations(lines))
+    return document
+
+
+def over_actions(mdp: MDP) -> Math:
+    return Math(f"{mdp.objective}ₐ", f"\\{mdp.objective}_{{a}}")
+
+
+def _row(sums: Backups, state: Label, rule: Any) -> Row:
+    """Return the state's row of (I - γP)V = r, with the values of terminals on the right."""
+    discount, ends = field_element(sums.mdp.exact_discount), sums.ends
+    row: dict[Label, Any] = {state: 1}
+    right: Any = 0
+    for action, share in rule.items() if isinstance(rule, Mapping) else [(rule, 1)]:
+        for target, p, reward in sums.rows(state, action):
+            weight = field_element(scalar(share)) * field_element(p)
+            right += weight * (field_element(reward) + discount * field_element(ends.get(target, 0)))
+            if target not in ends:
+                row[target] = row.get(target, 0) - weight * discount
+    return {s: row[s] for s in sorted(row, key=sums.mdp.index) if row[s]}, right
+
+
+def _side(coefficients: Mapping[Label, Any], constant: Any = 0) -> Math:
+    return linear({state: scalar(c) for state, c in coefficients.items()}, scalar(constant))
+
+
+def _elimination(rows: dict[Label, Row], values: Any) -> Document:
+    """Solve each equation for its own state and put it into the later ones; then work back.
+
+    Every leading minor of I - γP is positive when the system is regular, so no pivot is 0.
+    """
+    solved: dict[Label, Row] = {}
+    for state, (row, right) in rows.items():
+        row = dict(row)
+        for earlier, (others, constant) in solved.items():
+            weight = row.pop(earlier, 0)
+            right -= weight * constant
+            row.update({s: row.get(s, 0) + weight * c for s, c in others.items()})
+        pivot = field_element(row.pop(state))
+        solved[state] = {s: -c / pivot for s, c in row.items() if c}, right / pivot
+    forward = [formula(applied("V", state), " = ", _side(*solved[state])) for state in solved]
+    back = [formula(applied("V", s), outcome(values.exact(s))) for s in reversed(solved) if solved[s][0]]
+    lead = "Solve each equation in turn for its own state, using those above it:" if len(rows) > 1 else "So"
+    document: Document = [Paragraph(lead), Equations(forward)]
+    return [*document, Paragraph("Substituting back from the last one gives"), Equations(back)] if back else document
+
+
+def _endless(table: Table) -> list[tuple[int, Choice]]:
+    """Return the actions, each with its state, by which the process can go on for ever."""
+    options = [(state, choice) for state, choices in enumerate(table.choices) for choice in choices]
+    return [options[k] for k in trapped([state for state, _ in options], [choice.targets for _, choice in options])]
+
+
+def _never_ending(mdp: MDP, policy: Mapping[Label, Any]) -> list[Label]:
+    """Return the states from which a policy never ends, if that matters, as it does at γ = 1."""
+    if mdp.exact_discount != 1:
+        return []
+    return [mdp.states[state] for state, _ in _endless(mdp.table.under(read_policy(mdp, policy)))]
+
+
+def _uniqueness(solution: Solution) -> str | None:
+    """Say why the Bellman equations have only one solution; None if they may have more."""
+    mdp = solution.mdp
+    if mdp.exact_discount != 1:
+        return "γ < 1"
+    endless = _endless(mdp.table)
+    if not endless:
+        return "every policy ends"
+    if not mdp.unending and all(choice.reward < 0 for _, choice in endless) and not solution.loops:
+        return "some policy ends, and going on for ever is infinitely bad"
+    return None
+
+
+def system(mdp: MDP, policy: Mapping[Label, Any], values: Any, state: Label | None, brief: bool = False) -> Document:
+    """Write a policy's equations, collect them into a linear system, and solve it. `brief` skips the first step."""
+    sums, states = Backups(mdp), chosen(mdp, state)
+    rows = {s: _row(sums, s, policy[s]) for s in states}
+    collected = Equations([formula(_side(row), " = ", _side({}, right)) for row, right in rows.values()])
+    whose = "one linear equation for each state"
+    if state is not None:
+        whose = f"a linear system, with this equation for state {label_text(state)}"
+    document: Document = [Paragraph(f"Its values satisfy {whose}:"), collected]
+    if not brief:
+        lead = "With the actions fixed there is nothing to choose, so the" if mdp.table.has_choice else "The"
+        move = "Put in the terminals' values, and move" if sums.ends else "Move"
+        document[:1] = [
+            Paragraph(f"{lead} values satisfy {whose}:"),
+            Equations([formula(applied("V", s), " = ", sums.under(s, policy[s], namer("V"))) for s in states]),
+            Paragraph(f"{move} the unknowns to the left:"),
+        ]
+    if stuck := _never_ending(mdp, policy):
+        meaning = "Each value is then the limit of the discounted value as γ rises to 1:"
+        if mdp.unending:
+            meaning = f"This model counts a process that may never end as {mdp.unending.replace('inf', '∞')}:"
+        document.append(
+            Paragraph(
+                f"From {listed(stuck)} the policy never ends, so at γ = 1 the system has no unique solution. " + meaning
+            )
+        )
+    elif state is None and all(row == {s: 1} for s, (row, _) in rows.items()):
+        return document  # the collected equations are the solution already
+    elif state is None and len(rows) <= SMALL:
+        return document + _elimination(rows, values)
+    else:
+        document.append(Paragraph("Solving the whole system exactly gives"))
+    return [*document, state_table(mdp, Numbers(formula("V"), values.exact), states=mdp.nonterminal)]
+
+
+def policy_line(mdp: MDP, policy: Mapping[Label, Any], symbol: str = "π") -> Inline:
+    """Write a policy in a line, over the states that have a choice."""
+    deciding = [state for state in mdp.nonterminal if len(mdp.actions(state)) > 1]
+    shown = first(deciding, None, _WORKED)
+    rules: list[Inline] = [
+        [applied(symbol, s), " = (", rule_text(policy[s]), ")"]
+        if isinstance(policy[s], Mapping)
+        else formula(applied(symbol, s), " = ", name(policy[s]))
+        for s in shown
+    ]
+    return between(", ", rules + ["…"] * (len(shown) < len(deciding)))
+
+
+def evaluation(result: Evaluation, state: Label | None) -> Document:
+    """Work out the values of a policy."""
+    mdp = result.mdp
+    return [
+        Heading("Evaluating the policy" if mdp.table.has_choice else "Solving for the values", 2),
+        *([Paragraph(["The policy is ", policy_line(mdp, result.policy), "."])] if mdp.table.has_choice else []),
+        *system(mdp, result.policy, result.values, state),
+        *closing(result),
+    ]
+
+
+def q_sums(mdp: MDP, state: Label, star: str, values: Any, q: Any, named: bool) -> list[Math]:
+    """Write the Q-value of each of a state's actions, from the values of the next states."""
+    sums = Backups(mdp)
+    return [
+        sums.worked(applied("Q" + star, state, a), state, a, namer("V" + star), values, q[state].exact(a), named)
+        for a in mdp.actions(state)
+    ]
+
+
+def extraction(solution: Solution, state: Label | None, checking: bool = False) -> Document:
+    """Find the optimal actions from V*. When `checking`, the values are not yet known to be optimal."""
+    mdp, sums, star = solution.mdp, Backups(solution.mdp), "" if checking else "*"
+    if checking:
+        document: Document = [
+            Heading("Checking that no action does better", 2),
+            Paragraph(f"Look one step ahead with these values, and take the {best_word(mdp)} Q in each state."),
+        ]
+    else:
+        document = [
+            Heading("Extracting the policy", 2),
+            state_table(mdp, Numbers(formula("V*"), solution.values.exact)),
+            Paragraph(f"Look one step ahead with V*. An optimal action has the {best_word(mdp)} Q in its state."),
+        ]
+    for s in chosen(mdp, state):
+        q = solution.q[s]
+        lines = q_sums(mdp, s, star, solution.values, solution.q, is_detailed(mdp, state) and not checking)
+        greedy = tuple(a for a in q if q.exact(a) == solution.values.exact(s))
+        lines += [sums.choice(applied("V" + star, s), q, solution.values.exact(s), greedy or None)] * (len(q) > 1)
+        document.append(Equations(lines))
+        if idle := [action for action in greedy if action not in solution.optimal_actions[s]]:
+            words = f"Yet {actions_text(idle, ' or ')} is not optimal in state {label_text(s)}: always taking it there"
+            why = (
+                "some state's value worse" if solution.loops else "the process go round a loop for ever, and lose value"
+            )
+            document.append(Paragraph(f"{words} makes {why}."))
+    if (reason := _uniqueness(solution)) is None:
+        meaning = "the limits of the optimal discounted values as γ rises to 1"
+        if mdp.unending:
+            worth = mdp.unending.replace("inf", "∞")
+            meaning = f"the best that a policy attains, where one that may never end is worth {worth}"
+        document.append(
+            Paragraph(
+                "At γ = 1 some policy of this model never ends, so the Bellman equations may have other solutions, "
+                f"and a greedy policy need not be optimal. The values here are {meaning}."
+            )
+        )
+    elif checking:
+        every = "In every state" if state is None else "Here, and likewise in every other state,"
+        document.append(
+            Paragraph(
+                f"{every} the {best_word(mdp)} Q is the policy's own value, so these values solve the Bellman "
+                f"equations. Those have only one solution, because {reason}. So the values are V*, and the policy "
+                "is optimal."
+            )
+        )
+    best = solution.optimal_actions
+    values = [Numbers(formula("V*"), solution.values.exact)] * checking
+    return [
+        *document,
+        Heading("The answer", 2),
+        *grid(mdp, solution.values.exact, best.__getitem__),
+        state_table(
+            mdp, *values, *actions_column(mdp, "optimal actions", best), states=None if state is None else [state]
+        ),
+        *closing(solution),
+    ]
+
+
+def solution(result: Solution, state: Label | None) -> Document:
+    """Write the equations, solve them for an optimal policy, and check the outcome."""
+    mdp = result.mdp
+    return [
+        *equations(mdp, state),
+        Heading("Solving them", 2),
+        Paragraph(
+            [
+                f"The {mdp.objective}imum makes the equations nonlinear. So we take a candidate policy, such as policy "
+                "iteration finds, work out its values, and check it afterwards. Take ",
+                policy_line(mdp, result.policy),
+                ".",
+            ]
+        ),
+        *system(mdp, result.policy, result.values, state),
+        *extraction(result, state, checking=True),
+    ]

@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactmdp.claims.reading.clauses import cut_clauses
-from exactmdp.claims.reading.notation import LETTER, Written, scan_name
+from exactmdp.claims.reading.names import Written
+from exactmdp.claims.reading.notation import LETTER, scan_name
 from exactmdp.claims.reading.parser import PROSE
 from exactmdp.claims.reading.splitting import related, tidied, unwrapped
 from exactmdp.errors import ClaimError, quoted

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from exactmdp.claims.grading.headings import names_in, refuse_stray_numbers, split_heading
 from exactmdp.claims.reading.clauses import IFF, cut_clauses, read_clauses
-from exactmdp.claims.reading.notation import Name, Written, find_pair, find_state, read_name, scan_name
+from exactmdp.claims.reading.names import Name, Written, find_pair, find_state, read_name
+from exactmdp.claims.reading.notation import scan_name
 from exactmdp.claims.reading.parser import POINTS, PROSE, choice_statement, completed, is_choice, read_claims
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope

@@ -16,7 +16,8 @@ from exactmdp.claims.reading.clauses import (
     read_setting,
     with_settings,
 )
-from exactmdp.claims.reading.notation import LETTER, find_state, scan_name, symbol_named
+from exactmdp.claims.reading.names import find_state
+from exactmdp.claims.reading.notation import LETTER, scan_name, symbol_named
 from exactmdp.claims.reading.parser import POINTS, PROSE, read_claims
 from exactmdp.claims.reading.scope import Scope, policy_name
 from exactmdp.claims.reading.splitting import RELATION, split, tidied, unwrapped

@@ -1,29 +1,13 @@
 """The names of quantities as books write them: ``V*(s)``, ``v_*(s)``, ``q_π(s, a)``, ``U_2(3,3)``, ``π*(s)``."""
 
 import re
-from itertools import islice
-from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
-from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, policy_name, whole
-from exactmdp.claims.reading.splitting import closing, outside, split, unwrapped
-from exactmdp.claims.statements import Policy, Quantity, Source
-from exactmdp.errors import ClaimError, LabelError, quoted
-from exactmdp.model.mdp import MDP
+from exactmdp.claims.reading.names import LETTERS, Written
+from exactmdp.claims.reading.splitting import closing
+from exactmdp.errors import ClaimError, quoted
 
-_LETTERS = {
-    **dict.fromkeys(("v", "u", "j", "value", "utility"), "V"),
-    **dict.fromkeys(("pi", "π", "mu", "μ", "µ", "policy"), "pi"),
-    "q": "Q",
-    "a": "A",
-    "g": "gain",
-    "h": "bias",
-    **{word: word for word in ("greedy", "gain", "bias", "stationary", "occupancy", "steps")},
-}
-_FAMILIES: dict[str, Any] = dict.fromkeys(("gain", "bias"), "average") | dict.fromkeys(
-    ("stationary", "occupancy", "steps"), "chain"
-)
-LETTER = re.compile(rf"(?<![^\W\d])(?:{'|'.join(sorted(_LETTERS, key=len, reverse=True))})(?=pi|star|[^a-z]|$)", re.I)
+LETTER = re.compile(rf"(?<![^\W\d])(?:{'|'.join(sorted(LETTERS, key=len, reverse=True))})(?=pi|star|[^a-z]|$)", re.I)
 _MARK = re.compile(
     r"(?P<star>[_^]\*|[_^]\{\*\}| ?\*(?! ?[^\W_]| ?\.)|[_^]?star(?![a-z])|[_^]opt(?:imal)?(?![a-z])|[_^]\{?∞\}?)"
     r"|[_^](?P<braced>(?=\{))|[_^]\((?P<round>[0-9]+)\)(?=\()|[_^]?(?P<index>[0-9₀-₉]+)"
@@ -31,29 +15,9 @@ _MARK = re.compile(
 )
 
 
-class Name(NamedTuple):
-    """A letter with its marks, and the text in its brackets. `step` is the policy that ``pi_k`` names."""
-
-    letter: str
-    source: Source
-    arguments: str | None
-    step: Policy | None = None
-
-
-class Written(NamedTuple):
-    """A name as it stands in the text, before any policy has been looked up."""
-
-    letter: str
-    star: bool
-    indices: list[str]
-    words: list[str]
-    arguments: str | None
-    end: int
-
-
 def scan_name(text: str, start: int = 0) -> Written | None:
     """Find the extent of the name that begins at `start`, if one does."""
-    if not (head := LETTER.match(text, start)) or head[0].lower() not in _LETTERS:
+    if not (head := LETTER.match(text, start)) or head[0].lower() not in LETTERS:
         return None
     star, indices, words, end = False, [], [], head.end()
     while mark := _MARK.match(text, end):
@@ -75,150 +39,7 @@ def scan_name(text: str, start: int = 0) -> Written | None:
             raise ClaimError(f"a bracket in {quoted(text[start:])} is never closed.")
         groups.append(text[bracket.end() : after - 1].strip())
         end = after
-    return Written(_LETTERS[head[0].lower()], star, indices, words, ", ".join(groups) if groups else None, end)
-
-
-def _marks(written: Written, scope: Scope) -> tuple[Policy | None, int | None]:
-    """Return the policy and the index of a name."""
-    indices, words = list(written.indices), written.words
-    if written.star and [*map(policy_name, words)] == ["pi"]:
-        words = []
-    if len(words) + written.star > 1 or len(indices) > 1:
-        raise ClaimError("a name takes one index, and either * or one policy.")
-    if indices and indices[0][0] == "^":
-        indices = [indices[0][1:]]
-        if {indices[0], f"+{indices[0]}"} & scope.actions:
-            raise ClaimError(f"^{indices[0]} may be a sweep or an action. Write _{indices[0]} or ^{{*={indices[0]}}}.")
-    word = words[0] if words else None
-    if word and not indices and (parts := re.fullmatch(r"(\w+?)(?:_\{?([0-9]+)\}?|([₀-₉]+))", word)):
-        entire, first = scope.known(policy_name(word)), policy_name(parts[1])
-        if entire and first in scope.policies:
-            raise ClaimError(
-                f"{quoted(word)} may be a policy, or a sweep of {first}. Write V^{{{word}}} or V_k^{first}."
-            )
-        if (
-            not entire
-            and word not in scope.actions
-            and (first != "pi" or first in scope.policies or not scope.has_choice)
-        ):
-            word, indices = parts[1], [parts[2] or parts[3]]
-    return scope.policy(unwrapped(word, "{")) if word else None, whole(
-        indices[0], MAX_SWEEPS, "sweeps"
-    ) if indices else None
-
-
-def read_name(written: Written, scope: Scope) -> Name:
-    """Find the run of a solver that a name is about."""
-    letter, arguments = written.letter, written.arguments
-    policy, index = _marks(written, scope)
-    if letter in _FAMILIES:
-        if index is not None or scope.horizon is not None:
-            raise ClaimError(f"{letter} is about the long run, and takes no index or horizon.")
-        if _FAMILIES[letter] == "chain" and not policy and scope.has_choice:
-            raise ClaimError(f"{letter} is about the chain of a policy. Name it, as in {letter}^lazy(s).")
-        return Name(letter, Source(_FAMILIES[letter], policy), arguments)
-    if not (written.star or written.words or index is not None) and scope.policies and scope.has_choice:
-        raise ClaimError(f"{letter} may be the optimal one or a policy's. Write {letter}* or name the policy.")
-    if letter == "pi" and policy:
-        raise ClaimError(f"{policy.name} is given, not computed. For its improvement, write greedy^{policy.name}(s).")
-    if letter == "pi" and index is not None and not written.star:
-        if not index and scope.known("pi_0"):
-            raise ClaimError("pi_0 is given, not computed. Its improvement is pi_1(s).")
-        if not (step := scope.known(f"pi_{index}")) or not (before := scope.known(f"pi_{index - 1}")):
-            raise ClaimError(
-                f"pi_{index} is a step of policy iteration, and no earlier policy is defined, as by 'policy pi_0: …'. "
-                "In value iteration, pi*_k is the best action in sweep k, and greedy_k the best against V_k."
-            )
-        return Name(letter, Source(policy=before), arguments, step)
-    if letter == "greedy":
-        if scope.horizon is not None or (index is not None and scope.in_place) or (index is None and not policy):
-            raise ClaimError("greedy needs a policy or a synchronous sweep, as in greedy^lazy(s) or greedy_2(s).")
-        letter, index = "pi", None if index is None else index + 1
-    if index is not None:
-        source = scope.sweeps(policy, index)
-    else:
-        source = (
-            Source(policy=policy)
-            if scope.horizon is None
-            else Source("sweep", policy, scope.horizon, initial=scope.final)
-        )
-    if source.family == "sweep" and not source.step and letter != "V":
-        raise ClaimError("sweep 0 holds only the first values; Q-values and actions begin with sweep 1.")
-    return Name(letter, source, arguments)
-
-
-def find_state(mdp: MDP, text: str) -> int | None:
-    try:
-        return mdp.index(text)
-    except LabelError:
-        return None
-
-
-def find_action(mdp: MDP, state: int, text: str) -> int:
-    """Return an action's position. Where no action is called so, an arrow or a compass point names a move."""
-    try:
-        return mdp.action_index(state, text)
-    except LabelError:
-        from exactmdp.formats.by_state.policies import ARROWS
-
-        compass = text.lower() in ("north", "south", "east", "west")
-        move = ARROWS.get(text[0].upper() if compass else text.upper())
-        if number := re.fullmatch(r"([-+]?[0-9]+)[.,]0*", text):  # as a spreadsheet may show a numbered action
-            return mdp.action_index(state, number[1])
-        if move not in mdp.actions(mdp.states[state]):
-            raise
-    return mdp.action_index(state, move)
-
-
-def find_pair(mdp: MDP, text: str) -> tuple[int, int]:
-    """Return the positions in ``state, action``, where either may hold commas itself."""
-    commas = islice(outside("[,;|]", text), 20)
-    cuts = [(text[: comma.start()].strip(), text[comma.end() :].strip()) for comma in commas]
-    if not cuts:
-        raise ClaimError(f"a state and an action are needed, as in Q*(s, a), not {quoted(text)}.")
-    pairs, fault = [], None
-    for state_text, action in cuts:
-        if (state := find_state(mdp, state_text)) is not None:
-            try:
-                pairs.append((state, find_action(mdp, state, action)))
-            except LabelError as error:
-                fault = error
-    if len(pairs) > 1:
-        raise ClaimError(f"it is not clear where the state ends in {quoted(text)}. Put it in brackets.")
-    if not pairs:
-        if fault is None:
-            mdp.index(cuts[-1][0])  # raises, with a suggestion
-        raise fault or ClaimError(f"cannot read {quoted(text)} as a state and an action.")
-    return pairs[0]
-
-
-def quantities_of(name: Name, mdp: MDP) -> list[Quantity]:
-    """Return the quantity that a name stands for; for an advantage, the Q and the V whose difference it is."""
-    if name.letter == "pi":
-        raise ClaimError("a policy gives an action, not a number. Write pi*(s) = action.")
-    if name.arguments is None:
-        if name.letter != "gain":
-            raise ClaimError(f"{name.source.marked(name.letter)} needs a state in brackets.")
-        return [Quantity("gain", name.source)]
-    if name.letter not in ("Q", "A"):
-        return [Quantity(name.letter, name.source, mdp.index(name.arguments))]
-    state, action = find_pair(mdp, name.arguments)
-    return [Quantity("Q", name.source, state, action), Quantity("V", name.source, state)][: 1 + (name.letter == "A")]
-
-
-def read_actions(mdp: MDP, state: int, text: str) -> tuple[tuple[int, ...], bool]:
-    """Return the actions in ``a``, ``a or b``, ``↑→`` or ``{a, b}``, and whether braces say that they are all."""
-    try:
-        return (find_action(mdp, state, text),), False
-    except LabelError:
-        braced = text[:1] + text[-1:] == "{}"
-        inner = text[1:-1].strip() if braced or text[:1] + text[-1:] == "[]" else text
-        words = split(r",? (?:or|and) |[,;/]", inner)
-        if len(words) == 1 and re.fullmatch(r"[←-↓<>^v⬅-⬇➡ ]{2,}", inner):
-            words = list(inner.replace(" ", ""))
-        if words == [text]:
-            raise
-    return tuple(dict.fromkeys(find_action(mdp, state, word) for word in words)), braced
+    return Written(LETTERS[head[0].lower()], star, indices, words, ", ".join(groups) if groups else None, end)
 
 
 def symbol_named(text: str) -> str:

@@ -8,14 +8,8 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.claims.reading.clauses import cut_clauses, read_clauses, read_end
 from exactmdp.claims.reading.figures import held
-from exactmdp.claims.reading.notation import (
-    Name,
-    find_state,
-    read_actions,
-    read_name,
-    scan_name,
-    symbol_named,
-)
+from exactmdp.claims.reading.names import Name, find_state, read_actions, read_name
+from exactmdp.claims.reading.notation import scan_name, symbol_named
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import RELATION, split, unpunctuated, unwrapped

@@ -5,12 +5,8 @@ import re
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.claims.reading.figures import Figure, read_figure
-from exactmdp.claims.reading.notation import (
-    LETTER,
-    quantities_of,
-    read_name,
-    scan_name,
-)
+from exactmdp.claims.reading.names import quantities_of, read_name
+from exactmdp.claims.reading.notation import LETTER, scan_name
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import related
 from exactmdp.claims.statements import (

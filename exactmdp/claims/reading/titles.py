@@ -2,7 +2,8 @@
 
 import re
 
-from exactmdp.claims.reading.notation import find_state, symbol_named
+from exactmdp.claims.reading.names import find_state
+from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.scope import Scope
 
 _PART = (

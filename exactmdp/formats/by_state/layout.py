@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from exactmdp.arithmetic.reading.literals import read_numeral
-from exactmdp.claims.reading.notation import find_action, find_pair, find_state
+from exactmdp.claims.reading.names import find_action, find_pair, find_state
 from exactmdp.claims.reading.splitting import outside, split, unwrapped
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.labels import label_text

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.claims.reading.figures import Value, held
-from exactmdp.claims.reading.notation import find_state
+from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.statements import Quantity, Source
 from exactmdp.claims.verdicts import Slip
 from exactmdp.errors import ClaimError

@@ -1,28 +1,31 @@
 """The read-only dict that models and results hand out, and how NumPy and pandas data is read by its labels."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NoReturn, TypeVar
 
 from exactmdp.errors import ModelError, quoted
 from exactmdp.model.labels import Label, label_text
 
+Key = TypeVar("Key")
+Item = TypeVar("Item")
 
-class Frozen(dict[Any, Any]):
+
+class Frozen(dict[Key, Item]):
     """A dict that cannot be changed. It pickles and prints as a dict, and NumPy reads its values, not its keys."""
 
-    def _refuse(self, *arguments: Any, **named: Any) -> Any:
+    def _refuse(self, *arguments: object, **named: object) -> NoReturn:
         raise TypeError("a model or result is immutable; dict() makes a copy that can be changed")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Frozen, (dict(self),)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """Return the values. Mappings, such as the rows of Q, make a table with NaN where one lacks a key."""
         import numpy as np
 
-        given = dict(self.items())
+        given: dict[Any, Any] = dict(self.items())
         entries = [given[label] for label in in_array_order(given)]
         if entries and all(isinstance(entry, Mapping) for entry in entries):
             rows = [dict(entry.items()) for entry in entries]

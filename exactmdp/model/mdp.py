@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from exactmdp.model.grid import Grid
 
 ROW_CONVENTION = "rewards R(s, a, s′) are paid on each transition"
+_NEXT_STATE_NOTATION = "s′"  # a stored model says how its rewards were written only in its `convention`
 _SETTINGS = ("objective", "unending", "name", "description", "convention", "grid")
 _INFINITIES = ("inf", "infinity", "∞", "oo", ".inf")  # as Python, sympy and YAML write it
 
@@ -365,6 +366,27 @@ class MDP(Displayable):
             for action, rows in zip(actions, outcomes, strict=True):
                 for target, probability, reward in rows:
                     yield state, action, states[target], probability, reward
+
+    def symbolic_probabilities(self, *policies: Iterable[Mixture]) -> list[RationalFunction]:
+        """Return each distinct probability that has a symbol in it: those of the rows, then those of the policies."""
+        rows = self.structure.rows if self.structure.symbols else ()
+        found = [p for actions in rows for outcomes in actions for _, p, _ in outcomes]
+        found += [p for policy in policies for mixture in policy for _, p in mixture]
+        return list(dict.fromkeys(p for p in found if isinstance(p, RationalFunction)))
+
+    def symbolic_rewards(self) -> list[RationalFunction]:
+        """Return each distinct reward and terminal value that has a symbol in it."""
+        found = [*(reward for *_, reward in self.exact_transitions()), *self.structure.terminal]
+        return list(dict.fromkeys(reward for reward in found if isinstance(reward, RationalFunction)))
+
+    @cached_property
+    def rewards_depend_on_next_state(self) -> bool:
+        """Whether the author wrote rewards as R(s′) or R(s, a, s′), or the outcomes of some action pay differently."""
+        if _NEXT_STATE_NOTATION in self.convention:
+            return True
+        return any(
+            row[2] != outcomes[0][2] for actions in self.structure.rows for outcomes in actions for row in outcomes
+        )
 
     def _identity(self) -> tuple[Any, ...]:
         masses: Counter[Any] = Counter()

@@ -131,9 +131,7 @@ def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
         margins, provisos = _against_loops(mdp, own, validity(mdp, mixtures))
         assumptions += [f"{number_text(factor)} ≠ 0" for factor in provisos]
     margins = [(state, action, -advantage) for state, action, advantage in advantages(mdp.table, own)] + margins
-    shares = [p for state in mdp.structure.rows for rows in state for _, p, _ in rows]
-    shares += [share for mixture in mixtures for _, share in mixture] + [mdp.exact_discount]
-    nonnegative = {share for share in shares if isinstance(share, RationalFunction)}
+    nonnegative = {*mdp.symbolic_probabilities(mixtures), mdp.exact_discount}
     positive = _positive_factors(own, discount)
     found: dict[Scalar, list[tuple[Label, Label]]] = {}
     for state, action, margin in margins:

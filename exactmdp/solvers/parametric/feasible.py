@@ -26,21 +26,15 @@ class Undecided(SolverError):
 
 def validity(mdp: MDP, policy: Sequence[Mixture] = ()) -> list[Constraint]:
     """Return the conditions under which the probabilities and the discount are valid, and the rewards defined."""
-    rows = [row for state in mdp.structure.rows for outcomes in state for row in outcomes]
-    shares = [p for _, p, _ in rows] + [share for mixture in policy for _, share in mixture]
-    shares += [mdp.exact_discount, 1 - mdp.exact_discount]
-    rewards = [r for _, _, r in rows] + list(mdp.structure.terminal)
-    constraints: list[Constraint] = [(x, "≥ 0") for x in dict.fromkeys(shares) if isinstance(x, RationalFunction)]
+    shares = dict.fromkeys([*mdp.symbolic_probabilities(policy), mdp.exact_discount, 1 - mdp.exact_discount])
+    constraints: list[Constraint] = [(x, "≥ 0") for x in shares if isinstance(x, RationalFunction)]
     # A constraint on a formula includes that it is defined, and a square is never negative.
-    return constraints + [(x * x, "≥ 0") for x in dict.fromkeys(rewards) if isinstance(x, RationalFunction)]
+    return constraints + [(x * x, "≥ 0") for x in mdp.symbolic_rewards()]
 
 
 def need_positive(mdp: MDP, policy: Sequence[Mixture] = ()) -> None:
     """Test what formulas for the long run take for granted: that the symbolic probabilities can all be above 0."""
-    shares = [share for mixture in policy for _, share in mixture]
-    if mdp.structure.symbols:
-        shares += [p for state in mdp.structure.rows for outcomes in state for _, p, _ in outcomes]
-    formulas = [share for share in dict.fromkeys(shares) if isinstance(share, RationalFunction)]
+    formulas = mdp.symbolic_probabilities(policy)
 
     def positive_at(formula: RationalFunction, guess: Fraction) -> bool:
         same_sign = RationalFunction.polynomial(formula.top * formula.bottom)  # and defined at every guess

@@ -183,11 +183,9 @@ def valid_span(
 
     No reward, and none of the `extra` numbers, has a pole in it.
     """
-    rows = [row for state in mdp.structure.rows for outcomes in state for row in outcomes]
-    shares: list[Scalar] = [share for policy in policies for mixture in policy for _, share in mixture]
-    shares += [*(p for _, p, _ in rows), mdp.exact_discount, 1 - mdp.exact_discount]
+    shares: list[Scalar] = [*mdp.symbolic_probabilities(*policies), mdp.exact_discount, 1 - mdp.exact_discount]
     shares += [p for p in (mdp.exact_start or {}).values() if symbols_of(p) == (symbol,)]
-    others = chain((r for _, _, r in rows), mdp.structure.terminal, extra)
+    others = chain(mdp.symbolic_rewards(), extra)
     nonnegative, finite = ({x for x in numbers if isinstance(x, RationalFunction)} for numbers in (shares, others))
 
     def is_valid(here: Setting) -> bool:

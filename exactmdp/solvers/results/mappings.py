@@ -1,15 +1,16 @@
 """The read-only mappings and lists that results are made of. An entry is computed when it is first read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
 from fractions import Fraction
 from functools import cache, partial
 from itertools import islice
-from typing import Any, Self, TypeGuard, TypeVar, overload
+from typing import Any, Self, TypeAlias, TypeGuard, TypeVar, cast, overload
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import shown as shown
 from exactmdp.arithmetic.algebraic.spans import value_text
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.scalars import Number
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
 from exactmdp.display import Displayable
 from exactmdp.errors import LabelError, SolverError, quoted
@@ -21,6 +22,8 @@ from exactmdp.model.policy import labelled_policy
 from exactmdp.model.table import Mixture
 
 Step = TypeVar("Step")
+Item = TypeVar("Item")
+Default = TypeVar("Default")
 _SHOWN = 200
 _UNREAD = object()
 
@@ -31,7 +34,7 @@ class Result(Displayable):
     def __copy__(self) -> Self:
         return self
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         return self
 
 
@@ -39,7 +42,7 @@ class StepError(SolverError, IndexError):
     """A run has no such step."""
 
 
-class Lazy(Frozen):
+class Lazy(Frozen[Label, Item]):
     """Maps labels to what `compute` makes of their positions. `find` may know other spellings of a label.
 
     It is a dict because pandas keeps the labels of nothing else. The dict itself holds only the labels, so every
@@ -50,13 +53,13 @@ class Lazy(Frozen):
         self,
         labels: Sequence[Label],
         find: Callable[[Label], int],
-        compute: Callable[[int], Any],
+        compute: Callable[[int], object],
         own: OwnSymbols = NO_SYMBOLS,
     ) -> None:
-        super().__init__(dict.fromkeys(labels, _UNREAD))
+        super().__init__(dict.fromkeys(labels, cast(Item, _UNREAD)))
         self._labels, self._find, self._compute, self._own = labels, find, compute, own
         self._exact: dict[int, Any] = {}
-        self._public: dict[int, Any] = {}
+        self._public: dict[int, Item] = {}
 
     def _position(self, label: Label) -> int:
         position = self._find(label)
@@ -73,31 +76,35 @@ class Lazy(Frozen):
             self._exact[position] = self._compute(position)
         return self._exact[position]
 
-    def __getitem__(self, label: Label) -> Any:
+    def __getitem__(self, label: Label) -> Item:
         return self._shown(self._position(label))
 
-    def _shown(self, position: int) -> Any:
-        entry = self._at(position)
+    def _shown(self, position: int) -> Item:
+        entry: Item = self._at(position)
         if type(entry) is Fraction or not (isinstance(entry, RationalFunction) or hasattr(entry, "as_sympy")):
             return entry
         if position not in self._public:
             self._public[position] = shown(entry, self._own)
         return self._public[position]
 
-    def get(self, label: Label, default: Any = None) -> Any:
+    @overload
+    def get(self, label: Label, default: None = None, /) -> Item | None: ...
+    @overload
+    def get(self, label: Label, default: Default, /) -> Item | Default: ...
+    def get(self, label: Label, default: object = None) -> object:
         try:
             return self[label]
         except LabelError:
             return default
 
-    def values(self) -> Any:
+    def values(self) -> ValuesView[Item]:  # type: ignore[override]
         return self._all().values()
 
-    def items(self) -> Any:
+    def items(self) -> ItemsView[Label, Item]:  # type: ignore[override]
         return self._all().items()
 
     @collector_paused()
-    def _all(self) -> dict[Label, Any]:
+    def _all(self) -> dict[Label, Item]:
         return dict(zip(self._labels, map(self._shown, range(len(self))), strict=True))
 
     def __contains__(self, label: object) -> bool:
@@ -116,19 +123,19 @@ class Lazy(Frozen):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self, other: dict[Any, Default]) -> dict[Label, Item | Default]:
         return self._all() | other
 
-    def copy(self) -> dict[Label, Any]:
+    def copy(self) -> dict[Label, Item]:
         """Return the entries as a dict, which can be changed."""
-        return {label: entry.copy() if isinstance(entry, Lazy) else entry for label, entry in self.items()}
+        return {label: cast(Item, item.copy()) if isinstance(item, Lazy) else item for label, item in self.items()}
 
     __copy__ = copy
 
-    def __deepcopy__(self, memo: Any) -> dict[Label, Any]:
+    def __deepcopy__(self, memo: object) -> dict[Label, Item]:
         return self.copy()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         entries = list(map(self._at, range(len(self))))
         return _unpickle, (type(self), self._labels, self._find, entries, self._own)
 
@@ -146,31 +153,51 @@ class Lazy(Frozen):
         return f"{{{text}{', …' if len(self) > _SHOWN else ''}}}"
 
 
-def _unpickle(kind: type[Lazy], labels: Sequence[Label], find: Any, entries: list[Any], own: OwnSymbols) -> Lazy:
+def _unpickle(
+    kind: type[Lazy[Item]],
+    labels: Sequence[Label],
+    find: Callable[[Label], int],
+    entries: list[object],
+    own: OwnSymbols,
+) -> Lazy[Item]:
     mapping = kind.__new__(kind)
     Lazy.__init__(mapping, labels, find, entries.__getitem__, own)
     return mapping
 
 
-class QTable(Lazy):
+Rule: TypeAlias = Label | Mapping[Label, Number]
+"""What a policy does in one state: an action, or ``{action: probability}``."""
+
+ValueMap: TypeAlias = Lazy[Number]  # a number for each state, or for each action of a state
+PolicyMap: TypeAlias = Lazy[Label]  # an action for each state
+RuleMap: TypeAlias = Lazy[Rule]  # a policy that may mix actions
+ActionsMap: TypeAlias = Lazy[tuple[Label, ...]]  # all the best actions of each state
+
+
+class QTable(Lazy[ValueMap]):
     """Q-values, read as ``q[state][action]`` or ``q[state, action]``."""
 
-    def __init__(self, mdp: MDP, compute: Callable[[int], Sequence[Any]]) -> None:
-        def row(state: int) -> Lazy:
+    def __init__(self, mdp: MDP, compute: Callable[[int], Sequence[object]]) -> None:
+        def row(state: int) -> ValueMap:
             find = partial(mdp.action_index, state)
             return Lazy(mdp.structure.actions[state], find, compute(state).__getitem__, mdp.own_symbols)
 
         super().__init__(mdp.nonterminal, mdp.index, row)
 
-    def __getitem__(self, label: Label) -> Any:
+    # The types take a pair for a state and an action. A state that is itself a pair gives its row all the same.
+    @overload  # type: ignore[override]
+    def __getitem__(self, label: tuple[Label, Label]) -> Number: ...
+    @overload
+    def __getitem__(self, label: Label) -> ValueMap: ...
+    def __getitem__(self, label: Label) -> Number | ValueMap:
         return super().__getitem__(label[0])[label[1]] if self._is_pair(label) else super().__getitem__(label)
 
-    def __contains__(self, label: Any) -> bool:
+    def __contains__(self, label: object) -> bool:
         if self._is_pair(label):
-            return super().__contains__(label[0]) and label[1] in self[label[0]]
+            return super().__contains__(label[0]) and label[1] in super().__getitem__(label[0])
         return super().__contains__(label)
 
-    def _is_pair(self, label: Any) -> TypeGuard[tuple[Label, Label]]:
+    def _is_pair(self, label: object) -> TypeGuard[tuple[Label, Label]]:
         """Tell whether a key is a state and an action, and not a state that is itself a pair."""
         return isinstance(label, tuple) and len(label) == 2 and not self._is_state(label) and self._is_state(label[0])
 
@@ -205,7 +232,7 @@ class Steps(Sequence[Step]):
     def __repr__(self) -> str:
         return f"<{self._length} steps>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return tuple, (tuple(self),)
 
 
@@ -222,7 +249,7 @@ class _OwnPoint(Algebraic):
     def minimal_polynomial(self) -> Any:
         return super().minimal_polynomial.replace(sympy_symbol(self.symbol, self.own))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _OwnPoint, (Algebraic(self.polynomial, self.low, self.high, self.symbol), self.own)
 
 
@@ -231,23 +258,23 @@ def shown_point(mdp: MDP, point: Algebraic | None) -> Algebraic | None:
     return _OwnPoint(point, mdp.own_symbols) if point is not None and mdp.own_symbols else point
 
 
-def by_state(mdp: MDP, compute: Callable[[int], Any]) -> Lazy:
+def by_state(mdp: MDP, compute: Callable[[int], object]) -> ValueMap:
     """Map every state, terminals too."""
     return Lazy(mdp.states, mdp.index, compute, mdp.own_symbols)
 
 
-def policy_of(mdp: MDP, action: Callable[[int], int]) -> Lazy:
+def policy_of(mdp: MDP, action: Callable[[int], int]) -> PolicyMap:
     """Map each state that has actions to one of them."""
     return Lazy(mdp.nonterminal, mdp.index, lambda state: mdp.structure.actions[state][action(state)])
 
 
-def rules_of(mdp: MDP, mixtures: Sequence[Mixture]) -> Lazy:
+def rules_of(mdp: MDP, mixtures: Sequence[Mixture]) -> RuleMap:
     """Map each state that has actions to one of them, or to ``{action: probability}``."""
     rules = [Frozen(rule) if isinstance(rule, dict) else rule for rule in labelled_policy(mdp, mixtures).values()]
     return Lazy(mdp.nonterminal, mdp.index, rules.__getitem__)
 
 
-def actions_of(mdp: MDP, actions: Callable[[int], Sequence[int]]) -> Lazy:
+def actions_of(mdp: MDP, actions: Callable[[int], Sequence[int]]) -> ActionsMap:
     """Map each state that has actions to a tuple of them."""
     return Lazy(
         mdp.nonterminal, mdp.index, lambda state: tuple(mdp.structure.actions[state][a] for a in actions(state))

@@ -217,7 +217,7 @@ def _expansion(result: Any, states: States = None) -> Data:
 
 
 def _chain(chain: Any, start: Any = None) -> Data:
-    from exactmdp.topics.long_run.chains import absorption, absorption_by_state, has_end, shares_in_class
+    from exactmdp.topics.long_run.chain import absorption, absorption_by_state, has_end, shares_in_class
 
     start, shares = chain.mdp.exact_start if start is None else start, shares_in_class(chain)
     known = start is not None

@@ -1,19 +1,31 @@
-"""The views of a Markov chain, and of its course over some steps."""
+"""The topic of a Markov chain: its classes, its long run, and the time to its end."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table
+from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.numbers import with_decimal
-from exactmdp.document.phrases import actions_text, counted, generic, listed, opening, payoff, start_text
-from exactmdp.document.tables import Numbers, Words, policy_column, state_table, table
+from exactmdp.document.phrases import generic, listed, opening, start_text
+from exactmdp.document.tables import (
+    Numbers,
+    Words,
+    policy_column,
+    state_table,
+    table,
+)
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.chain import Chain, Course
-from exactmdp.topics.values.views import unending_aside
+from exactmdp.solvers.chain import Chain, chain
+from exactmdp.topics.core.options import Holds, Option, policy_option
+from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.data import Data, _each, policy_data, values_data
 
 _EVERY_START = 60  # states; each start is a linear solve of its own
-_SIDE_BY_SIDE = 5
+SIDE_BY_SIDE = 5  # states or classes that fit in the columns of a table
+
+START = Option("start", Holds.START, "a state, or a distribution such as 'cool=1/2, warm=1/2'")
 
 
 def has_end(chain: Chain) -> bool:
@@ -66,7 +78,7 @@ def chain_view(chain: Chain, start: Any = None) -> Document:
             *chances,
         )
     )
-    if len(classes) <= _SIDE_BY_SIDE and (by_state := absorption_by_state(chain)):
+    if len(classes) <= SIDE_BY_SIDE and (by_state := absorption_by_state(chain)):
         rows: list[list[Inline]] = [[label_text(state), *map(with_decimal, row)] for state, row in by_state.items()]
         document += [Heading("Absorption probabilities", 2), Table(["from", *(listed(c, 3) for c in classes)], rows)]
     elif several and start is None:
@@ -76,25 +88,36 @@ def chain_view(chain: Chain, start: Any = None) -> Document:
     return document + generic(mdp, chain.policy)
 
 
-def course_view(course: Course) -> Document:
-    """Show the distribution after each step, or for many states after the last, and the expected return."""
-    mdp, count = course.mdp, len(course.distributions) - 1
-    document = opening(mdp, counted(count, "step") if course.actions is None else "a fixed plan")
-    document += [Paragraph(f"Plan: {actions_text(course.actions)}.")] if course.actions else []
-    if len(mdp.states) <= _SIDE_BY_SIDE:
-        rows: list[list[Inline]] = [
-            [str(step), *(with_decimal(course.distributions[step].exact(state)) for state in mdp.states)]
-            for step in [*first(range(count), "earlier steps", 20), count]
-        ]
-        document.append(Table(["step", *map(label_text, mdp.states)], rows, "r"))
-    else:
-        reached = [state for state in mdp.states if course.distribution.exact(state)]
-        header = f"probability after {counted(count, 'step')}"
-        document.append(state_table(mdp, Numbers(header, course.distribution.exact), states=reached))
-    total = f"Expected discounted {payoff(mdp)} of {'this step' if count == 1 else 'these steps'}"
-    total += ", with the value of any terminal reached: " if any(mdp.structure.terminal) else ": "
-    return [
-        *document,
-        Paragraph([total, with_decimal(course.exact_return)]),
-        *unending_aside(mdp, "a fixed number of steps"),
-    ]
+def chain_data(chain: Chain, start: Any = None) -> Data:
+    start, shares = chain.mdp.exact_start if start is None else start, shares_in_class(chain)
+    known = start is not None
+    return {
+        "policy": policy_data(chain.policy),
+        "classes": [
+            {"states": labels_data(members), "period": str(period), "stationary": _each(members, shares.get)}
+            for members, period in zip(chain.classes, chain.periods, strict=True)
+        ],
+        "stationary": values_data(chain.stationary(start)) if known or len(chain.classes) == 1 else None,
+        "absorption": [*map(exact_data, absorption(chain, start))] if known else None,
+        "absorption_by_state": {
+            label_text(s): [*map(exact_data, row)] for s, row in absorption_by_state(chain).items()
+        },
+        "expected_steps": values_data(chain.expected_steps) if has_end(chain) else None,
+        "occupancy": values_data(chain.occupancy(start)) if known else None,
+    }
+
+
+TOPIC = Topic(
+    "chain",
+    Chain,
+    chain,
+    chain_view,
+    options=(policy_option("the policy, which a Markov chain does not need", required=True),),
+    view_options=(START,),
+    data=chain_data,
+    quantities=(
+        Quantity("stationary", Arguments.STATE, lambda chain, state: chain.stationary().exact(state)),
+        Quantity("occupancy", Arguments.STATE, lambda chain, state: chain.occupancy().exact(state)),
+        Quantity("steps", Arguments.STATE, lambda chain, state: chain.expected_steps.exact(state)),
+    ),
+)

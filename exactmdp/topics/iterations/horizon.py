@@ -1,0 +1,68 @@
+"""The topic of a finite horizon, which is solved by backward induction."""
+
+from exactmdp.document.blocks import Document, Heading
+from exactmdp.document.maths import formula
+from exactmdp.document.phrases import counted, opening, start_line, start_value
+from exactmdp.document.tables import Numbers, state_table
+from exactmdp.errors import ClaimError
+from exactmdp.model.labels import States
+from exactmdp.solvers.horizon import FiniteHorizon, finite_horizon
+from exactmdp.solvers.traces import Sweep
+from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.data import Data, _best, _q, values_data
+from exactmdp.topics.iterations.views import _some, best_actions, is_fixed, sweep_blocks
+from exactmdp.topics.values.views import unending_aside
+
+
+def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) -> Document:
+    """Show each stage from the first decision on, with all its best actions."""
+    mdp, fixed = plan.mdp, is_fixed(plan.trace)
+    whose = " under the policy" if fixed and mdp.table.has_choice else ""
+    document = opening(mdp, f"a horizon of {counted(plan.horizon, 'decision')}{whose}")
+    for stage in map(plan.stages.__getitem__, _some(range(plan.horizon), "stages", mdp, states)):
+        best = None if fixed else best_actions(plan.trace, stage.number)
+        document.append(Heading(f"{counted(stage.number, 'decision')} left", 2))
+        document += sweep_blocks(stage, best, "optimal actions", q, states)
+    if not plan.horizon or any(map(plan.final.exact, mdp.nonterminal)):
+        document.append(Heading("When time is up", 2))
+        document.append(state_table(mdp, Numbers(formula("V₀"), plan.final.exact), states=states))
+    return document + start_line(mdp, start_value(mdp, plan.values)) + unending_aside(mdp, "a finite horizon")
+
+
+def horizon_data(plan: FiniteHorizon, q: bool = False, states: States = None) -> Data:
+    stages = [
+        {"left": str(stage.number), "values": values_data(stage.values, states)}
+        | _best("optimal_actions", plan.trace, stage.number, states)
+        | _q(stage.q, q, states)
+        for stage in plan.stages
+    ]
+    ends = {"values": values_data(plan.values, states), "final": values_data(plan.final, states)}
+    return {"horizon": str(plan.horizon), **ends, "stages": stages}
+
+
+def _first_stage(plan: FiniteHorizon) -> Sweep:
+    if not plan.horizon:
+        raise ClaimError("with a horizon of 0 there is no decision, so there are no Q-values or actions.")
+    return plan.stages[0]
+
+
+TOPIC = Topic(
+    "horizon",
+    FiniteHorizon,
+    finite_horizon,
+    horizon_view,
+    options=(
+        Option("horizon", Holds.COUNT, "the number of decisions", required=True),
+        Option("final", Holds.VALUES, "what states are worth when time is up; 0 by default"),
+        policy_option("follow this policy, instead of the best actions"),
+    ),
+    view_options=(SHOW_Q, SHOW_STATES),
+    data=horizon_data,
+    quantities=(
+        Quantity("V", Arguments.STATE, lambda plan, state: plan.values.exact(state)),
+        Quantity("Q", Arguments.STATE_AND_ACTION, lambda plan, s, a: _first_stage(plan).q[s].exact(a)),
+        Quantity("pi", Arguments.STATE, lambda plan, s: _first_stage(plan).optimal_actions[s], gives_actions=True),
+    ),
+)

@@ -9,7 +9,7 @@ import exactmdp
 from exactmdp import proofs
 
 PACKAGE = Path(exactmdp.__file__).parent
-LAYERS = ["errors", "progress", "memory", "display", "arithmetic", "model", "bellman", "solvers", "examples"]
+LAYERS = ["english", "errors", "progress", "memory", "display", "arithmetic", "model", "bellman", "solvers", "examples"]
 LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates", "logic", "proofs", "reports", "cli"]
 LAYERS += ["__main__"]
 

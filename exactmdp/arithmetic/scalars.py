@@ -6,25 +6,35 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias, Union
 
 from flint import fmpq, fmpz
 
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.rational import from_float, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import Bounded, count_text
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.errors import NumberError, quoted
 
+if TYPE_CHECKING:
+    from sympy import Expr
+
 Scalar: TypeAlias = Fraction | RationalFunction
 """An exact number. A constant is always a `Fraction`."""
 
-Number: TypeAlias = Any
-"""What a user gives (text, int, float, `Fraction`, sympy) or gets (`Fraction`, sympy)."""
+FieldElement: TypeAlias = fmpq | RationalFunction
+"""A `Scalar` as solvers compute with it. FLINT's rational is much faster than `Fraction`, and never equal to one."""
+
+NumberLike: TypeAlias = str | SupportsFloat | fmpq | RationalFunction
+"""What a user may give: text, an `int`, `float`, `Fraction` or `Decimal`, a NumPy number, or a sympy expression."""
+
+Number: TypeAlias = Union[Fraction, "Expr"]
+"""What a user gets: a `Fraction`, or a sympy expression for a closed form or ±∞."""
 
 
-def scalar(number: Number) -> Scalar:
+def scalar(number: NumberLike) -> Scalar:
     """Read any number that a user may give.
 
     >>> scalar("0.1"), scalar(0.1), scalar("3/4"), scalar("−½")
@@ -91,13 +101,15 @@ def _from_sympy(expression: Any) -> Any:
     raise NumberError(f"{quoted(expression)} is not a rational number, nor a quotient of polynomials.")
 
 
-def field_element(number: Any) -> Any:
+def field_element(number: Scalar | fmpq | fmpz | int) -> FieldElement:
     """Return the form that solvers compute with: FLINT's rational, or the function itself."""
     return number if isinstance(number, RationalFunction) else to_fmpq(number)
 
 
 def public(number: Any, own: OwnSymbols = NO_SYMBOLS) -> Number:
     """Return a result as users get it: a `Fraction`, or sympy in lowest terms and in their `own` symbols."""
+    if isinstance(number, Infinity):
+        return number.as_sympy()
     if isinstance(number, RationalFunction):
         number = number.simplest()
     if isinstance(number, RationalFunction):

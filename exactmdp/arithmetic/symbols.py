@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from exactmdp.errors import NumberError, quoted
+from exactmdp.english import listing
+from exactmdp.errors import NumberError, SolverError, quoted
 
 _WORDS = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon "
@@ -69,3 +70,10 @@ def shown_name(name: str) -> str:
     """
     match = re.fullmatch(r"([a-z]+)(\d*|_[A-Za-z0-9]+)", name)
     return _LETTERS[match[1]] + match[2] if match and match[1] in _LETTERS else name
+
+
+def need_numbers(task: str, symbols: Iterable[str]) -> None:
+    """Refuse a task, such as "this picture", if there are `symbols` that have no value."""
+    if names := [*map(shown_name, symbols)]:
+        them = "it" if len(names) == 1 else "them"
+        raise SolverError(f"{task} needs a number for {listing(names)}. Give {them} with --discount, --set or subs().")

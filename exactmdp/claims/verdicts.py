@@ -9,8 +9,9 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import as_set
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.claims.reading.figures import Status, Value
-from exactmdp.claims.wording import exact_text, shortened
+from exactmdp.claims.wording import exact_text
 from exactmdp.display import Displayable
+from exactmdp.english import shortened
 from exactmdp.model.labels import label_text
 from exactmdp.solvers.results.mappings import shown
 

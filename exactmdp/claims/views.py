@@ -8,11 +8,12 @@ from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.claims.verdicts import WORDS, Verdict, Verdicts
-from exactmdp.claims.wording import exact_text, listing, shortened
+from exactmdp.claims.wording import exact_text
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Strong, Table
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.numbers import typeset, value_math
+from exactmdp.english import listing, shortened
 
 if TYPE_CHECKING:
     from exactmdp.claims.accuracy import Accuracy

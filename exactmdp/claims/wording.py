@@ -7,12 +7,9 @@ from exactmdp.arithmetic.algebraic.spans import value_text
 from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text, magnitude, to_fraction
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.claims.reading.figures import Value, held
+from exactmdp.english import shortened
 
 _SHORT = 24  # characters of a fraction that people would rather read than its decimal
-
-
-def shortened(text: str, limit: int = 60) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 16]}…{text[-15:]}"
 
 
 def exact_text(value: Value) -> str:
@@ -56,13 +53,3 @@ def brief(value: Value) -> str:
         return fraction_text(value)
     digits, e, exponent = approximate_text(to_fraction(value), 6).partition("e")
     return f"{digits}…{e}{exponent}"
-
-
-def listing(words: list[str], most: int = 8) -> str:
-    """Join words as ``a, b and c``."""
-    words = words if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))

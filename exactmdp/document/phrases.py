@@ -12,18 +12,10 @@ from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, between
 from exactmdp.document.maths import Math, formula, name, separated
 from exactmdp.document.numbers import symbol_math, value_math, with_decimal
+from exactmdp.english import counted
 from exactmdp.errors import quoted
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Write a count with its noun.
-
-    >>> counted(1, "sweep"), counted(2000, "policy", "policies")
-    ('1 sweep', '2,000 policies')
-    """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listed(labels: Sequence[Label], limit: int = 12) -> str:

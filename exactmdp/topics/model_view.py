@@ -7,7 +7,8 @@ from typing import Any
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import Cells, Document, Heading, Inline, Paragraph, Table, between
 from exactmdp.document.numbers import symbol_math, value_math
-from exactmdp.document.phrases import counted, payoff, setting, start_text
+from exactmdp.document.phrases import payoff, setting, start_text
+from exactmdp.english import counted
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 

@@ -32,7 +32,7 @@ from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.spreadsheets import rejoined
 from exactmdp.claims.statements import Choice, Claim, Comparison, Side, sources
 from exactmdp.claims.verdicts import Diagnosis
-from exactmdp.claims.wording import sentences
+from exactmdp.english import sentences
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheets import Sheet, read_sheet
 from exactmdp.formats.files.text import FilePath

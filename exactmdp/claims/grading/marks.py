@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.claims.verdicts import Diagnosis
-from exactmdp.claims.wording import shortened
 from exactmdp.display import Displayable
+from exactmdp.english import shortened
 from exactmdp.errors import FormatError
 from exactmdp.formats.files.output import write_file
 from exactmdp.formats.files.sheets import inert

@@ -15,7 +15,8 @@ from exactmdp.claims.statements import (
     Side,
     Source,
 )
-from exactmdp.claims.wording import listing, sentences, shortened, shown
+from exactmdp.claims.wording import shown
+from exactmdp.english import listing, sentences, shortened
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.oracle import Oracle

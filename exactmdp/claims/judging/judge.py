@@ -13,7 +13,8 @@ from exactmdp.claims.judging.at_numbers import judge_at, side_name, worst
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.figures import Finding, Value, held
 from exactmdp.claims.statements import Breakpoints, Choice, Claim, Comparison, Link, Policy, Quantity, Source, sources
-from exactmdp.claims.wording import exact_text, listing, sentences, shown
+from exactmdp.claims.wording import exact_text, shown
+from exactmdp.english import listing, sentences
 from exactmdp.errors import ClaimError, ExactMDPError, ModelError, PolicyError, SolverError
 from exactmdp.model.labels import label_text
 from exactmdp.topics.core.oracle import Oracle, UndefinedError

@@ -13,7 +13,8 @@ from exactmdp.claims.judging.intervals import Cell, Line, as_point, number_at
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.figures import Figure, Finding, sign
 from exactmdp.claims.statements import RELATIONS, Bound, Breakpoints, Choice, Comparison, Condition, Optimality, Range
-from exactmdp.claims.wording import listing, sentences, shortened, shown
+from exactmdp.claims.wording import shown
+from exactmdp.english import listing, sentences, shortened
 from exactmdp.errors import ClaimError
 
 _Statement = Comparison | Choice | Optimality

@@ -9,7 +9,7 @@ from exactmdp.arithmetic.rational import magnitude, to_fraction
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import Number, scalar
 from exactmdp.claims.reading.figures import Figure, Finding, Value, held, sign, within
-from exactmdp.claims.wording import shortened
+from exactmdp.english import shortened
 from exactmdp.errors import ClaimError, quoted
 
 MAX_PLACES = 1000

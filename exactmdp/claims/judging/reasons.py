@@ -4,7 +4,8 @@ from flint import fmpq
 
 from exactmdp.claims.reading.figures import Value, held, sign
 from exactmdp.claims.statements import Choice, Quantity, Source, action_name
-from exactmdp.claims.wording import brief, listing, shown
+from exactmdp.claims.wording import brief, shown
+from exactmdp.english import listing
 from exactmdp.model.labels import label_text
 from exactmdp.model.policy import read_policy
 from exactmdp.topics.core.oracle import Oracle

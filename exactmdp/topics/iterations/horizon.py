@@ -2,8 +2,9 @@
 
 from exactmdp.document.blocks import Document, Heading
 from exactmdp.document.maths import formula
-from exactmdp.document.phrases import counted, opening, start_line, start_value
+from exactmdp.document.phrases import opening, start_line, start_value
 from exactmdp.document.tables import Numbers, state_table
+from exactmdp.english import counted
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import States
 from exactmdp.solvers.horizon import FiniteHorizon, finite_horizon

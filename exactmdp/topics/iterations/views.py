@@ -9,7 +9,7 @@ from exactmdp.document.abridging import ROWS, first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table
 from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.numbers import with_decimal
-from exactmdp.document.phrases import actions_text, counted, listed, opening, start_line, start_value
+from exactmdp.document.phrases import actions_text, listed, opening, start_line, start_value
 from exactmdp.document.tables import (
     Numbers,
     Words,
@@ -22,6 +22,7 @@ from exactmdp.document.tables import (
     state_table,
     taken,
 )
+from exactmdp.english import counted
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP

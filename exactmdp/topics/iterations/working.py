@@ -7,8 +7,9 @@ from exactmdp.document.abridging import cut, first
 from exactmdp.document.backups import Backups, Namer, number, outcome, together
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph, Table, between
 from exactmdp.document.maths import Math, formula, subscript
-from exactmdp.document.phrases import actions_text, applied, counted, listed, payoff, rule_text
+from exactmdp.document.phrases import actions_text, applied, listed, payoff, rule_text
 from exactmdp.document.tables import Numbers, marking, q_table, state_table
+from exactmdp.english import counted
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.policy_iteration import PolicyIteration, PolicyStep

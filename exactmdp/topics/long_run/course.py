@@ -7,8 +7,9 @@ from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.numbers import with_decimal
-from exactmdp.document.phrases import actions_text, counted, opening, payoff
+from exactmdp.document.phrases import actions_text, opening, payoff
 from exactmdp.document.tables import Numbers, state_table
+from exactmdp.english import counted
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP

@@ -11,8 +11,9 @@ from exactmdp.document.abridging import ROWS, cut, first
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Table, between
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
-from exactmdp.document.phrases import actions_text, counted, named, opening, start_line, start_value
+from exactmdp.document.phrases import actions_text, named, opening, start_line, start_value
 from exactmdp.document.tables import Numbers, actions_column, grid, marking, policy_column, q_table, state_table
+from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.optimal_values import solve

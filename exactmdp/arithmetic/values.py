@@ -1,0 +1,38 @@
+"""Everything that the value of a state can be."""
+
+from fractions import Fraction
+from typing import TypeAlias
+
+from flint import fmpq
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
+from exactmdp.arithmetic.algebraic.spans import Cases
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.rational import to_fmpq, to_fraction
+
+_NotRational: TypeAlias = RationalFunction | Infinity | Algebraic | ValueAt | Cases
+
+Exact: TypeAlias = Fraction | _NotRational
+"""An exact value, as results hold it: a `Scalar`, ±∞, an algebraic number, a formula at such a number, or cases."""
+
+Value: TypeAlias = fmpq | _NotRational
+"""An `Exact` made ready to compute with: a rational is FLINT's. Never compare the two, as `fmpq` equals no `Fraction`."""
+
+
+def to_value(number: Exact | fmpq | int) -> Value:
+    """Return an exact value in the form that is computed with.
+
+    >>> to_value(Fraction(1, 2)) == fmpq(1, 2), to_exact(fmpq(1, 2))
+    (True, Fraction(1, 2))
+    """
+    if isinstance(number, RationalFunction):
+        number = number.simplest()
+    return to_fmpq(number) if isinstance(number, Fraction | int) else number
+
+
+def to_exact(number: Exact | fmpq | int) -> Exact:
+    """Return an exact value in the form that results hold."""
+    if isinstance(number, RationalFunction):
+        return number.simplest()
+    return to_fraction(number) if isinstance(number, fmpq | int) else number

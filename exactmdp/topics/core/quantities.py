@@ -1,17 +1,19 @@
-"""What claims can be about: the figures that topics offer, and the runs that find them."""
+"""What claims can be about: the kinds of figure that a topic offers, and one figure of one run."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.runs import Run
 
 R = TypeVar("R")
 
 
 class Arguments(Enum):
-    """What stands in the brackets after a quantity's name."""
+    """What stands in the brackets after a quantity's name. `claims.reading.names` reads each kind."""
 
     NONE = "nothing"
     STATE = "a state"
@@ -19,34 +21,46 @@ class Arguments(Enum):
     STATE_AND_ACTION = "a state and an action"
 
 
+def always(mdp: MDP) -> bool:
+    return True
+
+
 @dataclass(frozen=True, eq=False)
 class Quantity(Generic[R]):
-    """A kind of figure in a result, such as V or the gain.
+    """A kind of figure in a result, such as V or the gain. Only the first three fields are needed.
 
-    `read(result, *labels)` returns it exactly, given the labels in its brackets. If `gives_actions`, that is the tuple
-    of all best actions. Several topics may share a `name`: a claim is about the one whose options fit its marks.
+    Several topics may share a `name`: a claim is about the first one whose options fit its policy and its index.
     """
 
     name: str
     arguments: Arguments
+
     read: Callable[..., Any]
+    """``read(result, *labels)`` returns the figure exactly, given the labels in its brackets."""
+
     spellings: tuple[str, ...] = ()
+    """Other words for it in a claim, in lower case."""
+
+    starred: bool = False
+    """Whether it has a star when it is about no policy, as V* does."""
+
     gives_actions: bool = False
+    """Whether `read` returns the tuple of all best actions, and no number."""
 
+    is_set: bool = False
+    """Whether a claim must list all of those actions, as for A*(s). Otherwise any of them is right."""
 
-class Run(NamedTuple):
-    """One call of a topic's solver: the topic's name, and its options by name. Its result is kept under this key."""
+    ranked_by: str | None = None
+    """The quantity of a state and an action that those actions are best by. Claims over a range need it."""
 
-    topic: str
-    options: tuple[tuple[str, Hashable], ...] = ()
+    difference_of: tuple[str, str] | None = None
+    """Two quantities of the topic. In a claim, this one stands for the first less the second."""
 
-    def option(self, name: str) -> Any:
-        return dict(self.options).get(name)
+    checked_run: Callable[[Run], Run] | None = None
+    """Returns the run to read from, given the one that a claim's marks name; or raises if there is no such figure."""
 
-    def with_options(self, **changes: Hashable) -> "Run":
-        """Return the run with other options. None takes an option away."""
-        options = dict(self.options) | changes
-        return Run(self.topic, tuple((name, options[name]) for name in sorted(options) if options[name] is not None))
+    is_continuous: Callable[[MDP], bool] | None = None
+    """Tells that its formula also holds where a probability becomes 0. Without this, those points are solved too."""
 
 
 class Entry(NamedTuple):
@@ -55,3 +69,6 @@ class Entry(NamedTuple):
     quantity: str
     run: Run
     labels: tuple[Label, ...] = ()
+
+    def with_options(self, **changes: Any) -> "Entry":
+        return self._replace(run=self.run.with_options(**changes))

@@ -8,6 +8,7 @@ from exactmdp.document.blocks import Document, Inline
 from exactmdp.model.labels import Label
 from exactmdp.topics.core.options import Option
 from exactmdp.topics.core.quantities import Entry, Quantity, R
+from exactmdp.topics.core.slip_rules import SlipRule
 
 
 class Focus(NamedTuple):
@@ -51,5 +52,5 @@ class Topic(Generic[R]):
     reason: Callable[[R, Entry], Inline] | None = None
     """The line of working that fixes one figure, which a verdict on a wrong one quotes."""
 
-    slips: tuple[Callable[..., Any], ...] = ()
+    slips: tuple[SlipRule, ...] = ()
     """The usual mistakes, as rules of `slips.py`."""

@@ -1,0 +1,53 @@
+"""The form of a slip: a small rule that says what the figures would have come to, had the slip been made.
+
+A rule takes the model and the run that some wrong figures are about, and yields an `Attempt` for each way of making
+the slip there; none, if it cannot be made. A topic lists the rules that apply to it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import Run
+
+Read = Callable[[Entry], Any]
+"""Returns an entry's exact value: FLINT's rational, a formula, or the float ±∞."""
+
+
+def as_computed(entry: Entry, read: Read) -> Iterable[Any]:
+    return [read(entry)]
+
+
+class Attempt(NamedTuple):
+    """The exercise as it is worked with one slip. `name` is stable, and `text` says what was done."""
+
+    name: str
+    text: str
+
+    figures: Callable[[Entry, Read], Iterable[Any]] = as_computed
+    """Returns the values that may have been given for an entry."""
+
+    model: MDP | None = None
+    """The model that `read` solves, if the slip changes it."""
+
+    detail: str = ""
+    """What follows `text` for this way of making the slip. The summary of a class leaves it out."""
+
+    moves: bool = False
+    """Whether it only puts right values in wrong places."""
+
+
+class SlipRule(NamedTuple):
+    attempts: Callable[[MDP, Run], Iterator[Attempt]]
+    solves_again: bool
+
+
+def misreading(attempts: Callable[[MDP, Run], Iterator[Attempt]]) -> SlipRule:
+    """Mark a rule that only misreads the right result."""
+    return SlipRule(attempts, solves_again=False)
+
+
+def solving_again(attempts: Callable[[MDP, Run], Iterator[Attempt]]) -> SlipRule:
+    """Mark a rule that changes the model or the run. It is not tried where that would take too long."""
+    return SlipRule(attempts, solves_again=True)

@@ -16,7 +16,7 @@ from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope
 from exactmdp.claims.statements import Policy, Quantity, Source
 from exactmdp.claims.verdicts import Diagnosis, public_value
 from exactmdp.claims.wording import brief
-from exactmdp.display import Displayable
+from exactmdp.display import Displayable, defined_in
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.objects import Entries, read_computed
 from exactmdp.formats.files.text import FilePath
@@ -83,6 +83,8 @@ class Accuracy(Displayable):
     oracle: Oracle
     source: Source
     entries: Entries = field(repr=False)
+
+    as_document = defined_in("exactmdp.claims.views", "accuracy_view")
 
     @cached_property
     def _errors(self) -> list[tuple[Quantity, Value]]:

@@ -10,7 +10,7 @@ from exactmdp.arithmetic.algebraic.spans import as_set
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.claims.reading.figures import Status, Value
 from exactmdp.claims.wording import exact_text
-from exactmdp.display import Displayable
+from exactmdp.display import Displayable, defined_in
 from exactmdp.english import shortened
 from exactmdp.model.labels import label_text
 from exactmdp.solvers.results.mappings import shown
@@ -79,6 +79,8 @@ class Verdict(Displayable):
     truth: Any = field(default=None, repr=False)  # `exact`, before it is converted
     own_symbols: OwnSymbols = field(default=NO_SYMBOLS, repr=False)
 
+    as_document = defined_in("exactmdp.claims.views", "verdict_view")
+
     @property
     def exact(self) -> Any:
         """What is true: a `Fraction` or sympy value, the best actions, a policy, the breakpoints, or a sympy set."""
@@ -114,6 +116,8 @@ class Verdicts(Displayable, Sequence[Verdict]):
 
     verdicts: tuple[Verdict, ...]
     title: str = ""
+
+    as_document = defined_in("exactmdp.claims.views", "verdicts_view")
 
     def as_json(self) -> dict[str, Any]:
         counts = {status: str(count) for status, count in self.counts.items()}

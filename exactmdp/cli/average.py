@@ -2,9 +2,10 @@
 
 import argparse
 
-from exactmdp.cli.common import add_policy, load_model, read_policy_argument, read_state, refuse
+from exactmdp.cli.common import add_policy, load_model, read_policy_argument, refuse
 from exactmdp.cli.results import add_certificate, add_result_arguments, certify, selection, show
 from exactmdp.solvers.average import average_reward, blackwell, expansion
+from exactmdp.topics.core.options import read_state
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

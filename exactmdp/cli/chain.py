@@ -6,16 +6,15 @@ from typing import Any
 from exactmdp.cli.common import (
     add_policy,
     load_model,
-    read_state,
     read_values_argument,
     refuse,
     required_policy,
-    split_labels,
 )
 from exactmdp.cli.results import add_result_arguments, show
 from exactmdp.errors import ExactMDPError, LabelError
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.chain import chain, plan
+from exactmdp.topics.core.options import read_state, split_labels
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

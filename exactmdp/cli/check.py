@@ -11,7 +11,7 @@ from exactmdp.cli.output import write, write_json
 from exactmdp.document.phrases import reading_notes
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.mdp import MDP
-from exactmdp.topics.data import setting_data
+from exactmdp.topics.core.data import setting_data
 from exactmdp.topics.show import render
 
 _FILE_SUFFIXES = (".txt", ".claims", ".md", ".csv", ".tsv", ".xlsx", ".yaml", ".yml")

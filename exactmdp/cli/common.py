@@ -1,7 +1,6 @@
 """The arguments that every command on a model shares."""
 
 import argparse
-import re
 from typing import Any
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
@@ -112,21 +111,6 @@ def read_values_argument(mdp: MDP, text: str | None) -> Any:
     from exactmdp.formats.by_state.policies import load_values
 
     return load_values(mdp, text)
-
-
-def split_labels(text: str) -> list[str]:
-    """Split a list at the commas that are outside brackets and double quotes.
-
-    >>> split_labels('(1,1), up,"a,b"')
-    ['(1,1)', 'up', 'a,b']
-    """
-    pieces = (piece.strip() for piece in re.findall(r'(?:\([^()]*\)|"[^"]*"|[^,])+', text))
-    return [piece[1:-1] if re.fullmatch(r'"[^"]*"', piece) else piece for piece in pieces if piece]
-
-
-def read_state(mdp: MDP, text: str | None) -> Any:
-    """Return the model's own label of a state."""
-    return None if text is None else mdp.states[mdp.index(text)]
 
 
 def refuse(args: argparse.Namespace, context: str, *names: str) -> None:

@@ -9,7 +9,6 @@ from exactmdp.cli.common import (
     read_policy_argument,
     read_values_argument,
     refuse,
-    split_labels,
 )
 from exactmdp.cli.results import add_result_arguments, selection, show
 from exactmdp.errors import ExactMDPError
@@ -17,6 +16,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.policy_iteration import modified_policy_iteration, policy_iteration
 from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.topics.core.options import split_labels
 
 
 def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:

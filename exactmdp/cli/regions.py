@@ -5,7 +5,7 @@ from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.cli.common import add_policy, load_model, read_policy_argument, read_state, refuse, settings
+from exactmdp.cli.common import add_policy, load_model, read_policy_argument, refuse, settings
 from exactmdp.cli.results import add_result_arguments, present, selection, show
 from exactmdp.document.json_values import exact_data
 from exactmdp.errors import ExactMDPError
@@ -15,7 +15,8 @@ from exactmdp.solvers.parametric.conditions import optimality_conditions
 from exactmdp.solvers.parametric.regions import regions
 from exactmdp.solvers.parametric.walk import freed
 from exactmdp.solvers.parametric.where import better_spans, optimal_spans
-from exactmdp.topics.data import setting_data
+from exactmdp.topics.core.data import setting_data
+from exactmdp.topics.core.options import read_state
 from exactmdp.topics.parametric.views import spans_view
 
 

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from exactmdp.cli.common import add_model_arguments, add_reward_changes, read_state, refuse
+from exactmdp.cli.common import add_model_arguments, add_reward_changes, refuse
 from exactmdp.cli.output import write, write_json
 from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.options import read_state
 
 
 def add_layout(parser: argparse.ArgumentParser) -> None:

@@ -24,9 +24,14 @@ from exactmdp.solvers.policy_iteration import PolicyIteration, need_numbers, pol
 from exactmdp.solvers.results.valuations import Evaluation, Solution
 from exactmdp.solvers.sweeps import whole_number
 from exactmdp.solvers.value_iteration import ValueIteration, value_iteration
+from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.iterations import working as explain_steps
+from exactmdp.topics.iterations.rounds import rounds_working
+from exactmdp.topics.iterations.sweeps import sweeps_working
 from exactmdp.topics.parametric import working as explain_thresholds
 from exactmdp.topics.values import working as explain_values
+from exactmdp.topics.values.evaluation import evaluation_working
+from exactmdp.topics.values.solution import extraction, solution_working
 
 MAX_DEPTH = 10
 
@@ -56,6 +61,9 @@ class Explanation(Displayable):
 
     document: Document = field(repr=False)
 
+    def as_document(self) -> Document:
+        return self.document
+
     def markdown(self) -> str:
         return write(self.document, "markdown")
 
@@ -67,10 +75,6 @@ class Explanation(Displayable):
         """Write a .tex, .md, .html or .txt file."""
         format = format_of(path)
         write_file(path, write(self.document, format, **({"whole": True} if format == "html" else {})))
-
-
-def explanation_view(explanation: Explanation) -> Document:
-    return explanation.document
 
 
 def format_of(path: FilePath, asked: Format | None = None) -> Format:
@@ -181,7 +185,7 @@ def _topic(mdp: MDP, topic: str, state: Label, given: dict[str, Any]) -> tuple[M
         return mdp, explain_values.equations(mdp, state)
     if topic == "extraction":
         need_numbers("policy extraction", mdp.symbols)
-        return mdp, explain_values.extraction(solve(mdp), state)
+        return mdp, extraction(solve(mdp), state)
     if topic == "tree":
         depth = whole_number(given.get("depth", 2), "the depth", 1)
         if depth > MAX_DEPTH:
@@ -214,15 +218,15 @@ def _result(result: Any, state: Label, given: dict[str, Any]) -> tuple[MDP, Docu
     if isinstance(result, Solution) and (result.regions or not result.mdp.table.has_choice):
         result = result.regions or evaluate(result.mdp)
     if isinstance(result, ValueIteration):
-        document = explain_steps.sweeps(result, state, _step(given, "sweep", result.sweeps))
+        document = sweeps_working(result, Focus(state, _step(given, "sweep", result.sweeps)))
     elif isinstance(result, PolicyIteration) and result.sweeps is None:
-        document = explain_steps.rounds(result, state, _step(given, "round", len(result.steps)))
+        document = rounds_working(result, Focus(state, _step(given, "round", len(result.steps))))
     elif isinstance(result, Regions):
         document = explain_thresholds.thresholds(result, state)
     elif isinstance(result, Evaluation):
-        document = explain_values.evaluation(result, state)
+        document = evaluation_working(result, Focus(state))
     elif isinstance(result, Solution):
-        document = explain_values.solution(result, state)
+        document = solution_working(result, Focus(state))
     else:
         raise SolverError(
             "explain takes the results of solve, evaluate, value_iteration, policy_iteration and regions."

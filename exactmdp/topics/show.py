@@ -4,45 +4,29 @@ from importlib import import_module
 from typing import Any
 
 from exactmdp.document.abridging import abridged
-from exactmdp.document.blocks import Document, Format, Paragraph, write
+from exactmdp.document.blocks import Document, Format, write
+from exactmdp.topics.table import topic_of
 
 # The name of a type, and the function in this package that takes such an object and returns a document.
 VIEWS = {
     "MDP": "topics.model_view.model_view",
-    "Solution": "topics.values.views.solution_view",
-    "Evaluation": "topics.values.views.evaluation_view",
-    "Sweep": "topics.iterations.views.sweep_view",
-    "ValueIteration": "topics.iterations.views.value_iteration_view",
-    "PolicyStep": "topics.iterations.views.policy_step_view",
-    "PolicyIteration": "topics.iterations.views.policy_iteration_view",
-    "FiniteHorizon": "topics.iterations.views.horizon_view",
+    "Sweep": "topics.iterations.sweeps.sweep_view",
+    "PolicyStep": "topics.iterations.rounds.policy_step_view",
     "Piece": "topics.parametric.views.piece_view",
     "Regions": "topics.parametric.views.regions_view",
     "Conditions": "topics.parametric.views.conditions_view",
-    "AverageReward": "topics.long_run.average.average_view",
-    "Blackwell": "topics.long_run.blackwell.blackwell_view",
-    "Expansion": "topics.long_run.expansion.expansion_view",
-    "Chain": "topics.long_run.chain.chain_view",
-    "Course": "topics.long_run.course.course_view",
-    "Explanation": "topics.explain.explanation_view",
-    "LinearPrograms": "topics.long_run.programs.programs_view",
-    "Verdict": "claims.views.verdict_view",
-    "Verdicts": "claims.views.verdicts_view",
-    "Grading": "claims.views.grading_view",
-    "Accuracy": "claims.views.accuracy_view",
-    "Proof": "logic.printing.views.proof_view",
-    "Counterexample": "logic.printing.views.counterexample_view",
-    "Survey": "logic.printing.views.survey_view",
 }
 
 
 def view(thing: Any, **options: Any) -> Document:
     """Return the document of a model or result. `options` go to its view."""
+    if hasattr(thing, "as_document"):
+        return list(thing.as_document(**options))
     for kind in type(thing).__mro__:
         if kind.__name__ in VIEWS:
             module, _, function = VIEWS[kind.__name__].rpartition(".")
             return list(getattr(import_module(f"exactmdp.{module}"), function)(thing, **options))
-    return [Paragraph(repr(thing))]
+    return topic_of(thing).view(thing, **options)
 
 
 def render(thing: Any, format: Format = "terminal", full: bool = False, **options: Any) -> str:

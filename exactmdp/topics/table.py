@@ -11,25 +11,30 @@ if TYPE_CHECKING:
 
 
 class Listing(NamedTuple):
-    """Where a topic's `TOPIC` stands in this package. With a `summary`, the topic is also a command of its name."""
+    """Where a topic stands: as `variable` in a `module` of this package.
+
+    With a `summary` the topic is also a command, which has the topic's name unless `command` gives another.
+    """
 
     module: str
     summary: str | None = None
+    command: str | None = None
+    variable: str = "TOPIC"
 
 
+# Where topics share a type of result, the first of them shows it.
 TOPICS = {
-    "solution": Listing("values.solution"),
-    "evaluation": Listing("values.evaluation"),
-    "sweeps": Listing("iterations.sweeps"),
+    "solution": Listing("values.solution", "find the optimal values and all optimal actions", "solve"),
+    "evaluation": Listing("values.evaluation", "find the values of a policy", "evaluate"),
+    "sweeps": Listing("iterations.sweeps", "run value iteration or policy iteration, step by step", "iterate"),
     "rounds": Listing("iterations.rounds"),
     "horizon": Listing("iterations.horizon", "solve a finite horizon by backward induction"),
-    "average": Listing("long_run.average"),
+    "average": Listing("long_run.average", "find the gain and bias under the average-reward criterion"),
     "blackwell": Listing("long_run.blackwell"),
     "expansion": Listing("long_run.expansion"),
-    "chain": Listing("long_run.chain"),
+    "chain": Listing("long_run.chain", "analyse the Markov chain of a policy, or a fixed plan of actions"),
     "course": Listing("long_run.course"),
     "lp": Listing("long_run.programs", "write the primal and dual linear programs with their solutions"),
-    "thresholds": Listing("parametric.regions"),
 }
 
 
@@ -37,7 +42,8 @@ def topic_named(name: str) -> "Topic[Any]":
     if name not in TOPICS:
         hint = suggestion(name, TOPICS) or f" There are {', '.join(TOPICS)}."
         raise SolverError(f"there is no topic {quoted(name)}.{hint}")
-    topic: Topic[Any] = import_module(f"exactmdp.topics.{TOPICS[name].module}").TOPIC
+    listing = TOPICS[name]
+    topic: Topic[Any] = getattr(import_module(f"exactmdp.topics.{listing.module}"), listing.variable)
     return topic
 
 

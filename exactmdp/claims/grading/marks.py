@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.claims.verdicts import Diagnosis
-from exactmdp.display import Displayable
+from exactmdp.display import Displayable, defined_in
 from exactmdp.english import shortened
 from exactmdp.errors import FormatError
 from exactmdp.formats.files.output import write_file
@@ -92,6 +92,8 @@ class Grading(Displayable):
     delimiter: str = ","
     settings: tuple[tuple[str, str], ...] = ()
     skipped: tuple[SkippedRow, ...] = ()
+
+    as_document = defined_in("exactmdp.claims.views", "grading_view")
 
     @cached_property
     def tallies(self) -> tuple[Tally, ...]:

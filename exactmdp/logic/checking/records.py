@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from exactmdp.display import Displayable
+from exactmdp.display import Displayable, defined_in
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import Symbol, Term
@@ -209,6 +209,8 @@ class Proof(Displayable):
     illustration: Illustration | None = None
     doubtful: bool = False  # neither values that satisfy the hypotheses were found, nor a contradiction among them
 
+    as_document = defined_in("exactmdp.logic.printing.views", "proof_view")
+
     @property
     def name(self) -> str:
         return self.statement.name
@@ -238,6 +240,8 @@ class Counterexample(Displayable):
     refutation: Refutation | None = None
     failure: Failure | None = None
 
+    as_document = defined_in("exactmdp.logic.printing.views", "counterexample_view")
+
     @property
     def name(self) -> str:
         return self.statement.name
@@ -260,6 +264,8 @@ class Survey(Displayable):
     theorems: tuple[Proof, ...]
     counterexamples: tuple[Counterexample, ...]
     source: str | None = None  # the proof file, unless these are the bundled ones
+
+    as_document = defined_in("exactmdp.logic.printing.views", "survey_view")
 
     @property
     def results(self) -> list[Proof | Counterexample]:

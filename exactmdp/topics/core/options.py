@@ -1,7 +1,14 @@
 """The options of topics. Each is declared once, and is then a keyword, a command's flag and a setting of claims."""
 
+import re
+from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import NamedTuple
+
+from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
 
 
 class Holds(Enum):
@@ -12,12 +19,31 @@ class Holds(Enum):
     STATE = "STATE"
     STATES = "STATES"  # some states, in an order
     START = "START"  # a state, or a distribution over states
+    ACTION = "ACTION"
     ACTIONS = "ACTIONS"  # some actions, in an order
     COUNT = "N"
     NUMBER = "X"
     SYMBOL = "NAME"
     RANGE = "LOW HIGH"
     SWITCH = ""
+
+
+PolicyFinder = Callable[[MDP], Mapping[Label, object]]
+
+
+def optimal_policy(mdp: MDP) -> Mapping[Label, object]:
+    """Return the policy that `solve` finds."""
+    from exactmdp.solvers.optimal_values import solve
+
+    solution = solve(mdp)
+    try:
+        return dict(solution.policy)
+    except SolverError:
+        if not solution.regions:
+            raise
+        symbol = solution.regions.parameter
+        mend = f"Give a value, as in --set {symbol}=1/2, or name the policy."
+        raise SolverError(f"no one policy is optimal for every {shown_name(symbol)}. {mend}") from None
 
 
 class Option(NamedTuple):
@@ -32,16 +58,96 @@ class Option(NamedTuple):
     help: str
     required: bool = False
     spelling: str | None = None
+    positional: bool = False  # the topic's own command takes it after the model, without a flag
+    repeated: bool = False  # the flag may be given several times, and the keyword takes a list
+    optimal: PolicyFinder = optimal_policy  # for a policy: what the word "optimal" stands for
 
     @property
     def word(self) -> str:
         return self.spelling or self.name.replace("_", "-")
 
 
-def policy_option(purpose: str, required: bool = False) -> Option:
+def policy_option(purpose: str, required: bool = False, optimal: PolicyFinder = optimal_policy) -> Option:
     """Return the option ``policy``. Even a `required` one may be left out for a model with no choice of action."""
-    return Option("policy", Holds.POLICY, purpose, required)
+    return Option("policy", Holds.POLICY, purpose, required, optimal=optimal)
 
 
 SHOW_Q = Option("q", Holds.SWITCH, "show the Q-values too")
-SHOW_STATES = Option("states", Holds.STATES, "show only this state; may be repeated", spelling="state")
+SHOW_STATES = Option("states", Holds.STATE, "show only this state; may be repeated", spelling="state", repeated=True)
+
+_SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+
+
+def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> object:
+    """Return what the solver takes for an option's text. With `files`, a policy or values may be the name of a file.
+
+    >>> from exactmdp import load
+    >>> read_option(load("racing"), Option("order", Holds.STATES, "the order of a sweep"), "warm, cool")
+    ('warm', 'cool')
+    """
+    match option.holds:
+        case Holds.POLICY:
+            return _read_policy(mdp, text, files, option.optimal)
+        case Holds.VALUES:
+            return _read_values(mdp, text, files)
+        case Holds.STATE:
+            return read_state(mdp, text)
+        case Holds.STATES:
+            return tuple(read_state(mdp, state) for state in split_labels(text))
+        case Holds.START:
+            return _read_start(mdp, text, files)
+        case Holds.ACTIONS:
+            return tuple(split_labels(text))
+        case Holds.COUNT:
+            if not re.fullmatch(r"\s*[0-9]{1,18}\s*", text):
+                raise SolverError(f"{option.word} must be a whole number, not {quoted(text)}.")
+            return int(text)
+        case Holds.RANGE:
+            ends = split_labels(text) if "," in text else text.split()
+            if len(ends) != 2:
+                raise SolverError(f"{option.word} takes two numbers, such as '-3, 0', not {quoted(text)}.")
+            return tuple(ends)
+        case Holds.SWITCH:
+            if text.strip().lower() not in _SWITCHES:
+                raise SolverError(f"{option.word} is yes or no, not {quoted(text)}.")
+            return _SWITCHES[text.strip().lower()]
+        case Holds.ACTION | Holds.NUMBER | Holds.SYMBOL:  # the solvers read these from text themselves
+            return text
+
+
+def _read_policy(mdp: MDP, text: str, files: bool, optimal: PolicyFinder) -> Mapping[Label, object]:
+    if text == "optimal" and not any(text in actions for actions in mdp.structure.actions):
+        return optimal(mdp)
+    from exactmdp.formats.by_state.policies import load_policy, parse_policy
+
+    return load_policy(mdp, text) if files else parse_policy(mdp, text)
+
+
+def _read_values(mdp: MDP, text: str, files: bool) -> Mapping[Label, object]:
+    from exactmdp.formats.by_state.policies import load_values, parse_values
+
+    return load_values(mdp, text) if files else parse_values(mdp, text)
+
+
+def _read_start(mdp: MDP, text: str, files: bool) -> object:
+    try:
+        return read_state(mdp, text)
+    except LabelError:
+        if not any(sign in text for sign in "=:."):  # so it is neither a distribution nor the name of a file
+            raise
+    return _read_values(mdp, text, files)
+
+
+def split_labels(text: str) -> list[str]:
+    """Split a list at the commas that are outside brackets and double quotes.
+
+    >>> split_labels('(1,1), up,"a,b"')
+    ['(1,1)', 'up', 'a,b']
+    """
+    pieces = (piece.strip() for piece in re.findall(r'(?:\([^()]*\)|"[^"]*"|[^,])+', text))
+    return [piece[1:-1] if re.fullmatch(r'"[^"]*"', piece) else piece for piece in pieces if piece]
+
+
+def read_state(mdp: MDP, text: str | None) -> Label:
+    """Return the model's own label of a state."""
+    return None if text is None else mdp.states[mdp.index(text)]

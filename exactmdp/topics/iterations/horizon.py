@@ -9,11 +9,11 @@ from exactmdp.errors import ClaimError
 from exactmdp.model.labels import States
 from exactmdp.solvers.horizon import FiniteHorizon, finite_horizon
 from exactmdp.solvers.traces import Sweep
+from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.data import Data, _best, _q, values_data
-from exactmdp.topics.iterations.views import _some, best_actions, is_fixed, sweep_blocks
+from exactmdp.topics.iterations.views import best_actions, best_data, is_fixed, readable_steps, sweep_blocks
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -22,7 +22,7 @@ def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) ->
     mdp, fixed = plan.mdp, is_fixed(plan.trace)
     whose = " under the policy" if fixed and mdp.table.has_choice else ""
     document = opening(mdp, f"a horizon of {counted(plan.horizon, 'decision')}{whose}")
-    for stage in map(plan.stages.__getitem__, _some(range(plan.horizon), "stages", mdp, states)):
+    for stage in map(plan.stages.__getitem__, readable_steps(range(plan.horizon), "stages", mdp, states)):
         best = None if fixed else best_actions(plan.trace, stage.number)
         document.append(Heading(f"{counted(stage.number, 'decision')} left", 2))
         document += sweep_blocks(stage, best, "optimal actions", q, states)
@@ -35,8 +35,8 @@ def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) ->
 def horizon_data(plan: FiniteHorizon, q: bool = False, states: States = None) -> Data:
     stages = [
         {"left": str(stage.number), "values": values_data(stage.values, states)}
-        | _best("optimal_actions", plan.trace, stage.number, states)
-        | _q(stage.q, q, states)
+        | best_data("optimal_actions", plan.trace, stage.number, states)
+        | q_data(stage.q, q, states)
         for stage in plan.stages
     ]
     ends = {"values": values_data(plan.values, states), "final": values_data(plan.final, states)}

@@ -9,10 +9,10 @@ from exactmdp.document.tables import Numbers, actions_column, grid, policy_colum
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, States
 from exactmdp.solvers.average import AverageReward, average_reward
+from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.data import Data, _q, policy_data, values_data
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -51,7 +51,7 @@ def average_data(result: AverageReward, q: bool = False, states: States = None, 
         "relative_values": values_data(relative, states),
         "policy": policy_data(result.policy, states),
         "optimal_actions": values_data(result.optimal_actions, states),
-        **_q(result.q, q, states),
+        **q_data(result.q, q, states),
     }
 
 

@@ -7,9 +7,9 @@ from exactmdp.document.phrases import (
 from exactmdp.document.tables import actions_column, grid, state_table
 from exactmdp.model.labels import States
 from exactmdp.solvers.average import Blackwell, blackwell
+from exactmdp.topics.core.data import Data, policy_data, values_data
 from exactmdp.topics.core.options import SHOW_STATES
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.data import Data, policy_data, values_data
 from exactmdp.topics.values.views import unending_aside
 
 

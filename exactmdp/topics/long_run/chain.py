@@ -17,10 +17,10 @@ from exactmdp.document.tables import (
 )
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.chain import Chain, chain
+from exactmdp.topics.core.data import Data, labelled_data, policy_data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.data import Data, _each, policy_data, values_data
 
 _EVERY_START = 60  # states; each start is a linear solve of its own
 SIDE_BY_SIDE = 5  # states or classes that fit in the columns of a table
@@ -94,7 +94,7 @@ def chain_data(chain: Chain, start: Any = None) -> Data:
     return {
         "policy": policy_data(chain.policy),
         "classes": [
-            {"states": labels_data(members), "period": str(period), "stationary": _each(members, shares.get)}
+            {"states": labels_data(members), "period": str(period), "stationary": labelled_data(members, shares.get)}
             for members, period in zip(chain.classes, chain.periods, strict=True)
         ],
         "stationary": values_data(chain.stationary(start)) if known or len(chain.classes) == 1 else None,

@@ -15,9 +15,9 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers import chain as chains
 from exactmdp.solvers.chain import Course
+from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.data import Data, values_data
 from exactmdp.topics.long_run.chain import SIDE_BY_SIDE, START
 from exactmdp.topics.values.views import unending_aside
 

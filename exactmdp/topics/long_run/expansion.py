@@ -6,9 +6,9 @@ from exactmdp.document.phrases import generic, opening
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.labels import States
 from exactmdp.solvers.average import Expansion, expansion
+from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.data import Data, values_data
 from exactmdp.topics.values.views import unending_aside
 
 

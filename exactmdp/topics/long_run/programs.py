@@ -21,9 +21,9 @@ from exactmdp.document.tables import (
 )
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.linear_programs import LinearProgram, LinearPrograms, linear_programs
+from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.data import Data
 
 
 def _program(program: LinearProgram, variable: Callable[[Any], Math]) -> Document:

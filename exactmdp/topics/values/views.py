@@ -1,51 +1,18 @@
 """The views of optimal values and of a policy's values."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Inline, Paragraph, between
+from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import value_math, with_decimal
-from exactmdp.document.phrases import below_one, named, opening, payoff, rule_text, start_line
-from exactmdp.document.tables import (
-    Numbers,
-    actions_column,
-    grid,
-    marking,
-    policy_column,
-    q_table,
-    state_table,
-    taken,
-)
-from exactmdp.model.labels import Label
+from exactmdp.document.phrases import below_one, named, payoff, rule_text, start_line
+from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.results.valuations import Evaluation, Solution, Valuation
-from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices
-
-
-def solution_view(solution: Solution, q: bool = False, states: Sequence[Label] | None = None) -> Document:
-    """Show V* with all optimal actions, and Q* if asked; with a free symbol, the regions."""
-    if solution.regions:
-        from exactmdp.topics.parametric.views import regions_view
-
-        return regions_view(solution.regions, q, states)
-    mdp, best = solution.mdp, solution.optimal_actions
-    columns = actions_column(mdp, "optimal actions", best)
-    shown = mdp.states if states is None else states
-    # Without a discount, optimal actions need not combine into an optimal policy.
-    if mdp.exact_discount == 1 and any(len(best[state]) > 1 for state in first(shown) if mdp.actions(state)):
-        columns += policy_column(mdp, solution.policy, "one optimal policy")
-    star = "*" * mdp.table.has_choice
-    return [
-        *opening(mdp, "optimal values" if star else "values"),
-        *(grid(mdp, solution.values.exact, best.__getitem__) if states is None else []),
-        state_table(mdp, Numbers(formula("V" + star), solution.values.exact), *columns, states=states),
-        *([q_table(mdp, formula("Q" + star), solution.q, marking("optimal", best.__getitem__), states)] if q else []),
-        *closing(solution),
-        *([infinite_ties(mdp, solution.values)] if solution.optimum and infinite_choices(solution.optimum) else []),
-    ]
+from exactmdp.solvers.results.valuations import Valuation
+from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 
 
 def infinite_ties(mdp: MDP, values: Any) -> Paragraph:
@@ -61,18 +28,6 @@ def infinite_ties(mdp: MDP, values: Any) -> Paragraph:
 def unending_aside(mdp: MDP, what: str) -> Document:
     """Say that a result is not about the total at γ = 1, which is all that the model's `unending` bears on."""
     return [Paragraph(f"The setting 'unending: {mdp.unending}' plays no part in {what}.")] if mdp.unending else []
-
-
-def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[Label] | None = None) -> Document:
-    """Show a policy with its values, and Q if asked."""
-    mdp, values, policy = evaluation.mdp, evaluation.values, evaluation.policy
-    return [
-        *opening(mdp, "values of the policy" if mdp.table.has_choice else "values"),
-        *(grid(mdp, None if mdp.symbols else values.exact, taken(policy)) if states is None else []),
-        state_table(mdp, Numbers(formula("V"), values.exact), *policy_column(mdp, policy), states=states),
-        *([q_table(mdp, formula("Q"), evaluation.q, marking("policy", taken(policy)), states)] if q else []),
-        *closing(evaluation),
-    ]
 
 
 def closing(result: Valuation) -> Document:
@@ -121,3 +76,20 @@ def endless(result: Valuation) -> Document:
             )
         )
     return document
+
+
+def start_data(result: Valuation) -> Data:
+    return {"start_value": exact_data(result.exact_start_value)} if result.mdp.exact_start else {}
+
+
+def valuation_data(result: Valuation, q: bool = False, states: States = None) -> Data:
+    data: Data = {"values": values_data(result.values, states), "policy": policy_data(result.policy, states)}
+    data |= q_data(result.q, q, states) | start_data(result)
+    if result.mdp.exact_discount == 1:
+        loops = [
+            {"loop": labels_data(loop.states), "gain": exact_data(loop.gain), "infinite": labels_data(reaching)}
+            for loop, reaching in loops_of(result)
+        ]
+        factors = [*map(exact_data, result.nonzero)]
+        data |= {"loops": loops, "oscillating": labels_data(result.oscillating), "nonzero": factors}
+    return data

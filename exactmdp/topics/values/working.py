@@ -11,16 +11,14 @@ from exactmdp.document.backups import Backups, linear, namer, number, outcome
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph, between
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.numbers import symbol_math
-from exactmdp.document.phrases import actions_text, applied, listed, payoff, reading_notes, rule_text
-from exactmdp.document.tables import Numbers, actions_column, grid, state_table
+from exactmdp.document.phrases import applied, listed, payoff, reading_notes, rule_text
+from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.graph import trapped
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Choice, Table
-from exactmdp.solvers.results.valuations import Evaluation, Solution
 from exactmdp.topics.model_view import drawing, transition_table
-from exactmdp.topics.values.views import closing
 
 SMALL = 4  # states; for so few, every step of the arithmetic is shown
 _WORKED = 25  # states whose sums are written out
@@ -146,7 +144,7 @@ def _elimination(rows: dict[Label, Row], values: Any) -> Document:
     return [*document, Paragraph("Substituting back from the last one gives"), Equations(back)] if back else document
 
 
-def _endless(table: Table) -> list[tuple[int, Choice]]:
+def endless_actions(table: Table) -> list[tuple[int, Choice]]:
     """Return the actions, each with its state, by which the process can go on for ever."""
     options = [(state, choice) for state, choices in enumerate(table.choices) for choice in choices]
     return [options[k] for k in trapped([state for state, _ in options], [choice.targets for _, choice in options])]
@@ -156,20 +154,7 @@ def _never_ending(mdp: MDP, policy: Mapping[Label, Any]) -> list[Label]:
     """Return the states from which a policy never ends, if that matters, as it does at γ = 1."""
     if mdp.exact_discount != 1:
         return []
-    return [mdp.states[state] for state, _ in _endless(mdp.table.under(read_policy(mdp, policy)))]
-
-
-def _uniqueness(solution: Solution) -> str | None:
-    """Say why the Bellman equations have only one solution; None if they may have more."""
-    mdp = solution.mdp
-    if mdp.exact_discount != 1:
-        return "γ < 1"
-    endless = _endless(mdp.table)
-    if not endless:
-        return "every policy ends"
-    if not mdp.unending and all(choice.reward < 0 for _, choice in endless) and not solution.loops:
-        return "some policy ends, and going on for ever is infinitely bad"
-    return None
+    return [mdp.states[state] for state, _ in endless_actions(mdp.table.under(read_policy(mdp, policy)))]
 
 
 def system(mdp: MDP, policy: Mapping[Label, Any], values: Any, state: Label | None, brief: bool = False) -> Document:
@@ -220,99 +205,10 @@ def policy_line(mdp: MDP, policy: Mapping[Label, Any], symbol: str = "π") -> In
     return between(", ", rules + ["…"] * (len(shown) < len(deciding)))
 
 
-def evaluation(result: Evaluation, state: Label | None) -> Document:
-    """Work out the values of a policy."""
-    mdp = result.mdp
-    return [
-        Heading("Evaluating the policy" if mdp.table.has_choice else "Solving for the values", 2),
-        *([Paragraph(["The policy is ", policy_line(mdp, result.policy), "."])] if mdp.table.has_choice else []),
-        *system(mdp, result.policy, result.values, state),
-        *closing(result),
-    ]
-
-
 def q_sums(mdp: MDP, state: Label, star: str, values: Any, q: Any, named: bool) -> list[Math]:
     """Write the Q-value of each of a state's actions, from the values of the next states."""
     sums = Backups(mdp)
     return [
         sums.worked(applied("Q" + star, state, a), state, a, namer("V" + star), values, q[state].exact(a), named)
         for a in mdp.actions(state)
-    ]
-
-
-def extraction(solution: Solution, state: Label | None, checking: bool = False) -> Document:
-    """Find the optimal actions from V*. When `checking`, the values are not yet known to be optimal."""
-    mdp, sums, star = solution.mdp, Backups(solution.mdp), "" if checking else "*"
-    if checking:
-        document: Document = [
-            Heading("Checking that no action does better", 2),
-            Paragraph(f"Look one step ahead with these values, and take the {best_word(mdp)} Q in each state."),
-        ]
-    else:
-        document = [
-            Heading("Extracting the policy", 2),
-            state_table(mdp, Numbers(formula("V*"), solution.values.exact)),
-            Paragraph(f"Look one step ahead with V*. An optimal action has the {best_word(mdp)} Q in its state."),
-        ]
-    for s in chosen(mdp, state):
-        q = solution.q[s]
-        lines = q_sums(mdp, s, star, solution.values, solution.q, is_detailed(mdp, state) and not checking)
-        greedy = tuple(a for a in q if q.exact(a) == solution.values.exact(s))
-        lines += [sums.choice(applied("V" + star, s), q, solution.values.exact(s), greedy or None)] * (len(q) > 1)
-        document.append(Equations(lines))
-        if idle := [action for action in greedy if action not in solution.optimal_actions[s]]:
-            words = f"Yet {actions_text(idle, ' or ')} is not optimal in state {label_text(s)}: always taking it there"
-            why = (
-                "some state's value worse" if solution.loops else "the process go round a loop for ever, and lose value"
-            )
-            document.append(Paragraph(f"{words} makes {why}."))
-    if (reason := _uniqueness(solution)) is None:
-        meaning = "the limits of the optimal discounted values as γ rises to 1"
-        if mdp.unending:
-            worth = mdp.unending.replace("inf", "∞")
-            meaning = f"the best that a policy attains, where one that may never end is worth {worth}"
-        document.append(
-            Paragraph(
-                "At γ = 1 some policy of this model never ends, so the Bellman equations may have other solutions, "
-                f"and a greedy policy need not be optimal. The values here are {meaning}."
-            )
-        )
-    elif checking:
-        every = "In every state" if state is None else "Here, and likewise in every other state,"
-        document.append(
-            Paragraph(
-                f"{every} the {best_word(mdp)} Q is the policy's own value, so these values solve the Bellman "
-                f"equations. Those have only one solution, because {reason}. So the values are V*, and the policy "
-                "is optimal."
-            )
-        )
-    best = solution.optimal_actions
-    values = [Numbers(formula("V*"), solution.values.exact)] * checking
-    return [
-        *document,
-        Heading("The answer", 2),
-        *grid(mdp, solution.values.exact, best.__getitem__),
-        state_table(
-            mdp, *values, *actions_column(mdp, "optimal actions", best), states=None if state is None else [state]
-        ),
-        *closing(solution),
-    ]
-
-
-def solution(result: Solution, state: Label | None) -> Document:
-    """Write the equations, solve them for an optimal policy, and check the outcome."""
-    mdp = result.mdp
-    return [
-        *equations(mdp, state),
-        Heading("Solving them", 2),
-        Paragraph(
-            [
-                f"The {mdp.objective}imum makes the equations nonlinear. So we take a candidate policy, such as policy "
-                "iteration finds, work out its values, and check it afterwards. Take ",
-                policy_line(mdp, result.policy),
-                ".",
-            ]
-        ),
-        *system(mdp, result.policy, result.values, state),
-        *extraction(result, state, checking=True),
     ]

@@ -1,0 +1,172 @@
+"""Value iteration, and the sweeps of a fixed policy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from exactmdp.document.abridging import first
+from exactmdp.document.backups import Backups
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table
+from exactmdp.document.json_values import exact_data, labels_data
+from exactmdp.document.maths import Math, formula, subscript
+from exactmdp.document.numbers import with_decimal
+from exactmdp.document.phrases import listed, opening, start_line, start_value
+from exactmdp.document.tables import (
+    Numbers,
+    state_table,
+)
+from exactmdp.english import counted
+from exactmdp.errors import SolverError
+from exactmdp.model.labels import Label, States, label_text
+from exactmdp.solvers.stopping import CAP
+from exactmdp.solvers.traces import Sweep
+from exactmdp.solvers.value_iteration import ValueIteration, value_iteration
+from exactmdp.topics.core.data import Data, q_data, values_data
+from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.topic import Focus, Stepwise, Topic
+from exactmdp.topics.iterations.views import (
+    STOPS,
+    best_actions,
+    best_data,
+    readable_steps,
+    sweep_blocks,
+    sweep_error,
+    sweep_notes,
+)
+from exactmdp.topics.iterations.working import backup_lines
+from exactmdp.topics.values.working import chosen, is_detailed, over_actions, policy_line
+
+_SIDE_BY_SIDE = 4  # states whose sweeps fit in one table
+
+
+def sweep_view(sweep: Sweep, q: bool = False, states: States = None) -> Document:
+    """Show one sweep, with the actions whose Q was best in it."""
+
+    def best(state: Label) -> Any:
+        try:
+            return sweep.optimal_actions[state] if sweep.optimal_actions else ()
+        except SolverError:
+            return ["(depends on a symbol)"]
+
+    blocks = sweep_blocks(sweep, best if sweep.number else None, "best Q", q, states)
+    return opening(sweep.mdp, f"sweep {sweep.number}") + blocks
+
+
+def value_iteration_view(run: ValueIteration, q: bool = False, states: States = None, steps: bool = False) -> Document:
+    """Show the last sweep and how far it is from the answer. With `steps`, or few states, show the earlier ones too."""
+    mdp, fixed = run.mdp, run.fixed_policy is not None
+    document = opening(mdp, "sweeps of the policy" if fixed else "value iteration")
+    manner = "synchronous" if run.order is None else f"in place, in the order {listed(run.order or mdp.states)}"
+    reason = STOPS.get(
+        run.stopped, "because the first greedy action in each state makes a policy that is proved optimal"
+    )
+    document.append(Paragraph(f"Sweeps are {manner}. Stopped after {counted(run.sweeps, 'sweep')}, {reason}."))
+    columns = states or mdp.nonterminal
+    if steps:
+        for number in readable_steps(range(run.sweeps), "earlier sweeps", mdp, states):
+            best = best_actions(run.trace, number) if number and not fixed else None
+            document += [Heading(f"Sweep {number}", 2), *sweep_blocks(run.steps[number], best, "best Q", q, states)]
+        document.append(Heading(f"Sweep {run.sweeps}", 2))
+    elif len(columns) <= _SIDE_BY_SIDE and run.sweeps > 1 and not run.trace.symbolic:
+        rows: list[list[Inline]] = [
+            [str(number), *(with_decimal(run.steps[number].values.exact(state)) for state in columns)]
+            for number in first(range(run.sweeps + 1), "sweeps", 21)
+        ]
+        document.append(Table(["sweep", *map(label_text, columns)], rows, "r"))
+    greedy = None if fixed else best_actions(run.trace, run.sweeps, greedy=True)
+    document += sweep_blocks(run.steps[-1], greedy, "greedy actions", q, states)
+    document += start_line(mdp, start_value(mdp, run.values), "Last value")
+    return [*document, sweep_error(run), *sweep_notes(run)]
+
+
+def sweep_data(sweep: Sweep, q: bool = False, states: States = None) -> Data:
+    return {"sweep": str(sweep.number), "values": values_data(sweep.values, states), **q_data(sweep.q, q, states)}
+
+
+def value_iteration_data(run: ValueIteration, q: bool = False, states: States = None, steps: bool = False) -> Data:
+    data = {
+        "sweeps": str(run.sweeps),
+        "stopped": run.stopped,
+        "error_bound": exact_data(run.error_bound),
+        "order": run.order and labels_data(run.order),
+        "values": values_data(run.values, states),
+        **best_data("greedy_actions", run.trace, run.sweeps, states, greedy=True),
+        **q_data(run.q, q, states),
+    }
+    if steps:
+        data["steps"] = [
+            sweep_data(s, q, states) | best_data("best_actions", run.trace, s.number, states) for s in run.steps
+        ]
+    return data
+
+
+def sweeps_working(run: ValueIteration, focus: Focus) -> Document:
+    """Write each backup of each sweep, or of `only` one, as a sum."""
+    state, only = focus
+    mdp, sums = run.mdp, Backups(run.mdp)
+    choosing = run.fixed_policy is None and mdp.table.has_choice
+    document: Document = [Heading("Value iteration" if choosing else "Iterative evaluation", 2)]
+    if run.fixed_policy is not None and mdp.table.has_choice:
+        document.append(Paragraph(["The policy is ", policy_line(mdp, run.fixed_policy), "."]))
+    if run.order is None:
+        manner = "Each sweep computes all its values from those of the sweep before"
+    else:
+        manner = f"Sweeps go in place, in the order {listed(run.order)}, so a new value is used as soon as it is known"
+    last = formula(over_actions(mdp), " ") if choosing else formula(Math("Σₐ", r"\sum_{a}"), " π(a|s)·")
+    rule = [
+        formula("Qₖ(s, a) = ", sums.general("Vₖ₋₁" if run.order is None else "V")),
+        formula("Vₖ(s) = ", last, "Qₖ(s, a)"),
+    ]
+    document += [Paragraph(manner + ":"), Equations(rule)] if mdp.table.has_choice else [Paragraph(manner + ".")]
+    work = len(chosen(mdp, state))
+    numbers = first(range(1, run.sweeps + 1), "sweeps", max(3, 60 // max(work, 3))) if only is None else [only]
+    before = run.steps[numbers[0] - 1 if numbers else 0]
+    if before.number or any(map(before.values.exact, mdp.nonterminal)):
+        document.append(
+            Paragraph(f"After {counted(before.number, 'sweep')} the values are" if before.number else "We start from")
+        )
+        document.append(state_table(mdp, Numbers(formula("V" + subscript(before.number)), before.values.exact)))
+    else:
+        ends = "; a terminal has its own value from the start" * bool(sums.ends)
+        document.append(Paragraph(["We start from ", formula("V₀ = 0"), f"{ends}."]))
+    for k in numbers:
+        document.append(Heading(f"Sweep {k}", 3))
+        states = first(run.order, "states' sums", work) if run.order and state is None else chosen(mdp, state)
+        backups = [backup_lines(run, k, s, is_detailed(mdp, state)) for s in states]
+        document += map(Equations, backups) if choosing else [Equations([lines[0] for lines in backups])]
+        document += sweep_blocks(
+            run.steps[k], None, "", states=[state] if state is not None and k == numbers[-1] else None
+        )
+    return document + [sweep_error(run)] * (run.sweeps in numbers)
+
+
+def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[str, object]:
+    """Unless the options say when to stop, a working goes as far as the sweep that was picked, or else has two."""
+    if options.keys() & {"sweeps", "tolerance", "until_optimal", "max_sweeps"}:
+        return options
+    return {**options, "sweeps": sweep or 2}
+
+
+INITIAL = Option("initial", Holds.VALUES, "the values of sweep 0: 'cool=1, *=0', a number or a file")
+TOLERANCE = Option("tolerance", Holds.NUMBER, "stop once the error is proved to be at most X")
+
+TOPIC = Topic(
+    "sweeps",
+    ValueIteration,
+    value_iteration,
+    value_iteration_view,
+    options=(
+        policy_option("sweep this fixed policy"),
+        Option("in_place", Holds.SWITCH, "use each new value at once"),
+        Option("order", Holds.STATES, "sweep in place in this order, such as 'warm, cool'"),
+        INITIAL,
+        Option("sweeps", Holds.COUNT, "stop after N sweeps"),
+        TOLERANCE,
+        Option("until_optimal", Holds.SWITCH, "stop also once the greedy policy is proved optimal"),
+        Option("max_sweeps", Holds.COUNT, f"give up after N sweeps or rounds (default {CAP:,})", spelling="cap"),
+    ),
+    view_options=(SHOW_Q, SHOW_STATES, Option("steps", Holds.SWITCH, "show every sweep of value iteration")),
+    data=value_iteration_data,
+    working=sweeps_working,
+    steps=Stepwise("sweep", lambda run: run.sweeps, _long_enough),
+    index="sweeps",
+)

@@ -1,0 +1,59 @@
+"""The values of a policy."""
+
+from collections.abc import Sequence
+
+from exactmdp.document.blocks import Document, Heading, Paragraph
+from exactmdp.document.maths import formula
+from exactmdp.document.phrases import opening
+from exactmdp.document.tables import (
+    Numbers,
+    grid,
+    marking,
+    policy_column,
+    q_table,
+    state_table,
+    taken,
+)
+from exactmdp.model.labels import Label
+from exactmdp.solvers.evaluation import evaluate
+from exactmdp.solvers.results.valuations import Evaluation
+from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
+from exactmdp.topics.core.topic import Focus, Topic
+from exactmdp.topics.values.views import closing, valuation_data
+from exactmdp.topics.values.working import policy_line, system
+
+
+def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[Label] | None = None) -> Document:
+    """Show a policy with its values, and Q if asked."""
+    mdp, values, policy = evaluation.mdp, evaluation.values, evaluation.policy
+    return [
+        *opening(mdp, "values of the policy" if mdp.table.has_choice else "values"),
+        *(grid(mdp, None if mdp.symbols else values.exact, taken(policy)) if states is None else []),
+        state_table(mdp, Numbers(formula("V"), values.exact), *policy_column(mdp, policy), states=states),
+        *([q_table(mdp, formula("Q"), evaluation.q, marking("policy", taken(policy)), states)] if q else []),
+        *closing(evaluation),
+    ]
+
+
+def evaluation_working(result: Evaluation, focus: Focus) -> Document:
+    """Work out the values of a policy."""
+    state = focus.state
+    mdp = result.mdp
+    return [
+        Heading("Evaluating the policy" if mdp.table.has_choice else "Solving for the values", 2),
+        *([Paragraph(["The policy is ", policy_line(mdp, result.policy), "."])] if mdp.table.has_choice else []),
+        *system(mdp, result.policy, result.values, state),
+        *closing(result),
+    ]
+
+
+TOPIC = Topic(
+    "evaluation",
+    Evaluation,
+    evaluate,
+    evaluation_view,
+    options=(policy_option("the policy, which a Markov chain does not need", required=True),),
+    view_options=(SHOW_Q, SHOW_STATES),
+    data=valuation_data,
+    working=evaluation_working,
+)

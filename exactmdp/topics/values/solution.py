@@ -1,0 +1,183 @@
+"""The optimal values, with all optimal actions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from exactmdp.arithmetic.algebraic.spans import Cases, joined
+from exactmdp.document.abridging import first
+from exactmdp.document.backups import Backups
+from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
+from exactmdp.document.json_values import exact_data
+from exactmdp.document.maths import formula
+from exactmdp.document.phrases import actions_text, applied, opening
+from exactmdp.document.tables import (
+    Numbers,
+    actions_column,
+    grid,
+    marking,
+    policy_column,
+    q_table,
+    state_table,
+)
+from exactmdp.model.labels import Label, States, label_text
+from exactmdp.solvers.optimal_values import solve
+from exactmdp.solvers.results.valuations import Solution
+from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices
+from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
+from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES
+from exactmdp.topics.core.topic import Focus, Topic
+from exactmdp.topics.values.views import closing, infinite_ties, start_data, valuation_data
+from exactmdp.topics.values.working import (
+    best_word,
+    chosen,
+    endless_actions,
+    equations,
+    is_detailed,
+    policy_line,
+    q_sums,
+    system,
+)
+
+
+def solution_view(solution: Solution, q: bool = False, states: Sequence[Label] | None = None) -> Document:
+    """Show V* with all optimal actions, and Q* if asked; with a free symbol, the regions."""
+    if solution.regions:
+        from exactmdp.topics.parametric.views import regions_view
+
+        return regions_view(solution.regions, q, states)
+    mdp, best = solution.mdp, solution.optimal_actions
+    columns = actions_column(mdp, "optimal actions", best)
+    shown = mdp.states if states is None else states
+    # Without a discount, optimal actions need not combine into an optimal policy.
+    if mdp.exact_discount == 1 and any(len(best[state]) > 1 for state in first(shown) if mdp.actions(state)):
+        columns += policy_column(mdp, solution.policy, "one optimal policy")
+    star = "*" * mdp.table.has_choice
+    return [
+        *opening(mdp, "optimal values" if star else "values"),
+        *(grid(mdp, solution.values.exact, best.__getitem__) if states is None else []),
+        state_table(mdp, Numbers(formula("V" + star), solution.values.exact), *columns, states=states),
+        *([q_table(mdp, formula("Q" + star), solution.q, marking("optimal", best.__getitem__), states)] if q else []),
+        *closing(solution),
+        *([infinite_ties(mdp, solution.values)] if solution.optimum and infinite_choices(solution.optimum) else []),
+    ]
+
+
+def solution_data(result: Solution, q: bool = False, states: States = None) -> Data:
+    if not result.regions:
+        return valuation_data(result, q, states) | {"optimal_actions": values_data(result.optimal_actions, states)}
+
+    def actions(state: Label) -> Any:
+        cases = joined((cell.span, cell.optimal_actions[state]) for cell in result.regions.cells)
+        return cases[0][1] if len(cases) == 1 else Cases(tuple(cases))
+
+    return {
+        "values": values_data(result.values, states),
+        "optimal_actions": labelled_data(kept_states(result.optimal_actions, states), actions),
+        **q_data(result.q, q, states),
+        **start_data(result),
+        "parameter": result.regions.parameter,
+        "breakpoints": [*map(exact_data, result.regions.breakpoints)],
+    }
+
+
+def _uniqueness(solution: Solution) -> str | None:
+    """Say why the Bellman equations have only one solution; None if they may have more."""
+    mdp = solution.mdp
+    if mdp.exact_discount != 1:
+        return "γ < 1"
+    endless = endless_actions(mdp.table)
+    if not endless:
+        return "every policy ends"
+    if not mdp.unending and all(choice.reward < 0 for _, choice in endless) and not solution.loops:
+        return "some policy ends, and going on for ever is infinitely bad"
+    return None
+
+
+def extraction(solution: Solution, state: Label | None, checking: bool = False) -> Document:
+    """Find the optimal actions from V*. When `checking`, the values are not yet known to be optimal."""
+    mdp, sums, star = solution.mdp, Backups(solution.mdp), "" if checking else "*"
+    if checking:
+        document: Document = [
+            Heading("Checking that no action does better", 2),
+            Paragraph(f"Look one step ahead with these values, and take the {best_word(mdp)} Q in each state."),
+        ]
+    else:
+        document = [
+            Heading("Extracting the policy", 2),
+            state_table(mdp, Numbers(formula("V*"), solution.values.exact)),
+            Paragraph(f"Look one step ahead with V*. An optimal action has the {best_word(mdp)} Q in its state."),
+        ]
+    for s in chosen(mdp, state):
+        q = solution.q[s]
+        lines = q_sums(mdp, s, star, solution.values, solution.q, is_detailed(mdp, state) and not checking)
+        greedy = tuple(a for a in q if q.exact(a) == solution.values.exact(s))
+        lines += [sums.choice(applied("V" + star, s), q, solution.values.exact(s), greedy or None)] * (len(q) > 1)
+        document.append(Equations(lines))
+        if idle := [action for action in greedy if action not in solution.optimal_actions[s]]:
+            words = f"Yet {actions_text(idle, ' or ')} is not optimal in state {label_text(s)}: always taking it there"
+            why = (
+                "some state's value worse" if solution.loops else "the process go round a loop for ever, and lose value"
+            )
+            document.append(Paragraph(f"{words} makes {why}."))
+    if (reason := _uniqueness(solution)) is None:
+        meaning = "the limits of the optimal discounted values as γ rises to 1"
+        if mdp.unending:
+            worth = mdp.unending.replace("inf", "∞")
+            meaning = f"the best that a policy attains, where one that may never end is worth {worth}"
+        document.append(
+            Paragraph(
+                "At γ = 1 some policy of this model never ends, so the Bellman equations may have other solutions, "
+                f"and a greedy policy need not be optimal. The values here are {meaning}."
+            )
+        )
+    elif checking:
+        every = "In every state" if state is None else "Here, and likewise in every other state,"
+        document.append(
+            Paragraph(
+                f"{every} the {best_word(mdp)} Q is the policy's own value, so these values solve the Bellman "
+                f"equations. Those have only one solution, because {reason}. So the values are V*, and the policy "
+                "is optimal."
+            )
+        )
+    best = solution.optimal_actions
+    values = [Numbers(formula("V*"), solution.values.exact)] * checking
+    return [
+        *document,
+        Heading("The answer", 2),
+        *grid(mdp, solution.values.exact, best.__getitem__),
+        state_table(
+            mdp, *values, *actions_column(mdp, "optimal actions", best), states=None if state is None else [state]
+        ),
+        *closing(solution),
+    ]
+
+
+def solution_working(result: Solution, focus: Focus) -> Document:
+    """Write the equations, solve them for an optimal policy, and check the outcome."""
+    state = focus.state
+    mdp = result.mdp
+    return [
+        *equations(mdp, state),
+        Heading("Solving them", 2),
+        Paragraph(
+            [
+                f"The {mdp.objective}imum makes the equations nonlinear. So we take a candidate policy, such as policy "
+                "iteration finds, work out its values, and check it afterwards. Take ",
+                policy_line(mdp, result.policy),
+                ".",
+            ]
+        ),
+        *system(mdp, result.policy, result.values, state),
+        *extraction(result, state, checking=True),
+    ]
+
+
+TOPIC = Topic(
+    "solution",
+    Solution,
+    solve,
+    solution_view,
+    view_options=(SHOW_Q, SHOW_STATES),
+    data=solution_data,
+    working=solution_working,
+)

@@ -12,9 +12,10 @@ from exactmdp.cli.common import (
 )
 from exactmdp.cli.results import add_result_arguments, show
 from exactmdp.errors import ExactMDPError, LabelError
+from exactmdp.model.brackets import split_labels
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.chain import chain, plan
-from exactmdp.topics.core.options import read_state, split_labels
+from exactmdp.topics.core.options import read_state
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,6 +14,10 @@ Label: TypeAlias = Hashable
 States: TypeAlias = Sequence[Label] | None
 """Some states of a model, or None for all of them."""
 
+_SPELLINGS = {"up": "^ ↑ ⬆ u n north", "down": "v ↓ ⬇ d s south", "left": "< ← ⬅ l w west", "right": "> → ➡ r e east"}
+MOVES = {spelling: move for move, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+"""The move on a grid that an arrow, a letter or a compass point stands for."""
+
 
 def label_text(label: Label) -> str:
     """Write a label as it appears in files, tables and JSON.
@@ -42,7 +46,8 @@ class Labels:
         self._kind = kind
 
     @cached_property
-    def _spellings(self) -> dict[str, list[Label]]:
+    def spellings(self) -> dict[str, list[Label]]:
+        """The labels that each loose spelling may mean."""
         spellings: dict[str, list[Label]] = {}
         for label in self.positions:
             spellings.setdefault(loose_spelling(label), []).append(label)
@@ -53,7 +58,7 @@ class Labels:
         try:
             return self.positions[label]
         except (KeyError, TypeError):
-            matches = self._spellings.get(loose_spelling(label), [])
+            matches = self.spellings.get(loose_spelling(label), [])
         matches = [match for match in matches if label_text(match) == label_text(label)] or matches
         if len(matches) == 1:
             return self.positions[matches[0]]
@@ -65,3 +70,24 @@ class Labels:
         if not hint and 0 < len(self.positions) <= 8:
             hint = f" There are {', '.join(map(quoted, self.positions))}."
         raise LabelError(f"there is no {self._kind} {quoted(label)}.{hint}")
+
+
+def match_action(actions: Sequence[Label], written: Label) -> int:
+    """Return the position of the action that `written` names.
+
+    Where no action is called so, an arrow or a compass point names a move, and ``2.0`` names the action 2, as a
+    spreadsheet may show it.
+
+    >>> [match_action(["up", "left", 2], written) for written in ("Left", "↑", "west", "2.0")]
+    [1, 0, 1, 2]
+    """
+    if isinstance(written, Hashable) and written in actions:
+        return actions.index(written)
+    labels = Labels(actions, "action")
+    spelling = loose_spelling(written).removesuffix("\ufe0f")  # the mark that makes an arrow an emoji
+    if spelling not in labels.spellings:
+        number = re.fullmatch(r"(-?[0-9]+)[.,]0*", spelling)
+        meant = number[1] if number else MOVES.get(spelling, spelling)
+        if meant in labels.spellings:
+            return labels.find(meant)
+    return labels.find(written)

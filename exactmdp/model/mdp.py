@@ -1,7 +1,7 @@
 """The immutable Markov decision process."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, reduce
@@ -17,7 +17,7 @@ from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, sugge
 from exactmdp.model.arguments import flag
 from exactmdp.model.distributions import Adjustment, adjusted, adjustment_of, noise_of
 from exactmdp.model.frozen import Frozen, by_label
-from exactmdp.model.labels import Label, Labels
+from exactmdp.model.labels import Label, Labels, match_action
 from exactmdp.model.rows import (
     Structure,
     check_discount,
@@ -327,10 +327,8 @@ class MDP(Displayable):
     def action_index(self, state: int, action: Label) -> int:
         """Return an action's position among those of the state at position `state`."""
         actions = self.actions(self.states[state])
-        if isinstance(action, Hashable) and action in actions:
-            return actions.index(action)
         try:
-            return Labels(actions, "action").find(action)
+            return match_action(actions, action)
         except LabelError as error:
             cause = error.message if actions else "it is terminal, and has no actions."
             raise LabelError(f"in {quoted(self.states[state])}, {cause}") from None

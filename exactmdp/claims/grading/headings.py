@@ -8,8 +8,9 @@ from exactmdp.claims.reading.clauses import cut_clauses
 from exactmdp.claims.reading.names import Written
 from exactmdp.claims.reading.notation import LETTER, scan_name
 from exactmdp.claims.reading.parser import PROSE
-from exactmdp.claims.reading.splitting import related, tidied, unwrapped
+from exactmdp.claims.reading.splitting import related, tidied
 from exactmdp.errors import ClaimError, quoted
+from exactmdp.model.brackets import unwrapped
 
 _AMOUNT = r"[0-9]{1,6}(?:[.,][0-9]{1,3})?"
 _POINT_WORD = r"(?:points?|pts?|pnts?|marks?|mks?|punkte?|pkt|puntos?)\.?"

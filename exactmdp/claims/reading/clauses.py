@@ -12,9 +12,10 @@ from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, whole
-from exactmdp.claims.reading.splitting import outside, related, split, unwrapped
+from exactmdp.claims.reading.splitting import related
 from exactmdp.claims.statements import MIRRORED, Bound, Condition, Range
 from exactmdp.errors import ClaimError, LimitError, quoted
+from exactmdp.model.brackets import outside, split, unwrapped
 
 MAX_BOUNDS = 200
 MAX_END_DIGITS = 2000

@@ -20,13 +20,14 @@ from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.reading.notation import LETTER, scan_name, symbol_named
 from exactmdp.claims.reading.parser import POINTS, PROSE, read_claims
 from exactmdp.claims.reading.scope import Scope, policy_name
-from exactmdp.claims.reading.splitting import RELATION, split, tidied, unwrapped
+from exactmdp.claims.reading.splitting import RELATION, tidied
 from exactmdp.claims.reading.tables import column_headings, read_columns
 from exactmdp.claims.reading.titles import may_be_setting
 from exactmdp.claims.statements import Claim, Policy
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of
 from exactmdp.formats.files.text import FilePath, read_text
+from exactmdp.model.brackets import split, unwrapped
 
 MAX_CLAIMS = 1_000_000
 KEYS = ("model", "title", "discount", "set", "assume", "sweeps", "order", "initial", "horizon", "final", "claims")

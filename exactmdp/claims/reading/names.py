@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, policy_name, whole
-from exactmdp.claims.reading.splitting import outside, split, unwrapped
 from exactmdp.claims.statements import Policy, Quantity, Source
 from exactmdp.errors import ClaimError, LabelError, quoted
+from exactmdp.model.brackets import outside, split, unwrapped
 from exactmdp.model.mdp import MDP
 
 LETTERS = {
@@ -120,22 +120,6 @@ def find_state(mdp: MDP, text: str) -> int | None:
         return None
 
 
-def find_action(mdp: MDP, state: int, text: str) -> int:
-    """Return an action's position. Where no action is called so, an arrow or a compass point names a move."""
-    try:
-        return mdp.action_index(state, text)
-    except LabelError:
-        from exactmdp.formats.by_state.policies import ARROWS
-
-        compass = text.lower() in ("north", "south", "east", "west")
-        move = ARROWS.get(text[0].upper() if compass else text.upper())
-        if number := re.fullmatch(r"([-+]?[0-9]+)[.,]0*", text):  # as a spreadsheet may show a numbered action
-            return mdp.action_index(state, number[1])
-        if move not in mdp.actions(mdp.states[state]):
-            raise
-    return mdp.action_index(state, move)
-
-
 def find_pair(mdp: MDP, text: str) -> tuple[int, int]:
     """Return the positions in ``state, action``, where either may hold commas itself."""
     commas = islice(outside("[,;|]", text), 20)
@@ -146,7 +130,7 @@ def find_pair(mdp: MDP, text: str) -> tuple[int, int]:
     for state_text, action in cuts:
         if (state := find_state(mdp, state_text)) is not None:
             try:
-                pairs.append((state, find_action(mdp, state, action)))
+                pairs.append((state, mdp.action_index(state, action)))
             except LabelError as error:
                 fault = error
     if len(pairs) > 1:
@@ -175,7 +159,7 @@ def quantities_of(name: Name, mdp: MDP) -> list[Quantity]:
 def read_actions(mdp: MDP, state: int, text: str) -> tuple[tuple[int, ...], bool]:
     """Return the actions in ``a``, ``a or b``, ``↑→`` or ``{a, b}``, and whether braces say that they are all."""
     try:
-        return (find_action(mdp, state, text),), False
+        return (mdp.action_index(state, text),), False
     except LabelError:
         braced = text[:1] + text[-1:] == "{}"
         inner = text[1:-1].strip() if braced or text[:1] + text[-1:] == "[]" else text
@@ -184,4 +168,4 @@ def read_actions(mdp: MDP, state: int, text: str) -> tuple[tuple[int, ...], bool
             words = list(inner.replace(" ", ""))
         if words == [text]:
             raise
-    return tuple(dict.fromkeys(find_action(mdp, state, word) for word in words)), braced
+    return tuple(dict.fromkeys(mdp.action_index(state, word) for word in words)), braced

@@ -4,8 +4,8 @@ import re
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.claims.reading.names import LETTERS, Written
-from exactmdp.claims.reading.splitting import closing
 from exactmdp.errors import ClaimError, quoted
+from exactmdp.model.brackets import closing
 
 LETTER = re.compile(rf"(?<![^\W\d])(?:{'|'.join(sorted(LETTERS, key=len, reverse=True))})(?=pi|star|[^a-z]|$)", re.I)
 _MARK = re.compile(

@@ -12,7 +12,7 @@ from exactmdp.claims.reading.names import Name, find_state, read_actions, read_n
 from exactmdp.claims.reading.notation import scan_name, symbol_named
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import RELATION, split, unpunctuated, unwrapped
+from exactmdp.claims.reading.splitting import RELATION, unpunctuated
 from exactmdp.claims.statements import (
     Breakpoints,
     Choice,
@@ -28,6 +28,7 @@ from exactmdp.claims.statements import (
 )
 from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.formats.by_state.layout import Entry, read_entries
+from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.labels import label_text
 
 MAX_LENGTH = 10_000_000

@@ -1,9 +1,9 @@
-"""Cutting a line of text into its parts."""
+"""Tidying a line of claims, and cutting it at its relations."""
 
 import re
-from collections.abc import Iterator
 
 from exactmdp.arithmetic.reading.literals import plain_signs
+from exactmdp.model.brackets import split
 
 RELATION = r"=\s*[~≈]|~=|<=|>=|=<|!=|/=|==|[=<>≤≥≠≈~]"
 _RELATIONS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==": "="}
@@ -73,48 +73,10 @@ def tidied(text: str) -> str:
     return re.sub("  +", " ", text).strip()
 
 
-def outside(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    """Yield the matches that no bracket encloses."""
-    depth = 0
-    for match in re.finditer(rf"(?P<open>[([{{])|(?P<close>[])}}])|{pattern}", text, re.IGNORECASE):
-        if match["open"] or match["close"]:
-            depth += 1 if match["open"] else -1
-        elif depth <= 0:
-            yield match
-
-
-def split(pattern: str, text: str, keep: bool = False) -> list[str]:
-    """Split outside brackets. With `keep`, the separators stand between the parts.
-
-    >>> split(",", "(1,3), up")
-    ['(1,3)', 'up']
-    """
-    parts, begin = [], 0
-    for match in outside(pattern, text):
-        parts += [text[begin : match.start()].strip(), match[0]][: 1 + keep]
-        begin = match.end()
-    return [*parts, text[begin:].strip()]
-
-
 def related(text: str) -> tuple[list[str], list[str]]:
     """Return the sides of a chain of relations, and its signs, each one of = ≈ ≠ < ≤ > ≥."""
     parts = split(RELATION, text, keep=True)
     return parts[::2], ["≈" if "~" in sign or "≈" in sign else _RELATIONS.get(sign, sign) for sign in parts[1::2]]
-
-
-def closing(text: str, start: int) -> int | None:
-    """Return the position after the bracket that closes the one at `start`."""
-    depth = 0
-    for match in re.compile(r"[][(){}]").finditer(text, start):
-        depth += 1 if match[0] in "([{" else -1
-        if not depth:
-            return match.end()
-    return None
-
-
-def unwrapped(text: str, brackets: str = "([{") -> str:
-    """Take off one pair of brackets that encloses all the text."""
-    return text[1:-1].strip() if text and text[0] in brackets and closing(text, 0) == len(text) else text
 
 
 def unpunctuated(text: str) -> str:

@@ -7,11 +7,11 @@ from exactmdp.claims.reading.clauses import cut_clauses
 from exactmdp.claims.reading.notation import scan_name
 from exactmdp.claims.reading.parser import read_claims
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import unwrapped
 from exactmdp.claims.reading.titles import gives_value
 from exactmdp.claims.statements import Claim
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of, is_blank, is_rule, names_action
+from exactmdp.model.brackets import unwrapped
 from exactmdp.model.labels import label_text
 
 _REMARKS = re.compile(r"(?:note|remark|comment|source)s?", re.IGNORECASE)

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from exactmdp.arithmetic.reading.literals import read_numeral
-from exactmdp.claims.reading.names import find_action, find_pair, find_state
-from exactmdp.claims.reading.splitting import outside, split, unwrapped
+from exactmdp.claims.reading.names import find_pair, find_state
 from exactmdp.errors import ClaimError, quoted
+from exactmdp.model.brackets import outside, split, unwrapped
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 
@@ -152,7 +152,7 @@ def _paired(mdp: MDP, rows: list[tuple[int, str]], by_action: bool) -> list[Entr
             elif text.startswith("{"):
                 state = mdp.index(key)
                 for action, *values in (split(_PAIRING, part) for part in _pairs(unwrapped(text))):
-                    entries.append(Entry(state, find_action(mdp, state, action), "=".join(values) or action, line))
+                    entries.append(Entry(state, mdp.action_index(state, action), "=".join(values) or action, line))
             else:
                 entries.append(Entry(*find_pair(mdp, unwrapped(key)), text, line))
     return entries
@@ -180,7 +180,7 @@ def _by_action(mdp: MDP, rows: list[tuple[int, list[str]]]) -> list[Entry]:
         if len(cells) != len(actions):
             raise ClaimError(f"{quoted(name)} has {len(cells)} entries for {len(actions)} actions. Put - for none.")
         pairs = zip(actions, cells, strict=True)
-        entries += [Entry(state, find_action(mdp, state, a), cell, line) for a, cell in pairs if not is_blank(cell)]
+        entries += [Entry(state, mdp.action_index(state, a), cell, line) for a, cell in pairs if not is_blank(cell)]
     return entries
 
 

@@ -9,11 +9,6 @@ _OBJECTIVES = dict.fromkeys(("max", "maximise", "maximize", "maximum", "reward",
 )
 
 
-def listed_names(text: str) -> list[str]:
-    """Split ``goal, (1,3)`` at the commas and semicolons that are outside brackets."""
-    return [name.strip() for name in re.findall(r"(?:\([^()]*\)|[^,;])+", text) if name.strip()]
-
-
 def unending_of(word: str) -> str:
     """Return ``inf`` or ``-inf`` for a way to write one; any other word is left for the model to refuse."""
     infinity = re.fullmatch(r"([-−+]?) ?(?:\.?inf|infinity|infinite|oo|∞)", word.lower())

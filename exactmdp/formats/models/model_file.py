@@ -7,8 +7,9 @@ from typing import Any
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.models.columns import listed_names, objective_of, unending_of
+from exactmdp.formats.models.columns import objective_of, unending_of
 from exactmdp.formats.models.spelling import spelt_once
+from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import with_rewards
 from exactmdp.model.grid import Grid
 from exactmdp.model.mdp import MDP
@@ -138,7 +139,9 @@ def _terminal(fields: dict[str, Node]) -> dict[str, Any]:
         return {}
     if isinstance(node.value, dict):
         return {state: None if part.value is None else _number(part) for state, part in node.mapping().items()}
-    return dict.fromkeys(listed_names(node.value) if isinstance(node.value, str) else map(Node.label, node.sequence()))
+    return dict.fromkeys(
+        split_labels(node.value, "[,;]") if isinstance(node.value, str) else map(Node.label, node.sequence())
+    )
 
 
 def _grid(fields: dict[str, Node]) -> Grid:

@@ -11,9 +11,10 @@ from typing import Any
 
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.files.sheets import Sheet
-from exactmdp.formats.models.columns import COLUMNS, listed_names, objective_of, unending_of
+from exactmdp.formats.models.columns import COLUMNS, objective_of, unending_of
 from exactmdp.formats.models.gymnasium import ending_at_flags, reached_only_by_ending
 from exactmdp.formats.models.spelling import spelt_once
+from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import CHAIN_ACTION, Row
 from exactmdp.model.mdp import MDP
 
@@ -74,7 +75,7 @@ class _Reader:
             if word == "terminal":
                 column = self.columns["next"]
                 reached = {self.sheet.cell(below, column) for below in range(self.header + 1, len(self.sheet.rows))}
-                for state in listed_names(",".join(values)):
+                for state in split_labels(",".join(values), "[,;]"):
                     if state not in reached:
                         hint = suggestion(state, reached) or " A terminal's value goes in a row: goal,terminal,,,1."
                         raise self.sheet.error(row, f"no row leads to the terminal state {quoted(state)}.{hint}")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.model.brackets import split_labels
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 
@@ -136,16 +137,6 @@ def _read_start(mdp: MDP, text: str, files: bool) -> object:
         if not any(sign in text for sign in "=:."):  # so it is neither a distribution nor the name of a file
             raise
     return _read_values(mdp, text, files)
-
-
-def split_labels(text: str) -> list[str]:
-    """Split a list at the commas that are outside brackets and double quotes.
-
-    >>> split_labels('(1,1), up,"a,b"')
-    ['(1,1)', 'up', 'a,b']
-    """
-    pieces = (piece.strip() for piece in re.findall(r'(?:\([^()]*\)|"[^"]*"|[^,])+', text))
-    return [piece[1:-1] if re.fullmatch(r'"[^"]*"', piece) else piece for piece in pieces if piece]
 
 
 def read_state(mdp: MDP, text: str | None) -> Label:

@@ -13,8 +13,8 @@ from scipy.sparse.csgraph import connected_components
 import exactmdp
 from exactmdp import proofs
 
-LAYERS = ["errors", "progress", "memory", "display", "arithmetic", "model", "bellman", "solvers", "examples"]
-LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates", "logic", "proofs", "reports", "cli"]
+LAYERS = ["errors", "progress", "memory", "display", "proofs", "arithmetic", "model", "bellman", "solvers", "examples"]
+LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates", "logic", "theorems", "reports", "cli"]
 LAYERS += ["__main__"]
 MOST_FILES_IN_A_FOLDER = 20
 
@@ -55,6 +55,8 @@ def may_import(module, other):
     if other == "exactmdp":  # its lazy names reach every layer
         return False
     layer, lower = module.split(".")[1], other.split(".")[1]
+    if layer == "proofs":  # the certificate checker shares no code with what it checks
+        return False
     if layer == "logic" and lower in ("bellman", "solvers", "topics", "claims"):  # proofs do not rest on the solvers
         return False
     return LAYERS.index(lower) <= LAYERS.index(layer)

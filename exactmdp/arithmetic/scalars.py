@@ -6,7 +6,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
-from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias, Union
+from typing import Any, SupportsFloat, TypeAlias
 
 from flint import fmpq, fmpz
 
@@ -16,10 +16,8 @@ from exactmdp.arithmetic.rational import from_float, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import Bounded, count_text
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, distinct_symbols
+from exactmdp.arithmetic.sympy_types import SympyExpression
 from exactmdp.errors import NumberError, quoted
-
-if TYPE_CHECKING:
-    from sympy import Expr
 
 Scalar: TypeAlias = Fraction | RationalFunction
 """An exact number. A constant is always a `Fraction`."""
@@ -30,7 +28,7 @@ FieldElement: TypeAlias = fmpq | RationalFunction
 NumberLike: TypeAlias = str | SupportsFloat | fmpq | RationalFunction
 """What a user may give: text, an `int`, `float`, `Fraction` or `Decimal`, a NumPy number, or a sympy expression."""
 
-Number: TypeAlias = Union[Fraction, "Expr"]
+Number: TypeAlias = Fraction | SympyExpression
 """What a user gets: a `Fraction`, or a sympy expression for a closed form or ±∞."""
 
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 from flint import fmpq, fmpz_poly
@@ -21,13 +20,11 @@ from exactmdp.formats.files.text import FilePath
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
+from exactmdp.proofs import check_certificate as checker
 from exactmdp.solvers.average import AverageReward
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.results.valuations import Evaluation, Solution
-
-# proofs/ becomes exactmdp.proofs only on installation, so a type checker cannot follow a plain import of it.
-checker = import_module("exactmdp.proofs.check_certificate")
 
 Certifiable = Solution | Evaluation | AverageReward
 

@@ -1,7 +1,6 @@
 """exactmdp prove [THEOREM] [--on MODEL]"""
 
 import argparse
-from importlib import import_module
 
 from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
 from exactmdp.cli.results import add_layout, present
@@ -9,6 +8,7 @@ from exactmdp.errors import ExactMDPError
 from exactmdp.logic.checking.records import Survey
 from exactmdp.logic.kernel import interrupts
 from exactmdp.logic.printing.views import verdict_data
+from exactmdp.theorems.library import prove
 from exactmdp.topics.show import view
 
 
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if args.on is None:
         refuse_reading_options(args, "without --on MODEL")
     model = None if args.on is None else load_model(args, args.on)
-    result = import_module("exactmdp.proofs.library").prove(args.theorem, model, file=args.file)
+    result = prove(args.theorem, model, file=args.file)
     options = {"proofs": args.all} if isinstance(result, Survey) else {}
     present(args, lambda: view(result, **options), lambda: verdict_data(result))
     return 0 if result else 1

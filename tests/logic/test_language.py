@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from exactmdp.proofs.library import bundled
 
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.language.notation import as_text
 from exactmdp.logic.language.syntax import parse
+from exactmdp.theorems.library import bundled
 
 GIVEN = "given u, v, v* : S → ℝ; q : S × A → ℝ; w : ℕ × S → ℝ; π : policy; x, y ∈ ℝ; k, n ∈ ℕ; s ∈ S; a ∈ A(s)"
 

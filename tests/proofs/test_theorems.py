@@ -7,8 +7,6 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from exactmdp.proofs.library import TOPICS, bundled
-from exactmdp.proofs.models import fixed_point, structure_of
 
 import exactmdp as em
 from exactmdp.logic.checking.records import all_steps
@@ -18,6 +16,8 @@ from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.models import refuting
 from exactmdp.logic.models.cases import cases_in
 from exactmdp.logic.models.variables import Choice
+from exactmdp.theorems.library import TOPICS, bundled
+from exactmdp.theorems.models import fixed_point, structure_of
 
 SOURCES = {topic: files("exactmdp.proofs").joinpath(f"{topic}.proof").read_text(encoding="utf-8") for topic in TOPICS}
 NAMES = [name for name, entry in bundled().entries.items() if not entry.against]

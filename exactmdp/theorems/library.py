@@ -7,9 +7,9 @@ from os import fspath
 from os.path import isfile
 from threading import Lock
 
-import exactmdp
 from exactmdp.errors import FormatError, LabelError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, read_text
+from exactmdp.formats.models.loading import load
 from exactmdp.logic.checking import vacuity
 from exactmdp.logic.checking.records import Counterexample, Proof, Survey
 from exactmdp.logic.checking.theory import Entry, Theory
@@ -17,8 +17,7 @@ from exactmdp.logic.kernel import interrupts
 from exactmdp.logic.models import refuting
 from exactmdp.logic.models.cases import illustrate
 from exactmdp.model.mdp import MDP
-
-from .models import fixed_point, structure_of
+from exactmdp.theorems.models import fixed_point, structure_of
 
 TOPICS = (
     "sums", "model", "operators", "fixed-points", "value-iteration", "policy-iteration", "returns", "rewards",
@@ -38,7 +37,7 @@ def bundled() -> Theory:
 def _read_bundled() -> Theory:
     theory = Theory()
     for topic in TOPICS:
-        text = files(__package__).joinpath(topic + SUFFIX).read_text(encoding="utf-8")
+        text = files("exactmdp.proofs").joinpath(topic + SUFFIX).read_text(encoding="utf-8")
         theory = theory.extended(text, topic + SUFFIX, foundation=topic == "model")
     return theory
 
@@ -94,7 +93,7 @@ def _prove(name: FilePath | None, on: MDP | FilePath | None, file: FilePath | No
 
 class _Model:
     def __init__(self, source: MDP | FilePath) -> None:
-        mdp: MDP = source if isinstance(source, MDP) else exactmdp.load(source)
+        mdp: MDP = source if isinstance(source, MDP) else load(source)
         self.name = mdp.name or "the model"
         self.structure, self.notes = structure_of(mdp)
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-import exactmdp
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.logic.checking.records import Structure
 from exactmdp.logic.models.variables import Policy
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.evaluation import evaluate
+from exactmdp.solvers.optimal_values import solve
 
 MAX_STATES = 150
 
@@ -58,9 +59,6 @@ def fixed_point(structure: Structure, policy: Policy | None) -> Sequence[Fractio
         for after, chance in outcomes.items()
     ]
     mdp = MDP(rows, terminal=structure.ends, discount=structure.discount)
-    if policy is None:
-        result = exactmdp.solve(mdp)
-    else:
-        result = exactmdp.evaluate(mdp, {s: dict(enumerate(policy[s])) for s in inside})
+    result = solve(mdp) if policy is None else evaluate(mdp, {s: dict(enumerate(policy[s])) for s in inside})
     values = [result.values[s] for s in range(len(structure.states))]
     return values if all(isinstance(value, Fraction) for value in values) else None

@@ -13,7 +13,19 @@ from scipy.sparse.csgraph import connected_components
 import exactmdp
 from exactmdp import proofs
 
-LAYERS = ["errors", "progress", "memory", "display", "proofs", "arithmetic", "model", "bellman", "solvers", "examples"]
+LAYERS = [
+    "english",
+    "errors",
+    "progress",
+    "memory",
+    "display",
+    "proofs",
+    "arithmetic",
+    "model",
+    "bellman",
+    "solvers",
+    "examples",
+]
 LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates", "logic", "theorems", "reports", "cli"]
 LAYERS += ["__main__"]
 MOST_FILES_IN_A_FOLDER = 20

@@ -36,7 +36,7 @@ from exactmdp.formats.models.loading import load as load
 from exactmdp.formats.models.writing import save as save
 from exactmdp.model.builders import from_functions as from_functions
 from exactmdp.model.builders import markov_chain as markov_chain
-from exactmdp.model.grid import Grid as Grid
+from exactmdp.model.mdp import Grid as Grid
 from exactmdp.model.mdp import MDP as MDP
 from exactmdp.model.mdp import Transition as Transition
 from exactmdp.model.transform import scale_rewards as scale_rewards

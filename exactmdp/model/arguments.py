@@ -4,10 +4,11 @@ import inspect
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
+from exactmdp.english import counted
 from exactmdp.errors import ModelError, quoted
 
 
-def listed(items: Any, what: str) -> list[Any]:
+def listed(items: object, what: str) -> list[Any]:
     """Read things in order. Text, a set and a mapping can be looped over too, but not as the user meant."""
     if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping | set | frozenset):
         try:
@@ -17,7 +18,7 @@ def listed(items: Any, what: str) -> list[Any]:
     raise ModelError(f"{what} must be a list, not {quoted(items)}.")
 
 
-def distinct_labels(items: Any, what: str) -> dict[Any, None]:
+def distinct_labels(items: Any, what: str) -> dict[Hashable, None]:
     """Read states or actions, in order and each once."""
     try:
         return dict.fromkeys(items)
@@ -27,20 +28,20 @@ def distinct_labels(items: Any, what: str) -> dict[Any, None]:
         ) from None
 
 
-def is_function_of(function: Any, count: int, what: str) -> bool:
+def is_function_of(function: object, count: int, what: str) -> bool:
     """Tell whether something is a function, and refuse one that cannot be called with `count` arguments."""
     if not callable(function) or hasattr(function, "free_symbols"):  # some sympy numbers can be called
         return False
     try:
         inspect.signature(function).bind(*[None] * count)
     except TypeError:
-        raise ModelError(f"{what} must take {count} argument{'s' * (count > 1)}.") from None
+        raise ModelError(f"{what} must take {counted(count, 'argument')}.") from None
     except ValueError:  # some built-in functions have no signature
         pass
     return True
 
 
-def flag(value: Any, name: str) -> bool:
+def flag(value: object, name: str) -> bool:
     """Read True or False. Anything else is most likely an argument in the wrong place."""
     if value is None or (isinstance(value, Hashable) and value in (True, False)):
         return bool(value)

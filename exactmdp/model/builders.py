@@ -3,36 +3,33 @@
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, Unpack
 
-from exactmdp.arithmetic.scalars import Number, scalar
+from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import distinct_labels, is_function_of, listed
+from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
 from exactmdp.model.distributions import adjusted, noise_of
-from exactmdp.model.frozen import by_label, is_pandas, terminal_by_label
+from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.inputs import (
+    ArrayLike,
+    ByLabel,
+    ModelOptions,
+    ModelSettings,
+    StartLike,
+    TerminalLike,
+    TransitionsLike,
+)
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP, ROW_CONVENTION
+from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION as CHAIN_ACTION
 from exactmdp.model.nested import python_rows
-from exactmdp.model.rows import distribution_fault
+from exactmdp.model.rows import distribution_fault, terminal_values
 
 MAX_DISCOVERED = 200_000
-CONVENTIONS = {
-    "leaving": "rewards R(s) are paid on leaving a state",
-    "entering": "rewards R(s′) are paid on entering a state",
-    "action": "rewards R(s, a) are paid on taking an action",
-}
 
-Row = tuple[Label, Label, Label, Number, Number]
-
-
-def terminal_values(terminal: Any) -> dict[Label, Number | None]:
-    """Return the terminal states, each with the value that it was given, or None."""
-    terminal = terminal_by_label(terminal)
-    if terminal is None or isinstance(terminal, Mapping):
-        return dict(terminal or {})
-    single = isinstance(terminal, str) or not isinstance(terminal, Iterable)
-    return distinct_labels([terminal] if single else terminal, "terminal")
+Paid = Literal["leaving", "entering"]
+Row = tuple[Label, Label, Label, NumberLike, NumberLike]
 
 
 def _check_paid(paid: str) -> None:
@@ -41,7 +38,7 @@ def _check_paid(paid: str) -> None:
 
 
 def with_rewards(
-    rows: Iterable[Any], rewards: Mapping[Any, Any], terminal: Any = None, paid: str = "leaving", **arguments: Any
+    rows: Iterable[Any], rewards: ByLabel[Any], terminal: TerminalLike = None, paid: str = "leaving", **arguments: Any
 ) -> MDP:
     """Build a model whose rows also pay ``rewards[s]`` or ``rewards[s][a]``.
 
@@ -70,7 +67,7 @@ def with_rewards(
                     raise ModelError(f"there is no action {quoted(action)} in {quoted(state)}.{hint}")
                 amounts[state] = {action: scalar(amount) for action, amount in reward.items()}
             elif state in ends and paid == "leaving":
-                if ends[state] is not None and scalar(ends[state]) != scalar(reward):
+                if (value := ends[state]) is not None and scalar(value) != scalar(reward):
                     raise ModelError(f"the terminal state {quoted(state)} has another value already.")
                 ends[state] = reward
             else:
@@ -79,12 +76,12 @@ def with_rewards(
         raise ModelError(f"the rewards: {error.message}", field="rewards") from error
 
     def paying() -> Iterator[Row]:
-        for position, (state, action, target, probability, own) in enumerate(rows):
+        for position, (state, action, target, probability, row_reward) in enumerate(rows):
             # The idle loop of a terminal state is no step, and pays nothing.
             amount = 0 if state in ends else amounts.get(target if paid == "entering" else state, 0)
             amount = amount.get(action, 0) if isinstance(amount, dict) else amount
             try:
-                yield state, action, target, probability, amount + scalar(own) if own else amount
+                yield state, action, target, probability, amount + scalar(row_reward) if row_reward else amount
             except ExactMDPError as error:
                 raise ModelError(error.message, row=position) from error
 
@@ -92,7 +89,13 @@ def with_rewards(
     return MDP(paying(), {state: 0 if value is None else value for state, value in ends.items()}, **arguments)
 
 
-def markov_chain(transitions: Any, rewards: Any = None, *, paid: str = "leaving", **arguments: Any) -> MDP:
+def markov_chain(
+    transitions: TransitionsLike,
+    rewards: ByLabel[NumberLike] | ArrayLike | None = None,
+    *,
+    paid: Paid = "leaving",
+    **arguments: Unpack[ModelOptions],
+) -> MDP:
     """Build a Markov chain, or with `rewards` by state a reward process. Its one action is ``"go"``.
 
     `transitions` is ``{state: {next: probability}}``, or rows ``(state, next, probability)`` that may end
@@ -103,13 +106,13 @@ def markov_chain(transitions: Any, rewards: Any = None, *, paid: str = "leaving"
     Transition(state='sun', action='go', next='rain', probability=Fraction(1, 10), reward=Fraction(1, 1))
     """
     rewards = by_label(rewards)
-    if is_pandas(transitions, 2) and set(transitions.index) <= set(transitions.columns):
-        transitions = by_label(transitions)  # a labelled matrix
-    elif is_pandas(transitions, 2):
-        transitions = transitions.to_dict("records")
+    if is_pandas(transitions, 2):
+        table: Any = transitions
+        is_matrix = set(table.index) <= set(table.columns)
+        transitions = by_label(table) if is_matrix else table.to_dict("records")
     if isinstance(transitions, Mapping) or (isinstance(transitions, list) and dict in map(type, transitions)):
-        if isinstance(arguments.get("terminal"), Iterator):  # it is read twice
-            arguments["terminal"] = list(arguments["terminal"])
+        if isinstance(terminal := arguments.get("terminal"), Iterator):  # it is read twice
+            arguments["terminal"] = list(terminal)
         rows = python_rows(transitions, terminal_values(arguments.get("terminal")), chain=True)
     else:
         rows = []
@@ -128,7 +131,7 @@ def markov_chain(transitions: Any, rewards: Any = None, *, paid: str = "leaving"
     return with_rewards(rows, rewards, paid=paid, **arguments)
 
 
-def _arity(function: Callable[..., Any]) -> int:
+def _arity(function: Callable[..., object]) -> int:
     """Count the positional parameters that are required or default to None; ``*args`` takes all three."""
     try:
         parameters = inspect.signature(function).parameters.values()
@@ -140,9 +143,12 @@ def _arity(function: Callable[..., Any]) -> int:
 
 
 class _Outcomes:
-    """Reads what P(s, a) returns. Pairs come in either order, which the first that can tell settles for all."""
+    """Reads what P(s, a) returns. A pair may be (next, probability) or (probability, next).
 
-    def __init__(self, function: Callable[..., Any], states: Mapping[Label, None], closed: bool) -> None:
+    The first list of pairs that makes sense in only one of the two orders settles the order for all later ones.
+    """
+
+    def __init__(self, function: Callable[..., object], states: Mapping[Label, None], closed: bool) -> None:
         self._function, self._states, self._closed = function, states, closed
         self._by_target = callable(function) and _arity(function) == 3 and "*" not in str(inspect.signature(function))
         if not (self._by_target or is_function_of(function, 2, "P(s, a)")):
@@ -183,16 +189,16 @@ class _Outcomes:
 
 def from_functions(
     states: Iterable[Label] | None,
-    actions: Any,
-    P: Callable[..., Any],
-    R: Any = None,
+    actions: Iterable[Label] | ByLabel[Iterable[Label]] | Callable[[Any], Iterable[Label] | None],
+    P: Callable[..., object],
+    R: Callable[..., NumberLike] | NumberLike | None = None,
     *,
-    terminal: Any = None,
-    start: Any = None,
-    paid: str = "leaving",
+    terminal: TerminalLike | Callable[[Any], bool] = None,
+    start: StartLike = None,
+    paid: Paid = "leaving",
     terminal_rewards: bool | None = None,
     max_states: int = MAX_DISCOVERED,
-    **arguments: Any,
+    **arguments: Unpack[ModelSettings],
 ) -> MDP:
     """Build a model from functions, as course code has them.
 
@@ -209,8 +215,6 @@ def from_functions(
     """
     _check_paid(paid)
     start = by_label(start)
-    if is_pandas(actions, 1) and all(isinstance(own, list | range) for own in actions):
-        actions = by_label(actions)
     if states is None and start is None:
         raise ModelError("give the states, or a start from which to discover them.")
     if not isinstance(max_states, Real):
@@ -218,33 +222,32 @@ def from_functions(
     ends = {} if is_function_of(terminal, 1, "the test of a terminal state") else terminal_values(terminal)
     first = states if states is not None else start if isinstance(start, Mapping) else [start]
     known = distinct_labels(first, "the states")
-    by_function = is_function_of(actions, 1, "the function for the actions")
+    actions_in = _action_function(actions)
     outcomes = _Outcomes(P, known, closed=states is not None)
     reward, arity = _reward_function(R, paid)
-    actions = list(actions) if isinstance(actions, Iterator) else actions
     rows: list[Row] = []
     queue = list(known)
     for state in queue:
         if state in ends or (callable(terminal) and terminal(state)):
             ends.setdefault(state, None)
             continue
-        choices = actions(state) if by_function else actions.get(state) if isinstance(actions, Mapping) else actions
+        choices = actions_in(state)
         before = len(rows)
         for action in () if choices is None else distinct_labels(choices, "the actions"):
-            for target, probability, *own in outcomes.of(state, action):
-                if own and R is not None:
+            for target, probability, *rest in outcomes.of(state, action):
+                if rest and R is not None:
                     raise ModelError("P returns rewards and R is given too. Leave out one of them.")
                 if isinstance(probability, Hashable) and probability == 0:
                     continue
-                rows.append((state, action, target, probability, own[0] if own else reward(state, action, target)))
+                rows.append((state, action, target, probability, rest[0] if rest else reward(state, action, target)))
                 if states is None and _is_new(target, known, max_states):
                     queue.append(target)
         if len(rows) == before:
             raise ModelError(f"the state {quoted(state)} has no actions. If the process ends there, make it terminal.")
+    pays_terminals = arity == 1 and paid == "leaving" and terminal_rewards is not False
     for state in [state for state, value in ends.items() if value is None]:
-        counts = arity == 1 and paid == "leaving" and terminal_rewards is not False
-        ends[state] = reward(state, None, None) if counts else 0
-        if terminal_rewards is None and scalar(ends[state]):
+        ends[state] = value = reward(state, None, None) if pays_terminals else 0
+        if terminal_rewards is None and scalar(value):
             raise ModelError(
                 f"R gives the terminal state {quoted(state)} a reward. Pass terminal_rewards=True to make that its "
                 "value, terminal_rewards=False to leave it out, or paid='entering' to pay it on arrival."
@@ -265,7 +268,19 @@ def _is_new(state: Label, known: dict[Label, None], limit: int) -> bool:
     return True
 
 
-def _reward_function(R: Any, paid: str) -> tuple[Callable[[Label, Label, Label], Number], int]:
+def _action_function(actions: Any) -> Callable[[Label], object]:
+    """Return the actions as a function of the state."""
+    if is_pandas(actions, 1) and all(isinstance(entry, list | range) for entry in actions):
+        actions = by_label(actions)
+    if is_function_of(actions, 1, "the function for the actions"):
+        return lambda state: actions(state)
+    if isinstance(actions, Mapping):
+        return actions.get
+    everywhere = list(actions) if isinstance(actions, Iterator) else actions
+    return lambda state: everywhere
+
+
+def _reward_function(R: Any, paid: str) -> tuple[Callable[[Label, Label, Label], NumberLike], int]:
     """Return R as a function of (s, a, t), and the number of arguments that it had."""
     if isinstance(by_label(R), Mapping):
         raise ModelError("R must be a function or a number. For a dict by state, pass lambda s: rewards[s].")

@@ -17,7 +17,7 @@ SIMPLE = 10**6  # the largest denominator that we recognise in a double
 
 
 Padded = Mapping[Scalar, Fraction]
-"""The worth of the last digit of numbers that were typed with zeros at the end, such as 0.330."""
+"""For each number that was typed with zeros at the end, the place value of its last digit: 1/1000 for 0.330."""
 
 
 class Adjustment(NamedTuple):
@@ -31,7 +31,7 @@ class Adjustment(NamedTuple):
 
 
 class _Marked(Fraction):
-    """A share that bears the record of its distribution's adjustment, wherever a policy or start is passed on."""
+    """A probability that remembers how its distribution was adjusted, so that a result can report it."""
 
     adjustment = Adjustment()
 
@@ -51,7 +51,7 @@ def noise_of(*numbers: object) -> Fraction:
 
 
 def last_digit(number: Fraction) -> Fraction | None:
-    """Return the worth of the last digit of a decimal, or None if the number needs more than 400 places.
+    """Return the place value of the last digit of a decimal, or None if the number needs more than 400 places.
 
     >>> last_digit(Fraction("0.125")), last_digit(Fraction(1, 3))
     (Fraction(1, 1000), None)
@@ -62,7 +62,7 @@ def last_digit(number: Fraction) -> Fraction | None:
 
 
 def _may_be_double(number: Fraction) -> bool:
-    """Tell a double, however many of its digits were printed, from a number that was made exactly."""
+    """Tell whether a number could be a double that was printed as a decimal. If not, its error is no noise."""
     if number.denominator <= SIMPLE or (10**17 % number.denominator == 0 and abs(number) < 1):
         return True
     unit = last_digit(number)

@@ -48,7 +48,7 @@ def in_array_order(labels: Iterable[Label]) -> list[Label]:
     return sorted(names, key=lambda label: (len(names[label]), names[label]))
 
 
-def is_pandas(data: Any, axes: int) -> bool:
+def is_pandas(data: object, axes: int) -> bool:
     """Tell whether something is a Series, which has 1 axis, or a DataFrame, which has 2."""
     return hasattr(data, "iloc") and getattr(data, "ndim", None) == axes
 

@@ -1,18 +1,19 @@
 """A world of cells drawn in text, and the rows that it stands for."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
 
 from exactmdp.arithmetic.reading.literals import plain_signs
-from exactmdp.arithmetic.scalars import Number, Scalar, scalar
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
-from exactmdp.model.distributions import adjustment_of, as_distribution
-from exactmdp.model.labels import label_text
-from exactmdp.model.mdp import MDP, ROW_CONVENTION
+from exactmdp.model.conventions import ROW_CONVENTION, Convention
+from exactmdp.model.distributions import Adjustment, adjustment_of, as_distribution
+from exactmdp.model.inputs import ByLabel, TerminalLike
+from exactmdp.model.labels import Label, label_text
 from exactmdp.model.rows import distribution_fault, short
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1), "stay": (0, 0)}
@@ -20,10 +21,10 @@ EXIT, DONE = "exit", "done"
 WALL, OPEN, START = "#", ".", "S"
 MAX_CELLS = 400_000
 
-PAID = {
-    "leaving": "rewards R(s) are paid on leaving a cell, and a terminal cell is worth its number",
-    "entering": "rewards R(s′) are paid on entering a cell, and a terminal cell is then worth 0",
-    "exit": "rewards R(s) are paid on leaving a cell, and a terminal cell pays its number for the action exit",
+PAID = {  # how rewards are paid, and what then becomes of a terminal cell
+    "leaving": ("rewards R(s) are paid on leaving a cell", "a terminal cell is worth its number"),
+    "entering": ("rewards R(s′) are paid on entering a cell", "a terminal cell is then worth 0"),
+    "exit": ("rewards R(s) are paid on leaving a cell", "a terminal cell pays its number for the action exit"),
 }
 COORDINATES = {
     "x,y from 1": "cells are (x,y) from (1,1) at the bottom left",
@@ -37,9 +38,12 @@ COORDINATES = {
 _SLIPS = ("left", "right", "back", "stay")
 _NUMERIC = re.compile(r"[-+]|\.?\d|[½¼¾⅓⅔]")
 
+DrawingLike = str | Iterable[Iterable[Label]]
+Slip = Scalar | tuple[tuple[str, Scalar], ...]
 
-@dataclass(frozen=True)
-class Grid:
+
+@dataclass(frozen=True, init=False)
+class GridWorld:
     """A grid world. In the drawing ``.`` is open, ``#`` a wall, ``S`` the start, and a number a terminal cell.
 
     Any other mark gets its meaning from `terminal` (marks, or marks with their numbers), from `rewards` (a
@@ -49,34 +53,44 @@ class Grid:
     that is given. `paid` is a key of `PAID`, and `coordinates` one of `COORDINATES`. Mappings are kept as
     tuples of pairs.
 
-    >>> grid = Grid(". . +1\\nS # -1", step=-0.04, slip=0.2)
-    >>> grid.cells
+    >>> GridWorld(". . +1\\nS # -1", step=-0.04, slip=0.2).cells
     (('(1,2)', '(2,2)', '(3,2)'), ('(1,1)', None, '(3,1)'))
-    >>> [(t.next, str(t.probability)) for t in grid.to_mdp().outcomes("(1,1)", "up")]
-    [('(1,2)', '4/5'), ('(1,1)', '1/5')]
     """
 
-    drawing: Any
-    step: Number = 0
-    slip: Any = 0
-    paid: str = "leaving"
-    coordinates: str = "x,y from 1"
-    terminal: Any = ()
-    rewards: Any = ()
-    bump: Number | None = None
-    jumps: Any = ()
-    actions: tuple[str, ...] = ("up", "down", "left", "right")
+    drawing: tuple[tuple[str, ...], ...]
+    step: Scalar
+    slip: Slip
+    paid: str
+    coordinates: str
+    terminal: tuple[tuple[str, Scalar | None], ...]
+    rewards: tuple[tuple[str, Scalar], ...]
+    bump: Scalar | None
+    jumps: tuple[tuple[str, tuple[str, Scalar]], ...]
+    actions: tuple[str, ...]
 
-    def __post_init__(self) -> None:
+    def __init__(
+        self,
+        drawing: DrawingLike,
+        step: NumberLike = 0,
+        slip: NumberLike | Mapping[str, NumberLike] = 0,
+        paid: str = "leaving",
+        coordinates: str = "x,y from 1",
+        terminal: TerminalLike = (),
+        rewards: ByLabel[NumberLike] | Sequence[tuple[Label, NumberLike]] = (),
+        bump: NumberLike | None = None,
+        jumps: ByLabel[Sequence[object]] | Sequence[tuple[Label, Sequence[object]]] = (),
+        actions: Iterable[str] = ("up", "down", "left", "right"),
+    ) -> None:
+        given = dict(locals())
         for field, read in _READERS.items():
             try:
-                object.__setattr__(self, field, read(getattr(self, field)))
+                object.__setattr__(self, field, read(given[field]))
             except LimitError:
                 raise
             except ExactMDPError as error:
                 raise ModelError(f"the grid's {field}: {error.message}", field=field) from error
             except (TypeError, ValueError):
-                raise ModelError(f"the grid's {field} cannot be {quoted(getattr(self, field))}.", field=field) from None
+                raise ModelError(f"the grid's {field} cannot be {quoted(given[field])}.", field=field) from None
         self._check_marks()
 
     def _check_marks(self) -> None:
@@ -143,12 +157,17 @@ class Grid:
         return str(row * len(self.drawing[0]) + column + first)
 
     @property
-    def convention(self) -> str:
-        """A sentence that says how rewards are paid and cells are named."""
-        paid = PAID[self.paid] if self.ends else PAID[self.paid].partition(", and")[0]
+    def payment(self) -> Convention:
+        """How rewards are paid."""
         if not (self.step or self.rewards or self.ends):
-            paid = ROW_CONVENTION
-        return f"{paid}; {COORDINATES[self.coordinates]}"
+            return ROW_CONVENTION
+        rewards, ending = PAID[self.paid]
+        return Convention(f"{rewards}, and {ending}" if self.ends else rewards, self.paid == "entering")
+
+    @property
+    def convention(self) -> Convention:
+        """How rewards are paid and cells are named."""
+        return self.payment.followed_by(COORDINATES[self.coordinates])
 
     def _open_cells(self) -> dict[tuple[int, int], tuple[str, str]]:
         return {
@@ -187,37 +206,39 @@ class Grid:
                     target, reward = jumps[mark]
                     yield state, action, by_mark[target], one, reward
                     continue
-                outcomes: dict[tuple[str, bool], tuple[Scalar, Any]] = {}
+                outcomes: dict[tuple[str, bool], tuple[Scalar, Scalar]] = {}
                 for (down, right), p in moves:
                     reached = cells.get((row + down, column + right))
                     target, entered = reached or (state, mark)
-                    bumped = reached is None and self.bump is not None
-                    reward = (
-                        self.bump if bumped else rewards.get(entered if self.paid == "entering" else mark, self.step)
-                    )
+                    reward, bumped = rewards.get(entered if self.paid == "entering" else mark, self.step), False
+                    if reached is None and self.bump is not None:
+                        reward, bumped = self.bump, True
                     earlier = outcomes.get((target, bumped))
                     outcomes[target, bumped] = added(earlier[0], p) if earlier else p, reward
                 for (target, _), (p, reward) in outcomes.items():
                     yield state, action, target, p, reward
 
-    def to_mdp(self, **arguments: Any) -> MDP:
-        """Build the model. `arguments` are those of `MDP`, such as `discount`."""
+    def terminal_values(self) -> dict[str, Scalar]:
+        """Return the terminal states with their values."""
         cells = self._open_cells().values()
-        terminal: dict[str, Number] = {
-            state: (self.ends[mark] or 0) if self.paid == "leaving" else 0 for state, mark in cells if mark in self.ends
-        }
-        if self.paid == EXIT and terminal:
+        ends = {state: self.ends[mark] or Fraction(0) for state, mark in cells if mark in self.ends}
+        if self.paid == EXIT and ends:
             if DONE in (state for state, _ in cells):
                 raise ModelError(f"the action exit leads to {DONE!r}, so no cell can have that name.", field="drawing")
-            terminal = {DONE: 0}
-        starts = dict.fromkeys(state for state, mark in cells if mark == START)
-        start = {state: Fraction(1, len(starts)) for state in starts} or None
-        defaults: dict[str, Any] = {"terminal": terminal, "start": start, "convention": self.convention, "grid": self}
-        mdp = MDP(self.transitions(), **(defaults | arguments))
-        return mdp.already_adjusted(max(map(adjustment_of, [0, *_slips(self.slip).values()])))
+            return {DONE: Fraction(0)}
+        return ends if self.paid == "leaving" else dict.fromkeys(ends, Fraction(0))
+
+    def start(self) -> dict[str, Fraction] | None:
+        """Return the uniform distribution over the cells that are marked as the start, if there are any."""
+        starts = dict.fromkeys(state for state, mark in self._open_cells().values() if mark == START)
+        return {state: Fraction(1, len(starts)) for state in starts} or None
+
+    def adjustment(self) -> Adjustment:
+        """Return what it took to make the slips sum to 1."""
+        return max(map(adjustment_of, [0, *_slips(self.slip).values()]))
 
 
-def _drawing(drawing: Any) -> tuple[tuple[str, ...], ...]:
+def _drawing(drawing: DrawingLike) -> tuple[tuple[str, ...], ...]:
     """Split a drawing into marks: at spaces or bars, or into characters if it has none and no signed number."""
     lines = [line for line in drawing.splitlines() if line.strip()] if isinstance(drawing, str) else list(drawing)
     rows = [line.replace("|", " ").split() if isinstance(line, str) else [*map(label_text, line)] for line in lines]
@@ -236,7 +257,7 @@ def _drawing(drawing: Any) -> tuple[tuple[str, ...], ...]:
     return tuple(map(tuple, rows))
 
 
-def _choice(word: Any, known: Iterable[str]) -> str:
+def _choice(word: object, known: Iterable[str]) -> str:
     spellings = {re.sub(r"\W|umn", "", option): option for option in known}
     try:
         return spellings[re.sub(r"^on |\W|umn", "", str(word).lower())]
@@ -244,18 +265,19 @@ def _choice(word: Any, known: Iterable[str]) -> str:
         raise ModelError(f"{quoted(word)} is not one of {', '.join(map(quoted, known))}.") from None
 
 
-def _slips(slip: Any) -> dict[str, Any]:
+def _slips(slip: Slip) -> dict[str, Scalar]:
     return dict(slip) if isinstance(slip, tuple) else dict.fromkeys(("left", "right"), scalar(slip / 2))
 
 
-def _slip(slip: Any) -> Any:
-    if isinstance(slip, Mapping | tuple):
-        slip = tuple((_choice(way, _SLIPS), scalar(p)) for way, p in dict(slip).items())
+def _slip(given: Any) -> Slip:
+    slip: Slip
+    if isinstance(given, Mapping | tuple):
+        slip = tuple((_choice(way, _SLIPS), scalar(p)) for way, p in dict(given).items())
         # Slips that leave nothing for the intended move may sum to 1 only up to the noise of floats.
         exact = as_distribution({k: p for k, (_, p) in enumerate(slip)})
         slip = tuple((way, exact[k]) for k, (way, _) in enumerate(slip))
     else:
-        slip = scalar(slip)
+        slip = scalar(given)
     shares = list(_slips(slip).values())
     if distribution_fault([scalar(1 - sum(shares)), *shares]):
         raise ModelError(f"its probabilities, {' + '.join(map(short, shares))}, must be from 0 to 1 in all.")
@@ -270,14 +292,14 @@ def _terminal(terminal: Any) -> tuple[tuple[str, Scalar | None], ...]:
     return tuple((label_text(mark), None if value is None else scalar(value)) for mark, value in pairs)
 
 
-def _actions(actions: Any) -> tuple[str, ...]:
+def _actions(actions: Iterable[str]) -> tuple[str, ...]:
     names = tuple(_choice(action, MOVES) for action in actions)
     if not names or len(set(names)) < len(names):
         raise ModelError("list at least one, and each only once.")
     return names
 
 
-_READERS: dict[str, Any] = {
+_READERS: dict[str, Callable[[Any], object]] = {
     "drawing": _drawing,
     "step": scalar,
     "slip": _slip,

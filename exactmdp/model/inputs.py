@@ -1,15 +1,17 @@
-"""The types of what users pass as a policy, as values by state and as a start."""
+"""The types of what users pass as a policy, as values by state, as a start, and to build a model."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
-from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.scalars import NumberLike
+from exactmdp.arithmetic.sympy_types import SympyExpression
+from exactmdp.model.conventions import Convention
 from exactmdp.model.labels import Label
 
 Item = TypeVar("Item")
 
 
-class Array(Protocol):
+class ArrayLike(Protocol):
     """A NumPy array, or a pandas Series or DataFrame."""
 
     def __array__(self) -> object: ...
@@ -18,17 +20,49 @@ class Array(Protocol):
 # A user's labels may be of any type. With `Label` for `Any`, mypy would refuse a `dict[str, int]` here.
 ByLabel: TypeAlias = Mapping[Any, Item]
 
-ByState: TypeAlias = ByLabel[Item] | Callable[[Any], Item] | Sequence[Item] | Array
+ByState: TypeAlias = ByLabel[Item] | Callable[[Any], Item] | Sequence[Item] | ArrayLike
 """One item for each state: a mapping, a function of the state, or a list in the model's order."""
 
-RuleLike: TypeAlias = Label | ByLabel[Number]
+RuleLike: TypeAlias = Label | ByLabel[NumberLike]
 """What a policy does in one state: an action, ``{action: probability}`` or ``"uniform"``."""
 
 PolicyLike: TypeAlias = ByState[RuleLike] | Label
 """A rule for each state, or one action or ``"uniform"`` for all of them. A Markov chain's policy is None."""
 
-ValuesLike: TypeAlias = ByState[Number] | Number
+ValuesLike: TypeAlias = ByState[NumberLike] | NumberLike
 """A number for each state, or one number for all of them."""
 
-StartLike: TypeAlias = Label | ByLabel[Number] | Array
+StartLike: TypeAlias = Label | ByLabel[NumberLike] | ArrayLike
 """A first state, or ``{state: probability}``."""
+
+TerminalLike: TypeAlias = ByLabel[NumberLike] | Iterable[Label] | Label
+"""The states where the process ends, or a mapping from them to their values."""
+
+TransitionsLike: TypeAlias = Iterable[object] | ByLabel[object]
+"""Rows, nested dicts or a DataFrame."""
+
+SymbolLike: TypeAlias = str | SympyExpression
+"""A symbol's name, or a sympy `Symbol`."""
+
+Objective: TypeAlias = Literal["max", "min"]
+
+
+class ModelSettings(TypedDict, total=False):
+    """The keywords of `MDP` that every way of building a model passes on."""
+
+    objective: Objective
+    discount: NumberLike | None
+    parameters: ByLabel[NumberLike] | None
+    name: str | None
+    description: str | None
+    unending: NumberLike | None
+    rescale: bool
+    rounding: NumberLike | None
+    convention: str | Convention
+
+
+class ModelOptions(ModelSettings, total=False):
+    """The same, with the terminal states and the start."""
+
+    terminal: TerminalLike
+    start: StartLike

@@ -6,17 +6,20 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, reduce
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Unpack
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.reading.literals import plain_signs
-from exactmdp.arithmetic.scalars import Number, Scalar, own_symbols_of, public, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, own_symbols_of, public, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.display import Displayable
 from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import flag
+from exactmdp.model.conventions import ROW_CONVENTION, Convention
 from exactmdp.model.distributions import Adjustment, adjusted, adjustment_of, noise_of
 from exactmdp.model.frozen import Frozen, by_label
+from exactmdp.model.grid import GridWorld
+from exactmdp.model.inputs import ByLabel, ModelOptions, Objective, StartLike, SymbolLike, TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label, Labels, match_action
 from exactmdp.model.rows import (
     Structure,
@@ -30,12 +33,7 @@ from exactmdp.model.rows import (
 from exactmdp.model.substitution import checked_table, resolved, with_values
 from exactmdp.model.table import Mixture, Table
 
-if TYPE_CHECKING:
-    from exactmdp.model.grid import Grid
-
-ROW_CONVENTION = "rewards R(s, a, s′) are paid on each transition"
-_NEXT_STATE_NOTATION = "s′"  # a stored model says how its rewards were written only in its `convention`
-_SETTINGS = ("objective", "unending", "name", "description", "convention", "grid")
+_SETTINGS = ("objective", "unending", "name", "description", "grid")
 _INFINITIES = ("inf", "infinity", "∞", "oo", ".inf")  # as Python, sympy and YAML write it
 
 
@@ -67,11 +65,11 @@ class MDP(Displayable):
     Fraction(9, 10)
     """
 
-    objective: Literal["max", "min"]
+    objective: Objective
     unending: Literal["inf", "-inf"] | None
     name: str | None
     description: str | None
-    convention: str  # how the author wrote the rewards that the rows now hold
+    written_as: Convention  # how the author wrote the rewards that the rows now hold
     grid: "Grid | None"
     structure: Structure
     table: Table
@@ -86,32 +84,35 @@ class MDP(Displayable):
 
     def __init__(
         self,
-        transitions: Iterable[Any] | Mapping[Any, Any],
-        terminal: Mapping[Any, Number] | Iterable[Label] | None = None,
-        objective: str = "max",
-        discount: Number = DISCOUNT,
+        transitions: TransitionsLike,
+        terminal: TerminalLike = None,
+        objective: Objective = "max",
+        discount: NumberLike | None = DISCOUNT,
         *,
-        start: Any = None,
-        parameters: Mapping[Any, Number] | None = None,
+        start: StartLike = None,
+        parameters: ByLabel[NumberLike] | None = None,
         name: str | None = None,
         description: str | None = None,
-        unending: Any = None,
+        unending: NumberLike | None = None,
         rescale: bool = False,
-        rounding: Number = 0,
-        convention: str = ROW_CONVENTION,
+        rounding: NumberLike | None = 0,
+        convention: str | Convention = ROW_CONVENTION,
         grid: "Grid | None" = None,
     ) -> None:
         if not isinstance(objective, str) or objective not in ("max", "min"):
             raise ModelError(f"the objective is 'max' or 'min', not {quoted(objective)}.", field="objective")
-        for field, text in ("name", name), ("description", description), ("convention", convention):
-            if not isinstance(text, str) and (text is not None or field == "convention"):
+        for field, text in ("name", name), ("description", description):
+            if not isinstance(text, str | None):
                 raise ModelError(f"the {field} must be text, not {quoted(text)}.", field=field)
-        if grid is not None and not hasattr(grid, "to_mdp"):
+        if not isinstance(convention, str | Convention):
+            raise ModelError(f"the convention must be text, not {quoted(convention)}.", field="convention")
+        written_as = Convention.described_as(convention) if isinstance(convention, str) else convention
+        if not isinstance(grid, Grid | None):
             raise ModelError("grid must be a Grid. To build a model from a drawing, use Grid(drawing).to_mdp().")
         structure = replace(read_structure(transitions, terminal), rounding=_read_rounding(rounding))
         if flag(rescale, "rescale"):
             structure = replace(structure, rows=[[rescaled(rows) for rows in state] for state in structure.rows])
-        vars(self).update(objective=objective, name=name, description=description, convention=convention, grid=grid)
+        vars(self).update(objective=objective, name=name, description=description, written_as=written_as, grid=grid)
         vars(self).update(unending=_read_unending(unending), _labels=Labels(structure.states, "state"))
         factor = GAMMA if discount is None else _read(discount, "discount")
         # A numeric discount is a value of gamma, so that a reward which mentions gamma follows it.
@@ -134,7 +135,7 @@ class MDP(Displayable):
             checked_table(structure, objective)
         self._assign(parameters or {}, None)
 
-    def _read_start(self, start: Any) -> dict[Label, Scalar] | None:
+    def _read_start(self, start: StartLike) -> dict[Label, Scalar] | None:
         if start is None:
             return None
         try:
@@ -147,7 +148,7 @@ class MDP(Displayable):
         except ExactMDPError as error:
             raise ModelError(f"the start: {error.message}", field="start") from error
 
-    def _assign(self, values: Mapping[Any, Number], earlier: "MDP | None") -> None:
+    def _assign(self, values: ByLabel[NumberLike], earlier: "MDP | None") -> None:
         """Finish a new model by giving `values` to symbols of the written one."""
         structure, discount, start = self._written
         changes = {canonical_name(symbol): _read(value, "parameters") for symbol, value in values.items()}
@@ -162,7 +163,7 @@ class MDP(Displayable):
         for symbol in sorted(changes.keys() - known - {DISCOUNT}):
             hint = suggestion(symbol, known) or f" It has {', '.join(sorted(known))}."
             raise LabelError(f"the model has no symbol {quoted(symbol)}.{hint}")
-        # After r = 2r, the symbol r is the new one: it is replaced inside the values, which stay.
+        # After subs(r="2r"), the free r is the one inside that value. So a later subs(r=3) goes inside, and gives 6.
         free = {symbol for value in self._given.values() for symbol in symbols_of(value)}
         inner = {
             symbol: value
@@ -189,23 +190,30 @@ class MDP(Displayable):
         vars(self).update(exact_discount=factor, exact_start=shares, _assigned=assigned)
         vars(self).update(_adjustment=current.adjustment.joined(start_adjustment))
 
-    def subs(self, values: Any = None, value: Number = None, /, **named: Number) -> "MDP":
+    def subs(
+        self,
+        values: ByLabel[NumberLike] | Iterable[tuple[SymbolLike, NumberLike]] | SymbolLike | None = None,
+        value: NumberLike | None = None,
+        /,
+        **named: NumberLike,
+    ) -> "MDP":
         """Return the model with values given to symbols, and check it again.
 
         They are keywords or, as in sympy, a mapping, a list of pairs, or one symbol and its value. ``gamma`` also
         replaces a numeric discount. A symbol that has a value takes the new one, and ``subs(r="r")`` frees it again.
         """
+        pairs: Any = values if value is None else [(values, value)]
         try:
-            changes = dict([(values, value)] if value is not None else () if values is None else values, **named)
+            changes = dict(() if pairs is None else pairs, **named)
         except (TypeError, ValueError):
             raise ModelError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
         if not changes:
             return self
         return self._derived(changes, self._assigned)
 
-    def _derived(self, changes: Mapping[Any, Number], assigned: dict[str, Scalar]) -> "MDP":
+    def _derived(self, changes: ByLabel[NumberLike], assigned: dict[str, Scalar]) -> "MDP":
         model = object.__new__(MDP)
-        kept = (*_SETTINGS, "own_symbols", "_labels", "_written")
+        kept = (*_SETTINGS, "written_as", "own_symbols", "_labels", "_written")
         vars(model).update({key: vars(self)[key] for key in kept}, _assigned=assigned, _given=resolved(assigned))
         model._assign(changes, self)
         return model
@@ -216,46 +224,46 @@ class MDP(Displayable):
 
     def with_values_of(self, other: "MDP") -> "MDP":
         """Return this model with the values that another's symbols were given. It undoes `as_written`."""
-        return self._derived({}, other._assigned)._with_own(other.own_symbols)
+        return self._derived({}, other._assigned)._with_symbols(other.own_symbols)
 
-    def replace(self, **changes: Any) -> "MDP":
+    def replace(self, **changes: Unpack["ModelChanges"]) -> "MDP":
         """Return a model with other arguments of the constructor. Symbols that have values keep them for good."""
-        arguments = {key: getattr(self, key) for key in _SETTINGS}
+        arguments: dict[str, Any] = {key: getattr(self, key) for key in _SETTINGS} | {"convention": self.written_as}
         arguments.update(terminal=self.exact_terminal, discount=self.exact_discount, start=self.exact_start)
         arguments.update(transitions=self.exact_transitions(), parameters=None, rescale=False, rounding=0)
         for key in changes.keys() - arguments.keys():
             hint = suggestion(key, arguments) or " To give a symbol a value, use subs()."
             raise ModelError(f"{quoted(key)} is not an argument of MDP.{hint}")
-        model = MDP(**(arguments | changes))
+        model = MDP(**{**arguments, **changes})
         # A symbol that stood only in the parts that were replaced may make way for another of its name.
         kept = self.structure.symbols.union(() if "discount" in changes else symbols_of(self.exact_discount))
         named = {canonical_name(symbol) for symbol in model.own_symbols} - kept
-        model = model._with_own(frozenset(s for s in self.own_symbols if canonical_name(s) not in named))
+        model = model._with_symbols(frozenset(s for s in self.own_symbols if canonical_name(s) not in named))
         return model if "transitions" in changes else model.adjusted_like(self)
 
-    def _with(self, **attributes: Any) -> "MDP":
-        """Return an equal model with other records."""
+    def _with(self, **attributes: object) -> "MDP":
+        """Return a copy with other attributes, which must be ones that equality ignores."""
         model = object.__new__(MDP)
         vars(model).update(self.__getstate__(), **attributes)
         return model
 
-    def _with_own(self, own: OwnSymbols) -> "MDP":
-        return self if own <= self.own_symbols else self._with(own_symbols=_joined(self.own_symbols | own, ()))
+    def _with_symbols(self, symbols: OwnSymbols) -> "MDP":
+        return self if symbols <= self.own_symbols else self._with(own_symbols=_joined(self.own_symbols | symbols, ()))
 
-    def noting(self, policy: Iterable[Mixture] | None = None, numbers: Iterable[Any] = ()) -> "MDP":
+    def noting(self, policy: Iterable[Mixture] | None = None, numbers: Iterable[object] = ()) -> "MDP":
         """Return an equal model that also records what came with a policy or with other `numbers` of a question.
 
         That is the user's own symbols, and any adjustment to their probabilities. A result holds this model.
         """
         numbers = [*numbers, *(share for mixture in policy or () if len(mixture) > 1 for _, share in mixture)]
-        model = self._with_own(frozenset().union(*map(own_symbols_of, numbers)))
+        model = self._with_symbols(frozenset().union(*map(own_symbols_of, numbers)))
         changes = [change for change in map(adjustment_of, numbers) if change.distributions]
         return model._with(_adjustment=reduce(Adjustment.joined, changes, self._adjustment)) if changes else model
 
-    def naming(self, symbol: Any) -> "MDP":
+    def naming(self, symbol: SymbolLike | None) -> "MDP":
         """Return an equal model whose results use this sympy symbol, if it is one and the user gave no other for it."""
         is_new = canonical_name(symbol) not in map(canonical_name, self.own_symbols)
-        return self._with_own(frozenset([symbol])) if is_new and getattr(symbol, "is_Symbol", False) else self
+        return self._with_symbols(frozenset([symbol])) if is_new and getattr(symbol, "is_Symbol", False) else self
 
     def public(self, number: Any) -> Number:
         """Return an exact number as users get it: a `Fraction`, or a sympy expression in their own symbols."""
@@ -279,6 +287,11 @@ class MDP(Displayable):
     def adjustment(self) -> Adjustment | None:
         """How many distributions missed 1 by rounding alone and were made to sum to it, or None if none did."""
         return self._adjustment if self._adjustment.distributions else None
+
+    @property
+    def convention(self) -> str:
+        """How the author wrote the rewards, in words."""
+        return self.written_as.words
 
     @property
     def states(self) -> tuple[Label, ...]:
@@ -380,13 +393,13 @@ class MDP(Displayable):
     @cached_property
     def rewards_depend_on_next_state(self) -> bool:
         """Whether the author wrote rewards as R(s′) or R(s, a, s′), or the outcomes of some action pay differently."""
-        if _NEXT_STATE_NOTATION in self.convention:
+        if self.written_as.names_next_state:
             return True
         return any(
             row[2] != outcomes[0][2] for actions in self.structure.rows for outcomes in actions for row in outcomes
         )
 
-    def _identity(self) -> tuple[Any, ...]:
+    def _identity(self) -> tuple[object, ...]:
         masses: Counter[Any] = Counter()
         for state, action, target, probability, reward in self.exact_transitions():
             masses[state, action, target, reward] += probability  # type: ignore[assignment]
@@ -406,12 +419,32 @@ class MDP(Displayable):
     def __delattr__(self, name: str) -> None:
         self.__setattr__(name, None)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if key not in ("terminal", "transitions")}
 
     def __repr__(self) -> str:
         title = f" {self.name!r}" if self.name else ""
         return f"<MDP{title}: {len(self.states)} states, discount {short(self.exact_discount)}>"
+
+
+class Grid(GridWorld):
+    """A `GridWorld` that can build its model. It stands beside `MDP` because each of the two leads to the other.
+
+    >>> [(t.next, str(t.probability)) for t in Grid(". +1\\nS #", slip=0.2).to_mdp().outcomes("(1,1)", "up")]
+    [('(1,2)', '4/5'), ('(1,1)', '1/5')]
+    """
+
+    def to_mdp(self, **arguments: Unpack[ModelOptions]) -> MDP:
+        """Build the model. `arguments` are those of `MDP`, such as `discount`."""
+        drawn: ModelOptions = {"terminal": self.terminal_values(), "start": self.start(), "convention": self.convention}
+        return MDP(self.transitions(), grid=self, **(drawn | arguments)).already_adjusted(self.adjustment())
+
+
+class ModelChanges(ModelOptions, total=False):
+    """All the arguments of `MDP`."""
+
+    transitions: TransitionsLike
+    grid: Grid | None
 
 
 def check_model(mdp: MDP) -> MDP:
@@ -422,14 +455,15 @@ def check_model(mdp: MDP) -> MDP:
     return mdp
 
 
-def _joined(own: OwnSymbols, numbers: Iterable[Scalar]) -> OwnSymbols:
+def _joined(symbols: OwnSymbols, numbers: Iterable[Scalar]) -> OwnSymbols:
+    """Add the sympy symbols that went into some numbers to those that the user gave before."""
     try:
-        return distinct_symbols(own.union(*map(own_symbols_of, numbers)))
+        return distinct_symbols(symbols.union(*map(own_symbols_of, numbers)))
     except ExactMDPError as error:
         raise ModelError(error.message) from error
 
 
-def _read_unending(value: Any) -> str | None:
+def _read_unending(value: object) -> str | None:
     if value is None:
         return None
     text = "" if isinstance(value, int) else plain_signs(str(value)).lower()
@@ -439,14 +473,14 @@ def _read_unending(value: Any) -> str | None:
     return "inf" if sign == "+" else "-inf"
 
 
-def _read_rounding(value: Number) -> Fraction:
+def _read_rounding(value: NumberLike | None) -> Fraction:
     rounding = Fraction(0) if value is None else _read(value, "rounding")
     if not isinstance(rounding, Fraction) or not 0 <= rounding < 1:
         raise ModelError(f"the rounding is {short(rounding)}; it must be at least 0 and below 1.", field="rounding")
     return rounding
 
 
-def _read(number: Number, field: str) -> Scalar:
+def _read(number: NumberLike, field: str) -> Scalar:
     try:
         return scalar(number)
     except ExactMDPError as error:

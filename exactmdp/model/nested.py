@@ -10,46 +10,17 @@ from exactmdp.model.labels import Label
 
 CHAIN_ACTION = "go"
 
-COLUMNS = {
-    "state": [
-        "state",
-        "s",
-        "from",
-        "from_state",
-        "state_from",
-        "source",
-        "src",
-        "current",
-        "current_state",
-        "idstatefrom",
-    ],
-    "action": ["action", "a", "act", "idaction"],
-    "next": [
-        "next",
-        "s'",
-        "s′",
-        "s2",
-        "sp",
-        "s_next",
-        "next_s",
-        "s_prime",
-        "sprime",
-        "next_state",
-        "nextstate",
-        "state'",
-        "to",
-        "to_state",
-        "state_to",
-        "target",
-        "destination",
-        "dest",
-        "dst",
-        "successor",
-        "idstateto",
-    ],
-    "probability": ["probability", "p", "prob", "pr", "transition_probability"],
-    "reward": ["reward", "r", "rewards", "payoff"],
+_COLUMN_WORDS = {
+    "state": "state s from from_state state_from source src current current_state idstatefrom",
+    "action": "action a act idaction",
+    "next": (
+        "next s' s′ s2 sp s_next next_s s_prime sprime next_state nextstate state' to to_state state_to "
+        "target destination dest dst successor idstateto"
+    ),
+    "probability": "probability p prob pr transition_probability",
+    "reward": "reward r rewards payoff",
 }
+COLUMNS = {column: words.split() for column, words in _COLUMN_WORDS.items()}
 """The words that people use for the parts of a row."""
 
 _OUTCOME = ("next", "probability", "reward")
@@ -78,7 +49,7 @@ class PythonPart:
 
     __slots__ = ("_given", "_path", "_states", "value")
 
-    def __init__(self, given: Any, states: Container[Label] = (), path: tuple[Any, ...] = ()) -> None:
+    def __init__(self, given: Any, states: Container[Label] = (), path: tuple[Label, ...] = ()) -> None:
         self._given, self._states, self._path = given, states, path
         self.value = by_label(given)
         if isinstance(given, Mapping) and type(given) is not dict:
@@ -98,7 +69,7 @@ class PythonPart:
             raise self._expected(wanted)
         return self.value
 
-    def label(self) -> Any:
+    def label(self) -> Label:
         if not _is_hashable(self._given):
             raise self._expected("a hashable label, such as text or a tuple")
         return self._given
@@ -117,7 +88,7 @@ class PythonPart:
         return {key: PythonPart(value, self._states, (*self._path, key)) for key, value in self.value.items()}
 
 
-def _is_hashable(value: Any) -> bool:
+def _is_hashable(value: object) -> bool:
     try:
         hash(value)
     except TypeError:
@@ -159,7 +130,7 @@ def python_rows(transitions: Any, terminal: Iterable[Label], chain: bool = False
     return rows
 
 
-def read_rows(part: P, terminal: Container[Any], chain: bool) -> tuple[list[Any], Callable[[int], P]]:
+def read_rows(part: P, terminal: Container[Label], chain: bool) -> tuple[list[Any], Callable[[int], P]]:
     """Return the rows, and a function from the position of a row to where it was written."""
     if isinstance(part.value, list):
         return _listed_rows(part, chain), part.item
@@ -221,18 +192,20 @@ def _entries(part: Part, names: tuple[str, ...], length: int) -> list[Any]:
 def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) -> Iterator[tuple[Label, Any, Any, P]]:
     """Read what an action leads to. `reward` is the one that was given for the whole action."""
 
-    def outcome(target: Label, probability: Any, own: list[Any], origin: P) -> tuple[Label, Any, Any, P]:
-        if own and reward is not None:
+    def outcome(target: Label, probability: Any, rewards: list[Any], origin: P) -> tuple[Label, Any, Any, P]:
+        if rewards and reward is not None:
             raise origin.error("there is a reward both for the action and for this outcome. Keep one.")
-        return target, probability, own[0] if own else 0 if reward is None else reward, origin
+        if rewards:
+            return target, probability, rewards[0], origin
+        return target, probability, 0 if reward is None else reward, origin
 
     if _is_single(part):
         yield outcome(part.label(), 1, [], part)
     elif isinstance(part.value, list):
         for entry in part.sequence():
             is_pair = isinstance(entry.value, list) and len(entry.value) == 2
-            target, probability, *own = _entries(entry, _OUTCOME, 2 if is_pair else 3)
-            yield outcome(target, probability, own, entry)
+            target, probability, *rewards = _entries(entry, _OUTCOME, 2 if is_pair else 3)
+            yield outcome(target, probability, rewards, entry)
     else:
         entries = part.mapping("a next state, or next states with their probabilities")
         words = (key for key in entries if isinstance(key, str) and not is_state(key))
@@ -246,8 +219,8 @@ def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) ->
         for target, entry in entries.items():
             # Here a tuple is (probability, reward), even if a state looks the same.
             is_number = _is_single(entry) and not isinstance(entry.value, tuple)
-            probability, *own = [entry.value] if is_number else _entries(entry, _OUTCOME[1:], 2)
-            yield outcome(target, probability, own, entry)
+            probability, *rewards = [entry.value] if is_number else _entries(entry, _OUTCOME[1:], 2)
+            yield outcome(target, probability, rewards, entry)
 
 
 def _is_single(part: Part) -> bool:

@@ -12,12 +12,13 @@ from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_of, substitute
 from exactmdp.arithmetic.reading.literals import read_numeral
-from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, own_symbols_of, scalar, symbols_of
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
 from exactmdp.model.distributions import DOUBLE_NOISE, Adjustment, Padded, may_be_rounded, noise_of, simple_fractions
 from exactmdp.model.frozen import is_pandas, terminal_by_label
+from exactmdp.model.inputs import TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
 from exactmdp.model.table import Rows
@@ -121,7 +122,7 @@ def check_growth(structure: Structure) -> None:
 
 
 @collector_paused()
-def read_structure(transitions: Any, terminal: Any) -> Structure:
+def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Structure:
     """Number the states and actions of rows or nested dicts, and read their numbers."""
     numbers = _Numbers()
     ends = _read_terminal(terminal, numbers)
@@ -163,7 +164,7 @@ def read_structure(transitions: Any, terminal: Any) -> Structure:
     except KeyError as error:
         (missing,) = error.args
         everything = (outcome for actions in grouped.values() for outcomes in actions.values() for outcome in outcomes)
-        first = min(position for target, _, _, position in everything if target in (missing,))  # NaN is only itself
+        first = min(position for target, _, _, position in everything if target in (missing,))  # `in` also finds a NaN
         hint = suggestion(missing, states) or " If the process ends there, list it under 'terminal'."
         if isinstance(missing, tuple) and ends and ends.keys() == set(missing):
             hint = f" One terminal state that is a tuple needs a list around it: terminal=[{quoted(missing)}]."
@@ -185,19 +186,24 @@ def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
     return python_rows(transitions, terminal) if isinstance(transitions, Mapping) else transitions
 
 
-def _read_terminal(terminal: Any, numbers: _Numbers) -> dict[Label, Scalar]:
-    if terminal is None:
-        return {}
+def terminal_values(terminal: TerminalLike, default: NumberLike | None = None) -> dict[Label, NumberLike | None]:
+    """Return the terminal states, each with the value that it was given, or else the `default`."""
     terminal = terminal_by_label(terminal)
+    if terminal is None or isinstance(terminal, Mapping):
+        return dict(terminal or {})
+    states = terminal if isinstance(terminal, Iterable) and not isinstance(terminal, str) else [terminal]
     try:
-        if not isinstance(terminal, Mapping):
-            single = isinstance(terminal, str) or not isinstance(terminal, Iterable)
-            terminal = dict.fromkeys([terminal] if single else terminal, 0)
-        return {state: numbers.read(value) for state, value in terminal.items()}
-    except ExactMDPError as error:
-        raise ModelError(f"a terminal value: {error.message}", field="terminal") from error
+        return dict.fromkeys(states, default)
     except TypeError:
         raise ModelError("terminal must list states, or map them to values.", field="terminal") from None
+
+
+def _read_terminal(terminal: TerminalLike, numbers: _Numbers) -> dict[Label, Scalar]:
+    values = terminal_values(terminal, 0)
+    try:
+        return {state: numbers.read(value) for state, value in values.items()}
+    except ExactMDPError as error:
+        raise ModelError(f"a terminal value: {error.message}", field="terminal") from error
 
 
 def _naming(state: Label, action: Label) -> str:
@@ -210,12 +216,12 @@ def short(number: Any) -> str:
     if len(text) > 60 and not getattr(number, "is_infinite", False) and isinstance(value := scalar(number), Fraction):
         whole = round(value)
         if whole and 0 < abs(value - whole) < Fraction(1, 10**4):  # 1.000000 would hide what matters
-            return f"{short(whole)} {'+' if value > whole else '-'} {_about(abs(value - whole))}"
-        return _about(value)
+            return f"{short(whole)} {'+' if value > whole else '-'} {_decimal_text(abs(value - whole))}"
+        return _decimal_text(value)
     return text if len(text) <= 60 else f"{text[:28]}…{text[-28:]}"
 
 
-def _about(number: Fraction) -> str:
+def _decimal_text(number: Fraction) -> str:
     """Write a rational as a short decimal, and say so if that is not exact."""
     text = approximate_text(number, 6)
     digits, _, exponent = text.partition("e")
@@ -256,7 +262,7 @@ def distribution_fault(probabilities: Sequence[Scalar], padded: Padded | None = 
     advice = _advice(rationals, miss, padded or {})
     if len(number_text(total)) <= 20:
         return f"sum to {short(total)}, not 1.{advice}"
-    return f"sum to {_about(abs(miss))} {'more' if miss > 0 else 'less'} than 1.{advice}"
+    return f"sum to {_decimal_text(abs(miss))} {'more' if miss > 0 else 'less'} than 1.{advice}"
 
 
 def _advice(probabilities: Sequence[Fraction], miss: Fraction, padded: Padded) -> str:

@@ -1,28 +1,33 @@
 """Changes to a model's rewards, to see when the optimal policy survives them."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.scalars import Number, field_element, scalar
+from exactmdp.arithmetic.scalars import FieldElement, NumberLike, field_element, scalar
 from exactmdp.errors import ModelError, quoted
+from exactmdp.model.inputs import ByState
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.states import given_by_state
 
 
 def _changed(
-    mdp: MDP, change: str, reward: Callable[[Label, Label, Any], Any], end: Callable[[Label, Any], Any]
+    mdp: MDP,
+    change: str,
+    reward: Callable[[Label, Label, FieldElement], FieldElement],
+    end: Callable[[Label, FieldElement], FieldElement],
 ) -> MDP:
     """Apply a change to the model as it was written, so that its symbols can still be given other values."""
     written, _ = check_model(mdp).as_written()
     rows = [(s, a, t, p, reward(s, t, field_element(r))) for s, a, t, p, r in written.exact_transitions()]
     terminal = {state: end(state, field_element(value)) for state, value in written.exact_terminal.items()}
-    changed = written.replace(transitions=rows, terminal=terminal, convention=f"{mdp.convention}; then {change}")
+    changed = written.replace(
+        transitions=rows, terminal=terminal, convention=mdp.written_as.followed_by(f"then {change}")
+    )
     return changed.adjusted_like(written).with_values_of(mdp)
 
 
-def shift_rewards(mdp: MDP, amount: Number) -> MDP:
+def shift_rewards(mdp: MDP, amount: NumberLike) -> MDP:
     """Add a constant to every reward. Without terminals this adds amount/(1 - γ) to every value; with them it can
     change the optimal policy.
 
@@ -37,13 +42,13 @@ def shift_rewards(mdp: MDP, amount: Number) -> MDP:
     return _changed(mdp, change, lambda s, t, r: r + shift, lambda s, v: v)
 
 
-def scale_rewards(mdp: MDP, factor: Number) -> MDP:
+def scale_rewards(mdp: MDP, factor: NumberLike) -> MDP:
     """Multiply every reward and terminal value. A positive factor scales the values and keeps the optimal actions."""
     k = field_element(scalar(factor))
     return _changed(mdp, f"all rewards were multiplied by {number_text(k)}", lambda s, t, r: k * r, lambda s, v: k * v)
 
 
-def shape_rewards(mdp: MDP, potential: Mapping[Any, Number] | Callable[[Any], Number]) -> MDP:
+def shape_rewards(mdp: MDP, potential: ByState[NumberLike]) -> MDP:
     """Add γΦ(s′) - Φ(s) to every reward, for a potential Φ that is 0 where it is not given.
 
     Below γ = 1 this lowers every value by Φ and keeps the optimal actions, provided that Φ is 0 on the terminals.

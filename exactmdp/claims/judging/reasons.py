@@ -83,7 +83,7 @@ def _backup(oracle: Oracle, quantity: Quantity) -> str:
     if source.family == "chain":
         return ""
     if state >= len(mdp.nonterminal):
-        return "It is a terminal state" + (f": {mdp.convention.partition(';')[0]}." if mdp.grid else ".")
+        return "It is a terminal state" + (f": {mdp.grid.payment.words}." if mdp.grid else ".")
     if source.family == "sweep" and not source.step:
         return "That is where the sweeps start."
     if isinstance(oracle.value(quantity), float):

@@ -12,11 +12,12 @@ from exactmdp.arithmetic.scalars import Number, public, scalar
 from exactmdp.errors import LimitError, ModelError, SolverError, quoted
 from exactmdp.formats.by_state.axis_labels import are_numbers, axis_labels, places, same_labels
 from exactmdp.model.arguments import distinct_labels, flag
-from exactmdp.model.builders import CHAIN_ACTION, CONVENTIONS, Row, terminal_values
+from exactmdp.model.builders import CHAIN_ACTION, Row
+from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
 from exactmdp.model.grid import DONE
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP, ROW_CONVENTION, check_model
-from exactmdp.model.rows import check_size, unused_label
+from exactmdp.model.mdp import MDP, check_model
+from exactmdp.model.rows import check_size, terminal_values, unused_label
 
 MAX_DENSE = 200_000_000  # entries of P in `to_arrays`
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ModelError
-from exactmdp.model.builders import Row, terminal_values
+from exactmdp.model.builders import Row
 from exactmdp.model.frozen import by_label
 from exactmdp.model.grid import DONE
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.model.rows import unused_label
+from exactmdp.model.rows import terminal_values, unused_label
 
 _CHANGING_WRAPPERS = {"RewardWrapper", "NormalizeReward", "ActionWrapper"}
 

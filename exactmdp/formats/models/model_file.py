@@ -11,8 +11,7 @@ from exactmdp.formats.models.columns import objective_of, unending_of
 from exactmdp.formats.models.spelling import spelt_once
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import with_rewards
-from exactmdp.model.grid import Grid
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, Grid
 from exactmdp.model.nested import ROW_SYNONYMS, read_rows
 from exactmdp.model.rows import MAX_TRANSITIONS
 

@@ -19,8 +19,9 @@ from exactmdp.formats.files.sheets import inert
 from exactmdp.formats.files.text import FilePath, file_name
 from exactmdp.formats.models.loading import parse_model
 from exactmdp.formats.models.model_file import VERSION
+from exactmdp.model.conventions import ROW_CONVENTION
 from exactmdp.model.labels import Label, label_text
-from exactmdp.model.mdp import MDP, ROW_CONVENTION, check_model
+from exactmdp.model.mdp import MDP, check_model
 
 
 def _number(number: Scalar) -> str:
@@ -54,7 +55,7 @@ def document_of(mdp: MDP) -> dict[str, Any]:
         "format": str(VERSION),
         "name": mdp.name,
         "description": mdp.description,
-        "convention": None if mdp.convention == ROW_CONVENTION else mdp.convention,
+        "convention": None if mdp.written_as == ROW_CONVENTION else mdp.convention,
         "objective": mdp.objective,
         "discount": number(discount),
         "unending": mdp.unending,

@@ -12,6 +12,7 @@ from exactmdp.arithmetic.algebraic.spans import value_text
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Number
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
+from exactmdp.arithmetic.values import Exact
 from exactmdp.display import Displayable
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.memory import collector_paused
@@ -54,10 +55,10 @@ class Lazy(Frozen[Label, Item]):
         labels: Sequence[Label],
         find: Callable[[Label], int],
         compute: Callable[[int], object],
-        own: OwnSymbols = NO_SYMBOLS,
+        symbols: OwnSymbols = NO_SYMBOLS,
     ) -> None:
         super().__init__(dict.fromkeys(labels, cast(Item, _UNREAD)))
-        self._labels, self._find, self._compute, self._own = labels, find, compute, own
+        self._labels, self._find, self._compute, self._symbols = labels, find, compute, symbols
         self._exact: dict[int, Any] = {}
         self._public: dict[int, Item] = {}
 
@@ -67,9 +68,10 @@ class Lazy(Frozen[Label, Item]):
             raise LabelError(f"{quoted(label)} is terminal, and has no actions.")
         return position
 
-    def exact(self, label: Label) -> Any:
-        """Return an entry before it is converted to sympy: a `Scalar`, ±`sympy.oo`, `Cases` or a `ValueAt`."""
-        return self._at(self._position(label))
+    def exact(self: "Lazy[Number]", label: Label) -> Exact:
+        """Return a number before it is converted to sympy."""
+        number: Exact = self._at(self._position(label))
+        return number
 
     def _at(self, position: int) -> Any:
         if position not in self._exact:
@@ -84,7 +86,7 @@ class Lazy(Frozen[Label, Item]):
         if type(entry) is Fraction or not (isinstance(entry, RationalFunction) or hasattr(entry, "as_sympy")):
             return entry
         if position not in self._public:
-            self._public[position] = shown(entry, self._own)
+            self._public[position] = shown(entry, self._symbols)
         return self._public[position]
 
     @overload
@@ -137,7 +139,7 @@ class Lazy(Frozen[Label, Item]):
 
     def __reduce__(self) -> tuple[object, ...]:
         entries = list(map(self._at, range(len(self))))
-        return _unpickle, (type(self), self._labels, self._find, entries, self._own)
+        return _unpickle, (type(self), self._labels, self._find, entries, self._symbols)
 
     def _entry_text(self, position: int) -> str:
         try:
@@ -158,10 +160,10 @@ def _unpickle(
     labels: Sequence[Label],
     find: Callable[[Label], int],
     entries: list[object],
-    own: OwnSymbols,
+    symbols: OwnSymbols,
 ) -> Lazy[Item]:
     mapping = kind.__new__(kind)
-    Lazy.__init__(mapping, labels, find, entries.__getitem__, own)
+    Lazy.__init__(mapping, labels, find, entries.__getitem__, symbols)
     return mapping
 
 
@@ -239,18 +241,18 @@ class Steps(Sequence[Step]):
 class _OwnPoint(Algebraic):
     """A point whose minimal polynomial is in the user's own symbol."""
 
-    __slots__ = ("own",)
+    __slots__ = ("symbols",)
 
-    def __init__(self, point: Algebraic, own: OwnSymbols) -> None:
+    def __init__(self, point: Algebraic, symbols: OwnSymbols) -> None:
         super().__init__(point.polynomial, point.low, point.high, point.symbol)
-        self.own = own
+        self.symbols = symbols
 
     @property
     def minimal_polynomial(self) -> Any:
-        return super().minimal_polynomial.replace(sympy_symbol(self.symbol, self.own))
+        return super().minimal_polynomial.replace(sympy_symbol(self.symbol, self.symbols))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _OwnPoint, (Algebraic(self.polynomial, self.low, self.high, self.symbol), self.own)
+        return _OwnPoint, (Algebraic(self.polynomial, self.low, self.high, self.symbol), self.symbols)
 
 
 def shown_point(mdp: MDP, point: Algebraic | None) -> Algebraic | None:

@@ -46,6 +46,8 @@ def scalar(number: NumberLike) -> Scalar:
         return number.simplest()
     if isinstance(number, int | fmpq | fmpz):
         return to_fraction(number)
+    if isinstance(number, Infinity):
+        raise NumberError(f"{number} is not a finite number.")
     if isinstance(number, float):
         return from_float(float(number))
     if _is_from("sympy", "Basic", number):

@@ -17,7 +17,7 @@ Exact: TypeAlias = Fraction | _NotRational
 """An exact value, as results hold it: a `Scalar`, ±∞, an algebraic number, a formula at such a number, or cases."""
 
 Value: TypeAlias = fmpq | _NotRational
-"""An `Exact` made ready to compute with: a rational is FLINT's. Never compare the two, as `fmpq` equals no `Fraction`."""
+"""An `Exact` to compute with: a rational is FLINT's. Never compare the two, since no `fmpq` equals a `Fraction`."""
 
 
 def to_value(number: Exact | fmpq | int) -> Value:

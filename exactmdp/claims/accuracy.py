@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf
 from typing import Any
 
 from flint import fmpq
 
+from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fraction
 from exactmdp.arithmetic.scalars import Number, scalar
+from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.bellman import lookahead
 from exactmdp.claims.check import as_model
-from exactmdp.claims.reading.figures import Figure, Value, held, sign
+from exactmdp.claims.reading.figures import Figure, sign
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope
 from exactmdp.claims.statements import Policy, Quantity, Source
 from exactmdp.claims.verdicts import Diagnosis, public_value
@@ -29,25 +30,24 @@ from exactmdp.topics.core.oracle import Oracle, greatest
 
 def _distance(one: Value, other: Value) -> Value:
     if one is None or isinstance(one, float) or isinstance(other, float):
-        return fmpq() if one is not None and not sign(one, other) else inf
+        return fmpq() if one is not None and not sign(one, other) else INFINITY
     return abs(one - other)
 
 
 def _greedy(mdp: MDP, entries: Entries, state: int) -> int:
     """Return the first best action. NaN counts as the worst value, and infinities weigh as their probabilities do."""
     table = mdp.table
-    worst = -table.sense * inf
 
     def read(key: tuple[int, int | None]) -> Value:
-        value = entries[key] if key in entries else held(mdp.structure.terminal[key[0] - len(table.choices)])
-        return table.sense * (worst if value is None else value)
+        value = entries[key] if key in entries else to_value(mdp.structure.terminal[key[0] - len(table.choices)])
+        return -INFINITY if value is None else value if table.sense > 0 else -value
 
     if (state, 0) in entries:
         return greatest([read((state, action)) for action in range(len(table.choices[state]))], sign)[0]
     values = {t: read((t, None)) for choice in table.choices[state] for t in choice.targets}
     endless = {t: sign(v, fmpq()) if isinstance(v, float) else 0 for t, v in values.items()}
     finite = {t: 0 if endless[t] else value for t, value in values.items()}
-    discount = held(mdp.exact_discount)
+    discount = to_value(mdp.exact_discount)
     scores = list(
         zip(
             lookahead(table.choices[state], endless, discount, 0),
@@ -172,7 +172,7 @@ class Accuracy(Displayable):
 
 
 def _bound(number: Number) -> fmpq:
-    if not isinstance(value := held(scalar(number)), fmpq) or value < 0:
+    if not isinstance(value := to_value(scalar(number)), fmpq) or value < 0:
         raise ClaimError(f"a tolerance must be a number from 0 up, not {quoted(number)}.")
     return value
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, overload
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import as_set
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
-from exactmdp.claims.reading.figures import Status, Value
+from exactmdp.arithmetic.values import Value
+from exactmdp.claims.reading.figures import Status
 from exactmdp.claims.wording import exact_text
 from exactmdp.display import Displayable, defined_in
 from exactmdp.english import shortened

@@ -6,7 +6,7 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import value_text
 from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text, magnitude, to_fraction
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.claims.reading.figures import Value, held
+from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.english import shortened
 
 _SHORT = 24  # characters of a fraction that people would rather read than its decimal
@@ -40,7 +40,7 @@ def shown(value: Value, unit: fmpq | None = None) -> str:
 
 
 def _is_value(decimal: str, value: fmpq) -> bool:
-    return value.height_bits() < 10_000 and held(scalar(decimal)) == value
+    return value.height_bits() < 10_000 and to_value(scalar(decimal)) == value
 
 
 def brief(value: Value) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.scalars import Number, field_element, scalar
 from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
@@ -214,26 +215,24 @@ class Chain(Result):
     @cached_property
     def expected_steps(self) -> Lazy:
         """The expected number of steps until a terminal or absorbing state, which is infinite if it may never come."""
-        from sympy import oo
-
         table, stops = self._table, {members[0] for members in self._loops if len(members) == 1}
         paid = [(c._replace(reward=0 if s in stops else table.scales[s]),) for s, (c,) in enumerate(table.choices)]
         timed = optimise(Table(paid, table.scales, [fmpq()] * len(table.terminal), 1, table.rational), fmpq(1))
-        return by_state(self.mdp, lambda state: oo if state in timed.gains else timed.values.for_reading(state, 1))
+        return by_state(
+            self.mdp, lambda state: INFINITY if state in timed.gains else timed.values.for_reading(state, 1)
+        )
 
     def occupancy(self, start: Any = None) -> Lazy:
         """Return Σ γᵗ · P(the state at time t is s). A terminal counts once, when it is entered.
 
         So V(start) = Σ occupancy · expected reward, with a terminal's value as its reward.
         """
-        from sympy import oo
-
         (mdp, shares), discount = read_start(self.mdp, start), field_element(self.mdp.exact_discount)
         counts = visits(self._table, self._transient if discount == 1 else self._only, discount, shares)
         arriving, _ = _advance(self._table, counts, self._only.__getitem__)
         counts.update({s: discount * arriving.get(s, 0) + shares.get(s, 0) for s in self._table.terminal_values()})
         endless = set(reachable(shares, lambda state: self._successors.get(state, ()))).difference(counts)
-        return by_state(mdp, lambda state: oo if state in endless else scalar(counts.get(state, 0)))
+        return by_state(mdp, lambda state: INFINITY if state in endless else scalar(counts.get(state, 0)))
 
     def __repr__(self) -> str:
         return f"<Chain: {len(self.mdp.states)} states, {len(self._classes)} recurrent classes>"

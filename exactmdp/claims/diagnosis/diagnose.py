@@ -9,10 +9,11 @@ from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.rational import magnitude, to_fraction
+from exactmdp.arithmetic.values import Value
 from exactmdp.claims.diagnosis.stopped_early import Window, stopped_early
 from exactmdp.claims.diagnosis.work_estimate import can_solve_again
 from exactmdp.claims.judging.precision import BY_DIGITS, NOISE, is_noise, is_truncation
-from exactmdp.claims.reading.figures import Figure, Finding, Value, sign
+from exactmdp.claims.reading.figures import Figure, Finding, sign
 from exactmdp.claims.statements import Claim, Quantity, Source
 from exactmdp.claims.verdicts import Diagnosis, Slip
 from exactmdp.errors import ExactMDPError

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from exactmdp.arithmetic.values import to_value
 from exactmdp.bellman import lookahead
 from exactmdp.claims.diagnosis.work_estimate import size_of
-from exactmdp.claims.reading.figures import held
 from exactmdp.claims.reading.scope import MAX_SWEEPS
 from exactmdp.claims.statements import Quantity, Source
 from exactmdp.model.policy import read_policy
@@ -42,7 +42,7 @@ class Iterates:
         mdp = oracle.mdp
         self._all = mdp.table
         table = mdp.table.under(read_policy(mdp, oracle.rules(source.policy))) if source.policy else mdp.table
-        discount = held(mdp.exact_discount)
+        discount = to_value(mdp.exact_discount)
         self._above, self._below = int(discount.numerator), int(discount.denominator)
         ends = [int((value * 2**_BITS).floor()) for value in table.terminal]
         transitions, step_bits, reward_bits = size_of(oracle, source)

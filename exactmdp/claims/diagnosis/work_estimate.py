@@ -6,7 +6,7 @@ The estimates are counts, not times, so a diagnosis is the same on every machine
 from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.claims.reading.figures import held
+from exactmdp.arithmetic.values import to_value
 from exactmdp.claims.statements import Source
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.oracle import Oracle
@@ -25,7 +25,7 @@ class Size(NamedTuple):
 
 
 def _bits(number: Any) -> int:
-    value = held(number)
+    value = to_value(number)
     return 64 if isinstance(value, RationalFunction) else int(value.height_bits())
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from exactmdp.arithmetic.values import Value
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.judging.reasons import action_reason, backup
-from exactmdp.claims.reading.figures import Finding, Value, sign
+from exactmdp.claims.reading.figures import Finding, sign
 from exactmdp.claims.statements import (
     RELATIONS,
     Choice,

@@ -16,9 +16,10 @@ from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, algebraic_value, real_roots
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.judging.at_numbers import compared, judge_at
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.figures import Value, held, sign
+from exactmdp.claims.reading.figures import sign
 from exactmdp.claims.statements import RELATIONS, Choice, Comparison, Link, Optimality, Quantity, Side, Source, sources
 from exactmdp.errors import ClaimError, LimitError
 from exactmdp.model.policy import read_policy
@@ -75,8 +76,8 @@ def _ends(spans: Iterable[Span]) -> Iterator[Algebraic]:
 def _case_at(value: Value, point: Algebraic) -> Value:
     """Return the formula that a value has at a point."""
     for where, case in value.cases if isinstance(value, Cases) else ():
-        if Near(point, 0).sign(held(where.expression)) == where.sign if isinstance(where, Sign) else point in where:
-            return held(getattr(case, "function", case))
+        if Near(point, 0).sign(to_value(where.expression)) == where.sign if isinstance(where, Sign) else point in where:
+            return to_value(getattr(case, "function", case))
     return value
 
 
@@ -87,7 +88,7 @@ def number_at(value: Value, point: Algebraic) -> Value:
     if point.is_root_of(value.dense()[1]):
         raise UndefinedError("a formula has a pole here.")
     number = algebraic_value(value, point)
-    return number if number.rational is None else held(number.rational)
+    return number if number.rational is None else to_value(number.rational)
 
 
 def _gap(left: Value, right: Value) -> Value:
@@ -105,7 +106,7 @@ def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
             raise UndefinedError("a formula has a pole here.")
         if isinstance(left, float) or isinstance(right, float):
             return sign(left, right)
-        return Near(point, 0).sign(held(left - right))
+        return Near(point, 0).sign(to_value(left - right))
 
     return compare
 

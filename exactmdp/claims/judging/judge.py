@@ -9,9 +9,10 @@ from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.judging.at_numbers import judge_at, side_name, worst
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.figures import Finding, Value, held
+from exactmdp.claims.reading.figures import Finding
 from exactmdp.claims.statements import Breakpoints, Choice, Claim, Comparison, Link, Policy, Quantity, Source, sources
 from exactmdp.claims.wording import exact_text, shown
 from exactmdp.english import listing, sentences
@@ -37,7 +38,7 @@ def judge(claim: Claim, root: Oracle, standard: Standard) -> Finding:
 def _is_assumed(claim: Claim, name: str, value: Scalar) -> bool:
     from exactmdp.claims.judging.over_ranges import is_assumed
 
-    return is_assumed(claim.condition, name, held(value))
+    return is_assumed(claim.condition, name, to_value(value))
 
 
 def _check_assumptions(claim: Claim, oracle: Oracle, free: set[str]) -> None:
@@ -72,7 +73,7 @@ def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
 
 
 def _values(oracle: Oracle, names: set[str], word: str = "at") -> str:
-    return f"{word} {listing([f'{shown_name(n)} = {exact_text(held(oracle.given[n]))}' for n in sorted(names)])}"
+    return f"{word} {listing([f'{shown_name(n)} = {exact_text(to_value(oracle.given[n]))}' for n in sorted(names)])}"
 
 
 def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standard) -> Finding:

@@ -8,7 +8,8 @@ from flint import fmpq
 from exactmdp.arithmetic.rational import magnitude, to_fraction
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import Number, scalar
-from exactmdp.claims.reading.figures import Figure, Finding, Value, held, sign, within
+from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.claims.reading.figures import Figure, Finding, sign, within
 from exactmdp.english import shortened
 from exactmdp.errors import ClaimError, quoted
 
@@ -52,7 +53,7 @@ class Standard:
             return cls(digits, places)
         if digits is not None or places is not None:
             raise ClaimError("give a tolerance or a least number of digits, not both.")
-        radius = held(scalar(tolerance))
+        radius = to_value(scalar(tolerance))
         if not isinstance(radius, fmpq) or radius < 0:
             raise ClaimError(f"the tolerance must be a number from 0 up, not {quoted(tolerance)}.")
         return cls(tolerance=radius, relative=isinstance(tolerance, str) and tolerance.strip().endswith("%"))

@@ -2,7 +2,8 @@
 
 from flint import fmpq
 
-from exactmdp.claims.reading.figures import Value, held, sign
+from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.claims.reading.figures import sign
 from exactmdp.claims.statements import Choice, Quantity, Source, action_name
 from exactmdp.claims.wording import brief, shown
 from exactmdp.english import listing
@@ -25,16 +26,16 @@ def _next_values(oracle: Oracle, quantity: Quantity, targets: list[int]) -> list
         return [oracle.value(Quantity("V" if source.family == "limit" else "bias", source, t)) for t in targets]
     assert quantity.state is not None
     seen = oracle.result(source).steps[-1].read_by(mdp.states[quantity.state])
-    return [held(seen.exact(mdp.states[target])) for target in targets]
+    return [to_value(seen.exact(mdp.states[target])) for target in targets]
 
 
 def _lookahead(oracle: Oracle, quantity: Quantity, state: int, action: int) -> str | None:
     """Write Σ p·(r + γ·V) in numbers; return None if a value is infinite."""
-    rows = [(t, held(p), held(r)) for t, p, r in oracle.mdp.structure.rows[state][action] if p]
+    rows = [(t, to_value(p), to_value(r)) for t, p, r in oracle.mdp.structure.rows[state][action] if p]
     values = _next_values(oracle, quantity, [target for target, _, _ in rows])
     if not all(isinstance(value, fmpq) for value in values):
         return None
-    discount = fmpq(1) if quantity.source.family == "average" else held(oracle.mdp.exact_discount)
+    discount = fmpq(1) if quantity.source.family == "average" else to_value(oracle.mdp.exact_discount)
     times = "" if discount == 1 else f"{brief(discount)}·"
     if len(rows) > _MOST_TERMS:
         reward, following = (
@@ -55,7 +56,7 @@ def _taken(oracle: Oracle, source: Source, state: int) -> list[tuple[int, Value]
     mdp = oracle.mdp
     if source.policy:
         mixtures = oracle.kept(("mixtures", source.policy), lambda: read_policy(mdp, oracle.rules(source.policy)))
-        return [(action, held(share)) for action, share in mixtures[state]]
+        return [(action, to_value(share)) for action, share in mixtures[state]]
     if source.family == "sweep":
         return [(oracle.best(source, state)[0], fmpq(1))]
     return [(mdp.action_index(state, oracle.result(source).policy[mdp.states[state]]), fmpq(1))]
@@ -69,7 +70,7 @@ def _endless(oracle: Oracle, quantity: Quantity) -> str:
     if loop is None or quantity.letter != "V":
         return "At γ = 1 it leads to a loop that never ends."
     states = listing([*map(label_text, loop.states)], 4)
-    return f"At γ = 1 the loop through {states} adds {brief(held(loop.gain))} a step for ever."
+    return f"At γ = 1 the loop through {states} adds {brief(to_value(loop.gain))} a step for ever."
 
 
 def backup(oracle: Oracle, quantity: Quantity) -> str:

@@ -1,22 +1,17 @@
 """A number as someone wrote it, with the worth of its last digit."""
 
 import re
-from fractions import Fraction
-from math import inf
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from flint import fmpq, fmpz
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.rational import to_fmpq
+from exactmdp.arithmetic.infinity import INFINITY, Infinity
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.reading.radicals import read_radicals
 from exactmdp.errors import ClaimError, quoted
-
-Value: TypeAlias = Any
-"""FLINT's rational, a `RationalFunction`, an `Algebraic`, `Cases`, or the float ±∞."""
 
 Status = Literal["exact", "rounded", "wrong"]
 _INFINITY = re.compile(r"([-+]?)\s*(?:∞|\\?inf(?:inity|ty)?|oo)", re.IGNORECASE)
@@ -42,21 +37,10 @@ class Figure(NamedTuple):
     cut: bool = False  # written with an ellipsis, so its digits may be the first ones instead of the nearest
 
 
-def held(number: Any) -> Value:
-    """Return a solver's or a reader's number as a `Value`."""
-    if isinstance(number, RationalFunction):
-        number = number.simplest()
-    if isinstance(number, Fraction | int):
-        return to_fmpq(number)
-    if getattr(number, "is_infinite", False):
-        return inf if number > 0 else -inf
-    return number
-
-
 def sign(left: Value, right: Value) -> int:
     """Return the sign of a difference of numbers. Equal infinities are equal."""
-    if isinstance(left, float) or isinstance(right, float):
-        left, right = (x if isinstance(x, float) else 0 for x in (left, right))
+    if isinstance(left, Infinity) or isinstance(right, Infinity):
+        left, right = (x.sign if isinstance(x, Infinity) else 0 for x in (left, right))
     elif isinstance(left, Algebraic):
         return left.compare(right if isinstance(right, Algebraic) else Algebraic.of(right, left.symbol))
     elif isinstance(right, Algebraic):
@@ -88,8 +72,8 @@ def read_figure(text: str, approximate: bool = False) -> Figure:
         return _with_margin(text, [typed[1], typed[3]])
     if len(parts := re.split(r"±|\+/-", bare)) > 1:
         return _with_margin(text, [part.strip() for part in parts])
-    if infinity := _INFINITY.fullmatch(bare):
-        return Figure(text, -inf if infinity[1] == "-" else inf)
+    if endless := _INFINITY.fullmatch(bare):
+        return Figure(text, -INFINITY if endless[1] == "-" else INFINITY)
     if re.fullmatch(r"[-+]?[0-9]*[.,][0-9]*\([0-9]+\)", bare):
         raise ClaimError(f"in {quoted(bare)}, the brackets may mark a period or a product. Write a fraction.")
     if re.fullmatch(r"[-+]?[0-9][0-9.,/]* ?[([] ?[0-9.]+ ?[])]", bare):
@@ -106,9 +90,9 @@ def read_figure(text: str, approximate: bool = False) -> Figure:
     if plain.endswith("%") and (numeral := read_numeral(plain[:-1].strip())):
         return Figure(text, numeral.value / 100, (numeral.unit or fmpq(1)) / 100)
     if (radical := read_radicals(bare)) is None:
-        value = held(scalar(_pointed(bare)))
+        value = to_value(scalar(_pointed(bare)))
     else:
-        value = radical if radical.rational is None else held(radical.rational)
+        value = radical if radical.rational is None else to_value(radical.rational)
     if not approximate:
         return Figure(text, value)
     if not (fraction := re.fullmatch(r"[-+]?[0-9]+ ?/ ?([0-9]+)", bare)):

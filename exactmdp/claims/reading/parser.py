@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.arithmetic.values import to_value
 from exactmdp.claims.reading.clauses import cut_clauses, read_clauses, read_end
-from exactmdp.claims.reading.figures import held
 from exactmdp.claims.reading.names import Name, find_state, read_actions, read_name
 from exactmdp.claims.reading.notation import scan_name, symbol_named
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
@@ -117,7 +117,7 @@ def _is_drawn_number(entry: Entry, statement: Comparison, scope: Scope) -> bool:
     """Tell whether a terminal cell only repeats the reward that the drawing shows for entering it."""
     grid = scope.mdp.grid
     number = grid.ends.get(entry.mark or "") if grid and grid.paid == "entering" else None
-    return bool(number) and statement.links[0].right.figure.value == held(number)
+    return bool(number) and statement.links[0].right.figure.value == to_value(number)
 
 
 def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iterator[_Read]:

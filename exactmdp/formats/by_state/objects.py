@@ -7,8 +7,10 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmdp.arithmetic.infinity import infinity
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.claims.reading.figures import Value, held, sign
+from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.claims.reading.figures import sign
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.layout import Order, drawn_states, list_orders, only_order
 from exactmdp.model.labels import loose_spelling
@@ -20,14 +22,20 @@ Entries = dict[tuple[int, int | None], Value]
 
 def _number(number: Any) -> Value:
     if isinstance(number, str | Rational) or not hasattr(number, "__float__") or hasattr(number, "as_tuple"):
-        value = held(scalar(number))
+        value = to_value(scalar(number))
     else:
         try:
             value = float(number)
         except (TypeError, ValueError):
             value = number
     if isinstance(value, float):
-        return None if isnan(value) else value if isinf(value) else fmpq(*value.as_integer_ratio())
+        return (
+            None
+            if isnan(value)
+            else infinity(1 if value > 0 else -1)
+            if isinf(value)
+            else fmpq(*value.as_integer_ratio())
+        )
     if not isinstance(value, fmpq):
         raise ClaimError(f"{quoted(number)} is not a number.")
     return value
@@ -53,7 +61,7 @@ def _order(mdp: MDP, rows: list[Any]) -> Order:
 
     def is_end(state: int, row: Any) -> bool:
         numbers = map(_number, row if isinstance(row, list) else [row])
-        return all(isinstance(x, fmpq) and abs(x - held(ends[state])) <= abs(x) / 10**6 for x in numbers)
+        return all(isinstance(x, fmpq) and abs(x - to_value(ends[state])) <= abs(x) / 10**6 for x in numbers)
 
     if len(orders) > 1 and not any(isinstance(row, Mapping) for row in rows):
         orders = [

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign
+from exactmdp.arithmetic.infinity import INFINITY, infinity
 from exactmdp.arithmetic.linear.routes import split
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import field_element, scalar
@@ -26,13 +27,11 @@ def limit(optimum: Optimum, gain: Any, bias: Any) -> Any:
     sense = optimum.table.sense
     if not gain:
         return signed(bias, sense)
-    from sympy import oo
-
     gain = signed(gain, sense)
     if optimum.order is RATIONAL and not isinstance(gain, Fraction):
-        return Cases(((Sign(gain, 1), oo), (Sign(gain, -1), -oo), (Sign(gain, 0), signed(bias, sense))))
+        return Cases(((Sign(gain, 1), INFINITY), (Sign(gain, -1), -INFINITY), (Sign(gain, 0), signed(bias, sense))))
     direction = optimum.order.sign(gain)
-    return direction * oo if direction else signed(bias, sense)
+    return infinity(direction) if direction else signed(bias, sense)
 
 
 def value(optimum: Optimum, state: int) -> Any:

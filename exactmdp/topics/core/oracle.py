@@ -1,7 +1,6 @@
 """The exact answers that claims are held against. Each is computed once."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from math import inf
 from typing import Any, TypeVar
 
 from flint import fmpq
@@ -9,9 +8,11 @@ from flint import fmpq
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.infinity import infinity
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.claims.reading.figures import Value, held, sign
+from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.claims.reading.figures import sign
 from exactmdp.claims.statements import Policy, Quantity, Settings, Side, Source
 from exactmdp.errors import ClaimError, LimitError
 from exactmdp.model.labels import Label
@@ -120,7 +121,7 @@ class Oracle:
         return solve(mdp)
 
     def value(self, quantity: Quantity) -> Value:
-        return self.kept(quantity, lambda: held(self._value(quantity)))
+        return self.kept(quantity, lambda: to_value(self._value(quantity)))
 
     def _value(self, quantity: Quantity) -> Any:
         result, mdp = self.result(quantity.source), self.mdp
@@ -164,14 +165,14 @@ class Oracle:
             return value
         known = {**self.given, **(more or {})}
         try:
-            return held(value.subs(known))
+            return to_value(value.subs(known))
         except ZeroDivisionError:
             pass
         try:
             if limit and known.pop(DISCOUNT, None) == 1 and symbols_of(rest := value.subs(known)) == (DISCOUNT,):
                 near = Near(Algebraic.of(fmpq(1), DISCOUNT), -1)
                 assert isinstance(rest, RationalFunction)
-                return held(rest.subs({DISCOUNT: 1})) if rest.dense()[1](1) else near.sign(rest) * inf
+                return to_value(rest.subs({DISCOUNT: 1})) if rest.dense()[1](1) else infinity(near.sign(rest))
         except ZeroDivisionError:
             pass
         raise UndefinedError("the formula divides by zero at the values that its symbols have.")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.claims.reading.figures import Value, held
+from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.statements import Quantity, Source
 from exactmdp.claims.verdicts import Slip
@@ -202,7 +202,7 @@ def reward_left_out(oracle: Oracle, source: Source) -> Iterator[Reading]:
         actions, value = oracle.mdp.structure.rows[q.state or 0 :][:1], _plain(oracle, q)
         if not actions or (q.action is None and len(actions[0]) > 1) or isinstance(value, float):
             return [value]
-        return [held(value - sum(held(p) * held(r) for _, p, r in actions[0][q.action or 0]))]
+        return [to_value(value - sum(to_value(p) * to_value(r) for _, p, r in actions[0][q.action or 0]))]
 
     if source.family != "average":
         yield Reading(Slip("reward-left-out", "the reward of the first step was left out"), values)
@@ -219,7 +219,7 @@ def optimum_for_policy(oracle: Oracle, source: Source) -> Iterator[Reading]:
 def relative_values(oracle: Oracle, source: Source) -> Iterator[Reading]:
     def shifted(reference: int, quantity: Quantity) -> list[Value]:
         shift = oracle.value(Quantity("bias", source, reference)) if quantity.letter == "bias" else 0
-        return [held(oracle.value(quantity) - shift)]
+        return [to_value(oracle.value(quantity) - shift)]
 
     states = list(enumerate(oracle.mdp.nonterminal)) if source.family == "average" else []
     for position, state in dict(states[:_REFERENCES] + states[-1:]).items():

@@ -4,11 +4,8 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from exactmdp.claims.reading.clauses import cut_clauses
-from exactmdp.claims.reading.names import Written
-from exactmdp.claims.reading.notation import LETTER, scan_name
-from exactmdp.claims.reading.parser import PROSE
-from exactmdp.claims.reading.splitting import related, tidied
+from exactmdp.claims.reading.notation import Prose, names_in, read_chain, read_sentence, read_statement, sole_name
+from exactmdp.claims.reading.splitting import tidied
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.brackets import unwrapped
 
@@ -60,20 +57,11 @@ def _amount(text: str) -> Fraction:
     return Fraction(re.findall(_AMOUNT, text)[0].replace(",", "."))
 
 
-def names_in(text: str) -> list[tuple[int, Written]]:
-    """Return the names that begin a word of the text, each with its start."""
-    names: list[tuple[int, Written]] = []
-    for letter in LETTER.finditer(text):
-        if (not names or letter.start() >= names[-1][1].end) and (name := scan_name(text, letter.start())):
-            names.append((letter.start(), name))
-    return names
-
-
 def _is_state_or_operand(text: str, number: re.Match[str]) -> bool:
     """Tell whether a last number such as (2) or /2 may belong to the question, as in ``V* (2)``."""
     before = text[: number.start()]
     if "/" in number[0]:
-        return before[-1:].isdigit() or bool(related(cut_clauses(before)[0])[1])
+        return before[-1:].isdigit() or bool(read_chain(read_sentence(before).body).signs)
     if re.search(r"(?:[-+/^<>=≤≥≠]|\)\*| at| in| state)$", before):
         return True
     return any(name.end == len(text) for _, name in names_in(text))
@@ -87,9 +75,8 @@ def split_heading(heading: str) -> Heading:
     """
     text = _INVITATION.sub("", " ".join(tidied(heading).split()), count=1)
     try:
-        first = scan_name(text)
-        is_name = first is not None and first.arguments is not None and len(cut_clauses(text)[0]) == first.end
-        text = text if is_name else _NUMBERING.sub("", text)
+        name = sole_name(read_sentence(text).body)
+        text = text if name and name.arguments is not None else _NUMBERING.sub("", text)
         points = _POINTS_FIRST.search(text) or _POINTS_LAST.search(text)
         if not points and (bare := _BARE_POINTS.search(text)) and not _is_state_or_operand(text, bare):
             points = bare
@@ -103,17 +90,17 @@ def split_heading(heading: str) -> Heading:
 
 def _stray(text: str) -> str:
     """Return the part of a question that would be read as arithmetic, but may be a label."""
-    body = cut_clauses(text)[0]
+    body = read_sentence(text).body
     names = [(start, name) for start, name in names_in(body) if name.arguments is not None or name.letter == "gain"]
     ends_in_name = bool(names) and names[-1][1].end == len(text)
     if not ends_in_name and (last := _AFTER_A_VALUE.search(text)):
         return last[0]
-    if not names or PROSE.search(body) or unwrapped(body, "(") == body[1:-1].strip():
+    if not names or isinstance(read_statement(body), Prose) or unwrapped(body, "(") == body[1:-1].strip():
         return ""
     before, after = body[: names[0][0]], body[names[-1][1].end :]
     if _BEFORE_A_FORMULA.match(before):
         return before
-    if related(body)[1]:
+    if read_chain(body).signs:
         return after if re.match(r" ?[\w(]", after) else ""
     return "" if _END_OF_FORMULA.fullmatch(after) else after
 

@@ -3,15 +3,28 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from exactmdp.claims.grading.headings import names_in, refuse_stray_numbers, split_heading
-from exactmdp.claims.reading.clauses import IFF, cut_clauses, read_clauses
+from exactmdp.claims.grading.headings import refuse_stray_numbers, split_heading
+from exactmdp.claims.reading.clauses import read_clauses
 from exactmdp.claims.reading.names import Name, Written, find_pair, find_state, read_name
-from exactmdp.claims.reading.notation import scan_name
-from exactmdp.claims.reading.parser import POINTS, PROSE, choice_statement, completed, is_choice, read_claims
+from exactmdp.claims.reading.notation import (
+    Chain,
+    Clause,
+    Points,
+    Prose,
+    names_in,
+    plain_sign,
+    read_sentence,
+    read_statement,
+    scan_name,
+    sole_name,
+    terminal,
+)
+from exactmdp.claims.reading.parser import Answer, choice_statement, claims_of, completed, is_choice, read_claims
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import related, tidied, unpunctuated
+from exactmdp.claims.reading.splitting import tidied, unpunctuated
 from exactmdp.claims.statements import Breakpoints, Choice, Claim, Comparison, Condition, Optimality, Statement
 from exactmdp.errors import ClaimError, quoted
 
@@ -21,9 +34,9 @@ _EQUALS = re.compile(r" ?(?:(?P<about>is (?:about|approximately|roughly) )|==?|:
 
 def is_question(heading: str, scope: Scope) -> bool:
     """Tell a question, even a misspelt one, from a column such as a name, ``Q1`` or ``email``."""
-    text = split_heading(heading[:2000]).text
-    body = re.split(rf" (?:{IFF})(?: |$)", cut_clauses(text)[0], flags=re.IGNORECASE)[0]
-    if PROSE.search(body) or POINTS.fullmatch(body) or re.search(r"\w[_^]?\* ?[([]", body):
+    sentence = read_sentence(split_heading(heading[:2000]).text)
+    body = read_sentence(sentence.before_iff).body if sentence.before_iff else sentence.body
+    if not isinstance(read_statement(body), Chain) or re.search(r"\w[_^]?\* ?[([]", body):
         return True
     if any(find_state(scope.mdp, inner) is not None for inner in re.findall(r"\w\(([^()]*)\)", body)):
         return True
@@ -47,6 +60,12 @@ def is_question(heading: str, scope: Scope) -> bool:
     return bool(is_table or name.arguments is not None)
 
 
+def _is_whole_claim(form: Chain | Prose | Points) -> bool:
+    if isinstance(form, Points):
+        return form.sign is not None
+    return isinstance(form, Prose) or bool(form.signs)
+
+
 class Question:
     """`claims` turns an answer into what it claims. A heading that is a whole claim asks for true or false."""
 
@@ -59,26 +78,25 @@ class Question:
         self.probe: Claim | None = None  # any claim about the same quantity
         # One student's way of breaking ties must not reach another.
         self._scope = replace(scope, follows=False)
-        self._body, clauses = cut_clauses(self.text)
-        self._tail = self.text[len(self._body) :]
+        self._sentence = sentence = read_sentence(self.text)
+        self._body, self._form = sentence.body, read_statement(sentence.body)
         self._read: Callable[[str], Sequence[Claim]]
-        if re.search(rf" (?:{IFF})$", self.text, re.IGNORECASE):
-            self._read = self._range
-            self._claimed = re.sub(rf" (?:{IFF})$", "", self.text, flags=re.IGNORECASE)
-            read_claims(self._claimed, self._scope)
-        elif PROSE.search(self._body) or related(self._body)[1]:
+        if sentence.before_iff is not None:
+            self._read = partial(self._range, sentence.before_iff)
+            read_claims(sentence.before_iff, self._scope)
+        elif _is_whole_claim(self._form):
             self.is_true_or_false, given = True, read_claims(self.text, self._scope)
             self._read = lambda answer: given
             self.probe = given[0]
         else:
-            self._begin(*read_clauses(clauses, self._scope))
+            self._begin(*read_clauses(sentence.clauses, self._scope))
 
     def _begin(self, scope: Scope, condition: Condition) -> None:
-        written = scan_name(self._body)
-        name = self._name = read_name(written, scope) if written and written.end == len(self._body) else None
+        written = sole_name(self._body)
+        name = self._name = read_name(written, scope) if written else None
         self._own_scope = scope  # with the heading's clauses
-        if POINTS.fullmatch(self._body) or (name and name.arguments is None and name.letter != "gain"):
-            self._read, self.is_numeric = self._table, name is None and not self._body.lower().startswith("breakpoints")
+        if isinstance(self._form, Points) or (name and name.arguments is None and name.letter != "gain"):
+            self._read, self.is_numeric = self._table, isinstance(self._form, Points) and not self._form.complete
             return
         make: Callable[[str], Statement]
         if name and name.arguments is not None and is_choice(name, scope):
@@ -100,19 +118,21 @@ class Question:
         complete = completed(condition, self.probe.statement, scope)
         self._read = lambda answer: [Claim(answer, make(answer), scope.settings, complete)]
 
-    def _range(self, answer: str) -> Sequence[Claim]:
-        answer = re.sub(rf"^(?:{re.escape(self._claimed)} )?(?:{IFF}) ", "", answer, flags=re.IGNORECASE)
-        if cut_clauses(f"x {answer}")[1]:
+    def _range(self, claimed: str, answer: str) -> Sequence[Claim]:
+        """Read the range that follows "iff". The answer may repeat that word, and the claim before it."""
+        answer = re.sub(rf"^(?:(?i: {re.escape(claimed)}))?{terminal('IFF').pattern}", "", f" {answer}").strip()
+        if read_sentence(f" {answer}").clauses:
             raise ClaimError(f"{quoted(answer)} is more than a range.")
-        return read_claims(f"{self.text} {answer}", self._scope)
+        sentence, text = read_sentence(claimed), f"{self.text} {answer}"
+        clauses = (*sentence.clauses, Clause("IFF", "iff", answer))
+        return claims_of(sentence._replace(clauses=clauses, tail=text[len(sentence.body) :]), text, self._scope)
 
     def _table(self, answer: str) -> Sequence[Claim]:
-        if cut_clauses(f"x {answer}")[1]:
+        if read_sentence(f" {answer}").clauses:
             raise ClaimError(f"{quoted(answer)} adds a condition to the question.")
-        claims = read_claims(self.text, self._scope, table=answer) if "\n" in answer else None
-        claims = claims or read_claims(
-            f"{self._body} {'' if answer[0] in '=≈~' else '= '}{answer}{self._tail}", self._scope
-        )
+        sign = terminal("GIVES").match(answer) if answer[0] in "=≈~" and "\n" not in answer else None
+        given = Answer(answer[sign.end() :].strip(), plain_sign(sign[0])) if sign else Answer(answer)
+        claims = claims_of(self._sentence, f"{self.text} {given.sign} {given.text}", self._scope, given)
         statements = [claim.statement for claim in claims]
         if not isinstance(statements[0], Optimality | Breakpoints):
             self._check_complete(statements)
@@ -150,16 +170,16 @@ class Question:
     def _without_question(self, answer: str) -> str:
         """Take off what an answer repeats of its question, as in ``v(cool) = 3.5`` or ``fast is optimal``."""
         name, mdp = self._name, self._scope.mdp
-        answer = answer.removesuffix(self._tail)
-        if name and name.letter == "pi" and name.arguments and (prose := PROSE.search(answer)):
-            is_here = not prose["state"] or mdp.index(prose["state"]) == mdp.index(name.arguments)
-            return answer[: prose.start()] if is_here and not prose["not"] and not prose["only"] else answer
+        answer = answer.removesuffix(self._sentence.tail)
+        if name and name.letter == "pi" and name.arguments and isinstance(prose := read_statement(answer), Prose):
+            is_same_state = not prose.state or mdp.index(prose.state) == mdp.index(name.arguments)
+            return prose.subject if is_same_state and not prose.denied and not prose.only else answer
         if name and (written := scan_name(answer)) and (sign := _EQUALS.match(answer, written.end)):
             is_entry = name.arguments is None and find_state(mdp, answer[: written.end]) is not None
             if not is_entry and self._is_asked(written):
                 return ("≈ " if sign["about"] else "") + answer[sign.end() :]
         value, equals, last = (part.strip() for part in answer.rpartition("="))
-        if self.is_numeric and equals and (written := scan_name(last)) and written.end == len(last):
+        if self.is_numeric and equals and (written := sole_name(last)):
             return value if written.arguments is not None and self._is_asked(written) else answer
         spaced = r"\s*".join(map(re.escape, self._body.replace(" ", "")[:200]))
         again = re.match(spaced + r"\s*(?:=|(?=[≈~]))\s*", answer, re.IGNORECASE)

@@ -8,19 +8,24 @@ from typing import NamedTuple
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.claims.reading.clauses import (
-    conjuncts,
-    cut_clauses,
-    read_clauses,
-    read_range,
-    read_setting,
-    with_settings,
-)
+from exactmdp.claims.reading.clauses import read_clauses, read_range, read_setting, with_settings
 from exactmdp.claims.reading.names import find_state
-from exactmdp.claims.reading.notation import LETTER, scan_name, symbol_named
-from exactmdp.claims.reading.parser import POINTS, PROSE, read_claims
+from exactmdp.claims.reading.notation import (
+    Clause,
+    Part,
+    Prose,
+    name_starts,
+    read_conditions,
+    read_sentence,
+    read_statement,
+    scan_name,
+    sole_name,
+    symbol_named,
+    terminal,
+)
+from exactmdp.claims.reading.parser import Answer, claims_of, read_claims
 from exactmdp.claims.reading.scope import Scope, policy_name
-from exactmdp.claims.reading.splitting import RELATION, tidied
+from exactmdp.claims.reading.splitting import tidied, unpunctuated
 from exactmdp.claims.reading.tables import column_headings, read_columns
 from exactmdp.claims.reading.titles import may_be_setting
 from exactmdp.claims.statements import Claim, Policy
@@ -91,6 +96,20 @@ def _uncommented(text: str) -> str:
     return text if is_drawing else before.strip()
 
 
+def _has_sign(text: str) -> bool:
+    return ":" in text or bool(terminal("RELATION").search(text))
+
+
+def _is_prose(text: str) -> bool:
+    return bool(terminal("BE").search(text)) and isinstance(read_statement(read_sentence(text).body), Prose)
+
+
+def _parts(text: str) -> list[Part]:
+    """Return the conditions that hold together. Alternatives are one part, which sets nothing."""
+    every, alternatives = read_conditions(text)
+    return [Part(text, (text,))] if every or len(alternatives) > 1 else alternatives[0]
+
+
 class Reader:
     """Reads lines in order. A setting or a policy holds from its line on. `fixed` symbols may not be set otherwise."""
 
@@ -133,7 +152,7 @@ class Reader:
                     self._unused = self._unused or line
                 titled = titled and bool(re.match("title|model", text, re.IGNORECASE))
             except ExactMDPError as error:
-                if titled and not re.search(f"{RELATION}|:", text) and error.place is None and "\t" not in line.text:
+                if titled and error.place is None and not (_has_sign(text) or "\t" in line.text):
                     error.message += " If this is a title, start it with #."
                 raise error.at(line.place or "") from None
             if len(self.claims) > MAX_CLAIMS:
@@ -152,9 +171,11 @@ class Reader:
             return text
         text = _BULLET.sub("", _uncommented(text))
         if len(cells := [cell.strip() for cell in text.split("\t") if cell.strip()]) == 2:
-            joint = " " if re.search(rf"(?:{RELATION}|:)$", cells[0]) or re.match(RELATION, cells[1]) else " = "
+            relation = terminal("RELATION")
+            has_sign = re.search(rf"(?:{relation.pattern}|:)$", cells[0]) or relation.match(cells[1])
+            joint = " " if has_sign else " = "
             is_pair = re.search("[=:]", cells[0]) is None or joint == " "
-            text = joint.join(cells) if is_pair and not PROSE.search(" ".join(cells)) else text
+            text = joint.join(cells) if is_pair and not _is_prose(" ".join(cells)) else text
         text = " ".join(text.split())
         return text[1:-1] if re.fullmatch(r'"[^"]*"', text) else text
 
@@ -165,7 +186,8 @@ class Reader:
         return not (
             is_key
             or self._is_statement(text)
-            or re.search(rf"{RELATION}|optimal (?:at|in) | is |[^\W\d][*(]|\t[-+]?\.?\d", text)
+            or terminal("RELATION").search(text)
+            or re.search(r"optimal (?:at|in) | is |[^\W\d][*(]|\t[-+]?\.?\d", text)
         )
 
     def _opens_table(self, text: str) -> bool:
@@ -173,10 +195,8 @@ class Reader:
             return True
         if key := _KEY.fullmatch(text):
             return not key[2] and key[1].lower() != "claims"
-        name = scan_name(text)
-        is_bare = name is not None and name.end == len(cut_clauses(text)[0])
         return (
-            is_bare
+            sole_name(read_sentence(text).body) is not None
             or text.endswith((":", "=", "≈", "~"))
             or sum(map(text.count, "[{")) > sum(map(text.count, "]}")) + text.count(")") - text.count("(")
         )
@@ -189,12 +209,12 @@ class Reader:
                 return False
             if symbol_named(key[1]) in {DISCOUNT, *self.scope.symbols} or key[1].lower() in ("gain", "bias"):
                 return True
-        if _KEY.fullmatch(text) or _POLICY.match(text) or POINTS.match(text) or column_headings(text):
+        if _KEY.fullmatch(text) or _POLICY.match(text) or column_headings(text):
             return True
-        if PROSE.search(cut_clauses(text)[0]):
+        if terminal("BREAKPOINT").match(text) or _is_prose(text):
             return True
         first = split(r"[\s:=,;|]", text.lstrip("| "))[0]
-        names = (scan_name(text, head.start()) for head in LETTER.finditer(text[:200]))
+        names = (scan_name(text, start) for start in name_starts(text[:200]))
         is_named = any(
             name and (name.arguments is not None or name.star or name.indices or name.words) for name in names
         )
@@ -237,7 +257,11 @@ class Reader:
             self.define(name, f"{text[policy.end() :]}\n{body}".strip())
         elif self._is_setting(text):
             self.set("set", re.sub(r"^(\w+) ?:", r"\1 =", text))
-        elif (key := re.match(r"([^\W\d]{3,}) ?:", text)) and not scan_name(text) and not POINTS.match(text):
+        elif (
+            (key := re.match(r"([^\W\d]{3,}) ?:", text))
+            and not scan_name(text)
+            and not terminal("BREAKPOINT").match(text)
+        ):
             raise ClaimError(
                 f"{quoted(key[1])} is not a key.{suggestion(key[1], KEYS) or f' The keys are {_KEY_LIST}.'}"
             )
@@ -246,16 +270,16 @@ class Reader:
                 f"{number[0]}may be a factor or a question's number. Write * after a factor, and start no claim with "
                 "a bare number."
             )
+        elif rows:
+            head, *opened = split(r"(?<![<>!])[:=≈~]+ ?(?=[\[{]|$)", text, keep=True)
+            table = Answer("".join(opened[1:]) + "\n" + body, "≈" if opened and {*"≈~"} & {*opened[0]} else "=")
+            shown = f"{head} {table.sign} {' / '.join(filter(None, map(str.strip, table.text.splitlines())))}"
+            places = _placing([line.place, *(row.place for row in rows)])
+            self.claims += claims_of(read_sentence(unpunctuated(head)), shown, self.scope, table, places)
         else:
-            head, *opened = split(r"(?<![<>!])[:=≈~]+ ?(?=[\[{]|$)", text, keep=True) if rows else [text]
-            table = ("".join(opened[1:]) + "\n" + body) if rows else None
-            if re.search("[≈~]", "".join(opened[:1])):
-                name = cut_clauses(head)[0]
-                head = f"{name} ≈{head[len(name) :]}"
-            places = [line.place, *(row.place for row in rows)]
-            claims = read_claims(head, self.scope, _placing(places), table)
-            if table is None and not claims[0].in_table and _POINT_LAST.search(head[-200:]):
-                claims = [claims[0]._replace(without_stop=read_claims(head.rstrip(".,;"), self.scope)[0])]
+            claims = read_claims(text, self.scope, lambda row: line.place)
+            if not claims[0].in_table and _POINT_LAST.search(text[-200:]):
+                claims = [claims[0]._replace(without_stop=read_claims(text.rstrip(".,;"), self.scope)[0])]
             self.claims += claims
 
     def _is_setting(self, text: str) -> bool:
@@ -284,11 +308,12 @@ class Reader:
         scope = self.scope
         if not text and key != "claims":
             raise ClaimError(f"{key} needs a value.")
-        if key in ("discount", "set", "parameters"):
-            pairs = re.sub(r"(?<=\w) ?:", " =", unwrapped(text, "{")).replace("\n", "; ")
-            self._set_symbols([f"{DISCOUNT} = {text}"] if key == "discount" else conjuncts(pairs))
-        elif key == "assume" and read_setting(text):
-            self._set_symbols([text])
+        if key == "discount":
+            self._set_symbols([Part(f"{DISCOUNT} = {text}", (DISCOUNT, text), ("=",))])
+        elif key in ("set", "parameters"):
+            self._set_symbols(_parts(re.sub(r"(?<=\w) ?:", " =", unwrapped(text, "{")).replace("\n", "; ")))
+        elif key == "assume" and len(parts := _parts(text)) == 1 and read_setting(parts[0]):
+            self._set_symbols(parts)
         elif key == "assume":
             name, bounds = read_range(text)
             scope.check_symbol(name)
@@ -303,7 +328,9 @@ class Reader:
         elif key == "horizon":
             is_off = text.lower() in ("none", "infinite", "inf", "∞")
             self.scope = (
-                replace(scope, horizon=None) if is_off else read_clauses([("for", f"horizon {text}")], scope)[0]
+                replace(scope, horizon=None)
+                if is_off
+                else read_clauses([Clause("WHERE", "for", f"horizon {text}")], scope)[0]
             )
         elif key in ("initial", "final"):
             from exactmdp.formats.by_state.policies import load_values
@@ -314,11 +341,13 @@ class Reader:
         elif key == "claims" and text:
             raise ClaimError("write each claim on a line of its own.")
 
-    def _set_symbols(self, parts: list[str]) -> None:
+    def _set_symbols(self, parts: list[Part]) -> None:
         settings = {}
         for part in parts:
             if not (setting := read_setting(part)):
-                raise ClaimError(f"cannot read {quoted(part)}. Give a symbol a rational value, as in 'set r = -1/25'.")
+                raise ClaimError(
+                    f"cannot read {quoted(part.text)}. Give a symbol a rational value, as in 'set r = -1/25'."
+                )
             name, value = setting
             if name != DISCOUNT:
                 self.scope.check_symbol(name)

@@ -1,45 +1,293 @@
-"""The names of quantities as books write them: ``V*(s)``, ``v_*(s)``, ``q_π(s, a)``, ``U_2(3,3)``, ``π*(s)``."""
+"""The parts of a claim as claims.lark finds them, before anything is looked up in the model."""
 
 import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Transformer, UnexpectedInput
+from lark.exceptions import VisitError
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.claims.reading.names import LETTERS, Written
 from exactmdp.errors import ClaimError, quoted
-from exactmdp.model.brackets import closing
 
-LETTER = re.compile(rf"(?<![^\W\d])(?:{'|'.join(sorted(LETTERS, key=len, reverse=True))})(?=pi|star|[^a-z]|$)", re.I)
-_MARK = re.compile(
-    r"(?P<star>[_^]\*|[_^]\{\*\}| ?\*(?! ?[^\W_]| ?\.)|[_^]?star(?![a-z])|[_^]opt(?:imal)?(?![a-z])|[_^]\{?∞\}?)"
-    r"|[_^](?P<braced>(?=\{))|[_^]\((?P<round>[0-9]+)\)(?=\()|[_^]?(?P<index>[0-9₀-₉]+)"
-    r"|(?:[_^]|(?=π|pi))(?P<word>\w+(?:(?<=_)\{[0-9]+\})?['′]*)"
-)
+_SIGNS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==": "=", ":": "=", "is": "=", "are": "="}
+_WORD = re.compile(r"(?<![^\W\d])[^\W\d_][a-zA-Z]*")
+
+
+class Clause(NamedTuple):
+    kind: str  # IFF, ONLY_IF, SWEEP or WHERE
+    keyword: str
+    words: str
+
+
+class Sentence(NamedTuple):
+    """A statement, which is the `body`, and the clauses after it. `tail` is their text."""
+
+    body: str
+    clauses: tuple[Clause, ...] = ()
+    tail: str = ""
+    before_iff: str | None = None  # if the text ends in "iff", as a question that asks for a range does
+
+
+class Chain(NamedTuple):
+    """Sides with signs between them, each one of = ≈ ≠ < ≤ > ≥."""
+
+    text: str
+    sides: tuple[str, ...]
+    signs: tuple[str, ...] = ()
+
+
+class Prose(NamedTuple):
+    """`subject` is optimal, at a `state` or everywhere. `only` holds words such as "the only"."""
+
+    subject: str
+    denied: bool
+    only: str | None
+    state: str | None
+
+
+class Points(NamedTuple):
+    """A claim of one breakpoint, or if `complete` of all. A question has no `sign`."""
+
+    complete: bool
+    symbol: str | None
+    sign: str | None
+    ends: str
+
+
+class Opening(NamedTuple):
+    """A name, the sign that gives it a value if one follows, and the rest of the text."""
+
+    name: Written
+    sign: str | None
+    rest: str
+
+
+class Part(NamedTuple):
+    """One condition of a clause. An interval has the one sign ∈. `joint` is the "and" or comma before it."""
+
+    text: str
+    sides: tuple[str, ...]
+    signs: tuple[str, ...] = ()
+    horizon: str | None = None
+    joint: str = ""
+
+
+class Conditions(NamedTuple):
+    """All the parts of any one alternative hold. `every` marks "for all"."""
+
+    every: bool
+    alternatives: list[list[Part]]
+
+
+def plain_sign(written: str) -> str:
+    """Return the one of = ≈ ≠ < ≤ > ≥ that a sign or a verb stands for."""
+    sign = written.strip().lower()
+    return "≈" if "~" in sign or "≈" in sign or sign.startswith("is ") else _SIGNS.get(sign, sign)
+
+
+def _inside(group: str) -> str:
+    """Return what the brackets of a group or a mark enclose."""
+    return group.lstrip(" _^")[1:-1].strip()
+
+
+class _Parts(Transformer[Token, Any]):
+    """Turns each rule of the grammar into data. A method's argument holds what the rule matched, or None for a gap."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._text = text
+
+    def __default_token__(self, token: Token) -> Token:
+        """Put back what stood in brackets."""
+        written = self._text[token.start_pos : token.end_pos]
+        if token.type in ("GROUP", "SECOND_GROUP", "BRACED") and token[-1] not in ")]}":
+            bracket = "brace" if token.type == "BRACED" else "bracket"
+            raise ClaimError(f"a {bracket} in {quoted(written)} is never closed.")
+        return Token(token.type, written)
+
+    def words(self, tokens: list[str | None]) -> str:
+        return "".join(filter(None, tokens))
+
+    side = end = words
+
+    def clause(self, parts: tuple[Token, str]) -> Clause:
+        return Clause(parts[0].type, str(parts[0]), parts[1])
+
+    def sentence(self, parts: list[Any]) -> Sentence:
+        body, *clauses = parts
+        is_open = clauses and clauses[-1].kind == "IFF" and not clauses[-1].words
+        before_iff = self._text.removesuffix(clauses[-1].keyword) if is_open else None
+        while clauses and not _is_clause(clauses[0]):
+            _, keyword, words = clauses.pop(0)
+            body += keyword + words
+        return Sentence(body.strip(), tuple(clauses), self._text[len(body) :], before_iff)
+
+    def chain(self, parts: list[str]) -> Chain:
+        return Chain("".join(parts), tuple(map(str.strip, parts[::2])), tuple(map(plain_sign, parts[1::2])))
+
+    def prose(self, parts: tuple[Chain, Token, Token | None, Token | None, Token | None]) -> Prose:
+        subject, _, denial, article, place = parts
+        only = article.strip() if article and article.type == "ONLY" else None
+        return Prose(subject.text, bool(denial), only, place and re.sub(r"(?i)^ \w+ (state (?=.))?", "", place))
+
+    def breakpoints(self, parts: tuple[Token, Token | None, Token | None, Token | None]) -> Points | None:
+        word, symbol, verb, ends = parts
+        if ends and not verb:
+            return None
+        named = symbol and (_inside(symbol) if symbol.type == "GROUP" else symbol.split()[-1])
+        return Points(word[-1] in "sS", named, verb and plain_sign(verb), (ends or "").strip())
+
+    def name(self, parts: list[Any]) -> Opening:
+        *marks, first, second, gives, rest = parts
+        star, indices, policies = False, [], []
+        for mark in marks:
+            word = _inside(mark) if mark[1:2] in ("{", "(") else re.sub("^[_^]", "", mark)
+            if mark.type == "STAR" or re.fullmatch(r"∞|\*|(?:π|pi)[_^]?\{?\*\}?", word):
+                star = True
+            elif index := re.fullmatch(r"\(?([0-9₀-₉]+)\)?", word):
+                # V^2 may be about an action that is called 2, unlike V^(2), so its ^ is kept.
+                indices.append(f"^{index[1]}" if mark[0] == "^" and "(" not in mark else index[1])
+            else:
+                policies.append(word if mark.type == "POLICY" else mark[1] + word + mark[-1])
+        groups = [group for group in (first, second) if group]
+        arguments = ", ".join(map(_inside, groups)) if groups else None
+        name = Written("", star, indices, policies, arguments, sum(map(len, marks + groups)))
+        return Opening(name, gives and plain_sign(gives), (rest or "").strip())
+
+    def condition(self, parts: list[Any]) -> Part:
+        text = "".join(parts).strip()
+        if isinstance(parts[0], Token):
+            return Part(text, (text,), horizon=re.sub("[^0-9]", "", text))
+        signs = ("∈" if sign.type == "IN" else plain_sign(sign) for sign in parts[1::2])
+        return Part(text, tuple(map(str.strip, parts[::2])), tuple(signs))
+
+    def conjunction(self, parts: list[Any]) -> list[Part]:
+        return [part._replace(joint=joint) for joint, part in zip(["", *parts[1::2]], parts[::2], strict=True)]
+
+    def conditions(self, parts: list[Any]) -> Conditions:
+        return Conditions(bool(parts[0]), parts[1:])
+
+
+def _is_clause(clause: Clause) -> bool:
+    """Tell whether a keyword ends the statement. In ``optimal at s``, "at" does not."""
+    words = clause.words.strip()
+    if clause.kind == "SWEEP" and not words:
+        return True
+    has_relation = re.search("[<>=≤≥≠≈∈]| in [([]", words)
+    return bool(has_relation or terminal("EVERY").match(words) or terminal("HORIZON").match(words))
+
+
+@cache
+def _grammar() -> Lark:
+    starts = ["sentence", "statement", "chain", "name", "conditions"]
+    return Lark.open("claims.lark", rel_to=__file__, parser="lalr", start=starts)
+
+
+@cache
+def terminal(name: str) -> re.Pattern[str]:
+    """Return the pattern of one of the grammar's words or signs."""
+    return re.compile(_grammar().get_terminal(name).pattern.to_regexp())
+
+
+def _dotted(text: str) -> str:
+    """Replace all that brackets enclose by dots. Any bracket closes any other, as in ``[0, 1)``."""
+    pieces, depth, end = [], 0, 0
+    for bracket in re.finditer(r"[][(){}]", text):
+        if bracket[0] in "([{":
+            depth += 1
+            if depth == 1:
+                pieces.append(text[end : bracket.end()])
+                end = bracket.end()
+        elif depth:
+            depth -= 1
+            if not depth:
+                pieces.append("·" * (bracket.start() - end))
+                end = bracket.start()
+    return "".join(pieces) + ("·" * (len(text) - end) if depth else text[end:])
+
+
+@lru_cache(maxsize=32)  # a line of a file is looked at several times
+def _parsed(rule: str, text: str) -> Any:
+    """Return the data of a rule, or None if the text does not follow it."""
+    try:
+        return _Parts(text).transform(_grammar().parse(_dotted(text), start=rule))
+    except UnexpectedInput:
+        return None
+    except VisitError as error:
+        raise error.orig_exc from None
+
+
+def read_sentence(text: str) -> Sentence:
+    sentence: Sentence = _parsed("sentence", text)
+    return sentence
+
+
+def read_statement(text: str) -> Chain | Prose | Points:
+    """Read the body of a sentence. Text that follows no rule is a chain with one side.
+
+    >>> read_statement("left is not optimal at (1,3)")
+    Prose(subject='left', denied=True, only=None, state='(1,3)')
+    """
+    return _parsed("statement", text) or Chain(text, (text,))
+
+
+def read_chain(text: str) -> Chain:
+    return _parsed("chain", text) or Chain(text, (text,))
+
+
+def read_conditions(text: str) -> Conditions:
+    conditions: Conditions | None = _parsed("conditions", text)
+    if conditions is None:
+        raise unreadable_condition(text)
+    return conditions
+
+
+def unreadable_condition(text: str) -> ClaimError:
+    return ClaimError(f"cannot read the condition {quoted(text)}. Write one such as γ > 1/2 or 0 ≤ r < 1.")
+
+
+def _spelling(text: str, start: int) -> str | None:
+    """Return the word of a quantity that begins at `start`. "pi" and "star" may be joined to it, as in ``Vpi``."""
+    if not (word := _WORD.match(text, start)):
+        return None
+    stems = [word[0][: mark.start()] for mark in re.finditer("(?<=.)(?:pi|star)", word[0][:40])]
+    return next((spelling for spelling in (word[0], *stems) if spelling.lower() in LETTERS), None)
+
+
+def read_opening(text: str, start: int = 0) -> Opening | None:
+    """Read the name that begins at `start`, if one does, and what follows it."""
+    if not (spelling := _spelling(text, start)):
+        return None
+    name, sign, rest = _parsed("name", text[start + len(spelling) :])
+    return Opening(name._replace(letter=LETTERS[spelling.lower()], end=start + len(spelling) + name.end), sign, rest)
 
 
 def scan_name(text: str, start: int = 0) -> Written | None:
-    """Find the extent of the name that begins at `start`, if one does."""
-    if not (head := LETTER.match(text, start)) or head[0].lower() not in LETTERS:
-        return None
-    star, indices, words, end = False, [], [], head.end()
-    while mark := _MARK.match(text, end):
-        end = mark.end()
-        word = mark["word"] or mark["index"] or mark["round"]
-        if mark["braced"] is not None:
-            if not (after := closing(text, end)):
-                raise ClaimError(f"a brace in {quoted(text[start:])} is never closed.")
-            word, end = text[end + 1 : after - 1].strip(), after
-        if word is None or re.fullmatch(r"(?:π|pi)[_^]?\{?\*\}?", word):
-            star = True
-        elif index := re.fullmatch(r"\(?([0-9₀-₉]+)\)?", word):
-            indices.append("^" * (mark[0][0] == "^" and "(" not in mark[0] + word) + index[1])
-        else:
-            words.append(word if mark["braced"] is None else f"{{{word}}}")
-    groups: list[str] = []
-    while len(groups) < 2 and (bracket := re.compile(r"\[" if groups else r" ?[([]").match(text, end)):
-        if not (after := closing(text, bracket.end() - 1)):
-            raise ClaimError(f"a bracket in {quoted(text[start:])} is never closed.")
-        groups.append(text[bracket.end() : after - 1].strip())
-        end = after
-    return Written(LETTERS[head[0].lower()], star, indices, words, ", ".join(groups) if groups else None, end)
+    opening = read_opening(text, start)
+    return opening.name if opening else None
+
+
+def sole_name(text: str) -> Written | None:
+    """Return the name that is the whole text, if it is one."""
+    name = scan_name(text)
+    return name if name and name.end == len(text) else None
+
+
+def name_starts(text: str, start: int = 0) -> Iterator[int]:
+    """Yield each position at which a name may begin."""
+    return (word.start() for word in _WORD.finditer(text, start) if _spelling(text, word.start()))
+
+
+def names_in(text: str) -> list[tuple[int, Written]]:
+    """Return the names in a text, each with its start. One that stands in another's brackets is left out."""
+    names: list[tuple[int, Written]] = []
+    for start in name_starts(text):
+        if (not names or start >= names[-1][1].end) and (name := scan_name(text, start)):
+            names.append((start, name))
+    return names
 
 
 def symbol_named(text: str) -> str:

@@ -3,16 +3,28 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import to_value
-from exactmdp.claims.reading.clauses import cut_clauses, read_clauses, read_end
-from exactmdp.claims.reading.names import Name, find_state, read_actions, read_name
-from exactmdp.claims.reading.notation import scan_name, symbol_named
+from exactmdp.claims.reading.clauses import read_clauses, read_end
+from exactmdp.claims.reading.names import Name, Written, find_state, read_actions, read_name
+from exactmdp.claims.reading.notation import (
+    Chain,
+    Opening,
+    Points,
+    Prose,
+    Sentence,
+    read_chain,
+    read_opening,
+    read_sentence,
+    read_statement,
+    symbol_named,
+)
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import RELATION, unpunctuated
+from exactmdp.claims.reading.splitting import unpunctuated
 from exactmdp.claims.statements import (
     Breakpoints,
     Choice,
@@ -32,16 +44,17 @@ from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.labels import label_text
 
 MAX_LENGTH = 10_000_000
-PROSE = re.compile(
-    r" (?:is|are) (?P<not>not )?(?:(?P<only>the only|the unique|uniquely|strictly) |an? |the |both )?"
-    r"(?:optimal|best)(?: actions?| policy)?(?: (?:at|in) (?:state )?(?P<state>.+)| everywhere)?$",
-    re.IGNORECASE,
-)
-_POINT = r"(?:the |a )?(?:breakpoint|threshold)(?P<all>s)?(?:\((?P<symbol>\w+)\)| (?:of|in) (?P<other>\w+))?"
-POINTS = re.compile(rf"{_POINT}(?: ?(?P<sign>{RELATION}|:| is | are ) ?(?P<ends>.*))?", re.IGNORECASE)
 
 _Read = tuple[str | None, Statement, int]
 """A statement, with its own text if it is part of a table, and its row there."""
+
+
+class Answer(NamedTuple):
+    """What is claimed of a name that stands apart from it: a table below a heading, or a cell of a sheet."""
+
+    text: str
+    sign: str = "="
+    state: str | None = None  # that of a cell's row, if the heading has none
 
 
 def choice_statement(name: Name, state: int, text: str, scope: Scope, denied: bool = False) -> Choice:
@@ -60,33 +73,34 @@ def choice_statement(name: Name, state: int, text: str, scope: Scope, denied: bo
     return Choice(name.source, state, actions, of_policy=name.letter == "pi" and len(actions) == 1)
 
 
-def _prose(match: re.Match[str], scope: Scope) -> Statement:
-    who = re.sub(r"^(?:the )?(?:action|policy) (?=\S)", "", match.string[: match.start()], flags=re.IGNORECASE)
-    if match["not"] and match["only"]:
-        raise ClaimError(f"'not {match['only']}' is not clear. Claim the set of best actions, as in A*(s) = {{a, b}}.")
-    if len(split(" or ", who)) > 1:
+def _prose(prose: Prose, scope: Scope) -> Statement:
+    if prose.denied and prose.only:
+        raise ClaimError(f"'not {prose.only}' is not clear. Claim the set of best actions, as in A*(s) = {{a, b}}.")
+    if len(split(" or ", prose.subject)) > 1:
         raise ClaimError("'or' may mean one of them or each of them. Write 'a and b are optimal at s'.")
-    if match["state"]:
-        written = scan_name("A*" if match["only"] else "pi*")
-        assert written is not None
-        name, state = read_name(written, scope), scope.mdp.index(match["state"])
-        return choice_statement(name, state, who, scope, bool(match["not"]))._replace(of_policy=False)
-    if match["only"] or scope.horizon is not None:
+    if prose.state:
+        written = Written("A" if prose.only else "pi", True, [], [], None, 0)
+        name, state = read_name(written, scope), scope.mdp.index(prose.state)
+        return choice_statement(name, state, prose.subject, scope, prose.denied)._replace(of_policy=False)
+    if prose.only or scope.horizon is not None:
         raise ClaimError("that can be claimed of an action in a state, as in 'left is optimal at s'; not of a policy.")
-    return Optimality(scope.policy(unwrapped(who, "{")) or Policy("pi", {}), bool(match["not"]))
+    return Optimality(scope.policy(unwrapped(prose.subject, "{")) or Policy("pi", {}), prose.denied)
 
 
-def _breakpoints(match: re.Match[str]) -> Breakpoints:
-    text, approximate = match["ends"] or "", bool(re.search("[~≈]", match["sign"] or ""))
-    if not text or re.search("[<>≤≥≠!/]", match["sign"]):
+def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Breakpoints, Condition]:
+    if not points.ends or points.sign not in ("=", "≈"):
         raise ClaimError("give the breakpoints' values, as in 'breakpoints = {1/2, 0.9}'.")
-    ends = (
-        split(r";|,? and |, |(?<=[./][0-9]),|,(?=[-+]|[0-9]*[./])", unwrapped(text, "[{")) if match["all"] else [text]
-    )
-    figures = tuple(read_end(end, approximate) for end in ends if end.lower() not in ("", "none", "∅"))
-    if not figures and not match["all"]:
+    separator = r";|,? and |, |(?<=[./][0-9]),|,(?=[-+]|[0-9]*[./])"  # not the comma of 0,9
+    ends = split(separator, unwrapped(points.ends, "[{")) if points.complete else [points.ends]
+    figures = tuple(read_end(end, points.sign == "≈") for end in ends if end.lower() not in ("", "none", "∅"))
+    if not figures and not points.complete:
         raise ClaimError("to claim that there is none, write 'breakpoints = {}'.")
-    return Breakpoints(figures, bool(match["all"]))
+    symbol = symbol_named(points.symbol) if points.symbol else condition.symbol or _only_symbol(scope)
+    if condition.claimed is not None or condition.symbol not in (None, symbol) or symbol in condition.pinned:
+        raise ClaimError("breakpoints take values for the other symbols, and a range for their own.")
+    if scope.horizon is not None:
+        raise ClaimError("under a horizon, claim a range instead, as in 'left is optimal at s iff γ ≥ 1/2'.")
+    return Breakpoints(figures, points.complete), condition._replace(symbol=symbol)
 
 
 def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_Read]:
@@ -142,39 +156,46 @@ def is_choice(name: Name, scope: Scope) -> bool:
     )
 
 
-def _statements(text: str, table: str | None, scope: Scope) -> list[_Read]:
-    if table is None and (match := PROSE.search(text)):
-        return [(None, _prose(match, scope), 0)]
-    text = re.sub(r"(?<=[)n]) is (?:about|approximately|roughly) ", " ≈ ", text)
-    written = scan_name(text)
-    rest = written and re.fullmatch(r" ?(≠|!=|[=:] ?[~≈]?|[~≈]| is |$)(?!=) ?(.*)", text[written.end :], re.DOTALL)
-    if (
-        not written
-        or not rest
-        or (written.arguments is None and written.letter == "gain" and not _is_table(rest, table))
-    ):
-        if table is not None:
-            raise ClaimError(f"{quoted(text)} cannot head a table. Write V*, Q*, V_2, pi* or the like.")
-        return [(None, read_comparison(re.sub(r"(?<=[)n]) is (?=[-+\d.~≈])", " = ", text), scope), 0)]
+def _named(written: Written, head: str, answer: Answer, scope: Scope) -> list[_Read]:
+    """Read what is claimed of one name, whose text is `head`."""
     if written.letter == "pi" and written.arguments is None and not (written.star or written.indices or written.words):
         raise ClaimError("to claim that a policy is optimal, write 'pi* = …'; to define one, 'policy NAME: …'.")
-    name, sign, answer = read_name(written, scope), rest[1].strip(), rest[2] if table is None else table
-    if not answer.strip():
-        raise ClaimError(f"nothing is claimed of {quoted(text[: written.end])}. {HINT}")
-    denied = sign in ("≠", "!=")
+    name, text, denied = read_name(written, scope), answer.text.strip(), answer.sign == "≠"
+    if not text:
+        raise ClaimError(f"nothing is claimed of {quoted(head)}. {HINT}")
     if name.arguments is None:
         if denied:
             raise ClaimError("≠ cannot head a table.")
         if is_choice(name, scope):
-            return list(_action_table(name, text[: written.end], answer, scope))
-        return list(_value_table(name, answer, scope, bool(re.search("[~≈]", sign))))
+            return list(_action_table(name, head, answer.text, scope))
+        return list(_value_table(name, answer.text, scope, answer.sign == "≈"))
     if is_choice(name, scope):
-        return [(None, choice_statement(name, scope.mdp.index(name.arguments), answer.strip(), scope, denied), 0)]
-    return [(None, read_comparison(f"{text[: written.end]} {re.sub('^(:|is|$)', '=', sign)} {answer}", scope), 0)]
+        return [(None, choice_statement(name, scope.mdp.index(name.arguments), text, scope, denied), 0)]
+    _, sides, signs = read_chain(text)
+    if sides[0] or answer.sign != "=" or signs[0] != "≈":  # in "= ≈ 3", the second sign counts
+        sides, signs = ("", *sides), (answer.sign, *signs)
+    chain = Chain(f"{head} {answer.sign} {text}", (head, *sides[1:]), signs)
+    return [(None, read_comparison(chain, scope), 0)]
 
 
-def _is_table(rest: re.Match[str], table: str | None) -> bool:
-    return table is not None or rest[2][:1] in ("{", "[")
+def _statements(body: str, form: Chain | Prose | Points, answer: Answer | None, scope: Scope) -> list[_Read]:
+    if answer is None and isinstance(form, Prose):
+        return [(None, _prose(form, scope), 0)]
+    opening = read_opening(body)
+    if opening and (opening.sign or not opening.rest):
+        written, head = opening.name, body[: opening.name.end]
+        if answer and answer.state is not None:
+            return _named(written._replace(arguments=answer.state), f"{head}({answer.state})", answer, scope)
+        if answer or not _is_lone_number(opening):
+            return _named(written, head, answer or Answer(opening.rest, opening.sign or "="), scope)
+    if answer or not isinstance(form, Chain):
+        raise ClaimError(f"{quoted(body)} cannot head a table. Write V*, Q*, V_2, pi* or the like.")
+    return [(None, read_comparison(form, scope), 0)]
+
+
+def _is_lone_number(opening: Opening) -> bool:
+    """Tell whether a name without brackets stands for one number, and heads no table."""
+    return opening.name.arguments is None and opening.name.letter == "gain" and opening.rest[:1] not in ("{", "[")
 
 
 def completed(condition: Condition, statement: Statement, scope: Scope) -> Condition:
@@ -185,38 +206,38 @@ def completed(condition: Condition, statement: Statement, scope: Scope) -> Condi
     return condition._replace(assumed=scope.assumed) if scope.assumed else condition
 
 
-def read_claims(
-    text: str, scope: Scope, place: Callable[[int], str | None] = lambda row: None, table: str | None = None
-) -> Sequence[Claim]:
-    """Read a claim that has been `tidied`, or the heading of a `table`. `place` gives that of each row."""
+def read_claims(text: str, scope: Scope, place: Callable[[int], str | None] = lambda row: None) -> Sequence[Claim]:
+    """Read a claim that has been `tidied`."""
     if len(text) > MAX_LENGTH:
         raise LimitError(f"a claim is longer than {MAX_LENGTH:,} characters, which is the limit.")
-    body, clauses = cut_clauses(unpunctuated(text))
-    scope, condition = read_clauses(clauses, scope)
-    read: list[_Read]
-    if points := POINTS.fullmatch(body):
-        read = [(None, _breakpoints(points), 0)]
-        named = points["symbol"] or points["other"]
-        symbol = symbol_named(named) if named else condition.symbol or _only_symbol(scope)
-        if condition.claimed is not None or condition.symbol not in (None, symbol) or symbol in condition.pinned:
-            raise ClaimError("breakpoints take values for the other symbols, and a range for their own.")
-        if scope.horizon is not None:
-            raise ClaimError("under a horizon, claim a range instead, as in 'left is optimal at s iff γ ≥ 1/2'.")
-        condition = condition._replace(symbol=symbol)
+    return claims_of(read_sentence(unpunctuated(text)), text, scope, place=place)
+
+
+def claims_of(
+    sentence: Sentence,
+    text: str,
+    scope: Scope,
+    answer: Answer | None = None,
+    place: Callable[[int], str | None] = lambda row: None,
+) -> Sequence[Claim]:
+    """Read a sentence, or a heading with its `answer`. A verdict quotes `text`; `place` gives that of each row."""
+    scope, condition = read_clauses(sentence.clauses, scope)
+    form = read_statement(sentence.body)
+    if isinstance(form, Points):
+        if answer and "\n" not in answer.text:
+            form = form._replace(sign=answer.sign, ends=answer.text)
+        points, condition = _breakpoints(form, condition, scope)
+        read: list[_Read] = [(None, points, 0)]
     else:
-        read = _statements(body, table, scope)
+        read = _statements(sentence.body, form, answer, scope)
     if not read:
         raise ClaimError("the table has no entries.")
     condition = completed(condition, read[0][1], scope)
-    tail = text[len(body) :].rstrip(":=") if clauses else ""
-    whole = (
-        text
-        if table is None
-        else f"{text.rstrip(':= ')} = {' / '.join(filter(None, map(str.strip, table.splitlines())))}"
-    )
     return [
-        Claim(own + tail if own else whole, statement, scope.settings, condition, place(row if own else -1), bool(own))
-        for own, statement, row in read
+        Claim(entry + sentence.tail, statement, scope.settings, condition, place(row), in_table=True)
+        if entry
+        else Claim(text, statement, scope.settings, condition, place(-1))
+        for entry, statement, row in read
     ]
 
 

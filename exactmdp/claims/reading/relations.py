@@ -6,9 +6,8 @@ from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.names import quantities_of, read_name
-from exactmdp.claims.reading.notation import LETTER, scan_name
+from exactmdp.claims.reading.notation import Chain, name_starts, read_chain, scan_name, sole_name, terminal
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import related
 from exactmdp.claims.statements import (
     MIRRORED,
     Comparison,
@@ -26,11 +25,11 @@ def read_side(text: str, scope: Scope, approximate: bool) -> Side:
     """Read a formula in which quantities may stand."""
     found: list[Quantity] = []
     formula, end = "", 0
-    while head := LETTER.search(text, end):
-        word = re.compile(r"\w+").match(text, head.start())
+    while (start := next(name_starts(text, end), None)) is not None:
+        word = re.compile(r"\w+").match(text, start)
         is_symbol = word is not None and canonical_name(word[0]) in scope.symbols
         try:
-            written = scan_name(text, head.start())
+            written = scan_name(text, start)
             if written is None or (is_symbol and written.arguments is None):
                 raise ClaimError(f"cannot read {quoted(text)}.")
             quantities = quantities_of(read_name(written, scope), scope.mdp)
@@ -39,12 +38,12 @@ def read_side(text: str, scope: Scope, approximate: bool) -> Side:
                 raise
             formula, end = formula + text[end : word.end()], word.end()
             continue
-        if len(quantities) == 1 and written.end - head.start() == len(text):
+        if len(quantities) == 1 and written.end - start == len(text):
             return Side.of(quantities[0])
         if re.match(r" ?\([0-9.]+\)$", text[written.end :]):
             raise ClaimError(f"in {quoted(text)}, the last brackets may hold a factor or points. Write * for a factor.")
         names = [f"quantity_{len(found) + k}" for k in range(len(quantities))]
-        formula, end = f"{formula}{text[end : head.start()]}({'-'.join(names)})", written.end
+        formula, end = f"{formula}{text[end:start]}({'-'.join(names)})", written.end
         if len(found := found + quantities) > MAX_QUANTITIES:
             raise LimitError(f"a formula has more than {MAX_QUANTITIES} quantities, which is the limit.")
     if not found:
@@ -67,17 +66,23 @@ def read_answer(text: str, scope: Scope, approximate: bool = False) -> Figure:
     return figure
 
 
-def read_comparison(text: str, scope: Scope) -> Comparison:
-    texts, signs = related(text)
+def _joins_claims(side: str) -> bool:
+    """Tell whether a middle side ends one claim and begins another, as ``3.5, V*(b)`` does."""
+    starts = name_starts(side[:2000])
+    return any(re.search(r"(?i)(?:[,;]| and) ?$", side[:k]) and re.match(r"\S*\(", side[k:2000]) for k in starts)
+
+
+def read_comparison(chain: Chain, scope: Scope) -> Comparison:
+    text, texts, signs = chain.text, list(chain.sides), chain.signs
     if not signs or not all(texts) or len(signs) > MAX_QUANTITIES:
         raise ClaimError(f"cannot read {quoted(text)}. {HINT}")
-    if any(re.search(rf"(?:[,;]| and) ?(?:{LETTER.pattern})\S*\(", side[:2000], re.IGNORECASE) for side in texts[1:-1]):
+    if any(map(_joins_claims, texts[1:-1])):
         raise ClaimError("write one claim a line.")
     for side, sign in zip(texts[1:-1], signs[1:], strict=True):
         number = re.match(r"[-+]?[0-9][0-9./]* ", side) if sign in "=≈" else None
-        if number and (name := scan_name(side, number.end())) and name.end == len(side):
+        if number and sole_name(side[number.end() :]):
             raise ClaimError(f"{quoted(side)} may be a product, or join two claims. Write *, or one claim a line.")
-    first = next((k for k, side in enumerate(texts) if LETTER.search(side)), None)
+    first = next((k for k, side in enumerate(texts) if next(name_starts(side), None) is not None), None)
     if first is None:
         raise ClaimError(f"{quoted(text)} is about no quantity of the model. {HINT}")
     if set(signs) <= {"=", "≈"}:  # in V = 35/9 ≈ 3.89, each figure is about V
@@ -105,8 +110,8 @@ def read_comparison(text: str, scope: Scope) -> Comparison:
 
 def value_statement(left: Side, text: str, scope: Scope, approximate: bool = False) -> Comparison:
     """Read an answer such as ``3.5``, ``≈ 4`` or ``35/9 ≈ 3.89``, in which no quantity may stand."""
-    texts, signs = related(text) if re.search("[=<>≤≥≠≈~]", text) else ([text], [])
-    signs = signs if not texts[0] else ["≈" if approximate else "=", *signs]
+    _, texts, signs = read_chain(text) if terminal("RELATION").search(text) else Chain(text, (text,))
+    signs = signs if not texts[0] else ("≈" if approximate else "=", *signs)
     texts = texts if texts[0] else texts[1:]
     if not set(signs) <= {"=", "≈"} or not texts or len(texts) > MAX_QUANTITIES:
         raise ClaimError(f"cannot read {quoted(text)} as a value.")

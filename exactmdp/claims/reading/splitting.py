@@ -3,10 +3,7 @@
 import re
 
 from exactmdp.arithmetic.reading.literals import plain_signs
-from exactmdp.model.brackets import split
 
-RELATION = r"=\s*[~≈]|~=|<=|>=|=<|!=|/=|==|[=<>≤≥≠≈~]"
-_RELATIONS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==": "="}
 _SIGNS = str.maketrans({"⋆": "*", "★": "*", "≃": "≈", "≅": "≈", "∼": "~", "⩽": "≤", "⩾": "≥", "\ufe0f": ""})
 _NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width forms of ASCII
 _COMMANDS = {
@@ -71,12 +68,6 @@ def tidied(text: str) -> str:
         text = re.sub(r"\\([a-z]+)|\\[,;! ]", lambda match: _COMMANDS.get(match[1], match[0]) if match[1] else "", text)
         text = _without_fractions(text).replace("\\{", "{").replace("\\}", "}")
     return re.sub("  +", " ", text).strip()
-
-
-def related(text: str) -> tuple[list[str], list[str]]:
-    """Return the sides of a chain of relations, and its signs, each one of = ≈ ≠ < ≤ > ≥."""
-    parts = split(RELATION, text, keep=True)
-    return parts[::2], ["≈" if "~" in sign or "≈" in sign else _RELATIONS.get(sign, sign) for sign in parts[1::2]]
 
 
 def unpunctuated(text: str) -> str:

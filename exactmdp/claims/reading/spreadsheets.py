@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from exactmdp.claims.reading.splitting import RELATION
+from exactmdp.claims.reading.notation import terminal
 from exactmdp.formats.files.sheets import Sheet, read_sheet
 
 _NUMBER = re.compile(
@@ -45,7 +45,7 @@ def sheet_lines(path: str) -> Iterator[tuple[str, str]]:
     margin = min(next(k for k, cell in enumerate(cells) if cell) for cells in sheet.rows)
     for row in range(len(sheet.rows)):
         first = rejoined(sheet.rows[row], sheet.delimiter)[margin]
-        if re.search(rf"(?:{RELATION}|:) ?\S", first) and sheet.delimiter:
+        if re.search(rf"(?:{terminal('RELATION').pattern}|:) ?\S", first) and sheet.delimiter:
             # A whole line, such as "V*(s) = 3,5" or "policy lazy: a=x, b=y", that only the delimiter has split.
             yield sheet.delimiter.join(filter(None, sheet.rows[row])), sheet.place(row)
         else:

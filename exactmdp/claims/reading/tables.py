@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from exactmdp.claims.reading.clauses import cut_clauses
-from exactmdp.claims.reading.notation import scan_name
-from exactmdp.claims.reading.parser import read_claims
+from exactmdp.claims.reading.notation import read_sentence, scan_name, sole_name
+from exactmdp.claims.reading.parser import Answer, claims_of
 from exactmdp.claims.reading.scope import Scope
+from exactmdp.claims.reading.splitting import unpunctuated
 from exactmdp.claims.reading.titles import gives_value
 from exactmdp.claims.statements import Claim
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
@@ -18,11 +18,8 @@ _REMARKS = re.compile(r"(?:note|remark|comment|source)s?", re.IGNORECASE)
 
 
 def _is_quantity(heading: str) -> bool:
-    body = cut_clauses(heading)[0]
-    name = scan_name(body)
-    return (
-        name is not None and name.end == len(body) and name.arguments is None and heading.lower() not in ("a", "value")
-    )
+    name = sole_name(read_sentence(heading).body)
+    return name is not None and name.arguments is None and heading.lower() not in ("a", "value")
 
 
 def column_headings(text: str) -> list[str] | None:
@@ -43,8 +40,8 @@ def _claims(headings: Sequence[str], cells: Sequence[str], scope: Scope, place: 
     mdp = scope.mdp
     state = mdp.index(cells[[heading.lower() in STATE_HEADINGS for heading in headings].index(True)])
     for heading, cell in zip(headings, cells, strict=False):
-        body = cut_clauses(heading)[0]
-        of_actions = (name := scan_name(body)) is not None and name.letter in ("pi", "A", "greedy")
+        question = read_sentence(heading)
+        of_actions = (name := scan_name(question.body)) is not None and name.letter in ("pi", "A", "greedy")
         if _REMARKS.fullmatch(heading) and gives_value(cell, scope):
             raise ClaimError(f"the note {quoted(cell)} may be a setting. Put that above the table, or in a heading.")
         if heading.lower() in STATE_HEADINGS or _REMARKS.fullmatch(heading):
@@ -54,8 +51,11 @@ def _claims(headings: Sequence[str], cells: Sequence[str], scope: Scope, place: 
         if is_blank(heading):
             raise ClaimError(f"{quoted(cell)} stands in a column that has no heading.")
         if state < len(mdp.nonterminal) or not of_actions:
-            text = f"{body}({unwrapped(label_text(mdp.states[state]), '(')}) = {cell}{heading[len(body) :]}"
-            yield from (claim._replace(in_table=True) for claim in read_claims(text, scope, lambda row: place))
+            label, given = unwrapped(label_text(mdp.states[state]), "("), read_sentence(unpunctuated(cell))
+            text = f"{question.body}({label}) = {cell}{question.tail}"
+            sentence = question._replace(clauses=given.clauses + question.clauses)
+            for claim in claims_of(sentence, text, scope, Answer(given.body, state=label)):
+                yield claim._replace(in_table=True, place=place)
 
 
 def read_columns(

@@ -176,9 +176,12 @@ def excess(s: str, steps: list[Step], v: Vector, gamma: Ratio = ONE, paid: int =
     near = {s}.union(*(step.weights for step in steps))
     common = lcm(less[1], *{v[t][1] for t in near})
     top = {t: v[t][0] * (common // v[t][1]) for t in near}
-    own, (above, below) = top[s] + less[0] * (common // less[1]), gamma
+    value, (gamma_top, gamma_bottom) = top[s] + less[0] * (common // less[1]), gamma
     return [
-        sign(below * paid * reward * common - below * scale * own + above * sum(w * top[t] for t, w in ahead.items()))
+        sign(
+            gamma_bottom * (paid * reward * common - scale * value)
+            + gamma_top * sum(w * top[t] for t, w in ahead.items())
+        )
         for scale, reward, ahead in steps
     ]
 
@@ -295,9 +298,9 @@ def check_long_run(data: dict[str, Any], model: Model, gain: Vector, bias: Vecto
         ranks = vector(evidence["rank"], "the rank", model.policy)
         w = dict.fromkeys(model.policy, ZERO) | vector(evidence["potential"], "the potential", model.policy, False)
         rank = {s: top // bottom for s, (top, bottom) in ranks.items()}
-        for s, own in model.policy.items():
+        for s, chosen in model.policy.items():
             rivals = [(shown(a), step) for a, step in tied[s].items() if direction == model.sense]
-            for name, step in [("the policy", own), *rivals]:
+            for name, step in [("the policy", chosen), *rivals]:
                 if any(t in model.terminal or rank[t] < rank[s] for t in step.weights):
                     continue
                 if any(rank[t] > rank[s] for t in step.weights) or direction in excess(s, [step], w, ONE, 0, bias[s]):
@@ -378,10 +381,10 @@ def check_unending(data: dict[str, Any], model: Model) -> Iterator[str]:
         return any(r < rank[s] for r in ranks) or ranks == [rank[s]] * len(step.weights)
 
     ending_is_worse = (infinity == "inf") == (model.sense > 0)
-    for s, own in model.policy.items():
+    for s, chosen in model.policy.items():
         # The better outcome is shown by the policy; the worse one must hold whatever is done.
         rivals = model.rivals[s].values() if ending_is_worse == (s not in infinite) else ()
-        if not all((lasts if s in infinite else ends)(s, step) for step in [own, *rivals]):
+        if not all((lasts if s in infinite else ends)(s, step) for step in [chosen, *rivals]):
             outcome = "may never end" if s in infinite else "surely ends"
             raise Refused(f"the ranks do not show that the process {outcome} from {shown(s)}.")
     among = {

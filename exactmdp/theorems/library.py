@@ -12,12 +12,12 @@ from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.formats.models.loading import load
 from exactmdp.logic.checking import vacuity
 from exactmdp.logic.checking.records import Counterexample, Proof, Survey
-from exactmdp.logic.checking.theory import Entry, Theory
+from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.kernel import interrupts
 from exactmdp.logic.models import refuting
 from exactmdp.logic.models.cases import illustrate
 from exactmdp.model.mdp import MDP
-from exactmdp.theorems.models import fixed_point, structure_of
+from exactmdp.theorems.models import fixed_point, plain_model
 
 TOPICS = (
     "sums", "model", "operators", "fixed-points", "value-iteration", "policy-iteration", "returns", "rewards",
@@ -95,14 +95,14 @@ class _Model:
     def __init__(self, source: MDP | FilePath) -> None:
         mdp: MDP = source if isinstance(source, MDP) else load(source)
         self.name = mdp.name or "the model"
-        self.structure, self.notes = structure_of(mdp)
+        self.structure, self.notes = plain_model(mdp)
 
 
-def _counterexample(entry: Entry) -> Counterexample:
+def _counterexample(entry: Unchecked) -> Counterexample:
     return refuting.confirm(entry, fixed_point)
 
 
-def _proof(theory: Theory, entry: Entry, model: _Model | None) -> Proof:
+def _proof(theory: Theory, entry: Unchecked, model: _Model | None) -> Proof:
     statement = entry.statement
     proof = theory.proof(statement)
     if failure := proof.failure:

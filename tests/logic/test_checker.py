@@ -6,7 +6,7 @@ import pytest
 
 import exactmdp as em
 from exactmdp.logic.kernel import rules as kernel
-from exactmdp.logic.language.notation import as_text
+from exactmdp.logic.language.notation import formula_text
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_a_bad_step_is_named_and_refuted(check):
              have [second] (T v)(s) ≥ 0 by T
            qed by first"""
     ).failure
-    assert (failure.place[-2:], failure.label, as_text(failure.formula)) == (":5", "second", "(T v)(s) ≥ 0")
+    assert (failure.place[-2:], failure.label, formula_text(failure.formula)) == (":5", "second", "(T v)(s) ≥ 0")
     model, (values,) = failure.refutation.structure, failure.refutation.values
     assert (
         values.entries[("x",)] == failure.refutation.case.numbers[0] == model.rewards[0][0] / (1 - model.discount) < 0

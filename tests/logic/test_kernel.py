@@ -7,13 +7,13 @@ from fractions import Fraction
 
 import pytest
 
-from exactmdp.logic.checking.records import Structure
+from exactmdp.logic.checking.records import PlainModel
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import ONE, ZERO, KernelError, Style, Term
-from exactmdp.logic.models.semantics import UndefinedError, World
+from exactmdp.logic.models.semantics import NoValueError, World
 
 i, j, n = t.variable("i"), t.variable("j"), t.variable("n")
 x, y = t.variable("x", t.REAL), t.variable("y", t.REAL)
@@ -226,7 +226,7 @@ def test_unknown_is_a_failure(monkeypatch):
 
 
 def value(term, frame):
-    return World(Structure((), (), (), (), Fraction(0)), (), 0, 10**6).value(term, (), frame)
+    return World(PlainModel((), (), (), (), Fraction(0)), (), 0, 10**6).value(term, (), frame)
 
 
 def test_the_axioms_are_true_of_real_sums_maxima_and_powers():
@@ -266,7 +266,7 @@ def test_the_solver_never_refutes_what_is_true_by_direct_evaluation():
         parts = {p for _ in range(3) for p in random_number(rng, 3, [n]).subterms() if not p.loose and not p.sort.arity}
         try:
             facts = [t.EQ(p, t.number(value(p, frame))) for p in sorted(parts, key=repr) if p.sort != t.BOOL]
-        except UndefinedError:
+        except NoValueError:
             continue
         tried += 1
         assert not follows(FALSE, *facts), facts

@@ -6,7 +6,7 @@ import pytest
 
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
 from exactmdp.logic.kernel import terms as t
-from exactmdp.logic.language.notation import as_text
+from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.language.syntax import parse
 from exactmdp.theorems.library import bundled
 
@@ -46,7 +46,7 @@ def read():
     ],
 )
 def test_ascii_is_read_and_printed_as_mathematics(read, typed, printed):
-    assert as_text(read(typed)) == printed
+    assert formula_text(read(typed)) == printed
     assert read(printed) == read(typed)
 
 
@@ -63,7 +63,7 @@ def test_a_difference_is_real_except_in_an_index(read):
 
 def test_a_bound_name_is_changed_where_it_would_capture():
     i, other = t.variable("i"), t.variable("i")
-    assert as_text(t.ALL(t.abstract(t.EQ(i(), other()), i))) == "for all i′ ∈ ℕ: i′ = i"
+    assert formula_text(t.ALL(t.abstract(t.EQ(i(), other()), i))) == "for all i′ ∈ ℕ: i′ = i"
 
 
 @pytest.mark.parametrize(
@@ -145,4 +145,4 @@ def test_what_is_printed_reads_back_as_the_same_term(read):
     rng = random.Random(3)
     for _ in range(600):
         formula = read(random_text(rng, "F", 4))
-        assert read(as_text(formula)) == formula, as_text(formula)
+        assert read(formula_text(formula)) == formula, formula_text(formula)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import exactmdp as em
-from exactmdp.logic.language.notation import as_text
+from exactmdp.logic.language.notation import formula_text
 from exactmdp.topics.show import render
 
 HOSTILE = r"$\input{x} <script>_a_ *b* 50% #1"
@@ -46,7 +46,7 @@ def test_every_assumption_and_definition_is_printed():
         statement, printed = proof.statement, "".join(str(proof).split()).partition("Proof.")[0]
         definitions = [fact.formula for fact in statement.definitions_in(statement.formula)]
         for formula in (*proof.theorem.hypotheses, *statement.assumed, statement.claim, *definitions):
-            assert "".join(as_text(formula).split()) in printed
+            assert "".join(formula_text(formula).split()) in printed
 
 
 def test_the_booklet_fits_a_terminal_and_its_markdown_is_well_formed():

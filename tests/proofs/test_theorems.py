@@ -15,9 +15,9 @@ from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.models import refuting
 from exactmdp.logic.models.cases import cases_in
-from exactmdp.logic.models.variables import Choice
+from exactmdp.logic.models.variables import Assignment
 from exactmdp.theorems.library import TOPICS, bundled
-from exactmdp.theorems.models import fixed_point, structure_of
+from exactmdp.theorems.models import fixed_point, plain_model
 
 SOURCES = {topic: files("exactmdp.proofs").joinpath(f"{topic}.proof").read_text(encoding="utf-8") for topic in TOPICS}
 NAMES = [name for name, entry in bundled().entries.items() if not entry.against]
@@ -157,9 +157,9 @@ def test_the_sum_in_the_theorems_on_returns_is_the_mean_over_all_paths():
 @pytest.mark.parametrize(("discount", "objective"), [*product(["0", "1/2", "1"], ["max", "min"])])
 def test_the_optimal_values_of_a_model_solve_the_theorems_bellman_equation(discount, objective):
     mdp = model(discount, objective)
-    structure, notes = structure_of(mdp)
+    structure, notes = plain_model(mdp)
     statement = bundled().entries["uniqueness"].statement
-    world = Choice(statement, structure, fixed_point, 0, examples=True, horizon=0, fuel=10**5)
+    world = Assignment(statement, structure, fixed_point, 0, examples=True, horizon=0, fuel=10**5)
     sign = 1 if objective == "max" else -1
     expected = [(sign * Fraction(value),) * 2 for value in em.solve(mdp).values.values()]
     assert [case.numbers for case in cases_in(world, (), [statement.assumed[1]])] == expected

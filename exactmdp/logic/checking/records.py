@@ -8,7 +8,7 @@ from exactmdp.display import Displayable, defined_in
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Range
+from exactmdp.logic.language.shapes import Ranging
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,11 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Link:
+class Justified:
     """A formula with the reasons given for it."""
 
     formula: Term
-    reasons: tuple["Fact | Statement | Step", ...]
+    reasons: tuple["Fact | Proposition | Step", ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,8 @@ class Step:
     formula: Term | None = None
     label: str = ""
     text: str = ""
-    ranges: tuple[Range, ...] = ()
-    links: tuple[Link, ...] = ()
+    ranges: tuple[Ranging, ...] = ()
+    links: tuple[Justified, ...] = ()
     blocks: tuple[tuple["Step", ...], ...] = ()
     context: tuple["Step", ...] = field(default=(), repr=False)
     follows: bool = False
@@ -66,7 +66,7 @@ def all_steps(steps: Sequence[Step]) -> Iterator[Step]:
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class Proposition:
     """A theorem, a lemma or a tempting false claim: in the `setting`, for all `given`, the hypotheses imply the claim.
 
     `examples` are equations that choose the variables on a concrete model; they are no part of what is claimed.
@@ -112,7 +112,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Structure:
+class PlainModel:
     """A finite MDP as the theorems see it: numbered states and actions, no terminals, and rewards to maximise.
 
     `successors[s][a]` maps next states to their probabilities. `ends` gives the value of each terminal, which is
@@ -143,7 +143,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Values:
+class VariableValues:
     """A variable's values on a model, by the labels of its arguments; `index` is its place in a sequence."""
 
     symbol: Symbol
@@ -159,8 +159,8 @@ class Refutation:
     `horizon` is set where something about all of ℕ could be tried only below that number.
     """
 
-    structure: Structure
-    values: tuple[Values, ...]
+    structure: PlainModel
+    values: tuple[VariableValues, ...]
     formula: Term
     case: Case
     horizon: int | None = None
@@ -189,9 +189,9 @@ class Illustration:
     """
 
     model: str
-    structure: Structure
+    structure: PlainModel
     notes: tuple[str, ...]
-    values: tuple[Values, ...] = ()
+    values: tuple[VariableValues, ...] = ()
     steps: dict[Step, tuple[Case, ...]] = field(default_factory=dict)
     claims: tuple[tuple[Term, tuple[Case, ...]], ...] = ()
     unmet: Term | None = None
@@ -202,7 +202,7 @@ class Illustration:
 class Proof(Displayable):
     """A statement with its checked steps, or with the reason why they were refused."""
 
-    statement: Statement
+    statement: Proposition
     steps: tuple[Step, ...] = ()
     theorem: Theorem | None = None
     failure: Failure | None = None
@@ -235,7 +235,7 @@ class Proof(Displayable):
 class Counterexample(Displayable):
     """A false variant of the theorem named `against`, with the model that refutes it or the reason why it does not."""
 
-    statement: Statement
+    statement: Proposition
     against: str
     refutation: Refutation | None = None
     failure: Failure | None = None

@@ -8,19 +8,19 @@ from functools import partial
 from lark import Token
 
 from exactmdp.errors import quoted, suggestion
-from exactmdp.logic.checking.records import Fact, Failure, Link, Proof, Statement, Step
+from exactmdp.logic.checking.records import Fact, Failure, Justified, Proof, Proposition, Step
 from exactmdp.logic.checking.tactics import Reasons, derive, link_up, side_conditions
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import KernelError, Style, Term
-from exactmdp.logic.language.clauses import chain, hinted
-from exactmdp.logic.language.formulas import Scope
-from exactmdp.logic.language.notation import as_text, split_range
-from exactmdp.logic.language.shapes import Range, Value, comparison, index
-from exactmdp.logic.language.syntax import Node, line_of, name_of, prose
+from exactmdp.logic.language.clauses import chain_links, hinted
+from exactmdp.logic.language.formulas import Vocabulary
+from exactmdp.logic.language.notation import formula_text, split_range
+from exactmdp.logic.language.shapes import Ranging, Shaped, comparison, index
+from exactmdp.logic.language.syntax import SyntaxNode, line_of, name_of, prose
 
-Citable = Fact | Statement | Step
+Citable = Fact | Proposition | Step
 Closing = Callable[[Theorem], Theorem]  # takes a variable or a supposition out again at the end of a block
 ALGEBRA = Fact("algebra", "algebra", ())
 LINEARITY = "linearity"  # the lemma that a step cites in order to take sums apart
@@ -41,22 +41,22 @@ class RefusedError(Exception):
 class Situation:
     """What is in force at a point of a proof."""
 
-    scope: Scope
+    scope: Vocabulary
     labels: Mapping[str, Citable]
     background: tuple[Theorem, ...]
     context: tuple[Step, ...] = ()
     results: tuple[Theorem, ...] = ()  # what is known besides the background, and has to be cited
 
-    def place(self, node: Node | Token) -> str:
+    def place(self, node: SyntaxNode | Token) -> str:
         return f"{self.scope.source}:{line_of(node)}"
 
-    def refusal(self, node: Node, reason: str, formula: Term | None = None, label: str = "") -> RefusedError:
+    def refusal(self, node: SyntaxNode, reason: str, formula: Term | None = None, label: str = "") -> RefusedError:
         return RefusedError(Failure(self.place(node), reason, formula, label, self.context))
 
     def derive(self, goal: Term, reasons: Reasons) -> Theorem:
         return derive(goal, replace(reasons, background=list(self.background)), self.scope.symbols)
 
-    def require_meaning(self, formula: Term, node: Node, place: str | None = None) -> None:
+    def require_meaning(self, formula: Term, node: SyntaxNode, place: str | None = None) -> None:
         """Refuse a formula that may divide by zero, take an empty maximum, or leave a function's domain."""
         known = frozenset(fact.conclusion for fact in (*self.background, *self.results))
         for condition, slip in dict(side_conditions(formula, known)).items():
@@ -86,13 +86,13 @@ class Inference:
 class Checker:
     """Checks one proof. `proof_of` gives the proof of an earlier theorem."""
 
-    def __init__(self, proof_of: Callable[[Statement], Proof]) -> None:
+    def __init__(self, proof_of: Callable[[Proposition], Proof]) -> None:
         self.proof_of = proof_of
         self.place = ""  # of the step that is being checked
         self.known: dict[Citable, Theorem] = {}
         self.inferences: list[Inference] = []
 
-    def check(self, statement: Statement, block: Node, at: Situation) -> Proof:
+    def check(self, statement: Proposition, block: SyntaxNode, at: Situation) -> Proof:
         try:
             for step, formula in zip(statement.hypotheses, statement.assumed, strict=True):
                 at.require_meaning(formula, block, step.place)
@@ -120,7 +120,7 @@ class Checker:
             results=at.results if quietly else (*at.results, theorem),
         )
 
-    def block(self, node: Node, goal: Term, at: Situation) -> tuple[tuple[Step, ...], Theorem]:
+    def block(self, node: SyntaxNode, goal: Term, at: Situation) -> tuple[tuple[Step, ...], Theorem]:
         """Check steps that end in the goal. A step that brings in a variable leaves a rule that takes it out again."""
         steps: list[Step] = []
         closings: list[Closing] = []
@@ -160,12 +160,16 @@ class Checker:
             theorem = closing(theorem)
         return tuple(steps), theorem
 
-    def _fix(self, node: Node, at: Situation, goal: Term, closings: list[Closing]) -> tuple[Step, Situation, Term]:
+    def _fix(
+        self, node: SyntaxNode, at: Situation, goal: Term, closings: list[Closing]
+    ) -> tuple[Step, Situation, Term]:
         ranges, scope = at.scope.ranges(node.children)
         for each in ranges:
             wanted, body = split_range(goal, each.name) if goal.head is t.ALL else (None, goal)
             if wanted != each:
-                raise at.refusal(node, f"'fix' must match a leading 'for all' of the goal, which is: {as_text(goal)}")
+                raise at.refusal(
+                    node, f"'fix' must match a leading 'for all' of the goal, which is: {formula_text(goal)}"
+                )
             goal = body
             closings.append(partial(kernel.generalise, name=each.name))
             if each.guard:
@@ -173,19 +177,21 @@ class Checker:
                 at = replace(at, background=(*at.background, kernel.assume(each.guard)))
         return Step("fix", at.place(node), ranges=tuple(ranges)), replace(at, scope=scope), goal
 
-    def _suppose(self, node: Node, at: Situation, goal: Term, closings: list[Closing]) -> tuple[Step, Situation, Term]:
+    def _suppose(
+        self, node: SyntaxNode, at: Situation, goal: Term, closings: list[Closing]
+    ) -> tuple[Step, Situation, Term]:
         label, formula = node.children[0] or "", at.scope.formula(node.children[1])
         if goal.head is not t.IMPLIES or goal.args[0] != formula:
-            raise at.refusal(node, f"'suppose' must match a leading 'if' of the goal, which is: {as_text(goal)}")
+            raise at.refusal(node, f"'suppose' must match a leading 'if' of the goal, which is: {formula_text(goal)}")
         closings.append(partial(kernel.discharge, formula=formula))
         step = Step("suppose", at.place(node), formula, label)
         return step, self._learn(step, kernel.assume(formula), at, quietly=not label), goal.args[1]
 
-    def _let(self, node: Node, at: Situation, closings: list[Closing]) -> tuple[Step, Situation]:
+    def _let(self, node: SyntaxNode, at: Situation, closings: list[Closing]) -> tuple[Step, Situation]:
         label, name, body = node.children
         value = at.scope.value(body)
         symbol = t.variable(name_of(name), t.Sort(value.term.sort.result), len(value.shape), Style(value.shape))
-        formula = comparison(t.EQ, Value(t.as_term(symbol), value.shape), value, value.shape)
+        formula = comparison(t.EQ, Shaped(t.as_term(symbol), value.shape), value, value.shape)
         at.require_meaning(formula, node)
 
         def closing(theorem: Theorem) -> Theorem:
@@ -199,7 +205,7 @@ class Checker:
         return step, self._learn(step, kernel.assume(formula), at, quietly=False)
 
     def _choose(
-        self, node: Node, at: Situation, carried: Step | None, closings: list[Closing]
+        self, node: SyntaxNode, at: Situation, carried: Step | None, closings: list[Closing]
     ) -> tuple[Step, Situation]:
         label, over, body, reasons = node.children
         each, scope = at.scope.range(over)
@@ -213,9 +219,9 @@ class Checker:
         at = replace(at, scope=scope, background=(*at.background, *guards))
         return step, self._learn(step, kernel.decide(formula, premises), at, quietly=not label)
 
-    def _have(self, node: Node, at: Situation, carried: Step | None) -> tuple[Step, Theorem]:
+    def _have(self, node: SyntaxNode, at: Situation, carried: Step | None) -> tuple[Step, Theorem]:
         label, first, reasons, *more = node.children
-        *formulas, whole = chain(first, more, at.scope) if more else [at.scope.formula(first)] * 2
+        *formulas, whole = chain_links(first, more, at.scope) if more else [at.scope.formula(first)] * 2
         cited = [(reasons, first), *((link.children[2], link.children[1]) for link in more)]
         links, theorems = zip(
             *(self._justify(f, *each, at, carried, label or "") for f, each in zip(formulas, cited, strict=True)),
@@ -224,13 +230,13 @@ class Checker:
         theorem = link_up(whole, theorems)
         return Step("have", at.place(node), whole, label or "", "", (), links, (), at.context, bool(carried)), theorem
 
-    def _claim(self, node: Node, at: Situation) -> tuple[Step, Theorem]:
+    def _claim(self, node: SyntaxNode, at: Situation) -> tuple[Step, Theorem]:
         label, formula = node.children[0] or "", at.scope.formula(node.children[1])
         at.require_meaning(formula, node)
         steps, theorem = self.block(node.children[2], formula, at)
         return Step("claim", at.place(node), formula, label, blocks=(steps,), context=at.context), theorem
 
-    def _induction(self, node: Node, goal: Term, at: Situation) -> tuple[Step, Theorem]:
+    def _induction(self, node: SyntaxNode, goal: Term, at: Situation) -> tuple[Step, Theorem]:
         """Induction on a variable of the theorem, or on that of the goal's leading "for all"."""
         token, base_node, step_node = node.children
         outer, inner = at.scope.symbols.get(name_of(token)), at
@@ -242,10 +248,12 @@ class Checker:
                 raise at.refusal(node, f"something is assumed of {outer.name}. Move it into the goal as 'if … then …'.")
             name, universal = outer, t.ALL(t.abstract(goal, outer))
         else:
-            raise at.refusal(node, f"induction needs a goal about every {token} ∈ ℕ, but the goal is: {as_text(goal)}")
+            raise at.refusal(
+                node, f"induction needs a goal about every {token} ∈ ℕ, but the goal is: {formula_text(goal)}"
+            )
         claim = universal.args[0]
         base_steps, base = self.block(base_node, t.apply(claim, t.ZERO), at)
-        fixed = Step("fix", at.place(node), ranges=(Range(name, None),))
+        fixed = Step("fix", at.place(node), ranges=(Ranging(name, None),))
         supposed = Step("suppose", at.place(node), t.apply(claim, name()), "induction")
         inner = self._learn(supposed, kernel.assume(t.apply(claim, name())), inner, quietly=False)
         inner = replace(inner, context=(*at.context, fixed, supposed))
@@ -259,8 +267,8 @@ class Checker:
         return Step("induction", at.place(node), goal, ranges=fixed.ranges, blocks=blocks, context=at.context), theorem
 
     def _justify(
-        self, goal: Term, cited: Node | None, node: Node, at: Situation, carried: Step | None, label: str
-    ) -> tuple[Link, Theorem]:
+        self, goal: Term, cited: SyntaxNode | None, node: SyntaxNode, at: Situation, carried: Step | None, label: str
+    ) -> tuple[Justified, Theorem]:
         at.require_meaning(goal, node)
         reasons = Reasons([self.known[carried]] if carried else [])
         sources = tuple(self._cite(each, at, reasons) for each in (cited.children if cited else ()))
@@ -269,11 +277,11 @@ class Checker:
                 reasons.facts.append(self.known[step])
         self.inferences.append(Inference(at, goal, reasons))
         try:
-            return Link(goal, sources), at.derive(goal, reasons)
+            return Justified(goal, sources), at.derive(goal, reasons)
         except UndecidedError as error:
             raise at.refusal(node, _WHY[error.answer], goal, label) from None
 
-    def _cite(self, node: Node, at: Situation, reasons: Reasons) -> Citable:
+    def _cite(self, node: SyntaxNode, at: Situation, reasons: Reasons) -> Citable:
         label, *hints = node.children
         if (source := at.labels.get(label)) is None:
             hint = suggestion(str(label), at.labels)
@@ -286,7 +294,7 @@ class Checker:
             theorems, free = [proof.theorem], True
         else:
             raise at.refusal(node, f"this rests on {quoted(source.name)}, which is not proved.")
-        if isinstance(source, Statement) and source.name == LINEARITY and not source.setting:  # not a namesake
+        if isinstance(source, Proposition) and source.name == LINEARITY and not source.setting:  # not a namesake
             reasons.linearity = theorems.pop()
         for theorem in theorems:
             sought = {name.name: name for name in theorem.conclusion.variables} if free else {}

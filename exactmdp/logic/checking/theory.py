@@ -7,28 +7,28 @@ from dataclasses import dataclass, replace
 from lark import Token
 
 from exactmdp.errors import ExactMDPError, quoted
-from exactmdp.logic.checking.records import Fact, Proof, Statement, Step
+from exactmdp.logic.checking.records import Fact, Proof, Proposition, Step
 from exactmdp.logic.checking.steps import ALGEBRA, Checker, Citable, RefusedError, Situation
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import KernelError, Symbol, Term
 from exactmdp.logic.language.declarations import RANK, declare, define
-from exactmdp.logic.language.formulas import Scope
-from exactmdp.logic.language.notation import as_text
-from exactmdp.logic.language.shapes import Value, comparison, key_of
-from exactmdp.logic.language.syntax import Node, line_of, parse, prose
+from exactmdp.logic.language.formulas import Vocabulary
+from exactmdp.logic.language.notation import formula_text
+from exactmdp.logic.language.shapes import Shaped, comparison, key_of
+from exactmdp.logic.language.syntax import SyntaxNode, line_of, parse, prose
 from exactmdp.progress import report
 
 _AXIOM_TITLES = {"sum": "the definition of a sum", "max": "the definition of a maximum", "power": "the laws of powers"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class Unchecked:
     """A statement, what is in force at it, and its proof or the rows of its counterexample, still unchecked."""
 
-    statement: Statement
+    statement: Proposition
     situation: Situation
-    body: Node
+    body: SyntaxNode
     against: str = ""
 
 
@@ -36,12 +36,12 @@ class Theory:
     """Definitions and statements. A proof is checked when it is first asked for, with those that it cites."""
 
     def __init__(self) -> None:
-        self.entries: dict[str, Entry] = {}
-        self.latest: dict[str, Entry] = {}  # those of the last file
-        self._entries: dict[Statement, Entry] = {}  # those whose names were taken over too
+        self.entries: dict[str, Unchecked] = {}
+        self.latest: dict[str, Unchecked] = {}  # those of the last file
+        self._entries: dict[Proposition, Unchecked] = {}  # those whose names were taken over too
         self._declared: set[str] = set()
         self._fixed: frozenset[Symbol] = frozenset()
-        self._scope = Scope({}, "")
+        self._scope = Vocabulary({}, "")
         self._labels: dict[str, Citable] = {
             name: Fact(name, title, kernel.AXIOMS[name]) for name, title in _AXIOM_TITLES.items()
         }
@@ -50,7 +50,7 @@ class Theory:
         self._definitions: tuple[Fact, ...] = ()
         self._constants: tuple[Symbol, ...] = ()
         self._foundation = False
-        self._proofs: dict[Statement, Proof] = {}
+        self._proofs: dict[Proposition, Proof] = {}
 
     def extended(self, text: str, source: str, *, foundation: bool = False) -> "Theory":
         """Return this theory with one more file. Only a `foundation` may add to what is assumed of every model.
@@ -61,7 +61,7 @@ class Theory:
         new = copy(self)  # the two share their checked proofs
         new.entries, new._entries, new._labels = {}, dict(self._entries), dict(self._labels)
         spare = frozenset(self._scope.symbols.values()) - self._fixed
-        new._scope = Scope(self._scope.symbols, source, spare)
+        new._scope = Vocabulary(self._scope.symbols, source, spare)
         new._foundation, new._declared = foundation, set()
         for node in parse(text, source).children:
             try:
@@ -73,7 +73,7 @@ class Theory:
             new._fixed = frozenset(new._scope.symbols.values())
         return new
 
-    def proof(self, statement: Statement) -> Proof:
+    def proof(self, statement: Proposition) -> Proof:
         if statement not in self._proofs:
             report(f"checking {statement.name}")
             entry = self._entries[statement]
@@ -83,17 +83,17 @@ class Theory:
             self._proofs[statement] = Checker(self.proof).check(statement, entry.body, entry.situation)
         return self._proofs[statement]
 
-    def _unchecked_before(self, entry: Entry) -> list[Statement]:
-        needed, waiting = set[Statement](), [entry]
+    def _unchecked_before(self, entry: Unchecked) -> list[Proposition]:
+        needed, waiting = set[Proposition](), [entry]
         for each in waiting:
             for node in each.body.find_data("reason"):
                 cited = each.situation.labels.get(node.children[0])
-                if isinstance(cited, Statement) and cited not in needed and cited not in self._proofs:
+                if isinstance(cited, Proposition) and cited not in needed and cited not in self._proofs:
                     needed.add(cited)
                     waiting.append(self._entries[cited])
         return [statement for statement in self._entries if statement in needed]
 
-    def _situation(self, scope: Scope) -> Situation:
+    def _situation(self, scope: Vocabulary) -> Situation:
         quiet = tuple(theorem for fact in self._setting if not fact.title for theorem in fact.theorems)
         return Situation(scope, dict(self._labels), quiet)
 
@@ -105,13 +105,13 @@ class Theory:
         self._labels.pop(label, None)
         return str(label)
 
-    def _read_constant(self, node: Node) -> None:
+    def _read_constant(self, node: SyntaxNode) -> None:
         symbols, implied, self._scope = declare(node.children, self._scope, variable=False)
         self._constants += () if self._foundation else tuple(symbols)
         if implied:
             raise self._scope.error(node, "nothing can be assumed of a constant. Declare a policy after 'given'.")
 
-    def _read_setting(self, node: Node) -> None:
+    def _read_setting(self, node: SyntaxNode) -> None:
         label, title, body = node.children
         if not self._foundation:
             raise self._scope.error(node, "the setting is fixed. Put this under 'assume' in each theorem.")
@@ -119,7 +119,7 @@ class Theory:
         fact = self._labels[self._name(label)] = Fact(str(label), prose(title), (kernel.assume(formula),))
         self._setting += (fact,)
 
-    def _read_definition(self, node: Node) -> None:
+    def _read_definition(self, node: SyntaxNode) -> None:
         label, title, head, body, parameters = node.children
         symbol, theorem, ranges, inner = define(head, body, parameters.children, self._scope)
         at = replace(self._situation(inner), results=tuple(map(kernel.assume, ranges)))
@@ -127,45 +127,45 @@ class Theory:
             at.require_meaning(theorem.conclusion.args[1], node)
         except RefusedError as refusal:
             failure = refusal.failure
-            needed = as_text(failure.formula) if failure.formula else ""
+            needed = formula_text(failure.formula) if failure.formula else ""
             raise self._scope.error(node, f"{failure.reason.split('.')[0]}: this definition needs {needed}.") from None
         self._scope = self._scope.including(symbol, node)
         _faithful(theorem.conclusion, inner.including(symbol, node), node)
         fact = self._labels[self._name(label)] = Fact(str(label), prose(title), (theorem,), symbol, inner.source)
         self._definitions += (fact,)
 
-    def _read_theorem(self, node: Node) -> None:
+    def _read_theorem(self, node: SyntaxNode) -> None:
         kind, label, title, cited_as, givens, assumptions, claim, idea, examples, block = node.children
         statement, scope = self._statement(kind, label, title, givens, assumptions, claim, idea, examples)
         statement = replace(statement, cited_as=prose(cited_as))
-        self.entries[statement.name] = self._entries[statement] = Entry(statement, self._situation(scope), block)
+        self.entries[statement.name] = self._entries[statement] = Unchecked(statement, self._situation(scope), block)
         self._labels[statement.name] = statement
 
-    def _read_counterexample(self, node: Node) -> None:
+    def _read_counterexample(self, node: SyntaxNode) -> None:
         label, title, against, givens, assumptions, claim, idea, rows, examples = node.children
-        if not isinstance(self._labels.get(against), Statement):
+        if not isinstance(self._labels.get(against), Proposition):
             raise self._scope.error(against, f"no earlier theorem is called {quoted(str(against))}.")
         statement, scope = self._statement("counterexample", label, title, givens, assumptions, claim, idea, examples)
-        self.entries[statement.name] = Entry(statement, self._situation(scope), rows, str(against))
+        self.entries[statement.name] = Unchecked(statement, self._situation(scope), rows, str(against))
 
     def _statement(
         self,
         kind: str,
         label: Token,
         title: Token,
-        givens: Node,
-        assumptions: Node,
-        claim: Node,
+        givens: SyntaxNode,
+        assumptions: SyntaxNode,
+        claim: SyntaxNode,
         idea: Token,
-        examples: Node,
-    ) -> tuple[Statement, Scope]:
+        examples: SyntaxNode,
+    ) -> tuple[Proposition, Vocabulary]:
         given, implied, scope = declare(givens.children, self._scope)
         place = f"{scope.source}:{line_of(label)}"
         hypotheses = [Step("assume", place, _faithful(formula, scope, givens)) for formula in implied]
         for node in assumptions.children:
             formula = _faithful(scope.formula(node.children[1]), scope, node)
             hypotheses.append(Step("assume", f"{scope.source}:{line_of(node)}", formula, str(node.children[0] or "")))
-        statement = Statement(
+        statement = Proposition(
             kind=str(kind),
             name=self._name(label),
             title=prose(title),
@@ -189,9 +189,9 @@ class Theory:
         return replace(statement, constants=constants), scope
 
 
-def _faithful(formula: Term, scope: Scope, node: Node) -> Term:
+def _faithful(formula: Term, scope: Vocabulary, node: SyntaxNode) -> Term:
     """Return the formula if its printed form reads back as the very same term."""
-    text = as_text(formula)
+    text = formula_text(formula)
     try:
         same = scope.formula(parse(text, scope.source, "formula")) == formula
     except ExactMDPError:
@@ -203,8 +203,8 @@ def _faithful(formula: Term, scope: Scope, node: Node) -> Term:
     return formula
 
 
-def _examples(nodes: Sequence[Node], scope: Scope) -> list[Term]:
-    scope = Scope({RANK.name: RANK, **scope.symbols}, scope.source)
+def _examples(nodes: Sequence[SyntaxNode], scope: Vocabulary) -> list[Term]:
+    scope = Vocabulary({RANK.name: RANK, **scope.symbols}, scope.source)
     formulas = []
     for node in nodes:
         if node.data != "table":
@@ -216,6 +216,6 @@ def _examples(nodes: Sequence[Node], scope: Scope) -> list[Term]:
         s, (*values, term) = t.variable("s"), map(scope.number, entries)
         for position, value in reversed(list(enumerate(values))):
             term = t.IF(t.EQ(s(), t.number(position)), value, term)
-        name = Value(scope.shaped(scope.value(left), ("S",), left), ("S",))
-        formulas.append(comparison(t.EQ, name, Value(t.abstract(term, s), ("S",)), ("S",)))
+        name = Shaped(scope.shaped(scope.value(left), ("S",), left), ("S",))
+        formulas.append(comparison(t.EQ, name, Shaped(t.abstract(term, s), ("S",)), ("S",)))
     return formulas

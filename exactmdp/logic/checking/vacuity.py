@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from exactmdp.logic.checking.records import Fact, Failure, Proof, Statement, Step
+from exactmdp.logic.checking.records import Fact, Failure, Proof, Proposition, Step
 from exactmdp.logic.checking.steps import Checker, Inference
 from exactmdp.logic.checking.tactics import Reasons
-from exactmdp.logic.checking.theory import Entry, Theory
+from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
@@ -37,7 +37,7 @@ class _Part:
     conclusion: Term
 
 
-def vetted(proof: Proof, theory: Theory, entry: Entry, solve: FixedPoint) -> Proof:
+def vetted(proof: Proof, theory: Theory, entry: Unchecked, solve: FixedPoint) -> Proof:
     """Return a checked proof as it is, marked as doubtful, or refused because its hypotheses contradict each other."""
     statement = proof.statement
     parts = _parts(statement, statement.claim, statement.assumed, ())
@@ -47,7 +47,7 @@ def vetted(proof: Proof, theory: Theory, entry: Entry, solve: FixedPoint) -> Pro
     return replace(proof, doubtful=False in found)
 
 
-def _parts(statement: Statement, claim: Term, conditions: Sequence[Term], names: Sequence[Symbol]) -> Iterator[_Part]:
+def _parts(statement: Proposition, claim: Term, conditions: Sequence[Term], names: Sequence[Symbol]) -> Iterator[_Part]:
     """Take a claim apart. Its leading "for all"s get the variables in `names`, and after those new ones."""
     if claim.head is t.ALL:
         name = names[0] if names else t.variable(f"x{len(conditions)}")
@@ -63,7 +63,7 @@ def _parts(statement: Statement, claim: Term, conditions: Sequence[Term], names:
         yield _Part(tuple(conditions), claim)
 
 
-def _satisfiable(statement: Statement, conditions: Sequence[Term], solve: FixedPoint) -> bool | None:
+def _satisfiable(statement: Proposition, conditions: Sequence[Term], solve: FixedPoint) -> bool | None:
     """Whether values were found that satisfy the conditions; None if they were tried only below the horizon."""
     if not conditions:
         return True
@@ -74,7 +74,7 @@ def _satisfiable(statement: Statement, conditions: Sequence[Term], solve: FixedP
     return unrolling.solvable(statement, conditions, horizon) if by_trial is False else by_trial
 
 
-def _contradictory(theory: Theory, entry: Entry) -> bool:
+def _contradictory(theory: Theory, entry: Unchecked) -> bool:
     """Whether 0 < 0 follows from the conditions of every part, directly or by the reasons of some step of the proof."""
     statement, checker = entry.statement, Checker(theory.proof)
     steps = checker.check(statement, entry.body, entry.situation).steps
@@ -96,7 +96,7 @@ def _harmless(step: Step) -> bool:
     return step.kind != "suppose"
 
 
-def _common_knowledge(theory: Theory, entry: Entry) -> Iterator[Reasons]:
+def _common_knowledge(theory: Theory, entry: Unchecked) -> Iterator[Reasons]:
     """Reasons that a reader would think of unprompted: none, then the definitions, then the simplest lemmas too."""
     statement = entry.statement
     yield Reasons()
@@ -106,7 +106,7 @@ def _common_knowledge(theory: Theory, entry: Entry) -> Iterator[Reasons]:
         source = entry.situation.labels.get(label)
         if isinstance(source, Fact):
             lemmas += source.theorems
-        elif isinstance(source, Statement) and (theorem := theory.proof(source).theorem):
+        elif isinstance(source, Proposition) and (theorem := theory.proof(source).theorem):
             lemmas.append(theorem)
     for theorems in definitions, lemmas, definitions + lemmas:
         yield Reasons(

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.formulas import Scope
+from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.shapes import comparison, index
-from exactmdp.logic.language.syntax import Node, name_of
+from exactmdp.logic.language.syntax import SyntaxNode, name_of
 
 
-def hinted(name: Symbol, hint: Node, scope: Scope) -> Term:
+def hinted(name: Symbol, hint: SyntaxNode, scope: Vocabulary) -> Term:
     """The value that ``u = v + c``, or for a sequence ``f_i = 2 g_i``, gives to a theorem's variable."""
     _, below, body = hint.children
     places = name.style.places
@@ -27,16 +27,16 @@ def hinted(name: Symbol, hint: Node, scope: Scope) -> Term:
     return value
 
 
-def chain(first: Node, more: Sequence[Node], scope: Scope) -> list[Term]:
+def chain_links(first: SyntaxNode, more: Sequence[SyntaxNode], scope: Vocabulary) -> list[Term]:
     """Each link of a chain a ≤ b = c as a formula, under the first one's "for all" and "if"; then a ≤ c."""
     if first.data == "every":
         ranges, inner = scope.ranges(first.children[0].children)
-        formulas = chain(first.children[1], more, inner)
+        formulas = chain_links(first.children[1], more, inner)
         for each in reversed(ranges):
             formulas = [each.every(formula) for formula in formulas]
         return formulas
     if first.data == "implies":
-        return [t.IMPLIES(scope.formula(first.children[0]), f) for f in chain(first.children[1], more, scope)]
+        return [t.IMPLIES(scope.formula(first.children[0]), f) for f in chain_links(first.children[1], more, scope)]
     if first.data != "comparison" or len(first.children) != 3:
         raise scope.error(first, "a chain begins with a single comparison, such as x ≤ y.")
     relations, sides, shape = scope.sides([*first.children, *(part for link in more for part in link.children[:2])])

@@ -9,9 +9,9 @@ from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import NAT, REAL, Style, Symbol, Term
-from exactmdp.logic.language.formulas import Scope
-from exactmdp.logic.language.shapes import Range, index
-from exactmdp.logic.language.syntax import Node, name_of
+from exactmdp.logic.language.formulas import Vocabulary
+from exactmdp.logic.language.shapes import Ranging, index
+from exactmdp.logic.language.syntax import SyntaxNode, name_of
 
 # For `example` lines: the fewest steps in which a state can reach a terminal whatever the actions are.
 RANK = Symbol("rank", NAT, (NAT,), style=Style(("S",)))
@@ -19,7 +19,9 @@ _RESULTS = {"ℝ": REAL, "R": REAL, "ℕ": NAT, "N": NAT}
 _SHAPES = {(), ("S",), ("S", "A"), ("S", "A", "S")}
 
 
-def declare(nodes: Sequence[Node], scope: Scope, variable: bool = True) -> tuple[list[Symbol], list[Term], Scope]:
+def declare(
+    nodes: Sequence[SyntaxNode], scope: Vocabulary, variable: bool = True
+) -> tuple[list[Symbol], list[Term], Vocabulary]:
     """Return the new symbols, the hypotheses that their declarations imply, and the scope with them."""
     symbols, implied, policies = [], [], []
     for node in nodes:
@@ -35,7 +37,7 @@ def declare(nodes: Sequence[Node], scope: Scope, variable: bool = True) -> tuple
     return symbols, implied + [_is_policy(symbol, scope) for symbol in policies], scope
 
 
-def _kind(node: Node, scope: Scope) -> tuple[t.Sort, Style, Term | None]:
+def _kind(node: SyntaxNode, scope: Vocabulary) -> tuple[t.Sort, Style, Term | None]:
     if node.data == "element":
         domain = node.children[1]
         if domain.children in (["ℝ", None], ["R", None]):
@@ -55,17 +57,19 @@ def _kind(node: Node, scope: Scope) -> tuple[t.Sort, Style, Term | None]:
     return result, Style(places, conditional=node.data == "policies" or places[indices:] == ("S", "A", "S")), None
 
 
-def _is_policy(symbol: Symbol, scope: Scope) -> Term:
+def _is_policy(symbol: Symbol, scope: Vocabulary) -> Term:
     names = (letter + "′" * primes for primes in count() for letter in "kjinm")
     unused = (name for name in names if name not in scope.symbols)
-    indices = [Range(index(next(unused), "N"), None) for place in symbol.style.places if place == "N"]
+    indices = [Ranging(index(next(unused), "N"), None) for place in symbol.style.places if place == "N"]
     formula = scope.symbols["is policy"](t.apply(t.as_term(symbol), *(each.name() for each in indices)))
     for each in reversed(indices):
         formula = each.every(formula)
     return formula
 
 
-def define(head: Node, body: Node, nodes: Sequence[Node], scope: Scope) -> tuple[Symbol, Theorem, list[Term], Scope]:
+def define(
+    head: SyntaxNode, body: SyntaxNode, nodes: Sequence[SyntaxNode], scope: Vocabulary
+) -> tuple[Symbol, Theorem, list[Term], Vocabulary]:
     """Return a defined symbol, its equation, the ranges of its parameters, and the scope with the parameters."""
     declared, implied, inner = declare(nodes, scope)
     name, *written = _left_side(head, scope)
@@ -98,17 +102,17 @@ def define(head: Node, body: Node, nodes: Sequence[Node], scope: Scope) -> tuple
     return symbol, theorem, ranges, inner
 
 
-def _left_side(head: Node, scope: Scope) -> list[tuple[str, str]]:
+def _left_side(head: SyntaxNode, scope: Vocabulary) -> list[tuple[str, str]]:
     """The symbol's name, then each parameter's, with where it stands."""
 
-    def word(node: Node | Token) -> str:
+    def word(node: SyntaxNode | Token) -> str:
         while not isinstance(node, Token) and node.data == "run" and len(node.children) == 1:
             node = node.children[0]
         if not isinstance(node, Token) or node.type != "NAME":
             raise scope.error(head, "the left of a definition looks like f(s), Q_v(s, a), (T v)(s) or 'v is small'.")
         return name_of(node)
 
-    def walk(run: Node) -> Iterator[tuple[str, str]]:
+    def walk(run: SyntaxNode) -> Iterator[tuple[str, str]]:
         first, *rest = run.children if run.data == "run" else [run]
         if not isinstance(first, Token) and first.data == "norm":
             yield from [("‖", ""), (word(first.children[0]), "operand")]

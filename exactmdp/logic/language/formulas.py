@@ -10,11 +10,12 @@ from fractions import Fraction
 
 from lark import Token
 
+from exactmdp.english import counted
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import NAT, Symbol, Term
-from exactmdp.logic.language.shapes import Range, Shape, Value, comparison, index, key_of, pointwise
-from exactmdp.logic.language.syntax import MAX_DEPTH, Node, line_of, name_of
+from exactmdp.logic.language.shapes import Ranging, Shape, Shaped, comparison, index, key_of, pointwise
+from exactmdp.logic.language.syntax import MAX_DEPTH, SyntaxNode, line_of, name_of
 
 RELATIONS = {
     **{relation.name: relation for relation in t.RELATIONS},
@@ -29,17 +30,17 @@ _SHAPES = {(): "a number", ("S",): "a function of states", ("S", "A"): "a functi
 
 
 @dataclass(frozen=True)
-class Scope:
+class Vocabulary:
     """The symbols that a formula may use, and the file to name in an error."""
 
     symbols: Mapping[str, Symbol]
     source: str
     spare: frozenset[Symbol] = frozenset()
 
-    def error(self, node: Node | Token, message: str) -> FormatError:
+    def error(self, node: SyntaxNode | Token, message: str) -> FormatError:
         return FormatError(message, f"{self.source}:{line_of(node)}")
 
-    def including(self, symbol: Symbol, node: Node | Token) -> "Scope":
+    def including(self, symbol: Symbol, node: SyntaxNode | Token) -> "Vocabulary":
         """Add a symbol. It may take the name of a `spare` one, which then cannot be written, and of no other."""
         key, plain = key_of(symbol), self.symbols.get(symbol.name)
         # A sequence x and an operator x with a subscript are both written x_k, so only one of them can be in scope.
@@ -69,7 +70,7 @@ class Scope:
             hint = f" Did you mean '{name[0]} {name[1:]}', with a space?"
         raise self.error(token, f"{quoted(name)} is not known here.{hint}")
 
-    def domain(self, node: Node) -> tuple[str, Term | None]:
+    def domain(self, node: SyntaxNode) -> tuple[str, Term | None]:
         """Read S, A(s) or ℕ as a kind of index and its bound."""
         name, state = node.children
         if name == "A" and state is not None:
@@ -78,20 +79,20 @@ class Scope:
             return ("S", t.STATES()) if name == "S" else ("N", None)
         raise self.error(node, "a variable here runs over S, A(s) or ℕ, or below a bound as in i < n.")
 
-    def range(self, node: Node) -> tuple[Range, "Scope"]:
+    def range(self, node: SyntaxNode) -> tuple[Ranging, "Vocabulary"]:
         name, limit = node.children
         within, bound = ("N", self.index(limit, "N")) if node.data == "below" else self.domain(limit)
         symbol = index(name_of(name), within)
-        return Range(symbol, bound), self.including(symbol, name)
+        return Ranging(symbol, bound), self.including(symbol, name)
 
-    def ranges(self, nodes: Sequence[Node]) -> tuple[list[Range], "Scope"]:
+    def ranges(self, nodes: Sequence[SyntaxNode]) -> tuple[list[Ranging], "Vocabulary"]:
         found, scope = [], self
         for node in nodes:
             each, scope = scope.range(node)
             found.append(each)
         return found, scope
 
-    def formula(self, node: Node) -> Term:
+    def formula(self, node: SyntaxNode) -> Term:
         kind, parts = node.data, node.children
         if kind in _CONNECTIVES:
             return _CONNECTIVES[kind](*map(self.formula, parts))
@@ -120,7 +121,7 @@ class Scope:
             return self.formula(parts[0].children[0])
         raise self.error(node, "a statement is needed here, such as x ≤ y.")
 
-    def sides(self, parts: Sequence[Node]) -> tuple[list[Symbol], list[Value], Shape]:
+    def sides(self, parts: Sequence[SyntaxNode]) -> tuple[list[Symbol], list[Shaped], Shape]:
         """Read a ≤ b = c as its relations, its sides and the shape that they share."""
         sides = [self.value(part) for part in parts[::2]]
         relations = [RELATIONS[part.children[0]] for part in parts[1::2]]
@@ -129,10 +130,10 @@ class Scope:
             raise self.error(parts[0], "whole functions are compared only by =, ≤ and ≥. Say at which states.")
         return relations, sides, shape
 
-    def number(self, node: Node | Token) -> Term:
+    def number(self, node: SyntaxNode | Token) -> Term:
         return self.shaped(self.value(node), (), node)
 
-    def index(self, node: Node | Token, place: str) -> Term:
+    def index(self, node: SyntaxNode | Token, place: str) -> Term:
         """Read a state, an action or an index."""
         term = _whole(self.number(node))
         kind = term.head.style.within if isinstance(term.head, Symbol) and term.head.variable else place
@@ -140,13 +141,13 @@ class Scope:
             raise self.error(node, f"{_KINDS[place]} is needed here.")
         return term
 
-    def shaped(self, value: Value, shape: Shape, node: Node | Token) -> Term:
+    def shaped(self, value: Shaped, shape: Shape, node: SyntaxNode | Token) -> Term:
         if value.shape not in ((), shape):
             wanted, found = (_SHAPES.get(each, "another kind of function") for each in (shape, value.shape))
             raise self.error(node, f"{wanted} is needed here, but this is {found}.")
         return pointwise(lambda term: term, [value], shape).term
 
-    def value(self, node: Node | Token) -> Value:
+    def value(self, node: SyntaxNode | Token) -> Shaped:
         if isinstance(node, Token):
             return self._run([node])
         kind, parts = node.data, node.children
@@ -161,31 +162,31 @@ class Scope:
         if kind == "group" and len(parts) == 1:
             return self.value(parts[0])
         if kind == "choice":
-            return Value(t.IF(self.formula(parts[1]), self.number(parts[0]), self.number(parts[2])))
+            return Shaped(t.IF(self.formula(parts[1]), self.number(parts[0]), self.number(parts[2])))
         if kind == "binder":
             each, inner = self.range(parts[1])
             if each.bound is None:
                 raise self.error(node, "a sum or a maximum needs a finite range, such as i < n.")
             binder = t.SUM if parts[0].type == "SUM" else t.MAX
-            return Value(binder(each.bound, t.abstract(inner.number(parts[2]), each.name)))
+            return Shaped(binder(each.bound, t.abstract(inner.number(parts[2]), each.name)))
         if kind == "absolute":
             return self._absolute(parts[0])
         if kind == "norm":
             inside = self.value(parts[0])
             if (norm := self.symbols.get("‖" + "".join(inside.shape))) is None:
                 raise self.error(node, "‖…‖ takes a function of states, or of states and actions. For a number: |x|.")
-            return Value(norm(inside.term))
+            return Shaped(norm(inside.term))
         raise self.error(node, "a number or a function is needed here.")
 
-    def _absolute(self, node: Node) -> Value:
+    def _absolute(self, node: SyntaxNode) -> Shaped:
         first, *rest = node.children
         if first == "S" and not rest:
-            return Value(t.STATES())
+            return Shaped(t.STATES())
         if first == "A" and len(rest) == 1 and _is(rest[0], "group"):
-            return Value(t.ACTIONS(self.index(rest[0], "S")))
+            return Shaped(t.ACTIONS(self.index(rest[0], "S")))
         return self._combined(t.ABS, [self.value(node)], node)
 
-    def _run(self, items: Sequence[Node | Token]) -> Value:
+    def _run(self, items: Sequence[SyntaxNode | Token]) -> Shaped:
         product, rest = self._factor(items)
         while rest:
             if isinstance(rest[0], Token) and rest[0].type == "NUMBER":
@@ -197,19 +198,19 @@ class Scope:
             product = self._combined(t.MUL, [product, factor], items[0])
         return product
 
-    def _factor(self, items: Sequence[Node | Token]) -> tuple[Value, Sequence[Node | Token]]:
+    def _factor(self, items: Sequence[SyntaxNode | Token]) -> tuple[Shaped, Sequence[SyntaxNode | Token]]:
         """Read one factor with its arguments and exponent, and return what is left."""
         value, rest = self._head(items, 0)
         if value.shape and rest and _is(rest[0], "group", "conditional"):
-            value, rest = Value(t.apply(value.term, *self._arguments(rest[0], value.shape))), rest[1:]
+            value, rest = Shaped(t.apply(value.term, *self._arguments(rest[0], value.shape))), rest[1:]
         elif rest and isinstance(items[0], Token) and (name := _operator_of(value.term)):
             raise self.error(items[0], f"it is unclear how far {name} reaches. Use brackets, as in (T u) v or T(u v).")
         if rest and _is(rest[0], "superscript"):
             (exponent,) = self._arguments(rest[0], ("N",))
-            value, rest = self._combined(t.POWER, [value, Value(exponent)], rest[0]), rest[1:]
+            value, rest = self._combined(t.POWER, [value, Shaped(exponent)], rest[0]), rest[1:]
         return value, rest
 
-    def _head(self, items: Sequence[Node | Token], depth: int) -> tuple[Value, Sequence[Node | Token]]:
+    def _head(self, items: Sequence[SyntaxNode | Token], depth: int) -> tuple[Shaped, Sequence[SyntaxNode | Token]]:
         first, rest = items[0], items[1:]
         if not isinstance(first, Token):
             if _is(first, "subscript", "superscript"):
@@ -218,7 +219,7 @@ class Scope:
             return self.value(first), rest
         if first.type == "NUMBER":
             top, bottom = map(t.number, Fraction(first).as_integer_ratio())
-            return Value(top if bottom == t.ONE else t.DIV(top, bottom)), rest
+            return Shaped(top if bottom == t.ONE else t.DIV(top, bottom)), rest
         name, lowered = name_of(first), bool(rest) and _is(rest[0], "subscript")
         if name + "_" in self.symbols and lowered:
             name += "_"
@@ -226,7 +227,7 @@ class Scope:
         places, args = symbol.style.places, list[Term]()
         if count := sum(place in ("N", "below") for place in places):
             if not lowered or len(below := _children(rest[0])) != count:
-                raise self.error(first, f"{symbol.name} needs {_counted(count, 'subscript')}.")
+                raise self.error(first, f"{symbol.name} needs {counted(count, 'subscript')}.")
             for i, node in enumerate(below):
                 whole = places[i] == "N"
                 args.append(self.index(node, "N") if whole else self._operand(symbol, i, self.value(node), node))
@@ -240,51 +241,47 @@ class Scope:
         if "R" in shape:
             if not rest or not _is(rest[0], "group"):
                 raise self.error(first, f"{symbol.name} needs its arguments in brackets.")
-            return Value(symbol(*args, *self._arguments(rest[0], shape))), rest[1:]
+            return Shaped(symbol(*args, *self._arguments(rest[0], shape))), rest[1:]
         points = [index("", place) for place in shape]
         term = symbol(*args, *(point() for point in points))
         for point in reversed(points):
             term = t.abstract(term, point)
-        return Value(term, shape), rest
+        return Shaped(term, shape), rest
 
-    def _operand(self, symbol: Symbol, position: int, value: Value, node: Node | Token) -> Term:
+    def _operand(self, symbol: Symbol, position: int, value: Shaped, node: SyntaxNode | Token) -> Term:
         term = self.shaped(value, symbol.style.shapes[position], node)
         if not symbol.parameters[position].admits(term.sort):
             raise self.error(node, f"{symbol.name} needs natural numbers here.")
         return term
 
-    def _arguments(self, node: Node | Token, places: Shape) -> list[Term]:
+    def _arguments(self, node: SyntaxNode | Token, places: Shape) -> list[Term]:
         parts = _children(node)
         if _is(node, "conditional"):
             parts = [*parts[1:], parts[0]]
         if len(parts) != len(places):
-            raise self.error(node, f"expected {_counted(len(places), 'argument')} here, not {len(parts)}.")
+            raise self.error(node, f"expected {counted(len(places), 'argument')} here, not {len(parts)}.")
         pairs = zip(parts, places, strict=True)
         return [self.number(part) if place == "R" else self.index(part, place) for part, place in pairs]
 
-    def _common_shape(self, values: Sequence[Value], node: Node | Token) -> Shape:
+    def _common_shape(self, values: Sequence[Shaped], node: SyntaxNode | Token) -> Shape:
         shape = max((value.shape for value in values), key=len)
         for value in values:
             if value.shape not in ((), shape):
                 self.shaped(value, shape, node)
         return shape
 
-    def _combined(self, operation: Symbol, values: Sequence[Value], node: Node | Token) -> Value:
+    def _combined(self, operation: Symbol, values: Sequence[Shaped], node: SyntaxNode | Token) -> Shaped:
         value = pointwise(operation, values, self._common_shape(values, node))
         self._shallow(value.term, node)
         return value
 
-    def _shallow(self, term: Term, node: Node | Token) -> Term:
+    def _shallow(self, term: Term, node: SyntaxNode | Token) -> Term:
         if term.depth > MAX_DEPTH:
             raise self.error(node, f"this formula is nested more than {MAX_DEPTH} deep.")
         return term
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def _is(node: Node | Token, *kinds: str) -> bool:
+def _is(node: SyntaxNode | Token, *kinds: str) -> bool:
     return not isinstance(node, Token) and node.data in kinds
 
 
@@ -295,7 +292,7 @@ def _operator_of(term: Term) -> str:
     return term.head.name if isinstance(term.head, Symbol) and "operand" in term.head.style.places else ""
 
 
-def _children(node: Node | Token) -> list[Node]:
+def _children(node: SyntaxNode | Token) -> list[SyntaxNode]:
     assert not isinstance(node, Token)
     return node.children
 

@@ -8,24 +8,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from exactmdp.document.maths import Math, separated
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Range, Shape, index, is_membership
-from exactmdp.logic.language.typeset import Math, Phrase, closed_up, fenced, inline, joined, letter, script, signs
+from exactmdp.logic.language.shapes import Ranging, Shape, index, is_membership
+from exactmdp.logic.language.typeset import (
+    Phrase,
+    as_formula,
+    closed_up,
+    fenced,
+    in_a_row,
+    letter,
+    script,
+    signs,
+    with_commas,
+)
 
 # How tightly a printed term holds together.
 _SUM, _TERM, _PRODUCT, _OPERATOR, _FACTOR, _NAME = range(6)
 _OPEN, _OR, _AND, _CLAUSE = range(4)
 
 
-def split_range(formula: Term, name: Symbol) -> tuple[Range, Term]:
+def split_range(formula: Term, name: Symbol) -> tuple[Ranging, Term]:
     """Open a "for all" with the given variable, and take its range from the condition that follows."""
     body = t.apply(formula.args[0], name())
     if body.head is t.IMPLIES and (guard := body.args[0]).head is t.LT:
         below, bound = guard.args
         if below == name() and bound.sort == t.NAT and name not in bound.symbols:
-            return Range(name, bound), body.args[1]
-    return Range(name, None), body
+            return Ranging(name, bound), body.args[1]
+    return Ranging(name, None), body
 
 
 @dataclass(frozen=True)
@@ -45,20 +56,20 @@ class Printer:
             name += "′"
         return index(name, "N"), replace(self, taken=self.taken | {name})
 
-    def opened(self, formula: Term) -> tuple[Range, Term, "Printer"]:
+    def opened(self, formula: Term) -> tuple[Ranging, Term, "Printer"]:
         name, inner = self.fresh(formula.args[0], split_range(formula, index("", "N"))[0].bound)
         return *split_range(formula, name), inner
 
-    def range(self, each: Range) -> Math:
+    def range(self, each: Ranging) -> Math:
         name = letter(each.name.name)
         if each.bound is None:
-            return name + " ∈ ℕ"
+            return in_a_row(name, " ∈ ℕ")
         if each.bound.head in (t.STATES, t.ACTIONS):
-            return name + " ∈ " + self._set(each.bound)
-        return name + " < " + self.number(each.bound)
+            return in_a_row(name, " ∈ ", self._set(each.bound))
+        return in_a_row(name, " < ", self.number(each.bound))
 
     def _set(self, size: Term) -> Math:
-        return letter("A") + fenced(self.number(size.args[0])) if size.args else letter("S")
+        return in_a_row(letter("A"), fenced(self.number(size.args[0]))) if size.args else letter("S")
 
     def pointwise(self, formula: Term) -> tuple[Term, "Printer"] | None:
         """Find the comparison that a formula such as u ≤ v makes at each point, and a printer that hides the point."""
@@ -119,7 +130,7 @@ class Printer:
         head, args = formula.head, formula.args
         assert isinstance(head, Symbol)
         if parts := self._relation(formula):
-            return [joined(parts, " ")], _CLAUSE
+            return [separated(signs(" "), parts)], _CLAUSE
         if head in (t.ALL, t.IMPLIES):
             words, body, inner = self.heading(formula)
             return [*words, *inner.formula(body)], _OPEN
@@ -137,7 +148,7 @@ class Printer:
             left = self._clause(args[0], _OR if args[0].head is t.OR else _CLAUSE)
             return [*left, " or ", *self._clause(args[1], _CLAUSE)], _OR
         if head is t.LT:
-            return [self.number(args[0]) + " ∈ " + self._set(args[1])], _CLAUSE
+            return [in_a_row(self.number(args[0]), " ∈ ", self._set(args[1]))], _CLAUSE
         subject, *objects = (self.function(*each)[0] for each in zip(args, head.style.shapes, strict=True))
         words = [subject, f" is {head.style.article}{head.name}"]
         return [*words, " for ", *objects] if objects else words, _CLAUSE
@@ -148,7 +159,7 @@ class Printer:
         if _hides(body, points):
             return replace(self, hidden=tuple(points))._term(body)
         name, inner = self.fresh(term)
-        return fenced(letter(name.name) + " ↦ " + inner.function(t.apply(term, name()), shape[1:])[0]), _FACTOR
+        return fenced(in_a_row(letter(name.name), " ↦ ", inner.function(t.apply(term, name()), shape[1:])[0])), _FACTOR
 
     def number(self, term: Term, level: int = _SUM) -> Math:
         math, tightness = self._term(term)
@@ -160,29 +171,29 @@ class Printer:
             return signs(str(head).replace("-", "−")), _NAME if term.sort == t.NAT else _SUM
         assert isinstance(head, Symbol)
         if head in (t.ADD, t.SUB, t.MONUS):
-            return self.number(args[0]) + (" + " if head is t.ADD else " − ") + self.number(args[1], _TERM), _SUM
+            return in_a_row(self.number(args[0]), " + " if head is t.ADD else " − ", self.number(args[1], _TERM)), _SUM
         if head is t.NEG:
-            return "−" + self.number(args[0], _TERM), _SUM
+            return in_a_row("−", self.number(args[0], _TERM)), _SUM
         if head is t.MUL:
             return self._product(term)
         if head is t.DIV:
             text = f"{self._leading(args[0]).text}/{self.number(args[1], _FACTOR).text}"
-            return Math(text, rf"\frac{{{self.number(args[0]).latex}}}{{{self.number(args[1]).latex}}}"), _TERM
+            return Math(text, rf"\frac{{{self.number(args[0]).source}}}{{{self.number(args[1]).source}}}"), _TERM
         if head is t.POWER:
             base = self.number(args[0], _FACTOR) if args[0].head is not t.POWER else fenced(self.number(args[0]))
-            base = Math(base.text, f"{{{base.latex}}}" if "^" in base.latex else base.latex)
-            return base + script("^", self.number(args[1])), _FACTOR
+            base = Math(base.text, f"{{{base.source}}}" if "^" in base.source else base.source)
+            return in_a_row(base, script("^", self.number(args[1]))), _FACTOR
         if head in (t.ABS, t.STATES, t.ACTIONS):
             return fenced(self.number(args[0]) if head is t.ABS else self._set(term), "|", "|"), _FACTOR
         if head is t.IF:
             words: Phrase = [self.number(args[1]), " if ", *self.formula(args[0]), " else ", self.number(args[2])]
-            return fenced(inline(words)), _FACTOR
+            return fenced(as_formula(words)), _FACTOR
         if head in (t.SUM, t.MAX):
             name, inner = self.fresh(args[1], args[0])
-            below = self.range(Range(name, args[0]))
+            below = self.range(Ranging(name, args[0]))
             sign = Math("Σ", r"\sum") if head is t.SUM else Math("max", r"\max")
-            sign += Math(f"_{{{closed_up(below.text)}}} ", f"_{{{below.latex}}}\\,")
-            return sign + inner.number(t.apply(args[1], name()), _TERM), _TERM
+            limits = Math(f"_{{{closed_up(below.text)}}} ", f"_{{{below.source}}}\\,")
+            return in_a_row(sign, limits, inner.number(t.apply(args[1], name()), _TERM)), _TERM
         return self._application(head, args)
 
     def _leading(self, term: Term) -> Math:
@@ -194,11 +205,11 @@ class Printer:
         first, second = term.args
         left, open_ended = self._leading(first), second.head in (t.SUM, t.MAX)
         if first.head is t.DIV:  # a fraction that is set upright needs no brackets
-            left = Math(left.text, self.number(first).latex)
+            left = Math(left.text, self.number(first).source)
         right = self.number(second, _TERM if open_ended else _FACTOR if followed else _OPERATOR)
         # Side by side, these would read as one number, as an application, or as a closing bar.
         dot = right.text[0].isdigit() or (right.text[0] == "(" and not first.symbols.isdisjoint(self.hidden))
-        return left + (" · " if dot else Math(" ", r"\,")) + right, _TERM if open_ended else _PRODUCT
+        return in_a_row(left, " · " if dot else Math(" ", r"\,"), right), _TERM if open_ended else _PRODUCT
 
     def _application(self, head: Symbol, args: Sequence[Term]) -> tuple[Math, int]:
         style = head.style
@@ -214,14 +225,16 @@ class Printer:
             elif arg.head not in self.hidden:
                 brackets.append(self.number(arg))
         if below:
-            math += script("_", joined(below))
+            math = in_a_row(math, script("_", with_commas(below)))
         if operand:
-            math += Math(" ", " ") + operand[0] if operand[1] == _NAME else fenced(operand[0])
+            math = in_a_row(math, " ", operand[0]) if operand[1] == _NAME else in_a_row(math, fenced(operand[0]))
             level = _OPERATOR
         if not brackets:
             return math, level
-        inside = brackets[-1] + " ¦ " + joined(brackets[:-1]) if style.conditional else joined(brackets)
-        return (fenced(math) if operand else math) + fenced(inside), _FACTOR
+        inside = (
+            in_a_row(brackets[-1], " ¦ ", with_commas(brackets[:-1])) if style.conditional else with_commas(brackets)
+        )
+        return in_a_row(fenced(math) if operand else math, fenced(inside)), _FACTOR
 
 
 def _hides(term: Term, points: Sequence[Symbol]) -> bool:
@@ -242,13 +255,13 @@ def _hides(term: Term, points: Sequence[Symbol]) -> bool:
     )
 
 
-def as_text(formula: Term) -> str:
+def formula_text(formula: Term) -> str:
     """Print a formula as plain text."""
     return "".join(part if isinstance(part, str) else part.text for part in phrase(formula))
 
 
 def phrase(formula: Term) -> Phrase:
-    """Print a formula."""
+    """Print a formula in words and symbols."""
     return Printer.of(formula).formula(formula)
 
 
@@ -259,7 +272,7 @@ def operator_name(left: Term) -> Math:
     names = [
         letter(name.name) for arg, at in zip(left.args, places, strict=True) if at == "below" for name in arg.variables
     ]
-    return letter(left.head.name) + script("_", joined(names)) if names else letter(left.head.name)
+    return in_a_row(letter(left.head.name), script("_", with_commas(names))) if names else letter(left.head.name)
 
 
 def declaration(symbol: Symbol) -> Math:
@@ -273,5 +286,5 @@ def members(symbol: Symbol) -> Math:
     """Print a variable's name; for a sequence, its first members."""
     name, count = letter(symbol.name), symbol.style.places.count("N")
     if count == 1:
-        return name + script("_", signs("0")) + ", " + name + script("_", signs("1")) + ", …"
-    return name + script("_", signs(", ".join("ijkmn"[:count]))) if count else name
+        return in_a_row(name, script("_", signs("0")), ", ", name, script("_", signs("1")), ", …")
+    return in_a_row(name, script("_", signs(", ".join("ijkmn"[:count])))) if count else name

@@ -10,7 +10,7 @@ Shape = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Value:
+class Shaped:
     """A number, or a function with a place for a state ("S") or an action ("A") for each entry of `shape`."""
 
     term: Term
@@ -18,7 +18,7 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Range:
+class Ranging:
     """A variable that runs over the naturals below `bound`, or over all of them."""
 
     name: Symbol
@@ -54,20 +54,20 @@ def key_of(symbol: Symbol) -> str:
     return f"{symbol.name}_" if places[:1] == ("below",) else symbol.name
 
 
-def pointwise(operation: Callable[..., Term], values: Sequence[Value], shape: Shape) -> Value:
+def pointwise(operation: Callable[..., Term], values: Sequence[Shaped], shape: Shape) -> Shaped:
     """Apply an operation at each point of a shape; a number counts as a constant function."""
     points = [index("", place) for place in shape]
     term = operation(*(t.apply(value.term, *(x() for x in points[: len(value.shape)])) for value in values))
     for point in reversed(points):
         term = t.abstract(term, point)
-    return Value(term, shape)
+    return Shaped(term, shape)
 
 
-def comparison(relation: Symbol, left: Value, right: Value, shape: Shape) -> Term:
+def comparison(relation: Symbol, left: Shaped, right: Shaped, shape: Shape) -> Term:
     """Say that the relation holds at each point of a shape."""
-    ranges: list[Range] = []
+    ranges: list[Ranging] = []
     for place in shape:
-        ranges.append(Range(index("", place), t.STATES() if place == "S" else t.ACTIONS(ranges[-1].name())))
+        ranges.append(Ranging(index("", place), t.STATES() if place == "S" else t.ACTIONS(ranges[-1].name())))
     formula = t.apply(pointwise(relation, [left, right], shape).term, *(each.name() for each in ranges))
     for each in reversed(ranges):
         formula = each.every(formula)

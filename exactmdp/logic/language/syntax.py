@@ -27,7 +27,7 @@ _HABITS = (
 )
 
 
-class Node(Protocol):
+class SyntaxNode(Protocol):
     """A node of lark's tree. The grammar fixes which children are nodes, tokens or None."""
 
     data: str
@@ -36,7 +36,7 @@ class Node(Protocol):
     @property
     def meta(self) -> Meta: ...
 
-    def find_data(self, data: str) -> Iterator["Node"]: ...
+    def find_data(self, data: str) -> Iterator["SyntaxNode"]: ...
 
 
 @cache
@@ -44,7 +44,7 @@ def _parser() -> Lark:
     return Lark.open("proof.lark", rel_to=__file__, parser="lalr", start=["file", "formula"], propagate_positions=True)
 
 
-def parse(text: str, source: str, start: str = "file") -> Node:
+def parse(text: str, source: str, start: str = "file") -> SyntaxNode:
     """Parse a proof file, or with ``start="formula"`` one formula; `source` names it in errors."""
     if len(text) > MAX_LENGTH:
         raise LimitError(f"a proof file may have at most {MAX_LENGTH:,} characters", source)
@@ -127,7 +127,7 @@ def _paired(text: str) -> str:
     return "".join(pieces)
 
 
-def line_of(node: Node | Token) -> int:
+def line_of(node: SyntaxNode | Token) -> int:
     return (node.line if isinstance(node, Token) else getattr(node.meta, "line", 0)) or 0
 
 

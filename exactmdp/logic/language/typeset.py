@@ -2,26 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 
+from exactmdp.document.maths import Math, formula, separated
 from exactmdp.logic.language.letters import GREEK, SUBSCRIPTS, SUPERSCRIPTS
-
-
-@dataclass(frozen=True)
-class Math:
-    """A piece of a formula."""
-
-    text: str
-    latex: str
-
-    def __add__(self, other: "Math | str") -> "Math":
-        other = signs(other) if isinstance(other, str) else other
-        return Math(self.text + other.text, self.latex + other.latex)
-
-    def __radd__(self, other: str) -> "Math":
-        return signs(other) + self
-
 
 Phrase = list[str | Math]  # words and formulas in turn
 _LATEX = {
@@ -35,15 +19,19 @@ def signs(text: str) -> Math:
     return Math(text.replace("¦", "|"), "".join(f"{_LATEX[c]} " if c in _LATEX else c for c in text))
 
 
-def joined(parts: Iterable[Math], separator: str = ", ") -> Math:
-    first, *rest = parts
-    return sum((separator + part for part in rest), first)
+def in_a_row(*parts: Math | str) -> Math:
+    """Put pieces one after another. A `str` is set sign by sign."""
+    return formula(*(signs(part) if isinstance(part, str) else part for part in parts))
+
+
+def with_commas(parts: Iterable[Math]) -> Math:
+    return separated(signs(", "), parts)
 
 
 def letter(name: str) -> Math:
     """Typeset a name: letters, then perhaps a star, then primes."""
     stem = name.rstrip("*′")
-    latex = signs(stem).latex.strip() if len(stem) == 1 else rf"\mathit{{{signs(stem).latex}}}"
+    latex = signs(stem).source.strip() if len(stem) == 1 else rf"\mathit{{{signs(stem).source}}}"
     marks = name[len(stem) :].replace("′", r"\prime")
     if marks:
         return Math(name, f"{latex}^{{{marks}}}")
@@ -51,6 +39,7 @@ def letter(name: str) -> Math:
 
 
 def closed_up(text: str) -> str:
+    """Drop the spaces around signs, as in a subscript."""
     return re.sub(" ([+−∈<]) |(,) ", r"\1\2", text)
 
 
@@ -61,20 +50,21 @@ def script(mark: str, inside: Math) -> Math:
         text = "".join(small[c] for c in tight)
     else:
         text = mark + (tight if len(tight) == 1 else f"{{{closed_up(inside.text)}}}")
-    return Math(text, f"{mark}{{{inside.latex}}}")
+    return Math(text, f"{mark}{{{inside.source}}}")
 
 
 def fenced(inside: Math, left: str = "(", right: str = ")") -> Math:
     opening, closing = {"(": ("(", ")"), "|": (r"\lvert ", r"\rvert "), "‖": (r"\lVert ", r"\rVert ")}[left]
-    if any(tall in inside.latex for tall in (r"\sum", r"\frac")):
+    if any(tall in inside.source for tall in (r"\sum", r"\frac")):
         # The converter to MathML knows a bar's name after \left, but not after \Bigl.
         before, after = (r"\Bigl", r"\Bigr") if left == "(" else (r"\left", r"\right")
         opening, closing = before + opening, after + closing
     text = f"({inside.text})" if left == inside.text[0] == "|" else inside.text  # two bars would open a norm
-    latex = opening + inside.latex + closing
+    latex = opening + inside.source + closing
     # In MathML a bar takes its height and its spacing from the group that it stands in.
     return Math(left + text + right, latex if left == "(" else f"{{{latex}}}")
 
 
-def inline(phrase: Phrase) -> Math:
-    return joined((Math(part, rf"\text{{{part}}}") if isinstance(part, str) else part for part in phrase), "")
+def as_formula(phrase: Phrase) -> Math:
+    """Set the words of a phrase as text inside one formula."""
+    return formula(*(Math(part, rf"\text{{{part}}}") if isinstance(part, str) else part for part in phrase))

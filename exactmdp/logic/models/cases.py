@@ -6,21 +6,30 @@ from fractions import Fraction
 from itertools import pairwise
 
 from exactmdp.errors import LimitError, SolverError
-from exactmdp.logic.checking.records import Case, Illustration, Proof, Statement, Step, Structure, Values, all_steps
+from exactmdp.logic.checking.records import (
+    Case,
+    Illustration,
+    PlainModel,
+    Proof,
+    Proposition,
+    Step,
+    VariableValues,
+    all_steps,
+)
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.shapes import is_membership
 from exactmdp.logic.models.semantics import (
     OPERATIONS,
+    Bindings,
     ExhaustedError,
-    Frame,
+    NoValueError,
     Stack,
-    UndefinedError,
     UntestableError,
     World,
     bound_of,
 )
-from exactmdp.logic.models.variables import Choice, FixedPoint
+from exactmdp.logic.models.variables import Assignment, FixedPoint
 from exactmdp.progress import report
 
 Where = tuple[tuple[str, str], ...]
@@ -29,7 +38,7 @@ FUEL = 30_000_000
 _ATTEMPTS = 200
 
 
-def _label(world: World, bound: Term | None, value: int, stack: Stack, frame: Frame) -> str:
+def _label(world: World, bound: Term | None, value: int, stack: Stack, frame: Bindings) -> str:
     if bound is not None and bound.head is t.STATES:
         return world.structure.states[value]
     if bound is not None and bound.head is t.ACTIONS:
@@ -38,7 +47,9 @@ def _label(world: World, bound: Term | None, value: int, stack: Stack, frame: Fr
     return str(value)
 
 
-def frames(world: World, context: Sequence[Step], frame: Frame, where: Where = ()) -> Iterator[tuple[Frame, Where]]:
+def frames(
+    world: World, context: Sequence[Step], frame: Bindings, where: Where = ()
+) -> Iterator[tuple[Bindings, Where]]:
     """Each way to give values to the variables that a proof has fixed. A choice takes the first that fits."""
     if not context:
         yield frame, where
@@ -61,13 +72,13 @@ def frames(world: World, context: Sequence[Step], frame: Frame, where: Where = (
                 return
 
 
-def _span(world: World, bound: Term | None, frame: Frame) -> range:
+def _span(world: World, bound: Term | None, frame: Bindings) -> range:
     size = world.horizon if bound is None else world.value(bound, (), frame)
     world.spend(size)
     return range(size)
 
 
-def cases(world: World, links: Sequence[Term], frame: Frame, where: Where, stack: Stack = ()) -> Iterator[Case]:
+def cases(world: World, links: Sequence[Term], frame: Bindings, where: Where, stack: Stack = ()) -> Iterator[Case]:
     """Each case of a formula, or of a chain of formulas that begin with the same "for all" and "if"."""
     first = links[0]
     if first.head is t.ALL:
@@ -114,14 +125,14 @@ def parts_of(formula: Term) -> list[Term]:
     return [formula] if _is_chain(parts) else parts
 
 
-def unmet(world: World, statement: Statement) -> Term | None:
+def unmet(world: World, statement: Proposition) -> Term | None:
     """The first hypothesis that fails, or that has no value."""
     for formula in sorted(statement.assumed, key=lambda formula: bool(formula.variables)):
         try:
             holds, certain = world.truth(formula, (), {})
         except UntestableError:
             raise
-        except UndefinedError:
+        except NoValueError:
             return formula
         if not holds and not certain:
             raise UntestableError
@@ -131,7 +142,7 @@ def unmet(world: World, statement: Statement) -> Term | None:
     return None
 
 
-def values_of(world: Choice, statement: Statement) -> tuple[Values, ...]:
+def values_of(world: Assignment, statement: Proposition) -> tuple[VariableValues, ...]:
     """The values of a statement's variables, and of those members of its sequences that were looked at."""
     model, found = world.structure, []
     bounds = {each.args[0].head: each.args[1] for each in reversed(statement.assumed) if is_membership(each)}
@@ -150,16 +161,18 @@ def values_of(world: Choice, statement: Statement) -> tuple[Values, ...]:
             entries = {labels: Fraction(world.lookup(symbol, (*index, *args))) for args, labels in points}
             named = symbol.style.within != "N"
             label = _label(world, bounds[symbol], int(entries[()]), (), {}) if named else None
-            found.append(Values(symbol, index, entries, label))
+            found.append(VariableValues(symbol, index, entries, label))
     return tuple(found)
 
 
-def illustrate(proof: Proof, structure: Structure, solve: FixedPoint, model: str, notes: Sequence[str]) -> Illustration:
+def illustrate(
+    proof: Proof, structure: PlainModel, solve: FixedPoint, model: str, notes: Sequence[str]
+) -> Illustration:
     """Work through a checked proof on one model. `model` names it, and `notes` say how it was adapted."""
     statement, first_unmet, fuel = proof.statement, None, FUEL
     try:
         for seed in range(_ATTEMPTS):
-            world = Choice(statement, structure, solve, seed, examples=True, horizon=HORIZON, fuel=fuel)
+            world = Assignment(statement, structure, solve, seed, examples=True, horizon=HORIZON, fuel=fuel)
             if (failed := unmet(world, statement)) is None:
                 return _worked(
                     proof, world, Illustration(model, structure, tuple(notes), horizon=HORIZON if world.cut else None)
@@ -171,12 +184,12 @@ def illustrate(proof: Proof, structure: Structure, solve: FixedPoint, model: str
         raise LimitError(
             f"working through {statement.name} on this model is too much work. Try a smaller one."
         ) from None
-    except UndefinedError as error:
+    except NoValueError as error:
         raise SolverError(f"{statement.name} cannot be worked through on this model: {error}.") from None
     return Illustration(model, structure, tuple(notes), unmet=first_unmet)
 
 
-def _worked(proof: Proof, world: Choice, blank: Illustration) -> Illustration:
+def _worked(proof: Proof, world: Assignment, blank: Illustration) -> Illustration:
     ends = {world.structure.states[s] for s in world.structure.ends}
 
     def found(context: Sequence[Step], links: Sequence[Term]) -> Iterator[Case]:
@@ -198,5 +211,5 @@ def _worked(proof: Proof, world: Choice, blank: Illustration) -> Illustration:
             steps[step] = tuple(case for case in best if case)
     claims = tuple((part, tuple(found((), [part]))) for part in parts_of(proof.statement.claim))
     if world.cut and not all(case.holds for some in (*steps.values(), *dict(claims).values()) for case in some):
-        raise UndefinedError(f"something that is assumed for every k ∈ ℕ holds below {HORIZON}, but not for all")
+        raise NoValueError(f"something that is assumed for every k ∈ ℕ holds below {HORIZON}, but not for all")
     return replace(blank, values=values_of(world, proof.statement), steps=steps, claims=claims)

@@ -5,16 +5,16 @@ from fractions import Fraction
 from random import Random
 
 from exactmdp.errors import quoted
-from exactmdp.logic.checking.records import Counterexample, Failure, Refutation, Statement, Step, Structure
+from exactmdp.logic.checking.records import Counterexample, Failure, PlainModel, Proposition, Refutation, Step
 from exactmdp.logic.checking.tactics import side_conditions
-from exactmdp.logic.checking.theory import Entry
+from exactmdp.logic.checking.theory import Unchecked
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Term
-from exactmdp.logic.language.formulas import Scope
-from exactmdp.logic.language.syntax import Node
+from exactmdp.logic.language.formulas import Vocabulary
+from exactmdp.logic.language.syntax import SyntaxNode
 from exactmdp.logic.models.cases import cases_in, unmet, values_of
-from exactmdp.logic.models.semantics import ExhaustedError, UndefinedError, UntestableError, World
-from exactmdp.logic.models.variables import Choice, FixedPoint
+from exactmdp.logic.models.semantics import ExhaustedError, NoValueError, UntestableError, World
+from exactmdp.logic.models.variables import Assignment, FixedPoint
 
 TRIALS = 600
 HORIZON = 6
@@ -22,7 +22,7 @@ _FUEL = 400_000
 _DISCOUNTS = (Fraction(1, 2), Fraction(1), Fraction(9, 10), Fraction(0), Fraction(1, 4))
 
 
-def small_models() -> Iterator[Structure]:
+def small_models() -> Iterator[PlainModel]:
     """The same models each time, from one state and one action up to three states and two actions."""
     random = Random(0)
     for trial in range(TRIALS):
@@ -37,7 +37,7 @@ def small_models() -> Iterator[Structure]:
             return dict.fromkeys(sorted(targets), Fraction(1, len(targets)))
 
         counts = [1 if state in ends else count for state, count in enumerate(counts)]
-        yield Structure(
+        yield PlainModel(
             states=tuple("xyz"[:size]),
             actions=tuple(("left", "right")[:count] if width > 1 else ("go",) for count in counts),
             successors=tuple(tuple(row(state) for _ in range(count)) for state, count in enumerate(counts)),
@@ -50,23 +50,23 @@ def small_models() -> Iterator[Structure]:
         )
 
 
-def _refutation(world: Choice, statement: Statement, formula: Term, context: Sequence[Step]) -> Refutation | None:
+def _refutation(world: Assignment, statement: Proposition, formula: Term, context: Sequence[Step]) -> Refutation | None:
     case = next((case for case in cases_in(world, context, [formula]) if not case.holds), None)
     horizon = world.horizon if world.cut else None
     return Refutation(world.structure, values_of(world, statement), formula, case, horizon) if case else None
 
 
 def search(
-    statement: Statement, formula: Term, context: Sequence[Step], solve: FixedPoint, horizon: int = HORIZON
+    statement: Proposition, formula: Term, context: Sequence[Step], solve: FixedPoint, horizon: int = HORIZON
 ) -> Refutation | None:
     """Look for a small model on which the statement's hypotheses hold and the formula, in its context, is false."""
     fuel = _FUEL
     for seed, structure in enumerate(small_models(), 1):
-        world = Choice(statement, structure, solve, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
+        world = Assignment(statement, structure, solve, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
         try:
             if unmet(world, statement) is None and (found := _refutation(world, statement, formula, context)):
                 return found
-        except (UndefinedError, RecursionError):
+        except (NoValueError, RecursionError):
             pass
         except ExhaustedError:
             break
@@ -74,13 +74,13 @@ def search(
     return None
 
 
-def satisfiable(statement: Statement, solve: FixedPoint, horizon: int) -> bool | None:
+def satisfiable(statement: Proposition, solve: FixedPoint, horizon: int) -> bool | None:
     """Whether the search finds a model of the hypotheses; None if some were tried only for k below `horizon`."""
     found = search(statement, t.FALSE, (), solve, horizon)
     return None if found and found.horizon else found is not None
 
 
-def confirm(entry: Entry, solve: FixedPoint) -> Counterexample:
+def confirm(entry: Unchecked, solve: FixedPoint) -> Counterexample:
     """Evaluate a counterexample on its own model: the setting and hypotheses must hold, and the claim must not."""
     statement = entry.statement
 
@@ -88,7 +88,7 @@ def confirm(entry: Entry, solve: FixedPoint) -> Counterexample:
         return Counterexample(statement, entry.against, failure=Failure(statement.place, reason, formula))
 
     try:
-        world = Choice(statement, _structure(entry), solve, 0, examples=True, horizon=HORIZON, fuel=_FUEL)
+        world = Assignment(statement, _structure(entry), solve, 0, examples=True, horizon=HORIZON, fuel=_FUEL)
         for fact in statement.setting:
             if not world.value(fact.formula):
                 return refused("its model is not an MDP.", fact.formula)
@@ -103,19 +103,19 @@ def confirm(entry: Entry, solve: FixedPoint) -> Counterexample:
             raise UntestableError
     except UntestableError as error:
         return refused(f"{error}.")
-    except (UndefinedError, ExhaustedError, RecursionError) as error:
+    except (NoValueError, ExhaustedError, RecursionError) as error:
         return refused(f"it cannot be evaluated: {str(error) or 'that is too much work'}.")
     if not found:
         return refused("the claim holds on its model.", statement.claim)
     return Counterexample(statement, entry.against, found)
 
 
-def _structure(entry: Entry) -> Structure:
-    scope = Scope({}, entry.situation.scope.source)
+def _structure(entry: Unchecked) -> PlainModel:
+    scope = Vocabulary({}, entry.situation.scope.source)
     discount, *rows = entry.body.children
-    nowhere = World(Structure((), (), (), (), Fraction(0)), (), 0, _FUEL)
+    nowhere = World(PlainModel((), (), (), (), Fraction(0)), (), 0, _FUEL)
 
-    def constant(node: Node) -> Fraction:
+    def constant(node: SyntaxNode) -> Fraction:
         return Fraction(nowhere.value(scope.number(node)))
 
     states = list(dict.fromkeys(str(row.children[0]) for row in rows))
@@ -128,7 +128,7 @@ def _structure(entry: Entry) -> Structure:
         outcomes = successors[s].setdefault(str(action), {})
         outcomes[after] = outcomes.get(after, 0) + chance
         rewards[s][str(action)] = rewards[s].get(action, 0) + chance * reward
-    return Structure(
+    return PlainModel(
         tuple(states),
         tuple(tuple(each) for each in successors),
         tuple(tuple(each.values()) for each in successors),

@@ -6,13 +6,13 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from exactmdp.logic.checking.records import Fact, Structure
+from exactmdp.logic.checking.records import Fact, PlainModel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 
-Number = int | Fraction
-Function = Callable[..., Number]  # of one or more naturals
-Frame = Mapping[Symbol, Number | Function]  # values of local variables
+IntOrFraction = int | Fraction
+Function = Callable[..., IntOrFraction]  # of one or more naturals
+Bindings = Mapping[Symbol, IntOrFraction | Function]  # values of local variables
 Stack = tuple[int, ...]  # values of bound variables, the innermost first
 MAX_BITS = 1_000_000
 
@@ -22,11 +22,11 @@ OPERATIONS: dict[object, Callable[..., Any]] = {
 }  # fmt: skip
 
 
-class UndefinedError(Exception):
+class NoValueError(Exception):
     """A term has no value on this model."""
 
 
-class UntestableError(UndefinedError):
+class UntestableError(NoValueError):
     """A value depends on all the natural numbers, and only finitely many can be tried."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Truth(NamedTuple):
 
 
 class ExhaustedError(Exception):
-    """Evaluation has taken all the work that it was allowed."""
+    """Evaluation has used up its `fuel`, the number of steps that it was allowed."""
 
 
 class World:
@@ -51,7 +51,7 @@ class World:
     therefore uncertain. Numbers are always exact: one that would depend on an uncertain truth value is refused.
     """
 
-    def __init__(self, structure: Structure, definitions: Iterable[Fact], horizon: int, fuel: int) -> None:
+    def __init__(self, structure: PlainModel, definitions: Iterable[Fact], horizon: int, fuel: int) -> None:
         self.structure, self.horizon, self.fuel, self.cut = structure, horizon, fuel, False
         self.definitions: dict[object, tuple[list[Symbol], Term]] = {}
         for definition in definitions:
@@ -59,7 +59,7 @@ class World:
             self.definitions[definition.defines] = [name for arg in left.args for name in arg.variables], body
         self.memory: dict[object, Any] = {}
 
-    def lookup(self, symbol: Symbol, args: Stack) -> Number:
+    def lookup(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         """The value of a symbol that has no definition. The model gives those of S, A, γ, P and r."""
         model = self.structure
         try:
@@ -71,21 +71,21 @@ class World:
                 return model.successors[args[0]][args[1]].get(args[2], 0)
             return model.discount if symbol.name == "γ" else model.rewards[args[0]][args[1]]
         except IndexError:
-            raise UndefinedError("there is no such state or action") from None
+            raise NoValueError("there is no such state or action") from None
 
     def spend(self, work: int) -> None:
         self.fuel -= work
         if self.fuel < 0:
             raise ExhaustedError
 
-    def value(self, term: Term, stack: Stack = (), frame: Frame | None = None) -> Any:
+    def value(self, term: Term, stack: Stack = (), frame: Bindings | None = None) -> Any:
         if term.sort != t.BOOL:
             return self._value(term, stack, frame or {})
         holds, certain = self.truth(term, stack, frame or {})
         self.cut |= not certain
         return holds
 
-    def truth(self, formula: Term, stack: Stack, frame: Frame) -> Truth:
+    def truth(self, formula: Term, stack: Stack, frame: Bindings) -> Truth:
         head, args = formula.head, formula.args
         if head in t.RELATIONS:
             return Truth(OPERATIONS[head](self._value(args[0], stack, frame), self._value(args[1], stack, frame)))
@@ -114,7 +114,7 @@ class World:
         second = self.truth(args[1], stack, frame)
         return second if second.holds == decisive else Truth(second.holds, first.certain and second.certain)
 
-    def _value(self, term: Term, stack: Stack, frame: Frame) -> Any:
+    def _value(self, term: Term, stack: Stack, frame: Bindings) -> Any:
         head, args, value = term.head, term.args, self._value
         if not isinstance(head, Symbol):
             if isinstance(head, int):
@@ -140,7 +140,7 @@ class World:
             self.memory[key] = evaluate(body, (), dict(zip(parameters, given, strict=True)))
         return self.memory[key]
 
-    def _special(self, term: Term, stack: Stack, frame: Frame) -> Any:
+    def _special(self, term: Term, stack: Stack, frame: Bindings) -> Any:
         head, args = term.head, term.args
         if head is t.IF:
             holds, certain = self.truth(args[0], stack, frame)
@@ -151,7 +151,7 @@ class World:
         if head in (t.SUM, t.MAX):
             if (key := (head, first, self._key(args[1], stack, frame))) not in self.memory:
                 if head is t.MAX and not first:
-                    raise UndefinedError("a maximum is over nothing")
+                    raise NoValueError("a maximum is over nothing")
                 self.spend(first)
                 places = self._support(args[1], first, stack, frame) if head is t.SUM else range(first)
                 each = [self._value(args[1].args[0], (i, *stack), frame) for i in places]
@@ -160,13 +160,13 @@ class World:
         second = self._value(args[1], stack, frame)
         if head is t.DIV:
             if not second:
-                raise UndefinedError("a denominator is 0")
+                raise NoValueError("a denominator is 0")
             return Fraction(first) / second
         if second * (first.numerator.bit_length() + first.denominator.bit_length()) > MAX_BITS:
             raise ExhaustedError
         return first**second
 
-    def _support(self, terms: Term, count: int, stack: Stack, frame: Frame) -> Iterable[int]:
+    def _support(self, terms: Term, count: int, stack: Stack, frame: Bindings) -> Iterable[int]:
         """The indices at which a sum's terms may differ from 0. These are few, as most probabilities are 0."""
         if (found := _probability_in(terms)) is None:
             return range(count)
@@ -176,27 +176,27 @@ class World:
             rows = self.structure.successors[state]
             places = rows[other] if position == 2 else [a for a in range(count) if other in rows[a]]
         except IndexError:
-            raise UndefinedError("there is no such state or action") from None
+            raise NoValueError("there is no such state or action") from None
         return [place for place in places if place < count]
 
-    def span(self, universal: Term, stack: Stack, frame: Frame) -> range:
+    def span(self, universal: Term, stack: Stack, frame: Bindings) -> range:
         """The values over which a "for all" is tried."""
         bound = bound_of(universal)
         size: int = self.horizon if bound is None else self._value(bound, (0, *stack), frame)
         self.spend(size)
         return range(size)
 
-    def _key(self, term: Term, stack: Stack, frame: Frame) -> object:
+    def _key(self, term: Term, stack: Stack, frame: Bindings) -> object:
         """All that a term's value depends on, so that it is computed once."""
         return term, tuple([stack[i] for i in sorted(term.loose)]), *[i for i in frame.items() if i[0] in term.symbols]
 
-    def _function(self, term: Term, stack: Stack, frame: Frame) -> Function:
+    def _function(self, term: Term, stack: Stack, frame: Bindings) -> Function:
         if (key := self._key(term, stack, frame)) not in self.memory:
-            body, known = term, dict[Stack, Number]()
+            body, known = term, dict[Stack, IntOrFraction]()
             while body.head is None:
                 body = body.args[0]
 
-            def function(*args: int) -> Number:
+            def function(*args: int) -> IntOrFraction:
                 if args not in known:
                     known[args] = self._value(body, (*reversed(args), *stack), frame)
                 return known[args]

@@ -7,7 +7,7 @@ is plain arithmetic, which the solver understands in full. So its "sat" means th
 from collections.abc import Sequence
 from fractions import Fraction
 
-from exactmdp.logic.checking.records import Statement
+from exactmdp.logic.checking.records import Proposition
 from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Term
@@ -21,7 +21,7 @@ _MAX_COUNT = 100
 class _Unroller:
     """`limits` collects what keeps the ranges short. `cut` is set if a "for all k ∈ ℕ" had to be stopped."""
 
-    def __init__(self, statement: Statement, size: int, horizon: int) -> None:
+    def __init__(self, statement: Proposition, size: int, horizon: int) -> None:
         self.statement, self.size, self.horizon = statement, size, horizon
         self.limits: list[Term] = []
         self.cut = False
@@ -73,7 +73,7 @@ def _all_of(formulas: Sequence[Term]) -> Term:
     return t.AND(_all_of(formulas[:half]), _all_of(formulas[half:])) if half else formulas[0]
 
 
-def solvable(statement: Statement, formulas: Sequence[Term], horizon: int) -> bool | None:
+def solvable(statement: Proposition, formulas: Sequence[Term], horizon: int) -> bool | None:
     """Whether the solver finds a model of the setting and the formulas.
 
     The answer is None if it found one, but could ask only for k below `horizon` of a "for all k ∈ ℕ".

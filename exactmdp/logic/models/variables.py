@@ -10,18 +10,18 @@ from fractions import Fraction
 from functools import cached_property
 from random import Random
 
-from exactmdp.logic.checking.records import Statement, Structure
+from exactmdp.logic.checking.records import PlainModel, Proposition
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.declarations import RANK
 from exactmdp.logic.language.shapes import key_of
-from exactmdp.logic.models.semantics import Frame, Number, Stack, UndefinedError, UntestableError, World
+from exactmdp.logic.models.semantics import Bindings, IntOrFraction, NoValueError, Stack, UntestableError, World
 
-Policy = Sequence[Sequence[Fraction]]
+ActionShares = Sequence[Sequence[Fraction]]
 # The values of a policy, or with None the optimal ones; None if some are infinite. A higher layer supplies it.
-FixedPoint = Callable[[Structure, Policy | None], Sequence[Fraction] | None]
+FixedPoint = Callable[[PlainModel, ActionShares | None], Sequence[Fraction] | None]
 _OF_THE_MODEL = ("S", "A", "γ", "P", "r")
-_SMALL_NUMBERS: tuple[Number, ...] = (0, 0, 1, 1, -1, 2, -2, Fraction(1, 2))
+_SMALL_NUMBERS: tuple[IntOrFraction, ...] = (0, 0, 1, 1, -1, 2, -2, Fraction(1, 2))
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,13 @@ def _is(term: Term, name: str) -> bool:
     return isinstance(term.head, Symbol) and key_of(term.head).rstrip("_") == name
 
 
-class Choice(World):
+class Assignment(World):
     """A world in which a statement's variables have values. Seed 0 makes the plainest choice."""
 
     def __init__(
         self,
-        statement: Statement,
-        structure: Structure,
+        statement: Proposition,
+        structure: PlainModel,
         solve: FixedPoint,
         seed: int,
         *,
@@ -87,11 +87,11 @@ class Choice(World):
         formulas = [*(statement.examples if examples else ()), *statement.assumed]
         self.recipes = [recipe for formula in formulas for recipe in _recipes(formula)]
         self.lookahead = next((fact.defines for fact in statement.definitions if fact.label == "Q"), None)
-        self.chosen: dict[tuple[Symbol, Stack], Number] = {}
+        self.chosen: dict[tuple[Symbol, Stack], IntOrFraction] = {}
         self.solutions: dict[object, Sequence[Fraction] | None] = {}
         self.pending: set[tuple[Symbol, Stack]] = set()
 
-    def lookup(self, symbol: Symbol, args: Stack) -> Number:
+    def lookup(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         if not symbol.variable and symbol.name in _OF_THE_MODEL:
             return super().lookup(symbol, args)
         if (key := (symbol, args)) not in self.chosen:
@@ -104,12 +104,12 @@ class Choice(World):
                 self.pending.discard(key)
         return self.chosen[key]
 
-    def _choose(self, symbol: Symbol, args: Stack) -> Number:
+    def _choose(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         self.spend(1)
         actions = self.structure.actions
         for i, place in enumerate(symbol.style.places):
             if place != "N" and args[i] >= len(actions if place == "S" else actions[args[i - 1]]):
-                raise UndefinedError("there is no such state or action")
+                raise NoValueError("there is no such state or action")
         if symbol is RANK:
             return self.ranks[args[0]]
         for recipe in self.recipes:
@@ -125,7 +125,7 @@ class Choice(World):
                     continue
         return self._guess(symbol, args)
 
-    def _follow(self, recipe: Recipe, args: Stack, frame: Frame) -> Number:
+    def _follow(self, recipe: Recipe, args: Stack, frame: Bindings) -> IntOrFraction:
         source, model = recipe.source, self.structure
         if _is(source, "is greedy") and self.lookahead:
             s, a = t.variable("s"), t.variable("a")
@@ -140,12 +140,12 @@ class Choice(World):
                 valid = not policy or all(sum(row) == 1 and min(row) >= 0 for row in policy)
                 self.solutions[weights] = self.solve(model, policy) if valid else None
             if (solution := self.solutions[weights]) is None:
-                raise UndefinedError("the values are not all finite")
+                raise NoValueError("the values are not all finite")
             return solution[args[-1]]
-        value: Number = self.value(source, (), frame)
+        value: IntOrFraction = self.value(source, (), frame)
         return value
 
-    def _guess(self, symbol: Symbol, args: Stack) -> Number:
+    def _guess(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         places = symbol.style.places
         # A sequence is constant from the horizon on, so that what was tried below it is not broken beyond it.
         args = tuple(min(i, self.horizon - 1) if place == "N" else i for i, place in zip(args, places, strict=True))
@@ -170,5 +170,5 @@ class Choice(World):
         return [ranks.get(s, len(model.states)) for s in range(len(model.states))]
 
 
-class _CircularError(UndefinedError):
+class _CircularError(NoValueError):
     """A recipe needs the very value that it is to give."""

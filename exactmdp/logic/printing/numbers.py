@@ -7,10 +7,11 @@ from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Inline, Paragraph, Strong, Table, between
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import value_math, with_decimal
-from exactmdp.logic.checking.records import Case, Illustration, Refutation, Step, Structure, Values
+from exactmdp.english import with_and
+from exactmdp.logic.checking.records import Case, Illustration, PlainModel, Refutation, Step, VariableValues
 from exactmdp.logic.kernel.terms import Term
 from exactmdp.logic.language import typeset
-from exactmdp.logic.printing.prose import listed, maths, said
+from exactmdp.logic.language.notation import phrase
 
 _ROWS = 25
 _SHORT = 7  # characters; a longer fraction gets its decimal beside it
@@ -23,11 +24,11 @@ def _number(value: Fraction) -> Math:
 
 
 def _equation(name: str, value: Inline) -> list[Inline]:
-    return [formula(maths(typeset.letter(name)), " = "), value]
+    return [formula(typeset.letter(name), " = "), value]
 
 
 def _where(case: Case) -> list[Inline]:
-    return between(", ", [[maths(typeset.letter(name)), " = ", label] for name, label in case.where])
+    return between(", ", [[typeset.letter(name), " = ", label] for name, label in case.where])
 
 
 def _comparison(case: Case) -> Math:
@@ -50,15 +51,15 @@ def case_line(step: Step, cases: Sequence[Case]) -> Inline:
     return [_MARGIN, "Here ", between("; ", parts), "."]
 
 
-def _symbol(values: Values) -> Math:
+def _symbol(values: VariableValues) -> Math:
     name = typeset.letter(values.symbol.name)
-    index = typeset.Math(*[",".join(map(str, values.index))] * 2)
-    return maths(name + typeset.script("_", index) if values.index else name)
+    index = typeset.signs(",".join(map(str, values.index)))
+    return formula(name, typeset.script("_", index)) if values.index else name
 
 
-def values_view(lead: Inline, structure: Structure, variables: Sequence[Values]) -> Document:
+def values_view(lead: Inline, structure: PlainModel, variables: Sequence[VariableValues]) -> Document:
     """After the words `lead`: γ and the numbers in a sentence, then a table for each shape of function."""
-    by_shape: dict[tuple[str, ...], list[Values]] = {}
+    by_shape: dict[tuple[str, ...], list[VariableValues]] = {}
     for values in variables:
         by_shape.setdefault(values.symbol.style.places[len(values.index) :], []).append(values)
     numbers: list[Inline] = [formula("γ = ", value_math(structure.discount))]
@@ -67,7 +68,7 @@ def values_view(lead: Inline, structure: Structure, variables: Sequence[Values])
             numbers.append([_symbol(values), " = ", values.label])
         else:
             numbers.append(formula(_symbol(values), " = ", _number(values.entries[()])))
-    document: Document = [Paragraph([lead, listed(numbers), ", with:" if by_shape else "."])]
+    document: Document = [Paragraph([lead, with_and(numbers), ", with:" if by_shape else "."])]
     for shape, columns in sorted(by_shape.items()):
         header = [{"S": "state", "A": "action"}[place] for place in shape]
         rows = [
@@ -78,7 +79,7 @@ def values_view(lead: Inline, structure: Structure, variables: Sequence[Values])
     return document
 
 
-def _model_table(model: Structure) -> Table:
+def _model_table(model: PlainModel) -> Table:
     rows: list[list[Inline]] = []
     for s, state in enumerate(model.states):
         for action, outcomes, reward in zip(model.actions[s], model.successors[s], model.rewards[s], strict=True):
@@ -100,14 +101,14 @@ def refutation_view(refutation: Refutation) -> Document:
     ]
 
 
-def _telling(cases: Sequence[Case]) -> Sequence[Case]:
-    """A terminal's value is fixed, so it meets many bounds with equality and shows nothing by it."""
+def _without_terminals(cases: Sequence[Case]) -> Sequence[Case]:
+    """Drop the cases at terminals, if others remain: a fixed value meets many bounds with equality by itself."""
     return [case for case in cases if not case.at_terminal] or cases
 
 
 def tightness(cases: Sequence[Case]) -> str:
     """Whether a bound is met with equality on this model; nothing for an equation."""
-    bounds = [case for case in _telling(cases) if set(case.signs) & {"≤", "≥"}]
+    bounds = [case for case in _without_terminals(cases) if set(case.signs) & {"≤", "≥"}]
     if not bounds:
         return ""
     tight = sum(not case.slack for case in bounds)
@@ -120,7 +121,7 @@ def opening_view(illustration: Illustration) -> Document:
     if (unmet := illustration.unmet) is not None:
         why = "no values were found to satisfy the hypothesis that " if unmet.variables else "it is not so that "
         discount = formula("γ = ", value_math(illustration.structure.discount))
-        return [Paragraph([lead, "The theorem does not apply here, with ", discount, ": ", why, said(unmet), "."])]
+        return [Paragraph([lead, "The theorem does not apply here, with ", discount, ": ", why, phrase(unmet), "."])]
     horizon = illustration.horizon
     tried = f"What is assumed of every natural number was tried below {horizon}. " if horizon else ""
     return [
@@ -135,11 +136,11 @@ def closing_view(illustration: Illustration) -> Document:
 
 
 def _claim_view(model: str, claim: Term, cases: Sequence[Case]) -> Document:
-    lead: Inline = [Strong(f"On {model}:"), " ", said(claim)]
+    lead: Inline = [Strong(f"On {model}:"), " ", phrase(claim)]
     verdict, false = tightness(cases), any(not case.holds for case in cases)
     if not cases or not all(case.numbers for case in cases):
         return [Paragraph([lead, ". This is FALSE." if false else ". This holds."])]
-    slacks = [case.slack for case in _telling(cases)]
+    slacks = [case.slack for case in _without_terminals(cases)]
     remark: Inline = "This is FALSE." if false else "The bound is tight." if verdict == "tight" else ""
     if not remark and verdict == "tight in places":
         remark = f"The bound is tight in {slacks.count(Fraction(0))} of {len(slacks)} cases."
@@ -156,5 +157,5 @@ def _claim_view(model: str, claim: Term, cases: Sequence[Case]) -> Document:
         at, left, right = ", ".join(label for _, label in case.where), case.numbers[0], case.numbers[-1]
         sign = next((sign for sign in case.signs if sign != "="), "=")
         rows.append([at, _number(left), formula(sign), _number(right)])
-    header = [between(", ", [maths(typeset.letter(name)) for name in names]), "left", "", "right"]
+    header = [between(", ", [typeset.letter(name) for name in names]), "left", "", "right"]
     return [Paragraph([lead, ". " if remark else ".", remark]), Table(header, rows, "lrll")]

@@ -1,4 +1,4 @@
-"""The pieces that printed proofs are made of: formulas from terms, lists in words, and running prose."""
+"""The pieces that printed proofs are made of: displayed formulas, chains and running prose."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from exactmdp.document.blocks import Document, Equations, Inline, Paragraph, atoms, between
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.writers.terminal import WIDTH
-from exactmdp.logic.checking.records import Statement, Step
+from exactmdp.logic.checking.records import Proposition, Step
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Term
 from exactmdp.logic.language import notation, typeset
+from exactmdp.logic.language.notation import phrase
 
 _ROOM = WIDTH - 5  # for a displayed line, less its indent and the marks that end it
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
@@ -17,28 +18,10 @@ _SYMBOL = re.compile(r"(?<![^ (])([b-zB-HJ-ZΦγεπρ]\*?′?)(?![^ ,.:;)])")
 _INTRICATE = (t.ALL, t.IMPLIES, t.IFF, t.OR, t.AND, t.NOT)
 
 
-def maths(piece: typeset.Math) -> Math:
-    return Math(piece.text, piece.latex)
-
-
-def words(phrase: typeset.Phrase) -> list[Inline]:
-    return [part if isinstance(part, str) else maths(part) for part in phrase]
-
-
-def said(claim: Term) -> list[Inline]:
-    """A formula in words and symbols."""
-    return words(notation.phrase(claim))
-
-
 def commentary(text: str) -> list[Inline]:
     """An author's words, with each letter that stands alone set as a symbol."""
     parts = _SYMBOL.split(text)
-    return [maths(typeset.letter(part)) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def listed(parts: Sequence[Inline]) -> list[Inline]:
-    """a, b and c."""
-    return [between(", ", parts[:-1]), " and ", parts[-1]] if len(parts) > 1 else list(parts)
+    return [typeset.letter(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def length(content: Inline) -> int:
@@ -50,7 +33,7 @@ def capitalised(content: Inline) -> list[Inline]:
     return [first[0].upper() + first[1:] if isinstance(first, str) else first, *rest]
 
 
-def hypothesis_tags(statement: Statement) -> dict[Step, str]:
+def hypothesis_tags(statement: Proposition) -> dict[Step, str]:
     """Number the hypotheses that get a line of their own: the labelled ones, and those too intricate for a sentence."""
     apart = [step for step in statement.hypotheses if step.label or (step.formula and step.formula.head in _INTRICATE)]
     return {step: f"({_NUMERALS[i] if i < len(_NUMERALS) else f'h{i + 1}'})" for i, step in enumerate(apart)}
@@ -63,18 +46,18 @@ def _tag(tag: str) -> Math:
 def displayed(tag: str, claim: Term, stop: str) -> list[Inline]:
     """The lines that show a formula after its number. A long comparison is broken at its sign."""
     # A space always parts a formula from what follows: Markdown needs it after a dollar sign.
-    body, number = said(claim), [_tag(tag), " "] if tag else []
+    body, number = phrase(claim), [_tag(tag), " "] if tag else []
     if length(body) > _ROOM - 8:
         printer = notation.Printer.of(claim)
         heading, core, printer = printer.heading(claim)
-        if heading and length(words(printer.formula(core))) < _ROOM - 8:
-            rest = words(printer.formula(core))
+        if heading and length(printer.formula(core)) < _ROOM - 8:
+            rest = printer.formula(core)
             return [
-                [number, words(heading[:-1]), str(heading[-1]).rstrip()],
+                [number, heading[:-1], str(heading[-1]).rstrip()],
                 [_blank(7, r"\qquad\quad"), " ", rest, stop],
             ]
         if not heading and (sides := printer.sides(core)):
-            left, sign, right = map(maths, sides)
+            left, sign, right = sides
             return list(aligned(tag, [(left, sign, right, [])], stop))
     return [[number, body, stop]]
 

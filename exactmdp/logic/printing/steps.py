@@ -5,11 +5,12 @@ from itertools import count, cycle
 
 from exactmdp.document.blocks import Document, Equations, Inline, Strong, atoms, between
 from exactmdp.document.maths import Math, formula
-from exactmdp.logic.checking.records import Fact, Link, Proof, Statement, Step, all_steps
+from exactmdp.english import with_and
+from exactmdp.logic.checking.records import Fact, Justified, Proof, Proposition, Step, all_steps
 from exactmdp.logic.checking.steps import ALGEBRA
 from exactmdp.logic.kernel.terms import Term
-from exactmdp.logic.language.notation import Printer, operator_name
-from exactmdp.logic.language.shapes import Range
+from exactmdp.logic.language.notation import Printer, operator_name, phrase
+from exactmdp.logic.language.shapes import Ranging
 from exactmdp.logic.language.typeset import letter
 from exactmdp.logic.printing.numbers import case_line
 from exactmdp.logic.printing.prose import (
@@ -20,30 +21,26 @@ from exactmdp.logic.printing.prose import (
     displayed,
     hypothesis_tags,
     length,
-    listed,
-    maths,
-    said,
-    words,
 )
 
 _INLINE, _UNBROKEN = 56, 29  # the longest statement, and the longest formula in it, that run on in a sentence
 _DEFINITION = "the definition of "
 
 
-def sources(proof: Proof) -> Iterator[Fact | Statement | Step]:
+def cited_in(proof: Proof) -> Iterator[Fact | Proposition | Step]:
     """Everything that a proof cites, in order."""
     return (source for step in all_steps(proof.steps) for link in step.links for source in link.reasons)
 
 
-def _range(each: Range) -> Math:
-    return maths(Printer(frozenset()).range(each))
+def _range(each: Ranging) -> Math:
+    return Printer(frozenset()).range(each)
 
 
 class _Writer(Prose):
     def __init__(self, proof: Proof) -> None:
         super().__init__()
         self.illustration = proof.illustration
-        self.tags, cited, numbers = hypothesis_tags(proof.statement), set(sources(proof)), count(1)
+        self.tags, cited, numbers = hypothesis_tags(proof.statement), set(cited_in(proof)), count(1)
         self.inductions = {step.blocks[1][0] for step in all_steps(proof.steps) if step.kind == "induction"}
         for step in all_steps(proof.steps):
             if step in cited and step not in self.inductions:
@@ -52,7 +49,7 @@ class _Writer(Prose):
         self.opening = ""  # a note that has begun the next sentence
         self.hence = cycle(["hence", "so", "thus", "therefore"])
 
-    def reasons(self, link: Link, follows: bool) -> list[Inline]:
+    def reasons(self, link: Justified, follows: bool) -> list[Inline]:
         """Such as "by (1) and monotonicity, since a maximum is attained"."""
         by: list[Inline] = [tag for step, tag in self.tags.items() if step in link.reasons]
         since: list[Inline] = []
@@ -61,15 +58,15 @@ class _Writer(Prose):
             if source in self.tags or (follows and source is ALGEBRA):
                 continue
             if isinstance(source, Fact) and source.defines and not source.title:
-                defined.append(maths(operator_name(source.formula.args[0])))
+                defined.append(operator_name(source.formula.args[0]))
                 continue
             name = _name(source)
             group = since if name.startswith("since ") else defined if name.startswith(_DEFINITION) else by
             if (reason := commentary(name.removeprefix("since ").removeprefix(_DEFINITION))) not in group:
                 group.append(reason)
         if defined:
-            by.append([_DEFINITION if len(defined) == 1 else "the definitions of ", listed(defined)])
-        return between(", ", [[word, listed(each)] for word, each in (("by ", by), ("since ", since)) if each])
+            by.append([_DEFINITION if len(defined) == 1 else "the definitions of ", with_and(defined)])
+        return between(", ", [[word, with_and(each)] for word, each in (("by ", by), ("since ", since)) if each])
 
     def begin(self, *parts: Inline) -> None:
         """Start a sentence, or go on with one that a note has started."""
@@ -78,7 +75,7 @@ class _Writer(Prose):
 
     def state(self, lead: Inline, step: Step, claim: Term) -> None:
         """Say a formula after the words `lead`, in the running text if it is short and has no number."""
-        tag, body = self.tags.get(step, ""), said(claim)
+        tag, body = self.tags.get(step, ""), phrase(claim)
         longest = max(len(atom.text) for atom in atoms(body) if isinstance(atom, Math))
         if not tag and length(body) <= _INLINE and longest <= _UNBROKEN:
             self.begin(lead, " ", body, ".")
@@ -106,7 +103,7 @@ class _Writer(Prose):
             self.say(commentary(step.text))
 
     def _fix(self, step: Step, _: None) -> None:
-        self.begin("fix ", listed([_range(each) for each in step.ranges]), ".")
+        self.begin("fix ", with_and([_range(each) for each in step.ranges]), ".")
 
     def _suppose(self, step: Step, claim: Term) -> None:
         self.state("suppose that", step, claim)
@@ -135,7 +132,7 @@ class _Writer(Prose):
         self.end_paragraph()
 
     def _induction(self, step: Step, _: Term) -> None:
-        name, (supposed, *rest) = maths(letter(step.ranges[0].name.name)), step.blocks[1]
+        name, (supposed, *rest) = letter(step.ranges[0].name.name), step.blocks[1]
         self.begin("we use induction on ", name, ".")
         self.end_paragraph()
         self.say(Strong("Base case."), " Take ", formula(name, " = 0"), ".")
@@ -152,11 +149,11 @@ class _Writer(Prose):
         printer = Printer.of(*(link.formula for link in step.links))
         rows = []
         for link in step.links:
-            phrase, core, inner = printer.heading(link.formula)
+            heading, core, inner = printer.heading(link.formula)
             sides = inner.sides(core)
             assert sides is not None  # the checker builds each link as a comparison
-            rows.append((maths(sides[0]), maths(sides[1]), maths(sides[2]), self.reasons(link, step.follows)))
-        lead, heading = next(self.hence) if step.follows else self.lead, words(phrase)
+            rows.append((*sides, self.reasons(link, step.follows)))
+        lead = next(self.hence) if step.follows else self.lead
         if heading:
             start = "" if lead.lower() == "we have" else lead.rstrip(",") + ", "
             self.begin(start, heading[:-1], ":" if heading[-1] == ": " else " then")
@@ -165,8 +162,8 @@ class _Writer(Prose):
         self.display(aligned(self.tags.get(step, ""), rows, "."))
 
 
-def _name(source: Fact | Statement | Step) -> str:
-    if isinstance(source, Statement):
+def _name(source: Fact | Proposition | Step) -> str:
+    if isinstance(source, Proposition):
         return source.cited_as or f"the {source.kind} “{source.name}”"
     return "the induction hypothesis" if isinstance(source, Step) else source.title or "the setting"
 

@@ -6,12 +6,14 @@ from typing import Any
 from exactmdp.arithmetic.rational import fraction_text
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Strong, Table, between
 from exactmdp.document.maths import Math, formula
-from exactmdp.logic.checking.records import Case, Counterexample, Fact, Failure, Proof, Statement, Survey, all_steps
+from exactmdp.english import counted, with_and
+from exactmdp.logic.checking.records import Case, Counterexample, Fact, Failure, Proof, Proposition, Survey, all_steps
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language import notation, typeset
+from exactmdp.logic.language.notation import phrase
 from exactmdp.logic.printing.numbers import closing_view, opening_view, refutation_view, tightness
-from exactmdp.logic.printing.prose import Prose, commentary, displayed, hypothesis_tags, listed, maths, said
-from exactmdp.logic.printing.steps import sources, steps_view
+from exactmdp.logic.printing.prose import Prose, commentary, displayed, hypothesis_tags
+from exactmdp.logic.printing.steps import cited_in, steps_view
 
 _DOUBT = "No small model was found on which the hypotheses hold. If they contradict each other, this says nothing."
 
@@ -21,9 +23,9 @@ def _setting(facts: Sequence[Fact]) -> Document:
         return []
     names = [["states ", formula("S")], ["actions ", formula("A(s)")], ["transition probabilities ", formula("P")]]
     names += [["expected rewards ", formula("r")], ["discount ", formula("γ")]]
-    lead = Paragraph([Strong("Setting."), " Any finite MDP, with ", listed(names), ":"])
-    brief = between(";  ", [said(fact.formula) for fact in facts if not fact.title])
-    lines: list[Inline] = [brief, *(said(fact.formula) for fact in facts if fact.title)]
+    lead = Paragraph([Strong("Setting."), " Any finite MDP, with ", with_and(names), ":"])
+    brief = between(";  ", [phrase(fact.formula) for fact in facts if not fact.title])
+    lines: list[Inline] = [brief, *(phrase(fact.formula) for fact in facts if fact.title)]
     pointwise = Paragraph(
         "States and actions are numbered from 0. Arithmetic and comparisons on functions go point by point."
     )
@@ -31,16 +33,16 @@ def _setting(facts: Sequence[Fact]) -> Document:
 
 
 def _definitions(facts: Sequence[Fact]) -> Document:
-    return [Paragraph(Strong("Notation.")), Equations([said(fact.formula) for fact in facts])] if facts else []
+    return [Paragraph(Strong("Notation.")), Equations([phrase(fact.formula) for fact in facts])] if facts else []
 
 
-def _groundwork(statement: Statement, more: Iterable[Term] = ()) -> Document:
+def _groundwork(statement: Proposition, more: Iterable[Term] = ()) -> Document:
     return [*_setting(statement.setting), *_definitions(statement.definitions_in(statement.formula, *more))]
 
 
-def _variables(statement: Statement) -> list[Math]:
+def _variables(statement: Proposition) -> list[Math]:
     """Declare the variables, but for those that a hypothesis introduces, as "π is a policy" and "s ∈ S" do."""
-    groups: list[tuple[typeset.Math, list[Symbol]]] = []
+    groups: list[tuple[Math, list[Symbol]]] = []
     for symbol in (*statement.constants, *statement.given):
         if symbol.style.within == "N" and not (symbol.style.conditional and symbol.style.places[-1] == "A"):
             kind = notation.declaration(symbol)
@@ -48,17 +50,17 @@ def _variables(statement: Statement) -> list[Math]:
                 groups[-1][1].append(symbol)
             else:
                 groups.append((kind, [symbol]))
-    return [maths(typeset.joined(map(notation.members, symbols)) + kind) for kind, symbols in groups]
+    return [formula(typeset.with_commas(map(notation.members, symbols)), kind) for kind, symbols in groups]
 
 
-def _statement(statement: Statement, word: str) -> Document:
+def _statement(statement: Proposition, word: str) -> Document:
     prose, tags = Prose(), hypothesis_tags(statement)
     prose.say(Strong(word))
     if variables := _variables(statement):
-        prose.say("Let ", listed(variables), ".")
-    short = [said(step.formula) for step in statement.hypotheses if step.formula and step not in tags]
+        prose.say("Let ", with_and(variables), ".")
+    short = [phrase(step.formula) for step in statement.hypotheses if step.formula and step not in tags]
     if statement.hypotheses:
-        prose.say("Suppose that", [" ", listed(short), ", and that" if tags else "."] if short else [])
+        prose.say("Suppose that", [" ", with_and(short), ", and that" if tags else "."] if short else [])
     stops = {step: "." if number == len(tags) else "," for number, step in enumerate(tags, 1)}
     if lines := [line for s, tag in tags.items() if s.formula for line in displayed(tag, s.formula, stops[s])]:
         prose.display(lines)
@@ -67,11 +69,11 @@ def _statement(statement: Statement, word: str) -> Document:
     return prose.document()
 
 
-def _idea(statement: Statement, word: str = "Idea.") -> Document:
+def _idea(statement: Proposition, word: str = "Idea.") -> Document:
     return [Paragraph([Strong(word), " ", commentary(statement.idea)])] if statement.idea else []
 
 
-def _title(statement: Statement, level: int = 2) -> Heading:
+def _title(statement: Proposition, level: int = 2) -> Heading:
     return Heading([commentary(statement.title), f" ({statement.name})"] if statement.title else statement.name, level)
 
 
@@ -80,7 +82,7 @@ def failure_view(name: str, failure: Failure) -> Document:
     step = f", step [{failure.label}]" if failure.label else ""
     document: Document = [Paragraph([Strong("Not accepted."), f" {failure.place}: in {name}{step}: {failure.reason}"])]
     if failure.formula:
-        document.append(Equations([said(failure.formula)]))
+        document.append(Equations([phrase(failure.formula)]))
     if failure.refutation:
         verb = "seems to fail" if failure.refutation.horizon else "fails"
         document += [Paragraph(f"It {verb} on this model:"), *refutation_view(failure.refutation)]
@@ -102,7 +104,7 @@ def proof_view(proof: Proof, groundwork: bool = True) -> Document:
     document += _idea(statement)
     document += [*(opening_view(illustration) if illustration else ()), *steps_view(proof)]
     document += closing_view(illustration) if illustration else ()
-    used = dict.fromkeys(source.name for source in sources(proof) if isinstance(source, Statement))
+    used = dict.fromkeys(source.name for source in cited_in(proof) if isinstance(source, Proposition))
     rests = f" It rests on: {', '.join(used)}." if used else ""
     doubt = [Paragraph(_DOUBT)] if proof.doubtful else []
     return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *doubt]
@@ -131,7 +133,7 @@ def _verdict(proof: Proof) -> str:
 
 
 def _count(items: Sequence[object], noun: str) -> str:
-    total = f"1 {noun}" if len(items) == 1 else f"{len(items)} {noun}s"
+    total = counted(len(items), noun)
     return total if all(items) else f"{sum(map(bool, items))} of {total}"
 
 
@@ -155,7 +157,7 @@ def survey_view(survey: Survey, proofs: bool = False) -> Document:
         document += failure_view(each.name, each.failure) if each.failure else []
     document += [Paragraph(f"{proof.name}: {_DOUBT}") for proof in survey.theorems if proof.doubtful]
     groups = (theorems, "theorem"), (lemmas, "lemma"), (examples, "counterexample")
-    return [*document, Paragraph(["Accepted: ", listed([_count(*group) for group in groups if group[0]]), "."])]
+    return [*document, Paragraph(["Accepted: ", with_and([_count(*group) for group in groups if group[0]]), "."])]
 
 
 def _accepted(results: Sequence[Proof | Counterexample], source: str) -> Document:
@@ -201,17 +203,17 @@ def _data(each: Proof | Counterexample) -> dict[str, Any]:
     data |= {
         "kind": statement.kind,
         "title": statement.title,
-        "setting": [notation.as_text(fact.formula) for fact in statement.setting],
-        "definitions": [notation.as_text(fact.formula) for fact in statement.definitions_in(statement.formula)],
+        "setting": [notation.formula_text(fact.formula) for fact in statement.setting],
+        "definitions": [notation.formula_text(fact.formula) for fact in statement.definitions_in(statement.formula)],
         "variables": [declared.text for declared in _variables(statement)],
-        "hypotheses": list(map(notation.as_text, statement.assumed)),
-        "conclusion": notation.as_text(statement.claim),
+        "hypotheses": list(map(notation.formula_text, statement.assumed)),
+        "conclusion": notation.formula_text(statement.claim),
     }
     if failure:
         data["failure"] = {
             "place": failure.place,
             "reason": failure.reason,
-            "step": failure.formula and notation.as_text(failure.formula),
+            "step": failure.formula and notation.formula_text(failure.formula),
             "counterexample": failure.refutation and _case_data(failure.refutation.case),
         }
     if isinstance(each, Proof) and each.doubtful:
@@ -220,10 +222,10 @@ def _data(each: Proof | Counterexample) -> dict[str, Any]:
         cases = [case for _, some in illustration.claims for case in some]
         data["on"] = {
             "model": illustration.model,
-            "unmet": illustration.unmet and notation.as_text(illustration.unmet),
+            "unmet": illustration.unmet and notation.formula_text(illustration.unmet),
             "tightness": tightness(cases) or None,
             "steps": [
-                {"step": notation.as_text(step.formula), "cases": list(map(_case_data, some))}
+                {"step": notation.formula_text(step.formula), "cases": list(map(_case_data, some))}
                 for step, some in illustration.steps.items()
                 if step.formula
             ],

@@ -36,8 +36,8 @@ from exactmdp.formats.models.loading import load as load
 from exactmdp.formats.models.writing import save as save
 from exactmdp.model.builders import from_functions as from_functions
 from exactmdp.model.builders import markov_chain as markov_chain
-from exactmdp.model.mdp import Grid as Grid
 from exactmdp.model.mdp import MDP as MDP
+from exactmdp.model.mdp import Grid as Grid
 from exactmdp.model.mdp import Transition as Transition
 from exactmdp.model.transform import scale_rewards as scale_rewards
 from exactmdp.model.transform import shape_rewards as shape_rewards
@@ -55,12 +55,11 @@ from exactmdp.solvers.chain import Chain as Chain
 from exactmdp.solvers.chain import Course as Course
 from exactmdp.solvers.chain import chain as chain
 from exactmdp.solvers.chain import plan as plan
-from exactmdp.solvers.evaluation import discounted_return as discounted_return
-from exactmdp.solvers.evaluation import evaluate as evaluate
 from exactmdp.solvers.horizon import FiniteHorizon as FiniteHorizon
 from exactmdp.solvers.horizon import finite_horizon as finite_horizon
 from exactmdp.solvers.linear_programs import LinearPrograms as LinearPrograms
 from exactmdp.solvers.linear_programs import linear_programs as linear_programs
+from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration as modified_policy_iteration
 from exactmdp.solvers.optimal_values import solve as solve
 from exactmdp.solvers.parametric.conditions import Conditions as Conditions
 from exactmdp.solvers.parametric.conditions import optimality_conditions as optimality_conditions
@@ -69,9 +68,10 @@ from exactmdp.solvers.parametric.regions import Regions as Regions
 from exactmdp.solvers.parametric.regions import regions as regions
 from exactmdp.solvers.parametric.where import where_better as where_better
 from exactmdp.solvers.parametric.where import where_optimal as where_optimal
-from exactmdp.solvers.policy_iteration import PolicyIteration as PolicyIteration
-from exactmdp.solvers.policy_iteration import modified_policy_iteration as modified_policy_iteration
-from exactmdp.solvers.policy_iteration import policy_iteration as policy_iteration
+from exactmdp.solvers.policy_steps import PolicyIteration as PolicyIteration
+from exactmdp.solvers.policy_steps import policy_iteration as policy_iteration
+from exactmdp.solvers.policy_values import discounted_return as discounted_return
+from exactmdp.solvers.policy_values import evaluate as evaluate
 from exactmdp.solvers.results.valuations import Evaluation as Evaluation
 from exactmdp.solvers.results.valuations import Solution as Solution
 from exactmdp.solvers.value_iteration import ValueIteration as ValueIteration

@@ -1,14 +1,16 @@
 """Vectors over one shared denominator, which spare a gcd at every step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
+from math import gcd
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.rational import PRINTABLE_BITS, coprime_fraction
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.symbols import DISCOUNT
 
 SHORT_BITS = 500  # up to here, a plain gcd for each entry is quickest
@@ -24,6 +26,20 @@ class Vector(NamedTuple):
     numerators: Any
     denominator: Any
 
+    def at(self, index: int) -> Any:
+        """Return an entry in lowest terms."""
+        return quotient(self.numerators[index], self.denominator)
+
+    def entries(self, indices: Iterable[int]) -> dict[int, FieldElement]:
+        return {index: self.at(index) for index in indices}
+
+
+def split(discount: int | FieldElement | fmpz_poly) -> tuple[int | RationalFunction | fmpz_poly, int]:
+    """Return the numerator and denominator of a rational discount; a symbolic one is its own numerator."""
+    if isinstance(discount, RationalFunction | fmpz_poly):
+        return discount, 1
+    return int(discount.numerator), int(discount.denominator)
+
 
 def quotient(top: Any, bottom: Any) -> Any:
     """Divide exactly, and reduce to lowest terms."""
@@ -36,6 +52,14 @@ def over_one_denominator(numbers: Sequence[int | fmpq]) -> Vector:
     """Write rationals as integers over their least common denominator."""
     common = reduce(fmpz.lcm, {number.denominator for number in numbers}, fmpz(1))
     return Vector([int(number.numerator * (common // number.denominator)) for number in numbers], int(common))
+
+
+def distance(first: Vector, second: Vector) -> fmpq:
+    """Return the largest difference between the entries of two rational vectors."""
+    (one, p), (other, q) = first, second
+    common = gcd(p, q) if type(p) is int and type(q) is int else 1
+    left, right = (q, p) if common == 1 else (q // common, p // common)
+    return fmpq(quotient(max(abs(a * left - b * right) for a, b in zip(one, other, strict=True)), p * left))
 
 
 def lowest_terms(numerators: Sequence[int], denominator: int) -> list[Fraction]:

@@ -8,12 +8,10 @@ a loop. For the others a potential w bounds the mean: Pw - w - bias ≤ 0 from a
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from exactmdp.arithmetic.order import RATIONAL
-from exactmdp.arithmetic.vector import Vector
-from exactmdp.model.table import Table
+from exactmdp.model.table import Policy, Table, Ties
 from exactmdp.solvers.by_components import Optimum
-from exactmdp.solvers.improvement import Round, Ties, iterate, narrowed
-from exactmdp.solvers.systems import Policy, entries
+from exactmdp.solvers.policy_iteration import last_round
+from exactmdp.solvers.undiscounted.criteria import LaterTerms
 from exactmdp.solvers.undiscounted.laurent import BIAS, Series
 from exactmdp.solvers.undiscounted.unending import WORST, doomed, every_action
 
@@ -28,13 +26,12 @@ class Progress(NamedTuple):
 def progress(optimum: Optimum, policy: Policy) -> tuple[Progress, Progress]:
     """Return the evidence from above, for all tied actions, and from below, for a policy that attains the optimum."""
     table, found = optimum.table, []
-    own = Series(table, policy, {}, table.terminal_values())
     sides: dict[int, Ties] = {1: {s: optimum.ties[s] for s in policy}, -1: {s: [a] for s, a in policy.items()}}
     for side, allowed in sides.items():
         ranks, staying = _ranks(table, allowed)
         potential = {}
         if any(side * optimum.values[state] < 0 for state in staying):  # else w = 0 will do
-            after = entries(_unbeaten(table, policy, own, staying).term(BIAS + 1), staying)
+            after = _unbeaten(table, policy, staying).term(BIAS + 1).entries(staying)
             potential = {state: after[state] - optimum.values[state] for state in staying}
         found.append(Progress(ranks, potential))
     return found[0], found[1]
@@ -74,13 +71,7 @@ def _ranks(table: Table, allowed: Ties) -> tuple[dict[int, int], Ties]:
     return dict.fromkeys(allowed, top) | ranks, {s: sorted(actions) for s, actions in staying.items() if actions}
 
 
-def _unbeaten(table: Table, policy: Policy, series: Series, staying: Ties) -> Series:
+def _unbeaten(table: Table, policy: Policy, staying: Ties) -> Series:
     """Improve the term after the bias until no staying action has a greater one. Gain and bias are best already."""
     options: Ties = {state: sorted({action, *staying.get(state, ())}) for state, action in policy.items()}
-
-    def judge(current: Policy) -> Round:
-        terms = series if current is policy else Series(table, current, {}, table.terminal_values())
-        preferred = narrowed(table, current, terms, BIAS + 1, options, RATIONAL)
-        return Round(current, Vector({}, 1), options, preferred, terms)
-
-    return iterate(judge, policy).series or series
+    return last_round(LaterTerms(table, options, BIAS + 1), policy).values

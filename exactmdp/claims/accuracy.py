@@ -9,6 +9,7 @@ from flint import fmpq
 from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fraction
 from exactmdp.arithmetic.scalars import Number, scalar
+from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.bellman import lookahead
 from exactmdp.claims.check import as_model
@@ -23,8 +24,7 @@ from exactmdp.formats.by_state.objects import Entries, read_computed
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.policy_iteration import need_numbers
-from exactmdp.solvers.sweeps import whole_number
+from exactmdp.solvers.arguments import whole_number
 from exactmdp.topics.core.oracle import Oracle, greatest
 
 

@@ -4,7 +4,7 @@ import argparse
 
 from exactmdp.cli.common import add_policy, load_model, required_policy
 from exactmdp.cli.results import add_certificate, add_result_arguments, certify, selection, show
-from exactmdp.solvers.evaluation import evaluate
+from exactmdp.solvers.policy_values import evaluate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

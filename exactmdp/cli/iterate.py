@@ -14,7 +14,8 @@ from exactmdp.cli.results import add_result_arguments, selection, show
 from exactmdp.errors import ExactMDPError
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.policy_iteration import modified_policy_iteration, policy_iteration
+from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration
+from exactmdp.solvers.policy_steps import policy_iteration
 from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.value_iteration import value_iteration
 

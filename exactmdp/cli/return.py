@@ -8,7 +8,7 @@ from exactmdp.cli.results import add_layout, present
 from exactmdp.document.json_values import exact_data
 from exactmdp.errors import ExactMDPError
 from exactmdp.model.brackets import split_labels
-from exactmdp.solvers.evaluation import evaluate
+from exactmdp.solvers.policy_values import evaluate
 from exactmdp.topics.values.returns import return_view, reward_process
 
 

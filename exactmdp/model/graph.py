@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import compress
 from math import gcd
 
-from exactmdp.model.table import Table
+from exactmdp.model.table import Policy, Table, Ties
 
 Successors = Mapping[int, Collection[int]]
 
@@ -61,7 +61,7 @@ def all_successors(table: Table) -> dict[int, Collection[int]]:
     }
 
 
-def policy_successors(table: Table, policy: Mapping[int, int]) -> dict[int, Collection[int]]:
+def policy_successors(table: Table, policy: Policy) -> dict[int, Collection[int]]:
     return {state: table.choices[state][action].targets for state, action in policy.items()}
 
 
@@ -99,6 +99,16 @@ def trapped(owners: Sequence[int], options: Sequence[Collection[int]]) -> list[i
                 if not left[owner]:
                     gone.append(owner)
     return list(compress(range(len(owners)), stays))
+
+
+def staying_actions(table: Table, allowed: Ties) -> Ties:
+    """Return the allowed actions with which the process can stay among these states for ever."""
+    pairs = [(state, action) for state, actions in allowed.items() for action in actions]
+    staying: dict[int, list[int]] = {}
+    for k in trapped([state for state, _ in pairs], [table.choices[s][a].targets for s, a in pairs]):
+        state, action = pairs[k]
+        staying.setdefault(state, []).append(action)
+    return dict(staying)
 
 
 def reachable(starts: Iterable[int], successors: Callable[[int], Iterable[int]]) -> Iterator[int]:

@@ -1,6 +1,6 @@
 """A model as solvers see it: numbered states, and whole numbers wherever the model has no symbol."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -17,6 +17,12 @@ Rows = Sequence[tuple[int, Scalar, Scalar]]
 
 Mixture = tuple[tuple[int, Scalar], ...]
 """What a policy does in one state: positions of actions, with their probabilities."""
+
+Policy = Mapping[int, int]
+"""The position of the chosen action, for each state of the set at hand."""
+
+Ties = dict[int, Sequence[int]]
+"""The positions of several actions for each state, such as all the best ones."""
 
 
 class Choice(NamedTuple):

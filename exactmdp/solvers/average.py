@@ -10,30 +10,28 @@ from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import GAMMA
-from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import field_element, scalar
-from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.arithmetic.vector import Vector, quotient
+from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Choice
-from exactmdp.solvers.by_components import Optimum, optimise
+from exactmdp.solvers.arguments import step_count
+from exactmdp.solvers.by_components import Optimum, evaluate_process, optimise
 from exactmdp.solvers.growth import Growth
-from exactmdp.solvers.improvement import Round, Ties, iterate, narrowed
 from exactmdp.solvers.parametric.discount_walk import optimal_beside
 from exactmdp.solvers.parametric.feasible import need_positive
-from exactmdp.solvers.policy_iteration import need_numbers
+from exactmdp.solvers.policy_iteration import Round, last_round
 from exactmdp.solvers.results.mappings import Frozen, Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
-from exactmdp.solvers.results.unscaling import q_numbers, signed
-from exactmdp.solvers.sweeps import step_count
-from exactmdp.solvers.systems import Policy
-from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
+from exactmdp.solvers.results.unscaling import signed
+from exactmdp.solvers.undiscounted.criteria import LaterTerms, undecided
+from exactmdp.solvers.undiscounted.laurent import GAIN, Series
 from exactmdp.solvers.undiscounted.optimal_actions import Choices
 
 MAX_ORDER = 1_000
-_SERIES_TERMS = 4  # ties that outlast this many terms are mostly ties for every γ, which closed forms prove sooner
+_LAST_TERM = 3  # ties that outlast this term of the series are mostly ties for every γ, which closed forms prove sooner
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +80,10 @@ def average_reward(mdp: MDP, policy: Any = None) -> AverageReward:
         mixtures = read_policy(mdp, policy)
         mdp = mdp.noting(mixtures)
         need_positive(mdp, mixtures)
-        optimum, rules, actions = optimise(table.under(mixtures), fmpq(1)), rules_of(mdp, mixtures), None
+        optimum, rules, actions = evaluate_process(table.under(mixtures), fmpq(1)), rules_of(mdp, mixtures), None
 
     def q_row(state: int) -> list[Any]:
-        row = q_numbers(table, state, Vector(optimum.values, 1), 1)
+        row = Bellman(table, 1).q(Vector(optimum.values, 1), state)
         return [signed(q - optimum.gains.get(state, 0), sense) for q in row]
 
     gain = by_state(mdp, lambda state: signed(optimum.gains.get(state, 0), sense))
@@ -111,23 +109,8 @@ def blackwell(mdp: MDP) -> Blackwell:
     """
     need_numbers("finding a Blackwell-optimal policy", sorted(check_model(mdp).structure.symbols))
     table, optimum = mdp.table, optimise(mdp.table, fmpq(1))
-
-    def effect(choice: Choice) -> Any:
-        return choice.reward, frozenset(zip(choice.targets, choice.weights, strict=True))
-
-    def undecided(ties: Ties) -> bool:
-        """Tell whether some tied actions are more than copies of each other."""
-        return any(len({effect(table.choices[s][a]) for a in tied}) > 1 for s, tied in ties.items() if len(tied) > 1)
-
-    def judge(policy: Policy) -> Round:
-        series, ties = Series(table, policy, {}, table.terminal_values()), optimum.ties
-        for level in range(BIAS + 1, _SERIES_TERMS):
-            if undecided(ties) and all(policy[state] in actions for state, actions in ties.items()):
-                ties = narrowed(table, policy, series, level, ties, RATIONAL)
-        return Round(policy, Vector({}, 1), ties, ties)
-
-    last = iterate(judge, optimum.policy())
-    if undecided(last.ties):
+    last: Round[Any] = last_round(LaterTerms(table, optimum.ties, _LAST_TERM), optimum.policy())
+    if undecided(table, last.ties):
         last = optimal_beside(table, Algebraic.of(Fraction(1), DISCOUNT), -1, last.policy, optimum.ties)
     return Blackwell(mdp, policy_of(mdp, lambda state: last.ties[state][0]), actions_of(mdp, last.ties.__getitem__))
 
@@ -159,7 +142,7 @@ def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
     series = Series(table, dict.fromkeys(range(len(table.choices)), 0), {}, table.terminal_values())
 
     def coefficient(term: Vector, state: int) -> Any:
-        return signed(quotient(term.numerators[state], term.denominator), table.sense)
+        return signed(term.at(state), table.sense)
 
     levels = range(GAIN, step_count(order, "the order", most=MAX_ORDER) + 1)
     terms, growth = {}, Growth("terms")

@@ -1,10 +1,10 @@
-"""Optimal values, one strongly connected component at a time, from the terminals backwards.
+"""Values, one strongly connected component at a time, from the terminals backwards.
 
-A state that cannot return to itself needs one backup. Any other component is solved by policy iteration. The
-values of a policy are the optimum of the table in which it is the only choice.
+A state that cannot return to itself needs one backup. Any other component needs a linear system if the policy is
+given, and policy iteration if it is not.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain
@@ -15,19 +15,20 @@ from flint import fmpq, fmpz_poly
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import FieldElement, scalar
 from exactmdp.arithmetic.vector import SHORT_BITS, Vector, lowest_terms, quotient
-from exactmdp.bellman import greedy, lookahead
+from exactmdp.bellman import Bellman, lookahead
 from exactmdp.memory import collector_paused
 from exactmdp.model.graph import Successors, all_successors, components, policy_successors
-from exactmdp.model.table import Table
+from exactmdp.model.table import Policy, Table, Ties
 from exactmdp.progress import report
-from exactmdp.solvers.improvement import Criterion, Round, discounted, iterate, undiscounted
-from exactmdp.solvers.systems import Policy, closed_forms, entries
-from exactmdp.solvers.undiscounted.laurent import GAIN
+from exactmdp.solvers.evaluation import closed_forms, policy_values
+from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, last_round
+from exactmdp.solvers.undiscounted.criteria import GainAndBias
+from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
 
 _GUESS_FROM = 32  # states in a component; below this, exact rounds cost less than setting up the floats
-_BATCH = 400
+_BATCH = 400  # states; in a larger model, small components are solved together until there are so many
 _ZERO = fmpq()
 _WHOLE_UP_TO = 400  # states for which closed forms are found in one piece
 
@@ -44,8 +45,8 @@ class Values(dict[int, Any]):
         self.shared.update(dict.fromkeys(states, (vector, states)))
 
     def __missing__(self, state: int) -> Any:
-        (numerators, denominator), _ = self.shared[state]
-        value = self[state] = quotient(numerators[state], denominator)
+        vector, _ = self.shared[state]
+        value = self[state] = vector.at(state)
         return value
 
     def for_reading(self, state: int, sense: int) -> Any:
@@ -78,8 +79,8 @@ class Optimum:
     order: Order
     values: Values
     gains: dict[int, Any] = field(default_factory=dict)
-    ties: dict[int, Sequence[int]] = field(default_factory=dict)
-    rounds: dict[int, Round] = field(default_factory=dict)  # the last round of each state's component, if it had any
+    ties: Ties = field(default_factory=dict)
+    rounds: dict[int, Round[Any]] = field(default_factory=dict)  # the last of each state's component, if it had any
     unending: int = 0  # if not 0, `gains` only marks the infinite values, with this sign; see unending.py
 
     def action(self, state: int) -> int:
@@ -89,29 +90,31 @@ class Optimum:
     def policy(self) -> dict[int, int]:
         return {state: self.action(state) for state in range(len(self.table.choices))}
 
-    def criterion(self, members: Collection[int], table: Table | None = None) -> Criterion:
+    def criterion(self, members: Collection[int], table: Table | None = None) -> Criterion[Any]:
         """Return how policies are judged on a component, in this table or a changed one."""
         table = table or self.table
         outside = self.outside(members)
         if self.discount == 1:
-            return undiscounted(table, self.gains, outside, self.order)
-        return discounted(table, self.discount, outside, self.order)
+            return GainAndBias(table, self.gains, outside, self.order)
+        return Discounted(Bellman(table, self.discount, self.order), outside)
 
     def outside(self, members: Collection[int]) -> dict[int, Any]:
         """Return the values of the states that a component leads to."""
         targets = set[int]().union(*[choice.targets for state in members for choice in self.table.choices[state]])
         return {state: self.values[state] for state in targets.difference(members)}
 
-    def keep(self, last: Round) -> None:
+    def keep(self, last: Round[Vector] | Round[Series]) -> None:
+        """Record the solution of a component."""
         members: Collection[int] = last.policy.keys()
-        if type(last.values.denominator) is int and last.values.denominator.bit_length() > SHORT_BITS:
+        values = last.values.term(BIAS) if isinstance(last.values, Series) else last.values
+        if type(values.denominator) is int and values.denominator.bit_length() > SHORT_BITS:
             # States that the policy connects have nearly the same denominator, and are best reduced side by side.
             members = list(chain.from_iterable(components(policy_successors(self.table, last.policy))))
-        self.values.add(last.values, members)
+        self.values.add(values, members)
         self.ties.update(last.ties)
         self.rounds.update(dict.fromkeys(members, last))
-        if last.series and not last.series.gainless:
-            self.gains.update((s, gain) for s, gain in entries(last.series.term(GAIN), members).items() if gain)
+        if isinstance(last.values, Series) and not last.values.gainless:
+            self.gains.update((s, gain) for s, gain in last.values.term(GAIN).entries(members).items() if gain)
 
     def gain_lookahead(self, state: int, table: Table | None = None) -> list[Any]:
         """Return the expected gain after each action of a state, in this table or the one that it was cut from."""
@@ -121,41 +124,69 @@ class Optimum:
         return [quotient(total, table.scales[state]) for total in lookahead(choices, gains, 1, 0)]
 
 
-def optimise(table: Table, discount: Any, order: Order = RATIONAL, start: Policy | None = None) -> Optimum:
-    """Solve a table, from the policy `start` if there is one. `discount` is FLINT's rational or a function."""
+def evaluate_process(process: Table, discount: FieldElement, order: Order = RATIONAL) -> Optimum:
+    """Return the values of a table with one choice in each state, such as a policy leaves."""
+    found = Optimum(process, discount, order, Values(process.terminal_values()))
+
+    def evaluate_component(members: Sequence[int]) -> None:
+        policy, outside = dict.fromkeys(members, 0), found.outside(members)
+        ties: Ties = dict.fromkeys(members, (0,))
+        if discount == 1:
+            found.keep(Round(policy, Series(process, policy, found.gains, outside), ties))
+        else:
+            found.keep(Round(policy, policy_values(process, policy, discount, outside), ties))
+
+    if discount == GAMMA and process.rational and len(process.choices) <= _WHOLE_UP_TO:
+        only = dict.fromkeys(range(len(process.choices)), 0)
+        found.values.add(closed_forms(process, only), only)
+        found.ties.update(dict.fromkeys(only, (0,)))
+    else:
+        _work_backwards(found, evaluate_component)
+    return found
+
+
+def optimise(table: Table, discount: FieldElement, order: Order = RATIONAL, start: Policy | None = None) -> Optimum:
+    """Return the optimal values of a table. Policy iteration begins at the policy `start` if there is one."""
+    if not table.has_choice:
+        return evaluate_process(table, discount, order)
     optimum = Optimum(table, discount, order, Values(table.terminal_values()))
-    values, ties, choices, scales = optimum.values, optimum.ties, table.choices, table.scales
-    if discount == GAMMA and table.rational and len(choices) <= _WHOLE_UP_TO and not table.has_choice:
-        only = dict.fromkeys(range(len(choices)), 0)
-        values.add(closed_forms(table, only), only)
-        ties.update(dict.fromkeys(only, (0,)))
-        return optimum
-    factor, successors = fmpq(1) * discount, all_successors(table)
+
+    def optimise_component(members: Sequence[int]) -> None:
+        optimum.keep(last_round(optimum.criterion(members), _first_policy(optimum, members, start)))
+
+    _work_backwards(optimum, optimise_component, start)
+    return optimum
+
+
+@collector_paused()
+def _work_backwards(optimum: Optimum, solve: Callable[[Sequence[int]], None], start: Policy | None = None) -> None:
+    """Fill in every state's value, calling `solve` on each set of states whose values depend on each other."""
+    table, values, ties = optimum.table, optimum.values, optimum.ties
+    discount, successors = fmpq(1) * optimum.discount, all_successors(table)
     # Many small components cost less as one system, whose policy floats can guess.
-    least = _BATCH if len(choices) >= _BATCH and table.rational and isinstance(factor, fmpq) else 1
+    least = _BATCH if len(table.choices) >= _BATCH and table.rational and isinstance(discount, fmpq) else 1
     batch: list[int] = []
 
     def solve_batch() -> None:
-        report(f"solving: {len(ties):,} of {len(choices):,} states done")
-        optimum.keep(iterate(optimum.criterion(batch), _first_policy(optimum, sorted(batch), start)))
+        report(f"solving: {len(ties):,} of {len(table.choices):,} states done")
+        solve(sorted(batch))
         batch.clear()
 
-    with collector_paused():
-        for members in components(successors):
-            state = members[0]
-            if not batch and not optimum.gains and len(members) == 1 and state not in successors[state]:
-                best, ties[state] = greedy(choices[state], values, factor, 1, order, start[state] if start else 0)
-                values[state] = best if scales[state] == 1 else best / scales[state]
-            elif _is_idle(optimum, members, successors):
-                values.update(dict.fromkeys(members, _ZERO))
-                ties.update((member, range(len(choices[member]))) for member in members)
-            else:
-                batch += members
-                if len(batch) >= least:
-                    solve_batch()
-        if batch:
-            solve_batch()
-    return optimum
+    for members in components(successors):
+        state = members[0]
+        if not batch and not optimum.gains and len(members) == 1 and state not in successors[state]:
+            scores, scale = lookahead(table.choices[state], values, discount), table.scales[state]
+            ties[state] = best = optimum.order.best(scores, start[state] if start else 0)
+            values[state] = scores[best[0]] if scale == 1 else scores[best[0]] / scale
+        elif _is_idle(optimum, members, successors):
+            values.update(dict.fromkeys(members, _ZERO))
+            ties.update((member, range(len(table.choices[member]))) for member in members)
+        else:
+            batch += members
+            if len(batch) >= least:
+                solve_batch()
+    if batch:
+        solve_batch()
 
 
 def _is_idle(optimum: Optimum, members: Sequence[int], successors: Successors) -> bool:

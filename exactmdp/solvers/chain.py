@@ -1,18 +1,19 @@
 """The Markov chain that a policy makes, and a fixed plan of actions to set against it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 from flint import fmpq
 
 from exactmdp.arithmetic.infinity import INFINITY
-from exactmdp.arithmetic.scalars import Number, field_element, scalar
+from exactmdp.arithmetic.scalars import Number, Scalar, field_element, scalar
 from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
 from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.graph import Successors, phases, policy_successors, reachable, recurrent_classes
+from exactmdp.model.inputs import PolicyLike, StartLike
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
@@ -20,18 +21,18 @@ from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Choice, Table
 from exactmdp.progress import report
-from exactmdp.solvers.by_components import optimise
+from exactmdp.solvers.arguments import step_count
+from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.parametric.feasible import need_positive
-from exactmdp.solvers.results.mappings import Lazy, Result, Steps, by_state, rules_of
+from exactmdp.solvers.results.mappings import Lazy, Result, RuleMap, Steps, by_state, rules_of
 from exactmdp.solvers.results.unscaling import signed, start_shares
-from exactmdp.solvers.sweeps import step_count
-from exactmdp.solvers.systems import stationary, visits
+from exactmdp.solvers.visits import stationary, visits
 
 Shares = Mapping[int, Any]
 
 
-def read_start(mdp: MDP, start: Any) -> tuple[MDP, Shares]:
+def read_start(mdp: MDP, start: StartLike | None) -> tuple[MDP, Shares]:
     """Read a state or a distribution; the default is the model's own start. The model notes what came with it."""
     if start is None:
         return mdp, start_shares(mdp)
@@ -73,7 +74,8 @@ class Course(Result):
     mdp: MDP = field(repr=False)
     actions: tuple[Label, ...] | None
     distributions: Sequence[Lazy] = field(repr=False)
-    exact_return: Any = field(repr=False)
+    exact_return: Scalar = field(repr=False)
+    policy: RuleMap | None = field(repr=False, default=None)  # of a chain; a plan has `actions` instead
 
     @property
     def distribution(self) -> Lazy:
@@ -84,7 +86,13 @@ class Course(Result):
         return self.mdp.public(self.exact_return)
 
 
-def _course(mdp: MDP, table: Table, start: Any, steps: Sequence[Callable[[int], int]], actions: Any) -> Course:
+def _course(
+    mdp: MDP,
+    table: Table,
+    start: StartLike | None,
+    steps: Sequence[Callable[[int], int]],
+    actions: tuple[Label, ...] | None,
+) -> Course:
     discount, ends = field_element(mdp.exact_discount), table.terminal_values()
 
     def settled(shares: Shares) -> Any:
@@ -105,7 +113,7 @@ def _course(mdp: MDP, table: Table, start: Any, steps: Sequence[Callable[[int], 
     return Course(mdp, actions, distributions, signed(total, table.sense))
 
 
-def plan(mdp: MDP, actions: Sequence[Label], start: Any = None) -> Course:
+def plan(mdp: MDP, actions: Sequence[Label], start: StartLike | None = None) -> Course:
     """Follow a fixed list of actions, whatever happens on the way.
 
     >>> coin = MDP([("s", "flip", "s", "1/2", 0), ("s", "flip", "won", "1/2", 1)], ["won"], discount=1, start="s")
@@ -127,12 +135,16 @@ def plan(mdp: MDP, actions: Sequence[Label], start: Any = None) -> Course:
 class Chain(Result):
     """The chain of a policy. A terminal state is absorbing. With symbols, no symbolic probability is taken to be 0.
 
-    Wherever a `start` is taken, it is a state or a distribution, and defaults to the model's.
+    Wherever a `start` is taken, it is a state or a distribution, and defaults to the chain's or the model's.
     """
 
     mdp: MDP
-    policy: Mapping[Label, Any]
+    policy: RuleMap
     _table: Table
+    start: StartLike | None = None
+
+    def _read_start(self, start: StartLike | None) -> tuple[MDP, Shares]:
+        return read_start(self.mdp, self.start if start is None else start)
 
     @cached_property
     def _only(self) -> dict[int, int]:
@@ -165,11 +177,13 @@ class Chain(Result):
         """The period of each class."""
         return (*(phases(members, self._successors)[0] for members in self._loops), *[1] * len(self._table.terminal))
 
-    def after(self, steps: int, start: Any = None) -> Course:
+    def after(self, steps: int, start: StartLike | None = None) -> Course:
         """Return the distributions and the expected return of some steps."""
-        return _course(self.mdp, self._table, start, [self._only.__getitem__] * step_count(steps, "steps"), None)
+        actions = [self._only.__getitem__] * step_count(steps, "steps")
+        course = _course(self.mdp, self._table, self.start if start is None else start, actions, None)
+        return replace(course, policy=self.policy)
 
-    def distribution(self, steps: int, start: Any = None) -> Lazy:
+    def distribution(self, steps: int, start: StartLike | None = None) -> Lazy:
         """Return the distribution after some steps."""
         return self.after(steps, start).distribution
 
@@ -183,15 +197,15 @@ class Chain(Result):
         """One for each class. Every stationary distribution is a mix of them."""
         return tuple(_labelled(self.mdp, shares) for shares in self._shares)
 
-    def stationary(self, start: Any = None) -> Lazy:
+    def stationary(self, start: StartLike | None = None) -> Lazy:
         """Return the long-run share of time in each state. The start matters only if there are several classes."""
         if len(self._classes) == 1:
             return _labelled(self.mdp, self._shares[0])
-        if start is None and self.mdp.exact_start is None:
+        if start is None and self.start is None and self.mdp.exact_start is None:
             raise SolverError(
                 f"the chain has {len(self._classes)} recurrent classes, so the long run depends on the start."
             )
-        mdp, first = read_start(self.mdp, start)
+        mdp, first = self._read_start(start)
         mixed = zip(self._absorbed(first), self._shares, strict=True)
         return _labelled(mdp, {state: chance * share for chance, shares in mixed for state, share in shares.items()})
 
@@ -205,10 +219,10 @@ class Chain(Result):
         _, entering = self._passing(start)
         return [sum(entering[state] for state in members) for members in self._classes]
 
-    def absorption(self, start: Any = None) -> Lazy:
+    def absorption(self, start: StartLike | None = None) -> Lazy:
         """Return the probability of ending in each class, which is named by its one state or the tuple of them."""
         names = [members[0] if len(members) == 1 else members for members in self.classes]
-        mdp, first = read_start(self.mdp, start)
+        mdp, first = self._read_start(start)
         chances = self._absorbed(first)
         return Lazy(names, Labels(names, "class").find, lambda position: scalar(chances[position]), mdp.own_symbols)
 
@@ -217,17 +231,17 @@ class Chain(Result):
         """The expected number of steps until a terminal or absorbing state, which is infinite if it may never come."""
         table, stops = self._table, {members[0] for members in self._loops if len(members) == 1}
         paid = [(c._replace(reward=0 if s in stops else table.scales[s]),) for s, (c,) in enumerate(table.choices)]
-        timed = optimise(Table(paid, table.scales, [fmpq()] * len(table.terminal), 1, table.rational), fmpq(1))
+        timed = evaluate_process(Table(paid, table.scales, [fmpq()] * len(table.terminal), 1, table.rational), fmpq(1))
         return by_state(
             self.mdp, lambda state: INFINITY if state in timed.gains else timed.values.for_reading(state, 1)
         )
 
-    def occupancy(self, start: Any = None) -> Lazy:
+    def occupancy(self, start: StartLike | None = None) -> Lazy:
         """Return Σ γᵗ · P(the state at time t is s). A terminal counts once, when it is entered.
 
         So V(start) = Σ occupancy · expected reward, with a terminal's value as its reward.
         """
-        (mdp, shares), discount = read_start(self.mdp, start), field_element(self.mdp.exact_discount)
+        (mdp, shares), discount = self._read_start(start), field_element(self.mdp.exact_discount)
         counts = visits(self._table, self._transient if discount == 1 else self._only, discount, shares)
         arriving, _ = _advance(self._table, counts, self._only.__getitem__)
         counts.update({s: discount * arriving.get(s, 0) + shares.get(s, 0) for s in self._table.terminal_values()})
@@ -238,8 +252,8 @@ class Chain(Result):
         return f"<Chain: {len(self.mdp.states)} states, {len(self._classes)} recurrent classes>"
 
 
-def chain(mdp: MDP, policy: Any = None) -> Chain:
-    """Return the Markov chain of a policy.
+def chain(mdp: MDP, policy: PolicyLike | None = None, start: StartLike | None = None) -> Chain:
+    """Return the Markov chain of a policy. `start` is used by every question about it that names none.
 
     >>> weather = MDP([("sun", "-", "sun", "0.9", 0), ("sun", "-", "rain", "0.1", 0), ("rain", "-", "sun", 1, 0)])
     >>> chain(weather).stationary()
@@ -248,4 +262,4 @@ def chain(mdp: MDP, policy: Any = None) -> Chain:
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     need_positive(mdp, mixtures)
-    return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures))
+    return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures), start)

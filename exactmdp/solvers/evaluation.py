@@ -1,56 +1,91 @@
-"""Policy evaluation: the exact solution of V = r + γPV."""
+"""Policy evaluation: the values of a policy are the one solution of V = r + γPV, that is, of (I - γP)V = r.
 
-from collections.abc import Iterable
-from functools import partial
-from typing import Any
+The system is solved exactly, by sympy unless it is large (arithmetic/linear/routes.py). by_components.py cuts a model
+into the smallest such systems, and the public `evaluate` is in policy_values.py.
 
-from exactmdp.arithmetic.scalars import Number, field_element, public, scalar
-from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.model.arguments import listed
-from exactmdp.model.mdp import MDP
-from exactmdp.model.policy import read_policy
-from exactmdp.model.rows import check_discount
-from exactmdp.solvers.parametric.feasible import need_positive
-from exactmdp.solvers.results import unscaling as reading
-from exactmdp.solvers.results.mappings import QTable, by_state, rules_of
-from exactmdp.solvers.results.valuations import Evaluation
-from exactmdp.solvers.undiscounted.unending import optimise_for
+Reference: Puterman, Markov Decision Processes, section 6.1.
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from typing import TypeAlias
+
+from flint import fmpq
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.linear.routes import System, left_side, solve_system
+from exactmdp.arithmetic.scalars import FieldElement
+from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, split
+from exactmdp.bellman import lookahead
+from exactmdp.model.graph import components
+from exactmdp.model.table import Choice, Policy, Table
+
+Known: TypeAlias = Mapping[int, int | FieldElement]
+"""Values by state that are settled already, such as those of the terminals."""
 
 
-def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:
-    """Return V and Q of a policy: ``{state: action}``, ``{state: {action: probability}}`` or ``"uniform"``.
+def policy_values(table: Table, policy: Policy, discount: int | FieldElement, outside: Known) -> Vector:
+    """Return the values of a policy on its states, together with those `outside`, to which it can lead."""
+    chosen = {state: table.choices[state][action] for state, action in policy.items()}
+    return process_values(table, chosen, discount, outside)
 
-    Symbols may stand in the model, the discount and the policy. At γ = 1 a value is the limit of the discounted
-    value, and may be infinite; or it is the model's `unending`, where the policy may never end.
 
-    >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
-    >>> evaluate(loop, {"s": "stay"}).values["s"]
-    2/(1 - gamma)
-    >>> evaluate(loop.subs(gamma="9/10"), "uniform").q["s", "stay"]
-    Fraction(85, 11)
+def process_values(table: Table, chosen: Mapping[int, Choice], discount: int | FieldElement, outside: Known) -> Vector:
+    """Solve V = r + γPV, where each state's reward and probabilities are those of its choice."""
+    solution = solve_system(bellman_system(table, chosen, discount, outside))
+    return _with_outside(solution, chosen, outside)
+
+
+def bellman_system(table: Table, chosen: Mapping[int, Choice], discount: int | FieldElement, outside: Known) -> System:
+    """Return V = r + γPV, with one unknown for each state that has a choice."""
+    column = {state: position for position, state in enumerate(chosen)}
+    transitions = [
+        {column[target]: weight for target, weight in zip(targets, weights, strict=True) if target in column}
+        for _, targets, weights in chosen.values()
+    ]
+    # What does not depend on the unknowns is the backup of the known values, with 0 for the others.
+    rewards = lookahead(list(chosen.values()), {**outside, **dict.fromkeys(chosen, 0)}, discount)
+    return System(transitions, [table.scales[state] for state in chosen], rewards, discount)
+
+
+def equation(
+    table: Table, state: int, action: int, discount: FieldElement
+) -> tuple[dict[int, FieldElement], FieldElement]:
+    """Return an action's row of (I - γP)V = r as a book writes it: coefficients by state, and the right side.
+
+    The values of terminals are on the right. The state's own coefficient comes first, and is there even if it is 0.
     """
-    mixtures = read_policy(mdp, policy)
-    mdp = mdp.noting(mixtures)
-    if mdp.exact_discount == 1:
-        need_positive(mdp, mixtures)
-    optimum = optimise_for(mdp, mdp.table.under(mixtures), field_element(mdp.exact_discount))
-    return Evaluation(
-        mdp,
-        by_state(mdp, partial(reading.value, optimum)),
-        QTable(mdp, lambda state: reading.q_row(optimum, state, mdp.table)),
-        rules_of(mdp, mixtures),
-        optimum,
-    )
+    choice, scale, count = table.choices[state][action], table.scales[state], len(table.choices)
+    transitions = {t: w for t, w in zip(choice.targets, choice.weights, strict=True) if t < count}
+    known = {t: 0 if t < count else table.terminal[t - count] for t in choice.targets}
+    (reward,) = lookahead([choice], known, discount)
+    top, bottom = split(discount)
+    row = left_side(transitions, state, bottom * scale, top)
+    coefficients = {t: quotient(row[t], bottom * scale) for t in (state, *row) if row[t] or t == state}
+    return coefficients, reward / fmpq(scale)
 
 
-def discounted_return(rewards: Iterable[Number], discount: Number = DISCOUNT, forever: Iterable[Number] = ()) -> Number:
-    """Return r₀ + γr₁ + γ²r₂ + …, where the rewards in `forever` repeat without end after the others.
+def closed_forms(table: Table, policy: Policy) -> Vector:
+    """Return a whole policy's values as polynomials in γ over one denominator, for a model without other symbols."""
+    from exactmdp.arithmetic.linear.resolvent import discounted_series
 
-    >>> discounted_return([1, 2, 3], "1/2"), discounted_return([2], "0.9", forever=[7])
-    (Fraction(11, 4), Fraction(65, 1))
-    """
-    factor = check_discount(scalar(discount))
-    first, cycle = listed(rewards, "the rewards"), listed(forever, "the rewards that repeat")
-    steps = len(first) + len(cycle)
-    rows = [(t, "go", t + 1 if t + 1 < steps or not cycle else len(first), 1, r) for t, r in enumerate(first + cycle)]
-    return evaluate(MDP(rows, [steps], discount=factor)).values[0] if rows else public(0)
+    # A terminal is a state that pays its value and leads nowhere.
+    ends = table.terminal_values()
+    chosen = [table.choices[state][policy[state]] for state in range(len(table.choices))]
+    rows = [{t: w for t, w in zip(c.targets, c.weights, strict=True) if ends.get(t, 1)} for c in chosen]
+    rows += [{} for _ in ends]
+    scales = [*table.scales, *[1] * len(ends)]
+    right = [choice.reward for choice in chosen] + list(ends.values())
+    numerators, denominator = discounted_series(rows, scales, right, components(dict(enumerate(rows))))
+    return Vector(dict(enumerate(numerators)), denominator)
+
+
+def _with_outside(solution: Vector, states: Iterable[int], outside: Known) -> Vector:
+    """Join the two, over a denominator that makes every rational entry whole if it can."""
+    inside, denominator = solution
+    beyond = [value * denominator for value in outside.values()]
+    if type(next(iter(inside), 0)) is int and RationalFunction not in map(type, beyond):
+        beyond, extra = over_one_denominator(beyond)
+        if extra > 1:
+            inside, denominator = [numerator * extra for numerator in inside], denominator * extra
+    return Vector(dict(zip(chain(states, outside), chain(inside, beyond), strict=True)), denominator)

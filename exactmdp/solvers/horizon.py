@@ -1,4 +1,4 @@
-"""A finite horizon, by backward induction."""
+"""A finite horizon, by backward induction: with k decisions left, the values are sweep k of value iteration."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,9 +9,10 @@ from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
+from exactmdp.solvers.arguments import start_values, step_count
 from exactmdp.solvers.results.mappings import Lazy, Result, Steps
-from exactmdp.solvers.sweeps import start_values, step_count
 from exactmdp.solvers.traces import Sweep, Trace
+from exactmdp.solvers.value_iteration import iterates
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +62,12 @@ def finite_horizon(mdp: MDP, horizon: int, final: Any = None, policy: Any = None
     for state, value in mdp.table.terminal_values().items():
         if start[state] != value:
             raise SolverError(f"{quoted(mdp.states[state])} is terminal, and keeps its own value when time is up.")
-    return _result(Trace(mdp, start, None if policy is None else read_policy(mdp, policy), None), count)
+    return _result(Trace(iterates, mdp, start, None if policy is None else read_policy(mdp, policy), None), count)
 
 
 def _result(trace: Trace, count: int) -> FiniteHorizon:
     mdp, sweeps = trace.mdp, Steps(count + 1, trace.sweep)
-    sweeps[-1].values.exact(mdp.states[0])  # the work is done now, and so are its errors
+    trace.run_to(count)
     return FiniteHorizon(
         mdp, count, sweeps[-1].values, Steps(count, lambda t: sweeps[count - t]), sweeps[0].values, trace
     )

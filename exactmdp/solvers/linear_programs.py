@@ -16,13 +16,14 @@ from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.states import given_by_state
+from exactmdp.solvers.evaluation import equation
 from exactmdp.solvers.optimal_values import solve
-from exactmdp.solvers.policy_iteration import need_numbers
 from exactmdp.solvers.results.mappings import Frozen, Result
-from exactmdp.solvers.systems import visits
+from exactmdp.solvers.visits import visits
 
 
 class Constraint(NamedTuple):
@@ -67,24 +68,18 @@ def linear_programs(mdp: MDP, weights: Any = None) -> LinearPrograms:
     if not isinstance(discount, Fraction) or discount == 1:
         raise SolverError("these linear programs need a discount below 1.")
     alpha = _read_weights(mdp, weights)
-    solution, ends = solve(mdp), table.terminal_values()
+    solution, factor = solve(mdp), to_fmpq(discount)
     relation: Literal["≥", "≤"] = "≥" if table.sense > 0 else "≤"
     constraints, columns = [], {state: dict[Any, Fraction]() for state in states}
     for s, state in enumerate(states):
-        for action, (reward, targets, shares) in zip(mdp.structure.actions[s], table.choices[s], strict=True):
-            row, bound = {state: fmpq(1)}, fmpq(reward, table.scales[s])
-            for target, share in zip(targets, shares, strict=True):
-                weight = to_fmpq(discount) * share / table.scales[s]
-                if target in ends:
-                    bound += weight * ends[target]
-                elif weight:
-                    row[states[target]] = row.get(states[target], fmpq()) - weight
-            coefficients = Frozen({name: to_fraction(c) for name, c in row.items()})
+        for a, action in enumerate(mdp.structure.actions[s]):
+            row, bound = equation(table, s, a, factor)
+            coefficients = Frozen({states[target]: to_fraction(c) for target, c in row.items()})
             constraints.append(Constraint((state, action), coefficients, relation, to_fraction(table.sense * bound)))
             for name, coefficient in coefficients.items():
                 columns[name][state, action] = coefficient
     chosen = {s: mdp.action_index(s, solution.policy[state]) for s, state in enumerate(states)}
-    counts = visits(table, chosen, to_fmpq(discount), dict(enumerate(map(to_fmpq, alpha.values()))))
+    counts = visits(table, chosen, factor, dict(enumerate(map(to_fmpq, alpha.values()))))
     flows = {constraint.name: Fraction(0) for constraint in constraints}
     flows.update({(state, solution.policy[state]): to_fraction(counts[s]) for s, state in enumerate(states)})
     rewards = Frozen({constraint.name: constraint.bound for constraint in constraints})

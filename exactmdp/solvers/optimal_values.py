@@ -1,5 +1,6 @@
 """The optimal values and actions."""
 
+import copyreg
 from functools import partial
 
 from exactmdp.arithmetic.scalars import field_element
@@ -43,16 +44,20 @@ def solve(mdp: MDP) -> Solution:
     )
 
 
+# A result holds functions, which cannot be pickled, so it is stored as the call that makes it.
+copyreg.pickle(Solution, lambda result: (solve, (result.mdp,)))
+
+
 def _dominant_solution(mdp: MDP) -> Solution:
     from exactmdp.solvers.parametric.dominance import dominant
 
-    own, best = dominant(mdp)
+    found, best = dominant(mdp)
     return Solution(
         mdp,
-        by_state(mdp, partial(reading.value, own)),
-        QTable(mdp, lambda state: reading.q_row(own, state, mdp.table)),
+        by_state(mdp, partial(reading.value, found)),
+        QTable(mdp, lambda state: reading.q_row(found, state, mdp.table)),
         policy_of(mdp, lambda state: best[state][0]),
-        own,
+        found,
         actions_of(mdp, best.__getitem__),
-        own.action,
+        found.action,
     )

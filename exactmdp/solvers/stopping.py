@@ -8,14 +8,13 @@ from typing import Literal
 from flint import fmpq
 
 from exactmdp.arithmetic.scalars import Number, field_element, scalar
-from exactmdp.arithmetic.vector import Vector, over_one_denominator
+from exactmdp.arithmetic.vector import Vector, distance, over_one_denominator
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Table
 from exactmdp.solvers.by_components import Optimum
-from exactmdp.solvers.sweeps import distance
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices, same_values
-from exactmdp.solvers.undiscounted.unending import optimise_for
+from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
 
 Stop = Literal["count", "tolerance", "optimal", "infinite", "stuck", "cap"]
 """Why an iteration ended: it had run the count that was asked for; its error was within the tolerance; its greedy
@@ -55,7 +54,7 @@ class Target:
             return True
         policy = list(map(action, states))
         if policy != self._judged[0] or not policy:
-            self._judged = policy, same_values(optimise_for(self.mdp, self.table.following(policy), 1), optimum)
+            self._judged = policy, same_values(evaluate_for(self.mdp, self.table.following(policy), fmpq(1)), optimum)
         return self._judged[1]
 
     def reached(self) -> Stop:
@@ -73,4 +72,4 @@ class Target:
                 "some values are infinite at γ = 1, so no number of sweeps comes within a tolerance. "
                 "Ask for a number of sweeps, or solve the model to see the loop."
             )
-        return field_element(value)  # type: ignore[no-any-return]
+        return field_element(value)

@@ -8,17 +8,18 @@ from typing import Any
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL
-from exactmdp.arithmetic.scalars import field_element, symbols_of
-from exactmdp.arithmetic.vector import quotient
+from exactmdp.arithmetic.scalars import FieldElement, field_element, symbols_of
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
 from exactmdp.solvers.growth import check_listing
+from exactmdp.solvers.history import History, Iteration
 from exactmdp.solvers.parametric.feasible import Throughout, validity
 from exactmdp.solvers.results.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of
 from exactmdp.solvers.results.unscaling import signed
-from exactmdp.solvers.sweeps import Run, Sweeper
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,14 @@ class Trace:
     """One run; or, if a maximum depends on a symbol, one run for each cell of the symbol's range."""
 
     def __init__(
-        self, mdp: MDP, start: Sequence[Any], policy: Sequence[Mixture] | None, sequence: Sequence[int] | None
+        self,
+        iteration: Iteration,
+        mdp: MDP,
+        start: Sequence[FieldElement],
+        policy: Sequence[Mixture] | None,
+        sequence: Sequence[int] | None,
     ) -> None:
+        self._iteration = iteration
         self.mdp, self._start, self.fixed, self.sequence = mdp.noting(policy, start), start, policy, sequence
         self._table = mdp.table if policy is None else mdp.table.under(policy)
         self._discount = field_element(mdp.exact_discount)
@@ -51,50 +58,57 @@ class Trace:
         # One symbol is followed cell by cell. With several, an action must be best for all their values.
         self.by_cell = self.symbolic and len(self._free) <= 1
         order = Throughout(validity(mdp, policy or ()), self._free) if len(self._free) > 1 else RATIONAL
-        self.run = Run(Sweeper(self._table, self._discount, order, sequence), start, mdp.table)
+        self.run = History(iteration, Bellman(self._table, self._discount, order, sequence), start, mdp.table)
         self._cells = cache(self._walk)
 
-    def _walk(self, number: int, actions: bool) -> list[tuple[Span, tuple[Any, Run]]]:
+    def _walk(self, number: int, actions: bool) -> list[tuple[Span, tuple[Any, History]]]:
         """Run some sweeps on each cell. With `actions`, cells also end where the best actions change."""
         from exactmdp.solvers.parametric.walk import Setting, free_symbol, valid_span, walk
 
         policies = [self.fixed or []]
         span = valid_span(self.mdp, free_symbol(self.mdp, None, policies, self._start), None, policies, self._start)
 
-        def compute(here: Setting) -> tuple[Setting, Run]:
-            sweeper = Sweeper(here.table(self._table), here.discount, here.order, self.sequence)
-            run = Run(sweeper, list(map(here.number, self._start)), here.table(self.mdp.table))
+        def compute(setting: Setting) -> tuple[Setting, History]:
+            bellman = Bellman(setting.table(self._table), setting.discount, setting.order, self.sequence)
+            run = History(
+                self._iteration, bellman, list(map(setting.number, self._start)), setting.table(self.mdp.table)
+            )
             run[number]
             for state in range(len(self.mdp.nonterminal)) if actions else ():
                 run.greedy(number, state)
                 if number:
                     run.best(number, state)
-            return here, run
+            return setting, run
 
         return list(walk(span, self._discount, compute))
 
-    def numbers(self, number: int, read: Callable[[Run], Sequence[Any]]) -> Sequence[Any]:
+    def numbers(self, number: int, read: Callable[[History], Sequence[Any]]) -> Sequence[Any]:
         """Return some numbers that depend on the sweeps up to `number`."""
         if not (self.by_cell and self._table.has_choice):
             return read(self.run)
         from exactmdp.solvers.parametric.walk import piecewise
 
-        rows = [(span, list(map(here.result, read(run)))) for span, (here, run) in self._cells(number, False)]
+        rows = [(span, list(map(setting.result, read(run)))) for span, (setting, run) in self._cells(number, False)]
         return [piecewise([(span, row[k]) for span, row in rows]) for k in range(len(rows[0][1]))]
+
+    def run_to(self, number: int) -> list[Vector]:
+        """Run the sweeps up to `number`, and return the last: one vector, or one for each cell."""
+        if self.by_cell and self._table.has_choice:
+            return [run[number] for _, (_, run) in self._cells(number, False)]
+        return [self.run[number]]
 
     def check_listing(self, number: int) -> None:
         """Refuse if the sweeps up to `number` are too long to be written out together."""
-        runs = [self.run]
-        if self.by_cell and self._table.has_choice:
-            runs = [run for _, (_, run) in self._cells(number, False)]
-        check_listing(number, (x for run in runs for x in run[number].numerators))
+        check_listing(number, (x for values in self.run_to(number) for x in values.numerators))
 
-    def actions_by_cell(self, number: int, read: Callable[[Run], Sequence[int]]) -> list[tuple[Span, Sequence[int]]]:
+    def actions_by_cell(
+        self, number: int, read: Callable[[History], Sequence[int]]
+    ) -> list[tuple[Span, Sequence[int]]]:
         if not self.symbolic:
             raise SolverError("the model has no free symbol, and so no range. See optimal_actions.")
         return [(span, tuple(read(run))) for span, (_, run) in self._cells(number, True)]
 
-    def _actions(self, number: int, state: int, read: Callable[[Run], Sequence[int]]) -> Sequence[int]:
+    def _actions(self, number: int, state: int, read: Callable[[History], Sequence[int]]) -> Sequence[int]:
         if len(self.mdp.structure.actions[state]) == 1:
             return (0,)
         if not self.by_cell:
@@ -121,11 +135,10 @@ class Trace:
         return Sweep(mdp, number, values, q, actions_of(mdp, best), policy, partial(self._read_by, number))
 
     def _read_by(self, number: int, reader: Label) -> Lazy:
-        def seen(state: int, run: Run) -> list[Any]:
-            numerators, denominator = run.seen(number, self.mdp.index(reader))
-            return [signed(quotient(numerators[state], denominator), self.mdp.table.sense)]
+        def seen(state: int, run: History) -> list[Any]:
+            return [signed(run.seen(number, self.mdp.index(reader)).at(state), self.mdp.table.sense)]
 
         return by_state(self.mdp, lambda state: self.numbers(number, partial(seen, state))[0])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Trace, (self.mdp, self._start, self.fixed, self.sequence)
+        return Trace, (self._iteration, self.mdp, self._start, self.fixed, self.sequence)

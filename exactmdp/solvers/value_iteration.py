@@ -1,6 +1,6 @@
-"""Value iteration in exact fractions: Vₖ = T·Vₖ₋₁."""
+"""Value iteration in exact fractions: Vₖ = TVₖ₋₁, where T backs up every state (bellman.py)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -10,15 +10,47 @@ from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.vector import Vector, distance
+from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.arguments import flag
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
+from exactmdp.solvers.arguments import read_sequence, start_values, step_count, whole_number
+from exactmdp.solvers.history import History
 from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, actions_of, policy_of, rules_of
 from exactmdp.solvers.stopping import CAP, Stop, Target
-from exactmdp.solvers.sweeps import Run, distance, read_sequence, start_values, step_count, whole_number
 from exactmdp.solvers.traces import Sweep, Trace
+
+
+def iterates(bellman: Bellman, values: Vector) -> Iterator[Vector]:
+    """Yield V₀, V₁, V₂, … This is the only loop over sweeps; a `History` keeps what it yields."""
+    while True:
+        yield values
+        values = bellman.sweep(values)
+
+
+def error_bound(old: Vector, new: Vector, target: Target) -> fmpq | None:
+    """Bound the distance from new = T·old to V*. T is a contraction only below γ = 1; at 1, give the true error."""
+    if target.discount == 1:
+        return target.error(new)
+    return fmpq(target.discount / (1 - target.discount) * distance(old, new))
+
+
+def _sweep_until(
+    run: History, target: Target, tolerance: fmpq | None, optimal: bool, limit: int
+) -> tuple[int, Stop] | None:
+    """Return the first sweep that meets a stopping rule, and which rule; or None if none up to the limit does."""
+    for k in range(1, limit + 1):
+        old, new = run[k - 1], run[k]
+        if tolerance is not None and (bound := error_bound(old, new, target)) is not None and bound <= tolerance:
+            return k, "tolerance"
+        if optimal and target.is_optimal(lambda state: run.greedy(k, state)[0]):  # noqa: B023
+            return k, target.reached()
+        if target.discount == 1 and not distance(old, new):
+            return k, "stuck"
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +80,9 @@ class ValueIteration(Result):
 
         Below γ = 1 it is γ/(1 - γ) times the last change. At γ = 1, and before any sweep, it is the error itself.
         """
-        bound = None if self.trace.symbolic else _bound(self.trace.run, self.sweeps, self.target)
+        if self.trace.symbolic or not self.sweeps:
+            return self.error()
+        bound = error_bound(self.trace.run[self.sweeps - 1], self.trace.run[self.sweeps], self.target)
         return None if bound is None else to_fraction(bound)
 
     def error(self, sweep: int | None = None) -> Fraction | None:
@@ -59,12 +93,6 @@ class ValueIteration(Result):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _result, (self.trace, Target(self.mdp, self.target.table), self.sweeps, self.stopped)
-
-
-def _bound(run: Run, number: int, target: Target) -> fmpq | None:
-    if target.discount == 1 or not number:
-        return target.error(run[number])
-    return target.discount / (1 - target.discount) * distance(run[number - 1], run[number])  # type: ignore[no-any-return]
 
 
 def value_iteration(
@@ -93,8 +121,8 @@ def value_iteration(
     check_model(mdp)
     mixtures = None if policy is None else read_policy(mdp, policy)
     sequence = read_sequence(mdp, order) if flag(in_place, "in_place") or order is not None else None
-    trace = Trace(mdp, start_values(mdp, initial), mixtures, sequence)
-    target = Target(mdp, trace.run.sweeper.table)
+    trace = Trace(iterates, mdp, start_values(mdp, initial), mixtures, sequence)
+    target = Target(mdp, trace.run.bellman.table)
     by_default = until_optimal is None and sweeps is None and tolerance is None
     until_optimal = by_default or flag(until_optimal, "until_optimal")
     if until_optimal and mixtures is not None:
@@ -106,7 +134,7 @@ def value_iteration(
     if until_optimal or tolerance is not None:
         if trace.symbolic:
             raise SolverError("with free symbols, give a number of sweeps; any other stopping rule needs their values.")
-        if early := _stop(trace.run, target, target.read_tolerance(tolerance), until_optimal, count):
+        if early := _sweep_until(trace.run, target, target.read_tolerance(tolerance), until_optimal, count):
             count, stopped = early
     return _result(trace, target, count, stopped)
 
@@ -114,7 +142,7 @@ def value_iteration(
 def _result(trace: Trace, target: Target, count: int, stopped: Stop) -> ValueIteration:
     mdp, mixtures, sequence = trace.mdp, trace.fixed, trace.sequence
     steps = Steps(count + 1, trace.sweep)
-    steps[-1].values.exact(mdp.states[0])  # the work is done now, and so are its errors
+    trace.run_to(count)
 
     def greedy(state: int) -> Sequence[int]:
         return trace.greedy(count, state)
@@ -132,14 +160,3 @@ def _result(trace: Trace, target: Target, count: int, stopped: Stop) -> ValueIte
         trace,
         target,
     )
-
-
-def _stop(run: Run, target: Target, tolerance: fmpq | None, until_optimal: bool, limit: int) -> tuple[int, Stop] | None:
-    for number in range(1, limit + 1):
-        if tolerance is not None and (bound := _bound(run, number, target)) is not None and bound <= tolerance:
-            return number, "tolerance"
-        if until_optimal and target.is_optimal(lambda state: run.greedy(number, state)[0]):  # noqa: B023
-            return number, target.reached()
-        if target.discount == 1 and not distance(run[number - 1], run[number]):
-            return number, "stuck"
-    return None

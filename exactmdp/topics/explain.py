@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import abridged
 from exactmdp.document.blocks import Document, Equations, Format, Heading, Paragraph, write
@@ -17,12 +18,12 @@ from exactmdp.formats.files.output import write_file
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.evaluation import evaluate
+from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Regions, regions
-from exactmdp.solvers.policy_iteration import PolicyIteration, need_numbers, policy_iteration
+from exactmdp.solvers.policy_steps import PolicyIteration, policy_iteration
+from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.valuations import Evaluation, Solution
-from exactmdp.solvers.sweeps import whole_number
 from exactmdp.solvers.value_iteration import ValueIteration, value_iteration
 from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.iterations import working as explain_steps

@@ -12,8 +12,8 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.dot import Chosen, to_dot
 from exactmdp.pictures.picture import Picture, need_numbers, styled
-from exactmdp.solvers.evaluation import evaluate
 from exactmdp.solvers.optimal_values import solve
+from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.valuations import Evaluation, Solution
 from exactmdp.solvers.traces import Sweep
 from exactmdp.solvers.value_iteration import ValueIteration, value_iteration

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.elimination import eliminate
-from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient
+from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, split
 
-# Sizes up to which sympy's dense `DomainMatrix` beats the sparse routes, or costs too little to matter.
-_DENSE = 24
+# sympy's dense `DomainMatrix` solves up to this many equations, which is where the sparse route draws level.
+# Milliseconds for the dense solve against the sparse one, on slippery grids: 0.8 to 1.3 with 28 states, 2.2 to 2.1
+# with 55, and 6.3 to 3.5 with 90. On random models: 0.8 to 1.7 with 25, 7.7 to 7.7 with 64, and 17 to 10 with 100.
+_DENSE = 64
 _DENSE_SYMBOLIC = 10
 
 
@@ -23,18 +25,15 @@ class System(NamedTuple):
 
     def left(self) -> tuple[list[dict[int, Any]], int]:
         """Return the matrix with all unknowns on the left, and what it was multiplied by to clear the discount."""
-        above, below = split(self.discount)
-        matrix = [{j: -above * w for j, w in row.items()} for row in self.rows]
-        for i, (row, scale) in enumerate(zip(matrix, self.scales, strict=True)):
-            row[i] = row.get(i, 0) + below * scale
-        return matrix, below
+        top, bottom = split(self.discount)
+        return [left_side(row, i, bottom * self.scales[i], top) for i, row in enumerate(self.rows)], bottom
 
 
-def split(discount: Any) -> tuple[Any, int]:
-    """Return the numerator and denominator of a rational discount; a symbolic one is its own numerator."""
-    if isinstance(discount, RationalFunction):
-        return discount, 1
-    return int(discount.numerator), int(discount.denominator)
+def left_side(row: Mapping[int, Any], diagonal: int, scale: int, discount: Any) -> dict[int, Any]:
+    """Return one row of scale·I - discount·P, given that row of P and the column of its diagonal entry."""
+    entries = {column: -discount * weight for column, weight in row.items()}
+    entries[diagonal] = entries.get(diagonal, 0) + scale
+    return entries
 
 
 def solve_system(system: System) -> Vector:
@@ -47,8 +46,8 @@ def solve_system(system: System) -> Vector:
     size = len(system.rows)
     if not any(system.right):
         return Vector([0] * size, 1)
-    matrix, below = system.left()
-    right = [below * c for c in system.right] if below != 1 else system.right
+    matrix, factor = system.left()
+    right = [factor * c for c in system.right] if factor != 1 else system.right
     if size == 1:
         return Vector([quotient(right[0], matrix[0][0])], 1)
     entries = {type(entry) for row in matrix for entry in row.values()}

@@ -19,15 +19,16 @@ from exactmdp.model.graph import components, policy_successors, recurrent_classe
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Table
+from exactmdp.model.table import Table, Ties
 from exactmdp.solvers.by_components import Optimum
-from exactmdp.solvers.improvement import Ties, staying_ties
+from exactmdp.solvers.evaluation import bellman_system
 from exactmdp.solvers.parametric.feasible import Constraint, example, validity
 from exactmdp.solvers.results.mappings import Lazy, Result, rules_of
 from exactmdp.solvers.results.unscaling import advantages
-from exactmdp.solvers.systems import stationary, value_system
+from exactmdp.solvers.undiscounted.criteria import staying_ties
 from exactmdp.solvers.undiscounted.laurent import class_gain
 from exactmdp.solvers.undiscounted.unending import BEST, WORST, every_action, never_ending, optimise_for
+from exactmdp.solvers.visits import stationary
 
 MAX_LOOPING_POLICIES = 5_000
 
@@ -48,7 +49,7 @@ def _determinants(optimum: Optimum, states: Iterable[int], discount: Any) -> Ite
     table = optimum.table
     for members in components(policy_successors(table, dict.fromkeys(states, 0))):
         outside = {target: 0 for state in members for target in table.choices[state][0].targets}
-        system = value_system(table, dict.fromkeys(members, 0), discount, outside)
+        system = bellman_system(table, {state: table.choices[state][0] for state in members}, discount, outside)
         if any(symbols_of(weight) for row in system.rows for weight in row.values()):
             yield prod(eliminate(system.left()[0], [0] * len(members))[1])
         elif symbols_of(optimum.discount):

@@ -15,11 +15,13 @@ from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.bellman import lookahead
-from exactmdp.model.table import Table
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.bellman import Bellman, lookahead
+from exactmdp.model.table import Policy, Table, Ties
 from exactmdp.progress import report
-from exactmdp.solvers.improvement import Round, Ties, against, improved, iterate
-from exactmdp.solvers.systems import Policy, closed_forms
+from exactmdp.solvers.evaluation import closed_forms
+from exactmdp.solvers.policy_iteration import Restricted, Round, improved, last_round
+from exactmdp.solvers.undiscounted.unending import every_action
 
 _X = fmpz_poly([0, 1])
 
@@ -32,10 +34,22 @@ class Stretch(NamedTuple):
     ties: Ties
 
 
-def optimal_beside(table: Table, point: Algebraic, side: int, policy: Policy, among: Ties | None = None) -> Round:
+class _ClosedForms(Restricted):
+    """Judges policies by their values as polynomials in γ."""
+
+    def evaluate(self, policy: Policy) -> Vector:
+        return closed_forms(self.bellman.table, policy)
+
+
+def _beside(table: Table, point: Algebraic, side: int, among: Ties | None) -> _ClosedForms:
+    return _ClosedForms(Bellman(table, _X, Near(point, side)), {}, among or every_action(table))
+
+
+def optimal_beside(
+    table: Table, point: Algebraic, side: int, policy: Policy, among: Ties | None = None
+) -> Round[Vector]:
     """Return the last round of policy iteration just to one side of a discount."""
-    order = Near(point, side)
-    return iterate(lambda p: against(table, p, closed_forms(table, p), (_X, 1), order, among), policy)
+    return last_round(_beside(table, point, side, among), policy)
 
 
 def stretches(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> Iterator[Stretch]:
@@ -61,5 +75,5 @@ def stretches(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> I
         yield Stretch(Span.point(low), last.policy, ties)
         count += 1
         report(f"breakpoint {count:,}, at γ = {low.decimal(4)}")
-        first = against(table, last.policy, last.values, (_X, 1), Near(low, 1), ties)
-        last = optimal_beside(table, low, 1, improved(last.policy, first.ties), ties)
+        beyond = _beside(table, low, 1, ties)
+        last = last_round(beyond, improved(last.policy, beyond.greedy(last.policy, last.values)))

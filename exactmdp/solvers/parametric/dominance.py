@@ -9,8 +9,8 @@ from fractions import Fraction
 from exactmdp.arithmetic.scalars import field_element
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
+from exactmdp.model.table import Ties
 from exactmdp.solvers.by_components import Optimum, optimise
-from exactmdp.solvers.improvement import Ties
 from exactmdp.solvers.parametric.conditions import may_loop
 from exactmdp.solvers.parametric.feasible import Constraint, Undecided, example, validity
 from exactmdp.solvers.parametric.walk import too_many_symbols

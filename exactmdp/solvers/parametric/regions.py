@@ -15,8 +15,9 @@ from exactmdp.arithmetic.scalars import Number, field_element, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP, check_model
-from exactmdp.model.table import Table
+from exactmdp.model.table import Policy, Table
 from exactmdp.solvers.by_components import Optimum, Values, optimise
+from exactmdp.solvers.evaluation import closed_forms
 from exactmdp.solvers.parametric.discount_walk import stretches
 from exactmdp.solvers.parametric.walk import (
     Setting,
@@ -31,7 +32,6 @@ from exactmdp.solvers.parametric.walk import (
 )
 from exactmdp.solvers.results import unscaling as reading
 from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, actions_of, by_state, policy_of, shown_point
-from exactmdp.solvers.systems import Policy, closed_forms
 from exactmdp.solvers.undiscounted.optimal_actions import Choices, direction, same_values
 from exactmdp.solvers.undiscounted.unending import optimise_for
 

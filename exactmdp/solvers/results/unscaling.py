@@ -6,18 +6,17 @@ from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign
 from exactmdp.arithmetic.infinity import INFINITY, infinity
-from exactmdp.arithmetic.linear.routes import split
 from exactmdp.arithmetic.order import RATIONAL
-from exactmdp.arithmetic.scalars import field_element, scalar
-from exactmdp.arithmetic.vector import Vector, quotient
-from exactmdp.bellman import lookahead
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Table
 from exactmdp.solvers.by_components import Optimum
 
 
-def signed(number: Any, sense: int) -> Any:
+def signed(number: int | FieldElement, sense: int) -> Scalar:
     """Turn a solver's number, which is always a reward, into the model's."""
     return scalar(number if sense > 0 else -number)
 
@@ -40,27 +39,19 @@ def value(optimum: Optimum, state: int) -> Any:
     return optimum.values.for_reading(state, optimum.table.sense)
 
 
-def q_numbers(table: Table, state: int, values: Vector, discount: Any) -> list[Any]:
-    """Return r + γPV for each action of a state, in lowest terms."""
-    above, below = split(discount)
-    unit = below * values.denominator
-    return [
-        quotient(x, unit * table.scales[state]) for x in lookahead(table.choices[state], values.numerators, above, unit)
-    ]
-
-
 def q_row(optimum: Optimum, state: int, table: Table | None = None) -> Sequence[Any]:
     """Return the Q-values of a state. `table` has all the actions, if the solved one has only a policy's."""
     values = optimum.values.around(state) if table is None else Vector(optimum.values, 1)
-    biases = q_numbers(table or optimum.table, state, values, optimum.discount)
+    biases = Bellman(table or optimum.table, optimum.discount).q(values, state)
     gains = optimum.gain_lookahead(state, table) if optimum.gains else [0] * len(biases)
     return [limit(optimum, gain, bias) for gain, bias in zip(gains, biases, strict=True)]
 
 
 def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, Any]]:
     """Yield each state and action with Q - V, for the finite values of one of the table's policies."""
+    bellman = Bellman(table, values.discount)
     for state in range(len(table.choices)):
-        for action, q in enumerate(q_numbers(table, state, Vector(values.values, 1), values.discount)):
+        for action, q in enumerate(bellman.q(Vector(values.values, 1), state)):
             yield state, action, q - values.values[state]
 
 

@@ -78,11 +78,6 @@ class Evaluation(Valuation):
     def _process(self) -> tuple[Optimum, dict[int, int]]:
         return self.optimum, self.optimum.policy()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from exactmdp.solvers.evaluation import evaluate
-
-        return evaluate, (self.mdp, dict(self.policy))
-
 
 @dataclass(frozen=True, eq=False)
 class Solution(Valuation):
@@ -107,8 +102,3 @@ class Solution(Valuation):
             return self.regions.exact_start_value
         assert self.optimum is not None
         return start_value(self.mdp, self.optimum)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from exactmdp.solvers.optimal_values import solve
-
-        return solve, (self.mdp,)

@@ -6,7 +6,7 @@ recurrent class that fixes cₙ up to a constant, and the next equation makes it
 Reference: Puterman, Markov Decision Processes, sections 8.2 and 10.1.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,9 @@ from flint import fmpq
 from exactmdp.arithmetic.vector import Vector, quotient
 from exactmdp.bellman import lookahead
 from exactmdp.model.graph import policy_successors, recurrent_classes
-from exactmdp.model.table import Table
-from exactmdp.solvers.systems import Policy, entries, policy_values, stationary
+from exactmdp.model.table import Choice, Policy, Table
+from exactmdp.solvers.evaluation import process_values
+from exactmdp.solvers.visits import stationary
 
 GAIN, BIAS = -1, 0
 
@@ -44,7 +45,7 @@ class Series:
     @cached_property
     def distributions(self) -> list[dict[int, Any]]:
         """The stationary distribution of each class that pays."""
-        return [stationary(self._table, self._restricted(members)) for members in self.paying]
+        return [stationary(self._table, {s: self._policy[s] for s in members}) for members in self.paying]
 
     def term(self, level: int) -> Vector:
         """Return the coefficient of (1 - γ)^level."""
@@ -53,32 +54,28 @@ class Series:
             known.update((state, 0) for members in self.classes for state in members)
             for shares in self.distributions:
                 known.update(self._on_class(shares, level))
-            transient = [state for state in self._policy if state not in known] if self.classes else self._policy
+            transient = [state for state in self._policy if state not in known]
             self._terms[level] = self._solve(transient, known, level)
         return self._terms[level]
 
-    def _restricted(self, states: Any) -> Policy:
-        return self._policy if states is self._policy else {state: self._policy[state] for state in states}
-
-    def _solve(self, states: Any, known: Mapping[int, Any], level: int) -> Vector:
-        policy = self._restricted(states)
-        return policy_values(self._table, policy, 1, known, self._sources(policy, level))
-
-    def _sources(self, policy: Policy, level: int) -> Sequence[Any] | None:
-        """Return [n = 0]·r - P·cₙ₋₁, or None where that is just r."""
+    def _solve(self, states: Iterable[int], known: Mapping[int, Any], level: int) -> Vector:
+        """Solve a term's equation on some states: it is a Bellman system, with [n = 0]·r - P·cₙ₋₁ as its rewards."""
+        chosen = {state: self._table.choices[state][self._policy[state]] for state in states}
         if level == GAIN:
-            return [0] * len(policy)
-        if level == BIAS and self.gainless:
-            return None
-        numerators, denominator = self.term(level - 1)
-        unit = denominator if level == BIAS else 0
-        chosen = [self._table.choices[state][action] for state, action in policy.items()]
-        return [quotient(total, denominator) for total in lookahead(chosen, numerators, -1, unit)]
+            chosen = {state: Choice(0, targets, weights) for state, (_, targets, weights) in chosen.items()}
+        elif level > BIAS or not self.gainless:
+            numerators, denominator = self.term(level - 1)
+            totals = lookahead(list(chosen.values()), numerators, -1, denominator if level == BIAS else 0)
+            chosen = {
+                state: Choice(quotient(total, denominator), targets, weights)
+                for (state, (_, targets, weights)), total in zip(chosen.items(), totals, strict=True)
+            }
+        return process_values(self._table, chosen, 1, known)
 
     def _on_class(self, shares: Mapping[int, Any], level: int) -> dict[int, Any]:
         if level == GAIN:
             return dict.fromkeys(shares, class_gain(self._table, self._policy, shares))
         first, *others = shares
-        relative = entries(self._solve(others, {first: 0}, level), shares)
+        relative = self._solve(others, {first: 0}, level).entries(shares)
         mean = sum(shares[state] * relative[state] for state in shares)
         return {state: value - mean for state, value in relative.items()}

@@ -14,12 +14,12 @@ from exactmdp.bellman import lookahead
 from exactmdp.model.graph import components, phases, policy_successors, recurrent_classes
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Table
+from exactmdp.model.table import Policy, Table
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.results.mappings import Frozen
 from exactmdp.solvers.results.unscaling import signed
-from exactmdp.solvers.systems import Policy, stationary
 from exactmdp.solvers.undiscounted.laurent import class_gain
+from exactmdp.solvers.visits import stationary
 
 
 @dataclass(frozen=True)

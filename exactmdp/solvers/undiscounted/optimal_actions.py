@@ -10,13 +10,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from flint import fmpq
+
 from exactmdp.bellman import lookahead
 from exactmdp.model.graph import reachable
+from exactmdp.model.table import Policy, Ties
 from exactmdp.solvers.by_components import Optimum, Values, optimise
-from exactmdp.solvers.improvement import Round, Ties, iterate, staying_ties
-from exactmdp.solvers.systems import Policy, stationary
-from exactmdp.solvers.undiscounted.laurent import class_gain
+from exactmdp.solvers.policy_iteration import Round, last_round
+from exactmdp.solvers.undiscounted.criteria import staying_ties
+from exactmdp.solvers.undiscounted.laurent import BIAS, Series, class_gain
 from exactmdp.solvers.undiscounted.unending import optimal_actions
+from exactmdp.solvers.visits import stationary
 
 
 def direction(optimum: Optimum, state: int) -> int:
@@ -53,11 +57,11 @@ class Choices:
         self._staying: dict[int, Ties] = {}
         self._settled: dict[int, Policy] = {}
 
-    def _last_round(self, state: int) -> Round | None:
+    def _round_of(self, state: int) -> Round[Series] | None:
         """Return the round that solved a state's component, unless every tied action is plainly optimal there."""
         return self._optimum.rounds.get(state) if self._optimum.discount == 1 else None
 
-    def _staying_in(self, last: Round) -> Ties:
+    def _staying_in(self, last: Round[Series]) -> Ties:
         if id(last) not in self._staying:
             self._staying[id(last)] = staying_ties(self._optimum.table, last.ties)
         return self._staying[id(last)]
@@ -66,18 +70,18 @@ class Choices:
         """Return the action of an optimal policy that depends on the exact ties alone, not on how they were found."""
         if self._optimum.unending:
             return self._optimum.action(state)
-        last = self._last_round(state)
+        last = self._round_of(state)
         if last is None or not self._staying_in(last):
             return self._optimum.ties[state][0]
         if id(last) not in self._settled:
             firsts = {member: actions[0] for member, actions in last.ties.items()}
             same = firsts == last.policy
-            self._settled[id(last)] = firsts if same else iterate(self._optimum.criterion(firsts), firsts).policy
+            self._settled[id(last)] = firsts if same else last_round(self._optimum.criterion(firsts), firsts).policy
         return self._settled[id(last)][state]
 
     def optimal(self, state: int) -> list[int]:
         """Return every optimal action of a state."""
-        optimum, last = self._optimum, self._last_round(state)
+        optimum, last = self._optimum, self._round_of(state)
         if optimum.unending:
             return list(optimal_actions(optimum, state))
         if last is None or len(optimum.table.choices[state]) == 1:
@@ -93,7 +97,7 @@ class Choices:
     def _directions(self) -> set[int]:
         return {direction(self._optimum, state) for state in self._optimum.gains}
 
-    def _keeps(self, last: Round, state: int, action: int) -> bool:
+    def _keeps(self, last: Round[Series], state: int, action: int) -> bool:
         """Tell whether allowing only this action in this state leaves every value as it is."""
         optimum = self._optimum
         verdict = self._by_tie_graph(last, state, action) if action in last.ties[state] else None
@@ -106,20 +110,19 @@ class Choices:
         table = replace(optimum.table, choices=choices)
         members = last.policy.keys()
         nearby = Optimum(table, 1, optimum.order, Values({}))
-        nearby.keep(iterate(optimum.criterion(members, table), {**last.policy, state: 0}))
+        nearby.keep(last_round(optimum.criterion(members, table), {**last.policy, state: 0}))
         if not same_values(optimum, nearby, members):
             return False
         if len(self._directions) < 2:
             return True  # infinities of one sign cannot cancel, so the states upstream keep their values
-        return same_values(optimum, optimise(table, 1, optimum.order, {**optimum.policy(), state: 0}))
+        return same_values(optimum, optimise(table, fmpq(1), optimum.order, {**optimum.policy(), state: 0}))
 
-    def _by_tie_graph(self, last: Round, state: int, action: int) -> bool | None:
+    def _by_tie_graph(self, last: Round[Series], state: int, action: int) -> bool | None:
         """Judge a tied action by where tied actions can lead after it; return None if that is not enough."""
         staying, choices = self._staying_in(last), self._optimum.table.choices
         if action not in staying.get(state, ()):
             return True
-        assert last.series is not None
-        settled = {member for members in last.series.classes if state not in members for member in members}
+        settled = {member for members in last.values.classes if state not in members for member in members}
 
         def successors(source: int) -> list[int]:
             # The policy's own action goes last, so that the search tries it first.
@@ -132,7 +135,7 @@ class Choices:
                 return True  # the state can be made transient, and then tied actions lose nothing
             enclosed.append(member)
         # The process stays among these states, and loses the stationary mean of their biases.
-        signs = {self._optimum.order.sign(last.values.numerators[member]) for member in enclosed}
+        signs = {self._optimum.order.sign(last.values.term(BIAS).numerators[member]) for member in enclosed}
         if signs == {0}:
             return True
         return False if signs == {1} and not direction(self._optimum, state) else None
@@ -155,8 +158,8 @@ class Choices:
         if escapes:
             return False
         # These states are now one loop. Measured against the old biases, each of the others still earns the gain.
-        (own,) = lookahead([table.choices[state][action]], optimum.values)
-        if sign(own - table.scales[state] * optimum.values[state]) > 0:
+        (score,) = lookahead([table.choices[state][action]], optimum.values)
+        if sign(score - table.scales[state] * optimum.values[state]) > 0:
             return True
         signs = {sign(table.choices[member][a].reward) for member, a in policy.items()}
         return 1 in signs and (-1 not in signs or sign(class_gain(table, policy, stationary(table, policy))) > 0)
@@ -165,5 +168,5 @@ class Choices:
     def _gaining(self) -> Mapping[int, Any]:
         """The class of each state that is recurrent under the policy, and has a gain."""
         rounds = {id(last): last for last in self._optimum.rounds.values()}.values()
-        classes = [set(members) for last in rounds if last.series for members in last.series.paying]
+        classes = [set(members) for last in rounds for members in last.values.paying]
         return {state: members for members in classes for state in members if direction(self._optimum, state)}

@@ -15,14 +15,15 @@ from typing import Any
 from flint import fmpq
 
 from exactmdp.arithmetic.order import RATIONAL, Order
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector
+from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
-from exactmdp.model.graph import policy_successors, reachable, recurrent_classes, trapped
+from exactmdp.model.graph import policy_successors, reachable, recurrent_classes, staying_actions
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Choice, Table
-from exactmdp.solvers.by_components import Optimum, Values, optimise
-from exactmdp.solvers.improvement import Round, Ties, against, iterate
-from exactmdp.solvers.systems import Policy, entries, policy_values
+from exactmdp.model.table import Choice, Policy, Table, Ties
+from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
+from exactmdp.solvers.policy_iteration import Restricted, Round, improved, rounds
 
 BEST, WORST = 1, -1
 
@@ -32,15 +33,37 @@ def never_ending(mdp: MDP) -> int:
     return {None: 0, "inf": 1, "-inf": -1}[mdp.unending] * mdp.table.sense
 
 
+def evaluate_for(mdp: MDP, process: Table, discount: FieldElement, order: Order = RATIONAL) -> Optimum:
+    """Evaluate the table that a policy leaves, with the meaning that the model gives to never ending."""
+    side = never_ending(mdp)
+    if not side or discount != 1:
+        return evaluate_process(process, discount, order)
+    if order is RATIONAL and not process.rational:
+        # With symbols, a value is infinite unless the probability of never ending, which is a formula, is 0.
+        # If each step of a loop pays 1 and nothing else pays, the gain is that probability.
+        left_out = _staying(process, every_action(process))
+        marked = [
+            (choice._replace(reward=side * process.scales[state] if state in left_out else 0),)
+            for state, (choice,) in enumerate(process.choices)
+        ]
+        ends = [fmpq()] * len(process.terminal)
+        marks = evaluate_process(replace(process, choices=marked, terminal=ends), fmpq(1)).gains
+    else:
+        left_out = _lasting(process, every_action(process))
+        marks = dict.fromkeys(left_out, fmpq(side))
+    ending = _among(process, {state: [0] for state in range(len(process.choices)) if state not in left_out})
+    return replace(evaluate_process(ending, fmpq(1), order), table=process, gains=marks, unending=side)
+
+
 def optimise_for(
-    mdp: MDP, table: Table, discount: Any, order: Order = RATIONAL, start: Policy | None = None
+    mdp: MDP, table: Table, discount: FieldElement, order: Order = RATIONAL, start: Policy | None = None
 ) -> Optimum:
     """Solve the model's table, or one that is made from it, with the meaning that the model gives to never ending."""
+    if not table.has_choice:
+        return evaluate_for(mdp, table, discount, order)
     side = never_ending(mdp)
     if not side or discount != 1:
         return optimise(table, discount, order, start)
-    if order is RATIONAL and not table.rational:
-        return _formulas(table, side)
     states = range(len(table.choices))
     infinite = doomed(table) if side == WORST else _lasting(table, every_action(table))
     finite: Ties = {
@@ -51,21 +74,8 @@ def optimise_for(
     values, ties = _best_that_ends(mdp, table, finite, order)
     policy = _ending_policy(table, ties) | (dict.fromkeys(infinite, 0) if side == WORST else infinite)
     ties |= {state: range(len(table.choices[state])) for state in infinite}
-    rounds = dict.fromkeys(states, Round(policy, Vector(values, 1), ties, ties))
-    return Optimum(table, discount, order, Values(values), dict.fromkeys(infinite, fmpq(side)), ties, rounds, side)
-
-
-def _formulas(table: Table, side: int) -> Optimum:
-    """Evaluate a policy with symbols. A value is infinite unless the probability of never ending, a formula, is 0."""
-    staying = _staying(table, every_action(table))
-    optimum = optimise(_among(table, {s: [0] for s in range(len(table.choices)) if s not in staying}), fmpq(1))
-    # If each step of a loop pays 1 and nothing else pays, the gain is the probability of never ending.
-    marked = [
-        (c._replace(reward=side * table.scales[s] if s in staying else 0),) for s, (c,) in enumerate(table.choices)
-    ]
-    chances = optimise(replace(table, choices=marked, terminal=[fmpq()] * len(table.terminal)), fmpq(1)).gains
-    values = Values({state: optimum.values[state] for state in range(table.size)})
-    return Optimum(table, fmpq(1), RATIONAL, values, chances, optimum.ties, unending=side)
+    last = dict.fromkeys(states, Round(policy, Vector(values, 1), ties))
+    return Optimum(table, discount, order, Values(values), dict.fromkeys(infinite, fmpq(side)), ties, last, side)
 
 
 def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tuple[dict[int, Any], Ties]:
@@ -77,25 +87,22 @@ def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tupl
     # Looping would be better, but is ruled out. So start from a policy that ends, and switch only for a strict gain.
     # If that closes a loop, then the loop gains on average, and each further turn of it is better still.
     outside = {state: fmpq() for state in range(len(table.choices)) if state not in allowed} | table.terminal_values()
-
-    def judge(policy: Policy) -> Round:
-        if loops := recurrent_classes(policy_successors(table, policy)):
+    criterion = Restricted(Bellman(table, 1, order), outside, allowed)
+    for last in rounds(criterion, _ending_policy(table, allowed)):
+        if loops := recurrent_classes(policy_successors(table, improved(last.policy, last.ties))):
             raise SolverError(
                 f"no policy is best: each turn of the loop through {quoted(mdp.states[loops[0][0]])} improves the "
                 f"total, but with 'unending: {mdp.unending}' a policy must leave it in the end. Change what the loop "
                 "pays, or the range of its symbol; or leave out 'unending' to let a policy stay in it."
             )
-        return against(table, policy, policy_values(table, policy, 1, outside), (1, 1), order, allowed)
-
-    last = iterate(judge, _ending_policy(table, allowed))
-    return outside | entries(last.values, allowed), last.ties
+    return outside | last.values.entries(allowed), last.ties
 
 
 def _among(table: Table, allowed: Ties) -> Table:
     """Return the table with only these actions. A state that has none stays put for nothing."""
     choices = [
-        tuple(own[a] for a in allowed[state]) if state in allowed else (Choice(0, (state,), (table.scales[state],)),)
-        for state, own in enumerate(table.choices)
+        tuple(every[a] for a in allowed[state]) if state in allowed else (Choice(0, (state,), (table.scales[state],)),)
+        for state, every in enumerate(table.choices)
     ]
     return replace(table, choices=choices)
 
@@ -134,9 +141,7 @@ def _ending_policy(table: Table, allowed: Ties) -> dict[int, int]:
 
 def _staying(table: Table, allowed: Ties) -> dict[int, int]:
     """Return, for each state from which a policy surely never ends, an action of that policy."""
-    pairs = [(state, action) for state, actions in allowed.items() for action in actions]
-    stays = trapped([state for state, _ in pairs], [table.choices[s][a].targets for s, a in pairs])
-    return dict(pairs[k] for k in reversed(stays))
+    return {state: actions[0] for state, actions in staying_actions(table, allowed).items()}
 
 
 def _lasting(table: Table, allowed: Ties) -> dict[int, int]:
@@ -167,7 +172,7 @@ def doomed(table: Table) -> dict[int, int]:
 
 def optimal_actions(optimum: Optimum, state: int) -> Sequence[int]:
     """Return the actions that a state can be held to without changing any value."""
-    table, ties, own = optimum.table, optimum.ties, optimum.action(state)
+    table, ties, chosen = optimum.table, optimum.ties, optimum.action(state)
 
     def can_still_end(action: int) -> bool:
         def successors(source: int) -> list[int]:
@@ -181,7 +186,7 @@ def optimal_actions(optimum: Optimum, state: int) -> Sequence[int]:
         return state in _lasting(table, {s: ties[s] for s in optimum.gains} | {state: [action]})
 
     if optimum.unending == WORST and state not in optimum.gains:
-        return [action for action in ties[state] if action == own or can_still_end(action)]
+        return [action for action in ties[state] if action == chosen or can_still_end(action)]
     if optimum.unending == BEST and state in optimum.gains:
-        return [action for action in ties[state] if action == own or can_still_last(action)]
+        return [action for action in ties[state] if action == chosen or can_still_last(action)]
     return ties[state]

@@ -82,7 +82,7 @@ class Oracle:
                 state: {a: self._number(p) for a, p in rule.items()} if isinstance(rule, Mapping) else rule
                 for state, rule in policy.rules.items()
             }
-        from exactmdp.solvers.policy_iteration import policy_iteration
+        from exactmdp.solvers.policy_steps import policy_iteration
 
         steps = policy_iteration(self.mdp, self.rules(policy.before)).steps
         tied = {s: action for s, action in policy.preferred.items() if action in steps[0].greedy_actions[s]}
@@ -113,7 +113,7 @@ class Oracle:
 
             return chain(mdp, rules)
         if rules is not None:
-            from exactmdp.solvers.evaluation import evaluate
+            from exactmdp.solvers.policy_values import evaluate
 
             return evaluate(mdp, rules)
         from exactmdp.solvers.optimal_values import solve

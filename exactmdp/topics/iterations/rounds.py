@@ -23,8 +23,8 @@ from exactmdp.document.tables import (
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.evaluation import evaluate
-from exactmdp.solvers.policy_iteration import PolicyIteration, PolicyStep, policy_iteration
+from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep, policy_iteration
+from exactmdp.solvers.policy_values import evaluate
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic

@@ -20,7 +20,7 @@ from exactmdp.document.tables import (
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.optimal_values import solve
-from exactmdp.solvers.policy_iteration import PolicyIteration
+from exactmdp.solvers.policy_steps import PolicyIteration
 from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.value_iteration import ValueIteration
 from exactmdp.topics.core.data import Data, labelled_data
@@ -40,7 +40,7 @@ STOPS = {
 
 def is_fixed(trace: Trace) -> bool:
     """Tell whether the sweeps follow a fixed policy."""
-    return trace.run.sweeper.table is not trace.mdp.table
+    return trace.fixed is not None
 
 
 def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:

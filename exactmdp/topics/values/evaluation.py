@@ -15,7 +15,7 @@ from exactmdp.document.tables import (
     taken,
 )
 from exactmdp.model.labels import Label
-from exactmdp.solvers.evaluation import evaluate
+from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.valuations import Evaluation
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
 from exactmdp.topics.core.topic import Focus, Topic

@@ -1,0 +1,39 @@
+"""How often a policy visits each state: the Bellman system, read backwards."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from flint import fmpq
+
+from exactmdp.arithmetic.linear.routes import System, solve_system
+from exactmdp.arithmetic.vector import quotient
+from exactmdp.model.table import Policy, Table
+
+
+def visits(table: Table, policy: Policy, discount: Any, start: Mapping[int, Any]) -> dict[int, Any]:
+    """Return the expected discounted number of visits to each of the policy's states, until they are left."""
+    place = {state: position for position, state in enumerate(policy)}
+    # The unknowns are visits/scale, which keeps the matrix whole.
+    rows: list[dict[int, Any]] = [{} for _ in policy]
+    for state, action in policy.items():
+        _, targets, weights = table.choices[state][action]
+        for target, weight in zip(targets, weights, strict=True):
+            if target in place:
+                rows[place[target]][place[state]] = weight
+    scales = [table.scales[state] for state in policy]
+    numerators, denominator = solve_system(System(rows, scales, [start.get(state, 0) for state in policy], discount))
+    return {s: quotient(n * scale, denominator) for s, n, scale in zip(policy, numerators, scales, strict=True)}
+
+
+def stationary(table: Table, policy: Policy) -> dict[int, Any]:
+    """Return the stationary distribution of a recurrent class.
+
+    Start in its first state, and count the expected visits to every state until the process is back there. The
+    stationary probabilities are in proportion to those counts.
+    """
+    (first, action), *others = policy.items()
+    _, targets, weights = table.choices[first][action]
+    leaving = {t: w * fmpq(1, table.scales[first]) for t, w in zip(targets, weights, strict=True)}
+    counts = {first: fmpq(1)} | visits(table, dict(others), 1, leaving)
+    total = sum(counts.values())
+    return {state: count / total for state, count in counts.items()}

@@ -3,13 +3,15 @@
 import numbers
 from fractions import Fraction
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz
 
 from exactmdp.errors import NumberError
 
 PRINTABLE_BITS = 14_000  # Python refuses to print integers of more than 4,300 digits
+_SHORT_PLACES = 6  # a longer decimal is not read more easily than its fraction
+_HIGHEST_PLAIN = 15  # the power of ten from which a decimal is written as 1e15
 
 
 class _Coprime:
@@ -88,20 +90,51 @@ def magnitude(number: int | Fraction) -> int:
     return exponent
 
 
+class Rounding(NamedTuple):
+    """A decimal, `digits` times 10 to the `exponent`, and whether it is the very number that was rounded."""
+
+    digits: str
+    exponent: int
+    is_exact: bool
+
+    def __str__(self) -> str:
+        return f"{self.digits}e{self.exponent}" if self.exponent else self.digits
+
+
+def rounded(number: int | Fraction, places: int = 4) -> Rounding:
+    """Round to `places`, after taking out a power of ten if the number is very large or very small."""
+    exponent = magnitude(number) if number else 0
+    if -max(3, places - 1) <= exponent < _HIGHEST_PLAIN:
+        exponent = 0
+    else:
+        number = to_fraction(to_fmpq(number) / fmpq(10) ** exponent)
+    digits, is_exact = decimal_text(number, places), 10**places % number.denominator == 0
+    return Rounding(digits.rstrip("0").rstrip(".") if places and is_exact else digits, exponent, is_exact)
+
+
 def approximate_text(number: int | Fraction, places: int = 4) -> str:
-    """Write a short decimal to stand beside a fraction. Only an exact one drops its last zeros.
+    """Write a number to some places. Only an exact decimal drops its last zeros.
 
     >>> [approximate_text(x) for x in (Fraction(7, 2), Fraction(1, 3), Fraction(1, 3_000_000), 10**20)]
     ['3.5', '0.3333', '3.3333e-7', '1e20']
     """
-    exponent = magnitude(number) if number else 0
-    suffix = ""
-    if not -max(3, places - 1) <= exponent < 15:
-        number, suffix = to_fraction(to_fmpq(number) / fmpq(10) ** exponent), f"e{exponent}"
-    text = decimal_text(number, places)
-    if places and 10**places % number.denominator == 0:
-        text = text.rstrip("0").rstrip(".")
-    return text + suffix
+    return str(rounded(number, places))
+
+
+def is_short_decimal(number: Fraction) -> bool:
+    """Tell whether a number is a decimal that is short enough never to be rounded."""
+    return 10**_SHORT_PLACES % number.denominator == 0 and abs(number) < 10**_HIGHEST_PLAIN
+
+
+def shown_decimal(number: Fraction, places: int = 4) -> Rounding:
+    """Return the decimal that is shown for a fraction: all of it if that is short, and else rounded to `places`.
+
+    >>> print(shown_decimal(Fraction(1, 32)), shown_decimal(Fraction(1, 128)))
+    0.03125 0.0078
+    """
+    if is_short_decimal(number):
+        return Rounding(decimal_text(number, _SHORT_PLACES).rstrip("0").rstrip("."), 0, True)
+    return rounded(number, places)
 
 
 def from_float(number: Any, precision: int = 53) -> Fraction:

@@ -5,19 +5,25 @@ import operator
 import sys
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
-from typing import Any, SupportsFloat, TypeAlias
+from functools import lru_cache, reduce
+from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias
 
 from flint import fmpq, fmpz
 
+from exactmdp.arithmetic import sympy_internals
+from exactmdp.arithmetic.formulas import factored
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.notation import Power, Sum
 from exactmdp.arithmetic.rational import from_float, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import Bounded, count_text
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
-from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, distinct_symbols
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, distinct_symbols, sympy_symbol
 from exactmdp.arithmetic.sympy_types import SympyExpression
 from exactmdp.errors import NumberError, quoted
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 Scalar: TypeAlias = Fraction | RationalFunction
 """An exact number. A constant is always a `Fraction`."""
@@ -67,7 +73,7 @@ def scalar(number: NumberLike) -> Scalar:
     raise NumberError(f"{quoted(number)} is not a number.")
 
 
-def _is_from(library: str, kind: str, number: Number) -> bool:
+def _is_from(library: str, kind: str, number: object) -> bool:
     """Test for a library's class without importing it. Another thread may be halfway through doing so."""
     return isinstance(number, getattr(sys.modules.get(library), kind, ()))
 
@@ -88,7 +94,8 @@ def _from_sympy(expression: Any) -> Any:
     if expression.is_Rational:
         return fmpq(int(expression.p), int(expression.q))
     if expression.is_Float:
-        return field_element(scalar(float(expression) if expression._prec <= 53 else str(expression)))
+        is_double = sympy_internals.precision_bits(expression) <= 53
+        return field_element(scalar(float(expression) if is_double else str(expression)))
     if expression.is_Symbol and expression.is_commutative:
         return RationalFunction.symbol(canonical_name(expression.name))
     if expression.is_Add or expression.is_Mul:
@@ -113,13 +120,51 @@ def public(number: Any, own: OwnSymbols = NO_SYMBOLS) -> Number:
     if isinstance(number, RationalFunction):
         number = number.simplest()
     if isinstance(number, RationalFunction):
-        from exactmdp.arithmetic.printing import to_sympy
-
         return to_sympy(number, own)
     return to_fraction(number) if isinstance(number, int | fmpq | fmpz) else number
 
 
-def own_symbols_of(number: Any) -> OwnSymbols:
+def to_sympy(number: Scalar | fmpq | fmpz | int, own: OwnSymbols = NO_SYMBOLS) -> "Expr":
+    """Convert a rational or a rational function to a sympy expression over the user's `own` symbols, or plain ones."""
+    from sympy import Mul, Rational
+
+    if not isinstance(number, RationalFunction):
+        return Rational.from_coprime_ints(int(number.numerator), int(number.denominator))
+    top, bottom = factored(number)
+    own |= number.own
+    powers = [*top.factors, *((base, -exponent) for base, exponent in bottom.factors)]
+    return Mul(Rational(top.constant, bottom.constant), *(_sympy_power(power, own) for power in powers))
+
+
+def _sympy_power(power: Power, own: OwnSymbols) -> "Expr":
+    base, exponent = power
+    return (_sympy_sum(base, own) if isinstance(base, Sum) else sympy_symbol(str(base), own)) ** exponent
+
+
+@lru_cache(maxsize=16)  # a denominator is shared by many values
+def _sympy_sum(polynomial: Sum, own: OwnSymbols) -> "Expr":
+    from sympy import Integer
+
+    constant, products = 0, []
+    # In order of their coefficients the products are all but sorted, which spares most of sympy's slow comparisons.
+    for coefficient, powers in sorted(polynomial.terms):
+        if powers:
+            number = () if coefficient == 1 else (Integer(coefficient),)
+            products.append(sympy_internals.ordered_product(number + _sympy_factors(powers, own)))
+        else:
+            constant = coefficient
+    return sympy_internals.sum_of_unlike(constant, products)
+
+
+@lru_cache(maxsize=4096)
+def _sympy_factors(powers: tuple[Power, ...], own: OwnSymbols) -> tuple["Expr", ...]:
+    """Return powers of symbols in the order in which sympy keeps them."""
+    from sympy import Mul
+
+    return tuple(Mul.make_args(Mul(*(_sympy_power(power, own) for power in powers))))
+
+
+def own_symbols_of(number: object) -> OwnSymbols:
     """Return the user's sympy symbols that went into a scalar."""
     return number.own if isinstance(number, RationalFunction) else NO_SYMBOLS
 
@@ -129,6 +174,6 @@ def with_own(number: Scalar, own: OwnSymbols) -> Scalar:
     return number.with_own(own) if isinstance(number, RationalFunction) else number
 
 
-def symbols_of(number: Any) -> tuple[str, ...]:
+def symbols_of(number: object) -> tuple[str, ...]:
     """Return the names of the symbols in a scalar."""
     return number.symbols if isinstance(number, RationalFunction) else ()

@@ -10,7 +10,9 @@ from typing import Any
 
 from flint import fmpq, fmpz_poly
 
+from exactmdp.arithmetic.formulas import expanded
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
+from exactmdp.arithmetic.notation import ForPrograms
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.certificates.evidence import ending_ranks, progress
@@ -128,8 +130,7 @@ def _writer() -> Callable[[Any], str]:
 def _polynomial(polynomial: fmpz_poly) -> str:
     if polynomial.degree() < 1:
         return str(polynomial[0])
-    terms = [f"{c}{f'*{DISCOUNT}' * (k > 0)}{f'^{k}' * (k > 1)}" for k, c in enumerate(polynomial.coeffs()) if c]
-    return f"({' + '.join(terms)})".replace("+ -", "- ").replace(" 1*", " ")
+    return f"({ForPrograms('^').write(expanded(polynomial, DISCOUNT, highest_first=False))})"
 
 
 def _model(mdp: MDP, criterion: str, text: Callable[[Any], str]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from exactmdp.claims.wording import exact_text
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Strong, Table
 from exactmdp.document.maths import Math, formula, name
-from exactmdp.document.numbers import typeset, value_math
+from exactmdp.document.numbers import value_math
 from exactmdp.english import listing, shortened
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def _claim(verdict: Verdict) -> str:
 
 def _piece(match: re.Match[str]) -> Math:
     if not match["letter"]:
-        return typeset(match[0])
+        return Math(match[0], r"\frac{" + match[0].replace("/", "}{") + "}")
     source = formula(match["letter"].replace("pi", "π")).source
     source += f"_{{{match['index']}}}" if match["index"] else ""
     source += f"^{{{name(match['policy']).source}}}" if match["policy"] else "^{*}" * bool(match["star"])

@@ -54,7 +54,7 @@ def selection(args: argparse.Namespace, mdp: MDP) -> dict[str, Any]:
 def document_text(args: argparse.Namespace, make: Callable[[], Any], format: str | None = None) -> str:
     """Make a document, and write it as --format and --full ask."""
     from exactmdp.document import abridging
-    from exactmdp.document import blocks as document
+    from exactmdp.document import writing as document
 
     blocks = make() if args.full else abridging.abridged(make, "Use --full to see everything.")
     chosen: Any = args.format or format or "terminal"

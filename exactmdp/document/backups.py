@@ -1,76 +1,50 @@
 """The Bellman backup written out as a sum, with names or numbers in the place of the values."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
+from flint import fmpq
+
+from exactmdp.arithmetic.algebraic.numbers import ValueAt
 from exactmdp.arithmetic.algebraic.spans import Cases
-from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.printing import terms_of
-from exactmdp.arithmetic.rational import decimal_text
+from exactmdp.arithmetic.rational import is_short_decimal
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, scalar
+from exactmdp.arithmetic.values import Exact, Value, to_value
 from exactmdp.document.abridging import first
 from exactmdp.document.maths import Math, formula, name, separated
-from exactmdp.document.numbers import decimal_math, symbol_math, value_math
+from exactmdp.document.numbers import Writable, blackboard, brief, decimal_math
 from exactmdp.document.phrases import actions_text, applied
 from exactmdp.document.sums import bracketed, factor, times, total
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.results.mappings import Rule, ValueMap
 
-_PLACES = 6  # a longer decimal is not read more easily than its fraction
+_MOST_TERMS = 6  # in a sentence, a longer sum is given by its expected reward and expected next value
 _LONG_FRACTION = 1000  # a denominator from which a value is rounded inside a sum
 _LONG_FORMULA = 40  # characters
 
 Namer = Callable[[Label], Math]
 
 
-def number(value: Any) -> Math:
-    """Write an exact value as on a blackboard: as a decimal if that is short and exact.
-
-    >>> number(Fraction(4, 5)).text, number(Fraction(1, 3)).text
-    ('0.8', '1/3')
-    >>> number(1 - RationalFunction.symbol("gamma") / 10).text
-    '1 - 0.1γ'
-    """
-    if (
-        isinstance(value, Fraction)
-        and value.denominator > 1
-        and 10**_PLACES % value.denominator == 0
-        and abs(value) < 1e15
-    ):
-        return formula(decimal_text(value, _PLACES).rstrip("0"))
-    if isinstance(value, RationalFunction) and value.bottom.is_constant() and len(value.top) <= 4:
-        below = int(value.bottom.leading_coefficient())
-        if below > 1 and 10**_PLACES % below == 0:
-            return total(_term(Fraction(c, below), powers) for c, powers in terms_of(value.top))
-    return value_math(value)
-
-
-def _term(coefficient: Fraction, powers: Sequence[tuple[str, int]]) -> Math:
-    symbols = separated("·", (formula(symbol_math(symbol), f"^{k}" * (k > 1)) for symbol, k in powers))
-    if not powers:
-        return number(coefficient)
-    return formula("-" * (coefficient < 0), *[number(abs(coefficient))] * (abs(coefficient) != 1), symbols)
-
-
-def is_long(value: Any) -> bool:
+def _is_long(value: Writable) -> bool:
     """Tell whether a value is better rounded inside a sum."""
-    return _is_recurring(value) and value.denominator >= _LONG_FRACTION
+    return isinstance(value, Fraction) and _is_recurring(value) and value.denominator >= _LONG_FRACTION
 
 
-def _is_recurring(value: Any) -> bool:
-    return isinstance(value, Fraction) and 10**_PLACES % value.denominator > 0
+def _is_recurring(value: Writable) -> bool:
+    return isinstance(value, Fraction) and not is_short_decimal(value % 1)
 
 
-def together(values: Sequence[Any]) -> tuple[str, list[Math]]:
-    """Write values that stand in one sum, all rounded if one `is_long`. Return also the sign to put before it."""
-    if not any(map(is_long, values)):
-        return " = ", [*map(number, values)]
-    return " ≈ ", [(_is_recurring(value) and decimal_math(value)) or number(value) for value in values]
+def together(values: Sequence[Writable]) -> tuple[str, list[Math]]:
+    """Write values that stand in one sum, all rounded if one is long. Return also the sign to put before it."""
+    if not any(map(_is_long, values)):
+        return " = ", [*map(blackboard, values)]
+    return " ≈ ", [(_is_recurring(value) and decimal_math(value)) or blackboard(value) for value in values]
 
 
-def outcome(value: Any) -> Math:
+def outcome(value: Writable) -> Math:
     """Write the end of an equation: the sign, and the value.
 
     >>> outcome(Fraction(1, 3)).text, outcome(Fraction(10**5, 300001)).text
@@ -78,30 +52,40 @@ def outcome(value: Any) -> Math:
     """
     sign, (written,) = together([value])
     decimal = decimal_math(value)
-    return formula(sign, written, " ≈ ", decimal) if decimal and "/" in written.text else formula(sign, written)
+    is_fraction = sign == " = " and (_is_recurring(value) or isinstance(value, ValueAt))
+    return formula(sign, written, " ≈ ", decimal) if decimal and is_fraction else formula(sign, written)
 
 
-def _weighted(probability: Any, term: Math) -> Math:
-    return term if probability == 1 else formula(factor(number(probability)), "·", bracketed(term, "[]"))
+def _shares(rule: Rule) -> Mapping[Label, NumberLike]:
+    """Return the probability of each action that a rule may take."""
+    return rule if isinstance(rule, Mapping) else {rule: 1}
+
+
+def _weighted(probability: Writable, term: Math) -> Math:
+    return term if probability == 1 else formula(factor(blackboard(probability)), "·", bracketed(term, "[]"))
 
 
 @dataclass(frozen=True)
 class Backups:
-    """Writes the sums of one model."""
+    """Writes the sums of one model. If not `discounted`, as for the average reward, they have no γ."""
 
     mdp: MDP
+    discounted: bool = True
+
+    @property
+    def discount(self) -> Scalar:
+        return self.mdp.exact_discount if self.discounted else Fraction(1)
 
     @cached_property
     def reward_first(self) -> bool:
-        """Whether rewards do not depend on the next state, by the author's convention, and so stand before the sum."""
-        actions = (rows for state in self.mdp.structure.rows for rows in state)
-        return "s′" not in self.mdp.convention and all(row[2] == rows[0][2] for rows in actions for row in rows)
+        """Whether the reward stands before the sum over next states."""
+        return not self.mdp.rewards_depend_on_next_state
 
     @cached_property
-    def ends(self) -> dict[Label, Any]:
+    def ends(self) -> Mapping[Label, Scalar]:
         return self.mdp.exact_terminal
 
-    def rows(self, state: Label, action: Label) -> list[tuple[Label, Any, Any]]:
+    def rows(self, state: Label, action: Label) -> list[tuple[Label, Scalar, Scalar]]:
         """Return the next states that an action can reach, each with its probability and reward."""
         position = self.mdp.index(state)
         rows = self.mdp.structure.rows[position][self.mdp.action_index(position, action)]
@@ -110,34 +94,56 @@ class Backups:
     def general(self, value: str) -> Math:
         """Write the lookahead of any state and action against the values called `value`."""
         over = Math("Σ", r"\sum_{s'}")
+        times_discount = "γ·" if self.discounted else ""
         if self.reward_first:
-            return formula("r(s, a) + γ·", over, f" p(s′|s, a)·{value}(s′)")
-        return formula(over, f" p(s′|s, a)·[r(s, a, s′) + γ·{value}(s′)]")
+            return formula(f"r(s, a) + {times_discount}", over, f" p(s′|s, a)·{value}(s′)")
+        return formula(over, f" p(s′|s, a)·[r(s, a, s′) + {times_discount}{value}(s′)]")
 
     def lookahead(self, state: Label, action: Label, value: Namer) -> Math:
         """Write Q(s, a) as a sum, with the model's numbers and `value` for each next state."""
-        rows, discount = self.rows(state, action), self.mdp.exact_discount
+        rows, discount = self.rows(state, action), self.discount
         shown = first(rows, None, 24)
-        rest = [formula("…")] * (len(shown) < len(rows))
-
-        def later(future: Math) -> Math:
-            return future if discount == 1 else formula(factor(number(discount)), "·", future)
+        rest = [formula("…")] if len(shown) < len(rows) else []
 
         if self.reward_first and len(rows) > 1:
-            expected = total([formula(factor(number(p)), "·", value(target)) for target, p, _ in shown] + rest)
-            return formula(number(rows[0][2]), " + ", expected if discount == 1 else later(bracketed(expected, "[]")))
-        terms = [_weighted(p, formula(number(r), " + ", later(value(target)))) for target, p, r in shown]
+            expected = total([formula(factor(blackboard(p)), "·", value(target)) for target, p, _ in shown] + rest)
+            return formula(
+                blackboard(rows[0][2]), " + ", expected if discount == 1 else self._later(bracketed(expected, "[]"))
+            )
+        terms = [_weighted(p, formula(blackboard(r), " + ", self._later(value(target)))) for target, p, r in shown]
         return separated(" + ", terms + rest)
 
-    def under(self, state: Label, rule: Any, value: Namer) -> Math:
+    def under(self, state: Label, rule: Rule, value: Namer) -> Math:
         """Write the backup of a state under a policy's rule, which may mix actions."""
-        shares = rule if isinstance(rule, Mapping) else {rule: 1}
-        return separated(" + ", [_weighted(p, self.lookahead(state, a, value)) for a, p in shares.items()])
+        return separated(" + ", [_weighted(p, self.lookahead(state, a, value)) for a, p in _shares(rule).items()])
 
-    def worked(self, left: Math, state: Label, rule: Any, names: Namer, values: Any, result: Any, named: bool) -> Math:
+    def in_numbers(
+        self, state: Label, rule: Rule, value: Callable[[Label], Exact | Value], discounted: bool = True
+    ) -> Math | None:
+        """Write a backup short enough for a sentence; return None if the `value` of a next state is not rational."""
+        sums = self if discounted else replace(self, discounted=False)
+        rows = [
+            (target, field_element(scalar(share)) * field_element(p), field_element(reward))
+            for action, share in _shares(rule).items()
+            for target, p, reward in self.rows(state, action)
+        ]
+        values = {target: x for target, _, _ in rows if isinstance(x := to_value(value(target)), fmpq)}
+        if any(target not in values for target, _, _ in rows):
+            return None
+        if len(rows) <= _MOST_TERMS:
+            return sums.under(state, rule, lambda target: factor(brief(values[target])))
+        reward = sum((p * reward for _, p, reward in rows), fmpq())
+        future = factor(brief(sum((p * values[target] for target, p, _ in rows), fmpq())))
+        return formula(brief(reward), " + ", sums._later(future), name(" (expected reward and next value)"))
+
+    def _later(self, future: Math) -> Math:
+        return future if self.discount == 1 else formula(factor(blackboard(self.discount)), "·", future)
+
+    def worked(
+        self, left: Math, state: Label, rule: Rule, names: Namer, values: ValueMap, result: Writable, named: bool
+    ) -> Math:
         """Write a backup with the `values` put in, and its result; first with their `names`, if `named`."""
-        actions = rule if isinstance(rule, Mapping) else [rule]
-        read = {target: values.exact(target) for action in actions for target, _, _ in self.rows(state, action)}
+        read = {target: values.exact(target) for action in _shares(rule) for target, _, _ in self.rows(state, action)}
 
         sign, numbers = together([*read.values()])
         written = dict(zip(read, numbers, strict=True))
@@ -150,7 +156,7 @@ class Backups:
     def best_of(self, terms: Sequence[Math]) -> Math:
         return formula(self.mdp.objective, "{", separated(", ", terms), "}")
 
-    def choice(self, left: Math, q: Any, value: Any, best: Any = None) -> Math:
+    def choice(self, left: Math, q: ValueMap, value: Writable, best: tuple[Label, ...] | Cases | None = None) -> Math:
         """Write V = max{…} over a state's Q-values, with the `best` actions if they are known."""
         entries = [q.exact(action) for action in q]
         sign, numbers = together(entries)
@@ -164,7 +170,8 @@ def namer(function: str) -> Namer:
     return lambda state: applied(function, state)
 
 
-def linear(coefficients: Mapping[Label, Any], constant: Any = 0) -> Math:
-    """Write constant + Σ coefficient·V(state)."""
-    terms = [times(c, applied("V", state), number) for state, c in coefficients.items() if c]
-    return total([number(constant)] * bool(constant) + terms)
+def linear(coefficients: Mapping[Label, Writable], constant: Writable = 0, unknown: Namer | None = None) -> Math:
+    """Write constant + Σ coefficient·V(state), or with another `unknown` in the place of V."""
+    unknown = unknown or namer("V")
+    terms = [times(c, unknown(state), blackboard) for state, c in coefficients.items() if c]
+    return total([blackboard(constant), *terms] if constant else terms)

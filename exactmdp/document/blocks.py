@@ -2,18 +2,10 @@
 
 A document is a list of blocks, and blocks hold inline content. A plain `str` is always text and is escaped by every
 writer, so a user's label may stand wherever one can. Inside a formula, a label goes through `maths.name`.
-
->>> print(write([Heading("Values"), Table(["state", "V"], [["a_b", Math("1/2", r"\\frac{1}{2}")]], "lr")]))
-Values
-<BLANKLINE>
-state    V
-─────  ───
-a_b    1/2
 """
 
 from collections.abc import Iterator, Sequence
-from importlib import import_module
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from exactmdp.document.maths import Math
 
@@ -93,8 +85,3 @@ def atoms(content: Inline) -> Iterator[str | Math | Strong]:
 def between(separator: Inline, parts: Sequence[Inline]) -> list[Inline]:
     """Put a separator between parts, as `str.join` does."""
     return [piece for part in parts for piece in (separator, part)][1:]
-
-
-def write(document: Sequence[Block], format: Format = "terminal", **options: Any) -> str:
-    """Write a document. LaTeX is a whole file, and HTML a fragment that needs nothing from the network."""
-    return str(import_module(f"exactmdp.document.writers.{format}").write(document, **options))

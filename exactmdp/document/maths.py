@@ -31,12 +31,8 @@ class Math(NamedTuple):
     text: str
     source: str
 
-    def latex(self, write_label: Callable[[str], str] | None = None) -> str:
-        """Return the LaTeX, with labels written by a function; by default for pdflatex."""
-        if write_label is None:
-            from exactmdp.document.writers.latex import label
-
-            write_label = label
+    def latex(self, write_label: Callable[[str], str]) -> str:
+        """Return the LaTeX, with each label escaped by a writer's function."""
         return _LABEL.sub(lambda match: write_label(bytes.fromhex(match[1]).decode()), self.source)
 
     def steps(self) -> list[str]:
@@ -80,8 +76,8 @@ def _notation(text: str) -> Math:
 def formula(*parts: str | Math) -> Math:
     """Join formulas. A `str` is our own notation, such as ``V₂(``, ``Q*`` or ``V^π``, and never a user's text.
 
-    >>> print(formula("V₂(", name("50%"), ") ≤ γ").latex())
-    V_{2}(\\text{50\\%}) \\le  \\gamma\x20
+    >>> print(formula("V₂(", name("cool"), ") ≤ γ").latex(str.upper))
+    V_{2}(COOL) \\le  \\gamma\x20
     """
     pieces = [_notation(part) if isinstance(part, str) else part for part in parts]
     return Math("".join(piece.text for piece in pieces), "".join(piece.source for piece in pieces))

@@ -3,40 +3,131 @@
 import re
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import TypeAlias
+
+from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
+from exactmdp.arithmetic.formulas import expanded, terms_of
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.printing import number_text, polynomial_text
-from exactmdp.arithmetic.rational import approximate_text, to_fraction
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.notation import Notation, Quotient, Sum
+from exactmdp.arithmetic.printing import beside_decimal, extended_scalar, written
+from exactmdp.arithmetic.rational import (
+    Rounding,
+    fraction_text,
+    integer_text,
+    is_short_decimal,
+    magnitude,
+    rounded,
+    shown_decimal,
+    to_fraction,
+)
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.values import Exact, Value, to_exact
 from exactmdp.document.abridging import cut
 from exactmdp.document.maths import SIGNS, Math, formula, name
+from exactmdp.english import shortened
 
-_LONG_INTEGER = re.compile(r"(?<![\d.])\d{31,}")
-_LONG_SUM = re.compile(r"[^()/]{130,}")
-# A number is tried only from its first digit; from every digit, a long one would take quadratic time.
-_PIECE = re.compile(r"(?<!\d)\d++(?:…\[\d+ digits\]|(?:\.\d++)?e-?\d+)|\[\d+ terms\]|[\^√]\d+|[^\W\d]\w*|[^\x00-\x7f]")
 _MOST_TERMS, _HIGHEST_DEGREE = 40, 16  # past these, even the ends of a formula tell nothing
 _LONGEST_BUILT_UP = 70  # characters above or below a fraction bar, which cannot be broken over lines
+_LONGEST_INTEGER, _LONG_SUM = 30, 130  # characters, in an abridged document
+_SHORT_FRACTION = 24  # characters of a fraction that people would rather read than its decimal
+
+Writable: TypeAlias = NumberLike | Exact | Span | Sign
 
 
-def value_math(value: Any) -> Math:
+class _Typeset(Notation[Math]):
+    """Writes text and LaTeX at once. Inside `abridged`, it cuts long integers and sums short."""
+
+    def joined(self, *parts: str | Math) -> Math:
+        return formula(*parts)
+
+    def words(self, text: str) -> Math:
+        return name(text)
+
+    def integer(self, size: int) -> Math:
+        digits = integer_text(size)
+        if len(digits) > _LONGEST_INTEGER and cut("long numbers are cut short"):
+            return formula(digits[:8], "…", name(f"[{len(digits)} digits]"))
+        return Math(digits, digits)
+
+    def decimal(self, rounding: Rounding) -> Math:
+        return Math(str(rounding), rounding.digits + _power_of_ten(rounding.exponent).source)
+
+    def symbol(self, name: str) -> Math:
+        return symbol_math(name)
+
+    def square_root(self, radicand: int) -> Math:
+        return Math(super().square_root(radicand).text, f"\\sqrt{{{radicand}}}")
+
+    def added(self, terms: list[Math]) -> Math:
+        whole = formula(*terms)
+        if len(terms) > 5 and len(whole.text) >= _LONG_SUM and cut("long formulas are cut short"):
+            return formula(*terms[:2], " + …", name(f"[{len(terms) - 3} terms]"), terms[-1])
+        return whole
+
+    def divided(self, quotient: Quotient, top: Math, bottom: Math) -> Math:
+        slashed = formula(top, "/", bottom)
+        if max(len(top.text), len(bottom.text)) > _LONGEST_BUILT_UP:
+            return slashed
+        sign = "-" if quotient.top.constant < 0 else ""
+        above = self.write(quotient.top._replace(constant=abs(quotient.top.constant)).unbracketed())
+        below = self.write(quotient.bottom.unbracketed())
+        return Math(slashed.text, f"{sign}\\frac{{{above.source}}}{{{below.source}}}")
+
+
+class _InDecimals(_Typeset):
+    """Writes a polynomial with each of its coefficients divided by `denominator`."""
+
+    def __init__(self, denominator: int) -> None:
+        self.denominator = self.omitted_coefficient = denominator
+
+    def integer(self, size: int) -> Math:
+        return blackboard(Fraction(size, self.denominator))
+
+
+_TYPESET = _Typeset()
+
+
+def _power_of_ten(exponent: int) -> Math:
+    return Math(f"e{exponent}", f"\\times 10^{{{exponent}}}") if exponent else Math("", "")
+
+
+@lru_cache(maxsize=256)
+def symbol_math(symbol: str) -> Math:
+    """Write a symbol. The end of a name such as ``r_wait`` or ``α1`` becomes a subscript."""
+
+    def latex(word: str) -> str:
+        if word in SIGNS:
+            return SIGNS[word] + " "
+        return f"{{{word}}}" if re.fullmatch("[A-Za-z]|[0-9]+", word) else name(word).source
+
+    text = shown_name(symbol)
+    indexed = re.fullmatch(r"([^\W_]+?)(?:_(\w+)|(\d+))", text)
+    return Math(text, f"{latex(indexed[1])}_{{{latex(indexed[2] or indexed[3])}}}" if indexed else latex(text))
+
+
+def polynomial_math(polynomial: fmpz_poly, symbol: str) -> Math:
+    """Write a polynomial multiplied out, highest power first."""
+    return _TYPESET.write(expanded(polynomial, symbol))
+
+
+def value_math(value: Writable) -> Math:
     """Write a rational, a closed form, ±∞, an algebraic number, a span or cases, exactly.
 
-    >>> value_math(scalar("2/(1-γ)")).text, value_math(Fraction(-1, 2)).latex()
+    >>> value_math("2/(1-γ)").text, value_math(Fraction(-1, 2)).source
     ('2/(1 - γ)', '-\\\\frac{1}{2}')
     """
     if isinstance(value, Algebraic):
-        return _algebraic(value)
+        if (degree := value.polynomial.degree()) > _HIGHEST_DEGREE and cut("long formulas are cut short"):
+            return formula(name(f"a root of a polynomial of degree {degree} near "), value.significant_decimal())
+        return value.written(_TYPESET)
+    if isinstance(value, Span | Sign):
+        return value.written(_TYPESET)
     if isinstance(value, ValueAt):
         return formula(value_math(value.function), name(" at "), value_math(Span.point(value.point)))
-    if isinstance(value, Span):
-        return _span(value)
-    if isinstance(value, Sign):
-        return formula(value_math(value.expression), f" {'=><'[value.sign]} 0")
     if isinstance(value, Cases):
         cases = [(value_math(x), value_math(where)) for where, x in value.cases]
         rows = r" \\ ".join(f"{x.source} & {name('if ').source} {where.source}" for x, where in cases)
@@ -46,123 +137,88 @@ def value_math(value: Any) -> Math:
         terms, degree = len(value.top) + len(value.bottom), max(value.top.total_degree(), value.bottom.total_degree())
         if terms > _MOST_TERMS and degree > _HIGHEST_DEGREE and cut("long formulas are cut short"):
             return name(f"[a closed form of degree {degree}, with {terms:,} terms]")
-    return typeset(number_text(value))
+    return written(extended_scalar(value), _TYPESET)
 
 
-def decimal_math(value: Any, places: int = 4) -> Math | None:
+def decimal_of(value: Writable | None, places: int = 4) -> Rounding | None:
     """Return the decimal of a rational, or of a formula at an irrational point; None for anything else."""
     if isinstance(value, ValueAt):
-        return typeset(_decimal_at(value, places))
-    return typeset(approximate_text(value, places)) if isinstance(value, Fraction) else None
+        return value.rounded(places)
+    return shown_decimal(value, places) if isinstance(value, Fraction) else None
 
 
-def with_decimal(value: Any, places: int = 4) -> Math:
+def decimal_math(value: Writable | None, places: int = 4, marked: bool = False) -> Math | None:
+    """Write what `decimal_of` returns; if it is to be `marked`, with ≈ before it unless it is exact."""
+    if (decimal := decimal_of(value, places)) is None:
+        return None
+    math = _TYPESET.decimal(decimal)
+    return formula("≈ ", math) if marked and not decimal.is_exact else math
+
+
+def with_decimal(value: Writable, places: int = 4) -> Math:
     """Write a value, and after it its decimal unless that adds nothing.
 
     >>> with_decimal(Fraction(7, 2)).text, with_decimal(Fraction(1, 3)).text, with_decimal(Fraction(3)).text
     ('7/2 = 3.5', '1/3 ≈ 0.3333', '3')
     """
-    exact, decimal = value_math(value), decimal_math(value, places)
-    if decimal is None or decimal == exact:
-        return exact
-    return formula(exact, " = " if is_decimal(value, places) else " ≈ ", decimal)
+    if isinstance(value, Fraction):
+        return beside_decimal(value, _TYPESET, places)
+    decimal = decimal_math(value, places)
+    return formula(value_math(value), " ≈ ", decimal) if decimal else value_math(value)
 
 
-def is_decimal(value: Any, places: int = 4) -> bool:
-    """Tell whether the decimal that stands beside a value is the value itself."""
-    return isinstance(value, Fraction) and (
-        abs(value.numerator.bit_length() - value.denominator.bit_length()) < 10_000
-        and scalar(approximate_text(value, places)) == value
-    )
+def blackboard(value: Writable) -> Math:
+    """Write an exact value as on a blackboard: with decimals where they are short and exact.
+
+    >>> [blackboard(x).text for x in (Fraction(4, 5), Fraction(1, 3), 1 - RationalFunction.symbol("gamma") / 10)]
+    ['0.8', '1/3', '1 - 0.1γ']
+    """
+    if isinstance(value, Fraction) and is_short_decimal(value):
+        return _TYPESET.decimal(shown_decimal(value))
+    if isinstance(value, RationalFunction) and value.bottom.is_constant() and len(value.top) <= 4:
+        denominator = int(value.bottom.leading_coefficient())
+        if denominator > 1 and is_short_decimal(Fraction(1, denominator)) and value:
+            return _InDecimals(denominator).write(Sum(terms_of(value.top)))
+    return value_math(value)
 
 
-def symbol_math(symbol: str) -> Math:
-    return typeset(shown_name(symbol))
+def _clipped(math: Math, limit: int) -> Math:
+    return math if len(math.text) <= limit else name(shortened(math.text, limit))
 
 
-def _decimal_at(value: ValueAt, places: int) -> str:
-    """Round f(x) at an irrational x: narrow x's interval until f is monotone on it and rounds alike at both ends."""
-    point, (top, bottom) = value.point, value.function.dense()
-    for polynomial in bottom, top.derivative() * bottom - top * bottom.derivative():
-        point.sign_of(polynomial)
-    while True:  # the value is irrational, so it is on no boundary between roundings
-        point.narrow(64)
-        low, high = (approximate_text(to_fraction(top(x) / bottom(x)), places) for x in (point.low, point.high))
-        if low == high:
-            return low
+def brief(value: Exact | Value) -> Math:
+    """Write a value for a sum in a sentence: as on a blackboard if that is short, or else to six places.
+
+    >>> brief(fmpq(1, 32)).text, brief(fmpq(1, 3)).text, brief(fmpq(10**7, 3)).text
+    ('0.03125', '1/3', '3333333.333333…')
+    """
+    number = to_exact(value)
+    if not isinstance(number, Fraction):
+        return _clipped(value_math(number), 60)
+    if is_short_decimal(number) or max(abs(number.numerator), number.denominator).bit_length() < 20:
+        return blackboard(number)
+    decimal = rounded(number, 6)
+    return formula(decimal.digits, "" if decimal.is_exact else "…", _power_of_ten(decimal.exponent))
 
 
-def _algebraic(number: Algebraic) -> Math:
-    text = number.describe()
-    if number.polynomial.degree() > _HIGHEST_DEGREE and cut("long formulas are cut short"):
-        return formula(
-            name(f"a root of a polynomial of degree {number.polynomial.degree()} near "), text.rpartition(" ")[2]
-        )
-    if number.closed_form is None:
-        polynomial = typeset(polynomial_text(number.polynomial, number.symbol))
-        return formula(name("the root of "), polynomial, name(" near "), text.rpartition(" ")[2])
-    return _relations(text)
+def described(value: Exact | Value, unit: fmpq | None = None) -> Math:
+    """Write a value for a sentence, after "is": exactly if that is short, and with more digits than `unit` has.
 
-
-def _span(span: Span) -> Math:
-    if span.low is None and span.high is None:
-        return formula(name("every "), symbol_math(span.symbol))
-    return _relations(str(span))
-
-
-def _relations(text: str) -> Math:
-    parts = re.split(r"( [<>≤≥=≈] )", text)
-    return formula(*(part if place % 2 else typeset(part) for place, part in enumerate(parts)))
-
-
-def typeset(text: str) -> Math:
-    """Typeset an expression as `arithmetic.printing` writes it, in which a slash is the outermost operation."""
-    if len(text) > 30:
-        text = _LONG_SUM.sub(_short_sum, _LONG_INTEGER.sub(_short_integer, text))
-    return _typeset(text) if len(text) > 200 else _remembered(text)
-
-
-def _short_integer(match: re.Match[str]) -> str:
-    return f"{match[0][:8]}…[{len(match[0])} digits]" if cut("long numbers are cut short") else match[0]
-
-
-def _short_sum(match: re.Match[str]) -> str:
-    terms = re.split(r" (?=[-+] )", match[0])
-    if len(terms) < 6 or not cut("long formulas are cut short"):
-        return match[0]
-    return f"{terms[0]} {terms[1]} + …[{len(terms) - 3} terms] {terms[-1]}"
-
-
-def _typeset(text: str) -> Math:
-    above, slash, below = text.partition("/")
-    if not slash or max(len(above), len(below)) > _LONGEST_BUILT_UP:
-        return Math(text, _PIECE.sub(_piece, text))
-    sign = "-" * above.startswith("-")
-    above, below = re.sub(r"^\(([^()]*)\)$", r"\1", above[len(sign) :]), re.sub(r"^\((.*)\)$", r"\1", below)
-    top, bottom = _PIECE.sub(_piece, above), _PIECE.sub(_piece, below)
-    return Math(text, f"{sign}\\frac{{{top}}}{{{bottom}}}")
-
-
-_remembered = lru_cache(maxsize=4096)(_typeset)
-
-
-def _piece(match: re.Match[str]) -> str:
-    piece = match[0]
-    if piece[-1] == "]":
-        head, _, note = piece.rpartition("…")
-        return head + "\\ldots " * bool(head) + name(note).source
-    if piece[0] in "^√":
-        return f"^{{{piece[1:]}}}" if piece[0] == "^" else f"\\sqrt{{{piece[1:]}}}"
-    if piece[0].isdigit():
-        digits, _, exponent = piece.partition("e")
-        return f"{digits}\\times 10^{{{exponent}}}"
-    if all(sign in SIGNS for sign in piece):
-        return "".join(SIGNS[sign] + " " for sign in piece)
-    indexed = re.fullmatch(r"([^\W_]+?)(?:_(\w+)|(\d+))", piece)
-    return f"{_word(indexed[1])}_{{{_word(indexed[2] or indexed[3])}}}" if indexed else _word(piece)
-
-
-def _word(word: str) -> str:
-    if word in SIGNS:
-        return SIGNS[word] + " "
-    return f"{{{word}}}" if re.fullmatch("[A-Za-z]|[0-9]+", word) else name(word).source
+    >>> described(fmpq(7, 2)).text, described(fmpq(1, 3), fmpq(1, 1000)).text, described(fmpq(3, 7) ** 20).text
+    ('7/2 = 3.5', '1/3 ≈ 0.33333', 'about 4.3698e-8')
+    """
+    number = to_exact(value)
+    places = 4 if unit is None else max(4, min(2 - magnitude(to_fraction(unit)), 40))
+    if isinstance(number, Algebraic):
+        if number.short_formula() is None:
+            return formula(name("about "), number.decimal(places + 2))
+        return _clipped(number.written(_TYPESET, places), 120)
+    if not isinstance(number, Fraction):
+        return _clipped(value_math(number), 240)
+    if unit is not None and (exponent := shown_decimal(number, places).exponent):
+        places = min(40, max(4, places + exponent))  # they are now those of the digits before the power of ten
+    is_huge = max(abs(number.numerator), number.denominator).bit_length() > 4 * _SHORT_FRACTION
+    if not is_huge and len(fraction_text(number)) <= _SHORT_FRACTION:
+        return value_math(number) if number.denominator == 1 else with_decimal(number, places)
+    decimal = shown_decimal(number, places)
+    return formula("" if decimal.is_exact else name("about "), _TYPESET.decimal(decimal))

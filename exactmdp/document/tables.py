@@ -6,10 +6,10 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.algebraic.spans import Cases
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import Cells, Document, Inline, Table
-from exactmdp.document.maths import Math, formula
-from exactmdp.document.numbers import decimal_math, is_decimal, value_math
+from exactmdp.document.numbers import decimal_math, value_math
 from exactmdp.document.phrases import actions_text, rule_text
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
@@ -40,11 +40,6 @@ def _lines(entry: Any, write: Callable[[Any], Inline]) -> list[Inline]:
     return [] if entry is None else [write(entry)]
 
 
-def _decimal(value: Any) -> Math | None:
-    decimal = decimal_math(value)
-    return decimal if decimal is None or is_decimal(value) else formula("≈ ", decimal)
-
-
 def table(keys: Sequence[Any], *columns: Numbers | Words) -> Table:
     """Make a table with a row for each key, and one more line for each further case of a value."""
     header: list[Inline] = []
@@ -54,9 +49,9 @@ def table(keys: Sequence[Any], *columns: Numbers | Words) -> Table:
         entries = [column.read(key) for key in keys]
         header.append(column.header)
         cells.append([_lines(entry, value_math if isinstance(column, Numbers) else lambda x: x) for entry in entries])
-        rational = all(entry is None or isinstance(entry, Fraction) or _is_infinite(entry) for entry in entries)
+        rational = all(isinstance(entry, Fraction | Infinity | None) for entry in entries)
         align += "r" if isinstance(column, Numbers) and rational else "l"
-        decimals = list(map(_decimal, entries)) if isinstance(column, Numbers) else []
+        decimals = [decimal_math(entry, marked=True) for entry in entries] if isinstance(column, Numbers) else []
         if any(decimal and [decimal] != exact for decimal, exact in zip(decimals, cells[-1], strict=False)):
             header.append("decimal")
             cells.append([[decimal or ""] for decimal in decimals])
@@ -65,17 +60,15 @@ def table(keys: Sequence[Any], *columns: Numbers | Words) -> Table:
     return Table(header, [list(row) for row in rows], align)
 
 
-def _is_infinite(value: Any) -> bool:
-    return bool(getattr(value, "is_infinite", False))
-
-
 def state_table(mdp: MDP, *columns: Numbers | Words, states: Sequence[Label] | None = None) -> Table:
     return table(first(mdp.states if states is None else states), Words("state", label_text), *columns)
 
 
 def by_acting_state(mdp: MDP, header: Inline, read: Callable[[Label], Any]) -> list[Words]:
     """Return a column about actions, which says which states are terminal; a Markov chain needs none."""
-    return [Words(header, lambda state: read(state) if mdp.actions(state) else "(terminal)")] * mdp.table.has_choice
+    if not mdp.table.has_choice:
+        return []
+    return [Words(header, lambda state: read(state) if mdp.actions(state) else "(terminal)")]
 
 
 def actions_column(mdp: MDP, header: Inline, actions: Mapping[Label, Iterable[Label]]) -> list[Words]:
@@ -112,7 +105,7 @@ def q_table(
 
 
 def marking(word: str, actions: Callable[[Label], Iterable[Label]]) -> Callable[[Label, Label], Inline]:
-    return lambda state, action: word * (action in actions(state))
+    return lambda state, action: word if action in actions(state) else ""
 
 
 def arrows(actions: Iterable[Label]) -> str:
@@ -144,7 +137,7 @@ def grid(
         if bare:
             return below
         value = values(state) if values else None
-        number = decimal_math(value) or (value_math(value) if _is_infinite(value) else None)
+        number = decimal_math(value) or (value_math(value) if isinstance(value, Infinity) else None)
         return [state, *([number or ""] if values else []), *below]
 
     return [Cells([[None if state is None else box(state) for state in row] for row in cells])]

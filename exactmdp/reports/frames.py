@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.rational import approximate_text, magnitude
+from exactmdp.arithmetic.rational import magnitude, shown_decimal
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.document.maths import name
-from exactmdp.document.numbers import decimal_math, is_decimal
+from exactmdp.document.numbers import decimal_math, decimal_of, value_math
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.curves import as_float, window
@@ -51,18 +51,15 @@ def _entries(
     mdp: MDP, states: Sequence[Label], values: Lazy, best: Callable[[Label], Iterable[Label]], scale: Any = None
 ) -> list[Entry]:
     numbers = [values.exact(state) for state in states]
-    decimals = [decimal.text if (decimal := decimal_math(x)) else number_text(x) for x in numbers]
-    nearly = [Fraction(text) if isinstance(x, ValueAt) else x for x, text in zip(numbers, decimals, strict=True)]
+    nearly = [Fraction(str(decimal_of(x))) if isinstance(x, ValueAt) else x for x in numbers]
     return [
         Entry(
-            "≈ " * (isinstance(x, ValueAt | Fraction) and not is_decimal(x)) + decimal,
+            (decimal_math(x, marked=True) or value_math(x)).text,
             _exact(x),
             [name(action).text for action in best(state)] if mdp.actions(state) else [],
             round(max(-1, min(1, shade)), 2),
         )
-        for state, x, decimal, shade in zip(
-            states, numbers, decimals, shades(nearly, mdp.table.sense, scale), strict=True
-        )
+        for state, x, shade in zip(states, numbers, shades(nearly, mdp.table.sense, scale), strict=True)
     ]
 
 
@@ -137,5 +134,6 @@ def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> 
 def _error_note(error: Fraction | None) -> str:
     if error is None:
         return "Some optimal values are infinite, so no sweep reaches V*."
-    about = "" if is_decimal(error) else "about "
-    return f"The largest error is {about}{approximate_text(error)}." if error else "These values are exactly V*."
+    decimal = shown_decimal(error)
+    about = "" if decimal.is_exact else "about "
+    return f"The largest error is {about}{decimal}." if error else "These values are exactly V*."

@@ -9,10 +9,11 @@ from typing import Any
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import abridged
-from exactmdp.document.blocks import Document, Equations, Format, Heading, Paragraph, write
+from exactmdp.document.blocks import Document, Equations, Format, Heading, Paragraph
 from exactmdp.document.numbers import symbol_math
 from exactmdp.document.phrases import option_text
 from exactmdp.document.writers.terminal import plain
+from exactmdp.document.writing import write
 from exactmdp.errors import FormatError, LimitError, SolverError, quoted, suggestion
 from exactmdp.formats.files.output import write_file
 from exactmdp.formats.files.text import FilePath

@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from exactmdp.document.abridging import abridged
-from exactmdp.document.blocks import Document, Format, write
+from exactmdp.document.blocks import Document, Format
+from exactmdp.document.writing import write
 from exactmdp.topics.table import topic_of
 
 # The name of a type, and the function in this package that takes such an object and returns a document.

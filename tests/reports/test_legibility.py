@@ -8,14 +8,15 @@ from itertools import combinations
 import pytest
 
 import exactmdp as em
-from exactmdp.document.blocks import Cells, Equations, Table, write
+from exactmdp.document.blocks import Cells, Equations, Table
 from exactmdp.document.maths import formula
-from exactmdp.document.numbers import typeset
+from exactmdp.document.numbers import value_math
 from exactmdp.document.writers.breaking import pieces
+from exactmdp.document.writing import write
 from exactmdp.pictures.picture import styled
 
 SUM = " + ".join(f"{7**k}γ^{k}" for k in range(2, 9))
-LONG = [typeset(text) for text in (f"({SUM})/(1 - γ)", f"1/({SUM})", f"{3**140}/{2**200}", f"-{7**90}")]
+LONG = [value_math(text) for text in (f"({SUM})/(1 - γ)", f"1/({SUM})", f"{3**140}/{2**200}", f"-{7**90}")]
 
 
 def test_each_cell_lies_under_its_header():
@@ -47,7 +48,7 @@ def test_nothing_leaves_its_column_or_page_in_latex(tmp_path):
     document = [
         Table(["state", "V", "Q", "R"], [["W" * 70, value, value, value] for value in LONG]),
         Table(list(map(str, range(30))), [["123/457"] * 30] * 40),
-        Equations([formula("V = ", value) for value in (*LONG, typeset(str(values.exact("low"))))]),
+        Equations([formula("V = ", value) for value in (*LONG, value_math(values.exact("low")))]),
     ]
     (tmp_path / "page.tex").write_text(write(document, "latex"), encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "page.tex"]

@@ -7,7 +7,7 @@ from flint import fmpz_poly
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.order import Order
+from exactmdp.arithmetic.order import Order, all_best
 
 
 class Near(Order):
@@ -44,10 +44,4 @@ class Near(Order):
         return leading * self._signs[key]
 
     def best(self, scores: Sequence[Any], likely: int = 0) -> Sequence[int]:
-        while True:
-            signs = [0 if k == likely else self.sign(score - scores[likely]) for k, score in enumerate(scores)]
-            if 1 not in signs:
-                return [position for position, sign in enumerate(signs) if not sign]
-            for position, sign in enumerate(signs):
-                if sign > 0 and self.sign(scores[position] - scores[likely]) > 0:
-                    likely = position
+        return all_best(scores, lambda a, b: self.sign(a - b), likely)

@@ -9,11 +9,21 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius, sign
+from exactmdp.arithmetic.formulas import expanded, formula_of
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.printing import number_text, polynomial_text, to_sympy
-from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text, magnitude, to_fmpq, to_fraction
+from exactmdp.arithmetic.notation import TEXT, Formula, Notation, Product, Quotient, SquareRoot, Sum, Written
+from exactmdp.arithmetic.printing import beside_decimal, number_text
+from exactmdp.arithmetic.rational import (
+    Rounding,
+    decimal_text,
+    magnitude,
+    rounded,
+    to_fmpq,
+    to_fraction,
+)
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import scalar, to_sympy
+from exactmdp.arithmetic.sympy_internals import root_of_irreducible
 from exactmdp.errors import ExactMDPError, NumberError, quoted
 
 _SHORT = 24  # characters in radicals or a fraction that people would rather read than a polynomial
@@ -150,33 +160,45 @@ class Algebraic:
         common = b.gcd(outer).gcd(2 * a)
         return -b // common, self.sign_of(self.polynomial.derivative()) * outer // common, inner, 2 * a // common
 
+    def short_formula(self) -> Formula | None:
+        """Return the number as a fraction, or in radicals if they are short; else None."""
+        if self.rational is not None:
+            return formula_of(self.rational)
+        if (radicals := self._radicals()) is None:
+            return None
+        a, b, n, d = map(int, radicals)
+        top = Product(b, ((SquareRoot(n), 1),))
+        if a:
+            terms = (top, Product(a)) if a < 0 < b else (Product(a), top)
+            top = Product(1, ((Sum(terms), 1),))
+        formula = Quotient(top, Product(d))
+        return formula if len(TEXT.write(formula)) <= _SHORT else None
+
     @property
     def closed_form(self) -> str | None:
-        """The number as a fraction, or in radicals if they are short; else None."""
+        """The number written as a fraction, or in radicals if they are short; else None."""
+        formula = self.short_formula()
+        return None if formula is None else TEXT.write(formula)
+
+    def significant_decimal(self, places: int = 6) -> str:
+        """Round an irrational number to some places, or to more if it would have less than three digits."""
+        while self.low * self.high <= 0:
+            self.narrow(8)
+        return self.decimal(max(places, 2 - magnitude(to_fraction(self.low))))
+
+    def written(self, notation: Notation[Written], places: int = 6) -> Written:
+        """Write the number exactly, with its decimal, in any notation."""
         if self.rational is not None:
-            return fraction_text(self.low)
-        if radicals := self._radicals():
-            a, b, n, d = radicals
-            root = f"{abs(b) if abs(b) != 1 else ''}√{n}"
-            top = f"{root} - {-a}" if a < 0 < b else f"{a} {'+-'[b < 0]} {root}" if a else "-" * (b < 0) + root
-            text = top if d == 1 else f"({top})/{d}" if a else f"{top}/{d}"
-            return text if len(text) <= _SHORT else None
-        return None
+            return beside_decimal(self.rational, notation, places)
+        decimal = self.significant_decimal(places)
+        if formula := self.short_formula():
+            return notation.joined(notation.write(formula), " ≈ ", decimal)
+        polynomial = notation.write(expanded(self.polynomial, self.symbol))
+        return notation.joined(notation.words("the root of "), polynomial, notation.words(" near "), decimal)
 
     def describe(self, places: int = 6) -> str:
         """Write the number exactly, with its decimal."""
-        form = self.closed_form
-        if (value := self.rational) is not None:
-            decimal = approximate_text(value, places)
-            return (
-                f"{form}" if value.denominator == 1 else f"{form} {'=' if scalar(decimal) == value else '≈'} {decimal}"
-            )
-        while self.low * self.high <= 0:
-            self.narrow(8)
-        decimal = self.decimal(max(places, 2 - magnitude(to_fraction(self.low))))
-        if form:
-            return f"{form} ≈ {decimal}"
-        return f"the root of {polynomial_text(self.polynomial, self.symbol)} near {decimal}"
+        return self.written(TEXT, places)
 
     def as_sympy(self) -> Any:
         """Return a sympy `Rational`, radicals, or a `CRootOf`."""
@@ -188,8 +210,7 @@ class Algebraic:
             a, b, n, d = map(int, radicals)
             return (a + b * sympy.sqrt(n)) / d
         index = real_roots(self.polynomial, self.symbol).index(self)
-        # The polynomial is known to be irreducible, and the public constructor would factor and isolate it again.
-        return sympy.CRootOf._new(self.minimal_polynomial.replace(sympy.Symbol("x")), index)
+        return root_of_irreducible(self.minimal_polynomial.replace(sympy.Symbol("x")), index)
 
     _sympy_ = as_sympy
 
@@ -282,6 +303,17 @@ class ValueAt:
 
         value = to_sympy(self.function).xreplace({sympy.Symbol(self.point.symbol): self.point.as_sympy()})
         return value if value.has(sympy.CRootOf) else sympy.expand(sympy.radsimp(value))
+
+    def rounded(self, places: int) -> Rounding:
+        """Narrow the point's interval until the function is monotone on it, and rounds alike at both ends."""
+        point, (top, bottom) = self.point, self.function.dense()
+        for polynomial in bottom, top.derivative() * bottom - top * bottom.derivative():
+            point.sign_of(polynomial)  # this narrows the interval until it holds no root of the polynomial
+        while True:  # the value is irrational, so it is on no boundary between roundings
+            point.narrow(64)
+            low, high = (rounded(to_fraction(top(x) / bottom(x)), places) for x in (point.low, point.high))
+            if low == high:
+                return low._replace(is_exact=False)
 
     def __str__(self) -> str:
         return f"{number_text(self.function)} at {self.point}"

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.printing import number_text, to_sympy
+from exactmdp.arithmetic.notation import TEXT, Notation, Written
+from exactmdp.arithmetic.printing import number_text, written
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import Scalar, public
-from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, shown_name, sympy_symbol
+from exactmdp.arithmetic.scalars import Scalar, public, scalar, to_sympy
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, sympy_symbol
+from exactmdp.arithmetic.sympy_internals import disjoint_union, ordered_interval
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,8 @@ class Span:
 
         if self.low is not None and self.is_point:
             return sympy.FiniteSet(self.low.as_sympy())
-        ends = (self.low.as_sympy() if self.low else -sympy.oo), (self.high.as_sympy() if self.high else sympy.oo)
-        # The ends are known to be in order; sympy's own test of that fails on roots that are very close.
-        return sympy.Basic.__new__(
-            sympy.Interval, *ends, *(sympy.S(not c) for c in (self.low_closed, self.high_closed))
-        )
+        low, high = (self.low.as_sympy() if self.low else -sympy.oo), (self.high.as_sympy() if self.high else sympy.oo)
+        return ordered_interval(low, high, self.low_closed, self.high_closed)
 
     def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
         """Return the sympy condition that the symbol lies in the span."""
@@ -82,19 +81,27 @@ class Span:
         ends = (above, self.low), (below, self.high)
         return sympy.And(*(relation(x, end.as_sympy(), evaluate=False) for relation, end in ends if end))
 
-    def __str__(self) -> str:
-        name = shown_name(self.symbol)
-        places = 6
-        while self.low and self.high and not self.is_point and self.low.decimal(places) == self.high.decimal(places):
+    def written(self, notation: Notation[Written]) -> Written:
+        """Write the span as inequalities. An end that has no short form gets enough places to differ from the other."""
+        low, high, symbol, places = self.low, self.high, notation.symbol(self.symbol), 6
+        while low and high and not self.is_point and low.decimal(places) == high.decimal(places):
             places *= 2
-        low, high = (end and (end.closed_form or f"{end.decimal(places)}…") for end in (self.low, self.high))
+
+        def end(point: Algebraic) -> Written:
+            formula = point.short_formula()
+            return notation.write(formula) if formula else notation.joined(point.decimal(places), "…")
+
+        if high is None:
+            if low is None:
+                return notation.joined(notation.words("every "), symbol)
+            return notation.joined(symbol, " ≥ " if self.low_closed else " > ", end(low))
         if self.is_point:
-            return f"{name} = {low}"
-        if not high:
-            return f"{name} {'≥' if self.low_closed else '>'} {low}" if low else f"every {name}"
-        return (
-            f"{low} {'≤' if self.low_closed else '<'} " if low else ""
-        ) + f"{name} {'≤' if self.high_closed else '<'} {high}"
+            return notation.joined(symbol, " = ", end(high))
+        upper = notation.joined(symbol, " ≤ " if self.high_closed else " < ", end(high))
+        return notation.joined(end(low), " ≤ " if self.low_closed else " < ", upper) if low else upper
+
+    def __str__(self) -> str:
+        return self.written(TEXT)
 
 
 def joined(cells: Iterable[tuple[Span, Any]]) -> list[tuple[Span, Any]]:
@@ -115,7 +122,7 @@ def as_set(spans: Iterable[Span]) -> Any:
     sets = [span.as_set() for span in spans]
     if all(end is None or end.closed_form for span in spans for end in (span.low, span.high)):
         return sympy.Union(*sets)
-    return sympy.Basic.__new__(sympy.Union, *sets) if len(sets) > 1 else sets[0]
+    return disjoint_union(sets)
 
 
 class Sign(NamedTuple):
@@ -129,8 +136,12 @@ class Sign(NamedTuple):
 
         return (sympy.Eq, sympy.Gt, sympy.Lt)[self.sign](to_sympy(self.expression, own), 0)
 
+    def written(self, notation: Notation[Written]) -> Written:
+        relation = {1: ">", 0: "=", -1: "<"}[self.sign]
+        return notation.joined(written(scalar(self.expression), notation), f" {relation} 0")
+
     def __str__(self) -> str:
-        return f"{number_text(self.expression)} {'=><'[self.sign]} 0"
+        return self.written(TEXT)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from flint import fmpq
 from sympy import QQ, ZZ, Symbol
 from sympy.polys.matrices import DomainMatrix
 
+from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.printing import terms_of
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
 

@@ -3,8 +3,7 @@
 import re
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, from_sympy
-from exactmdp.arithmetic.printing import to_sympy
-from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of, to_sympy
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import ClaimError, LimitError, quoted
 

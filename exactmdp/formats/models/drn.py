@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from exactmdp.arithmetic.printing import terms_of
+from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import Number, field_element, scalar, symbols_of
 from exactmdp.errors import ExactMDPError, FormatError, quoted

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.linear.resolvent import determinant
-from exactmdp.arithmetic.printing import number_text, terms_of, to_sympy
-from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of, with_own
+from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of, to_sympy, with_own
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.graph import components, policy_successors, recurrent_classes, trapped
 from exactmdp.model.labels import Label

@@ -5,9 +5,9 @@ from fractions import Fraction
 from operator import eq, ge, gt, ne
 from typing import Any, Literal
 
+from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import Order
-from exactmdp.arithmetic.printing import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import scalar, symbols_of
 from exactmdp.errors import SolverError

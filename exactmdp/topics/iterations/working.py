@@ -3,9 +3,10 @@
 from typing import Any
 
 from exactmdp.document.abridging import cut, first
-from exactmdp.document.backups import Backups, Namer, number, outcome
+from exactmdp.document.backups import Backups, Namer, outcome
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph
 from exactmdp.document.maths import Math, formula, subscript
+from exactmdp.document.numbers import blackboard
 from exactmdp.document.phrases import applied, payoff
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.value_iteration import ValueIteration
@@ -65,7 +66,7 @@ def tree(run: ValueIteration, root: Label) -> Document:
                 item
                 for target, p, r in first(sums.rows(state, action), None, 24)
                 for item in state_node(
-                    ["probability ", number(p), f", {payoff(mdp)} ", number(r), ": "], target, depth - 1
+                    ["probability ", blackboard(p), f", {payoff(mdp)} ", blackboard(r), ": "], target, depth - 1
                 )
             ]
         )

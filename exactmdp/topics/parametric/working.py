@@ -7,14 +7,13 @@ from typing import Any
 from exactmdp.arithmetic.algebraic.first_root import first_root
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.printing import polynomial_text
 from exactmdp.arithmetic.scalars import field_element, scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, namer, outcome
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table
 from exactmdp.document.maths import Math, formula
-from exactmdp.document.numbers import symbol_math, typeset, value_math
+from exactmdp.document.numbers import polynomial_math, symbol_math, value_math
 from exactmdp.document.phrases import actions_text, applied, named
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.labels import Label, label_text
@@ -62,7 +61,7 @@ def _policy(piece: Piece, first_time: bool) -> Document:
 def _root(point: Algebraic) -> Inline:
     if point == 0:
         return breakpoint_line(point)
-    polynomial = typeset(polynomial_text(point.polynomial, point.symbol))
+    polynomial = polynomial_math(point.polynomial, point.symbol)
     root = breakpoint_line(point) if point.closed_form else formula(symbol_math(point.symbol), " ≈ ", point.decimal())
     return [formula(polynomial, " = 0"), ", which here means ", root]
 

@@ -7,10 +7,10 @@ from typing import Any
 from exactmdp.arithmetic.scalars import field_element, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import first
-from exactmdp.document.backups import Backups, linear, namer, number, outcome
+from exactmdp.document.backups import Backups, linear, namer, outcome
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph, between
 from exactmdp.document.maths import Math, formula, name
-from exactmdp.document.numbers import symbol_math
+from exactmdp.document.numbers import blackboard, symbol_math
 from exactmdp.document.phrases import applied, listed, payoff, reading_notes, rule_text
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.graph import trapped
@@ -49,22 +49,22 @@ def conventions(mdp: MDP) -> Document:
         mdp.convention[:1].upper() + mdp.convention[1:] + "." + " Here they are costs." * (mdp.objective == "min"),
     ]
     if isinstance(discount, Fraction):
-        facts[0] = [facts[0], "The discount is ", formula("γ = ", number(discount)), "."]
+        facts[0] = [facts[0], "The discount is ", formula("γ = ", blackboard(discount)), "."]
     else:
-        facts[0] = [facts[0], "The discount ", number(discount), " is left as a symbol."]
-    if given := [formula(symbol_math(s), " = ", number(x)) for s, x in mdp.given.items() if s != DISCOUNT]:
+        facts[0] = [facts[0], "The discount ", blackboard(discount), " is left as a symbol."]
+    if given := [formula(symbol_math(s), " = ", blackboard(x)) for s, x in mdp.given.items() if s != DISCOUNT]:
         facts.append(["We take ", between(", ", given), "."])
     if mdp.grid is not None and mdp.grid.slip:
         facts.append(
             "A move may slip, with the probabilities seen in the sums. A move into a wall or an edge stays put."
         )
     if ends := first([*mdp.exact_terminal.items()], "terminals", 12):
-        fixed = [formula(applied("V", state), " = ", number(value)) for state, value in ends]
+        fixed = [formula(applied("V", state), " = ", blackboard(value)) for state, value in ends]
         facts.append(["The process ends in a terminal state, whose value is fixed: ", between(", ", fixed), "."])
     return [
         Heading("The model and its conventions", 2),
         *([Paragraph(mdp.description)] if mdp.description else []),
-        *(drawing(mdp) if mdp.grid is not None else [transition_table(mdp, number)]),
+        *(drawing(mdp) if mdp.grid is not None else [transition_table(mdp, blackboard)]),
         Items([*facts, *reading_notes(mdp)]),
     ]
 

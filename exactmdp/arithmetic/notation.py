@@ -1,0 +1,169 @@
+"""The structure of a written formula, and the notations that spell it: as people write, and as programs do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
+
+from exactmdp.arithmetic.rational import Rounding, integer_text
+from exactmdp.arithmetic.symbols import shown_name
+
+
+class Term(NamedTuple):
+    """An integer times powers of symbols, which are given by name."""
+
+    constant: int
+    factors: tuple[tuple[str, int], ...]
+
+
+class SquareRoot(NamedTuple):
+    radicand: int
+
+
+class Sum(NamedTuple):
+    terms: tuple["Term | Product", ...]
+
+
+Power: TypeAlias = tuple[str | SquareRoot | Sum, int]
+"""A symbol's name, a root or a sum in brackets, and its exponent."""
+
+
+class Product(NamedTuple):
+    """An integer times powers."""
+
+    constant: int
+    factors: tuple[Power, ...] = ()
+
+    def unbracketed(self) -> "Sum | Product":
+        """Return the sum itself if the product is nothing but a sum in brackets."""
+        match self:
+            case Product(1, [(Sum() as only, 1)]):
+                return only
+        return self
+
+
+class Quotient(NamedTuple):
+    """A fraction whose `bottom` has a positive constant. A `bottom` of 1 is not written."""
+
+    top: Product
+    bottom: Product
+
+
+Formula: TypeAlias = Term | Product | Sum | Quotient
+Written = TypeVar("Written")
+
+
+class Notation(ABC, Generic[Written]):
+    """Writes formulas as people do. A subclass says what is produced, and may spell some parts otherwise."""
+
+    omitted_coefficient = 1
+
+    @abstractmethod
+    def joined(self, *parts: str | Written) -> Written:
+        """Put parts in a row. A `str` holds signs and digits."""
+
+    def words(self, text: str) -> Written:
+        return self.joined(text)
+
+    def integer(self, size: int) -> Written:
+        return self.joined(integer_text(size))
+
+    def decimal(self, rounding: Rounding) -> Written:
+        return self.joined(str(rounding))
+
+    def symbol(self, name: str) -> Written:
+        return self.joined(shown_name(name))
+
+    def square_root(self, radicand: int) -> Written:
+        return self.joined(f"√{radicand}")
+
+    def raised(self, base: Written, exponent: int) -> Written:
+        return self.joined(base, f"^{exponent}")
+
+    def times(self, earlier: Sequence[Power], base: str | SquareRoot | Sum) -> str:
+        """Return the sign before a factor: none where that reads back as meant, and else a dot."""
+        name = shown_name(base) if isinstance(base, str) else ""
+        if not earlier:  # after the constant, where 2e would begin 2e3
+            return "·" if name.startswith(("e", "E")) else ""
+        last, exponent = earlier[-1]
+        last_name = shown_name(last) if isinstance(last, str) else ""
+        if isinstance(base, Sum):  # (1 - γ)(1 + γ) and γ(1 - γ)
+            is_clear = isinstance(last, Sum) or len(earlier) == len(last_name) == 1
+        else:  # Greek letters, as in αγ
+            is_clear = last_name[-1:].isalpha() and not last_name[-1].isascii() and not name[:1].isascii()
+        return "" if is_clear and exponent == 1 else "·"
+
+    def added(self, terms: list[Written]) -> Written:
+        """Join the terms of a sum, each of which has its sign."""
+        return self.joined(*terms)
+
+    def divided(self, quotient: Quotient, top: Written, bottom: Written) -> Written:
+        """Write a quotient whose two parts are written already."""
+        return self.joined(top, "/", bottom)
+
+    def write(self, formula: Formula) -> Written:
+        """Write a formula.
+
+        >>> formula = Quotient(Product(2, (("gamma", 2),)), Product(3, (("p", 1),)))
+        >>> TEXT.write(formula), PYTHON.write(formula)
+        ('2γ^2/(3p)', '2*gamma**2/(3*p)')
+        """
+        if isinstance(formula, Sum):
+            first, *later = formula.terms
+            return self.added([self.write(first), *(self._product(term, " + ", " - ") for term in later)])
+        if not isinstance(formula, Quotient):
+            return self._product(formula, "", "-")
+        top, bottom = formula
+        if bottom == Product(1):
+            return self.write(top.unbracketed())
+        below = self.write(bottom)
+        if len(bottom.factors) > (1 if bottom.constant == 1 else 0):
+            below = self.joined("(", below, ")")
+        return self.divided(formula, self.write(top), below)
+
+    def _product(self, product: Term | Product, plus: str, minus: str) -> Written:
+        size, factors = abs(product.constant), product.factors
+        parts: list[str | Written] = []
+        if size != self.omitted_coefficient or not factors:
+            parts.append(self.integer(size))
+        for position, (base, exponent) in enumerate(factors):
+            if parts:
+                parts.append(self.times(factors[:position], base))
+            parts.append(self._base(base) if exponent == 1 else self.raised(self._base(base), exponent))
+        return self.joined(minus if product.constant < 0 else plus, *parts)
+
+    def _base(self, base: str | SquareRoot | Sum) -> Written:
+        if isinstance(base, str):
+            return self.symbol(base)
+        if isinstance(base, SquareRoot):
+            return self.square_root(base.radicand)
+        return self.joined("(", self.write(base), ")")
+
+
+class Text(Notation[str]):
+    """Plain text, which reads back as the same number."""
+
+    def joined(self, *parts: str) -> str:
+        return "".join(parts)
+
+
+class ForPrograms(Text):
+    """ASCII with every multiplication sign. `power` is the sign before an exponent."""
+
+    def __init__(self, power: str) -> None:
+        self.power = power
+
+    def symbol(self, name: str) -> str:
+        return name
+
+    def square_root(self, radicand: int) -> str:
+        return f"sqrt({radicand})"
+
+    def raised(self, base: str, exponent: int) -> str:
+        return f"{base}{self.power}{exponent}"
+
+    def times(self, earlier: Sequence[Power], base: str | SquareRoot | Sum) -> str:
+        return "*"
+
+
+TEXT = Text()
+PYTHON = ForPrograms("**")

@@ -77,10 +77,10 @@ from exactmdp.solvers.results.valuations import Solution as Solution
 from exactmdp.solvers.value_iteration import ValueIteration as ValueIteration
 from exactmdp.solvers.value_iteration import value_iteration as value_iteration
 from exactmdp.theorems.library import prove as prove
-from exactmdp.topics.data import as_data as as_data
 from exactmdp.topics.explain import Explanation as Explanation
 from exactmdp.topics.explain import explain as explain
 from exactmdp.topics.plot import dot as dot
 from exactmdp.topics.plot import plot as plot
+from exactmdp.topics.show import as_data as as_data
 from exactmdp.topics.show import as_html as as_html
 from exactmdp.topics.show import as_text as as_text

@@ -23,15 +23,14 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.proofs import check_certificate as checker
-from exactmdp.solvers.average import AverageReward
 from exactmdp.solvers.by_components import Optimum
+from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.results.unscaling import signed
-from exactmdp.solvers.results.valuations import Evaluation, Solution
+from exactmdp.topics.core.topic import Answer
+from exactmdp.topics.table import topic_of
 
-Certifiable = Solution | Evaluation | AverageReward
 
-
-def certificate(result: Certifiable) -> dict[str, Any]:
+def certificate(result: Result) -> dict[str, Any]:
     """Return the certificate of a result of `solve`, `evaluate` or `average_reward`, as JSON data.
 
     >>> import exactmdp as em
@@ -39,37 +38,36 @@ def certificate(result: Certifiable) -> dict[str, Any]:
     >>> data["values"], bool(verify(data))
     ({'cool': '7/2', 'warm': '5/2', 'overheated': '0'}, True)
     """
-    if not isinstance(result, Certifiable):
+    if not isinstance(result, Result) or (answer_of := topic_of(result).answer) is None:
         raise SolverError("only a result of solve, evaluate or average_reward has a certificate.")
-    mdp, criterion = result.mdp, _criterion(result)
+    answer = answer_of(result)
+    mdp, criterion = answer.mdp, _criterion(answer)
     names, text = _names(mdp.states, "states"), _writer()
-    optimal = getattr(result, "optimal_actions", None) is not None and criterion != "closed form"
+    best = None if criterion == "closed form" else answer.optimal_actions
     data: dict[str, Any] = {"format": checker.FORMAT, "version": checker.VERSION, "criterion": criterion}
-    data["claim"] = "optimal" if optimal else "policy"
-    answer = result.gain if isinstance(result, AverageReward) else result.values
-    data["values"] = {name: text(answer.exact(state)) for name, state in zip(names, mdp.states, strict=True)}
-    mixtures = read_policy(mdp, result.policy)
+    data["claim"] = "policy" if best is None else "optimal"
+    data["values"] = {name: text(answer.values.exact(state)) for name, state in zip(names, mdp.states, strict=True)}
+    mixtures = read_policy(mdp, answer.policy)
     data["policy"] = {
         name: label_text(actions[mixture[0][0]])
         if len(mixture) == 1
         else {label_text(actions[a]): text(share) for a, share in mixture}
         for name, actions, mixture in zip(names, mdp.structure.actions, mixtures, strict=False)
     }
-    if optimal and criterion not in ("total", "unending"):
-        best = getattr(result, "optimal_actions")  # noqa: B009  (an Evaluation has none)
+    if best is not None and criterion not in ("total", "unending"):
         data["optimal_actions"] = {label_text(state): list(map(label_text, best[state])) for state in mdp.nonterminal}
     if criterion in ("total", "unending", "average"):
-        optimum = result.optimum
+        optimum = answer.optimum
         assert optimum is not None
-        policy = {state: mixture[0][0] if optimal else 0 for state, mixture in enumerate(mixtures)}
+        policy = {state: 0 if best is None else mixture[0][0] for state, mixture in enumerate(mixtures)}
         if criterion == "unending":
             data["rank"] = {names[state]: str(rank) for state, rank in ending_ranks(optimum, policy).items()}
         else:
-            data |= _long_run(result, optimum, names, text) | {"evidence": _evidence(optimum, policy, names, text)}
+            data |= _long_run(answer, optimum, names, text) | {"evidence": _evidence(optimum, policy, names, text)}
     return data | {"model": _model(mdp, criterion, text)}
 
 
-def write_certificate(result: Certifiable, path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
+def write_certificate(result: Result, path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
     """Write the certificate of a result, with a line for each state. `path` must not be one of the `inputs`."""
     write_file(path, _layout(certificate(result)) + "\n", inputs)
 
@@ -83,13 +81,12 @@ def _layout(data: Any, depth: int = 0, levels: int = 2) -> str:
     return f"{{{indent}  {f',{indent}  '.join(lines)}{indent}}}"
 
 
-def _criterion(result: Certifiable) -> str:
-    mdp = result.mdp
-    average = isinstance(result, AverageReward)
+def _criterion(answer: Answer) -> str:
+    mdp, average = answer.mdp, answer.bias is not None
     _need_numbers(mdp, average)
-    if isinstance(result, Solution) and result.regions:
+    if answer.optimum is None:
         raise SolverError("a certificate of optimality needs a number for γ. Give it with --discount or subs().")
-    if result.optimum and not result.optimum.table.rational:
+    if not answer.optimum.table.rational:
         raise SolverError("a certificate needs numbers for the probabilities of the policy.")
     if average:
         return "average"
@@ -151,15 +148,14 @@ def _model(mdp: MDP, criterion: str, text: Callable[[Any], str]) -> dict[str, An
     return model
 
 
-def _long_run(result: Certifiable, optimum: Optimum, names: list[str], text: Callable[[Any], str]) -> dict[str, Any]:
-    if isinstance(result, AverageReward):
-        return {"bias": {label_text(state): text(result.bias.exact(state)) for state in result.mdp.states}}
+def _long_run(answer: Answer, optimum: Optimum, names: list[str], text: Callable[[Any], str]) -> dict[str, Any]:
+    if answer.bias is not None:
+        return {"bias": {label_text(state): text(answer.bias.exact(state)) for state in answer.mdp.states}}
     sense, infinite = optimum.table.sense, sorted(optimum.gains)
-    loops = {id(loop): loop for loop in result.loops.values()}.values()
     return {
         "gain": {names[state]: text(signed(optimum.gains[state], sense)) for state in infinite},
         "bias": {names[state]: text(signed(optimum.values[state], sense)) for state in infinite},
-        "loops": [{"states": list(map(label_text, loop.states)), "gain": text(loop.gain)} for loop in loops],
+        "loops": [{"states": list(map(label_text, loop.states)), "gain": text(loop.gain)} for loop in answer.loops],
     }
 
 

@@ -1,1 +1,1 @@
-"""The exactmdp command: one module for each subcommand, imported when it is run."""
+"""The exactmdp command. A topic's command is made from what it declares; each other one has its own module."""

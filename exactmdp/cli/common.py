@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
-from exactmdp.errors import ExactMDPError, SolverError, quoted
+from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
+from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
 
 READING_OPTIONS = ("objective", "unending", "rescale", "target", "reward")
@@ -78,56 +78,19 @@ def add_reward_changes(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--shape", metavar="VALUES", help="add γΦ(s′) - Φ(s), for a potential such as 'cool=1, warm=2'")
 
 
-def add_policy(parser: argparse.ArgumentParser, purpose: str) -> None:
-    forms = "'cool=fast, warm=slow', one action, uniform, optimal, arrows for a grid, or a file"
-    parser.add_argument("--policy", metavar="POLICY", help=f"{purpose}: {forms}")
-
-
-def read_policy_argument(mdp: MDP, text: str | None) -> Any:
-    """Read a policy from text or a file. The word ``optimal`` stands for the one that `solve` finds."""
-    if text is None:
-        return None
-    if text == "optimal" and not any(text in actions for actions in mdp.structure.actions):
-        from exactmdp.solvers.optimal_values import solve
-
-        solution = solve(mdp)
-        try:
-            return dict(solution.policy)
-        except SolverError:
-            if not solution.regions:
-                raise
-            symbol = solution.regions.parameter
-            mend = f"Give a value, as in --set {symbol}=1/2, or name the policy."
-            raise SolverError(f"no one policy is optimal for every {shown_name(symbol)}. {mend}") from None
-    from exactmdp.formats.by_state.policies import load_policy
-
-    return load_policy(mdp, text)
-
-
-def read_values_argument(mdp: MDP, text: str | None) -> Any:
-    """Read values by state from text or a file."""
-    if text is None:
-        return None
-    from exactmdp.formats.by_state.policies import load_values
-
-    return load_values(mdp, text)
+def is_given(args: argparse.Namespace, name: str) -> bool:
+    """Tell whether the command has this option and it was given."""
+    value = getattr(args, name, None)
+    return value is not None and value is not False
 
 
 def refuse(args: argparse.Namespace, context: str, *names: str) -> None:
     """Raise an error if one of these options was given, rather than pass over it."""
     for name in names:
-        value = getattr(args, name)
-        if value is not None and value is not False:
+        if is_given(args, name):
             raise ExactMDPError(f"--{name.replace('_', '-')} has no meaning {context}.")
 
 
 def refuse_reading_options(args: argparse.Namespace, context: str) -> None:
     """Raise an error if an option says how to read a model, and there is none to read."""
     refuse(args, context, *READING_OPTIONS)
-
-
-def required_policy(mdp: MDP, text: str | None) -> Any:
-    """Read --policy, which only a model without choices can do without."""
-    if text is None and mdp.table.has_choice:
-        raise ExactMDPError("give a policy, as in --policy 'STATE=ACTION, …', --policy uniform or --policy optimal.")
-    return read_policy_argument(mdp, text)

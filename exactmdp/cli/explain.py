@@ -1,40 +1,68 @@
 """exactmdp explain MODEL [TOPIC...]"""
 
 import argparse
+from typing import Any
 
-from exactmdp.cli.common import add_policy, load_model, read_policy_argument
-from exactmdp.cli.iterate import add_sweep_arguments, sweep_options
+from exactmdp.cli.common import (
+    READING_OPTIONS,
+    add_model_arguments,
+    add_reward_changes,
+    is_given,
+    load_model,
+    refuse,
+    settings,
+)
+from exactmdp.cli.flags import add_flags, destination, input_files, read_flags, refuse_fixing
 from exactmdp.cli.output import write, write_json
-from exactmdp.cli.regions import add_range_arguments, refuse_fixing
-from exactmdp.cli.results import add_result_arguments, document_text, input_files
+from exactmdp.cli.results import add_layout, document_text
+from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.output import write_file
-from exactmdp.topics.explain import TOPICS, format_of, worked
+from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.options import PARAMETER, Option, policy_option
+from exactmdp.topics.explain import choose_topics, format_of, lesson_options, worked
+from exactmdp.topics.table import TOPICS, topic_named, topics
+
+
+def _options() -> list[Option]:
+    """Return the options of every topic. Here each is a flag, since the topics are the positional arguments."""
+    return [option._replace(positional=False) for topic in topics() for option in lesson_options(topic)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_result_arguments(parser, by_state=False)
+    add_model_arguments(parser)
+    add_layout(parser)
+    add_reward_changes(parser)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"{', '.join(TOPICS)}; else the options choose")
     parser.add_argument("-o", "--output", metavar="FILE", help="write a .tex, .md, .html or .txt file")
     parser.add_argument("--state", metavar="STATE", help="work through only this state; the root of a tree")
-    add_policy(parser, "the policy to evaluate or sweep, or to start the rounds from")
-    parser.add_argument("--sweeps", type=int, metavar="K", help="work through K sweeps")
-    parser.add_argument("--sweep", type=int, metavar="K", help="work through only sweep K")
-    add_sweep_arguments(parser)
-    parser.add_argument("--round", type=int, metavar="K", help="work through only round K of policy iteration")
-    parser.add_argument("--depth", type=int, metavar="K", help="the depth of the expectimax tree")
-    add_range_arguments(parser)
+    policy = policy_option("the policy to evaluate or follow, or to start the rounds from")
+    add_flags(parser, [policy, *_options()])
+
+
+def _subject(args: argparse.Namespace) -> Any:
+    """Read the first argument as what the topics are about, which is usually a model."""
+    subjects = {topic_named(name).subject for name in args.topics} or {None}
+    if len(subjects) > 1:
+        raise ExactMDPError(
+            f"{' and '.join(args.topics)} are not about the same kind of input. Explain each by itself."
+        )
+    if (subject := subjects.pop()) is None:
+        return load_model(args)
+    refuse(args, "without a model", *READING_OPTIONS, "scale", "shift", "shape")
+    return subject.read([args.model], settings(args))
 
 
 def run(args: argparse.Namespace) -> int:
     format = (args.format or "terminal") if args.output is None else format_of(args.output, args.format)
-    mdp = load_model(args)
-    if set(args.topics) == {"thresholds"} or (not args.topics and (args.parameter or args.range)):
-        refuse_fixing(args, mdp)
-    options = {name: getattr(args, name) for name in ("sweeps", "sweep", "round", "depth", "parameter")}
-    options |= {"policy": read_policy_argument(mdp, args.policy), "bounds": args.range, **sweep_options(args, mdp)}
-    text = document_text(args, lambda: worked(mdp, args.topics, args.state, options), format)
+    subject = _subject(args)
+    given = [name for name in dict.fromkeys(map(destination, _options())) if is_given(args, name)]
+    chosen = choose_topics(subject if isinstance(subject, MDP) else None, args.topics, given, destination)
+    if all(PARAMETER in topic.options for topic in chosen):
+        refuse_fixing(args, subject)
+    lessons = [(topic, read_flags(args, subject, lesson_options(topic))) for topic in chosen]
+    text = document_text(args, lambda: worked(subject, lessons, args.state), format)
     if args.output is not None:
-        write_file(args.output, text.rstrip("\n") + "\n", input_files(args))
+        write_file(args.output, text.rstrip("\n") + "\n", input_files(args, _options()))
     if args.json:
         write_json({"format": format, "text": text, "output": args.output})
     else:

@@ -1,6 +1,8 @@
 """The entry point: choose a subcommand, run it, and turn errors into messages and exit statuses."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import re
@@ -8,21 +10,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn, Protocol
 
 from exactmdp.cli.output import interruptible, progress_line, require_output, write, write_error, write_notice
 from exactmdp.errors import ExactMDPError
+from exactmdp.topics.table import TOPICS
 
-COMMANDS = {
-    "solve": "find the optimal values and all optimal actions",
-    "evaluate": "find the values of a policy",
-    "iterate": "run value iteration or policy iteration, step by step",
-    "regions": "find the optimal policy for every γ, or every value of another symbol",
-    "horizon": "solve a finite horizon by backward induction",
-    "average": "find the gain and bias under the average-reward criterion",
-    "chain": "analyse the Markov chain of a policy, or a fixed plan of actions",
-    "lp": "write the primal and dual linear programs with their solutions",
-    "return": "find the discounted return of a sequence of rewards",
+# The commands of topics come from their table. Each of the others has a module of its name in this package.
+_TOPIC_OF_COMMAND = {listing.command or name: name for name, listing in TOPICS.items() if listing.summary}
+COMMANDS = {command: TOPICS[name].summary or "" for command, name in _TOPIC_OF_COMMAND.items()} | {
     "check": "judge claims such as 'V*(cool) = 3.5'",
     "grade": "mark a sheet of students' answers",
     "explain": "write a worked solution",
@@ -39,12 +35,40 @@ INTERRUPTED = 130
 READER_LEFT = 141  # as for any program that writes into a pipe such as `| head`
 _NO_MEMORY = "there is not enough memory for this."
 
+atexit.register(gc.freeze)  # a last search for cycles among sympy's objects would take a sixth of a short command
+
+
+class _Command(Protocol):
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None: ...
+
+    def run(self, args: argparse.Namespace) -> int: ...
+
 
 class _Parser(argparse.ArgumentParser):
     """Prints as the commands do. argparse would report success for help that could not be written."""
 
-    def _print_message(self, message: str, file: Any = None) -> None:
-        (write if file is sys.stdout else write_notice)(message)
+    def __init__(self, **options: Any) -> None:
+        self.short_flags: set[str] = set()
+        super().__init__(**options)
+
+    def add_argument(self, *names: Any, **options: Any) -> argparse.Action:
+        self.short_flags.update(name for name in names if re.fullmatch(r"-\w", name))
+        return super().add_argument(*names, **options)
+
+    def print_help(self, file: object = None) -> None:
+        write(self.format_help())
+
+    def error(self, message: str) -> NoReturn:
+        write_notice(f"{self.format_usage()}{self.prog}: error: {message}")
+        sys.exit(BAD_INPUT)
+
+
+class _Version(argparse.Action):
+    def __call__(self, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        write(f"exactmdp {version('exactmdp')}")
+        sys.exit()
 
 
 class _Once(argparse.Action):
@@ -63,17 +87,19 @@ def _parse(words: list[str]) -> argparse.Namespace:
         epilog="Exit status: 0 for success, 1 when a claim, proof or certificate fails, "
         "2 for bad input or output that cannot be written, 3 for a fault in exactmdp, 130 after Ctrl-C.",
     )
-    parser.add_argument("--version", action="version", version=_version() if "--version" in words else "")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         if name == words[0]:
             command.register("action", None, _Once)
-            module = import_module(f"exactmdp.cli.{name}")
-            module.add_arguments(command)
-            # Without this, argparse takes a value such as -1/25 or -r for an option.
-            command._negative_number_matcher = re.compile(r"-[^-]")
-            command.set_defaults(run=module.run)
+            work = _command(name)
+            work.add_arguments(command)
+            command.set_defaults(run=work.run)
+            # argparse takes a value such as -1/25 or -r for an option, so we put a space before it while it is parsed.
+            is_value = re.compile(rf"(?!{'|'.join(command.short_flags)})-[^-]").match
+            words = [f" {word}" if is_value(word) else word for word in words]
+            command.register("type", None, lambda word: word[1:] if word.startswith(" -") else word)
     options, rest = parser.parse_known_args(words)
     if rest and words[0] in commands.choices:
         # Options may stand between the positional arguments, as in: explain racing --state cool tree
@@ -81,10 +107,12 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return parser.parse_args(words) if rest else options
 
 
-def _version() -> str:
-    from importlib.metadata import version
+def _command(name: str) -> _Command:
+    if name not in _TOPIC_OF_COMMAND:
+        return import_module(f"exactmdp.cli.{name}")
+    from exactmdp.cli.topic_command import TopicCommand
 
-    return f"exactmdp {version('exactmdp')}"
+    return TopicCommand(name, _TOPIC_OF_COMMAND[name])
 
 
 @contextmanager

@@ -3,14 +3,17 @@
 import argparse
 from pathlib import Path
 
-from exactmdp.cli.common import add_model_arguments, add_policy, load_model, read_policy_argument, refuse
+from exactmdp.cli.common import add_model_arguments, load_model, refuse
+from exactmdp.cli.flags import add_flags, input_files, read_flags
 from exactmdp.cli.output import write, write_json
-from exactmdp.cli.regions import add_range_arguments
-from exactmdp.cli.results import input_files
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.output import write_file
 from exactmdp.pictures.picture import picture_format
-from exactmdp.topics.plot import KINDS, SWEEPS, dot, plot
+from exactmdp.topics.core.drawing import SWEEPS
+from exactmdp.topics.core.options import BOUNDS, PARAMETER, policy_option
+from exactmdp.topics.plot import KINDS, dot, plot
+
+_POLICY = policy_option("grid, error and graph: draw this policy")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a grid with values and arrows; V* or Q* against a symbol; value iteration's error; the transition graph",
     )
     parser.add_argument("--state", action="append", metavar="STATE", help="values and q: draw this state")
-    add_range_arguments(parser)
-    add_policy(parser, "grid, error and graph: draw this policy")
+    add_flags(parser, [PARAMETER, BOUNDS, _POLICY])
     parser.add_argument("--sweeps", type=int, metavar="K", help=f"grid: draw sweep K; error: K sweeps, not {SWEEPS}")
 
 
@@ -33,8 +35,8 @@ def run(args: argparse.Namespace) -> int:
     if not is_dot:
         picture_format(args.output)  # before any solving
     mdp = load_model(args)
-    policy = read_policy_argument(mdp, args.policy)
-    inputs = input_files(args)
+    policy = read_flags(args, mdp, [_POLICY]).get("policy")
+    inputs = input_files(args, [_POLICY])
     if is_dot:
         if args.kind not in (None, "graph"):
             raise ExactMDPError("only the graph can be written as DOT.")

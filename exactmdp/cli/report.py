@@ -3,17 +3,17 @@
 import argparse
 
 from exactmdp.cli.common import add_model_arguments, load_model
+from exactmdp.cli.flags import add_flags, input_files
 from exactmdp.cli.output import write, write_json
-from exactmdp.cli.regions import add_range_arguments
-from exactmdp.cli.results import input_files
 from exactmdp.reports.page import report
-from exactmdp.topics.plot import SWEEPS
+from exactmdp.topics.core.drawing import SWEEPS
+from exactmdp.topics.core.options import BOUNDS, PARAMETER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the page to write, such as page.html")
-    add_range_arguments(parser)
+    add_flags(parser, [PARAMETER, BOUNDS])
     parser.add_argument("--sweeps", type=int, default=SWEEPS, metavar="K", help=f"sweeps to step through ({SWEEPS})")
 
 

@@ -9,10 +9,12 @@ from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import ValueAt
 from exactmdp.arithmetic.algebraic.spans import Cases
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.rational import is_short_decimal
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact, Value, to_value
 from exactmdp.document.abridging import first
+from exactmdp.document.footnotes import BOTH_INFINITIES, ROUNDED, footnote
 from exactmdp.document.maths import Math, formula, name, separated
 from exactmdp.document.numbers import Writable, blackboard, brief, decimal_math
 from exactmdp.document.phrases import actions_text, applied
@@ -42,6 +44,14 @@ def together(values: Sequence[Writable]) -> tuple[str, list[Math]]:
     if not any(map(_is_long, values)):
         return " = ", [*map(blackboard, values)]
     return " ≈ ", [(_is_recurring(value) and decimal_math(value)) or blackboard(value) for value in values]
+
+
+def _ask_for_notes(values: Sequence[Writable]) -> None:
+    """Ask for the notes that a sum of these values needs."""
+    if any(map(_is_long, values)):
+        footnote(ROUNDED)
+    if len({value for value in values if isinstance(value, Infinity)}) == 2:
+        footnote(BOTH_INFINITIES)
 
 
 def outcome(value: Writable) -> Math:
@@ -148,6 +158,8 @@ class Backups:
         sign, numbers = together([*read.values()])
         written = dict(zip(read, numbers, strict=True))
         unwieldy = any(isinstance(read[t], Cases) or len(written[t].text) > _LONG_FORMULA for t in read)
+        if not unwieldy:
+            _ask_for_notes([*read.values()])
         with_names = self.under(state, rule, names)
         with_values = self.under(state, rule, lambda target: factor(written[target]))
         steps = [formula(" = ", with_names)] if named or unwieldy else []
@@ -160,6 +172,8 @@ class Backups:
         """Write V = max{…} over a state's Q-values, with the `best` actions if they are known."""
         entries = [q.exact(action) for action in q]
         sign, numbers = together(entries)
+        if any(map(_is_long, entries)):
+            footnote(ROUNDED)
         among = [formula(sign, self.best_of(numbers))]
         by = [name(f", by {actions_text(best, ' or ')}")] if isinstance(best, tuple) else []
         return formula(left, *([] if any(isinstance(x, Cases) for x in entries) else among), outcome(value), *by)

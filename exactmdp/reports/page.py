@@ -34,7 +34,8 @@ from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Regions, regions
 from exactmdp.solvers.parametric.walk import free_symbol, freed, valid_span
 from exactmdp.solvers.value_iteration import value_iteration
-from exactmdp.topics.plot import SWEEPS, curves, own_value, plot
+from exactmdp.topics.core.drawing import SWEEPS, curves, given_value
+from exactmdp.topics.plot import plot
 from exactmdp.topics.show import view
 
 MAX_SWEEPS = 200
@@ -81,7 +82,7 @@ class _Page:
         self.whole = len(numbers) <= 2 * _WHOLE_UP_TO and all(len(number_text(x)) <= LONGEST_EXACT for x in numbers)
         self.found = self._regions(parameter, bounds)
         # The solution and the stepper need a number, also where the model leaves its symbol free.
-        self.own = _usual(self.span, self.found) if mdp.symbols else own_value(mdp, self.span.symbol)
+        self.own = _usual(self.span, self.found) if mdp.symbols else given_value(mdp, self.span.symbol)
         self.fixed = mdp.subs({self.span.symbol: self.own}) if mdp.symbols else mdp
         cells = mdp.grid.cells if mdp.grid else ()
         self.board = cells if sum(map(len, cells)) <= _BOARD_CELLS else ()

@@ -1,44 +1,48 @@
-"""Choosing and drawing the picture of a model or a result."""
+"""The picture of a model or a result. A result's topic draws it; a model is solved first."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
-from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.document.maths import subscript
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.phrases import option_text
 from exactmdp.document.tables import taken
 from exactmdp.errors import SolverError, quoted
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
+from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.pictures.dot import Chosen, to_dot
 from exactmdp.pictures.picture import Picture, need_numbers, styled
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.policy_values import evaluate
-from exactmdp.solvers.results.valuations import Evaluation, Solution
-from exactmdp.solvers.traces import Sweep
-from exactmdp.solvers.value_iteration import ValueIteration, value_iteration
+from exactmdp.solvers.results.mappings import Result
+from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.topics.core.drawing import SWEEPS, curves
+from exactmdp.topics.table import topic_of
 
-KINDS = {  # and the options that each takes
+if TYPE_CHECKING:
+    from sympy import Symbol
+
+KINDS = {  # the pictures of a model, and the options that each takes
     "grid": ("policy", "sweeps"),
     "values": ("states", "parameter", "bounds"),
     "q": ("states", "parameter", "bounds"),
     "error": ("policy", "sweeps"),
     "graph": ("policy",),
 }
-SWEEPS = 30
 
 
 def plot(
-    thing: Any,
+    thing: MDP | Result,
     kind: str | None = None,
     *,
     states: Sequence[Label] | None = None,
-    parameter: Any = None,
-    bounds: Any = None,
-    policy: Any = None,
+    parameter: "str | Symbol | None" = None,
+    bounds: Sequence[NumberLike | None] | None = None,
+    policy: PolicyLike = None,
     sweeps: int | None = None,
 ) -> Picture:
-    """Draw a model, or a result of `solve`, `evaluate`, `regions` or `value_iteration`, or one sweep.
+    """Draw a model, or a result such as that of `solve`, `evaluate`, `regions` or `value_iteration`.
 
     The kinds are ``grid``, with values and all tied arrows; ``values`` and ``q``, which are V* and Q* of some
     `states` against a `parameter` between two `bounds`; ``error``, of value iteration; and ``graph``. A grid shows
@@ -48,110 +52,74 @@ def plot(
     >>> plot(em.load("racing"), "q", states=["warm"])
     <Picture: Racing car: Q* against γ>
     """
-    mdp = _model(thing)
+    mdp, drawings = _model(thing), topic_of(thing).pictures
     options = {"states": states, "parameter": parameter, "bounds": bounds, "policy": policy, "sweeps": sweeps}
     given = [option for option, value in options.items() if value is not None]
-    kind = _usual_kind(thing, mdp, given) if kind is None else kind
-    if kind not in KINDS:
-        raise SolverError(f"there is no picture {quoted(kind)}. There are {', '.join(KINDS)}.")
+    kind = _usual_kind(mdp, [*drawings], given) if kind is None else kind
+    if kind not in KINDS and kind not in drawings:
+        raise SolverError(f"there is no picture {quoted(kind)}. There are {', '.join({**KINDS, **drawings})}.")
     for option in given:
-        if option not in KINDS[kind]:
-            known = ", ".join(map(option_text, KINDS[kind]))
-            raise SolverError(f"the picture {quoted(kind)} takes no {option_text(option)}. It takes {known}.")
+        if option not in (known := KINDS.get(kind, ("states",))):
+            takes = ", ".join(map(option_text, known))
+            raise SolverError(f"the picture {quoted(kind)} takes no {option_text(option)}. It takes {takes}.")
         if thing is not mdp and option != "states":
             raise SolverError(f"a result is drawn as it is. To choose the {option}, draw its model.")
+    states = [states] if isinstance(states, str) else states or ()
     with styled():
-        if kind in ("values", "q"):
-            return _curves(thing, kind, [states] if isinstance(states, str) else states or (), parameter, bounds)
         if kind == "graph":
             from exactmdp.pictures.graph import graph_picture
 
-            return graph_picture(mdp, *_highlighted(thing, policy))
-        need_numbers(mdp)
-        return _grid(thing, policy, sweeps) if kind == "grid" else _error(thing, policy, sweeps)
+            return graph_picture(mdp, *_marked(thing, policy))
+        if kind in ("grid", "error"):
+            need_numbers(mdp)
+        if kind == "grid" and mdp.grid is None:
+            raise SolverError("this model is not a grid. Its other pictures are values, q, error and graph.")
+        if kind in drawings:
+            return drawings[kind](thing, states)
+        if thing is not mdp and kind != "error":
+            raise SolverError(f"this result has no picture {quoted(kind)}. Draw its model.")
+        if kind in ("values", "q"):
+            from exactmdp.solvers.parametric.regions import regions
+
+            return curves(regions(mdp, parameter, bounds), kind, states, mdp)
+        result = _solved(mdp, policy, SWEEPS if kind == "error" and sweeps is None else sweeps)
+        return topic_of(result).pictures[kind](result, states)
 
 
-def dot(thing: Any, policy: Any = None) -> str:
+def dot(thing: MDP | Result, policy: PolicyLike = None) -> str:
     """Write the transition graph of a model or result for Graphviz, with the optimal actions or a policy's in blue."""
-    return to_dot(_model(thing), _highlighted(thing, policy)[0])
+    return to_dot(_model(thing), _marked(thing, policy)[0])
 
 
-def _model(thing: Any) -> MDP:
-    from exactmdp.solvers.parametric.regions import Regions
-
-    if not isinstance(thing, MDP | Solution | Evaluation | Regions | ValueIteration | Sweep):
-        raise SolverError(
-            "a picture is of a model, a sweep, or a result of solve, evaluate, regions or value_iteration."
-        )
-    return thing if isinstance(thing, MDP) else thing.mdp
+def _model(thing: object) -> MDP:
+    if not isinstance(mdp := getattr(thing, "mdp", thing), MDP):
+        raise SolverError(f"a picture is of a model or of a solver's result for one, not of {quoted(thing)}.")
+    return mdp
 
 
-def _usual_kind(thing: Any, mdp: MDP, given: Sequence[str]) -> str:
-    if isinstance(thing, ValueIteration) or ("sweeps" in given and not mdp.grid):
+def _usual_kind(mdp: MDP, own_kinds: Sequence[str], given: Sequence[str]) -> str:
+    """Choose what the options ask for; or else the first of a result's kinds, or a model's, that suits the model."""
+    if "sweeps" in given and not mdp.grid:
         return "error"
-    optimal = not isinstance(thing, Evaluation | Sweep) and not {"policy", "sweeps"}.intersection(given)
-    if set(given).intersection(KINDS["values"]) or (optimal and len(mdp.symbols) == 1):
+    if set(given).intersection(KINDS["values"]):
         return "values"
-    return "grid" if mdp.grid else "graph"
+    curves_suit = len(mdp.symbols) == 1 and not given
+    suits = {"values": curves_suit, "q": curves_suit, "grid": mdp.grid is not None, "error": own_kinds[:1] == ["error"]}
+    return next((kind for kind in own_kinds or ("values", "grid") if suits.get(kind, True)), "graph")
 
 
-def _curves(thing: Any, kind: str, states: Sequence[Label], parameter: Any, bounds: Any) -> Picture:
-    from exactmdp.solvers.parametric.regions import Regions, regions
-
-    if not isinstance(thing, MDP | Solution | Regions):
-        raise SolverError("V* and Q* are drawn from a model, or from a result of solve or regions.")
-    found = thing if isinstance(thing, Regions) else getattr(thing, "regions", None)
-    return curves(found or regions(_model(thing), parameter, bounds), kind, states, _model(thing))
+def _solved(mdp: MDP, policy: PolicyLike, sweeps: int | None) -> Result:
+    if sweeps is not None:
+        return value_iteration(mdp, sweeps, policy=policy)
+    return solve(mdp) if policy is None else evaluate(mdp, policy)
 
 
-def curves(found: Any, kind: str, states: Sequence[Label], mdp: MDP) -> Picture:
-    """Draw V* or Q* from a model's regions, on a scale that suits the value which the model gives their symbol."""
-    from exactmdp.pictures.curves import q_picture, values_picture
-
-    with styled():
-        return (q_picture if kind == "q" else values_picture)(found, states, own_value(mdp, found.parameter))
-
-
-def own_value(mdp: MDP, symbol: str) -> Any:
-    """Return the value that a model gives a symbol, if any."""
-    return mdp.exact_discount if symbol == DISCOUNT else mdp.given.get(symbol)
-
-
-def _error(thing: Any, policy: Any, sweeps: int | None) -> Picture:
-    from exactmdp.pictures.curves import error_picture
-
-    if not isinstance(thing, ValueIteration):
-        policy = thing.policy if isinstance(thing, Evaluation) else policy
-        thing = value_iteration(_model(thing), SWEEPS if sweeps is None else sweeps, policy=policy)
-    return error_picture(thing)
-
-
-def _highlighted(thing: Any, policy: Any) -> tuple[Chosen | None, str]:
-    from exactmdp.model.policy import labelled_policy, read_policy
-
+def _marked(thing: object, policy: PolicyLike) -> tuple[Chosen | None, str]:
     mdp = _model(thing)
-    if policy is not None or isinstance(thing, Evaluation):
-        return taken(thing.policy if policy is None else labelled_policy(mdp, read_policy(mdp, policy))), "the policy"
+    if policy is not None:
+        return taken(labelled_policy(mdp, read_policy(mdp, policy))), "the policy"
+    if marked := topic_of(thing).marked:
+        return marked(thing)
     if mdp.symbols or not mdp.table.has_choice:
         return None, ""
-    return (thing if isinstance(thing, Solution) else solve(mdp)).optimal_actions.__getitem__, "optimal"
-
-
-def _grid(thing: Any, policy: Any, sweeps: int | None) -> Picture:
-    from exactmdp.pictures.grid import grid_picture
-
-    mdp = _model(thing)
-    if mdp.grid is None:
-        raise SolverError("this model is not a grid. Its other pictures are values, q, error and graph.")
-    if sweeps is not None:
-        thing = value_iteration(mdp, sweeps, policy=policy)
-    elif thing is mdp:
-        thing = solve(mdp) if policy is None else evaluate(mdp, policy)
-    if isinstance(thing, Solution):
-        return grid_picture(mdp, "V* and all optimal actions", thing.values, thing.optimal_actions.__getitem__)
-    if isinstance(thing, Evaluation):
-        return grid_picture(mdp, "A policy and its values", thing.values, taken(thing.policy))
-    sweep = thing.steps[-1] if isinstance(thing, ValueIteration) else thing
-    subject = f"V{subscript(sweep.number)}" + " and that sweep's best actions" * bool(sweep.number)
-    best = sweep.optimal_actions
-    return grid_picture(mdp, subject, sweep.values, lambda state: () if best is None else best[state])
+    return solve(mdp).optimal_actions.__getitem__, "optimal"

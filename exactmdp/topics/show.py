@@ -1,49 +1,59 @@
-"""Showing any model or result: its view makes a document, and a writer prints it."""
+"""Showing a model or a result as text, HTML or JSON data. Its topic says how, unless it says so itself."""
 
-from importlib import import_module
 from typing import Any
 
+from exactmdp.display import Displayable
 from exactmdp.document.abridging import abridged
 from exactmdp.document.blocks import Document, Format
 from exactmdp.document.writing import write
+from exactmdp.errors import FormatError, quoted
+from exactmdp.model.mdp import MDP
+from exactmdp.solvers.results.mappings import Result
+from exactmdp.topics.core.data import setting_data
+from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.table import topic_of
 
-# The name of a type, and the function in this package that takes such an object and returns a document.
-VIEWS = {
-    "MDP": "topics.model_view.model_view",
-    "Sweep": "topics.iterations.sweeps.sweep_view",
-    "PolicyStep": "topics.iterations.rounds.policy_step_view",
-    "Piece": "topics.parametric.views.piece_view",
-    "Regions": "topics.parametric.views.regions_view",
-    "Conditions": "topics.parametric.views.conditions_view",
-}
 
-
-def view(thing: Any, **options: Any) -> Document:
-    """Return the document of a model or result. `options` go to its view."""
+def view(thing: Displayable, **options: object) -> Document:
+    """Return the document of a model or result. `options` go to its view, and each topic declares its own."""
     if hasattr(thing, "as_document"):
         return list(thing.as_document(**options))
-    for kind in type(thing).__mro__:
-        if kind.__name__ in VIEWS:
-            module, _, function = VIEWS[kind.__name__].rpartition(".")
-            return list(getattr(import_module(f"exactmdp.{module}"), function)(thing, **options))
     return topic_of(thing).view(thing, **options)
 
 
-def render(thing: Any, format: Format = "terminal", full: bool = False, **options: Any) -> str:
+def render(thing: Displayable, format: Format = "terminal", full: bool = False, **options: object) -> str:
     """Write a model or result in any format. Unless `full`, what is long is abridged."""
     if full:
         return write(view(thing, **options), format)
-    return write(
-        abridged(lambda: view(thing, **options), "exactmdp.as_text(result, full=True) has everything."), format
-    )
+    mend = "exactmdp.as_text(result, full=True) has everything."
+    return write(abridged(lambda: view(thing, **options), mend), format)
 
 
-def as_text(thing: Any, full: bool = False, **options: Any) -> str:
-    """Return what `print` shows."""
+def as_text(thing: Displayable, full: bool = False, **options: object) -> str:
+    """Return what `print` shows. `options` are those of the view, such as ``q=True`` and ``states=[…]``."""
     return render(thing, "terminal", full, **options)
 
 
-def as_html(thing: Any, full: bool = False, **options: Any) -> str:
-    """Return what a notebook shows."""
+def as_html(thing: Displayable, full: bool = False, **options: object) -> str:
+    """Return what a notebook shows. `options` are those of the view."""
     return render(thing, "html", full, **options)
+
+
+def as_data(thing: Displayable, **options: object) -> dict[str, Any]:
+    """Return a model or a result as ``--json`` prints it. `options` are those of its view.
+
+    >>> from exactmdp import load, solve
+    >>> as_data(solve(load("racing")))["values"]
+    {'cool': '7/2', 'warm': '5/2', 'overheated': '0'}
+    """
+    if hasattr(thing, "as_json"):
+        return dict(thing.as_json())
+    if not isinstance(thing, MDP | Result):
+        raise FormatError(f"only a model, a solver's result, verdicts and marks can be data, not {quoted(thing)}.")
+    return result_data(topic_of(thing), thing, **options)
+
+
+def result_data(topic: Topic[Any], result: object, **options: object) -> dict[str, Any]:
+    """Return the settings of a result's model, if it has one, and then what its topic writes."""
+    mdp = getattr(result, "mdp", result)
+    return (setting_data(mdp) if isinstance(mdp, MDP) else {}) | topic.data(result, **options)

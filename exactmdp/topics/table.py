@@ -1,6 +1,7 @@
 """The one table of topics. A topic's module is imported when it is first used."""
 
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,10 +25,19 @@ class Listing(NamedTuple):
 
 # Where topics share a type of result, the first of them shows it.
 TOPICS = {
+    "equations": Listing("values.model"),
     "solution": Listing("values.solution", "find the optimal values and all optimal actions", "solve"),
     "evaluation": Listing("values.evaluation", "find the values of a policy", "evaluate"),
     "sweeps": Listing("iterations.sweeps", "run value iteration or policy iteration, step by step", "iterate"),
     "rounds": Listing("iterations.rounds"),
+    "modified": Listing("iterations.rounds", variable="MODIFIED"),
+    "tree": Listing("iterations.tree"),
+    "extraction": Listing("values.solution", variable="EXTRACTION"),
+    "thresholds": Listing(
+        "parametric.regions", "find the optimal policy for every γ, or every value of another symbol", "regions"
+    ),
+    "ranges": Listing("parametric.ranges"),
+    "conditions": Listing("parametric.conditions"),
     "horizon": Listing("iterations.horizon", "solve a finite horizon by backward induction"),
     "average": Listing("long_run.average", "find the gain and bias under the average-reward criterion"),
     "blackwell": Listing("long_run.blackwell"),
@@ -35,9 +45,11 @@ TOPICS = {
     "chain": Listing("long_run.chain", "analyse the Markov chain of a policy, or a fixed plan of actions"),
     "course": Listing("long_run.course"),
     "lp": Listing("long_run.programs", "write the primal and dual linear programs with their solutions"),
+    "return": Listing("values.returns", "find the discounted return of a sequence of rewards"),
 }
 
 
+@cache
 def topic_named(name: str) -> "Topic[Any]":
     if name not in TOPICS:
         hint = suggestion(name, TOPICS) or f" There are {', '.join(TOPICS)}."
@@ -53,8 +65,9 @@ def topics() -> "Iterator[Topic[Any]]":
 
 
 def topic_of(result: object) -> "Topic[Any]":
-    """Return the topic of a result. An unknown kind is an error."""
+    """Return the topic of a model or a result. An unknown kind is an error."""
     for topic in topics():
-        if isinstance(result, topic.result):
-            return topic
-    raise SolverError(f"expected the result of a solver, but found {quoted(result)}.")
+        for candidate in (topic, *topic.parts):
+            if isinstance(result, candidate.result):
+                return candidate
+    raise SolverError(f"expected a model or the result of a solver, but found {quoted(result)}.")

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import pytest
 
-from exactmdp.cli import solve
 from exactmdp.cli.main import main
 from exactmdp.cli.output import write
+from exactmdp.cli.topic_command import TopicCommand
 
 pytestmark = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's devices and signals")
 
@@ -45,7 +45,7 @@ def test_a_crash_is_no_verdict(monkeypatch, capsys, error, status):
     def run(args):
         raise error
 
-    monkeypatch.setattr(solve, "run", run)
+    monkeypatch.setattr(TopicCommand, "run", staticmethod(run))
     assert main(["solve", "racing"]) == status
     assert capsys.readouterr().err.startswith("exactmdp: ")
 
@@ -57,7 +57,7 @@ def test_an_interrupt_that_a_library_swallows(monkeypatch, capsys, then):
             signal.raise_signal(signal.SIGINT)
         return then()
 
-    monkeypatch.setattr(solve, "run", run)
+    monkeypatch.setattr(TopicCommand, "run", staticmethod(run))
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     try:
         assert main(["solve", "racing"]) == 130
@@ -70,9 +70,9 @@ def test_an_interrupt_that_a_library_swallows(monkeypatch, capsys, then):
 def test_a_library_that_exits_for_lack_of_memory(work, status):
     script = f"""
 import ctypes, resource, sys
-from exactmdp.cli import main, solve
+from exactmdp.cli import main, topic_command
 resource.setrlimit(resource.RLIMIT_AS, (2**40, resource.getrlimit(resource.RLIMIT_AS)[1]))
-solve.run = lambda args: {work}
+topic_command.TopicCommand.run = lambda self, args: {work}
 sys.exit(main.main(["solve", "racing"]))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == status

@@ -24,6 +24,7 @@ class Holds(Enum):
     ACTIONS = "ACTIONS"  # some actions, in an order
     COUNT = "N"
     NUMBER = "X"
+    NUMBERS = "X..."
     SYMBOL = "NAME"
     RANGE = "LOW HIGH"
     SWITCH = ""
@@ -67,6 +68,11 @@ class Option(NamedTuple):
     def word(self) -> str:
         return self.spelling or self.name.replace("_", "-")
 
+    @property
+    def title(self) -> str:
+        """The keyword for a message, with the flag if that is spelled otherwise."""
+        return quoted(self.name) if self.word == self.name else f"{quoted(self.name)} (--{self.word})"
+
 
 def policy_option(purpose: str, required: bool = False, optimal: PolicyFinder = optimal_policy) -> Option:
     """Return the option ``policy``. Even a `required` one may be left out for a model with no choice of action."""
@@ -75,6 +81,8 @@ def policy_option(purpose: str, required: bool = False, optimal: PolicyFinder = 
 
 SHOW_Q = Option("q", Holds.SWITCH, "show the Q-values too")
 SHOW_STATES = Option("states", Holds.STATE, "show only this state; may be repeated", spelling="state", repeated=True)
+PARAMETER = Option("parameter", Holds.SYMBOL, "the symbol to vary; by default the free one, or else γ")
+BOUNDS = Option("bounds", Holds.RANGE, "its range, such as -3 0 or -inf inf", spelling="range")
 
 _SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 
@@ -97,7 +105,7 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
             return tuple(read_state(mdp, state) for state in split_labels(text))
         case Holds.START:
             return _read_start(mdp, text, files)
-        case Holds.ACTIONS:
+        case Holds.ACTIONS | Holds.NUMBERS:
             return tuple(split_labels(text))
         case Holds.COUNT:
             if not re.fullmatch(r"\s*[0-9]{1,18}\s*", text):
@@ -139,6 +147,6 @@ def _read_start(mdp: MDP, text: str, files: bool) -> object:
     return _read_values(mdp, text, files)
 
 
-def read_state(mdp: MDP, text: str | None) -> Label:
+def read_state(mdp: MDP, text: Label) -> Label:
     """Return the model's own label of a state."""
     return None if text is None else mdp.states[mdp.index(text)]

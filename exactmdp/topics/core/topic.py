@@ -1,15 +1,24 @@
 """A topic: all that the commands, claims and worked solutions need to know about one kind of result."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Generic, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn
 
 from exactmdp.document.blocks import Document, Inline
+from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label
+from exactmdp.solvers.results.mappings import ActionsMap, ValueMap
 from exactmdp.topics.core.data import Data, fields_data
 from exactmdp.topics.core.options import Option
 from exactmdp.topics.core.quantities import Entry, Quantity, R
 from exactmdp.topics.core.slip_rules import SlipRule
+
+if TYPE_CHECKING:
+    from exactmdp.model.mdp import MDP
+    from exactmdp.pictures.dot import Chosen
+    from exactmdp.pictures.picture import Picture
+    from exactmdp.solvers.by_components import Optimum
+    from exactmdp.solvers.undiscounted.loops import Loop
 
 
 class Focus(NamedTuple):
@@ -28,6 +37,36 @@ class Stepwise(Generic[R]):
 
     long_enough: Callable[[Mapping[str, object], int | None], Mapping[str, object]] = lambda options, step: options
     """Given the solver's options and the step that was picked, if any, returns options for a run that gets there."""
+
+
+class Subject(NamedTuple):
+    """What a topic works on if that is not a model, such as a sequence of rewards.
+
+    The command takes it as its first argument, called `word`, or as `several`. ``read(arguments, values)`` makes of
+    them what the solver takes; `values` are those that --discount and --set give to symbols.
+    """
+
+    word: str
+    help: str
+    read: Callable[[Sequence[str], Mapping[str, str]], object]
+    several: bool = False
+
+
+class Answer(NamedTuple):
+    """What a certificate states of a result. With `optimal_actions` it claims optimality; with a `bias`, a gain."""
+
+    mdp: "MDP"
+    values: ValueMap
+    policy: Mapping[Label, object]
+    optimum: "Optimum | None"  # None if the values are piecewise
+    optimal_actions: ActionsMap | None = None
+    bias: ValueMap | None = None
+    loops: "Sequence[Loop]" = ()  # those that cause infinite values
+
+
+def only_a_part(*_: object, **__: object) -> NoReturn:
+    """Stand for the solver of a result that is only found as a part of another, as a sweep is of value iteration."""
+    raise SolverError("this is a part of another result, and has no solver of its own.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +95,21 @@ class Topic(Generic[R]):
 
     explains_terminals: bool = False
     """Whether there is anything to work out for a terminal state."""
+
+    pictures: "Mapping[str, Callable[[R, Sequence[Label]], Picture]]" = field(default_factory=dict)
+    """What `plot` draws, by kind: ``draw(result, states)``. The first kind that suits the model is the default."""
+
+    marked: "Callable[[R], tuple[Chosen, str]] | None" = None
+    """The actions that the transition graph marks, and what it calls them. By default, the optimal ones."""
+
+    answer: Callable[[R], Answer] | None = None
+    """What a certificate states. With this, the command takes --certificate."""
+
+    parts: "tuple[Topic[Any], ...]" = ()
+    """The topics of the results that this one is made of, such as its steps."""
+
+    subject: Subject | None = None
+    """What `run` takes first, if that is not a model."""
 
     quantities: tuple[Quantity[R], ...] = ()
     """The figures that can be claimed and graded."""

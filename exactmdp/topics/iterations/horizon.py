@@ -13,7 +13,7 @@ from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.iterations.views import best_actions, best_data, is_fixed, readable_steps, sweep_blocks
+from exactmdp.topics.iterations.views import best_actions, best_data, is_fixed, listed_sweeps, sweep_blocks
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -22,7 +22,7 @@ def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) ->
     mdp, fixed = plan.mdp, is_fixed(plan.trace)
     whose = " under the policy" if fixed and mdp.table.has_choice else ""
     document = opening(mdp, f"a horizon of {counted(plan.horizon, 'decision')}{whose}")
-    for stage in map(plan.stages.__getitem__, readable_steps(range(plan.horizon), "stages", mdp, states)):
+    for stage in map(plan.stages.__getitem__, listed_sweeps(plan.trace, plan.horizon, "stages", states)):
         best = None if fixed else best_actions(plan.trace, stage.number)
         document.append(Heading(f"{counted(stage.number, 'decision')} left", 2))
         document += sweep_blocks(stage, best, "optimal actions", q, states)
@@ -33,6 +33,7 @@ def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) ->
 
 
 def horizon_data(plan: FiniteHorizon, q: bool = False, states: States = None) -> Data:
+    plan.trace.check_listing(plan.horizon)
     stages = [
         {"left": str(stage.number), "values": values_data(stage.values, states)}
         | best_data("optimal_actions", plan.trace, stage.number, states)
@@ -55,7 +56,7 @@ TOPIC = Topic(
     finite_horizon,
     horizon_view,
     options=(
-        Option("horizon", Holds.COUNT, "the number of decisions", required=True),
+        Option("horizon", Holds.COUNT, "the number of decisions", required=True, positional=True),
         Option("final", Holds.VALUES, "what states are worth when time is up; 0 by default"),
         policy_option("follow this policy, instead of the best actions"),
     ),

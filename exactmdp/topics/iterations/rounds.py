@@ -1,8 +1,10 @@
-"""Policy iteration, round by round."""
+"""Policy iteration and modified policy iteration, round by round."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, together
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table, between
@@ -21,16 +23,28 @@ from exactmdp.document.tables import (
     taken,
 )
 from exactmdp.english import counted
+from exactmdp.errors import SolverError
+from exactmdp.model.inputs import PolicyLike, ValuesLike
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration
 from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep, policy_iteration
 from exactmdp.solvers.policy_values import evaluate
-from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
-from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
-from exactmdp.topics.core.topic import Focus, Stepwise, Topic
+from exactmdp.solvers.results.mappings import ValueMap
+from exactmdp.solvers.stopping import CAP
+from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.topics.core.data import Data, fields_data, values_data
+from exactmdp.topics.core.drawing import on_grid
+from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
+from exactmdp.topics.iterations.sweeps import INITIAL, MAX_SWEEPS, TOLERANCE
 from exactmdp.topics.iterations.views import STOPS, error_line, readable_steps, sweep_notes
+from exactmdp.topics.iterations.working import backup_lines
 from exactmdp.topics.values.views import endless
 from exactmdp.topics.values.working import best_word, chosen, is_detailed, policy_line, q_sums, system
+
+if TYPE_CHECKING:
+    from exactmdp.pictures.picture import Picture
 
 _ACTIONS_ACROSS = 6
 
@@ -82,18 +96,8 @@ def rounds_ending(run: PolicyIteration) -> Document:
     return document + sweep_notes(run)
 
 
-def policy_step_data(step: PolicyStep, q: bool = False, states: States = None) -> Data:
-    return {
-        "policy": policy_data(step.policy, states),
-        "values": values_data(step.values, states),
-        "greedy_actions": values_data(step.greedy_actions, states),
-        "broke_tie": step.broke_tie,
-        **q_data(step.q, q, states),
-    }
-
-
 def policy_iteration_data(run: PolicyIteration, q: bool = False, states: States = None) -> Data:
-    steps = [policy_step_data(step, q, states) for step in run.steps]
+    steps = [fields_data(step, q, states) for step in run.steps]
     return {
         "rounds": str(len(steps)),
         "stopped": run.stopped,
@@ -115,7 +119,7 @@ def _q_matrix(step: PolicyStep, states: Sequence[Label]) -> Table:
         if action not in mdp.actions(state):
             return ""
         sign, (written,) = together([step.q[state].exact(action)])
-        return formula("≈ " * ("≈" in sign), written)
+        return formula("≈ " if "≈" in sign else "", written)
 
     rows: list[list[Inline]] = [
         [
@@ -131,60 +135,142 @@ def _q_matrix(step: PolicyStep, states: Sequence[Label]) -> Table:
 
 def _improvement(mdp: MDP, old: Mapping[Label, Any], new: Mapping[Label, Any]) -> Paragraph:
     changed = [state for state in mdp.nonterminal if old[state] != new[state]]
+    if not changed:
+        return Paragraph("No action changes.")
     shown = first(changed, None, 12)
     changes: list[Inline] = [
         [f"in state {label_text(s)} from ", rule_text(old[s]), " to ", rule_text(new[s])] for s in shown
     ]
-    more = f"; and in {len(changed) - len(shown):,} more states" * (len(shown) < len(changed))
+    more = f"; and in {len(changed) - len(shown):,} more states" if len(shown) < len(changed) else ""
     return Paragraph(["The policy changes ", between("; ", changes), more, "."])
 
 
+def _lookahead(step: PolicyStep, state: Label) -> Document:
+    """Write the Q-values against a round's values."""
+    mdp, states = step.mdp, chosen(step.mdp, state)
+    document: Document = [Paragraph("Looking one step ahead gives these Q-values:")]
+    if is_detailed(mdp, state):
+        document += [Equations(q_sums(mdp, s, "", step.values, step.q, named=False)) for s in states]
+    return [*document, _q_matrix(step, states), *([TIE_BROKEN] if step.broke_tie else [])]
+
+
+def _policy_paragraph(step: PolicyStep) -> Paragraph:
+    return Paragraph(["The policy is ", policy_line(step.mdp, step.policy) or "fixed", "."])
+
+
+def _values_table(mdp: MDP, title: str, values: ValueMap) -> Table:
+    return state_table(mdp, Numbers(formula(title), values.exact))
+
+
+def _sweeps_of_round(run: PolicyIteration, number: int, state: Label) -> Document:
+    """Write the sweeps by which a round of modified policy iteration evaluates its policy."""
+    mdp, step = run.mdp, run.steps[number - 1]
+    before = run.steps[number - 2].values if number > 1 else run.start_values
+    assert before is not None
+    swept = value_iteration(mdp, run.sweeps, policy=step.policy, initial=dict(before))
+    document: Document = [Paragraph("Sweep it, starting from"), _values_table(mdp, "V₀", before)]
+    for k in first(range(1, swept.sweeps + 1), "sweeps of each round", 5):
+        document.append(Equations([backup_lines(swept, k, s, is_detailed(mdp, state))[0] for s in chosen(mdp, state)]))
+    return [*document, Paragraph("The round ends with the values"), _values_table(mdp, "V", step.values)]
+
+
 def rounds_working(run: PolicyIteration, focus: Focus) -> Document:
-    """Write each round, or `only` one: the evaluation, the Q table and the improvement."""
-    state, only = focus
-    mdp = run.mdp
+    """Write each round, or only one: the evaluation, the Q table and the improvement."""
+    mdp, state = run.mdp, focus.state
+    title, evaluation = "Policy iteration", "finds the values of the current policy exactly"
+    if run.sweeps is not None:
+        title = "Modified policy iteration"
+        evaluation = f"makes {counted(run.sweeps, 'sweep')} of the current policy to estimate its values"
+    method = (
+        f"Each round {evaluation}, and then looks one step ahead with them. Each state takes an action with the "
+        f"{best_word(mdp)} Q: its current one if that is among them, and otherwise the first."
+    )
+    if any(isinstance(rule, Mapping) for rule in run.steps[0].policy.values()):
+        method += " A state that mixes actions takes the first best one."
     document: Document = [
-        Heading("Policy iteration", 2),
-        Paragraph(
-            "Each round finds the values of the current policy exactly, and then looks one step ahead with them. "
-            f"Each state takes an action with the {best_word(mdp)} Q: its current one if that is among them, "
-            "and otherwise the first."
-            + " A state that mixes actions takes the first best one."
-            * any(isinstance(rule, Mapping) for rule in run.steps[0].policy.values())
-        ),
+        Heading(title, 2),
+        Paragraph(method),
         Equations([formula("Q(s, a) = ", Backups(mdp).general("V"))]),
     ]
-    numbers = first(range(1, len(run.steps) + 1), "rounds", 12) if only is None else [only]
+    numbers = first(range(1, len(run.steps) + 1), "rounds", 12) if focus.step is None else [focus.step]
     for k in numbers:
-        step, states = run.steps[k - 1], chosen(mdp, state)
-        document += [
-            Heading(f"Round {k}", 3),
-            Paragraph(["The policy is ", policy_line(mdp, step.policy) or "fixed", "."]),
-        ]
-        document += system(mdp, step.policy, step.values, state, brief=k != numbers[0])
-        document.append(Paragraph("Looking one step ahead gives these Q-values:"))
-        if is_detailed(mdp, state):
-            document += [Equations(q_sums(mdp, s, "", step.values, step.q, named=False)) for s in states]
-        document += [_q_matrix(step, states), *[TIE_BROKEN] * step.broke_tie]
+        step = run.steps[k - 1]
+        document += [Heading(f"Round {k}", 3), _policy_paragraph(step)]
+        if run.sweeps is None:
+            document += system(mdp, step.policy, step.values, state, brief=k != numbers[0])
+        else:
+            document += _sweeps_of_round(run, k, state)
+        document += _lookahead(step, state)
         if k < len(run.steps):
             document.append(_improvement(mdp, step.policy, run.steps[k].policy))
         else:
-            document += [Paragraph("No action changes."), *rounds_ending(run)]
+            document += [Paragraph("No action changes.")] if run.sweeps is None else []
+            document += rounds_ending(run)
     return document
 
 
-def _run(mdp: MDP, policy: object = None) -> PolicyIteration:
+def step_working(step: PolicyStep, focus: Focus) -> Document:
+    """Write the lookahead of a round that stands alone. Its values may be exact, or come from sweeps."""
+    return [
+        Heading("A round of policy iteration", 2),
+        _policy_paragraph(step),
+        Paragraph("The values found for it are"),
+        _values_table(step.mdp, "V", step.values),
+        *_lookahead(step, focus.state),
+    ]
+
+
+def _grid_picture(result: PolicyIteration | PolicyStep, states: Sequence[Label]) -> "Picture":
+    return on_grid(result.mdp, "A policy and the values found for it", result.values, taken(result.policy))
+
+
+def _exact_rounds(mdp: MDP, policy: PolicyLike = None) -> PolicyIteration:
     return policy_iteration(mdp, policy)
 
+
+def _swept_rounds(
+    mdp: MDP,
+    sweeps: int | None = None,
+    policy: PolicyLike = None,
+    initial: ValuesLike | None = None,
+    rounds: int | None = None,
+    tolerance: NumberLike | None = None,
+    max_rounds: int = CAP,
+) -> PolicyIteration:
+    if sweeps is None:
+        raise SolverError("say how many sweeps make a round, as in --sweeps 3.")
+    return modified_policy_iteration(
+        mdp, sweeps, policy, values=initial, rounds=rounds, tolerance=tolerance, max_rounds=max_rounds
+    )
+
+
+_ROUND = Topic(
+    "round", PolicyStep, only_a_part, policy_step_view, working=step_working, pictures={"grid": _grid_picture}
+)
 
 TOPIC = Topic(
     "rounds",
     PolicyIteration,
-    _run,
+    _exact_rounds,
     policy_iteration_view,
     options=(policy_option("start from this policy"),),
     view_options=(SHOW_Q, SHOW_STATES),
     data=policy_iteration_data,
     working=rounds_working,
     steps=Stepwise("round", lambda run: len(run.steps)),
+    pictures={"grid": _grid_picture},
+    parts=(_ROUND,),
+)
+MODIFIED = replace(
+    TOPIC,
+    name="modified",
+    run=_swept_rounds,
+    options=(
+        *TOPIC.options,
+        Option("sweeps", Holds.COUNT, "N sweeps make a round"),
+        INITIAL,
+        Option("rounds", Holds.COUNT, "stop after N rounds of modified policy iteration"),
+        TOLERANCE,
+        MAX_SWEEPS._replace(name="max_rounds"),
+    ),
 )

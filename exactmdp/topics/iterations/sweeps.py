@@ -1,19 +1,16 @@
 """Value iteration, and the sweeps of a fixed policy."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from exactmdp.document.abridging import first
-from exactmdp.document.backups import Backups
+from exactmdp.document.backups import Backups, namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.numbers import with_decimal
-from exactmdp.document.phrases import listed, opening, start_line, start_value
-from exactmdp.document.tables import (
-    Numbers,
-    state_table,
-)
+from exactmdp.document.phrases import applied, listed, opening, start_line, start_value
+from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, States, label_text
@@ -21,19 +18,23 @@ from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.traces import Sweep
 from exactmdp.solvers.value_iteration import ValueIteration, value_iteration
 from exactmdp.topics.core.data import Data, q_data, values_data
+from exactmdp.topics.core.drawing import on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
-from exactmdp.topics.core.topic import Focus, Stepwise, Topic
+from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
 from exactmdp.topics.iterations.views import (
     STOPS,
     best_actions,
     best_data,
-    readable_steps,
+    listed_sweeps,
     sweep_blocks,
     sweep_error,
     sweep_notes,
 )
 from exactmdp.topics.iterations.working import backup_lines
 from exactmdp.topics.values.working import chosen, is_detailed, over_actions, policy_line
+
+if TYPE_CHECKING:
+    from exactmdp.pictures.picture import Picture
 
 _SIDE_BY_SIDE = 4  # states whose sweeps fit in one table
 
@@ -62,7 +63,7 @@ def value_iteration_view(run: ValueIteration, q: bool = False, states: States = 
     document.append(Paragraph(f"Sweeps are {manner}. Stopped after {counted(run.sweeps, 'sweep')}, {reason}."))
     columns = states or mdp.nonterminal
     if steps:
-        for number in readable_steps(range(run.sweeps), "earlier sweeps", mdp, states):
+        for number in listed_sweeps(run.trace, run.sweeps, "earlier sweeps", states):
             best = best_actions(run.trace, number) if number and not fixed else None
             document += [Heading(f"Sweep {number}", 2), *sweep_blocks(run.steps[number], best, "best Q", q, states)]
         document.append(Heading(f"Sweep {run.sweeps}", 2))
@@ -93,6 +94,7 @@ def value_iteration_data(run: ValueIteration, q: bool = False, states: States = 
         **q_data(run.q, q, states),
     }
     if steps:
+        run.trace.check_listing(run.sweeps)
         data["steps"] = [
             sweep_data(s, q, states) | best_data("best_actions", run.trace, s.number, states) for s in run.steps
         ]
@@ -126,7 +128,7 @@ def sweeps_working(run: ValueIteration, focus: Focus) -> Document:
         )
         document.append(state_table(mdp, Numbers(formula("V" + subscript(before.number)), before.values.exact)))
     else:
-        ends = "; a terminal has its own value from the start" * bool(sums.ends)
+        ends = "; a terminal has its own value from the start" if sums.ends else ""
         document.append(Paragraph(["We start from ", formula("V₀ = 0"), f"{ends}."]))
     for k in numbers:
         document.append(Heading(f"Sweep {k}", 3))
@@ -136,7 +138,38 @@ def sweeps_working(run: ValueIteration, focus: Focus) -> Document:
         document += sweep_blocks(
             run.steps[k], None, "", states=[state] if state is not None and k == numbers[-1] else None
         )
-    return document + [sweep_error(run)] * (run.sweeps in numbers)
+    return [*document, sweep_error(run)] if run.sweeps in numbers else document
+
+
+def sweep_working(sweep: Sweep, focus: Focus) -> Document:
+    """Write the Q-values of a sweep that stands alone, from the values that each backup read."""
+    mdp, index = sweep.mdp, subscript(sweep.number)
+    document: Document = [Heading(f"Sweep {sweep.number}", 2)]
+    if sweep.q is None or sweep.read_by is None:
+        document.append(Paragraph("These are the values to start from."))
+    else:
+        sums = Backups(mdp)
+        document.append(
+            Paragraph(["Each action looks one step ahead with the values ", formula("V"), " found so far."])
+        )
+        for s in chosen(mdp, focus.state):
+            q, read = sweep.q[s], sweep.read_by(s)
+            lines = [sums.worked(applied("Q" + index, s, a), s, a, namer("V"), read, q.exact(a), True) for a in q]
+            document.append(Equations(lines))
+    return document + sweep_blocks(sweep, None, "")
+
+
+def _grid_picture(sweep: Sweep, states: Sequence[Label]) -> "Picture":
+    title, best = f"V{subscript(sweep.number)}", sweep.optimal_actions
+    if sweep.number:
+        title += " and that sweep's best actions"
+    return on_grid(sweep.mdp, title, sweep.values, lambda state: () if best is None else best[state])
+
+
+def _error_picture(run: ValueIteration, states: Sequence[Label]) -> "Picture":
+    from exactmdp.pictures.curves import error_picture
+
+    return error_picture(run)
 
 
 def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[str, object]:
@@ -147,7 +180,12 @@ def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[st
 
 
 INITIAL = Option("initial", Holds.VALUES, "the values of sweep 0: 'cool=1, *=0', a number or a file")
+MAX_SWEEPS = Option("max_sweeps", Holds.COUNT, f"give up after N sweeps or rounds (default {CAP:,})", spelling="cap")
 TOLERANCE = Option("tolerance", Holds.NUMBER, "stop once the error is proved to be at most X")
+
+_SWEEP = Topic(
+    "sweep", Sweep, only_a_part, sweep_view, data=sweep_data, working=sweep_working, pictures={"grid": _grid_picture}
+)
 
 TOPIC = Topic(
     "sweeps",
@@ -155,18 +193,20 @@ TOPIC = Topic(
     value_iteration,
     value_iteration_view,
     options=(
-        policy_option("sweep this fixed policy"),
+        policy_option("the policy to sweep, or to start policy iteration from"),
         Option("in_place", Holds.SWITCH, "use each new value at once"),
         Option("order", Holds.STATES, "sweep in place in this order, such as 'warm, cool'"),
         INITIAL,
-        Option("sweeps", Holds.COUNT, "stop after N sweeps"),
+        Option("sweeps", Holds.COUNT, "stop after N sweeps; in modified policy iteration, N sweeps make a round"),
         TOLERANCE,
         Option("until_optimal", Holds.SWITCH, "stop also once the greedy policy is proved optimal"),
-        Option("max_sweeps", Holds.COUNT, f"give up after N sweeps or rounds (default {CAP:,})", spelling="cap"),
+        MAX_SWEEPS,
     ),
     view_options=(SHOW_Q, SHOW_STATES, Option("steps", Holds.SWITCH, "show every sweep of value iteration")),
     data=value_iteration_data,
     working=sweeps_working,
     steps=Stepwise("sweep", lambda run: run.sweeps, _long_enough),
     index="sweeps",
+    pictures={"error": _error_picture, "grid": lambda run, states: _grid_picture(run.steps[-1], states)},
+    parts=(_SWEEP,),
 )

@@ -1,4 +1,4 @@
-"""The views of value iteration, policy iteration and backward induction."""
+"""What the views of value iteration, policy iteration and backward induction share."""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -10,13 +10,7 @@ from exactmdp.document.blocks import Document, Paragraph
 from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.numbers import with_decimal
 from exactmdp.document.phrases import actions_text
-from exactmdp.document.tables import (
-    Numbers,
-    by_acting_state,
-    grid,
-    q_table,
-    state_table,
-)
+from exactmdp.document.tables import Numbers, by_acting_state, grid, q_table, state_table
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.optimal_values import solve
@@ -29,6 +23,7 @@ from exactmdp.topics.values.views import infinite_ties, unending_aside
 Best = Callable[[Label], Any]
 """Gives a state's best actions: a tuple, or `Cases` of tuples if they depend on a symbol."""
 
+_MOST_STEPS = 25  # in an abridged view
 STOPS = {
     "count": "as asked",
     "tolerance": "with the error within the tolerance",
@@ -82,9 +77,17 @@ def sweep_blocks(sweep: Sweep, best: Best | None, header: str, q: bool = False, 
     ]
 
 
+def listed_sweeps(trace: Trace, count: int, what: str, states: States) -> Sequence[int]:
+    """Return the numbers below `count` that are to be shown. Refuse a listing that is too long to write."""
+    numbers = readable_steps(range(count), what, trace.mdp, states)
+    if len(numbers) > _MOST_STEPS:
+        trace.check_listing(count)
+    return numbers
+
+
 def readable_steps(steps: Sequence[Any], what: str, mdp: MDP, states: States) -> Sequence[Any]:
     """Return as many steps as can be read, at a table each."""
-    return first(steps, what, min(25, max(2, 3 * ROWS // len(states or mdp.states))))
+    return first(steps, what, min(_MOST_STEPS, max(2, 3 * ROWS // len(states or mdp.states))))
 
 
 def sweep_notes(run: ValueIteration | PolicyIteration) -> Document:

@@ -12,7 +12,7 @@ from exactmdp.solvers.average import AverageReward, average_reward
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
-from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.core.topic import Answer, Topic
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -82,4 +82,5 @@ TOPIC = Topic(
         Quantity("bias", Arguments.STATE, lambda result, state: result.bias.exact(state), spellings=("h",)),
     ),
     discounted=False,
+    answer=lambda r: Answer(r.mdp, r.gain, r.policy, r.optimum, r.optimal_actions, r.bias),
 )

@@ -18,6 +18,7 @@ from exactmdp.document.phrases import actions_text, applied, named
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.parametric.regions import Piece, Regions
+from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.parametric.views import breakpoint_line, changed_states, overview
 from exactmdp.topics.values.working import SMALL, chosen, policy_line, system
 
@@ -46,7 +47,7 @@ def _comparison(piece: Piece, state: Label, others: Sequence[Label]) -> list[Mat
     return lines
 
 
-def _policy(piece: Piece, first_time: bool) -> Document:
+def piece_policy(piece: Piece, first_time: bool) -> Document:
     """Name a piece's policy, and find its values."""
     mdp = piece.mdp
     policy = (
@@ -129,7 +130,7 @@ def _around(left: Piece, point: Piece, right: Piece, state: Label | None) -> Tab
 def _no_threshold(regions: Regions, state: Label | None) -> Document:
     """Set each other action against the policy of the first interval."""
     mdp, piece = regions.mdp, regions.pieces[0]
-    document = _policy(piece, True)
+    document = piece_policy(piece, True)
     rivals = {s: [a for a in mdp.actions(s) if a not in piece.optimal_actions[s]] for s in chosen(mdp, state)}
     contested = first([s for s in rivals if rivals[s]], "states' comparisons", 8)
     document += [Paragraph("Compare each other action with the policy's own:")] * bool(contested)
@@ -140,8 +141,9 @@ def _no_threshold(regions: Regions, state: Label | None) -> Document:
     return [*document, Paragraph(words + beyond * bool(regions.breakpoints))]
 
 
-def thresholds(regions: Regions, state: Label | None) -> Document:
+def thresholds(regions: Regions, focus: Focus) -> Document:
     """Derive each breakpoint, or each at which the optimal actions of one state change."""
+    state = focus.state
     mdp, cells, symbol = regions.mdp, regions.cells, symbol_math(regions.parameter)
     document: Document = [
         Heading(f"How the best action depends on {shown_name(regions.parameter)}", 2),
@@ -162,7 +164,7 @@ def thresholds(regions: Regions, state: Label | None) -> Document:
         triples = [triple for triple in triples if len({cell.optimal_actions[state] for cell in triple}) > 1]
     for count, (left, point, right) in enumerate(first(triples, "thresholds", 10), 1):
         document.append(Heading(f"Threshold {count}" if len(triples) > 1 else "The threshold", 3))
-        document += _policy(left, count == 1) + _crossing(left, point, right, state)
+        document += piece_policy(left, count == 1) + _crossing(left, point, right, state)
     document += [] if triples else _no_threshold(regions, state)
     summary = overview(regions, None if state is None else [state])
     return [*document, *[Heading("The optimal actions", 2)] * bool(summary), *summary]

@@ -1,26 +1,23 @@
 """The values of a policy."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from exactmdp.document.blocks import Document, Heading, Paragraph
 from exactmdp.document.maths import formula
 from exactmdp.document.phrases import opening
-from exactmdp.document.tables import (
-    Numbers,
-    grid,
-    marking,
-    policy_column,
-    q_table,
-    state_table,
-    taken,
-)
+from exactmdp.document.tables import Numbers, grid, marking, policy_column, q_table, state_table, taken
 from exactmdp.model.labels import Label
 from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.valuations import Evaluation
+from exactmdp.topics.core.drawing import SWEEPS, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
-from exactmdp.topics.core.topic import Focus, Topic
-from exactmdp.topics.values.views import closing, valuation_data
+from exactmdp.topics.core.topic import Answer, Focus, Topic
+from exactmdp.topics.values.views import closing, loops_of, valuation_data
 from exactmdp.topics.values.working import policy_line, system
+
+if TYPE_CHECKING:
+    from exactmdp.pictures.picture import Picture
 
 
 def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[Label] | None = None) -> Document:
@@ -47,6 +44,22 @@ def evaluation_working(result: Evaluation, focus: Focus) -> Document:
     ]
 
 
+def _grid_picture(result: Evaluation, states: Sequence[Label]) -> "Picture":
+    return on_grid(result.mdp, "A policy and its values", result.values, taken(result.policy))
+
+
+def _error_picture(result: Evaluation, states: Sequence[Label]) -> "Picture":
+    from exactmdp.pictures.curves import error_picture
+    from exactmdp.solvers.value_iteration import value_iteration
+
+    return error_picture(value_iteration(result.mdp, SWEEPS, policy=result.policy))
+
+
+def _answer(result: Evaluation) -> Answer:
+    loops = [loop for loop, _ in loops_of(result)]
+    return Answer(result.mdp, result.values, result.policy, result.optimum, loops=loops)
+
+
 TOPIC = Topic(
     "evaluation",
     Evaluation,
@@ -56,4 +69,7 @@ TOPIC = Topic(
     view_options=(SHOW_Q, SHOW_STATES),
     data=valuation_data,
     working=evaluation_working,
+    pictures={"grid": _grid_picture, "error": _error_picture},
+    marked=lambda result: (taken(result.policy), "the policy"),
+    answer=_answer,
 )

@@ -1,29 +1,65 @@
 """The discounted return of a sequence of rewards, written out as a sum."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from exactmdp.arithmetic.scalars import Number, scalar
+from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import first
-from exactmdp.document.blocks import Document, Equations, Paragraph
-from exactmdp.document.maths import Math, formula
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph
+from exactmdp.document.json_values import exact_data
+from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.numbers import value_math, with_decimal
 from exactmdp.document.phrases import below_one
 from exactmdp.document.sums import factor, total
 from exactmdp.document.tables import Numbers, Words, table
+from exactmdp.errors import ExactMDPError
+from exactmdp.model.brackets import split_labels
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.policy_values import evaluate
+from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.results.valuations import Evaluation
+from exactmdp.topics.core.data import Data
+from exactmdp.topics.core.options import Holds, Option
+from exactmdp.topics.core.topic import Focus, Subject, Topic
 
 
-def reward_process(rewards: Sequence[Number], cycle: Sequence[Number]) -> MDP:
-    """Return the chain whose state t pays reward t, and in which the rewards of `cycle` come round for ever."""
-    steps = len(rewards) + len(cycle)
-    following = [*range(1, steps), len(rewards)]
-    return MDP([(t, "go", following[t], 1, scalar(r)) for t, r in enumerate([*rewards, *cycle])], [steps])
+class Rewards(NamedTuple):
+    """A sequence of rewards as it was typed, and values for its symbols and for γ."""
+
+    words: Sequence[str]
+    values: Mapping[str, str]
 
 
-def return_view(result: Evaluation, once: int) -> Document:
-    """Show the return from each step of a `reward_process`, of whose rewards the first `once` do not repeat."""
-    mdp = result.mdp
+@dataclass(frozen=True, eq=False)
+class Returns(Result):
+    """The return from each step t, as the value of state t in a chain. The first `once` rewards do not repeat."""
+
+    evaluation: Evaluation
+    once: int
+
+
+def _split(words: Sequence[str]) -> list[str]:
+    if any("," in word.rstrip(",") and ", " not in word for word in words):
+        raise ExactMDPError("put spaces between the rewards, and write decimals with a point.")
+    return [reward for word in words for reward in split_labels(word)]
+
+
+def returns(rewards: Rewards, forever: Sequence[str] = ()) -> Returns:
+    """Evaluate the chain whose state t pays reward t, and in which the rewards of `forever` come round for ever."""
+    once, cycle = _split(rewards.words), _split(forever)
+    if not once and not cycle:
+        raise ExactMDPError("give the rewards, as in: exactmdp return 1 2 3 --discount 0.9")
+    steps = len(once) + len(cycle)
+    following = [*range(1, steps), len(once)]
+    chain = MDP([(t, "go", following[t], 1, scalar(r)) for t, r in enumerate([*once, *cycle])], [steps])
+    return Returns(evaluate(chain.subs({DISCOUNT: DISCOUNT, **rewards.values})), len(once))
+
+
+def return_view(found: Returns) -> Document:
+    """Write the return as a sum, and list the return from each step."""
+    result, once, mdp = found.evaluation, found.once, found.evaluation.mdp
     rewards = [row[4] for row in mdp.exact_transitions()]
     discount = value_math(mdp.exact_discount)
     base = (
@@ -31,10 +67,13 @@ def return_view(result: Evaluation, once: int) -> Document:
     )
     shown = first([*rewards, *rewards[once:]], None, 12)
     terms = [
-        formula(base, f"^{t}" * (t > 1), "·", factor(value_math(r))) if t and mdp.exact_discount != 1 else value_math(r)
+        formula(base, f"^{t}" if t > 1 else "", "·", factor(value_math(r)))
+        if t and mdp.exact_discount != 1
+        else value_math(r)
         for t, r in enumerate(shown)
     ]
-    terms += [formula("…")] * (once < len(rewards) or len(shown) < len(rewards))
+    if once < len(rewards) or len(shown) < len(rewards):
+        terms.append(formula("…"))
     columns = Numbers("reward", rewards.__getitem__), Numbers("return from t", result.values.exact)
     document: Document = [
         Equations([formula("G = ", total(terms), " = ", with_decimal(result.values.exact(0)))]),
@@ -44,3 +83,46 @@ def return_view(result: Evaluation, once: int) -> Document:
     if 0 in result.oscillating:
         document.append(Paragraph("The total oscillates, and has no limit. G is its limit as γ rises to 1."))
     return document
+
+
+def return_data(found: Returns) -> Data:
+    result = found.evaluation
+    by_step = [exact_data(result.values.exact(step)) for step in result.mdp.nonterminal]
+    return {"return": by_step[0], "returns": by_step, "oscillating": 0 in result.oscillating}
+
+
+def return_working(found: Returns, focus: Focus) -> Document:
+    """Work back from the last reward, by Gₜ = rₜ + γ·Gₜ₊₁."""
+    mdp, value = found.evaluation.mdp, found.evaluation.values.exact
+    discount = factor(value_math(mdp.exact_discount))
+    lines = [
+        formula(
+            f"G{subscript(t)} = ",
+            value_math(reward),
+            " + ",
+            discount,
+            f"·G{subscript(after)} = ",
+            with_decimal(value(t)),
+        )
+        for t, _, after, _, reward in first([*mdp.exact_transitions()][::-1], "steps")
+    ]
+    last = len(mdp.nonterminal)
+    ending: Inline = [" After the last reward nothing is left: ", formula(f"G{subscript(last)} = 0"), "."]
+    if found.once < last:
+        ending = (
+            f" After step {last - 1} the rewards repeat from step {found.once}, so we solve these equations together."
+        )
+    rule = "The return from a step is its reward and the discounted return from the next step."
+    return [Heading("The discounted return", 2), Paragraph([rule, ending]), Equations(lines), *return_view(found)]
+
+
+TOPIC = Topic(
+    "return",
+    Returns,
+    returns,
+    return_view,
+    options=(Option("forever", Holds.NUMBERS, "rewards that then repeat without end"),),
+    data=return_data,
+    working=return_working,
+    subject=Subject("REWARD", "the rewards, from the first, which is not discounted", Rewards, several=True),
+)

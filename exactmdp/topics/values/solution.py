@@ -1,32 +1,30 @@
 """The optimal values, with all optimal actions."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from exactmdp.arithmetic.algebraic.spans import Cases, joined
+from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups
 from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
 from exactmdp.document.json_values import exact_data
 from exactmdp.document.maths import formula
 from exactmdp.document.phrases import actions_text, applied, opening
-from exactmdp.document.tables import (
-    Numbers,
-    actions_column,
-    grid,
-    marking,
-    policy_column,
-    q_table,
-    state_table,
-)
+from exactmdp.document.tables import Numbers, actions_column, grid, marking, policy_column, q_table, state_table
 from exactmdp.model.labels import Label, States, label_text
+from exactmdp.model.mdp import MDP
 from exactmdp.solvers.optimal_values import solve
+from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.valuations import Solution
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices
 from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
+from exactmdp.topics.core.drawing import curves, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES
-from exactmdp.topics.core.topic import Focus, Topic
-from exactmdp.topics.values.views import closing, infinite_ties, start_data, valuation_data
+from exactmdp.topics.core.topic import Answer, Focus, Topic
+from exactmdp.topics.values.evaluation import evaluation_working
+from exactmdp.topics.values.views import closing, infinite_ties, loops_of, start_data, valuation_data
 from exactmdp.topics.values.working import (
     best_word,
     chosen,
@@ -38,11 +36,14 @@ from exactmdp.topics.values.working import (
     system,
 )
 
+if TYPE_CHECKING:
+    from exactmdp.pictures.picture import Picture
+
 
 def solution_view(solution: Solution, q: bool = False, states: Sequence[Label] | None = None) -> Document:
     """Show V* with all optimal actions, and Q* if asked; with a free symbol, the regions."""
     if solution.regions:
-        from exactmdp.topics.parametric.views import regions_view
+        from exactmdp.topics.parametric.regions import regions_view
 
         return regions_view(solution.regions, q, states)
     mdp, best = solution.mdp, solution.optimal_actions
@@ -154,8 +155,13 @@ def extraction(solution: Solution, state: Label | None, checking: bool = False) 
 
 def solution_working(result: Solution, focus: Focus) -> Document:
     """Write the equations, solve them for an optimal policy, and check the outcome."""
-    state = focus.state
-    mdp = result.mdp
+    mdp, state = result.mdp, focus.state
+    if result.regions:
+        from exactmdp.topics.parametric.working import thresholds
+
+        return thresholds(result.regions, focus)
+    if not mdp.table.has_choice:
+        return evaluation_working(evaluate(mdp), focus)
     return [
         *equations(mdp, state),
         Heading("Solving them", 2),
@@ -172,6 +178,26 @@ def solution_working(result: Solution, focus: Focus) -> Document:
     ]
 
 
+def _grid_picture(result: Solution, states: Sequence[Label]) -> "Picture":
+    return on_grid(result.mdp, "V* and all optimal actions", result.values, result.optimal_actions.__getitem__)
+
+
+def _curves(kind: str, result: Solution, states: Sequence[Label]) -> "Picture":
+    from exactmdp.solvers.parametric.regions import regions
+
+    return curves(result.regions or regions(result.mdp), kind, states, result.mdp)
+
+
+def _answer(result: Solution) -> Answer:
+    loops = [] if result.regions else [loop for loop, _ in loops_of(result)]
+    return Answer(result.mdp, result.values, result.policy, result.optimum, result.optimal_actions, loops=loops)
+
+
+def _solve_numbers(mdp: MDP) -> Solution:
+    need_numbers("policy extraction", mdp.symbols)
+    return solve(mdp)
+
+
 TOPIC = Topic(
     "solution",
     Solution,
@@ -180,4 +206,11 @@ TOPIC = Topic(
     view_options=(SHOW_Q, SHOW_STATES),
     data=solution_data,
     working=solution_working,
+    pictures={"values": partial(_curves, "values"), "q": partial(_curves, "q"), "grid": _grid_picture},
+    answer=_answer,
+)
+
+
+EXTRACTION = Topic(
+    "extraction", Solution, _solve_numbers, solution_view, working=lambda result, focus: extraction(result, focus.state)
 )

@@ -1,0 +1,86 @@
+"""The options that topics declare, as the flags of a command."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.cli.common import is_given, settings
+from exactmdp.errors import ExactMDPError
+from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.options import Holds, Option, read_option
+
+_POLICY_FORMS = "'cool=fast, warm=slow', one action, uniform, optimal, arrows for a grid, or a file"
+
+# What argparse itself is to do with some kinds of option. It hands on the others as text.
+_PARSED: dict[Holds, dict[str, Any]] = {
+    Holds.SWITCH: {"action": "store_true"},
+    Holds.COUNT: {"metavar": "N", "type": int},
+    Holds.RANGE: {"metavar": ("LOW", "HIGH"), "nargs": 2},
+    Holds.NUMBERS: {"metavar": "X", "nargs": "+"},
+}
+
+
+def destination(option: Option) -> str:
+    """Return the name under which argparse keeps an option."""
+    return option.word.replace("-", "_")
+
+
+def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
+    """Add a flag for each option. Options that are spelled alike share the flag of the first."""
+    distinct: dict[str, Option] = {}
+    for option in options:
+        distinct.setdefault(option.word, option)
+    for word, option in distinct.items():
+        how = _PARSED.get(option.holds, {"metavar": option.holds.value})
+        if option.repeated:
+            how = how | {"action": "append"}
+        text = f"{option.help}: {_POLICY_FORMS}" if option.name == "policy" else option.help
+        parser.add_argument(
+            destination(option) if option.positional else f"--{word}", help=text.replace("%", "%%"), **how
+        )
+
+
+def read_flags(args: argparse.Namespace, mdp: MDP, options: Iterable[Option]) -> dict[str, Any]:
+    """Return the keywords for those of the options that were given."""
+    keywords: dict[str, Any] = {}
+    for option in options:
+        if not is_given(args, destination(option)):
+            continue
+        given = getattr(args, destination(option))
+        if option.holds in _PARSED:
+            keywords[option.name] = given
+        elif option.repeated:
+            keywords[option.name] = [*dict.fromkeys(read_option(mdp, option, text, files=True) for text in given)]
+        else:
+            keywords[option.name] = read_option(mdp, option, given, files=True)
+    return keywords
+
+
+def require_policy(args: argparse.Namespace, mdp: MDP) -> None:
+    """Ask for --policy, which only a model without choices can do without."""
+    if args.policy is None and mdp.table.has_choice:
+        raise ExactMDPError("give a policy, as in --policy 'STATE=ACTION, …', --policy uniform or --policy optimal.")
+
+
+def refuse_fixing(args: argparse.Namespace, mdp: MDP) -> None:
+    """Raise an error if --discount or --set gives a value to the very symbol that is to vary."""
+    from exactmdp.solvers.parametric.walk import freed
+
+    if "optimal" in (args.policy, args.beats):  # which stands for the best policy at the given value
+        return
+    varied = set(freed(mdp, args.parameter).symbols).difference(mdp.symbols)
+    for symbol in varied.intersection(settings(args)):
+        raise ExactMDPError(
+            f"{shown_name(symbol)} is the symbol that varies here, so a value for it would have no effect. "
+            "Leave the value out, or name another symbol with --parameter."
+        )
+
+
+def input_files(args: argparse.Namespace, options: Iterable[Option] = ()) -> list[str]:
+    """Return every argument that may name a file which was read, and so must not be written."""
+    from exactmdp.formats.models.prism import companions
+
+    names = [destination(option) for option in options if option.holds in (Holds.POLICY, Holds.VALUES, Holds.START)]
+    named = (getattr(args, name, None) for name in ("shape", *names))
+    return [args.model, *map(str, companions(args.model)), *filter(None, named)]

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from numbers import Rational, Real
-from typing import Any
+from typing import Any, TypeAlias, TypedDict, Unpack, overload
 
-from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.claims.judging.judge import judge, judge_together
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.figures import Finding
@@ -17,10 +17,14 @@ from exactmdp.claims.verdicts import Diagnosis, Verdict, Verdicts
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.inputs import ArrayLike, PolicyLike
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.progress import report
 from exactmdp.topics.core.oracle import Oracle
+
+Policies: TypeAlias = Mapping[str, PolicyLike | FilePath]
+SeveralClaims: TypeAlias = Iterable[str] | Mapping[str, object] | ArrayLike | os.PathLike[str]
 
 
 def as_model(mdp: MDP | FilePath, **options: Any) -> MDP:
@@ -31,7 +35,7 @@ def as_model(mdp: MDP | FilePath, **options: Any) -> MDP:
     return load(mdp, **options)
 
 
-def new_reader(mdp: MDP, policies: Mapping[str, Any] | None, fixed: Mapping[str, str] | None = None) -> Reader:
+def new_reader(mdp: MDP, policies: Policies | None, fixed: Mapping[str, str] | None = None) -> Reader:
     reader = Reader(Scope(mdp), fixed)
     if not isinstance(policies, Mapping | None):
         raise ClaimError(f"policies maps names to policies, as in {{'lazy': …}}, and is not {quoted(policies)}.")
@@ -138,16 +142,33 @@ def read_texts(reader: Reader, texts: Sequence[str], placed: bool) -> None:
             raise error.at(quoted(text) if placed else "") from None
 
 
+class CheckOptions(TypedDict, total=False):
+    """The keywords of `check`."""
+
+    policies: Policies | None
+    digits: int | None
+    places: int | None
+    tolerance: NumberLike | None
+    diagnose: bool
+
+
+# Text is also an iterable of text, so the order of these two counts.
+@overload
+def check(  # type: ignore[overload-overlap]
+    mdp: MDP | FilePath, claims: str, **options: Unpack[CheckOptions]
+) -> Verdict | Verdicts: ...
+@overload
+def check(mdp: MDP | FilePath, claims: SeveralClaims, **options: Unpack[CheckOptions]) -> Verdicts: ...
 def check(
     mdp: MDP | FilePath,
-    claims: str | Iterable[str] | Mapping[str, Any] | os.PathLike[str],
+    claims: str | SeveralClaims,
     *,
-    policies: Mapping[str, Any] | None = None,
+    policies: Policies | None = None,
     digits: int | None = None,
     places: int | None = None,
-    tolerance: Number = None,
+    tolerance: NumberLike | None = None,
     diagnose: bool = True,
-) -> Any:
+) -> Verdict | Verdicts:
     """Judge claims about a model. The result is true if none is wrong.
 
     One claim gives a `Verdict`. A table, several claims, a list, or the `Path` of a claims file gives `Verdicts`.
@@ -175,10 +196,10 @@ def check_file(
     path: FilePath,
     mdp: MDP | FilePath | None = None,
     *,
-    policies: Mapping[str, Any] | None = None,
+    policies: Policies | None = None,
     digits: int | None = None,
     places: int | None = None,
-    tolerance: Number = None,
+    tolerance: NumberLike | None = None,
     diagnose: bool = True,
 ) -> Verdicts:
     """Judge the claims in a file, about the model that it names or else `mdp`. The options are those of `check`."""

@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput
-from lark.exceptions import VisitError
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.claims.reading.names import LETTERS, Written
@@ -102,11 +101,7 @@ class _Parts(Transformer[Token, Any]):
 
     def __default_token__(self, token: Token) -> Token:
         """Put back what stood in brackets."""
-        written = self._text[token.start_pos : token.end_pos]
-        if token.type in ("GROUP", "SECOND_GROUP", "BRACED") and token[-1] not in ")]}":
-            bracket = "brace" if token.type == "BRACED" else "bracket"
-            raise ClaimError(f"a {bracket} in {quoted(written)} is never closed.")
-        return Token(token.type, written)
+        return Token(token.type, self._text[token.start_pos : token.end_pos])
 
     def words(self, tokens: list[str | None]) -> str:
         return "".join(filter(None, tokens))
@@ -216,8 +211,6 @@ def _parsed(rule: str, text: str) -> Any:
         return _Parts(text).transform(_grammar().parse(_dotted(text), start=rule))
     except UnexpectedInput:
         return None
-    except VisitError as error:
-        raise error.orig_exc from None
 
 
 def read_sentence(text: str) -> Sentence:
@@ -262,6 +255,8 @@ def read_opening(text: str, start: int = 0) -> Opening | None:
     if not (spelling := _spelling(text, start)):
         return None
     name, sign, rest = _parsed("name", text[start + len(spelling) :])
+    if name.arguments is None and not sign and rest.startswith(("(", "[", "^{", "_{")):
+        raise ClaimError(f"a {'brace' if rest[0] in '^_' else 'bracket'} in {quoted(text[start:])} is never closed.")
     return Opening(name._replace(letter=LETTERS[spelling.lower()], end=start + len(spelling) + name.end), sign, rest)
 
 

@@ -18,6 +18,7 @@ class Arguments(Enum):
     NONE = "nothing"
     STATE = "a state"
     OPTIONAL_STATE = "a state, or nothing"
+    TWO_STATES = "two states"
     STATE_AND_ACTION = "a state and an action"
 
 

@@ -12,7 +12,8 @@ from exactmdp.solvers.traces import Sweep
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
-from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.core.topic import Stepwise, Topic
+from exactmdp.topics.iterations.horizon_working import horizon_working
 from exactmdp.topics.iterations.views import best_actions, best_data, is_fixed, listed_sweeps, sweep_blocks
 from exactmdp.topics.values.views import unending_aside
 
@@ -62,6 +63,8 @@ TOPIC = Topic(
     ),
     view_options=(SHOW_Q, SHOW_STATES),
     data=horizon_data,
+    working=horizon_working,
+    steps=Stepwise("stage", lambda plan: plan.horizon),
     quantities=(
         Quantity("V", Arguments.STATE, lambda plan, state: plan.values.exact(state)),
         Quantity("Q", Arguments.STATE_AND_ACTION, lambda plan, s, a: _first_stage(plan).q[s].exact(a)),

@@ -170,7 +170,9 @@ def _sweeps_of_round(run: PolicyIteration, number: int, state: Label) -> Documen
     swept = value_iteration(mdp, run.sweeps, policy=step.policy, initial=dict(before))
     document: Document = [Paragraph("Sweep it, starting from"), _values_table(mdp, "V₀", before)]
     for k in first(range(1, swept.sweeps + 1), "sweeps of each round", 5):
-        document.append(Equations([backup_lines(swept, k, s, is_detailed(mdp, state))[0] for s in chosen(mdp, state)]))
+        sweep, named = swept.steps[k], is_detailed(mdp, state)
+        backups = [backup_lines(swept.trace, sweep, s, named, swept.fixed_policy) for s in chosen(mdp, state)]
+        document.append(Equations([lines[0] for lines in backups]))
     return [*document, Paragraph("The round ends with the values"), _values_table(mdp, "V", step.values)]
 
 

@@ -133,7 +133,10 @@ def sweeps_working(run: ValueIteration, focus: Focus) -> Document:
     for k in numbers:
         document.append(Heading(f"Sweep {k}", 3))
         states = first(run.order, "states' sums", work) if run.order and state is None else chosen(mdp, state)
-        backups = [backup_lines(run, k, s, is_detailed(mdp, state)) for s in states]
+        backups = [
+            backup_lines(run.trace, run.steps[k], s, is_detailed(mdp, state), run.fixed_policy, run.order)
+            for s in states
+        ]
         document += map(Equations, backups) if choosing else [Equations([lines[0] for lines in backups])]
         document += sweep_blocks(
             run.steps[k], None, "", states=[state] if state is not None and k == numbers[-1] else None

@@ -48,7 +48,7 @@ def tree(run: ValueIteration, focus: Focus) -> Document:
         if lines > _TREE_LINES and cut("some branches of the tree are not opened"):
             return [[lead, plain]]
         opened.add((state, depth))
-        *actions, best = backup_lines(run, depth, state, named=False)
+        *actions, best = backup_lines(run.trace, run.steps[depth], state, named=False)
         if not actions:
             return [[lead, best], chance_node(state, mdp.actions(state)[0], depth)]
         pairs = zip(mdp.actions(state), actions, strict=True)

@@ -1,18 +1,21 @@
 """The topic of average reward: the gain and the bias."""
 
-from typing import Any
+from collections.abc import Mapping
 
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.blocks import Document, Paragraph
 from exactmdp.document.maths import formula
 from exactmdp.document.phrases import applied, generic, opening, payoff, start_line, start_value
 from exactmdp.document.tables import Numbers, actions_column, grid, policy_column, q_table, state_table, taken
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, States
+from exactmdp.model.mdp import MDP
 from exactmdp.solvers.average import AverageReward, average_reward
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Answer, Topic
+from exactmdp.topics.long_run.average_working import average_reason, average_working
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -55,7 +58,7 @@ def average_data(result: AverageReward, q: bool = False, states: States = None, 
     }
 
 
-def _gain(result: AverageReward, state: Label = None) -> Any:
+def _gain(result: AverageReward, state: Label = None) -> Exact:
     """Return a state's gain, or the one that all states share."""
     if state is not None:
         return result.gain.exact(state)
@@ -65,22 +68,38 @@ def _gain(result: AverageReward, state: Label = None) -> Any:
     return gains[0]
 
 
+def _best_actions(result: AverageReward, state: Label) -> tuple[Label, ...]:
+    """Return the actions that attain both optimality equations."""
+    if result.optimal_actions is None:
+        raise ClaimError("avgaction is about the best policy, so it takes no other.")
+    return result.optimal_actions[state]
+
+
+def average_optimal_policy(mdp: MDP) -> Mapping[Label, object]:
+    return average_reward(mdp).policy
+
+
 TOPIC = Topic(
     "average",
     AverageReward,
     average_reward,
     average_view,
-    options=(policy_option("the policy, instead of the best one"),),
+    options=(policy_option("the policy, instead of the best one", optimal=average_optimal_policy),),
     view_options=(
         SHOW_Q,
         SHOW_STATES,
         Option("relative_to", Holds.STATE, "also show the bias shifted to be 0 in this state"),
     ),
     data=average_data,
+    working=average_working,
     quantities=(
         Quantity("gain", Arguments.OPTIONAL_STATE, _gain, spellings=("g",)),
         Quantity("bias", Arguments.STATE, lambda result, state: result.bias.exact(state), spellings=("h",)),
+        Quantity("relative", Arguments.TWO_STATES, lambda result, s, zero: result.relative_values(zero).exact(s)),
+        Quantity("Qbias", Arguments.STATE_AND_ACTION, lambda result, s, action: result.q[s].exact(action)),
+        Quantity("avgaction", Arguments.STATE, _best_actions, spellings=("averageaction",), gives_actions=True),
     ),
     discounted=False,
     answer=lambda r: Answer(r.mdp, r.gain, r.policy, r.optimum, r.optimal_actions, r.bias),
+    reason=average_reason,
 )

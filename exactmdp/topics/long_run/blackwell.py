@@ -9,7 +9,9 @@ from exactmdp.model.labels import States
 from exactmdp.solvers.average import Blackwell, blackwell
 from exactmdp.topics.core.data import Data, policy_data, values_data
 from exactmdp.topics.core.options import SHOW_STATES
+from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.long_run.expansion_working import blackwell_reason, blackwell_working
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -38,5 +40,10 @@ TOPIC = Topic(
     blackwell_view,
     view_options=(SHOW_STATES,),
     data=blackwell_data,
+    working=blackwell_working,
+    quantities=(
+        Quantity("blackwell", Arguments.STATE, lambda result, state: result.optimal_actions[state], gives_actions=True),
+    ),
     discounted=False,
+    reason=blackwell_reason,
 )

@@ -1,7 +1,7 @@
 """The topic of a Markov chain: its classes, its long run, and the time to its end."""
 
 from collections.abc import Mapping
-from typing import Any
+from fractions import Fraction
 
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table
@@ -15,46 +15,31 @@ from exactmdp.document.tables import (
     state_table,
     table,
 )
+from exactmdp.errors import ClaimError, quoted
+from exactmdp.model.inputs import StartLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.chain import Chain, chain
 from exactmdp.topics.core.data import Data, labelled_data, policy_data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.long_run.chain_figures import absorption, absorption_by_state, class_of, has_end, shares_in_class
+from exactmdp.topics.long_run.chain_working import chain_reason, chain_working
 
-_EVERY_START = 60  # states; each start is a linear solve of its own
 SIDE_BY_SIDE = 5  # states or classes that fit in the columns of a table
 
 START = Option("start", Holds.START, "a state, or a distribution such as 'cool=1/2, warm=1/2'")
 
 
-def has_end(chain: Chain) -> bool:
-    return any(len(members) == 1 for members in chain.classes)
+def _start(chain: Chain, start: StartLike | None) -> StartLike | None:
+    """Return the start that is asked for, or else the chain's, or else the model's."""
+    return next((each for each in (start, chain.start, chain.mdp.exact_start) if each is not None), None)
 
 
-def absorption_by_state(chain: Chain) -> dict[Label, list[Any]]:
-    """Return the chance of each class from each transient state of a small chain with several classes."""
-    if len(chain.classes) == 1 or len(chain.mdp.nonterminal) > _EVERY_START:
-        return {}
-    recurrent = {state for members in chain.classes for state in members}
-    return {state: absorption(chain, state) for state in chain.mdp.nonterminal if state not in recurrent}
-
-
-def absorption(chain: Chain, start: Any) -> list[Any]:
-    chances = chain.absorption(start)
-    return [chances.exact(name) for name in chances]
-
-
-def shares_in_class(chain: Chain) -> dict[Label, Any]:
-    """Return each recurrent state's share in the stationary distribution of its own class."""
-    pairs = zip(chain.classes, chain.stationary_distributions, strict=True)
-    return {state: shares.exact(state) for members, shares in pairs for state in members}
-
-
-def chain_view(chain: Chain, start: Any = None) -> Document:
+def chain_view(chain: Chain, start: StartLike | None = None) -> Document:
     """Show the recurrent classes, the long run, and the time to the end. Some of it needs a start."""
     mdp, classes = chain.mdp, chain.classes
-    start = mdp.exact_start if start is None else start
+    start = _start(chain, start)
     several = len(classes) > 1
     document = opening(mdp, "the chain of the policy" if mdp.table.has_choice else "the chain")
     columns: list[Numbers | Words] = [*policy_column(mdp, chain.policy)]
@@ -88,8 +73,8 @@ def chain_view(chain: Chain, start: Any = None) -> Document:
     return document + generic(mdp, chain.policy)
 
 
-def chain_data(chain: Chain, start: Any = None) -> Data:
-    start, shares = chain.mdp.exact_start if start is None else start, shares_in_class(chain)
+def chain_data(chain: Chain, start: StartLike | None = None) -> Data:
+    start, shares = _start(chain, start), shares_in_class(chain)
     known = start is not None
     return {
         "policy": policy_data(chain.policy),
@@ -107,17 +92,28 @@ def chain_data(chain: Chain, start: Any = None) -> Data:
     }
 
 
+def _class(chain: Chain, state: Label) -> int:
+    if (k := class_of(chain, state)) is None:
+        raise ClaimError(f"{quoted(state)} is transient, so it is in no recurrent class.")
+    return k
+
+
 TOPIC = Topic(
     "chain",
     Chain,
     chain,
     chain_view,
-    options=(policy_option("the policy, which a Markov chain does not need", required=True),),
-    view_options=(START,),
+    options=(policy_option("the policy, which a Markov chain does not need", required=True), START),
     data=chain_data,
+    working=chain_working,
+    explains_terminals=True,
     quantities=(
         Quantity("stationary", Arguments.STATE, lambda chain, state: chain.stationary().exact(state)),
         Quantity("occupancy", Arguments.STATE, lambda chain, state: chain.occupancy().exact(state)),
         Quantity("steps", Arguments.STATE, lambda chain, state: chain.expected_steps.exact(state)),
+        Quantity("absorption", Arguments.TWO_STATES, lambda chain, s, end: absorption(chain, s)[_class(chain, end)]),
+        Quantity("absorbed", Arguments.STATE, lambda chain, end: absorption(chain, None)[_class(chain, end)]),
+        Quantity("period", Arguments.STATE, lambda chain, state: Fraction(chain.periods[_class(chain, state)])),
     ),
+    reason=chain_reason,
 )

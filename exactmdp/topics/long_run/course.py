@@ -1,7 +1,6 @@
 """The topic of a course: where a plan or a policy leads in some steps, and what they return."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Inline, Paragraph, Table
@@ -11,19 +10,26 @@ from exactmdp.document.phrases import actions_text, opening, payoff
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
 from exactmdp.errors import SolverError
+from exactmdp.model.inputs import PolicyLike, StartLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers import chain as chains
 from exactmdp.solvers.chain import Course
 from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
-from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.topic import Stepwise, Topic
 from exactmdp.topics.long_run.chain import SIDE_BY_SIDE, START
+from exactmdp.topics.long_run.course_working import course_reason, course_working, step_count
 from exactmdp.topics.values.views import unending_aside
 
 
 def course(
-    mdp: MDP, plan: Sequence[Label] | None = None, steps: int | None = None, policy: Any = None, start: Any = None
+    mdp: MDP,
+    plan: Sequence[Label] | None = None,
+    steps: int | None = None,
+    policy: PolicyLike | None = None,
+    start: StartLike | None = None,
 ) -> Course:
     """Take the actions of a `plan` whatever happens, or else follow a `policy` for some `steps`."""
     if plan is not None and (steps is not None or policy is not None):
@@ -37,7 +43,7 @@ def course(
 
 def course_view(course: Course) -> Document:
     """Show the distribution after each step, or for many states after the last, and the expected return."""
-    mdp, count = course.mdp, len(course.distributions) - 1
+    mdp, count = course.mdp, step_count(course)
     document = opening(mdp, counted(count, "step") if course.actions is None else "a fixed plan")
     document += [Paragraph(f"Plan: {actions_text(course.actions)}.")] if course.actions else []
     if len(mdp.states) <= SIDE_BY_SIDE:
@@ -79,4 +85,18 @@ TOPIC = Topic(
         START,
     ),
     data=course_data,
+    working=course_working,
+    steps=Stepwise("step", step_count),
+    explains_terminals=True,
+    quantities=(
+        Quantity(
+            "distribution",
+            Arguments.STATE,
+            lambda course, state: course.distribution.exact(state),
+            spellings=("probability", "prob"),
+        ),
+        Quantity("return", Arguments.NONE, lambda course: course.exact_return),
+    ),
+    index="steps",
+    reason=course_reason,
 )

@@ -11,6 +11,7 @@ from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import value_math, with_decimal
 from exactmdp.document.phrases import (
     applied,
+    named,
     opening,
 )
 from exactmdp.document.sums import times, total
@@ -19,11 +20,15 @@ from exactmdp.document.tables import (
     Words,
     table,
 )
+from exactmdp.errors import ClaimError, quoted
+from exactmdp.model.graph import reachable
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.linear_programs import LinearProgram, LinearPrograms, linear_programs
+from exactmdp.solvers.linear_programs import Constraint, LinearProgram, LinearPrograms, linear_programs
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
+from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.long_run.programs_working import constraint_named, programs_reason, programs_working, slack
 
 
 def _program(program: LinearProgram, variable: Callable[[Any], Math]) -> Document:
@@ -91,6 +96,29 @@ def programs_data(programs: LinearPrograms) -> Data:
     }
 
 
+def _primal(programs: LinearPrograms, state: Label) -> Fraction:
+    if not programs.mdp.actions(state):
+        raise ClaimError(f"{quoted(state)} is terminal, so its value is a constant of the program and no variable.")
+    return programs.primal.solution[state]
+
+
+def _dual(programs: LinearPrograms, state: Label, action: Label) -> Fraction:
+    """Return a variable of the dual, unless tied actions may give it other values in other optimal solutions."""
+    tight: dict[Label, list[Constraint]] = {}
+    for row in programs.primal.constraints:
+        if not slack(programs.primal, row):
+            tight.setdefault(row.name[0], []).append(row)
+    tied = [source for source, rows in tight.items() if len(rows) > 1]
+    affected = reachable(tied, lambda source: [target for row in tight[source] for target in row.coefficients])
+    if not _slack(programs, state, action) and state in affected:
+        raise ClaimError(f"actions tie in {named(tied)}, so this variable may differ between optimal solutions.")
+    return programs.dual.solution[state, action]
+
+
+def _slack(programs: LinearPrograms, state: Label, action: Label) -> Fraction:
+    return slack(programs.primal, constraint_named(programs.primal, (state, action)))
+
+
 TOPIC = Topic(
     "lp",
     LinearPrograms,
@@ -98,4 +126,12 @@ TOPIC = Topic(
     programs_view,
     options=(Option("weights", Holds.VALUES, "the states' weights in the objective; 1/n by default"),),
     data=programs_data,
+    working=programs_working,
+    quantities=(
+        Quantity("objective", Arguments.NONE, lambda programs: programs.primal.value),
+        Quantity("primal", Arguments.STATE, _primal),
+        Quantity("dual", Arguments.STATE_AND_ACTION, _dual),
+        Quantity("slack", Arguments.STATE_AND_ACTION, _slack),
+    ),
+    reason=programs_reason,
 )

@@ -1,13 +1,14 @@
 """Worked solutions for values: the conventions, the Bellman equations, the linear system, and policy extraction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 from exactmdp.arithmetic.scalars import field_element, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
-from exactmdp.document.backups import Backups, linear, namer, outcome
+from exactmdp.document.backups import Backups, Namer, linear, namer, outcome
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph, between
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.numbers import blackboard, symbol_math
@@ -22,6 +23,7 @@ from exactmdp.topics.model_view import drawing, transition_table
 
 SMALL = 4  # states; for so few, every step of the arithmetic is shown
 _WORKED = 25  # states whose sums are written out
+_VALUE = namer("V")
 
 Row = tuple[dict[Label, Any], Any]
 """The coefficients of the unknowns in one equation, and its right side."""
@@ -119,11 +121,11 @@ def _row(sums: Backups, state: Label, rule: Any) -> Row:
     return {s: row[s] for s in sorted(row, key=sums.mdp.index) if row[s]}, right
 
 
-def _side(coefficients: Mapping[Label, Any], constant: Any = 0) -> Math:
-    return linear({state: scalar(c) for state, c in coefficients.items()}, scalar(constant))
+def _side(coefficients: Mapping[Label, Any], constant: Any = 0, unknown: Namer = _VALUE) -> Math:
+    return linear({state: scalar(c) for state, c in coefficients.items()}, scalar(constant), unknown)
 
 
-def _elimination(rows: dict[Label, Row], values: Any) -> Document:
+def elimination(rows: dict[Label, Row], value: Callable[[Label], Exact], unknown: Namer = _VALUE) -> Document:
     """Solve each equation for its own state and put it into the later ones; then work back.
 
     Every leading minor of I - γP is positive when the system is regular, so no pivot is 0.
@@ -137,8 +139,8 @@ def _elimination(rows: dict[Label, Row], values: Any) -> Document:
             row.update({s: row.get(s, 0) + weight * c for s, c in others.items()})
         pivot = field_element(row.pop(state))
         solved[state] = {s: -c / pivot for s, c in row.items() if c}, right / pivot
-    forward = [formula(applied("V", state), " = ", _side(*solved[state])) for state in solved]
-    back = [formula(applied("V", s), outcome(values.exact(s))) for s in reversed(solved) if solved[s][0]]
+    forward = [formula(unknown(state), " = ", _side(*solved[state], unknown)) for state in solved]
+    back = [formula(unknown(s), outcome(value(s))) for s in reversed(solved) if solved[s][0]]
     lead = "Solve each equation in turn for its own state, using those above it:" if len(rows) > 1 else "So"
     document: Document = [Paragraph(lead), Equations(forward)]
     return [*document, Paragraph("Substituting back from the last one gives"), Equations(back)] if back else document
@@ -186,7 +188,7 @@ def system(mdp: MDP, policy: Mapping[Label, Any], values: Any, state: Label | No
     elif state is None and all(row == {s: 1} for s, (row, _) in rows.items()):
         return document  # the collected equations are the solution already
     elif state is None and len(rows) <= SMALL:
-        return document + _elimination(rows, values)
+        return document + elimination(rows, values.exact)
     else:
         document.append(Paragraph("Solving the whole system exactly gives"))
     return [*document, state_table(mdp, Numbers(formula("V"), values.exact), states=mdp.nonterminal)]

@@ -1,0 +1,52 @@
+"""Figures that are read off a Markov chain, for its view, its working and claims alike."""
+
+from collections.abc import Mapping
+
+from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.model.inputs import StartLike
+from exactmdp.model.labels import Label
+from exactmdp.solvers.chain import Chain
+
+_EVERY_START = 60  # states; each start is a linear solve of its own
+
+
+def has_end(chain: Chain) -> bool:
+    """Tell whether some state is never left."""
+    return any(len(members) == 1 for members in chain.classes)
+
+
+def transient(chain: Chain) -> list[Label]:
+    recurrent = {state for members in chain.classes for state in members}
+    return [state for state in chain.mdp.nonterminal if state not in recurrent]
+
+
+def class_of(chain: Chain, state: Label) -> int | None:
+    """Return the position of a state's recurrent class; None for a transient state."""
+    return next((k for k, members in enumerate(chain.classes) if state in members), None)
+
+
+def start_of(chain: Chain) -> Mapping[Label, Scalar] | None:
+    """Return the probability of each state in which the chain may start; None if it has no start."""
+    if chain.start is None and chain.mdp.exact_start is None:
+        return None
+    first = chain.distribution(0)
+    return {state: first.exact(state) for state in first if first.exact(state)}
+
+
+def absorption(chain: Chain, start: StartLike | None) -> list[Scalar]:
+    """Return the probability of ending in each class."""
+    chances = chain.absorption(start)
+    return [chances.exact(name) for name in chances]
+
+
+def absorption_by_state(chain: Chain) -> dict[Label, list[Scalar]]:
+    """Return the chance of each class from each transient state of a small chain with several classes."""
+    if len(chain.classes) == 1 or len(chain.mdp.nonterminal) > _EVERY_START:
+        return {}
+    return {state: absorption(chain, state) for state in transient(chain)}
+
+
+def shares_in_class(chain: Chain) -> dict[Label, Scalar]:
+    """Return each recurrent state's share in the stationary distribution of its own class."""
+    pairs = zip(chain.classes, chain.stationary_distributions, strict=True)
+    return {state: shares.exact(state) for members, shares in pairs for state in members}

@@ -39,7 +39,7 @@ _SLIPS = ("left", "right", "back", "stay")
 _NUMERIC = re.compile(r"[-+]|\.?\d|[½¼¾⅓⅔]")
 
 DrawingLike = str | Iterable[Iterable[Label]]
-Slip = Scalar | tuple[tuple[str, Scalar], ...]
+_Slip = Scalar | tuple[tuple[str, Scalar], ...]
 
 
 @dataclass(frozen=True, init=False)
@@ -59,7 +59,7 @@ class GridWorld:
 
     drawing: tuple[tuple[str, ...], ...]
     step: Scalar
-    slip: Slip
+    slip: _Slip
     paid: str
     coordinates: str
     terminal: tuple[tuple[str, Scalar | None], ...]
@@ -98,7 +98,11 @@ class GridWorld:
         drawn = dict.fromkeys(marks)
         jumps = dict(self.jumps)
         targets = [target for target, _ in jumps.values()]
-        uses = {"terminal": dict(self.terminal), "rewards": dict(self.rewards), "jumps": [*jumps, *targets]}
+        uses: dict[str, Iterable[str]] = {
+            "terminal": dict(self.terminal),
+            "rewards": dict(self.rewards),
+            "jumps": [*jumps, *targets],
+        }
         for field, used in uses.items():
             for mark in used:
                 if mark not in drawn or mark == WALL:
@@ -265,12 +269,12 @@ def _choice(word: object, known: Iterable[str]) -> str:
         raise ModelError(f"{quoted(word)} is not one of {', '.join(map(quoted, known))}.") from None
 
 
-def _slips(slip: Slip) -> dict[str, Scalar]:
+def _slips(slip: _Slip) -> dict[str, Scalar]:
     return dict(slip) if isinstance(slip, tuple) else dict.fromkeys(("left", "right"), scalar(slip / 2))
 
 
-def _slip(given: Any) -> Slip:
-    slip: Slip
+def _slip(given: Any) -> _Slip:
+    slip: _Slip
     if isinstance(given, Mapping | tuple):
         slip = tuple((_choice(way, _SLIPS), scalar(p)) for way, p in dict(given).items())
         # Slips that leave nothing for the intended move may sum to 1 only up to the noise of floats.

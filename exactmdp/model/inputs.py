@@ -44,6 +44,9 @@ TransitionsLike: TypeAlias = Iterable[object] | ByLabel[object]
 SymbolLike: TypeAlias = str | SympyExpression
 """A symbol's name, or a sympy `Symbol`."""
 
+BoundsLike: TypeAlias = Iterable[NumberLike | None]
+"""The low and the high end of a range. None or an infinity leaves an end open."""
+
 Objective: TypeAlias = Literal["max", "min"]
 
 

@@ -10,7 +10,16 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.reading.literals import plain_signs
-from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, own_symbols_of, public, scalar, symbols_of
+from exactmdp.arithmetic.scalars import (
+    FieldElement,
+    Number,
+    NumberLike,
+    Scalar,
+    own_symbols_of,
+    public,
+    scalar,
+    symbols_of,
+)
 from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.display import Displayable
 from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, suggestion
@@ -135,7 +144,7 @@ class MDP(Displayable):
             checked_table(structure, objective)
         self._assign(parameters or {}, None)
 
-    def _read_start(self, start: StartLike) -> dict[Label, Scalar] | None:
+    def _read_start(self, start: object) -> dict[Label, Scalar] | None:
         if start is None:
             return None
         try:
@@ -265,7 +274,7 @@ class MDP(Displayable):
         is_new = canonical_name(symbol) not in map(canonical_name, self.own_symbols)
         return self._with_symbols(frozenset([symbol])) if is_new and getattr(symbol, "is_Symbol", False) else self
 
-    def public(self, number: Any) -> Number:
+    def public(self, number: Scalar | FieldElement | int) -> Number:
         """Return an exact number as users get it: a `Fraction`, or a sympy expression in their own symbols."""
         return public(number, self.own_symbols)
 
@@ -315,7 +324,9 @@ class MDP(Displayable):
     @property
     def start(self) -> Mapping[Label, Number] | None:
         """The distribution of the first state, if the model has one."""
-        return self.exact_start and Frozen({state: self.public(p) for state, p in self.exact_start.items()})
+        if self.exact_start is None:
+            return None
+        return Frozen({state: self.public(p) for state, p in self.exact_start.items()})
 
     @property
     def parameters(self) -> Mapping[str, Number]:

@@ -49,7 +49,7 @@ class PythonPart:
 
     __slots__ = ("_given", "_path", "_states", "value")
 
-    def __init__(self, given: Any, states: Container[Label] = (), path: tuple[Label, ...] = ()) -> None:
+    def __init__(self, given: object, states: Container[Label] = (), path: tuple[Label, ...] = ()) -> None:
         self._given, self._states, self._path = given, states, path
         self.value = by_label(given)
         if isinstance(given, Mapping) and type(given) is not dict:

@@ -256,7 +256,7 @@ def distribution_fault(probabilities: Sequence[Scalar], padded: Padded | None = 
     if total == 1:
         large = [p for p in rationals if p > 1]
         return f"include {short(large[0])}, which is above 1." if large else None
-    if len(rationals) < len(probabilities):
+    if len(rationals) < len(probabilities) or not isinstance(total, fmpq):
         return f"sum to {short(total)}, not 1."
     miss = to_fraction(total - 1)
     advice = _advice(rationals, miss, padded or {})

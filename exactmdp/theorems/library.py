@@ -6,6 +6,7 @@ from importlib.resources import files
 from os import fspath
 from os.path import isfile
 from threading import Lock
+from typing import overload
 
 from exactmdp.errors import FormatError, LabelError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, read_text
@@ -42,6 +43,12 @@ def _read_bundled() -> Theory:
     return theory
 
 
+@overload
+def prove(name: None = None, on: MDP | FilePath | None = None, *, file: FilePath | None = None) -> Survey: ...
+@overload
+def prove(
+    name: FilePath, on: MDP | FilePath | None = None, *, file: FilePath | None = None
+) -> Proof | Counterexample | Survey: ...
 def prove(
     name: FilePath | None = None,
     on: MDP | FilePath | None = None,

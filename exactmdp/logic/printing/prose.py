@@ -24,7 +24,7 @@ def commentary(text: str) -> list[Inline]:
     return [typeset.letter(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def length(content: Inline) -> int:
+def text_length(content: Inline) -> int:
     return sum(len(atom if isinstance(atom, str) else atom.text) for atom in atoms(content))
 
 
@@ -47,10 +47,10 @@ def displayed(tag: str, claim: Term, stop: str) -> list[Inline]:
     """The lines that show a formula after its number. A long comparison is broken at its sign."""
     # A space always parts a formula from what follows: Markdown needs it after a dollar sign.
     body, number = phrase(claim), [_tag(tag), " "] if tag else []
-    if length(body) > _ROOM - 8:
+    if text_length(body) > _ROOM - 8:
         printer = notation.Printer.of(claim)
         heading, core, printer = printer.heading(claim)
-        if heading and length(printer.formula(core)) < _ROOM - 8:
+        if heading and text_length(printer.formula(core)) < _ROOM - 8:
             rest = printer.formula(core)
             return [
                 [number, heading[:-1], str(heading[-1]).rstrip()],
@@ -70,7 +70,7 @@ def aligned(tag: str, rows: Sequence[tuple[Math, Math, Math, Inline]], stop: str
     """Set a chain with its signs under one another, and each reason beside its line or, if too long, below it."""
     left = formula(_tag(tag), Math(" ", r"\ "), rows[0][0]) if tag else rows[0][0]
     margin = _blank(len(left.text), left.source)
-    if len(left.text) > 14 and len(left.text) + max(len(row[2].text) + length(row[3]) for row in rows) > _ROOM - 8:
+    if len(left.text) > 14 and len(left.text) + max(len(row[2].text) + text_length(row[3]) for row in rows) > _ROOM - 8:
         yield [left]
         left = margin = _blank(7, r"\qquad\quad") if tag else _blank(2, r"\quad")
     column = len(left.text) + max(len(right.text) for _, _, right, _ in rows) + 5
@@ -78,18 +78,18 @@ def aligned(tag: str, rows: Sequence[tuple[Math, Math, Math, Inline]], stop: str
         line = formula(margin if number else left, " ", sign, " ", right)
         end, text = (
             stop if number == len(rows) - 1 else "",
-            f"{line.text}  ".ljust(column if column + length(why) <= _ROOM else 0),
+            f"{line.text}  ".ljust(column if column + text_length(why) <= _ROOM else 0),
         )
         if not why:
             yield [line, end]
-        elif len(text) + length(why) <= _ROOM:
+        elif len(text) + text_length(why) <= _ROOM:
             yield [Math(text, line.source + r"\qquad{}"), " ", why, end]
         else:
             yield [line]
             yield [Math(" " * (len(margin.text) + 4), margin.source + r"\qquad\quad{}"), " ", why, end]
 
 
-class Prose:
+class RunningText:
     """Sentences run on in one paragraph until a display ends it."""
 
     def __init__(self) -> None:

@@ -14,13 +14,13 @@ from exactmdp.logic.language.shapes import Ranging
 from exactmdp.logic.language.typeset import letter
 from exactmdp.logic.printing.numbers import case_line
 from exactmdp.logic.printing.prose import (
-    Prose,
+    RunningText,
     aligned,
     capitalised,
     commentary,
     displayed,
     hypothesis_tags,
-    length,
+    text_length,
 )
 
 _INLINE, _UNBROKEN = 56, 29  # the longest statement, and the longest formula in it, that run on in a sentence
@@ -36,7 +36,7 @@ def _range(each: Ranging) -> Math:
     return Printer(frozenset()).range(each)
 
 
-class _Writer(Prose):
+class _Writer(RunningText):
     def __init__(self, proof: Proof) -> None:
         super().__init__()
         self.illustration = proof.illustration
@@ -77,7 +77,7 @@ class _Writer(Prose):
         """Say a formula after the words `lead`, in the running text if it is short and has no number."""
         tag, body = self.tags.get(step, ""), phrase(claim)
         longest = max(len(atom.text) for atom in atoms(body) if isinstance(atom, Math))
-        if not tag and length(body) <= _INLINE and longest <= _UNBROKEN:
+        if not tag and text_length(body) <= _INLINE and longest <= _UNBROKEN:
             self.begin(lead, " ", body, ".")
         else:
             self.begin(lead)

@@ -12,7 +12,7 @@ from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language import notation, typeset
 from exactmdp.logic.language.notation import phrase
 from exactmdp.logic.printing.numbers import closing_view, opening_view, refutation_view, tightness
-from exactmdp.logic.printing.prose import Prose, commentary, displayed, hypothesis_tags
+from exactmdp.logic.printing.prose import RunningText, commentary, displayed, hypothesis_tags
 from exactmdp.logic.printing.steps import cited_in, steps_view
 
 _DOUBT = "No small model was found on which the hypotheses hold. If they contradict each other, this says nothing."
@@ -54,7 +54,7 @@ def _variables(statement: Proposition) -> list[Math]:
 
 
 def _statement(statement: Proposition, word: str) -> Document:
-    prose, tags = Prose(), hypothesis_tags(statement)
+    prose, tags = RunningText(), hypothesis_tags(statement)
     prose.say(Strong(word))
     if variables := _variables(statement):
         prose.say("Let ", with_and(variables), ".")

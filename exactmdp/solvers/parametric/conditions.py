@@ -7,24 +7,35 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from flint import fmpq
+from flint import fmpq, fmpz_mpoly
 
 from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.linear.resolvent import determinant
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.scalars import Scalar, field_element, own_symbols_of, scalar, symbols_of, to_sympy, with_own
+from exactmdp.arithmetic.scalars import (
+    FieldElement,
+    Scalar,
+    field_element,
+    own_symbols_of,
+    scalar,
+    symbols_of,
+    to_sympy,
+    with_own,
+)
+from exactmdp.arithmetic.sympy_types import SympyCondition
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.graph import components, policy_successors, recurrent_classes, trapped
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Table, Ties
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.evaluation import bellman_system
-from exactmdp.solvers.parametric.feasible import Constraint, example, validity
-from exactmdp.solvers.results.mappings import Lazy, Result, rules_of
+from exactmdp.solvers.parametric.feasible import SignConstraint, example, validity
+from exactmdp.solvers.results.mappings import Result, RuleMap, rules_of
 from exactmdp.solvers.results.unscaling import advantages
 from exactmdp.solvers.undiscounted.criteria import staying_ties
 from exactmdp.solvers.undiscounted.laurent import class_gain
@@ -33,11 +44,11 @@ from exactmdp.solvers.visits import stationary
 
 MAX_LOOPING_POLICIES = 5_000
 
-Margin = tuple[int, int, Any]
+Margin = tuple[int, int, FieldElement | int]
 """A state, an action, and a number that is not negative if the policy is no worse than taking that action there."""
 
 
-def _factors(polynomial: Any) -> tuple[int, list[tuple[RationalFunction, int]]]:
+def _factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[RationalFunction, int]]]:
     """Return the sign and the irreducible factors of a polynomial, each starting with a positive lowest term."""
     unit, factors = factors_of(polynomial)
     turned = [(1 if terms_of(factor)[0][0] > 0 else -1, factor, int(power)) for factor, power in factors]
@@ -45,7 +56,7 @@ def _factors(polynomial: Any) -> tuple[int, list[tuple[RationalFunction, int]]]:
     return sign, [(RationalFunction.polynomial(turn * factor), power) for turn, factor, power in turned]
 
 
-def _determinants(optimum: Optimum, states: Iterable[int], discount: Any) -> Iterator[Any]:
+def _determinants(optimum: Optimum, states: Iterable[int], discount: FieldElement | int) -> Iterator[Any]:
     """Yield det(I - γP) for each component of these states on which it depends on a symbol."""
     table = optimum.table
     for members in components(policy_successors(table, dict.fromkeys(states, 0))):
@@ -86,9 +97,10 @@ class Inequality(NamedTuple):
         positive = RationalFunction.polynomial(top.context().from_dict({k: c for k, c in top.terms() if c > 0}))
         return scalar(positive), scalar(positive - self.expression)
 
-    def as_sympy(self) -> Any:
+    def as_sympy(self) -> SympyCondition:
         left, right = (to_sympy(side, own_symbols_of(self.expression)) for side in self.sides())
-        return left >= right
+        condition: SympyCondition = left >= right
+        return condition
 
     def __str__(self) -> str:
         return " ≥ ".join(map(number_text, self.sides()))
@@ -99,19 +111,20 @@ class Conditions(Result):
     """A policy is optimal exactly when all `inequalities` hold, wherever the `assumptions` do."""
 
     mdp: MDP = field(repr=False)
-    policy: Lazy = field(repr=False)
+    policy: RuleMap = field(repr=False)
     inequalities: tuple[Inequality, ...]
     assumptions: tuple[str, ...]
 
     @property
-    def condition(self) -> Any:
+    def condition(self) -> SympyCondition:
         """All the inequalities as one sympy condition."""
         import sympy
 
-        return sympy.And(*(inequality.as_sympy() for inequality in self.inequalities))
+        condition: SympyCondition = sympy.And(*(inequality.as_sympy() for inequality in self.inequalities))
+        return condition
 
 
-def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
+def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
     """Return polynomial inequalities in the free symbols that hold just when a policy is optimal.
 
     Each says that one action's advantage is not positive, or at γ = 1 that staying in a loop is no better, with the
@@ -124,17 +137,17 @@ def optimality_conditions(mdp: MDP, policy: Any) -> Conditions:
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     discount = field_element(mdp.exact_discount)
-    own = optimise_for(mdp, mdp.table.under(mixtures), discount)
+    evaluated = optimise_for(mdp, mdp.table.under(mixtures), discount)
     assumptions = ["the probabilities are valid"]
     margins: list[Margin] = []
     if isinstance(discount, RationalFunction):
         assumptions.append(f"0 ≤ {number_text(discount)} < 1")
     elif discount == 1:
-        margins, provisos = _against_loops(mdp, own, validity(mdp, mixtures))
+        margins, provisos = _against_loops(mdp, evaluated, validity(mdp, mixtures))
         assumptions += [f"{number_text(factor)} ≠ 0" for factor in provisos]
-    margins = [(state, action, -advantage) for state, action, advantage in advantages(mdp.table, own)] + margins
+    margins = [(state, action, -advantage) for state, action, advantage in advantages(mdp.table, evaluated)] + margins
     nonnegative = {*mdp.symbolic_probabilities(mixtures), mdp.exact_discount}
-    positive = _positive_factors(own, discount)
+    positive = _positive_factors(evaluated, discount)
     found: dict[Scalar, list[tuple[Label, Label]]] = {}
     for state, action, margin in margins:
         expression = _simplified(scalar(margin), positive, nonnegative)
@@ -158,20 +171,22 @@ def may_loop(table: Table) -> Ties:
     return dict(found)
 
 
-def _against_loops(mdp: MDP, own: Optimum, valid: list[Constraint]) -> tuple[list[Margin], list[RationalFunction]]:
+def _against_loops(
+    mdp: MDP, evaluated: Optimum, valid: list[SignConstraint]
+) -> tuple[list[Margin], list[RationalFunction]]:
     """Return what else makes a policy optimal at γ = 1, and the polynomials that must not vanish for that.
 
     If no action has an advantage, no loop gains. But a loop that earns exactly 0 on average is worth the policy's
     value less the mean of that value on the loop, so this mean must not be negative.
     """
     table, side = mdp.table, never_ending(mdp)
-    if recurrent_classes(policy_successors(own.table, own.policy())):
+    if recurrent_classes(policy_successors(evaluated.table, evaluated.policy())):
         raise SolverError(
             "at γ = 1, conditions on several symbols need a policy that ends. "
             "Use a discount below 1, or give values to all symbols but one."
         )
     margins: list[Margin] = []
-    nonzero: list[Any] = [*must_not_vanish(own)]
+    nonzero: list[Scalar | FieldElement | int] = [*must_not_vanish(evaluated)]
     if side != WORST:  # else no loop competes
         staying = staying_ties(table, every_action(table))  # with no choice there is none, as the policy ends
         for state, actions in may_loop(table).items():
@@ -182,7 +197,7 @@ def _against_loops(mdp: MDP, own: Optimum, valid: list[Constraint]) -> tuple[lis
         if side == BEST:
             margins = [(state, actions[0], -1) for state, actions in staying.items()]
         else:
-            margins, gains = _loop_margins(own, table, staying)
+            margins, gains = _loop_margins(evaluated, table, staying)
             nonzero += gains
     formulas = [number for number in map(scalar, nonzero) if isinstance(number, RationalFunction)]
     factors = dict.fromkeys(factor for number in formulas for factor, _ in _factors(number.top)[1])
@@ -193,7 +208,9 @@ def _against_loops(mdp: MDP, own: Optimum, valid: list[Constraint]) -> tuple[lis
     return margins, provisos
 
 
-def _loop_margins(own: Optimum, table: Table, staying: Ties) -> tuple[list[Margin], list[Any]]:
+def _loop_margins(
+    evaluated: Optimum, table: Table, staying: Ties
+) -> tuple[list[Margin], list[Scalar | FieldElement | int]]:
     """Return the policy's mean value on each loop that earns exactly 0, and the gains of the other loops."""
     paid = {(s, a): scalar(table.choices[s][a].reward * fmpq(1, table.scales[s])) for s in staying for a in staying[s]}
     rewards = set(paid.values())
@@ -203,7 +220,7 @@ def _loop_margins(own: Optimum, table: Table, staying: Ties) -> tuple[list[Margi
         # Only loops without any reward earn 0, and staying in one is worth 0.
         free = [pair for pair, reward in paid.items() if not reward]
         stays = trapped([state for state, _ in free], [table.choices[s][a].targets for s, a in free])
-        return [(*free[k], own.values[free[k][0]]) for k in stays], []
+        return [(*free[k], evaluated.values[free[k][0]]) for k in stays], []
     if prod(map(len, staying.values())) > MAX_LOOPING_POLICIES:
         raise LimitError(
             f"at γ = 1, more than {MAX_LOOPING_POLICIES:,} policies that never end would have to be compared, which "
@@ -221,18 +238,18 @@ def _loop_margins(own: Optimum, table: Table, staying: Ties) -> tuple[list[Margi
         if gain := class_gain(table, dict(loop), shares):
             gains.append(gain)
         else:
-            margins.append((*loop[0], sum(share * own.values[state] for state, share in shares.items())))
+            margins.append((*loop[0], sum(share * evaluated.values[state] for state, share in shares.items())))
     return margins, gains
 
 
-def _positive_factors(own: Optimum, discount: Any) -> set[Any]:
+def _positive_factors(evaluated: Optimum, discount: FieldElement) -> set[Scalar]:
     """Return polynomials that are positive wherever the assumptions hold.
 
     det(I - zP) has no zero for 0 ≤ z < 1, so each of its factors keeps the sign that it has at z = 0.
     """
     z = RationalFunction.symbol("#z")
-    known: set[Any] = set()
-    for polynomial in [1 - z, *_determinants(own, range(len(own.table.choices)), z)]:
+    known: set[Scalar] = set()
+    for polynomial in [1 - z, *_determinants(evaluated, range(len(evaluated.table.choices)), z)]:
         for factor, _ in _factors(polynomial.top)[1]:
             if isinstance(start := factor.subs({"#z": 0}), Fraction) and start:
                 value = scalar(field_element(factor.subs({"#z": discount})) / field_element(start))
@@ -242,14 +259,14 @@ def _positive_factors(own: Optimum, discount: Any) -> set[Any]:
     return known
 
 
-def _simplified(expression: Scalar, positive: set[Any], nonnegative: set[Any]) -> Scalar | None:
+def _simplified(expression: Scalar, positive: set[Scalar], nonnegative: set[Scalar]) -> Scalar | None:
     """Return a polynomial with the sign of the expression, or None if the expression is never negative."""
     if isinstance(expression, Fraction):
         return None if expression >= 0 else Fraction(-1)
-    (sign, above), (bottom_sign, below) = _factors(expression.top), _factors(expression.bottom)
+    (sign, top_factors), (bottom_sign, bottom_factors) = _factors(expression.top), _factors(expression.bottom)
     sign *= bottom_sign
     kept, open_sign = [], False
-    for factor, power in above + [(factor, 1) for factor, power in below if power % 2]:
+    for factor, power in top_factors + [(factor, 1) for factor, power in bottom_factors if power % 2]:
         if -factor in positive or -factor in nonnegative:
             factor, sign = -factor, sign * (-1) ** power
         if factor not in positive:

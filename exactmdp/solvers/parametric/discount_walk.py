@@ -60,10 +60,12 @@ def stretches(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> I
         advantages = {}
         for state, choices in enumerate(table.choices):
             if len(last.ties[state]) < len(choices):
-                own = numerators[state] * table.scales[state]
+                current = numerators[state] * table.scales[state]
                 others = [action for action in range(len(choices)) if action not in last.ties[state]]
                 scores = lookahead([choices[action] for action in others], numerators, _X, denominator)
-                advantages.update({(state, action): score - own for action, score in zip(others, scores, strict=True)})
+                advantages.update(
+                    {(state, action): score - current for action, score in zip(others, scores, strict=True)}
+                )
         found = first_root(advantages, DISCOUNT, low, high)
         yield Stretch(Span(DISCOUNT, low, found[0] if found else high), last.policy, last.ties)
         if not found:

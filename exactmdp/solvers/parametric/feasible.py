@@ -5,16 +5,18 @@ from fractions import Fraction
 from operator import eq, ge, gt, ne
 from typing import Any, Literal
 
+from flint import fmpz_mpoly
+
 from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import Order
 from exactmdp.arithmetic.rational import fraction_text, integer_text
-from exactmdp.arithmetic.scalars import scalar, symbols_of
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar, symbols_of
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
 
-Constraint = tuple[Any, Literal["> 0", "≥ 0", "= 0", "≠ 0"]]
+SignConstraint = tuple[Scalar | FieldElement | int, Literal["> 0", "≥ 0", "= 0", "≠ 0"]]
 
 _RELATIONS = {"> 0": gt, "≥ 0": ge, "= 0": eq, "≠ 0": ne}
 _WORK_LIMIT, _TIME_LIMIT_MS = 2_000_000, 10_000
@@ -24,10 +26,10 @@ class Undecided(SolverError):
     """Z3 reached its limit of work."""
 
 
-def validity(mdp: MDP, policy: Sequence[Mixture] = ()) -> list[Constraint]:
+def validity(mdp: MDP, policy: Sequence[Mixture] = ()) -> list[SignConstraint]:
     """Return the conditions under which the probabilities and the discount are valid, and the rewards defined."""
     shares = dict.fromkeys([*mdp.symbolic_probabilities(policy), mdp.exact_discount, 1 - mdp.exact_discount])
-    constraints: list[Constraint] = [(x, "≥ 0") for x in shares if isinstance(x, RationalFunction)]
+    constraints: list[SignConstraint] = [(x, "≥ 0") for x in shares if isinstance(x, RationalFunction)]
     # A constraint on a formula includes that it is defined, and a square is never negative.
     return constraints + [(x * x, "≥ 0") for x in mdp.symbolic_rewards()]
 
@@ -50,7 +52,7 @@ def need_positive(mdp: MDP, policy: Sequence[Mixture] = ()) -> None:
         )
 
 
-def example(constraints: Iterable[Constraint]) -> dict[str, Fraction | None] | None:
+def example(constraints: Iterable[SignConstraint]) -> dict[str, Fraction | None] | None:
     """Return values of the symbols that meet all constraints, or None if there are none. An irrational one is None.
 
     >>> x = RationalFunction.symbol("x")
@@ -62,7 +64,7 @@ def example(constraints: Iterable[Constraint]) -> dict[str, Fraction | None] | N
     context = z3.Context()  # its own, since threads cannot share one
     symbols: dict[str, Any] = {}
 
-    def polynomial(terms: Any) -> Any:
+    def polynomial(terms: fmpz_mpoly) -> Any:
         total = z3.RealVal(0, context)
         for coefficient, powers in terms_of(terms):
             factors = [symbols.setdefault(name, z3.Real(name, context)) for name, k in powers for _ in range(k)]
@@ -89,7 +91,7 @@ def example(constraints: Iterable[Constraint]) -> dict[str, Fraction | None] | N
 class Throughout(Order):
     """The order in which a formula is the greatest only if it is so wherever the constraints hold."""
 
-    def __init__(self, constraints: Sequence[Constraint], symbols: Sequence[str]) -> None:
+    def __init__(self, constraints: Sequence[SignConstraint], symbols: Sequence[str]) -> None:
         self._constraints, self._symbols = constraints, symbols
 
     def best(self, scores: Sequence[Any], likely: int = 0) -> Sequence[int]:
@@ -100,7 +102,7 @@ class Throughout(Order):
 
         raise too_many_symbols(self._symbols, "depends")
 
-    def _can_be_positive(self, number: Any) -> bool:
-        if isinstance(number := scalar(number), Fraction):
-            return number > 0
+    def _can_be_positive(self, number: FieldElement | int) -> bool:
+        if isinstance(exact := scalar(number), Fraction):
+            return exact > 0
         return example([*self._constraints, (number, "> 0")]) is not None

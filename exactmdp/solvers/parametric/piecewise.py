@@ -1,15 +1,13 @@
 """The solution of a model with one free symbol, joined from its regions."""
 
 from functools import cache, partial
-from typing import Any
 
 from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.parametric.regions import attains, piecewise_q, regions
-from exactmdp.solvers.parametric.walk import (
-    piecewise,
-)
+from exactmdp.solvers.parametric.walk import piecewise
 from exactmdp.solvers.results.mappings import QTable, actions_of, by_state, policy_of
 from exactmdp.solvers.results.valuations import Solution
 
@@ -20,11 +18,11 @@ def piecewise_solution(mdp: MDP) -> Solution:
     name = shown_name(found.parameter)
 
     @cache
-    def by_cell() -> list[list[Any]]:
+    def by_cell() -> list[list[Exact]]:
         # Cell by cell, since a cell's closed forms may have to be found again whenever it is revisited.
         return [[cell.values.exact(state) for state in mdp.states] for cell in found.cells]
 
-    def value(state: int) -> Any:
+    def value(state: int) -> Exact:
         return piecewise([(cell.span, values[state]) for cell, values in zip(found.cells, by_cell(), strict=True)])
 
     def throughout(state: int) -> list[int]:

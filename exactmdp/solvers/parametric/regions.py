@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
@@ -11,9 +10,12 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.rational import to_fmpq
-from exactmdp.arithmetic.scalars import Number, field_element, symbols_of
+from exactmdp.arithmetic.scalars import NumberLike, field_element, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.arithmetic.sympy_types import SympySet
+from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import SolverError, quoted
+from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.table import Policy, Table
 from exactmdp.solvers.by_components import Optimum, Values, optimise
@@ -26,12 +28,23 @@ from exactmdp.solvers.parametric.walk import (
     freed,
     piecewise,
     read_point,
-    setting,
+    setting_on,
     valid_span,
     walk,
 )
-from exactmdp.solvers.results import unscaling as reading
-from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, actions_of, by_state, policy_of, shown_point
+from exactmdp.solvers.results import unscaling
+from exactmdp.solvers.results.mappings import (
+    ActionsMap,
+    PolicyMap,
+    QTable,
+    Result,
+    Steps,
+    ValueMap,
+    actions_of,
+    by_state,
+    policy_of,
+    shown_point,
+)
 from exactmdp.solvers.undiscounted.optimal_actions import Choices, direction, same_values
 from exactmdp.solvers.undiscounted.unending import optimise_for
 
@@ -43,7 +56,9 @@ class Piece(Result):
     mdp: MDP
     span: Span
     setting: Setting
-    optimum: Callable[[], Optimum]  # closed forms of a large model are not all kept, but found again
+    optimum: Callable[
+        [], Optimum
+    ]  # a function, because a large model's closed forms are too big to keep for every piece
     chosen: Sequence[int]
     best: Sequence[Sequence[int]]
     parts: "tuple[Piece, ...]" = ()  # if it was merged from several; at γ = 1, Q can turn infinite inside a piece
@@ -57,39 +72,39 @@ class Piece(Result):
         return shown_point(self.mdp, self.span.high)
 
     @property
-    def interval(self) -> Any:
+    def interval(self) -> SympySet:
         """The sympy set of the piece."""
         return self.span.as_set()
 
-    def exact(self, read: Callable[[Optimum], Any]) -> Any:
+    def exact(self, read: Callable[[Optimum], Exact]) -> Exact:
         if self.parts:
             return piecewise([(part.span, part.exact(read)) for part in self.parts])
         return self.setting.result(read(self.optimum()))
 
     @cached_property
-    def values(self) -> Lazy:
-        return by_state(self.mdp, lambda state: self.exact(partial(reading.value, state=state)))
+    def values(self) -> ValueMap:
+        return by_state(self.mdp, lambda state: self.exact(partial(unscaling.value, state=state)))
 
     @cached_property
     def q(self) -> QTable:
         if self.parts:
             return QTable(self.mdp, partial(piecewise_q, self.mdp, self.parts))
         return QTable(
-            self.mdp, lambda s: list(map(self.setting.result, reading.q_row(self.optimum(), s, self.optimum().table)))
+            self.mdp, lambda s: list(map(self.setting.result, unscaling.q_row(self.optimum(), s, self.optimum().table)))
         )
 
     @cached_property
-    def policy(self) -> Lazy:
+    def policy(self) -> PolicyMap:
         return policy_of(self.mdp, self.chosen.__getitem__)
 
     @cached_property
-    def optimal_actions(self) -> Lazy:
+    def optimal_actions(self) -> ActionsMap:
         return actions_of(self.mdp, self.best.__getitem__)
 
     def __repr__(self) -> str:
         return f"<Piece {self.span}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _piece_on, (self.mdp, self.span)
 
 
@@ -97,7 +112,7 @@ def _parts(cells: Sequence[Piece]) -> tuple[Piece, ...]:
     return tuple(part for cell in cells for part in cell.parts or [cell])
 
 
-def piecewise_q(mdp: MDP, cells: Sequence[Piece], state: int) -> list[Any]:
+def piecewise_q(mdp: MDP, cells: Sequence[Piece], state: int) -> list[Exact]:
     rows = [(part.span, part.q[mdp.states[state]]) for part in _parts(cells)]
     return [piecewise([(span, row.exact(action)) for span, row in rows]) for action in mdp.structure.actions[state]]
 
@@ -126,7 +141,7 @@ class Regions(Result):
         """The interior points at which the optimal actions or the formula for V* change."""
         return tuple(piece.high for piece in self.pieces[:-1] if piece.high is not None)
 
-    def at(self, value: Number) -> Piece:
+    def at(self, value: NumberLike) -> Piece:
         """Return the piece or point that holds a value of the parameter."""
         number = read_point(value, self.parameter)
         for cell in self.cells:
@@ -135,25 +150,25 @@ class Regions(Result):
         raise SolverError(f"{quoted(value)} is outside the range {self.span}.")
 
     @cached_property
-    def exact_start_value(self) -> Any:
+    def exact_start_value(self) -> Exact:
         """The expected value of the model's start, over the whole range."""
 
-        def value(optimum: Optimum, here: Setting) -> Any:
-            gain, bias = map(here.number, reading.start_terms(self.mdp, optimum))
+        def value(optimum: Optimum, setting: Setting) -> Exact:
+            gain, bias = map(setting.number, unscaling.start_terms(self.mdp, optimum))
             # The start may have symbols of its own. They leave the sign of the gain open.
-            order = here.order if set(symbols_of(gain)) <= {self.parameter} else RATIONAL
-            return here.result(reading.limit(replace(optimum, order=order), gain, bias))
+            order = setting.order if set(symbols_of(gain)) <= {self.parameter} else RATIONAL
+            return setting.result(unscaling.limit(replace(optimum, order=order), gain, bias))
 
         # A mix of gains can change its sign inside a cell, so each cell is walked by itself.
         discount = field_element(self.mdp.exact_discount)
         walks = (walk(cell.span, discount, partial(value, cell.optimum())) for cell in _parts(self.cells))
         return piecewise([found for cells in walks for found in cells])
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _regions_on, (self.mdp, self.span)
 
 
-def regions(mdp: MDP, parameter: Any = None, bounds: Any = None) -> Regions:
+def regions(mdp: MDP, parameter: SymbolLike | None = None, bounds: BoundsLike | None = None) -> Regions:
     """Solve for every value of one symbol between two `bounds`, of which None or an infinity is open.
 
     The default symbol is the model's free one, or else γ; a symbol that has a value is set free. The default
@@ -179,29 +194,30 @@ def _piece_on(mdp: MDP, span: Span) -> Piece:
     return (found.pieces or found.points)[0]
 
 
-def _solved(mdp: MDP, span: Span, here: Setting, start: Policy | None) -> Piece:
-    table = here.table(mdp.table)
-    if isinstance(order := here.order, Near) and not here.point:
-        # Only what confirms the optimum bounds the piece; the comparisons made on the way there do not.
+def _solved(mdp: MDP, span: Span, setting: Setting, start: Policy | None) -> Piece:
+    table = setting.table(mdp.table)
+    if isinstance(order := setting.order, Near) and not setting.point:
+        # Solve once to find the policy, forget the signs that this needed, and solve again from that policy.
+        # Then only the comparisons that confirm it can end the piece.
         needed = dict(order.watched)
-        start = optimise_for(mdp, table, here.discount, order, start).policy()
+        start = optimise_for(mdp, table, setting.discount, order, start).policy()
         order.watched = needed
-    optimum = optimise_for(mdp, table, here.discount, order, start)
+    optimum = optimise_for(mdp, table, setting.discount, order, start)
     choices, states = Choices(optimum), range(len(table.choices))
-    for state in optimum.gains:
+    for state in optimum.gains:  # the piece must also end where a value or a Q-value turns infinite
         direction(optimum, state)
         for gain in optimum.gain_lookahead(state):
             order.sign(gain)
     # On an interval, the comparisons that settle the optimal actions must be watched now; at a point they can wait.
-    best = Steps(len(states), choices.optimal) if here.point else [*map(choices.optimal, states)]
-    return Piece(mdp, span, here, lambda: optimum, [*map(choices.chosen, states)], best)
+    best = Steps(len(states), choices.optimal) if setting.point else [*map(choices.optimal, states)]
+    return Piece(mdp, span, setting, lambda: optimum, [*map(choices.chosen, states)], best)
 
 
 def _any_cells(mdp: MDP, span: Span) -> Iterator[Piece]:
     start: Policy | None = None
 
-    def compute(here: Setting) -> Piece:
-        return _solved(mdp, span, here, start)
+    def compute(setting: Setting) -> Piece:
+        return _solved(mdp, span, setting, start)
 
     for cell, piece in walk(span, field_element(mdp.exact_discount), compute):
         start = dict(enumerate(piece.chosen))
@@ -222,24 +238,25 @@ def _merged(cells: Iterator[Piece]) -> list[Piece]:
     return kept
 
 
-def is_optimal(mdp: MDP, table: Table, own: Optimum) -> bool:
+def is_optimal(mdp: MDP, table: Table, evaluated: Optimum) -> bool:
     """Tell whether the values of a policy are the optimal ones."""
-    if own.discount == 1:
-        return same_values(own, optimise_for(mdp, table, 1, own.order))
-    return not any(own.order.sign(advantage) > 0 for _, _, advantage in reading.advantages(table, own))
+    if evaluated.discount == 1:
+        return same_values(evaluated, optimise_for(mdp, table, evaluated.discount, evaluated.order))
+    return not any(evaluated.order.sign(advantage) > 0 for _, _, advantage in unscaling.advantages(table, evaluated))
 
 
 def attains(mdp: MDP, span: Span, policy: Sequence[int]) -> bool:
     """Tell whether a policy is optimal throughout a span."""
 
-    def compute(here: Setting) -> bool:
-        table = here.table(mdp.table)
-        return is_optimal(mdp, table, optimise_for(mdp, table.following(policy), here.discount, here.order))
+    def compute(setting: Setting) -> bool:
+        table = setting.table(mdp.table)
+        return is_optimal(mdp, table, optimise_for(mdp, table.following(policy), setting.discount, setting.order))
 
     return all(holds for _, holds in walk(span, field_element(mdp.exact_discount), compute))
 
 
 def _is_seamless(left: Piece, point: Piece, right: Piece) -> bool:
+    """Tell whether the optimal actions and the formulas for V* run on unchanged through a point."""
     assert point.low is not None
     if not left.best == list(point.best) == right.best:
         return False
@@ -258,13 +275,13 @@ def _discount_cells(mdp: MDP, span: Span) -> Iterator[Piece]:
         return Optimum(table, GAMMA, RATIONAL, values)
 
     def end(point: Algebraic) -> Piece:
-        return _solved(mdp, Span.point(point), setting(Span.point(point), GAMMA), None)
+        return _solved(mdp, Span.point(point), setting_on(Span.point(point), GAMMA), None)
 
     yield end(span.low)
     nearby = (to_fmpq(span.sample()) + 63 * span.low.high) / 64  # a good first policy, at little cost
     for stretch in stretches(table, span.low, span.high, optimise(table, nearby).policy()):
-        here = Setting(DISCOUNT, RATIONAL, GAMMA, stretch.span.low if stretch.span.is_point else None)
+        setting = Setting(DISCOUNT, RATIONAL, GAMMA, stretch.span.low if stretch.span.is_point else None)
         best = [tuple(stretch.ties[state]) for state in states]
         optimum = partial(formulas, tuple(stretch.policy[state] for state in states))
-        yield Piece(mdp, stretch.span, here, optimum, [actions[0] for actions in best], best)
+        yield Piece(mdp, stretch.span, setting, optimum, [actions[0] for actions in best], best)
     yield end(span.high)

@@ -1,14 +1,15 @@
 """Following a computation while one symbol runs through a range.
 
-The computation is done just right of a point, with functions for numbers. It holds up to the first root of any
-polynomial whose sign it needed. That root is solved by itself, and the walk goes on from there.
+The computation is done with formulas in the symbol, which are compared by their signs just to the right of a point.
+Its outcome holds up to the first root of any polynomial whose sign it needed.
+That root is solved by itself, and the walk goes on from there.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from flint import fmpq
 
@@ -18,14 +19,18 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic, from_sympy, infinit
 from exactmdp.arithmetic.algebraic.spans import Cases, Span, joined
 from exactmdp.arithmetic.functions import RationalFunction, coefficients_in
 from exactmdp.arithmetic.order import RATIONAL, Order
-from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
+from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
+from exactmdp.arithmetic.values import Exact
+from exactmdp.english import listing
 from exactmdp.errors import NumberError, SolverError, quoted
+from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Choice, Mixture, Table, compile_table
 from exactmdp.progress import report
 
 Outcome = TypeVar("Outcome")
+Kind = TypeVar("Kind")
 
 
 class Setting(NamedTuple):
@@ -33,17 +38,17 @@ class Setting(NamedTuple):
 
     symbol: str
     order: Order
-    discount: Any
+    discount: FieldElement
     point: Algebraic | None  # None on an interval
 
-    def number(self, number: Any) -> Any:
-        """Return a number as it is here: a rational point is simply put in."""
+    def number(self, number: Kind) -> Kind | FieldElement:
+        """At a rational point, put that value in for the symbol. Anywhere else the number stays a formula."""
         if isinstance(number, RationalFunction) and self.point and self.point.rational is not None:
             return field_element(number.subs({self.symbol: self.point.rational}))
         return number
 
     def table(self, table: Table) -> Table:
-        """Return a table as it is here, without the transitions whose probability vanishes."""
+        """Do the same to a table, and drop the transitions whose probability is 0 in this setting."""
         if table.rational:
             return table
         if self.order is RATIONAL:
@@ -63,42 +68,42 @@ class Setting(NamedTuple):
         kept = [(t, w) for t, w in zip(choice.targets, choice.weights, strict=True) if self.order.sign(w)]
         return Choice(choice.reward, tuple(t for t, _ in kept), tuple(w for _, w in kept))
 
-    def result(self, exact: Any) -> Any:
-        """Return an exact result as it is here: at an irrational point, a formula stands for its value."""
+    def result(self, exact: Exact) -> Exact:
+        """At an irrational point, turn a formula into its value there."""
         return value_at(exact, self.point) if self.point and isinstance(exact, RationalFunction) else exact
 
 
-def setting(span: Span, discount: Any) -> Setting:
+def setting_on(span: Span, discount: FieldElement) -> Setting:
     """Return the setting at a point, or just inside the left end of an interval."""
     point = span.low if span.is_point else None
     if point is not None and point.rational is not None:
-        here = Setting(span.symbol, RATIONAL, None, point)
-        return here._replace(discount=here.number(discount))
+        setting = Setting(span.symbol, RATIONAL, discount, point)
+        return setting._replace(discount=setting.number(discount))
     order = Near(span.low, 0 if point else 1)
     return Setting(span.symbol, order, discount if order.sign(1 - discount) else fmpq(1), point)
 
 
-def walk(span: Span, discount: Any, compute: Callable[[Setting], Outcome]) -> Iterator[tuple[Span, Outcome]]:
+def walk(span: Span, discount: FieldElement, compute: Callable[[Setting], Outcome]) -> Iterator[tuple[Span, Outcome]]:
     """Yield the outcome on each open interval and at each point of a span, from left to right."""
     low = span.low
     if low is not None and span.low_closed:
-        yield Span.point(low), compute(setting(Span.point(low), discount))
+        yield Span.point(low), compute(setting_on(Span.point(low), discount))
     while not span.is_point:
         report(f"{shown_name(span.symbol)} = {low.decimal() if low else '-∞'}")
-        here = setting(Span(span.symbol, low, None), discount)
-        outcome = compute(here)
-        assert isinstance(here.order, Near)
-        found = first_root(here.order.watched, span.symbol, low, span.high)
+        setting = setting_on(Span(span.symbol, low, None), discount)
+        outcome = compute(setting)
+        assert isinstance(setting.order, Near)
+        found = first_root(setting.order.watched, span.symbol, low, span.high)
         high = found[0] if found else span.high
         yield Span(span.symbol, low, high), outcome
         if high is not None and (found or span.high_closed):
-            yield Span.point(high), compute(setting(Span.point(high), discount))
+            yield Span.point(high), compute(setting_on(Span.point(high), discount))
         if not found:
             return
         low = high
 
 
-def piecewise(cells: Sequence[tuple[Span, Any]]) -> Any:
+def piecewise(cells: Sequence[tuple[Span, Exact]]) -> Exact:
     """Join the exact values on consecutive cells into `Cases`, or into one value if one formula serves throughout."""
     values = [value for _, value in cells]
     for k, (span, value) in enumerate(cells):
@@ -109,10 +114,10 @@ def piecewise(cells: Sequence[tuple[Span, Any]]) -> Any:
     return runs[0][1] if len(runs) == 1 else Cases(tuple(runs))
 
 
-def agrees_at(formula: Any, value: Any, point: Algebraic) -> bool:
+def agrees_at(formula: Exact, value: Exact, point: Algebraic) -> bool:
     """Tell whether an interval's exact result extends to the result at its end."""
     value = getattr(value, "function", value)
-    if not all(isinstance(x, Fraction | RationalFunction) for x in (formula, value)):
+    if not (isinstance(formula, Scalar) and isinstance(value, Scalar)):
         return type(formula) is type(value) and bool(formula == value)
     difference = field_element(formula) - field_element(value)
     if not isinstance(difference, RationalFunction):
@@ -121,7 +126,10 @@ def agrees_at(formula: Any, value: Any, point: Algebraic) -> bool:
 
 
 def free_symbol(
-    mdp: MDP, parameter: Any = None, policies: Iterable[Sequence[Mixture]] = (), extra: Iterable[Any] = ()
+    mdp: MDP,
+    parameter: SymbolLike | None = None,
+    policies: Iterable[Sequence[Mixture]] = (),
+    extra: Iterable[Scalar] = (),
 ) -> str:
     """Return the one symbol that has no value, or say which ones need one."""
     numbers = chain((share for policy in policies for mixture in policy for _, share in mixture), extra)
@@ -144,11 +152,10 @@ def too_many_symbols(free: Sequence[str], verb: str = "may depend", varied: str 
 
 
 def _listed(names: Sequence[str]) -> str:
-    shown = list(map(shown_name, names))
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return listing([shown_name(name) for name in names], None)
 
 
-def freed(mdp: MDP, parameter: Any) -> MDP:
+def freed(mdp: MDP, parameter: SymbolLike | None) -> MDP:
     """Return the model with this symbol free, even if it had a value. With no symbol to vary, that is γ."""
     if parameter is None and mdp.symbols:
         return mdp
@@ -156,7 +163,7 @@ def freed(mdp: MDP, parameter: Any) -> MDP:
     return mdp.subs({name: RationalFunction.symbol(name)}) if name in mdp.given or name == DISCOUNT else mdp
 
 
-def read_point(number: Any, symbol: str) -> Algebraic | None:
+def read_point(number: NumberLike | None, symbol: str) -> Algebraic | None:
     """Read a value of a symbol, which may be irrational. An infinite one is None."""
     if isinstance(number, Algebraic):
         return Algebraic(number.polynomial, number.low, number.high, symbol)
@@ -169,7 +176,7 @@ def read_point(number: Any, symbol: str) -> Algebraic | None:
     return Algebraic.of(value, symbol)
 
 
-def _infinite(number: Any) -> int:
+def _infinite(number: NumberLike | None) -> int:
     text = number.strip().lower().replace("−", "-") if isinstance(number, str) else ""
     if text.lstrip("+-") in ("inf", "infinity", "oo", "∞"):
         return -1 if text[0] == "-" else 1
@@ -177,7 +184,11 @@ def _infinite(number: Any) -> int:
 
 
 def valid_span(
-    mdp: MDP, symbol: str, bounds: Any = None, policies: Iterable[Sequence[Mixture]] = (), extra: Iterable[Any] = ()
+    mdp: MDP,
+    symbol: str,
+    bounds: BoundsLike | None = None,
+    policies: Iterable[Sequence[Mixture]] = (),
+    extra: Iterable[Scalar] = (),
 ) -> Span:
     """Return the range that was asked for, or else the one on which the probabilities and the discount are valid.
 
@@ -188,10 +199,11 @@ def valid_span(
     others = chain(mdp.symbolic_rewards(), extra)
     nonnegative, finite = ({x for x in numbers if isinstance(x, RationalFunction)} for numbers in (shares, others))
 
-    def is_valid(here: Setting) -> bool:
-        order = Near(here.point, 0) if here.point else here.order
+    def is_valid(setting: Setting) -> bool:
+        order = Near(setting.point, 0) if setting.point else setting.order
+        # Lists, not generators: the walk must see every sign, even after one has failed.
         defined = [order.sign(x.dense()[1]) for x in nonnegative | finite]
-        return all(defined) and all([order.sign(x) >= 0 for x in nonnegative])  # noqa: C419  (every sign is watched)
+        return all(defined) and all([order.sign(x) >= 0 for x in nonnegative])  # noqa: C419
 
     valid = [span for span, holds in joined(walk(Span(symbol, None, None), fmpq(), is_valid)) if holds]
     where = " or ".join(map(str, valid)) or f"no {shown_name(symbol)}"
@@ -200,15 +212,15 @@ def valid_span(
             raise SolverError(f"the model is valid for {where}." + (" Give a range." if valid else ""))
         return valid[0]
     try:
-        low, high = [bounds] if isinstance(bounds, str | bytes | Mapping | Set) else bounds
+        low, high = () if isinstance(bounds, str | bytes | Mapping | Set) else bounds
     except (TypeError, ValueError):
         raise SolverError(f"a range is a pair (low, high), not {quoted(bounds)}.") from None
     asked = Span(symbol, read_point(low, symbol), read_point(high, symbol))
     if _infinite(low) > 0 or _infinite(high) < 0 or (asked.low and asked.high and asked.low >= asked.high):
         raise SolverError("the low end of the range must be below its high end.")
     for span in valid:
-        above = span.low is None or (asked.low is not None and span.low <= asked.low)
-        if above and (span.high is None or (asked.high is not None and asked.high <= span.high)):
+        starts_inside = span.low is None or (asked.low is not None and span.low <= asked.low)
+        if starts_inside and (span.high is None or (asked.high is not None and asked.high <= span.high)):
             closed = (end is not None and end in span for end in (asked.low, asked.high))
             return Span(symbol, asked.low, asked.high, *closed)
     raise SolverError(f"the model is valid for {where}, and the range {asked} goes beyond that.")

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Span, as_set, joined
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.scalars import field_element, symbols_of
+from exactmdp.arithmetic.sympy_types import SympySet
 from exactmdp.errors import SolverError
+from exactmdp.model.inputs import BoundsLike, PolicyLike, SymbolLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
@@ -20,7 +21,11 @@ from exactmdp.solvers.undiscounted.unending import optimise_for
 
 
 def _spans(
-    mdp: MDP, policies: Sequence[Any], parameter: Any, bounds: Any, holds: Callable[[MDP, Setting, list[Optimum]], bool]
+    mdp: MDP,
+    policies: Sequence[PolicyLike],
+    parameter: SymbolLike | None,
+    bounds: BoundsLike | None,
+    holds: Callable[[MDP, Setting, list[Optimum]], bool],
 ) -> list[Span]:
     """Return the maximal spans on which something holds of the policies' values."""
     in_policy = not check_model(mdp).symbols and parameter is None and _has_symbols(mdp, policies)
@@ -31,29 +36,29 @@ def _spans(
 
     formulas = cache(lambda k: optimise(tables[k], GAMMA))
 
-    def values(k: int, here: Setting) -> Optimum:
-        if tables[k].rational and here.discount == GAMMA:  # then one closed form serves on every cell
-            return replace(formulas(k), order=here.order)
-        return optimise_for(mdp, here.table(tables[k]), here.discount, here.order)
+    def values(k: int, setting: Setting) -> Optimum:
+        if tables[k].rational and setting.discount == GAMMA:  # then one closed form serves on every cell
+            return replace(formulas(k), order=setting.order)
+        return optimise_for(mdp, setting.table(tables[k]), setting.discount, setting.order)
 
-    def compute(here: Setting) -> bool:
-        return holds(mdp, here, [values(k, here) for k in range(len(tables))])
+    def compute(setting: Setting) -> bool:
+        return holds(mdp, setting, [values(k, setting) for k in range(len(tables))])
 
     return [cell for cell, verdict in joined(walk(span, field_element(mdp.exact_discount), compute)) if verdict]
 
 
-def _has_symbols(mdp: MDP, policies: Sequence[Any]) -> bool:
+def _has_symbols(mdp: MDP, policies: Sequence[PolicyLike]) -> bool:
     return any(symbols_of(share) for p in policies for mixture in read_policy(mdp, p) for _, share in mixture)
 
 
 def optimal_spans(
     mdp: MDP,
-    policy: Any = None,
+    policy: PolicyLike = None,
     *,
     state: Label = None,
     action: Label = None,
-    parameter: Any = None,
-    bounds: Any = None,
+    parameter: SymbolLike | None = None,
+    bounds: BoundsLike | None = None,
 ) -> list[Span]:
     """Do the work of `where_optimal`, and return the maximal spans."""
     if (policy is None) == (state is None) or (state is None) != (action is None):
@@ -64,21 +69,21 @@ def optimal_spans(
         cells = regions(mdp, parameter, bounds).cells
         return [span for span, holds in joined((c.span, wanted in c.best[position]) for c in cells) if holds]
 
-    def attains(model: MDP, here: Setting, values: list[Optimum]) -> bool:
-        return is_optimal(model, here.table(model.table), values[0])
+    def attains(model: MDP, setting: Setting, values: list[Optimum]) -> bool:
+        return is_optimal(model, setting.table(model.table), values[0])
 
     return _spans(mdp, [policy], parameter, bounds, attains)
 
 
 def where_optimal(
     mdp: MDP,
-    policy: Any = None,
+    policy: PolicyLike = None,
     *,
     state: Label = None,
     action: Label = None,
-    parameter: Any = None,
-    bounds: Any = None,
-) -> Any:
+    parameter: SymbolLike | None = None,
+    bounds: BoundsLike | None = None,
+) -> SympySet:
     """Return the sympy set of values of a symbol for which a policy, or an action in a state, is optimal.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
@@ -89,7 +94,13 @@ def where_optimal(
 
 
 def better_spans(
-    mdp: MDP, policy: Any, other: Any, *, state: Label = None, parameter: Any = None, bounds: Any = None
+    mdp: MDP,
+    policy: PolicyLike,
+    other: PolicyLike,
+    *,
+    state: Label = None,
+    parameter: SymbolLike | None = None,
+    bounds: BoundsLike | None = None,
 ) -> list[Span]:
     """Do the work of `where_better`, and return the maximal spans."""
     check_model(mdp)
@@ -103,8 +114,14 @@ def better_spans(
 
 
 def where_better(
-    mdp: MDP, policy: Any, other: Any, *, state: Label = None, parameter: Any = None, bounds: Any = None
-) -> Any:
+    mdp: MDP,
+    policy: PolicyLike,
+    other: PolicyLike,
+    *,
+    state: Label = None,
+    parameter: SymbolLike | None = None,
+    bounds: BoundsLike | None = None,
+) -> SympySet:
     """Return the sympy set on which `policy` is strictly better than `other` in a state.
 
     With no state given, it must be better in some state and worse in none.

@@ -187,8 +187,8 @@ class QTable(Lazy[ValueMap]):
         super().__init__(mdp.nonterminal, mdp.index, row)
 
     # The types take a pair for a state and an action. A state that is itself a pair gives its row all the same.
-    @overload  # type: ignore[override]
-    def __getitem__(self, label: tuple[Label, Label]) -> Number: ...
+    @overload
+    def __getitem__(self, label: tuple[Label, Label]) -> Number: ...  # type: ignore[overload-overlap]
     @overload
     def __getitem__(self, label: Label) -> ValueMap: ...
     def __getitem__(self, label: Label) -> Number | ValueMap:

@@ -33,7 +33,7 @@ from exactmdp.formats.models.gymnasium import from_gymnasium as from_gymnasium
 from exactmdp.formats.models.loading import example_text as example_text
 from exactmdp.formats.models.loading import list_examples as list_examples
 from exactmdp.formats.models.loading import load as load
-from exactmdp.formats.models.writing import save as save
+from exactmdp.formats.models.saving import save as save
 from exactmdp.model.builders import from_functions as from_functions
 from exactmdp.model.builders import markov_chain as markov_chain
 from exactmdp.model.mdp import MDP as MDP

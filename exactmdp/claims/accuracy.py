@@ -20,7 +20,7 @@ from exactmdp.claims.verdicts import Diagnosis, public_value
 from exactmdp.claims.wording import brief
 from exactmdp.display import Displayable, defined_in
 from exactmdp.errors import ClaimError, quoted
-from exactmdp.formats.by_state.objects import Entries, read_computed
+from exactmdp.formats.by_state.objects import ComputedNumbers, read_computed
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
@@ -34,7 +34,7 @@ def _distance(one: Value, other: Value) -> Value:
     return abs(one - other)
 
 
-def _greedy(mdp: MDP, entries: Entries, state: int) -> int:
+def _greedy(mdp: MDP, entries: ComputedNumbers, state: int) -> int:
     """Return the first best action. NaN counts as the worst value, and infinities weigh as their probabilities do."""
     table = mdp.table
 
@@ -82,7 +82,7 @@ class Accuracy(Displayable):
 
     oracle: Oracle
     source: Source
-    entries: Entries = field(repr=False)
+    entries: ComputedNumbers = field(repr=False)
 
     as_document = defined_in("exactmdp.claims.views", "accuracy_view")
 

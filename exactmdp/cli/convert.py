@@ -5,7 +5,7 @@ import argparse
 from exactmdp.cli.common import add_model_arguments, load_model
 from exactmdp.cli.output import write, write_json
 from exactmdp.formats.models.prism import companions
-from exactmdp.formats.models.writing import save
+from exactmdp.formats.models.saving import save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

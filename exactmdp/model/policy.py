@@ -11,7 +11,7 @@ from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.labels import Label, loose_spelling
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.rows import distribution_fault, substituted
-from exactmdp.model.states import given_by_state
+from exactmdp.model.states import choosing_states, given_by_state
 from exactmdp.model.table import Mixture
 
 UNIFORM = "uniform"
@@ -25,32 +25,46 @@ def read_policy(mdp: MDP, policy: Any) -> list[Mixture]:
     function from states to rules, a list of rules, or one action or ``"uniform"`` for everywhere. A state with
     only one action needs no rule, so the policy of a Markov chain is None.
     """
-    actions = check_model(mdp).structure.actions
+    check_model(mdp)
     try:
-        if is_pandas(policy, 2):
-            policy = _by_state(mdp, policy)
-        elif is_pandas(policy, 1):
-            policy = policy.dropna()  # a state with no choice needs no entry
-        is_action = isinstance(policy, tuple) and loose_spelling(policy) in {
-            loose_spelling(a) for own in set(actions) for a in own
-        }
-        if is_action or (rules := given_by_state(mdp, policy, mdp.nonterminal)) is None:
-            rules = {position: policy for position, choices in enumerate(actions) if len(choices) > 1}
-        return [read_rule(mdp, state, rules.get(state)) for state in range(len(actions))]
+        rules = given_rules(mdp, policy)
+        return [read_rule(mdp, state, rules.get(state)) for state in range(len(mdp.nonterminal))]
     except ExactMDPError as error:
         raise PolicyError(f"the policy does not fit: {error.message}") from error
 
 
+def given_rules(mdp: MDP, policy: Any) -> dict[int, Any]:
+    """Return the rules of a policy as they were given, by the position of their state."""
+    if is_pandas(policy, 2):
+        policy = _by_state(mdp, policy)
+    elif is_pandas(policy, 1):
+        policy = policy.dropna()  # a state with no choice needs no entry
+    choosing = choosing_states(mdp)
+    is_one_action = isinstance(policy, tuple) and is_action(mdp, policy)
+    rules = None if is_one_action else given_by_state(mdp, policy, mdp.nonterminal, choosing)
+    return dict.fromkeys(choosing, policy) if rules is None else rules
+
+
+def is_action(mdp: MDP, written: Label) -> bool:
+    """Tell whether any state has an action of this name."""
+    names = {loose_spelling(action) for actions in set(mdp.structure.actions) for action in actions}
+    return loose_spelling(written) in names
+
+
+def is_uniform(rule: object) -> bool:
+    """Tell whether a rule is a word for taking every action equally often."""
+    return isinstance(rule, str) and rule.lower() in (UNIFORM, "random")
+
+
 def _by_state(mdp: MDP, table: Any) -> Any:
     """Read a DataFrame of probabilities, which has the states along one side and the actions along the other."""
-    actions = {loose_spelling(action) for own in set(mdp.structure.actions) for action in own}
     states = set(map(loose_spelling, mdp.states))
-    choosing = {loose_spelling(s) for s, own in zip(mdp.states, mdp.structure.actions, strict=False) if len(own) > 1}
+    choosing = {loose_spelling(mdp.states[state]) for state in choosing_states(mdp)}
     fitting = [
         side
         for side in (table, table.T)
         if choosing <= set(map(loose_spelling, side.index)) <= states
-        and set(map(loose_spelling, side.columns)) <= actions
+        and all(is_action(mdp, column) for column in side.columns)
     ]
     if not fitting and table.shape[1] == 1:  # a column of actions
         return table.iloc[:, 0].dropna()
@@ -74,7 +88,7 @@ def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
         try:
             return ((mdp.action_index(state, rule), _ONE),)
         except LabelError:
-            if not isinstance(rule, str) or rule.lower() not in (UNIFORM, "random"):
+            if not is_uniform(rule):
                 raise
         return tuple((action, Fraction(1, len(actions))) for action in range(len(actions)))
     shares = {mdp.action_index(state, action): substituted(scalar(share), mdp.given) for action, share in rule.items()}

@@ -11,10 +11,10 @@ import openpyxl
 import pytest
 
 import exactmdp as em
-from exactmdp.formats.by_state.policies import load_values
-from exactmdp.formats.files.text import MAX_BYTES
+from exactmdp.formats.by_state.values import load_values
+from exactmdp.formats.files.limits import MAX_BYTES
 from exactmdp.formats.models.loading import parse_model
-from exactmdp.formats.models.writing import WRITERS
+from exactmdp.formats.models.saving import WRITERS
 
 ROUNDS = 250 * int(os.environ.get("EXACTMDP_FUZZ", 1))
 RACING = em.load("racing")

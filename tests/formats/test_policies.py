@@ -4,7 +4,7 @@ import pytest
 
 import exactmdp as em
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.formats.by_state.policies import load_values
+from exactmdp.formats.by_state.values import load_values
 
 RACING, GRID = em.load("racing"), em.load("grid-2x2")
 MIXED = {"cool": {"fast": F(1, 4), "slow": F(3, 4)}, "warm": "slow"}
@@ -55,7 +55,7 @@ def test_files(file, name, text):
         ("p.csv", "col,fast\nwarm,slow", "p.csv:1: there is no state 'col'"),
         ("p.csv", "state,action\ncool,fast\ncool,slow", "p.csv:3: the state 'cool' is given twice"),
         ("p.txt", "cool=fast", "p.txt: the policy does not fit: it gives no action for 'warm'"),
-        ("p.txt", "*={fast: 0,5, slow: 0,5}", "decimal points"),
+        ("p.txt", "*={fast: 0,5, slow: 0,4}", "sum to 9/10"),
     ],
 )
 def test_faults(file, name, text, message):

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 import exactmdp as em
-from exactmdp.formats.files.sheets import parse_sheet, read_sheet
+from exactmdp.formats.files.sheet_files import parse_sheet, read_sheet
 
 MODEL = em.MDP([("s", "a", "s", "1/4", -2), ("s", "a", "(1,3)", "3/4", 1.5)], ["(1,3)"])
 HEADER = "state,action,next,probability,reward\n"

@@ -34,7 +34,8 @@ from exactmdp.claims.statements import Choice, Claim, Comparison, Side, sources
 from exactmdp.claims.verdicts import Diagnosis
 from exactmdp.english import sentences
 from exactmdp.errors import ExactMDPError, FormatError, quoted
-from exactmdp.formats.files.sheets import Sheet, read_sheet
+from exactmdp.formats.files.sheet_files import read_sheet
+from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.mdp import MDP
 from exactmdp.progress import report

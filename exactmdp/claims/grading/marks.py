@@ -15,7 +15,7 @@ from exactmdp.display import Displayable, defined_in
 from exactmdp.english import shortened
 from exactmdp.errors import FormatError
 from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.sheets import inert
+from exactmdp.formats.files.sheet_files import inert
 from exactmdp.formats.files.text import FilePath
 
 STATUSES = ("exact", "rounded", "wrong", "review", "unreadable", "blank")

@@ -7,7 +7,7 @@ from functools import partial
 
 from exactmdp.claims.grading.headings import refuse_stray_numbers, split_heading
 from exactmdp.claims.reading.clauses import read_clauses
-from exactmdp.claims.reading.names import Name, Written, find_pair, find_state, read_name
+from exactmdp.claims.reading.names import Name, Written, read_name
 from exactmdp.claims.reading.notation import (
     Chain,
     Clause,
@@ -27,6 +27,8 @@ from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import tidied, unpunctuated
 from exactmdp.claims.statements import Breakpoints, Choice, Claim, Comparison, Condition, Optimality, Statement
 from exactmdp.errors import ClaimError, quoted
+from exactmdp.formats.by_state.cells import find_pair
+from exactmdp.model.states import find_state
 
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
 _EQUALS = re.compile(r" ?(?:(?P<about>is (?:about|approximately|roughly) )|==?|:|is |(?=[≈~])) ?", re.IGNORECASE)

@@ -12,6 +12,7 @@ from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.reading.radicals import read_radicals
 from exactmdp.errors import ClaimError, quoted
+from exactmdp.formats.files.sheets import with_decimal_point
 
 Status = Literal["exact", "rounded", "wrong"]
 _INFINITY = re.compile(r"([-+]?)\s*(?:∞|\\?inf(?:inity|ty)?|oo)", re.IGNORECASE)
@@ -84,13 +85,13 @@ def read_figure(text: str, approximate: bool = False) -> Figure:
     cut, digits = digits != bare, re.sub(r"^([-+]?) ?\( ?([-+]?[0-9.]+) ?\)$", r"\1\2", digits)
     digits = re.sub(r"(?<=10)⁻?[⁰¹²³⁴-⁹]+$", lambda power: "^" + power[0].translate(_LOWERED), digits)
     plain = re.sub(r"^([-+]) +", r"\1", re.sub(r"(?<=[\d.]) ?[*x] ?10\^[{(]?([-+]?\d+)[})]?$", r"e\1", digits))
-    plain = _pointed(plain)
+    plain = with_decimal_point(plain)
     if read_numeral(plain):
         return read_figure(plain, approximate or cut)._replace(text=text, cut=cut)
     if plain.endswith("%") and (numeral := read_numeral(plain[:-1].strip())):
         return Figure(text, numeral.value / 100, (numeral.unit or fmpq(1)) / 100)
     if (radical := read_radicals(bare)) is None:
-        value = to_value(scalar(_pointed(bare)))
+        value = to_value(scalar(with_decimal_point(bare)))
     else:
         value = radical if radical.rational is None else to_value(radical.rational)
     if not approximate:
@@ -107,16 +108,3 @@ def _with_margin(text: str, parts: list[str]) -> Figure:
         raise ClaimError(f"in {quoted(text)}, ± must stand between two numbers.")
     is_share = parts[1].endswith("%") and not parts[0].endswith("%")
     return centre._replace(text=text, margin=margin.value * (abs(centre.value) if is_share else 1))
-
-
-def _pointed(text: str) -> str:
-    """Give a lone number with a decimal comma or marked thousands its plain form."""
-    if not re.fullmatch(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+| ?%)?", text) or "," not in text:
-        return text
-    from exactmdp.errors import FormatError
-    from exactmdp.formats.files.sheets import Sheet
-
-    try:
-        return Sheet("", [[text]], [1]).number(0, 0)
-    except FormatError as error:
-        raise ClaimError(error.message) from None

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.reading.clauses import read_clauses, read_range, read_setting, with_settings
-from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.reading.notation import (
     Clause,
     Part,
@@ -33,6 +32,7 @@ from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, sugge
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of
 from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.model.brackets import split, unwrapped
+from exactmdp.model.states import find_state
 
 MAX_CLAIMS = 1_000_000
 KEYS = ("model", "title", "discount", "set", "assume", "sweeps", "order", "initial", "horizon", "final", "claims")
@@ -333,7 +333,7 @@ class Reader:
                 else read_clauses([Clause("WHERE", "for", f"horizon {text}")], scope)[0]
             )
         elif key in ("initial", "final"):
-            from exactmdp.formats.by_state.policies import load_values
+            from exactmdp.formats.by_state.values import load_values
 
             self.inputs.append(source := _beside(self.folder, text))
             values = tuple(load_values(scope.mdp.as_written()[0], source).items())

@@ -1,13 +1,13 @@
 """From a name as it is written to what it stands for: a quantity of one run, and the labels in its brackets."""
 
 import re
-from itertools import islice
 from typing import Any, NamedTuple
 
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, policy_name, whole
 from exactmdp.claims.statements import Policy, Quantity, Source
-from exactmdp.errors import ClaimError, LabelError, quoted
-from exactmdp.model.brackets import outside, split, unwrapped
+from exactmdp.errors import ClaimError, quoted
+from exactmdp.formats.by_state.cells import find_pair
+from exactmdp.model.brackets import unwrapped
 from exactmdp.model.mdp import MDP
 
 LETTERS = {
@@ -113,35 +113,6 @@ def read_name(written: Written, scope: Scope) -> Name:
     return Name(letter, source, arguments)
 
 
-def find_state(mdp: MDP, text: str) -> int | None:
-    try:
-        return mdp.index(text)
-    except LabelError:
-        return None
-
-
-def find_pair(mdp: MDP, text: str) -> tuple[int, int]:
-    """Return the positions in ``state, action``, where either may hold commas itself."""
-    commas = islice(outside("[,;|]", text), 20)
-    cuts = [(text[: comma.start()].strip(), text[comma.end() :].strip()) for comma in commas]
-    if not cuts:
-        raise ClaimError(f"a state and an action are needed, as in Q*(s, a), not {quoted(text)}.")
-    pairs, fault = [], None
-    for state_text, action in cuts:
-        if (state := find_state(mdp, state_text)) is not None:
-            try:
-                pairs.append((state, mdp.action_index(state, action)))
-            except LabelError as error:
-                fault = error
-    if len(pairs) > 1:
-        raise ClaimError(f"it is not clear where the state ends in {quoted(text)}. Put it in brackets.")
-    if not pairs:
-        if fault is None:
-            mdp.index(cuts[-1][0])  # raises, with a suggestion
-        raise fault or ClaimError(f"cannot read {quoted(text)} as a state and an action.")
-    return pairs[0]
-
-
 def quantities_of(name: Name, mdp: MDP) -> list[Quantity]:
     """Return the quantity that a name stands for; for an advantage, the Q and the V whose difference it is."""
     if name.letter == "pi":
@@ -154,18 +125,3 @@ def quantities_of(name: Name, mdp: MDP) -> list[Quantity]:
         return [Quantity(name.letter, name.source, mdp.index(name.arguments))]
     state, action = find_pair(mdp, name.arguments)
     return [Quantity("Q", name.source, state, action), Quantity("V", name.source, state)][: 1 + (name.letter == "A")]
-
-
-def read_actions(mdp: MDP, state: int, text: str) -> tuple[tuple[int, ...], bool]:
-    """Return the actions in ``a``, ``a or b``, ``↑→`` or ``{a, b}``, and whether braces say that they are all."""
-    try:
-        return (mdp.action_index(state, text),), False
-    except LabelError:
-        braced = text[:1] + text[-1:] == "{}"
-        inner = text[1:-1].strip() if braced or text[:1] + text[-1:] == "[]" else text
-        words = split(r",? (?:or|and) |[,;/]", inner)
-        if len(words) == 1 and re.fullmatch(r"[←-↓<>^v⬅-⬇➡ ]{2,}", inner):
-            words = list(inner.replace(" ", ""))
-        if words == [text]:
-            raise
-    return tuple(dict.fromkeys(mdp.action_index(state, word) for word in words)), braced

@@ -9,7 +9,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import to_value
 from exactmdp.claims.reading.clauses import read_clauses, read_end
-from exactmdp.claims.reading.names import Name, Written, find_state, read_actions, read_name
+from exactmdp.claims.reading.names import Name, Written, read_name
 from exactmdp.claims.reading.notation import (
     Chain,
     Opening,
@@ -39,9 +39,11 @@ from exactmdp.claims.statements import (
     sources,
 )
 from exactmdp.errors import ClaimError, LimitError, quoted
-from exactmdp.formats.by_state.layout import Entry, read_entries
+from exactmdp.formats.by_state.cells import Cell, read_actions
+from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.labels import label_text
+from exactmdp.model.states import find_state
 
 MAX_LENGTH = 10_000_000
 
@@ -112,7 +114,7 @@ def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_R
     ends = len(mdp.nonterminal)
     choosing = {state for state, actions in enumerate(mdp.structure.actions) if len(actions) > 1}
     entries = [
-        e for e in read_entries(mdp, text, arrows=True) if e.state in choosing or (e.mark is None and e.state < ends)
+        e for e in read_cells(mdp, text, "actions") if e.state in choosing or (e.mark is None and e.state < ends)
     ]
     choices = [choice_statement(name, entry.state, entry.text, scope) for entry in entries]
     states = [choice.state for choice in choices]
@@ -127,7 +129,7 @@ def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_R
         yield f"{head}({unwrapped(label_text(mdp.states[entry.state]), '(')}) = {entry.text}", choice, entry.row
 
 
-def _is_drawn_number(entry: Entry, statement: Comparison, scope: Scope) -> bool:
+def _is_drawn_number(entry: Cell, statement: Comparison, scope: Scope) -> bool:
     """Tell whether a terminal cell only repeats the reward that the drawing shows for entering it."""
     grid = scope.mdp.grid
     number = grid.ends.get(entry.mark or "") if grid and grid.paid == "entering" else None
@@ -137,7 +139,7 @@ def _is_drawn_number(entry: Entry, statement: Comparison, scope: Scope) -> bool:
 def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iterator[_Read]:
     if name.letter == "A":
         raise ClaimError("claim each advantage by itself, as in A*(s, a) = -1.")
-    for entry in read_entries(scope.mdp, text, by_action=name.letter == "Q"):
+    for entry in read_cells(scope.mdp, text, "Q-values" if name.letter == "Q" else "values"):
         quantity = Quantity(name.letter, name.source, entry.state, entry.action)
         statement = value_statement(Side.of(quantity), entry.text, scope, approximate)
         if not _is_drawn_number(entry, statement, scope):

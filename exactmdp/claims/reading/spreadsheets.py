@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from exactmdp.claims.reading.notation import terminal
-from exactmdp.formats.files.sheets import Sheet, read_sheet
+from exactmdp.formats.files.sheet_files import read_sheet
+from exactmdp.formats.files.sheets import Sheet
 
 _NUMBER = re.compile(
     r"[-+−]?[\d.,][\d.,'’ \u00a0\u202f]*(?:[eE][-+]?\d+|%)?|\(\d*\.\d+\)|\d+[-./ ]\w+|\d+[-./]\d+[-./]\d+|\w+[-. ]\d+"

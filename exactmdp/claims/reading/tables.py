@@ -10,7 +10,8 @@ from exactmdp.claims.reading.splitting import unpunctuated
 from exactmdp.claims.reading.titles import gives_value
 from exactmdp.claims.statements import Claim
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
-from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of, is_blank, is_rule, names_action
+from exactmdp.formats.by_state.cells import is_blank, names_action
+from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of, is_rule
 from exactmdp.model.brackets import unwrapped
 from exactmdp.model.labels import label_text
 

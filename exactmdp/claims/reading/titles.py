@@ -2,9 +2,9 @@
 
 import re
 
-from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.scope import Scope
+from exactmdp.model.states import find_state
 
 _PART = (
     r"exercises?|ex|problems?|questions?|examples?|figures?|fig|tables?|chapters?|ch|sections?|sec|parts?|pages?|pp"

@@ -1,44 +1,45 @@
-"""The dicts, lists and arrays in which other solvers return their values."""
+"""The dicts, lists and arrays in which other solvers return their values, with each float taken as it is."""
 
+import os
 from collections.abc import Mapping
+from decimal import Decimal
 from math import isinf, isnan
 from numbers import Rational
-from typing import Any
+from typing import Any, TypeAlias
 
 from flint import fmpq
 
-from exactmdp.arithmetic.infinity import infinity
+from exactmdp.arithmetic.infinity import Infinity, infinity
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.arithmetic.values import Value, to_value
-from exactmdp.claims.reading.figures import sign
+from exactmdp.arithmetic.values import to_value
 from exactmdp.errors import ClaimError, quoted
-from exactmdp.formats.by_state.layout import Order, drawn_states, list_orders, only_order
+from exactmdp.formats.by_state.cells import Order, list_orders, only_order
+from exactmdp.formats.by_state.layout import read_cells
+from exactmdp.formats.by_state.values import load_values
+from exactmdp.formats.files.sheets import with_decimal_point
+from exactmdp.model.frozen import is_pandas
 from exactmdp.model.labels import loose_spelling
 from exactmdp.model.mdp import MDP
+from exactmdp.model.states import by_position, drawn_states, has_shape_of_grid
 
-Entries = dict[tuple[int, int | None], Value]
+_Key: TypeAlias = tuple[int, int | None]
+
+ComputedNumbers: TypeAlias = dict[_Key, fmpq | Infinity | None]
 """Numbers by the positions of a state and, for Q, an action. None stands for NaN."""
 
 
-def _number(number: Any) -> Value:
-    if isinstance(number, str | Rational) or not hasattr(number, "__float__") or hasattr(number, "as_tuple"):
-        value = to_value(scalar(number))
-    else:
-        try:
-            value = float(number)
-        except (TypeError, ValueError):
-            value = number
-    if isinstance(value, float):
-        return (
-            None
-            if isnan(value)
-            else infinity(1 if value > 0 else -1)
-            if isinf(value)
-            else fmpq(*value.as_integer_ratio())
-        )
-    if not isinstance(value, fmpq):
-        raise ClaimError(f"{quoted(number)} is not a number.")
-    return value
+def _number(number: Any) -> fmpq | Infinity | None:
+    """Return the very number that a float holds, not the short decimal that it prints as."""
+    is_exact = isinstance(number, str | Rational | Decimal) or not hasattr(number, "__float__")
+    if is_exact and isinstance(value := to_value(scalar(number)), fmpq):
+        return value
+    try:
+        double = float(number)
+    except (TypeError, ValueError):
+        raise ClaimError(f"{quoted(number)} is not a number.") from None
+    if isinf(double):
+        return infinity(1 if double > 0 else -1)
+    return None if isnan(double) else fmpq(*double.as_integer_ratio())
 
 
 def _plain(values: Any) -> Any:
@@ -72,12 +73,14 @@ def _order(mdp: MDP, rows: list[Any]) -> Order:
 
 def _by_state(mdp: MDP, values: Any, states: Any, is_q: bool) -> list[tuple[int, Any]]:
     if isinstance(values, Mapping):
-        return [(mdp.index(state), value) for state, value in values.items()]
+        return by_position(mdp, values.items(), range(len(mdp.nonterminal)))
+    if callable(values):
+        return [(state, values(label)) for state, label in enumerate(mdp.nonterminal)]
     if not isinstance(values, list):
         raise ClaimError(f"give the values as a dict by state, a list or an array, not {quoted(values)}.")
     rows, is_drawn = [_plain(row) for row in values], False
     if rows and all(isinstance(row, list) for row in rows) and (not is_q or isinstance(_plain([*rows[0], 0][0]), list)):
-        is_drawn = [*map(len, rows)] == [*map(len, mdp.grid.cells if mdp.grid else ())]
+        is_drawn = has_shape_of_grid(mdp, rows)
         is_flat = min(len(rows), max(map(len, rows))) == 1 or (not mdp.grid and sum(map(len, rows)) == len(mdp.states))
         if not is_drawn and (is_q or not is_flat):
             raise ClaimError("a table of values must have the shape of the model's grid. Pass Q-values as q=.")
@@ -91,7 +94,17 @@ def _by_state(mdp: MDP, values: Any, states: Any, is_q: bool) -> list[tuple[int,
     return [(state, value) for state, value in zip(order, rows, strict=True) if state is not None]
 
 
-def _q_pairs(mdp: MDP, q: Any, states: Any, actions: Any) -> list[tuple[tuple[int, int | None], Any]]:
+def _value_pairs(mdp: MDP, values: Any, states: Any) -> list[tuple[_Key, Any]]:
+    if isinstance(values, str | os.PathLike):
+        values = load_values(mdp, values)
+    elif is_pandas(values, 2) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    return [((state, None), value) for state, value in _by_state(mdp, _plain(values), states, is_q=False)]
+
+
+def _q_pairs(mdp: MDP, q: Any, states: Any, actions: Any) -> list[tuple[_Key, Any]]:
+    if isinstance(q, str):
+        return [((cell.state, cell.action), with_decimal_point(cell.text)) for cell in read_cells(mdp, q, "Q-values")]
     if isinstance(q, Mapping) and q and not any(isinstance(_plain(row), Mapping | list) for row in q.values()):
         if not all(isinstance(key, tuple) and len(key) == 2 for key in q):
             raise ClaimError("Q-values are {state: {action: value}}, {(state, action): value} or an array.")
@@ -99,9 +112,9 @@ def _q_pairs(mdp: MDP, q: Any, states: Any, actions: Any) -> list[tuple[tuple[in
         for (state, action), value in q.items():
             nested.setdefault(state, {})[action] = value
         q = nested
-    every = dict.fromkeys(action for own in mdp.structure.actions for action in own)
+    every = dict.fromkeys(action for available in mdp.structure.actions for action in available)
     columns = list(every if actions is None else _plain(actions))
-    pairs: list[tuple[tuple[int, int | None], Any]] = []
+    pairs: list[tuple[_Key, Any]] = []
     for state, row in _by_state(mdp, q, states, is_q=True):
         row = _plain(row)
         if state >= len(mdp.nonterminal):
@@ -114,27 +127,22 @@ def _q_pairs(mdp: MDP, q: Any, states: Any, actions: Any) -> list[tuple[tuple[in
     return pairs
 
 
-def read_computed(mdp: MDP, values: Any, q: Any, states: Any, actions: Any) -> Entries:
+def read_computed(mdp: MDP, values: Any, q: Any, states: Any, actions: Any) -> ComputedNumbers:
     """Read the values or else the Q-values of every state that has actions."""
     if (values is None) == (q is None):
         raise ClaimError("give either the values or q.")
     given = values if q is None else q
+    if isinstance(given, str | os.PathLike) and not (states is None and actions is None):
+        raise ClaimError("states= and actions= are for arrays. In text or a file, put the names in the table.")
     for name, labels, axis in zip(("states", "actions"), (states, actions), getattr(given, "axes", ()), strict=False):
         if labels is not None and [*map(loose_spelling, labels)] != [*map(loose_spelling, axis)]:
             raise ClaimError(f"{name}= differs from the table's own labels. Leave it out, or pass .to_numpy().")
-    pairs: list[tuple[tuple[int, int | None], Any]]
-    if q is None:
-        pairs = [((state, None), value) for state, value in _by_state(mdp, _plain(values), states, is_q=False)]
-    else:
-        pairs = _q_pairs(mdp, _plain(q), states, actions)
-    entries: Entries = {}
-    for key, number in pairs:
-        value = _number(number)
-        if entries.setdefault(key, value) is not value and (
-            value is None or entries[key] is None or sign(entries[key], value)
-        ):
+    numbers: ComputedNumbers = {}
+    for key, written in _value_pairs(mdp, values, states) if q is None else _q_pairs(mdp, _plain(q), states, actions):
+        number = _number(written)
+        if numbers.setdefault(key, number) != number:
             raise ClaimError(f"{quoted(mdp.states[key[0]])} is given two different values.")
-    for state, own in enumerate(mdp.structure.actions):
-        if any((state, action) not in entries for action in ([None] if q is None else range(len(own)))):
+    for state, available in enumerate(mdp.structure.actions):
+        if any((state, action) not in numbers for action in ([None] if q is None else range(len(available)))):
             raise ClaimError(f"a value is missing for the state {quoted(mdp.states[state])}.")
-    return entries
+    return numbers

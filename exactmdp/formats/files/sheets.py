@@ -1,26 +1,14 @@
-"""CSV, TSV and xlsx files as rows of cell text, with their places, and numbers as spreadsheets write them."""
+"""A sheet: rows of cell text, with their places, and numbers as spreadsheets write them."""
 
-import csv
-import io
-import os
 import re
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
 
 from exactmdp.arithmetic.reading.literals import plain_signs
-from exactmdp.errors import FormatError, LimitError, quoted, suggestion
-from exactmdp.formats.files.text import MAX_BYTES, FilePath, read_text
+from exactmdp.errors import FormatError, NumberError, quoted, suggestion
 
-MAX_ROWS = 5_000_000
-MAX_CELLS = 40_000_000
 MAX_TITLE_ROWS = 100
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-SHEET_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES)
 
-_FIELD_LIMIT = threading.Lock()  # the csv module has one limit for all threads
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|mrz|mär|apr(?:il)?|ma[yi]|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -35,8 +23,6 @@ _MARKED = re.compile(r"(?<![\w.,])\d*(?:[.,]\d+)+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[ '’]\d{3})+(?:[.,]\d+)?")
 _NOTES = re.compile(r"(note|comment|remark|description|explanation)s?", re.IGNORECASE)
-_FORMULA = re.compile(r"'*[-=+@\t\r]")
-_BRACKETED = re.compile(r'"[^"]*"|(?<![^,\n]) *(\([^()"\n,]*+,[^()"\n]*+\)) *(?![^,\n])')
 
 
 def header_word(text: str) -> str:
@@ -44,16 +30,11 @@ def header_word(text: str) -> str:
     return re.sub(r"[-\s_]+", "_", text.casefold().replace("’", "'").strip(" :*"))
 
 
-def inert(text: str) -> str:
-    """Return a cell that a spreadsheet shows as text and never runs. `Sheet` takes the apostrophe off again."""
-    return "'" + text if _FORMULA.match(text) and not re.fullmatch(r"[-+]?\d*\.?\d+", text) else text
-
-
 @dataclass(frozen=True)
 class Sheet:
     """The rows that are not empty, as stripped cell text. `lines` holds the number of each in the file.
 
-    >>> sheet = parse_sheet("My answers\\n\\nState;Value\\ncool;3,5\\n", "a.csv")
+    >>> sheet = Sheet("a.csv", [["My answers"], ["State", "Value"], ["cool", "3,5"]], lines=[1, 3, 4], delimiter=";")
     >>> sheet.find_header({"state": ["s"], "value": ["v"]}, required=["state"])
     (1, {'state': 0, 'value': 1})
     >>> sheet.number(2, 1), sheet.place(2)
@@ -187,75 +168,15 @@ def _decimal_mark(numeral: str) -> str | None:
     return None if len(marks) == 1 else ".,"[marks[0] == "."]
 
 
-@contextmanager
-def _long_fields() -> Iterator[None]:
-    with _FIELD_LIMIT:
-        before = csv.field_size_limit(MAX_BYTES)
-        try:
-            yield
-        finally:
-            csv.field_size_limit(before)
+def with_decimal_point(text: str) -> str:
+    """Give a lone number with a decimal comma or marked thousands its plain form. Other text stays as it is.
 
-
-def _delimiter(text: str) -> str:
-    """Choose the delimiter that splits the longest run of rows. Commas come last, since numbers and names hold them."""
-
-    def longest_run(delimiter: str) -> int:
-        rows = islice(csv.reader(io.StringIO(text[:1_000_000]), delimiter=delimiter, skipinitialspace=True), 300)
-        filled = ([cell for cell in map(str.strip, row) if cell] for row in rows)
-        split = (len(cells) > 1 and not cells[0].endswith((",", ";")) for cells in filled if cells)
-        return max((len(list(run)) for is_split, run in groupby(split) if is_split), default=0)
-
-    runs = {delimiter: longest_run(delimiter) for delimiter in "\t;|,"}
-    return max(runs, key=runs.__getitem__) if any(runs.values()) else ","
-
-
-def parse_sheet(text: str, source: str) -> Sheet:
-    """Read text whose cells are separated by commas, semicolons, tabs or bars."""
-    if text.count("\n") > MAX_ROWS or (len(text) > MAX_CELLS and max(map(text.count, ",;\t|")) > MAX_CELLS):
-        raise LimitError(f"the file is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.", source)
-    declared = re.match(r'"?sep=([,;\t|])"?(?=\n)', text, re.IGNORECASE)
-    text = text[declared.end() :] if declared else text
-    rows, lines, line = [], [], 1
-    with _long_fields():
-        delimiter = declared[1] if declared else _delimiter(text)
-        if delimiter == "," and re.search(r"(?<![^,\n ])\(", text):
-            # People type (1,3) without quotes.
-            text = _BRACKETED.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        for written in reader:
-            if any(cells := list(map(str.strip, written))):
-                if "\n" in written[-1] and text.endswith('"' + written[-1]):
-                    raise FormatError("a quotation mark opens here and is never closed.", f"{source}:{line}")
-                rows.append(cells)
-                lines.append(line)
-            line = reader.line_num + 1
-    if "'" in text and re.search(r"'[-=+@]", text):
-        rows = [[cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells] for cells in rows]
-    return Sheet(source, rows, lines, delimiter)
-
-
-def read_sheets(path: FilePath) -> list[Sheet]:
-    """Read a delimited text file, or every visible worksheet of a workbook that is not empty."""
-    source = os.fspath(path)
-    if source.lower().endswith((".xls", ".ods", ".numbers")):
-        raise FormatError("this kind of spreadsheet is not read. Save it as .xlsx or .csv.", source)
-    if source.lower().endswith(WORKBOOK_SUFFIXES):
-        from exactmdp.formats.files.workbook import read_workbook
-
-        sheets = read_workbook(source)
-    else:
-        sheets = [parse_sheet(read_text(path), source)]
-    if not any(sheet.rows for sheet in sheets):
-        raise FormatError("the file is empty.", source)
-    return sheets
-
-
-def read_sheet(path: FilePath) -> Sheet:
-    """Read a file that holds one table."""
-    first, *others = read_sheets(path)
-    if others:
-        raise FormatError(
-            "the workbook has several worksheets with data. Save the one that is meant by itself.", os.fspath(path)
-        )
-    return first
+    >>> with_decimal_point("3,5"), with_decimal_point("1.234,5")
+    ('3.5', '1234.5')
+    """
+    if "," not in text or not re.fullmatch(r"[-+−]?[\d.,]*\d(?:[eE][-+]?\d+| ?%)?", text):
+        return text
+    try:
+        return Sheet("", [[text]], [1]).number(0, 0)
+    except FormatError as error:
+        raise NumberError(error.message) from None

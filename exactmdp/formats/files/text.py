@@ -4,8 +4,8 @@ import os
 from typing import TypeAlias
 
 from exactmdp.errors import FormatError, LimitError, quoted
+from exactmdp.formats.files.limits import MAX_BYTES
 
-MAX_BYTES = 256 * 2**20
 PACKED = (".gz", ".xz", ".bz2", ".zst", ".zip", ".tgz", ".7z")
 
 FilePath: TypeAlias = str | os.PathLike[str]

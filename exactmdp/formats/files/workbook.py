@@ -17,8 +17,9 @@ from openpyxl.utils import range_boundaries
 
 from exactmdp.arithmetic.rational import decimal_text, fraction_text, from_float
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
-from exactmdp.formats.files.sheets import MAX_CELLS, Sheet
-from exactmdp.formats.files.text import MAX_BYTES, read_bytes
+from exactmdp.formats.files.limits import MAX_BYTES, MAX_CELLS
+from exactmdp.formats.files.sheets import Sheet
+from exactmdp.formats.files.text import read_bytes
 
 MAX_WORKSHEET_ROWS = 2**20  # Excel's own limit
 MAX_UNPACKED = 2 * MAX_BYTES

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted
-from exactmdp.formats.files.yaml_limits import MAX_ALIASED, MAX_DEPTH, TOO_DEEP
+from exactmdp.formats.files.limits import MAX_ALIASED, MAX_DEPTH, TOO_DEEP
 
 _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NOTHING = frozenset({"", "~", "null"})

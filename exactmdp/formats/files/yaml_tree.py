@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from exactmdp.errors import FormatError, LimitError, quoted
-from exactmdp.formats.files.yaml_limits import MAX_DEPTH, MAX_ENTRIES, MAX_LISTS, TOO_DEEP
+from exactmdp.formats.files.limits import MAX_DEPTH, MAX_ENTRIES, MAX_LISTS, TOO_DEEP
 from exactmdp.model.nested import read_fields
 
 _Outline = tuple[int, list[Any]]

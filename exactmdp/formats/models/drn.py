@@ -15,8 +15,11 @@ from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import Number, field_element, scalar, symbols_of
 from exactmdp.errors import ExactMDPError, FormatError, quoted
+from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.doubles import FEWEST_DIGITS, FULL_DIGITS
+from exactmdp.formats.models.model_file import read_model
 from exactmdp.formats.models.state_space import Rewards, StateSpace, index, printed_number, unsupported
+from exactmdp.formats.models.writing import json_text
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_size
@@ -82,8 +85,6 @@ def drn_text(mdp: MDP, *, shift: Number = 0, original: bool = True) -> str:
     choices = sum(map(len, mdp.structure.actions)) + len(mdp.structure.terminal) + 1
     lines = [f"// Written by exactmdp. {_query(mdp)}"]
     if original and not extra:
-        from exactmdp.formats.models.writing import json_text
-
         lines += [_ORIGINAL + line for line in json_text(mdp).split("\n") if line]
     lines += ["@type: MDP", "@parameters", " ".join(symbols), "@reward_models", "reward"]
     lines += ["@nr_states", str(len(mdp.states) + 1), "@nr_choices", str(choices), "@model"]
@@ -92,9 +93,6 @@ def drn_text(mdp: MDP, *, shift: Number = 0, original: bool = True) -> str:
 
 def _original(text: str, source: str) -> MDP | None:
     """Return the model that `drn_text` left in the comments, if there is one."""
-    from exactmdp.formats.files.yaml_tree import parse_tree
-    from exactmdp.formats.models.model_file import read_model
-
     held = re.findall(rf"(?m)^{_ORIGINAL}(.*)", text)
     if not held:
         return None

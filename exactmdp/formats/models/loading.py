@@ -98,7 +98,7 @@ def parse_model(text: str, source: str, **options: Any) -> MDP:
 
         return read_cassandra(text, source, **options)
     if kind == "table":
-        from exactmdp.formats.files.sheets import parse_sheet
+        from exactmdp.formats.files.sheet_files import parse_sheet
         from exactmdp.formats.models.transition_table import read_table
 
         return read_table([parse_sheet(text, source)], **options)
@@ -149,7 +149,7 @@ def load(
     if suffix in _REFUSED:
         raise FormatError(_REFUSED[suffix], name)
     if suffix in _WORKBOOKS:
-        from exactmdp.formats.files.sheets import read_sheets
+        from exactmdp.formats.files.sheet_files import read_sheets
         from exactmdp.formats.models.transition_table import read_table
 
         _check_options(options, name)

@@ -1,9 +1,8 @@
-"""Writing a model as YAML, JSON, CSV or DRN, so that it reads back as the same model."""
+"""A model as the text of a YAML, JSON or CSV file."""
 
 import json
-import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -13,15 +12,12 @@ from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.errors import ExactMDPError, FormatError, quoted
-from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.sheets import inert
-from exactmdp.formats.files.text import FilePath, file_name
-from exactmdp.formats.models.loading import parse_model
+from exactmdp.errors import FormatError, quoted
+from exactmdp.formats.files.sheet_files import inert
 from exactmdp.formats.models.model_file import VERSION
 from exactmdp.model.conventions import ROW_CONVENTION
 from exactmdp.model.labels import Label, label_text
-from exactmdp.model.mdp import MDP, check_model
+from exactmdp.model.mdp import MDP
 
 
 def _number(number: Scalar) -> str:
@@ -119,52 +115,3 @@ def csv_text(mdp: MDP, delimiter: str = ",") -> str:
         rows.append(["", "unending", "", "", mdp.unending])
     cell = cache(_csv_cell)
     return "".join(delimiter.join(map(cell, row)) + "\n" for row in rows)
-
-
-def _drn_text(mdp: MDP) -> str:
-    from exactmdp.formats.models.drn import drn_text
-
-    return drn_text(mdp)
-
-
-WRITERS: dict[str, Callable[[MDP], str]] = {
-    "yaml": yaml_text,
-    "yml": yaml_text,
-    "json": json_text,
-    "csv": csv_text,
-    "tsv": lambda mdp: csv_text(mdp, "\t"),
-    "drn": _drn_text,
-}
-
-
-def model_text(mdp: MDP, kind: str) -> str:
-    """Write a model in one of the `WRITERS`' formats, and refuse unless that reads back as the same model."""
-    if kind not in WRITERS:
-        raise FormatError(f"a model is written as .yaml, .json, .csv, .tsv or .drn, not as {quoted(kind)}.")
-    text = WRITERS[kind](mdp)
-
-    def essence(model: MDP) -> dict[str, Any]:
-        return document_of(model) | dict.fromkeys(("name", "description", "convention"))
-
-    wanted = essence(mdp)
-    try:
-        same = not re.search("[\r\0]", text) and essence(parse_model(text, f"model.{kind}")) == wanted
-        cause = "a name would read back changed, as an empty one or one with spaces at its ends does."
-    except ExactMDPError as error:
-        same, cause = False, f"it would not read back: {error.message}"
-    if not same:
-        raise FormatError(f"{kind.upper()} cannot hold this model: {cause}")
-    return text
-
-
-def save(mdp: MDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
-    """Write a model, in the format that the suffix of `path` names, unless `path` is among `inputs`."""
-    check_model(mdp)
-    path = file_name(path)
-    try:
-        text = model_text(mdp, os.path.splitext(path)[1].lower().lstrip("."))
-    except ExactMDPError as error:
-        raise error.at(path) from None
-    # Without the mark, Excel reads γ as two other letters.
-    marked = path.lower().endswith("sv") and not text.isascii()
-    write_file(path, "\ufeff" * marked + text, inputs)

@@ -133,7 +133,7 @@ def _read_policy(mdp: MDP, text: str, files: bool, optimal: PolicyFinder) -> Map
 
 
 def _read_values(mdp: MDP, text: str, files: bool) -> Mapping[Label, object]:
-    from exactmdp.formats.by_state.policies import load_values, parse_values
+    from exactmdp.formats.by_state.values import load_values, parse_values
 
     return load_values(mdp, text) if files else parse_values(mdp, text)
 

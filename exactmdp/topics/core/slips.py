@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.values import Value, to_value
-from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.statements import Quantity, Source
 from exactmdp.claims.verdicts import Slip
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.model.states import find_state
 from exactmdp.topics.core.oracle import Oracle
 
 _Row = tuple[Any, Any, Any, Any, Any]

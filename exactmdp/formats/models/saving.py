@@ -1,0 +1,56 @@
+"""Saving a model in the format that its file's name asks for, if it reads back as the same model."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+
+from exactmdp.errors import ExactMDPError, FormatError, quoted
+from exactmdp.formats.files.output import write_file
+from exactmdp.formats.files.text import FilePath, file_name
+from exactmdp.formats.models.drn import drn_text
+from exactmdp.formats.models.loading import parse_model
+from exactmdp.formats.models.writing import csv_text, document_of, json_text, yaml_text
+from exactmdp.model.mdp import MDP, check_model
+
+WRITERS: dict[str, Callable[[MDP], str]] = {
+    "yaml": yaml_text,
+    "yml": yaml_text,
+    "json": json_text,
+    "csv": csv_text,
+    "tsv": lambda mdp: csv_text(mdp, "\t"),
+    "drn": drn_text,
+}
+
+
+def model_text(mdp: MDP, kind: str) -> str:
+    """Write a model in one of the `WRITERS`' formats, and refuse unless that reads back as the same model."""
+    if kind not in WRITERS:
+        raise FormatError(f"a model is written as .yaml, .json, .csv, .tsv or .drn, not as {quoted(kind)}.")
+    text = WRITERS[kind](mdp)
+
+    def essence(model: MDP) -> dict[str, object]:
+        return document_of(model) | dict.fromkeys(("name", "description", "convention"))
+
+    wanted = essence(mdp)
+    try:
+        same = not re.search("[\r\0]", text) and essence(parse_model(text, f"model.{kind}")) == wanted
+        cause = "a name would read back changed, as an empty one or one with spaces at its ends does."
+    except ExactMDPError as error:
+        same, cause = False, f"it would not read back: {error.message}"
+    if not same:
+        raise FormatError(f"{kind.upper()} cannot hold this model: {cause}")
+    return text
+
+
+def save(mdp: MDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
+    """Write a model, in the format that the suffix of `path` names, unless `path` is among `inputs`."""
+    check_model(mdp)
+    path = file_name(path)
+    try:
+        text = model_text(mdp, os.path.splitext(path)[1].lower().lstrip("."))
+    except ExactMDPError as error:
+        raise error.at(path) from None
+    # Without a byte order mark, Excel reads γ as two other letters.
+    if path.lower().endswith((".csv", ".tsv")) and not text.isascii():
+        text = "\ufeff" + text
+    write_file(path, text, inputs)

@@ -7,7 +7,6 @@ denominator, and a lookahead is Q(s, a) times a positive factor that is the same
 from collections.abc import Sequence
 from functools import cached_property
 from math import gcd, lcm
-from operator import mul
 from typing import Any
 
 from flint import fmpq, fmpz_poly
@@ -29,8 +28,13 @@ def lookahead(choices: Sequence[Choice], values: Any, discount: Any = 1, unit: A
     >>> lookahead([Choice(reward=1, targets=(0, 1), weights=(1, 1))], [10, 20], discount=2)
     [61]
     """
-    at = values.__getitem__
-    return [reward * unit + discount * sum(map(mul, weights, map(at, targets))) for reward, targets, weights in choices]
+    scores = []
+    for reward, targets, weights in choices:
+        expected = 0
+        for k, target in enumerate(targets):
+            expected += weights[k] * values[target]
+        scores.append(reward * unit + discount * expected)
+    return scores
 
 
 class Bellman:

@@ -18,7 +18,6 @@ from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.scalars import FieldElement, scalar
 from exactmdp.arithmetic.vector import SHORT_BITS, Vector, lowest_terms, quotient
 from exactmdp.bellman import Bellman, lookahead
-from exactmdp.memory import collector_paused
 from exactmdp.model.graph import Successors, all_successors, components, policy_successors
 from exactmdp.model.table import Policy, Table, Ties
 from exactmdp.progress import report
@@ -158,7 +157,6 @@ def optimise(table: Table, discount: FieldElement, order: Order = RATIONAL, star
     return optimum
 
 
-@collector_paused()
 def _work_backwards(optimum: Optimum, solve: Callable[[Sequence[int]], None], start: Policy | None = None) -> None:
     """Fill in every state's value, calling `solve` on each set of states whose values depend on each other."""
     table, values, ties = optimum.table, optimum.values, optimum.ties

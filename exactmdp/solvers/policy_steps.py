@@ -71,7 +71,7 @@ class _Totals(Criterion[Optimum]):
     """The criterion that a book uses at γ = 1: Q is an expected total, and equal infinities tie."""
 
     mdp: MDP
-    target: Target
+    goal: Optimum  # found first, since the rounds would never end in a model that has no best policy
 
     def evaluate(self, policy: Policy) -> Optimum:
         return evaluate_for(self.mdp, self.mdp.table.following(list(policy.values())), fmpq(1))
@@ -80,7 +80,7 @@ class _Totals(Criterion[Optimum]):
         return _best_by_q(self.mdp.table, values)
 
     def break_tie(self, policy: Policy, values: Optimum, best: Ties) -> Policy:
-        table, goal = self.mdp.table, self.target.optimum
+        table, goal = self.mdp.table, self.goal
         if same_values(values, goal):
             return policy
         if not self.mdp.unending:  # gain and bias tell apart what totals cannot, so take one step by them
@@ -110,7 +110,7 @@ def _best_by_q(table: Table, found: Optimum) -> Ties:
 def _visited(mdp: MDP, policy: Policy, target: Target) -> Iterator[Round[Optimum]]:
     """Yield the rounds of policy iteration, with their values in the form that results are read from."""
     if target.discount == 1:
-        yield from rounds(_Totals(mdp, target), policy)
+        yield from rounds(_Totals(mdp, target.optimum), policy)
         return
     ends = mdp.table.terminal_values()
     for current in rounds(Discounted(Bellman(mdp.table, target.discount), ends), policy):

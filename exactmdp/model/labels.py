@@ -86,7 +86,7 @@ def match_action(actions: Sequence[Label], written: Label) -> int:
     labels = Labels(actions, "action")
     spelling = loose_spelling(written).removesuffix("\ufe0f")  # the mark that makes an arrow an emoji
     if spelling not in labels.spellings:
-        number = re.fullmatch(r"(-?[0-9]+)[.,]0*", spelling)
+        number = re.fullmatch(r"\+?(-?[0-9]+)[.,]0*", label_text(written))
         meant = number[1] if number else MOVES.get(spelling, spelling)
         if meant in labels.spellings:
             return labels.find(meant)

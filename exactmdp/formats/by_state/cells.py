@@ -17,7 +17,7 @@ ARROWS = "<>^←-↓⬅-⬇➡"
 _BLANK = re.compile(r"[-.#?_·—░█■]*|wall", re.IGNORECASE)
 _SEVERAL_MOVES = re.compile(rf"[{ARROWS}v ]{{2,}}|[{ARROWS}vVUDLR]{{2,4}}|[{ARROWS}vVNSEW]{{2,4}}")
 
-Order: TypeAlias = list[int | None]
+ListOrder: TypeAlias = list[int | None]
 """The position of the state that each entry of a list is about; None for a wall."""
 
 
@@ -82,18 +82,18 @@ def read_actions(mdp: MDP, state: int, text: str) -> tuple[tuple[int, ...], bool
     return tuple(dict.fromkeys(mdp.action_index(state, word) for word in words)), braced
 
 
-def list_orders(mdp: MDP, count: int) -> list[Order]:
+def list_orders(mdp: MDP, count: int) -> list[ListOrder]:
     """Return each order that a plain list may have: the model's, the grid's, or that of the states' numbers."""
     texts, ends = map(label_text, mdp.states), len(mdp.nonterminal)
     numbered = sorted((int(text), k) for k, text in enumerate(texts) if re.fullmatch(r"-?[0-9]{1,18}", text))
-    orders: list[Order] = [[*range(len(mdp.states))], drawn_states(mdp), [k for _, k in numbered]]
+    orders: list[ListOrder] = [[*range(len(mdp.states))], drawn_states(mdp), [k for _, k in numbered]]
     orders += [
         [k for k in order if k is not None and k < limit] for order in orders for limit in (ends, len(mdp.states))
     ]
     return [list(order) for order in dict.fromkeys(map(tuple, orders)) if len(order) == count]
 
 
-def only_order(mdp: MDP, count: int, orders: Sequence[Order], mend: str = "Name the states.") -> Order:
+def only_order(mdp: MDP, count: int, orders: Sequence[ListOrder], mend: str = "Name the states.") -> ListOrder:
     """Return the order of a list, if there is just one that it may have."""
     if not orders:
         acting = f", {len(mdp.nonterminal):,} of them with actions" if mdp.terminal else ""

@@ -30,16 +30,14 @@ def read_cells(mdp: MDP, text: str, content: Content) -> list[Cell]:
     """
     of_actions = content in ("actions", "policy")
     lines = _lines(text)
-    if any(has_pairs(mdp, line) for _, line in lines):
+    drawing = _drawn_actions(mdp, text) if of_actions else None
+    if any(has_pairs(mdp, line, may_be_drawn=bool(drawing)) for _, line in lines):
         others = choosing_states(mdp) if of_actions else list(range(len(mdp.nonterminal)))
         cells = paired_q_cells(mdp, lines) if content == "Q-values" else paired_cells(mdp, lines, others)
-    else:
-        rows = _rows(text)
-        if of_actions:
-            rows = _drawn_actions(mdp, text, rows) or rows
-        if not rows:
-            raise TableError("the table is empty.")
+    elif rows := drawing or _rows(text):
         cells = _by_action(mdp, rows) if content == "Q-values" else _by_layout(mdp, rows, content)
+    else:
+        raise TableError("the table is empty.")
     return [c for c in cells if not is_blank(c.text) or (of_actions and names_action(mdp, c.state, c.text))]
 
 
@@ -87,18 +85,18 @@ def _rows(text: str) -> _Rows:
     return [(number, cells_of(line)) for number, line in enumerate(lines) if not is_rule(line)]
 
 
-def _drawn_actions(mdp: MDP, text: str, rows: _Rows) -> _Rows | None:
+def _drawn_actions(mdp: MDP, text: str) -> _Rows | None:
     """Return the rows of a drawing of arrows, if they fit the grid. They need no spaces, as in ``>>./^#.``."""
     if mdp.grid is None:
         return None
-    width = len(mdp.grid.cells[0])
+    rows, width = _rows(text), len(mdp.grid.cells[0])
 
     def spread(rows: _Rows) -> _Rows:
         return [(line, list(cells[0]) if len(cells) == 1 and width > 1 else cells) for line, cells in rows]
 
     if _fits_grid(mdp, spread(rows)):
         return spread(rows)
-    lines = enumerate(text.replace("\ufe0f", "").split("\n"))
+    lines = enumerate(_without_brackets(text).replace("\ufe0f", "").split("\n"))
     parts = [(number, part) for number, line in lines for part in re.split("[/;]", line) if part.strip()]
     tight = spread([(number, re.findall(r"[^|,\s]+", part)) for number, part in parts])
     return tight if not _fits_grid(mdp, rows) and has_shape_of_grid(mdp, [cells for _, cells in tight]) else None

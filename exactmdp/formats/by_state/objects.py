@@ -13,7 +13,7 @@ from exactmdp.arithmetic.infinity import Infinity, infinity
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.values import to_value
 from exactmdp.errors import ClaimError, quoted
-from exactmdp.formats.by_state.cells import Order, list_orders, only_order
+from exactmdp.formats.by_state.cells import ListOrder, list_orders, only_order
 from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.formats.by_state.values import load_values
 from exactmdp.formats.files.sheets import with_decimal_point
@@ -52,12 +52,12 @@ def _plain(values: Any) -> Any:
     return list(values) if isinstance(values, tuple) else values
 
 
-def _order(mdp: MDP, rows: list[Any]) -> Order:
+def _order(mdp: MDP, rows: list[Any]) -> ListOrder:
     """Return the order of a flat array. Where it may have several, the terminal states' values may tell."""
     size, ends = len(mdp.states), dict(enumerate(mdp.structure.terminal, len(mdp.nonterminal)))
     orders = list_orders(mdp, len(rows))
     if any(ends.values()) and len(rows) == size + 1:  # `to_arrays` adds a state, in which everything is over
-        exported: Order = [*range(size), None]
+        exported: ListOrder = [*range(size), None]
         orders += [exported] * (exported not in orders)
 
     def is_end(state: int, row: Any) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from exactmdp.errors import quoted
-from exactmdp.formats.by_state.cells import Cell, TableError, find_pair
+from exactmdp.formats.by_state.cells import ARROWS, Cell, TableError, find_pair
 from exactmdp.model.brackets import outside, split, unquoted, unwrapped
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import is_action
@@ -44,11 +44,11 @@ def _is_state(mdp: MDP, key: str) -> bool:
     return key == OTHERS or find_state(mdp, key) is not None
 
 
-def has_pairs(mdp: MDP, row: str) -> bool:
-    """Tell whether a row of text is made of such entries."""
+def has_pairs(mdp: MDP, row: str, may_be_drawn: bool) -> bool:
+    """Tell whether a row of text is made of such entries. In a drawing, ``0 → G`` is three cells."""
     if any(outside(_SIGN, row)):
         return True
-    key, *rest = split(r"->|→(?=\s*\w\w)", row)
+    key, *rest = split("->" if may_be_drawn else rf"->|→(?!\s*(?:[{ARROWS},;|/\ufe0f]|v\b|$))", row)
     return any(rest) and _is_state(mdp, unquoted(key))
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from exactmdp.arithmetic.reading.bounded import one_input
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.errors import LabelError, PolicyError, quoted
-from exactmdp.formats.by_state.cells import ARROWS, read_actions
+from exactmdp.formats.by_state.cells import ARROWS, TableError, read_actions
 from exactmdp.formats.by_state.pairs import action_pairs, is_by_action
 from exactmdp.formats.by_state.sources import Given, GivenByState, each_once, from_file, from_text, is_file, placed
 from exactmdp.formats.files.sheets import with_decimal_point
@@ -55,8 +55,11 @@ def parse_policy(mdp: MDP, text: str) -> LoadedPolicy:
 def _is_one_rule(mdp: MDP, text: str) -> bool:
     if is_action(mdp, text) or re.fullmatch(rf".?|[^\s,;/|:={ARROWS}]+", text):
         return True
-    actions = [action for action, _ in action_pairs(mdp, text)] if is_by_action(text) and text[-1] == "}" else []
-    return bool(actions) and all(is_action(mdp, action) and find_state(mdp, action) is None for action in actions)
+    try:
+        keys = [key for key, _ in action_pairs(mdp, text)] if is_by_action(text) else []
+    except TableError:
+        return False
+    return bool(keys) and all(is_action(mdp, key) and find_state(mdp, key) is None for key in keys)
 
 
 def _from_text(mdp: MDP, text: str) -> GivenByState:

@@ -15,7 +15,7 @@ RECORDED = json.loads(FOLDER.with_suffix(".json").read_text(encoding="utf-8"))
 
 
 def contents(mdp):
-    settings = ("name", "description", "convention", "objective", "discount", "unending")
+    settings = ("name", "description", "convention", "objective", "discount")
     return {key: str(getattr(mdp, key)) for key in settings} | {
         "states": " ".join(mdp.states),
         "start": {state: str(share) for state, share in (mdp.start or {}).items()},

@@ -3,8 +3,7 @@ name: Ferry
 description: Cross now, or wait for calmer water.
 convention: tolls are paid on boarding
 objective: min
-gamma: 1
-unending: inf
+gamma: 0.95
 parameters: {toll: 3/2}
 start: {quay: 3/4, "(1,2)": 1/4}
 terminal: {island: 0, sunk: 40}

@@ -44,14 +44,7 @@ _Slip = Scalar | tuple[tuple[str, Scalar], ...]
 
 @dataclass(frozen=True, init=False)
 class GridWorld:
-    """A grid world. In the drawing ``.`` is open, ``#`` a wall, ``S`` the start, and a number a terminal cell.
-
-    Any other mark gets its meaning from `terminal` (marks, or marks with their numbers), from `rewards` (a
-    mark's reward, in place of `step`) or from `jumps` (``{mark: (mark of the target, reward)}``, for every
-    action). `slip` is the probability of moving at a right angle, half to each side, or a mapping over
-    ``left``, ``right``, ``back`` and ``stay``. A move into a wall or the edge stays put, and pays `bump` if
-    that is given. `paid` is a key of `PAID`, and `coordinates` one of `COORDINATES`. Mappings are kept as
-    tuples of pairs.
+    """The cells and rules of a `Grid`, which describes the arguments. Mappings are kept as tuples of pairs.
 
     >>> GridWorld(". . +1\\nS # -1", step=-0.04, slip=0.2).cells
     (('(1,2)', '(2,2)', '(3,2)'), ('(1,1)', None, '(3,1)'))

@@ -438,8 +438,16 @@ class MDP(Displayable):
         return f"<MDP{title}: {len(self.states)} states, discount {short(self.exact_discount)}>"
 
 
+# A grid builds a model, and the model keeps its grid. So this part of it stands here, and the rest in grid.py.
 class Grid(GridWorld):
-    """A `GridWorld` that can build its model. It stands beside `MDP` because each of the two leads to the other.
+    """A grid world. In the drawing ``.`` is open, ``#`` a wall, ``S`` the start, and a number a terminal cell.
+
+    Any other mark gets its meaning from `terminal` (marks, or marks with their numbers), from `rewards` (a
+    mark's reward, in place of `step`) or from `jumps` (``{mark: (mark of the target, reward)}``, for every
+    action). `slip` is the probability of moving at a right angle, half to each side, or a mapping over
+    ``left``, ``right``, ``back`` and ``stay``. A move into a wall or the edge stays put, and pays `bump` if
+    that is given. `paid` is ``"leaving"``, ``"entering"`` or ``"exit"``. `coordinates` is ``"names"``, or one of
+    ``"x,y"``, ``"row,column"`` and ``"index"`` followed by ``" from 0"`` or ``" from 1"``.
 
     >>> [(t.next, str(t.probability)) for t in Grid(". +1\\nS #", slip=0.2).to_mdp().outcomes("(1,1)", "up")]
     [('(1,2)', '4/5'), ('(1,1)', '1/5')]

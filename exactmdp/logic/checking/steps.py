@@ -21,7 +21,7 @@ from exactmdp.logic.language.shapes import Ranging, Shaped, comparison, index
 from exactmdp.logic.language.syntax import SyntaxNode, line_of, name_of, prose
 
 Citable = Fact | Proposition | Step
-Closing = Callable[[Theorem], Theorem]  # takes a variable or a supposition out again at the end of a block
+Closing = Callable[[Theorem], Theorem]  # at the end of a block, generalises its variable or discharges its supposition
 ALGEBRA = Fact("algebra", "algebra", ())
 LINEARITY = "linearity"  # the lemma that a step cites in order to take sums apart
 _WHY = {
@@ -121,7 +121,7 @@ class Checker:
         )
 
     def block(self, node: SyntaxNode, goal: Term, at: Situation) -> tuple[tuple[Step, ...], Theorem]:
-        """Check steps that end in the goal. A step that brings in a variable leaves a rule that takes it out again."""
+        """Check steps that end in the goal. A step that brings in a variable adds a `Closing` for it."""
         steps: list[Step] = []
         closings: list[Closing] = []
         last: Step | None = None  # the latest result
@@ -294,7 +294,7 @@ class Checker:
             theorems, free = [proof.theorem], True
         else:
             raise at.refusal(node, f"this rests on {quoted(source.name)}, which is not proved.")
-        if isinstance(source, Proposition) and source.name == LINEARITY and not source.setting:  # not a namesake
+        if isinstance(source, Proposition) and source.name == LINEARITY and not source.setting:  # the bundled lemma
             reasons.linearity = theorems.pop()
         for theorem in theorems:
             sought = {name.name: name for name in theorem.conclusion.variables} if free else {}

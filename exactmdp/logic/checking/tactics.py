@@ -83,15 +83,15 @@ class _Search:
         for fact in reasons.background:
             self.add(fact, steer=False)
 
-    def add(self, theorem: Theorem, news: Term | None = None, holds: bool = True, steer: bool = True) -> None:
-        """Take a premise. `news` is the part of it that has not been looked at before."""
+    def add(self, theorem: Theorem, new_part: Term | None = None, holds: bool = True, steer: bool = True) -> None:
+        """Take a premise. `new_part` is the part of it that has not been looked at before."""
         if theorem.conclusion in self.premises or len(self.premises) >= MAX_PREMISES:
             return
         self.premises[theorem.conclusion] = theorem
-        news = news or theorem.conclusion
+        new_part = new_part or theorem.conclusion
         if steer:
-            self.pool.add(news)
-        self.open(news, holds)
+            self.pool.add(new_part)
+        self.open(new_part, holds)
 
     def open(self, formula: Term, holds: bool) -> None:
         for universal, usable in _quantifiers(formula, holds):

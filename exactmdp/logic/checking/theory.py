@@ -37,8 +37,8 @@ class Theory:
 
     def __init__(self) -> None:
         self.entries: dict[str, Unchecked] = {}
-        self.latest: dict[str, Unchecked] = {}  # those of the last file
-        self._entries: dict[Proposition, Unchecked] = {}  # those whose names were taken over too
+        self.latest: dict[str, Unchecked] = {}  # the entries of the last file that was read
+        self._entries: dict[Proposition, Unchecked] = {}  # all entries, even those whose name a later file reused
         self._declared: set[str] = set()
         self._fixed: frozenset[Symbol] = frozenset()
         self._scope = Vocabulary({}, "")
@@ -77,7 +77,7 @@ class Theory:
         if statement not in self._proofs:
             report(f"checking {statement.name}")
             entry = self._entries[statement]
-            # Checking what it cites first, oldest first, keeps a long line of lemmas off the call stack.
+            # Check the cited lemmas first, in the file's order, or a long line of them would overflow the stack.
             for earlier in self._unchecked_before(entry):
                 self.proof(earlier)
             self._proofs[statement] = Checker(self.proof).check(statement, entry.body, entry.situation)
@@ -98,7 +98,7 @@ class Theory:
         return Situation(scope, dict(self._labels), quiet)
 
     def _name(self, label: Token) -> str:
-        """Claim a label. What had it in an earlier file can no longer be cited, not even by its successor."""
+        """Reserve a label. If an earlier file used it, that statement can no longer be cited, even here."""
         if label in self._declared or label in ("algebra", "induction"):
             raise self._scope.error(label, f"the label {quoted(str(label))} is taken. Choose another.")
         self._declared.add(label)

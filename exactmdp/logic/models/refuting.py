@@ -18,6 +18,8 @@ from exactmdp.logic.models.variables import Assignment, FixedPoint
 
 TRIALS = 600
 HORIZON = 6
+# Trials below each number have so many states, and at most so many actions in a state.
+_SHAPES = ((30, (1, 1)), (70, (1, 2)), (140, (2, 1)), (350, (2, 2)), (TRIALS, (3, 2)))
 _FUEL = 400_000
 _DISCOUNTS = (Fraction(1, 2), Fraction(1), Fraction(9, 10), Fraction(0), Fraction(1, 4))
 
@@ -26,9 +28,7 @@ def small_models() -> Iterator[PlainModel]:
     """The same models each time, from one state and one action up to three states and two actions."""
     random = Random(0)
     for trial in range(TRIALS):
-        size, width = (
-            (1, 1) if trial < 30 else (1, 2) if trial < 70 else (2, 1) if trial < 140 else (2 + trial // 350, 2)
-        )
+        size, width = next(shape for below, shape in _SHAPES if trial < below)
         counts = [random.randint(1, width) if trial % 2 else width for _ in range(size)]
         ends = {size - 1: Fraction(0)} if size > 1 and trial % 4 == 0 else {}
 

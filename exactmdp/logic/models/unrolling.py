@@ -80,7 +80,7 @@ def solvable(statement: Proposition, formulas: Sequence[Term], horizon: int) -> 
     """
     spoken_of = [*formulas, *(fact.formula for fact in statement.definitions_in(*formulas))]
     symbols = {symbol for formula in spoken_of for symbol in formula.symbols}
-    # Any states can be given actions, and any actions probabilities. So these matter only if they are spoken of.
+    # The setting's demands on actions and probabilities can always be met, so they count only if a formula uses them.
     setting = [
         fact.formula
         for fact in statement.setting

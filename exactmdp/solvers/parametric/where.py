@@ -6,7 +6,7 @@ from functools import cache
 
 from exactmdp.arithmetic.algebraic.spans import Span, as_set, joined
 from exactmdp.arithmetic.functions import GAMMA
-from exactmdp.arithmetic.scalars import field_element, symbols_of
+from exactmdp.arithmetic.scalars import field_element
 from exactmdp.arithmetic.sympy_types import SympySet
 from exactmdp.errors import SolverError
 from exactmdp.model.inputs import BoundsLike, PolicyLike, SymbolLike
@@ -28,8 +28,10 @@ def _spans(
     holds: Callable[[MDP, Setting, list[Optimum]], bool],
 ) -> list[Span]:
     """Return the maximal spans on which something holds of the policies' values."""
-    in_policy = not check_model(mdp).symbols and parameter is None and _has_symbols(mdp, policies)
-    mdp = mdp if in_policy else freed(mdp, parameter)
+    no_symbol = not check_model(mdp).symbols and parameter is None
+    # If only a policy has a symbol, that is the one to vary, and γ keeps its value.
+    if not (no_symbol and mdp.symbolic_probabilities(*(read_policy(mdp, policy) for policy in policies))):
+        mdp = freed(mdp, parameter)
     mixtures = [read_policy(mdp, policy) for policy in policies]
     span = valid_span(mdp, free_symbol(mdp, parameter, mixtures), bounds, mixtures)
     tables = [mdp.table.under(policy) for policy in mixtures]
@@ -45,10 +47,6 @@ def _spans(
         return holds(mdp, setting, [values(k, setting) for k in range(len(tables))])
 
     return [cell for cell, verdict in joined(walk(span, field_element(mdp.exact_discount), compute)) if verdict]
-
-
-def _has_symbols(mdp: MDP, policies: Sequence[PolicyLike]) -> bool:
-    return any(symbols_of(share) for p in policies for mixture in read_policy(mdp, p) for _, share in mixture)
 
 
 def optimal_spans(

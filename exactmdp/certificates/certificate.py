@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -12,9 +13,12 @@ from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.formulas import expanded
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import ForPrograms
 from exactmdp.arithmetic.rational import fraction_text, integer_text
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.values import Exact
 from exactmdp.certificates.evidence import ending_ranks, progress
 from exactmdp.errors import FormatError, SolverError, quoted
 from exactmdp.formats.files.output import write_file
@@ -28,6 +32,8 @@ from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.topics.core.topic import Answer
 from exactmdp.topics.table import topic_of
+
+NumberWriter = Callable[[Exact | FieldElement], str]
 
 
 def certificate(result: Result) -> dict[str, Any]:
@@ -72,7 +78,8 @@ def write_certificate(result: Result, path: FilePath, inputs: Iterable[FilePath 
     write_file(path, _layout(certificate(result)) + "\n", inputs)
 
 
-def _layout(data: Any, depth: int = 0, levels: int = 2) -> str:
+def _layout(data: object, depth: int = 0, levels: int = 2) -> str:
+    """Write JSON, with a line for each key of the outer `levels` of objects. The model and the evidence get more."""
     if not (isinstance(data, dict) and data and levels):
         return json.dumps(data, ensure_ascii=False)
     deeper = {"model": 1, "evidence": 2} if not depth else {}
@@ -108,17 +115,18 @@ def _names(labels: Sequence[Label], kind: str) -> list[str]:
     return names
 
 
-def _writer() -> Callable[[Any], str]:
+def _writer() -> NumberWriter:
     """Return a function that writes a number. Long values mostly share their denominators."""
     bottom = cache(integer_text)
 
-    def text(number: Any) -> str:
+    def text(number: Exact | FieldElement) -> str:
         if isinstance(number, RationalFunction):
             parts = number.dense()
             sign = 1 if next(filter(None, parts[1].coeffs())) > 0 else -1  # 1 - γ, not γ - 1
             return "/".join(_polynomial(sign * part) for part in parts).removesuffix("/1")
-        if getattr(number, "is_infinite", False):
+        if isinstance(number, Infinity):
             return "inf" if number > 0 else "-inf"
+        assert isinstance(number, Fraction | fmpq)  # piecewise values have no certificate
         return integer_text(number.numerator) + (f"/{bottom(number.denominator)}" if number.denominator != 1 else "")
 
     return text
@@ -130,7 +138,7 @@ def _polynomial(polynomial: fmpz_poly) -> str:
     return f"({ForPrograms('^').write(expanded(polynomial, DISCOUNT, highest_first=False))})"
 
 
-def _model(mdp: MDP, criterion: str, text: Callable[[Any], str]) -> dict[str, Any]:
+def _model(mdp: MDP, criterion: str, text: NumberWriter) -> dict[str, Any]:
     names = _names(mdp.states, "states")
     model: dict[str, Any] = {"objective": mdp.objective}
     if criterion != "average":
@@ -148,7 +156,7 @@ def _model(mdp: MDP, criterion: str, text: Callable[[Any], str]) -> dict[str, An
     return model
 
 
-def _long_run(answer: Answer, optimum: Optimum, names: list[str], text: Callable[[Any], str]) -> dict[str, Any]:
+def _long_run(answer: Answer, optimum: Optimum, names: list[str], text: NumberWriter) -> dict[str, Any]:
     if answer.bias is not None:
         return {"bias": {label_text(state): text(answer.bias.exact(state)) for state in answer.mdp.states}}
     sense, infinite = optimum.table.sense, sorted(optimum.gains)
@@ -159,9 +167,7 @@ def _long_run(answer: Answer, optimum: Optimum, names: list[str], text: Callable
     }
 
 
-def _evidence(
-    optimum: Optimum, policy: Mapping[int, int], names: list[str], text: Callable[[Any], str]
-) -> dict[str, Any]:
+def _evidence(optimum: Optimum, policy: Mapping[int, int], names: list[str], text: NumberWriter) -> dict[str, Any]:
     sense = optimum.table.sense
     # The solver maximises rewards, so for costs its upper bound is the model's lower one.
     return {
@@ -187,7 +193,7 @@ class Verification:
         return "\n".join(["Verified.", *self.established]) if self else f"Refused: {self.reason}"
 
 
-def verify(source: FilePath | Mapping[str, Any], model: MDP | FilePath | None = None) -> Verification:
+def verify(source: FilePath | Mapping[str, object], model: MDP | FilePath | None = None) -> Verification:
     """Run the stand-alone checker on a certificate's file or data, and confirm that it is about `model` if given.
 
     A model whose discount is the symbol γ takes the certificate's discount.

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TextIO
+from typing import TextIO
 
 from exactmdp.errors import FormatError
 from exactmdp.progress import on_progress
@@ -126,6 +126,6 @@ def write_error(message: str) -> None:
     write_notice(f"exactmdp: {message}")
 
 
-def write_json(data: Any) -> None:
+def write_json(data: object) -> None:
     """Print data whose numbers are strings already. It goes piece by piece, since it can be hundreds of megabytes."""
     _write_result(json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(data))

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from itertools import islice
-from typing import Any
 
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import Cells, Document, Inline, Table
 from exactmdp.document.numbers import value_math
@@ -18,7 +18,7 @@ def transition_count(mdp: MDP) -> int:
     return sum(len(rows) for state in mdp.structure.rows for rows in state)
 
 
-def transition_table(mdp: MDP, write: Callable[[Any], Inline] = value_math) -> Table:
+def transition_table(mdp: MDP, write: Callable[[Scalar], Inline] = value_math) -> Table:
     """List the model's rows, with numbers as `write` has them."""
     rows = islice(mdp.exact_transitions(), len(first(range(transition_count(mdp)), "transitions", 60)))
     header = ["state", "action", "next", "probability", payoff(mdp)]

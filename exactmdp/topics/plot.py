@@ -1,13 +1,11 @@
 """The picture of a model or a result. A result's topic draws it; a model is solved first."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.phrases import option_text
 from exactmdp.document.tables import taken
 from exactmdp.errors import SolverError, quoted
-from exactmdp.model.inputs import PolicyLike
+from exactmdp.model.inputs import BoundsLike, PolicyLike, SymbolLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy, read_policy
@@ -19,9 +17,6 @@ from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.value_iteration import value_iteration
 from exactmdp.topics.core.drawing import SWEEPS, curves
 from exactmdp.topics.table import topic_of
-
-if TYPE_CHECKING:
-    from sympy import Symbol
 
 KINDS = {  # the pictures of a model, and the options that each takes
     "grid": ("policy", "sweeps"),
@@ -37,8 +32,8 @@ def plot(
     kind: str | None = None,
     *,
     states: Sequence[Label] | None = None,
-    parameter: "str | Symbol | None" = None,
-    bounds: Sequence[NumberLike | None] | None = None,
+    parameter: SymbolLike | None = None,
+    bounds: BoundsLike | None = None,
     policy: PolicyLike = None,
     sweeps: int | None = None,
 ) -> Picture:

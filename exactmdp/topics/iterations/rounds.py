@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.abridging import first
@@ -30,7 +30,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration
 from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep, policy_iteration
 from exactmdp.solvers.policy_values import evaluate
-from exactmdp.solvers.results.mappings import ValueMap
+from exactmdp.solvers.results.mappings import Rule, ValueMap
 from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.value_iteration import value_iteration
 from exactmdp.topics.core.data import Data, fields_data, values_data
@@ -133,7 +133,7 @@ def _q_matrix(step: PolicyStep, states: Sequence[Label]) -> Table:
     return Table(["state", *map(label_text, actions), "current", "best"], rows, "l" + "r" * len(actions))
 
 
-def _improvement(mdp: MDP, old: Mapping[Label, Any], new: Mapping[Label, Any]) -> Paragraph:
+def _improvement(mdp: MDP, old: Mapping[Label, Rule], new: Mapping[Label, Rule]) -> Paragraph:
     changed = [state for state in mdp.nonterminal if old[state] != new[state]]
     if not changed:
         return Paragraph("No action changes.")

@@ -1,7 +1,7 @@
 """Value iteration, and the sweeps of a fixed policy."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, namer
@@ -42,11 +42,11 @@ _SIDE_BY_SIDE = 4  # states whose sweeps fit in one table
 def sweep_view(sweep: Sweep, q: bool = False, states: States = None) -> Document:
     """Show one sweep, with the actions whose Q was best in it."""
 
-    def best(state: Label) -> Any:
+    def best(state: Label) -> tuple[Label, ...]:
         try:
             return sweep.optimal_actions[state] if sweep.optimal_actions else ()
         except SolverError:
-            return ["(depends on a symbol)"]
+            return ("(depends on a symbol)",)
 
     blocks = sweep_blocks(sweep, best if sweep.number else None, "best Q", q, states)
     return opening(sweep.mdp, f"sweep {sweep.number}") + blocks

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Cases, joined
 from exactmdp.document.abridging import ROWS, first
@@ -15,12 +14,12 @@ from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.policy_steps import PolicyIteration
-from exactmdp.solvers.traces import Sweep, Trace
+from exactmdp.solvers.traces import Run, Sweep, Trace
 from exactmdp.solvers.value_iteration import ValueIteration
 from exactmdp.topics.core.data import Data, labelled_data
 from exactmdp.topics.values.views import infinite_ties, unending_aside
 
-Best = Callable[[Label], Any]
+Best = Callable[[Label], tuple[Label, ...] | Cases]
 """Gives a state's best actions: a tuple, or `Cases` of tuples if they depend on a symbol."""
 
 _MOST_STEPS = 25  # in an abridged view
@@ -41,10 +40,10 @@ def is_fixed(trace: Trace) -> bool:
 def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
     """Return the actions that attained sweep `number`, or else those that are `greedy` against its values."""
 
-    def best(state: Label) -> Any:
+    def best(state: Label) -> tuple[Label, ...] | Cases:
         position, actions = trace.mdp.index(state), trace.mdp.actions(state)
 
-        def read(run: Any) -> Any:
+        def read(run: Run) -> Sequence[int]:
             return (run.greedy if greedy else run.best)(number, position)
 
         if len(actions) == 1:
@@ -59,7 +58,7 @@ def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
     return best
 
 
-def _written(actions: Any) -> Any:
+def _written(actions: tuple[Label, ...] | Cases) -> str | Cases:
     if isinstance(actions, Cases):
         return Cases(tuple((span, actions_text(found)) for span, found in actions.cases))
     return actions_text(actions)
@@ -85,7 +84,7 @@ def listed_sweeps(trace: Trace, count: int, what: str, states: States) -> Sequen
     return numbers
 
 
-def readable_steps(steps: Sequence[Any], what: str, mdp: MDP, states: States) -> Sequence[Any]:
+def readable_steps(steps: Sequence[int], what: str, mdp: MDP, states: States) -> Sequence[int]:
     """Return as many steps as can be read, at a table each."""
     return first(steps, what, min(_MOST_STEPS, max(2, 3 * ROWS // len(states or mdp.states))))
 

@@ -17,7 +17,7 @@ from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule
-from exactmdp.topics.values.working import SMALL, Row, elimination, policy_line
+from exactmdp.topics.values.working import SMALL, LinearEquation, elimination, policy_line
 
 ZERO, ONE = Fraction(0), Fraction(1)
 _TERMS = 24  # in one sum
@@ -151,7 +151,7 @@ class LinearSystem:
         rows = {state: self._row(state, replaced or {}) for state in self.states}
         return elimination(rows, self.solution, self.unknown)
 
-    def _row(self, state: Label, replaced: Mapping[Label, Equation]) -> Row:
+    def _row(self, state: Label, replaced: Mapping[Label, Equation]) -> LinearEquation:
         if state in replaced:
             weights, constant = replaced[state]
             return {other: field_element(weight) for other, weight in weights.items()}, field_element(constant)

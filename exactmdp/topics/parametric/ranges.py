@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from exactmdp.arithmetic.algebraic.spans import Span
-from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.blocks import Document, Heading, Paragraph, between
 from exactmdp.document.json_values import exact_data
 from exactmdp.document.numbers import value_math
 from exactmdp.document.phrases import opening
 from exactmdp.errors import SolverError
-from exactmdp.model.inputs import PolicyLike
+from exactmdp.model.inputs import BoundsLike, PolicyLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.parametric.regions import regions
@@ -36,7 +35,7 @@ class Ranges(Result):
     state: Label
     action: Label
     parameter: str | None
-    bounds: Sequence[NumberLike] | None
+    bounds: BoundsLike | None
 
 
 def ranges(
@@ -46,7 +45,7 @@ def ranges(
     state: Label = None,
     action: Label = None,
     parameter: str | None = None,
-    bounds: Sequence[NumberLike] | None = None,
+    bounds: BoundsLike | None = None,
 ) -> Ranges:
     """Answer one of the questions. A `state` goes with an `action`, or is where two policies are compared."""
     if beats is not None and (policy is None or action is not None):

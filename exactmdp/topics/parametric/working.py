@@ -1,13 +1,12 @@
 """A worked solution of how each threshold arises: the Q-values of two actions meet."""
 
 from collections.abc import Sequence
-from fractions import Fraction
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.first_root import first_root
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, namer, outcome
@@ -23,27 +22,27 @@ from exactmdp.topics.parametric.views import breakpoint_line, changed_states, ov
 from exactmdp.topics.values.working import SMALL, chosen, policy_line, system
 
 
-def _gap(piece: Piece, state: Label, other: Label) -> Any:
+def _gap(piece: Piece, state: Label, other: Label) -> Scalar | None:
     """Return Q(state, other) less the Q of the piece's own action, or None if one is infinite."""
     new, old = (piece.q[state].exact(action) for action in (other, piece.policy[state]))
-    if not all(isinstance(q, Fraction | RationalFunction) for q in (new, old)):
+    if not isinstance(new, Scalar) or not isinstance(old, Scalar):
         return None
     return scalar(field_element(new) - field_element(old))
 
 
 def _comparison(piece: Piece, state: Label, others: Sequence[Label]) -> list[Math]:
     """Write the Q-value of the piece's own action, and of each of the `others` with its difference from that."""
-    own, sums = piece.policy[state], Backups(piece.mdp)
+    taken, sums = piece.policy[state], Backups(piece.mdp)
     lines = []
     if len(piece.mdp.nonterminal) > SMALL:
-        reached = (target for a in (own, *others) for target, _, _ in sums.rows(state, a) if target not in sums.ends)
+        reached = (target for a in (taken, *others) for target, _, _ in sums.rows(state, a) if target not in sums.ends)
         shown = first([*dict.fromkeys(reached)], None, 8)
         lines += [formula(applied("V", s), outcome(piece.values.exact(s))) for s in shown]
-    for a in own, *others:
+    for a in taken, *others:
         q = applied("Q", state, a)
         lines.append(sums.worked(q, state, a, namer("V"), piece.values, piece.q[state].exact(a), named=True))
-        if a != own and (gap := _gap(piece, state, a)) is not None:
-            lines.append(formula(q, " - ", applied("Q", state, own), outcome(gap)))
+        if a != taken and (gap := _gap(piece, state, a)) is not None:
+            lines.append(formula(q, " - ", applied("Q", state, taken), outcome(gap)))
     return lines
 
 
@@ -67,14 +66,16 @@ def _root(point: Algebraic) -> Inline:
     return [formula(polynomial, " = 0"), ", which here means ", root]
 
 
-def _meeting(left: Piece, point: Piece, right: Piece, states: Sequence[Label]) -> tuple[Label, Label] | None:
-    """Find a state, and an action that catches up there with the policy on the left and becomes optimal."""
+def _meeting(
+    left: Piece, point: Piece, right: Piece, states: Sequence[Label]
+) -> tuple[Label, Label, RationalFunction] | None:
+    """Find a state, an action that catches up there with the left policy and becomes optimal, and their `_gap`."""
     assert point.low is not None
     for state in states:
         for action in (*point.optimal_actions[state], *right.optimal_actions[state]):
             gap = None if action in left.optimal_actions[state] else _gap(left, state, action)
             if isinstance(gap, RationalFunction) and point.low.is_root_of(gap.dense()[0]):
-                return state, action
+                return state, action, gap
     return None
 
 
@@ -94,8 +95,8 @@ def _crossing(left: Piece, point: Piece, right: Piece, state: Label | None) -> D
             Paragraph(["Where ", breakpoint_line(where), f", {what}. {why}Solving there and beyond gives"]),
             _around(left, point, right, state),
         ]
-    s, action = met
-    numerator = _gap(left, s, action).dense()[0]
+    s, action, gap = met
+    numerator = gap.dense()[0]
     touches = first_root({action: numerator}, where.symbol, left.low, where) is not None
     signs = ("negative", "never positive") if mdp.objective == "max" else ("positive", "never negative")
     tie = {action, left.policy[s]} <= set(point.optimal_actions[s])
@@ -110,9 +111,9 @@ def _crossing(left: Piece, point: Piece, right: Piece, state: Label | None) -> D
     words: list[Inline] = [
         [f"The difference is {signs[touches]} for ", value_math(left.span), ", and its numerator vanishes where "],
         [_root(where), f". {there} Just beyond it, the best action in this state is "],
-        f"{'still ' * stays}{actions_text(right.optimal_actions[s], ' or ')}.",
-        " Its value is then infinite, because of a loop." * bool(getattr(right.values.exact(s), "is_infinite", False)),
-        f" The optimal actions in {named(others)} change at the same point." * bool(others),
+        f"{'still ' if stays else ''}{actions_text(right.optimal_actions[s], ' or ')}.",
+        " Its value is then infinite, because of a loop." if isinstance(right.values.exact(s), Infinity) else "",
+        f" The optimal actions in {named(others)} change at the same point." if others else "",
     ]
     return [
         Paragraph(f"In state {label_text(s)}, compare {label_text(action)} with the policy's action:"),
@@ -133,12 +134,12 @@ def _no_threshold(regions: Regions, state: Label | None) -> Document:
     document = piece_policy(piece, True)
     rivals = {s: [a for a in mdp.actions(s) if a not in piece.optimal_actions[s]] for s in chosen(mdp, state)}
     contested = first([s for s in rivals if rivals[s]], "states' comparisons", 8)
-    document += [Paragraph("Compare each other action with the policy's own:")] * bool(contested)
+    document += [Paragraph("Compare each other action with the policy's own:")] if contested else []
     document += [Equations(_comparison(piece, s, first(rivals[s], "actions", 8))) for s in contested]
     scope = "" if state is None else f" in state {label_text(state)}"
     beyond = " These formulas may change at the thresholds of other states, but the outcome does not."
     words = f"The optimal actions{scope} are the same everywhere inside the range, so there is no threshold."
-    return [*document, Paragraph(words + beyond * bool(regions.breakpoints))]
+    return [*document, Paragraph(words + beyond if regions.breakpoints else words)]
 
 
 def thresholds(regions: Regions, focus: Focus) -> Document:
@@ -167,4 +168,4 @@ def thresholds(regions: Regions, focus: Focus) -> Document:
         document += piece_policy(left, count == 1) + _crossing(left, point, right, state)
     document += [] if triples else _no_threshold(regions, state)
     summary = overview(regions, None if state is None else [state])
-    return [*document, *[Heading("The optimal actions", 2)] * bool(summary), *summary]
+    return [*document, Heading("The optimal actions", 2), *summary] if summary else document

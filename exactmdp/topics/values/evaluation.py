@@ -13,7 +13,7 @@ from exactmdp.solvers.results.valuations import Evaluation
 from exactmdp.topics.core.drawing import SWEEPS, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
 from exactmdp.topics.core.topic import Answer, Focus, Topic
-from exactmdp.topics.values.views import closing, loops_of, valuation_data
+from exactmdp.topics.values.views import closing_remarks, loops_of, valuation_data
 from exactmdp.topics.values.working import policy_line, system
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[La
         *(grid(mdp, None if mdp.symbols else values.exact, taken(policy)) if states is None else []),
         state_table(mdp, Numbers(formula("V"), values.exact), *policy_column(mdp, policy), states=states),
         *([q_table(mdp, formula("Q"), evaluation.q, marking("policy", taken(policy)), states)] if q else []),
-        *closing(evaluation),
+        *closing_remarks(evaluation),
     ]
 
 
@@ -40,7 +40,7 @@ def evaluation_working(result: Evaluation, focus: Focus) -> Document:
         Heading("Evaluating the policy" if mdp.table.has_choice else "Solving for the values", 2),
         *([Paragraph(["The policy is ", policy_line(mdp, result.policy), "."])] if mdp.table.has_choice else []),
         *system(mdp, result.policy, result.values, state),
-        *closing(result),
+        *closing_remarks(result),
     ]
 
 

@@ -95,6 +95,7 @@ def return_working(found: Returns, focus: Focus) -> Document:
     """Work back from the last reward, by Gₜ = rₜ + γ·Gₜ₊₁."""
     mdp, value = found.evaluation.mdp, found.evaluation.values.exact
     discount = factor(value_math(mdp.exact_discount))
+    steps = [(mdp.index(t), mdp.index(after), reward) for t, _, after, _, reward in mdp.exact_transitions()]
     lines = [
         formula(
             f"G{subscript(t)} = ",
@@ -104,7 +105,7 @@ def return_working(found: Returns, focus: Focus) -> Document:
             f"·G{subscript(after)} = ",
             with_decimal(value(t)),
         )
-        for t, _, after, _, reward in first([*mdp.exact_transitions()][::-1], "steps")
+        for t, after, reward in first(steps[::-1], "steps")
     ]
     last = len(mdp.nonterminal)
     ending: Inline = [" After the last reward nothing is left: ", formula(f"G{subscript(last)} = 0"), "."]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.algebraic.spans import Cases, joined
 from exactmdp.arithmetic.symbols import need_numbers
@@ -24,7 +24,7 @@ from exactmdp.topics.core.drawing import curves, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES
 from exactmdp.topics.core.topic import Answer, Focus, Topic
 from exactmdp.topics.values.evaluation import evaluation_working
-from exactmdp.topics.values.views import closing, infinite_ties, loops_of, start_data, valuation_data
+from exactmdp.topics.values.views import closing_remarks, infinite_ties, loops_of, start_data, valuation_data
 from exactmdp.topics.values.working import (
     best_word,
     chosen,
@@ -52,23 +52,23 @@ def solution_view(solution: Solution, q: bool = False, states: Sequence[Label] |
     # Without a discount, optimal actions need not combine into an optimal policy.
     if mdp.exact_discount == 1 and any(len(best[state]) > 1 for state in first(shown) if mdp.actions(state)):
         columns += policy_column(mdp, solution.policy, "one optimal policy")
-    star = "*" * mdp.table.has_choice
+    star = "*" if mdp.table.has_choice else ""
     return [
         *opening(mdp, "optimal values" if star else "values"),
         *(grid(mdp, solution.values.exact, best.__getitem__) if states is None else []),
         state_table(mdp, Numbers(formula("V" + star), solution.values.exact), *columns, states=states),
         *([q_table(mdp, formula("Q" + star), solution.q, marking("optimal", best.__getitem__), states)] if q else []),
-        *closing(solution),
+        *closing_remarks(solution),
         *([infinite_ties(mdp, solution.values)] if solution.optimum and infinite_choices(solution.optimum) else []),
     ]
 
 
 def solution_data(result: Solution, q: bool = False, states: States = None) -> Data:
-    if not result.regions:
+    if not (regions := result.regions):
         return valuation_data(result, q, states) | {"optimal_actions": values_data(result.optimal_actions, states)}
 
-    def actions(state: Label) -> Any:
-        cases = joined((cell.span, cell.optimal_actions[state]) for cell in result.regions.cells)
+    def actions(state: Label) -> object:
+        cases = joined((cell.span, cell.optimal_actions[state]) for cell in regions.cells)
         return cases[0][1] if len(cases) == 1 else Cases(tuple(cases))
 
     return {
@@ -76,8 +76,8 @@ def solution_data(result: Solution, q: bool = False, states: States = None) -> D
         "optimal_actions": labelled_data(kept_states(result.optimal_actions, states), actions),
         **q_data(result.q, q, states),
         **start_data(result),
-        "parameter": result.regions.parameter,
-        "breakpoints": [*map(exact_data, result.regions.breakpoints)],
+        "parameter": regions.parameter,
+        "breakpoints": [*map(exact_data, regions.breakpoints)],
     }
 
 
@@ -112,7 +112,8 @@ def extraction(solution: Solution, state: Label | None, checking: bool = False) 
         q = solution.q[s]
         lines = q_sums(mdp, s, star, solution.values, solution.q, is_detailed(mdp, state) and not checking)
         greedy = tuple(a for a in q if q.exact(a) == solution.values.exact(s))
-        lines += [sums.choice(applied("V" + star, s), q, solution.values.exact(s), greedy or None)] * (len(q) > 1)
+        if len(q) > 1:
+            lines.append(sums.choice(applied("V" + star, s), q, solution.values.exact(s), greedy or None))
         document.append(Equations(lines))
         if idle := [action for action in greedy if action not in solution.optimal_actions[s]]:
             words = f"Yet {actions_text(idle, ' or ')} is not optimal in state {label_text(s)}: always taking it there"
@@ -141,7 +142,7 @@ def extraction(solution: Solution, state: Label | None, checking: bool = False) 
             )
         )
     best = solution.optimal_actions
-    values = [Numbers(formula("V*"), solution.values.exact)] * checking
+    values = [Numbers(formula("V*"), solution.values.exact)] if checking else []
     return [
         *document,
         Heading("The answer", 2),
@@ -149,7 +150,7 @@ def extraction(solution: Solution, state: Label | None, checking: bool = False) 
         state_table(
             mdp, *values, *actions_column(mdp, "optimal actions", best), states=None if state is None else [state]
         ),
-        *closing(solution),
+        *closing_remarks(solution),
     ]
 
 

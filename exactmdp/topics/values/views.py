@@ -1,8 +1,8 @@
-"""The views of optimal values and of a policy's values."""
+"""What the views of values share: the start's value, infinite values and the loops behind them, and their JSON."""
 
 from fractions import Fraction
-from typing import Any
 
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Inline, Paragraph, between
 from exactmdp.document.json_values import exact_data, labels_data
@@ -11,13 +11,15 @@ from exactmdp.document.numbers import value_math, with_decimal
 from exactmdp.document.phrases import below_one, named, payoff, rule_text, start_line
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.solvers.results.valuations import Valuation
+from exactmdp.solvers.undiscounted.loops import Loop
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 
 
-def infinite_ties(mdp: MDP, values: Any) -> Paragraph:
+def infinite_ties(mdp: MDP, values: ValueMap) -> Paragraph:
     """Say that infinite totals do not rank policies, and what does."""
-    every = all(getattr(values.exact(state), "is_infinite", False) for state in mdp.nonterminal)
+    every = all(isinstance(values.exact(state), Infinity) for state in mdp.nonterminal)
     return Paragraph(
         f"{'All' if every else 'Some'} values are infinite at γ = 1. Infinite totals tie however fast they grow, so a "
         f"policy that attains them need not have the best {payoff(mdp)} per step. For that, ask for the average "
@@ -30,7 +32,7 @@ def unending_aside(mdp: MDP, what: str) -> Document:
     return [Paragraph(f"The setting 'unending: {mdp.unending}' plays no part in {what}.")] if mdp.unending else []
 
 
-def closing(result: Valuation) -> Document:
+def closing_remarks(result: Valuation) -> Document:
     """Give the start's value, and whatever must be known to read the values rightly."""
     mdp = result.mdp
     document = start_line(mdp, result.exact_start_value if mdp.exact_start else None)
@@ -41,9 +43,9 @@ def closing(result: Valuation) -> Document:
     return document + endless(result)
 
 
-def loops_of(result: Valuation) -> list[tuple[Any, list[Label]]]:
+def loops_of(result: Valuation) -> list[tuple[Loop, list[Label]]]:
     """Return each loop with the states whose infinite values it causes."""
-    found: dict[int, tuple[Any, list[Label]]] = {}
+    found: dict[int, tuple[Loop, list[Label]]] = {}
     for state, loop in result.loops.items():
         found.setdefault(id(loop), (loop, []))[1].append(state)
     return list(found.values())
@@ -56,9 +58,10 @@ def endless(result: Valuation) -> Document:
     for loop, states in first(loops_of(result), "loops", 10):
         members = first(loop.states, None, 8)
         steps: list[Inline] = [
-            [[rule_text(loop.policy[state]), " in "] * mdp.table.has_choice, named([state])] for state in members
+            [rule_text(loop.policy[state]), " in ", named([state])] if mdp.table.has_choice else named([state])
+            for state in members
         ]
-        more = f" and {len(loop.states) - len(members):,} more" * (len(members) < len(loop.states))
+        more = f" and {len(loop.states) - len(members):,} more" if len(members) < len(loop.states) else ""
         proviso = "" if isinstance(loop.gain, Fraction) else ", unless that is 0"
         words = f"The value is infinite in {named(states)}: the process can loop for ever, "
         path = ["taking " if mdp.table.has_choice else "through ", between(", ", steps), more]

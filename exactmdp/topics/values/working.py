@@ -1,10 +1,10 @@
-"""Worked solutions for values: the conventions, the Bellman equations, the linear system, and policy extraction."""
+"""What worked solutions share: the conventions, the Bellman equations, and the linear system of a policy."""
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.arithmetic.scalars import FieldElement, field_element, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
@@ -19,13 +19,15 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Choice, Table
+from exactmdp.solvers.evaluation import equation
+from exactmdp.solvers.results.mappings import QTable, Rule, ValueMap
 from exactmdp.topics.model_view import drawing, transition_table
 
 SMALL = 4  # states; for so few, every step of the arithmetic is shown
 _WORKED = 25  # states whose sums are written out
 _VALUE = namer("V")
 
-Row = tuple[dict[Label, Any], Any]
+LinearEquation = tuple[dict[Label, Any], Any]
 """The coefficients of the unknowns in one equation, and its right side."""
 
 
@@ -45,10 +47,13 @@ def best_word(mdp: MDP) -> str:
 def conventions(mdp: MDP) -> Document:
     """State the model, and what its numbers mean."""
     discount = mdp.exact_discount
-    aim = f", which we {mdp.objective}imise" * mdp.table.has_choice
+    aim = f", which we {mdp.objective}imise" if mdp.table.has_choice else ""
     facts: list[Inline] = [
         [f"A state's value is the expected {'total' if discount == 1 else 'discounted'} {payoff(mdp)} from it{aim}. "],
-        mdp.convention[:1].upper() + mdp.convention[1:] + "." + " Here they are costs." * (mdp.objective == "min"),
+        mdp.convention[:1].upper()
+        + mdp.convention[1:]
+        + "."
+        + (" Here they are costs." if mdp.objective == "min" else ""),
     ]
     if isinstance(discount, Fraction):
         facts[0] = [facts[0], "The discount is ", formula("γ = ", blackboard(discount)), "."]
@@ -73,7 +78,7 @@ def conventions(mdp: MDP) -> Document:
 
 def equations(mdp: MDP, state: Label | None) -> Document:
     """Write the Bellman optimality equations with the model's numbers."""
-    sums, star = Backups(mdp), "*" * mdp.table.has_choice
+    sums, star = Backups(mdp), "*" if mdp.table.has_choice else ""
     v, q = namer("V" + star), "Q" + star
     document: Document = [Heading("The Bellman equations", 2)]
     if star:
@@ -98,7 +103,8 @@ def equations(mdp: MDP, state: Label | None) -> Document:
     for s in chosen(mdp, state):
         actions = mdp.actions(s)
         lines = [formula(applied(q, s, a) if actions[1:] else v(s), " = ", sums.lookahead(s, a, v)) for a in actions]
-        lines += [formula(v(s), " = ", sums.best_of([applied(q, s, a) for a in actions]))] * (len(actions) > 1)
+        if len(actions) > 1:
+            lines.append(formula(v(s), " = ", sums.best_of([applied(q, s, a) for a in actions])))
         document.append(Equations(lines))
     return document
 
@@ -107,30 +113,29 @@ def over_actions(mdp: MDP) -> Math:
     return Math(f"{mdp.objective}ₐ", f"\\{mdp.objective}_{{a}}")
 
 
-def _row(sums: Backups, state: Label, rule: Any) -> Row:
-    """Return the state's row of (I - γP)V = r, with the values of terminals on the right."""
-    discount, ends = field_element(sums.mdp.exact_discount), sums.ends
-    row: dict[Label, Any] = {state: 1}
-    right: Any = 0
-    for action, share in rule.items() if isinstance(rule, Mapping) else [(rule, 1)]:
-        for target, p, reward in sums.rows(state, action):
-            weight = field_element(scalar(share)) * field_element(p)
-            right += weight * (field_element(reward) + discount * field_element(ends.get(target, 0)))
-            if target not in ends:
-                row[target] = row.get(target, 0) - weight * discount
-    return {s: row[s] for s in sorted(row, key=sums.mdp.index) if row[s]}, right
+def _rows(mdp: MDP, followed: Table, states: Sequence[Label]) -> dict[Label, LinearEquation]:
+    """Return some rows of (I - γP)V = r for the policy that `followed` follows, with the terminals on the right."""
+    rows = {}
+    for state in states:
+        left, right = equation(followed, mdp.index(state), 0, field_element(mdp.exact_discount))
+        rows[state] = {mdp.states[s]: left[s] for s in sorted(left) if left[s]}, followed.sense * right
+    return rows
 
 
-def _side(coefficients: Mapping[Label, Any], constant: Any = 0, unknown: Namer = _VALUE) -> Math:
+def _side(
+    coefficients: Mapping[Label, FieldElement], constant: FieldElement | int = 0, unknown: Namer = _VALUE
+) -> Math:
     return linear({state: scalar(c) for state, c in coefficients.items()}, scalar(constant), unknown)
 
 
-def elimination(rows: dict[Label, Row], value: Callable[[Label], Exact], unknown: Namer = _VALUE) -> Document:
+def elimination(
+    rows: dict[Label, LinearEquation], value: Callable[[Label], Exact], unknown: Namer = _VALUE
+) -> Document:
     """Solve each equation for its own state and put it into the later ones; then work back.
 
     Every leading minor of I - γP is positive when the system is regular, so no pivot is 0.
     """
-    solved: dict[Label, Row] = {}
+    solved: dict[Label, LinearEquation] = {}
     for state, (row, right) in rows.items():
         row = dict(row)
         for earlier, (others, constant) in solved.items():
@@ -152,17 +157,13 @@ def endless_actions(table: Table) -> list[tuple[int, Choice]]:
     return [options[k] for k in trapped([state for state, _ in options], [choice.targets for _, choice in options])]
 
 
-def _never_ending(mdp: MDP, policy: Mapping[Label, Any]) -> list[Label]:
-    """Return the states from which a policy never ends, if that matters, as it does at γ = 1."""
-    if mdp.exact_discount != 1:
-        return []
-    return [mdp.states[state] for state, _ in endless_actions(mdp.table.under(read_policy(mdp, policy)))]
-
-
-def system(mdp: MDP, policy: Mapping[Label, Any], values: Any, state: Label | None, brief: bool = False) -> Document:
+def system(
+    mdp: MDP, policy: Mapping[Label, Rule], values: ValueMap, state: Label | None, brief: bool = False
+) -> Document:
     """Write a policy's equations, collect them into a linear system, and solve it. `brief` skips the first step."""
     sums, states = Backups(mdp), chosen(mdp, state)
-    rows = {s: _row(sums, s, policy[s]) for s in states}
+    followed = mdp.table.under(read_policy(mdp, policy))
+    rows = _rows(mdp, followed, states)
     collected = Equations([formula(_side(row), " = ", _side({}, right)) for row, right in rows.values()])
     whose = "one linear equation for each state"
     if state is not None:
@@ -176,7 +177,7 @@ def system(mdp: MDP, policy: Mapping[Label, Any], values: Any, state: Label | No
             Equations([formula(applied("V", s), " = ", sums.under(s, policy[s], namer("V"))) for s in states]),
             Paragraph(f"{move} the unknowns to the left:"),
         ]
-    if stuck := _never_ending(mdp, policy):
+    if mdp.exact_discount == 1 and (stuck := [mdp.states[s] for s, _ in endless_actions(followed)]):
         meaning = "Each value is then the limit of the discounted value as γ rises to 1:"
         if mdp.unending:
             meaning = f"This model counts a process that may never end as {mdp.unending.replace('inf', '∞')}:"
@@ -194,7 +195,7 @@ def system(mdp: MDP, policy: Mapping[Label, Any], values: Any, state: Label | No
     return [*document, state_table(mdp, Numbers(formula("V"), values.exact), states=mdp.nonterminal)]
 
 
-def policy_line(mdp: MDP, policy: Mapping[Label, Any], symbol: str = "π") -> Inline:
+def policy_line(mdp: MDP, policy: Mapping[Label, Rule], symbol: str = "π") -> Inline:
     """Write a policy in a line, over the states that have a choice."""
     deciding = [state for state in mdp.nonterminal if len(mdp.actions(state)) > 1]
     shown = first(deciding, None, _WORKED)
@@ -204,10 +205,10 @@ def policy_line(mdp: MDP, policy: Mapping[Label, Any], symbol: str = "π") -> In
         else formula(applied(symbol, s), " = ", name(policy[s]))
         for s in shown
     ]
-    return between(", ", rules + ["…"] * (len(shown) < len(deciding)))
+    return between(", ", [*rules, "…"] if len(shown) < len(deciding) else rules)
 
 
-def q_sums(mdp: MDP, state: Label, star: str, values: Any, q: Any, named: bool) -> list[Math]:
+def q_sums(mdp: MDP, state: Label, star: str, values: ValueMap, q: QTable, named: bool) -> list[Math]:
     """Write the Q-value of each of a state's actions, from the values of the next states."""
     sums = Backups(mdp)
     return [

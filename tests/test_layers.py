@@ -32,6 +32,7 @@ MOST_FILES_IN_A_FOLDER = 20
 
 # The only files that import by a name in a string, which would hide an import from these tests.
 LATE_IMPORTERS = {
+    "exactmdp.cli.main",  # the module of the one command that is run, in its own layer
     "exactmdp",  # a public name is imported when it is first used
     "exactmdp.display",  # a result shows itself through its topic
     "exactmdp.topics.table",  # a topic is imported when it is first used

@@ -12,9 +12,10 @@ from exactmdp.document.phrases import actions_text
 from exactmdp.document.tables import Numbers, by_acting_state, grid, q_table, state_table
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.history import Iteration
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.policy_steps import PolicyIteration
-from exactmdp.solvers.traces import Run, Sweep, Trace
+from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.value_iteration import ValueIteration
 from exactmdp.topics.core.data import Data, labelled_data
 from exactmdp.topics.values.views import infinite_ties, unending_aside
@@ -43,7 +44,7 @@ def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
     def best(state: Label) -> tuple[Label, ...] | Cases:
         position, actions = trace.mdp.index(state), trace.mdp.actions(state)
 
-        def read(run: Run) -> Sequence[int]:
+        def read(run: Iteration) -> Sequence[int]:
             return (run.greedy if greedy else run.best)(number, position)
 
         if len(actions) == 1:

@@ -73,7 +73,7 @@ def test_modified_policy_iteration_is_worked_from_its_own_start():
 @pytest.mark.parametrize(
     ("words", "line"),
     [
-        (["1, 2, 3", "return", "--discount", "1/2"], "G₁ = 2 + 1/2·G₂ = 7/2"),
+        (["1, 2, 3", "return", "--discount", "1/2"], "G₁ = 2 + (1/2)·G₂ = 7/2"),
         (["racing", "ranges", "--policy", "slow", "--beats", "fast"], "The policy is better than the other"),
         (["forest", "--state", "1", "--action", "cut"], "In state 1, cut is optimal exactly for"),
         (["racing", "--sweeps", "2", "--rounds", "1"], "Modified policy iteration"),

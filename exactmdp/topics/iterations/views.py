@@ -12,7 +12,7 @@ from exactmdp.document.phrases import actions_text
 from exactmdp.document.tables import Numbers, by_acting_state, grid, q_table, state_table
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.history import Iteration
+from exactmdp.solvers.history import History
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.policy_steps import PolicyIteration
 from exactmdp.solvers.traces import Sweep, Trace
@@ -44,7 +44,7 @@ def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
     def best(state: Label) -> tuple[Label, ...] | Cases:
         position, actions = trace.mdp.index(state), trace.mdp.actions(state)
 
-        def read(run: Iteration) -> Sequence[int]:
+        def read(run: History) -> Sequence[int]:
             return (run.greedy if greedy else run.best)(number, position)
 
         if len(actions) == 1:

@@ -14,7 +14,7 @@ from flint import fmpq, fmpz_poly
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.scalars import FieldElement
-from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, split
+from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, top_and_bottom
 from exactmdp.model.table import Choice, Table
 
 _MOST_GROWTH = 4096  # bits that an in-place sweep may add to a shared denominator
@@ -51,7 +51,7 @@ class Bellman:
         sequence: Sequence[int] | None = None,
     ) -> None:
         self.table, self.discount, self.order, self.sequence = table, discount, order, sequence
-        self._top, self._bottom = split(discount)
+        self._top, self._bottom = top_and_bottom(discount)
 
     def lookahead(self, values: Vector, state: int, among: Sequence[int] | None = None) -> list[Any]:
         """Return r + γPV for each action of a state, or for those `among`, times their shared factor."""

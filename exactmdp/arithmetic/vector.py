@@ -34,7 +34,7 @@ class Vector(NamedTuple):
         return {index: self.at(index) for index in indices}
 
 
-def split(discount: int | FieldElement | fmpz_poly) -> tuple[int | RationalFunction | fmpz_poly, int]:
+def top_and_bottom(discount: int | FieldElement | fmpz_poly) -> tuple[int | RationalFunction | fmpz_poly, int]:
     """Return the numerator and denominator of a rational discount; a symbolic one is its own numerator."""
     if isinstance(discount, RationalFunction | fmpz_poly):
         return discount, 1

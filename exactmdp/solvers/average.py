@@ -15,6 +15,7 @@ from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
@@ -24,7 +25,19 @@ from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.parametric.discount_walk import optimal_beside
 from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.policy_iteration import Round, last_round
-from exactmdp.solvers.results.mappings import Frozen, Lazy, QTable, Result, actions_of, by_state, policy_of, rules_of
+from exactmdp.solvers.results.mappings import (
+    ActionsMap,
+    Frozen,
+    PolicyMap,
+    QTable,
+    Result,
+    Rule,
+    ValueMap,
+    actions_of,
+    by_state,
+    policy_of,
+    rules_of,
+)
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.undiscounted.criteria import LaterTerms, undecided
 from exactmdp.solvers.undiscounted.laurent import GAIN, Series
@@ -43,14 +56,14 @@ class AverageReward(Result):
     """
 
     mdp: MDP = field(repr=False)
-    gain: Lazy
-    bias: Lazy
-    policy: Mapping[Label, Any]
+    gain: ValueMap
+    bias: ValueMap
+    policy: Mapping[Label, Rule]
     q: QTable = field(repr=False)
-    optimal_actions: Lazy | None = field(repr=False)
+    optimal_actions: ActionsMap | None = field(repr=False)
     optimum: Optimum = field(repr=False)
 
-    def relative_values(self, state: Label) -> Lazy:
+    def relative_values(self, state: Label) -> ValueMap:
         """Return the bias shifted so that it is 0 in one state, as operations-research books print it."""
         reference = field_element(self.bias.exact(state))
         return by_state(self.mdp, lambda s: scalar(field_element(self.bias.exact(self.mdp.states[s])) - reference))
@@ -59,7 +72,7 @@ class AverageReward(Result):
         return average_reward, (self.mdp, dict(self.policy) if self.optimal_actions is None else None)
 
 
-def average_reward(mdp: MDP, policy: Any = None) -> AverageReward:
+def average_reward(mdp: MDP, policy: PolicyLike | None = None) -> AverageReward:
     """Return the gain and bias of a policy, or of one with the best gain and, among those, the best bias.
 
     The model may be periodic or have several recurrent classes. The discount plays no part.
@@ -96,8 +109,8 @@ class Blackwell(Result):
     """A policy that is optimal for every γ close enough to 1, and all the actions that such policies take."""
 
     mdp: MDP = field(repr=False)
-    policy: Lazy
-    optimal_actions: Lazy
+    policy: PolicyMap
+    optimal_actions: ActionsMap
 
 
 def blackwell(mdp: MDP) -> Blackwell:
@@ -120,12 +133,12 @@ class Expansion(Result):
     """V = Σ coefficients[n] · (1 - γ)ⁿ for n from -1 up: the gain, the bias, and so on. `values` is the partial sum."""
 
     mdp: MDP = field(repr=False)
-    coefficients: Mapping[int, Lazy]
-    values: Lazy = field(repr=False)
-    policy: Mapping[Label, Any] = field(repr=False)
+    coefficients: Mapping[int, ValueMap]
+    values: ValueMap = field(repr=False)
+    policy: Mapping[Label, Rule] = field(repr=False)
 
 
-def expansion(mdp: MDP, policy: Any = None, order: int = 1) -> Expansion:
+def expansion(mdp: MDP, policy: PolicyLike | None = None, order: int = 1) -> Expansion:
     """Expand a policy's value around γ = 1, up to (1 - γ)^order. The default policy is Blackwell optimal.
 
     >>> swing = MDP([("a", "go", "b", 1, 3), ("b", "go", "a", 1, 1)])

@@ -25,7 +25,15 @@ from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.parametric.feasible import need_positive
-from exactmdp.solvers.results.mappings import Lazy, Result, RuleMap, Steps, by_state, rules_of
+from exactmdp.solvers.results.mappings import (
+    Lazy,
+    Result,
+    RuleMap,
+    Steps,
+    ValueMap,
+    by_state,
+    rules_of,
+)
 from exactmdp.solvers.results.unscaling import signed, start_shares
 from exactmdp.solvers.visits import stationary, visits
 
@@ -46,7 +54,7 @@ def read_start(mdp: MDP, start: StartLike | None) -> tuple[MDP, Shares]:
     return mdp.noting(numbers=shares.values()), {state: field_element(p) for state, p in shares.items() if p}
 
 
-def _labelled(mdp: MDP, shares: Shares) -> Lazy:
+def _labelled(mdp: MDP, shares: Shares) -> ValueMap:
     return by_state(mdp, lambda state: scalar(shares.get(state, 0)))
 
 
@@ -73,12 +81,12 @@ class Course(Result):
 
     mdp: MDP = field(repr=False)
     actions: tuple[Label, ...] | None
-    distributions: Sequence[Lazy] = field(repr=False)
+    distributions: Sequence[ValueMap] = field(repr=False)
     exact_return: Scalar = field(repr=False)
     policy: RuleMap | None = field(repr=False, default=None)  # of a chain; a plan has `actions` instead
 
     @property
-    def distribution(self) -> Lazy:
+    def distribution(self) -> ValueMap:
         return self.distributions[-1]
 
     @property
@@ -183,7 +191,7 @@ class Chain(Result):
         course = _course(self.mdp, self._table, self.start if start is None else start, actions, None)
         return replace(course, policy=self.policy)
 
-    def distribution(self, steps: int, start: StartLike | None = None) -> Lazy:
+    def distribution(self, steps: int, start: StartLike | None = None) -> ValueMap:
         """Return the distribution after some steps."""
         return self.after(steps, start).distribution
 
@@ -193,11 +201,11 @@ class Chain(Result):
         return [*loops, *({state: fmpq(1)} for state in self._table.terminal_values())]
 
     @property
-    def stationary_distributions(self) -> tuple[Lazy, ...]:
+    def stationary_distributions(self) -> tuple[ValueMap, ...]:
         """One for each class. Every stationary distribution is a mix of them."""
         return tuple(_labelled(self.mdp, shares) for shares in self._shares)
 
-    def stationary(self, start: StartLike | None = None) -> Lazy:
+    def stationary(self, start: StartLike | None = None) -> ValueMap:
         """Return the long-run share of time in each state. The start matters only if there are several classes."""
         if len(self._classes) == 1:
             return _labelled(self.mdp, self._shares[0])
@@ -219,7 +227,7 @@ class Chain(Result):
         _, entering = self._passing(start)
         return [sum(entering[state] for state in members) for members in self._classes]
 
-    def absorption(self, start: StartLike | None = None) -> Lazy:
+    def absorption(self, start: StartLike | None = None) -> ValueMap:
         """Return the probability of ending in each class, which is named by its one state or the tuple of them."""
         names = [members[0] if len(members) == 1 else members for members in self.classes]
         mdp, first = self._read_start(start)
@@ -227,7 +235,7 @@ class Chain(Result):
         return Lazy(names, Labels(names, "class").find, lambda position: scalar(chances[position]), mdp.own_symbols)
 
     @cached_property
-    def expected_steps(self) -> Lazy:
+    def expected_steps(self) -> ValueMap:
         """The expected number of steps until a terminal or absorbing state, which is infinite if it may never come."""
         table, stops = self._table, {members[0] for members in self._loops if len(members) == 1}
         paid = [(c._replace(reward=0 if s in stops else table.scales[s]),) for s, (c,) in enumerate(table.choices)]
@@ -236,7 +244,7 @@ class Chain(Result):
             self.mdp, lambda state: INFINITY if state in timed.gains else timed.values.for_reading(state, 1)
         )
 
-    def occupancy(self, start: StartLike | None = None) -> Lazy:
+    def occupancy(self, start: StartLike | None = None) -> ValueMap:
         """Return Σ γᵗ · P(the state at time t is s). A terminal counts once, when it is entered.
 
         So V(start) = Σ occupancy · expected reward, with a terminal's value as its reward.

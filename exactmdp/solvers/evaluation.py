@@ -15,7 +15,7 @@ from flint import fmpq
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.routes import System, left_side, solve_system
 from exactmdp.arithmetic.scalars import FieldElement
-from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, split
+from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, top_and_bottom
 from exactmdp.bellman import lookahead
 from exactmdp.model.graph import components
 from exactmdp.model.table import Choice, Policy, Table
@@ -59,7 +59,7 @@ def equation(
     transitions = {t: w for t, w in zip(choice.targets, choice.weights, strict=True) if t < count}
     known = {t: 0 if t < count else table.terminal[t - count] for t in choice.targets}
     (reward,) = lookahead([choice], known, discount)
-    top, bottom = split(discount)
+    top, bottom = top_and_bottom(discount)
     row = left_side(transitions, state, bottom * scale, top)
     coefficients = {t: quotient(row[t], bottom * scale) for t in (state, *row) if row[t] or t == state}
     return coefficients, reward / fmpq(scale)

@@ -6,11 +6,12 @@ from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.model.inputs import PolicyLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.arguments import start_values, step_count
-from exactmdp.solvers.results.mappings import Lazy, Result, Steps
+from exactmdp.solvers.results.mappings import ActionsMap, PolicyMap, Result, Steps, ValueMap
 from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.value_iteration import iterates
 
@@ -21,18 +22,18 @@ class FiniteHorizon(Result):
 
     mdp: MDP = field(repr=False)
     horizon: int
-    values: Lazy
+    values: ValueMap
     stages: Sequence[Sweep] = field(repr=False)
-    final: Lazy = field(repr=False)
+    final: ValueMap = field(repr=False)
     trace: Trace = field(repr=False)
 
     @property
-    def policy(self) -> Sequence[Lazy | None]:
+    def policy(self) -> Sequence[PolicyMap | None]:
         """The first best action of each state, for each stage."""
         return [stage.policy for stage in self.stages]
 
     @property
-    def optimal_actions(self) -> Sequence[Lazy | None]:
+    def optimal_actions(self) -> Sequence[ActionsMap | None]:
         """All best actions of each state, for each stage."""
         return [stage.optimal_actions for stage in self.stages]
 
@@ -48,7 +49,9 @@ class FiniteHorizon(Result):
         return _result, (self.trace, self.horizon)
 
 
-def finite_horizon(mdp: MDP, horizon: int, final: Any = None, policy: Any = None) -> FiniteHorizon:
+def finite_horizon(
+    mdp: MDP, horizon: int, final: ValuesLike | None = None, policy: PolicyLike | None = None
+) -> FiniteHorizon:
     """Return the best expected return over `horizon` decisions, or that of a fixed `policy`.
 
     `final` is what the states that have actions are worth when time is up: one number, or a mapping; 0 by default.

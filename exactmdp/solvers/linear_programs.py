@@ -10,7 +10,7 @@ Reference: Puterman, Markov Decision Processes, section 6.9.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from flint import fmpq
 
@@ -18,6 +18,8 @@ from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import SolverError
+from exactmdp.model.inputs import ValuesLike
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.states import given_by_state
 from exactmdp.solvers.evaluation import equation
@@ -29,8 +31,8 @@ from exactmdp.solvers.visits import visits
 class Constraint(NamedTuple):
     """Σ coefficient·variable (relation) bound, named by (state, action) in the primal and a state in the dual."""
 
-    name: Any
-    coefficients: Mapping[Any, Fraction]
+    name: Label
+    coefficients: Mapping[Label, Fraction]
     relation: Literal["≥", "≤", "="]
     bound: Fraction
 
@@ -40,10 +42,10 @@ class LinearProgram:
     """The variables are states in the primal, where they are free, and pairs (state, action) in the dual."""
 
     direction: Literal["min", "max"]
-    objective: Mapping[Any, Fraction]
+    objective: Mapping[Label, Fraction]
     constraints: tuple[Constraint, ...]
     nonnegative: bool
-    solution: Mapping[Any, Fraction]
+    solution: Mapping[Label, Fraction]
     value: Fraction
 
 
@@ -54,7 +56,7 @@ class LinearPrograms(Result):
     dual: LinearProgram
 
 
-def linear_programs(mdp: MDP, weights: Any = None) -> LinearPrograms:
+def linear_programs(mdp: MDP, weights: ValuesLike | None = None) -> LinearPrograms:
     """Write out and solve both programs. `weights` α is one positive number, or one by state; by default 1/n.
 
     Terminal values are constants, and are part of the rewards.
@@ -70,7 +72,7 @@ def linear_programs(mdp: MDP, weights: Any = None) -> LinearPrograms:
     alpha = _read_weights(mdp, weights)
     solution, factor = solve(mdp), to_fmpq(discount)
     relation: Literal["≥", "≤"] = "≥" if table.sense > 0 else "≤"
-    constraints, columns = [], {state: dict[Any, Fraction]() for state in states}
+    constraints, columns = [], {state: dict[Label, Fraction]() for state in states}
     for s, state in enumerate(states):
         for a, action in enumerate(mdp.structure.actions[s]):
             row, bound = equation(table, s, a, factor)
@@ -93,11 +95,11 @@ def linear_programs(mdp: MDP, weights: Any = None) -> LinearPrograms:
     )
 
 
-def _dot(first: Mapping[Any, Fraction], second: Mapping[Any, Fraction]) -> Fraction:
+def _dot(first: Mapping[Label, Fraction], second: Mapping[Label, Fraction]) -> Fraction:
     return to_fraction(sum((to_fmpq(first[key]) * to_fmpq(x) for key, x in second.items() if x), fmpq()))
 
 
-def _read_weights(mdp: MDP, weights: Any) -> dict[Any, Fraction]:
+def _read_weights(mdp: MDP, weights: ValuesLike | None) -> dict[Label, Fraction]:
     states = mdp.nonterminal
     if (given := given_by_state(mdp, weights, states)) is None:
         given = dict.fromkeys(range(len(states)), Fraction(1, len(states) or 1) if weights is None else weights)

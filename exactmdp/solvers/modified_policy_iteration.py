@@ -5,13 +5,13 @@ Reference: Puterman, Markov Decision Processes, section 6.5.
 
 from collections.abc import Iterator
 from itertools import count, islice
-from typing import Any
 
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import Number, symbols_of
+from exactmdp.arithmetic.scalars import NumberLike, symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.vector import Vector, distance
 from exactmdp.bellman import Bellman
+from exactmdp.model.inputs import PolicyLike, ValuesLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_deterministic
 from exactmdp.model.table import Policy, Ties
@@ -20,7 +20,12 @@ from exactmdp.solvers.arguments import start_values, step_count, whole_number
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, RECORD, Growth
 from exactmdp.solvers.policy_iteration import Round, improved
 from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep
-from exactmdp.solvers.results.mappings import QTable, actions_of, by_state, policy_of
+from exactmdp.solvers.results.mappings import (
+    QTable,
+    actions_of,
+    by_state,
+    policy_of,
+)
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.stopping import CAP, Stop, Target
 from exactmdp.solvers.value_iteration import iterates
@@ -44,11 +49,11 @@ def modified_rounds(
 def modified_policy_iteration(
     mdp: MDP,
     sweeps: int,
-    initial: Any = None,
+    initial: PolicyLike | None = None,
     *,
-    values: Any = None,
+    values: ValuesLike | None = None,
     rounds: int | None = None,
-    tolerance: Number = None,
+    tolerance: NumberLike | None = None,
     max_rounds: int = CAP,
 ) -> PolicyIteration:
     """Alternate `sweeps` synchronous sweeps of a policy with a greedy improvement, starting from `values`.

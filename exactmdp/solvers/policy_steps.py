@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 from itertools import islice
-from typing import Any
 
 from flint import fmpq
 
@@ -14,6 +13,7 @@ from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.vector import over_one_denominator
 from exactmdp.bellman import Bellman
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Policy, Table, Ties
@@ -22,7 +22,7 @@ from exactmdp.solvers.by_components import Optimum, Values
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, improved, rounds
 from exactmdp.solvers.results import unscaling as reading
 from exactmdp.solvers.results.mappings import (
-    Lazy,
+    ActionsMap,
     QTable,
     Result,
     RuleMap,
@@ -43,10 +43,10 @@ class PolicyStep(Result):
     """One round: a policy, the values found for it, the Q-values against them, and the actions with the best Q."""
 
     mdp: MDP = field(repr=False)
-    policy: Lazy
-    values: Lazy = field(repr=False)
+    policy: RuleMap
+    values: ValueMap = field(repr=False)
     q: QTable = field(repr=False)
-    greedy_actions: Lazy = field(repr=False)
+    greedy_actions: ActionsMap = field(repr=False)
     broke_tie: bool = field(repr=False, default=False)  # no Q was better, yet the policy was not optimal
 
 
@@ -56,10 +56,10 @@ class PolicyIteration(Result):
 
     mdp: MDP = field(repr=False)
     steps: tuple[PolicyStep, ...] = field(repr=False)
-    policy: Lazy
-    values: Lazy
+    policy: RuleMap
+    values: ValueMap
     q: QTable = field(repr=False)
-    optimal_actions: Lazy | None = field(repr=False)  # known only after exact evaluations
+    optimal_actions: ActionsMap | None = field(repr=False)  # known only after exact evaluations
     stopped: Stop = "optimal"
     sweeps: int | None = field(repr=False, default=None)
     error_bound: Fraction | None = field(repr=False, default=Fraction(0))
@@ -125,7 +125,7 @@ def _step(mdp: MDP, policy: RuleMap, found: Optimum, best: Ties, broke_tie: bool
     return PolicyStep(mdp, policy, values, q, actions_of(mdp, best.__getitem__), broke_tie)
 
 
-def policy_iteration(mdp: MDP, initial: Any = None) -> PolicyIteration:
+def policy_iteration(mdp: MDP, initial: PolicyLike | None = None) -> PolicyIteration:
     """Evaluate and improve a policy until it is optimal, starting from `initial` or from each state's first action.
 
     A state keeps its action on a tie in Q, and else takes the first best one. At γ = 1 a tie is broken only when

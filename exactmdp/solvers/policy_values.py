@@ -3,11 +3,11 @@
 import copyreg
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
-from exactmdp.arithmetic.scalars import Number, field_element, public, scalar
+from exactmdp.arithmetic.scalars import Number, NumberLike, field_element, public, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.model.arguments import listed
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import check_discount
@@ -18,7 +18,7 @@ from exactmdp.solvers.results.valuations import Evaluation
 from exactmdp.solvers.undiscounted.unending import evaluate_for
 
 
-def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:
+def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
     """Return V and Q of a policy: ``{state: action}``, ``{state: {action: probability}}`` or ``"uniform"``.
 
     Symbols may stand in the model, the discount and the policy. At γ = 1 a value is the limit of the discounted
@@ -48,7 +48,9 @@ def evaluate(mdp: MDP, policy: Any = None) -> Evaluation:
 copyreg.pickle(Evaluation, lambda result: (evaluate, (result.mdp, dict(result.policy))))
 
 
-def discounted_return(rewards: Iterable[Number], discount: Number = DISCOUNT, forever: Iterable[Number] = ()) -> Number:
+def discounted_return(
+    rewards: Iterable[NumberLike], discount: NumberLike = DISCOUNT, forever: Iterable[NumberLike] = ()
+) -> Number:
     """Return r₀ + γr₁ + γ²r₂ + …, where the rewards in `forever` repeat without end after the others.
 
     >>> discounted_return([1, 2, 3], "1/2"), discounted_return([2], "0.9", forever=[7])

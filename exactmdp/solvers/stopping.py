@@ -7,7 +7,8 @@ from typing import Literal
 
 from flint import fmpq
 
-from exactmdp.arithmetic.scalars import Number, field_element, scalar
+from exactmdp.arithmetic.rational import to_fmpq
+from exactmdp.arithmetic.scalars import NumberLike, field_element, scalar
 from exactmdp.arithmetic.vector import Vector, distance, over_one_denominator
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP
@@ -61,7 +62,7 @@ class Target:
         """Say why an iteration ends once its policy attains V*."""
         return "infinite" if self.discount == 1 and infinite_choices(self.optimum) else "optimal"
 
-    def read_tolerance(self, tolerance: Number) -> fmpq | None:
+    def read_tolerance(self, tolerance: NumberLike | None) -> fmpq | None:
         if tolerance is None:
             return None
         value = scalar(tolerance)
@@ -72,4 +73,4 @@ class Target:
                 "some values are infinite at γ = 1, so no number of sweeps comes within a tolerance. "
                 "Ask for a number of sweeps, or solve the model to see the loop."
             )
-        return field_element(value)
+        return to_fmpq(value)

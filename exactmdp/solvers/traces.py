@@ -8,7 +8,8 @@ from typing import Any
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL
-from exactmdp.arithmetic.scalars import FieldElement, field_element, symbols_of
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, symbols_of
+from exactmdp.arithmetic.values import Exact
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
@@ -18,7 +19,16 @@ from exactmdp.model.table import Mixture
 from exactmdp.solvers.growth import check_listing
 from exactmdp.solvers.history import History, Iteration
 from exactmdp.solvers.parametric.feasible import Throughout, validity
-from exactmdp.solvers.results.mappings import Lazy, QTable, Result, actions_of, by_state, policy_of
+from exactmdp.solvers.results.mappings import (
+    ActionsMap,
+    PolicyMap,
+    QTable,
+    Result,
+    ValueMap,
+    actions_of,
+    by_state,
+    policy_of,
+)
 from exactmdp.solvers.results.unscaling import signed
 
 
@@ -28,11 +38,11 @@ class Sweep(Result):
 
     mdp: MDP = field(repr=False)
     number: int
-    values: Lazy
+    values: ValueMap
     q: QTable | None = field(repr=False)
-    optimal_actions: Lazy | None = field(repr=False)
-    policy: Lazy | None = field(repr=False)
-    read_by: Callable[[Label], Lazy] | None = field(repr=False)  # the values that a state's backup used
+    optimal_actions: ActionsMap | None = field(repr=False)
+    policy: PolicyMap | None = field(repr=False)
+    read_by: Callable[[Label], ValueMap] | None = field(repr=False)  # the values that a state's backup used
 
 
 class Trace:
@@ -82,7 +92,7 @@ class Trace:
 
         return list(walk(span, self._discount, compute))
 
-    def numbers(self, number: int, read: Callable[[History], Sequence[Any]]) -> Sequence[Any]:
+    def numbers(self, number: int, read: Callable[[History], Sequence[Scalar]]) -> Sequence[Exact]:
         """Return some numbers that depend on the sweeps up to `number`."""
         if not (self.by_cell and self._table.has_choice):
             return read(self.run)
@@ -134,8 +144,8 @@ class Trace:
         policy = policy_of(mdp, lambda state: best(state)[0])
         return Sweep(mdp, number, values, q, actions_of(mdp, best), policy, partial(self._read_by, number))
 
-    def _read_by(self, number: int, reader: Label) -> Lazy:
-        def seen(state: int, run: History) -> list[Any]:
+    def _read_by(self, number: int, reader: Label) -> ValueMap:
+        def seen(state: int, run: History) -> list[Scalar]:
             return [signed(run.seen(number, self.mdp.index(reader)).at(state), self.mdp.table.sense)]
 
         return by_state(self.mdp, lambda state: self.numbers(number, partial(seen, state))[0])

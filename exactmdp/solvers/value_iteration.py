@@ -9,17 +9,28 @@ from typing import Any
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.vector import Vector, distance
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.arguments import flag
+from exactmdp.model.inputs import PolicyLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.arguments import read_sequence, start_values, step_count, whole_number
 from exactmdp.solvers.history import History
-from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, actions_of, policy_of, rules_of
+from exactmdp.solvers.results.mappings import (
+    ActionsMap,
+    PolicyMap,
+    QTable,
+    Result,
+    Steps,
+    ValueMap,
+    actions_of,
+    policy_of,
+    rules_of,
+)
 from exactmdp.solvers.stopping import CAP, Stop, Target
 from exactmdp.solvers.traces import Sweep, Trace
 
@@ -60,10 +71,10 @@ class ValueIteration(Result):
     mdp: MDP = field(repr=False)
     sweeps: int
     stopped: Stop
-    values: Lazy
+    values: ValueMap
     steps: Sequence[Sweep] = field(repr=False)
-    greedy_actions: Lazy = field(repr=False)  # against the last values
-    policy: Lazy = field(repr=False)  # the first greedy action in each state
+    greedy_actions: ActionsMap = field(repr=False)  # against the last values
+    policy: PolicyMap = field(repr=False)  # the first greedy action in each state
     order: tuple[Label, ...] | None = field(repr=False)  # of an in-place run
     fixed_policy: Mapping[Label, Any] | None = field(repr=False)
     trace: Trace = field(repr=False)
@@ -99,11 +110,11 @@ def value_iteration(
     mdp: MDP,
     sweeps: int | None = None,
     in_place: bool = False,
-    policy: Any = None,
+    policy: PolicyLike | None = None,
     *,
     order: Iterable[Label] | None = None,
-    initial: Any = None,
-    tolerance: Number = None,
+    initial: ValuesLike | None = None,
+    tolerance: NumberLike | None = None,
     until_optimal: bool | None = None,
     max_sweeps: int = CAP,
 ) -> ValueIteration:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from operator import mul
 from typing import Any
 
 from flint import fmpq
@@ -10,7 +11,7 @@ from sympy.polys.matrices import DomainMatrix
 
 from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.scalars import symbols_of
+from exactmdp.arithmetic.scalars import FieldElement, symbols_of
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
 
 Matrix = Sequence[Mapping[int, Any]]
@@ -30,11 +31,22 @@ def solve_dense(rows: Matrix, right: Sequence[int]) -> Vector:
     >>> solve_dense([{0: 2, 1: -1}, {0: -1, 1: 2}], [1, 0])
     Vector(numerators=[2, 1], denominator=3)
     """
-    column = _matrix([{0: entry} for entry in right], 1, QQ, QQ.dtype)
-    solution = _matrix(rows, len(rows), QQ, QQ.dtype).lu_solve(column).to_list_flat()
-    return over_one_denominator(
-        [x if type(x) is fmpq else fmpq(int(x.numerator), int(x.denominator)) for x in solution]
-    )
+    return over_one_denominator([x for (x,) in _solve_columns(rows, [{0: entry} for entry in right], 1)])
+
+
+def solve_dense_formulas(rows: Matrix, right: Sequence[FieldElement]) -> list[FieldElement]:
+    """Solve a nonsingular integer system whose right side has symbols.
+
+    The solution is linear in the right side, which has few distinct entries, so sympy solves for the share of each.
+    """
+    column = {entry: k for k, entry in enumerate(dict.fromkeys(right))}
+    shares = _solve_columns(rows, [{column[entry]: 1} for entry in right], len(column))
+    return [sum(map(mul, line, column), fmpq()) for line in shares]
+
+
+def _solve_columns(rows: Matrix, right: Matrix, width: int) -> list[list[fmpq]]:
+    solution = _matrix(rows, len(rows), QQ, QQ.dtype).lu_solve(_matrix(right, width, QQ, QQ.dtype)).to_list()
+    return [[x if type(x) is fmpq else fmpq(int(x.numerator), int(x.denominator)) for x in line] for line in solution]
 
 
 def characteristic(rows: Matrix) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.elimination import eliminate
-from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, split
+from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, top_and_bottom
 
 # sympy's dense `DomainMatrix` solves up to this many equations, which is where the sparse route draws level.
 # Milliseconds for the dense solve against the sparse one, on slippery grids: 0.8 to 1.3 with 28 states, 2.2 to 2.1
@@ -25,7 +25,7 @@ class System(NamedTuple):
 
     def left(self) -> tuple[list[dict[int, Any]], int]:
         """Return the matrix with all unknowns on the left, and what it was multiplied by to clear the discount."""
-        top, bottom = split(self.discount)
+        top, bottom = top_and_bottom(self.discount)
         return [left_side(row, i, bottom * self.scales[i], top) for i, row in enumerate(self.rows)], bottom
 
 
@@ -55,6 +55,10 @@ def solve_system(system: System) -> Vector:
         whole, unit = over_one_denominator(right)
         numerators, denominator = _solve_whole(matrix, whole)
         return Vector(numerators, denominator * unit)
+    if entries == {int} and size <= _DENSE:
+        from exactmdp.arithmetic.linear.domain_matrix import solve_dense_formulas
+
+        return Vector(solve_dense_formulas(matrix, right), 1)
     if RationalFunction in entries and (size <= _DENSE_SYMBOLIC or _is_crowded(matrix)):
         from exactmdp.arithmetic.linear.resolvent import resolvent
 

@@ -16,7 +16,7 @@ from exactmdp.model.policy import read_policy
 from exactmdp.solvers.by_components import Optimum, optimise
 from exactmdp.solvers.parametric.regions import is_optimal, regions
 from exactmdp.solvers.parametric.walk import Setting, free_symbol, freed, valid_span, walk
-from exactmdp.solvers.undiscounted.optimal_actions import compare
+from exactmdp.solvers.undiscounted.optimal_actions import compare_values
 from exactmdp.solvers.undiscounted.unending import optimise_for
 
 
@@ -105,7 +105,7 @@ def better_spans(
     states = range(len(mdp.nonterminal)) if state is None else [mdp.index(state)]
 
     def beats(_: MDP, __: Setting, values: list[Optimum]) -> bool:
-        signs = {compare(values[0], values[1], position) for position in states}
+        signs = {compare_values(values[0], values[1], position) for position in states}
         return 1 in signs and -1 not in signs
 
     return _spans(mdp, [policy, other], parameter, bounds, beats)

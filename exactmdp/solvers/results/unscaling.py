@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign
 from exactmdp.arithmetic.infinity import INFINITY, infinity
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar
+from exactmdp.arithmetic.values import Exact
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
@@ -21,25 +21,25 @@ def signed(number: int | FieldElement, sense: int) -> Scalar:
     return scalar(number if sense > 0 else -number)
 
 
-def limit(optimum: Optimum, gain: Any, bias: Any) -> Any:
+def limit(optimum: Optimum, gain: int | FieldElement, bias: FieldElement) -> Exact:
     """Return the limit of gain/(1 - γ) + bias."""
     sense = optimum.table.sense
     if not gain:
         return signed(bias, sense)
-    gain = signed(gain, sense)
-    if optimum.order is RATIONAL and not isinstance(gain, Fraction):
-        return Cases(((Sign(gain, 1), INFINITY), (Sign(gain, -1), -INFINITY), (Sign(gain, 0), signed(bias, sense))))
-    direction = optimum.order.sign(gain)
+    rate = signed(gain, sense)
+    if optimum.order is RATIONAL and not isinstance(rate, Fraction):
+        return Cases(((Sign(rate, 1), INFINITY), (Sign(rate, -1), -INFINITY), (Sign(rate, 0), signed(bias, sense))))
+    direction = optimum.order.sign(rate)
     return infinity(direction) if direction else signed(bias, sense)
 
 
-def value(optimum: Optimum, state: int) -> Any:
+def value(optimum: Optimum, state: int) -> Exact:
     if state in optimum.gains:
         return limit(optimum, optimum.gains[state], optimum.values[state])
     return optimum.values.for_reading(state, optimum.table.sense)
 
 
-def q_row(optimum: Optimum, state: int, table: Table | None = None) -> Sequence[Any]:
+def q_row(optimum: Optimum, state: int, table: Table | None = None) -> Sequence[Exact]:
     """Return the Q-values of a state. `table` has all the actions, if the solved one has only a policy's."""
     values = optimum.values.around(state) if table is None else Vector(optimum.values, 1)
     biases = Bellman(table or optimum.table, optimum.discount).q(values, state)
@@ -47,7 +47,7 @@ def q_row(optimum: Optimum, state: int, table: Table | None = None) -> Sequence[
     return [limit(optimum, gain, bias) for gain, bias in zip(gains, biases, strict=True)]
 
 
-def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, Any]]:
+def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, FieldElement]]:
     """Yield each state and action with Q - V, for the finite values of one of the table's policies."""
     bellman = Bellman(table, values.discount)
     for state in range(len(table.choices)):
@@ -55,19 +55,19 @@ def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, Any]]:
             yield state, action, q - values.values[state]
 
 
-def start_shares(mdp: MDP) -> Mapping[int, Any]:
+def start_shares(mdp: MDP) -> Mapping[int, FieldElement]:
     if mdp.exact_start is None:
         raise SolverError("the model has no start. Give it one, as in MDP(..., start=state).")
     return {mdp.index(state): field_element(share) for state, share in mdp.exact_start.items() if share}
 
 
-def start_terms(mdp: MDP, optimum: Optimum) -> tuple[Any, Any]:
+def start_terms(mdp: MDP, optimum: Optimum) -> tuple[FieldElement, FieldElement]:
     """Return the expected gain and bias of the first state."""
     shares = start_shares(mdp).items()
     gain = sum(share * optimum.gains.get(state, 0) for state, share in shares)
     return gain, sum(share * optimum.values[state] for state, share in shares)
 
 
-def start_value(mdp: MDP, optimum: Optimum) -> Any:
+def start_value(mdp: MDP, optimum: Optimum) -> Exact:
     """Return the expected value of the first state. Infinities of both signs cancel as their gains do."""
     return limit(optimum, *start_terms(mdp, optimum))

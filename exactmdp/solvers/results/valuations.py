@@ -3,14 +3,24 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.scalars import Number, Scalar
+from exactmdp.arithmetic.sympy_types import SympyCondition
+from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.by_components import Optimum
-from exactmdp.solvers.results.mappings import Frozen, Lazy, QTable, Result, shown
+from exactmdp.solvers.results.mappings import (
+    ActionsMap,
+    Frozen,
+    QTable,
+    Result,
+    RuleMap,
+    ValueMap,
+    shown,
+)
 from exactmdp.solvers.results.unscaling import start_value
 from exactmdp.solvers.undiscounted.loops import Loop, causing_loops, oscillating_states
 
@@ -23,9 +33,9 @@ class Valuation(Result):
     """What `Evaluation` and `Solution` have in common: a policy with its values."""
 
     mdp: MDP = field(repr=False)
-    values: Lazy
+    values: ValueMap
     q: QTable = field(repr=False)
-    policy: Mapping[Label, Any] = field(repr=False)
+    policy: RuleMap = field(repr=False)
     optimum: Optimum | None = field(repr=False)  # None where the values are piecewise
 
     def _process(self) -> tuple[Optimum, dict[int, int]]:
@@ -33,7 +43,7 @@ class Valuation(Result):
         raise NotImplementedError
 
     @cached_property
-    def exact_start_value(self) -> Any:
+    def exact_start_value(self) -> Exact:
         return start_value(self.mdp, self._process()[0])
 
     @property
@@ -42,7 +52,7 @@ class Valuation(Result):
         return shown(self.exact_start_value, self.mdp.own_symbols)
 
     @cached_property
-    def nonzero(self) -> tuple[Any, ...]:
+    def nonzero(self) -> tuple[Scalar, ...]:
         """The polynomials that must not vanish for formulas at γ = 1 to hold."""
         if self.optimum is None or self.optimum.discount != 1 or self.optimum.table.rational:
             return ()
@@ -51,7 +61,7 @@ class Valuation(Result):
         return must_not_vanish(self.optimum)
 
     @property
-    def condition(self) -> Any:
+    def condition(self) -> SympyCondition:
         """The sympy condition under which the formulas hold, given valid probabilities and a symbolic γ below 1."""
         import sympy
 
@@ -87,7 +97,7 @@ class Solution(Valuation):
     the actions that are optimal throughout.
     """
 
-    optimal_actions: Lazy
+    optimal_actions: ActionsMap
     chosen: Callable[[int], int] | None = field(repr=False, default=None)
     regions: "Regions | None" = field(repr=False, default=None)
 
@@ -97,7 +107,7 @@ class Solution(Valuation):
         return self.optimum, {state: self.chosen(state) for state in range(len(self.mdp.nonterminal))}
 
     @cached_property
-    def exact_start_value(self) -> Any:
+    def exact_start_value(self) -> Exact:
         if self.regions:
             return self.regions.exact_start_value
         assert self.optimum is not None

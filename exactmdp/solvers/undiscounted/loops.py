@@ -16,7 +16,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Policy, Table
 from exactmdp.solvers.by_components import Optimum
-from exactmdp.solvers.results.mappings import Frozen
+from exactmdp.solvers.results.mappings import Frozen, Rule
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.undiscounted.laurent import class_gain
 from exactmdp.solvers.visits import stationary
@@ -27,11 +27,11 @@ class Loop:
     """States that the policy never leaves, what it does in them, and what it earns or pays there per step."""
 
     states: tuple[Label, ...]
-    policy: Mapping[Label, Any]
+    policy: Mapping[Label, Rule]
     gain: Number
 
 
-def causing_loops(mdp: MDP, optimum: Optimum, policy: Policy, rules: Mapping[Label, Any]) -> dict[Label, Loop]:
+def causing_loops(mdp: MDP, optimum: Optimum, policy: Policy, rules: Mapping[Label, Rule]) -> dict[Label, Loop]:
     """Map each state with an infinite value to a loop of the same sign that the policy can reach from it."""
     if not optimum.gains:
         return {}

@@ -31,7 +31,7 @@ def direction(optimum: Optimum, state: int) -> int:
     return optimum.order.sign(optimum.gains[state]) if state in optimum.gains else 0
 
 
-def compare(first: Optimum, second: Optimum, state: int) -> int:
+def compare_values(first: Optimum, second: Optimum, state: int) -> int:
     """Return the sign of the first value minus the second. Equal infinities are equal."""
     one, other = direction(first, state), direction(second, state)
     if one or other:
@@ -40,7 +40,9 @@ def compare(first: Optimum, second: Optimum, state: int) -> int:
 
 
 def same_values(first: Optimum, second: Optimum, states: Iterable[int] | None = None) -> bool:
-    return not any(compare(first, second, s) for s in (range(len(first.table.choices)) if states is None else states))
+    return not any(
+        compare_values(first, second, s) for s in (range(len(first.table.choices)) if states is None else states)
+    )
 
 
 def infinite_choices(optimum: Optimum) -> bool:

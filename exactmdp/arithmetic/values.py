@@ -36,3 +36,17 @@ def to_exact(number: Exact | fmpq | int) -> Exact:
     if isinstance(number, RationalFunction):
         return number.simplest()
     return to_fraction(number) if isinstance(number, fmpq | int) else number
+
+
+def difference_sign(left: Value, right: Value) -> int:
+    """Return the sign of `left` - `right`, which are rational, algebraic or infinite. Equal infinities are equal."""
+    if isinstance(left, fmpq) and isinstance(right, fmpq):
+        return int(left > right) - int(left < right)
+    if isinstance(left, Infinity) or isinstance(right, Infinity):
+        first, second = (x.sign if isinstance(x, Infinity) else 0 for x in (left, right))
+        return int(first > second) - int(first < second)
+    if isinstance(left, Algebraic) and isinstance(right, Algebraic | fmpq):
+        return left.compare(right if isinstance(right, Algebraic) else Algebraic.of(right, left.symbol))
+    if isinstance(left, fmpq) and isinstance(right, Algebraic):
+        return -difference_sign(right, left)
+    raise TypeError(f"only numbers are ordered, not {left!r} and {right!r}")

@@ -6,18 +6,19 @@ from typing import Any
 
 from flint import fmpq
 
-from exactmdp.arithmetic.infinity import INFINITY
+from exactmdp.arithmetic.algebraic.spans import shown
+from exactmdp.arithmetic.infinity import INFINITY, Infinity
+from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fraction
 from exactmdp.arithmetic.scalars import Number, scalar
 from exactmdp.arithmetic.symbols import need_numbers
-from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.bellman import lookahead
 from exactmdp.claims.check import as_model
-from exactmdp.claims.reading.figures import Figure, sign
+from exactmdp.claims.judging.at_numbers import state_value
+from exactmdp.claims.reading.figures import Figure
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope
-from exactmdp.claims.statements import Policy, Quantity, Source
-from exactmdp.claims.verdicts import Diagnosis, public_value
-from exactmdp.claims.wording import brief
+from exactmdp.claims.verdicts import Diagnosis
 from exactmdp.display import Displayable, defined_in
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.objects import ComputedNumbers, read_computed
@@ -25,12 +26,15 @@ from exactmdp.formats.files.text import FilePath
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.arguments import whole_number
-from exactmdp.topics.core.oracle import Oracle, greatest
+from exactmdp.topics.core.entries import entry_name, with_index
+from exactmdp.topics.core.oracle import Oracle
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, values_run
 
 
 def _distance(one: Value, other: Value) -> Value:
-    if one is None or isinstance(one, float) or isinstance(other, float):
-        return fmpq() if one is not None and not sign(one, other) else INFINITY
+    if one is None or isinstance(one, Infinity) or isinstance(other, Infinity):
+        return fmpq() if one is not None and not difference_sign(one, other) else INFINITY
     return abs(one - other)
 
 
@@ -43,9 +47,9 @@ def _greedy(mdp: MDP, entries: ComputedNumbers, state: int) -> int:
         return -INFINITY if value is None else value if table.sense > 0 else -value
 
     if (state, 0) in entries:
-        return greatest([read((state, action)) for action in range(len(table.choices[state]))], sign)[0]
+        return all_best([read((state, action)) for action in range(len(table.choices[state]))], difference_sign)[0]
     values = {t: read((t, None)) for choice in table.choices[state] for t in choice.targets}
-    endless = {t: sign(v, fmpq()) if isinstance(v, float) else 0 for t, v in values.items()}
+    endless = {t: difference_sign(v, fmpq()) if isinstance(v, Infinity) else 0 for t, v in values.items()}
     finite = {t: 0 if endless[t] else value for t, value in values.items()}
     discount = to_value(mdp.exact_discount)
     scores = list(
@@ -58,20 +62,16 @@ def _greedy(mdp: MDP, entries: ComputedNumbers, state: int) -> int:
     return scores.index(max(scores))
 
 
-def _short(number: Value) -> str:
-    return (
-        "nan"
-        if number is None
-        else brief(number)
-        if isinstance(number, float)
-        else approximate_text(to_fraction(number), 12)
-    )
+def _short(number: Value | None) -> str:
+    if number is None:
+        return "nan"
+    return approximate_text(to_fraction(number), 12) if isinstance(number, fmpq) else str(number)
 
 
 def _size(number: Value) -> str:
     """Write an error to about three digits."""
-    if isinstance(number, float) or not number:
-        return brief(number)
+    if isinstance(number, Infinity) or not number:
+        return str(number)
     exponent = magnitude(to_fraction(number))
     return approximate_text(to_fraction(number), 2 - exponent if -3 <= exponent < 0 else 2)
 
@@ -81,31 +81,36 @@ class Accuracy(Displayable):
     """Someone's values against the exact ones. It is true only within a tolerance, so ask `within`."""
 
     oracle: Oracle
-    source: Source
+    run: Run
     entries: ComputedNumbers = field(repr=False)
 
     as_document = defined_in("exactmdp.claims.views", "accuracy_view")
 
     @cached_property
-    def _errors(self) -> list[tuple[Quantity, Value]]:
+    def _given(self) -> dict[Entry, Value | None]:
+        """The number that was given for each entry. None is NaN."""
+        states, actions = self.oracle.mdp.states, self.oracle.mdp.structure.actions
+        return {
+            Entry("V", self.run, (states[s],))
+            if a is None
+            else Entry("Q", self.run, (states[s], actions[s][a])): number
+            for (s, a), number in self.entries.items()
+        }
+
+    @cached_property
+    def _errors(self) -> list[tuple[Entry, Value]]:
         """The error of each entry, the largest first."""
-        quantities = (Quantity("V" if a is None else "Q", self.source, s, a) for s, a in self.entries)
-        errors = [
-            (q, _distance(given, self.oracle.value(q)))
-            for q, given in zip(quantities, self.entries.values(), strict=True)
-        ]
-        return sorted(
-            errors, key=lambda pair: (True, 0) if isinstance(pair[1], float) else (False, pair[1]), reverse=True
-        )
+        errors = [(entry, _distance(given, self.oracle.value(entry))) for entry, given in self._given.items()]
+        return sorted(errors, key=lambda pair: (1, 0) if isinstance(pair[1], Infinity) else (0, pair[1]), reverse=True)
 
     @property
     def error(self) -> Number:
         """The largest distance from the exact value. A NaN, or a finite number for ±∞, is infinitely far."""
-        return public_value(self._errors[0][1])
+        return shown(self._errors[0][1])
 
     @property
     def worst_state(self) -> Label:
-        return self.oracle.mdp.states[self._errors[0][0].state or 0]
+        return self._errors[0][0].labels[0]
 
     @cached_property
     def policy(self) -> dict[Label, Label]:
@@ -116,52 +121,53 @@ class Accuracy(Displayable):
         }
 
     @cached_property
-    def _loss(self) -> tuple[Value, int]:
-        greedy, states = Source(policy=Policy("greedy", self.policy)), range(len(self.oracle.mdp.states))
-        losses = [_distance(*(self.oracle.value(Quantity("V", x, s)) for x in (greedy, Source()))) for s in states]
-        state = greatest(losses, sign)[0]
-        return losses[state], state
+    def _loss(self) -> tuple[Value, Label]:
+        runs, states = (values_run(NamedPolicy("greedy", self.policy)), OPTIMUM), self.oracle.mdp.states
+        losses = [_distance(*(self.oracle.value(state_value(run, state)) for run in runs)) for state in states]
+        worst = all_best(losses, difference_sign)[0]
+        return losses[worst], states[worst]
 
     @property
     def loss(self) -> Number:
         """The most by which the greedy policy's true value falls short of V* in any state. It is 0 if it is optimal."""
-        return public_value(self._loss[0])
+        return shown(self._loss[0])
 
     def within(self, tolerance: Number, loss: Number = None) -> bool:
         """Tell whether the error is at most `tolerance`, and the greedy policy's loss at most `loss`."""
-        return sign(self._errors[0][1], _bound(tolerance)) <= 0 and (
-            loss is None or sign(self._loss[0], _bound(loss)) <= 0
+        return difference_sign(self._errors[0][1], _bound(tolerance)) <= 0 and (
+            loss is None or difference_sign(self._loss[0], _bound(loss)) <= 0
         )
 
     def diagnose(self, tolerance: Number = "1e-9") -> Diagnosis | None:
         """Return the slips that reproduce every number to within `tolerance`; None if the exact values do."""
         from exactmdp.claims.diagnosis.diagnose import diagnose_table, observed
 
-        margin, given = _bound(tolerance), self.entries
+        margin = _bound(tolerance)
         if self.within(tolerance):
             return None
         table = [
-            observed(q, Figure("", given[q.state or 0, q.action], margin=margin), sign(error, margin) > 0)
+            observed(q, Figure("", self._given[q], margin=margin), difference_sign(error, margin) > 0)
             for q, error in self._errors
         ]
-        return diagnose_table(self.oracle, self.source._replace(step=0), table)
+        return diagnose_table(self.oracle, with_index(self.run, None), table)
 
     def rows(self, count: int) -> list[list[str]]:
         """Return the name, the given value, the exact value and the error of the worst entries."""
-        mdp = self.oracle.mdp
         return [
-            [q.name(mdp), _short(self.entries[q.state or 0, q.action]), _short(self.oracle.value(q)), _size(error)]
+            [entry_name(q).text, _short(self._given[q]), _short(self.oracle.value(q)), _size(error)]
             for q, error in self._errors[:count]
         ]
 
     @property
     def summary(self) -> str:
-        (quantity, error), mdp = self._errors[0], self.oracle.mdp
-        said = f"The largest error is {_size(error)}, in {quantity.name(mdp)}." if error else "Every value is exact."
-        if self.source.policy or self.source.family == "sweep":
+        entry, error = self._errors[0]
+        said = (
+            f"The largest error is {_size(error)}, in {entry_name(entry).text}." if error else "Every value is exact."
+        )
+        if self.run != OPTIMUM:
             return said
         loss, state = self._loss
-        where = f"loses up to {_size(loss)}, in {label_text(mdp.states[state])}"
+        where = f"loses up to {_size(loss)}, in {label_text(state)}"
         return f"{said} The greedy policy {where if loss else 'is optimal'}."
 
     def __bool__(self) -> bool:
@@ -197,17 +203,17 @@ def compare(
     (Fraction(1, 4), Fraction(0, 1), ())
     """
     model = as_model(mdp)
-    source = Source(policy=None if policy is None else Scope(model).made("pi", policy))
+    run = values_run(None if policy is None else Scope(model).made("pi", policy))
     if sweeps is not None:
         if whole_number(sweeps, "sweeps", int(q is not None)) > MAX_SWEEPS:
             raise ClaimError(f"the limit is {MAX_SWEEPS:,} sweeps.")
-        source = source._replace(family="sweep", step=int(sweeps))
+        run = Run("sweeps").with_options(sweeps=int(sweeps), policy=run.policy)
     oracle = Oracle(model)
-    need_numbers("holding floats against the exact values", sorted(oracle.free([source])))
+    need_numbers("holding floats against the exact values", sorted(oracle.free([run])))
     entries = read_computed(model, values, q, states, actions)
     if not entries:
         raise ClaimError("there are no values to compare.")
-    return Accuracy(oracle, source, entries)
+    return Accuracy(oracle, run, entries)
 
 
 def assert_close(

@@ -9,11 +9,10 @@ from typing import Any, TypeAlias, TypedDict, Unpack, overload
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.claims.judging.judge import judge, judge_together
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.figures import Finding
 from exactmdp.claims.reading.files import Line, Reader, file_lines, named_model, text_lines
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import Claim
-from exactmdp.claims.verdicts import Diagnosis, Verdict, Verdicts
+from exactmdp.claims.verdicts import Diagnosis, Finding, Verdict, Verdicts
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.frozen import by_label, is_pandas

@@ -1,108 +1,38 @@
 """What a claim says, once it has been read."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
 
-from exactmdp.arithmetic.scalars import Scalar, symbols_of
+from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.claims.reading.figures import Figure
-from exactmdp.model.labels import Label, label_text
-from exactmdp.model.mdp import MDP
-
-Settings: TypeAlias = tuple[tuple[str, Scalar], ...]
-"""Values of symbols. A symbol that is its own value is free."""
-
-
-@dataclass(frozen=True, eq=False)
-class Policy:
-    """A named policy: its `rules`, or else the step of policy iteration that comes after `before`.
-
-    Any tied action is a right step, so `preferred` collects the actions that claims have chosen for this one.
-    """
-
-    name: str
-    rules: Mapping[Label, Any] | None = None
-    before: "Policy | None" = None
-    preferred: dict[Label, Label] = field(default_factory=dict)
-
-    @cached_property
-    def symbols(self) -> set[str]:
-        if self.before:
-            return self.before.symbols
-        mixed = (rule for rule in (self.rules or {}).values() if isinstance(rule, Mapping))
-        return {name for rule in mixed for share in rule.values() for name in symbols_of(share)}
-
-
-class Source(NamedTuple):
-    """One run of a solver. Without a policy it is the optimal one; a finite horizon is a number of sweeps."""
-
-    family: Literal["limit", "sweep", "average", "chain"] = "limit"
-    policy: Policy | None = None
-    step: int = 0
-    in_place: bool = False
-    order: tuple[Label, ...] | None = None
-    initial: tuple[tuple[Label, Scalar], ...] = ()
-
-    @property
-    def is_optimum(self) -> bool:
-        return self.family == "limit" and self.policy is None
-
-    @property
-    def symbols(self) -> set[str]:
-        """The symbols that come from the policy and the first values, not from the model."""
-        starting = {name for _, value in self.initial for name in symbols_of(value)}
-        return starting | self.policy.symbols if self.policy else starting
-
-    def marked(self, letter: str) -> str:
-        """Write a letter with this run's marks, as in ``V*``, ``V_2`` or ``Q^lazy``."""
-        step = f"_{self.step}" if self.family == "sweep" else ""
-        return letter + step + (f"^{self.policy.name}" if self.policy else "*" * self.is_optimum)
-
-
-class Quantity(NamedTuple):
-    """One number that a run finds. `state` and `action` are positions; a gain may have no state."""
-
-    letter: str  # V, Q, gain, bias, stationary, occupancy or steps
-    source: Source
-    state: int | None = None
-    action: int | None = None
-
-    def name(self, mdp: MDP) -> str:
-        if self.state is None:
-            return self.source.marked(self.letter)
-        state = label_text(mdp.states[self.state])
-        if self.action is not None:
-            return f"{self.source.marked(self.letter)}({state}, {action_name(mdp, self.state, self.action)})"
-        return self.source.marked(self.letter) + (state if state[:1] + state[-1:] == "()" else f"({state})")
-
-
-def action_name(mdp: MDP, state: int, action: int) -> str:
-    return label_text(mdp.structure.actions[state][action])
+from exactmdp.model.labels import Label
+from exactmdp.topics.core.oracle import Settings
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, values_run
 
 
 class Side(NamedTuple):
-    """One side of a relation. In the figure's value, each name in `quantities` stands for its quantity."""
+    """One side of a relation. In the figure's value, each name in `entries` stands for that entry."""
 
     figure: Figure
-    quantities: tuple[tuple[str, Quantity], ...] = ()
+    entries: tuple[tuple[str, Entry], ...] = ()
 
     @classmethod
-    def of(cls, quantity: Quantity) -> "Side":
-        return cls(Figure("", None), (("", quantity),))
+    def of(cls, entry: Entry) -> "Side":
+        return cls(Figure("", None), (("", entry),))
 
     @property
-    def sole(self) -> Quantity | None:
-        """The quantity, if the side is nothing else."""
-        return self.quantities[0][1] if self.figure.value is None else None
+    def sole(self) -> Entry | None:
+        """The entry, if the side is nothing else."""
+        return self.entries[0][1] if self.figure.value is None else None
 
     @property
     def symbols(self) -> set[str]:
-        return set(symbols_of(self.figure.value)).difference(name for name, _ in self.quantities)
+        return set(symbols_of(self.figure.value)).difference(name for name, _ in self.entries)
 
 
 class Link(NamedTuple):
-    """`relation` is one of = ≠ < ≤ > ≥. Some quantity is on the left."""
+    """`relation` is one of = ≠ < ≤ > ≥. Some entry is on the left."""
 
     left: Side
     relation: str
@@ -119,8 +49,8 @@ class Comparison(NamedTuple):
     links: tuple[Link, ...]
 
     @property
-    def quantities(self) -> Iterator[Quantity]:
-        return (quantity for left, _, right in self.links for side in (left, right) for _, quantity in side.quantities)
+    def entries(self) -> Iterator[Entry]:
+        return (entry for left, _, right in self.links for side in (left, right) for _, entry in side.entries)
 
     @property
     def symbols(self) -> set[str]:
@@ -129,20 +59,23 @@ class Comparison(NamedTuple):
 
     @property
     def is_equation(self) -> bool:
-        """Whether quantities are said to equal written values."""
-        return all(relation == "=" and not right.quantities for _, relation, right in self.links)
+        """Whether figures of results are said to equal written values."""
+        return all(relation == "=" and not right.entries for _, relation, right in self.links)
 
 
-class Choice(NamedTuple):
-    """`each` of some actions is best in a state; or they are `all` that are; or `none` of them is."""
+class ActionClaim(NamedTuple):
+    """`each` of some actions is among those of an entry such as pi*(s); or they are `all` of them; or `none` is."""
 
-    source: Source
-    state: int
-    actions: tuple[int, ...]
+    entry: Entry
+    actions: tuple[Label, ...]
     mode: Literal["each", "all", "none"] = "each"
     of_policy: bool = False  # written as pi*(s) = a, so that such claims together describe one policy
 
-    def holds(self, best: tuple[int, ...]) -> bool:
+    @property
+    def state(self) -> Label:
+        return self.entry.labels[0]
+
+    def holds(self, best: tuple[Label, ...]) -> bool:
         claimed = set(self.actions)
         if self.mode == "none":
             return claimed.isdisjoint(best)
@@ -152,7 +85,7 @@ class Choice(NamedTuple):
 class Optimality(NamedTuple):
     """A whole policy attains V* in every state; or with `denied`, it does not."""
 
-    policy: Policy
+    policy: NamedPolicy
     denied: bool = False
     each: bool = False  # its mixtures stand for ties, so each of their actions must be optimal too
 
@@ -164,15 +97,16 @@ class Breakpoints(NamedTuple):
     complete: bool
 
 
-Statement: TypeAlias = Comparison | Choice | Optimality | Breakpoints
+Statement: TypeAlias = Comparison | ActionClaim | Optimality | Breakpoints
 
 
-def sources(statement: Statement) -> list[Source]:
+def runs(statement: Statement) -> list[Run]:
+    """Return the runs that a statement is about."""
     if isinstance(statement, Comparison):
-        return [quantity.source for quantity in statement.quantities]
-    if isinstance(statement, Choice):
-        return [statement.source]
-    return [Source(), Source(policy=statement.policy)] if isinstance(statement, Optimality) else [Source()]
+        return [entry.run for entry in statement.entries]
+    if isinstance(statement, ActionClaim):
+        return [statement.entry.run]
+    return [OPTIMUM, values_run(statement.policy)] if isinstance(statement, Optimality) else [OPTIMUM]
 
 
 class Bound(NamedTuple):
@@ -208,8 +142,8 @@ class Claim(NamedTuple):
     without_stop: "Claim | None" = None  # what it says if its last point, as in "= 14.", is a full stop
 
     @property
-    def entry(self) -> tuple[Quantity, Figure] | None:
-        """The quantity and its figure, if the claim is such an entry of a table."""
+    def entry(self) -> tuple[Entry, Figure] | None:
+        """The entry and its written figure, if the claim is no more than that."""
         statement = self.statement
         if not isinstance(statement, Comparison) or not statement.is_equation or self.condition.symbol:
             return None

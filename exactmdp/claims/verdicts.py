@@ -3,29 +3,36 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, overload
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, overload
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.algebraic.spans import as_set
+from exactmdp.arithmetic.algebraic.spans import as_set, shown
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
-from exactmdp.arithmetic.values import Value
-from exactmdp.claims.reading.figures import Status
-from exactmdp.claims.wording import exact_text
 from exactmdp.display import Displayable, defined_in
-from exactmdp.english import shortened
+from exactmdp.document.blocks import Inline, between
+from exactmdp.document.numbers import value_math
+from exactmdp.document.writers.terminal import plain
+from exactmdp.english import counted, shortened
 from exactmdp.model.labels import label_text
-from exactmdp.solvers.results.mappings import shown
 
+Status = Literal["exact", "rounded", "wrong"]
 WORDS = {"exact": "exact", "rounded": "right as rounded", "wrong": "wrong"}
 
 
-def public_value(value: Value, own: OwnSymbols = NO_SYMBOLS) -> Any:
-    """Return a value as users get it: a `Fraction`, or else sympy's."""
-    if not isinstance(value, float):
-        return shown(value, own)
-    from sympy import oo
+def spaced(*sentences: Inline) -> Inline:
+    """Join the sentences that are not empty."""
+    return between(" ", [sentence for sentence in sentences if sentence])
 
-    return oo if value > 0 else -oo
+
+class Finding(NamedTuple):
+    """A status with its reason, and what is true."""
+
+    status: Status
+    reason: Inline = ""
+    exact: Any = None
+    near: bool = False  # a wrong figure that would be right had it kept its last zeros
+    rests_on_tie: bool = False  # it might be right had a tie in policy iteration been broken in another way
 
 
 class Slip(NamedTuple):
@@ -47,6 +54,7 @@ class Diagnosis(NamedTuple):
     slips: tuple[Slip, ...]
     note: str = ""
     tentative: bool = False
+    gists: tuple[str, ...] = ()  # for each slip, its text without the details of this case
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -74,13 +82,17 @@ class Verdict(Displayable):
 
     claim: str
     status: Status
-    reason: str = ""
+    explanation: Inline = field(default="", repr=False)  # `reason`, with its formulas
     place: str | None = None
     diagnosis: Diagnosis | None = None
     truth: Any = field(default=None, repr=False)  # `exact`, before it is converted
     own_symbols: OwnSymbols = field(default=NO_SYMBOLS, repr=False)
 
     as_document = defined_in("exactmdp.claims.views", "verdict_view")
+
+    @cached_property
+    def reason(self) -> str:
+        return plain(self.explanation)
 
     @property
     def exact(self) -> Any:
@@ -89,7 +101,7 @@ class Verdict(Displayable):
             return as_set(self.truth)
         if isinstance(self.truth, tuple | Mapping | None):
             return self.truth
-        return public_value(self.truth, self.own_symbols)
+        return shown(self.truth, self.own_symbols)
 
     def as_json(self) -> dict[str, Any]:
         """Return the verdict with every number as exact text."""
@@ -99,7 +111,7 @@ class Verdict(Displayable):
         elif isinstance(truth, list | tuple):
             truth = [(x.closed_form or str(x)) if isinstance(x, Algebraic) else label_text(x) for x in truth]
         elif truth is not None:
-            truth = exact_text(truth)
+            truth = value_math(truth).text
         slips = self.diagnosis and self.diagnosis.as_json()
         known = {"claim": self.claim, "place": self.place, "status": self.status}
         return {**known, "exact": truth, "reason": self.reason, "slips": slips}
@@ -117,12 +129,14 @@ class Verdicts(Displayable, Sequence[Verdict]):
 
     verdicts: tuple[Verdict, ...]
     title: str = ""
+    notes: tuple[str, ...] = ()
 
     as_document = defined_in("exactmdp.claims.views", "verdicts_view")
 
     def as_json(self) -> dict[str, Any]:
         counts = {status: str(count) for status, count in self.counts.items()}
-        return {"status": self.status, "counts": counts, "verdicts": [verdict.as_json() for verdict in self]}
+        data = {"status": self.status, "counts": counts, "verdicts": [verdict.as_json() for verdict in self]}
+        return {**data, "notes": self.notes} if self.notes else data
 
     @property
     def wrong(self) -> tuple[Verdict, ...]:
@@ -146,7 +160,7 @@ class Verdicts(Displayable, Sequence[Verdict]):
     @property
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {WORDS[status]}" for status, count in self.counts.items() if count)
-        return f"{len(self):,} claim{'s' * (len(self) > 1)}: {counts}"
+        return f"{counted(len(self), 'claim')}: {counts}"
 
     @overload
     def __getitem__(self, index: int) -> Verdict: ...

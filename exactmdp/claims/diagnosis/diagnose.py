@@ -1,6 +1,6 @@
 """Naming the mistake: a slip is reported only if it reproduces every figure of a table, right or wrong."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
@@ -9,25 +9,30 @@ from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.rational import magnitude, to_fraction
-from exactmdp.arithmetic.values import Value
+from exactmdp.arithmetic.values import Value, difference_sign
 from exactmdp.claims.diagnosis.stopped_early import Window, stopped_early
 from exactmdp.claims.diagnosis.work_estimate import can_solve_again
 from exactmdp.claims.judging.precision import BY_DIGITS, NOISE, is_noise, is_truncation
-from exactmdp.claims.reading.figures import Figure, Finding, sign
-from exactmdp.claims.statements import Claim, Quantity, Source
-from exactmdp.claims.verdicts import Diagnosis, Slip
+from exactmdp.claims.reading.figures import Figure
+from exactmdp.claims.statements import Claim
+from exactmdp.claims.verdicts import Diagnosis, Finding, Slip
 from exactmdp.errors import ExactMDPError
+from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.entries import entry_name, index_of, marked_name, quantity_of, with_index
 from exactmdp.topics.core.oracle import Oracle
-from exactmdp.topics.core.slips import RULES, SOLVING_RULES, Reading, Rule
+from exactmdp.topics.core.quantities import Arguments, Entry
+from exactmdp.topics.core.runs import Run, values_run
+from exactmdp.topics.core.slip_rules import Attempt, SlipRule
+from exactmdp.topics.table import topic_named
 
 _ENOUGH_DIGITS = 6  # fewer, in all the wrong figures together, may fit a slip by chance
 _SMALL_TABLE = 30  # in a larger one, some entry would fit most figures
 
 
 class Observed(NamedTuple):
-    """A figure for a quantity, and the interval of the values that reproduce it, if it is a finite number."""
+    """A figure for an entry, and the interval of the values that reproduce it, if it is a finite number."""
 
-    quantity: Quantity
+    entry: Entry
     figure: Figure
     wrong: bool
     low: fmpq | None = None
@@ -39,72 +44,88 @@ class Observed(NamedTuple):
         return type(value) is type(self.figure.value) and bool(value == self.figure.value)
 
 
-def observed(quantity: Quantity, figure: Figure, wrong: bool) -> Observed:
+def observed(entry: Entry, figure: Figure, wrong: bool) -> Observed:
     value = figure.value
     if not isinstance(value, fmpq):
-        return Observed(quantity, figure, wrong)
+        return Observed(entry, figure, wrong)
     # A slip that was made in floats shows their noise too.
     rounding = max(figure.unit / 2, abs(value) * NOISE) if figure.unit else fmpq()
     radius = rounding if figure.margin is None else figure.margin
-    return Observed(quantity, figure, wrong, value - radius, value + radius)
+    return Observed(entry, figure, wrong, value - radius, value + radius)
 
 
-def _readings(oracle: Oracle, source: Source, rule: Rule) -> list[Reading]:
-    readings: list[Reading] = []
+class _Trial(NamedTuple):
+    """An attempt, with what it gives each entry."""
+
+    attempt: Attempt
+    figures: Callable[[Entry], list[Value]]
+
+
+def _trials(oracle: Oracle, run: Run, rule: SlipRule) -> list[_Trial]:
+    trials = []
     with suppress(ExactMDPError):  # the slip makes no valid model of this one
-        for reading in rule(oracle, source):
-            readings.append(reading._replace(values=cache(partial(_under_slip, reading))))
-    return readings
+        for attempt in rule.attempts(oracle.mdp, run):
+            solver = oracle if attempt.model is None else oracle.variant(attempt.model)
+            trials.append(_Trial(attempt, cache(partial(_under_slip, attempt, solver))))
+    return trials
 
 
-def _under_slip(reading: Reading, quantity: Quantity) -> list[Value]:
+def _under_slip(attempt: Attempt, oracle: Oracle, entry: Entry) -> list[Value]:
     try:
-        return reading.values(quantity)
+        return list(attempt.figures(entry, oracle.value))
     except ExactMDPError:
         return []
 
 
-def _last_digits(oracle: Oracle, table: Sequence[Observed]) -> list[Slip]:
+def _last_digits(oracle: Oracle, table: Sequence[Observed]) -> list[Attempt]:
     """Return the slips that only spoil how right values were written."""
-    pairs = [(entry, oracle.value(entry.quantity)) for entry in table]
-    faults = [(entry.figure, exact) for entry, exact in pairs if entry.wrong]
+    pairs = [(seen, oracle.value(seen.entry)) for seen in table]
+    faults = [(seen.figure, exact) for seen, exact in pairs if seen.wrong]
     if not all(isinstance(figure.value, fmpq) and isinstance(exact, fmpq) for figure, exact in faults):
         return []
     scale = max(abs(exact) for _, exact in pairs if isinstance(exact, fmpq)) or 1
     if all((f.unit or f.margin is not None) and is_noise(f.value, exact, scale) for f, exact in faults):
-        return [Slip("float-noise", "the last digits are noise from floating-point arithmetic")]
+        return [Attempt("float-noise", "the last digits are noise from floating-point arithmetic")]
     if all(figure.unit and "/" not in figure.text for figure, _ in faults):
-        numbers = [(entry.figure, exact) for entry, exact in pairs if entry.figure.unit]
-        if all(not sign(figure.value, exact) or is_truncation(figure, exact) for figure, exact in numbers):
-            return [Slip("truncated", "the digits were truncated, not rounded")]
+        numbers = [(seen.figure, exact) for seen, exact in pairs if seen.figure.unit]
+        if all(not difference_sign(figure.value, exact) or is_truncation(figure, exact) for figure, exact in numbers):
+            return [Attempt("truncated", "the digits were truncated, not rounded")]
     return []
 
 
-def _miscopied(oracle: Oracle, entry: Observed) -> list[Slip]:
+def _miscopied(oracle: Oracle, seen: Observed) -> list[Attempt]:
     """Find the entry of a small table that was given for another: that of another action, or of another state."""
-    own, mdp = entry.quantity, oracle.mdp
-    if own.state is None or own.state >= len(mdp.nonterminal) or len(mdp.nonterminal) > _SMALL_TABLE:
+    entry, mdp = seen.entry, oracle.mdp
+    if not entry.labels or _is_terminal(entry, mdp) or len(mdp.nonterminal) > _SMALL_TABLE:
         return []
 
-    def neighbours() -> list[tuple[Quantity, Value]]:
-        actions = mdp.structure.actions
-        if own.action is None:
-            others = [own._replace(state=state) for state in range(len(actions))]
-        else:
-            row = actions[own.state or 0]
-            action = row[own.action]
-            others = [own._replace(action=other) for other in range(len(row))[:_SMALL_TABLE]]
-            others += [own._replace(state=s, action=a.index(action)) for s, a in enumerate(actions) if action in a]
-        return [(other, oracle.value(other)) for other in others]
+    def neighbours() -> list[tuple[Entry, Value]]:
+        state, *rest = entry.labels
+        labels = [(other, *rest) for other in mdp.nonterminal]
+        if quantity_of(entry).arguments is Arguments.STATE_AND_ACTION:
+            in_row = [(state, action) for action in mdp.actions(state)[:_SMALL_TABLE]]
+            labels = in_row + [(other, action) for other, action in labels if action in mdp.actions(other)]
+        found = []
+        for other in (entry._replace(labels=each) for each in labels):
+            with suppress(ExactMDPError):  # a quantity need not have a figure for every state
+                found.append((other, oracle.value(other)))
+        return found
 
-    other = next((other for other, value in oracle.kept(("beside", own), neighbours) if entry.fits(value)), None)
-    return [Slip("other-entry", f"another entry was given, {other.name(mdp)} for {own.name(mdp)}")] if other else []
+    for other, value in oracle.kept(("beside", entry), neighbours):
+        if seen.fits(value):
+            detail = f", {entry_name(other).text} for {entry_name(entry).text}"
+            return [Attempt("other-entry", "another entry was given", detail=detail)]
+    return []
+
+
+def _is_terminal(entry: Entry, mdp: MDP) -> bool:
+    return bool(entry.labels) and not mdp.actions(entry.labels[0])
 
 
 def _is_short(table: Sequence[Observed]) -> bool:
     """Tell whether the wrong figures have too few digits, all told, to single out a slip."""
     digits = 0
-    for value, low, high in {(entry.figure.value, entry.low, entry.high) for entry in table if entry.wrong}:
+    for value, low, high in {(seen.figure.value, seen.low, seen.high) for seen in table if seen.wrong}:
         if low is None or high is None:
             digits += _ENOUGH_DIGITS if isinstance(value, RationalFunction) else 1
         elif low == high:
@@ -115,85 +136,90 @@ def _is_short(table: Sequence[Observed]) -> bool:
 
 
 def _fitting(
-    oracle: Oracle, source: Source, rules: Sequence[Rule], computed: Sequence[Observed], everything: Sequence[Observed]
-) -> list[Slip]:
+    oracle: Oracle, run: Run, rules: Iterable[SlipRule], computed: Sequence[Observed], everything: Sequence[Observed]
+) -> list[Attempt]:
     """Return the slips that reproduce the figures that were computed; or all of them, if it only moves them."""
-    slips: dict[str, Slip] = {}
+    fitting: dict[str, Attempt] = {}
     for rule in rules:
-        for reading in oracle.kept((rule, source), partial(_readings, oracle, source, rule)):
-            entries = everything if reading.moves else computed
-            if all(any(map(entry.fits, reading.values(entry.quantity))) for entry in entries):
-                slips.setdefault(reading.slip.name, reading.slip)
-    return list(slips.values())
+        for attempt, figures in oracle.kept((rule, run), partial(_trials, oracle, run, rule)):
+            table = everything if attempt.moves else computed
+            if all(any(map(seen.fits, figures(seen.entry))) for seen in table):
+                fitting.setdefault(attempt.name, attempt)
+    return list(fitting.values())
 
 
-def diagnose_table(oracle: Oracle, source: Source, table: Sequence[Observed]) -> Diagnosis:
+def _diagnosis(
+    table: Sequence[Observed], about: str, fitting: Sequence[Attempt], note: str, tentative: bool
+) -> Diagnosis:
+    slips = tuple(Slip(attempt.name, attempt.text + attempt.detail) for attempt in fitting)
+    return Diagnosis(about, len(table), slips, note, tentative, tuple(attempt.text for attempt in fitting))
+
+
+def diagnose_table(oracle: Oracle, run: Run, table: Sequence[Observed]) -> Diagnosis:
     """Try every slip on the figures of one run, of which some are wrong. The simplest are tried first."""
-    about = table_name(entry.quantity for entry in table)
-    table = sorted(table, key=lambda entry: not entry.wrong)
-    is_numeric, is_short = not oracle.free([source]), _is_short(table)
+    about = table_name(seen.entry for seen in table)
+    table = sorted(table, key=lambda seen: not seen.wrong)
+    is_numeric, is_short = not oracle.free([run]), _is_short(table)
     slips = _last_digits(oracle, table) if is_numeric else []
     if slips and slips[0].name == "float-noise":
-        return Diagnosis(about, len(table), tuple(slips))
+        return _diagnosis(table, about, slips, "", tentative=False)
     is_truncated = bool(slips)
-    if sum(entry.wrong for entry in table) == 1:
+    if sum(seen.wrong for seen in table) == 1:
         slips += _miscopied(oracle, table[0])
-    ends = len(oracle.mdp.nonterminal)
     # People copy a terminal state's value from the model, whatever they did with it.
-    computed = [entry for entry in table if entry.wrong or (entry.quantity.state or 0) < ends]
-    is_cheap = can_solve_again(oracle, source._replace(step=max(entry.quantity.source.step for entry in table)))
-    slips += _fitting(oracle, source, RULES + SOLVING_RULES * is_cheap, computed, table)
+    computed = [seen for seen in table if seen.wrong or not _is_terminal(seen.entry, oracle.mdp)]
+    is_cheap = can_solve_again(oracle, max((seen.entry.run for seen in table), key=lambda run: index_of(run) or 0))
+    rules = sorted(topic_named(run.topic).slips, key=lambda rule: rule.solves_again)
+    slips += _fitting(oracle, run, (rule for rule in rules if is_cheap or not rule.solves_again), computed, table)
     notes = [] if is_cheap else ["The model was not solved again under each slip, which would take too long."]
     windows = [
-        Window(entry.quantity, entry.low, entry.high)
-        for entry in computed
-        if entry.low is not None and entry.high is not None
+        Window(seen.entry, seen.low, seen.high) for seen in computed if seen.low is not None and seen.high is not None
     ]
-    if is_numeric and source.family == "limit" and len(windows) == len(computed):
+    if is_numeric and run == values_run(run.policy) and len(windows) == len(computed):
         # Among all the sweeps of all the orders, one would fit most short figures.
-        text, note = stopped_early(oracle, source, windows, plain=is_short and bool(slips))
-        slips += [Slip("unconverged", text)] if text else []
+        detail, note = stopped_early(oracle, run, windows, plain=is_short and bool(slips))
+        slips += [Attempt("unconverged", "the iteration had not converged", detail=detail)] if detail else []
         notes += [note] if note else []
     is_tentative = is_short and len(slips) > is_truncated  # that digits were cut off can be seen, however few they are
-    return Diagnosis(about, len(table), tuple(slips), " ".join(notes), is_tentative)
+    return _diagnosis(table, about, slips, " ".join(notes), is_tentative)
 
 
-def table_name(quantities: Iterable[Quantity]) -> str:
-    names = list(dict.fromkeys(quantity.source.marked(quantity.letter) for quantity in quantities))
+def table_name(entries: Iterable[Entry]) -> str:
+    names = list(dict.fromkeys(marked_name(entry).text for entry in entries))
     return " and ".join(names) if len(names) < 3 else f"{names[0]} to {names[-1]}"
 
 
 class Exhibit(NamedTuple):
     """A figure, and the table that it is part of. All the sweeps of one run make one table."""
 
-    table: tuple[Oracle, Source]
-    entry: Observed
+    table: tuple[Oracle, Run]
+    seen: Observed
 
 
 def exhibit(claim: Claim, finding: Finding, root: Oracle) -> Exhibit | None:
     """Return what a judged claim adds to a diagnosis."""
-    if not (entry := claim.entry) or entry[0].source.family == "chain" or claim.condition.everywhere:
+    if not (claimed := claim.entry) or claim.condition.everywhere or not topic_named(claimed[0].run.topic).slips:
         return None
-    (quantity, figure), oracle = entry, root.at(claim.settings)
+    (entry, figure), oracle = claimed, root.at(claim.settings)
     wrong = finding.status == "wrong"
     if isinstance(figure.value, RationalFunction):
         figure = figure._replace(value=oracle.substituted(figure.value))
     elif wrong and isinstance(finding.exact, fmpq):
         # One that only has too few digits, or only follows wrong working, is no mistake of method.
         wrong = BY_DIGITS.judge(figure, finding.exact).status == "wrong"
-    return Exhibit((oracle, quantity.source._replace(step=0)), observed(quantity, figure, wrong))
+    return Exhibit((oracle, with_index(entry.run, None)), observed(entry, figure, wrong))
 
 
 def diagnose(exhibits: Iterable[Exhibit | None]) -> dict[int, Diagnosis]:
     """Return the diagnosis of each wrong figure, by its position."""
-    tables: dict[tuple[Oracle, Source], dict[int, Observed]] = {}
+    tables: dict[tuple[Oracle, Run], dict[int, Observed]] = {}
     for number, shown in enumerate(exhibits):
         if shown:
-            tables.setdefault(shown.table, {})[number] = shown.entry
+            tables.setdefault(shown.table, {})[number] = shown.seen
     found: dict[int, Diagnosis] = {}
-    for (oracle, source), table in tables.items():
-        wrong = [number for number, entry in table.items() if entry.wrong]
+    for (oracle, run), table in tables.items():
+        wrong = [number for number, seen in table.items() if seen.wrong]
         # With a free symbol and a maximum, every slip would need a search through the symbol's range.
-        if wrong and not (oracle.free([source]) and source.policy is None and oracle.mdp.table.has_choice):
-            found |= dict.fromkeys(wrong, diagnose_table(oracle, source, list(table.values())))
+        if wrong and not (oracle.free([run]) and run.policy is None and oracle.mdp.table.has_choice):
+            found |= dict.fromkeys(wrong, diagnose_table(oracle, run, list(table.values())))
     return found

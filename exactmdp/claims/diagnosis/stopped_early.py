@@ -15,10 +15,11 @@ from exactmdp.arithmetic.values import to_value
 from exactmdp.bellman import lookahead
 from exactmdp.claims.diagnosis.work_estimate import size_of
 from exactmdp.claims.reading.scope import MAX_SWEEPS
-from exactmdp.claims.statements import Quantity, Source
 from exactmdp.model.policy import read_policy
 from exactmdp.topics.core.oracle import Oracle
-from exactmdp.topics.core.slips import sweep_orders
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import Run
+from exactmdp.topics.iterations.slips import sweep_orders
 
 _BITS = 128
 _SLACK = 2**40  # units of error: more than all the roundings of a run
@@ -28,9 +29,9 @@ _PLAIN_SHARE = 5  # the plain run, which is the likeliest, may visit so many tim
 
 
 class Window(NamedTuple):
-    """The values of a quantity that would reproduce its figure."""
+    """The values of an entry that would reproduce its figure."""
 
-    quantity: Quantity
+    entry: Entry
     low: fmpq
     high: fmpq
 
@@ -38,14 +39,14 @@ class Window(NamedTuple):
 class Iterates:
     """The sweeps of one way to run value iteration, until they settle. `capped` says that they had not."""
 
-    def __init__(self, oracle: Oracle, source: Source, order: Sequence[int] | None, ends_at_zero: bool) -> None:
+    def __init__(self, oracle: Oracle, run: Run, order: Sequence[int] | None, ends_at_zero: bool) -> None:
         mdp = oracle.mdp
-        self._all = mdp.table
-        table = mdp.table.under(read_policy(mdp, oracle.rules(source.policy))) if source.policy else mdp.table
+        self._mdp = mdp
+        table = mdp.table.under(read_policy(mdp, oracle.rules(run.policy))) if run.policy else mdp.table
         discount = to_value(mdp.exact_discount)
-        self._above, self._below = int(discount.numerator), int(discount.denominator)
+        self._numerator, self._denominator = int(discount.numerator), int(discount.denominator)
         ends = [int((value * 2**_BITS).floor()) for value in table.terminal]
-        transitions, step_bits, reward_bits = size_of(oracle, source)
+        transitions, step_bits, reward_bits = size_of(oracle, run)
         cost = (transitions + 2 * len(mdp.states)) * (1 + (step_bits + reward_bits) // 500) * (1 + step_bits // 100)
         most = min(MAX_SWEEPS, _WORK * (1 if order or ends_at_zero else _PLAIN_SHARE) // cost)
         self.sweeps = [[0] * len(table.choices) + ([0] * len(ends) if ends_at_zero else ends)]
@@ -53,49 +54,51 @@ class Iterates:
         while self.capped and len(self.sweeps) <= most:
             old, new = self.sweeps[-1], list(self.sweeps[-1])
             for state in order or range(len(table.choices)):
-                best = max(lookahead(table.choices[state], new if order else old, self._above, self._below << _BITS))
-                new[state] = best // (self._below * table.scales[state])
+                best = max(
+                    lookahead(table.choices[state], new if order else old, self._numerator, self._denominator << _BITS)
+                )
+                new[state] = best // (self._denominator * table.scales[state])
             new[len(table.choices) :] = ends
             self.sweeps.append(new)
             self.capped = any(abs(a - b) > _SETTLED for a, b in zip(old, new, strict=True))
-        self._sorted: dict[Quantity, tuple[list[int], list[int]]] = {}
+        self._sorted: dict[Entry, tuple[list[int], list[int]]] = {}
 
-    def _value(self, quantity: Quantity, number: int) -> int:
-        table, state = self._all, quantity.state or 0
-        if quantity.action is None:
+    def _value(self, entry: Entry, number: int) -> int:
+        table, state, actions = self._mdp.table, self._mdp.index(entry.labels[0]), entry.labels[1:]
+        if not actions:
             return table.sense * self.sweeps[number][state]
-        choices = [table.choices[state][quantity.action]]
-        (q,) = lookahead(choices, self.sweeps[number - 1], self._above, self._below << _BITS)
-        return table.sense * int(q) // (self._below * table.scales[state])
+        choices = [table.choices[state][self._mdp.action_index(state, *actions)]]
+        (q,) = lookahead(choices, self.sweeps[number - 1], self._numerator, self._denominator << _BITS)
+        return table.sense * int(q) // (self._denominator * table.scales[state])
 
-    def matching(self, bounds: Sequence[tuple[Quantity, int, int]]) -> list[int]:
-        """Return the sweeps in which every quantity is within its bounds."""
+    def matching(self, bounds: Sequence[tuple[Entry, int, int]]) -> list[int]:
+        """Return the sweeps in which every entry is within its bounds."""
         found: set[int] | None = None
-        for quantity, low, high in bounds:
-            if quantity not in self._sorted:
-                pairs = sorted((self._value(quantity, number), number) for number in range(1, len(self.sweeps)))
-                self._sorted[quantity] = [value for value, _ in pairs], [number for _, number in pairs]
-            values, numbers = self._sorted[quantity]
-            here = numbers[bisect_left(values, low) : bisect_right(values, high)]
-            if not (found := set(here) if found is None else found.intersection(here)):
+        for entry, low, high in bounds:
+            if entry not in self._sorted:
+                pairs = sorted((self._value(entry, number), number) for number in range(1, len(self.sweeps)))
+                self._sorted[entry] = [value for value, _ in pairs], [number for _, number in pairs]
+            values, numbers = self._sorted[entry]
+            inside = numbers[bisect_left(values, low) : bisect_right(values, high)]
+            if not (found := set(inside) if found is None else found.intersection(inside)):
                 return []
         return sorted(found or ())
 
 
-def _runs(oracle: Oracle, source: Source) -> Iterator[tuple[str, Iterates]]:
+def _runs(oracle: Oracle, run: Run) -> Iterator[tuple[str, Iterates]]:
     """Yield the usual ways to run value iteration, the plainest first."""
     mdp = oracle.mdp
     orders = oracle.kept("orders", lambda: sweep_orders(mdp))
     ways = [(None, "")] + [(order, f" in place{phrase}") for order, phrase in orders.items()]
-    for at_zero in (False, True)[: 1 + any(mdp.table.terminal)]:
+    for at_zero in (False, True) if any(mdp.table.terminal) else (False,):
         for number, (order, phrase) in enumerate(ways):
-            key = "iterates", source, number, at_zero
-            run = oracle.kept(key, lambda: Iterates(oracle, source, order and [*map(mdp.index, order)], at_zero))  # noqa: B023
-            yield phrase + ", with the terminal states started at 0" * at_zero, run
+            key = "iterates", run, number, at_zero
+            iterates = oracle.kept(key, lambda: Iterates(oracle, run, order and [*map(mdp.index, order)], at_zero))  # noqa: B023
+            yield f"{phrase}, with the terminal states started at 0" if at_zero else phrase, iterates
 
 
-def stopped_early(oracle: Oracle, source: Source, windows: Sequence[Window], plain: bool) -> tuple[str, str]:
-    """Say which iterate lies in all the windows; if none does, say where the search was cut short, if it was.
+def stopped_early(oracle: Oracle, run: Run, windows: Sequence[Window], plain: bool) -> tuple[str, str]:
+    """Return a clause that says which iterate lies in all the windows; or else a note on where the search ended.
 
     With `plain`, only synchronous sweeps from the usual start are tried.
     """
@@ -103,20 +106,21 @@ def stopped_early(oracle: Oracle, source: Source, windows: Sequence[Window], pla
     if any(0 < max(abs(low), abs(high)) * scale < _SETTLED for _, low, high in windows):
         return "", "The figures are too small to be sought among the iterates."
     bounds = [(q, int((low * scale).floor()) - _SLACK, int((high * scale).ceil()) + _SLACK) for q, low, high in windows]
-    for phrase, run in islice(_runs(oracle, source), 1 if plain else None):
-        if numbers := run.matching(bounds):
+    for phrase, iterates in islice(_runs(oracle, run), 1 if plain else None):
+        if numbers := iterates.matching(bounds):
             first, last = numbers[0], numbers[-1]
             which = f"sweep {first}"
             if len(numbers) > 1:
                 which = (
                     f"any of sweeps {first} to {last}" if last - first < len(numbers) else f"{which} (and later ones)"
                 )
-            method = "policy evaluation" if source.policy else "value iteration"
-            return f"the iteration had not converged, and this is {which} of {method}{phrase}", ""
-        caps += [len(run.sweeps) - 1] * run.capped
+            method = "policy evaluation" if run.policy else "value iteration"
+            return f", and this is {which} of {method}{phrase}", ""
+        if iterates.capped:
+            caps.append(len(iterates.sweeps) - 1)
     if not caps:
         return "", ""
     if not max(caps):
         return "", "Iterates were not tried, since a sweep takes too long."
-    sooner = ", and sooner for the less usual kinds" * (min(caps) < max(caps))
+    sooner = ", and sooner for the less usual kinds" if min(caps) < max(caps) else ""
     return "", f"The search among iterates was cut short at sweep {max(caps):,}{sooner}."

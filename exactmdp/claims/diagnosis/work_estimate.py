@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.values import to_value
-from exactmdp.claims.statements import Source
 from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.entries import index_of, with_index
 from exactmdp.topics.core.oracle import Oracle
+from exactmdp.topics.core.runs import Run, StateNumbers
 
 MAX_WORK = 15_000_000  # of one solution, in transitions times the machine words of a value
 _BUILDING = 100  # what a transition costs when a changed model is made
@@ -29,24 +30,25 @@ def _bits(number: Any) -> int:
     return 64 if isinstance(value, RationalFunction) else int(value.height_bits())
 
 
-def size_of(oracle: Oracle, source: Source) -> Size:
+def size_of(oracle: Oracle, run: Run) -> Size:
     def measure() -> Size:
         table = oracle.mdp.table
-        choices = [choice for own in table.choices for choice in own]
-        rules = (oracle.rules(source.policy) or {}).values()
+        choices = [choice for of_state in table.choices for choice in of_state]
+        rules = (oracle.rules(run.policy) or {}).values()
         shares = {share for rule in rules if isinstance(rule, dict) for share in rule.values()}
         step = (
             _bits(max(table.scales, default=1)) + _bits(oracle.mdp.exact_discount) + max(map(_bits, shares), default=0)
         )
-        rewards = [*table.terminal, *(choice.reward for choice in choices), *(value for _, value in source.initial)]
+        given = (number for _, option in run.options if isinstance(option, StateNumbers) for _, number in option.pairs)
+        rewards = [*table.terminal, *(choice.reward for choice in choices), *given]
         return Size(sum(len(choice.targets) for choice in choices) + 1, step, max(map(_bits, rewards), default=0))
 
-    return oracle.kept(("size", source.policy, source.initial), measure)
+    return oracle.kept(("size", with_index(run, None)), measure)
 
 
 def _depth(mdp: MDP, sweeps: int) -> int:
     """Return the longest chain of backups behind a value, after sweeps in place in either direction."""
-    following = [{target for choice in own for target in choice.targets} for own in mdp.table.choices]
+    following = [{target for choice in choices for target in choice.targets} for choices in mdp.table.choices]
     longest = 0
     for order in range(len(following)), range(len(following))[::-1]:
         depths = [0] * len(mdp.states)
@@ -57,18 +59,18 @@ def _depth(mdp: MDP, sweeps: int) -> int:
     return longest
 
 
-def _work(oracle: Oracle, source: Source) -> int:
-    (transitions, step_bits, reward_bits), states = size_of(oracle, source), len(oracle.mdp.nonterminal)
+def _work(oracle: Oracle, run: Run) -> int:
+    (transitions, step_bits, reward_bits), states = size_of(oracle, run), len(oracle.mdp.nonterminal)
     passes, depth = 1, states
-    if source.family == "sweep":
-        passes = source.step + 1
+    if (sweeps := index_of(run)) is not None:
+        passes = sweeps + 1
         depth = _depth(oracle.mdp, passes) if passes * transitions * _BACKUP <= MAX_WORK else passes
     words = (depth * step_bits + reward_bits) // 64
     words *= 1 + words // 200  # long numbers cost more than their length
-    terms = depth if oracle.free([source]) else 1
+    terms = depth if oracle.free([run]) else 1
     return transitions * (_BUILDING + passes * terms * (_BACKUP + words))
 
 
-def can_solve_again(oracle: Oracle, source: Source) -> bool:
+def can_solve_again(oracle: Oracle, run: Run) -> bool:
     """Tell whether a run is cheap enough to be made again under each slip."""
-    return oracle.kept(("work", source), lambda: _work(oracle, source)) <= MAX_WORK
+    return oracle.kept(("work", run), lambda: _work(oracle, run)) <= MAX_WORK

@@ -23,15 +23,16 @@ from exactmdp.claims.grading.sheet_settings import (
     is_setting_row,
     values_in_force,
 )
-from exactmdp.claims.judging.at_numbers import TIE_NOTE, worst
+from exactmdp.claims.judging.at_numbers import worst
 from exactmdp.claims.judging.judge import judge, judge_together
 from exactmdp.claims.judging.precision import BY_DIGITS, FOR_MARKS, Standard, is_noise
-from exactmdp.claims.reading.figures import Figure, Finding, read_figure
+from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.files import Reader
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.spreadsheets import rejoined
-from exactmdp.claims.statements import Choice, Claim, Comparison, Side, sources
-from exactmdp.claims.verdicts import Diagnosis
+from exactmdp.claims.statements import ActionClaim, Claim, Comparison, Side, runs
+from exactmdp.claims.verdicts import Diagnosis, Finding
+from exactmdp.document.writers.terminal import plain
 from exactmdp.english import sentences
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import read_sheet
@@ -40,6 +41,7 @@ from exactmdp.formats.files.text import FilePath
 from exactmdp.model.mdp import MDP
 from exactmdp.progress import report
 from exactmdp.topics.core.oracle import Oracle
+from exactmdp.topics.core.runs import values_run
 
 _HEADER_ROWS = 30  # the header is among these
 _BLANKS = ("", "-", "–", "—", "?")
@@ -49,6 +51,7 @@ class _Judged(NamedTuple):
     mark: Mark
     exhibits: tuple[Exhibit, ...] = ()
     choices: tuple[Claim, ...] = ()  # right claims of actions, which may matter to the student's other answers
+    rests_on_tie: bool = False
 
 
 def _sentence(error: ExactMDPError) -> str:
@@ -83,19 +86,22 @@ class _Marker:
         found = findings[0] if len(findings) == 1 else worst(findings)
         if expected is not None:
             holds = found.status != "wrong"
-            reason = sentences(f"The claim is {'true' if holds else 'false'}.", found.reason)
-            return _Judged(Mark(written, "exact") if holds == expected else Mark(written, "wrong", reason))
+            reason = sentences(f"The claim is {'true' if holds else 'false'}.", plain(found.reason))
+            if holds == expected:
+                return _Judged(Mark(written, "exact"))
+            return _Judged(Mark(written, "wrong", reason), rests_on_tie=found.rests_on_tie)
         if found.status != "wrong":
             doubt = self._leans_on_margin(claims) or self._coarse(claims, findings)
         else:
             doubt = _doubt(found, written, answer) or _noise(claims, findings) or self._rough_working(claims)
             doubt = doubt or self._padded(claims, row, column)
         if doubt:
-            return _Judged(Mark(written, "review", sentences(found.reason, doubt)))
+            return _Judged(Mark(written, "review", sentences(plain(found.reason), doubt)))
         pairs = list(zip(claims, findings, strict=True))
         exhibits = (exhibit(claim, finding, self._root) for claim, finding in pairs if self._diagnoses)
-        choices = (claim for claim in claims if found.status != "wrong" and isinstance(claim.statement, Choice))
-        return _Judged(Mark(written, found.status, found.reason), tuple(filter(None, exhibits)), tuple(choices))
+        choices = (claim for claim in claims if found.status != "wrong" and isinstance(claim.statement, ActionClaim))
+        mark = Mark(written, found.status, plain(found.reason))
+        return _Judged(mark, tuple(filter(None, exhibits)), tuple(choices), found.rests_on_tie)
 
     def _right_with(self, claims: Sequence[Claim], change: Callable[[list[Figure]], list[Figure]]) -> bool | None:
         """Tell whether an answer is right once the figures of each of its claims are changed; None if none changes."""
@@ -168,13 +174,14 @@ class _Marker:
 
     def _breaks_ties_otherwise(self, claim: Claim) -> bool:
         """Tell whether a right step of policy iteration is not the one that later questions go on from."""
-        choice, oracle = claim.statement, self._root.at(claim.settings)
-        if not isinstance(choice, Choice) or not choice.source.policy or oracle.free([choice.source]):
+        step, oracle = claim.statement, self._root.at(claim.settings)
+        if not isinstance(step, ActionClaim):
             return False
-        best, state = oracle.best(choice.source, choice.state), oracle.mdp.states[choice.state]
-        before = oracle.result(choice.source).policy[state]
-        kept = [action for action in best if oracle.mdp.actions(state)[action] == before]
-        return choice.actions != ((kept or best)[0],)
+        run = step.entry.run
+        if not run.policy or run != values_run(run.policy) or oracle.free([run]):
+            return False
+        best, before = oracle.best(step.entry), oracle.result(run).policy[step.state]
+        return step.actions != (before if before in best else best[0],)
 
     def mark(self, row: int) -> tuple[list[Mark], tuple[Diagnosis, ...]]:
         cells = [self._cell(row, column) for column in self._questions]
@@ -182,8 +189,8 @@ class _Marker:
         if owners := [(number, claim) for number, cell in enumerate(cells) for claim in cell.choices]:
             for numbers, finding in judge_together([claim for _, claim in owners], self._root):
                 for number in (owners[n][0] for n in numbers):
-                    marks[number] = marks[number]._replace(status="review", reason=finding.reason)
-            doubtful = [number for number, mark in enumerate(marks) if TIE_NOTE in mark.reason]
+                    marks[number] = marks[number]._replace(status="review", reason=plain(finding.reason))
+            doubtful = [number for number, cell in enumerate(cells) if cell.rests_on_tie]
             if doubtful and any(self._breaks_ties_otherwise(claim) for _, claim in owners):
                 for number in doubtful:
                     marks[number] = marks[number]._replace(status="review")
@@ -238,8 +245,8 @@ def _prepare(questions: dict[int, Question], root: Oracle, place: str) -> None:
                 judge(probe, root, Standard())
             elif probe and not probe.condition.symbol:
                 oracle = root.at(probe.settings)
-                for source in sources(probe.statement):
-                    oracle.result(source)
+                for run in runs(probe.statement):
+                    oracle.result(run)
                 if entry := probe.entry:
                     oracle.value(entry[0])
         except ExactMDPError as error:
@@ -299,13 +306,13 @@ def grade_sheet(reader: Reader, path: FilePath, standard: Standard, diagnoses: b
     for row in body:
         report(f"student {len(students) + 1:,} of {len(body):,}")
         found: tuple[Diagnosis, ...] = ()
-        if _is_shifted(sheet.rows[row], width, usual):
+        if is_shifted := _is_shifted(sheet.rows[row], width, usual):
             marks = [Mark(sheet.cell(row, column), "review", SHIFTED) for column in questions]
         else:
             marks, found = marker.mark(row)
         score = sum(worth for worth, mark in zip(thousandths, marks, strict=True) if mark.status in RIGHT)
         details = tuple(sheet.cell(row, column) for column in copied)
-        students.append(Student(sheet.lines[row], details, tuple(marks), Fraction(score, 1000), found))
+        students.append(Student(sheet.lines[row], details, tuple(marks), Fraction(score, 1000), found, is_shifted))
     texts, names = tuple(question.text for question in questions.values()), tuple(headings[k] for k in copied)
     inputs, delimiter, settings = (os.path.abspath(path),), sheet.delimiter or ",", values_in_force(reader.scope)
     return Grading(texts, tuple(points), names, tuple(students), inputs, delimiter, settings, tuple(skipped))

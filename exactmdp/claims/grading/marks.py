@@ -42,6 +42,7 @@ class Student(NamedTuple):
     marks: tuple[Mark, ...]
     score: Fraction
     diagnoses: tuple[Diagnosis, ...]
+    is_shifted: bool = False  # the row has too many cells, so none of them was marked
 
     @property
     def undecided(self) -> int:
@@ -109,13 +110,18 @@ class Grading(Displayable):
     def mistakes(self) -> tuple[Mistake, ...]:
         """The slips, the commonest first. Where several fit a student's figures, each is counted."""
         texts: dict[str, set[str]] = {}
+        gists: dict[str, str] = {}
         counts: Counter[str] = Counter()
         for student in self.students:
-            slips = [slip for diagnosis in student.diagnoses for slip in diagnosis.slips]
-            counts.update(list(dict.fromkeys(slip.name for slip in slips)))
-            for name, text in slips:
-                texts.setdefault(name, set()).add(text)
-        return tuple(Mistake(name, _common_text(texts[name]), count) for name, count in counts.most_common())
+            counts.update(list(dict.fromkeys(name for diagnosis in student.diagnoses for name in diagnosis.names)))
+            for diagnosis in student.diagnoses:
+                for (name, text), gist in zip(diagnosis.slips, diagnosis.gists, strict=True):
+                    texts.setdefault(name, set()).add(text)
+                    gists.setdefault(name, gist)
+        return tuple(
+            Mistake(name, min(texts[name]) if len(texts[name]) == 1 else gists[name], count)
+            for name, count in counts.most_common()
+        )
 
     @property
     def repeats(self) -> tuple[str, ...]:
@@ -125,7 +131,7 @@ class Grading(Displayable):
 
     def feedback(self, student: Student) -> str:
         """Return what is to be said to one student."""
-        if student.marks[0].reason == SHIFTED:
+        if student.is_shifted:
             return SHIFTED
         pairs = zip(self.questions, student.marks, strict=True)
         notes = [
@@ -196,13 +202,6 @@ class Grading(Displayable):
 
 
 _VERBS = {"wrong": "is wrong", "review": "needs review", "unreadable": "cannot be read"}
-
-
-def _common_text(texts: set[str]) -> str:
-    """Return what the descriptions of one slip share; they differ only after their first comma or last words."""
-    if len(heads := texts if len(texts) == 1 else {text.partition(",")[0] for text in texts}) == 1:
-        return min(heads)
-    return min(heads, key=len)
 
 
 def common_text(common: list[tuple[str, int]]) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 
 from exactmdp.claims.grading.headings import refuse_stray_numbers, split_heading
 from exactmdp.claims.reading.clauses import read_clauses
-from exactmdp.claims.reading.names import Name, Written, read_name
+from exactmdp.claims.reading.names import Name, Written, action_claim, read_name
 from exactmdp.claims.reading.notation import (
     Chain,
     Clause,
@@ -21,17 +21,22 @@ from exactmdp.claims.reading.notation import (
     sole_name,
     terminal,
 )
-from exactmdp.claims.reading.parser import Answer, choice_statement, claims_of, completed, is_choice, read_claims
+from exactmdp.claims.reading.parser import Answer, claims_of, completed, read_claims
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import tidied, unpunctuated
-from exactmdp.claims.statements import Breakpoints, Choice, Claim, Comparison, Condition, Optimality, Statement
+from exactmdp.claims.statements import ActionClaim, Breakpoints, Claim, Comparison, Condition, Optimality, Statement
 from exactmdp.errors import ClaimError, quoted
-from exactmdp.formats.by_state.cells import find_pair
 from exactmdp.model.states import find_state
+from exactmdp.topics.values.quantities import V
 
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
 _EQUALS = re.compile(r" ?(?:(?P<about>is (?:about|approximately|roughly) )|==?|:|is |(?=[≈~])) ?", re.IGNORECASE)
+
+
+def _is_often_numbered(name: Written) -> bool:
+    """Tell whether a name with a number, such as V_2, is a question. Q1, A2 and the like are titles of columns."""
+    return name.quantity is V or name.names_a_policy
 
 
 def is_question(heading: str, scope: Scope) -> bool:
@@ -52,13 +57,13 @@ def is_question(heading: str, scope: Scope) -> bool:
     for _, inner in names:
         if inner.star or (inner.arguments and find_state(scope.mdp, inner.arguments) is not None):
             return True
-        if inner.letter in ("V", "pi") and re.search(r"[_^]", body) and (inner.indices or inner.words):
+        if _is_often_numbered(inner) and re.search(r"[_^]", body) and (inner.indices or inner.words):
             return True
         if inner.arguments and (inner.indices or inner.words) and "," in inner.arguments:
             return True
     if name is None:
         return False
-    is_table = name.end == len(body) and (name.star or "^" in body or (name.letter in ("V", "pi") and name.indices))
+    is_table = name.end == len(body) and (name.star or "^" in body or (_is_often_numbered(name) and name.indices))
     return bool(is_table or name.arguments is not None)
 
 
@@ -76,6 +81,7 @@ class Question:
         self.text, self.points = split_heading(heading)
         refuse_stray_numbers(self.text)
         self._name: Name | None = None  # if the question is one name and no formula
+        self._written: Written | None = None
         self.is_numeric = self.is_true_or_false = False
         self.probe: Claim | None = None  # any claim about the same quantity
         # One student's way of breaking ties must not reach another.
@@ -94,26 +100,26 @@ class Question:
             self._begin(*read_clauses(sentence.clauses, self._scope))
 
     def _begin(self, scope: Scope, condition: Condition) -> None:
-        written = sole_name(self._body)
+        written = self._written = sole_name(self._body)
         name = self._name = read_name(written, scope) if written else None
         self._own_scope = scope  # with the heading's clauses
-        if isinstance(self._form, Points) or (name and name.arguments is None and name.letter != "gain"):
+        if isinstance(self._form, Points) or (name and name.is_table):
             self._read, self.is_numeric = self._table, isinstance(self._form, Points) and not self._form.complete
             return
         make: Callable[[str], Statement]
-        if name and name.arguments is not None and is_choice(name, scope):
+        if name and name.arguments is not None and name.quantity.gives_actions:
             state = scope.mdp.index(name.arguments)
             actions = scope.mdp.structure.actions[state : state + 1]
             if not actions:
                 raise ClaimError(f"{quoted(name.arguments)} is terminal, and has no actions.")
             make, sample = (
-                (lambda answer: choice_statement(name, state, answer, scope)),
-                Choice(name.source, state, (0,)),
+                (lambda answer: action_claim(name, state, answer, scope)),
+                ActionClaim(name.entry(scope.mdp.states[state]), actions[0][:1]),
             )
             self.probe = Claim("", sample, scope.settings, condition)
         else:
             left, self.is_numeric = read_side(self._body, scope, False), True
-            if not left.quantities:
+            if not left.entries:
                 raise ClaimError(f"{quoted(self._body)} is no quantity of the model.")
             make = lambda answer: value_statement(left, answer, scope)  # noqa: E731
             self.probe = Claim("", make("0"), scope.settings, condition)
@@ -142,12 +148,13 @@ class Question:
 
     def _check_complete(self, statements: Sequence[Statement]) -> None:
         mdp = self._scope.mdp
-        entries = [next(s.quantities) for s in statements if isinstance(s, Comparison)]
-        given = {(q.state, q.action) for q in entries} | {(s.state, None) for s in statements if isinstance(s, Choice)}
-        for state, actions in enumerate(mdp.structure.actions):
-            wanted = range(len(actions)) if entries and entries[0].action is not None else [None]
-            if (entries or len(actions) > 1) and any((state, action) not in given for action in wanted):
-                raise ClaimError(f"the table is not complete in {quoted(mdp.states[state])}.")
+        entries = [next(s.entries) for s in statements if isinstance(s, Comparison)]
+        given = {entry.labels for entry in entries} | {s.entry.labels for s in statements if isinstance(s, ActionClaim)}
+        by_action = any(len(labels) > 1 for labels in given)
+        for state, actions in zip(mdp.nonterminal, mdp.structure.actions, strict=True):
+            wanted = {(state, action) for action in actions} if by_action else {(state,)}
+            if (entries or len(actions) > 1) and not wanted <= given:
+                raise ClaimError(f"the table is not complete in {quoted(state)}.")
 
     def truth(self, answer: str) -> bool:
         """Read the answer to a true-or-false question."""
@@ -158,22 +165,20 @@ class Question:
     def _is_asked(self, written: Written) -> bool:
         """Tell whether a name is the question's own, in any spelling. It may leave out its marks or its brackets."""
         name, mdp = self._name, self._scope.mdp
-        if name is None or written.letter != name.letter:
+        if name is None or self._written is None or written.quantity is not self._written.quantity:
             return False
-        is_marked = written.star or written.indices or written.words
-        if is_marked and read_name(written, self._own_scope).source != name.source:
+        if written.is_marked and read_name(written, self._own_scope).run != name.run:
             return False
         if written.arguments is None or name.arguments is None:
             return written.arguments is None
-        if name.letter == "Q" or (name.letter == "A" and not is_choice(name, self._scope)):
-            return find_pair(mdp, written.arguments) == find_pair(mdp, name.arguments)
-        return mdp.index(written.arguments) == mdp.index(name.arguments)
+        return name._replace(arguments=written.arguments).labels(mdp) == name.labels(mdp)
 
     def _without_question(self, answer: str) -> str:
         """Take off what an answer repeats of its question, as in ``v(cool) = 3.5`` or ``fast is optimal``."""
         name, mdp = self._name, self._scope.mdp
         answer = answer.removesuffix(self._sentence.tail)
-        if name and name.letter == "pi" and name.arguments and isinstance(prose := read_statement(answer), Prose):
+        asks_for_action = name and name.quantity.gives_actions and not name.quantity.is_set
+        if name and asks_for_action and name.arguments and isinstance(prose := read_statement(answer), Prose):
             is_same_state = not prose.state or mdp.index(prose.state) == mdp.index(name.arguments)
             return prose.subject if is_same_state and not prose.denied and not prose.only else answer
         if name and (written := scan_name(answer)) and (sign := _EQUALS.match(answer, written.end)):

@@ -95,7 +95,7 @@ def _values(scope: Scope) -> dict[str, Scalar]:
 
 def values_in_force(scope: Scope) -> tuple[tuple[str, str], ...]:
     """Return γ, the other symbols that have a value, and any horizon, as they are shown."""
-    horizon = () if scope.horizon is None else (("horizon", str(scope.horizon)),)
+    horizon = (("horizon", str(scope.options["horizon"])),) if "horizon" in scope.options else ()
     symbols = tuple(
         (shown_name(name), approximate_text(value, 6) if 10**6 % value.denominator == 0 else number_text(value))
         for name, value in _values(scope).items()
@@ -192,7 +192,7 @@ class SheetSettings:
                 except ExactMDPError:
                     differs = True
                 rest = rest.replace(given[0], "")
-        if scope.in_place:
+        if scope.options.get("in-place"):
             rest = re.sub(r"(?i)in[- ]place|gauss.seidel", "", rest)
         if _values(scope)[DISCOUNT] == 1:
             rest = re.sub(r"(?i)undiscounted|no discount\w*", "", rest)

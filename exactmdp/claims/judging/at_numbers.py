@@ -1,28 +1,23 @@
 """Judging a statement where every symbol has a value."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from exactmdp.arithmetic.values import Value
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.values import Value, difference_sign
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.judging.reasons import action_reason, backup
-from exactmdp.claims.reading.figures import Finding, sign
-from exactmdp.claims.statements import (
-    RELATIONS,
-    Choice,
-    Comparison,
-    Link,
-    Optimality,
-    Quantity,
-    Side,
-    Source,
-)
-from exactmdp.claims.wording import shown
-from exactmdp.english import listing, sentences, shortened
-from exactmdp.model.labels import label_text
-from exactmdp.model.mdp import MDP
-from exactmdp.topics.core.oracle import Oracle
+from exactmdp.claims.judging.reasons import action_reason, working
+from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link, Optimality, Side
+from exactmdp.claims.verdicts import Finding, spaced
+from exactmdp.document.blocks import Inline
+from exactmdp.document.numbers import described
+from exactmdp.english import listing, shortened
+from exactmdp.model.labels import Label, label_text
+from exactmdp.topics.core.entries import entry_name
+from exactmdp.topics.core.oracle import Oracle, UndefinedError
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import OPTIMUM, Run, values_run
+from exactmdp.topics.values.quantities import GREEDY, PI, V
 
-TIE_NOTE = "is taken to keep its action on a tie, or else to take the first best one."
 _SEVERITY = {"exact": 0, "rounded": 1, "wrong": 2}
 
 
@@ -30,8 +25,19 @@ def worst(findings: Iterable[Finding]) -> Finding:
     return max(findings, key=lambda finding: (_SEVERITY[finding.status], not finding.near))
 
 
-def side_name(side: Side, mdp: MDP) -> str:
-    return side.sole.name(mdp) if side.sole else shortened(side.figure.text)
+def side_name(side: Side) -> Inline:
+    return entry_name(side.sole) if side.sole else shortened(side.figure.text)
+
+
+def side_value(side: Side, oracle: Oracle, read: Callable[[Entry], Value] | None = None) -> Value:
+    """Return the value of one side of a relation, with the entries as `read` gives them."""
+    read = read or oracle.value
+    if side.sole:
+        return read(side.sole)
+    values = {name: read(entry) for name, entry in side.entries}
+    if any(isinstance(value, Infinity) for value in values.values()):
+        raise UndefinedError("a value is infinite, so it cannot be part of a sum or product. Compare it by itself.")
+    return oracle.substituted(side.figure.value, values)
 
 
 def compared(link: Link, left: Value, right: Value, standard: Standard) -> Finding:
@@ -39,83 +45,91 @@ def compared(link: Link, left: Value, right: Value, standard: Standard) -> Findi
     if link.relation == "=":
         figure = link.right.figure
         return standard.judge(figure if figure.value is right else figure._replace(value=right), left)
-    return Finding("exact" if sign(left, right) in RELATIONS[link.relation] else "wrong")
+    return Finding("exact" if difference_sign(left, right) in RELATIONS[link.relation] else "wrong")
 
 
 def _link(link: Link, oracle: Oracle, standard: Standard) -> Finding:
-    left, right = oracle.side(link.left), oracle.side(link.right)
+    left, right = side_value(link.left, oracle), side_value(link.right, oracle)
     found, figure, sole = compared(link, left, right, standard), link.right.figure, link.left.sole
-    is_number = not link.right.quantities and figure.value is right
     if found.status == "exact" and link.relation == "=":
         return Finding("exact", "", left)
 
-    def value() -> str:
-        return f"{side_name(link.left, oracle.mdp)} is {shown(left, figure.unit)}"
+    def left_is() -> Inline:
+        return [side_name(link.left), " is ", described(left, figure.unit)]
 
-    said = oracle.kept(("is", sole, figure.unit), value) if sole else value()
-    said += "." if is_number else f", and {side_name(link.right, oracle.mdp)} is {shown(right)}."
+    is_number = not link.right.entries and figure.value is right
+    said = [
+        oracle.kept(("is", sole, figure.unit), left_is) if sole else left_is(),
+        "." if is_number else [", and ", side_name(link.right), " is ", described(right), "."],
+    ]
     if found.status != "wrong":
-        return Finding(found.status, sentences(said, found.reason), left)
+        return Finding(found.status, spaced(said, found.reason), left)
     remark = found.reason
     if link.relation != "=" and figure.unit and Standard().judge(figure, left).status == "rounded":
         remark = f"It rounds to {shortened(figure.text)}, but an inequality is exact."
-    derived = backup(oracle, sole) if sole else ""
-    return Finding("wrong", sentences(said, remark, derived, _tie_note(sole, oracle)), left, found.near)
+    if sole is None:
+        return Finding("wrong", spaced(said, remark), left, found.near)
+    return _noting_ties(Finding("wrong", spaced(said, remark, working(oracle, sole)), left, found.near), sole, oracle)
 
 
-def _tie_note(quantity: Quantity | None, oracle: Oracle) -> str:
-    policy = quantity and quantity.source.policy
+def _noting_ties(wrong: Finding, entry: Entry, oracle: Oracle) -> Finding:
+    """Say so if an entry is about a step of policy iteration, on the way to which we had to break a tie."""
+    policy = entry.run.policy
     while policy and policy.before:
-        before = Source(policy=policy.before)
-        states = (s for s, state in enumerate(oracle.mdp.nonterminal) if state not in policy.preferred)
-        if oracle.kept(("ties", policy), lambda: any(len(oracle.best(before, s)) > 1 for s in states)):  # noqa: B023
-            return f"({policy.name} {TIE_NOTE})"
+        before = values_run(policy.before)
+        greedy = (Entry(GREEDY.name, before, (s,)) for s in oracle.mdp.nonterminal if s not in policy.preferred)
+        if oracle.kept(("ties", policy), lambda: any(len(oracle.best(each)) > 1 for each in greedy)):  # noqa: B023
+            note = f"({policy.name} is taken to keep its action on a tie, or else to take the first best one.)"
+            return wrong._replace(reason=spaced(wrong.reason, note), rests_on_tie=True)
         policy = policy.before
-    return ""
+    return wrong
 
 
-def _choice(choice: Choice, oracle: Oracle) -> Finding:
-    best = oracle.best(choice.source, choice.state)
-    actions = tuple(oracle.mdp.structure.actions[choice.state][action] for action in best)
-    if not choice.holds(best):
-        note = _tie_note(Quantity("V", choice.source), oracle)
-        return Finding("wrong", sentences(action_reason(oracle, choice, best), note), actions)
-    tied = choice.mode == "each" and len(best) > len(choice.actions)
-    return Finding("exact", f"The best actions are {listing([*map(label_text, actions)])}." * tied, actions)
+def _actions(claim: ActionClaim, oracle: Oracle) -> Finding:
+    best = oracle.best(claim.entry)
+    if not claim.holds(best):
+        return _noting_ties(Finding("wrong", action_reason(oracle, claim, best), best), claim.entry, oracle)
+    is_tied = claim.mode == "each" and len(best) > len(claim.actions)
+    return Finding("exact", f"The best actions are {listing([*map(label_text, best)])}." if is_tied else "", best)
+
+
+def state_value(run: Run, state: Label) -> Entry:
+    return Entry(V.name, run, (state,))
 
 
 def _optimality(claim: Optimality, oracle: Oracle) -> Finding:
-    mdp, own, optimum = oracle.mdp, Source(policy=claim.policy), Source()
-    values = {s: [oracle.value(Quantity("V", x, s)) for x in (own, optimum)] for s in range(len(mdp.nonterminal))}
-    short = [state for state, pair in values.items() if sign(*pair)]
-    policy = oracle.result(optimum).policy
+    evaluation, optimal_policy = values_run(claim.policy), oracle.result(OPTIMUM).policy
+    values = {s: [oracle.value(state_value(run, s)) for run in (evaluation, OPTIMUM)] for s in oracle.mdp.nonterminal}
+    falls_short = [state for state, pair in values.items() if difference_sign(*pair)]
 
-    def worse_actions(state: int) -> tuple[int, ...]:
-        rule = oracle.result(own).policy[mdp.states[state]]
-        taken = (mdp.action_index(state, action) for action in (rule if isinstance(rule, dict) else [rule]))
-        return tuple(action for action in taken if action not in oracle.best(optimum, state))
+    def worse_action(state: Label) -> Inline:
+        """Say why an action that the policy takes in a state is not optimal, if there is one."""
+        rule, entry = oracle.result(evaluation).policy[state], Entry(PI.name, OPTIMUM, (state,))
+        taken = ActionClaim(entry, tuple(rule) if isinstance(rule, Mapping) else (rule,))
+        return "" if taken.holds(oracle.best(entry)) else action_reason(oracle, taken, oracle.best(entry))
 
     # At γ = 1 a mixture may attain V* though one of its actions, taken always, would loop for ever.
-    for state in values if claim.each and not short and mdp.exact_discount == 1 else ():
-        if worse := worse_actions(state):
-            cause = action_reason(oracle, Choice(optimum, state, worse), oracle.best(optimum, state))
-            return Finding("wrong", f"It fails in {label_text(mdp.states[state])}. {cause}", policy)
-    if not short:
-        return Finding("wrong" if claim.denied else "exact", "It attains V* in every state." * claim.denied, policy)
-    state = next((state for state in short if worse_actions(state)), short[0])
-    value, best = map(shown, values[state])
-    reason = f"In {label_text(mdp.states[state])} its value is {value}, and V* is {best}."
-    if worse := worse_actions(state):
-        cause = action_reason(oracle, Choice(optimum, state, worse), oracle.best(optimum, state))
-    else:
-        cause = "Each of its actions is optimal by itself, but at γ = 1 they do not attain V* together."
-    return Finding("exact" if claim.denied else "wrong", sentences(reason, cause), policy)
+    if claim.each and not falls_short and oracle.mdp.exact_discount == 1:
+        for state in values:
+            if cause := worse_action(state):
+                return Finding("wrong", [f"It fails in {label_text(state)}. ", cause], optimal_policy)
+    if not falls_short and claim.denied:
+        return Finding("wrong", "It attains V* in every state.", optimal_policy)
+    if not falls_short:
+        return Finding("exact", "", optimal_policy)
+    state = next(filter(worse_action, falls_short), falls_short[0])
+    value, best = map(described, values[state])
+    cause = (
+        worse_action(state) or "Each of its actions is optimal by itself, but at γ = 1 they do not attain V* together."
+    )
+    reason = [f"In {label_text(state)} its value is ", value, ", and V* is ", best, ". ", cause]
+    return Finding("exact" if claim.denied else "wrong", reason, optimal_policy)
 
 
-def judge_at(statement: Comparison | Choice | Optimality, oracle: Oracle, standard: Standard) -> Finding:
+def judge_at(statement: Comparison | ActionClaim | Optimality, oracle: Oracle, standard: Standard) -> Finding:
     """Judge a statement against a model in which nothing that it depends on is free."""
     if isinstance(statement, Comparison):
         if len(statement.links) == 1:
             return _link(statement.links[0], oracle, standard)
         return worst(_link(link, oracle, standard) for link in statement.links)
-    return _choice(statement, oracle) if isinstance(statement, Choice) else _optimality(statement, oracle)
+    return _actions(statement, oracle) if isinstance(statement, ActionClaim) else _optimality(statement, oracle)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq, fmpz_poly
 
@@ -16,17 +16,25 @@ from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, algebraic_value, real_roots
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.values import Value, to_value
-from exactmdp.claims.judging.at_numbers import compared, judge_at
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.order import all_best
+from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.values import Value, difference_sign, to_value
+from exactmdp.claims.judging.at_numbers import compared, judge_at, side_value, state_value
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.figures import sign
-from exactmdp.claims.statements import RELATIONS, Choice, Comparison, Link, Optimality, Quantity, Side, Source, sources
+from exactmdp.claims.judging.reasons import ranking
+from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link, Optimality, Side, runs
 from exactmdp.errors import ClaimError, LimitError
+from exactmdp.model.labels import Label
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.parametric.regions import Regions, regions
 from exactmdp.solvers.parametric.walk import valid_span
 from exactmdp.solvers.parametric.where import optimal_spans
-from exactmdp.topics.core.oracle import Oracle, UndefinedError, greatest
+from exactmdp.topics.core.entries import entry_name, quantities_by_name
+from exactmdp.topics.core.oracle import Oracle, UndefinedError
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run
+from exactmdp.topics.values.quantities import V
 
 MAX_DEGREE = 500  # of a polynomial whose roots are sought, unless the size of the model accounts for it
 
@@ -93,8 +101,8 @@ def number_at(value: Value, point: Algebraic) -> Value:
 
 def _gap(left: Value, right: Value) -> Value:
     """Return a function that has a zero or a pole wherever the order of two sides may change."""
-    if isinstance(left, float) or isinstance(right, float):
-        return right if isinstance(left, float) else left
+    if isinstance(left, Infinity) or isinstance(right, Infinity):
+        return right if isinstance(left, Infinity) else left
     if isinstance(right, Algebraic):  # where left is this number, it is a root of this number's polynomial
         return sum(fmpq(factor) * left**power for power, factor in enumerate(right.polynomial.coeffs()))
     return left - right
@@ -104,8 +112,8 @@ def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
     def compare(left: Value, right: Value) -> int:
         if any(isinstance(x, RationalFunction) and point.is_root_of(x.dense()[1]) for x in (left, right)):
             raise UndefinedError("a formula has a pole here.")
-        if isinstance(left, float) or isinstance(right, float):
-            return sign(left, right)
+        if isinstance(left, Infinity) or isinstance(right, Infinity):
+            return difference_sign(left, right)
         return Near(point, 0).sign(to_value(left - right))
 
     return compare
@@ -114,65 +122,77 @@ def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
 class Line:
     """An oracle in which one symbol is free. At the `named` points, as in ``at γ = √2/2``, a figure may be rounded."""
 
-    def __init__(
-        self, oracle: Oracle, symbol: str, runs: Iterable[Source] = (), named: Sequence[Algebraic] = ()
-    ) -> None:
+    def __init__(self, oracle: Oracle, symbol: str, about: Iterable[Run] = (), named: Sequence[Algebraic] = ()) -> None:
         self.oracle, self.symbol, self.named = oracle, symbol, named
-        policies = tuple(dict.fromkeys(source.policy for source in runs if source.policy))
+        policies = tuple(dict.fromkeys(run.policy for run in about if run.policy))
         self.span, self._special = oracle.kept(("line", symbol, policies), lambda: self._extent(policies))
 
-    def _extent(self, policies: Any) -> tuple[Span, list[Algebraic]]:
+    def _extent(self, policies: Sequence[NamedPolicy]) -> tuple[Span, list[Algebraic]]:
         """Return the valid range, and the points at which a probability is 0 or the discount is 1."""
         mdp = self.oracle.mdp
         mixtures = [read_policy(mdp, self.oracle.rules(policy)) for policy in policies]
         span = valid_span(mdp, self.symbol, None, mixtures)
-        shares = {p for state in mdp.structure.rows for rows in state for _, p, _ in rows}
-        shares |= {share for policy in mixtures for mixture in policy for _, share in mixture}
-        shares |= {mdp.exact_discount, 1 - mdp.exact_discount}
+        shares = [*mdp.symbolic_probabilities(*mixtures), mdp.exact_discount, 1 - mdp.exact_discount]
         return span, [root for share in shares for root in _roots(share, span)]
 
     @property
     def regions(self) -> Regions:
         oracle = self.oracle
-        return oracle.kept("regions", lambda: oracle.result(Source()).regions or regions(oracle.mdp, self.symbol))
+        return oracle.kept("regions", lambda: oracle.result(OPTIMUM).regions or regions(oracle.mdp, self.symbol))
 
     def at(self, point: Algebraic) -> Oracle | None:
         """Return the oracle of a point, if it is rational."""
         value: Fraction | None = point.rational
         return None if value is None else self.oracle.at(((self.symbol, value),))
 
-    def exceptions(self, quantity: Quantity) -> list[Algebraic]:
-        """Return the points at which a transition becomes impossible, and a quantity leaves its formula."""
+    def exceptions(self, entry: Entry) -> list[Algebraic]:
+        """Return the points at which a transition becomes impossible, and an entry leaves its formula."""
         points = []
         for point in (x for span, x in cut(self.span, self._special) if span.is_point):
             with suppress(UndefinedError):
-                formula = number_at(self.side_at(Side.of(quantity), point), point)
-                if (here := self.at(point)) and sign(here.value(quantity), formula):
+                formula = number_at(self.side_at(Side.of(entry), point), point)
+                if (oracle := self.at(point)) and difference_sign(oracle.value(entry), formula):
                     points.append(point)
         return points
 
     def side_at(self, side: Side, point: Algebraic) -> Value:
-        return self.oracle.side(side, lambda quantity: _case_at(self.oracle.value(quantity), point))
+        return side_value(side, self.oracle, lambda entry: _case_at(self.oracle.value(entry), point))
 
-    def _pairs(self, statement: Comparison | Choice) -> list[tuple[Side, Side]]:
+    def _pairs(self, statement: Comparison | ActionClaim) -> list[tuple[Side, Side]]:
         if isinstance(statement, Comparison):
             return [(left, right) for left, _, right in statement.links]
-        actions = range(len(self.oracle.mdp.structure.actions[statement.state]))
-        return list(combinations((Side.of(Quantity("Q", statement.source, statement.state, a)) for a in actions), 2))
+        return list(combinations(map(Side.of, self._ranking(statement).values()), 2))
+
+    def _ranking(self, claim: ActionClaim) -> dict[Label, Entry]:
+        if (scores := ranking(self.oracle, claim.entry)) is None:
+            name = entry_name(claim.entry).text
+            raise ClaimError(f"{name} can be claimed only at numbers. Give {shown_name(self.symbol)} a value.")
+        return scores
+
+    def _best(self, claim: ActionClaim, point: Algebraic) -> tuple[Label, ...]:
+        """Return the actions of a claim's entry at a point."""
+        mdp = self.oracle.mdp
+        if claim.entry.run == OPTIMUM:
+            positions = self.regions.at(point).best[mdp.index(claim.state)]
+        else:
+            scores = [_case_at(self.oracle.value(entry), point) for entry in self._ranking(claim).values()]
+            compare = _sign_at(point)
+            positions = all_best(scores, lambda a, b: mdp.table.sense * compare(a, b))
+        return tuple(mdp.actions(claim.state)[position] for position in positions)
 
     def _optimal(self, statement: Optimality) -> list[Span]:
         mdp, rules = self.oracle.mdp, self.oracle.rules(statement.policy)
         parameter = self.symbol if self.symbol in mdp.symbols else None
         return self.oracle.kept(("spans", statement.policy), lambda: optimal_spans(mdp, rules, parameter=parameter))
 
-    def _critical(self, statement: Comparison | Choice | Optimality) -> list[Algebraic]:
+    def _critical(self, statement: Comparison | ActionClaim | Optimality) -> list[Algebraic]:
         if isinstance(statement, Optimality):
             return list(_ends(self._optimal(statement)))
-        if isinstance(statement, Choice) and statement.source.is_optimum:
+        if isinstance(statement, ActionClaim) and statement.entry.run == OPTIMUM:
             return list(self.regions.breakpoints)
         pairs, points = self._pairs(statement), list[Algebraic]()
-        for quantity in {quantity for pair in pairs for side in pair for _, quantity in side.quantities}:
-            for where, _ in getattr(self.oracle.value(quantity), "cases", ()):
+        for entry in {entry for pair in pairs for side in pair for _, entry in side.entries}:
+            for where, _ in getattr(self.oracle.value(entry), "cases", ()):
                 points += _roots(where.expression, self.span) if isinstance(where, Sign) else _ends([where])
         limit = max(MAX_DEGREE, 2 * len(self.oracle.mdp.states))
         for span, point in list(cut(self.span, points)):
@@ -196,28 +216,24 @@ class Line:
         return "exact" if _sign_at(point)(left, right) in RELATIONS[link.relation] else "wrong"
 
     def _status(
-        self, statement: Comparison | Choice | Optimality, span: Span, point: Algebraic, standard: Standard
+        self, statement: Comparison | ActionClaim | Optimality, span: Span, point: Algebraic, standard: Standard
     ) -> str:
         # Formulas need not hold where a transition vanishes, so a rational point is solved by itself.
-        if span.is_point and (here := self.at(point)):
-            return judge_at(statement, here, standard).status
-        if span.is_point and point in self._special and any(source.policy for source in sources(statement)):
+        if span.is_point and (oracle := self.at(point)):
+            return judge_at(statement, oracle, standard).status
+        if span.is_point and point in self._special and any(run.policy for run in runs(statement)):
             raise UndefinedError("a policy's formulas need not hold at this irrational point.")
         if isinstance(statement, Comparison):
             statuses = {self._link_status(link, point, standard) for link in statement.links}
             return next(status for status in ("wrong", "rounded", "exact") if status in statuses)
         if isinstance(statement, Optimality):
             holds = any(point in where for where in self._optimal(statement)) != statement.denied
-        elif statement.source.is_optimum:
-            holds = statement.holds(tuple(self.regions.at(point).best[statement.state]))
         else:
-            row = [_case_at(q, point) for q in self.oracle.q_row(statement.source, statement.state)]
-            compare, sense = _sign_at(point), self.oracle.mdp.table.sense
-            holds = statement.holds(greatest(row, lambda a, b: sense * compare(a, b)))
+            holds = statement.holds(self._best(statement, point))
         return "exact" if holds else "wrong"
 
     def cells(
-        self, statement: Comparison | Choice | Optimality, standard: Standard, ends: list[Algebraic]
+        self, statement: Comparison | ActionClaim | Optimality, standard: Standard, ends: list[Algebraic]
     ) -> list[Cell]:
         """Return the statement's status throughout the valid range, which is also cut at `ends`."""
         cells = []
@@ -236,19 +252,22 @@ class Line:
                 cells[k] = cell._replace(status="wrong")
         return cells
 
-    def is_unbounded(self, statement: Comparison | Choice | Optimality, cell: Cell) -> bool:
+    def is_unbounded(self, statement: Comparison | ActionClaim | Optimality, cell: Cell) -> bool:
         """Tell whether a cell is a point with γ = 1 at which values that the statement is about are infinite."""
         if self.oracle.mdp.unending:  # such a model says what holds at γ = 1, which need not be the limit
             return False
-        here = self.at(cell.point) if cell.span.is_point else None
-        if here is None or here.mdp.exact_discount != 1 or self.oracle.mdp.exact_discount == 1:
+        oracle = self.at(cell.point) if cell.span.is_point else None
+        if oracle is None or oracle.mdp.exact_discount != 1 or self.oracle.mdp.exact_discount == 1:
             return False
         if isinstance(statement, Comparison):
-            quantities = list(statement.quantities)
+            entries = list(statement.entries)
+        elif isinstance(statement, Optimality):
+            entries = [state_value(OPTIMUM, state) for state in oracle.mdp.nonterminal]
+        elif V.name in quantities_by_name(statement.entry.run.topic):
+            entries = [state_value(statement.entry.run, statement.state)]
         else:
-            states = [statement.state] if isinstance(statement, Choice) else range(len(here.mdp.nonterminal))
-            quantities = [Quantity("V", sources(statement)[0], state) for state in states]
-        return any(isinstance(here.value(quantity), float) for quantity in quantities)
+            return False
+        return any(isinstance(oracle.value(entry), float) for entry in entries)
 
 
 def as_point(value: fmpq | Algebraic, symbol: str) -> Algebraic:

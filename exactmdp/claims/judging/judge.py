@@ -1,24 +1,32 @@
 """Judging one claim: at the model's own numbers, over the range of a symbol, or as an identity in several."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 from exactmdp.arithmetic.algebraic.numbers import real_roots
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.arithmetic.values import Value, to_value
-from exactmdp.claims.judging.at_numbers import judge_at, side_name, worst
+from exactmdp.arithmetic.values import Value, difference_sign, to_value
+from exactmdp.claims.judging.at_numbers import judge_at, side_name, side_value, state_value, worst
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.figures import Finding
-from exactmdp.claims.statements import Breakpoints, Choice, Claim, Comparison, Link, Policy, Quantity, Source, sources
-from exactmdp.claims.wording import exact_text, shown
-from exactmdp.english import listing, sentences
+from exactmdp.claims.statements import ActionClaim, Breakpoints, Claim, Comparison, Link, runs
+from exactmdp.claims.verdicts import Finding, spaced
+from exactmdp.document.blocks import Inline
+from exactmdp.document.numbers import described
+from exactmdp.document.writers.terminal import plain
+from exactmdp.english import listing
 from exactmdp.errors import ClaimError, ExactMDPError, ModelError, PolicyError, SolverError
-from exactmdp.model.labels import label_text
+from exactmdp.model.labels import Label, label_text
+from exactmdp.model.policy import read_policy
+from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, values_run
 
 _ATTEMPTS = 400  # rational points at which to look for a valid model that refutes a formula
 _MOST_EDGE_SYMBOLS = 3  # of the probabilities, whose ends are tried in every combination
@@ -57,7 +65,7 @@ def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     varied = condition.everywhere | {condition.symbol} if condition.symbol else condition.everywhere
     oracle = root.at(claim.settings).freed(varied) if varied else root.at(claim.settings)
     used = statement.symbols if isinstance(statement, Comparison) else set()
-    free = oracle.free(sources(statement)) | (used - oracle.given.keys()) | varied
+    free = oracle.free(runs(statement)) | (used - oracle.given.keys()) | varied
     _check_assumptions(claim, oracle, free)
     if free:
         found = _with_symbols(claim, oracle, free, standard)
@@ -68,12 +76,12 @@ def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     if not valued or not isinstance(statement, Comparison) or not statement.is_equation or condition.claimed:
         return found
     if found.status == "wrong":
-        return found._replace(reason=f"{_values(oracle, valued, 'At')} it fails. {found.reason}")
+        return found._replace(reason=[f"{_values(oracle, valued, 'At')} it fails. ", found.reason])
     return _as_formula(statement, oracle, valued, free, found, standard)
 
 
 def _values(oracle: Oracle, names: set[str], word: str = "at") -> str:
-    return f"{word} {listing([f'{shown_name(n)} = {exact_text(to_value(oracle.given[n]))}' for n in sorted(names)])}"
+    return f"{word} {listing([f'{shown_name(n)} = {number_text(oracle.given[n])}' for n in sorted(names)])}"
 
 
 def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standard) -> Finding:
@@ -89,64 +97,64 @@ def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
     from exactmdp.claims.judging.intervals import Line
     from exactmdp.claims.judging.over_ranges import judge_breakpoints, judge_range, named_points
 
-    line = Line(oracle, min(free), sources(statement), named_points(condition, min(free)))
+    line = Line(oracle, min(free), runs(statement), named_points(condition, min(free)))
     if isinstance(statement, Breakpoints):
         return judge_breakpoints(statement, condition, line, standard)
     return judge_range(statement, condition, line, standard)
 
 
-def _formula_of(oracle: Oracle, quantity: Quantity) -> Value:
-    if isinstance(value := oracle.value(quantity), Cases):
-        raise ClaimError(f"{quantity.name(oracle.mdp)} is {shown(value)}. Give values to all symbols but one.")
+def _formula_of(oracle: Oracle, entry: Entry) -> Value:
+    if isinstance(value := oracle.value(entry), Cases):
+        raise ClaimError(f"{entry_name(entry).text} is {described(value).text}. Give values to all symbols but one.")
     return value
 
 
 def _identity(link: Link, oracle: Oracle, free: set[str], everywhere: bool, standard: Standard) -> Finding:
     """Judge an equation in several symbols as one between rational functions."""
-    left, right = (oracle.side(side, lambda q: _formula_of(oracle, q)) for side in (link.left, link.right))
+    left, right = (side_value(side, oracle, partial(_formula_of, oracle)) for side in (link.left, link.right))
     if type(left) is type(right) and left == right:
         return Finding("exact", "", left)
-    said = f"{side_name(link.left, oracle.mdp)} is {shown(left)}."
-    if not hasattr(left, "symbols") and not hasattr(right, "symbols"):
+    said = [side_name(link.left), " is ", described(left), "."]
+    if not isinstance(left, RationalFunction) and not isinstance(right, RationalFunction):
         found = standard.judge(link.right.figure._replace(value=right), left)
-        return found._replace(reason=sentences(said, found.reason), exact=left)
+        return found._replace(reason=spaced(said, found.reason), exact=left)
     if not (everywhere or link.right.symbols or link.left.symbols):
         names = listing([*map(shown_name, sorted(free))])
         raise ClaimError(f"that depends on {names}, which have no values. Give them values, or claim a formula.")
     for values in _points(sorted(free)):
         try:
-            here = oracle.at(values)
-            found = judge_at(Comparison((link,)), here, Standard())
+            at_point = oracle.at(values)
+            found = judge_at(Comparison((link,)), at_point, Standard())
         except (ModelError, PolicyError, UndefinedError):
             continue
         if found.status == "wrong":
-            return Finding("wrong", sentences(said, f"{_values(here, free, 'At')} it fails.", found.reason), left)
-    raise ClaimError(f"it is no identity, but none of {_ATTEMPTS} points that were tried is a valid model. {said}")
+            return Finding("wrong", spaced(said, f"{_values(at_point, free, 'At')} it fails.", found.reason), left)
+    raise ClaimError(
+        f"it is no identity, but none of {_ATTEMPTS} points that were tried is a valid model. {plain(said)}"
+    )
 
 
-def _edges(runs: Sequence[Source], oracle: Oracle) -> tuple[list[tuple[str, Fraction]], bool]:
-    """Return values of single symbols at which a quantity may leave its formula, and whether there are no others.
+def _edges(statement: Comparison, oracle: Oracle) -> tuple[list[tuple[str, Fraction]], bool]:
+    """Return values of single symbols at which an entry may leave its formula, and whether there are no others.
 
     That happens only where a probability becomes 0, or at γ = 1 if the model says what never ending is worth.
-    Discounted values and sweeps are continuous.
     """
-    discount = oracle.mdp.exact_discount
-    jumps_at_one = bool(oracle.mdp.unending and symbols_of(discount))
-    continuous = ("sweep",) if discount == 1 or jumps_at_one else ("sweep", "limit")
-    if all(run.family in continuous for run in runs):
+    mdp = oracle.mdp
+    if all(test and test(mdp) for test in (quantity_of(entry).is_continuous for entry in statement.entries)):
         return [], True
-    shares = {p for state in oracle.mdp.structure.rows for rows in state for _, p, _ in rows}
-    rules = (rule for run in runs for rule in (oracle.rules(run.policy) or {}).values())
-    shares |= {share for rule in rules if isinstance(rule, Mapping) for share in rule.values()}
-    shares |= {1 - discount} if jumps_at_one else set()
+    shares = mdp.symbolic_probabilities(
+        *(read_policy(mdp, oracle.rules(r.policy)) for r in runs(statement) if r.policy)
+    )
+    if mdp.unending and isinstance(mdp.exact_discount, RationalFunction):
+        shares.append(1 - mdp.exact_discount)
     edges, are_all = set[tuple[str, Fraction]](), True
     for share in shares:
         names = symbols_of(share)
-        if isinstance(share, RationalFunction) and len(names) == 1:
+        if len(names) == 1:
             roots = [root.rational for root in real_roots(share.dense()[0], names[0])]
             edges |= {(names[0], root) for root in roots if root is not None}
             are_all = are_all and None not in roots
-        elif names:
+        else:
             edges |= {(name, Fraction(end)) for name in names for end in (0, 1)}
             are_all = False
     return sorted(edges), are_all
@@ -154,16 +162,17 @@ def _edges(runs: Sequence[Source], oracle: Oracle) -> tuple[list[tuple[str, Frac
 
 def _on_the_edges(claim: Claim, oracle: Oracle, free: set[str], standard: Standard) -> Finding | None:
     """Return the verdict "wrong" if an identity fails where a transition becomes impossible, and None if it holds."""
-    edges, are_all = _edges(sources(claim.statement), oracle)
+    assert isinstance(claim.statement, Comparison)
+    edges, are_all = _edges(claim.statement, oracle)
     are_few = len({name for name, _ in edges}) <= _MOST_EDGE_SYMBOLS
     for name, value in edges if are_few else ():
         rest = free - {name}
         condition = claim.condition._replace(symbol=min(rest) if len(rest) == 1 else None, everywhere=frozenset(rest))
         with suppress(ModelError, PolicyError, UndefinedError):  # the model, or the formula, is not valid there
-            here = oracle.at(((name, value),))
-            found = _with_symbols(claim._replace(condition=condition), here, rest, standard)
+            at_point = oracle.at(((name, value),))
+            found = _with_symbols(claim._replace(condition=condition), at_point, rest, standard)
             if found.status == "wrong" and _is_assumed(claim, name, value):
-                return Finding("wrong", f"{_values(here, {name}, 'At')} it fails. There: {found.reason}")
+                return Finding("wrong", [f"{_values(at_point, {name}, 'At')} it fails. There: ", found.reason])
     if not (are_all and are_few):
         raise ClaimError(
             "it is an identity, but it cannot be checked wherever a transition becomes impossible. "
@@ -183,10 +192,10 @@ def _in_several_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: 
         return _on_the_edges(claim, oracle, free, standard) or found
     try:
         exception = _on_the_edges(claim, oracle, free, standard)
-        note = f"It is an identity, with exceptions. {exception.reason}" if exception else ""
+        note: Inline = ["It is an identity, with exceptions. ", exception.reason] if exception else ""
     except ExactMDPError:
         note = "It is an identity, which holds wherever no transition becomes impossible."
-    return found._replace(reason=sentences(found.reason, note))
+    return found._replace(reason=spaced(found.reason, note))
 
 
 def _points(names: Sequence[str]) -> Iterator[tuple[tuple[str, Fraction], ...]]:
@@ -212,14 +221,14 @@ def _as_formula(
         from exactmdp.claims.judging.over_ranges import true_spans
 
         (name,) = valued
-        line = Line(wide, name, sources(statement))
+        line = Line(wide, name, runs(statement))
         spans = true_spans(line.cells(statement, Standard(), []))
         around = [span for span in spans if not span.is_point and oracle.given[name] in span]
         holds = bool(around)
         is_part = holds and (around[0].low, around[0].high) != (line.span.low, line.span.high)
         note = f"The formula holds for {around[0]}." if is_part else ""
     if holds and found.status == "exact":
-        return found._replace(reason=sentences(found.reason, note))
+        return found._replace(reason=spaced(found.reason, note))
     there, names = _values(oracle, valued), listing([*map(shown_name, sorted(valued))])
     raise ClaimError(
         f"it holds {there}, as the model has it, but not as a formula in {names}. "
@@ -230,14 +239,14 @@ def _as_formula(
 def _is_closed_form(statement: Comparison, oracle: Oracle, wide: Oracle) -> bool:
     """Tell whether equations are identities, with V* taken as the value of the policy that is optimal here."""
 
-    def read(quantity: Quantity) -> Value:
-        if quantity.source.is_optimum:
-            optimal = oracle.kept("optimal", lambda: Policy("optimal", dict(oracle.result(Source()).policy)))
-            quantity = quantity._replace(source=Source(policy=optimal))
-        return _formula_of(wide, quantity)
+    def read(entry: Entry) -> Value:
+        if entry.run == OPTIMUM:
+            optimal = oracle.kept("optimal", lambda: NamedPolicy("optimal", dict(oracle.result(OPTIMUM).policy)))
+            entry = entry._replace(run=values_run(optimal))
+        return _formula_of(wide, entry)
 
     try:
-        sides = [(wide.side(left, read), wide.side(right, read)) for left, _, right in statement.links]
+        sides = [(side_value(left, wide, read), side_value(right, wide, read)) for left, _, right in statement.links]
     except SolverError as error:
         raise ClaimError(
             f"it is right at the model's values, but cannot be checked as a formula: {error.message}"
@@ -247,30 +256,42 @@ def _is_closed_form(statement: Comparison, oracle: Oracle, wide: Oracle) -> bool
 
 def judge_together(claims: Sequence[Claim], root: Oracle) -> list[tuple[list[int], Finding]]:
     """At γ = 1, actions that are each optimal need not combine. Return each such set of right claims pi*(s) = a."""
-    policies: dict[Oracle, dict[int, list[int]]] = {}
-    for number, (_, choice, settings, condition, *_) in enumerate(claims):
-        if isinstance(choice, Choice) and choice.of_policy and choice.source.is_optimum and not condition.symbol:
-            oracle = root.at(settings)
+    policies: dict[Oracle, dict[int, ActionClaim]] = {}
+    for number, claim in enumerate(claims):
+        said = claim.statement
+        if (
+            isinstance(said, ActionClaim)
+            and said.of_policy
+            and said.entry.run == OPTIMUM
+            and not claim.condition.symbol
+        ):
+            oracle = root.at(claim.settings)
             if oracle.mdp.exact_discount == 1 and not oracle.mdp.symbols:
-                policies.setdefault(oracle, {}).setdefault(choice.state, []).append(number)
+                policies.setdefault(oracle, {})[number] = said
     failures = []
-    for oracle, by_state in policies.items():
-        allowed = tuple((s, frozenset(claims[n].statement.actions[0] for n in ns)) for s, ns in by_state.items())  # type: ignore[union-attr]
-        if len(allowed) > 1 and (reason := oracle.kept(allowed, lambda: _loss_together(oracle, dict(allowed)))):  # noqa: B023
-            failures.append((sorted(n for numbers in by_state.values() for n in numbers), Finding("wrong", reason)))
+    for oracle, by_number in policies.items():
+        taken = frozenset((said.state, said.actions[0]) for said in by_number.values())
+        if len(dict(taken)) > 1 and (reason := oracle.kept(taken, partial(_loss_together, oracle, taken))):
+            failures.append((list(by_number), Finding("wrong", reason)))
     return failures
 
 
-def _loss_together(oracle: Oracle, allowed: dict[int, frozenset[int]]) -> str:
-    mdp = oracle.mdp
-    kept = {mdp.states[s]: {mdp.structure.actions[s][a] for a in actions} for s, actions in allowed.items()}
-    rows = [row for row in mdp.exact_transitions() if row[0] not in kept or row[1] in kept[row[0]]]
+def _loss_together(oracle: Oracle, taken: frozenset[tuple[Label, Label]]) -> Inline:
+    """Say where the best policy that keeps to these pairs of a state and an action falls short, if it does."""
+    mdp, decided = oracle.mdp, {state for state, _ in taken}
+    rows = [row for row in mdp.exact_transitions() if row[0] not in decided or row[:2] in taken]
     narrow = oracle.variant(mdp.replace(transitions=rows))
-    for state in range(len(mdp.nonterminal)):
-        value, best = (x.value(Quantity("V", Source(), state)) for x in (narrow, oracle))
-        if type(value) is not type(best) or value != best:
-            return (
-                "Each action is optimal by itself, but at γ = 1 no policy that takes them all is: "
-                f"its value in {label_text(mdp.states[state])} is at best {shown(value)}, and V* is {shown(best)}."
-            )
+    for state in mdp.nonterminal:
+        value, best = (x.value(state_value(OPTIMUM, state)) for x in (narrow, oracle))
+        if difference_sign(value, best):
+            return [
+                "Each action is optimal by itself, but at γ = 1 no policy that takes them all is: ",
+                [
+                    f"its value in {label_text(state)} is at best ",
+                    described(value),
+                    ", and V* is ",
+                    described(best),
+                    ".",
+                ],
+            ]
     return ""

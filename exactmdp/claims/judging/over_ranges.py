@@ -7,25 +7,44 @@ from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.values import Value, difference_sign
 from exactmdp.claims.judging.at_numbers import judge_at, side_name, worst
 from exactmdp.claims.judging.intervals import Cell, Line, as_point, number_at
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.figures import Figure, Finding, sign
-from exactmdp.claims.statements import RELATIONS, Bound, Breakpoints, Choice, Comparison, Condition, Optimality, Range
-from exactmdp.claims.wording import shown
-from exactmdp.english import listing, sentences, shortened
+from exactmdp.claims.reading.figures import Figure
+from exactmdp.claims.statements import (
+    RELATIONS,
+    ActionClaim,
+    Bound,
+    Breakpoints,
+    Comparison,
+    Condition,
+    Optimality,
+    Range,
+)
+from exactmdp.claims.verdicts import Finding, spaced
+from exactmdp.document.blocks import Inline, between
+from exactmdp.document.numbers import described, value_math
+from exactmdp.document.writers.terminal import plain
+from exactmdp.english import listing, plural, shortened, with_and
 from exactmdp.errors import ClaimError
 
-_Statement = Comparison | Choice | Optimality
+_LONGEST_RANGE = 300  # characters
+_Statement = Comparison | ActionClaim | Optimality
 
 
 def _contains(bounds: Range, point: Algebraic) -> bool:
-    return any(all(sign(point, end.value) in RELATIONS[relation] for relation, end in piece) for piece in bounds)
+    return any(
+        all(difference_sign(point, end.value) in RELATIONS[relation] for relation, end in piece) for piece in bounds
+    )
 
 
 def _bounds(ranges: Iterable[Range]) -> list[Bound]:
-    return [bound for bounds in ranges for piece in bounds for bound in piece if not isinstance(bound.end.value, float)]
+    return [
+        bound for bounds in ranges for piece in bounds for bound in piece if not isinstance(bound.end.value, Infinity)
+    ]
 
 
 def true_spans(cells: Sequence[Cell], holds: Iterable[bool] | None = None) -> list[Span]:
@@ -35,8 +54,11 @@ def true_spans(cells: Sequence[Cell], holds: Iterable[bool] | None = None) -> li
     return [cells[run[0]].span.through(cells[run[-1]].span) for run in runs]
 
 
-def spans_text(spans: Sequence[Span], symbol: str) -> str:
-    return shortened(" or ".join(map(str, spans)), 300) or f"no {shown_name(symbol)}"
+def _written(spans: Sequence[Span], symbol: str) -> Inline:
+    text = " or ".join(map(str, spans))
+    if not spans or len(text) > _LONGEST_RANGE:
+        return shortened(text, _LONGEST_RANGE) or f"no {shown_name(symbol)}"
+    return between(" or ", [*map(value_math, spans)])
 
 
 def _is_marked(figure: Figure) -> bool:
@@ -81,12 +103,12 @@ def _snapped(bounds: Range, truth: Sequence[Span], valid: Span, standard: Standa
     return tuple(tuple(map(snap, piece)) for piece in bounds)
 
 
-def _witness(statement: _Statement, line: Line, cell: Cell, standard: Standard) -> str:
+def _witness(statement: _Statement, line: Line, cell: Cell, standard: Standard) -> Inline:
     """Say what happens at a cell's point."""
-    here = line.at(cell.point)
-    found = judge_at(statement, here, standard) if here else None
-    where = f"At {Span.point(cell.point)} it {'holds too' if cell.holds else 'fails'}."
-    return sentences(where, found.reason if found and (found.status == "wrong") != cell.holds else "")
+    oracle = line.at(cell.point)
+    found = judge_at(statement, oracle, standard) if oracle else None
+    where = ["At ", value_math(Span.point(cell.point)), " it holds too." if cell.holds else " it fails."]
+    return spaced(where, found.reason if found and (found.status == "wrong") != cell.holds else "")
 
 
 def _simplest(cells: Sequence[Cell]) -> Cell:
@@ -94,20 +116,20 @@ def _simplest(cells: Sequence[Cell]) -> Cell:
     return min(cells, key=lambda cell: (cell.span.is_point, cell.point.rational is None))
 
 
-def _formula(statement: _Statement, line: Line, cells: Sequence[Cell]) -> tuple[str, object]:
+def _formula(statement: _Statement, line: Line, cells: Sequence[Cell]) -> tuple[Inline, Value | None]:
     """Return a sentence with the closed form that an equation is about, or its value at a lone point, and that form."""
     sole = statement.links[0].left.sole if isinstance(statement, Comparison) and statement.is_equation else None
     if sole is None:
         return "", None
     assert isinstance(statement, Comparison)
     left, point = statement.links[0].left, cells[0].point
-    name = side_name(left, line.oracle.mdp)
+    name = side_name(left)
     if len(cells) == 1 and cells[0].span.is_point and point.rational is None:
         value = number_at(line.side_at(left, point), point)
-        return f"{name} is {shown(value, statement.links[0].right.figure.unit)}.", value
+        return [name, " is ", described(value, statement.links[0].right.figure.unit), "."], value
     value = line.oracle.value(sole)
     exceptions = listing([str(Span.point(x)) for x in line.exceptions(sole)])
-    return sentences(f"Except at {exceptions}," if exceptions else "", f"{name} is {shown(value)}."), value
+    return spaced(f"Except at {exceptions}," if exceptions else "", [name, " is ", described(value), "."]), value
 
 
 def named_points(condition: Condition, symbol: str) -> list[Algebraic]:
@@ -145,8 +167,8 @@ class _RangeClaim:
             cell
             for cell in inside
             if line.is_unbounded(statement, cell)
-            and all(sign(cell.point, end) for end in included)
-            and not any(isinstance(link.right.figure.value, float) for link in links)
+            and all(difference_sign(cell.point, end) for end in included)
+            and not any(isinstance(link.right.figure.value, Infinity) for link in links)
         ]
         self.cells = [cell for cell in inside if cell.status is not None and cell not in self.dropped]
         if not self.cells:
@@ -161,7 +183,7 @@ class _RangeClaim:
         self.exact = value if self.closed_form and not self.claimed else self.truth
         ends = dict.fromkeys(end for span in self.truth[:3] for end in (span.low, span.high) if end is not None)
         decimals = listing([end.describe() for end in ends if len(end.closed_form or "") in range(6, 60)])
-        self.extent = f"It holds for {spans_text(self.truth, line.symbol)}{f', where {decimals}' if decimals else ''}."
+        self.extent = ["It holds for ", _written(self.truth, line.symbol), f", where {decimals}." if decimals else "."]
 
     def snapped_domain(self, marked: bool) -> list[Range]:
         truth = true_spans(self.all_cells)
@@ -173,11 +195,11 @@ class _RangeClaim:
         return [cell for cell, holds in expected if cell.holds != holds and not (self.condition.only and holds)]
 
     def right(self) -> Finding:
-        note = "γ = 1 is left out, since values are infinite there." * bool(self.faults(self.dropped))
+        note = "γ = 1 is left out, since values are infinite there." if self.faults(self.dropped) else ""
         if self.is_rounded:
-            return Finding("rounded", sentences(self.extent, note), self.exact)
+            return Finding("rounded", spaced(self.extent, note), self.exact)
         if any(cell.status == "rounded" for cell in self.cells):
-            return Finding("rounded", sentences(self.closed_form, note), self.exact)
+            return Finding("rounded", spaced(self.closed_form, note), self.exact)
         return Finding("exact", note, self.exact)
 
     def refuse_if_unclear(self, faults: Sequence[Cell], is_formula: bool) -> None:
@@ -188,8 +210,9 @@ class _RangeClaim:
         for _, end in marked + _bounds([self.claimed or ()]):
             _refuse_if_vague(end, thresholds, self.standard)
         if self.condition.symbol is None and self.truth and not is_formula:
+            extent = plain(_written(self.truth, self.line.symbol))
             raise ClaimError(
-                f"that depends on {name}, which has no value: it holds for {spans_text(self.truth, self.line.symbol)}. "
+                f"that depends on {name}, which has no value: it holds for {extent}. "
                 f"Give {name} a value, or add a clause such as 'at {name} = 1/2' or 'for all {name}'."
             )
         if self.claimed and all(_is_excluded_end(fault, self.line, _bounds([self.claimed])) for fault in faults):
@@ -198,15 +221,15 @@ class _RangeClaim:
                 f"Include that, or leave it out of the question with a clause such as 'given 0 < {name} < 1'."
             )
 
-    def wrong(self, faults: Sequence[Cell], witness: str) -> Finding:
+    def wrong(self, faults: Sequence[Cell], witness: Inline) -> Finding:
         shows_extent = self.claimed or not self.closed_form or any(not span.is_point for span in self.truth)
         loose = [] if self.claimed else self.snapped_domain(marked=False)
         would_hold = loose and not any(all(_contains(bounds, fault.point) for bounds in loose) for fault in faults)
         hint = "After 'for' an end is exact; mark a rounded one with ~." if would_hold else ""
         if self.closed_form and not self.claimed and shows_extent and all(fault.span.is_point for fault in faults):
             # The claim has the right formula, so to state that again would seem to agree with it.
-            return Finding("wrong", sentences(self.extent, witness, hint), self.truth)
-        reason = sentences(self.closed_form, self.extent if shows_extent else "", witness, hint)
+            return Finding("wrong", spaced(self.extent, witness, hint), self.truth)
+        reason = spaced(self.closed_form, self.extent if shows_extent else "", witness, hint)
         return Finding("wrong", reason, self.exact)
 
 
@@ -221,7 +244,7 @@ def judge_range(statement: _Statement, condition: Condition, line: Line, standar
     witness = _witness(statement, line, cell, standard)
     if condition.symbol is None and claim.closed_form and cell.span.is_point and len(claim.cells) > len(faults):
         # Two rational functions are the same, whatever happens where a transition vanishes.
-        return Finding("exact", f"It is an identity, with single points as exceptions. {witness}", claim.exact)
+        return Finding("exact", ["It is an identity, with single points as exceptions. ", witness], claim.exact)
     return claim.wrong(faults, witness)
 
 
@@ -230,7 +253,7 @@ def _is_excluded_end(cell: Cell, line: Line, bounds: Sequence[Bound]) -> bool:
     if not cell.span.is_point or not cell.holds:
         return False
     relation = ">" if cell.point == line.span.low else "<" if cell.point == line.span.high else None
-    return any(bound.relation == relation and not sign(cell.point, bound.end.value) for bound in bounds)
+    return any(bound.relation == relation and not difference_sign(cell.point, bound.end.value) for bound in bounds)
 
 
 def judge_breakpoints(statement: Breakpoints, condition: Condition, line: Line, standard: Standard) -> Finding:
@@ -246,14 +269,15 @@ def judge_breakpoints(statement: Breakpoints, condition: Condition, line: Line, 
             found, point = right[0]
             _refuse_if_vague(figure, [point], standard)
             left.remove(point)
-            findings.append(
-                found._replace(reason=f"The breakpoint is {shown(point, figure.unit)}." * (found.status != "exact"))
-            )
+            reason = "" if found.status == "exact" else ["The breakpoint is ", described(point, figure.unit), "."]
+            findings.append(found._replace(reason=reason))
             continue
-        below = [point for point in points if sign(point, figure.value) <= 0]
-        nearest = [shown(point, figure.unit) for point in below[-1:] + points[len(below) :][:1]]
+        below = [point for point in points if difference_sign(point, figure.value) <= 0]
+        nearest = [described(point, figure.unit) for point in below[-1:] + points[len(below) :][:1]]
         around = (
-            f"The nearest {'are' if len(nearest) > 1 else 'is'} {listing(nearest)}." if nearest else "There is none."
+            [f"The nearest {plural(len(nearest), 'is', 'are')} ", with_and(nearest), "."]
+            if nearest
+            else "There is none."
         )
         remark = next((found.reason for found, _ in judged if found.reason and not standard.tolerance), "")
         fault = (
@@ -261,9 +285,9 @@ def judge_breakpoints(statement: Breakpoints, condition: Condition, line: Line, 
             if any(standard.judge(figure, x).status != "wrong" for x in points)
             else "is no breakpoint"
         )
-        findings.append(Finding("wrong", sentences(f"{shortened(figure.text)} {fault}.", around, remark)))
+        findings.append(Finding("wrong", spaced(f"{shortened(figure.text)} {fault}.", around, remark)))
     if statement.complete and left and all(finding.status != "wrong" for finding in findings):
-        findings.append(Finding("wrong", f"It leaves out {listing([*map(shown, left)])}."))
+        findings.append(Finding("wrong", f"It leaves out {listing([described(point).text for point in left])}."))
     status = worst(findings).status
     reasons = [finding.reason for finding in findings if finding.status == status]
-    return Finding(status, sentences(*reasons[:4]), tuple(points))
+    return Finding(status, spaced(*reasons[:4]), tuple(points))

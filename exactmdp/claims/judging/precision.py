@@ -5,11 +5,13 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.rational import magnitude, to_fraction
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import Number, scalar
-from exactmdp.arithmetic.values import Value, to_value
-from exactmdp.claims.reading.figures import Figure, Finding, sign, within
+from exactmdp.arithmetic.values import Value, difference_sign, to_value
+from exactmdp.claims.reading.figures import Figure, within
+from exactmdp.claims.verdicts import Finding
 from exactmdp.english import shortened
 from exactmdp.errors import ClaimError, quoted
 
@@ -20,12 +22,13 @@ _ONE = fmpq(1)
 
 def is_truncation(figure: Figure, exact: Value) -> bool:
     """Tell whether a decimal has the first digits of the exact value."""
-    if figure.unit is None or isinstance(exact, float):
+    if figure.unit is None or isinstance(exact, Infinity):
         return False
-    direction = sign(exact, fmpq()) or 1
+    direction = difference_sign(exact, fmpq()) or 1
     beyond = figure.value + direction * figure.unit
     return (
-        direction * sign(exact, figure.value) >= 0 > direction * sign(exact, beyond) and figure.value * direction >= 0
+        direction * difference_sign(exact, figure.value) >= 0 > direction * difference_sign(exact, beyond)
+        and figure.value * direction >= 0
     )
 
 
@@ -61,9 +64,9 @@ class Standard:
     def judge(self, figure: Figure, exact: Value) -> Finding:
         """Judge a number against a number. The reason is only what there is to say beyond the exact value."""
         value = figure.value
-        if not sign(value, exact):
+        if not difference_sign(value, exact):
             return Finding("exact")
-        if isinstance(exact, float) or not isinstance(value, fmpq):
+        if isinstance(exact, Infinity) or not isinstance(value, fmpq):
             return Finding("wrong")
         if self.tolerance is not None:
             if self._tolerates(value, exact, self.tolerance):
@@ -98,12 +101,12 @@ class Standard:
         if not self.relative:
             return within(value, exact, tolerance)
         # |value - exact| ≤ t·|exact| is (1 - t)·|exact| ≤ ±value ≤ (1 + t)·|exact|, with no product of an algebraic.
-        direction = sign(exact, fmpq())
-        if not direction or direction * sign(value / (1 + tolerance), exact) > 0:
+        direction = difference_sign(exact, fmpq())
+        if not direction or direction * difference_sign(value / (1 + tolerance), exact) > 0:
             return False
         if tolerance == 1:
             return bool(direction * value >= 0)
-        return direction * sign(1 - tolerance, fmpq()) * sign(value / (1 - tolerance), exact) >= 0
+        return direction * difference_sign(1 - tolerance, fmpq()) * difference_sign(value / (1 - tolerance), exact) >= 0
 
     def _asked_unit(self, value: fmpq) -> fmpq | None:
         exponents = [] if self.places is None else [-self.places]

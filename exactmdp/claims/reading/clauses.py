@@ -118,7 +118,7 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
         if kind == "SWEEP":
             if text:
                 raise ClaimError(f"cannot read {quoted(text)} after {quoted(keyword.strip(', '))}.")
-            scope = replace(scope, in_place="place" in keyword.lower())
+            scope = scope.with_option("in-place", "place" in keyword.lower())
             continue
         if kind != "WHERE":
             claimed.append(read_range(text))
@@ -132,7 +132,7 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
                 horizons.append(whole(part.horizon, MAX_SWEEPS, "stages"))
                 if horizons[-1] != horizons[0]:
                     raise ClaimError("the horizon is given two values.")
-                scope = replace(scope, horizon=horizons[0])
+                scope = scope.with_option("horizon", horizons[0])
             elif every and _is_symbol(part.text):
                 everywhere.add(symbol_named(part.text))
             elif setting := read_setting(part):

@@ -1,31 +1,20 @@
 """A number as someone wrote it, with the worth of its last digit."""
 
 import re
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq, fmpz
 
-from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.infinity import INFINITY, Infinity
+from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.reading.radicals import read_radicals
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.files.sheets import with_decimal_point
 
-Status = Literal["exact", "rounded", "wrong"]
 _INFINITY = re.compile(r"([-+]?)\s*(?:∞|\\?inf(?:inity|ty)?|oo)", re.IGNORECASE)
 _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
-
-
-class Finding(NamedTuple):
-    """A status with its reason. `near` marks a wrong figure that would be right had it kept its last zeros."""
-
-    status: Status
-    reason: str = ""
-    exact: Any = None
-    near: bool = False
 
 
 class Figure(NamedTuple):
@@ -38,21 +27,10 @@ class Figure(NamedTuple):
     cut: bool = False  # written with an ellipsis, so its digits may be the first ones instead of the nearest
 
 
-def sign(left: Value, right: Value) -> int:
-    """Return the sign of a difference of numbers. Equal infinities are equal."""
-    if isinstance(left, Infinity) or isinstance(right, Infinity):
-        left, right = (x.sign if isinstance(x, Infinity) else 0 for x in (left, right))
-    elif isinstance(left, Algebraic):
-        return left.compare(right if isinstance(right, Algebraic) else Algebraic.of(right, left.symbol))
-    elif isinstance(right, Algebraic):
-        return -sign(right, left)
-    return int(left > right) - int(left < right)
-
-
 def within(centre: fmpq, exact: Value, radius: fmpq) -> bool:
     if isinstance(exact, fmpq):
         return bool(abs(centre - exact) <= radius)
-    return sign(centre - radius, exact) <= 0 <= sign(centre + radius, exact)
+    return difference_sign(centre - radius, exact) <= 0 <= difference_sign(centre + radius, exact)
 
 
 def read_figure(text: str, approximate: bool = False) -> Figure:

@@ -27,12 +27,13 @@ from exactmdp.claims.reading.scope import Scope, policy_name
 from exactmdp.claims.reading.splitting import tidied, unpunctuated
 from exactmdp.claims.reading.tables import column_headings, read_columns
 from exactmdp.claims.reading.titles import may_be_setting
-from exactmdp.claims.statements import Claim, Policy
+from exactmdp.claims.statements import Claim
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of
 from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.states import find_state
+from exactmdp.topics.core.runs import NamedPolicy, StateNumbers
 
 MAX_CLAIMS = 1_000_000
 KEYS = ("model", "title", "discount", "set", "assume", "sweeps", "order", "initial", "horizon", "final", "claims")
@@ -298,7 +299,7 @@ class Reader:
 
             given = _beside(self.folder, policy) if isinstance(policy, str) else policy
             self.inputs.append(given)
-            made = Policy(name, load_policy(self.scope.mdp, given))
+            made = NamedPolicy(name, load_policy(self.scope.mdp, given))
         else:
             made = self.scope.made(name, policy)
         self.scope = replace(self.scope, policies=self.scope.policies | {name: made})
@@ -321,14 +322,14 @@ class Reader:
         elif key == "sweeps":
             if not re.fullmatch(r"in[- ]?place|synchronous", text, re.IGNORECASE):
                 raise ClaimError(f"sweeps are 'in place' or 'synchronous', not {quoted(text)}.")
-            self.scope = replace(scope, in_place=text[0] in "iI")
+            self.scope = scope.with_option("in-place", text[0] in "iI")
         elif key == "order":
             order = (scope.mdp.states[scope.mdp.index(state)] for state in split(r"[,;\n]", unwrapped(text, "[")))
-            self.scope = replace(scope, in_place=True, order=tuple(order))
+            self.scope = scope.with_option("in-place", True).with_option("order", tuple(order))
         elif key == "horizon":
             is_off = text.lower() in ("none", "infinite", "inf", "∞")
             self.scope = (
-                replace(scope, horizon=None)
+                scope.with_option("horizon", None)
                 if is_off
                 else read_clauses([Clause("WHERE", "for", f"horizon {text}")], scope)[0]
             )
@@ -337,7 +338,7 @@ class Reader:
 
             self.inputs.append(source := _beside(self.folder, text))
             values = tuple(load_values(scope.mdp.as_written()[0], source).items())
-            self.scope = replace(scope, initial=values) if key == "initial" else replace(scope, final=values)
+            self.scope = scope.with_option(key, StateNumbers(values))
         elif key == "claims" and text:
             raise ClaimError("write each claim on a line of its own.")
 

@@ -1,50 +1,102 @@
 """From a name as it is written to what it stands for: a quantity of one run, and the labels in its brackets."""
 
 import re
+from collections.abc import Hashable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, policy_name, whole
-from exactmdp.claims.statements import Policy, Quantity, Source
+from exactmdp.claims.statements import ActionClaim
 from exactmdp.errors import ClaimError, quoted
-from exactmdp.formats.by_state.cells import find_pair
-from exactmdp.model.brackets import unwrapped
+from exactmdp.formats.by_state.cells import find_pair, read_actions
+from exactmdp.model.brackets import outside, split, unwrapped
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-
-LETTERS = {
-    **dict.fromkeys(("v", "u", "j", "value", "utility"), "V"),
-    **dict.fromkeys(("pi", "π", "mu", "μ", "µ", "policy"), "pi"),
-    "q": "Q",
-    "a": "A",
-    "g": "gain",
-    "h": "bias",
-    **{word: word for word in ("greedy", "gain", "bias", "stationary", "occupancy", "steps")},
-}
-_FAMILIES: dict[str, Any] = dict.fromkeys(("gain", "bias"), "average") | dict.fromkeys(
-    ("stationary", "occupancy", "steps"), "chain"
-)
+from exactmdp.model.states import find_state
+from exactmdp.topics.core.entries import marked_name, quantities_by_name
+from exactmdp.topics.core.options import Holds
+from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
+from exactmdp.topics.core.runs import NamedPolicy, Run, values_run
+from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.table import topics
+from exactmdp.topics.values.quantities import BEST_ACTIONS, GREEDY, PI
 
 
 class Name(NamedTuple):
-    """A letter with its marks, and the text in its brackets. `step` is the policy that ``pi_k`` names."""
+    """A quantity of one run, with the text in its brackets. `step` is the policy that ``pi_k`` names."""
 
-    letter: str
-    source: Source
+    quantity: Quantity[Any]
+    run: Run
     arguments: str | None
-    step: Policy | None = None
+    step: NamedPolicy | None = None
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it stands for a figure in every state, as it lacks the brackets that it needs."""
+        return self.arguments is None and self.quantity.needs_brackets
+
+    def entry(self, *labels: Label) -> Entry:
+        return Entry(self.quantity.name, self.run, labels)
+
+    def labels(self, mdp: MDP) -> tuple[Label, ...]:
+        """Read what stands in the brackets."""
+        kind, text = self.quantity.arguments, self.arguments
+        if self.is_table or (text and kind is Arguments.NONE):
+            raise ClaimError(f"{marked_name(self.entry()).text} needs {kind.value} in brackets.")
+        if text is None or kind is Arguments.NONE:
+            return ()
+        match kind:
+            case Arguments.STATE | Arguments.OPTIONAL_STATE:
+                return (mdp.states[mdp.index(text)],)
+            case Arguments.STATE_AND_ACTION:
+                state, action = find_pair(mdp, text)
+                return mdp.states[state], mdp.structure.actions[state][action]
+            case Arguments.TWO_STATES:
+                return _two_states(mdp, text)
 
 
 class Written(NamedTuple):
     """A name as it stands in the text, before any policy has been looked up."""
 
-    letter: str
+    spelling: str  # in lower case
     star: bool
     indices: list[str]
     words: list[str]
     arguments: str | None
     end: int
 
+    @property
+    def quantity(self) -> Quantity[Any]:
+        """The first quantity of this spelling, which tells what kind of name it is before a topic is chosen."""
+        if (quantity := quantity_spelled(self.spelling)) is None:
+            raise ClaimError(f"there is no quantity {quoted(self.spelling)}.")
+        return quantity
 
-def _marks(written: Written, scope: Scope) -> tuple[Policy | None, int | None]:
+    @property
+    def is_marked(self) -> bool:
+        return bool(self.star or self.indices or self.words)
+
+    @property
+    def names_a_policy(self) -> bool:
+        """Whether it is spelled as pi is, so that it may also be the name of a policy."""
+        return self.spelling in (PI.name, *PI.spellings)
+
+
+def _spelled(spelling: str) -> Iterator[tuple[Topic[Any], list[Quantity[Any]]]]:
+    """Yield each topic that has a spelling, with its quantities of that spelling. Topics are imported one by one."""
+    for topic in topics():
+        if found := [q for q in topic.quantities if spelling == q.name.lower() or spelling in q.spellings]:
+            yield topic, found
+
+
+@lru_cache(maxsize=1024)
+def quantity_spelled(spelling: str) -> Quantity[Any] | None:
+    """Return the first quantity that a word in lower case may stand for."""
+    return next((quantities[0] for _, quantities in _spelled(spelling)), None)
+
+
+def _marks(written: Written, scope: Scope) -> tuple[NamedPolicy | None, int | None]:
     """Return the policy and the index of a name."""
     indices, words = list(written.indices), written.words
     if written.star and [*map(policy_name, words)] == ["pi"]:
@@ -68,60 +120,123 @@ def _marks(written: Written, scope: Scope) -> tuple[Policy | None, int | None]:
             and (first != "pi" or first in scope.policies or not scope.has_choice)
         ):
             word, indices = parts[1], [parts[2] or parts[3]]
-    return scope.policy(unwrapped(word, "{")) if word else None, whole(
-        indices[0], MAX_SWEEPS, "sweeps"
-    ) if indices else None
+    policy = scope.policy(unwrapped(word, "{")) if word else None
+    return policy, whole(indices[0], MAX_SWEEPS, "sweeps") if indices else None
+
+
+def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str | None, Hashable], scope: Scope) -> str:
+    """Say why a name with these marks, by the options that they set, is not about a topic; or nothing, if it is."""
+    name = quantity.name
+    if scope.chosen_topic not in (None, topic.name):
+        return f"{name} takes no {scope.chosen_topic}."
+    if None in marks:
+        return f"{name} takes no index."
+    if "policy" in marks and all(option.name != "policy" for option in topic.options):
+        return f"{name} is about no policy."
+    for option in topic.options:
+        if option.name in marks or option.word in scope.options:
+            continue
+        if option.name == topic.index and quantity.needs_index:
+            return f"{name} needs an index, as in {name}_2."
+        if option.required and option.holds is not Holds.POLICY:
+            return f"{name} needs a line '{option.word}: …' before it."
+        if option.required and scope.has_choice:
+            return f"{name} is about a policy. Name it, as in {name}^lazy(s)."
+    return ""
+
+
+def _by_arguments(quantities: list[Quantity[Any]], text: str | None, mdp: MDP) -> Quantity[Any]:
+    """Choose between quantities of one spelling: ``A*(s)`` is a set of actions, and ``A*(s, a)`` an advantage."""
+    if len(quantities) == 1 or text is None:
+        return quantities[0]
+    is_pair = len(split("[,;]", text)) > 1 and find_state(mdp, text) is None
+    pairs = Arguments.STATE_AND_ACTION, Arguments.TWO_STATES
+    return next((quantity for quantity in quantities if (quantity.arguments in pairs) == is_pair), quantities[0])
+
+
+def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, scope: Scope) -> Name:
+    """Find the first topic that has the name's spelling and fits its marks."""
+    misfits = []
+    for topic, quantities in _spelled(written.spelling):
+        quantity = _by_arguments(quantities, written.arguments, scope.mdp)
+        marks = {option: mark for option, mark in (("policy", policy), (topic.index, index)) if mark is not None}
+        if misfit := _misfit(topic, quantity, marks, scope):
+            misfits.append(misfit)
+            continue
+        options = {option.name: scope.options[option.word] for option in topic.options if option.word in scope.options}
+        if index is not None and topic.name == scope.chosen_topic:
+            raise ClaimError(
+                f"under a {topic.name}, an index may count steps taken or steps left. "
+                f"Write V*(s) with the {topic.name} that is left, as in 'V*(s) = 2 for {topic.name} 3'."
+            )
+        run = Run(topic.name).with_options(**options | marks)
+        return Name(quantity, quantity.checked_run(run) if quantity.checked_run else run, written.arguments)
+    raise ClaimError(misfits[0] if misfits else f"there is no quantity {quoted(written.spelling)}.")
+
+
+def _step_of_policy_iteration(written: Written, index: int, scope: Scope) -> Name:
+    """Read ``pi_k``, whose actions are greedy for the values of the policy before it."""
+    if not index and scope.known("pi_0"):
+        raise ClaimError("pi_0 is given, not computed. Its improvement is pi_1(s).")
+    if not (step := scope.known(f"pi_{index}")) or not (before := scope.known(f"pi_{index - 1}")):
+        raise ClaimError(
+            f"pi_{index} is a step of policy iteration, and no earlier policy is defined, as by 'policy pi_0: …'. "
+            "In value iteration, pi*_k is the best action in sweep k, and greedy_k the best against V_k."
+        )
+    return Name(GREEDY, values_run(before), written.arguments, step)
 
 
 def read_name(written: Written, scope: Scope) -> Name:
-    """Find the run of a solver that a name is about."""
-    letter, arguments = written.letter, written.arguments
+    """Find the quantity and the run that a name is about."""
     policy, index = _marks(written, scope)
-    if letter in _FAMILIES:
-        if index is not None or scope.horizon is not None:
-            raise ClaimError(f"{letter} is about the long run, and takes no index or horizon.")
-        if _FAMILIES[letter] == "chain" and not policy and scope.has_choice:
-            raise ClaimError(f"{letter} is about the chain of a policy. Name it, as in {letter}^lazy(s).")
-        return Name(letter, Source(_FAMILIES[letter], policy), arguments)
-    if not (written.star or written.words or index is not None) and scope.policies and scope.has_choice:
+    if index is not None and not (policy or written.star) and written.names_a_policy:
+        return _step_of_policy_iteration(written, index, scope)
+    name = _in_topic(written, policy, index, scope)
+    if name.quantity.starred and not written.is_marked and scope.policies and scope.has_choice:
+        letter = name.quantity.name
         raise ClaimError(f"{letter} may be the optimal one or a policy's. Write {letter}* or name the policy.")
-    if letter == "pi" and policy:
-        raise ClaimError(f"{policy.name} is given, not computed. For its improvement, write greedy^{policy.name}(s).")
-    if letter == "pi" and index is not None and not written.star:
-        if not index and scope.known("pi_0"):
-            raise ClaimError("pi_0 is given, not computed. Its improvement is pi_1(s).")
-        if not (step := scope.known(f"pi_{index}")) or not (before := scope.known(f"pi_{index - 1}")):
-            raise ClaimError(
-                f"pi_{index} is a step of policy iteration, and no earlier policy is defined, as by 'policy pi_0: …'. "
-                "In value iteration, pi*_k is the best action in sweep k, and greedy_k the best against V_k."
-            )
-        return Name(letter, Source(policy=before), arguments, step)
-    if letter == "greedy":
-        if scope.horizon is not None or (index is not None and scope.in_place) or (index is None and not policy):
-            raise ClaimError("greedy needs a policy or a synchronous sweep, as in greedy^lazy(s) or greedy_2(s).")
-        letter, index = "pi", None if index is None else index + 1
-    if index is not None:
-        source = scope.sweeps(policy, index)
-    else:
-        source = (
-            Source(policy=policy)
-            if scope.horizon is None
-            else Source("sweep", policy, scope.horizon, initial=scope.final)
-        )
-    if source.family == "sweep" and not source.step and letter != "V":
-        raise ClaimError("sweep 0 holds only the first values; Q-values and actions begin with sweep 1.")
-    return Name(letter, source, arguments)
+    return name
 
 
-def quantities_of(name: Name, mdp: MDP) -> list[Quantity]:
-    """Return the quantity that a name stands for; for an advantage, the Q and the V whose difference it is."""
-    if name.letter == "pi":
+def best_action_name(scope: Scope, all_of_them: bool) -> Name:
+    """Return the name that "is optimal at" stands for: pi*, or A* for "the only"."""
+    spelling = (BEST_ACTIONS if all_of_them else PI).name.lower()
+    return read_name(Written(spelling, True, [], [], None, 0), scope)
+
+
+def _two_states(mdp: MDP, text: str) -> tuple[Label, Label]:
+    """Read ``state, state``, where either may hold commas itself."""
+    cuts = [(text[: comma.start()].strip(), text[comma.end() :].strip()) for comma in islice(outside("[,;]", text), 20)]
+    readings = [cut for cut in cuts if all(find_state(mdp, state) is not None for state in cut)] or cuts
+    if len(readings) != 1:
+        raise ClaimError(f"cannot read {quoted(text)} as two states. Put one that has a comma in brackets.")
+    first, second = (mdp.states[mdp.index(state)] for state in readings[0])
+    return first, second
+
+
+def entries_of(name: Name, mdp: MDP) -> list[Entry]:
+    """Return the entry that a name stands for; for an advantage, the Q and the V whose difference it is."""
+    if name.quantity.gives_actions:
         raise ClaimError("a policy gives an action, not a number. Write pi*(s) = action.")
-    if name.arguments is None:
-        if name.letter != "gain":
-            raise ClaimError(f"{name.source.marked(name.letter)} needs a state in brackets.")
-        return [Quantity("gain", name.source)]
-    if name.letter not in ("Q", "A"):
-        return [Quantity(name.letter, name.source, mdp.index(name.arguments))]
-    state, action = find_pair(mdp, name.arguments)
-    return [Quantity("Q", name.source, state, action), Quantity("V", name.source, state)][: 1 + (name.letter == "A")]
+    labels = name.labels(mdp)
+    if not name.quantity.difference_of:
+        return [name.entry(*labels)]
+    parts = (quantities_by_name(name.run.topic)[part] for part in name.quantity.difference_of)
+    return [Entry(part.name, name.run, labels[:1] if part.arguments is Arguments.STATE else labels) for part in parts]
+
+
+def action_claim(name: Name, state: int, text: str, scope: Scope, denied: bool = False) -> ActionClaim:
+    """Read the actions that are claimed for the state at a position."""
+    mdp = scope.mdp
+    if state >= len(mdp.nonterminal):
+        raise ClaimError(f"{quoted(mdp.states[state])} is terminal, and has no actions.")
+    positions, braced = read_actions(mdp, state, text)
+    entry, actions = name.entry(mdp.states[state]), tuple(mdp.structure.actions[state][k] for k in positions)
+    is_set = braced or name.quantity.is_set
+    if denied and is_set:
+        raise ClaimError("≠ takes an action, not a set of them.")
+    if denied or is_set:
+        return ActionClaim(entry, actions, "none" if denied else "all")
+    if name.step and scope.follows and len(actions) == 1:
+        name.step.preferred.setdefault(mdp.states[state], actions[0])
+    return ActionClaim(entry, actions, of_policy=len(actions) == 1)

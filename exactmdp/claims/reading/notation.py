@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Transformer, UnexpectedInput
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
-from exactmdp.claims.reading.names import LETTERS, Written
+from exactmdp.claims.reading.names import Written, quantity_spelled
 from exactmdp.errors import ClaimError, quoted
 
 _SIGNS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==": "=", ":": "=", "is": "=", "are": "="}
@@ -247,7 +247,7 @@ def _spelling(text: str, start: int) -> str | None:
     if not (word := _WORD.match(text, start)):
         return None
     stems = [word[0][: mark.start()] for mark in re.finditer("(?<=.)(?:pi|star)", word[0][:40])]
-    return next((spelling for spelling in (word[0], *stems) if spelling.lower() in LETTERS), None)
+    return next((spelling for spelling in (word[0], *stems) if quantity_spelled(spelling.lower())), None)
 
 
 def read_opening(text: str, start: int = 0) -> Opening | None:
@@ -257,7 +257,7 @@ def read_opening(text: str, start: int = 0) -> Opening | None:
     name, sign, rest = _parsed("name", text[start + len(spelling) :])
     if name.arguments is None and not sign and rest.startswith(("(", "[", "^{", "_{")):
         raise ClaimError(f"a {'brace' if rest[0] in '^_' else 'bracket'} in {quoted(text[start:])} is never closed.")
-    return Opening(name._replace(letter=LETTERS[spelling.lower()], end=start + len(spelling) + name.end), sign, rest)
+    return Opening(name._replace(spelling=spelling.lower(), end=start + len(spelling) + name.end), sign, rest)
 
 
 def scan_name(text: str, start: int = 0) -> Written | None:

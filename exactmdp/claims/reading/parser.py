@@ -9,7 +9,13 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import to_value
 from exactmdp.claims.reading.clauses import read_clauses, read_end
-from exactmdp.claims.reading.names import Name, Written, read_name
+from exactmdp.claims.reading.names import (
+    Name,
+    Written,
+    action_claim,
+    best_action_name,
+    read_name,
+)
 from exactmdp.claims.reading.notation import (
     Chain,
     Opening,
@@ -27,23 +33,22 @@ from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import unpunctuated
 from exactmdp.claims.statements import (
     Breakpoints,
-    Choice,
     Claim,
     Comparison,
     Condition,
     Optimality,
-    Policy,
-    Quantity,
     Side,
     Statement,
-    sources,
+    runs,
 )
 from exactmdp.errors import ClaimError, LimitError, quoted
-from exactmdp.formats.by_state.cells import Cell, read_actions
+from exactmdp.formats.by_state.cells import Cell
 from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.labels import label_text
-from exactmdp.model.states import find_state
+from exactmdp.topics.core.entries import entry_name
+from exactmdp.topics.core.quantities import Arguments
+from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy
 
 MAX_LENGTH = 10_000_000
 
@@ -59,34 +64,17 @@ class Answer(NamedTuple):
     state: str | None = None  # that of a cell's row, if the heading has none
 
 
-def choice_statement(name: Name, state: int, text: str, scope: Scope, denied: bool = False) -> Choice:
-    """Read the actions that are claimed for a state."""
-    if state >= len(scope.mdp.nonterminal):
-        raise ClaimError(f"{quoted(scope.mdp.states[state])} is terminal, and has no actions.")
-    actions, braced = read_actions(scope.mdp, state, text)
-    if denied and (braced or name.letter == "A"):
-        raise ClaimError("≠ takes an action, not a set of them.")
-    if denied:
-        return Choice(name.source, state, actions, "none")
-    if braced or name.letter == "A":
-        return Choice(name.source, state, actions, "all")
-    if name.step and scope.follows and len(actions) == 1:
-        name.step.preferred.setdefault(scope.mdp.states[state], scope.mdp.structure.actions[state][actions[0]])
-    return Choice(name.source, state, actions, of_policy=name.letter == "pi" and len(actions) == 1)
-
-
 def _prose(prose: Prose, scope: Scope) -> Statement:
     if prose.denied and prose.only:
         raise ClaimError(f"'not {prose.only}' is not clear. Claim the set of best actions, as in A*(s) = {{a, b}}.")
     if len(split(" or ", prose.subject)) > 1:
         raise ClaimError("'or' may mean one of them or each of them. Write 'a and b are optimal at s'.")
     if prose.state:
-        written = Written("A" if prose.only else "pi", True, [], [], None, 0)
-        name, state = read_name(written, scope), scope.mdp.index(prose.state)
-        return choice_statement(name, state, prose.subject, scope, prose.denied)._replace(of_policy=False)
-    if prose.only or scope.horizon is not None:
+        name, state = best_action_name(scope, all_of_them=bool(prose.only)), scope.mdp.index(prose.state)
+        return action_claim(name, state, prose.subject, scope, prose.denied)._replace(of_policy=False)
+    if prose.only or scope.chosen_topic:
         raise ClaimError("that can be claimed of an action in a state, as in 'left is optimal at s'; not of a policy.")
-    return Optimality(scope.policy(unwrapped(prose.subject, "{")) or Policy("pi", {}), prose.denied)
+    return Optimality(scope.policy(unwrapped(prose.subject, "{")) or NamedPolicy("pi", {}), prose.denied)
 
 
 def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Breakpoints, Condition]:
@@ -100,30 +88,27 @@ def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Br
     symbol = symbol_named(points.symbol) if points.symbol else condition.symbol or _only_symbol(scope)
     if condition.claimed is not None or condition.symbol not in (None, symbol) or symbol in condition.pinned:
         raise ClaimError("breakpoints take values for the other symbols, and a range for their own.")
-    if scope.horizon is not None:
+    if scope.chosen_topic:
         raise ClaimError("under a horizon, claim a range instead, as in 'left is optimal at s iff γ ≥ 1/2'.")
     return Breakpoints(figures, points.complete), condition._replace(symbol=symbol)
 
 
 def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_Read]:
     mdp, inner = scope.mdp, unwrapped(text.strip(), "{")
-    whole = name.letter == "pi" and name.source.is_optimum
+    whole = name.run == OPTIMUM and not name.quantity.is_set
     if whole and (re.fullmatch(r"[^\W\d][\w'′]*", inner) or re.search(r"\* ?[:=]|\{[^{}]*[:=]", inner)):
-        yield None, Optimality(scope.policy(inner) or Policy("pi", {})), 0
+        yield None, Optimality(scope.policy(inner) or NamedPolicy("pi", {})), 0
         return
     ends = len(mdp.nonterminal)
     choosing = {state for state, actions in enumerate(mdp.structure.actions) if len(actions) > 1}
     entries = [
         e for e in read_cells(mdp, text, "actions") if e.state in choosing or (e.mark is None and e.state < ends)
     ]
-    choices = [choice_statement(name, entry.state, entry.text, scope) for entry in entries]
-    states = [choice.state for choice in choices]
+    choices = [action_claim(name, entry.state, entry.text, scope) for entry in entries]
+    states = [entry.state for entry in entries]
     if whole and choosing <= {*states} and len(states) == len({*states}) and all(c.mode == "each" for c in choices):
-        rules = {
-            mdp.states[c.state]: {mdp.structure.actions[c.state][a]: Fraction(1, len(c.actions)) for a in c.actions}
-            for c in choices
-        }
-        yield None, Optimality(Policy("claimed", rules), each=True), 0
+        rules = {c.state: dict.fromkeys(c.actions, Fraction(1, len(c.actions))) for c in choices}
+        yield None, Optimality(NamedPolicy("claimed", rules), each=True), 0
         return
     for entry, choice in zip(entries, choices, strict=True):
         yield f"{head}({unwrapped(label_text(mdp.states[entry.state]), '(')}) = {entry.text}", choice, entry.row
@@ -137,30 +122,25 @@ def _is_drawn_number(entry: Cell, statement: Comparison, scope: Scope) -> bool:
 
 
 def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iterator[_Read]:
-    if name.letter == "A":
-        raise ClaimError("claim each advantage by itself, as in A*(s, a) = -1.")
-    for entry in read_cells(scope.mdp, text, "Q-values" if name.letter == "Q" else "values"):
-        quantity = Quantity(name.letter, name.source, entry.state, entry.action)
-        statement = value_statement(Side.of(quantity), entry.text, scope, approximate)
+    mdp, kind = scope.mdp, name.quantity.arguments
+    if name.quantity.difference_of or kind not in (
+        Arguments.STATE,
+        Arguments.OPTIONAL_STATE,
+        Arguments.STATE_AND_ACTION,
+    ):
+        raise ClaimError(f"{name.quantity.name} cannot head a table. Claim each figure by itself.")
+    for entry in read_cells(mdp, text, "Q-values" if kind is Arguments.STATE_AND_ACTION else "values"):
+        action = () if entry.action is None else (mdp.structure.actions[entry.state][entry.action],)
+        claimed = name.entry(mdp.states[entry.state], *action)
+        statement = value_statement(Side.of(claimed), entry.text, scope, approximate)
         if not _is_drawn_number(entry, statement, scope):
             sign = "" if entry.text[0] in "~≈" else "≈ " if approximate else "= "
-            yield f"{quantity.name(scope.mdp)} {sign}{entry.text}", statement, entry.row
-
-
-def is_choice(name: Name, scope: Scope) -> bool:
-    """Tell whether a name stands for actions. ``A*(s)`` does; ``A*(s, a)`` is an advantage."""
-    if name.letter != "A":
-        return name.letter == "pi"
-    return (
-        name.arguments is None
-        or len(split("[,;]", name.arguments)) == 1
-        or find_state(scope.mdp, name.arguments) is not None
-    )
+            yield f"{entry_name(claimed).text} {sign}{entry.text}", statement, entry.row
 
 
 def _named(written: Written, head: str, answer: Answer, scope: Scope) -> list[_Read]:
     """Read what is claimed of one name, whose text is `head`."""
-    if written.letter == "pi" and written.arguments is None and not (written.star or written.indices or written.words):
+    if written.names_a_policy and written.arguments is None and not written.is_marked:
         raise ClaimError("to claim that a policy is optimal, write 'pi* = …'; to define one, 'policy NAME: …'.")
     name, text, denied = read_name(written, scope), answer.text.strip(), answer.sign == "≠"
     if not text:
@@ -168,11 +148,11 @@ def _named(written: Written, head: str, answer: Answer, scope: Scope) -> list[_R
     if name.arguments is None:
         if denied:
             raise ClaimError("≠ cannot head a table.")
-        if is_choice(name, scope):
+        if name.quantity.gives_actions:
             return list(_action_table(name, head, answer.text, scope))
         return list(_value_table(name, answer.text, scope, answer.sign == "≈"))
-    if is_choice(name, scope):
-        return [(None, choice_statement(name, scope.mdp.index(name.arguments), text, scope, denied), 0)]
+    if name.quantity.gives_actions:
+        return [(None, action_claim(name, scope.mdp.index(name.arguments), text, scope, denied), 0)]
     _, sides, signs = read_chain(text)
     if sides[0] or answer.sign != "=" or signs[0] != "≈":  # in "= ≈ 3", the second sign counts
         sides, signs = ("", *sides), (answer.sign, *signs)
@@ -197,12 +177,13 @@ def _statements(body: str, form: Chain | Prose | Points, answer: Answer | None, 
 
 def _is_lone_number(opening: Opening) -> bool:
     """Tell whether a name without brackets stands for one number, and heads no table."""
-    return opening.name.arguments is None and opening.name.letter == "gain" and opening.rest[:1] not in ("{", "[")
+    name = opening.name
+    return name.arguments is None and not name.quantity.needs_brackets and opening.rest[:1] not in ("{", "[")
 
 
 def completed(condition: Condition, statement: Statement, scope: Scope) -> Condition:
     """Check the symbols of a claim's clauses, and add the ranges that the scope assumes."""
-    own = set().union(*(source.symbols for source in sources(statement)))
+    own = set().union(*(run.symbols for run in runs(statement)))
     for name in sorted({*condition.pinned, *condition.everywhere, condition.symbol or ""} - own - {"", DISCOUNT}):
         scope.check_symbol(name)
     return condition._replace(assumed=scope.assumed) if scope.assumed else condition

@@ -5,17 +5,13 @@ import re
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.claims.reading.figures import Figure, read_figure
-from exactmdp.claims.reading.names import quantities_of, read_name
+from exactmdp.claims.reading.names import entries_of, read_name
 from exactmdp.claims.reading.notation import Chain, name_starts, read_chain, scan_name, sole_name, terminal
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.statements import (
-    MIRRORED,
-    Comparison,
-    Link,
-    Quantity,
-    Side,
-)
+from exactmdp.claims.statements import MIRRORED, Comparison, Link, Side
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.table import topic_named
 
 MAX_QUANTITIES = 40
 HINT = "Write a claim such as 'V*(s) = 3.5', 'pi*(s) = left' or 'left is optimal at s iff γ ≥ 1/2'."
@@ -23,7 +19,7 @@ HINT = "Write a claim such as 'V*(s) = 3.5', 'pi*(s) = left' or 'left is optimal
 
 def read_side(text: str, scope: Scope, approximate: bool) -> Side:
     """Read a formula in which quantities may stand."""
-    found: list[Quantity] = []
+    found: list[Entry] = []
     formula, end = "", 0
     while (start := next(name_starts(text, end), None)) is not None:
         word = re.compile(r"\w+").match(text, start)
@@ -32,7 +28,7 @@ def read_side(text: str, scope: Scope, approximate: bool) -> Side:
             written = scan_name(text, start)
             if written is None or (is_symbol and written.arguments is None):
                 raise ClaimError(f"cannot read {quoted(text)}.")
-            quantities = quantities_of(read_name(written, scope), scope.mdp)
+            quantities = entries_of(read_name(written, scope), scope.mdp)
         except ExactMDPError:
             if word is None or not is_symbol:
                 raise
@@ -89,21 +85,21 @@ def read_comparison(chain: Chain, scope: Scope) -> Comparison:
         near = [signs[k - (k > first)] == "≈" for k in range(len(signs) + 1) if k != first]
         anchor = read_side(texts.pop(first), scope, False)
         links = [Link(anchor, "=", read_side(side, scope, about)) for side, about in zip(texts, near, strict=True)]
-        if any(about and link.right.quantities for about, link in zip(near, links, strict=True)):
+        if any(about and link.right.entries for about, link in zip(near, links, strict=True)):
             raise ClaimError("≈ needs a number, whose digits say how close. Write = between quantities.")
     elif "≈" in signs:
         raise ClaimError("an inequality is exact, and cannot be joined with ≈.")
     else:
         sides = [read_side(side, scope, False) for side in texts]
         links = list(map(Link, sides, signs, sides[1:]))
-    links = [link if link.left.quantities else Link(link.right, MIRRORED[link.relation], link.left) for link in links]
-    if not all(link.left.quantities for link in links):
+    links = [link if link.left.entries else Link(link.right, MIRRORED[link.relation], link.left) for link in links]
+    if not all(link.left.entries for link in links):
         raise ClaimError(f"a part of {quoted(text)} is about no quantity of the model.")
     if any(link.relation != "=" and link.right.figure.margin is not None for link in links):
         raise ClaimError("an inequality is exact, and takes no ±.")
     comparison = Comparison(tuple(links))
-    letters = {quantity.letter for quantity in comparison.quantities}
-    if "gain" in letters and letters & {"V", "Q"} and re.search(r"(?<![^\W\d])g(?![\w([])", text):
+    discounted = {topic_named(entry.run.topic).discounted for entry in comparison.entries}
+    if discounted == {True, False} and re.search(r"(?<![^\W\d])g(?![\w([])", text):
         raise ClaimError("beside a value, g may be γ or the gain. Write gamma or gain.")
     return comparison
 

@@ -1,17 +1,21 @@
-"""What earlier lines have set for a claim: policies by name, values of symbols, and how sweeps are run."""
+"""What earlier lines have set for a claim: policies by name, values of symbols, and the options of topics."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from exactmdp.arithmetic.scalars import Scalar, scalar
-from exactmdp.claims.statements import Policy, Range, Settings, Source
+from exactmdp.arithmetic.scalars import scalar
+from exactmdp.claims.statements import Range
 from exactmdp.errors import ClaimError, LimitError, quoted, suggestion
-from exactmdp.model.labels import Label, label_text
+from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import UNIFORM, labelled_policy, read_policy
+from exactmdp.topics.core.options import Holds, Option, read_option
+from exactmdp.topics.core.oracle import Settings
+from exactmdp.topics.core.runs import NamedPolicy, StateNumbers
+from exactmdp.topics.table import TOPICS, topics
 
 MAX_SWEEPS = 10_000
 MAX_STEPS = 100  # of policy iteration
@@ -30,28 +34,48 @@ def whole(digits: str, limit: int, what: str) -> int:
     return int(digits)
 
 
+def option_named(word: str) -> Option | None:
+    """Return the option that a key of a claims file sets. A policy is given in each claim instead."""
+    options = (option for topic in topics() if topic.quantities for option in topic.options)
+    return next((o for o in options if o.word == word and o.in_claims and o.holds is not Holds.POLICY), None)
+
+
 @dataclass(frozen=True)
 class Scope:
-    """What the lines so far have said: the policies, the values of symbols, and how sweeps are run."""
+    """What the lines so far have said: the policies, the values of symbols, and the options of topics."""
 
     mdp: MDP
-    policies: dict[str, Policy] = field(default_factory=dict)
+    policies: dict[str, NamedPolicy] = field(default_factory=dict)
     settings: Settings = ()
     assumed: tuple[tuple[str, Range], ...] = ()
-    in_place: bool = False
-    order: tuple[Label, ...] | None = None
-    initial: tuple[tuple[Label, Scalar], ...] = ()
-    horizon: int | None = None
-    final: tuple[tuple[Label, Scalar], ...] = ()
+    options: Mapping[str, Hashable] = field(default_factory=dict)  # by their words, such as "in-place"
     follows: bool = True  # whether a claimed step of policy iteration decides how its ties are broken
-    derived: dict[Any, Policy] = field(default_factory=dict)  # each is made once, so that it is solved once
+    derived: dict[str | NamedPolicy, NamedPolicy] = field(
+        default_factory=dict
+    )  # each is made once, so that it is solved once
 
     @property
     def symbols(self) -> set[str]:
-        mdp, policies = self.mdp, (*self.policies.values(), *self.derived.values())
-        return {*mdp.symbols, *mdp.given}.union(
-            *(policy.symbols for policy in policies), Source(initial=self.initial + self.final).symbols
-        )
+        numbers = (value for value in self.options.values() if isinstance(value, StateNumbers))
+        others = (*self.policies.values(), *self.derived.values(), *numbers)
+        return {*self.mdp.symbols, *self.mdp.given}.union(*(other.symbols for other in others))
+
+    @property
+    def chosen_topic(self) -> str | None:
+        """The topic that claims must be about, since the option of its name is set, as by ``horizon: 3``."""
+        return next((word for word in self.options if word in TOPICS), None)
+
+    def with_option(self, word: str, value: Hashable) -> "Scope":
+        """Return the scope with an option set, or with None taken away."""
+        options = {**self.options, word: value}
+        return replace(self, options={word: value for word, value in options.items() if value is not None})
+
+    def read_option(self, option: Option, text: str) -> Hashable:
+        """Read an option's text, which may name a file, into the form that a `Run` holds."""
+        value = read_option(self.mdp.as_written()[0], option, text, files=True)
+        if option.holds is Holds.COUNT:
+            return whole(str(value), MAX_SWEEPS, "steps")
+        return StateNumbers(tuple(value.items())) if isinstance(value, Mapping) else value
 
     def check_symbol(self, name: str) -> None:
         if name not in (known := self.symbols):
@@ -67,29 +91,29 @@ class Scope:
     def has_choice(self) -> bool:
         return self.mdp.table.has_choice
 
-    def made(self, name: str, policy: Any) -> Policy:
+    def made(self, name: str, policy: Any) -> NamedPolicy:
         """Check a policy that is given as text, or in any form that `evaluate` takes."""
         if isinstance(policy, str):
             from exactmdp.formats.by_state.policies import parse_policy
 
-            return Policy(name, parse_policy(self.mdp, policy))
+            return NamedPolicy(name, parse_policy(self.mdp, policy))
         mixtures = read_policy(self.mdp, policy)
         rules = policy if isinstance(policy, Mapping) else labelled_policy(self.mdp, mixtures)
-        return Policy(
+        return NamedPolicy(
             name,
             {s: {a: scalar(p) for a, p in r.items()} if isinstance(r, Mapping) else r for s, r in rules.items()},
         )
 
-    def known(self, name: str) -> Policy | None:
+    def known(self, name: str) -> NamedPolicy | None:
         """Return a policy that is defined, or a step of policy iteration from one that is."""
         if name in self.policies:
             return self.policies[name]
         if not (step := re.fullmatch(r"pi_([0-9]+)", name)) or not (number := whole(step[1], MAX_STEPS, "steps")):
             return None
         before = self.known(f"pi_{number - 1}")
-        return before and self.derived.setdefault(before, Policy(name, before=before))
+        return before and self.derived.setdefault(before, NamedPolicy(name, before=before))
 
-    def policy(self, text: str) -> Policy | None:
+    def policy(self, text: str) -> NamedPolicy | None:
         """Return the policy that a name, an action, ``uniform`` or some entries stand for; None in a chain."""
         name = policy_name(text)
         if found := self.known(name) or self.derived.get(text):
@@ -106,11 +130,3 @@ class Scope:
             return self.policy(alike[0])
         hint = suggestion(name, [*self.policies, *actions]) or f" Define it with 'policy {name[:30]}: …'."
         raise ClaimError(f"there is no policy {quoted(text)}.{hint}")
-
-    def sweeps(self, policy: Policy | None, step: int) -> Source:
-        if self.horizon is not None:
-            raise ClaimError(
-                "under a horizon, an index may count steps taken or steps left. "
-                "Write V*(s) with the horizon that is left, as in 'V*(s) = 2 for horizon 3'."
-            )
-        return Source("sweep", policy, step, self.in_place, self.order if self.in_place else None, self.initial)

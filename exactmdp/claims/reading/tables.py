@@ -42,7 +42,7 @@ def _claims(headings: Sequence[str], cells: Sequence[str], scope: Scope, place: 
     state = mdp.index(cells[[heading.lower() in STATE_HEADINGS for heading in headings].index(True)])
     for heading, cell in zip(headings, cells, strict=False):
         question = read_sentence(heading)
-        of_actions = (name := scan_name(question.body)) is not None and name.letter in ("pi", "A", "greedy")
+        of_actions = (name := scan_name(question.body)) is not None and name.quantity.gives_actions
         if _REMARKS.fullmatch(heading) and gives_value(cell, scope):
             raise ClaimError(f"the note {quoted(cell)} may be a setting. Put that above the table, or in a heading.")
         if heading.lower() in STATE_HEADINGS or _REMARKS.fullmatch(heading):

@@ -62,6 +62,7 @@ class Option(NamedTuple):
     spelling: str | None = None
     positional: bool = False  # the topic's own command takes it after the model, without a flag
     repeated: bool = False  # the flag may be given several times, and the keyword takes a list
+    in_claims: bool = True  # whether a line of a claims file may set it
     optimal: PolicyFinder = optimal_policy  # for a policy: what the word "optimal" stands for
 
     @property

@@ -45,6 +45,9 @@ class Quantity(Generic[R]):
     starred: bool = False
     """Whether it has a star when it is about no policy, as V* does."""
 
+    needs_index: bool = True
+    """Whether a claim must give the topic's index, if the topic has one."""
+
     gives_actions: bool = False
     """Whether `read` returns the tuple of all best actions, and no number."""
 
@@ -62,6 +65,10 @@ class Quantity(Generic[R]):
 
     is_continuous: Callable[[MDP], bool] | None = None
     """Tells that its formula also holds where a probability becomes 0. Without this, those points are solved too."""
+
+    @property
+    def needs_brackets(self) -> bool:
+        return self.arguments not in (Arguments.NONE, Arguments.OPTIONAL_STATE)
 
 
 class Entry(NamedTuple):

@@ -30,7 +30,7 @@ class NamedPolicy:
 
 
 @dataclass(frozen=True)
-class ByState:
+class StateNumbers:
     """Numbers for some states, such as the first values of the sweeps. The solver gets them as a dict."""
 
     pairs: tuple[tuple[Label, Scalar], ...]
@@ -70,7 +70,9 @@ class Run(NamedTuple):
     @property
     def symbols(self) -> set[str]:
         """The symbols that come from the options, and not from the model."""
-        return {name for _, value in self.options if isinstance(value, NamedPolicy | ByState) for name in value.symbols}
+        return {
+            name for _, value in self.options if isinstance(value, NamedPolicy | StateNumbers) for name in value.symbols
+        }
 
 
 OPTIMUM = Run("solution")

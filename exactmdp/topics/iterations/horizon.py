@@ -5,15 +5,15 @@ from exactmdp.document.maths import formula
 from exactmdp.document.phrases import opening, start_line, start_value
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
-from exactmdp.errors import ClaimError
 from exactmdp.model.labels import States
 from exactmdp.solvers.horizon import FiniteHorizon, finite_horizon
-from exactmdp.solvers.traces import Sweep
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
-from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.topic import Stepwise, Topic
 from exactmdp.topics.iterations.horizon_working import horizon_working
+from exactmdp.topics.iterations.quantities import HORIZON_QUANTITIES
+from exactmdp.topics.iterations.reasons import horizon_reason
+from exactmdp.topics.iterations.slips import SWEEP_SLIPS
 from exactmdp.topics.iterations.views import best_actions, best_data, is_fixed, listed_sweeps, sweep_blocks
 from exactmdp.topics.values.views import unending_aside
 
@@ -45,12 +45,6 @@ def horizon_data(plan: FiniteHorizon, q: bool = False, states: States = None) ->
     return {"horizon": str(plan.horizon), **ends, "stages": stages}
 
 
-def _first_stage(plan: FiniteHorizon) -> Sweep:
-    if not plan.horizon:
-        raise ClaimError("with a horizon of 0 there is no decision, so there are no Q-values or actions.")
-    return plan.stages[0]
-
-
 TOPIC = Topic(
     "horizon",
     FiniteHorizon,
@@ -65,9 +59,8 @@ TOPIC = Topic(
     data=horizon_data,
     working=horizon_working,
     steps=Stepwise("stage", lambda plan: plan.horizon),
-    quantities=(
-        Quantity("V", Arguments.STATE, lambda plan, state: plan.values.exact(state)),
-        Quantity("Q", Arguments.STATE_AND_ACTION, lambda plan, s, a: _first_stage(plan).q[s].exact(a)),
-        Quantity("pi", Arguments.STATE, lambda plan, s: _first_stage(plan).optimal_actions[s], gives_actions=True),
-    ),
+    quantities=HORIZON_QUANTITIES,
+    index="horizon",
+    reason=horizon_reason,
+    slips=SWEEP_SLIPS,
 )

@@ -21,6 +21,9 @@ from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
+from exactmdp.topics.iterations.quantities import SWEEP_QUANTITIES
+from exactmdp.topics.iterations.reasons import sweep_reason
+from exactmdp.topics.iterations.slips import SWEEP_SLIPS
 from exactmdp.topics.iterations.views import (
     STOPS,
     best_actions,
@@ -183,8 +186,10 @@ def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[st
 
 
 INITIAL = Option("initial", Holds.VALUES, "the values of sweep 0: 'cool=1, *=0', a number or a file")
-MAX_SWEEPS = Option("max_sweeps", Holds.COUNT, f"give up after N sweeps or rounds (default {CAP:,})", spelling="cap")
-TOLERANCE = Option("tolerance", Holds.NUMBER, "stop once the error is proved to be at most X")
+MAX_SWEEPS = Option(
+    "max_sweeps", Holds.COUNT, f"give up after N sweeps or rounds (default {CAP:,})", spelling="cap", in_claims=False
+)
+TOLERANCE = Option("tolerance", Holds.NUMBER, "stop once the error is proved to be at most X", in_claims=False)
 
 _SWEEP = Topic(
     "sweep", Sweep, only_a_part, sweep_view, data=sweep_data, working=sweep_working, pictures={"grid": _grid_picture}
@@ -200,16 +205,24 @@ TOPIC = Topic(
         Option("in_place", Holds.SWITCH, "use each new value at once"),
         Option("order", Holds.STATES, "sweep in place in this order, such as 'warm, cool'"),
         INITIAL,
-        Option("sweeps", Holds.COUNT, "stop after N sweeps; in modified policy iteration, N sweeps make a round"),
+        Option(
+            "sweeps",
+            Holds.COUNT,
+            "stop after N sweeps; in modified policy iteration, N sweeps make a round",
+            in_claims=False,
+        ),
         TOLERANCE,
-        Option("until_optimal", Holds.SWITCH, "stop also once the greedy policy is proved optimal"),
+        Option("until_optimal", Holds.SWITCH, "stop also once the greedy policy is proved optimal", in_claims=False),
         MAX_SWEEPS,
     ),
     view_options=(SHOW_Q, SHOW_STATES, Option("steps", Holds.SWITCH, "show every sweep of value iteration")),
     data=value_iteration_data,
     working=sweeps_working,
     steps=Stepwise("sweep", lambda run: run.sweeps, _long_enough),
+    quantities=SWEEP_QUANTITIES,
     index="sweeps",
+    reason=sweep_reason,
+    slips=SWEEP_SLIPS,
     pictures={"error": _error_picture, "grid": lambda run, states: _grid_picture(run.steps[-1], states)},
     parts=(_SWEEP,),
 )

@@ -14,6 +14,7 @@ from exactmdp.solvers.average import AverageReward, average_reward
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Answer, Topic
 from exactmdp.topics.long_run.average_working import average_reason, average_working
 from exactmdp.topics.values.views import unending_aside
@@ -100,6 +101,7 @@ TOPIC = Topic(
         Quantity("avgaction", Arguments.STATE, _best_actions, spellings=("averageaction",), gives_actions=True),
     ),
     discounted=False,
+    slips=(*MISREADINGS, *UNDISCOUNTED_SLIPS),
     answer=lambda r: Answer(r.mdp, r.gain, r.policy, r.optimum, r.optimal_actions, r.bias),
     reason=average_reason,
 )

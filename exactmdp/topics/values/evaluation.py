@@ -13,6 +13,9 @@ from exactmdp.solvers.results.valuations import Evaluation
 from exactmdp.topics.core.drawing import SWEEPS, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
 from exactmdp.topics.core.topic import Answer, Focus, Topic
+from exactmdp.topics.values.quantities import EVALUATION_QUANTITIES
+from exactmdp.topics.values.reasons import value_reason
+from exactmdp.topics.values.slips import VALUE_SLIPS
 from exactmdp.topics.values.views import closing_remarks, loops_of, valuation_data
 from exactmdp.topics.values.working import policy_line, system
 
@@ -69,6 +72,9 @@ TOPIC = Topic(
     view_options=(SHOW_Q, SHOW_STATES),
     data=valuation_data,
     working=evaluation_working,
+    quantities=EVALUATION_QUANTITIES,
+    reason=value_reason,
+    slips=VALUE_SLIPS,
     pictures={"grid": _grid_picture, "error": _error_picture},
     marked=lambda result: (taken(result.policy), "the policy"),
     answer=_answer,

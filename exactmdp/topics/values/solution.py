@@ -24,6 +24,9 @@ from exactmdp.topics.core.drawing import curves, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES
 from exactmdp.topics.core.topic import Answer, Focus, Topic
 from exactmdp.topics.values.evaluation import evaluation_working
+from exactmdp.topics.values.quantities import SOLUTION_QUANTITIES
+from exactmdp.topics.values.reasons import value_reason
+from exactmdp.topics.values.slips import VALUE_SLIPS
 from exactmdp.topics.values.views import closing_remarks, infinite_ties, loops_of, start_data, valuation_data
 from exactmdp.topics.values.working import (
     best_word,
@@ -207,6 +210,9 @@ TOPIC = Topic(
     view_options=(SHOW_Q, SHOW_STATES),
     data=solution_data,
     working=solution_working,
+    quantities=SOLUTION_QUANTITIES,
+    reason=value_reason,
+    slips=VALUE_SLIPS,
     pictures={"values": partial(_curves, "values"), "q": partial(_curves, "q"), "grid": _grid_picture},
     answer=_answer,
 )

@@ -84,8 +84,8 @@ def test_true_claims(claim):
 @pytest.mark.parametrize(
     ("claim", "reason"),
     [
-        ("V*(cool) = 3.4", "is 7/2 = 3.5. The backup by fast is 0.5·(2 + 0.5·3.5) + 0.5·(2 + 0.5·2.5)."),
-        ("V_1(warm) = 1 in place", "0.5·(1 + 0.5·2) + 0.5·(1 + 0.5·0)"),
+        ("V*(cool) = 3.4", "is 7/2 = 3.5. The backup by fast is 0.5·[2 + 0.5·3.5] + 0.5·[2 + 0.5·2.5]."),
+        ("V_1(warm) = 1 in place", "0.5·[1 + 0.5·2] + 0.5·[1 + 0.5·0]"),
         ("Q*(warm, fast) = 10", "The backup is -10 + 0.5·0."),
         ("V*(overheated) = -10", "terminal"),
         ("pi*(cool) = slow", "fast is better by 0.75"),

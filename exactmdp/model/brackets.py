@@ -45,6 +45,11 @@ def split_labels(text: str, separator: str = ",") -> list[str]:
     return [unquoted(part) for part in split(separator, text) if part]
 
 
+def left_open(text: str) -> int:
+    """Return how many more brackets the text opens than it closes."""
+    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
+
+
 def closing(text: str, start: int) -> int | None:
     """Return the position after the bracket that closes the one at `start`."""
     depth = 0

@@ -35,7 +35,7 @@ def drawn_states(mdp: MDP) -> list[int | None]:
 
 def has_shape_of_grid(mdp: MDP, rows: Iterable[Any]) -> bool:
     """Tell whether lists or arrays have a row for each row of the model's grid, and an entry for each cell."""
-    lengths = [len(row) if isinstance(row, list | tuple) or getattr(row, "ndim", 0) else None for row in rows]
+    lengths = [len(row) if isinstance(row, list | tuple) or getattr(row, "shape", None) else None for row in rows]
     return mdp.grid is not None and lengths == [len(row) for row in mdp.grid.cells]
 
 
@@ -47,7 +47,8 @@ def by_position(
     >>> by_position(MDP([("a", "go", "b", 1, 0)], ["b"]), [("*", 0), ("B", 7)], others=[0, 1])
     [(1, 7), (0, 0)]
     """
-    found, defaults = [], []
+    found: list[tuple[int, Item]] = []
+    defaults: list[Item] = []
     for state, item in named:
         try:
             if state != OTHERS or OTHERS in mdp.states:

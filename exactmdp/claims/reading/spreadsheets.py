@@ -6,15 +6,11 @@ from collections.abc import Iterator
 from exactmdp.claims.reading.notation import terminal
 from exactmdp.formats.files.sheet_files import read_sheet
 from exactmdp.formats.files.sheets import Sheet
+from exactmdp.model.brackets import left_open
 
 _NUMBER = re.compile(
     r"[-+−]?[\d.,][\d.,'’ \u00a0\u202f]*(?:[eE][-+]?\d+|%)?|\(\d*\.\d+\)|\d+[-./ ]\w+|\d+[-./]\d+[-./]\d+|\w+[-. ]\d+"
 )
-
-
-def _depth(cell: str) -> int:
-    # An interval such as [0, 1) closes with either bracket.
-    return sum(map(cell.count, "([{")) - sum(map(cell.count, ")]}"))
 
 
 def rejoined(cells: list[str], delimiter: str | None) -> list[str]:
@@ -24,7 +20,7 @@ def rejoined(cells: list[str], delimiter: str | None) -> list[str]:
     depth = 0
     for cell in cells if delimiter else ():
         pending.append(cell)
-        if (depth := depth + _depth(cell)) <= 0:
+        if (depth := depth + left_open(cell)) <= 0:
             joined.append(f"{delimiter} ".join(pending))
             pending, depth = [], 0
     return joined + pending if delimiter else cells

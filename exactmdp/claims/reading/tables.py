@@ -12,10 +12,11 @@ from exactmdp.claims.statements import Claim
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.by_state.cells import is_blank, names_action
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of, is_rule
+from exactmdp.formats.files.sheets import NOTES_HEADING
 from exactmdp.model.brackets import unwrapped
 from exactmdp.model.labels import label_text
 
-_REMARKS = re.compile(r"(?:note|remark|comment|source)s?", re.IGNORECASE)
+_REMARKS = re.compile(rf"{NOTES_HEADING.pattern}|sources?", re.IGNORECASE)
 
 
 def _is_quantity(heading: str) -> bool:

@@ -58,11 +58,15 @@ def _order(mdp: MDP, rows: list[Any]) -> ListOrder:
     orders = list_orders(mdp, len(rows))
     if any(ends.values()) and len(rows) == size + 1:  # `to_arrays` adds a state, in which everything is over
         exported: ListOrder = [*range(size), None]
-        orders += [exported] * (exported not in orders)
+        if exported not in orders:
+            orders.append(exported)
 
     def is_end(state: int, row: Any) -> bool:
         numbers = map(_number, row if isinstance(row, list) else [row])
-        return all(isinstance(x, fmpq) and abs(x - to_value(ends[state])) <= abs(x) / 10**6 for x in numbers)
+        value = to_value(ends[state])
+        return isinstance(value, fmpq) and all(
+            isinstance(x, fmpq) and abs(x - value) <= abs(x) / 10**6 for x in numbers
+        )
 
     if len(orders) > 1 and not any(isinstance(row, Mapping) for row in rows):
         orders = [

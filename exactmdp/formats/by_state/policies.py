@@ -11,9 +11,9 @@ from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.errors import LabelError, PolicyError, quoted
 from exactmdp.formats.by_state.cells import ARROWS, TableError, read_actions
 from exactmdp.formats.by_state.pairs import action_pairs, is_by_action
-from exactmdp.formats.by_state.sources import Given, GivenByState, each_once, from_file, from_text, is_file, placed
+from exactmdp.formats.by_state.sources import Given, GivenByState, each_once, from_file, from_text, is_file
 from exactmdp.formats.files.sheets import with_decimal_point
-from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.text import FilePath, placed
 from exactmdp.model.frozen import by_label
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label

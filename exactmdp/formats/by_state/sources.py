@@ -1,17 +1,16 @@
 """What text, a YAML or JSON file, or a sheet gives for each state, with the place where it does."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
-from exactmdp.errors import ExactMDPError, quoted
+from exactmdp.errors import quoted
 from exactmdp.formats.by_state.cells import TableError
 from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheet
 from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, header_word
-from exactmdp.formats.files.text import FilePath, read_text
+from exactmdp.formats.files.text import FilePath, placed, read_text
 from exactmdp.formats.files.yaml_tree import Node, parse_tree
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import COLUMNS
@@ -40,15 +39,6 @@ class Given(NamedTuple):
 
 
 GivenByState: TypeAlias = Iterable[tuple[int, Given]]
-
-
-@contextmanager
-def placed(place: Callable[[], str]) -> Iterator[None]:
-    """Give this place to any error that has none yet."""
-    try:
-        yield
-    except ExactMDPError as error:
-        raise error.at(place()) from None
 
 
 def each_once(mdp: MDP, entries: GivenByState) -> dict[int, Given]:

@@ -7,9 +7,9 @@ from exactmdp.arithmetic.reading.bounded import one_input
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import LabelError, NumberError, quoted
 from exactmdp.formats.by_state.cells import TableError
-from exactmdp.formats.by_state.sources import Given, GivenByState, each_once, from_file, from_text, is_file, placed
+from exactmdp.formats.by_state.sources import Given, GivenByState, each_once, from_file, from_text, is_file
 from exactmdp.formats.files.sheets import with_decimal_point
-from exactmdp.formats.files.text import FilePath, file_name
+from exactmdp.formats.files.text import FilePath, file_name, placed
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.rows import substituted

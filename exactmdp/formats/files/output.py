@@ -16,8 +16,8 @@ def write_file(path: FilePath, data: str | bytes, inputs: Iterable[FilePath | No
     A failure leaves what was there before. Entries of `inputs` that name no file are passed over.
     """
     place = file_name(path)
-    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else distinct_labels(inputs, "the inputs")
-    sources = [file_name(source) for source in inputs if source is not None]
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else distinct_labels(inputs, "the inputs")
+    sources = [file_name(source) for source in given if source is not None]
     try:
         content = data.encode() if isinstance(data, str) else data
         old = os.stat(path) if os.path.exists(path) else None

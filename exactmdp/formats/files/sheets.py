@@ -22,7 +22,7 @@ _DATE = re.compile(
 _MARKED = re.compile(r"(?<![\w.,])\d*(?:[.,]\d+)+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[ '’]\d{3})+(?:[.,]\d+)?")
-_NOTES = re.compile(r"(note|comment|remark|description|explanation)s?", re.IGNORECASE)
+NOTES_HEADING = re.compile(r"(note|comment|remark|description|explanation)s?", re.IGNORECASE)
 
 
 def header_word(text: str) -> str:
@@ -86,6 +86,7 @@ class Sheet:
         return _MARKED.sub(lambda match: self._numeral(match[0], row, columns), text)
 
     def _numeral(self, text: str, row: int, columns: tuple[int, ...]) -> str:
+        """Give one numeral its plain form. Where it does not show its decimal mark, the others in `columns` may."""
         mark = _decimal_mark(text)
         if mark is None:
             if columns not in self._marks:
@@ -132,7 +133,7 @@ class Sheet:
         found: dict[str, int] = {}
         for column, heading in enumerate(self.rows[row]):
             name = meaning(heading)
-            if name is None and heading and not others and not _NOTES.fullmatch(heading):
+            if name is None and heading and not others and not NOTES_HEADING.fullmatch(heading):
                 hint = suggestion(header_word(heading), names) or f" The headings are {', '.join(columns)}."
                 raise self.error(row, f"the heading {quoted(heading)} is not known.{hint}")
             if name is not None and found.setdefault(name, column) != column:
@@ -151,7 +152,7 @@ class Sheet:
         width = len(read) if len(read) == max(read) + 1 else 0
         for row in range(first, len(self.rows)):
             for column, cell in enumerate(self.rows[row][width:], width):
-                # Digits in a column of notes are what a decimal comma leaves there.
+                # Digits alone in a column of notes may be the end of a number that its decimal comma has split.
                 if cell and column not in read and (column not in notes or (self.delimiter == "," and cell.isdigit())):
                     raise self.error(
                         row,

@@ -1,9 +1,11 @@
-"""Reading a user's file, within the limit of size."""
+"""Reading a user's file within the limit of size, and saying where in it an error is."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeAlias
 
-from exactmdp.errors import FormatError, LimitError, quoted
+from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted
 from exactmdp.formats.files.limits import MAX_BYTES
 
 PACKED = (".gz", ".xz", ".bz2", ".zst", ".zip", ".tgz", ".7z")
@@ -11,11 +13,20 @@ PACKED = (".gz", ".xz", ".bz2", ".zst", ".zip", ".tgz", ".7z")
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
-def file_name(path: FilePath) -> str:
+@contextmanager
+def placed(place: Callable[[], str]) -> Iterator[None]:
+    """Give this place to any error that has none yet."""
+    try:
+        yield
+    except ExactMDPError as error:
+        raise error.at(place()) from None
+
+
+def file_name(path: object) -> str:
     """Return what a user passed as the name of a file, if it is one."""
     if not isinstance(path, str | os.PathLike):
         raise FormatError(f"expected the name of a file, but found {quoted(path)}.")
-    return os.fspath(path)
+    return str(os.fspath(path))
 
 
 def read_bytes(path: FilePath) -> bytes:

@@ -25,7 +25,7 @@ MAX_WORKSHEET_ROWS = 2**20  # Excel's own limit
 MAX_UNPACKED = 2 * MAX_BYTES
 MAX_PACKING = 100  # real tables shrink about 10 to 20 times
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-_UNSAVED = " (no result saved!)"  # says why, and keeps =B2 from being read as a symbol
+_UNSAVED = " (no result saved!)"  # added to a formula, so that =B2 is refused and not read as a symbol
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -84,7 +84,7 @@ def _sheet(worksheet: Any, source: str, data: bytes) -> Sheet:
         size += len(cells)
         _check_size(line, size)
         texts = list(map(_text, cells))
-        # Stored, yet without a value or a type: a formula that was never calculated must not pass for a blank.
+        # A cell that is stored without a value may be a formula that was never calculated, which is no blank.
         valueless = [
             n for n, cell in enumerate(cells) if not texts[n] and cell is not EMPTY_CELL and cell.data_type == "n"
         ]

@@ -27,6 +27,7 @@ def outline_tokens(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _mapping(parts: list[Any], lines: list[int], flow: bool, source: str) -> dict[str, Any]:
+    """Pair keys and values. `flow` says that the mapping is written in braces, where commas cause mistakes."""
     entries: dict[str, Any] = {}
     for key, value, line in zip(parts[::2], parts[1::2], lines[::2], strict=True):
         if isinstance(key, list) and all(isinstance(part, str) for part in key):
@@ -49,6 +50,10 @@ def _mapping(parts: list[Any], lines: list[int], flow: bool, source: str) -> dic
 
 
 def _compose(text: str, source: str) -> Any:
+    """Put the events together, and keep count of what aliases would make of the document if they were written out.
+
+    `size` counts entries, `aliased` those that aliases repeat, and `deepest` the levels reached inside the open part.
+    """
     parts: list[Any] = []  # of the innermost open list or mapping
     lines: list[int] | None = None  # of those parts, in a mapping
     stack: list[tuple[Any, list[Any], list[int] | None, int, int]] = []
@@ -110,7 +115,7 @@ def _compose(text: str, source: str) -> Any:
     return parts[0] if len(parts) == 1 else None
 
 
-def build(text: str, source: str) -> Any:
+def read_yaml(text: str, source: str) -> Any:
     """Return the one document in `text`."""
     try:
         return _compose(text, source)

@@ -191,7 +191,7 @@ def parse_tree(text: str, source: str, *, is_json: bool = False) -> Node:
         raise LimitError(f"the file is past the limit of {MAX_LISTS:,} lists or {MAX_ENTRIES:,} entries.", source)
     if is_json or source.lower().endswith(".json"):
         return _parse_json(text, source)
-    from exactmdp.formats.files.yaml_events import build
+    from exactmdp.formats.files.yaml_events import read_yaml
 
     text = text.replace("\u00a0", " ")  # as pasted from a web page; a name can still hold one, escaped
-    return Node(build(text, source), _Document(text, source, is_json=False))
+    return Node(read_yaml(text, source), _Document(text, source, is_json=False))

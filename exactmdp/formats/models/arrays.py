@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from exactmdp.arithmetic.scalars import Number, public, scalar
+from exactmdp.arithmetic.scalars import Number, NumberLike, public, scalar
 from exactmdp.errors import LimitError, ModelError, SolverError, quoted
-from exactmdp.formats.by_state.axis_labels import are_numbers, axis_labels, places, same_labels
+from exactmdp.formats.models.axis_labels import are_numbers, axis_labels, places, same_labels
 from exactmdp.model.arguments import distinct_labels, flag
 from exactmdp.model.builders import CHAIN_ACTION, Row
-from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
+from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION, Convention
 from exactmdp.model.grid import DONE
+from exactmdp.model.inputs import ArrayLike, ByLabel, ModelOptions, Objective, StartLike, TerminalLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.rows import check_size, terminal_values, unused_label
@@ -23,6 +25,42 @@ MAX_DENSE = 200_000_000  # entries of P in `to_arrays`
 
 # For each layout, the axes of the action, the state and the next state.
 _LAYOUTS = {"a,s,s'": (0, 1, 2), "s,a,s'": (1, 0, 2), "s,s',a": (2, 0, 1)}
+
+
+class SparseMatrix(Protocol):
+    """One of SciPy's sparse matrices or arrays."""
+
+    def tocoo(self) -> object: ...
+
+
+ArrayData: TypeAlias = ArrayLike | SparseMatrix | Sequence[object] | ByLabel[object]
+"""An array of any number of axes: dense, sparse, with labels, or lists or dicts of these or of numbers."""
+
+
+class ArrayOptions(TypedDict, total=False):
+    """`ModelOptions` without the discount, which `from_arrays` takes by position."""
+
+    objective: Objective
+    terminal: TerminalLike
+    start: StartLike
+    parameters: ByLabel[NumberLike] | None
+    name: str | None
+    description: str | None
+    unending: NumberLike | None
+    rescale: bool
+    rounding: NumberLike | None
+    convention: str | Convention
+
+
+@runtime_checkable
+class DiscreteDP(Protocol):
+    """What is read of QuantEcon's class of this name."""
+
+    R: ArrayData
+    Q: ArrayData
+    beta: float
+    s_indices: ArrayData | None
+    a_indices: ArrayData | None
 
 
 class _Labelled(NamedTuple):
@@ -41,12 +79,12 @@ class _Array:
         self.shape: tuple[int, ...]
         self.name = name
         self._labelled: list[_Labelled] = []
-        own_labels = axis_labels(array)
+        by_axis = axis_labels(array)
         if isinstance(array, Mapping):
             array = list(array.values())
         if np.ma.is_masked(array):
             raise ModelError(f"{name} has masked entries. Give them values with filled().")
-        listed = isinstance(array, list | tuple) or (
+        is_list = isinstance(array, list | tuple) or (
             isinstance(array, np.ndarray) and array.dtype == object and array.ndim == 1
         )
         if sparse.issparse(array):
@@ -54,7 +92,7 @@ class _Array:
             matrix.sum_duplicates()
             matrix.eliminate_zeros()
             self.shape, self._places, self._values = matrix.shape, np.array(matrix.nonzero()), matrix.data
-        elif listed and any(map(_holds_array, array)):
+        elif is_list and any(map(_holds_array, array)):
             parts = [_Array(part, name) for part in array]
             if len({part.shape for part in parts}) > 1:
                 raise ModelError(f"the parts of {name} differ in shape.")
@@ -69,13 +107,13 @@ class _Array:
                 before += len(part._values)
         else:
             try:
-                dense = np.array(array, dtype=object) if listed else np.asarray(array)
+                dense = np.array(array, dtype=object) if is_list else np.asarray(array)
                 filled = dense != 0
             except (TypeError, ValueError):
                 raise ModelError(f"{name} is not a rectangular array of numbers.") from None
             check_size(int(np.count_nonzero(filled)) if name == "P" else 0)
             self.shape, self._places, self._values = dense.shape, np.argwhere(filled).T, dense[filled]
-        self._labelled += [_Labelled(axis, labels, 0, len(self._values)) for axis, labels in enumerate(own_labels)]
+        self._labelled += [_Labelled(axis, labels, 0, len(self._values)) for axis, labels in enumerate(by_axis)]
 
     def labels(self, axis: int) -> list[list[Label]]:
         """Return the labels along an axis, once for each part that has any."""
@@ -115,9 +153,9 @@ def _named(given: Iterable[Label] | None, count: int, kind: str, axes: list[tupl
     """
     names: Sequence[Label]
     order: Sequence[Label]
-    own = axes[0][0].labels(axes[0][1])
-    if given is None and own:
-        names = order = own[0]
+    first = axes[0][0].labels(axes[0][1])
+    if given is None and first:
+        names = order = first[0]
     else:
         names = order = _labels(given, count, kind)
     found = [labels for array, axis in axes for labels in array.labels(axis)]
@@ -134,7 +172,7 @@ def _model(
     pairs: Iterable[tuple[int, int]],
     states: Sequence[Label],
     actions: Sequence[Label],
-    arguments: dict[str, Any],
+    arguments: ModelOptions,
 ) -> MDP:
     """Build a model from P by (s, a, t), and R by (s), (s, a) or (s, a, t). An infinitely bad R bars an action."""
     objective = arguments.get("objective")
@@ -201,14 +239,14 @@ def _reward_axes(paid: _Array, size: int, count: int, states: Sequence[Label]) -
 
 
 def from_arrays(
-    P: Any,
-    R: Any = None,
-    discount: Number = None,
+    P: ArrayData,
+    R: ArrayData | None = None,
+    discount: NumberLike | None = None,
     *,
     layout: str | None = None,
     states: Iterable[Label] | None = None,
     actions: Iterable[Label] | None = None,
-    **arguments: Any,
+    **arguments: Unpack[ArrayOptions],
 ) -> MDP:
     """Read P[a, s, s′] with R[s], R[s, a] or R[a, s, s′]; or a chain's P[s, s′] with R[s] or R[s, s′].
 
@@ -255,7 +293,7 @@ def from_arrays(
         actions = _named(actions, count, "actions", action_axes)
     rewards = by_step(paid) if paid.shape == shape else paid.entries(reward_axes)
     pairs = ((s, a) for s in range(size) for a in range(count))
-    return _model(by_step(transitions), rewards, pairs, states, actions, arguments | {"discount": discount})
+    return _model(by_step(transitions), rewards, pairs, states, actions, {**arguments, "discount": discount})
 
 
 def _by_rows(indices: Any, rows: Sequence[Label], name: str) -> list[int]:
@@ -268,7 +306,15 @@ def _by_rows(indices: Any, rows: Sequence[Label], name: str) -> list[int]:
 
 
 def from_quantecon(
-    R: Any, Q: Any = None, beta: Number = None, s_indices: Any = None, a_indices: Any = None, **arguments: Any
+    R: ArrayData | DiscreteDP,
+    Q: ArrayData | None = None,
+    beta: NumberLike | None = None,
+    s_indices: ArrayData | None = None,
+    a_indices: ArrayData | None = None,
+    *,
+    states: Iterable[Label] | None = None,
+    actions: Iterable[Label] | None = None,
+    **arguments: Unpack[ModelOptions],
 ) -> MDP:
     """Read a ``DiscreteDP``, or its arguments: R[s, a] with Q[s, a, s′], or R and Q by state-action pair.
 
@@ -277,16 +323,17 @@ def from_quantecon(
     """
     if beta is not None and "discount" in arguments:
         raise ModelError("the discount is given twice: as beta, and as discount.")
-    if all(hasattr(R, part) for part in ("R", "Q", "beta", "s_indices", "a_indices")):
+    if isinstance(R, DiscreteDP):
         for name, value in ("Q", Q), ("s_indices", s_indices), ("a_indices", a_indices):
             if value is not None:
                 raise ModelError(f"a DiscreteDP has its own {name}. To change its discount, pass beta= by name.")
-        R, Q, s_indices, a_indices, beta = R.R, R.Q, R.s_indices, R.a_indices, R.beta if beta is None else beta
+        Q, s_indices, a_indices, beta = R.Q, R.s_indices, R.a_indices, R.beta if beta is None else beta
+        R = R.R
     elif Q is None:
         raise ModelError("give a DiscreteDP, or its arguments R, Q and beta.")
     arguments.setdefault("discount", beta)
     if s_indices is None and a_indices is None:
-        return from_arrays(Q, R, layout="s,a,s'", **arguments)
+        return from_arrays(Q, R, layout="s,a,s'", states=states, actions=actions, **arguments)
     transitions, paid = _Array(Q, "P"), _Array(R, "R")
     try:
         indices = np.asarray(s_indices), np.asarray(a_indices)
@@ -306,23 +353,23 @@ def from_quantecon(
     if len(set(pairs)) < len(pairs):
         raise ModelError("a state-action pair is listed twice.")
     # s_indices count the states, so the order of the states must be known without Q's labels.
-    states = _labels(arguments.pop("states", None), size, "states")
+    states = _labels(states, size, "states")
     numbered = all(map(are_numbers, transitions.labels(1))) and not are_numbers(states)
     transitions.arrange(1, range(size) if numbered else states, "states")
     probabilities: dict[tuple[int, ...], Any] = {
         (*pairs[pair], t): p for (pair, t), p in transitions.entries((0, 1)).items()
     }
     rewards: dict[tuple[int, ...], Any] = {pairs[pair]: r for (pair,), r in paid.entries((0,)).items()}
-    actions = _labels(arguments.pop("actions", None), max((a for _, a in pairs), default=0) + 1, "actions")
+    actions = _labels(actions, max((a for _, a in pairs), default=0) + 1, "actions")
     return _model(probabilities, rewards, sorted(pairs), states, actions, arguments)
 
 
 class Arrays(NamedTuple):
     """P[a, s, s′] and R[s, a], to be maximised. With `negated`, R and its values are minus the model's costs."""
 
-    P: Any
-    R: Any
-    discount: Number
+    P: Any  # an array, or a list of sparse matrices, as `dense` asks; a union would make each caller test which
+    R: NDArray[Any]
+    discount: float | Number
     states: tuple[Label, ...]
     actions: tuple[Label, ...]
     negated: bool
@@ -355,10 +402,10 @@ def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> Arrays:
     R = np.full((size, count), -np.inf, dtype=object if exact else float)
     steps: list[list[tuple[int, int, Any]]] = [[] for _ in actions]
     for s in range(size):
-        own = {action: k for k, action in enumerate(mdp.structure.actions[s])} if s < len(table.choices) else {}
+        available = {action: k for k, action in enumerate(mdp.structure.actions[s])} if s < len(table.choices) else {}
         for a, action in enumerate(actions):
-            rows: Sequence[tuple[int, Any, Any]] = table.rows(s, own[action]) if action in own else ()
-            if not own:
+            rows: Sequence[tuple[int, Any, Any]] = table.rows(s, available[action]) if action in available else ()
+            if not available:
                 value = table.terminal[s - len(table.choices)] if s < table.size else 0
                 rows = [(size - 1 if size > table.size else s, 1, scalar(value))]
             steps[a] += [(s, t, number(p)) for t, p, _ in rows] or [(s, s, number(1))]

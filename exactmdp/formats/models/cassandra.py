@@ -9,12 +9,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import chain, product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.english import counted
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
-from exactmdp.formats.models.columns import objective_of
-from exactmdp.formats.models.state_space import SUM_TOLERANCE, index, unsupported
+from exactmdp.formats.models.settings import objective_of
+from exactmdp.formats.models.state_space import SUM_TOLERANCE, read_count, unsupported
+from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_discount, check_size, distribution_fault
 
@@ -34,7 +36,7 @@ _Key = tuple[int | None, ...]
 class _Setting(NamedTuple):
     """What a ``T`` statement says of each row that it covers. One that is `whole` replaces all that came before."""
 
-    rank: int
+    rank: int  # a later statement has a higher one
     line: int
     whole: bool
     row: Callable[[int], dict[int, Scalar]]  # by state
@@ -54,7 +56,9 @@ def _statements(text: str) -> Iterator[tuple[int, str, str]]:
     yield line, keyword, text[begin:]
 
 
-class _Reader:
+class _CassandraReader:
+    """Keeps each statement as it is written, with its stars, until `model` writes the rows out."""
+
     def __init__(self) -> None:
         self.line = 1
         self.names: dict[str, Sequence[Any]] = {}  # a range, where only their number is given
@@ -83,7 +87,7 @@ class _Reader:
         names = self._declared(kind)
         if word == "*" or word in self._positions[kind]:
             return self._positions[kind].get(word)
-        if word.isdigit() and index(word) < len(names):
+        if word.isdigit() and read_count(word) < len(names):
             return int(word)
         raise FormatError(f"there is no {kind[:-1]} {quoted(word)}.{suggestion(word, names)}")
 
@@ -93,7 +97,7 @@ class _Reader:
     def _numbers(self, words: list[str], count: int) -> list[Scalar]:
         numbers = list(map(self._number, words))
         if len(numbers) != count:
-            raise FormatError(f"expected {count} number{'s' * (count != 1)}, but found {len(words)}.")
+            raise FormatError(f"expected {counted(count, 'number')}, but found {len(words)}.")
         return numbers
 
     def statement(self, keyword: str, rest: str) -> None:
@@ -133,7 +137,7 @@ class _Reader:
                 raise FormatError("'values:' is followed by reward or cost.")
             self.arguments["objective"] = objective
         elif keyword in ("states", "actions"):
-            count = index(words[0]) if len(words) == 1 and words[0].isdigit() else None
+            count = read_count(words[0]) if len(words) == 1 and words[0].isdigit() else None
             check_size((count or len(words)) * max(map(len, self.names.values()), default=1))
             self.names[keyword] = words if count is None else range(count)
             self._positions[keyword] = {word: position for position, word in enumerate(words) if count is None}
@@ -258,9 +262,9 @@ def _number(word: str) -> Scalar:
     return scalar(word)
 
 
-def read_cassandra(text: str, source: str, **arguments: Any) -> MDP:
+def read_cassandra(text: str, source: str, **arguments: Unpack[ModelSettings]) -> MDP:
     """Read an MDP. `arguments` are those of `MDP`, and take the place of the file's."""
-    reader = _Reader()
+    reader = _CassandraReader()
     discount_line = 1
     try:
         for reader.line, keyword, rest in _statements(text):
@@ -274,7 +278,8 @@ def read_cassandra(text: str, source: str, **arguments: Any) -> MDP:
             check_discount(_ONE if "discount" in arguments else reader.arguments.get("discount", _ONE))
             reader.check_samples(arguments.get("rescale", False))
             rows, lines = reader.model()
-            return MDP(rows, **(reader.arguments | arguments))
+            reader.arguments.update(arguments)
+            return MDP(rows, **reader.arguments)
         except ModelError as error:
             if error.row is not None or error.field == "discount":
                 reader.line = discount_line if error.row is None else lines[error.row]

@@ -53,7 +53,7 @@ def unrounded_distribution(printed: tuple[Fraction, ...], fewest: int = FEWEST_D
     missing = 1 - sum(shares, Fraction(0))
     if not missing:
         return shares
-    # One probability that has no short form may be what the others leave.
+    # If just one probability has no short form, it may be 1 minus the others.
     long = [k for k, p in enumerate(printed) if shares[k] == p and p.denominator > 10**6]
     if len(long) == 1 and abs(missing) <= _rounding_error(shares[long[0]], fewest):
         shares[long[0]] += missing

@@ -9,17 +9,18 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import Any, Unpack
 
 from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
-from exactmdp.arithmetic.scalars import Number, field_element, scalar, symbols_of
+from exactmdp.arithmetic.scalars import NumberLike, field_element, scalar, symbols_of
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.doubles import FEWEST_DIGITS, FULL_DIGITS
 from exactmdp.formats.models.model_file import read_model
-from exactmdp.formats.models.state_space import Rewards, StateSpace, index, printed_number, unsupported
+from exactmdp.formats.models.state_space import Rewards, StateSpace, printed_number, read_count, unsupported
 from exactmdp.formats.models.writing import json_text
+from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_size
@@ -43,11 +44,12 @@ def _storm_text(number: Any) -> str:
 def _body(mdp: MDP, shift: Any) -> Iterator[str]:
     table, discount, done = mdp.table, field_element(mdp.exact_discount), len(mdp.states)
     starts = {mdp.index(state) for state, share in (mdp.exact_start or {}).items() if share} or {0}
+    initial = dict.fromkeys(starts, " init")
     leaving = [f"\t\t{done} : {_storm_text(1 - discount)}"] if discount != 1 else []
     moving = cache(lambda weight, scale: _storm_text(discount * weight / scale))
     paying = cache(lambda reward, scale: _storm_text(field_element(table.sense) * reward / scale + shift))
     for state, (choices, scale) in enumerate(zip(table.choices, table.scales, strict=True)):
-        yield f"state {state} [0]" + " init" * (state in starts)
+        yield f"state {state} [0]{initial.get(state, '')}"
         for position, (action, choice) in enumerate(zip(mdp.structure.actions[state], choices, strict=True)):
             name = label_text(action) if re.fullmatch(r"\w{1,60}", label_text(action), re.ASCII) else position
             yield f"\taction {name} [{paying(choice.reward, scale)}]"
@@ -56,7 +58,7 @@ def _body(mdp: MDP, shift: Any) -> Iterator[str]:
             yield from leaving
     for state, value in enumerate(mdp.structure.terminal, len(table.choices)):
         worth = _storm_text(field_element(value) + (shift / (1 - discount) if shift else 0))
-        yield f"state {state} [0] terminal{' init' * (state in starts)}\n\taction end [{worth}]\n\t\t{done} : 1"
+        yield f"state {state} [0] terminal{initial.get(state, '')}\n\taction end [{worth}]\n\t\t{done} : 1"
     yield f"state {done} [0] done\n\taction stay [0]\n\t\t{done} : 1"
 
 
@@ -69,7 +71,7 @@ def _query(mdp: MDP) -> str:
     return 'Storm has no query for these values: here a policy that may never reach "done" is worth -inf.'
 
 
-def drn_text(mdp: MDP, *, shift: Number = 0, original: bool = True) -> str:
+def drn_text(mdp: MDP, *, shift: NumberLike = 0, original: bool = True) -> str:
     """Write a model as DRN; with symbols, as parametric DRN.
 
     `shift` is added to every reward, which adds shift / (1 - γ) to every value. With `original`, comments hold
@@ -93,17 +95,19 @@ def drn_text(mdp: MDP, *, shift: Number = 0, original: bool = True) -> str:
 
 def _original(text: str, source: str) -> MDP | None:
     """Return the model that `drn_text` left in the comments, if there is one."""
-    held = re.findall(rf"(?m)^{_ORIGINAL}(.*)", text)
-    if not held:
+    comments = re.findall(rf"(?m)^{_ORIGINAL}(.*)", text)
+    if not comments:
         return None
-    return read_model(parse_tree("\n".join(held), f"{source}, in its comments", is_json=True))
+    return read_model(parse_tree("\n".join(comments), f"{source}, in its comments", is_json=True))
 
 
 def _tokens(text: str) -> list[str]:
     return re.sub(r"(?m)^//.*", "", text).split()
 
 
-class _Reader:
+class _DrnReader:
+    """Reads a file line by line into a `StateSpace`. `line` is where an error has been found."""
+
     def __init__(self, source: str) -> None:
         self.space = StateSpace(source)
         self.header: dict[str, str] = {}
@@ -137,7 +141,7 @@ class _Reader:
                 raise FormatError(f"{quoted(line)} is out of place in the header.")
         if key != "@model" or self._state + 1 != self._size or self._empty:
             raise FormatError("the file ends before all the states that @nr_states declares are complete.")
-        if self.header.get("@nr_choices") and index(self.header["@nr_choices"], "a count") != self._choices:
+        if self.header.get("@nr_choices") and read_count(self.header["@nr_choices"], "a count") != self._choices:
             raise FormatError(f"there are {self._choices} actions, not the number that @nr_choices declares.")
         self._name_rewards()
 
@@ -170,7 +174,7 @@ class _Reader:
         if key == "@model":
             if "@type" not in self.header:
                 raise FormatError("@type must come before @model.")
-            self._size = index(self.header.get("@nr_states", ""), "a count under @nr_states")
+            self._size = read_count(self.header.get("@nr_states", ""), "a count under @nr_states")
             # Older releases of Storm, and PRISM, name no type; they print exact numbers as fractions.
             numbers = self.header.get("@value_type", "").lower()
             if numbers in ("", "double"):
@@ -190,7 +194,7 @@ class _Reader:
                 self._choice, self._choices = 0, self._choices + 1  # a chain may leave out its one action
             if not colon or self._choice < 0:
                 raise FormatError("expected 'next : probability', under an action.")
-            if (position := index(target.strip())) >= self._size:
+            if (position := read_count(target.strip())) >= self._size:
                 raise FormatError(f"there is no state {position}: @nr_states is {self._size}.")
             space.rows.append((self._state, self._choice, position, printed_number(self._resolved(probability))))
             space.lines.append(self.line)
@@ -205,7 +209,7 @@ class _Reader:
         key: tuple[int, ...]
         if kind == "state":
             self._state, self._choice = self._state + 1, -1
-            if index(name) != self._state:
+            if read_count(name) != self._state:
                 raise FormatError(f"expected state {self._state}: states are numbered in order from 0.")
             for label in re.findall(r'"[^"]+"|[^\s"]+', labels):
                 if label[0] in "[{!":
@@ -227,9 +231,11 @@ class _Reader:
                 structure[key] = value
 
 
-def read_drn(text: str, source: str, target: str | None = None, reward: str | None = None, **arguments: Any) -> MDP:
+def read_drn(
+    text: str, source: str, target: str | None = None, reward: str | None = None, **arguments: Unpack[ModelSettings]
+) -> MDP:
     """Read an MDP or a DTMC. See `StateSpace.to_mdp` for the arguments."""
-    reader = _Reader(source)
+    reader = _DrnReader(source)
     try:
         check_size(text.count("\t\t"))
         if target is None and reward is None and (mdp := _original(text, source)):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, Unpack
 
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.errors import ModelError
 from exactmdp.model.builders import Row
 from exactmdp.model.frozen import by_label
 from exactmdp.model.grid import DONE
+from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import terminal_values, unused_label
@@ -16,28 +17,30 @@ from exactmdp.model.rows import terminal_values, unused_label
 _CHANGING_WRAPPERS = {"RewardWrapper", "NormalizeReward", "ActionWrapper"}
 
 
-def ending_at_flags(
-    rows: Sequence[Row], flags: Sequence[bool], terminal: Mapping[Label, Any]
-) -> tuple[list[Row], dict[Label, Any]]:
-    """Return rows, in the same order, and terminals such that nothing follows a flagged row.
+def end_at_flags(
+    rows: Sequence[Row], flags: Sequence[bool], starts: Iterable[Label], declared: Mapping[Label, NumberLike]
+) -> tuple[dict[int, Row], dict[Label, NumberLike]]:
+    """Return the rows that count, by position, and terminal states such that nothing follows a flagged row.
 
-    The state that a flagged row names becomes terminal if it has no actions, or only unpaid loops. Any other
-    state may also be reached in mid-episode, so it keeps its actions, and the row goes to an added terminal.
+    The state that a flagged row names becomes terminal if it is `declared` so, is reached only by ending, or has
+    nothing but unpaid loops. Any other may also be reached in mid-episode, so it keeps its actions, and the row goes
+    to an added terminal.
     """
     named = dict.fromkeys(row[2] for row, flag in zip(rows, flags, strict=True) if flag)
-    active = {state for state, _, target, _, reward in rows if state in named and (target != state or scalar(reward))}
-    ordered = chain((row[0] for row in rows), named)
-    ends = dict.fromkeys((state for state in ordered if state in named and state not in active), 0) | dict(terminal)
-    if not active:
-        return list(rows), ends
-    done = unused_label(DONE, {*ends, *(row[0] for row in rows), *(row[2] for row in rows)})
-    ended = [
-        (s, a, done if flag and t in active else t, p, r) for (s, a, t, p, r), flag in zip(rows, flags, strict=True)
-    ]
-    return ended, ends | {done: 0}
+    ends = _reached_only_by_ending(rows, flags, starts) | (named.keys() & declared.keys())
+    kept = {n: row for n, row in enumerate(rows) if row[0] not in ends}  # nobody ever makes the moves of the others
+    named = dict.fromkeys(row[2] for n, row in kept.items() if flags[n])
+    active = {s for s, _, target, _, reward in kept.values() if s in named and (target != s or scalar(reward))}
+    idle = (s for s in chain((row[0] for row in kept.values()), named) if s in named and s not in active)
+    terminal: dict[Label, NumberLike] = dict.fromkeys(chain((row[0] for row in rows if row[0] in ends), idle), 0)
+    if active:
+        done = unused_label(DONE, {*declared, *(row[0] for row in rows), *(row[2] for row in rows)})
+        kept = {n: (s, a, done if flags[n] and t in active else t, p, r) for n, (s, a, t, p, r) in kept.items()}
+        terminal[done] = 0
+    return kept, {**terminal, **declared}
 
 
-def reached_only_by_ending(rows: Sequence[Row], flags: Sequence[bool], starts: Iterable[Label]) -> set[Label]:
+def _reached_only_by_ending(rows: Sequence[Row], flags: Sequence[bool], starts: Iterable[Label]) -> set[Label]:
     """Return the states in which an episode from one of the `starts` can end, but can never act."""
     moves: dict[Label, list[tuple[Label, bool]]] = {}
     for (state, _, target, _, _), flag in zip(rows, flags, strict=True):
@@ -55,7 +58,7 @@ def reached_only_by_ending(rows: Sequence[Row], flags: Sequence[bool], starts: I
     return ending - acting
 
 
-def _starts(start: Any) -> list[Label]:
+def _starts(start: object) -> list[Label]:
     """Return the states that a start, which is a state or a distribution, may give."""
     if isinstance(start, Mapping):
         return [state for state, share in start.items() if share != 0]
@@ -77,12 +80,13 @@ def _entries(table: Any) -> Iterable[tuple[Any, Any]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
 
 
-def _plain(label: Any) -> Any:
+def _plain(label: Label) -> Label:
     """Return a NumPy integer as an int."""
-    return label.item() if hasattr(label, "item") else label
+    plain: Label = label.item() if hasattr(label, "item") else label
+    return plain
 
 
-def from_gymnasium(env: Any, **arguments: Any) -> MDP:
+def from_gymnasium(env: object, **arguments: Unpack[ModelOptions]) -> MDP:
     """Read an environment with a table ``P[s][a] = [(probability, next, reward, terminated), ...]``, or the table.
 
     States and actions keep their numbers. A state that is reached from the start only by ending is terminal. Time
@@ -100,7 +104,7 @@ def from_gymnasium(env: Any, **arguments: Any) -> MDP:
     _check_wrappers(env)
     shares = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))  # the second is Gym's name
     start = None if shares is None else {state: share for state, share in _entries(shares) if share}
-    given = terminal_values(arguments.pop("terminal", None))
+    declared = {s: 0 if value is None else value for s, value in terminal_values(arguments.get("terminal")).items()}
     rows: list[Row] = []
     flags = []
     try:
@@ -110,15 +114,9 @@ def from_gymnasium(env: Any, **arguments: Any) -> MDP:
                     if probability != 0:
                         rows.append((_plain(state), _plain(action), _plain(target), probability, reward))
                         flags.append(bool(terminated))
-        ends = reached_only_by_ending(rows, flags, [*_starts(start), *_starts(by_label(arguments.get("start")))])
-        ends |= {row[2] for row, flag in zip(rows, flags, strict=True) if flag and row[2] in given}
-        # The table gives moves even to these states, but nobody ever makes them.
-        flags = [flag for row, flag in zip(rows, flags, strict=True) if row[0] not in ends]
-        terminal = dict.fromkeys((row[0] for row in rows if row[0] in ends), 0)
-        rows, flagged = ending_at_flags([row for row in rows if row[0] not in ends], flags, {})
+        starts = [*_starts(start), *_starts(by_label(arguments.get("start")))]
+        kept, terminal = end_at_flags(rows, flags, starts, declared)
     except (TypeError, ValueError):
         raise ModelError("P[s][a] must be a list of (probability, next, reward, terminated).") from None
-    terminal |= flagged | {state: 0 if value is None else value for state, value in given.items()}
-    name = getattr(getattr(inner, "spec", None), "id", None)
-    defaults: dict[str, Any] = {"terminal": terminal, "start": start, "name": name}
-    return MDP(rows, **(defaults | arguments))
+    defaults: ModelOptions = {"start": start, "name": getattr(getattr(inner, "spec", None), "id", None)}
+    return MDP(list(kept.values()), **(defaults | arguments | {"terminal": terminal}))

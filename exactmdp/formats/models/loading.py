@@ -3,16 +3,18 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Unpack, cast
 
 from exactmdp.arithmetic.reading.bounded import one_input
-from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.errors import FormatError, quoted, suggestion
+from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, WORKBOOK_SUFFIXES, parse_sheet, read_sheets
 from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.model_file import check_outcomes, read_model
 from exactmdp.memory import collector_paused
 from exactmdp.model.arguments import flag
+from exactmdp.model.inputs import ModelSettings, Objective
 from exactmdp.model.mdp import MDP
 
 _EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -34,7 +36,6 @@ _SIGNS = {
     "yaml": r"(?mi)^(transitions|chain|grid) *:",
     "cassandra": r"(?ms)^[ \t]*states\s*:|\A(?=.*states\s*:)(?=.*actions\s*:).*\sT\s*:",
 }
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _REFUSED = {
     **dict.fromkeys((".pomdpx", ".dpomdp"), "this is a POMDP, whose states are only partly observed. It is not read."),
     **dict.fromkeys((".sm", ".ma"), "this is a continuous-time model. It is not read."),
@@ -79,44 +80,45 @@ def _kind(text: str, source: str) -> str:
 
 @collector_paused()
 @one_input()
-def parse_model(text: str, source: str, **options: Any) -> MDP:
-    """Read a model from the text of the file called `source`. See `load` for the `options`."""
+def parse_model(
+    text: str, source: str, target: str | None = None, reward: str | None = None, **overrides: Unpack[ModelSettings]
+) -> MDP:
+    """Read a model from the text of the file called `source`. See `load` for the other arguments."""
     if not text or text.isspace():
         raise FormatError("the file is empty.", source)
     kind = _kind(text, source)
     if kind == "drn":
         from exactmdp.formats.models.drn import read_drn
 
-        return read_drn(text, source, **options)
+        return read_drn(text, source, target, reward, **overrides)
     if kind == "prism":
         from exactmdp.formats.models.prism import read_prism
 
-        return read_prism(text, source, **options)
-    _check_options(options, source)
+        return read_prism(text, source, target, reward, **overrides)
+    _refuse_question(target, reward, source)
     if kind == "cassandra":
         from exactmdp.formats.models.cassandra import read_cassandra
 
-        return read_cassandra(text, source, **options)
+        return read_cassandra(text, source, **overrides)
     if kind == "table":
-        from exactmdp.formats.files.sheet_files import parse_sheet
         from exactmdp.formats.models.transition_table import read_table
 
-        return read_table([parse_sheet(text, source)], **options)
+        return read_table([parse_sheet(text, source)], **overrides)
     check_outcomes(text, source)
-    return read_model(parse_tree(text, source, is_json=kind == "json"), **options)
+    return read_model(parse_tree(text, source, is_json=kind == "json"), **overrides)
 
 
-def _check_options(options: dict[str, Any], source: str) -> None:
-    if "target" in options or "reward" in options:
+def _refuse_question(target: str | None, reward: str | None, source: str) -> None:
+    if target is not None or reward is not None:
         raise FormatError("only DRN and PRISM files have labels and reward structures to choose from.", source)
 
 
 def load(
     source: FilePath,
     *,
-    discount: Number = None,
-    objective: str | None = None,
-    unending: str | None = None,
+    discount: NumberLike | None = None,
+    objective: Objective | None = None,
+    unending: NumberLike | None = None,
     rescale: bool = False,
     target: str | None = None,
     reward: str | None = None,
@@ -137,21 +139,18 @@ def load(
         "objective": objective,
         "unending": unending,
         "rescale": flag(rescale, "rescale") or None,
-        "target": target,
-        "reward": reward,
     }
-    options = {option: value for option, value in chosen.items() if value is not None}
+    overrides = cast(ModelSettings, {key: value for key, value in chosen.items() if value is not None})
     if name in example_names() and not os.path.isfile(name):
-        return parse_model(example_text(name), f"{name}.yaml", **options)
+        return parse_model(example_text(name), f"{name}.yaml", target, reward, **overrides)
     if not os.path.exists(name):
         raise FormatError(f"there is no file or example {quoted(name, 200)}.{suggestion(name, example_names())}")
     suffix = Path(name).suffix.lower()
     if suffix in _REFUSED:
         raise FormatError(_REFUSED[suffix], name)
-    if suffix in _WORKBOOKS:
-        from exactmdp.formats.files.sheet_files import read_sheets
+    if suffix in (*WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS):
         from exactmdp.formats.models.transition_table import read_table
 
-        _check_options(options, name)
-        return read_table(read_sheets(name), **options)
-    return parse_model(read_text(name), name, **options)
+        _refuse_question(target, reward, name)
+        return read_table(read_sheets(name), **overrides)
+    return parse_model(read_text(name), name, target, reward, **overrides)

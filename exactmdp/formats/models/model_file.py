@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
+from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.models.columns import objective_of, unending_of
+from exactmdp.formats.models.settings import FLAGS, objective_of, unending_of
 from exactmdp.formats.models.spelling import spelt_once
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import with_rewards
+from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP, Grid
 from exactmdp.model.nested import ROW_SYNONYMS, read_rows
 from exactmdp.model.rows import MAX_TRANSITIONS
@@ -32,7 +34,7 @@ _SYNONYMS = {
 }
 
 _LISTED_ROWS = re.compile(r"""(?:transitions|chain)"?:(?:\s|#.*+)*+[-\[]\s*\[""", re.IGNORECASE)
-_OPENINGS = (":\n", ": \n", ": #", ":  ", ": {", ":{", ": [", ":[")  # of a key whose value is not on its line, or nests
+_OPENINGS = (":\n", ": \n", ": #", ":  ", ": {", ":{", ": [", ":[")  # what follows a key that holds a list or mapping
 _SAMPLE = 100_000  # characters
 
 
@@ -45,16 +47,16 @@ def check_outcomes(text: str, source: str) -> None:
         return
     middle = len(text) // 2
     sample = text[middle : middle + _SAMPLE]
-    own = [
+    format_keys = [
         f"{key}{quote}:"
         for key, quote in set(re.findall(r"""\b([A-Za-z_]{1,30})("?):""", sample))
         if ROW_SYNONYMS.get(key.lower(), "next") != "next" and not any(key + quote + x in sample for x in _OPENINGS)
     ]
-    if text.count(":") - sum(map(text.count, (*own, *_OPENINGS))) > MAX_TRANSITIONS:
+    if text.count(":") - sum(map(text.count, (*format_keys, *_OPENINGS))) > MAX_TRANSITIONS:
         raise LimitError(f"the model has more than {MAX_TRANSITIONS:,} transitions, which is the limit.", source)
 
 
-def read_model(root: Node, **overrides: Any) -> MDP:
+def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
     """Build the model that a document describes. An error gets the line of its cause.
 
     `overrides` are arguments of `MDP` that take the place of the document's.
@@ -74,7 +76,7 @@ def read_model(root: Node, **overrides: Any) -> MDP:
     (form,) = forms
     origin: Callable[[int], Node] | None = None
     try:
-        arguments = _arguments(fields) | overrides
+        arguments: dict[str, Any] = {**_arguments(fields), **overrides}
         if form == "grid":
             return _grid(fields).to_mdp(**arguments)
         for key in _GRID_ONLY:
@@ -96,14 +98,12 @@ def read_model(root: Node, **overrides: Any) -> MDP:
         raise error.at(fields.get("parameters", fields[form]).place) from None
 
 
-def _number(node: Node) -> Any:
-    try:
+def _number(node: Node) -> Scalar:
+    with placed(lambda: node.place):
         return scalar(node.text("a number"))
-    except ExactMDPError as error:
-        raise error.at(node.place) from None
 
 
-def _numbers(node: Node) -> Any:
+def _numbers(node: Node) -> Scalar | dict[str, Scalar]:
     """Read a number, or a mapping to numbers."""
     if isinstance(node.value, dict):
         return {key: _number(part) for key, part in node.mapping().items()}
@@ -121,9 +121,9 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
     if node := fields.get("start"):
         arguments["start"] = _numbers(node) if isinstance(node.value, dict) else _start(node)
     if node := fields.get("rescale"):
-        if node.text().lower() not in ("true", "false", "yes", "no"):
+        if node.text().lower() not in FLAGS:
             raise node.expected("true or false")
-        arguments["rescale"] = node.text().lower() in ("true", "yes")
+        arguments["rescale"] = FLAGS[node.text().lower()]
     return arguments
 
 
@@ -131,7 +131,7 @@ def _start(node: Node) -> str:
     return (node.item(0) if isinstance(node.value, list) and len(node.value) == 1 else node).label()
 
 
-def _terminal(fields: dict[str, Node]) -> dict[str, Any]:
+def _terminal(fields: dict[str, Node]) -> dict[str, Scalar | None]:
     """Return the terminal states or marks, each with its value or None."""
     node = fields.get("terminal")
     if node is None:

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted
 from exactmdp.formats.files.text import PACKED, read_text
 from exactmdp.formats.models.doubles import FEWEST_DIGITS
-from exactmdp.formats.models.state_space import StateSpace, index, printed_number, unsupported
+from exactmdp.formats.models.state_space import StateSpace, printed_number, read_count, unsupported
+from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_size
 
@@ -92,7 +93,9 @@ def companions(path: str) -> dict[str, tuple[str, str]]:
     return found
 
 
-class _Reader:
+class _PrismReader:
+    """Reads the sections of one model into a `StateSpace`. `place` is the file and line that are being read."""
+
     def __init__(self, source: str) -> None:
         self.space = StateSpace(source)
         self.place = source, 0
@@ -119,7 +122,7 @@ class _Reader:
             yield line.split()
 
     def _state(self, text: str) -> int:
-        if (state := index(text)) >= self._size:
+        if (state := read_count(text)) >= self._size:
             raise FormatError(f"there is no state {state}: the model has {self._size}.")
         return state
 
@@ -127,11 +130,22 @@ class _Reader:
         """Take (state, choice, next) off the front of a line, and leave its number and any action."""
         if len(words) + self._chain not in (4, 5):
             raise FormatError(f"expected 'state {'' if self._chain else 'choice '}next {what}'.")
-        state, choice = self._state(words.pop(0)), 0 if self._chain else index(words.pop(0), "the number of a choice")
+        state, choice = (
+            self._state(words.pop(0)),
+            0 if self._chain else read_count(words.pop(0), "the number of a choice"),
+        )
         return state, choice, self._state(words.pop(0))
 
-    def _row(self, words: list[str], seen: Counter[int]) -> tuple[list[tuple[_Step, str]], str]:
-        """Read a whole choice, ``state number:next number:next action``. `seen` counts each state's rows so far."""
+    def _line(
+        self, words: list[str], what: str, in_rows: bool, seen: Counter[int]
+    ) -> tuple[list[tuple[_Step, str]], str]:
+        """Return a line's steps with their numbers, and its action.
+
+        With `in_rows` it may be a whole choice, ``state number:next number:next action``, and `seen` counts each
+        state's choices so far.
+        """
+        if not in_rows or (len(words) > 1 and ":" not in words[1]):
+            return [(self._step(words, what), words[0])], "".join(words[1:])
         state = self._state(words[0])
         choice = 0 if self._chain else seen[state]
         seen[state] += 1
@@ -148,17 +162,14 @@ class _Reader:
         if kind.upper() not in ("MDP", "DTMC"):
             raise unsupported(kind)
         self._chain = kind.upper() == "DTMC"
-        self._size = index(first[0]) if self._counted else self._size
-        declared = index(first[-1], "the number of transitions") if self._counted else None
+        self._size = read_count(first[0]) if self._counted else self._size
+        declared = read_count(first[-1], "the number of transitions") if self._counted else None
         if not any("/" in line for _, line in section.lines):  # PRISM writes exact numbers as fractions
             space.digits = FEWEST_DIGITS
         seen: Counter[int] = Counter()
         in_rows = _is_in_rows(section)
         for words in lines:
-            if in_rows and _is_row(words):
-                entries, action = self._row(words, seen)
-            else:
-                entries, action = [(self._step(words, "probability"), words[0])], "".join(words[1:])
+            entries, action = self._line(words, "probability", in_rows, seen)
             if not entries:
                 continue
             rows = [(*step, printed_number(probability)) for step, probability in entries]
@@ -196,13 +207,13 @@ class _Reader:
         self.space.rewards.setdefault(name, {})
         counts = next(lines) if self._counted else None
         misfit = self._error("the counts in this line do not fit the model and the rewards below.")
-        if counts and index(counts[0]) != self._size:
+        if counts and read_count(counts[0]) != self._size:
             raise misfit
         if section.kind == "state rewards":
             count = self._state_rewards(lines, name)
         else:
             count = self._transition_rewards(lines, name, _is_in_rows(section))
-        if counts and index(counts[-1], "a count") != count:
+        if counts and read_count(counts[-1], "a count") != count:
             raise misfit
 
     def _state_rewards(self, lines: Iterator[list[str]], name: str) -> int:
@@ -221,10 +232,7 @@ class _Reader:
         places: dict[_Step, tuple[str, int]] = {}
         seen: Counter[int] = Counter()
         for words in lines:
-            if in_rows and _is_row(words):
-                entries, action = self._row(words, seen)
-            else:
-                entries, action = [(self._step(words, "reward"), words[0])], "".join(words[1:])
+            entries, action = self._line(words, "reward", in_rows, seen)
             for step, reward in entries:
                 if step not in self._steps:
                     raise FormatError("this reward is for a transition that the model lacks.")
@@ -253,10 +261,6 @@ def _is_in_rows(section: _Section) -> bool:
     return any(":" in line for _, line in section.lines)
 
 
-def _is_row(words: list[str]) -> bool:
-    return len(words) == 1 or ":" in words[1]
-
-
 def _mean_reward(shares: dict[str, Scalar], rewards: list[tuple[str, Scalar]]) -> Scalar | None:
     """Return the expected reward of a step, from its actions' probabilities and rewards; None if they do not pair."""
     if len(shares) == 1:
@@ -282,9 +286,11 @@ def _structure_name(section: _Section, sections: list[_Section]) -> str:
     return section.name or next((other.name for other in partners if other.kind.endswith("rewards")), "")
 
 
-def read_prism(text: str, source: str, target: str | None = None, reward: str | None = None, **arguments: Any) -> MDP:
+def read_prism(
+    text: str, source: str, target: str | None = None, reward: str | None = None, **arguments: Unpack[ModelSettings]
+) -> MDP:
     """Read a .pexp file, or a .tra file with its `companions`. See `StateSpace.to_mdp` for the arguments."""
-    reader = _Reader(source)
+    reader = _PrismReader(source)
     try:
         sections = _sections(text, source, "transitions")
         if [section.kind for section in sections].count("transitions") != 1 or sections[0].kind != "transitions":
@@ -305,6 +311,7 @@ def read_prism(text: str, source: str, target: str | None = None, reward: str | 
     try:
         return reader.space.to_mdp(target, reward, **arguments)
     except ModelError as error:
-        if len(sections[0].lines[0][1].split()) == 2 and not sections[0].name and " sum to " in error.message:
+        # A chain in continuous time is written like one in discrete time, unless a heading names its type.
+        if error.row is not None and len(sections[0].lines[0][1].split()) == 2 and not sections[0].name:
             error.message += " If these are rates: a continuous-time Markov chain (CTMC) is not read."
         raise

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.text import FilePath, file_name
+from exactmdp.formats.files.text import FilePath, file_name, placed
 from exactmdp.formats.models.drn import drn_text
 from exactmdp.formats.models.loading import parse_model
 from exactmdp.formats.models.writing import csv_text, document_of, json_text, yaml_text
@@ -28,12 +28,12 @@ def model_text(mdp: MDP, kind: str) -> str:
         raise FormatError(f"a model is written as .yaml, .json, .csv, .tsv or .drn, not as {quoted(kind)}.")
     text = WRITERS[kind](mdp)
 
-    def essence(model: MDP) -> dict[str, object]:
+    def contents(model: MDP) -> dict[str, object]:
         return document_of(model) | dict.fromkeys(("name", "description", "convention"))
 
-    wanted = essence(mdp)
+    wanted = contents(mdp)
     try:
-        same = not re.search("[\r\0]", text) and essence(parse_model(text, f"model.{kind}")) == wanted
+        same = not re.search("[\r\0]", text) and contents(parse_model(text, f"model.{kind}")) == wanted
         cause = "a name would read back changed, as an empty one or one with spaces at its ends does."
     except ExactMDPError as error:
         same, cause = False, f"it would not read back: {error.message}"
@@ -45,12 +45,10 @@ def model_text(mdp: MDP, kind: str) -> str:
 def save(mdp: MDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
     """Write a model, in the format that the suffix of `path` names, unless `path` is among `inputs`."""
     check_model(mdp)
-    path = file_name(path)
-    try:
-        text = model_text(mdp, os.path.splitext(path)[1].lower().lstrip("."))
-    except ExactMDPError as error:
-        raise error.at(path) from None
+    name = file_name(path)
+    with placed(lambda: name):
+        text = model_text(mdp, os.path.splitext(name)[1].lower().lstrip("."))
     # Without a byte order mark, Excel reads γ as two other letters.
-    if path.lower().endswith((".csv", ".tsv")) and not text.isascii():
+    if name.lower().endswith((".csv", ".tsv")) and not text.isascii():
         text = "\ufeff" + text
     write_file(path, text, inputs)

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.models.doubles import unrounded, unrounded_distribution
+from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.mdp import MDP
 
 SUM_TOLERANCE = Fraction(1, 100_000)
@@ -35,7 +36,7 @@ def unsupported(kind: str) -> FormatError:
     return FormatError(f"this is {named}. Only fully observed MDPs and Markov chains in discrete time are read.")
 
 
-def index(text: str, what: str = "the number of a state") -> int:
+def read_count(text: str, what: str = "the number of a state") -> int:
     """Read a count or a position."""
     if not (text.isascii() and text.isdigit() and len(text) < 15):
         raise FormatError(f"expected {what}, but found {quoted(text)}.")
@@ -97,20 +98,20 @@ class StateSpace:
     def _rewards(self, name: str | None, target: str | None) -> Rewards | None:
         """Choose a reward structure; None asks for the probability of reaching the target."""
         shown = (quoted(key) + (" (unnamed)" if key in self.unnamed else "") for key in list(self.rewards)[:20])
-        listed = ", ".join(shown) or "none"
+        known = ", ".join(shown) or "none"
         if name is None:
             if target is not None:
                 return None
             if len(self.rewards) > 1:
                 mend = "Choose one with --reward NAME, or load(..., reward=NAME)."
-                raise FormatError(f"there are several reward structures: {listed}. {mend}", self.source)
+                raise FormatError(f"there are several reward structures: {known}. {mend}", self.source)
             if not self.rewards:
                 return {}
             (name,) = self.rewards
         elif name == "" and len(self.unnamed) == 1:
             (name,) = self.unnamed
         if name not in self.rewards:
-            raise FormatError(f"there is no reward structure {quoted(name)}; the file has {listed}.", self.source)
+            raise FormatError(f"there is no reward structure {quoted(name)}; the file has {known}.", self.source)
         if name in self.ambiguous:
             raise self.ambiguous[name]
         return self.rewards[name]
@@ -124,7 +125,7 @@ class StateSpace:
                 return names
             names = {(s, k): name if counts[s, name] == 1 else f"{name}#{k}" for (s, k), name in names.items()}
 
-    def to_mdp(self, target: str | None = None, reward: str | None = None, **arguments: Any) -> MDP:
+    def to_mdp(self, target: str | None = None, reward: str | None = None, **arguments: Unpack[ModelOptions]) -> MDP:
         """Build the undiscounted model, in which the states with the label `target` are terminal.
 
         With a target alone, values are the probabilities of reaching it. With a `reward` too, a policy that may
@@ -153,9 +154,10 @@ class StateSpace:
                 rows.append((str(s), action, str(t), p, scalar(sum(paid[1:], paid[0])) if paid else zero))
                 lines.append(line)
         start = {str(s): Fraction(1, len(starts)) for s in starts} or None
-        defaults: dict[str, Any] = {"discount": 1, "start": start, "unending": unending, "rounding": self.rounding}
+        options: ModelOptions = {"discount": 1, "start": start, "unending": unending, "rounding": self.rounding}
+        options.update(arguments)
         try:
-            return MDP(rows, terminal, **(defaults | arguments))
+            return MDP(rows, terminal, **options)
         except ModelError as error:
             raise error.at(self.source if error.row is None else f"{self.source}:{lines[error.row]}") from None
         except ExactMDPError as error:

@@ -7,16 +7,18 @@ probability, and its value in the reward column. A line above the header, such a
 import re
 from difflib import get_close_matches
 from operator import itemgetter
-from typing import Any
+from typing import Any, Unpack
 
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.files.sheets import Sheet
-from exactmdp.formats.models.columns import COLUMNS, objective_of, unending_of
-from exactmdp.formats.models.gymnasium import ending_at_flags, reached_only_by_ending
+from exactmdp.formats.models.gymnasium import end_at_flags
+from exactmdp.formats.models.settings import FLAGS, objective_of, unending_of
 from exactmdp.formats.models.spelling import spelt_once
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import CHAIN_ACTION, Row
+from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
+from exactmdp.model.nested import COLUMNS
 
 _COLUMNS = COLUMNS | {"cost": ["costs", "c"], "terminal": ["done", "terminated", "is_terminal"]}
 _REQUIRED = ("state", "next", "probability")
@@ -32,16 +34,15 @@ _SETTING_IN_TITLE = re.compile(
     r"|\b(?:objective|unending|terminals?|start)\s*[:=]|^\W*(?:unending\W+inf|objective\W+m(?:in|ax))",
     re.IGNORECASE,
 )
-_FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "wahr", "vrai"), True) | dict.fromkeys(
-    ("false", "no", "n", "f", "0", "", "falsch", "faux"), False
-)
 
 
-class _Reader:
+class _TableReader:
+    """Reads one sheet: first the lines above its header, then its rows, and then the settings that they gave."""
+
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self.header, self.columns = sheet.find_header(_COLUMNS, _REQUIRED)
-        self.settings: dict[str, dict[str, Any]] = {word: {} for word in _SETTINGS.values()}
+        self.settings: dict[str, dict[str, str]] = {word: {} for word in _SETTINGS.values()}
         self.places: dict[str, int] = {}
         if (cost := self.columns.get("cost")) is not None and self.columns.setdefault("reward", cost) != cost:
             raise sheet.error(self.header, "a table has rewards or costs, not both.")
@@ -94,14 +95,16 @@ class _Reader:
 
     def flag(self, row: int) -> bool:
         text = self._cell(row, "terminal")
-        if text.lower() not in _FLAGS:
+        if text.lower() not in FLAGS:
             raise self.sheet.error(row, f"expected true or false in the terminal column, but found {quoted(text)}.")
-        return _FLAGS[text.lower()]
+        return FLAGS[text.lower()]
 
     def _setting(self, row: int) -> None:
         """Read a row that is no whole transition."""
         state, *others, value = (self._cell(row, name) for name in ("state", "action", "next", "probability", "reward"))
-        words = [word.lower() for word in others if word] or ["terminal"] * self.flag(row)
+        words = [word.lower() for word in others if word]
+        if not words and self.flag(row):
+            words = ["terminal"]
         if len(words) == 1 and words[0] in _SETTINGS:
             word = _SETTINGS[words[0]]
             is_number = value and word not in ("objective", "unending")
@@ -122,11 +125,11 @@ class _Reader:
         # A column that the table lacks is read from the padding.
         pick = itemgetter(*(self.columns.get(name, -1) for name in COLUMNS))
         rows: list[Row] = []
-        origins, chain = [], "action" not in self.columns
+        origins, is_chain = [], "action" not in self.columns
         for row in range(self.header + 1, len(sheet.rows)):
             cells = sheet.rows[row]
             state, action, target, p, r = pick(cells + [""] * max(1, width + 1 - len(cells)))
-            if not (state and (action or chain) and target and p):
+            if not (state and (action or is_chain) and target and p):
                 self._setting(row)
             elif cells != heading:
                 p = numbers.get(p) or self._number(row, "probability", p)
@@ -155,12 +158,12 @@ class _Reader:
         }
 
 
-def read_table(sheets: list[Sheet], **overrides: Any) -> MDP:
+def read_table(sheets: list[Sheet], **overrides: Unpack[ModelSettings]) -> MDP:
     """Read the one sheet that has a table of transitions. `overrides` are arguments of `MDP`."""
     readers, faults = [], []
     for sheet in sheets:
         try:
-            readers.append(_Reader(sheet))
+            readers.append(_TableReader(sheet))
         except FormatError as fault:
             faults.append(fault)
     if not readers:
@@ -175,13 +178,10 @@ def read_table(sheets: list[Sheet], **overrides: Any) -> MDP:
     try:
         if "terminal" in reader.columns:
             flags = list(map(reader.flag, origins))
-            ends = reached_only_by_ending(rows, flags, arguments["start"] or ())
-            # The table may give moves even to these states, but nobody ever makes them.
-            terminal = dict.fromkeys((row[0] for row in rows if row[0] in ends), 0) | arguments["terminal"]
-            kept = [n for n, row in enumerate(rows) if row[0] not in ends]
-            origins = [origins[n] for n in kept]
-            rows, arguments["terminal"] = ending_at_flags([rows[n] for n in kept], [flags[n] for n in kept], terminal)
-        return spelt_once(MDP(rows, **(arguments | overrides)))
+            kept, arguments["terminal"] = end_at_flags(rows, flags, arguments["start"] or (), arguments["terminal"])
+            rows, origins = list(kept.values()), [origins[n] for n in kept]
+        arguments.update(overrides)
+        return spelt_once(MDP(rows, **arguments))
     except ModelError as error:
         error.message = error.message.replace("list it under 'terminal'", "add a row for it with the action terminal")
         row = reader.places.get(error.field or "") if error.row is None else origins[error.row]

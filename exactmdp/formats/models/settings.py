@@ -1,9 +1,10 @@
-"""The words that people use for the parts of a transition."""
+"""The words that people use for a model's settings."""
 
 import re
 
-from exactmdp.model.nested import COLUMNS as COLUMNS
-
+FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "wahr", "vrai"), True) | dict.fromkeys(
+    ("false", "no", "n", "f", "0", "", "falsch", "faux"), False
+)
 _OBJECTIVES = dict.fromkeys(("max", "maximise", "maximize", "maximum", "reward", "rewards"), "max") | dict.fromkeys(
     ("min", "minimise", "minimize", "minimum", "cost", "costs"), "min"
 )

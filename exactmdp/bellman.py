@@ -9,12 +9,12 @@ from functools import cached_property
 from math import gcd, lcm
 from typing import Any
 
-from flint import fmpq, fmpz_poly
+from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.scalars import FieldElement
-from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, top_and_bottom
+from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
 from exactmdp.model.table import Choice, Table
 
 _MOST_GROWTH = 4096  # bits that an in-place sweep may add to a shared denominator
@@ -44,11 +44,7 @@ class Bellman:
     """
 
     def __init__(
-        self,
-        table: Table,
-        discount: int | FieldElement | fmpz_poly,
-        order: Order = RATIONAL,
-        sequence: Sequence[int] | None = None,
+        self, table: Table, discount: Discount, order: Order = RATIONAL, sequence: Sequence[int] | None = None
     ) -> None:
         self.table, self.discount, self.order, self.sequence = table, discount, order, sequence
         self._top, self._bottom = top_and_bottom(discount)
@@ -93,8 +89,9 @@ class Bellman:
 
     def vector(self, values: Sequence[FieldElement]) -> Vector:
         """Return a value for each state in the form that `sweep` takes."""
-        if self._common_scale and not any(isinstance(value, RationalFunction) for value in values):
-            numerators, denominator = over_one_denominator([*values, *self.table.terminal])
+        rationals = [value for value in values if not isinstance(value, RationalFunction)]
+        if self._common_scale and len(rationals) == len(values):
+            numerators, denominator = over_one_denominator([*rationals, *self.table.terminal])
             return Vector(numerators[: len(values)], denominator)
         return Vector(list(values), fmpq(1))
 

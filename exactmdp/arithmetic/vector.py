@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from math import gcd
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpz, fmpz_poly
 
@@ -16,6 +16,9 @@ from exactmdp.arithmetic.symbols import DISCOUNT
 SHORT_BITS = 500  # up to here, a plain gcd for each entry is quickest
 _BATCH = 24
 
+Discount: TypeAlias = int | FieldElement | fmpz_poly
+"""γ as solvers hold it. It is the polynomial x where values are dense polynomials in γ."""
+
 
 class Vector(NamedTuple):
     """Entry i is ``numerators[i] / denominator``, and the denominator is positive.
@@ -26,7 +29,7 @@ class Vector(NamedTuple):
     numerators: Any
     denominator: Any
 
-    def at(self, index: int) -> Any:
+    def at(self, index: int) -> FieldElement:
         """Return an entry in lowest terms."""
         return quotient(self.numerators[index], self.denominator)
 
@@ -34,18 +37,21 @@ class Vector(NamedTuple):
         return {index: self.at(index) for index in indices}
 
 
-def top_and_bottom(discount: int | FieldElement | fmpz_poly) -> tuple[int | RationalFunction | fmpz_poly, int]:
+def top_and_bottom(discount: Discount) -> tuple[int | RationalFunction | fmpz_poly, int]:
     """Return the numerator and denominator of a rational discount; a symbolic one is its own numerator."""
     if isinstance(discount, RationalFunction | fmpz_poly):
         return discount, 1
     return int(discount.numerator), int(discount.denominator)
 
 
-def quotient(top: Any, bottom: Any) -> Any:
+def quotient(top: Any, bottom: Any) -> FieldElement:
     """Divide exactly, and reduce to lowest terms."""
     if isinstance(top, fmpz_poly) or isinstance(bottom, fmpz_poly):
         return RationalFunction.univariate(DISCOUNT, fmpz_poly(top), fmpz_poly(bottom))
-    return fmpq(top, bottom) if type(top) is int and type(bottom) is int else top / (fmpq(1) * bottom)
+    if type(top) is int and type(bottom) is int:
+        return fmpq(top, bottom)
+    exact: FieldElement = top / (fmpq(1) * bottom)
+    return exact
 
 
 def over_one_denominator(numbers: Sequence[int | fmpq]) -> Vector:
@@ -59,7 +65,8 @@ def distance(first: Vector, second: Vector) -> fmpq:
     (one, p), (other, q) = first, second
     common = gcd(p, q) if type(p) is int and type(q) is int else 1
     left, right = (q, p) if common == 1 else (q // common, p // common)
-    return fmpq(quotient(max(abs(a * left - b * right) for a, b in zip(one, other, strict=True)), p * left))
+    largest = max(abs(a * left - b * right) for a, b in zip(one, other, strict=True))
+    return fmpq(largest) / fmpq(p * left)
 
 
 def lowest_terms(numerators: Sequence[int], denominator: int) -> list[Fraction]:

@@ -10,7 +10,7 @@ from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import GAMMA
-from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
@@ -65,8 +65,8 @@ class AverageReward(Result):
 
     def relative_values(self, state: Label) -> ValueMap:
         """Return the bias shifted so that it is 0 in one state, as operations-research books print it."""
-        reference = field_element(self.bias.exact(state))
-        return by_state(self.mdp, lambda s: scalar(field_element(self.bias.exact(self.mdp.states[s])) - reference))
+        biases, reference, sense = self.optimum.values, self.mdp.index(state), self.mdp.table.sense
+        return by_state(self.mdp, lambda other: signed(biases[other] - biases[reference], sense))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return average_reward, (self.mdp, dict(self.policy) if self.optimal_actions is None else None)

@@ -15,7 +15,7 @@ from flint import fmpq, fmpz_poly
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import FieldElement, scalar
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar
 from exactmdp.arithmetic.vector import SHORT_BITS, Vector, lowest_terms, quotient
 from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import Successors, all_successors, components, policy_successors
@@ -48,7 +48,7 @@ class Values(dict[int, Any]):
         value = self[state] = vector.at(state)
         return value
 
-    def for_reading(self, state: int, sense: int) -> Any:
+    def for_reading(self, state: int, sense: int) -> Scalar:
         """Return the model's value, `sense` times the solver's, in the way that is quickest when all will be read."""
         if state in self._fractions:
             return self._fractions[state]
@@ -74,7 +74,7 @@ class Optimum:
     """What the solver found. At γ = 1, `values` are biases, and `gains` holds the gains that are not 0."""
 
     table: Table
-    discount: Any
+    discount: FieldElement
     order: Order
     values: Values
     gains: dict[int, Any] = field(default_factory=dict)
@@ -133,7 +133,7 @@ def evaluate_process(process: Table, discount: FieldElement, order: Order = RATI
         if discount == 1:
             found.keep(Round(policy, Series(process, policy, found.gains, outside), ties))
         else:
-            found.keep(Round(policy, policy_values(process, policy, discount, outside), ties))
+            found.keep(Round(policy, policy_values(Bellman(process, discount), policy, outside), ties))
 
     if discount == GAMMA and process.rational and len(process.choices) <= _WHOLE_UP_TO:
         only = dict.fromkeys(range(len(process.choices)), 0)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq
 
 from exactmdp.arithmetic.infinity import INFINITY
-from exactmdp.arithmetic.scalars import Number, Scalar, field_element, scalar
+from exactmdp.arithmetic.scalars import FieldElement, Number, Scalar, field_element, scalar
 from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
 from exactmdp.model.distributions import as_distribution, noise_of
@@ -46,7 +46,7 @@ def read_start(mdp: MDP, start: StartLike | None) -> tuple[MDP, Shares]:
         return mdp, start_shares(mdp)
     given = None if isinstance(start, tuple) or callable(start) else given_by_state(mdp, start, ())
     if given is None:
-        given = {mdp.index(start): 1}
+        given = {mdp.index(cast("Label", start)): 1}
     shares = {state: substituted(scalar(share), mdp.given) for state, share in given.items()}
     shares = as_distribution(shares, noise_of(*given.values()))
     if fault := distribution_fault(list(shares.values())):
@@ -108,7 +108,8 @@ def _course(
 
     mdp, first = read_start(mdp, start)
     history = [first]
-    total, weight = settled(history[0]), fmpq(1)
+    total = settled(first)
+    weight: FieldElement = fmpq(1)
     growth = Growth("steps")
     for action in steps:
         report(f"step {len(history):,}")

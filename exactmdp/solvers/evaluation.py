@@ -15,8 +15,8 @@ from flint import fmpq
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.routes import System, left_side, solve_system
 from exactmdp.arithmetic.scalars import FieldElement
-from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, top_and_bottom
-from exactmdp.bellman import lookahead
+from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
+from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import components
 from exactmdp.model.table import Choice, Policy, Table
 
@@ -24,19 +24,19 @@ Known: TypeAlias = Mapping[int, int | FieldElement]
 """Values by state that are settled already, such as those of the terminals."""
 
 
-def policy_values(table: Table, policy: Policy, discount: int | FieldElement, outside: Known) -> Vector:
+def policy_values(bellman: Bellman, policy: Policy, outside: Known) -> Vector:
     """Return the values of a policy on its states, together with those `outside`, to which it can lead."""
-    chosen = {state: table.choices[state][action] for state, action in policy.items()}
-    return process_values(table, chosen, discount, outside)
+    chosen = {state: bellman.table.choices[state][action] for state, action in policy.items()}
+    return process_values(bellman.table, chosen, bellman.discount, outside)
 
 
-def process_values(table: Table, chosen: Mapping[int, Choice], discount: int | FieldElement, outside: Known) -> Vector:
+def process_values(table: Table, chosen: Mapping[int, Choice], discount: Discount, outside: Known) -> Vector:
     """Solve V = r + γPV, where each state's reward and probabilities are those of its choice."""
     solution = solve_system(bellman_system(table, chosen, discount, outside))
     return _with_outside(solution, chosen, outside)
 
 
-def bellman_system(table: Table, chosen: Mapping[int, Choice], discount: int | FieldElement, outside: Known) -> System:
+def bellman_system(table: Table, chosen: Mapping[int, Choice], discount: Discount, outside: Known) -> System:
     """Return V = r + γPV, with one unknown for each state that has a choice."""
     column = {state: position for position, state in enumerate(chosen)}
     transitions = [

@@ -10,12 +10,12 @@ Reference: Puterman, Markov Decision Processes, section 6.9.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import FieldElement, scalar
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import SolverError
 from exactmdp.model.inputs import ValuesLike
@@ -76,8 +76,8 @@ def linear_programs(mdp: MDP, weights: ValuesLike | None = None) -> LinearProgra
     for s, state in enumerate(states):
         for a, action in enumerate(mdp.structure.actions[s]):
             row, bound = equation(table, s, a, factor)
-            coefficients = Frozen({states[target]: to_fraction(c) for target, c in row.items()})
-            constraints.append(Constraint((state, action), coefficients, relation, to_fraction(table.sense * bound)))
+            coefficients = Frozen({states[target]: _number(c) for target, c in row.items()})
+            constraints.append(Constraint((state, action), coefficients, relation, _number(table.sense * bound)))
             for name, coefficient in coefficients.items():
                 columns[name][state, action] = coefficient
     chosen = {s: mdp.action_index(s, solution.policy[state]) for s, state in enumerate(states)}
@@ -85,7 +85,7 @@ def linear_programs(mdp: MDP, weights: ValuesLike | None = None) -> LinearProgra
     flows = {constraint.name: Fraction(0) for constraint in constraints}
     flows.update({(state, solution.policy[state]): to_fraction(counts[s]) for s, state in enumerate(states)})
     rewards = Frozen({constraint.name: constraint.bound for constraint in constraints})
-    values = Frozen({state: solution.values[state] for state in states})
+    values = Frozen({state: cast("Fraction", solution.values[state]) for state in states})
     balances = tuple(Constraint(state, Frozen(columns[state]), "=", alpha[state]) for state in states)
     primal = LinearProgram(
         "min" if table.sense > 0 else "max", alpha, tuple(constraints), False, values, _dot(alpha, values)
@@ -93,6 +93,11 @@ def linear_programs(mdp: MDP, weights: ValuesLike | None = None) -> LinearProgra
     return LinearPrograms(
         mdp, primal, LinearProgram(mdp.objective, rewards, balances, True, Frozen(flows), _dot(rewards, flows))
     )
+
+
+def _number(entry: FieldElement) -> Fraction:
+    assert isinstance(entry, fmpq), "the model has no symbols"
+    return to_fraction(entry)
 
 
 def _dot(first: Mapping[Label, Fraction], second: Mapping[Label, Fraction]) -> Fraction:

@@ -60,7 +60,7 @@ class Discounted(Criterion[Vector]):
     outside: Known
 
     def evaluate(self, policy: Policy) -> Vector:
-        return policy_values(self.bellman.table, policy, self.bellman.discount, self.outside)
+        return policy_values(self.bellman, policy, self.outside)
 
     def greedy(self, policy: Policy, values: Vector) -> Ties:
         return {state: self.bellman.greedy(values, state, action) for state, action in policy.items()}

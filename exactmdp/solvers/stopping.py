@@ -8,7 +8,7 @@ from typing import Literal
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fmpq
-from exactmdp.arithmetic.scalars import NumberLike, field_element, scalar
+from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.arithmetic.vector import Vector, distance, over_one_denominator
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP
@@ -29,8 +29,13 @@ class Target:
     """The exact answer that an iteration aims at. It is solved for only if it is needed."""
 
     def __init__(self, mdp: MDP, table: Table) -> None:
-        self.mdp, self.table, self.discount = mdp, table, field_element(mdp.exact_discount)
+        self.mdp, self.table = mdp, table
         self._judged: tuple[Sequence[int], bool] = ((), False)
+
+    @cached_property
+    def discount(self) -> fmpq:
+        assert isinstance(self.mdp.exact_discount, Fraction), "a run with symbols has no stopping rule and no error"
+        return to_fmpq(self.mdp.exact_discount)
 
     @cached_property
     def optimum(self) -> Optimum:

@@ -8,7 +8,7 @@ from typing import Any
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL
-from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, symbols_of
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.values import Exact
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
@@ -76,7 +76,8 @@ class Trace:
         from exactmdp.solvers.parametric.walk import Setting, free_symbol, valid_span, walk
 
         policies = [self.fixed or []]
-        span = valid_span(self.mdp, free_symbol(self.mdp, None, policies, self._start), None, policies, self._start)
+        start = list(map(scalar, self._start))
+        span = valid_span(self.mdp, free_symbol(self.mdp, None, policies, start), None, policies, start)
 
         def compute(setting: Setting) -> tuple[Setting, History]:
             bellman = Bellman(setting.table(self._table), setting.discount, setting.order, self.sequence)

@@ -36,7 +36,7 @@ from exactmdp.solvers.traces import Sweep, Trace
 
 
 def iterates(bellman: Bellman, values: Vector) -> Iterator[Vector]:
-    """Yield V₀, V₁, V₂, … This is the only loop over sweeps; a `History` keeps what it yields."""
+    """Yield V₀, V₁, V₂, … A sweep sets V(s) to its backup, maxₐ (r + γPV), in every state. A `History` keeps them."""
     while True:
         yield values
         values = bellman.sweep(values)
@@ -46,7 +46,7 @@ def error_bound(old: Vector, new: Vector, target: Target) -> fmpq | None:
     """Bound the distance from new = T·old to V*. T is a contraction only below γ = 1; at 1, give the true error."""
     if target.discount == 1:
         return target.error(new)
-    return fmpq(target.discount / (1 - target.discount) * distance(old, new))
+    return target.discount / (1 - target.discount) * distance(old, new)
 
 
 def _sweep_until(

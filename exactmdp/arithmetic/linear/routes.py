@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.elimination import eliminate
-from exactmdp.arithmetic.vector import Vector, over_one_denominator, quotient, top_and_bottom
+from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
 
 # sympy's dense `DomainMatrix` solves up to this many equations, which is where the sparse route draws level.
 # Milliseconds for the dense solve against the sparse one, on slippery grids: 0.8 to 1.3 with 28 states, 2.2 to 2.1
@@ -21,7 +21,7 @@ class System(NamedTuple):
     rows: Sequence[Mapping[int, Any]]
     scales: Sequence[int]
     right: Sequence[Any]
-    discount: Any
+    discount: Discount
 
     def left(self) -> tuple[list[dict[int, Any]], int]:
         """Return the matrix with all unknowns on the left, and what it was multiplied by to clear the discount."""

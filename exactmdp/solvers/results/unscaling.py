@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
+from flint import fmpq
+
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign
 from exactmdp.arithmetic.infinity import INFINITY, infinity
 from exactmdp.arithmetic.order import RATIONAL
@@ -64,8 +66,8 @@ def start_shares(mdp: MDP) -> Mapping[int, FieldElement]:
 def start_terms(mdp: MDP, optimum: Optimum) -> tuple[FieldElement, FieldElement]:
     """Return the expected gain and bias of the first state."""
     shares = start_shares(mdp).items()
-    gain = sum(share * optimum.gains.get(state, 0) for state, share in shares)
-    return gain, sum(share * optimum.values[state] for state, share in shares)
+    gain = sum((share * optimum.gains.get(state, 0) for state, share in shares), fmpq())
+    return gain, sum((share * optimum.values[state] for state, share in shares), fmpq())
 
 
 def start_value(mdp: MDP, optimum: Optimum) -> Exact:

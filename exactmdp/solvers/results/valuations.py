@@ -49,7 +49,8 @@ class Valuation(Result):
     @property
     def start_value(self) -> Number:
         """The expected value of the model's start."""
-        return shown(self.exact_start_value, self.mdp.own_symbols)
+        value: Number = shown(self.exact_start_value, self.mdp.own_symbols)
+        return value
 
     @cached_property
     def nonzero(self) -> tuple[Scalar, ...]:
@@ -65,7 +66,8 @@ class Valuation(Result):
         """The sympy condition under which the formulas hold, given valid probabilities and a symbolic γ below 1."""
         import sympy
 
-        return sympy.And(*(sympy.Ne(self.mdp.public(polynomial), 0) for polynomial in self.nonzero))
+        condition: SympyCondition = sympy.And(*(sympy.Ne(self.mdp.public(factor), 0) for factor in self.nonzero))
+        return condition
 
     @cached_property
     def loops(self) -> Mapping[Label, Loop]:

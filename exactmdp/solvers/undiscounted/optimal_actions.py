@@ -111,7 +111,7 @@ class Choices:
         choices[state] = (choices[state][action],)
         table = replace(optimum.table, choices=choices)
         members = last.policy.keys()
-        nearby = Optimum(table, 1, optimum.order, Values({}))
+        nearby = Optimum(table, fmpq(1), optimum.order, Values({}))
         nearby.keep(last_round(optimum.criterion(members, table), {**last.policy, state: 0}))
         if not same_values(optimum, nearby, members):
             return False

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import prod
-from typing import Any
+from typing import TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
@@ -11,6 +11,7 @@ from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.symbols import DISCOUNT, NO_SYMBOLS, OwnSymbols
 
 _RATIONALS = (int, fmpq, fmpz, Fraction)
+_Operand: TypeAlias = "RationalFunction | int | fmpq | fmpz | Fraction"
 
 
 def _ring(names: Iterable[str]) -> fmpz_mpoly_ctx:
@@ -54,7 +55,7 @@ class RationalFunction:
         """Return the same function, noting more of the user's symbols."""
         return self if own <= self.own else RationalFunction(self.top, self.bottom, coprime=True, own=self.own | own)
 
-    def _own_with(self, other: Any) -> OwnSymbols:
+    def _own_with(self, other: _Operand) -> OwnSymbols:
         theirs = other.own if isinstance(other, RationalFunction) else NO_SYMBOLS
         return self.own if theirs <= self.own else self.own | theirs
 
@@ -96,21 +97,21 @@ class RationalFunction:
             return to_fraction(fmpq(self.top.leading_coefficient(), self.bottom.leading_coefficient()))
         return self
 
-    def subs(self, values: Mapping[str, Any]) -> "Fraction | RationalFunction":
+    def subs(self, values: Mapping[str, _Operand]) -> "Fraction | RationalFunction":
         """Replace symbols, all at once, by rationals or functions. A pole raises `ZeroDivisionError`."""
-        points = [values[n] if n in values else RationalFunction.symbol(n) for n in symbol_names(self.top)]
-        points = [to_fmpq(x) if isinstance(x, _RATIONALS) else x for x in points]
-        top, bottom = (
-            sum(
-                (prod((x ** int(k) for x, k in zip(points, ks, strict=True) if k), start=c) for ks, c in p.terms()),
-                fmpq(),
-            )
-            for p in (self.top, self.bottom)
-        )
-        value = top / bottom
+        given = [values[n] if n in values else RationalFunction.symbol(n) for n in symbol_names(self.top)]
+        points = [x if isinstance(x, RationalFunction) else to_fmpq(x) for x in given]
+
+        def evaluated(polynomial: fmpz_mpoly) -> FieldElement:
+            total: FieldElement = fmpq()
+            for exponents, coefficient in polynomial.terms():
+                total += prod((x ** int(k) for x, k in zip(points, exponents, strict=True) if k), start=coefficient)
+            return total
+
+        value = evaluated(self.top) / evaluated(self.bottom)
         return value.with_own(self.own).simplest() if isinstance(value, RationalFunction) else to_fraction(value)
 
-    def _aligned(self, other: Any) -> tuple[fmpz_mpoly, fmpz_mpoly, fmpz_mpoly, fmpz_mpoly]:
+    def _aligned(self, other: _Operand) -> tuple[fmpz_mpoly, fmpz_mpoly, fmpz_mpoly, fmpz_mpoly]:
         """Return the numerator and denominator of `self`, then of `other`, in one ring."""
         ring = self.top.context()
         if not isinstance(other, RationalFunction):
@@ -121,7 +122,7 @@ class RationalFunction:
         a, b, c, d = (p.project_to_context(ring) for p in (self.top, self.bottom, other.top, other.bottom))
         return a, b, c, d
 
-    def __add__(self, other: Any) -> "RationalFunction":
+    def __add__(self, other: _Operand) -> "RationalFunction":
         a, b, c, d = self._aligned(other)
         own = self._own_with(other)
         if b == d:
@@ -129,7 +130,7 @@ class RationalFunction:
         common = b.gcd(d)
         return RationalFunction(a * (d / common) + c * (b / common), b * (d / common), coprime=common.is_one(), own=own)
 
-    def __mul__(self, other: Any) -> "RationalFunction":
+    def __mul__(self, other: _Operand) -> "RationalFunction":
         a, b, c, d = self._aligned(other)
         first, second = a.gcd(d), c.gcd(b)
         top, bottom = (a / first) * (c / second), (b / second) * (d / first)
@@ -141,17 +142,17 @@ class RationalFunction:
     def __neg__(self) -> "RationalFunction":
         return RationalFunction(-self.top, self.bottom, coprime=True, own=self.own)
 
-    def __sub__(self, other: Any) -> "RationalFunction":
+    def __sub__(self, other: _Operand) -> "RationalFunction":
         return self.__add__(-other)
 
-    def __rsub__(self, other: Any) -> "RationalFunction":
+    def __rsub__(self, other: _Operand) -> "RationalFunction":
         return (-self).__add__(other)
 
-    def __truediv__(self, other: Any) -> "RationalFunction":
+    def __truediv__(self, other: _Operand) -> "RationalFunction":
         _, _, c, d = self._aligned(other)
         return self * RationalFunction(d, c, coprime=True, own=self._own_with(other))
 
-    def __rtruediv__(self, other: Any) -> "RationalFunction":
+    def __rtruediv__(self, other: _Operand) -> "RationalFunction":
         return (self**-1).__mul__(other)
 
     def __pow__(self, exponent: int) -> "RationalFunction":
@@ -173,13 +174,16 @@ class RationalFunction:
             return hash(simplest)
         return hash((self.symbols, *map(int, self.top.coeffs()), *map(int, self.bottom.coeffs())))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         parts = [{tuple(map(int, ks)): int(c) for ks, c in p.terms()} for p in (self.top, self.bottom)]
         return _unpickle, (symbol_names(self.top), self.own, *parts)
 
     def __repr__(self) -> str:
         return f"RationalFunction(({self.top})/({self.bottom}))"
 
+
+FieldElement: TypeAlias = fmpq | RationalFunction
+"""A `Scalar` as solvers compute with it. FLINT's rational is much faster than `Fraction`, and never equal to one."""
 
 GAMMA = RationalFunction.symbol(DISCOUNT)
 
@@ -202,7 +206,7 @@ def coefficients_in(polynomial: fmpz_mpoly, name: str) -> list[fmpz_poly]:
     names = symbol_names(polynomial)
     if names == (name,):
         return [dense_polynomial(polynomial)]
-    parts: dict[tuple[Any, ...], fmpz_poly] = {}
+    parts: dict[tuple[int | fmpz, ...], fmpz_poly] = {}
     for exponents, coefficient in polynomial.terms():
         powers = dict(zip(names, exponents, strict=True))
         term = fmpz_poly([coefficient]).left_shift(int(powers.pop(name, 0)))

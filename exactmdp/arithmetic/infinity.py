@@ -2,12 +2,11 @@
 
 from fractions import Fraction
 from math import inf
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from flint import fmpq
 
-if TYPE_CHECKING:
-    from sympy import Expr
+from exactmdp.arithmetic.sympy_types import SympyExpression
 
 _Extended: TypeAlias = "int | Fraction | fmpq | Infinity"
 
@@ -40,10 +39,10 @@ class Infinity(float):
     def __ge__(self, other: _Extended) -> bool:  # type: ignore[override]
         return not self < other
 
-    def as_sympy(self) -> "Expr":
+    def as_sympy(self) -> SympyExpression:
         from sympy import oo
 
-        return self.sign * oo
+        return cast(SympyExpression, self.sign * oo)
 
     def __str__(self) -> str:
         return "∞" if self.sign > 0 else "-∞"

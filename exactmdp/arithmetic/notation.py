@@ -1,7 +1,6 @@
 """The structure of a written formula, and the notations that spell it: as people write, and as programs do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from exactmdp.arithmetic.rational import Rounding, integer_text
@@ -79,15 +78,17 @@ class Notation(ABC, Generic[Written]):
     def raised(self, base: Written, exponent: int) -> Written:
         return self.joined(base, f"^{exponent}")
 
-    def times(self, earlier: Sequence[Power], base: str | SquareRoot | Sum) -> str:
-        """Return the sign before a factor: none where that reads back as meant, and else a dot."""
+    def times(self, product: Term | Product, position: int) -> str:
+        """Return the sign before the factor at a position: none where that reads back as meant, and else a dot."""
+        base = product.factors[position][0]
         name = shown_name(base) if isinstance(base, str) else ""
-        if not earlier:  # after the constant, where 2e would begin 2e3
+        if position == 0:  # after the constant, where 2e would begin 2e3
             return "·" if name.startswith(("e", "E")) else ""
-        last, exponent = earlier[-1]
+        last, exponent = product.factors[position - 1]
         last_name = shown_name(last) if isinstance(last, str) else ""
         if isinstance(base, Sum):  # (1 - γ)(1 + γ) and γ(1 - γ)
-            is_clear = isinstance(last, Sum) or len(earlier) == len(last_name) == 1
+            has_dot = abs(product.constant) != 1 and self.times(product, 0)
+            is_clear = isinstance(last, Sum) or (position == len(last_name) == 1 and not has_dot)
         else:  # Greek letters, as in αγ
             is_clear = last_name[-1:].isalpha() and not last_name[-1].isascii() and not name[:1].isascii()
         return "" if is_clear and exponent == 1 else "·"
@@ -127,7 +128,7 @@ class Notation(ABC, Generic[Written]):
             parts.append(self.integer(size))
         for position, (base, exponent) in enumerate(factors):
             if parts:
-                parts.append(self.times(factors[:position], base))
+                parts.append(self.times(product, position))
             parts.append(self._base(base) if exponent == 1 else self.raised(self._base(base), exponent))
         return self.joined(minus if product.constant < 0 else plus, *parts)
 
@@ -161,7 +162,7 @@ class ForPrograms(Text):
     def raised(self, base: str, exponent: int) -> str:
         return f"{base}{self.power}{exponent}"
 
-    def times(self, earlier: Sequence[Power], base: str | SquareRoot | Sum) -> str:
+    def times(self, product: Term | Product, position: int) -> str:
         return "*"
 
 

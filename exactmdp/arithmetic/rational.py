@@ -123,7 +123,7 @@ def approximate_text(number: int | Fraction, places: int = 4) -> str:
 
 def is_short_decimal(number: Fraction) -> bool:
     """Tell whether a number is a decimal that is short enough never to be rounded."""
-    return 10**_SHORT_PLACES % number.denominator == 0 and abs(number) < 10**_HIGHEST_PLAIN
+    return 10**_SHORT_PLACES % number.denominator == 0 and bool(abs(number) < 10**_HIGHEST_PLAIN)
 
 
 def shown_decimal(number: Fraction, places: int = 4) -> Rounding:

@@ -6,12 +6,13 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache, reduce
-from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias
+from typing import TYPE_CHECKING, SupportsFloat, TypeAlias, cast
 
 from flint import fmpq, fmpz
 
 from exactmdp.arithmetic import sympy_internals
 from exactmdp.arithmetic.formulas import factored
+from exactmdp.arithmetic.functions import FieldElement as FieldElement
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import Power, Sum
@@ -27,9 +28,6 @@ if TYPE_CHECKING:
 
 Scalar: TypeAlias = Fraction | RationalFunction
 """An exact number. A constant is always a `Fraction`."""
-
-FieldElement: TypeAlias = fmpq | RationalFunction
-"""A `Scalar` as solvers compute with it. FLINT's rational is much faster than `Fraction`, and never equal to one."""
 
 NumberLike: TypeAlias = str | SupportsFloat | fmpq | RationalFunction
 """What a user may give: text, an `int`, `float`, `Fraction` or `Decimal`, a NumPy number, or a sympy expression."""
@@ -56,6 +54,10 @@ def scalar(number: NumberLike) -> Scalar:
         raise NumberError(f"{number} is not a finite number.")
     if isinstance(number, float):
         return from_float(float(number))
+    return _from_another_library(number)
+
+
+def _from_another_library(number: Any) -> Scalar:
     if _is_from("sympy", "Basic", number):
         return with_own(scalar(_from_sympy(number)), distinct_symbols(number.free_symbols))
     if (_is_from("numpy", "generic", number) or _is_from("numpy", "ndarray", number)) and not number.ndim:
@@ -90,7 +92,7 @@ def _from_text(text: str) -> Scalar:
     return read_expression(text)
 
 
-def _from_sympy(expression: Any) -> Any:
+def _from_sympy(expression: "Expr") -> FieldElement:
     if expression.is_Rational:
         return fmpq(int(expression.p), int(expression.q))
     if expression.is_Float:
@@ -113,14 +115,14 @@ def field_element(number: Scalar | fmpq | fmpz | int) -> FieldElement:
     return number if isinstance(number, RationalFunction) else to_fmpq(number)
 
 
-def public(number: Any, own: OwnSymbols = NO_SYMBOLS) -> Number:
+def public(number: Scalar | fmpq | fmpz | int | Infinity, own: OwnSymbols = NO_SYMBOLS) -> Number:
     """Return a result as users get it: a `Fraction`, or sympy in lowest terms and in their `own` symbols."""
     if isinstance(number, Infinity):
         return number.as_sympy()
     if isinstance(number, RationalFunction):
         number = number.simplest()
     if isinstance(number, RationalFunction):
-        return to_sympy(number, own)
+        return cast(SympyExpression, to_sympy(number, own))
     return to_fraction(number) if isinstance(number, int | fmpq | fmpz) else number
 
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from functools import lru_cache
+from typing import TypeAlias
 
+from exactmdp.arithmetic.sympy_types import SympyExpression
 from exactmdp.english import listing
 from exactmdp.errors import NumberError, SolverError, quoted
 
@@ -24,7 +26,7 @@ _ASCII = str.maketrans(_NAMES | dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123
 GREEK = "".join(_NAMES)
 DISCOUNT = "gamma"
 
-OwnSymbols: TypeAlias = frozenset[Any]
+OwnSymbols: TypeAlias = frozenset[SympyExpression]
 """The sympy symbols that a user gave. We compute with names alone, and put these back into results."""
 
 NO_SYMBOLS: OwnSymbols = frozenset()
@@ -41,9 +43,9 @@ def canonical_name(symbol: object) -> str:
     return text.strip().removeprefix("\\").translate(_ASCII)
 
 
-def distinct_symbols(symbols: Iterable[Any]) -> OwnSymbols:
+def distinct_symbols(symbols: Iterable[SympyExpression]) -> OwnSymbols:
     """Collect sympy symbols. Two different ones of one name are refused, because we would take them for one."""
-    named: dict[str, Any] = {}
+    named: dict[str, SympyExpression] = {}
     for symbol in symbols:
         if (other := named.setdefault(canonical_name(symbol), symbol)) != symbol:
             from sympy import srepr
@@ -55,13 +57,14 @@ def distinct_symbols(symbols: Iterable[Any]) -> OwnSymbols:
     return frozenset(named.values())
 
 
-def sympy_symbol(name: str, own: OwnSymbols = NO_SYMBOLS) -> Any:
+def sympy_symbol(name: str, own: OwnSymbols = NO_SYMBOLS) -> SympyExpression:
     """Return the user's own symbol of this name, or else a plain one."""
     from sympy import Symbol
 
     return next((symbol for symbol in own if canonical_name(symbol) == name), None) or Symbol(name)
 
 
+@lru_cache(maxsize=1024)
 def shown_name(name: str) -> str:
     """Return the name as it is printed, in a spelling that reads back as the same symbol.
 

@@ -12,6 +12,10 @@ _cuts: ContextVar[dict[str, None] | None] = ContextVar("cuts", default=None)
 _Item = TypeVar("_Item")
 
 
+class AbridgementNote(Paragraph):
+    """The last paragraph of a document from which something was cut."""
+
+
 def cut(what: str) -> bool:
     """Tell whether to abridge something that is too long, and if so note that `what` was abridged."""
     cuts = _cuts.get()
@@ -36,4 +40,4 @@ def abridged(make: Callable[[], Document], mend: str) -> Document:
         document = make()
     finally:
         _cuts.reset(token)
-    return [*document, Paragraph(f"Abridged: {'; '.join(cuts)}. {mend}")] if cuts else document
+    return [*document, AbridgementNote(f"Abridged: {'; '.join(cuts)}. {mend}")] if cuts else document

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from exactmdp.document.maths import Math
 
 Format = Literal["terminal", "markdown", "latex", "html"]
+DECIMAL_HEADER = "decimal"  # of a column that must stay beside the one before it
 
 
 class Strong(NamedTuple):

@@ -3,25 +3,25 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
-from exactmdp.arithmetic.algebraic.spans import Cases, Span
+from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
 from exactmdp.arithmetic.formulas import factored
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import PYTHON
 from exactmdp.arithmetic.printing import extended_scalar
 from exactmdp.arithmetic.rational import fraction_text, integer_text
+from exactmdp.document.numbers import Writable
 from exactmdp.model.labels import Label, label_text
 
 _denominator_text = lru_cache(maxsize=256)(integer_text)  # the values of a model share a few long denominators
 
 
-def exact_data(value: Any) -> Any:
+def exact_data(value: Writable | tuple[Label, ...] | None) -> str | list[str] | dict[str, object] | None:
     """Write a number or closed form as a string in Python's syntax, and cases, spans and algebraic numbers as objects.
 
-    >>> exact_data(Cases(((Span("p", None, Algebraic.of(Fraction(1), "p")), ("go",)),)))["cases"][0]["value"]
-    ['go']
+    >>> exact_data("2γ/(3 - 3γ^2)")
+    '2*gamma/(3*(1 - gamma**2))'
     """
     if isinstance(value, Fraction):
         above = integer_text(value.numerator)
@@ -31,9 +31,11 @@ def exact_data(value: Any) -> Any:
     if isinstance(value, tuple):  # of actions
         return labels_data(value)
     if isinstance(value, Cases):
-        return {"cases": [{"if": _condition(where), "value": exact_data(entry)} for where, entry in value.cases]}
+        return {"cases": [{"if": exact_data(where), "value": exact_data(entry)} for where, entry in value.cases]}
     if isinstance(value, ValueAt):
         return {"formula": exact_data(value.function), "at": exact_data(value.point)}
+    if isinstance(value, Sign):
+        return {"text": str(value)}
     if isinstance(value, Span):
         ends = {"low": exact_data(value.low), "high": exact_data(value.high)}
         return {"text": str(value), **ends, "low_closed": value.low_closed, "high_closed": value.high_closed}
@@ -49,10 +51,6 @@ def exact_data(value: Any) -> Any:
     if isinstance(number, Infinity):
         return "oo" if number.sign > 0 else "-oo"
     return exact_data(number) if isinstance(number, Fraction) else PYTHON.write(factored(number))
-
-
-def _condition(where: Any) -> Any:
-    return exact_data(where) if isinstance(where, Span) else {"text": str(where)}
 
 
 def labels_data(labels: Iterable[Label]) -> list[str]:

@@ -79,8 +79,12 @@ def formula(*parts: str | Math) -> Math:
     >>> print(formula("V₂(", name("cool"), ") ≤ γ").latex(str.upper))
     V_{2}(COOL) \\le  \\gamma\x20
     """
-    pieces = [_notation(part) if isinstance(part, str) else part for part in parts]
-    return Math("".join(piece.text for piece in pieces), "".join(piece.source for piece in pieces))
+    text = source = ""
+    for part in parts:
+        piece = _notation(part) if isinstance(part, str) else part
+        text += piece.text
+        source += piece.source
+    return Math(text, source)
 
 
 def separated(separator: str | Math, parts: Iterable[str | Math]) -> Math:

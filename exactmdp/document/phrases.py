@@ -2,26 +2,29 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.rational import approximate_text
-from exactmdp.arithmetic.scalars import field_element, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Number, Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, between
 from exactmdp.document.maths import Math, formula, name, separated
-from exactmdp.document.numbers import symbol_math, value_math, with_decimal
-from exactmdp.english import counted
+from exactmdp.document.numbers import Writable, symbol_math, value_math, with_decimal
+from exactmdp.english import counted, plural
 from exactmdp.errors import quoted
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.results.mappings import Rule, ValueMap
 
 
 def listed(labels: Sequence[Label], limit: int = 12) -> str:
     """Write some states, and count those that are left out."""
     shown = first(labels, None, limit)
-    return ", ".join(map(label_text, shown)) + f" and {len(labels) - len(shown):,} more" * (len(shown) < len(labels))
+    text = ", ".join(map(label_text, shown))
+    return f"{text} and {len(labels) - len(shown):,} more" if len(shown) < len(labels) else text
 
 
 def named(states: Sequence[Label]) -> str:
@@ -31,7 +34,7 @@ def named(states: Sequence[Label]) -> str:
     ('cool, warm', 'states 0, 1', 'state 2')
     """
     text = listed(states)
-    return f"state{'s' * (len(states) > 1)} {text}" if text.lstrip("-")[:1].isdigit() else text
+    return f"{plural(len(states), 'state')} {text}" if text.lstrip("-")[:1].isdigit() else text
 
 
 def applied(function: str | Math, *labels: Label) -> Math:
@@ -52,15 +55,15 @@ def option_text(option: str) -> str:
     ("'depth'", "'bounds' (--range)")
     """
     flag = {"bounds": "range", "states": "state", "in_place": "in-place"}.get(option)
-    return quoted(option) + f" (--{flag})" * bool(flag)
+    return f"{quoted(option)} (--{flag})" if flag else quoted(option)
 
 
-def generic(mdp: MDP, policy: Mapping[Label, Any] | None = None) -> Document:
+def generic(mdp: MDP, policy: Mapping[Label, Rule] | None = None) -> Document:
     """Say where long-run formulas hold, if a probability of the model or the policy is symbolic."""
-    shares = [p for state in mdp.structure.rows for rows in state for _, p, _ in rows] if mdp.structure.symbols else []
-    shares += [p for rule in (policy or {}).values() if isinstance(rule, Mapping) for p in rule.values()]
-    words = "The formulas hold where every probability that has a symbol in it is above 0."
-    return [Paragraph(words)] * any(symbols_of(scalar(p)) for p in shares)
+    shares = [p for rule in (policy or {}).values() if isinstance(rule, Mapping) for p in rule.values()]
+    if mdp.symbolic_probabilities() or any(symbols_of(scalar(p)) for p in shares):
+        return [Paragraph("The formulas hold where every probability that has a symbol in it is above 0.")]
+    return []
 
 
 def below_one(mdp: MDP) -> Document:
@@ -78,7 +81,7 @@ def actions_text(actions: Iterable[Label], separator: str = ", ") -> str:
     return separator.join(map(label_text, actions))
 
 
-def rule_text(rule: Any) -> Inline:
+def rule_text(rule: Label | Mapping[Label, Writable]) -> Inline:
     """Write what a policy does in a state: an action, or actions with their probabilities."""
     if not isinstance(rule, Mapping):
         return label_text(rule)
@@ -95,8 +98,10 @@ def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
     else:
         words = ["The discount ", value_math(discount), " is free."]
     given = [formula(symbol_math(s), " = ", value_math(value)) for s, value in mdp.given.items() if s != DISCOUNT]
-    words += [" Given ", between(", ", given), "."] * bool(given)
-    words += [" The rewards are costs, and are minimised."] * (mdp.objective == "min")
+    if given:
+        words += [" Given ", between(", ", given), "."]
+    if mdp.objective == "min":
+        words.append(" The rewards are costs, and are minimised.")
     words += [f" {sentence}" for sentence in reading_notes(mdp)]
     return Paragraph([*words, f" Convention: {mdp.convention}."])
 
@@ -105,7 +110,7 @@ def reading_notes(mdp: MDP) -> list[str]:
     """Say what never ending is worth, if the model sets that, and whether probabilities were adjusted."""
     notes = []
     if mdp.unending:
-        worth = mdp.unending.replace("inf", "∞")
+        worth = INFINITY if mdp.unending == "inf" else -INFINITY
         notes.append(f"With no discount, a policy that may never reach a terminal state is worth {worth}.")
     if record := mdp.adjustment:
         where, miss = counted(record.distributions, "distribution"), approximate_text(record.largest_miss, 1)
@@ -119,7 +124,7 @@ def opening(mdp: MDP, title: str, discounted: bool = True) -> Document:
     return [Heading(heading), setting(mdp, discounted)]
 
 
-def start_text(start: Mapping[Label, Any]) -> Inline:
+def start_text(start: Mapping[Label, Scalar | Number]) -> Inline:
     """Name a first state, or describe its distribution."""
     states = [state for state, share in start.items() if share]
     if len(states) == 1:
@@ -129,17 +134,20 @@ def start_text(start: Mapping[Label, Any]) -> Inline:
     return rule_text({state: start[state] for state in states})
 
 
-def start_value(mdp: MDP, values: Any) -> Any:
+def start_value(mdp: MDP, values: ValueMap) -> Exact | None:
     """Return the expected value of the start under finite values; None without a start, or if they come in cases."""
     terms = [(share, values.exact(state)) for state, share in (mdp.exact_start or {}).items() if share]
     if len(terms) == 1:
         return terms[0][1]
-    if not terms or not all(isinstance(value, Fraction | RationalFunction) for _, value in terms):
-        return None
-    return scalar(sum(field_element(share) * field_element(value) for share, value in terms))
+    products = [
+        field_element(share) * field_element(value)
+        for share, value in terms
+        if isinstance(value, Fraction | RationalFunction)
+    ]
+    return scalar(sum(products, field_element(0))) if terms and len(products) == len(terms) else None
 
 
-def start_line(mdp: MDP, value: Any, what: str = "Value") -> Document:
+def start_line(mdp: MDP, value: Writable | None, what: str = "Value") -> Document:
     if value is None or mdp.exact_start is None:
         return []
     start = start_text(mdp.exact_start)

@@ -1,11 +1,10 @@
 """Sums and products with the numbers put in, bracketed only where they must be."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from exactmdp.document.maths import Math, formula
-from exactmdp.document.numbers import value_math
+from exactmdp.document.numbers import Writable, value_math
 
 
 def bracketed(math: Math, pair: str = "()") -> Math:
@@ -49,10 +48,10 @@ def total(terms: Iterable[Math]) -> Math:
     return formula(*parts or "0")
 
 
-def times(coefficient: Any, variable: Math, write: Any = value_math) -> Math:
+def times(coefficient: Writable, variable: Math, write: Callable[[Writable], Math] = value_math) -> Math:
     """Multiply a variable by an exact number, which is left out if it is ±1."""
     if coefficient in (1, -1):
-        return formula("-" * (coefficient == -1), variable)
+        return variable if coefficient == 1 else formula("-", variable)
     number = write(coefficient)
     unsigned = None if _is_sum(number.text) else _unsigned(number)
-    return formula("-" * bool(unsigned), factor(unsigned or number), "·", variable)
+    return formula("-" if unsigned else "", factor(unsigned or number), "·", variable)

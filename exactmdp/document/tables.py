@@ -3,57 +3,61 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.document.abridging import cut, first
-from exactmdp.document.blocks import Cells, Document, Inline, Table
-from exactmdp.document.numbers import decimal_math, value_math
+from exactmdp.document.blocks import DECIMAL_HEADER, Cells, Document, Inline, Table
+from exactmdp.document.numbers import Writable, decimal_math, value_math
 from exactmdp.document.phrases import actions_text, rule_text
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.results.mappings import QTable
+from exactmdp.solvers.results.mappings import QTable, Rule
 
 ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→", "stay": "•"}
 _SIDE_WITH_VALUES = 12  # cells along one side of a grid that is drawn with its values
 _SIDE_WITH_ARROWS = 24
+_Entry = TypeVar("_Entry")
 
 
 class Numbers(NamedTuple):
     """A column of exact values, which brings a column of decimals where those add something."""
 
     header: Inline
-    read: Callable[[Any], Any]
+    read: Callable[[Any], Writable | None]  # given the key of a row, whose type is the table's to choose
 
 
 class Words(NamedTuple):
     """A column of inline content, or of `Cases` of it."""
 
     header: Inline
-    read: Callable[[Any], Any]
+    read: Callable[[Any], "Inline | Cases | None"]
 
 
-def _lines(entry: Any, write: Callable[[Any], Inline]) -> list[Inline]:
+def _lines(entry: _Entry | Cases | None, write: Callable[[_Entry], Inline]) -> list[Inline]:
     if isinstance(entry, Cases):
         return [[write(value), "  if ", value_math(where)] for where, value in entry.cases]
     return [] if entry is None else [write(entry)]
 
 
-def table(keys: Sequence[Any], *columns: Numbers | Words) -> Table:
+def table(keys: Sequence[object], *columns: Numbers | Words) -> Table:
     """Make a table with a row for each key, and one more line for each further case of a value."""
     header: list[Inline] = []
     cells: list[list[list[Inline]]] = []
     align = ""
     for column in columns:
-        entries = [column.read(key) for key in keys]
         header.append(column.header)
-        cells.append([_lines(entry, value_math if isinstance(column, Numbers) else lambda x: x) for entry in entries])
-        rational = all(isinstance(entry, Fraction | Infinity | None) for entry in entries)
-        align += "r" if isinstance(column, Numbers) and rational else "l"
-        decimals = [decimal_math(entry, marked=True) for entry in entries] if isinstance(column, Numbers) else []
+        if isinstance(column, Words):
+            cells.append([_lines(column.read(key), lambda words: words) for key in keys])
+            align += "l"
+            continue
+        values = [column.read(key) for key in keys]
+        cells.append([_lines(value, value_math) for value in values])
+        align += "r" if all(isinstance(value, Fraction | Infinity | None) for value in values) else "l"
+        decimals = [decimal_math(value, marked=True) for value in values]
         if any(decimal and [decimal] != exact for decimal, exact in zip(decimals, cells[-1], strict=False)):
-            header.append("decimal")
+            header.append(DECIMAL_HEADER)
             cells.append([[decimal or ""] for decimal in decimals])
             align += "r"
     rows = [line for row in zip(*cells, strict=True) for line in zip_longest(*row, fillvalue="")]
@@ -64,7 +68,7 @@ def state_table(mdp: MDP, *columns: Numbers | Words, states: Sequence[Label] | N
     return table(first(mdp.states if states is None else states), Words("state", label_text), *columns)
 
 
-def by_acting_state(mdp: MDP, header: Inline, read: Callable[[Label], Any]) -> list[Words]:
+def by_acting_state(mdp: MDP, header: Inline, read: Callable[[Label], "Inline | Cases"]) -> list[Words]:
     """Return a column about actions, which says which states are terminal; a Markov chain needs none."""
     if not mdp.table.has_choice:
         return []
@@ -75,13 +79,13 @@ def actions_column(mdp: MDP, header: Inline, actions: Mapping[Label, Iterable[La
     return by_acting_state(mdp, header, lambda state: actions_text(actions[state]))
 
 
-def policy_column(mdp: MDP, policy: Mapping[Label, Any], header: Inline = "policy") -> list[Words]:
+def policy_column(mdp: MDP, policy: Mapping[Label, Rule], header: Inline = "policy") -> list[Words]:
     return by_acting_state(mdp, header, lambda state: rule_text(policy[state]))
 
 
-def taken(policy: Mapping[Label, Any]) -> Callable[[Label], Iterable[Label]]:
+def taken(policy: Mapping[Label, Rule]) -> Callable[[Label], Iterable[Label]]:
     """Return the function that gives the actions which a policy may take in a state."""
-    return lambda state: policy[state] if isinstance(policy[state], Mapping) else [policy[state]]
+    return lambda state: rule if isinstance(rule := policy[state], Mapping) else [rule]
 
 
 def q_table(
@@ -121,9 +125,9 @@ def arrows(actions: Iterable[Label]) -> str:
 
 
 def grid(
-    mdp: MDP, values: Callable[[Label], Any] | None, actions: Callable[[Label], Iterable[Label]] | None
+    mdp: MDP, values: Callable[[Label], Writable] | None, actions: Callable[[Label], Iterable[Label]] | None
 ) -> Document:
-    """Draw a grid world's cells with their names, values to four places and arrows; nothing for another model."""
+    """Draw a grid world's cells with their names, decimal values and arrows; nothing for another model."""
     if mdp.grid is None:
         return []
     cells = mdp.grid.cells

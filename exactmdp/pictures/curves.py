@@ -2,22 +2,27 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from math import ceil, floor, log10, nan
-from typing import Any
+from math import ceil, floor, isnan, log10, nan
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import need_numbers, shown_name
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.phrases import applied
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.labels import Label
-from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, need_numbers, titled, words
+from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, titled, words
 from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.solvers.value_iteration import ValueIteration
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FRAME = "frame"  # the id of the plotting area in an SVG
 _CURVES = 10
@@ -27,7 +32,7 @@ _MOST_STRETCH = 5  # of the vertical scale, to take in the model's own values
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def as_float(number: Any) -> float:
+def as_float(number: Fraction | fmpq | Algebraic) -> float:
     try:
         return float(to_fraction(number) if isinstance(number, fmpq) else number)
     except OverflowError:
@@ -39,7 +44,7 @@ def window(span: Span, breakpoints: Sequence[Algebraic]) -> tuple[float, float]:
     ends = span.low, span.high
     marks = [as_float(x) for x in (ends[0], *breakpoints, ends[1]) if x is not None] or [0.0]
     margin = (marks[-1] - marks[0]) / 4 or max(1, abs(marks[0]) / 2)
-    low, high = marks[0] - margin * (ends[0] is None), marks[-1] + margin * (ends[1] is None)
+    low, high = marks[0] if span.low else marks[0] - margin, marks[-1] if span.high else marks[-1] + margin
     if high - low <= 1e-12 * max(abs(low), abs(high)):
         raise LimitError("the range is too narrow to draw.")
     return low, high
@@ -51,10 +56,10 @@ def point_text(point: Algebraic) -> str:
     return (form if form and len(form) <= 16 else f"≈{point.decimal(5)}").replace("-", "−")
 
 
-def values_picture(found: Regions, states: Sequence[Label] = (), own: Any = None) -> Picture:
+def values_picture(found: Regions, states: Sequence[Label] = (), model_value: Fraction | None = None) -> Picture:
     """Draw V* of some states; by default of all that have actions, or of ten.
 
-    The scale takes in the values at the model's `own` value of the symbol, unless they would flatten the rest.
+    The scale takes in the values at the `model_value` of the symbol, unless they would flatten the rest.
     """
     mdp, note = found.mdp, ""
     chosen = [mdp.states[mdp.index(state)] for state in states] or list(mdp.nonterminal or mdp.states)
@@ -64,10 +69,12 @@ def values_picture(found: Regions, states: Sequence[Label] = (), own: Any = None
         chosen = deciding if len(deciding) >= _CURVES else chosen
         chosen = [chosen[k * (len(chosen) - 1) // (_CURVES - 1)] for k in range(_CURVES)]
     names = [applied("V*", words(state, 18)).text for state in chosen]
-    return _against(found, "V*", names, lambda cell: list(map(cell.values.exact, chosen)), found.breakpoints, note, own)
+    return _against(
+        found, "V*", names, lambda cell: list(map(cell.values.exact, chosen)), found.breakpoints, note, model_value
+    )
 
 
-def q_picture(found: Regions, states: Sequence[Label] = (), own: Any = None) -> Picture:
+def q_picture(found: Regions, states: Sequence[Label] = (), model_value: Fraction | None = None) -> Picture:
     """Draw Q* for each action of one state. The default is the state whose best action changes most often."""
     mdp, cells = found.mdp, found.cells
 
@@ -89,11 +96,11 @@ def q_picture(found: Regions, states: Sequence[Label] = (), own: Any = None) -> 
         actions = tuple(sorted(actions, key=lambda action: action not in best)[:_CURVES])
     names = [applied("Q*", words(state, 12), words(action, 14)).text for action in actions]
     return _against(
-        found, "Q*", names, lambda cell: list(map(cell.q[state].exact, actions)), changes(position), note, own
+        found, "Q*", names, lambda cell: list(map(cell.q[state].exact, actions)), changes(position), note, model_value
     )
 
 
-def _heights(value: Any, xs: Sequence[float]) -> list[float]:
+def _heights(value: Exact, xs: Sequence[float]) -> list[float]:
     """Evaluate a formula exactly at each point; long polynomials lose all their digits in floats."""
     if isinstance(value, ValueAt):
         value = value.function
@@ -108,11 +115,12 @@ def _against(
     found: Regions,
     subject: str,
     names: Sequence[str],
-    read: Callable[[Piece], Sequence[Any]],
+    read: Callable[[Piece], Sequence[Exact]],
     marked: Sequence[Algebraic],
     note: str,
-    own: Any,
+    model_value: Fraction | None,
 ) -> Picture:
+    """Draw a curve for each of the `names`, whose values `read` gives piece by piece, and the `marked` points."""
     (low, high), symbol = window(found.span, found.breakpoints), shown_name(found.parameter)
     figure, axes = canvas(6.4, 4.2 + 0.2 * ((len(names) + 2) // 3))
     axes.patch.set_gid(FRAME)
@@ -135,7 +143,7 @@ def _against(
                 ends = (cell.low, left), (cell.high, right)
                 poles += [x for end, x in ends if end is not None and end.is_root_of(value.dense()[1])]
         xs += [*inside, right]
-        if signs := sorted({"+∞" if x > 0 else "−∞" for x in values if getattr(x, "is_infinite", False)}):
+        if signs := sorted({"+∞" if x.sign > 0 else "−∞" for x in values if isinstance(x, Infinity)}):
             axes.axvspan(left, right, color="#f0f2f5", zorder=0, linewidth=0)
             axes.text((left + right) / 2, 0.5, ", ".join(signs), transform=axes.get_xaxis_transform(), ha="center")
     lines = [axes.plot(xs, curve, color=f"C{k % 10}", linewidth=1.8)[0] for k, curve in enumerate(curves)]
@@ -144,14 +152,17 @@ def _against(
     near = min(
         [(high - low) / (4 if marks else 10), *(gap / 2 for x in marks for pole in poles if (gap := abs(x - pole)))]
     )
-    tame = [y for curve in curves for x, y in zip(xs, curve, strict=True) if all(abs(x - p) > near for p in poles)]
-    tame = [y for y in (*tame, *(y for _, _, heights in points for y in heights)) if y == y] or [0]
-    if isinstance(own, Fraction) and own in found.span:
-        at_own = read(next(cell for cell in found.cells if own in cell.span))
-        wider = [*tame, *(y for value in at_own for y in _heights(value, [as_float(own)]) if y == y)]
-        tame = wider if max(wider) - min(wider) <= _MOST_STRETCH * (max(tame) - min(tame)) else tame
-    pad = (max(tame) - min(tame)) / 16 or max(1, abs(tame[0]) / 16)
-    axes.set(xlim=(low, high), ylim=(min(tame) - pad, max(tame) + pad), xlabel=symbol, ylabel=subject)
+    in_view = [y for curve in curves for x, y in zip(xs, curve, strict=True) if all(abs(x - p) > near for p in poles)]
+    in_view = [y for y in (*in_view, *(y for _, _, heights in points for y in heights)) if not isnan(y)] or [0]
+    if isinstance(model_value, Fraction) and model_value in found.span:
+        at_model_value = read(next(cell for cell in found.cells if model_value in cell.span))
+        wider = [
+            *in_view,
+            *(y for value in at_model_value for y in _heights(value, [as_float(model_value)]) if not isnan(y)),
+        ]
+        in_view = wider if max(wider) - min(wider) <= _MOST_STRETCH * (max(in_view) - min(in_view)) else in_view
+    pad = (max(in_view) - min(in_view)) / 16 or max(1, abs(in_view[0]) / 16)
+    axes.set(xlim=(low, high), ylim=(min(in_view) - pad, max(in_view) + pad), xlabel=symbol, ylabel=subject)
     # matplotlib would take a common offset or factor out of the ticks, and write it in a corner.
     axes.ticklabel_format(useOffset=False, style="plain")
     for axis, limits in (axes.xaxis, (low, high)), (axes.yaxis, axes.get_ylim()):
@@ -162,7 +173,7 @@ def _against(
     for position, x, heights in points:
         for line, curve, y in zip(lines, curves, heights, strict=True):
             beside = curve[max(0, position - 2) : position + 1]
-            if y == y and not any(abs(y - other) < pad / 8 for other in beside):  # the value jumps here
+            if not isnan(y) and not any(abs(y - other) < pad / 8 for other in beside):  # the value jumps here
                 axes.plot(x, y, "o", color=line.get_color(), markersize=4, clip_on=False)
     notes = [note, _mark(axes, dict(zip(marks, map(point_text, marked), strict=True)), len(marked), low, high)]
     figure.legend(lines, names, loc="outside lower center", ncols=3, title="; ".join(filter(None, notes)) or None)
@@ -170,7 +181,7 @@ def _against(
     return Picture(figure, title.replace("\n", ": "))
 
 
-def _mark(axes: Any, marks: Mapping[float, str], count: int, low: float, high: float) -> str:
+def _mark(axes: "Axes", marks: Mapping[float, str], count: int, low: float, high: float) -> str:
     """Draw the breakpoints, with their names above them, moved apart where they crowd. Return what is left out."""
     edge = axes.get_xaxis_transform()
     axes.vlines(list(marks), 0, 1, transform=edge, color=FAINT, linestyle=(0, (3, 3)), linewidth=0.8, zorder=1)
@@ -187,7 +198,9 @@ def _mark(axes: Any, marks: Mapping[float, str], count: int, low: float, high: f
         axes.plot([x, place], [1, 1.05], transform=edge, color=FAINT, linewidth=0.8, clip_on=False, scalex=False)
         # An upright minus sign must not be taken for the end of the line.
         height = 1.1 if upright else 1.06
-        axes.text(place, height, text, transform=edge, ha="center", va="bottom", rotation=90 * upright, size=9.5)
+        axes.text(
+            place, height, text, transform=edge, ha="center", va="bottom", rotation=90 if upright else 0, size=9.5
+        )
     return "" if len(marks) == count else "some breakpoints are too close to draw apart"
 
 
@@ -200,14 +213,15 @@ def error_picture(run: ValueIteration) -> Picture:
     from matplotlib.ticker import MaxNLocator
 
     mdp, sweeps = run.mdp, range(run.sweeps + 1)
-    need_numbers(mdp)
+    need_numbers("this picture", mdp.symbols)
     errors = [error for k in sweeps if (error := run.error(k)) is not None]
     if not errors:
         raise SolverError("some values are infinite or depend on a symbol, so there is no error to draw.")
-    discount, target = mdp.discount, "V*" if run.fixed_policy is None else "Vπ"
+    discount, target = mdp.exact_discount, "V*" if run.fixed_policy is None else "Vπ"
+    assert isinstance(discount, Fraction)
     figure, axes = canvas(6.4, 4)
     # Exponents are drawn, since an exact error can be smaller than any float.
-    bound = [_exponent(errors[0]) + (k and k * _exponent(discount)) for k in sweeps]
+    bound = [_exponent(errors[0]) + (k * _exponent(discount) if k else 0) for k in sweeps]
     axes.plot(sweeps, bound, "--", color=INK, linewidth=1.2, zorder=3, label=f"bound γᵏ ‖V₀ − {target}‖")
     marker = "o" if len(errors) <= 80 else ""
     axes.plot(
@@ -215,7 +229,7 @@ def error_picture(run: ValueIteration) -> Picture:
     )
     if (exact := next((k for k in sweeps if not errors[k]), None)) is not None:
         axes.axvspan(exact, run.sweeps + 0.5, color="#e3f1e4", label=f"exact from sweep {exact}")
-    drawn = [y for y in (*bound, *map(_exponent, errors)) if y == y] or [0]
+    drawn = [y for y in (*bound, *map(_exponent, errors)) if not isnan(y)] or [0]
     axes.set(xlabel="sweep k", ylabel="largest error", xlim=(-0.5, run.sweeps + 0.5))
     axes.set_ylim(floor(min(drawn)) - 0.2, max(ceil(max(drawn)), floor(min(drawn)) + 1) + 0.3)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

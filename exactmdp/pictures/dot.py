@@ -1,15 +1,18 @@
 """The transition graph: a node for each state and each action, and an edge for each outcome. Also as DOT."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.document.maths import name
 from exactmdp.document.numbers import value_math
+from exactmdp.document.phrases import payoff
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.picture import ACCENT, words
 
 Chosen = Callable[[Label], Iterable[Label]]
+"""Gives the actions of a state that are to be highlighted."""
 
 
 class Fork(NamedTuple):
@@ -21,7 +24,7 @@ class Fork(NamedTuple):
     edges: dict[int, str]
 
 
-def forks(mdp: MDP, chosen: Chosen | None, write: Callable[[Any], str]) -> list[Fork]:
+def forks(mdp: MDP, chosen: Chosen | None, write: Callable[[Scalar], str]) -> list[Fork]:
     """List the actions. An outcome reads ``probability | reward``, and an edge has a line for each."""
     found = []
     for state, (actions, outcomes) in enumerate(zip(mdp.structure.actions, mdp.structure.rows, strict=True)):
@@ -36,7 +39,7 @@ def forks(mdp: MDP, chosen: Chosen | None, write: Callable[[Any], str]) -> list[
 
 
 def edge_key(mdp: MDP) -> str:
-    return f"edges: probability | {'reward' if mdp.objective == 'max' else 'cost'}"
+    return f"edges: probability | {payoff(mdp)}"
 
 
 def _string(text: str) -> str:
@@ -52,9 +55,10 @@ def to_dot(mdp: MDP, chosen: Chosen | None = None) -> str:
     terminal = mdp.exact_terminal
     for position, state in enumerate(mdp.states):
         text = name(state).text + (f"\nV = {value_math(terminal[state]).text}" if terminal.get(state) else "")
-        lines.append(f"s{position} [label={_string(text)}{', peripheries=2' * (state in terminal)}]")
+        ring = ", peripheries=2" if state in terminal else ""
+        lines.append(f"s{position} [label={_string(text)}{ring}]")
     for number, fork in enumerate(forks(mdp, chosen, lambda value: value_math(value).text)):
-        colour = f', color="{ACCENT}", penwidth=2' * fork.chosen
+        colour = f', color="{ACCENT}", penwidth=2' if fork.chosen else ""
         lines.append(f"a{number} [label={_string(name(fork.action).text)}, shape=box, height=0.25{colour}]")
         lines.append(f"s{fork.state} -> a{number} [arrowhead=none{colour}]")
         lines += [f"a{number} -> s{target} [label={_string(text)}{colour}]" for target, text in fork.edges.items()]

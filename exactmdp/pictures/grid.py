@@ -2,42 +2,35 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import SolverError
 from exactmdp.model.grid import MOVES, OPEN
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.pictures.picture import (
-    ACCENT,
-    FAINT,
-    INK,
-    Picture,
-    alike,
-    canvas,
-    fitted,
-    need_numbers,
-    shades,
-    titled,
-    words,
-)
-from exactmdp.solvers.results.mappings import Lazy
+from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, fitted, shades, titled, uniform_writer, words
+from exactmdp.solvers.results.mappings import ValueMap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _WRITTEN_UP_TO, _ARROWS_UP_TO = 20, 80  # cells along the longer side
 _COLOURS = ["#f4a97f", "#ffffff", "#8fc1ea"]
 _WALL = "#52606d"
 
 
-def grid_picture(mdp: MDP, subject: str, values: Lazy, actions: Callable[[Label], Iterable[Label]]) -> Picture:
+def grid_picture(mdp: MDP, subject: str, values: ValueMap, actions: Callable[[Label], Iterable[Label]]) -> Picture:
     """Draw the values of a grid's cells, and the `actions` of each."""
     from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
     assert mdp.grid is not None
-    need_numbers(mdp)
+    need_numbers("this picture", mdp.symbols)
     rows, columns = len(mdp.grid.cells), len(mdp.grid.cells[0])
     cells = {(x, y): s for y, row in enumerate(mdp.grid.cells) for x, s in enumerate(row) if s is not None}
-    numbers = [values.exact(state) for state in cells.values()]
-    if not all(isinstance(x, Fraction) or getattr(x, "is_infinite", False) for x in numbers):
+    numbers = [value for value in map(values.exact, cells.values()) if isinstance(value, Fraction | Infinity)]
+    if len(numbers) < len(cells):
         raise SolverError("this picture needs numbers, and the values depend on a symbol.")
     side = max(rows, columns)
     inches = min(1.15, (13 if side <= _WRITTEN_UP_TO else 9) / side)
@@ -46,7 +39,7 @@ def grid_picture(mdp: MDP, subject: str, values: Lazy, actions: Callable[[Label]
     image = [[to_rgba(_WALL)] * columns for _ in range(rows)]
     for (x, y), shade in zip(cells, shades(numbers, mdp.table.sense), strict=True):
         image[y][x] = colour((shade + 1) / 2)
-    write, rounded = alike(numbers)
+    write, rounded = uniform_writer(numbers)
     if side <= _WRITTEN_UP_TO:
         corners = [k - 0.5 for k in range(columns + 1)], [k - 0.5 for k in range(rows + 1)]
         axes.pcolormesh(*corners, image, edgecolors=FAINT, linewidth=0.6, clip_on=False)
@@ -58,7 +51,7 @@ def grid_picture(mdp: MDP, subject: str, values: Lazy, actions: Callable[[Label]
         note += "\nThe cells are too many for " + ("figures." if side <= _ARROWS_UP_TO else "figures and arrows.")
     if side <= _ARROWS_UP_TO:
         acting = set(mdp.nonterminal)
-        moves = [(x, y, a) for (x, y), s in cells.items() if s in acting for a in actions(s) if a in MOVES]
+        moves = [(x, y, str(a)) for (x, y), s in cells.items() if s in acting for a in actions(s) if a in MOVES]
         _draw_arrows(axes, moves, written=side <= _WRITTEN_UP_TO)
     axes.set(aspect=1, xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), xticks=[], yticks=[], frame_on=False)
     axes.set_title(title := titled(mdp, subject))
@@ -66,7 +59,7 @@ def grid_picture(mdp: MDP, subject: str, values: Lazy, actions: Callable[[Label]
     return Picture(figure, title.replace("\n", ": ") + ", on the grid")
 
 
-def _write_cells(axes: Any, mdp: MDP, cells: dict[tuple[int, int], str], texts: list[str], inches: float) -> None:
+def _write_cells(axes: "Axes", mdp: MDP, cells: dict[tuple[int, int], str], texts: list[str], inches: float) -> None:
     """Write each cell's value, name and mark, small enough to keep clear of the arrows at its edges."""
     from matplotlib.patches import Rectangle
 
@@ -77,7 +70,7 @@ def _write_cells(axes: Any, mdp: MDP, cells: dict[tuple[int, int], str], texts: 
         axes.text(
             x, y, text, ha="center", va="center_baseline", size=fitted(text, size, 0.58 * points), in_layout=False
         )
-        corner = {"va": "top", "in_layout": False}
+        corner: dict[str, Any] = {"va": "top", "in_layout": False}
         text = words(state, 8)
         axes.text(x - 0.44, y - 0.43, text, color=_WALL, size=fitted(text, 0.65 * size, 0.32 * points), **corner)
         if mark not in (OPEN, state):
@@ -88,7 +81,7 @@ def _write_cells(axes: Any, mdp: MDP, cells: dict[tuple[int, int], str], texts: 
             axes.add_patch(Rectangle((x - 0.465, y - 0.465), 0.93, 0.93, fill=False, color=INK, linewidth=0.9))
 
 
-def _draw_arrows(axes: Any, moves: list[tuple[int, int, Any]], written: bool) -> None:
+def _draw_arrows(axes: "Axes", moves: list[tuple[int, int, str]], written: bool) -> None:
     """Draw a head at the edge of the cell for each move, or a ring for staying."""
     from matplotlib.collections import PatchCollection, PolyCollection
     from matplotlib.patches import Circle
@@ -106,6 +99,6 @@ def _draw_arrows(axes: Any, moves: list[tuple[int, int, Any]], written: bool) ->
             [h for h, move in zip(heads, moves, strict=True) if move[2] != "stay"], color=ACCENT, linewidth=0
         )
     )
-    below, radius = (0.24, 0.06) if written else (0, 0.32)  # under the figures, if there are any
+    below, radius = (0.24, 0.06) if written else (0, 0.32)  # under the numbers, if there are any
     rings = [Circle((x, y + below), radius) for x, y, action in moves if action == "stay"]
     axes.add_collection(PatchCollection(rings, facecolor="none", edgecolor=ACCENT))

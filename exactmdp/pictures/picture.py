@@ -10,17 +10,20 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text
+from exactmdp.arithmetic.infinity import INFINITY
+from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text, shown_decimal
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.maths import name
-from exactmdp.document.numbers import value_math
-from exactmdp.errors import FormatError, SolverError
+from exactmdp.document.numbers import Writable, value_math
+from exactmdp.errors import FormatError
 from exactmdp.formats.files.output import write_file
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 INK, FAINT, ACCENT = "#1f2933", "#7b8794", "#0b62b0"
@@ -56,7 +59,7 @@ def styled() -> Iterator[None]:
             yield
 
 
-def canvas(width: float, height: float) -> tuple["Figure", Any]:
+def canvas(width: float, height: float) -> tuple["Figure", "Axes"]:
     """Return a figure of a size in inches, and its axes."""
     from matplotlib.figure import Figure
 
@@ -114,36 +117,36 @@ def fitted(text: str, size: float, room: float, weight: str = "normal") -> float
     return size if width <= room else float(size * room / width)
 
 
-def figures(value: Any, limit: int = 24) -> str:
+def number_label(value: Writable, limit: int = 24) -> str:
     """Write a value exactly if that is short, and else as a decimal after ≈."""
     text = value_math(value).text
     if len(text) > limit:
-        text = f"≈{approximate_text(value)}" if isinstance(value, Fraction) else words(text, 2 * limit)
+        text = f"≈{shown_decimal(value)}" if isinstance(value, Fraction) else words(text, 2 * limit)
     return text.replace("-", "−")
 
 
-def alike(values: Sequence[Any], places: int = 3) -> tuple[Callable[[Any], str], bool]:
+def uniform_writer(values: Sequence[Exact], places: int = 3) -> tuple[Callable[[Exact], str], bool]:
     """Return a way to write these values briefly and all alike, and whether it rounds any."""
     finite = [value for value in values if isinstance(value, Fraction)]
-    decimal = all(10**places % x.denominator == 0 and abs(x) < 10**6 for x in finite)
-    exact = decimal or all(x.denominator < 1000 and len(fraction_text(x)) <= 7 for x in finite)
+    as_decimals = all(10**places % x.denominator == 0 and abs(x) < 10**6 for x in finite)
+    as_fractions = not as_decimals and all(x.denominator < 1000 and len(fraction_text(x)) <= 7 for x in finite)
     scientific = any(abs(x) >= 10**6 for x in finite)
 
-    def write(value: Any) -> str:
-        if not isinstance(value, Fraction) or (exact and not decimal) or (value.denominator == 1 and not scientific):
-            return figures(value)
-        return (approximate_text if decimal or scientific else decimal_text)(value, places).replace("-", "−")
+    def write(value: Exact) -> str:
+        if not isinstance(value, Fraction) or as_fractions or (value.denominator == 1 and not scientific):
+            return number_label(value)
+        return (approximate_text if as_decimals or scientific else decimal_text)(value, places).replace("-", "−")
 
-    return write, not exact
+    return write, not (as_decimals or as_fractions)
 
 
-def shades(values: Sequence[Any], sense: int, scale: Fraction | None = None) -> list[float]:
+def shades(values: Sequence[Exact], sense: int, scale: Fraction | None = None) -> list[float]:
     """Place values from -1 (bad) to 1 (good), for colouring. The default `scale` is the largest finite size."""
     scale = scale or max((abs(x) for x in values if isinstance(x, Fraction)), default=Fraction(1)) or Fraction(1)
     return [
         sense * (x.numerator * scale.denominator / (x.denominator * scale.numerator))
         if isinstance(x, Fraction)
-        else sense * (1.0 if x > 0 else -1.0)
+        else sense * (1.0 if x == INFINITY else -1.0)
         for x in values
     ]
 
@@ -151,16 +154,12 @@ def shades(values: Sequence[Any], sense: int, scale: Fraction | None = None) -> 
 def setting_text(mdp: MDP) -> str:
     """Say which values the discount and the parameters have, as in ``γ = 9/10, r = −1/25``."""
     given = {DISCOUNT: mdp.exact_discount, **mdp.given}
-    return ", ".join(f"{shown_name(symbol)} = {figures(x)}" for symbol, x in given.items() if isinstance(x, Fraction))
+    return ", ".join(
+        f"{shown_name(symbol)} = {number_label(x)}" for symbol, x in given.items() if isinstance(x, Fraction)
+    )
 
 
 def titled(mdp: MDP, subject: str) -> str:
     """Return a title that names the model and its setting."""
     setting = words(setting_text(mdp), 70)
     return (f"{words(mdp.name, 56)}\n" if mdp.name else "") + subject + (f" at {setting}" if setting else "")
-
-
-def need_numbers(mdp: MDP) -> None:
-    if mdp.symbols:
-        listed = ", ".join(map(shown_name, mdp.symbols))
-        raise SolverError(f"this picture needs a number for {listed}. Give it with --discount, --set or subs().")

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import count
 from math import ceil, floor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
-from exactmdp.arithmetic.algebraic.spans import Span
-from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.algebraic.spans import Span, value_text
 from exactmdp.arithmetic.rational import magnitude, shown_decimal
 from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.maths import name
 from exactmdp.document.numbers import decimal_math, decimal_of, value_math
 from exactmdp.model.labels import Label
@@ -20,7 +20,7 @@ from exactmdp.pictures.picture import shades
 from exactmdp.progress import report
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Regions
-from exactmdp.solvers.results.mappings import Lazy
+from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.solvers.value_iteration import ValueIteration
 
 LONGEST_EXACT = 160  # characters
@@ -28,7 +28,7 @@ TOO_LONG = "(too long to show)"
 _LONGEST_TITLE = 32
 
 
-class Entry(NamedTuple):
+class StateFigures(NamedTuple):
     """One state at one position."""
 
     decimal: str
@@ -42,18 +42,22 @@ class Frame(NamedTuple):
 
     title: str
     note: str
-    entries: list[Entry]
+    entries: list[StateFigures]
     breakpoint: bool = False
     place: float | None = None
 
 
 def _entries(
-    mdp: MDP, states: Sequence[Label], values: Lazy, best: Callable[[Label], Iterable[Label]], scale: Any = None
-) -> list[Entry]:
+    mdp: MDP,
+    states: Sequence[Label],
+    values: ValueMap,
+    best: Callable[[Label], Iterable[Label]],
+    scale: Fraction | None = None,
+) -> list[StateFigures]:
     numbers = [values.exact(state) for state in states]
     nearly = [Fraction(str(decimal_of(x))) if isinstance(x, ValueAt) else x for x in numbers]
     return [
-        Entry(
+        StateFigures(
             (decimal_math(x, marked=True) or value_math(x)).text,
             _exact(x),
             [name(action).text for action in best(state)] if mdp.actions(state) else [],
@@ -63,20 +67,20 @@ def _entries(
     ]
 
 
-def _exact(value: Any) -> str:
+def _exact(value: Exact) -> str:
     if (
         isinstance(value, Fraction)
         and value.numerator.bit_length() + value.denominator.bit_length() > 4 * LONGEST_EXACT
     ):
         return TOO_LONG
-    text = number_text(value.function if isinstance(value, ValueAt) else value)
+    text = value_text(value.function if isinstance(value, ValueAt) else value)
     return text if len(text) <= LONGEST_EXACT else TOO_LONG
 
 
-def stops(span: Span, found: Regions | None, steps: int, own: Any) -> list[Algebraic]:
-    """Return up to about `steps` round numbers, the model's `own` value, each breakpoint, and a point of each piece."""
+def stops(span: Span, found: Regions | None, steps: int, model_value: Fraction | None) -> list[Algebraic]:
+    """Return up to about `steps` round numbers, the `model_value`, each breakpoint, and a point of each piece."""
     low, high = (Fraction(str(end)) for end in window(span, found.breakpoints if found else ()))
-    numbers = [own] if own is not None else []
+    numbers = [model_value] if model_value is not None else []
     if steps:
         sizes = (k * Fraction(10) ** e for e in count(magnitude((high - low) / steps)) for k in (1, 2, 5))
         step = next(size for size in sizes if size * steps >= high - low)
@@ -99,14 +103,14 @@ def parameter_frames(
     for point in points:
         report(f"the slider: {len(frames)} of {len(points)} positions")
         cell = next(cell for cell in found.cells if point in cell.span) if found else None
-        answer = cell if cell and point.rational is None else solve(mdp.subs({span.symbol: point.rational}))
+        answer = cell if cell and point.rational is None else solve(mdp.subs({span.symbol: point}))
         text, symbol = point.describe(), shown_name(span.symbol)
-        brief = point.closed_form is not None and len(text) <= _LONGEST_TITLE
-        title = f"{symbol} = {text}" if brief else f"{symbol} ≈ {point.decimal(8)}"
+        is_short = point.closed_form is not None and len(text) <= _LONGEST_TITLE
+        title = f"{symbol} = {text}" if is_short else f"{symbol} ≈ {point.decimal(8)}"
         note = "" if cell is None or cell.span.is_point else f"The same actions are optimal for {cell.span}."
         if point in breakpoints:
             note = "A breakpoint: the optimal actions or the formula for V* change here."
-        if not brief and len(text) <= LONGEST_EXACT:
+        if not is_short and len(text) <= LONGEST_EXACT:
             note += f" Exactly, {symbol} is {text}."
         entries = _entries(mdp, states, answer.values, answer.optimal_actions.__getitem__)
         frames.append(
@@ -118,14 +122,17 @@ def parameter_frames(
 def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> list[Frame]:
     """Show each sweep, up to the first that changes nothing. Colours keep one scale throughout."""
     mdp, frames = run.mdp, list[Frame]()
-    scale = max(abs(sweep.values.exact(state)) for sweep in (run.steps[0], run.steps[-1]) for state in states)
+    first_and_last = (sweep.values.exact(state) for sweep in (run.steps[0], run.steps[-1]) for state in states)
+    scale = max(abs(x) for x in first_and_last if isinstance(x, Fraction))
     for sweep in run.steps:
         best = sweep.optimal_actions
         entries = _entries(mdp, states, sweep.values, (lambda _: ()) if best is None else best.__getitem__, scale)
         note = _error_note(run.error(sweep.number)) if errors else ""
         before = run.steps[sweep.number - 1].values
         settled = sweep.number > 0 and all(sweep.values.exact(s) == before.exact(s) for s in mdp.nonterminal)
-        frames.append(Frame(f"Sweep {sweep.number}", note + " No further sweep changes them." * settled, entries))
+        frames.append(
+            Frame(f"Sweep {sweep.number}", f"{note} No further sweep changes them." if settled else note, entries)
+        )
         if settled:
             break
     return frames

@@ -11,12 +11,13 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from itertools import islice
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.document.abridging import ROWS, abridged
+from exactmdp.display import Displayable
+from exactmdp.document.abridging import ROWS, AbridgementNote, abridged
 from exactmdp.document.blocks import Cells, Document, Heading, Paragraph, Table
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.phrases import setting
@@ -24,6 +25,7 @@ from exactmdp.document.writers import html
 from exactmdp.errors import FormatError, LimitError
 from exactmdp.formats.files.output import write_file
 from exactmdp.formats.files.text import FilePath
+from exactmdp.model.inputs import SymbolLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.curves import FRAME
@@ -52,8 +54,8 @@ def report(
     mdp: MDP,
     path: FilePath | None = None,
     *,
-    parameter: Any = None,
-    bounds: Any = None,
+    parameter: SymbolLike | None = None,
+    bounds: Sequence[NumberLike | None] | None = None,
     sweeps: int = SWEEPS,
     inputs: Iterable[FilePath | None] = (),
 ) -> str:
@@ -73,17 +75,21 @@ def report(
 
 
 class _Page:
-    def __init__(self, mdp: MDP, parameter: Any, bounds: Any) -> None:
+    """The sections of a report. `free` is the model with the slider's symbol left free; `fixed` has it as a number."""
+
+    def __init__(self, mdp: MDP, parameter: SymbolLike | None, bounds: Sequence[NumberLike | None] | None) -> None:
         self.mdp, self.free = mdp, freed(mdp, parameter)
         self.span = valid_span(self.free, free_symbol(self.free, parameter), bounds)
         self.symbol = shown_name(self.span.symbol)
         self.left_out: list[str] = []
         numbers = [x for *_, p, r in islice(mdp.exact_transitions(), _WHOLE_UP_TO + 1) for x in (p, r)]
-        self.whole = len(numbers) <= 2 * _WHOLE_UP_TO and all(len(number_text(x)) <= LONGEST_EXACT for x in numbers)
-        self.found = self._regions(parameter, bounds)
+        self.unabridged = len(numbers) <= 2 * _WHOLE_UP_TO and all(
+            len(number_text(x)) <= LONGEST_EXACT for x in numbers
+        )
+        self.regions = self._find_regions(parameter, bounds)
         # The solution and the stepper need a number, also where the model leaves its symbol free.
-        self.own = _usual(self.span, self.found) if mdp.symbols else given_value(mdp, self.span.symbol)
-        self.fixed = mdp.subs({self.span.symbol: self.own}) if mdp.symbols else mdp
+        self.model_value = _usual(self.span, self.regions) if mdp.symbols else given_value(mdp, self.span.symbol)
+        self.fixed = mdp.subs({self.span.symbol: self.model_value}) if mdp.symbols else mdp
         cells = mdp.grid.cells if mdp.grid else ()
         self.board = cells if sum(map(len, cells)) <= _BOARD_CELLS else ()
         self.states: Sequence[Label] = mdp.states
@@ -91,7 +97,7 @@ class _Page:
             self.states = [mdp.states[k * (len(mdp.states) - 1) // (ROWS - 1)] for k in range(ROWS)]
             self.left_out.append(f"The sliders show {ROWS} of the {len(mdp.states):,} states, evenly spaced.")
 
-    def _regions(self, parameter: Any, bounds: Any) -> Regions | None:
+    def _find_regions(self, parameter: SymbolLike | None, bounds: Sequence[NumberLike | None] | None) -> Regions | None:
         states, actions = _REGIONS_UP_TO[self.free.table.rational]
         if len(self.free.nonterminal) <= states and sum(map(len, self.free.structure.actions)) <= actions:
             return regions(self.free, parameter, bounds)
@@ -134,10 +140,10 @@ class _Page:
     def _text(self, document: Document) -> str:
         return html.write(document, top=2, styled=False) if document else ""
 
-    def _view(self, thing: Any, command: str, **options: Any) -> Document:
+    def _view(self, thing: Displayable, command: str, **options: object) -> Document:
         """Return a view without its title, and without the setting if the page has given that already."""
         make = partial(view, thing, **options)
-        document = make() if self.whole else abridged(make, f"The command exactmdp {command} has everything.")
+        document = make() if self.unabridged else abridged(make, f"The command exactmdp {command} has everything.")
         return [block for block in document[1:] if thing is self.mdp or block != setting(self.mdp)]
 
     def _folded(self, summary: str, document: Document) -> str:
@@ -188,21 +194,22 @@ class _Page:
         if not steps:
             self.left_out.append(f"The slider for {self.symbol} is for models of up to {max(_STEPS_UP_TO):,} states.")
             return ""
-        points = stops(self.span, self.found, steps, self.own)
-        frames = parameter_frames(self.free, self.span, self.found, points, self.states)
-        start = next((k for k, point in enumerate(points) if point == self.own), 0)
+        points = stops(self.span, self.regions, steps, self.model_value)
+        frames = parameter_frames(self.free, self.span, self.regions, points, self.states)
+        start = next((k for k, point in enumerate(points) if point == self.model_value), 0)
         jumps = ("‹ Breakpoint", "Breakpoint ›") if any(frame.breakpoint for frame in frames) else ()
         buttons = dict(zip(("earlier", "later"), jumps, strict=False))
-        kinds = ("values", "q")[: 1 + self.mdp.table.has_choice] if self.found else ()
-        drawn = "".join(self._figure(partial(curves, self.found, kind, (), self.fixed)) for kind in kinds)
+        kinds = ("values", "q") if self.mdp.table.has_choice else ("values",)
+        drawn = "".join(
+            self._figure(partial(curves, self.regions, kind, (), self.fixed)) for kind in kinds if self.regions
+        )
         return self._player(self.symbol, frames, start, buttons, formula("V*"), "optimal actions", drawn)
 
     def _closed_forms(self) -> str:
-        if not self.found:
+        if not self.regions:
             return ""
-        document = self._view(self.found, "regions --full")
-        last = document[-1]
-        notes = [document.pop()] if isinstance(last, Paragraph) and str(last.content).startswith("Abridged") else []
+        document = self._view(self.regions, "regions --full")
+        notes = [document.pop()] if isinstance(document[-1], AbridgementNote) else []
         cuts = [k for k, block in enumerate(document) if isinstance(block, Heading)]
         written = [self._text(document[: min(cuts, default=None)])]
         for start, end in zip(cuts, [*cuts[1:], None], strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.document.phrases import option_text
 from exactmdp.document.tables import taken
 from exactmdp.errors import SolverError, quoted
@@ -10,7 +11,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.pictures.dot import Chosen, to_dot
-from exactmdp.pictures.picture import Picture, need_numbers, styled
+from exactmdp.pictures.picture import Picture, styled
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.mappings import Result
@@ -66,7 +67,7 @@ def plot(
 
             return graph_picture(mdp, *_marked(thing, policy))
         if kind in ("grid", "error"):
-            need_numbers(mdp)
+            need_numbers("this picture", mdp.symbols)
         if kind == "grid" and mdp.grid is None:
             raise SolverError("this model is not a grid. Its other pictures are values, q, error and graph.")
         if kind in drawings:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from flint import fmpz_poly
+from flint import fmpz, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import RationalFunction
@@ -23,8 +23,8 @@ class Near(Order):
 
     def __init__(self, point: Algebraic | None, side: int) -> None:
         self.point, self.side = point, side
-        self.watched: dict[tuple[Any, ...], fmpz_poly] = {}
-        self._signs: dict[tuple[Any, ...], int] = {}
+        self.watched: dict[tuple[fmpz, ...], fmpz_poly] = {}
+        self._signs: dict[tuple[fmpz, ...], int] = {}
 
     def sign(self, number: Any) -> int:
         if isinstance(number, RationalFunction):

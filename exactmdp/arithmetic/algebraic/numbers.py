@@ -4,13 +4,14 @@ from collections.abc import Hashable
 from fractions import Fraction
 from functools import total_ordering
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius, sign
 from exactmdp.arithmetic.formulas import expanded, formula_of
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Formula, Notation, Product, Quotient, SquareRoot, Sum, Written
 from exactmdp.arithmetic.printing import beside_decimal, number_text
 from exactmdp.arithmetic.rational import (
@@ -22,9 +23,13 @@ from exactmdp.arithmetic.rational import (
     to_fraction,
 )
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS
-from exactmdp.arithmetic.scalars import scalar, to_sympy
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, to_sympy
 from exactmdp.arithmetic.sympy_internals import root_of_irreducible
+from exactmdp.arithmetic.sympy_types import SympyExpression
 from exactmdp.errors import ExactMDPError, NumberError, quoted
+
+if TYPE_CHECKING:
+    from sympy import Poly
 
 _SHORT = 24  # characters in radicals or a fraction that people would rather read than a polynomial
 
@@ -58,7 +63,7 @@ class Algebraic:
         return to_fraction(self.low) if self.polynomial.degree() == 1 else None
 
     @property
-    def minimal_polynomial(self) -> Any:
+    def minimal_polynomial(self) -> "Poly":
         """A sympy `Poly` in the symbol."""
         import sympy
 
@@ -128,7 +133,7 @@ class Algebraic:
     def __eq__(self, other: object) -> bool:
         return not isinstance(other, str) and self._against(other) == 0
 
-    def __lt__(self, other: Any) -> bool:
+    def __lt__(self, other: NumberLike | Infinity) -> bool:
         difference = self._against(other)
         return NotImplemented if difference is None else difference < 0
 
@@ -190,8 +195,8 @@ class Algebraic:
         """Write the number exactly, with its decimal, in any notation."""
         if self.rational is not None:
             return beside_decimal(self.rational, notation, places)
-        decimal = self.significant_decimal(places)
-        if formula := self.short_formula():
+        formula, decimal = self.short_formula(), self.significant_decimal(places)
+        if formula:
             return notation.joined(notation.write(formula), " ≈ ", decimal)
         polynomial = notation.write(expanded(self.polynomial, self.symbol))
         return notation.joined(notation.words("the root of "), polynomial, notation.words(" near "), decimal)
@@ -200,21 +205,21 @@ class Algebraic:
         """Write the number exactly, with its decimal."""
         return self.written(TEXT, places)
 
-    def as_sympy(self) -> Any:
+    def as_sympy(self) -> SympyExpression:
         """Return a sympy `Rational`, radicals, or a `CRootOf`."""
         import sympy
 
         if self.rational is not None:
-            return to_sympy(self.low)
+            return cast(SympyExpression, to_sympy(self.low))
         if radicals := self._radicals():
             a, b, n, d = map(int, radicals)
-            return (a + b * sympy.sqrt(n)) / d
+            return cast(SympyExpression, (a + b * sympy.sqrt(n)) / d)
         index = real_roots(self.polynomial, self.symbol).index(self)
-        return root_of_irreducible(self.minimal_polynomial.replace(sympy.Symbol("x")), index)
+        return cast(SympyExpression, root_of_irreducible(self.minimal_polynomial.replace(sympy.Symbol("x")), index))
 
     _sympy_ = as_sympy
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _unpickle, (self.polynomial.coeffs(), self.low, self.high, self.symbol)
 
     def __str__(self) -> str:
@@ -224,8 +229,10 @@ class Algebraic:
         return f"<{self}>"
 
 
-def infinite_sign(number: Any) -> int:
-    """Return 1 for +∞ and -1 for -∞, as floats or in sympy, and 0 for anything else."""
+def infinite_sign(number: object) -> int:
+    """Return 1 for +∞ and -1 for -∞, ours, sympy's or a float, and 0 for anything else."""
+    if isinstance(number, Infinity):
+        return number.sign
     if not isinstance(number, Hashable):  # an array compares entry by entry
         return 0
     return bool(number == float("inf")) - bool(number == float("-inf"))
@@ -298,11 +305,11 @@ class ValueAt:
     def __init__(self, function: RationalFunction, point: Algebraic) -> None:
         self.function, self.point = function, point
 
-    def as_sympy(self) -> Any:
+    def as_sympy(self) -> SympyExpression:
         import sympy
 
         value = to_sympy(self.function).xreplace({sympy.Symbol(self.point.symbol): self.point.as_sympy()})
-        return value if value.has(sympy.CRootOf) else sympy.expand(sympy.radsimp(value))
+        return cast(SympyExpression, value if value.has(sympy.CRootOf) else sympy.expand(sympy.radsimp(value)))
 
     def rounded(self, places: int) -> Rounding:
         """Narrow the point's interval until the function is monotone on it, and rounds alike at both ends."""
@@ -319,7 +326,7 @@ class ValueAt:
         return f"{number_text(self.function)} at {self.point}"
 
 
-def value_at(function: Any, point: Algebraic) -> Any:
+def value_at(function: Scalar | fmpq | int, point: Algebraic) -> Scalar | ValueAt:
     """Evaluate a function of the point's symbol: a `Fraction` if the value is rational, else a `ValueAt`.
 
     Other symbols stay as they are.

@@ -3,17 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from flint import fmpq
 
-from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Notation, Written
 from exactmdp.arithmetic.printing import number_text, written
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import Scalar, public, scalar, to_sympy
+from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, public, scalar, to_sympy
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, sympy_symbol
 from exactmdp.arithmetic.sympy_internals import disjoint_union, ordered_interval
+from exactmdp.arithmetic.sympy_types import SympyCondition, SympyExpression, SympySet
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Span:
     def is_point(self) -> bool:
         return self.low is not None and self.low == self.high
 
-    def __contains__(self, number: Any) -> bool:
+    def __contains__(self, number: NumberLike) -> bool:
         above = self.low is None or (self.low <= number if self.low_closed else self.low < number)
         return above and (self.high is None or (self.high >= number if self.high_closed else self.high > number))
 
@@ -61,25 +65,27 @@ class Span:
             grain /= 10
         return to_fraction(guess)
 
-    def as_set(self) -> Any:
+    def as_set(self) -> SympySet:
         """Return a sympy `Interval`, or a `FiniteSet` of one point."""
         import sympy
 
         if self.low is not None and self.is_point:
-            return sympy.FiniteSet(self.low.as_sympy())
+            return cast(SympySet, sympy.FiniteSet(self.low.as_sympy()))
         low, high = (self.low.as_sympy() if self.low else -sympy.oo), (self.high.as_sympy() if self.high else sympy.oo)
-        return ordered_interval(low, high, self.low_closed, self.high_closed)
+        return cast(SympySet, ordered_interval(low, high, self.low_closed, self.high_closed))
 
-    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> SympyCondition:
         """Return the sympy condition that the symbol lies in the span."""
         import sympy
 
         x = sympy_symbol(self.symbol, own)
         if self.low is not None and self.is_point:
-            return sympy.Eq(x, self.low.as_sympy(), evaluate=False)
+            return cast(SympyCondition, sympy.Eq(x, self.low.as_sympy(), evaluate=False))
         above, below = (sympy.Ge if self.low_closed else sympy.Gt), (sympy.Le if self.high_closed else sympy.Lt)
         ends = (above, self.low), (below, self.high)
-        return sympy.And(*(relation(x, end.as_sympy(), evaluate=False) for relation, end in ends if end))
+        return cast(
+            SympyCondition, sympy.And(*(relation(x, end.as_sympy(), evaluate=False) for relation, end in ends if end))
+        )
 
     def written(self, notation: Notation[Written]) -> Written:
         """Write the span as inequalities. An end that has no short form gets enough places to differ from the other."""
@@ -104,9 +110,9 @@ class Span:
         return self.written(TEXT)
 
 
-def joined(cells: Iterable[tuple[Span, Any]]) -> list[tuple[Span, Any]]:
+def joined(cells: Iterable[tuple[Span, _Item]]) -> list[tuple[Span, _Item]]:
     """Merge each run of adjacent spans that carry equal things."""
-    runs: list[tuple[Span, Any]] = []
+    runs: list[tuple[Span, _Item]] = []
     for span, item in cells:
         if runs and runs[-1][1] == item:
             runs[-1] = runs[-1][0].through(span), item
@@ -115,14 +121,14 @@ def joined(cells: Iterable[tuple[Span, Any]]) -> list[tuple[Span, Any]]:
     return runs
 
 
-def as_set(spans: Iterable[Span]) -> Any:
+def as_set(spans: Iterable[Span]) -> SympySet:
     """Return the sympy set of spans that do not touch."""
     import sympy
 
     sets = [span.as_set() for span in spans]
     if all(end is None or end.closed_form for span in spans for end in (span.low, span.high)):
-        return sympy.Union(*sets)
-    return disjoint_union(sets)
+        return cast(SympySet, sympy.Union(*sets))
+    return cast(SympySet, disjoint_union(sets))
 
 
 class Sign(NamedTuple):
@@ -131,10 +137,10 @@ class Sign(NamedTuple):
     expression: Scalar
     sign: int
 
-    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> SympyCondition:
         import sympy
 
-        return (sympy.Eq, sympy.Gt, sympy.Lt)[self.sign](to_sympy(self.expression, own), 0)
+        return cast(SympyCondition, (sympy.Eq, sympy.Gt, sympy.Lt)[self.sign](to_sympy(self.expression, own), 0))
 
     def written(self, notation: Notation[Written]) -> Written:
         relation = {1: ">", 0: "=", -1: "<"}[self.sign]
@@ -148,33 +154,31 @@ class Sign(NamedTuple):
 class Cases:
     """A value that is given case by case. Users get it as a sympy `Piecewise`."""
 
-    cases: tuple[tuple[Span | Sign, Any], ...]
+    cases: tuple[tuple[Span | Sign, Any], ...]  # numbers, or in a table also actions or words
 
-    def as_sympy(self, own: OwnSymbols = NO_SYMBOLS) -> Any:
+    def as_sympy(self, own: OwnSymbols = NO_SYMBOLS) -> SympyExpression:
         import sympy
 
-        def expression(value: Any) -> Any:
-            value = shown(value, own)
-            return value if isinstance(value, sympy.Expr) else to_sympy(value)
+        def expression(number: Number) -> SympyExpression:
+            return to_sympy(number) if isinstance(number, Fraction) else number
 
-        return sympy.Piecewise(
-            *((expression(value), where.as_condition(own)) for where, value in self.cases), evaluate=False
-        )
+        pieces = [(expression(shown(value, own)), where.as_condition(own)) for where, value in self.cases]
+        return cast(SympyExpression, sympy.Piecewise(*pieces, evaluate=False))
 
     def __str__(self) -> str:
         return "; ".join(f"{value_text(value)} if {where}" for where, value in self.cases)
 
 
-def shown(exact: Any, own: OwnSymbols = NO_SYMBOLS) -> Any:
-    """Return anything that a result's `exact` can as users get it: a `Fraction`, or sympy in their `own` symbols."""
+def shown(exact: Scalar | fmpq | int | Infinity | Algebraic | ValueAt | Cases, own: OwnSymbols = NO_SYMBOLS) -> Number:
+    """Return an exact value as users get it: a `Fraction`, or sympy in their `own` symbols."""
     if isinstance(exact, Cases):
         return exact.as_sympy(own)
-    if not hasattr(exact, "as_sympy"):
+    if not isinstance(exact, Algebraic | ValueAt):
         return public(exact, own)
     value = exact.as_sympy()  # an irrational point, or the value there
     return value.xreplace({symbol: sympy_symbol(canonical_name(symbol), own) for symbol in value.free_symbols})
 
 
-def value_text(value: Any) -> str:
+def value_text(value: NumberLike | Infinity | ValueAt | Cases) -> str:
     """Write anything that a result's `exact` can return: a number, a closed form, ±∞, or cases."""
-    return str(value) if hasattr(value, "as_sympy") else number_text(value)
+    return str(value) if isinstance(value, Algebraic | ValueAt | Cases) else number_text(value)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactmdp.arithmetic.functions import RationalFunction, symbol_names
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, symbol_names
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS, MAX_POWER_DIGITS
 from exactmdp.errors import LimitError, NumberError
 
@@ -23,8 +23,6 @@ _MAX_WORK = 200_000_000  # bits of all intermediate results together
 _MAX_DENSE = 1_000_000
 _TOO_LARGE = "multiplied out, it is past the limit of size."
 
-Value = fmpq | RationalFunction
-
 
 class Size(NamedTuple):
     """Bounds on the terms and on the bits of a coefficient, and the degree in each symbol."""
@@ -34,7 +32,7 @@ class Size(NamedTuple):
     degrees: dict[str, int]
 
 
-def size_of(value: Value) -> Size:
+def size_of(value: FieldElement) -> Size:
     if isinstance(value, fmpq):
         return Size(1, int(value.height_bits()), {})
     parts = value.top, value.bottom
@@ -43,7 +41,7 @@ def size_of(value: Value) -> Size:
     return Size(max(map(len, parts)), bits, {name: int(max(above, below)) for name, above, below in degrees})
 
 
-def bits_of(value: Value) -> int:
+def bits_of(value: FieldElement) -> int:
     """Return a bound on the memory that a number takes."""
     terms, bits, _ = size_of(value)
     return terms * (bits + 64)
@@ -74,13 +72,13 @@ def one_input() -> Iterator[None]:
         _allowance.reset(token)
 
 
-def count_text(value: Value) -> None:
+def count_text(value: FieldElement) -> None:
     """Count a number that was read from text against the allowance of `one_input`, if there is one."""
     if (allowance := _allowance.get()) and (bits := bits_of(value)) > LONG:
         allowance.spend(bits)
 
 
-def _bottom_terms(value: Value) -> int:
+def _bottom_terms(value: FieldElement) -> int:
     return 0 if isinstance(value, fmpq) or value.bottom.is_constant() else len(value.bottom)
 
 
@@ -101,7 +99,9 @@ class Bounded:
         if terms > MAX_TERMS or bits > 7 * MAX_DIGITS or self._work > _MAX_WORK:
             raise LimitError(_TOO_LARGE)
 
-    def _combine(self, operation: Callable[[Any, Any], Value], left: Value, right: Value) -> Value:
+    def _combine(
+        self, operation: Callable[[Any, Any], FieldElement], left: FieldElement, right: FieldElement
+    ) -> FieldElement:
         a, b = size_of(left), size_of(right)
         below = max(_bottom_terms(left), _bottom_terms(right))
         larger = {name: max(a.degrees.get(name, 0), b.degrees.get(name, 0)) for name in a.degrees | b.degrees}
@@ -115,25 +115,25 @@ class Bounded:
             self.allow(a.terms * b.terms * (2 if operation is operator.add else 1), a.bits + b.bits, degrees)
         return operation(left, right)
 
-    def add(self, left: Value, right: Value) -> Value:
+    def add(self, left: FieldElement, right: FieldElement) -> FieldElement:
         return self._combine(operator.add, left, right)
 
-    def total(self, values: Iterable[Value]) -> Any:
-        result: Value = fmpq()
+    def total(self, values: Iterable[FieldElement]) -> Any:
+        result: FieldElement = fmpq()
         for value in values:
             result = self.add(result, value)
         return result
 
-    def subtract(self, left: Value, right: Value) -> Value:
+    def subtract(self, left: FieldElement, right: FieldElement) -> FieldElement:
         return self.add(left, -right)
 
-    def multiply(self, left: Value, right: Value) -> Value:
+    def multiply(self, left: FieldElement, right: FieldElement) -> FieldElement:
         return self._combine(operator.mul, left, right)
 
-    def divide(self, left: Value, right: Value) -> Value:
+    def divide(self, left: FieldElement, right: FieldElement) -> FieldElement:
         return self.multiply(left, 1 / right)
 
-    def power(self, base: Value, exponent: Value) -> Value:
+    def power(self, base: FieldElement, exponent: FieldElement) -> FieldElement:
         rational = exponent.simplest() if isinstance(exponent, RationalFunction) else exponent
         if isinstance(rational, RationalFunction) or rational.denominator != 1:
             raise NumberError("an exponent must be a whole number.")

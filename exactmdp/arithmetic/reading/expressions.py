@@ -9,9 +9,9 @@ from flint import fmpq
 from lark import Lark, Token, Transformer_NonRecursive, UnexpectedCharacters, UnexpectedInput, UnexpectedToken, v_args
 from lark.exceptions import VisitError
 
-from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.reading.bounded import Bounded, Value, count_text, size_of
+from exactmdp.arithmetic.reading.bounded import Bounded, count_text, size_of
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS, UNSIGNED, read_numeral
 from exactmdp.arithmetic.symbols import GREEK, canonical_name
 from exactmdp.errors import LimitError, NumberError, quoted
@@ -46,7 +46,7 @@ _NOT_NUMBERS = {"inf", "infinity", "infty", "oo", "nan", "none", "null", "true",
 
 
 @v_args(inline=True)
-class _Evaluation(Transformer_NonRecursive[Token, Value]):
+class _Evaluation(Transformer_NonRecursive[Token, FieldElement]):
     """Computes a parsed expression, within the limits of size."""
 
     def __init__(self) -> None:
@@ -55,35 +55,35 @@ class _Evaluation(Transformer_NonRecursive[Token, Value]):
         self.add, self.subtract, self.power = (v_args(inline=True)(f) for f in (steps.add, steps.subtract, steps.power))
         self.multiply, self.divide = (v_args(inline=True)(f) for f in (steps.multiply, steps.divide))
 
-    def negate(self, value: Value) -> Value:
+    def negate(self, value: FieldElement) -> FieldElement:
         return -value
 
-    def ambiguous(self, _: Value) -> Value:
+    def ambiguous(self, _: FieldElement) -> FieldElement:
         raise NumberError("it is not clear where the divisor ends. Write 1/(2γ) or (1/2)γ, not 1/2γ")
 
-    def number(self, digits: str) -> Value:
+    def number(self, digits: str) -> FieldElement:
         numeral = read_numeral(digits)
         assert numeral is not None
         self._steps.allow(*size_of(numeral.value))
         return numeral.value
 
-    def percent(self, digits: str) -> Value:
+    def percent(self, digits: str) -> FieldElement:
         return self.number(digits) / 100
 
-    def vulgar(self, text: str) -> Value:
+    def vulgar(self, text: str) -> FieldElement:
         top, bottom = unicodedata.normalize("NFKC", text[-1]).split("⁄")
         return self.number(text[:-1].strip() or "0") + fmpq(int(top), int(bottom))
 
-    def mixed(self, text: str) -> Value:
+    def mixed(self, text: str) -> FieldElement:
         whole, top, bottom = map(self.number, re.findall("[0-9]+", text))
         if not 0 < top < bottom:  # type: ignore[operator]
             raise NumberError("it may be two numbers, or a mixed number. Write one fraction, or a sum with +")
         return whole + top / bottom
 
-    def superscript(self, text: str) -> Value:
+    def superscript(self, text: str) -> FieldElement:
         return self.number(text.translate(str.maketrans(_SUPERSCRIPTS, "0123456789-")))
 
-    def symbol(self, text: str) -> Value:
+    def symbol(self, text: str) -> FieldElement:
         name = canonical_name(text)
         if name.lower() in _NOT_NUMBERS:
             raise NumberError(f"{name} is not a finite number")

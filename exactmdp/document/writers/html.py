@@ -137,4 +137,5 @@ def write(document: Sequence[Block], top: int = 3, styled: bool = True, whole: b
         title = escape(next((plain(block.content) for block in document if isinstance(block, Heading)), "exactmdp"))
         return f"{_HEAD}<title>{title}</title>\n{write(document, 1)}\n</html>\n"
     body = "\n".join(_block(block, top) for block in document)
-    return f'<div class="exactmdp">{f"<style>{STYLE}</style>" * styled}\n{body}\n</div>'
+    style = f"<style>{STYLE}</style>" if styled else ""
+    return f'<div class="exactmdp">{style}\n{body}\n</div>'

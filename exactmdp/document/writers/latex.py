@@ -4,7 +4,19 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from exactmdp.document.blocks import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Strong, Table, atoms
+from exactmdp.document.blocks import (
+    DECIMAL_HEADER,
+    Block,
+    Cells,
+    Equations,
+    Heading,
+    Inline,
+    Items,
+    Paragraph,
+    Strong,
+    Table,
+    atoms,
+)
 from exactmdp.document.maths import SIGNS, Math, printable
 from exactmdp.document.writers.breaking import pieces, unstacked
 from exactmdp.document.writers.terminal import plain
@@ -155,7 +167,7 @@ def _halves(table: Table) -> list[Table]:
     """Split a table into a left and a right half, each with the first column."""
     count = len(table.header)
     middle = count // 2 + 1
-    if table.header[middle] == "decimal":  # it stays beside its fraction
+    if table.header[middle] == DECIMAL_HEADER:
         middle += 1
     return [
         Table(

@@ -5,18 +5,18 @@ from fractions import Fraction
 from flint import fmpz, fmpz_mpoly, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction, factors_of, symbol_names
-from exactmdp.arithmetic.notation import TEXT, Formula, Power, Product, Quotient, Sum, Term
+from exactmdp.arithmetic.notation import TEXT, Formula, Monomial, Power, Product, Quotient, Sum
 
 # Nobody reads a longer polynomial for its factors, and finding them would cost more than solving.
 _FACTOR_TERMS = 24
 _FACTOR_DEGREE = 120
 
 
-def terms_of(polynomial: fmpz_mpoly) -> tuple[Term, ...]:
+def terms_of(polynomial: fmpz_mpoly) -> tuple[Monomial, ...]:
     """Return the terms of a polynomial, lowest degree first."""
     names = symbol_names(polynomial)
     ordered = sorted(polynomial.terms(), key=lambda term: sum(term[0]))
-    return tuple(Term(int(c), tuple((n, int(k)) for n, k in zip(names, ks, strict=True) if k)) for ks, c in ordered)
+    return tuple(Monomial(int(c), tuple((n, int(k)) for n, k in zip(names, ks, strict=True) if k)) for ks, c in ordered)
 
 
 def expanded(polynomial: fmpz_poly, name: str, highest_first: bool = True) -> Sum:
@@ -25,11 +25,11 @@ def expanded(polynomial: fmpz_poly, name: str, highest_first: bool = True) -> Su
     >>> TEXT.write(expanded(fmpz_poly([-1, 0, 10]), "gamma"))
     '10γ^2 - 1'
     """
-    terms = tuple(Term(int(c), ((name, k),) if k else ()) for k, c in enumerate(polynomial.coeffs()) if c)
+    terms = tuple(Monomial(int(c), ((name, k),) if k else ()) for k, c in enumerate(polynomial.coeffs()) if c)
     return Sum(terms[::-1] if highest_first else terms)
 
 
-def _negated(terms: tuple[Term | Product, ...]) -> Sum:
+def _negated(terms: tuple[Monomial | Product, ...]) -> Sum:
     return Sum(tuple(term._replace(constant=-term.constant) for term in terms))
 
 

@@ -7,7 +7,7 @@ from exactmdp.arithmetic.rational import Rounding, integer_text
 from exactmdp.arithmetic.symbols import shown_name
 
 
-class Term(NamedTuple):
+class Monomial(NamedTuple):
     """An integer times powers of symbols, which are given by name."""
 
     constant: int
@@ -19,7 +19,7 @@ class SquareRoot(NamedTuple):
 
 
 class Sum(NamedTuple):
-    terms: tuple["Term | Product", ...]
+    terms: tuple["Monomial | Product", ...]
 
 
 Power: TypeAlias = tuple[str | SquareRoot | Sum, int]
@@ -47,7 +47,7 @@ class Quotient(NamedTuple):
     bottom: Product
 
 
-Formula: TypeAlias = Term | Product | Sum | Quotient
+Formula: TypeAlias = Monomial | Product | Sum | Quotient
 Written = TypeVar("Written")
 
 
@@ -78,7 +78,7 @@ class Notation(ABC, Generic[Written]):
     def raised(self, base: Written, exponent: int) -> Written:
         return self.joined(base, f"^{exponent}")
 
-    def times(self, product: Term | Product, position: int) -> str:
+    def times(self, product: Monomial | Product, position: int) -> str:
         """Return the sign before the factor at a position: none where that reads back as meant, and else a dot."""
         base = product.factors[position][0]
         name = shown_name(base) if isinstance(base, str) else ""
@@ -121,7 +121,7 @@ class Notation(ABC, Generic[Written]):
             below = self.joined("(", below, ")")
         return self.divided(formula, self.write(top), below)
 
-    def _product(self, product: Term | Product, plus: str, minus: str) -> Written:
+    def _product(self, product: Monomial | Product, plus: str, minus: str) -> Written:
         size, factors = abs(product.constant), product.factors
         parts: list[str | Written] = []
         if size != self.omitted_coefficient or not factors:
@@ -162,7 +162,7 @@ class ForPrograms(Text):
     def raised(self, base: str, exponent: int) -> str:
         return f"{base}{self.power}{exponent}"
 
-    def times(self, product: Term | Product, position: int) -> str:
+    def times(self, product: Monomial | Product, position: int) -> str:
         return "*"
 
 

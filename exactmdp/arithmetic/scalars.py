@@ -6,7 +6,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache, reduce
-from typing import TYPE_CHECKING, SupportsFloat, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias, cast
 
 from flint import fmpq, fmpz
 

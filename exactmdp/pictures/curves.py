@@ -17,7 +17,7 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.document.phrases import applied
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.labels import Label
-from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, titled, words
+from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, label_line, titled
 from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.solvers.value_iteration import ValueIteration
 
@@ -68,7 +68,7 @@ def values_picture(found: Regions, states: Sequence[Label] = (), model_value: Fr
         deciding = [state for state in chosen if len(mdp.actions(state)) > 1]
         chosen = deciding if len(deciding) >= _CURVES else chosen
         chosen = [chosen[k * (len(chosen) - 1) // (_CURVES - 1)] for k in range(_CURVES)]
-    names = [applied("V*", words(state, 18)).text for state in chosen]
+    names = [applied("V*", label_line(state, 18)).text for state in chosen]
     return _against(
         found, "V*", names, lambda cell: list(map(cell.values.exact, chosen)), found.breakpoints, note, model_value
     )
@@ -94,7 +94,7 @@ def q_picture(found: Regions, states: Sequence[Label] = (), model_value: Fractio
     if note:
         best = {actions[a] for piece in found.pieces for a in piece.best[position]}
         actions = tuple(sorted(actions, key=lambda action: action not in best)[:_CURVES])
-    names = [applied("Q*", words(state, 12), words(action, 14)).text for action in actions]
+    names = [applied("Q*", label_line(state, 12), label_line(action, 14)).text for action in actions]
     return _against(
         found, "Q*", names, lambda cell: list(map(cell.q[state].exact, actions)), changes(position), note, model_value
     )

@@ -9,7 +9,7 @@ from exactmdp.document.numbers import value_math
 from exactmdp.document.phrases import payoff
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.pictures.picture import ACCENT, words
+from exactmdp.pictures.picture import ACCENT, label_line
 
 Chosen = Callable[[Label], Iterable[Label]]
 """Gives the actions of a state that are to be highlighted."""
@@ -50,7 +50,7 @@ def _string(text: str) -> str:
 
 def to_dot(mdp: MDP, chosen: Chosen | None = None) -> str:
     """Write the transition graph for Graphviz. `chosen` gives the actions of a state that are to be highlighted."""
-    title = (f"{words(mdp.name, 200)}\n" if mdp.name else "") + edge_key(mdp)
+    title = (f"{label_line(mdp.name, 200)}\n" if mdp.name else "") + edge_key(mdp)
     lines = [f"graph [rankdir=LR, label={_string(title)}]"]
     terminal = mdp.exact_terminal
     for position, state in enumerate(mdp.states):

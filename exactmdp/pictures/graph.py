@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from exactmdp.errors import LimitError
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.dot import Chosen, Fork, edge_key, forks
-from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, number_label, titled, words
+from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, label_line, number_label, titled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -97,7 +97,7 @@ def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Pict
     box: dict[str, Any]
     style: dict[str, Any]
     for state, place in zip(mdp.states, places, strict=False):
-        text = words(state, 16) + (f"\nV = {number_label(terminal[state], 12)}" if terminal.get(state) else "")
+        text = label_line(state, 16) + (f"\nV = {number_label(terminal[state], 12)}" if terminal.get(state) else "")
         box = {
             "boxstyle": "round,pad=0.55,rounding_size=1",
             "ec": INK,
@@ -107,7 +107,7 @@ def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Pict
     for fork, place in zip(actions, places[size:], strict=True):
         colour, width = (ACCENT, 1.7) if fork.chosen else (FAINT, 1)
         box = {"boxstyle": "square,pad=0.25", "ec": colour, "fc": "#e1eefa" if fork.chosen else "white", "lw": width}
-        nodes.append(axes.text(place[0], place[1], words(fork.action, 16), bbox=box, size=10, zorder=4, **centred))
+        nodes.append(axes.text(place[0], place[1], label_line(fork.action, 16), bbox=box, size=10, zorder=4, **centred))
         axes.plot(*zip(places[fork.state], place, strict=True), color=colour, linewidth=width)
         for target, text in fork.edges.items():
             bend, way = 2 * _BEND if target == fork.state else _BEND / 2, places[target] - place

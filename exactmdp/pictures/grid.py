@@ -10,7 +10,18 @@ from exactmdp.errors import SolverError
 from exactmdp.model.grid import MOVES, OPEN
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, fitted, shades, titled, uniform_writer, words
+from exactmdp.pictures.picture import (
+    ACCENT,
+    FAINT,
+    INK,
+    Picture,
+    canvas,
+    fitted,
+    label_line,
+    shades,
+    titled,
+    uniform_writer,
+)
 from exactmdp.solvers.results.mappings import ValueMap
 
 if TYPE_CHECKING:
@@ -71,10 +82,10 @@ def _write_cells(axes: "Axes", mdp: MDP, cells: dict[tuple[int, int], str], text
             x, y, text, ha="center", va="center_baseline", size=fitted(text, size, 0.58 * points), in_layout=False
         )
         corner: dict[str, Any] = {"va": "top", "in_layout": False}
-        text = words(state, 8)
+        text = label_line(state, 8)
         axes.text(x - 0.44, y - 0.43, text, color=_WALL, size=fitted(text, 0.65 * size, 0.32 * points), **corner)
         if mark not in (OPEN, state):
-            text = words(mark, 6)
+            text = label_line(mark, 6)
             small = fitted(text, 0.65 * size, 0.31 * points, "bold")
             axes.text(x + 0.43, y - 0.43, text, ha="right", weight="bold", size=small, **corner)
         if mark in mdp.grid.ends:

@@ -100,7 +100,7 @@ def picture_format(path: FilePath) -> str:
     return suffix
 
 
-def words(label: Label, limit: int = 40) -> str:
+def label_line(label: Label, limit: int = 40) -> str:
     """Return a label on one line, cut to what a picture has room for."""
     text = name(label).text
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
@@ -121,7 +121,7 @@ def number_label(value: Writable, limit: int = 24) -> str:
     """Write a value exactly if that is short, and else as a decimal after ≈."""
     text = value_math(value).text
     if len(text) > limit:
-        text = f"≈{shown_decimal(value)}" if isinstance(value, Fraction) else words(text, 2 * limit)
+        text = f"≈{shown_decimal(value)}" if isinstance(value, Fraction) else label_line(text, 2 * limit)
     return text.replace("-", "−")
 
 
@@ -161,5 +161,5 @@ def setting_text(mdp: MDP) -> str:
 
 def titled(mdp: MDP, subject: str) -> str:
     """Return a title that names the model and its setting."""
-    setting = words(setting_text(mdp), 70)
-    return (f"{words(mdp.name, 56)}\n" if mdp.name else "") + subject + (f" at {setting}" if setting else "")
+    setting = label_line(setting_text(mdp), 70)
+    return (f"{label_line(mdp.name, 56)}\n" if mdp.name else "") + subject + (f" at {setting}" if setting else "")

@@ -37,7 +37,7 @@ class StateFigures(NamedTuple):
     shade: float
 
 
-class Frame(NamedTuple):
+class SliderFrame(NamedTuple):
     """One position. `place` is how far it lies across the picture of V*, if it is a value of the parameter."""
 
     title: str
@@ -95,11 +95,11 @@ def stops(span: Span, found: Regions | None, steps: int, model_value: Fraction |
 
 def parameter_frames(
     mdp: MDP, span: Span, found: Regions | None, points: Sequence[Algebraic], states: Sequence[Label]
-) -> list[Frame]:
+) -> list[SliderFrame]:
     """Solve at each point. An irrational one is a breakpoint or an end, which `found` has solved."""
     breakpoints = set(found.breakpoints if found else ())
     low, high = window(span, found.breakpoints if found else ())
-    frames: list[Frame] = []
+    frames: list[SliderFrame] = []
     for point in points:
         report(f"the slider: {len(frames)} of {len(points)} positions")
         cell = next(cell for cell in found.cells if point in cell.span) if found else None
@@ -114,14 +114,14 @@ def parameter_frames(
             note += f" Exactly, {symbol} is {text}."
         entries = _entries(mdp, states, answer.values, answer.optimal_actions.__getitem__)
         frames.append(
-            Frame(title, note, entries, point in breakpoints, round((as_float(point) - low) / (high - low), 5))
+            SliderFrame(title, note, entries, point in breakpoints, round((as_float(point) - low) / (high - low), 5))
         )
     return frames
 
 
-def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> list[Frame]:
+def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> list[SliderFrame]:
     """Show each sweep, up to the first that changes nothing. Colours keep one scale throughout."""
-    mdp, frames = run.mdp, list[Frame]()
+    mdp, frames = run.mdp, list[SliderFrame]()
     first_and_last = (sweep.values.exact(state) for sweep in (run.steps[0], run.steps[-1]) for state in states)
     scale = max(abs(x) for x in first_and_last if isinstance(x, Fraction))
     for sweep in run.steps:
@@ -131,7 +131,7 @@ def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> 
         before = run.steps[sweep.number - 1].values
         settled = sweep.number > 0 and all(sweep.values.exact(s) == before.exact(s) for s in mdp.nonterminal)
         frames.append(
-            Frame(f"Sweep {sweep.number}", f"{note} No further sweep changes them." if settled else note, entries)
+            SliderFrame(f"Sweep {sweep.number}", f"{note} No further sweep changes them." if settled else note, entries)
         )
         if settled:
             break

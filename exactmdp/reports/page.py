@@ -14,7 +14,6 @@ from itertools import islice
 
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import ROWS, AbridgementNote, abridged
@@ -25,12 +24,12 @@ from exactmdp.document.writers import html
 from exactmdp.errors import FormatError, LimitError
 from exactmdp.formats.files.output import write_file
 from exactmdp.formats.files.text import FilePath
-from exactmdp.model.inputs import SymbolLike
+from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.curves import FRAME
 from exactmdp.pictures.picture import Picture, setting_text
-from exactmdp.reports.frames import LONGEST_EXACT, TOO_LONG, Frame, parameter_frames, stops, sweep_frames
+from exactmdp.reports.frames import LONGEST_EXACT, TOO_LONG, SliderFrame, parameter_frames, stops, sweep_frames
 from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Regions, regions
@@ -55,7 +54,7 @@ def report(
     path: FilePath | None = None,
     *,
     parameter: SymbolLike | None = None,
-    bounds: Sequence[NumberLike | None] | None = None,
+    bounds: BoundsLike | None = None,
     sweeps: int = SWEEPS,
     inputs: Iterable[FilePath | None] = (),
 ) -> str:
@@ -77,7 +76,7 @@ def report(
 class _Page:
     """The sections of a report. `free` is the model with the slider's symbol left free; `fixed` has it as a number."""
 
-    def __init__(self, mdp: MDP, parameter: SymbolLike | None, bounds: Sequence[NumberLike | None] | None) -> None:
+    def __init__(self, mdp: MDP, parameter: SymbolLike | None, bounds: BoundsLike | None) -> None:
         self.mdp, self.free = mdp, freed(mdp, parameter)
         self.span = valid_span(self.free, free_symbol(self.free, parameter), bounds)
         self.symbol = shown_name(self.span.symbol)
@@ -88,8 +87,9 @@ class _Page:
         )
         self.regions = self._find_regions(parameter, bounds)
         # The solution and the stepper need a number, also where the model leaves its symbol free.
-        self.model_value = _usual(self.span, self.regions) if mdp.symbols else given_value(mdp, self.span.symbol)
-        self.fixed = mdp.subs({self.span.symbol: self.model_value}) if mdp.symbols else mdp
+        self.fixed = mdp.subs({self.span.symbol: _usual(self.span, self.regions)}) if mdp.symbols else mdp
+        value = given_value(self.fixed, self.span.symbol)
+        self.model_value = value if isinstance(value, Fraction) else None
         cells = mdp.grid.cells if mdp.grid else ()
         self.board = cells if sum(map(len, cells)) <= _BOARD_CELLS else ()
         self.states: Sequence[Label] = mdp.states
@@ -97,7 +97,7 @@ class _Page:
             self.states = [mdp.states[k * (len(mdp.states) - 1) // (ROWS - 1)] for k in range(ROWS)]
             self.left_out.append(f"The sliders show {ROWS} of the {len(mdp.states):,} states, evenly spaced.")
 
-    def _find_regions(self, parameter: SymbolLike | None, bounds: Sequence[NumberLike | None] | None) -> Regions | None:
+    def _find_regions(self, parameter: SymbolLike | None, bounds: BoundsLike | None) -> Regions | None:
         states, actions = _REGIONS_UP_TO[self.free.table.rational]
         if len(self.free.nonterminal) <= states and sum(map(len, self.free.structure.actions)) <= actions:
             return regions(self.free, parameter, bounds)
@@ -232,7 +232,14 @@ class _Page:
         return opening + self._player("Sweep", frames, 0, buttons, formula("Vₖ"), "best in this sweep", picture)
 
     def _player(
-        self, label: str, frames: list[Frame], start: int, buttons: dict[str, str], value: Math, best: str, after: str
+        self,
+        label: str,
+        frames: list[SliderFrame],
+        start: int,
+        buttons: dict[str, str],
+        value: Math,
+        best: str,
+        after: str,
     ) -> str:
         """Write a slider with the board and the table that it moves. The script fills them from the `frames`."""
         if any(entry.exact == TOO_LONG for frame in frames for entry in frame.entries):

@@ -24,7 +24,7 @@ _MAX_DENSE = 1_000_000
 _TOO_LARGE = "multiplied out, it is past the limit of size."
 
 
-class Size(NamedTuple):
+class SizeBounds(NamedTuple):
     """Bounds on the terms and on the bits of a coefficient, and the degree in each symbol."""
 
     terms: int
@@ -32,18 +32,18 @@ class Size(NamedTuple):
     degrees: dict[str, int]
 
 
-def size_of(value: FieldElement) -> Size:
+def size_bounds(value: FieldElement) -> SizeBounds:
     if isinstance(value, fmpq):
-        return Size(1, int(value.height_bits()), {})
+        return SizeBounds(1, int(value.height_bits()), {})
     parts = value.top, value.bottom
     bits = max(int(sum(map(abs, part.coeffs())) - 1).bit_length() for part in parts)
     degrees = zip(symbol_names(value.top), *(part.degrees() for part in parts), strict=True)
-    return Size(max(map(len, parts)), bits, {name: int(max(above, below)) for name, above, below in degrees})
+    return SizeBounds(max(map(len, parts)), bits, {name: int(max(above, below)) for name, above, below in degrees})
 
 
 def bits_of(value: FieldElement) -> int:
     """Return a bound on the memory that a number takes."""
-    terms, bits, _ = size_of(value)
+    terms, bits, _ = size_bounds(value)
     return terms * (bits + 64)
 
 
@@ -102,7 +102,7 @@ class Bounded:
     def _combine(
         self, operation: Callable[[Any, Any], FieldElement], left: FieldElement, right: FieldElement
     ) -> FieldElement:
-        a, b = size_of(left), size_of(right)
+        a, b = size_bounds(left), size_bounds(right)
         below = max(_bottom_terms(left), _bottom_terms(right))
         larger = {name: max(a.degrees.get(name, 0), b.degrees.get(name, 0)) for name in a.degrees | b.degrees}
         # Cancelling can make a sparse polynomial dense, as in (x^1000 - 1)/(x - 1).
@@ -138,7 +138,7 @@ class Bounded:
         if isinstance(rational, RationalFunction) or rational.denominator != 1:
             raise NumberError("an exponent must be a whole number.")
         times = abs(int(rational.numerator))
-        terms, bits, degrees = size_of(base)
+        terms, bits, degrees = size_bounds(base)
         if times * max(1, bits - 1) > MAX_POWER_DIGITS * 10 // 3:
             raise LimitError(f"a power is past the limit of {MAX_POWER_DIGITS:,} digits.")
         degrees = {name: degree * times for name, degree in degrees.items()}
@@ -151,11 +151,11 @@ def substitute(number: Fraction | RationalFunction, values: Mapping[str, Any]) -
     """Replace symbols by their `values`, all at once. A pole raises `ZeroDivisionError`."""
     if isinstance(number, Fraction) or values.keys().isdisjoint(number.symbols):
         return number
-    own = size_of(number)
+    own = size_bounds(number)
     terms, bits, degrees = 1, own.bits, {name: k for name, k in own.degrees.items() if name not in values}
     for name in values.keys() & own.degrees.keys():
         value, times = values[name], own.degrees[name]
-        given = size_of(fmpq(value.numerator, value.denominator) if isinstance(value, Fraction) else value)
+        given = size_bounds(fmpq(value.numerator, value.denominator) if isinstance(value, Fraction) else value)
         terms, bits = terms * comb(given.terms + times - 1, times) if times else terms, bits + given.bits * times
         degrees |= {symbol: degrees.get(symbol, 0) + degree * times for symbol, degree in given.degrees.items()}
     Bounded().allow(terms * own.terms, bits, degrees)

@@ -11,7 +11,7 @@ from lark.exceptions import VisitError
 
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.reading.bounded import Bounded, count_text, size_of
+from exactmdp.arithmetic.reading.bounded import Bounded, count_text, size_bounds
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS, UNSIGNED, read_numeral
 from exactmdp.arithmetic.symbols import GREEK, canonical_name
 from exactmdp.errors import LimitError, NumberError, quoted
@@ -64,7 +64,7 @@ class _Evaluation(Transformer_NonRecursive[Token, FieldElement]):
     def number(self, digits: str) -> FieldElement:
         numeral = read_numeral(digits)
         assert numeral is not None
-        self._steps.allow(*size_of(numeral.value))
+        self._steps.allow(*size_bounds(numeral.value))
         return numeral.value
 
     def percent(self, digits: str) -> FieldElement:

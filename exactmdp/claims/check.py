@@ -43,22 +43,24 @@ def new_reader(mdp: MDP, policies: Policies | None, fixed: Mapping[str, str] | N
     return reader
 
 
-def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = None, **options: Any) -> None:
-    """Read text, or the lines of the file at `path`. If they name a model, it must be the reader's.
-
-    The `options` are those with which the reader's model was loaded.
-    """
-    reader.folder = "" if path is None else os.path.dirname(path)
+def refuse_other_model(reader: Reader, lines: Sequence[Line], **options: Any) -> None:
+    """Refuse lines that name another model than the reader's, which was loaded with the `options`."""
     if named := named_model(lines, reader.folder):
         try:
-            (own, _), (other, _) = reader.scope.mdp.as_written(), as_model(named.text, **options).as_written()
+            (given, _), (other, _) = reader.scope.mdp.as_written(), as_model(named.text, **options).as_written()
         except ExactMDPError as error:
             raise error.at(named.place or "") from None
-        if own != other:
+        if given != other:
             raise ClaimError(f"these claims are about {quoted(named.text)}, but another model was given.", named.place)
+
+
+def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = None, **options: Any) -> None:
+    """Read text, or the lines of the file at `path`. The `options` are those with which the model was loaded."""
+    reader.folder = "" if path is None else os.path.dirname(path)
+    refuse_other_model(reader, lines, **options)
     reader.read(lines, titled=path is not None)
     if path is not None:
-        reader.finish()
+        reader.finish(is_file=True)
 
 
 def file_model(lines: Sequence[Line], path: FilePath, **options: Any) -> MDP:
@@ -94,7 +96,7 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
     for numbers, finding in judge_together(right, root):
         together = " and ".join(right[number].text for number in numbers)
         verdicts.append(Verdict(together, finding.status, finding.reason, right[numbers[0]].place))
-    return Verdicts(tuple(verdicts), " ".join(reader.titles))
+    return Verdicts(tuple(verdicts), " ".join(reader.titles), tuple(reader.notes))
 
 
 def _judged(claim: Claim, root: Oracle, standard: Standard, count: int) -> Finding:

@@ -42,11 +42,10 @@ def test_a_stated_discount_counts(tmp_path, line):
         "Racing at .9",
         "Living reward: -1",
         "Prize 2000",
-        "Discount of one half",
+        "Discount of one",
         "Values after 2 sweeps",
         "Values after two sweeps",
         "Finite horizon",
-        "Swept in place",
         "Under the uniform random policy",
         "Always slow",
         "cool slow",
@@ -60,10 +59,16 @@ def test_what_may_be_a_setting_is_no_title(tmp_path, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["Racing car", "CS188 Homework 3, 2024-03-01", "Figure 17.3", "Discounted values", "The 4x3 world"]
+    "line", ["Racing car", "CS188 Homework 3, 2024-03-01", "Figure 17.3", "Discounted values", "The 4x3 world", "Discount 0.5", "Expected return", "Objective", "Period: spring term", "Swept in place"]
 )
 def test_titles(tmp_path, line):
     assert checked(tmp_path, f"{line}\nV*(cool) = 3.5").title == line
+
+
+def test_a_title_is_refused_only_above_claims_that_it_bears_on(tmp_path):
+    with pytest.raises(em.ClaimError, match=r"claims\.txt:1"):
+        checked(tmp_path, "Swept in place\nV_1(warm) = 1")
+    assert checked(tmp_path, "Swept in place\nV_1(warm) = 1.5 in place")
 
 
 @pytest.mark.parametrize(

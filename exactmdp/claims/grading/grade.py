@@ -286,9 +286,11 @@ def grade_sheet(reader: Reader, path: FilePath, standard: Standard, diagnoses: b
     header, headings, asked = _header(sheet, reader.scope)
     sheet = _mended(sheet, range(header + 1, len(sheet.rows)), len(headings))
     roster = Roster(sheet, header, headings, asked)
-    SheetSettings(roster, reader, path, has_standard=standard != BY_DIGITS).read()
+    stated = SheetSettings(roster, reader, path, has_standard=standard != BY_DIGITS)
+    stated.read()
     body, skipped = roster.students(lambda row: is_setting_row(sheet.rows[row], reader.scope))
     questions = {column: _question(headings[column], reader.scope, sheet.place(header)) for column in asked}
+    stated.refuse_unused(run for question in questions.values() for run in question.runs)
     points = _points(questions, roster.points, sheet.place(header))
     _prepare(questions, root, sheet.place(header))
     if not body:

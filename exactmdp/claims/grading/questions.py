@@ -25,9 +25,19 @@ from exactmdp.claims.reading.parser import Answer, claims_of, completed, read_cl
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import tidied, unpunctuated
-from exactmdp.claims.statements import ActionClaim, Breakpoints, Claim, Comparison, Condition, Optimality, Statement
+from exactmdp.claims.statements import (
+    ActionClaim,
+    Breakpoints,
+    Claim,
+    Comparison,
+    Condition,
+    Optimality,
+    Statement,
+    runs,
+)
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.states import find_state
+from exactmdp.topics.core.runs import Run
 from exactmdp.topics.values.quantities import V
 
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
@@ -63,6 +73,14 @@ def is_question(heading: str, scope: Scope) -> bool:
             return True
     if name is None:
         return False
+    # A word such as "objective" may head any column, unless a clause or a sign shows that it asks for a figure.
+    if (
+        name.end == len(body)
+        and not name.quantity.needs_brackets
+        and len(body) > 1
+        and (sentence.clauses or name.is_marked or heading.strip().endswith(("=", "?")))
+    ):
+        return True
     is_table = name.end == len(body) and (name.star or "^" in body or (_is_often_numbered(name) and name.indices))
     return bool(is_table or name.arguments is not None)
 
@@ -84,6 +102,7 @@ class Question:
         self._written: Written | None = None
         self.is_numeric = self.is_true_or_false = False
         self.probe: Claim | None = None  # any claim about the same quantity
+        self.runs: Sequence[Run] = ()  # those that it asks about
         # One student's way of breaking ties must not reach another.
         self._scope = replace(scope, follows=False)
         self._sentence = sentence = read_sentence(self.text)
@@ -91,11 +110,11 @@ class Question:
         self._read: Callable[[str], Sequence[Claim]]
         if sentence.before_iff is not None:
             self._read = partial(self._range, sentence.before_iff)
-            read_claims(sentence.before_iff, self._scope)
+            self.runs = runs(read_claims(sentence.before_iff, self._scope)[0].statement)
         elif _is_whole_claim(self._form):
             self.is_true_or_false, given = True, read_claims(self.text, self._scope)
             self._read = lambda answer: given
-            self.probe = given[0]
+            self.probe, self.runs = given[0], runs(given[0].statement)
         else:
             self._begin(*read_clauses(sentence.clauses, self._scope))
 
@@ -104,6 +123,7 @@ class Question:
         name = self._name = read_name(written, scope) if written else None
         self._own_scope = scope  # with the heading's clauses
         if isinstance(self._form, Points) or (name and name.is_table):
+            self.runs = [name.run] if name else []
             self._read, self.is_numeric = self._table, isinstance(self._form, Points) and not self._form.complete
             return
         make: Callable[[str], Statement]
@@ -123,7 +143,8 @@ class Question:
                 raise ClaimError(f"{quoted(self._body)} is no quantity of the model.")
             make = lambda answer: value_statement(left, answer, scope)  # noqa: E731
             self.probe = Claim("", make("0"), scope.settings, condition)
-        complete = completed(condition, self.probe.statement, scope)
+        complete = completed(condition, self.probe.statement, scope, self._scope)
+        self.runs = runs(self.probe.statement)
         self._read = lambda answer: [Claim(answer, make(answer), scope.settings, complete)]
 
     def _range(self, claimed: str, answer: str) -> Sequence[Claim]:

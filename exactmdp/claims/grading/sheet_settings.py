@@ -1,7 +1,8 @@
 """Settings that an answer sheet states, such as ``discount: 0.9``. Each is used, or refused by name."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
@@ -10,14 +11,17 @@ from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.claims.check import read_lines
+from exactmdp.claims.check import refuse_other_model
 from exactmdp.claims.grading.roster import Roster
 from exactmdp.claims.reading.files import KEYS, Line, Reader
 from exactmdp.claims.reading.notation import symbol_named
+from exactmdp.claims.reading.options import option_line, options_used
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import tidied
-from exactmdp.errors import ExactMDPError, quoted
+from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.files.text import FilePath
+from exactmdp.topics.core.options import Holds
+from exactmdp.topics.core.runs import Run
 
 _DISCOUNT = r"discount(?:[ _]factor)?(?: \(?(?:γ|gamma)\)?)?|γ|gamma"
 _VALUE = r"[-+]?(?:[0-9]*[.,])?[0-9]+(?: ?/ ?[0-9]+| ?%)?"
@@ -45,6 +49,7 @@ _PRECISION = re.compile(
     r"|(?:[0-9]|\b(?:one|two|three|four)) ?(?:decimal|significant|sig\b|digits|places|d\.?p\b|s\.?f\b)",
     re.IGNORECASE,
 )
+_LISTS = (Holds.STATES, Holds.ACTIONS, Holds.VALUES, Holds.START)
 
 
 def _symbol(text: str, scope: Scope) -> str | None:
@@ -62,11 +67,17 @@ def defines_policy(cell: str) -> bool:
     return bool(_POLICY.match(_plain(cell)))
 
 
+def _sets_option(text: str, scope: Scope) -> bool:
+    setting = option_line(text, scope)
+    return setting is not None and bool(setting[1])
+
+
 def is_setting(cell: str, scope: Scope) -> bool:
     """Tell whether a cell is a setting and nothing else."""
     text = _plain(cell)
     given = _ASSIGNMENT.fullmatch(text.strip("()."))
-    return bool(_KEYED.match(text) or _POLICY.match(text) or (given and _symbol(given["name"], scope)))
+    is_keyed = _KEYED.match(text) or _POLICY.match(text) or _sets_option(text, scope)
+    return bool(is_keyed or (given and _symbol(given["name"], scope)))
 
 
 def _phrases(cells: list[str], scope: Scope) -> Iterator[tuple[int, str]]:
@@ -75,7 +86,11 @@ def _phrases(cells: list[str], scope: Scope) -> Iterator[tuple[int, str]]:
     while filled:
         column, text = filled.pop(0)
         key = text.rstrip(":= ")
-        if filled and (_symbol(key, scope) or re.fullmatch(rf"{_KEYS}|policy \w+", key, re.IGNORECASE)):
+        if filled and (
+            _symbol(key, scope)
+            or re.fullmatch(rf"{_KEYS}|policy \w+", key, re.IGNORECASE)
+            or (column == 0 and _sets_option(f"{key}: 1", scope))
+        ):
             text = f"{key}: {filled.pop(0)[1]}"
         if filled and re.search(r"[:= ]-?[0-9]+$", text) and filled[0][1].isdigit():  # an unquoted decimal comma
             text += f",{filled.pop(0)[1]}"
@@ -135,12 +150,22 @@ class SheetSettings:
         for row, text in doubtful:
             self._require_no_change(row, text)
 
+    def refuse_unused(self, runs: Iterable[Run]) -> None:
+        """Refuse an option that none of the questions, with these runs, depends on."""
+        used = options_used(runs) | {"in-place"}  # which may be said of a limit too
+        for word, line in self.reader.waiting.items():
+            if word not in used:
+                raise ClaimError(f"no question depends on {quoted(line.text)}. Delete it.", line.place)
+
     def _read_above(self, row: int) -> list[str]:
         """Use the settings in a row above the header, and return the rest of its text."""
         sheet, asked, scope = self.roster.sheet, self.roster.asked, self.reader.scope
         cells = sheet.rows[row]
-        if defines_policy(cells[0]) or re.match("order|initial|final", cells[0], re.IGNORECASE):
-            cells = [", ".join(filter(None, cells))]  # a list, which the sheet has cut at its commas
+        key, _, first = _plain(cells[0]).replace("=", ":", 1).partition(":")
+        setting = option_line(f"{key}: 1", scope)
+        if defines_policy(cells[0]) or (setting and setting[0].holds in _LISTS):
+            listed = [_plain(cell) for cell in cells if cell]  # the sheet has cut the list at its commas
+            cells = [", ".join(listed) if first or not setting or not listed[1:] else f"{key}: {', '.join(listed[1:])}"]
         numbers = self.roster.answers(row)
         if all(map(str.isdigit, numbers)) and len(asked) > 1 and numbers != [str(n + 1) for n in range(len(asked))]:
             raise sheet.error(row, "the numbers above the questions may be points. Begin the row with 'points'.")
@@ -174,7 +199,9 @@ class SheetSettings:
         if (given := _ASSIGNMENT.fullmatch(text.strip("()."))) and (name := _symbol(given["name"], self.reader.scope)):
             line = f"set {name} = {given['value'].replace(',', '.')}"
         try:
-            read_lines(self.reader, [Line(line, place, line)], self.path)
+            self.reader.folder = os.path.dirname(self.path)
+            refuse_other_model(self.reader, [Line(line, place, line)])
+            self.reader.read([Line(line, place, line)])
         except ExactMDPError as error:
             raise type(error)(f"the setting {quoted(text)}: {error.message}", place) from None
         for name, value in self.reader.scope.settings:
@@ -201,7 +228,7 @@ class SheetSettings:
                 mend = "Give it as --digits, --places or --tolerance."
                 raise sheet.error(row, f"{quoted(text)} may say how close an answer must be. {mend}")
             rest = re.sub(rf"[=±]|{_VALUE}", "", rest)
-        if differs or _SUSPECT.search(rest) or _KEYED.match(rest) or _POLICY.match(rest):
+        if differs or _SUSPECT.search(rest) or _KEYED.match(rest) or _POLICY.match(rest) or _sets_option(rest, scope):
             raise sheet.error(
                 row,
                 f"{quoted(text)} may be a setting. Put each one on a row of its own above the header, as in "

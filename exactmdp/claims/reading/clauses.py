@@ -11,11 +11,14 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.claims.reading.figures import Figure, read_figure
+from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.reading.notation import Clause, Part, read_conditions, symbol_named, unreadable_condition
-from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, whole
+from exactmdp.claims.reading.options import is_symbol, option_called, with_written_option
+from exactmdp.claims.reading.scope import Scope, option_named
 from exactmdp.claims.statements import MIRRORED, Bound, Condition, Range
 from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.model.brackets import split, unwrapped
+from exactmdp.topics.core.options import Option
 
 MAX_BOUNDS = 200
 MAX_END_DIGITS = 2000
@@ -29,7 +32,7 @@ def read_end(text: str, approximate: bool = False) -> Figure:
     return figure
 
 
-def _is_symbol(text: str) -> bool:
+def _is_word(text: str) -> bool:
     return bool(re.fullmatch(r"[^\W\d]\w*", text)) and text.lower() not in ("inf", "oo")
 
 
@@ -39,11 +42,11 @@ def _bounds(part: Part) -> tuple[str, list[Bound]]:
     if signs == ("∈",):
         opening, inner, closing = sides[1][0], sides[1][1:-1], sides[1][-1]
         ends = split(";" if ";" in inner else ",", inner)
-        if len(ends) != 2 or closing == "}" or not _is_symbol(sides[0]):
+        if len(ends) != 2 or closing == "}" or not _is_word(sides[0]):
             raise unreadable_condition(text)
         low, high = "≥" if opening == "[" else ">", "≤" if closing == "]" else "<"
         return symbol_named(sides[0]), [Bound(low, read_end(ends[0])), Bound(high, read_end(ends[1]))]
-    names = [k for k, side in enumerate(sides) if _is_symbol(side)]
+    names = [k for k, side in enumerate(sides) if _is_word(side)]
     if len(names) != 1 or not 1 <= len(signs) <= 2 or (len(signs) == 2 and names != [1]):
         raise unreadable_condition(text)
     bounds = []
@@ -91,7 +94,7 @@ def read_range(text: str) -> tuple[str, Range]:
 
 def read_setting(part: Part) -> tuple[str, Scalar] | None:
     """Read ``γ = 0.9``, or ``γ = γ``, which sets it free; return None for any other relation or an irrational value."""
-    if part.signs != ("=",) or not _is_symbol(part.sides[0]):
+    if part.signs != ("=",) or not _is_word(part.sides[0]):
         return None
     name = symbol_named(part.sides[0])
     if symbol_named(part.sides[1]) == name:
@@ -104,6 +107,37 @@ def with_settings(scope: Scope, settings: dict[str, Scalar]) -> Scope:
     return replace(scope, settings=tuple(sorted((dict(scope.settings) | settings).items(), key=lambda pair: pair[0])))
 
 
+def _option_set_by(part: Part, scope: Scope) -> Option | None:
+    return option_called(part.sides[0], scope) if part.signs[:1] == ("=",) else None
+
+
+def _continues_option(part: Part, scope: Scope) -> bool:
+    """Tell whether a part belongs to the option before it, as the second "up" of ``plan = up, up`` does."""
+    is_state = bool(part.signs) and find_state(scope.mdp, part.sides[0]) is not None
+    is_condition = bool(part.signs) and any(is_symbol(side, scope) for side in part.sides[: len(part.signs)])
+    if is_state and (is_condition or _option_set_by(part, scope)):
+        raise ClaimError(f"{quoted(part.text)} may be a state's entry or a setting. Put the entries in braces.")
+    return not (part.horizon or is_condition or _option_set_by(part, scope))
+
+
+def _without_options(parts: list[Part], scope: Scope) -> tuple[list[Part], list[tuple[Option, str]]]:
+    """Return the parts that are about symbols, and each option with the text of its value."""
+    others: list[Part] = []
+    options: list[tuple[Option, str]] = []
+    is_open = False  # whether the last part belonged to an option
+    for part in parts:
+        if is_open and _continues_option(part, scope):
+            option, text = options.pop()
+            options.append((option, text + (";" if ";" in part.joint else ",") + f" {part.text}"))
+        elif named := option_named("horizon") if part.horizon else _option_set_by(part, scope):
+            options.append((named, part.horizon or part.text.partition("=")[2].strip()))
+            is_open = not part.horizon
+        else:
+            others.append(part)
+            is_open = False
+    return others, options
+
+
 def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condition]:
     """Return the scope in which the statement is to be read, and where it is said to hold."""
     if not clauses:
@@ -112,7 +146,7 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
     ranges: list[tuple[str, Range]] = []
     claimed: list[tuple[str, Range]] = []
     everywhere: set[str] = set()
-    horizons: list[int] = []
+    options: dict[str, str] = {}
     for kind, keyword, words in clauses:
         text = words.strip()
         if kind == "SWEEP":
@@ -127,13 +161,13 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
         if len(alternatives) > 1:
             ranges.append(_range(alternatives))
             continue
-        for part in alternatives[0]:
-            if part.horizon:
-                horizons.append(whole(part.horizon, MAX_SWEEPS, "stages"))
-                if horizons[-1] != horizons[0]:
-                    raise ClaimError("the horizon is given two values.")
-                scope = scope.with_option("horizon", horizons[0])
-            elif every and _is_symbol(part.text):
+        parts, given = _without_options(alternatives[0], scope)
+        for option, value in given:
+            if options.setdefault(option.word, value) != value:
+                raise ClaimError(f"the {option.word} is given two values.")
+            scope = with_written_option(scope, option, value)
+        for part in parts:
+            if every and _is_word(part.text):
                 everywhere.add(symbol_named(part.text))
             elif setting := read_setting(part):
                 if settings.setdefault(*setting) != setting[1]:

@@ -8,32 +8,33 @@ from typing import NamedTuple
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.claims.reading.clauses import read_clauses, read_range, read_setting, with_settings
+from exactmdp.claims.reading.clauses import read_range, read_setting, with_settings
 from exactmdp.claims.reading.notation import (
-    Clause,
     Part,
     Prose,
     name_starts,
     read_conditions,
+    read_opening,
     read_sentence,
     read_statement,
     scan_name,
     sole_name,
-    symbol_named,
     terminal,
 )
+from exactmdp.claims.reading.options import is_symbol, option_line, options_used, with_written_option
 from exactmdp.claims.reading.parser import Answer, claims_of, read_claims
-from exactmdp.claims.reading.scope import Scope, policy_name
+from exactmdp.claims.reading.scope import Scope, option_named, policy_name
 from exactmdp.claims.reading.splitting import tidied, unpunctuated
 from exactmdp.claims.reading.tables import column_headings, read_columns
-from exactmdp.claims.reading.titles import may_be_setting
-from exactmdp.claims.statements import Claim
+from exactmdp.claims.reading.titles import ends_in_claim, may_change_verdict
+from exactmdp.claims.statements import Claim, runs
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of
 from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.states import find_state
-from exactmdp.topics.core.runs import NamedPolicy, StateNumbers
+from exactmdp.topics.core.options import Holds, Option
+from exactmdp.topics.core.runs import NamedPolicy
 
 MAX_CLAIMS = 1_000_000
 KEYS = ("model", "title", "discount", "set", "assume", "sweeps", "order", "initial", "horizon", "final", "claims")
@@ -105,6 +106,14 @@ def _is_prose(text: str) -> bool:
     return bool(terminal("BE").search(text)) and isinstance(read_statement(read_sentence(text).body), Prose)
 
 
+def _heads_claim(text: str) -> bool:
+    """Tell whether a line gives a figure to a name that needs no mark, as "gain: 2" does and "Period: spring" not."""
+    if not (opening := read_opening(text)):
+        return False
+    quantity, is_remark = opening.name.quantity, ":" in text and re.match("[a-z]{4}", opening.rest, re.IGNORECASE)
+    return opening.name.spelling == quantity.name and not quantity.starred and not is_remark
+
+
 def _parts(text: str) -> list[Part]:
     """Return the conditions that hold together. Alternatives are one part, which sets nothing."""
     every, alternatives = read_conditions(text)
@@ -120,11 +129,13 @@ class Reader:
         self.claims: list[Claim] = []
         self.titles: list[str] = []
         self.inputs: list[FilePath] = []  # what may be the names of files that were read
-        self._unused: Line | None = None  # the first setting since the last claim
+        self.notes: list[str] = []  # on the settings that no claim used
+        self.waiting: dict[str, Line] = {}  # the lines that set options which no claim has used yet, by their words
+        self._trailing: Line | None = None  # the first setting since the last claim
 
     def read(self, lines: Sequence[Line], titled: bool = False) -> None:
         """Read claims. If `titled`, words above everything else are a title."""
-        position = 0
+        position, first_claim, titles = 0, len(self.claims), []
         is_list = sum(bool(re.match(r"- [^\W\d]|claims ?:", line.text)) for line in lines) > 1
         while position < len(lines):
             line, position = lines[position], position + 1
@@ -135,37 +146,66 @@ class Reader:
                 if line.text.startswith("- ") and not is_list and text == _uncommented(line.text)[2:]:
                     raise ClaimError("the first sign may be a minus or a bullet. Leave out the space, or the sign.")
                 if titled and self._is_title(_uncommented(line.text)):
-                    if may_be_setting(text, self.scope):
-                        raise ClaimError(
-                            f"{quoted(text)} may be a title, a setting or a claim. Start a title with 'title:', "
-                            "and write a setting as in 'discount: 0.9'.",
-                            line.place,
-                        )
+                    titles.append(line._replace(text=text))
                     self.titles.append(" ".join(_uncommented(line.raw).split()))
                     continue
                 rows = list(self._rows(lines, position)) if self._opens_table(text) else []
                 position = rows[-1][0] + 1 if rows else position
                 scope, count = self.scope, len(self.claims)
                 self._take(line._replace(text=text), [row for _, row in rows])
-                if len(self.claims) > count:
-                    self._unused = None
-                elif self.scope is not scope and self.scope.policies is scope.policies:
-                    self._unused = self._unused or line
-                titled = titled and bool(re.match("title|model", text, re.IGNORECASE))
+                self._follow_settings(line._replace(text=text), scope, self.claims[count:])
+                titled = titled and len(self.claims) == count and self._may_precede_title(text)
             except ExactMDPError as error:
                 if titled and error.place is None and not (_has_sign(text) or "\t" in line.text):
                     error.message += " If this is a title, start it with #."
                 raise error.at(line.place or "") from None
             if len(self.claims) > MAX_CLAIMS:
                 raise LimitError(f"there are more than {MAX_CLAIMS:,} claims, which is the limit.", line.place)
+        for title in titles:
+            if may_change_verdict(title.text, self.claims[first_claim:], self.scope):
+                raise ClaimError(
+                    f"{quoted(title.text)} may be a title, or a setting that the claims lack. Start a title with "
+                    "'title:', and write a setting as in 'discount: 0.9'.",
+                    title.place,
+                )
 
-    def finish(self) -> None:
-        """Refuse a setting that no claim has followed, since it may have been meant for those before it."""
-        if self._unused and self.claims:
+    def _may_precede_title(self, text: str) -> bool:
+        if key := _KEY.fullmatch(text):
+            return key[1].lower() in ("title", "model")
+        return option_line(text, self.scope) is not None  # "Plan: …" may itself be a title
+
+    def _follow_settings(self, line: Line, before: Scope, claims: Sequence[Claim]) -> None:
+        """Keep track of which settings are still unused, after a line that made `claims` or changed the scope."""
+        if claims:
+            self._trailing = None
+            if self.waiting:
+                used = options_used(run for claim in claims for run in runs(claim.statement))
+                self.waiting = {word: line for word, line in self.waiting.items() if word not in used}
+        elif self.scope is not before and self.scope.policies is before.policies:
+            self._trailing = self._trailing or line
+            options = self.scope.options
+            for word in {*before.options, *options}:
+                if options.get(word) != before.options.get(word):
+                    if replaced := self.waiting.pop(word, None):
+                        self._note_unused(replaced)
+                    if word in options and options[word] is not False:
+                        self.waiting[word] = line
+
+    def _note_unused(self, line: Line) -> None:
+        note = f"{line.place + ': ' if line.place else ''}no claim after {quoted(line.text)} uses it."
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def finish(self, is_file: bool = False) -> None:
+        """Note the settings that no claim has used. Outside a file, one after the last claim is likely meant for it."""
+        if self._trailing and self.claims and not is_file:
             raise ClaimError(
-                f"no claim follows {quoted(self._unused.text)}. A setting holds from its line on, so put it first.",
-                self._unused.place,
+                f"no claim follows {quoted(self._trailing.text)}. A setting holds from its line on, so put it first.",
+                self._trailing.place,
             )
+        for line in filter(None, [*self.waiting.values(), self._trailing]):
+            self._note_unused(line)
+        self.waiting, self._trailing = {}, None
 
     def _statement(self, text: str) -> str:
         if column_headings(text):
@@ -184,8 +224,15 @@ class Reader:
         is_key = (key := re.match(r"(\w+) ?:", text)) and (
             suggestion(key[1], KEYS) or not re.search(r":.*[a-z]{3}", text)
         )
+        if (setting := option_line(text, self.scope)) and not _KEY.fullmatch(text):
+            try:
+                with_written_option(self.scope, setting[0], _beside(self.folder, setting[1]))
+            except ExactMDPError:
+                return not is_key and "=" not in text  # such as "Start: the racing car"
+            return False
         return not (
             is_key
+            or ends_in_claim(text, self.scope)
             or self._is_statement(text)
             or terminal("RELATION").search(text)
             or re.search(r"optimal (?:at|in) | is |[^\W\d][*(]|\t[-+]?\.?\d", text)
@@ -208,11 +255,11 @@ class Reader:
         if key := re.match(r"(\w+) ?[:=]", text):
             if find_state(self.scope.mdp, key[1]) is not None:
                 return False
-            if symbol_named(key[1]) in {DISCOUNT, *self.scope.symbols} or key[1].lower() in ("gain", "bias"):
+            if is_symbol(key[1], self.scope) or _heads_claim(text):
                 return True
         if _KEY.fullmatch(text) or _POLICY.match(text) or column_headings(text):
             return True
-        if terminal("BREAKPOINT").match(text) or _is_prose(text):
+        if terminal("BREAKPOINT").match(text) or _is_prose(text) or option_line(text, self.scope):
             return True
         first = split(r"[\s:=,;|]", text.lstrip("| "))[0]
         names = (scan_name(text, start) for start in name_starts(text[:200]))
@@ -258,6 +305,8 @@ class Reader:
             self.define(name, f"{text[policy.end() :]}\n{body}".strip())
         elif self._is_setting(text):
             self.set("set", re.sub(r"^(\w+) ?:", r"\1 =", text))
+        elif setting := option_line(text, self.scope):
+            self._set_option(setting[0], f"{setting[1]}\n{body}".strip())
         elif (
             (key := re.match(r"([^\W\d]{3,}) ?:", text))
             and not scan_name(text)
@@ -285,7 +334,7 @@ class Reader:
 
     def _is_setting(self, text: str) -> bool:
         name = re.match(r"(\w+) ?[:=] ?[^[{]*$", text)
-        return name is not None and symbol_named(name[1]) in {DISCOUNT, *self.scope.symbols}
+        return name is not None and is_symbol(name[1], self.scope)
 
     def define(self, name: str, policy: object) -> None:
         """Name a policy, which is text, the name of a file, or anything that `evaluate` takes."""
@@ -323,24 +372,17 @@ class Reader:
             if not re.fullmatch(r"in[- ]?place|synchronous", text, re.IGNORECASE):
                 raise ClaimError(f"sweeps are 'in place' or 'synchronous', not {quoted(text)}.")
             self.scope = scope.with_option("in-place", text[0] in "iI")
-        elif key == "order":
-            order = (scope.mdp.states[scope.mdp.index(state)] for state in split(r"[,;\n]", unwrapped(text, "[")))
-            self.scope = scope.with_option("in-place", True).with_option("order", tuple(order))
-        elif key == "horizon":
-            is_off = text.lower() in ("none", "infinite", "inf", "∞")
-            self.scope = (
-                scope.with_option("horizon", None)
-                if is_off
-                else read_clauses([Clause("WHERE", "for", f"horizon {text}")], scope)[0]
-            )
-        elif key in ("initial", "final"):
-            from exactmdp.formats.by_state.values import load_values
-
-            self.inputs.append(source := _beside(self.folder, text))
-            values = tuple(load_values(scope.mdp.as_written()[0], source).items())
-            self.scope = scope.with_option(key, StateNumbers(values))
+        elif key in ("order", "horizon", "initial", "final") and (option := option_named(key)):
+            self._set_option(option, text)
         elif key == "claims" and text:
             raise ClaimError("write each claim on a line of its own.")
+
+    def _set_option(self, option: Option, text: str) -> None:
+        if not text:
+            raise ClaimError(f"{option.word} needs a value.")
+        if option.holds in (Holds.VALUES, Holds.START):  # these may be in a file
+            self.inputs.append(text := _beside(self.folder, text))
+        self.scope = with_written_option(self.scope, option, text)
 
     def _set_symbols(self, parts: list[Part]) -> None:
         settings = {}
@@ -358,7 +400,7 @@ class Reader:
         self.scope = with_settings(self.scope, settings)
 
 
-_KEY_LIST = ", ".join((*KEYS[:-1], "policy"))
+_KEY_LIST = ", ".join((*KEYS[:-1], "policy", "and options such as start"))
 
 
 def _placing(places: Sequence[str | None]) -> Callable[[int], str | None]:

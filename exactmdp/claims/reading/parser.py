@@ -28,6 +28,7 @@ from exactmdp.claims.reading.notation import (
     read_statement,
     symbol_named,
 )
+from exactmdp.claims.reading.options import options_used
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import unpunctuated
@@ -164,7 +165,9 @@ def _statements(body: str, form: Chain | Prose | Points, answer: Answer | None, 
     if answer is None and isinstance(form, Prose):
         return [(None, _prose(form, scope), 0)]
     opening = read_opening(body)
-    if opening and (opening.sign or not opening.rest):
+    if opening and answer and opening.sign and opening.sign != "=":  # as in the heading "V* ≈ at γ = 0.9:"
+        answer = answer._replace(sign=opening.sign)
+    if opening and (not opening.rest or (opening.sign and not answer)):
         written, head = opening.name, body[: opening.name.end]
         if answer and answer.state is not None:
             return _named(written._replace(arguments=answer.state), f"{head}({answer.state})", answer, scope)
@@ -181,8 +184,12 @@ def _is_lone_number(opening: Opening) -> bool:
     return name.arguments is None and not name.quantity.needs_brackets and opening.rest[:1] not in ("{", "[")
 
 
-def completed(condition: Condition, statement: Statement, scope: Scope) -> Condition:
-    """Check the symbols of a claim's clauses, and add the ranges that the scope assumes."""
+def completed(condition: Condition, statement: Statement, scope: Scope, outer: Scope) -> Condition:
+    """Check what a claim's clauses add to the `outer` scope, and add the ranges that are assumed."""
+    # "in place" may be said of a limit too, which does not depend on it.
+    added = {word for word, value in scope.options.items() if value != outer.options.get(word)} - {"in-place"}
+    if added and (unused := added - options_used(runs(statement))):
+        raise ClaimError(f"this claim does not depend on {quoted(min(unused))}. Leave it out.")
     own = set().union(*(run.symbols for run in runs(statement)))
     for name in sorted({*condition.pinned, *condition.everywhere, condition.symbol or ""} - own - {"", DISCOUNT}):
         scope.check_symbol(name)
@@ -204,7 +211,8 @@ def claims_of(
     place: Callable[[int], str | None] = lambda row: None,
 ) -> Sequence[Claim]:
     """Read a sentence, or a heading with its `answer`. A verdict quotes `text`; `place` gives that of each row."""
-    scope, condition = read_clauses(sentence.clauses, scope)
+    outer = scope
+    scope, condition = read_clauses(sentence.clauses, outer)
     form = read_statement(sentence.body)
     if isinstance(form, Points):
         if answer and "\n" not in answer.text:
@@ -215,7 +223,7 @@ def claims_of(
         read = _statements(sentence.body, form, answer, scope)
     if not read:
         raise ClaimError("the table has no entries.")
-    condition = completed(condition, read[0][1], scope)
+    condition = completed(condition, read[0][1], scope, outer)
     return [
         Claim(entry + sentence.tail, statement, scope.settings, condition, place(row), in_table=True)
         if entry

@@ -1,44 +1,109 @@
-"""Telling a title or a remark, which is passed over, from words that may change what is claimed."""
+"""Telling a title or a remark, which is passed over, from words that may change a verdict."""
 
 import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
+from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.claims.reading.names import find_state
 from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.model.states import find_state
+from exactmdp.claims.statements import Claim, runs
+from exactmdp.errors import ExactMDPError
+from exactmdp.topics.core.runs import OPTIMUM
+from exactmdp.topics.table import topic_named
 
-_PART = (
-    r"exercises?|ex|problems?|questions?|examples?|figures?|fig|tables?|chapters?|ch|sections?|sec|parts?|pages?|pp"
-    r"|homework|hw|assignment|sheet|quiz|exam|midterm|test|lab|lecture|slides?|week|unit|tutorial|set|task|edition"
-    r"|version|group|no"
-)
-_NAMING_NUMBERS = re.compile(
-    rf"(?:\b(?i:{_PART})\.?|§|\bp\.) ?[0-9]+(?:[-.][0-9]+)*[a-z]?"  # Exercise 3.14
-    r"|\b[0-9]+ ?[x*] ?[0-9]+\b"  # the 4×3 world
-    r"|\b[A-Z]{2,} ?[0-9]{3,}[A-Z]?\b"  # a course
-    r"|\b(?:19|20)[0-9]{2}(?:[-/][0-9]{1,4}){0,2}\b|\b[0-9]{1,2}[./][0-9]{1,2}[./](?:19|20)[0-9]{2}\b"  # a date
-    r"|\b[0-9]+(?:st|nd|rd|th) ed"
-)
-_SETTING_WORDS = re.compile(
-    r"(?:\bun|\bno |\bwithout )discount|(?:discount|gamma|γ).*\b(?:zero|half|one|thirds?|quarters?|tenths?|free)\b"
-    r"|\b(?:reward|cost|prize|penalty|bonus|payoff)s?\W+[0-9]|(?<!infinite[- ])horizon"
-    r"|\bin[- ]?place|synchronous|gauss|\b(?:steps?|stages?) (?:left|to go)"
-    r"|\b(?:living|step|average) (?:reward|cost)|\b(?:noise|noiseless|minimi[sz]\w*|objective|assum\w+|tolerance)\b"
-    r"|\b(?:initial|final|terminal|starting) val|\b(?:uniform|random|equiprobable)(?: \w+)? policy"
-    r"|\b(?:zero|half|one|two|three|four|five|ten) (?:sweep|iteration|step|stage)|^(?:model|order|sweeps?)\b",
-    re.IGNORECASE,
+_NUMBER = r"(?<![\w.,/])[-+]?(?:[0-9]*[.,])?[0-9]+(?:/[0-9]+| ?%)?|[½⅓⅔¼¾]|\b(?:one[- ])?half\b|\bone\b|\bzero\b"
+_NUMBER_WORDS = {"zero": "0", "one": "1", "half": "1/2", "one half": "1/2", "one-half": "1/2"}
+_DISCOUNT = r"discount(?:ed|ing)?(?: factor| rate)?|gamma|γ"
+_LINK = r"[ :(,]*(?:(?:of|at|by|equals|equal to|set to) )?"  # between a word and its number
+_STEPS = r"(?:sweep|iteration|step|stage|backup)s?"
+_OTHER_THAN_THE_OPTIMUM = (
+    rf"(?:\b[0-9]+|\b(?:one|two|three|four|five|ten|first|second|third))[- ]{_STEPS}\b|\b(?:sweep|iteration)s? [0-9]"
+    r"|(?<!infinite[- ])horizon|\b(?:steps?|stages?) (?:left|to go)|\b(?:uniform|random|equiprobable)(?: \w+)? policy"
 )
 
 
-def may_be_setting(text: str, scope: Scope) -> bool:
-    """Tell whether words may give a setting, a policy or a value, and so must not be taken for a title."""
-    rest = _NAMING_NUMBERS.sub(" ", text)
-    if _SETTING_WORDS.search(text) or any(sign.isnumeric() for sign in rest):
+def _numbers_after(word: str, title: str) -> Iterator[Scalar | None]:
+    """Yield the numbers that a title gives to a word. None stands for one that cannot be read."""
+    for match in re.finditer(rf"(?<!\w)(?:{word})(?!\w){_LINK}({_NUMBER})", title, re.IGNORECASE):
+        yield _value(match[1])
+
+
+def _value(number: str) -> Scalar | None:
+    try:
+        return scalar(_NUMBER_WORDS.get(number.lower(), number.replace(",", ".")))
+    except ExactMDPError:
+        return None
+
+
+def _discounts(title: str) -> set[Scalar | None]:
+    """Return the values that a title may give to γ."""
+    stated = set(_numbers_after(_DISCOUNT, title))
+    stated |= {_value(number) for number in re.findall(rf"(?i)({_NUMBER}) (?:discount|gamma|γ)(?!\w)", title)}
+    stated |= {_value(number) for number in re.findall(r"\b(?:at|with) (0?[.,][0-9]+)", title)}
+    if re.search(r"(?i)(?:\bun|\bnon-?|\bno |\bwithout )discount", title):
+        stated.add(Fraction(1))
+    return stated
+
+
+def _gives_other_value(title: str, claims: Sequence[Claim], scope: Scope) -> bool:
+    """Tell whether a title gives a symbol or a reward a value that the model has not, and that no line sets."""
+    mdp = scope.mdp
+    values = {DISCOUNT: mdp.exact_discount, **mdp.given}
+    for symbol in {DISCOUNT, *mdp.symbols, *mdp.given}:
+        stated = _discounts(title) if symbol == DISCOUNT else set(_numbers_after(re.escape(symbol), title))
+        is_left_open = any(symbol not in dict(claim.settings) and symbol != claim.condition.symbol for claim in claims)
+        if is_left_open and stated - {values.get(symbol)}:
+            return True
+    rewards = set(_numbers_after("rewards?|prize|bonus|payoff", title))
+    costs = set(_numbers_after("costs?|penalty", title))
+    if not rewards and not costs:
+        return False
+    known = {reward for *_, reward in mdp.exact_transitions()} | {*mdp.exact_terminal.values(), *mdp.given.values()}
+    known |= {value for claim in claims for _, value in claim.settings}
+    return bool(rewards - known or costs - known - {-value for value in known})
+
+
+def _is_policy(title: str, scope: Scope) -> bool:
+    """Tell whether a title is nothing but a policy, as "cool slow" and "Always slow" are."""
+    words, actions = re.findall(r"\w+", title.lower()), {action.lower() for action in scope.actions}
+    others = [word for word in words if word not in actions]
+    return 0 < len(others) < len(words) and all(
+        word in ("always", "everywhere", "policy", "the", "under") or find_state(scope.mdp, word) is not None
+        for word in others
+    )
+
+
+def _is_other_example(name: str, scope: Scope) -> bool:
+    from exactmdp.formats.models.loading import example_names, load
+
+    return name in example_names() and load(name).states != scope.mdp.states
+
+
+def may_change_verdict(title: str, claims: Sequence[Claim], scope: Scope) -> bool:
+    """Tell whether a title says something that the claims below it do not, and that would bear on them."""
+    if _gives_other_value(title, claims, scope):
         return True
-    words = re.findall(r"\w+", rest)
-    # "cool fast" and "always slow" speak of a policy.
-    has_action = not {word.lower() for word in words}.isdisjoint(action.lower() for action in scope.actions)
-    return has_action and any(
-        word.lower() in ("always", "everywhere", "policy") or find_state(scope.mdp, word) is not None for word in words
+    if (model := re.fullmatch(r"(?i)model (\S+)", title)) and _is_other_example(model[1], scope):
+        return True
+    used = {run for claim in claims for run in runs(claim.statement)}
+    words = {option.word for run in used for option in topic_named(run.topic).options} - {"policy"}
+    if ":" in title and title.partition(":")[0].strip().lower() in words:  # an option whose value cannot be read
+        return True
+    if used == {OPTIMUM}:
+        return bool(re.search(_OTHER_THAN_THE_OPTIMUM, title, re.IGNORECASE)) or _is_policy(title, scope)
+    swept = [run for run in used if run.topic == "sweeps"]
+    is_synchronous = bool(swept) and not any(run.option("in_place") or run.option("order") for run in swept)
+    return is_synchronous and bool(re.search(r"(?i)\bin[- ]?place|gauss.seidel|asynchronous", title))
+
+
+def ends_in_claim(text: str, scope: Scope) -> bool:
+    """Tell whether words end as ``cool 3.5`` or ``The gain equals 9`` do: in a claim that would pass unjudged."""
+    valued = re.search(r"(?<![^\s,])([^\s\d:,][^\s:,]*):?(?: equals)?(?:,? [-+]?[0-9.,/]*[0-9]\.?)+$", text[-200:])
+    return valued is not None and (
+        valued[1].lower() in ("gain", "bias") or find_state(scope.mdp, valued[1]) is not None
     )
 
 

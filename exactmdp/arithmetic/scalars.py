@@ -36,7 +36,7 @@ Number: TypeAlias = Fraction | SympyExpression
 """What a user gets: a `Fraction`, or a sympy expression for a closed form or ±∞."""
 
 
-def scalar(number: NumberLike) -> Scalar:
+def scalar(number: NumberLike | Infinity) -> Scalar:
     """Read any number that a user may give.
 
     >>> scalar("0.1"), scalar(0.1), scalar("3/4"), scalar("−½")

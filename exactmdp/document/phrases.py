@@ -20,7 +20,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule, ValueMap
 
 
-def listed(labels: Sequence[Label], limit: int = 12) -> str:
+def states_text(labels: Sequence[Label], limit: int = 12) -> str:
     """Write some states, and count those that are left out."""
     shown = first(labels, None, limit)
     text = ", ".join(map(label_text, shown))
@@ -33,7 +33,7 @@ def named(states: Sequence[Label]) -> str:
     >>> named(["cool", "warm"]), named([0, 1]), named(["2"])
     ('cool, warm', 'states 0, 1', 'state 2')
     """
-    text = listed(states)
+    text = states_text(states)
     return f"{plural(len(states), 'state')} {text}" if text.lstrip("-")[:1].isdigit() else text
 
 
@@ -134,7 +134,7 @@ def start_text(start: Mapping[Label, Scalar | Number]) -> Inline:
     return rule_text({state: start[state] for state in states})
 
 
-def start_value(mdp: MDP, values: ValueMap) -> Exact | None:
+def expected_at_start(mdp: MDP, values: ValueMap) -> Exact | None:
     """Return the expected value of the start under finite values; None without a start, or if they come in cases."""
     terms = [(share, values.exact(state)) for state, share in (mdp.exact_start or {}).items() if share]
     if len(terms) == 1:

@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
-from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.printing import extended_scalar, number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_of, substitute
 from exactmdp.arithmetic.reading.literals import read_numeral
@@ -213,7 +213,7 @@ def _naming(state: Label, action: Label) -> str:
 def short(number: Any) -> str:
     """Write a number for a message."""
     text = number_text(number)
-    if len(text) > 60 and not getattr(number, "is_infinite", False) and isinstance(value := scalar(number), Fraction):
+    if len(text) > 60 and isinstance(value := extended_scalar(number), Fraction):
         whole = round(value)
         if whole and 0 < abs(value - whole) < Fraction(1, 10**4):  # 1.000000 would hide what matters
             return f"{short(whole)} {'+' if value > whole else '-'} {_decimal_text(abs(value - whole))}"

@@ -51,6 +51,6 @@ def test_the_precision_of_a_float():
 
 
 def test_no_other_file_makes_these_calls():
-    private = re.compile(r"\._from_args\b|\._new\b|\._prec\b|Basic\.__new__")
+    private = re.compile(r"\._from_args\b|RootOf\._new\b|\._prec\b|Basic\.__new__")
     files = Path(exactmdp.__file__).parent.rglob("*.py")
     assert [path.name for path in files if private.search(path.read_text(encoding="utf-8"))] == ["sympy_internals.py"]

@@ -267,7 +267,7 @@ class Line:
             entries = [state_value(statement.entry.run, statement.state)]
         else:
             return False
-        return any(isinstance(oracle.value(entry), float) for entry in entries)
+        return any(isinstance(oracle.value(entry), Infinity) for entry in entries)
 
 
 def as_point(value: fmpq | Algebraic, symbol: str) -> Algebraic:

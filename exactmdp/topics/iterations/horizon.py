@@ -2,7 +2,7 @@
 
 from exactmdp.document.blocks import Document, Heading
 from exactmdp.document.maths import formula
-from exactmdp.document.phrases import opening, start_line, start_value
+from exactmdp.document.phrases import expected_at_start, opening, start_line
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
 from exactmdp.model.labels import States
@@ -30,7 +30,7 @@ def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) ->
     if not plan.horizon or any(map(plan.final.exact, mdp.nonterminal)):
         document.append(Heading("When time is up", 2))
         document.append(state_table(mdp, Numbers(formula("V₀"), plan.final.exact), states=states))
-    return document + start_line(mdp, start_value(mdp, plan.values)) + unending_aside(mdp, "a finite horizon")
+    return document + start_line(mdp, expected_at_start(mdp, plan.values)) + unending_aside(mdp, "a finite horizon")
 
 
 def horizon_data(plan: FiniteHorizon, q: bool = False, states: States = None) -> Data:

@@ -4,7 +4,7 @@ from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups
 from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
 from exactmdp.document.maths import Math, formula, subscript
-from exactmdp.document.phrases import start_line, start_value
+from exactmdp.document.phrases import expected_at_start, start_line
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
 from exactmdp.solvers.horizon import FiniteHorizon
@@ -55,4 +55,4 @@ def horizon_working(plan: FiniteHorizon, focus: Focus) -> Document:
         document += sweep_blocks(
             plan.stages[0], best, "optimal actions", states=None if focus.state is None else states
         )
-    return document + start_line(mdp, start_value(mdp, plan.values))
+    return document + start_line(mdp, expected_at_start(mdp, plan.values))

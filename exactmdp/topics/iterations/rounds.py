@@ -10,7 +10,7 @@ from exactmdp.document.backups import Backups, together
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table, between
 from exactmdp.document.json_values import exact_data
 from exactmdp.document.maths import formula
-from exactmdp.document.phrases import actions_text, opening, rule_text, start_line, start_value
+from exactmdp.document.phrases import actions_text, expected_at_start, opening, rule_text, start_line
 from exactmdp.document.tables import (
     Numbers,
     Words,
@@ -89,7 +89,7 @@ def rounds_ending(run: PolicyIteration) -> Document:
     document: Document = [
         Paragraph(f"Stopped after {counted(len(run.steps), 'round')}, {reason}."),
         error_line(formula("V"), formula("V*"), run.error_bound, mdp.exact_discount == 1),
-        *start_line(mdp, start_value(mdp, run.values), "Value" if run.sweeps is None else "Last value"),
+        *start_line(mdp, expected_at_start(mdp, run.values), "Value" if run.sweeps is None else "Last value"),
     ]
     if run.sweeps is None and mdp.exact_discount == 1:
         document += endless(evaluate(mdp, run.policy))

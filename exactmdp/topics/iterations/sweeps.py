@@ -9,7 +9,7 @@ from exactmdp.document.blocks import Document, Equations, Heading, Inline, Parag
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.numbers import with_decimal
-from exactmdp.document.phrases import applied, listed, opening, start_line, start_value
+from exactmdp.document.phrases import applied, expected_at_start, opening, start_line, states_text
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
 from exactmdp.errors import SolverError
@@ -59,7 +59,7 @@ def value_iteration_view(run: ValueIteration, q: bool = False, states: States = 
     """Show the last sweep and how far it is from the answer. With `steps`, or few states, show the earlier ones too."""
     mdp, fixed = run.mdp, run.fixed_policy is not None
     document = opening(mdp, "sweeps of the policy" if fixed else "value iteration")
-    manner = "synchronous" if run.order is None else f"in place, in the order {listed(run.order or mdp.states)}"
+    manner = "synchronous" if run.order is None else f"in place, in the order {states_text(run.order or mdp.states)}"
     reason = STOPS.get(
         run.stopped, "because the first greedy action in each state makes a policy that is proved optimal"
     )
@@ -78,7 +78,7 @@ def value_iteration_view(run: ValueIteration, q: bool = False, states: States = 
         document.append(Table(["sweep", *map(label_text, columns)], rows, "r"))
     greedy = None if fixed else best_actions(run.trace, run.sweeps, greedy=True)
     document += sweep_blocks(run.steps[-1], greedy, "greedy actions", q, states)
-    document += start_line(mdp, start_value(mdp, run.values), "Last value")
+    document += start_line(mdp, expected_at_start(mdp, run.values), "Last value")
     return [*document, sweep_error(run), *sweep_notes(run)]
 
 
@@ -115,7 +115,9 @@ def sweeps_working(run: ValueIteration, focus: Focus) -> Document:
     if run.order is None:
         manner = "Each sweep computes all its values from those of the sweep before"
     else:
-        manner = f"Sweeps go in place, in the order {listed(run.order)}, so a new value is used as soon as it is known"
+        manner = (
+            f"Sweeps go in place, in the order {states_text(run.order)}, so a new value is used as soon as it is known"
+        )
     last = formula(over_actions(mdp), " ") if choosing else formula(Math("Σₐ", r"\sum_{a}"), " π(a|s)·")
     rule = [
         formula("Qₖ(s, a) = ", sums.general("Vₖ₋₁" if run.order is None else "V")),

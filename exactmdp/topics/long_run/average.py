@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from exactmdp.arithmetic.values import Exact
 from exactmdp.document.blocks import Document, Paragraph
 from exactmdp.document.maths import formula
-from exactmdp.document.phrases import applied, generic, opening, payoff, start_line, start_value
+from exactmdp.document.phrases import applied, expected_at_start, generic, opening, payoff, start_line
 from exactmdp.document.tables import Numbers, actions_column, grid, policy_column, q_table, state_table, taken
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, States
@@ -38,7 +38,7 @@ def average_view(result: AverageReward, q: bool = False, states: States = None, 
     document.append(state_table(mdp, *numbers, *actions, states=states))
     document += [q_table(mdp, formula("r - g + P h"), result.q, None, states)] if q else []
     relative = [] if relative_to is None else [" A relative value is the bias less ", applied("h", relative_to), "."]
-    document += start_line(mdp, start_value(mdp, result.gain), "Gain")
+    document += start_line(mdp, expected_at_start(mdp, result.gain), "Gain")
     return [
         *document,
         Paragraph([words, relative]),

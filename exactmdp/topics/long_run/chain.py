@@ -7,7 +7,7 @@ from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.numbers import with_decimal
-from exactmdp.document.phrases import generic, listed, opening, start_text
+from exactmdp.document.phrases import generic, opening, start_text, states_text
 from exactmdp.document.tables import (
     Numbers,
     Words,
@@ -58,14 +58,17 @@ def chain_view(chain: Chain, start: StartLike | None = None) -> Document:
     document.append(
         table(
             first(range(len(classes)), "classes"),
-            Words("states", lambda k: listed(classes[k], 6)),
+            Words("states", lambda k: states_text(classes[k], 6)),
             Numbers("period", chain.periods.__getitem__),
             *chances,
         )
     )
     if len(classes) <= SIDE_BY_SIDE and (by_state := absorption_by_state(chain)):
         rows: list[list[Inline]] = [[label_text(state), *map(with_decimal, row)] for state, row in by_state.items()]
-        document += [Heading("Absorption probabilities", 2), Table(["from", *(listed(c, 3) for c in classes)], rows)]
+        document += [
+            Heading("Absorption probabilities", 2),
+            Table(["from", *(states_text(c, 3) for c in classes)], rows),
+        ]
     elif several and start is None:
         document.append(Paragraph("Give a start to see the probability of each class."))
     if any(len(members) == 1 and mdp.actions(members[0]) for members in classes):

@@ -10,7 +10,7 @@ from exactmdp.document.abridging import first
 from exactmdp.document.backups import namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph
 from exactmdp.document.maths import Math, formula
-from exactmdp.document.phrases import applied, generic, listed, named, start_text
+from exactmdp.document.phrases import applied, generic, named, start_text, states_text
 from exactmdp.english import counted, listing
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.chain import Chain
@@ -35,7 +35,7 @@ _CLASSES = 6  # that are worked through
 
 
 def class_text(members: Sequence[Label]) -> str:
-    return "{" + listed(members, 6) + "}"
+    return "{" + states_text(members, 6) + "}"
 
 
 def worked_classes(chain: Chain) -> Sequence[int]:

@@ -6,7 +6,7 @@ from exactmdp.document.blocks import Document, Heading, Paragraph
 from exactmdp.document.json_values import exact_data
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
-from exactmdp.document.phrases import opening, start_line, start_value
+from exactmdp.document.phrases import expected_at_start, opening, start_line
 from exactmdp.document.tables import Numbers, actions_column, grid, marking, q_table, state_table
 from exactmdp.english import counted
 from exactmdp.model.labels import States
@@ -29,7 +29,7 @@ def _piece_blocks(piece: Piece, q: bool, states: States) -> Document:
         *(grid(mdp, None, best.__getitem__) if states is None else []),
         state_table(mdp, *actions_column(mdp, "optimal actions", best), values, states=states),
         *([q_table(mdp, formula("Q*"), piece.q, marking("optimal", best.__getitem__), states)] if q else []),
-        *(start_line(mdp, start_value(mdp, piece.values)) if len(mdp.exact_start or ()) > 1 else []),
+        *(start_line(mdp, expected_at_start(mdp, piece.values)) if len(mdp.exact_start or ()) > 1 else []),
     ]
     point = piece.low.rational if piece.low and piece.span.is_point else None
     if piece.setting.discount == 1 and (point is not None or not piece.span.is_point):

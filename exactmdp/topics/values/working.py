@@ -12,7 +12,7 @@ from exactmdp.document.backups import Backups, Namer, linear, namer, outcome
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph, between
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.numbers import blackboard, symbol_math
-from exactmdp.document.phrases import applied, listed, payoff, reading_notes, rule_text
+from exactmdp.document.phrases import applied, payoff, reading_notes, rule_text, states_text
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.graph import trapped
 from exactmdp.model.labels import Label, label_text
@@ -183,7 +183,8 @@ def system(
             meaning = f"This model counts a process that may never end as {mdp.unending.replace('inf', '∞')}:"
         document.append(
             Paragraph(
-                f"From {listed(stuck)} the policy never ends, so at γ = 1 the system has no unique solution. " + meaning
+                f"From {states_text(stuck)} the policy never ends, so at γ = 1 the system has no unique solution. "
+                + meaning
             )
         )
     elif state is None and all(row == {s: 1} for s, (row, _) in rows.items()):

@@ -38,7 +38,7 @@ if not isinstance(value, Fraction):
 
 solution = solve(racing)
 reveal_type(solution.values["cool"] + 1)
-reveal_type(solution.q["cool"]["fast"])
+reveal_type(solution.q["cool"][solution.policy["cool"]])
 reveal_type(solution.q["cool", "fast"])
 reveal_type(solution.policy["cool"])
 reveal_type(solution.optimal_actions["cool"])

@@ -1,6 +1,6 @@
 """The types of what users pass as a policy, as values by state, as a start, and to build a model."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 from exactmdp.arithmetic.scalars import NumberLike
@@ -23,7 +23,8 @@ ByLabel: TypeAlias = Mapping[Any, Item]
 ByState: TypeAlias = ByLabel[Item] | Callable[[Any], Item] | Sequence[Item] | ArrayLike
 """One item for each state: a mapping, a function of the state, or a list in the model's order."""
 
-RuleLike: TypeAlias = Label | ByLabel[NumberLike]
+# `Collection` is what mypy infers for a dict that holds both "slow" and {"slow": 0.5, "fast": 0.5}.
+RuleLike: TypeAlias = Label | ByLabel[NumberLike] | Collection[Label]
 """What a policy does in one state: an action, ``{action: probability}`` or ``"uniform"``."""
 
 PolicyLike: TypeAlias = ByState[RuleLike] | Label

@@ -12,7 +12,7 @@ from exactmdp.logic.checking.steps import ALGEBRA, Checker, Citable, RefusedErro
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import KernelError, Symbol, Term
-from exactmdp.logic.language.declarations import RANK, declare, define
+from exactmdp.logic.language.declarations import RANK, declare, read_definition
 from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.language.shapes import Shaped, comparison, key_of
@@ -121,7 +121,7 @@ class Theory:
 
     def _read_definition(self, node: SyntaxNode) -> None:
         label, title, head, body, parameters = node.children
-        symbol, theorem, ranges, inner = define(head, body, parameters.children, self._scope)
+        symbol, theorem, ranges, inner = read_definition(head, body, parameters.children, self._scope)
         at = replace(self._situation(inner), results=tuple(map(kernel.assume, ranges)))
         try:
             at.require_meaning(theorem.conclusion.args[1], node)

@@ -67,7 +67,7 @@ def _is_policy(symbol: Symbol, scope: Vocabulary) -> Term:
     return formula
 
 
-def define(
+def read_definition(
     head: SyntaxNode, body: SyntaxNode, nodes: Sequence[SyntaxNode], scope: Vocabulary
 ) -> tuple[Symbol, Theorem, list[Term], Vocabulary]:
     """Return a defined symbol, its equation, the ranges of its parameters, and the scope with the parameters."""

@@ -17,7 +17,7 @@ from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import ForPrograms
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import FieldElement
-from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.values import Exact
 from exactmdp.certificates.evidence import ending_ranks, progress
 from exactmdp.errors import FormatError, SolverError, quoted
@@ -103,9 +103,8 @@ def _criterion(answer: Answer) -> str:
 
 
 def _need_numbers(mdp: MDP, average: bool) -> None:
-    if free := mdp.structure.symbols if average or mdp.exact_discount == GAMMA else mdp.symbols:
-        listed = ", ".join(map(shown_name, sorted(free)))
-        raise SolverError(f"the model of a certificate needs a number for {listed}. Give it with --set or subs().")
+    symbols = mdp.structure.symbols if average or mdp.exact_discount == GAMMA else mdp.symbols
+    need_numbers("the model of a certificate", sorted(symbols))
 
 
 def _names(labels: Sequence[Label], kind: str) -> list[str]:

@@ -59,7 +59,7 @@ class _Parser(argparse.ArgumentParser):
         write(self.format_help())
 
     def error(self, message: str) -> NoReturn:
-        write_notice(f"{self.format_usage()}{self.prog}: error: {message}")
+        write_notice(f"{self.format_usage()}{self.prog}: error: {message.replace('  -', ' -')}")  # see `_parse`
         sys.exit(BAD_INPUT)
 
 
@@ -68,7 +68,7 @@ class _Version(argparse.Action):
         from importlib.metadata import version
 
         write(f"exactmdp {version('exactmdp')}")
-        sys.exit()
+        sys.exit(0)
 
 
 class _Once(argparse.Action):

@@ -9,11 +9,7 @@ from exactmdp.cli.output import write, write_json
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.output import write_file
 from exactmdp.pictures.picture import picture_format
-from exactmdp.topics.core.drawing import SWEEPS
-from exactmdp.topics.core.options import BOUNDS, PARAMETER, policy_option
-from exactmdp.topics.plot import KINDS, dot, plot
-
-_POLICY = policy_option("grid, error and graph: draw this policy")
+from exactmdp.topics.plot import KINDS, OPTIONS, dot, plot
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=list(KINDS),
         help="a grid with values and arrows; V* or Q* against a symbol; value iteration's error; the transition graph",
     )
-    parser.add_argument("--state", action="append", metavar="STATE", help="values and q: draw this state")
-    add_flags(parser, [PARAMETER, BOUNDS, _POLICY])
-    parser.add_argument("--sweeps", type=int, metavar="K", help=f"grid: draw sweep K; error: K sweeps, not {SWEEPS}")
+    add_flags(parser, OPTIONS)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -35,17 +29,16 @@ def run(args: argparse.Namespace) -> int:
     if not is_dot:
         picture_format(args.output)  # before any solving
     mdp = load_model(args)
-    policy = read_flags(args, mdp, [_POLICY]).get("policy")
-    inputs = input_files(args, [_POLICY])
+    options = read_flags(args, mdp, OPTIONS)
+    inputs = input_files(args, OPTIONS)
     if is_dot:
         if args.kind not in (None, "graph"):
             raise ExactMDPError("only the graph can be written as DOT.")
         refuse(args, "for the graph", "state", "parameter", "range", "sweeps")
-        write_file(args.output, dot(mdp, policy), inputs)
+        write_file(args.output, dot(mdp, **options), inputs)
         description = "the transition graph, for Graphviz"
     else:
-        choice = {"states": args.state, "parameter": args.parameter, "bounds": args.range, "sweeps": args.sweeps}
-        picture = plot(mdp, args.kind, policy=policy, **choice)
+        picture = plot(mdp, args.kind, **options)
         picture.save(args.output, inputs)
         description = picture.description
     if args.json:

@@ -14,7 +14,6 @@ from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, betwe
 from exactmdp.document.maths import Math, formula, name, separated
 from exactmdp.document.numbers import Writable, symbol_math, value_math, with_decimal
 from exactmdp.english import counted, plural
-from exactmdp.errors import quoted
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule, ValueMap
@@ -46,16 +45,6 @@ def applied(function: str | Math, *labels: Label) -> Math:
     inside = separated(", ", map(name, labels))
     bracketed = len(labels) == 1 and inside.text[:1] + inside.text[-1:] == "()" and "," in inside.text
     return formula(function, inside) if bracketed else formula(function, "(", inside, ")")
-
-
-def option_text(option: str) -> str:
-    """Name a keyword so that the user of the command knows it too.
-
-    >>> option_text("depth"), option_text("bounds")
-    ("'depth'", "'bounds' (--range)")
-    """
-    flag = {"bounds": "range", "states": "state", "in_place": "in-place"}.get(option)
-    return f"{quoted(option)} (--{flag})" if flag else quoted(option)
 
 
 def generic(mdp: MDP, policy: Mapping[Label, Rule] | None = None) -> Document:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from exactmdp.arithmetic.symbols import need_numbers
-from exactmdp.document.phrases import option_text
 from exactmdp.document.tables import taken
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.inputs import BoundsLike, PolicyLike, SymbolLike
@@ -17,14 +16,19 @@ from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.value_iteration import value_iteration
 from exactmdp.topics.core.drawing import SWEEPS, curves
+from exactmdp.topics.core.options import BOUNDS, PARAMETER, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.table import topic_of
 
+STATES = SHOW_STATES._replace(help="values and q: draw this state")
+POLICY = policy_option("grid, error and graph: draw this policy")
+SWEEP_COUNT = Option("sweeps", Holds.COUNT, f"grid: draw sweep N; error: N sweeps, not {SWEEPS}")
+OPTIONS = (STATES, PARAMETER, BOUNDS, POLICY, SWEEP_COUNT)
 KINDS = {  # the pictures of a model, and the options that each takes
-    "grid": ("policy", "sweeps"),
-    "values": ("states", "parameter", "bounds"),
-    "q": ("states", "parameter", "bounds"),
-    "error": ("policy", "sweeps"),
-    "graph": ("policy",),
+    "grid": (POLICY, SWEEP_COUNT),
+    "values": (STATES, PARAMETER, BOUNDS),
+    "q": (STATES, PARAMETER, BOUNDS),
+    "error": (POLICY, SWEEP_COUNT),
+    "graph": (POLICY,),
 }
 
 
@@ -49,17 +53,17 @@ def plot(
     <Picture: Racing car: Q* against γ>
     """
     mdp, drawings = _model(thing), topic_of(thing).pictures
-    options = {"states": states, "parameter": parameter, "bounds": bounds, "policy": policy, "sweeps": sweeps}
-    given = [option for option, value in options.items() if value is not None]
+    values = {STATES: states, PARAMETER: parameter, BOUNDS: bounds, POLICY: policy, SWEEP_COUNT: sweeps}
+    given = [option for option, value in values.items() if value is not None]
     kind = _usual_kind(mdp, [*drawings], given) if kind is None else kind
     if kind not in KINDS and kind not in drawings:
         raise SolverError(f"there is no picture {quoted(kind)}. There are {', '.join({**KINDS, **drawings})}.")
     for option in given:
-        if option not in (known := KINDS.get(kind, ("states",))):
-            takes = ", ".join(map(option_text, known))
-            raise SolverError(f"the picture {quoted(kind)} takes no {option_text(option)}. It takes {takes}.")
-        if thing is not mdp and option != "states":
-            raise SolverError(f"a result is drawn as it is. To choose the {option}, draw its model.")
+        if option not in (known := KINDS.get(kind, (STATES,))):
+            takes = ", ".join(each.title for each in known)
+            raise SolverError(f"the picture {quoted(kind)} takes no {option.title}. It takes {takes}.")
+        if thing is not mdp and option != STATES:
+            raise SolverError(f"a result is drawn as it is. To choose the {option.name}, draw its model.")
     states = [states] if isinstance(states, str) else states or ()
     with styled():
         if kind == "graph":
@@ -93,9 +97,9 @@ def _model(thing: object) -> MDP:
     return mdp
 
 
-def _usual_kind(mdp: MDP, own_kinds: Sequence[str], given: Sequence[str]) -> str:
+def _usual_kind(mdp: MDP, own_kinds: Sequence[str], given: Sequence[Option]) -> str:
     """Choose what the options ask for; or else the first of a result's kinds, or a model's, that suits the model."""
-    if "sweeps" in given and not mdp.grid:
+    if SWEEP_COUNT in given and not mdp.grid:
         return "error"
     if set(given).intersection(KINDS["values"]):
         return "values"

@@ -17,6 +17,7 @@ from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Answer, Topic
 from exactmdp.topics.long_run.average_working import average_reason, average_working
+from exactmdp.topics.long_run.slips import relative_values
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -101,7 +102,7 @@ TOPIC = Topic(
         Quantity("avgaction", Arguments.STATE, _best_actions, spellings=("averageaction",), gives_actions=True),
     ),
     discounted=False,
-    slips=(*MISREADINGS, *UNDISCOUNTED_SLIPS),
     answer=lambda r: Answer(r.mdp, r.gain, r.policy, r.optimum, r.optimal_actions, r.bias),
     reason=average_reason,
+    slips=(*MISREADINGS, relative_values, *UNDISCOUNTED_SLIPS),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.backups import Backups, namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
 from exactmdp.document.maths import Math, formula
@@ -16,7 +17,7 @@ from exactmdp.solvers.chain import Chain, chain
 from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
-from exactmdp.topics.long_run.chain_figures import transient
+from exactmdp.topics.long_run.chain_figures import finite, transient
 from exactmdp.topics.long_run.chain_working import balance, class_text, classes_text, worked_classes
 from exactmdp.topics.long_run.sums_working import (
     ONE,
@@ -26,8 +27,8 @@ from exactmdp.topics.long_run.sums_working import (
     added,
     combination,
     first_step_system,
-    shown,
     the_policy,
+    worked_states,
     worked_sum,
 )
 from exactmdp.topics.values.views import unending_aside
@@ -54,7 +55,7 @@ def gain_working(followed: Chain, gain: ValueMap, focus: Label) -> Document:
         ]
     if mdp.exact_terminal:
         document.append(Paragraph("A terminal state pays nothing more, so its gain is 0."))
-    if not shown(passing := transient(followed), focus):
+    if not worked_states(passing := transient(followed), focus):
         return document
     if is_constant(gain):
         common = formula("g = ", blackboard(gain.exact(passing[0])))
@@ -67,13 +68,13 @@ def gain_working(followed: Chain, gain: ValueMap, focus: Label) -> Document:
 def solved_with_mean_zero(followed: Chain, system: LinearSystem, focus: Label) -> Document:
     """Solve equations that leave a constant open in each recurrent class, which the long-run mean 0 then fixes."""
     means = {
-        members[-1]: ({state: shares.exact(state) for state in members}, ZERO)
+        members[-1]: ({state: finite(shares.exact(state)) for state in members}, ZERO)
         for members, shares in zip(followed.classes, followed.stationary_distributions, strict=True)
         if followed.mdp.actions(members[0])
     }
     if not means:
         return system.solved(focus)
-    lines = [formula(combination(means[last][0], system.unknown), " = 0") for last in shown([*means], None)]
+    lines = [formula(combination(means[last][0], system.unknown), " = 0") for last in worked_states([*means], None)]
     words = "In a recurrent class, the last equation follows from the others. In its place, the long-run mean is 0:"
     return [Paragraph(words), Equations(lines), *system.solved(focus, means)]
 
@@ -112,7 +113,7 @@ def _next_gain(result: AverageReward, state: Label, action: Label) -> tuple[Math
 def _q_line(result: AverageReward, state: Label, action: Label) -> Math:
     """Write r - g + Ph for an action."""
     moves = Moves(result.mdp, {state: action})
-    products = [(-ONE, result.gain.exact(state))]
+    products: list[tuple[Scalar, Exact]] = [(-ONE, result.gain.exact(state))]
     products += [(p, result.bias.exact(target)) for target, p in moves.leaving(state).items()]
     return worked_sum(applied("Q", state, action), products, result.q[state].exact(action), moves.reward(state))
 

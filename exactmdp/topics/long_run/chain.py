@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
+from exactmdp.arithmetic.scalars import scalar
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
@@ -22,9 +23,18 @@ from exactmdp.solvers.chain import Chain, chain
 from exactmdp.topics.core.data import Data, labelled_data, policy_data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.slips import discount, grid_turned, slip_ignored
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.long_run.chain_figures import absorption, absorption_by_state, class_of, has_end, shares_in_class
+from exactmdp.topics.long_run.chain_figures import (
+    absorption,
+    absorption_by_state,
+    class_of,
+    has_end,
+    shares_in_class,
+    start_of,
+)
 from exactmdp.topics.long_run.chain_working import chain_reason, chain_working
+from exactmdp.topics.long_run.slips import balance_transposed, steps_miscounted, visits_normalised
 
 SIDE_BY_SIDE = 5  # states or classes that fit in the columns of a table
 
@@ -51,7 +61,8 @@ def chain_view(chain: Chain, start: StartLike | None = None) -> Document:
         columns.append(Numbers("steps to the end", chain.expected_steps.exact))
     if start is not None:
         columns.append(Numbers("occupancy", chain.occupancy(start).exact))
-        origin = start_text(start if isinstance(start, Mapping) else {mdp.states[mdp.index(start)]: 1})
+        shares = {s: scalar(p) for s, p in start.items()} if isinstance(start, Mapping) else start_of(chain, start)
+        origin = start_text(shares or {})
         document.append(Paragraph(["Start: ", origin, ". Occupancy is the expected discounted number of visits."]))
     document += [state_table(mdp, *columns), Heading("Recurrent classes", 2)]
     chances = [Numbers("probability", absorption(chain, start).__getitem__)] if several and start is not None else []
@@ -119,4 +130,5 @@ TOPIC = Topic(
         Quantity("period", Arguments.STATE, lambda chain, state: Fraction(chain.periods[_class(chain, state)])),
     ),
     reason=chain_reason,
+    slips=(grid_turned, balance_transposed, steps_miscounted, visits_normalised, discount, slip_ignored),
 )

@@ -1,13 +1,22 @@
 """Figures that are read off a Markov chain, for its view, its working and claims alike."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 
+from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.arithmetic.values import Exact
 from exactmdp.model.inputs import StartLike
 from exactmdp.model.labels import Label
 from exactmdp.solvers.chain import Chain
 
 _EVERY_START = 60  # states; each start is a linear solve of its own
+
+
+def finite(value: Exact) -> Scalar:
+    """Return a figure that is known to be a number or a formula, as shares, gains and biases are."""
+    assert isinstance(value, Fraction | RationalFunction)
+    return value
 
 
 def has_end(chain: Chain) -> bool:
@@ -25,18 +34,18 @@ def class_of(chain: Chain, state: Label) -> int | None:
     return next((k for k, members in enumerate(chain.classes) if state in members), None)
 
 
-def start_of(chain: Chain) -> Mapping[Label, Scalar] | None:
+def start_of(chain: Chain, start: StartLike | None = None) -> Mapping[Label, Scalar] | None:
     """Return the probability of each state in which the chain may start; None if it has no start."""
-    if chain.start is None and chain.mdp.exact_start is None:
+    if start is None and chain.start is None and chain.mdp.exact_start is None:
         return None
-    first = chain.distribution(0)
-    return {state: first.exact(state) for state in first if first.exact(state)}
+    first = chain.distribution(0, start)
+    return {state: finite(first.exact(state)) for state in first if first.exact(state)}
 
 
 def absorption(chain: Chain, start: StartLike | None) -> list[Scalar]:
     """Return the probability of ending in each class."""
     chances = chain.absorption(start)
-    return [chances.exact(name) for name in chances]
+    return [finite(chances.exact(name)) for name in chances]
 
 
 def absorption_by_state(chain: Chain) -> dict[Label, list[Scalar]]:
@@ -49,4 +58,4 @@ def absorption_by_state(chain: Chain) -> dict[Label, list[Scalar]]:
 def shares_in_class(chain: Chain) -> dict[Label, Scalar]:
     """Return each recurrent state's share in the stationary distribution of its own class."""
     pairs = zip(chain.classes, chain.stationary_distributions, strict=True)
-    return {state: shares.exact(state) for members, shares in pairs for state in members}
+    return {state: finite(shares.exact(state)) for members, shares in pairs for state in members}

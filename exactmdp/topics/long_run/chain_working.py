@@ -5,7 +5,7 @@ from functools import cache
 from math import gcd
 
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph
@@ -26,8 +26,8 @@ from exactmdp.topics.long_run.sums_working import (
     added,
     combination,
     first_step_system,
-    shown,
     the_policy,
+    worked_states,
     worked_sum,
 )
 
@@ -87,7 +87,7 @@ def _balance_system(chain: Chain, k: int) -> LinearSystem:
 def balance(chain: Chain, k: int, focus: Label) -> Document:
     """Work out the stationary distribution of one class."""
     members = chain.classes[k]
-    if len(members) == 1 or not shown(members, focus):
+    if len(members) == 1 or not worked_states(members, focus):
         return []
     system, ones = _balance_system(chain, k), dict.fromkeys(members, ONE)
     return [
@@ -117,12 +117,12 @@ def _absorption_system(chain: Chain, k: int) -> LinearSystem:
 def _from_start(chain: Chain, k: int, left: Math) -> Math:
     """Write the probability of ending in a class, as the mean over the first state."""
     chance, start = _absorption_system(chain, k).solution, start_of(chain) or {}
-    products = [(share, scalar(chance(state))) for state, share in start.items()]
+    products = [(share, chance(state)) for state, share in start.items()]
     return worked_sum(left, products, absorption(chain, start)[k])
 
 
 def _absorption(chain: Chain, focus: Label) -> Document:
-    if len(chain.classes) == 1 or not shown(transient(chain), focus):
+    if len(chain.classes) == 1 or not worked_states(transient(chain), focus):
         return []
     document: Document = [Heading("Absorption probabilities", 2)]
     for k in first(range(len(chain.classes)), "classes", _CLASSES):
@@ -152,7 +152,7 @@ def _long_run(chain: Chain, focus: Label) -> Document:
     if (start := start_of(chain)) is None:
         return [Paragraph("With several recurrent classes, the long run depends on the start. Give one to see it.")]
     recurrent = [state for members in chain.classes for state in members]
-    lines = [_share_line(chain, state) for state in shown(recurrent, focus)]
+    lines = [_share_line(chain, state) for state in worked_states(recurrent, focus)]
     words = ", a state's long-run share is the probability of ending in its class, times its share there."
     return [
         Paragraph(["From the start (", start_text(start), ")", words, " A transient state has 0."]),
@@ -174,7 +174,7 @@ def _steps(chain: Chain, focus: Label) -> Document:
     document: Document = [Heading("Expected steps to the end", 2), Paragraph(["Let ", formula("T(s)"), words])]
     if endless := [state for state in states if isinstance(system.solution(state), Infinity)]:
         document.append(Paragraph(f"It is infinite from {named(endless)}, where the end may never come."))
-    if shown(system.states, focus):
+    if worked_states(system.states, focus):
         document += [Paragraph("Count the first step, and then those that follow:"), system.written(focus)]
         document += system.solved(focus)
     return document
@@ -205,7 +205,7 @@ def _occupancy(chain: Chain, focus: Label) -> Document:
     )
     lead = " be the expected discounted number of visits to a state, from the start ("
     document: Document = [Heading("Occupancy", 2), Paragraph(["Let ", formula("x(s)"), lead, start_text(start), words])]
-    if shown(system.states, focus):
+    if worked_states(system.states, focus):
         document += [system.written(focus), *system.solved(focus)]
     return [*document, Paragraph(_VISITS_FOR_EVER)] if len(system.states) < len(chain.mdp.states) else document
 

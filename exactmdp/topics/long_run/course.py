@@ -14,13 +14,16 @@ from exactmdp.model.inputs import PolicyLike, StartLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers import chain as chains
+from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.chain import Course
 from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Stepwise, Topic
 from exactmdp.topics.long_run.chain import SIDE_BY_SIDE, START
-from exactmdp.topics.long_run.course_working import course_reason, course_working, step_count
+from exactmdp.topics.long_run.course_working import course_reason, course_working, steps_taken
+from exactmdp.topics.long_run.slips import one_step_off
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -31,11 +34,13 @@ def course(
     policy: PolicyLike | None = None,
     start: StartLike | None = None,
 ) -> Course:
-    """Take the actions of a `plan` whatever happens, or else follow a `policy` for some `steps`."""
-    if plan is not None and (steps is not None or policy is not None):
-        raise SolverError("a plan fixes the actions and their number, so it takes no policy and no steps.")
+    """Take the actions of a `plan` whatever happens, or else follow a `policy`. Either is stopped after `steps`."""
     if plan is not None:
-        return chains.plan(mdp, plan, start)
+        if policy is not None:
+            raise SolverError("a plan fixes the actions, so it takes no policy.")
+        if steps is not None and whole_number(steps, "steps") > len(plan):
+            raise SolverError(f"the plan has only {counted(len(plan), 'step')}.")
+        return chains.plan(mdp, plan[:steps], start)
     if steps is None:
         raise SolverError("give a plan, or a number of steps.")
     return chains.chain(mdp, policy).after(steps, start)
@@ -43,7 +48,7 @@ def course(
 
 def course_view(course: Course) -> Document:
     """Show the distribution after each step, or for many states after the last, and the expected return."""
-    mdp, count = course.mdp, step_count(course)
+    mdp, count = course.mdp, steps_taken(course)
     document = opening(mdp, counted(count, "step") if course.actions is None else "a fixed plan")
     document += [Paragraph(f"Plan: {actions_text(course.actions)}.")] if course.actions else []
     if len(mdp.states) <= SIDE_BY_SIDE:
@@ -86,7 +91,7 @@ TOPIC = Topic(
     ),
     data=course_data,
     working=course_working,
-    steps=Stepwise("step", step_count),
+    steps=Stepwise("step", steps_taken),
     explains_terminals=True,
     quantities=(
         Quantity(
@@ -94,9 +99,11 @@ TOPIC = Topic(
             Arguments.STATE,
             lambda course, state: course.distribution.exact(state),
             spellings=("probability", "prob"),
+            needs_index=False,
         ),
-        Quantity("return", Arguments.NONE, lambda course: course.exact_return),
+        Quantity("return", Arguments.NONE, lambda course: course.exact_return, needs_index=False),
     ),
     index="steps",
     reason=course_reason,
+    slips=(*MISREADINGS, one_step_off, *MODEL_SLIPS),
 )

@@ -11,19 +11,20 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.chain import Course
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
-from exactmdp.topics.long_run.sums_working import ONE, Moves, Products, added, shown, the_policy, worked_sum
+from exactmdp.topics.long_run.chain_figures import finite
+from exactmdp.topics.long_run.sums_working import ONE, Moves, Products, added, the_policy, worked_states, worked_sum
 
 _STEPS = 12  # that are worked through
 
 
-def step_count(course: Course) -> int:
+def steps_taken(course: Course) -> int:
     return len(course.distributions) - 1
 
 
 def _shares(course: Course, step: int) -> dict[Label, Scalar]:
     """Return the probabilities above 0 after some steps."""
     distribution = course.distributions[step]
-    return {state: distribution.exact(state) for state in distribution if distribution.exact(state)}
+    return {state: finite(distribution.exact(state)) for state in distribution if distribution.exact(state)}
 
 
 def _moves(course: Course, step: int) -> Moves:
@@ -60,7 +61,7 @@ def _earnings(course: Course, step: int) -> Products:
 def _return_line(course: Course) -> Math:
     discount, ends = field_element(course.mdp.exact_discount), course.mdp.exact_terminal
     at_start = added((share, ends[state]) for state, share in _shares(course, 0).items() if state in ends)
-    products = [(scalar(discount**k), added(_earnings(course, k + 1))) for k in range(step_count(course))]
+    products = [(scalar(discount**k), added(_earnings(course, k + 1))) for k in range(steps_taken(course))]
     return worked_sum(formula("return"), products, course.exact_return, at_start)
 
 
@@ -83,8 +84,8 @@ def course_working(course: Course, focus: Focus) -> Document:
             ]
         ),
     ]
-    for step in first(range(1, step_count(course) + 1), "steps", _STEPS) if focus.step is None else [focus.step]:
-        states = shown([*_shares(course, step)], None) if focus.state is None else [focus.state]
+    for step in first(range(1, steps_taken(course) + 1), "steps", _STEPS) if focus.step is None else [focus.step]:
+        states = worked_states([*_shares(course, step)], None) if focus.state is None else [focus.state]
         earnings = _earnings(course, step)
         paid = worked_sum(formula("R" + subscript(step)), earnings, added(earnings))
         action = f": {label_text(course.actions[step - 1])}" if course.actions else ""
@@ -100,6 +101,6 @@ def course_working(course: Course, focus: Focus) -> Document:
 def course_reason(course: Course, entry: Entry) -> Inline:
     if entry.quantity == "return":
         return [f"Discount the expected {payoff(course.mdp)} of each step, and add: ", _return_line(course), "."]
-    if not step_count(course):
+    if not steps_taken(course):
         return "That is the probability of starting there."
-    return ["Add up the ways into it in the last step: ", _arrivals(course, step_count(course))(entry.labels[0]), "."]
+    return ["Add up the ways into it in the last step: ", _arrivals(course, steps_taken(course))(entry.labels[0]), "."]

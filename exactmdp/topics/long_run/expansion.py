@@ -10,9 +10,11 @@ from exactmdp.solvers.average import Expansion, expansion
 from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.long_run.average import average_optimal_policy
 from exactmdp.topics.long_run.expansion_working import expansion_reason, expansion_working, term_name
+from exactmdp.topics.long_run.slips import powers_of_the_opposite
 from exactmdp.topics.values.views import unending_aside
 
 
@@ -57,4 +59,5 @@ TOPIC = Topic(
     index="order",
     discounted=False,
     reason=expansion_reason,
+    slips=(*MISREADINGS, powers_of_the_opposite, *UNDISCOUNTED_SLIPS),
 )

@@ -24,8 +24,8 @@ from exactmdp.topics.long_run.sums_working import (
     Moves,
     added,
     first_step_system,
-    shown,
     the_policy,
+    worked_states,
     worked_sum,
 )
 from exactmdp.topics.values.working import best_word
@@ -135,7 +135,7 @@ def blackwell_working(result: Blackwell, focus: Focus) -> Document:
     """Expand each action's Q-value around γ = 1, and keep the best actions term by term."""
     mdp, contest = result.mdp, _Contest(result)
     heading = Heading("Blackwell optimality", 2)
-    deciding = shown([state for state in mdp.nonterminal if len(mdp.actions(state)) > 1], focus.state)
+    deciding = worked_states([state for state in mdp.nonterminal if len(mdp.actions(state)) > 1], focus.state)
     if not deciding:
         return [heading, Paragraph("With one action there is nothing to choose, so it is optimal for every γ.")]
     contests: Document = []

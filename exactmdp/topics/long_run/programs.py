@@ -1,8 +1,7 @@
 """The topic of the primal and dual linear programs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Any
 
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
@@ -27,12 +26,21 @@ from exactmdp.solvers.linear_programs import Constraint, LinearProgram, LinearPr
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.long_run.programs_working import constraint_named, programs_reason, programs_working, slack
+from exactmdp.topics.long_run.programs_working import (
+    constraint_named,
+    flow_name,
+    pair_of,
+    programs_reason,
+    programs_working,
+    slack,
+)
+from exactmdp.topics.long_run.slips import visits_normalised, weights_of_one
 
 
-def _program(program: LinearProgram, variable: Callable[[Any], Math]) -> Document:
-    def linear(coefficients: Mapping[Any, Fraction]) -> Math:
+def _program(program: LinearProgram, variable: Callable[[Label], Math]) -> Document:
+    def linear(coefficients: Mapping[Label, Fraction]) -> Math:
         terms = [key for key, coefficient in coefficients.items() if coefficient]
         shown = [times(coefficients[key], variable(key)) for key in first(terms, None, 48)]
         return total([*shown, formula("…")] if len(shown) < len(terms) else shown)
@@ -59,12 +67,12 @@ def programs_view(programs: LinearPrograms) -> Document:
         Heading("Primal: the solution is V*", 2),
         *_program(programs.primal, lambda state: applied("v", state)),
         Heading("Dual: the solution is an optimal policy's discounted occupancy", 2),
-        *_program(programs.dual, lambda pair: applied("x", *pair)),
+        *_program(programs.dual, flow_name),
     ]
 
 
-def _program_data(program: LinearProgram, key: Callable[[Any], str], name: Callable[[Any], str]) -> Data:
-    def linear(coefficients: Mapping[Any, Fraction]) -> Data:
+def _program_data(program: LinearProgram, key: Callable[[Label], str], name: Callable[[Label], str]) -> Data:
+    def linear(coefficients: Mapping[Label, Fraction]) -> Data:
         return {key(variable): exact_data(number) for variable, number in coefficients.items()}
 
     constraints = [
@@ -87,8 +95,8 @@ def _program_data(program: LinearProgram, key: Callable[[Any], str], name: Calla
 
 
 def programs_data(programs: LinearPrograms) -> Data:
-    def pair(labels: Iterable[Label]) -> str:
-        return ", ".join(labels_data(labels))
+    def pair(name: Label) -> str:
+        return ", ".join(labels_data(pair_of(name)))
 
     return {
         "primal": _program_data(programs.primal, label_text, pair),
@@ -104,14 +112,15 @@ def _primal(programs: LinearPrograms, state: Label) -> Fraction:
 
 def _dual(programs: LinearPrograms, state: Label, action: Label) -> Fraction:
     """Return a variable of the dual, unless tied actions may give it other values in other optimal solutions."""
-    tight: dict[Label, list[Constraint]] = {}
+    mdp, tight = programs.mdp, dict[int, list[Constraint]]()
     for row in programs.primal.constraints:
         if not slack(programs.primal, row):
-            tight.setdefault(row.name[0], []).append(row)
+            tight.setdefault(mdp.index(pair_of(row.name)[0]), []).append(row)
     tied = [source for source, rows in tight.items() if len(rows) > 1]
-    affected = reachable(tied, lambda source: [target for row in tight[source] for target in row.coefficients])
-    if not _slack(programs, state, action) and state in affected:
-        raise ClaimError(f"actions tie in {named(tied)}, so this variable may differ between optimal solutions.")
+    affected = reachable(tied, lambda source: [mdp.index(to) for row in tight[source] for to in row.coefficients])
+    if not _slack(programs, state, action) and mdp.index(state) in affected:
+        where = named([mdp.states[source] for source in tied])
+        raise ClaimError(f"actions tie in {where}, so this variable may differ between optimal solutions.")
     return programs.dual.solution[state, action]
 
 
@@ -128,10 +137,11 @@ TOPIC = Topic(
     data=programs_data,
     working=programs_working,
     quantities=(
-        Quantity("objective", Arguments.NONE, lambda programs: programs.primal.value),
+        Quantity("lpvalue", Arguments.NONE, lambda programs: programs.primal.value, spellings=("lpobjective",)),
         Quantity("primal", Arguments.STATE, _primal),
         Quantity("dual", Arguments.STATE_AND_ACTION, _dual),
         Quantity("slack", Arguments.STATE_AND_ACTION, _slack),
     ),
     reason=programs_reason,
+    slips=(*MISREADINGS, visits_normalised, weights_of_one, *MODEL_SLIPS),
 )

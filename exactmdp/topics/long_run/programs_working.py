@@ -1,11 +1,10 @@
 """The worked solution of the linear programs: both written out, complementary slackness, and the policy."""
 
-from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import cast
 
 from exactmdp.document.abridging import first
-from exactmdp.document.backups import Backups, namer
+from exactmdp.document.backups import Backups, Namer, namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard
@@ -21,8 +20,13 @@ from exactmdp.topics.values.working import best_word, chosen, policy_line
 _VALUE = namer("v")
 
 
-def _flow(pair: Any) -> Math:
-    return applied("x", *pair)
+def pair_of(name: Label) -> tuple[Label, Label]:
+    """Return the state and the action that name a constraint of the primal, or a variable of the dual."""
+    return cast(tuple[Label, Label], name)
+
+
+def flow_name(name: Label) -> Math:
+    return applied("x", *pair_of(name))
 
 
 def constraint_named(program: LinearProgram, name: Label) -> Constraint:
@@ -34,12 +38,12 @@ def slack(program: LinearProgram, constraint: Constraint) -> Fraction:
     return abs(sum((c * program.solution[name] for name, c in constraint.coefficients.items()), -constraint.bound))
 
 
-def _objective(program: LinearProgram, variable: Callable[[Any], Math]) -> Document:
+def _objective(program: LinearProgram, variable: Namer) -> Document:
     aim = "Minimise" if program.direction == "min" else "Maximise"
     return [Paragraph(aim), Equations([combination(program.objective, variable)])]
 
 
-def _constraint(constraint: Constraint, variable: Callable[[Any], Math]) -> Math:
+def _constraint(constraint: Constraint, variable: Namer) -> Math:
     return formula(
         combination(constraint.coefficients, variable), f" {constraint.relation} ", blackboard(constraint.bound)
     )
@@ -54,11 +58,11 @@ def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
     """Derive both programs, and show by complementary slackness that their solutions are optimal."""
     mdp, primal, dual, sums = programs.mdp, programs.primal, programs.dual, Backups(programs.mdp)
     states = chosen(mdp, focus.state)
-    rows = [constraint for constraint in primal.constraints if constraint.name[0] in states]
+    rows = [constraint for constraint in primal.constraints if pair_of(constraint.name)[0] in states]
     relation = rows[0].relation
     bound = "least" if relation == "≥" else "greatest"
     terminals = "Put in the terminals' values, and move" if mdp.exact_terminal else "Move"
-    policy = {state: action for (state, action), flow in dual.solution.items() if flow}
+    policy = dict(pair_of(name) for name, flow in dual.solution.items() if flow)
     values = Numbers(formula("v"), primal.solution.__getitem__)
     return [
         Heading("The primal program", 2),
@@ -70,7 +74,12 @@ def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
         ),
         *_objective(primal, _VALUE),
         Paragraph("subject to"),
-        Equations([formula(_VALUE(row.name[0]), f" {relation} ", sums.lookahead(*row.name, _VALUE)) for row in rows]),
+        Equations(
+            [
+                formula(_VALUE(pair_of(row.name)[0]), f" {relation} ", sums.lookahead(*pair_of(row.name), _VALUE))
+                for row in rows
+            ]
+        ),
         Paragraph(f"{terminals} the unknowns to the left:"),
         Equations([_constraint(row, _VALUE) for row in rows]),
         Heading("The dual program", 2),
@@ -81,9 +90,9 @@ def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
                 [formula("v"), " give an equation: what leaves the state, less γ times what enters, is its weight."],
             ]
         ),
-        *_objective(dual, _flow),
+        *_objective(dual, flow_name),
         Paragraph("subject to"),
-        Equations([_constraint(row, _flow) for row in dual.constraints if row.name in states]),
+        Equations([_constraint(row, flow_name) for row in dual.constraints if row.name in states]),
         Heading("Complementary slackness", 2),
         Paragraph(
             [
@@ -99,8 +108,8 @@ def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
         state_table(mdp, values, states=mdp.nonterminal),
         table(
             first(rows, "constraints"),
-            Words("state", lambda row: label_text(row.name[0])),
-            Words("action", lambda row: label_text(row.name[1])),
+            Words("state", lambda row: label_text(pair_of(row.name)[0])),
+            Words("action", lambda row: label_text(pair_of(row.name)[1])),
             Numbers("slack", lambda row: slack(primal, row)),
             Numbers(formula("x"), lambda row: dual.solution[row.name]),
         ),
@@ -126,7 +135,7 @@ def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
 def programs_reason(programs: LinearPrograms, entry: Entry) -> Inline:
     """Give the sum or the constraint that fixes a figure, with the solution put in."""
     primal, dual = programs.primal, programs.dual
-    if entry.quantity == "objective":
+    if entry.quantity == "lpvalue":
         return ["With the states' weights, ", _optimum(primal, "objective"), "."]
     state = entry.labels[0]
     if entry.quantity == "slack":
@@ -136,15 +145,15 @@ def programs_reason(programs: LinearPrograms, entry: Entry) -> Inline:
         line = worked_sum(formula("slack"), products, slack(primal, row), -sign * row.bound)
         return ["In ", _constraint(row, _VALUE), ", ", line, "."]
     if entry.quantity == "primal":
-        row = next(row for row in primal.constraints if row.name[0] == state and dual.solution[row.name])
+        row = next(row for row in primal.constraints if pair_of(row.name)[0] == state and dual.solution[row.name])
         products = [((ONE if name == state else 0) - c, primal.solution[name]) for name, c in row.coefficients.items()]
         line = worked_sum(_VALUE(state), [pair for pair in products if pair[0]], primal.solution[state], row.bound)
-        return [f"The constraint of {label_text(row.name[1])} is tight: ", line, "."]
+        return [f"The constraint of {label_text(pair_of(row.name)[1])} is tight: ", line, "."]
     if gap := slack(primal, constraint_named(primal, entry.labels)):
         return ["Its inequality has the slack ", blackboard(gap), ", so by complementary slackness the variable is 0."]
     row = constraint_named(dual, state)
     flows = [((ONE if pair == entry.labels else 0) - c, dual.solution[pair]) for pair, c in row.coefficients.items()]
     line = worked_sum(
-        _flow(entry.labels), [pair for pair in flows if all(pair)], dual.solution[entry.labels], row.bound
+        flow_name(entry.labels), [pair for pair in flows if all(pair)], dual.solution[entry.labels], row.bound
     )
     return ["It is the state's weight, and γ times the flow into the state: ", line, "."]

@@ -12,7 +12,7 @@ from exactmdp.arithmetic.values import Value
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.quantities import Entry
-from exactmdp.topics.core.runs import ByState, Run
+from exactmdp.topics.core.runs import Run, StateNumbers
 from exactmdp.topics.core.slip_rules import Attempt, Read, misreading, solving_again
 
 _REFERENCES = 30  # states that are tried as the zero of relative values
@@ -83,7 +83,7 @@ def one_step_off(mdp: MDP, run: Run) -> Iterator[Attempt]:
 
 @solving_again
 def weights_of_one(mdp: MDP, run: Run) -> Iterator[Attempt]:
-    ones = ByState(tuple((state, Fraction(1)) for state in mdp.nonterminal))
+    ones = StateNumbers(tuple((state, Fraction(1)) for state in mdp.nonterminal))
     yield Attempt(
         "weights-of-one",
         "every state was given the weight 1",

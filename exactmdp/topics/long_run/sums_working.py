@@ -17,6 +17,7 @@ from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule
+from exactmdp.topics.long_run.chain_figures import finite
 from exactmdp.topics.values.working import SMALL, LinearEquation, elimination, policy_line
 
 ZERO, ONE = Fraction(0), Fraction(1)
@@ -24,15 +25,15 @@ _TERMS = 24  # in one sum
 _EQUATIONS = 25  # of one system
 
 Weights = Mapping[Label, Scalar]
-Products = Sequence[tuple[Scalar, Scalar]]
-"""The terms of a sum, each a weight and a value."""
+Products = Sequence[tuple[Exact, Exact]]
+"""The terms of a sum, each a weight and a finite value."""
 
 Equation = tuple[Weights, Scalar]
 """Says that a state's unknown is Σ weight·unknown + constant."""
 
 
-def added(products: Iterable[tuple[Scalar, Scalar]]) -> Scalar:
-    return scalar(sum(field_element(weight) * field_element(value) for weight, value in products))
+def added(products: Iterable[tuple[Exact, Exact]]) -> Scalar:
+    return scalar(sum(field_element(finite(weight)) * field_element(finite(value)) for weight, value in products))
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def the_policy(mdp: MDP, policy: Mapping[Label, Rule]) -> Document:
     return [Paragraph(["The policy is ", policy_line(mdp, policy), "."])] if mdp.table.has_choice else []
 
 
-def shown(states: Sequence[Label], focus: Label) -> Sequence[Label]:
+def worked_states(states: Sequence[Label], focus: Label) -> Sequence[Label]:
     """Return those of the states whose equations are to be written out."""
     if focus is None:
         return first(states, "states' sums", _EQUATIONS)
@@ -121,7 +122,7 @@ class LinearSystem:
 
     def written(self, focus: Label) -> Equations:
         """Write the equations with their unknowns."""
-        equations = {state: self.equation(state) for state in shown(self.states, focus)}
+        equations = {state: self.equation(state) for state in worked_states(self.states, focus)}
         return Equations(
             [
                 formula(self.unknown(state), " = ", combination(weights, self.unknown, constant))
@@ -132,7 +133,7 @@ class LinearSystem:
     def check(self, state: Label) -> Math:
         """Write a state's equation with the solution put in."""
         weights, constant = self.equation(state)
-        products = [(weight, scalar(self.solution(other))) for other, weight in weights.items()]
+        products = [(weight, self.solution(other)) for other, weight in weights.items()]
         return worked_sum(self.unknown(state), products, self.solution(state), constant)
 
     def solved(self, focus: Label, replaced: Mapping[Label, Equation] | None = None) -> Document:
@@ -141,7 +142,7 @@ class LinearSystem:
         `replaced` has conditions Σ weight·unknown = constant, each in the place of a state's own equation.
         """
         if focus is not None or len(self.states) > SMALL:
-            states = shown(self.states, focus)
+            states = worked_states(self.states, focus)
             if focus is not None:
                 states = first([*dict.fromkeys([*states, *self.equation(focus)[0]])], "states", _EQUATIONS)
             columns = Words("state", label_text), Numbers("solution", self.solution)
@@ -172,7 +173,7 @@ def first_step_system(
 
     def equation(state: Label) -> Equation:
         chances = moves.leaving(state)
-        known = [(p, scalar(solution(target))) for target, p in chances.items() if target not in inside]
+        known = [(p, solution(target)) for target, p in chances.items() if target not in inside]
         return {target: p for target, p in chances.items() if target in inside}, added([(ONE, earned(state)), *known])
 
     return LinearSystem(unknown, states, equation, solution)

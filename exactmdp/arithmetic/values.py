@@ -50,3 +50,10 @@ def difference_sign(left: Value, right: Value) -> int:
     if isinstance(left, fmpq) and isinstance(right, Algebraic):
         return -difference_sign(right, left)
     raise TypeError(f"only numbers are ordered, not {left!r} and {right!r}")
+
+
+def finite(value: Value) -> fmpq | RationalFunction:
+    """Return a value that is known to be a rational or a formula, and so has arithmetic."""
+    if not isinstance(value, fmpq | RationalFunction):
+        raise TypeError(f"there is no arithmetic with {value!r}")
+    return value

@@ -1,8 +1,9 @@
 """How good is a solution that someone computed in floats? Each float is taken at its exact binary value."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TypedDict, Unpack, cast
 
 from flint import fmpq
 
@@ -10,7 +11,7 @@ from exactmdp.arithmetic.algebraic.spans import shown
 from exactmdp.arithmetic.infinity import INFINITY, Infinity
 from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fraction
-from exactmdp.arithmetic.scalars import Number, scalar
+from exactmdp.arithmetic.scalars import Number, NumberLike, scalar
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.bellman import lookahead
@@ -23,6 +24,7 @@ from exactmdp.display import Displayable, defined_in
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.objects import ComputedNumbers, read_computed
 from exactmdp.formats.files.text import FilePath
+from exactmdp.model.inputs import ByState, PolicyLike, ValuesLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.arguments import whole_number
@@ -32,19 +34,21 @@ from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, values_run
 
 
-def _distance(one: Value, other: Value) -> Value:
-    if one is None or isinstance(one, Infinity) or isinstance(other, Infinity):
-        return fmpq() if one is not None and not difference_sign(one, other) else INFINITY
-    return abs(one - other)
+def _distance(one: Value | None, other: Value) -> Value:
+    if isinstance(one, fmpq) and isinstance(other, fmpq):
+        return abs(one - other)
+    return fmpq() if one is not None and not difference_sign(one, other) else INFINITY
 
 
 def _greedy(mdp: MDP, entries: ComputedNumbers, state: int) -> int:
     """Return the first best action. NaN counts as the worst value, and infinities weigh as their probabilities do."""
     table = mdp.table
 
-    def read(key: tuple[int, int | None]) -> Value:
+    def read(key: tuple[int, int | None]) -> fmpq | Infinity:
         value = entries[key] if key in entries else to_value(mdp.structure.terminal[key[0] - len(table.choices)])
-        return -INFINITY if value is None else value if table.sense > 0 else -value
+        if not isinstance(value, fmpq | Infinity):
+            return -INFINITY
+        return value if table.sense > 0 else -value
 
     if (state, 0) in entries:
         return all_best([read((state, action)) for action in range(len(table.choices[state]))], difference_sign)[0]
@@ -70,7 +74,7 @@ def _short(number: Value | None) -> str:
 
 def _size(number: Value) -> str:
     """Write an error to about three digits."""
-    if isinstance(number, Infinity) or not number:
+    if not isinstance(number, fmpq) or not number:
         return str(number)
     exponent = magnitude(to_fraction(number))
     return approximate_text(to_fraction(number), 2 - exponent if -3 <= exponent < 0 else 2)
@@ -106,7 +110,7 @@ class Accuracy(Displayable):
     @property
     def error(self) -> Number:
         """The largest distance from the exact value. A NaN, or a finite number for ±∞, is infinitely far."""
-        return shown(self._errors[0][1])
+        return cast(Number, shown(self._errors[0][1]))
 
     @property
     def worst_state(self) -> Label:
@@ -130,24 +134,27 @@ class Accuracy(Displayable):
     @property
     def loss(self) -> Number:
         """The most by which the greedy policy's true value falls short of V* in any state. It is 0 if it is optimal."""
-        return shown(self._loss[0])
+        return cast(Number, shown(self._loss[0]))
 
-    def within(self, tolerance: Number, loss: Number = None) -> bool:
+    def within(self, tolerance: NumberLike, loss: NumberLike | None = None) -> bool:
         """Tell whether the error is at most `tolerance`, and the greedy policy's loss at most `loss`."""
         return difference_sign(self._errors[0][1], _bound(tolerance)) <= 0 and (
             loss is None or difference_sign(self._loss[0], _bound(loss)) <= 0
         )
 
-    def diagnose(self, tolerance: Number = "1e-9") -> Diagnosis | None:
+    def diagnose(self, tolerance: NumberLike = "1e-9") -> Diagnosis | None:
         """Return the slips that reproduce every number to within `tolerance`; None if the exact values do."""
-        from exactmdp.claims.diagnosis.diagnose import diagnose_table, observed
+        from exactmdp.claims.diagnosis.diagnose import diagnose_table, observed, table_name
 
         margin = _bound(tolerance)
         if self.within(tolerance):
             return None
+        if None in self._given.values():  # no slip gives NaN
+            return Diagnosis(table_name(self._given), len(self._given), ())
         table = [
-            observed(q, Figure("", self._given[q], margin=margin), difference_sign(error, margin) > 0)
+            observed(q, Figure("", given, margin=margin), difference_sign(error, margin) > 0)
             for q, error in self._errors
+            if (given := self._given[q]) is not None
         ]
         return diagnose_table(self.oracle, with_index(self.run, None), table)
 
@@ -177,7 +184,7 @@ class Accuracy(Displayable):
         return f"<Accuracy: {self.summary}>"
 
 
-def _bound(number: Number) -> fmpq:
+def _bound(number: NumberLike) -> fmpq:
     if not isinstance(value := to_value(scalar(number)), fmpq) or value < 0:
         raise ClaimError(f"a tolerance must be a number from 0 up, not {quoted(number)}.")
     return value
@@ -185,13 +192,13 @@ def _bound(number: Number) -> fmpq:
 
 def compare(
     mdp: MDP | FilePath,
-    values: Any = None,
+    values: ValuesLike | None = None,
     *,
-    q: Any = None,
-    policy: Any = None,
+    q: ByState[ByState[NumberLike]] | None = None,
+    policy: PolicyLike | None = None,
     sweeps: int | None = None,
-    states: Any = None,
-    actions: Any = None,
+    states: Iterable[Label] | None = None,
+    actions: Iterable[Label] | None = None,
 ) -> Accuracy:
     """Hold the `values` or `q` of any solver against V* or Q*; or against those of a `policy`, or after some `sweeps`.
 
@@ -216,8 +223,21 @@ def compare(
     return Accuracy(oracle, run, entries)
 
 
+class _CompareOptions(TypedDict, total=False):
+    q: ByState[ByState[NumberLike]] | None
+    policy: PolicyLike | None
+    sweeps: int | None
+    states: Iterable[Label] | None
+    actions: Iterable[Label] | None
+
+
 def assert_close(
-    mdp: MDP | FilePath, values: Any = None, *, tolerance: Number = "1e-6", loss: Number = None, **options: Any
+    mdp: MDP | FilePath,
+    values: ValuesLike | None = None,
+    *,
+    tolerance: NumberLike = "1e-6",
+    loss: NumberLike | None = None,
+    **options: Unpack[_CompareOptions],
 ) -> Accuracy:
     """Raise an `AssertionError` unless every value is within `tolerance` of the exact one.
 
@@ -232,7 +252,7 @@ def assert_close(
     if not found.within(tolerance, loss):
         failed = ("loss", loss) if found.within(tolerance) else ("error", tolerance)
         diagnosis = found.diagnose(tolerance)
-        limit = _size(_bound(failed[1]))
+        limit = _size(_bound(failed[1] or 0))
         raise AssertionError(
             "\n\n".join(map(str, filter(bool, [f"the {failed[0]} is above {limit}.", str(found), diagnosis])))
         )

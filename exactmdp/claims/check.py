@@ -89,7 +89,16 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
         diagnoses = diagnosis.diagnose(map(diagnosis.exhibit, claims, findings, repeat(root)))
     own = reader.scope.mdp.own_symbols
     verdicts = [
-        Verdict(claim.text, finding.status, finding.reason, claim.place, diagnoses.get(number), finding.exact, own)
+        Verdict(
+            claim.text,
+            finding.status,
+            finding.reason,
+            claim.place,
+            diagnoses.get(number),
+            finding.exact,
+            own,
+            claim.entry,
+        )
         for number, (claim, finding) in enumerate(zip(claims, findings, strict=True))
     ]
     right = [claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict]

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from flint import fmpq
+
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.claims.reading.figures import Figure
 from exactmdp.model.labels import Label
 from exactmdp.topics.core.oracle import Settings
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, values_run
+
+_WHOLE = ""  # the name of an entry that is the whole of its side
 
 
 class Side(NamedTuple):
@@ -19,12 +23,12 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry) -> "Side":
-        return cls(Figure("", None), (("", entry),))
+        return cls(Figure("", fmpq()), ((_WHOLE, entry),))
 
     @property
     def sole(self) -> Entry | None:
         """The entry, if the side is nothing else."""
-        return self.entries[0][1] if self.figure.value is None else None
+        return self.entries[0][1] if self.entries and self.entries[0][0] == _WHOLE else None
 
     @property
     def symbols(self) -> set[str]:

@@ -9,12 +9,14 @@ from typing import Any, Literal, NamedTuple, overload
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import as_set, shown
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
+from exactmdp.claims.reading.figures import Figure
 from exactmdp.display import Displayable, defined_in
 from exactmdp.document.blocks import Inline, between
 from exactmdp.document.numbers import value_math
 from exactmdp.document.writers.terminal import plain
 from exactmdp.english import counted, shortened
 from exactmdp.model.labels import label_text
+from exactmdp.topics.core.quantities import Entry
 
 Status = Literal["exact", "rounded", "wrong"]
 WORDS = {"exact": "exact", "rounded": "right as rounded", "wrong": "wrong"}
@@ -87,6 +89,7 @@ class Verdict(Displayable):
     diagnosis: Diagnosis | None = None
     truth: Any = field(default=None, repr=False)  # `exact`, before it is converted
     own_symbols: OwnSymbols = field(default=NO_SYMBOLS, repr=False)
+    claimed: tuple[Entry, Figure] | None = field(default=None, repr=False)  # if the claim is one figure for one entry
 
     as_document = defined_in("exactmdp.claims.views", "verdict_view")
 

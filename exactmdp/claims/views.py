@@ -1,6 +1,5 @@
 """Verdicts on claims, the marks of a class, and the accuracy of a computed solution."""
 
-import re
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,9 @@ from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.claims.verdicts import WORDS, Verdict, Verdicts
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Strong, Table
+from exactmdp.document.numbers import value_math
 from exactmdp.english import counted, listing, shortened
+from exactmdp.topics.core.entries import entry_name
 
 if TYPE_CHECKING:
     from exactmdp.claims.accuracy import Accuracy
@@ -22,8 +23,23 @@ def _claim(verdict: Verdict) -> str:
     return shortened(verdict.claim, _LONGEST_CLAIM)
 
 
+def _typeset_claim(verdict: Verdict) -> Inline:
+    """Typeset the name and the figure of a claim such as V*(s) = 1/2, where they were typed just as we write them."""
+    text = _claim(verdict)
+    if verdict.claimed is None:
+        return text
+    entry, figure = verdict.claimed
+    name, value = entry_name(entry), value_math(figure.value)
+    parts: list[Inline] = []
+    if text.startswith(name.text):
+        parts, text = [name], text.removeprefix(name.text)
+    if figure.text == value.text and text.endswith(f" {value.text}"):
+        return [*parts, text.removesuffix(value.text), value]
+    return [*parts, text]
+
+
 def verdict_view(verdict: Verdict) -> Document:
-    document: Document = [Paragraph([Strong(WORDS[verdict.status].capitalize()), ": ", _claim(verdict)])]
+    document: Document = [Paragraph([Strong(WORDS[verdict.status].capitalize()), ": ", _typeset_claim(verdict)])]
     document += [Paragraph(verdict.explanation)] if verdict.explanation else []
     return document + ([Paragraph(str(verdict.diagnosis))] if verdict.diagnosis else [])
 
@@ -35,7 +51,7 @@ def verdicts_view(verdicts: Verdicts) -> Document:
     if len(verdicts) == 1:
         return [*document, *verdict_view(verdicts[0]), *notes]
     rows: list[list[Inline]] = [
-        [_claim(v), WORDS[v.status] if v else Strong("wrong"), v.explanation if v else ""]
+        [_typeset_claim(v), WORDS[v.status] if v else Strong("wrong"), v.explanation if v else ""]
         for v in first(verdicts, "claims")
     ]
     header = ["claim", "verdict", "note"] if any(row[2] for row in rows) else ["claim", "verdict"]
@@ -94,8 +110,9 @@ def _grading_notes(grading: "Grading") -> list[str]:
     """Say how the sheet was read, and what is left for a person to do."""
     notes = []
     if values := listing([f"{symbol} = {value}" for symbol, value in grading.settings]):
-        has_own = any(re.search(r" (?:at|for|with|if|iff|when|given)\b", question) for question in grading.questions)
-        notes.append(f"Marked at {values}, unless a heading says otherwise." if has_own else f"Marked at {values}.")
+        notes.append(
+            f"Marked at {values}, unless a heading says otherwise." if grading.has_clauses else f"Marked at {values}."
+        )
     if undecided := sum(student.undecided for student in grading.students):
         notes.append(f"Answers to review: {undecided:,}.")
     if repeats := listing([*map(shortened, grading.repeats)]):

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 import exactmdp as em
-from exactmdp.solvers import optimal_values as solution
+from exactmdp.topics.core.oracle import Oracle
 
 SHEET = """\
 name,V*(cool),V_2(cool),V_2(warm),"Q*(cool, slow)",pi*(cool)
@@ -114,8 +114,8 @@ def test_a_faulty_heading_stops_the_run(tmp_path, heading):
 
 
 def test_the_model_is_solved_once(tmp_path, monkeypatch):
-    calls, solve = [], solution.solve
-    monkeypatch.setattr(solution, "solve", lambda mdp: calls.append(mdp) or solve(mdp))
+    calls, solve = [], Oracle._solve
+    monkeypatch.setattr(Oracle, "_solve", lambda oracle, run: calls.append(run) or solve(oracle, run))
     rows = "".join(f"{n},3.{n},2.{n},slow\n" for n in range(200))
     assert len(graded(tmp_path, "id,V*(cool),V*(warm),pi*(cool)\n" + rows, diagnose=False).students) == 200
     assert len(calls) == 1

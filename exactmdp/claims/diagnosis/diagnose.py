@@ -17,6 +17,7 @@ from exactmdp.claims.reading.figures import Figure
 from exactmdp.claims.statements import Claim
 from exactmdp.claims.verdicts import Diagnosis, Finding, Slip
 from exactmdp.errors import ExactMDPError
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.entries import entry_name, index_of, marked_name, quantity_of, with_index
 from exactmdp.topics.core.oracle import Oracle
@@ -103,8 +104,8 @@ def _miscopied(oracle: Oracle, seen: Observed) -> list[Attempt]:
         state, *rest = entry.labels
         labels = [(other, *rest) for other in mdp.nonterminal]
         if quantity_of(entry).arguments is Arguments.STATE_AND_ACTION:
-            in_row = [(state, action) for action in mdp.actions(state)[:_SMALL_TABLE]]
-            labels = in_row + [(other, action) for other, action in labels if action in mdp.actions(other)]
+            in_row: list[tuple[Label, ...]] = [(state, action) for action in mdp.actions(state)[:_SMALL_TABLE]]
+            labels = in_row + [pair for pair in labels if pair[1] in mdp.actions(pair[0])]
         found = []
         for other in (entry._replace(labels=each) for each in labels):
             with suppress(ExactMDPError):  # a quantity need not have a figure for every state
@@ -126,7 +127,7 @@ def _is_short(table: Sequence[Observed]) -> bool:
     """Tell whether the wrong figures have too few digits, all told, to single out a slip."""
     digits = 0
     for value, low, high in {(seen.figure.value, seen.low, seen.high) for seen in table if seen.wrong}:
-        if low is None or high is None:
+        if low is None or high is None or not isinstance(value, fmpq):
             digits += _ENOUGH_DIGITS if isinstance(value, RationalFunction) else 1
         elif low == high:
             digits += 1 + (value.numerator * value.denominator).bit_length() * 3 // 10

@@ -6,16 +6,18 @@ rounding adds at most one unit to the error, which stays far below the last digi
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from flint import fmpq
 
 from exactmdp.arithmetic.values import to_value
-from exactmdp.bellman import lookahead
-from exactmdp.claims.diagnosis.work_estimate import size_of
+from exactmdp.arithmetic.vector import Vector
+from exactmdp.bellman import Bellman, lookahead
+from exactmdp.claims.diagnosis.work_estimate import run_size
 from exactmdp.claims.reading.scope import MAX_SWEEPS
 from exactmdp.model.policy import read_policy
+from exactmdp.solvers.value_iteration import iterates
 from exactmdp.topics.core.oracle import Oracle
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import Run
@@ -36,6 +38,18 @@ class Window(NamedTuple):
     high: fmpq
 
 
+class _RoundedBellman(Bellman):
+    """The operator with every backup rounded down to a whole number over the values' denominator."""
+
+    def sweep(self, values: Vector) -> Vector:
+        table, new = self.table, list(values.numerators)
+        seen = Vector(new, values.denominator) if self.sequence else values
+        for state in self.sequence or range(len(table.choices)):
+            new[state] = self.backup(seen, state) // (self._bottom * table.scales[state])
+        new[len(table.choices) :] = [int((value * values.denominator).floor()) for value in table.terminal]
+        return Vector(new, values.denominator)
+
+
 class Iterates:
     """The sweeps of one way to run value iteration, until they settle. `capped` says that they had not."""
 
@@ -44,23 +58,20 @@ class Iterates:
         self._mdp = mdp
         table = mdp.table.under(read_policy(mdp, oracle.rules(run.policy))) if run.policy else mdp.table
         discount = to_value(mdp.exact_discount)
+        assert isinstance(discount, fmpq)
         self._numerator, self._denominator = int(discount.numerator), int(discount.denominator)
         ends = [int((value * 2**_BITS).floor()) for value in table.terminal]
-        transitions, step_bits, reward_bits = size_of(oracle, run)
+        transitions, step_bits, reward_bits = run_size(oracle, run)
         cost = (transitions + 2 * len(mdp.states)) * (1 + (step_bits + reward_bits) // 500) * (1 + step_bits // 100)
         most = min(MAX_SWEEPS, _WORK * (1 if order or ends_at_zero else _PLAIN_SHARE) // cost)
         self.sweeps = [[0] * len(table.choices) + ([0] * len(ends) if ends_at_zero else ends)]
         self.capped = True
-        while self.capped and len(self.sweeps) <= most:
-            old, new = self.sweeps[-1], list(self.sweeps[-1])
-            for state in order or range(len(table.choices)):
-                best = max(
-                    lookahead(table.choices[state], new if order else old, self._numerator, self._denominator << _BITS)
-                )
-                new[state] = best // (self._denominator * table.scales[state])
-            new[len(table.choices) :] = ends
-            self.sweeps.append(new)
+        vectors = iterates(_RoundedBellman(table, discount, sequence=order), Vector(self.sweeps[0], 2**_BITS))
+        for (old, _), (new, _) in islice(pairwise(vectors), most):
+            self.sweeps.append(list(new))
             self.capped = any(abs(a - b) > _SETTLED for a, b in zip(old, new, strict=True))
+            if not self.capped:
+                break
         self._sorted: dict[Entry, tuple[list[int], list[int]]] = {}
 
     def _value(self, entry: Entry, number: int) -> int:
@@ -93,8 +104,10 @@ def _runs(oracle: Oracle, run: Run) -> Iterator[tuple[str, Iterates]]:
     for at_zero in (False, True) if any(mdp.table.terminal) else (False,):
         for number, (order, phrase) in enumerate(ways):
             key = "iterates", run, number, at_zero
-            iterates = oracle.kept(key, lambda: Iterates(oracle, run, order and [*map(mdp.index, order)], at_zero))  # noqa: B023
-            yield f"{phrase}, with the terminal states started at 0" if at_zero else phrase, iterates
+            tried = oracle.kept(
+                key, lambda: Iterates(oracle, run, [*map(mdp.index, order)] if order else None, at_zero)
+            )
+            yield f"{phrase}, with the terminal states started at 0" if at_zero else phrase, tried
 
 
 def stopped_early(oracle: Oracle, run: Run, windows: Sequence[Window], plain: bool) -> tuple[str, str]:
@@ -106,8 +119,8 @@ def stopped_early(oracle: Oracle, run: Run, windows: Sequence[Window], plain: bo
     if any(0 < max(abs(low), abs(high)) * scale < _SETTLED for _, low, high in windows):
         return "", "The figures are too small to be sought among the iterates."
     bounds = [(q, int((low * scale).floor()) - _SLACK, int((high * scale).ceil()) + _SLACK) for q, low, high in windows]
-    for phrase, iterates in islice(_runs(oracle, run), 1 if plain else None):
-        if numbers := iterates.matching(bounds):
+    for phrase, tried in islice(_runs(oracle, run), 1 if plain else None):
+        if numbers := tried.matching(bounds):
             first, last = numbers[0], numbers[-1]
             which = f"sweep {first}"
             if len(numbers) > 1:
@@ -116,8 +129,8 @@ def stopped_early(oracle: Oracle, run: Run, windows: Sequence[Window], plain: bo
                 )
             method = "policy evaluation" if run.policy else "value iteration"
             return f", and this is {which} of {method}{phrase}", ""
-        if iterates.capped:
-            caps.append(len(iterates.sweeps) - 1)
+        if tried.capped:
+            caps.append(len(tried.sweeps) - 1)
     if not caps:
         return "", ""
     if not max(caps):

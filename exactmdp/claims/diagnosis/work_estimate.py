@@ -3,9 +3,11 @@
 The estimates are counts, not times, so a diagnosis is the same on every machine.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from exactmdp.arithmetic.functions import RationalFunction
+from flint import fmpq
+
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.values import to_value
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.entries import index_of, with_index
@@ -17,7 +19,7 @@ _BUILDING = 100  # what a transition costs when a changed model is made
 _BACKUP = 10  # what it costs in a sweep, however short the values are
 
 
-class Size(NamedTuple):
+class RunSize(NamedTuple):
     """The transitions of a model, the bits that a step adds to a value, and those of its longest reward."""
 
     transitions: int
@@ -25,13 +27,13 @@ class Size(NamedTuple):
     reward_bits: int
 
 
-def _bits(number: Any) -> int:
+def _bits(number: Scalar | fmpq | int) -> int:
     value = to_value(number)
-    return 64 if isinstance(value, RationalFunction) else int(value.height_bits())
+    return int(value.height_bits()) if isinstance(value, fmpq) else 64
 
 
-def size_of(oracle: Oracle, run: Run) -> Size:
-    def measure() -> Size:
+def run_size(oracle: Oracle, run: Run) -> RunSize:
+    def measure() -> RunSize:
         table = oracle.mdp.table
         choices = [choice for of_state in table.choices for choice in of_state]
         rules = (oracle.rules(run.policy) or {}).values()
@@ -41,7 +43,7 @@ def size_of(oracle: Oracle, run: Run) -> Size:
         )
         given = (number for _, option in run.options if isinstance(option, StateNumbers) for _, number in option.pairs)
         rewards = [*table.terminal, *(choice.reward for choice in choices), *given]
-        return Size(sum(len(choice.targets) for choice in choices) + 1, step, max(map(_bits, rewards), default=0))
+        return RunSize(sum(len(choice.targets) for choice in choices) + 1, step, max(map(_bits, rewards), default=0))
 
     return oracle.kept(("size", with_index(run, None)), measure)
 
@@ -60,7 +62,7 @@ def _depth(mdp: MDP, sweeps: int) -> int:
 
 
 def _work(oracle: Oracle, run: Run) -> int:
-    (transitions, step_bits, reward_bits), states = size_of(oracle, run), len(oracle.mdp.nonterminal)
+    (transitions, step_bits, reward_bits), states = run_size(oracle, run), len(oracle.mdp.nonterminal)
     passes, depth = 1, states
     if (sweeps := index_of(run)) is not None:
         passes = sweeps + 1

@@ -8,9 +8,9 @@ from fractions import Fraction
 from itertools import pairwise
 from operator import is_
 from statistics import median_low
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.claims.check import as_model, new_reader
 from exactmdp.claims.diagnosis.diagnose import Exhibit, diagnose, exhibit
 from exactmdp.claims.grading.marks import RIGHT, SHIFTED, Grading, Mark, Student
@@ -28,6 +28,7 @@ from exactmdp.claims.judging.judge import judge, judge_together
 from exactmdp.claims.judging.precision import BY_DIGITS, FOR_MARKS, Standard, is_noise
 from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.files import Reader
+from exactmdp.claims.reading.notation import read_sentence
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.spreadsheets import rejoined
 from exactmdp.claims.statements import ActionClaim, Claim, Comparison, Side, runs
@@ -38,10 +39,11 @@ from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import read_sheet
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.files.text import FilePath
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP
 from exactmdp.progress import report
 from exactmdp.topics.core.oracle import Oracle
-from exactmdp.topics.core.runs import values_run
+from exactmdp.topics.core.runs import Run, values_run
 
 _HEADER_ROWS = 30  # the header is among these
 _BLANKS = ("", "-", "–", "—", "?")
@@ -161,7 +163,7 @@ class _Marker:
         return judged
 
     def _diagnose(self, cells: Sequence[_Judged]) -> tuple[Diagnosis, ...]:
-        tables: dict[Any, list[Exhibit]] = {}
+        tables: dict[tuple[Oracle, Run], list[Exhibit]] = {}
         for cell in cells:
             for shown in cell.exhibits:
                 tables.setdefault(shown.table, []).append(shown)
@@ -317,17 +319,20 @@ def grade_sheet(reader: Reader, path: FilePath, standard: Standard, diagnoses: b
         students.append(Student(sheet.lines[row], details, tuple(marks), Fraction(score, 1000), found, is_shifted))
     texts, names = tuple(question.text for question in questions.values()), tuple(headings[k] for k in copied)
     inputs, delimiter, settings = (os.path.abspath(path),), sheet.delimiter or ",", values_in_force(reader.scope)
-    return Grading(texts, tuple(points), names, tuple(students), inputs, delimiter, settings, tuple(skipped))
+    has_clauses = any(read_sentence(text).clauses for text in texts)
+    return Grading(
+        texts, tuple(points), names, tuple(students), inputs, delimiter, settings, tuple(skipped), has_clauses
+    )
 
 
 def grade(
     mdp: MDP | FilePath,
     answers: FilePath,
     *,
-    policies: Mapping[str, Any] | None = None,
+    policies: Mapping[str, PolicyLike] | None = None,
     digits: int | None = None,
     places: int | None = None,
-    tolerance: Number = None,
+    tolerance: NumberLike | None = None,
     diagnose: bool = True,
 ) -> Grading:
     """Mark a CSV or xlsx sheet whose headings are questions such as ``V*(cool)``. The options are those of `check`."""

@@ -93,6 +93,7 @@ class Grading(Displayable):
     delimiter: str = ","
     settings: tuple[tuple[str, str], ...] = ()
     skipped: tuple[SkippedRow, ...] = ()
+    has_clauses: bool = False  # some heading has a clause, which may give a symbol another value
 
     as_document = defined_in("exactmdp.claims.views", "grading_view")
 

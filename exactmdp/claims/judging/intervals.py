@@ -18,8 +18,9 @@ from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import all_best
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.arithmetic.values import Value, difference_sign, to_value
+from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
 from exactmdp.claims.judging.at_numbers import compared, judge_at, side_value, state_value
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.judging.reasons import ranking
@@ -39,7 +40,7 @@ from exactmdp.topics.values.quantities import V
 MAX_DEGREE = 500  # of a polynomial whose roots are sought, unless the size of the model accounts for it
 
 
-class Cell(NamedTuple):
+class Stretch(NamedTuple):
     """An open interval or a point, a number in it, and the statement's status there: None where it is undefined."""
 
     span: Span
@@ -51,7 +52,7 @@ class Cell(NamedTuple):
         return self.status != "wrong"
 
 
-def cut(span: Span, points: Iterable[Algebraic]) -> Iterator[tuple[Span, Algebraic]]:
+def _partition(span: Span, points: Iterable[Algebraic]) -> Iterator[tuple[Span, Algebraic]]:
     """Yield the open intervals and the points into which `points` cut a span, each with a number in it."""
     symbol = span.symbol
     if span.low is not None and span.is_point:
@@ -69,7 +70,7 @@ def cut(span: Span, points: Iterable[Algebraic]) -> Iterator[tuple[Span, Algebra
         yield Span.point(span.high), span.high
 
 
-def _roots(function: Value, span: Span) -> Iterator[Algebraic]:
+def _roots(function: Value | Scalar, span: Span) -> Iterator[Algebraic]:
     """Yield the zeros and poles of a function in a span."""
     low, high = span.low.low if span.low else None, span.high.high if span.high else None
     for part in function.dense() if isinstance(function, RationalFunction) else ():
@@ -104,8 +105,11 @@ def _gap(left: Value, right: Value) -> Value:
     if isinstance(left, Infinity) or isinstance(right, Infinity):
         return right if isinstance(left, Infinity) else left
     if isinstance(right, Algebraic):  # where left is this number, it is a root of this number's polynomial
-        return sum(fmpq(factor) * left**power for power, factor in enumerate(right.polynomial.coeffs()))
-    return left - right
+        total: fmpq | RationalFunction = fmpq()
+        for coefficient in reversed(right.polynomial.coeffs()):
+            total = total * finite(left) + fmpq(coefficient)
+        return total
+    return finite(left) - finite(right)
 
 
 def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
@@ -114,12 +118,12 @@ def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
             raise UndefinedError("a formula has a pole here.")
         if isinstance(left, Infinity) or isinstance(right, Infinity):
             return difference_sign(left, right)
-        return Near(point, 0).sign(to_value(left - right))
+        return Near(point, 0).sign(to_value(finite(left) - finite(right)))
 
     return compare
 
 
-class Line:
+class SymbolLine:
     """An oracle in which one symbol is free. At the `named` points, as in ``at γ = √2/2``, a figure may be rounded."""
 
     def __init__(self, oracle: Oracle, symbol: str, about: Iterable[Run] = (), named: Sequence[Algebraic] = ()) -> None:
@@ -148,7 +152,7 @@ class Line:
     def exceptions(self, entry: Entry) -> list[Algebraic]:
         """Return the points at which a transition becomes impossible, and an entry leaves its formula."""
         points = []
-        for point in (x for span, x in cut(self.span, self._special) if span.is_point):
+        for point in (x for span, x in _partition(self.span, self._special) if span.is_point):
             with suppress(UndefinedError):
                 formula = number_at(self.side_at(Side.of(entry), point), point)
                 if (oracle := self.at(point)) and difference_sign(oracle.value(entry), formula):
@@ -195,7 +199,7 @@ class Line:
             for where, _ in getattr(self.oracle.value(entry), "cases", ()):
                 points += _roots(where.expression, self.span) if isinstance(where, Sign) else _ends([where])
         limit = max(MAX_DEGREE, 2 * len(self.oracle.mdp.states))
-        for span, point in list(cut(self.span, points)):
+        for span, point in list(_partition(self.span, points)):
             for pair in () if span.is_point else pairs:
                 gap = _gap(*(self.side_at(side, point) for side in pair))
                 if isinstance(gap, RationalFunction) and max(part.degree() for part in gap.dense()) > limit:
@@ -232,31 +236,40 @@ class Line:
             holds = statement.holds(self._best(statement, point))
         return "exact" if holds else "wrong"
 
-    def cells(
+    def stretches(
         self, statement: Comparison | ActionClaim | Optimality, standard: Standard, ends: list[Algebraic]
-    ) -> list[Cell]:
+    ) -> list[Stretch]:
         """Return the statement's status throughout the valid range, which is also cut at `ends`."""
-        cells = []
-        for span, point in cut(self.span, [*self._critical(statement), *self._special, *ends]):
+        stretches = []
+        for span, point in _partition(self.span, [*self._critical(statement), *self._special, *ends]):
             try:
-                cells.append(Cell(span, point, self._status(statement, span, point, standard)))
+                stretches.append(Stretch(span, point, self._status(statement, span, point, standard)))
             except UndefinedError:
                 if not span.is_point:
                     raise
-                cells.append(Cell(span, point, None))
+                stretches.append(Stretch(span, point, None))
         # A decimal stands for a rounding only where the value is constant, not where a curve happens to pass near it.
-        for k, cell in enumerate(cells):
-            around = [other.status for other in cells[max(k - 1, 0) : k + 2]]
-            is_passing = cell.span.is_point and cell.point not in self.named
-            if is_passing and cell.status == "rounded" and around.count("rounded") == 1 < len(around):
-                cells[k] = cell._replace(status="wrong")
-        return cells
+        for k, stretch in enumerate(stretches):
+            around = [other.status for other in stretches[max(k - 1, 0) : k + 2]]
+            is_passing = stretch.span.is_point and stretch.point not in self.named
+            if is_passing and stretch.status == "rounded" and around.count("rounded") == 1 < len(around):
+                stretches[k] = stretch._replace(status="wrong")
+        return stretches
 
-    def is_unbounded(self, statement: Comparison | ActionClaim | Optimality, cell: Cell) -> bool:
-        """Tell whether a cell is a point with γ = 1 at which values that the statement is about are infinite."""
+    def hides_infinity(self, statement: Comparison | ActionClaim | Optimality, stretch: Stretch) -> bool:
+        """Tell whether a formula has no value at a point because the model gives an entry in it the value ±∞ there."""
+        if stretch.status is not None or not self.oracle.mdp.unending or not isinstance(statement, Comparison):
+            return False
+        oracle = self.at(stretch.point)
+        formulas = (side for left, _, right in statement.links for side in (left, right) if not side.sole)
+        entries = (entry for side in formulas for _, entry in side.entries)
+        return oracle is not None and any(isinstance(oracle.value(entry), Infinity) for entry in entries)
+
+    def is_unbounded(self, statement: Comparison | ActionClaim | Optimality, stretch: Stretch) -> bool:
+        """Tell whether a stretch is a point with γ = 1 at which values that the statement is about are infinite."""
         if self.oracle.mdp.unending:  # such a model says what holds at γ = 1, which need not be the limit
             return False
-        oracle = self.at(cell.point) if cell.span.is_point else None
+        oracle = self.at(stretch.point) if stretch.span.is_point else None
         if oracle is None or oracle.mdp.exact_discount != 1 or self.oracle.mdp.exact_discount == 1:
             return False
         if isinstance(statement, Comparison):
@@ -270,5 +283,6 @@ class Line:
         return any(isinstance(oracle.value(entry), Infinity) for entry in entries)
 
 
-def as_point(value: fmpq | Algebraic, symbol: str) -> Algebraic:
+def as_point(value: Value, symbol: str) -> Algebraic:
+    assert isinstance(value, fmpq | Algebraic)
     return value if isinstance(value, Algebraic) else Algebraic.of(value, symbol)

@@ -1,7 +1,6 @@
 """Judging one claim: at the model's own numbers, over the range of a symbol, or as an identity in several."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
@@ -94,10 +93,10 @@ def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
         if {link.relation for link in links} == {"="} and not (condition.domain or condition.claimed):
             return _in_several_symbols(claim, oracle, free, standard)
         raise ClaimError(f"that depends on {listing([*map(shown_name, sorted(free))])}. Give values to all but one.")
-    from exactmdp.claims.judging.intervals import Line
+    from exactmdp.claims.judging.intervals import SymbolLine
     from exactmdp.claims.judging.over_ranges import judge_breakpoints, judge_range, named_points
 
-    line = Line(oracle, min(free), runs(statement), named_points(condition, min(free)))
+    line = SymbolLine(oracle, min(free), runs(statement), named_points(condition, min(free)))
     if isinstance(statement, Breakpoints):
         return judge_breakpoints(statement, condition, line, standard)
     return judge_range(statement, condition, line, standard)
@@ -168,11 +167,22 @@ def _on_the_edges(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
     for name, value in edges if are_few else ():
         rest = free - {name}
         condition = claim.condition._replace(symbol=min(rest) if len(rest) == 1 else None, everywhere=frozenset(rest))
-        with suppress(ModelError, PolicyError, UndefinedError):  # the model, or the formula, is not valid there
+        if not _is_assumed(claim, name, value):
+            continue
+        try:
             at_point = oracle.at(((name, value),))
             found = _with_symbols(claim._replace(condition=condition), at_point, rest, standard)
-            if found.status == "wrong" and _is_assumed(claim, name, value):
-                return Finding("wrong", [f"{_values(at_point, {name}, 'At')} it fails. There: ", found.reason])
+        except (ModelError, PolicyError):  # the model is not valid there
+            continue
+        except UndefinedError:
+            if oracle.mdp.unending and at_point.mdp.exact_discount == 1 != oracle.mdp.exact_discount:
+                raise ClaimError(
+                    "it cannot be checked at γ = 1, where this model's values need not be limits. "
+                    "Put 'assume γ < 1' before it, or give values to all symbols but one."
+                ) from None
+            continue
+        if found.status == "wrong":
+            return Finding("wrong", [f"{_values(at_point, {name}, 'At')} it fails. There: ", found.reason])
     if not (are_all and are_few):
         raise ClaimError(
             "it is an identity, but it cannot be checked wherever a transition becomes impossible. "
@@ -194,7 +204,8 @@ def _in_several_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: 
         exception = _on_the_edges(claim, oracle, free, standard)
         note: Inline = ["It is an identity, with exceptions. ", exception.reason] if exception else ""
     except ExactMDPError:
-        note = "It is an identity, which holds wherever no transition becomes impossible."
+        below_one = "γ < 1 and " if oracle.mdp.unending and symbols_of(oracle.mdp.exact_discount) else ""
+        note = f"It is an identity, which holds wherever {below_one}no transition becomes impossible."
     return found._replace(reason=spaced(found.reason, note))
 
 
@@ -217,12 +228,12 @@ def _as_formula(
     if free or len(valued) > 1:
         holds, note = _is_closed_form(statement, oracle, wide), ""
     else:
-        from exactmdp.claims.judging.intervals import Line
+        from exactmdp.claims.judging.intervals import SymbolLine
         from exactmdp.claims.judging.over_ranges import true_spans
 
         (name,) = valued
-        line = Line(wide, name, runs(statement))
-        spans = true_spans(line.cells(statement, Standard(), []))
+        line = SymbolLine(wide, name, runs(statement))
+        spans = true_spans(line.stretches(statement, Standard(), []))
         around = [span for span in spans if not span.is_point and oracle.given[name] in span]
         holds = bool(around)
         is_part = holds and (around[0].low, around[0].high) != (line.span.low, line.span.high)

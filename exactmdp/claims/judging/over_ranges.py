@@ -11,7 +11,7 @@ from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign
 from exactmdp.claims.judging.at_numbers import judge_at, side_name, worst
-from exactmdp.claims.judging.intervals import Cell, Line, as_point, number_at
+from exactmdp.claims.judging.intervals import Stretch, SymbolLine, as_point, number_at
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.figures import Figure
 from exactmdp.claims.statements import (
@@ -47,11 +47,11 @@ def _bounds(ranges: Iterable[Range]) -> list[Bound]:
     ]
 
 
-def true_spans(cells: Sequence[Cell], holds: Iterable[bool] | None = None) -> list[Span]:
-    """Return the maximal spans on which the statement holds. `holds` may mark other cells."""
-    marks = [cell.holds and cell.status is not None for cell in cells] if holds is None else list(holds)
-    runs = (list(run) for is_true, run in groupby(range(len(cells)), marks.__getitem__) if is_true)
-    return [cells[run[0]].span.through(cells[run[-1]].span) for run in runs]
+def true_spans(stretches: Sequence[Stretch], holds: Iterable[bool] | None = None) -> list[Span]:
+    """Return the maximal spans on which the statement holds. `holds` may mark other stretches."""
+    marks = [stretch.holds and stretch.status is not None for stretch in stretches] if holds is None else list(holds)
+    runs = (list(run) for is_true, run in groupby(range(len(stretches)), marks.__getitem__) if is_true)
+    return [stretches[run[0]].span.through(stretches[run[-1]].span) for run in runs]
 
 
 def _written(spans: Sequence[Span], symbol: str) -> Inline:
@@ -103,28 +103,28 @@ def _snapped(bounds: Range, truth: Sequence[Span], valid: Span, standard: Standa
     return tuple(tuple(map(snap, piece)) for piece in bounds)
 
 
-def _witness(statement: _Statement, line: Line, cell: Cell, standard: Standard) -> Inline:
-    """Say what happens at a cell's point."""
-    oracle = line.at(cell.point)
+def _witness(statement: _Statement, line: SymbolLine, stretch: Stretch, standard: Standard) -> Inline:
+    """Say what happens at a stretch's point."""
+    oracle = line.at(stretch.point)
     found = judge_at(statement, oracle, standard) if oracle else None
-    where = ["At ", value_math(Span.point(cell.point)), " it holds too." if cell.holds else " it fails."]
-    return spaced(where, found.reason if found and (found.status == "wrong") != cell.holds else "")
+    where = ["At ", value_math(Span.point(stretch.point)), " it holds too." if stretch.holds else " it fails."]
+    return spaced(where, found.reason if found and (found.status == "wrong") != stretch.holds else "")
 
 
-def _simplest(cells: Sequence[Cell]) -> Cell:
+def _simplest(stretches: Sequence[Stretch]) -> Stretch:
     """Choose a counterexample: inside an interval if there is one, and rational if it can be."""
-    return min(cells, key=lambda cell: (cell.span.is_point, cell.point.rational is None))
+    return min(stretches, key=lambda stretch: (stretch.span.is_point, stretch.point.rational is None))
 
 
-def _formula(statement: _Statement, line: Line, cells: Sequence[Cell]) -> tuple[Inline, Value | None]:
+def _formula(statement: _Statement, line: SymbolLine, stretches: Sequence[Stretch]) -> tuple[Inline, Value | None]:
     """Return a sentence with the closed form that an equation is about, or its value at a lone point, and that form."""
     sole = statement.links[0].left.sole if isinstance(statement, Comparison) and statement.is_equation else None
     if sole is None:
         return "", None
     assert isinstance(statement, Comparison)
-    left, point = statement.links[0].left, cells[0].point
+    left, point = statement.links[0].left, stretches[0].point
     name = side_name(left)
-    if len(cells) == 1 and cells[0].span.is_point and point.rational is None:
+    if len(stretches) == 1 and stretches[0].span.is_point and point.rational is None:
         value = number_at(line.side_at(left, point), point)
         return [name, " is ", described(value, statement.links[0].right.figure.unit), "."], value
     value = line.oracle.value(sole)
@@ -140,7 +140,7 @@ def named_points(condition: Condition, symbol: str) -> list[Algebraic]:
     return []
 
 
-def is_assumed(condition: Condition, symbol: str, value: fmpq) -> bool:
+def is_assumed(condition: Condition, symbol: str, value: Value) -> bool:
     """Tell whether a symbol's value lies in the range that is assumed for it."""
     return all(_contains(bounds, as_point(value, symbol)) for other, bounds in condition.assumed if other == symbol)
 
@@ -150,61 +150,76 @@ def _domain(condition: Condition, symbol: str) -> list[Range]:
 
 
 class _RangeClaim:
-    """A claim, with the cells of its symbol's range that it speaks of."""
+    """A claim, with the stretches of its symbol's range that it speaks of."""
 
-    def __init__(self, statement: _Statement, condition: Condition, line: Line, standard: Standard) -> None:
+    def __init__(self, statement: _Statement, condition: Condition, line: SymbolLine, standard: Standard) -> None:
         self.statement, self.condition, self.line, self.standard = statement, condition, line, standard
         self.domain = _domain(condition, line.symbol)
         written = _bounds([*self.domain, condition.claimed or ()])
-        self.all_cells = line.cells(statement, standard, [as_point(end.value, line.symbol) for _, end in written])
+        self.all_stretches = line.stretches(
+            statement, standard, [as_point(end.value, line.symbol) for _, end in written]
+        )
         snapped = self.snapped_domain(marked=True)
         self.is_rounded = snapped != self.domain
-        inside = [cell for cell in self.all_cells if all(_contains(bounds, cell.point) for bounds in snapped)]
+        inside = [
+            stretch for stretch in self.all_stretches if all(_contains(bounds, stretch.point) for bounds in snapped)
+        ]
         # Books that discount an endless process take γ < 1 for granted, unless they speak of γ = 1 or of ∞.
         included = [end.value for relation, end in written if relation in "=≤≥"]
         links = statement.links if isinstance(statement, Comparison) else ()
         self.dropped = [
-            cell
-            for cell in inside
-            if line.is_unbounded(statement, cell)
-            and all(difference_sign(cell.point, end) for end in included)
+            stretch
+            for stretch in inside
+            if line.is_unbounded(statement, stretch)
+            and all(difference_sign(stretch.point, end) for end in included)
             and not any(isinstance(link.right.figure.value, Infinity) for link in links)
         ]
-        self.cells = [cell for cell in inside if cell.status is not None and cell not in self.dropped]
-        if not self.cells:
+        self.jumps = [stretch for stretch in inside if line.hides_infinity(statement, stretch)]
+        self.stretches = [stretch for stretch in inside if stretch.status is not None and stretch not in self.dropped]
+        if not self.stretches:
             raise ClaimError(f"the claim covers no {shown_name(line.symbol)}: the model is valid for {line.span}.")
-        counted = set(map(id, self.cells))
-        self.truth = true_spans(self.all_cells, (id(cell) in counted and cell.holds for cell in self.all_cells))
+        counted = set(map(id, self.stretches))
+        self.truth = true_spans(
+            self.all_stretches, (id(stretch) in counted and stretch.holds for stretch in self.all_stretches)
+        )
         self.claimed = condition.claimed
-        if self.claimed and self.faults(self.cells):
+        if self.claimed and self.faults(self.stretches):
             self.claimed = _snapped(self.claimed, self.truth, line.span, standard, marked=False)
             self.is_rounded = True
-        self.closed_form, value = _formula(statement, line, self.cells)
+        self.closed_form, value = _formula(statement, line, self.stretches)
         self.exact = value if self.closed_form and not self.claimed else self.truth
         ends = dict.fromkeys(end for span in self.truth[:3] for end in (span.low, span.high) if end is not None)
         decimals = listing([end.describe() for end in ends if len(end.closed_form or "") in range(6, 60)])
         self.extent = ["It holds for ", _written(self.truth, line.symbol), f", where {decimals}." if decimals else "."]
 
     def snapped_domain(self, marked: bool) -> list[Range]:
-        truth = true_spans(self.all_cells)
+        truth = true_spans(self.all_stretches)
         return [_snapped(bounds, truth, self.line.span, self.standard, marked) for bounds in self.domain]
 
-    def faults(self, cells: Iterable[Cell]) -> list[Cell]:
-        """Return the cells in which the claim is false."""
-        expected = ((cell, self.claimed is None or _contains(self.claimed, cell.point)) for cell in cells)
-        return [cell for cell, holds in expected if cell.holds != holds and not (self.condition.only and holds)]
+    def faults(self, stretches: Iterable[Stretch]) -> list[Stretch]:
+        """Return the stretches in which the claim is false."""
+        expected = ((stretch, self.claimed is None or _contains(self.claimed, stretch.point)) for stretch in stretches)
+        return [
+            stretch for stretch, holds in expected if stretch.holds != holds and not (self.condition.only and holds)
+        ]
 
     def right(self) -> Finding:
+        for stretch in self.jumps if self.condition.symbol and not self.condition.only else ():
+            if self.claimed is None or _contains(self.claimed, stretch.point):
+                raise ClaimError(
+                    f"at {stretch.span} a value is infinite, so it cannot be part of a sum or product. "
+                    "Leave that point out of the range, or compare the value by itself."
+                )
         note = "γ = 1 is left out, since values are infinite there." if self.faults(self.dropped) else ""
         if self.is_rounded:
             return Finding("rounded", spaced(self.extent, note), self.exact)
-        if any(cell.status == "rounded" for cell in self.cells):
+        if any(stretch.status == "rounded" for stretch in self.stretches):
             return Finding("rounded", spaced(self.closed_form, note), self.exact)
         return Finding("exact", note, self.exact)
 
-    def refuse_if_unclear(self, faults: Sequence[Cell], is_formula: bool) -> None:
+    def refuse_if_unclear(self, faults: Sequence[Stretch], is_formula: bool) -> None:
         name = shown_name(self.line.symbol)
-        ends = [end for span in true_spans(self.all_cells) for end in (span.low, span.high) if end is not None]
+        ends = [end for span in true_spans(self.all_stretches) for end in (span.low, span.high) if end is not None]
         thresholds = [end for end in ends if end not in (self.line.span.low, self.line.span.high)]
         marked = [bound for bound in _bounds(self.domain) if _is_marked(bound.end)]
         for _, end in marked + _bounds([self.claimed or ()]):
@@ -221,7 +236,7 @@ class _RangeClaim:
                 f"Include that, or leave it out of the question with a clause such as 'given 0 < {name} < 1'."
             )
 
-    def wrong(self, faults: Sequence[Cell], witness: Inline) -> Finding:
+    def wrong(self, faults: Sequence[Stretch], witness: Inline) -> Finding:
         shows_extent = self.claimed or not self.closed_form or any(not span.is_point for span in self.truth)
         loose = [] if self.claimed else self.snapped_domain(marked=False)
         would_hold = loose and not any(all(_contains(bounds, fault.point) for bounds in loose) for fault in faults)
@@ -233,30 +248,30 @@ class _RangeClaim:
         return Finding("wrong", reason, self.exact)
 
 
-def judge_range(statement: _Statement, condition: Condition, line: Line, standard: Standard) -> Finding:
+def judge_range(statement: _Statement, condition: Condition, line: SymbolLine, standard: Standard) -> Finding:
     """Judge a claim that holds throughout a domain, or on just a part of it."""
     claim = _RangeClaim(statement, condition, line, standard)
-    if not (faults := claim.faults(claim.cells)):
+    if not (faults := claim.faults(claim.stretches)):
         return claim.right()
     is_formula = isinstance(statement, Comparison) and line.symbol in statement.symbols
     claim.refuse_if_unclear(faults, is_formula)
-    cell = _simplest(faults)
-    witness = _witness(statement, line, cell, standard)
-    if condition.symbol is None and claim.closed_form and cell.span.is_point and len(claim.cells) > len(faults):
+    stretch = _simplest(faults)
+    witness = _witness(statement, line, stretch, standard)
+    if condition.symbol is None and claim.closed_form and stretch.span.is_point and len(claim.stretches) > len(faults):
         # Two rational functions are the same, whatever happens where a transition vanishes.
         return Finding("exact", ["It is an identity, with single points as exceptions. ", witness], claim.exact)
     return claim.wrong(faults, witness)
 
 
-def _is_excluded_end(cell: Cell, line: Line, bounds: Sequence[Bound]) -> bool:
+def _is_excluded_end(stretch: Stretch, line: SymbolLine, bounds: Sequence[Bound]) -> bool:
     """Tell whether a claim such as 1/2 ≤ γ < 1 may only be saying which γ are meant at all."""
-    if not cell.span.is_point or not cell.holds:
+    if not stretch.span.is_point or not stretch.holds:
         return False
-    relation = ">" if cell.point == line.span.low else "<" if cell.point == line.span.high else None
-    return any(bound.relation == relation and not difference_sign(cell.point, bound.end.value) for bound in bounds)
+    relation = ">" if stretch.point == line.span.low else "<" if stretch.point == line.span.high else None
+    return any(bound.relation == relation and not difference_sign(stretch.point, bound.end.value) for bound in bounds)
 
 
-def judge_breakpoints(statement: Breakpoints, condition: Condition, line: Line, standard: Standard) -> Finding:
+def judge_breakpoints(statement: Breakpoints, condition: Condition, line: SymbolLine, standard: Standard) -> Finding:
     """Judge the values at which the optimal actions, or the formula for V*, change."""
     domain = _domain(condition, line.symbol)
     points = [x for x in line.regions.breakpoints if all(_contains(bounds, x) for bounds in domain)]

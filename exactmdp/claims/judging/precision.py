@@ -1,14 +1,13 @@
 """Whether a figure is right at the digits that were written, or by the standard that a grader has set."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from flint import fmpq
 
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.rational import magnitude, to_fraction
 from exactmdp.arithmetic.reading.literals import read_numeral
-from exactmdp.arithmetic.scalars import Number, scalar
+from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.reading.figures import Figure, within
 from exactmdp.claims.verdicts import Finding
@@ -22,7 +21,7 @@ _ONE = fmpq(1)
 
 def is_truncation(figure: Figure, exact: Value) -> bool:
     """Tell whether a decimal has the first digits of the exact value."""
-    if figure.unit is None or isinstance(exact, Infinity):
+    if figure.unit is None or not isinstance(figure.value, fmpq) or isinstance(exact, Infinity):
         return False
     direction = difference_sign(exact, fmpq()) or 1
     beyond = figure.value + direction * figure.unit
@@ -32,7 +31,7 @@ def is_truncation(figure: Figure, exact: Value) -> bool:
     )
 
 
-def is_noise(value: Value, exact: Value, scale: Value = 0) -> bool:
+def is_noise(value: Value, exact: Value, scale: fmpq | int = 0) -> bool:
     """Tell whether two numbers differ only as results in floats do. Beside an exact 0, noise is relative to `scale`."""
     return isinstance(value, fmpq) and isinstance(exact, fmpq) and abs(value - exact) <= NOISE * (abs(exact) or scale)
 
@@ -47,7 +46,9 @@ class Standard:
     relative: bool = False
 
     @classmethod
-    def of(cls, digits: Any = None, places: Any = None, tolerance: Number = None) -> "Standard":
+    def of(
+        cls, digits: int | None = None, places: int | None = None, tolerance: NumberLike | None = None
+    ) -> "Standard":
         """Check what a user gave. A tolerance with a % sign is relative to the exact value."""
         for name, count in ("digits", digits), ("places", places):
             if count is not None and (type(count) is not int or not 0 <= count <= MAX_PLACES):

@@ -22,6 +22,8 @@ from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.table import topics
 from exactmdp.topics.values.quantities import BEST_ACTIONS, GREEDY, PI
 
+_NO_INDEX = ""  # the option that a subscript sets in a topic that has no index
+
 
 class Name(NamedTuple):
     """A quantity of one run, with the text in its brackets. `step` is the policy that ``pi_k`` names."""
@@ -124,12 +126,12 @@ def _marks(written: Written, scope: Scope) -> tuple[NamedPolicy | None, int | No
     return policy, whole(indices[0], MAX_SWEEPS, "sweeps") if indices else None
 
 
-def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str | None, Hashable], scope: Scope) -> str:
+def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str, Hashable], scope: Scope) -> str:
     """Say why a name with these marks, by the options that they set, is not about a topic; or nothing, if it is."""
     name = quantity.name
     if scope.chosen_topic not in (None, topic.name):
         return f"{name} takes no {scope.chosen_topic}."
-    if None in marks:
+    if _NO_INDEX in marks:
         return f"{name} takes no index."
     if "policy" in marks and all(option.name != "policy" for option in topic.options):
         return f"{name} is about no policy."
@@ -159,7 +161,9 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
     misfits = []
     for topic, quantities in _spelled(written.spelling):
         quantity = _by_arguments(quantities, written.arguments, scope.mdp)
-        marks = {option: mark for option, mark in (("policy", policy), (topic.index, index)) if mark is not None}
+        marks = {
+            option: mark for option, mark in (("policy", policy), (topic.index or _NO_INDEX, index)) if mark is not None
+        }
         if misfit := _misfit(topic, quantity, marks, scope):
             misfits.append(misfit)
             continue

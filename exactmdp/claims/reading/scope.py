@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.claims.statements import Range
 from exactmdp.errors import ClaimError, LimitError, quoted, suggestion
-from exactmdp.model.labels import label_text
+from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import UNIFORM, labelled_policy, read_policy
 from exactmdp.topics.core.options import Holds, Option, read_option
@@ -57,7 +57,7 @@ class Scope:
     @property
     def symbols(self) -> set[str]:
         numbers = (value for value in self.options.values() if isinstance(value, StateNumbers))
-        others = (*self.policies.values(), *self.derived.values(), *numbers)
+        others: tuple[NamedPolicy | StateNumbers, ...] = (*self.policies.values(), *self.derived.values(), *numbers)
         return {*self.mdp.symbols, *self.mdp.given}.union(*(other.symbols for other in others))
 
     @property
@@ -99,10 +99,11 @@ class Scope:
             return NamedPolicy(name, parse_policy(self.mdp, policy))
         mixtures = read_policy(self.mdp, policy)
         rules = policy if isinstance(policy, Mapping) else labelled_policy(self.mdp, mixtures)
-        return NamedPolicy(
-            name,
-            {s: {a: scalar(p) for a, p in r.items()} if isinstance(r, Mapping) else r for s, r in rules.items()},
-        )
+        exact: dict[Label, Label | Mapping[Label, Scalar]] = dict(rules)
+        for state, rule in rules.items():
+            if isinstance(rule, Mapping):
+                exact[state] = {action: scalar(share) for action, share in rule.items()}
+        return NamedPolicy(name, exact)
 
     def known(self, name: str) -> NamedPolicy | None:
         """Return a policy that is defined, or a step of policy iteration from one that is."""

@@ -11,7 +11,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import infinity
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.arithmetic.values import Value, finite, to_value
 from exactmdp.errors import ClaimError, LimitError
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
@@ -86,17 +86,19 @@ class Oracle:
 
     def _rules(self, policy: NamedPolicy) -> _Rules:
         if policy.rules is not None:
-            return {
-                state: {a: self._number(p) for a, p in rule.items()} if isinstance(rule, Mapping) else rule
-                for state, rule in policy.rules.items()
-            }
+            return {state: self._rule(rule) for state, rule in policy.rules.items()}
         steps = self.result(Run("rounds").with_options(policy=policy.before)).steps
         improved = steps[min(1, len(steps) - 1)].policy  # an optimal policy has no second round, and stays as it is
         tied = {s: action for s, action in policy.preferred.items() if action in steps[0].greedy_actions[s]}
         return {**improved, **tied}
 
+    def _rule(self, rule: Label | Mapping[Label, Scalar]) -> Label | Mapping[Label, Scalar]:
+        if isinstance(rule, Mapping):
+            return {action: self._number(share) for action, share in rule.items()}
+        return rule
+
     def _number(self, number: Scalar) -> Scalar:
-        return scalar(self.substituted(to_value(number), limit=False))
+        return scalar(finite(self.substituted(to_value(number), limit=False)))
 
     def _argument(self, option: Hashable) -> object:
         """Return an option of a run as the solver takes it."""

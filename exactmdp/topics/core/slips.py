@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.scalars import Scalar, scalar
@@ -16,7 +16,6 @@ from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slip_rules import Attempt, Read, misreading, solving_again
 
 _Row: TypeAlias = tuple[Label, Label, Label, Scalar, Scalar]
-_STATE, _NEXT_STATE, _PROBABILITY, _REWARD = 0, 2, 3, 4  # the columns of a row
 
 
 def _rewards(mdp: MDP, reward: Callable[[Label, Label, Scalar], Scalar | int]) -> list[_Row]:
@@ -24,11 +23,11 @@ def _rewards(mdp: MDP, reward: Callable[[Label, Label, Scalar], Scalar | int]) -
     return [(s, a, t, p, scalar(reward(s, t, r))) for s, a, t, p, r in mdp.exact_transitions()]
 
 
-def _reward_by(mdp: MDP, column: int) -> dict[Label, Scalar] | None:
-    """Return the reward by the state in one column of the rows, if it depends on nothing else."""
+def _reward_by(mdp: MDP, of_next_state: bool) -> dict[Label, Scalar] | None:
+    """Return the reward by the state that is left, or by the next one, if it depends on nothing else."""
     rewards: dict[Label, Scalar] = {}
-    rows = mdp.exact_transitions()
-    return rewards if all(rewards.setdefault(row[column], row[_REWARD]) == row[_REWARD] for row in rows) else None
+    paid = ((t if of_next_state else s, r) for s, _, t, _, r in mdp.exact_transitions())
+    return rewards if all(rewards.setdefault(state, r) == r for state, r in paid) else None
 
 
 @solving_again
@@ -42,11 +41,11 @@ def discount(mdp: MDP, run: Run) -> Iterator[Attempt]:
 @solving_again
 def reward_timing(mdp: MDP, run: Run) -> Iterator[Attempt]:
     ends = mdp.exact_terminal
-    if (leaving := _reward_by(mdp, _STATE)) is not None:
+    if (leaving := _reward_by(mdp, of_next_state=False)) is not None:
         rows = _rewards(mdp, lambda s, t, r: ends[t] if t in ends else leaving[t])
         text = "rewards were paid on entering a state, not on leaving it"
         yield Attempt("reward-on-entering", text, model=mdp.replace(transitions=rows, terminal=list(ends)))
-    if (entering := _reward_by(mdp, _NEXT_STATE)) is not None:
+    if (entering := _reward_by(mdp, of_next_state=True)) is not None:
         rows = _rewards(mdp, lambda s, t, r: entering.get(s, 0))
         terminal = {state: scalar(value + entering.get(state, 0)) for state, value in ends.items()}
         text = "rewards were paid on leaving a state, not on entering it"
@@ -77,26 +76,22 @@ def terminals_twice(mdp: MDP, run: Run) -> Iterator[Attempt]:
 def slip_ignored(mdp: MDP, run: Run) -> Iterator[Attempt]:
     text = "the slip was ignored, and each action went where it most likely goes"
     if mdp.grid and mdp.grid.slip:
-        sure = replace(mdp.grid, slip=0).to_mdp(discount=mdp.exact_discount, objective=mdp.objective)
+        sure = replace(mdp.grid, slip=Fraction()).to_mdp(discount=mdp.exact_discount, objective=mdp.objective)
         sure = sure.subs({name: mdp.given[name] for name in sure.symbols if name in mdp.given})
         if (sure.states, sure.structure.actions) == (mdp.states, mdp.structure.actions):
             yield Attempt("slip-ignored", text, model=sure)
         return
-    outcomes: dict[tuple[Label, Label], list[_Row]] = {}
-    for row in mdp.exact_transitions():
-        outcomes.setdefault(row[:2], []).append(row)
-    if all(isinstance(row[_PROBABILITY], Fraction) for rows in outcomes.values() for row in rows):
-        likeliest = [max(rows, key=lambda row: row[_PROBABILITY]) for rows in outcomes.values()]
-        chances = [row[_PROBABILITY] for row in likeliest]
-        if all(2 * p > 1 for p in chances) and any(p < 1 for p in chances):
-            model = mdp.replace(transitions=[(s, a, t, 1, r) for s, a, t, _, r in likeliest])
-            yield Attempt("slip-ignored", text, model=model)
+    rows = [(s, a, t, p, r) for s, a, t, p, r in mdp.exact_transitions() if isinstance(p, Fraction)]
+    likeliest = [(s, a, t, 1, r) for s, a, t, p, r in rows if 2 * p > 1]
+    is_sure = all(p in (0, 1) for _, _, _, p, _ in rows)
+    if not mdp.symbolic_probabilities() and not is_sure and len(likeliest) == sum(map(len, mdp.structure.actions)):
+        yield Attempt("slip-ignored", text, model=mdp.replace(transitions=likeliest))
 
 
 @solving_again
 def max_for_min(mdp: MDP, run: Run) -> Iterator[Attempt]:
     if run.policy is None:
-        other = "min" if mdp.objective == "max" else "max"
+        other: Literal["max", "min"] = "min" if mdp.objective == "max" else "max"
         text = f"{other} was taken in place of {mdp.objective}"
         yield Attempt("max-for-min", text, model=mdp.replace(objective=other))
 

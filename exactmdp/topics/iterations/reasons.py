@@ -1,6 +1,10 @@
 """Why a figure of a sweep is what it is: its backup from the values of the sweep before."""
 
+from collections.abc import Mapping
+
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.document.blocks import Inline
+from exactmdp.model.labels import Label
 from exactmdp.solvers.horizon import FiniteHorizon
 from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.value_iteration import ValueIteration
@@ -14,6 +18,7 @@ def _reason(sweep: Sweep, trace: Trace, entry: Entry) -> Inline:
         return terminal_reason(mdp)
     if sweep.q is None or sweep.policy is None or sweep.read_by is None:
         return "That is where the sweeps start."
+    rule: Label | Mapping[Label, Scalar]
     if trace.fixed is None:
         rule = sweep.policy[state]
     else:

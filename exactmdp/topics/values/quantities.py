@@ -24,7 +24,7 @@ def _is_discounted(mdp: MDP) -> bool:
 
 def _greedy_actions(result: Valuation, state: Label) -> tuple[Label, ...]:
     """Return the actions with the best Q-value."""
-    row, actions, sense = result.q.exact(state), result.mdp.actions(state), result.mdp.table.sense
+    row, actions, sense = result.q[state], result.mdp.actions(state), result.mdp.table.sense
     scores = [to_value(row.exact(action)) for action in actions]
     return tuple(actions[k] for k in all_best(scores, lambda a, b: sense * difference_sign(a, b)))
 
@@ -43,7 +43,7 @@ def without_policy(run: Run) -> Run:
 _Kind: Callable[..., Quantity[Any]] = partial(Quantity, starred=True, is_continuous=_is_discounted)
 
 V = _Kind("V", Arguments.STATE, lambda result, s: result.values.exact(s), spellings=("u", "j", "value", "utility"))
-Q = _Kind("Q", Arguments.STATE_AND_ACTION, lambda result, s, a: result.q.exact(s).exact(a))
+Q = _Kind("Q", Arguments.STATE_AND_ACTION, lambda result, s, a: result.q[s].exact(a))
 ADVANTAGE = _Kind(
     "advantage",
     Arguments.STATE_AND_ACTION,

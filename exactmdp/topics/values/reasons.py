@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.scalars import Scalar
-from exactmdp.arithmetic.values import Exact
+from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.values import Exact, to_value
 from exactmdp.document.backups import Backups
 from exactmdp.document.blocks import Inline
 from exactmdp.document.maths import formula, separated
@@ -21,7 +21,7 @@ _MOST_ACTIONS = 20  # of a mixture that are written out
 
 
 def terminal_reason(mdp: MDP) -> str:
-    return f"It is a terminal state: {mdp.convention.partition(';')[0]}." if mdp.grid else "It is a terminal state."
+    return f"It is a terminal state: {mdp.grid.payment.words}." if mdp.grid else "It is a terminal state."
 
 
 def backup_reason(
@@ -31,17 +31,17 @@ def backup_reason(
     state, *given_action = entry.labels
     shares = rule if isinstance(rule, Mapping) else {rule: 1}
     if not given_action and len(shares) > 1:
-        return _mean_reason([(share, q.exact(state).exact(action)) for action, share in shares.items()])
+        return _mean_reason([(share, q[state].exact(action)) for action, share in shares.items()])
     (action,) = given_action or shares
     if (written := Backups(mdp).in_numbers(state, action, next_value)) is None:
         return ""
     return ["The backup is " if given_action else f"The backup by {label_text(action)} is ", written, "."]
 
 
-def _mean_reason(mixture: list[tuple[Scalar, Exact]]) -> Inline:
+def _mean_reason(mixture: list[tuple[Scalar | int, Exact]]) -> Inline:
     if any(isinstance(value, Infinity) for _, value in mixture):
         return ""
-    terms = [formula(brief(share), "·", factor(brief(value))) for share, value in mixture[:_MOST_ACTIONS]]
+    terms = [formula(brief(to_value(share)), "·", factor(brief(value))) for share, value in mixture[:_MOST_ACTIONS]]
     if len(mixture) > _MOST_ACTIONS:
         terms.append(formula("…"))
     return ["The policy's mean of the Q-values is ", separated(" + ", terms), "."]
@@ -54,7 +54,7 @@ def _endless_reason(result: Valuation, entry: Entry, value: Infinity) -> Inline:
     if action or (loop := result.loops.get(state)) is None:
         return "At γ = 1 it leads to a loop that never ends."
     states = listing([*map(label_text, loop.states)], 4)
-    return [f"At γ = 1 the loop through {states} adds ", brief(loop.gain), " a step for ever."]
+    return [f"At γ = 1 the loop through {states} adds ", brief(scalar(loop.gain)), " a step for ever."]
 
 
 def value_reason(result: Valuation, entry: Entry) -> Inline:
@@ -62,7 +62,7 @@ def value_reason(result: Valuation, entry: Entry) -> Inline:
     mdp, (state, *action) = result.mdp, entry.labels
     if not mdp.actions(state):
         return terminal_reason(mdp)
-    value = result.q.exact(state).exact(*action) if action else result.values.exact(state)
+    value = result.q[state].exact(*action) if action else result.values.exact(state)
     if isinstance(value, Infinity):
         return _endless_reason(result, entry, value)
     return backup_reason(mdp, entry, result.policy[state], result.q, result.values.exact)

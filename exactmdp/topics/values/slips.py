@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from flint import fmpq
+
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.arithmetic.scalars import field_element
+from exactmdp.arithmetic.values import Value, finite, to_value
 from exactmdp.errors import ClaimError
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.quantities import Entry
@@ -42,7 +45,7 @@ def reward_left_out(mdp: MDP, run: Run) -> Iterator[Attempt]:
             return [value]
         position = mdp.index(state)
         rows = mdp.structure.rows[position][mdp.action_index(position, actions[0])]
-        return [to_value(value - sum(to_value(p) * to_value(r) for _, p, r in rows))]
+        return [to_value(finite(value) - sum((field_element(p) * field_element(r) for _, p, r in rows), fmpq()))]
 
     yield Attempt("reward-left-out", "the reward of the first step was left out", figures)
 

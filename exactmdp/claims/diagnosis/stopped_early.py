@@ -6,6 +6,7 @@ rounding adds at most one unit to the error, which stays far below the last digi
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -104,9 +105,8 @@ def _runs(oracle: Oracle, run: Run) -> Iterator[tuple[str, Iterates]]:
     for at_zero in (False, True) if any(mdp.table.terminal) else (False,):
         for number, (order, phrase) in enumerate(ways):
             key = "iterates", run, number, at_zero
-            tried = oracle.kept(
-                key, lambda: Iterates(oracle, run, [*map(mdp.index, order)] if order else None, at_zero)
-            )
+            positions = [*map(mdp.index, order)] if order else None
+            tried = oracle.kept(key, partial(Iterates, oracle, run, positions, at_zero))
             yield f"{phrase}, with the terminal states started at 0" if at_zero else phrase, tried
 
 

@@ -16,7 +16,7 @@ from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import ForPrograms
 from exactmdp.arithmetic.rational import fraction_text, integer_text
-from exactmdp.arithmetic.scalars import FieldElement
+from exactmdp.arithmetic.scalars import FieldElement, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.values import Exact
 from exactmdp.certificates.evidence import ending_ranks, progress
@@ -162,7 +162,9 @@ def _long_run(answer: Answer, optimum: Optimum, names: list[str], text: NumberWr
     return {
         "gain": {names[state]: text(signed(optimum.gains[state], sense)) for state in infinite},
         "bias": {names[state]: text(signed(optimum.values[state], sense)) for state in infinite},
-        "loops": [{"states": list(map(label_text, loop.states)), "gain": text(loop.gain)} for loop in answer.loops],
+        "loops": [
+            {"states": list(map(label_text, loop.states)), "gain": text(scalar(loop.gain))} for loop in answer.loops
+        ],
     }
 
 

@@ -59,7 +59,19 @@ def test_what_may_be_a_setting_is_no_title(tmp_path, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["Racing car", "CS188 Homework 3, 2024-03-01", "Figure 17.3", "Discounted values", "The 4x3 world", "Discount 0.5", "Expected return", "Objective", "Period: spring term", "Swept in place"]
+    "line",
+    [
+        "Racing car",
+        "CS188 Homework 3, 2024-03-01",
+        "Figure 17.3",
+        "Discounted values",
+        "The 4x3 world",
+        "Discount 0.5",
+        "Expected return",
+        "Objective",
+        "Period: spring term",
+        "Swept in place",
+    ],
 )
 def test_titles(tmp_path, line):
     assert checked(tmp_path, f"{line}\nV*(cool) = 3.5").title == line

@@ -1,6 +1,7 @@
 """The pictures that topics share. Each imports matplotlib only when it is drawn."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.scalars import Scalar
@@ -29,8 +30,9 @@ def curves(found: "Regions", kind: str, states: Sequence[Label], mdp: MDP) -> "P
     from exactmdp.pictures.curves import q_picture, values_picture
     from exactmdp.pictures.picture import styled
 
+    draw, value = q_picture if kind == "q" else values_picture, given_value(mdp, found.parameter)
     with styled():
-        return (q_picture if kind == "q" else values_picture)(found, states, given_value(mdp, found.parameter))
+        return draw(found, states, value if isinstance(value, Fraction) else None)
 
 
 def given_value(mdp: MDP, symbol: str) -> Scalar | None:

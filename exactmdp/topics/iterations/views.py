@@ -70,8 +70,13 @@ def sweep_blocks(sweep: Sweep, best: Best | None, header: str, q: bool = False, 
     mdp, index = sweep.mdp, subscript(sweep.number)
     columns = by_acting_state(mdp, header, lambda state: _written(best(state))) if best else []
     drawn = states is None and not mdp.symbols and isinstance(sweep.values.exact(mdp.states[0]), Fraction)
+
+    def arrows(state: Label) -> tuple[Label, ...]:
+        actions = best(state) if best else ()
+        return () if isinstance(actions, Cases) else actions
+
     return [
-        *(grid(mdp, sweep.values.exact, best) if drawn else []),
+        *(grid(mdp, sweep.values.exact, arrows if best else None) if drawn else []),
         state_table(mdp, Numbers(formula("V" + index), sweep.values.exact), *columns, states=states),
         *([q_table(mdp, formula("Q" + index), sweep.q, None, states)] if q and sweep.q else []),
     ]

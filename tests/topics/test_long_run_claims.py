@@ -77,8 +77,9 @@ def test_each_figure_is_checked_and_graded(tmp_path, mdp, question, right, wrong
     assert verdict(mdp, claim(question, right)).status == "exact"
     refuted = verdict(mdp, claim(question, wrong))
     assert refuted.status == "wrong" and reason in refuted.reason
+    heading = f"{question} = ?" if question.isalpha() else question  # a bare word may head any column
     with open(tmp_path / "answers.csv", "w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([["name", question], ["Ada", right], ["Bo", wrong]])
+        csv.writer(file).writerows([["name", heading], ["Ada", right], ["Bo", wrong]])
     first, second = (student.marks[0].status for student in em.grade(mdp, tmp_path / "answers.csv").students)
     assert first == "exact" and second in ("wrong", "review")
 

@@ -271,8 +271,10 @@ class MDP(Displayable):
 
     def naming(self, symbol: SymbolLike | None) -> "MDP":
         """Return an equal model whose results use this sympy symbol, if it is one and the user gave no other for it."""
+        if isinstance(symbol, str | None) or not getattr(symbol, "is_Symbol", False):
+            return self
         is_new = canonical_name(symbol) not in map(canonical_name, self.own_symbols)
-        return self._with_symbols(frozenset([symbol])) if is_new and getattr(symbol, "is_Symbol", False) else self
+        return self._with_symbols(frozenset([symbol])) if is_new else self
 
     def public(self, number: Scalar | FieldElement | int) -> Number:
         """Return an exact number as users get it: a `Fraction`, or a sympy expression in their own symbols."""

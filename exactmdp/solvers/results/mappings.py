@@ -86,7 +86,7 @@ class Lazy(Frozen[Label, Item]):
         if type(entry) is Fraction or not (isinstance(entry, RationalFunction) or hasattr(entry, "as_sympy")):
             return entry
         if position not in self._public:
-            self._public[position] = shown(entry, self._symbols)
+            self._public[position] = cast(Item, shown(self._at(position), self._symbols))
         return self._public[position]
 
     @overload

@@ -210,6 +210,6 @@ def average_reason(result: AverageReward, entry: Entry) -> Inline:
 def _action_reason(result: AverageReward, state: Label) -> Inline:
     word = best_word(result.mdp)
     gains, q_values = _comparison(result, state)
-    lead = f"Such an action has the {word} "
+    lead = f"To keep the best gain is not enough. An action attains the optimality equations if it has the {word} "
     first_step = ["next gain, ", between(", ", gains), f", and among those the {word} "] if gains else []
     return [lead, first_step, "reward - gain + next bias: ", between(", ", q_values), "."]

@@ -126,7 +126,10 @@ def test_the_grid_in_a_file(file, name, text):
     assert em.load_policy(GRID, file(name, text)) == OPTIMAL["grid-2x2"]
 
 
-@pytest.mark.parametrize(("name", "text"), [("v.csv", "3.5\n2.5"), ("v.csv", "3,5;2,5"), ("v.json", "[3.5, 2.5]")])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("v.csv", "3.5\n2.5"), ("v.csv", "Value\n3.5\n2.5"), ("v.csv", "3,5;2,5"), ("v.json", "[3.5, 2.5]")],
+)
 def test_a_list_in_a_file(file, name, text):
     assert load_values(RACING, file(name, text)) == VALUES
 
@@ -142,6 +145,7 @@ def test_labels_that_hold_signs():
         ("3,5", "one number or two"),
         ("[1. -2.]", "one sum or a list"),
         ("cool=1,250", "thousands"),
+        ("col 3.5", "'col' is no state or symbol"),
         ("*=1, *=2", "given twice"),
         ("cool=1, Cool=1", "given twice"),
         ("[1, 2, 3, 4]", "4 entries for 3 states"),

@@ -1,10 +1,12 @@
 """What text, a YAML or JSON file, or a sheet gives for each state, with the place where it does."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
+from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import quoted
 from exactmdp.formats.by_state.cells import TableError
 from exactmdp.formats.by_state.layout import read_cells
@@ -59,7 +61,13 @@ def is_file(mdp: MDP, source: FilePath) -> bool:
 
 
 def from_text(mdp: MDP, text: str, kind: Kind) -> GivenByState:
-    return [(cell.state, Given(cell.text, is_drawn=cell.mark is not None)) for cell in read_cells(mdp, text, kind)]
+    cells = read_cells(mdp, text, kind)
+    if kind == "values" and not re.search("[=:→>]", text):
+        # In a bare list, a heading or a misspelt state would pass for a new symbol, and shift the values after it.
+        for word in (cell.text for cell in cells if cell.text.isidentifier()):
+            if canonical_name(word) not in (*mdp.symbols, *mdp.given):
+                raise TableError(f"{quoted(word)} is no state or symbol of the model. Write entries as 'state: value'.")
+    return [(cell.state, Given(cell.text, is_drawn=cell.mark is not None)) for cell in cells]
 
 
 def from_file(mdp: MDP, name: str, kind: Kind, parse: Callable[[MDP, str], GivenByState]) -> GivenByState:
@@ -114,6 +122,8 @@ def _from_sheet(mdp: MDP, sheet: Sheet, kind: Kind) -> GivenByState:
         first = next((row for row, cells in enumerate(sheet.rows) if any(cells[1:])), 0)  # below any titles
         found, heading = {needed[0]: 0, needed[1]: 1}, []
         if all(find_state(mdp, cells[0]) is None and cells[0] != "*" for cells in sheet.rows[first:]):
+            if len(sheet.rows[first]) == 1 and header_word(sheet.cell(first, 0)) in (kind, needed[1]):
+                first += 1  # the heading of a list
             return from_text(mdp, _sheet_text(sheet, first, kind), kind)
     sheet.check_cells(first, found.values(), heading)
     named: list[tuple[str, Given]] = []

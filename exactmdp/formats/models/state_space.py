@@ -155,9 +155,10 @@ class StateSpace:
                 lines.append(line)
         start = {str(s): Fraction(1, len(starts)) for s in starts} or None
         options: ModelOptions = {"discount": 1, "start": start, "unending": unending, "rounding": self.rounding}
+        options["terminal"] = terminal
         options.update(arguments)
         try:
-            return MDP(rows, terminal, **options)
+            return MDP(rows, **options)
         except ModelError as error:
             raise error.at(self.source if error.row is None else f"{self.source}:{lines[error.row]}") from None
         except ExactMDPError as error:

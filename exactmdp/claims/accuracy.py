@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypedDict, Unpack, cast
+from typing import TypedDict, Unpack
 
 from flint import fmpq
 
@@ -110,7 +110,7 @@ class Accuracy(Displayable):
     @property
     def error(self) -> Number:
         """The largest distance from the exact value. A NaN, or a finite number for ±∞, is infinitely far."""
-        return cast(Number, shown(self._errors[0][1]))
+        return shown(self._errors[0][1])
 
     @property
     def worst_state(self) -> Label:
@@ -134,7 +134,7 @@ class Accuracy(Displayable):
     @property
     def loss(self) -> Number:
         """The most by which the greedy policy's true value falls short of V* in any state. It is 0 if it is optimal."""
-        return cast(Number, shown(self._loss[0]))
+        return shown(self._loss[0])
 
     def within(self, tolerance: NumberLike, loss: NumberLike | None = None) -> bool:
         """Tell whether the error is at most `tolerance`, and the greedy policy's loss at most `loss`."""

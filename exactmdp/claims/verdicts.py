@@ -99,7 +99,10 @@ class Verdict(Displayable):
 
     @property
     def exact(self) -> Any:
-        """What is true: a `Fraction` or sympy value, the best actions, a policy, the breakpoints, or a sympy set."""
+        """What is true: a `Fraction` or sympy value, the best actions, a policy, the breakpoints, or a sympy set.
+
+        Its type depends on the text of the claim, which a type checker cannot read.
+        """
         if isinstance(self.truth, list):
             return as_set(self.truth)
         if isinstance(self.truth, tuple | Mapping | None):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.values import Value, difference_sign
+from exactmdp.arithmetic.values import Value, difference_sign, finite
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.judging.reasons import action_reason, working
 from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link, Optimality, Side
@@ -37,7 +37,7 @@ def side_value(side: Side, oracle: Oracle, read: Callable[[Entry], Value] | None
     values = {name: read(entry) for name, entry in side.entries}
     if any(isinstance(value, Infinity) for value in values.values()):
         raise UndefinedError("a value is infinite, so it cannot be part of a sum or product. Compare it by itself.")
-    return oracle.substituted(side.figure.value, values)
+    return oracle.substituted(side.figure.value, {name: finite(value) for name, value in values.items()})
 
 
 def compared(link: Link, left: Value, right: Value, standard: Standard) -> Finding:

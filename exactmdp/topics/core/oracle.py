@@ -124,11 +124,13 @@ class Oracle:
         """Return the actions of an entry such as pi*(s), where no symbol is free."""
         return self.kept(entry, lambda: tuple(quantity_of(entry).read(self.result(entry.run), *entry.labels)))
 
-    def substituted(self, value: Value, more: Mapping[str, Value] | None = None, limit: bool = True) -> Value:
+    def substituted(
+        self, value: Value, more: Mapping[str, fmpq | RationalFunction] | None = None, limit: bool = True
+    ) -> Value:
         """Put the symbols' values into a formula. At γ = 1 it stands for its limit, as a value does."""
         if not isinstance(value, RationalFunction):
             return value
-        known = {**self.given, **(more or {})}
+        known: dict[str, Scalar | fmpq] = {**self.given, **(more or {})}
         try:
             return to_value(value.subs(known))
         except ZeroDivisionError:

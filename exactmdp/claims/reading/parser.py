@@ -43,7 +43,7 @@ from exactmdp.claims.statements import (
     runs,
 )
 from exactmdp.errors import ClaimError, LimitError, quoted
-from exactmdp.formats.by_state.cells import Cell
+from exactmdp.formats.by_state.cells import TableCell
 from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.labels import label_text
@@ -115,7 +115,7 @@ def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_R
         yield f"{head}({unwrapped(label_text(mdp.states[entry.state]), '(')}) = {entry.text}", choice, entry.row
 
 
-def _is_drawn_number(entry: Cell, statement: Comparison, scope: Scope) -> bool:
+def _is_drawn_number(entry: TableCell, statement: Comparison, scope: Scope) -> bool:
     """Tell whether a terminal cell only repeats the reward that the drawing shows for entering it."""
     grid = scope.mdp.grid
     number = grid.ends.get(entry.mark or "") if grid and grid.paid == "entering" else None

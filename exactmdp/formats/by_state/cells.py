@@ -25,7 +25,7 @@ class TableError(ClaimError, PolicyError, FormatError):
     """A table by state cannot be read. It may be a claim, a policy or a file, and is caught as any of them."""
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     """The text that a table has for a state, or for a state and an action, and the row that it stands in."""
 
     state: int

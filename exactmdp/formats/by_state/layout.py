@@ -6,7 +6,15 @@ from typing import Literal, TypeAlias
 
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.errors import quoted
-from exactmdp.formats.by_state.cells import Cell, TableError, find_pair, is_blank, list_orders, names_action, only_order
+from exactmdp.formats.by_state.cells import (
+    TableCell,
+    TableError,
+    find_pair,
+    is_blank,
+    list_orders,
+    names_action,
+    only_order,
+)
 from exactmdp.formats.by_state.pairs import has_pairs, paired_cells, paired_q_cells
 from exactmdp.model.brackets import outside, split, unwrapped
 from exactmdp.model.mdp import MDP
@@ -21,7 +29,7 @@ _Rows: TypeAlias = list[tuple[int, list[str]]]
 """The cells of each row, with its line in the text."""
 
 
-def read_cells(mdp: MDP, text: str, content: Content) -> list[Cell]:
+def read_cells(mdp: MDP, text: str, content: Content) -> list[TableCell]:
     """Return the cells of a table that are not blank.
 
     >>> from exactmdp import load
@@ -116,7 +124,7 @@ def _may_stand_on_wall(text: str) -> bool:
     return is_blank(text) or text.lower() in ("nan", "none", "x") or (numeral is not None and not numeral.value)
 
 
-def _drawn(mdp: MDP, rows: _Rows, content: Content) -> list[Cell]:
+def _drawn(mdp: MDP, rows: _Rows, content: Content) -> list[TableCell]:
     assert mdp.grid is not None
     cells = []
     for (line, texts), states, marks in zip(rows, mdp.grid.cells, mdp.grid.drawing, strict=True):
@@ -124,7 +132,7 @@ def _drawn(mdp: MDP, rows: _Rows, content: Content) -> list[Cell]:
         for column, (state, mark) in enumerate(zip(states, marks, strict=True), 1):
             text = next(remaining) if state is not None or len(texts) == len(states) else ""
             if state is not None:
-                cells.append(Cell(mdp.index(state), None, text, line, mark))
+                cells.append(TableCell(mdp.index(state), None, text, line, mark))
             elif content != "policy" and not _may_stand_on_wall(text):
                 raise TableError(
                     f"{quoted(text)} stands in column {column} where the model has a wall. Is the grid upside down?"
@@ -139,12 +147,12 @@ def _one_value(cells: list[str]) -> str:
     return " ".join(cells)
 
 
-def _by_action(mdp: MDP, rows: _Rows) -> list[Cell]:
+def _by_action(mdp: MDP, rows: _Rows) -> list[TableCell]:
     """Read Q-values with a column for each action, or with a row for each state and action."""
     (_, first), *body = rows
     if find_state(mdp, first[0]) is not None or [cell.lower() for cell in first[1:2]] in (["action"], ["a"]):
         body = rows if find_state(mdp, first[0]) is not None else body
-        return [Cell(*find_pair(mdp, ", ".join(cells[:2])), _one_value(cells[2:]), line) for line, cells in body]
+        return [TableCell(*find_pair(mdp, ", ".join(cells[:2])), _one_value(cells[2:]), line) for line, cells in body]
     if all(numeral and numeral.unit for numeral in map(read_numeral, first)):
         raise TableError("a table of Q-values needs the actions above its columns, and a state before each row.")
     actions = first[1:] if first[0].lower() in (*STATE_HEADINGS, "") else first
@@ -154,11 +162,11 @@ def _by_action(mdp: MDP, rows: _Rows) -> list[Cell]:
         if len(cells) != len(actions):
             raise TableError(f"{quoted(name)} has {len(cells)} entries for {len(actions)} actions. Put - for none.")
         pairs = zip(actions, cells, strict=True)
-        entries += [Cell(state, mdp.action_index(state, a), cell, line) for a, cell in pairs if not is_blank(cell)]
+        entries += [TableCell(state, mdp.action_index(state, a), cell, line) for a, cell in pairs if not is_blank(cell)]
     return entries
 
 
-def _by_layout(mdp: MDP, rows: _Rows, content: Content) -> list[Cell]:
+def _by_layout(mdp: MDP, rows: _Rows, content: Content) -> list[TableCell]:
     """Read rows that are the grid, or each a state with its entry, or together a list in the order of the states."""
     first = rows[0][1]
     has_header = len(rows) > 1 and first[0].lower() in STATE_HEADINGS and find_state(mdp, first[0]) is None
@@ -180,7 +188,7 @@ def _by_layout(mdp: MDP, rows: _Rows, content: Content) -> list[Cell]:
         raise TableError(f"the grid has {height} rows of {width} cells, and this table has not.{hint}")
     if named or (len(rows) > 1 and any(len(cells) > 1 for _, cells in rows)):
         joined = _one_value if content == "values" else ", ".join
-        return [Cell(mdp.index(cells[0]), None, joined(cells[1:]), line) for line, cells in rows]
+        return [TableCell(mdp.index(cells[0]), None, joined(cells[1:]), line) for line, cells in rows]
     listed = [(line, cell) for line, cells in rows for cell in cells]
     pairs = zip(only_order(mdp, len(listed), list_orders(mdp, len(listed))), listed, strict=True)
-    return [Cell(state, None, cell, line) for state, (line, cell) in pairs if state is not None]
+    return [TableCell(state, None, cell, line) for state, (line, cell) in pairs if state is not None]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from exactmdp.errors import quoted
-from exactmdp.formats.by_state.cells import ARROWS, Cell, TableError, find_pair
+from exactmdp.formats.by_state.cells import ARROWS, TableCell, TableError, find_pair
 from exactmdp.model.brackets import outside, split, unquoted, unwrapped
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import is_action
@@ -62,24 +62,26 @@ def action_pairs(mdp: MDP, text: str) -> list[tuple[str, str]]:
     return list(_pairs(unwrapped(text), lambda key: is_action(mdp, key), "'action: number'"))
 
 
-def paired_cells(mdp: MDP, rows: list[tuple[int, str]], others: list[int]) -> list[Cell]:
+def paired_cells(mdp: MDP, rows: list[tuple[int, str]], others: list[int]) -> list[TableCell]:
     """Read ``state: text`` entries. ``*`` stands for each of the `others` that is not named."""
     named = [
         (key, (text, line))
         for line, row in rows
         for key, text in _pairs(row, lambda key: _is_state(mdp, key), "'state: value'")
     ]
-    return [Cell(state, None, text, line) for state, (text, line) in by_position(mdp, named, others)]
+    return [TableCell(state, None, text, line) for state, (text, line) in by_position(mdp, named, others)]
 
 
-def paired_q_cells(mdp: MDP, rows: list[tuple[int, str]]) -> list[Cell]:
+def paired_q_cells(mdp: MDP, rows: list[tuple[int, str]]) -> list[TableCell]:
     """Read ``state: {action: value}`` and ``(state, action): value`` entries."""
     cells = []
     for line, row in rows:
         for key, text in _pairs(row, lambda key: False, "'state: value'"):
             if text.startswith("{"):
                 state = mdp.index(key)
-                cells += [Cell(state, mdp.action_index(state, a), value, line) for a, value in action_pairs(mdp, text)]
+                cells += [
+                    TableCell(state, mdp.action_index(state, a), value, line) for a, value in action_pairs(mdp, text)
+                ]
             else:
-                cells.append(Cell(*find_pair(mdp, unwrapped(key)), text, line))
+                cells.append(TableCell(*find_pair(mdp, unwrapped(key)), text, line))
     return cells

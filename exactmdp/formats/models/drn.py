@@ -18,7 +18,7 @@ from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.doubles import FEWEST_DIGITS, FULL_DIGITS
 from exactmdp.formats.models.model_file import read_model
-from exactmdp.formats.models.state_space import Rewards, StateSpace, printed_number, read_count, unsupported
+from exactmdp.formats.models.state_space import RewardStructure, StateSpace, printed_number, read_count, unsupported
 from exactmdp.formats.models.writing import json_text
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.labels import label_text
@@ -113,7 +113,7 @@ class _DrnReader:
         self.header: dict[str, str] = {}
         self.line = 0
         self._placeholders: dict[str, str] = {}
-        self._columns: list[Rewards] = []  # the reward structures, by their position in the brackets
+        self._columns: list[RewardStructure] = []  # the reward structures, by their position in the brackets
         self._names = ""  # the line that names them, with its spaces
         self._exported = False
         self._state = self._choice = -1

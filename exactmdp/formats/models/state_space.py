@@ -54,7 +54,7 @@ def printed_number(text: str) -> Scalar:
     return number
 
 
-Rewards = dict[tuple[int, ...], Scalar]
+RewardStructure = dict[tuple[int, ...], Scalar]
 """Rewards by (state), by (state, choice) and by (state, choice, next). A step is paid all that apply."""
 
 
@@ -69,7 +69,7 @@ class StateSpace:
     lines: list[int] = field(default_factory=list)
     actions: dict[tuple[int, int], str] = field(default_factory=dict)
     labels: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    rewards: dict[str, Rewards] = field(default_factory=dict)
+    rewards: dict[str, RewardStructure] = field(default_factory=dict)
     unnamed: set[str] = field(default_factory=set)  # the structures that the reader had to name
     ambiguous: dict[str, FormatError] = field(default_factory=dict)  # why a structure cannot be used
 
@@ -95,7 +95,7 @@ class StateSpace:
                     probabilities[position] = probability
         return probabilities
 
-    def _rewards(self, name: str | None, target: str | None) -> Rewards | None:
+    def _rewards(self, name: str | None, target: str | None) -> RewardStructure | None:
         """Choose a reward structure; None asks for the probability of reaching the target."""
         shown = (quoted(key) + (" (unnamed)" if key in self.unnamed else "") for key in list(self.rewards)[:20])
         known = ", ".join(shown) or "none"

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias, TypedDict, Unpack, overload
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.claims.judging.judge import judge, judge_together
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.files import Line, Reader, file_lines, named_model, text_lines
+from exactmdp.claims.reading.files import Reader
+from exactmdp.claims.reading.lines import FileLine, file_lines, named_model, text_lines
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import Claim
 from exactmdp.claims.verdicts import Diagnosis, Finding, Verdict, Verdicts
@@ -43,7 +44,7 @@ def new_reader(mdp: MDP, policies: Policies | None, fixed: Mapping[str, str] | N
     return reader
 
 
-def refuse_other_model(reader: Reader, lines: Sequence[Line], **options: Any) -> None:
+def refuse_other_model(reader: Reader, lines: Sequence[FileLine], **options: Any) -> None:
     """Refuse lines that name another model than the reader's, which was loaded with the `options`."""
     if named := named_model(lines, reader.folder):
         try:
@@ -54,7 +55,7 @@ def refuse_other_model(reader: Reader, lines: Sequence[Line], **options: Any) ->
             raise ClaimError(f"these claims are about {quoted(named.text)}, but another model was given.", named.place)
 
 
-def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = None, **options: Any) -> None:
+def read_lines(reader: Reader, lines: Sequence[FileLine], path: FilePath | None = None, **options: Any) -> None:
     """Read text, or the lines of the file at `path`. The `options` are those with which the model was loaded."""
     reader.folder = "" if path is None else os.path.dirname(path)
     refuse_other_model(reader, lines, **options)
@@ -63,7 +64,7 @@ def read_lines(reader: Reader, lines: Sequence[Line], path: FilePath | None = No
         reader.finish(is_file=True)
 
 
-def file_model(lines: Sequence[Line], path: FilePath, **options: Any) -> MDP:
+def file_model(lines: Sequence[FileLine], path: FilePath, **options: Any) -> MDP:
     """Load the model that a claims file names, with the `options` of `load`."""
     named = named_model(lines, os.path.dirname(path))
     if named is None:

@@ -5,7 +5,8 @@ import os
 
 from exactmdp.claims.check import file_model, new_reader, read_lines, read_texts, verdicts_on
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.reading.files import Reader, file_lines
+from exactmdp.claims.reading.files import Reader
+from exactmdp.claims.reading.lines import file_lines
 from exactmdp.cli.common import add_settings, load_model, reading_options, settings
 from exactmdp.cli.output import write, write_json
 from exactmdp.document.phrases import reading_notes

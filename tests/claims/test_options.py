@@ -21,8 +21,8 @@ def checked(tmp_path, text):
         "return = 5/2 with plan = fast, slow, start = cool",
         "return = 2.9 with start = cool and plan = fast, slow, γ = 0.9",
         "plan: slow\nreturn = 2 with plan = fast with start = cool=1, warm=0",
-        "objective = 17/2 with weights = cool=1, warm=2",
-        "weights: cool=1, warm=2\nobjective = 17/2\nweights: none\nobjective = 3",
+        "lpvalue = 17/2 with weights = cool=1, warm=2",
+        "weights: cool=1, warm=2\nlpvalue = 17/2\nweights: none\nlpvalue = 3",
         "V_1(cool) = 9/4 with order = warm, cool",
         "V_1(cool) = 3 with initial = {cool: 4}",
     ],
@@ -46,7 +46,7 @@ def test_refusals(tmp_path, text, cause):
         checked(tmp_path, text)
 
 
-@pytest.mark.parametrize("rest", ["V*(cool) = 3.5", "weights: cool=1, warm=1\nobjective = 6"])
+@pytest.mark.parametrize("rest", ["V*(cool) = 3.5", "weights: cool=1, warm=1\nlpvalue = 6"])
 def test_an_unused_line_is_named(tmp_path, rest):
     verdicts = checked(tmp_path, f"weights: cool=1, warm=2\n{rest}")
     assert verdicts
@@ -60,8 +60,13 @@ def test_a_symbol_comes_before_an_option():
 
 @pytest.mark.parametrize("plan", ["plan: fast, slow", '"plan: fast, slow"', "Plan,fast,slow"])
 def test_a_sheet_sets_options(tmp_path, plan):
-    (path := tmp_path / "answers.csv").write_text(f"start: cool\n{plan}\nname,return = ?\nann,2.5\nbob,3\n")
+    (path := tmp_path / "answers.csv").write_text(f"start: cool\n{plan}\nname,return = ?\nann,2.5\nbob,9\n")
     assert [student.marks[0].status for student in em.grade(RACING, path).students] == ["exact", "wrong"]
     path.write_text(f"{plan}\nname,V*(cool)\nann,3.5\n")
     with pytest.raises(em.ClaimError, match="no question depends on"):
         em.grade(RACING, path)
+
+
+def test_an_ordinary_word_heads_no_question(tmp_path):
+    (path := tmp_path / "answers.csv").write_text("name,Period (optional),Return,lpvalue,V*(cool)\nann,2,no,3,3.5\n")
+    assert em.grade(RACING, path).questions == ("lpvalue", "V*(cool)")

@@ -42,7 +42,7 @@ _BEFORE_A_FORMULA = re.compile(r"- |[^<>=≤≥≠γ+*]*[0-9][^<>=≤≥≠γ+*(
 _END_OF_FORMULA = re.compile(r"\)*(?:\^[0-9]| ?[-+*/] ?(?:γ|\(.*[^\W\d].*\)))?")
 
 
-class Heading(NamedTuple):
+class Asked(NamedTuple):
     text: str
     points: Fraction | None
 
@@ -67,11 +67,11 @@ def _is_state_or_operand(text: str, number: re.Match[str]) -> bool:
     return any(name.end == len(text) for _, name in names_in(text))
 
 
-def split_heading(heading: str) -> Heading:
+def split_heading(heading: str) -> Asked:
     """Take off a heading's number, its points, and the sign that invites an answer.
 
     >>> split_heading("Q1 V*(cool) = ? [2]")
-    Heading(text='V*(cool)', points=Fraction(2, 1))
+    Asked(text='V*(cool)', points=Fraction(2, 1))
     """
     text = _INVITATION.sub("", " ".join(tidied(heading).split()), count=1)
     try:
@@ -81,11 +81,11 @@ def split_heading(heading: str) -> Heading:
         if not points and (bare := _BARE_POINTS.search(text)) and not _is_state_or_operand(text, bare):
             points = bare
     except ClaimError:  # a bracket is never closed, which reading the question will report
-        return Heading(text, None)
+        return Asked(text, None)
     if points is None:
-        return Heading(text, None)
+        return Asked(text, None)
     text = _NUMBERING.sub("", text[points.end() :]) if points.start() == 0 else text[: points.start()]
-    return Heading(_INVITATION.sub("", text, count=1), _amount(points[0]))
+    return Asked(_INVITATION.sub("", text, count=1), _amount(points[0]))
 
 
 def _stray(text: str) -> str:

@@ -9,10 +9,10 @@ from exactmdp.claims.grading.headings import refuse_stray_numbers, split_heading
 from exactmdp.claims.reading.clauses import read_clauses
 from exactmdp.claims.reading.names import Name, Written, action_claim, read_name
 from exactmdp.claims.reading.notation import (
-    Chain,
     Clause,
     Points,
     Prose,
+    Sides,
     names_in,
     plain_sign,
     read_sentence,
@@ -21,10 +21,11 @@ from exactmdp.claims.reading.notation import (
     sole_name,
     terminal,
 )
-from exactmdp.claims.reading.parser import Answer, claims_of, completed, read_claims
+from exactmdp.claims.reading.parser import Given, claims_of, completed, read_claims
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import tidied, unpunctuated
+from exactmdp.claims.reading.titles import is_plain_word
 from exactmdp.claims.statements import (
     ActionClaim,
     Breakpoints,
@@ -49,11 +50,19 @@ def _is_often_numbered(name: Written) -> bool:
     return name.quantity is V or name.names_a_policy
 
 
+def _is_readable(name: Written, scope: Scope) -> bool:
+    try:
+        read_name(name, scope)
+    except ClaimError:
+        return False
+    return True
+
+
 def is_question(heading: str, scope: Scope) -> bool:
     """Tell a question, even a misspelt one, from a column such as a name, ``Q1`` or ``email``."""
     sentence = read_sentence(split_heading(heading[:2000]).text)
     body = read_sentence(sentence.before_iff).body if sentence.before_iff else sentence.body
-    if not isinstance(read_statement(body), Chain) or re.search(r"\w[_^]?\* ?[([]", body):
+    if not isinstance(read_statement(body), Sides) or re.search(r"\w[_^]?\* ?[([]", body):
         return True
     if any(find_state(scope.mdp, inner) is not None for inner in re.findall(r"\w\(([^()]*)\)", body)):
         return True
@@ -71,21 +80,17 @@ def is_question(heading: str, scope: Scope) -> bool:
             return True
         if inner.arguments and (inner.indices or inner.words) and "," in inner.arguments:
             return True
-    if name is None:
+    if name is None or is_plain_word(name, body, scope):
         return False
-    # A word such as "objective" may head any column, unless a clause or a sign shows that it asks for a figure.
-    if (
-        name.end == len(body)
-        and not name.quantity.needs_brackets
-        and len(body) > 1
-        and (sentence.clauses or name.is_marked or heading.strip().endswith(("=", "?")))
-    ):
-        return True
+    if name.end == len(body) and not name.quantity.needs_brackets and len(body) > 1 and name.arguments is None:
+        # A word such as "return" may head any column, unless a clause, a mark or a sign shows that it asks something.
+        is_asked = sentence.clauses or name.is_marked or heading.strip().endswith(("=", "?"))
+        return bool(is_asked) or (body.islower() and _is_readable(name, scope))
     is_table = name.end == len(body) and (name.star or "^" in body or (_is_often_numbered(name) and name.indices))
     return bool(is_table or name.arguments is not None)
 
 
-def _is_whole_claim(form: Chain | Prose | Points) -> bool:
+def _is_whole_claim(form: Sides | Prose | Points) -> bool:
     if isinstance(form, Points):
         return form.sign is not None
     return isinstance(form, Prose) or bool(form.signs)
@@ -160,7 +165,7 @@ class Question:
         if read_sentence(f" {answer}").clauses:
             raise ClaimError(f"{quoted(answer)} adds a condition to the question.")
         sign = terminal("GIVES").match(answer) if answer[0] in "=≈~" and "\n" not in answer else None
-        given = Answer(answer[sign.end() :].strip(), plain_sign(sign[0])) if sign else Answer(answer)
+        given = Given(answer[sign.end() :].strip(), plain_sign(sign[0])) if sign else Given(answer)
         claims = claims_of(self._sentence, f"{self.text} {given.sign} {given.text}", self._scope, given)
         statements = [claim.statement for claim in claims]
         if not isinstance(statements[0], Optimality | Breakpoints):

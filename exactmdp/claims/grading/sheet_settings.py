@@ -13,7 +13,8 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.check import refuse_other_model
 from exactmdp.claims.grading.roster import Roster
-from exactmdp.claims.reading.files import KEYS, Line, Reader
+from exactmdp.claims.reading.files import Reader
+from exactmdp.claims.reading.lines import KEYS, FileLine
 from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.options import option_line, options_used
 from exactmdp.claims.reading.scope import Scope
@@ -200,8 +201,8 @@ class SheetSettings:
             line = f"set {name} = {given['value'].replace(',', '.')}"
         try:
             self.reader.folder = os.path.dirname(self.path)
-            refuse_other_model(self.reader, [Line(line, place, line)])
-            self.reader.read([Line(line, place, line)])
+            refuse_other_model(self.reader, [FileLine(line, place, line)])
+            self.reader.read([FileLine(line, place, line)])
         except ExactMDPError as error:
             raise type(error)(f"the setting {quoted(text)}: {error.message}", place) from None
         for name, value in self.reader.scope.settings:

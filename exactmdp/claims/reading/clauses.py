@@ -11,13 +11,13 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.claims.reading.figures import Figure, read_figure
-from exactmdp.claims.reading.names import find_state
-from exactmdp.claims.reading.notation import Clause, Part, read_conditions, symbol_named, unreadable_condition
+from exactmdp.claims.reading.notation import Clause, Conjunct, read_conditions, symbol_named, unreadable_condition
 from exactmdp.claims.reading.options import is_symbol, option_called, with_written_option
 from exactmdp.claims.reading.scope import Scope, option_named
 from exactmdp.claims.statements import MIRRORED, Bound, Condition, Range
 from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.model.brackets import split, unwrapped
+from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Option
 
 MAX_BOUNDS = 200
@@ -36,7 +36,7 @@ def _is_word(text: str) -> bool:
     return bool(re.fullmatch(r"[^\W\d]\w*", text)) and text.lower() not in ("inf", "oo")
 
 
-def _bounds(part: Part) -> tuple[str, list[Bound]]:
+def _bounds(part: Conjunct) -> tuple[str, list[Bound]]:
     """Read ``γ > 1/2``, ``0 ≤ γ < 1`` or ``γ in [0, 1)``."""
     text, sides, signs = part.text, part.sides, part.signs
     if signs == ("∈",):
@@ -60,7 +60,7 @@ def _bounds(part: Part) -> tuple[str, list[Bound]]:
     return symbol_named(sides[names[0]]), bounds
 
 
-def _unbracketed(parts: list[Part]) -> list[Part]:
+def _unbracketed(parts: list[Conjunct]) -> list[Conjunct]:
     """Return the conditions in ``(γ > 0 and γ < 1)``."""
     if len(parts) > 1 or (inner := unwrapped(parts[0].text, "(")) == parts[0].text:
         return parts
@@ -70,7 +70,7 @@ def _unbracketed(parts: list[Part]) -> list[Part]:
     return alternatives[0]
 
 
-def _range(alternatives: list[list[Part]]) -> tuple[str, Range]:
+def _range(alternatives: list[list[Conjunct]]) -> tuple[str, Range]:
     alternatives = [_unbracketed(parts) for parts in alternatives]
     if sum(len(part.signs) for parts in alternatives for part in parts) > MAX_BOUNDS:
         raise LimitError(f"a range has more than {MAX_BOUNDS} bounds, which is the limit.")
@@ -92,7 +92,7 @@ def read_range(text: str) -> tuple[str, Range]:
     return _range(alternatives)
 
 
-def read_setting(part: Part) -> tuple[str, Scalar] | None:
+def read_setting(part: Conjunct) -> tuple[str, Scalar] | None:
     """Read ``γ = 0.9``, or ``γ = γ``, which sets it free; return None for any other relation or an irrational value."""
     if part.signs != ("=",) or not _is_word(part.sides[0]):
         return None
@@ -107,11 +107,11 @@ def with_settings(scope: Scope, settings: dict[str, Scalar]) -> Scope:
     return replace(scope, settings=tuple(sorted((dict(scope.settings) | settings).items(), key=lambda pair: pair[0])))
 
 
-def _option_set_by(part: Part, scope: Scope) -> Option | None:
+def _option_set_by(part: Conjunct, scope: Scope) -> Option | None:
     return option_called(part.sides[0], scope) if part.signs[:1] == ("=",) else None
 
 
-def _continues_option(part: Part, scope: Scope) -> bool:
+def _continues_option(part: Conjunct, scope: Scope) -> bool:
     """Tell whether a part belongs to the option before it, as the second "up" of ``plan = up, up`` does."""
     is_state = bool(part.signs) and find_state(scope.mdp, part.sides[0]) is not None
     is_condition = bool(part.signs) and any(is_symbol(side, scope) for side in part.sides[: len(part.signs)])
@@ -120,9 +120,9 @@ def _continues_option(part: Part, scope: Scope) -> bool:
     return not (part.horizon or is_condition or _option_set_by(part, scope))
 
 
-def _without_options(parts: list[Part], scope: Scope) -> tuple[list[Part], list[tuple[Option, str]]]:
+def _without_options(parts: list[Conjunct], scope: Scope) -> tuple[list[Conjunct], list[tuple[Option, str]]]:
     """Return the parts that are about symbols, and each option with the text of its value."""
-    others: list[Part] = []
+    others: list[Conjunct] = []
     options: list[tuple[Option, str]] = []
     is_open = False  # whether the last part belonged to an option
     for part in parts:

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.reading.clauses import read_range, read_setting, with_settings
+from exactmdp.claims.reading.lines import BULLET, KEY, KEYS, FileLine, beside, uncommented
 from exactmdp.claims.reading.notation import (
-    Part,
+    Conjunct,
     Prose,
     name_starts,
     read_conditions,
@@ -22,80 +22,26 @@ from exactmdp.claims.reading.notation import (
     terminal,
 )
 from exactmdp.claims.reading.options import is_symbol, option_line, options_used, with_written_option
-from exactmdp.claims.reading.parser import Answer, claims_of, read_claims
+from exactmdp.claims.reading.parser import Given, claims_of, read_claims
 from exactmdp.claims.reading.scope import Scope, option_named, policy_name
-from exactmdp.claims.reading.splitting import tidied, unpunctuated
+from exactmdp.claims.reading.splitting import unpunctuated
 from exactmdp.claims.reading.tables import column_headings, read_columns
-from exactmdp.claims.reading.titles import ends_in_claim, may_change_verdict
+from exactmdp.claims.reading.titles import ends_in_claim, is_plain_word, may_change_verdict
 from exactmdp.claims.statements import Claim, runs
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of
-from exactmdp.formats.files.text import FilePath, read_text
+from exactmdp.formats.files.text import FilePath
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.runs import NamedPolicy
 
 MAX_CLAIMS = 1_000_000
-KEYS = ("model", "title", "discount", "set", "assume", "sweeps", "order", "initial", "horizon", "final", "claims")
-_KEY = re.compile(
-    rf"({'|'.join(KEYS)}|parameters)(?:(?<=discount)(?:[ _-]factor)?,?(?: \(?(?:γ|gamma)\)?)?)?"
-    r"(?: ?[:=]|(?<=set) |(?<=assume) )\s*(.*)",
-    re.IGNORECASE,
-)
 _POLICY = re.compile(
     r"policy(?: (?P<name>\w+(?:\{[0-9]+\})?['′]*) ?[:=]| ?:)|(?P<first>(?:pi|π)_?(?:0|₀|\{0\})) ?[:=]", re.I
 )
-_BULLET = re.compile(r"^(?:[-*•]|\(?[0-9]{1,3}[a-z]?[.)]|\(?[a-z]\))\s+(?=[^\W\d]|[\"'])")
 _NUMBER_FIRST = re.compile(r"(?:[0-9]+(?:\.[0-9]+)*|\([0-9]+\.[0-9]+\)|\[[0-9.]+\]) ")
 _POINT_LAST = re.compile(r"(?<![\w.])[0-9]+\.[,;]?$")
-_SHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods")
-
-
-class Line(NamedTuple):
-    text: str
-    place: str | None
-    raw: str = ""  # before it was `tidied`: titles and the names of files keep their own signs
-
-
-def text_lines(text: str, source: str | None) -> list[Line]:
-    """Return the lines that are not empty. Without a `source`, one line alone needs no place."""
-    rows = text.splitlines()
-    prefix = f"{source}:" if source else "line " if len(rows) > 1 else None
-    return [
-        Line(tidy, prefix and f"{prefix}{n}", row.strip()) for n, row in enumerate(rows, 1) if (tidy := tidied(row))
-    ]
-
-
-def file_lines(path: FilePath) -> list[Line]:
-    """Return the lines of a text file, or the rows of a spreadsheet with tabs between their cells."""
-    name = os.fspath(path)
-    if not name.lower().endswith(_SHEETS):
-        return text_lines(read_text(name), name)
-    from exactmdp.claims.reading.spreadsheets import sheet_lines
-
-    return [Line(tidied(text), place, text.strip()) for text, place in sheet_lines(name)]
-
-
-def named_model(lines: Sequence[Line], folder: str) -> Line | None:
-    """Return the file or example that the lines name as their model."""
-    keys = ((_KEY.fullmatch(_BULLET.sub("", _uncommented(line.raw))), line.place) for line in lines)
-    named = [Line(key[2].strip("\"'"), place) for key, place in keys if key and key[1].lower() == "model"]
-    if len(named) > 1:
-        raise ClaimError("the model is named twice. A file holds claims about one model.", named[1].place)
-    return named[0]._replace(text=_beside(folder, named[0].text)) if named else None
-
-
-def _beside(folder: str, name: str) -> str:
-    """Return the path of a file beside the claims; text that names none is left as it is."""
-    return path if os.path.isfile(path := os.path.join(folder, name)) else name
-
-
-def _uncommented(text: str) -> str:
-    """Cut off a comment. In a grid that is drawn on one line, # is a wall."""
-    before, *comment = re.split(r"^#| #|\t# ", text, maxsplit=1)
-    is_drawing = comment and re.match(r"[^(:=]*[:=]", before) and re.search(";| / ", text) and not _KEY.match(text)
-    return text if is_drawing else before.strip()
 
 
 def _has_sign(text: str) -> bool:
@@ -114,10 +60,10 @@ def _heads_claim(text: str) -> bool:
     return opening.name.spelling == quantity.name and not quantity.starred and not is_remark
 
 
-def _parts(text: str) -> list[Part]:
+def _parts(text: str) -> list[Conjunct]:
     """Return the conditions that hold together. Alternatives are one part, which sets nothing."""
     every, alternatives = read_conditions(text)
-    return [Part(text, (text,))] if every or len(alternatives) > 1 else alternatives[0]
+    return [Conjunct(text, (text,))] if every or len(alternatives) > 1 else alternatives[0]
 
 
 class Reader:
@@ -130,10 +76,10 @@ class Reader:
         self.titles: list[str] = []
         self.inputs: list[FilePath] = []  # what may be the names of files that were read
         self.notes: list[str] = []  # on the settings that no claim used
-        self.waiting: dict[str, Line] = {}  # the lines that set options which no claim has used yet, by their words
-        self._trailing: Line | None = None  # the first setting since the last claim
+        self.waiting: dict[str, FileLine] = {}  # the lines that set options which no claim has used yet, by their words
+        self._trailing: FileLine | None = None  # the first setting since the last claim
 
-    def read(self, lines: Sequence[Line], titled: bool = False) -> None:
+    def read(self, lines: Sequence[FileLine], titled: bool = False) -> None:
         """Read claims. If `titled`, words above everything else are a title."""
         position, first_claim, titles = 0, len(self.claims), []
         is_list = sum(bool(re.match(r"- [^\W\d]|claims ?:", line.text)) for line in lines) > 1
@@ -143,11 +89,11 @@ class Reader:
             if not text:
                 continue
             try:
-                if line.text.startswith("- ") and not is_list and text == _uncommented(line.text)[2:]:
+                if line.text.startswith("- ") and not is_list and text == uncommented(line.text)[2:]:
                     raise ClaimError("the first sign may be a minus or a bullet. Leave out the space, or the sign.")
-                if titled and self._is_title(_uncommented(line.text)):
+                if titled and self._is_title(uncommented(line.text)):
                     titles.append(line._replace(text=text))
-                    self.titles.append(" ".join(_uncommented(line.raw).split()))
+                    self.titles.append(" ".join(uncommented(line.raw).split()))
                     continue
                 rows = list(self._rows(lines, position)) if self._opens_table(text) else []
                 position = rows[-1][0] + 1 if rows else position
@@ -170,11 +116,11 @@ class Reader:
                 )
 
     def _may_precede_title(self, text: str) -> bool:
-        if key := _KEY.fullmatch(text):
+        if key := KEY.fullmatch(text):
             return key[1].lower() in ("title", "model")
         return option_line(text, self.scope) is not None  # "Plan: …" may itself be a title
 
-    def _follow_settings(self, line: Line, before: Scope, claims: Sequence[Claim]) -> None:
+    def _follow_settings(self, line: FileLine, before: Scope, claims: Sequence[Claim]) -> None:
         """Keep track of which settings are still unused, after a line that made `claims` or changed the scope."""
         if claims:
             self._trailing = None
@@ -191,7 +137,7 @@ class Reader:
                     if word in options and options[word] is not False:
                         self.waiting[word] = line
 
-    def _note_unused(self, line: Line) -> None:
+    def _note_unused(self, line: FileLine) -> None:
         note = f"{line.place + ': ' if line.place else ''}no claim after {quoted(line.text)} uses it."
         if note not in self.notes:
             self.notes.append(note)
@@ -210,7 +156,7 @@ class Reader:
     def _statement(self, text: str) -> str:
         if column_headings(text):
             return text
-        text = _BULLET.sub("", _uncommented(text))
+        text = BULLET.sub("", uncommented(text))
         if len(cells := [cell.strip() for cell in text.split("\t") if cell.strip()]) == 2:
             relation = terminal("RELATION")
             has_sign = re.search(rf"(?:{relation.pattern}|:)$", cells[0]) or relation.match(cells[1])
@@ -224,9 +170,9 @@ class Reader:
         is_key = (key := re.match(r"(\w+) ?:", text)) and (
             suggestion(key[1], KEYS) or not re.search(r":.*[a-z]{3}", text)
         )
-        if (setting := option_line(text, self.scope)) and not _KEY.fullmatch(text):
+        if (setting := option_line(text, self.scope)) and not KEY.fullmatch(text):
             try:
-                with_written_option(self.scope, setting[0], _beside(self.folder, setting[1]))
+                with_written_option(self.scope, setting[0], beside(self.folder, setting[1]))
             except ExactMDPError:
                 return not is_key and "=" not in text  # such as "Start: the racing car"
             return False
@@ -241,7 +187,7 @@ class Reader:
     def _opens_table(self, text: str) -> bool:
         if column_headings(text):
             return True
-        if key := _KEY.fullmatch(text):
+        if key := KEY.fullmatch(text):
             return not key[2] and key[1].lower() != "claims"
         return (
             sole_name(read_sentence(text).body) is not None
@@ -251,27 +197,28 @@ class Reader:
 
     def _is_statement(self, text: str) -> bool:
         """Tell whether a line is more than a row of a table."""
-        text = _BULLET.sub("", text).lstrip('"')
+        text = BULLET.sub("", text).lstrip('"')
         if key := re.match(r"(\w+) ?[:=]", text):
             if find_state(self.scope.mdp, key[1]) is not None:
                 return False
             if is_symbol(key[1], self.scope) or _heads_claim(text):
                 return True
-        if _KEY.fullmatch(text) or _POLICY.match(text) or column_headings(text):
+        if KEY.fullmatch(text) or _POLICY.match(text) or column_headings(text):
             return True
         if terminal("BREAKPOINT").match(text) or _is_prose(text) or option_line(text, self.scope):
             return True
         first = split(r"[\s:=,;|]", text.lstrip("| "))[0]
         names = (scan_name(text, start) for start in name_starts(text[:200]))
         is_named = any(
-            name and (name.arguments is not None or name.star or name.indices or name.words) for name in names
+            name and (name.arguments is not None or name.is_marked) and not is_plain_word(name, text, self.scope)
+            for name in names
         )
         return is_named and find_state(self.scope.mdp, first) is None and not self._is_heading_of_actions(text)
 
     def _is_heading_of_actions(self, text: str) -> bool:
         return all(cell in self.scope.actions or cell.lower() in ("", *STATE_HEADINGS) for cell in cells_of(text))
 
-    def _rows(self, lines: Sequence[Line], start: int) -> Iterator[tuple[int, Line]]:
+    def _rows(self, lines: Sequence[FileLine], start: int) -> Iterator[tuple[int, FileLine]]:
         """Yield the rows of a table, which end at the next line that says something by itself."""
         grid = self.scope.mdp.grid
         has_walls = grid is not None and any(None in row for row in grid.cells)
@@ -287,16 +234,16 @@ class Reader:
             is_state = (
                 line.text[0] == "#" and find_state(self.scope.mdp, re.split(r"[\s:=,;|]", line.text)[0]) is not None
             )
-            if text := "#" + _uncommented("_" + line.text[1:])[1:] if is_state else _uncommented(line.text):
+            if text := "#" + uncommented("_" + line.text[1:])[1:] if is_state else uncommented(line.text):
                 if self._is_statement(text):
                     return
                 yield position, line._replace(text=text)
 
-    def _take(self, line: Line, rows: list[Line]) -> None:
+    def _take(self, line: FileLine, rows: list[FileLine]) -> None:
         text, body = line.text, "\n".join(row.text for row in rows)
         if headings := column_headings(text):
             self.claims += read_columns(headings, [row[:2] for row in rows], self.scope, "\t" in text)
-        elif key := _KEY.fullmatch(text):
+        elif key := KEY.fullmatch(text):
             if key[1].lower() == "title":
                 self.titles.append(line.raw[key.start(2) :].strip() or body)
             self.set(key[1].lower(), (key[2] or body).strip())
@@ -322,7 +269,7 @@ class Reader:
             )
         elif rows:
             head, *opened = split(r"(?<![<>!])[:=≈~]+ ?(?=[\[{]|$)", text, keep=True)
-            table = Answer("".join(opened[1:]) + "\n" + body, "≈" if opened and {*"≈~"} & {*opened[0]} else "=")
+            table = Given("".join(opened[1:]) + "\n" + body, "≈" if opened and {*"≈~"} & {*opened[0]} else "=")
             shown = f"{head} {table.sign} {' / '.join(filter(None, map(str.strip, table.text.splitlines())))}"
             places = _placing([line.place, *(row.place for row in rows)])
             self.claims += claims_of(read_sentence(unpunctuated(head)), shown, self.scope, table, places)
@@ -346,7 +293,7 @@ class Reader:
         if isinstance(policy, str | os.PathLike):
             from exactmdp.formats.by_state.policies import load_policy
 
-            given = _beside(self.folder, policy) if isinstance(policy, str) else policy
+            given = beside(self.folder, policy) if isinstance(policy, str) else policy
             self.inputs.append(given)
             made = NamedPolicy(name, load_policy(self.scope.mdp, given))
         else:
@@ -359,7 +306,7 @@ class Reader:
         if not text and key != "claims":
             raise ClaimError(f"{key} needs a value.")
         if key == "discount":
-            self._set_symbols([Part(f"{DISCOUNT} = {text}", (DISCOUNT, text), ("=",))])
+            self._set_symbols([Conjunct(f"{DISCOUNT} = {text}", (DISCOUNT, text), ("=",))])
         elif key in ("set", "parameters"):
             self._set_symbols(_parts(re.sub(r"(?<=\w) ?:", " =", unwrapped(text, "{")).replace("\n", "; ")))
         elif key == "assume" and len(parts := _parts(text)) == 1 and read_setting(parts[0]):
@@ -381,10 +328,10 @@ class Reader:
         if not text:
             raise ClaimError(f"{option.word} needs a value.")
         if option.holds in (Holds.VALUES, Holds.START):  # these may be in a file
-            self.inputs.append(text := _beside(self.folder, text))
+            self.inputs.append(text := beside(self.folder, text))
         self.scope = with_written_option(self.scope, option, text)
 
-    def _set_symbols(self, parts: list[Part]) -> None:
+    def _set_symbols(self, parts: list[Conjunct]) -> None:
         settings = {}
         for part in parts:
             if not (setting := read_setting(part)):

@@ -30,7 +30,7 @@ class Sentence(NamedTuple):
     before_iff: str | None = None  # if the text ends in "iff", as a question that asks for a range does
 
 
-class Chain(NamedTuple):
+class Sides(NamedTuple):
     """Sides with signs between them, each one of = ≈ ≠ < ≤ > ≥."""
 
     text: str
@@ -64,7 +64,7 @@ class Opening(NamedTuple):
     rest: str
 
 
-class Part(NamedTuple):
+class Conjunct(NamedTuple):
     """One condition of a clause. An interval has the one sign ∈. `joint` is the "and" or comma before it."""
 
     text: str
@@ -74,11 +74,11 @@ class Part(NamedTuple):
     joint: str = ""
 
 
-class Conditions(NamedTuple):
+class Alternatives(NamedTuple):
     """All the parts of any one alternative hold. `every` marks "for all"."""
 
     every: bool
-    alternatives: list[list[Part]]
+    alternatives: list[list[Conjunct]]
 
 
 def plain_sign(written: str) -> str:
@@ -120,10 +120,10 @@ class _Parts(Transformer[Token, Any]):
             body += keyword + words
         return Sentence(body.strip(), tuple(clauses), self._text[len(body) :], before_iff)
 
-    def chain(self, parts: list[str]) -> Chain:
-        return Chain("".join(parts), tuple(map(str.strip, parts[::2])), tuple(map(plain_sign, parts[1::2])))
+    def chain(self, parts: list[str]) -> Sides:
+        return Sides("".join(parts), tuple(map(str.strip, parts[::2])), tuple(map(plain_sign, parts[1::2])))
 
-    def prose(self, parts: tuple[Chain, Token, Token | None, Token | None, Token | None]) -> Prose:
+    def prose(self, parts: tuple[Sides, Token, Token | None, Token | None, Token | None]) -> Prose:
         subject, _, denial, article, place = parts
         only = article.strip() if article and article.type == "ONLY" else None
         return Prose(subject.text, bool(denial), only, place and re.sub(r"(?i)^ \w+ (state (?=.))?", "", place))
@@ -152,18 +152,18 @@ class _Parts(Transformer[Token, Any]):
         name = Written("", star, indices, policies, arguments, sum(map(len, marks + groups)))
         return Opening(name, gives and plain_sign(gives), (rest or "").strip())
 
-    def condition(self, parts: list[Any]) -> Part:
+    def condition(self, parts: list[Any]) -> Conjunct:
         text = "".join(parts).strip()
         if isinstance(parts[0], Token):
-            return Part(text, (text,), horizon=re.sub("[^0-9]", "", text))
+            return Conjunct(text, (text,), horizon=re.sub("[^0-9]", "", text))
         signs = ("∈" if sign.type == "IN" else plain_sign(sign) for sign in parts[1::2])
-        return Part(text, tuple(map(str.strip, parts[::2])), tuple(signs))
+        return Conjunct(text, tuple(map(str.strip, parts[::2])), tuple(signs))
 
-    def conjunction(self, parts: list[Any]) -> list[Part]:
+    def conjunction(self, parts: list[Any]) -> list[Conjunct]:
         return [part._replace(joint=joint) for joint, part in zip(["", *parts[1::2]], parts[::2], strict=True)]
 
-    def conditions(self, parts: list[Any]) -> Conditions:
-        return Conditions(bool(parts[0]), parts[1:])
+    def conditions(self, parts: list[Any]) -> Alternatives:
+        return Alternatives(bool(parts[0]), parts[1:])
 
 
 def _is_clause(clause: Clause) -> bool:
@@ -204,7 +204,7 @@ def _dotted(text: str) -> str:
     return "".join(pieces) + ("·" * (len(text) - end) if depth else text[end:])
 
 
-@lru_cache(maxsize=32)  # a line of a file is looked at several times
+@lru_cache(maxsize=256)  # a line is looked at several times, and students' answers repeat
 def _parsed(rule: str, text: str) -> Any:
     """Return the data of a rule, or None if the text does not follow it."""
     try:
@@ -214,25 +214,27 @@ def _parsed(rule: str, text: str) -> Any:
 
 
 def read_sentence(text: str) -> Sentence:
+    if " " not in text:  # as in most cells of a table; every keyword follows a space
+        return Sentence(text.strip())
     sentence: Sentence = _parsed("sentence", text)
     return sentence
 
 
-def read_statement(text: str) -> Chain | Prose | Points:
+def read_statement(text: str) -> Sides | Prose | Points:
     """Read the body of a sentence. Text that follows no rule is a chain with one side.
 
     >>> read_statement("left is not optimal at (1,3)")
     Prose(subject='left', denied=True, only=None, state='(1,3)')
     """
-    return _parsed("statement", text) or Chain(text, (text,))
+    return _parsed("statement", text) or Sides(text, (text,))
 
 
-def read_chain(text: str) -> Chain:
-    return _parsed("chain", text) or Chain(text, (text,))
+def read_chain(text: str) -> Sides:
+    return _parsed("chain", text) or Sides(text, (text,))
 
 
-def read_conditions(text: str) -> Conditions:
-    conditions: Conditions | None = _parsed("conditions", text)
+def read_conditions(text: str) -> Alternatives:
+    conditions: Alternatives | None = _parsed("conditions", text)
     if conditions is None:
         raise unreadable_condition(text)
     return conditions

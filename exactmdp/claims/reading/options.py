@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.claims.reading.names import find_state, quantity_spelled
+from exactmdp.claims.reading.names import quantity_spelled
 from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.scope import Scope, option_named
 from exactmdp.model.brackets import split, unwrapped
+from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.table import topic_named

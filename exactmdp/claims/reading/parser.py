@@ -17,11 +17,11 @@ from exactmdp.claims.reading.names import (
     read_name,
 )
 from exactmdp.claims.reading.notation import (
-    Chain,
     Opening,
     Points,
     Prose,
     Sentence,
+    Sides,
     read_chain,
     read_opening,
     read_sentence,
@@ -57,7 +57,7 @@ _Read = tuple[str | None, Statement, int]
 """A statement, with its own text if it is part of a table, and its row there."""
 
 
-class Answer(NamedTuple):
+class Given(NamedTuple):
     """What is claimed of a name that stands apart from it: a table below a heading, or a cell of a sheet."""
 
     text: str
@@ -119,7 +119,7 @@ def _is_drawn_number(entry: TableCell, statement: Comparison, scope: Scope) -> b
     """Tell whether a terminal cell only repeats the reward that the drawing shows for entering it."""
     grid = scope.mdp.grid
     number = grid.ends.get(entry.mark or "") if grid and grid.paid == "entering" else None
-    return bool(number) and statement.links[0].right.figure.value == to_value(number)
+    return number is not None and number != 0 and statement.links[0].right.figure.value == to_value(number)
 
 
 def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iterator[_Read]:
@@ -139,7 +139,7 @@ def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iter
             yield f"{entry_name(claimed).text} {sign}{entry.text}", statement, entry.row
 
 
-def _named(written: Written, head: str, answer: Answer, scope: Scope) -> list[_Read]:
+def _named(written: Written, head: str, answer: Given, scope: Scope) -> list[_Read]:
     """Read what is claimed of one name, whose text is `head`."""
     if written.names_a_policy and written.arguments is None and not written.is_marked:
         raise ClaimError("to claim that a policy is optimal, write 'pi* = …'; to define one, 'policy NAME: …'.")
@@ -157,11 +157,11 @@ def _named(written: Written, head: str, answer: Answer, scope: Scope) -> list[_R
     _, sides, signs = read_chain(text)
     if sides[0] or answer.sign != "=" or signs[0] != "≈":  # in "= ≈ 3", the second sign counts
         sides, signs = ("", *sides), (answer.sign, *signs)
-    chain = Chain(f"{head} {answer.sign} {text}", (head, *sides[1:]), signs)
+    chain = Sides(f"{head} {answer.sign} {text}", (head, *sides[1:]), signs)
     return [(None, read_comparison(chain, scope), 0)]
 
 
-def _statements(body: str, form: Chain | Prose | Points, answer: Answer | None, scope: Scope) -> list[_Read]:
+def _statements(body: str, form: Sides | Prose | Points, answer: Given | None, scope: Scope) -> list[_Read]:
     if answer is None and isinstance(form, Prose):
         return [(None, _prose(form, scope), 0)]
     opening = read_opening(body)
@@ -172,8 +172,8 @@ def _statements(body: str, form: Chain | Prose | Points, answer: Answer | None, 
         if answer and answer.state is not None:
             return _named(written._replace(arguments=answer.state), f"{head}({answer.state})", answer, scope)
         if answer or not _is_lone_number(opening):
-            return _named(written, head, answer or Answer(opening.rest, opening.sign or "="), scope)
-    if answer or not isinstance(form, Chain):
+            return _named(written, head, answer or Given(opening.rest, opening.sign or "="), scope)
+    if answer or not isinstance(form, Sides):
         raise ClaimError(f"{quoted(body)} cannot head a table. Write V*, Q*, V_2, pi* or the like.")
     return [(None, read_comparison(form, scope), 0)]
 
@@ -207,7 +207,7 @@ def claims_of(
     sentence: Sentence,
     text: str,
     scope: Scope,
-    answer: Answer | None = None,
+    answer: Given | None = None,
     place: Callable[[int], str | None] = lambda row: None,
 ) -> Sequence[Claim]:
     """Read a sentence, or a heading with its `answer`. A verdict quotes `text`; `place` gives that of each row."""

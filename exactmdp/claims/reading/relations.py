@@ -6,7 +6,7 @@ from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.names import entries_of, read_name
-from exactmdp.claims.reading.notation import Chain, name_starts, read_chain, scan_name, sole_name, terminal
+from exactmdp.claims.reading.notation import Sides, name_starts, read_chain, scan_name, sole_name, terminal
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import MIRRORED, Comparison, Link, Side
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
@@ -68,7 +68,7 @@ def _joins_claims(side: str) -> bool:
     return any(re.search(r"(?i)(?:[,;]| and) ?$", side[:k]) and re.match(r"\S*\(", side[k:2000]) for k in starts)
 
 
-def read_comparison(chain: Chain, scope: Scope) -> Comparison:
+def read_comparison(chain: Sides, scope: Scope) -> Comparison:
     text, texts, signs = chain.text, list(chain.sides), chain.signs
     if not signs or not all(texts) or len(signs) > MAX_QUANTITIES:
         raise ClaimError(f"cannot read {quoted(text)}. {HINT}")
@@ -106,7 +106,7 @@ def read_comparison(chain: Chain, scope: Scope) -> Comparison:
 
 def value_statement(left: Side, text: str, scope: Scope, approximate: bool = False) -> Comparison:
     """Read an answer such as ``3.5``, ``≈ 4`` or ``35/9 ≈ 3.89``, in which no quantity may stand."""
-    _, texts, signs = read_chain(text) if terminal("RELATION").search(text) else Chain(text, (text,))
+    _, texts, signs = read_chain(text) if terminal("RELATION").search(text) else Sides(text, (text,))
     signs = signs if not texts[0] else ("≈" if approximate else "=", *signs)
     texts = texts if texts[0] else texts[1:]
     if not set(signs) <= {"=", "≈"} or not texts or len(texts) > MAX_QUANTITIES:

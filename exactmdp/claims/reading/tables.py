@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from exactmdp.claims.reading.notation import read_sentence, scan_name, sole_name
-from exactmdp.claims.reading.parser import Answer, claims_of
+from exactmdp.claims.reading.parser import Given, claims_of
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.splitting import unpunctuated
 from exactmdp.claims.reading.titles import gives_value
@@ -56,7 +56,7 @@ def _claims(headings: Sequence[str], cells: Sequence[str], scope: Scope, place: 
             label, given = unwrapped(label_text(mdp.states[state]), "("), read_sentence(unpunctuated(cell))
             text = f"{question.body}({label}) = {cell}{question.tail}"
             sentence = question._replace(clauses=given.clauses + question.clauses)
-            for claim in claims_of(sentence, text, scope, Answer(given.body, state=label)):
+            for claim in claims_of(sentence, text, scope, Given(given.body, state=label)):
                 yield claim._replace(in_table=True, place=place)
 
 

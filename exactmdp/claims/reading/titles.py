@@ -6,11 +6,13 @@ from fractions import Fraction
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.claims.reading.names import find_state
+from exactmdp.claims.reading.names import Written
 from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import Claim, runs
 from exactmdp.errors import ExactMDPError
+from exactmdp.model.brackets import split
+from exactmdp.model.states import find_state
 from exactmdp.topics.core.runs import OPTIMUM
 from exactmdp.topics.table import topic_named
 
@@ -105,6 +107,14 @@ def ends_in_claim(text: str, scope: Scope) -> bool:
     return valued is not None and (
         valued[1].lower() in ("gain", "bias") or find_state(scope.mdp, valued[1]) is not None
     )
+
+
+def is_plain_word(name: Written, text: str, scope: Scope) -> bool:
+    """Tell whether a name in a text is an ordinary word with a remark, as "Period (optional)" is."""
+    if name.is_marked or name.arguments is None or name.quantity.starred or len(name.spelling) == 1:
+        return False
+    has_state = any(find_state(scope.mdp, label) is not None for label in (name.arguments, *split(",", name.arguments)))
+    return not has_state and f"{name.spelling}(" not in text
 
 
 def gives_value(remark: str, scope: Scope) -> bool:

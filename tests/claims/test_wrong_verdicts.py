@@ -69,6 +69,7 @@ def test_what_may_be_a_setting_is_no_title(tmp_path, line):
         "Discount 0.5",
         "Expected return",
         "Objective",
+        "Return: the racing car",
         "Probability (part two)",
         "Period: spring term",
         "Swept in place",

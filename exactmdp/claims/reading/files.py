@@ -56,7 +56,10 @@ def _heads_claim(text: str) -> bool:
     """Tell whether a line gives a figure to a name that needs no mark, as "gain: 2" does and "Period: spring" not."""
     if not (opening := read_opening(text)):
         return False
-    quantity, is_remark = opening.name.quantity, ":" in text and re.match("[a-z]{4}", opening.rest, re.IGNORECASE)
+    quantity, is_remark = (
+        opening.name.quantity,
+        ":" in text and re.match("[a-z]+ [a-z]|[a-z]{4}", opening.rest, re.IGNORECASE),
+    )
     return opening.name.spelling == quantity.name and not quantity.starred and not is_remark
 
 

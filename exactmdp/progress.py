@@ -7,7 +7,7 @@ from contextvars import ContextVar
 _listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 
-def report(message: str) -> None:
+def announce(message: str) -> None:
     """Say what is being done now."""
     if listener := _listener.get():
         listener(message)
@@ -18,7 +18,7 @@ def on_progress(listener: Callable[[str], None]) -> Iterator[None]:
     """Send progress messages to `listener` inside a ``with`` block.
 
     >>> with on_progress(print):
-    ...     report("sweep 3")
+    ...     announce("sweep 3")
     sweep 3
     """
     token = _listener.set(listener)

@@ -20,7 +20,7 @@ from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.inputs import ArrayLike, PolicyLike
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle
 
 Policies: TypeAlias = Mapping[str, PolicyLike | FilePath]
@@ -86,7 +86,7 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
     if diagnose and any(finding.status == "wrong" for finding in findings):
         from exactmdp.claims.diagnosis import diagnose as diagnosis
 
-        report("trying the usual slips")
+        announce("trying the usual slips")
         diagnoses = diagnosis.diagnose(map(diagnosis.exhibit, claims, findings, repeat(root)))
     own = reader.scope.mdp.own_symbols
     verdicts = [

@@ -1,6 +1,8 @@
 """The Bellman backup written out as a sum, with names or numbers in the place of the values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -14,7 +16,6 @@ from exactmdp.arithmetic.rational import is_short_decimal
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact, Value, to_value
 from exactmdp.document.abridging import first
-from exactmdp.document.footnotes import BOTH_INFINITIES, ROUNDED, footnote
 from exactmdp.document.maths import Math, formula, name, separated
 from exactmdp.document.numbers import Writable, blackboard, brief, decimal_math
 from exactmdp.document.phrases import actions_text, applied
@@ -26,8 +27,27 @@ from exactmdp.solvers.results.mappings import Rule, ValueMap
 _MOST_TERMS = 6  # in a sentence, a longer sum is given by its expected reward and expected next value
 _LONG_FRACTION = 1000  # a denominator from which a value is rounded inside a sum
 _LONG_FORMULA = 40  # characters
+ROUNDED = "After ≈, numbers are rounded for reading. Every result and comparison uses the exact ones."
+BOTH_INFINITIES = "Where a sum holds both ∞ and -∞, its result is the limit of the discounted sum as γ rises to 1."
 
 Namer = Callable[[Label], Math]
+
+_footnotes: ContextVar[set[str]] = ContextVar("footnotes")
+
+
+@contextmanager
+def footnotes() -> Iterator[set[str]]:
+    """Collect the notes on notation that the sums need, to be printed once at the end of a worked solution."""
+    notes: set[str] = set()
+    token = _footnotes.set(notes)
+    try:
+        yield notes
+    finally:
+        _footnotes.reset(token)
+
+
+def _footnote(text: str) -> None:
+    _footnotes.get(set()).add(text)
 
 
 def _is_long(value: Writable) -> bool:
@@ -49,9 +69,9 @@ def together(values: Sequence[Writable]) -> tuple[str, list[Math]]:
 def _ask_for_notes(values: Sequence[Writable]) -> None:
     """Ask for the notes that a sum of these values needs."""
     if any(map(_is_long, values)):
-        footnote(ROUNDED)
+        _footnote(ROUNDED)
     if len({value for value in values if isinstance(value, Infinity)}) == 2:
-        footnote(BOTH_INFINITIES)
+        _footnote(BOTH_INFINITIES)
 
 
 def outcome(value: Writable) -> Math:
@@ -173,7 +193,7 @@ class Backups:
         entries = [q.exact(action) for action in q]
         sign, numbers = together(entries)
         if any(map(_is_long, entries)):
-            footnote(ROUNDED)
+            _footnote(ROUNDED)
         among = [formula(sign, self.best_of(numbers))]
         by = [name(f", by {actions_text(best, ' or ')}")] if isinstance(best, tuple) else []
         return formula(left, *([] if any(isinstance(x, Cases) for x in entries) else among), outcome(value), *by)

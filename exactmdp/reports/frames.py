@@ -17,7 +17,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.curves import as_float, window
 from exactmdp.pictures.picture import shades
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Regions
 from exactmdp.solvers.results.mappings import ValueMap
@@ -101,7 +101,7 @@ def parameter_frames(
     low, high = window(span, found.breakpoints if found else ())
     frames: list[SliderFrame] = []
     for point in points:
-        report(f"the slider: {len(frames)} of {len(points)} positions")
+        announce(f"the slider: {len(frames)} of {len(points)} positions")
         cell = next(cell for cell in found.cells if point in cell.span) if found else None
         answer = cell if cell and point.rational is None else solve(mdp.subs({span.symbol: point}))
         text, symbol = point.describe(), shown_name(span.symbol)

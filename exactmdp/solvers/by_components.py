@@ -20,7 +20,7 @@ from exactmdp.arithmetic.vector import SHORT_BITS, Vector, lowest_terms, quotien
 from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import Successors, all_successors, components, policy_successors
 from exactmdp.model.table import Policy, Table, Ties
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import closed_forms, policy_values
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, last_round
 from exactmdp.solvers.undiscounted.criteria import GainAndBias
@@ -166,7 +166,7 @@ def _work_backwards(optimum: Optimum, solve: Callable[[Sequence[int]], None], st
     batch: list[int] = []
 
     def solve_batch() -> None:
-        report(f"solving: {len(ties):,} of {len(table.choices):,} states done")
+        announce(f"solving: {len(ties):,} of {len(table.choices):,} states done")
         solve(sorted(batch))
         batch.clear()
 

@@ -20,7 +20,7 @@ from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Choice, Table
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.growth import Growth
@@ -112,7 +112,7 @@ def _course(
     weight: FieldElement = fmpq(1)
     growth = Growth("steps")
     for action in steps:
-        report(f"step {len(history):,}")
+        announce(f"step {len(history):,}")
         following, reward = _advance(table, history[-1], action)
         total += weight * (reward + discount * (settled(following) - settled(history[-1])))
         weight *= discount

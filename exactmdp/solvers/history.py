@@ -9,7 +9,7 @@ from exactmdp.arithmetic.scalars import FieldElement, Scalar
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.model.table import Table
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth
 from exactmdp.solvers.results.unscaling import signed
 
@@ -41,7 +41,7 @@ class History:
             return values
         sweeps = islice(pairwise(self._iteration(self.bellman, values)), number - known)
         for k, (previous, values) in enumerate(sweeps, known + 1):
-            report(f"sweep {k:,}")
+            announce(f"sweep {k:,}")
             self._growth.check(k, number, values.numerators)
             self._recent = {k - 1: previous, k: values}
             spacing = max(_ALL_KEPT, 2 ** k.bit_length() // 16)  # at most eight are kept each time that k doubles

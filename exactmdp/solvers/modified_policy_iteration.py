@@ -15,7 +15,7 @@ from exactmdp.model.inputs import PolicyLike, ValuesLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_deterministic
 from exactmdp.model.table import Policy, Ties
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.arguments import start_values, step_count, whole_number
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, RECORD, Growth
 from exactmdp.solvers.policy_iteration import Round, improved
@@ -79,7 +79,7 @@ def modified_policy_iteration(
     stopped: Stop | None = None
     growth = Growth("rounds")  # the values of every round are kept, unlike those of the sweeps within it
     for number, current in enumerate(modified_rounds(bellman, dict(enumerate(first)), old, each, planned), 1):
-        report(f"round {number}")
+        announce(f"round {number}")
         policy, new = current.policy, current.values
         growth.check(number, max(planned, number), new.numerators, RECORD + 200 * len(states))
         steps.append(_step(mdp, bellman, current))

@@ -13,7 +13,7 @@ from typing import Generic, Protocol, TypeVar
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.model.table import Policy, Ties
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import Known, policy_values
 
 V = TypeVar("V")  # what a criterion finds when it evaluates a policy
@@ -89,5 +89,5 @@ def last_round(criterion: Criterion[V], policy: Policy) -> Round[V]:
     """Run policy iteration to its end."""
     for current in rounds(criterion, policy):
         if switches := sum(action not in current.ties[state] for state, action in current.policy.items()):
-            report(f"improving the policy in {switches:,} states")
+            announce(f"improving the policy in {switches:,} states")
     return current

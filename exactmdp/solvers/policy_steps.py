@@ -17,7 +17,7 @@ from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Policy, Table, Ties
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.by_components import Optimum, Values
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, improved, rounds
 from exactmdp.solvers.results import unscaling as reading
@@ -149,7 +149,7 @@ def policy_iteration(mdp: MDP, initial: PolicyLike | None = None) -> PolicyItera
         steps.append(_step(mdp, rules_of(mdp, mixtures), found, best))
         policy = {**improved(policy, best), **{state: best[state][0] for state in mixed}}
     for current in _visited(mdp, policy, target):
-        report(f"policy {len(steps) + 1}")
+        announce(f"policy {len(steps) + 1}")
         is_greedy = improved(current.policy, current.ties) == current.policy
         broke_tie = is_greedy and target.discount == 1 and not same_values(current.values, target.optimum)
         steps.append(_step(mdp, policy_of(mdp, current.policy.__getitem__), current.values, current.ties, broke_tie))

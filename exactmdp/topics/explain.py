@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import abridged
+from exactmdp.document.backups import footnotes
 from exactmdp.document.blocks import Document, Format, Heading, Paragraph
-from exactmdp.document.footnotes import footnotes
 from exactmdp.document.numbers import symbol_math
 from exactmdp.document.writing import write
 from exactmdp.errors import FormatError, SolverError, quoted

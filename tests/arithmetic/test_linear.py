@@ -12,7 +12,7 @@ from hypothesis import given
 from exactmdp.arithmetic.linear import refinement
 from exactmdp.arithmetic.linear.domain_matrix import solve_dense
 from exactmdp.arithmetic.linear.elimination import eliminate
-from exactmdp.arithmetic.linear.reconstruction import find_denominator
+from exactmdp.arithmetic.linear.refinement import find_denominator
 from exactmdp.arithmetic.linear.routes import System, solve_system
 from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.vector import lowest_terms

@@ -5,7 +5,7 @@ import queue
 import sys
 
 from exactmdp.cli import output
-from exactmdp.progress import report
+from exactmdp.progress import announce
 
 
 class Terminal(io.TextIOBase):
@@ -27,6 +27,6 @@ def test_progress_shows_even_while_nothing_is_reported(monkeypatch):
     monkeypatch.setattr(output, "_PATIENCE", 0)
     with output.progress_line():
         assert terminal.wait_for(" s: working")
-        report("sweep 7")
+        announce("sweep 7")
         assert terminal.wait_for(" s: sweep 7")
     assert "".join(terminal.written.queue).endswith("\r\x1b[K")

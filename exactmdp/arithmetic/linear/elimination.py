@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import fmpq
 
-from exactmdp.progress import report
+from exactmdp.progress import announce
 
 
 def eliminate(rows: Sequence[Mapping[int, Any]], right: Sequence[Any]) -> tuple[list[Any], list[Any]]:
@@ -34,7 +34,7 @@ def eliminate(rows: Sequence[Mapping[int, Any]], right: Sequence[Any]) -> tuple[
         cost, i = heappop(queue)
         if i in pivots or cost != fill(i):
             continue
-        report(f"eliminating unknown {len(pivots) + 1:,} of {len(work):,}")
+        announce(f"eliminating unknown {len(pivots) + 1:,} of {len(work):,}")
         pivots[i] = pivot = work[i].pop(i) * fmpq(1)
         row = work[i] = {j: entry / pivot for j, entry in work[i].items()}
         totals[i] /= pivot

@@ -7,21 +7,50 @@ Reference: Z. Wan, "An algorithm to solve integer linear systems exactly using n
 """
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from operator import mul
 
 import numpy as np
+from flint import fmpz
 
 from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
-from exactmdp.arithmetic.linear.reconstruction import find_denominator
 from exactmdp.arithmetic.vector import Vector
-from exactmdp.progress import report
+from exactmdp.progress import announce
 
 _ROUNDS = 8
 _STEPS_PER_CHUNK = 6
 _PROBE_BITS = 8
 _SMALL_FACTORS = 720720  # what the denominator of one random sum of the unknowns most often lacks
+
+
+def find_denominator(chunks: Iterable[tuple[int, int]], slack: int, confidence: int) -> int | None:
+    """Guess the denominator of t from chunks ``(digits, bits)`` of its binary digits; None if they run out first.
+
+    After K bits the digits so far, T, must be within `slack` of t · 2^K. The pairs (q, qT - p · 2^K) form a
+    lattice, in which t's own p/q is a very short vector. A reduced basis is kept up to date by Euclid's algorithm
+    on leading bits only, until its short vector is `confidence` bits shorter than chance would make it.
+
+    >>> third = [(2**100 // 3, 100)]
+    >>> find_denominator(third, 1, 20)
+    3
+    """
+    q0, e0, q1, e1 = fmpz(0), fmpz(1), fmpz(1), fmpz(0)
+    total = 0
+    for digits, bits in chunks:
+        total += bits
+        e0, e1 = (e0 << bits) + q0 * digits, (e1 << bits) + q1 * digits
+        shift = max(q0.bit_length(), q1.bit_length()) - 1
+        a, b = int(e0 >> shift), int(e1 >> shift)
+        u0, v0, u1, v1 = 1, 0, 0, 1
+        margin = slack.bit_length() + 3
+        while b.bit_length() > max(u1.bit_length(), v1.bit_length()) + margin:
+            times, rest = divmod(a, b)
+            a, b, u0, u1, v0, v1 = b, rest, u1, u0 - times * u1, v1, v0 - times * v1
+        q0, q1, e0, e1 = u0 * q0 + v0 * q1, u1 * q0 + v1 * q1, u0 * e0 + v0 * e1, u1 * e0 + v1 * e1
+        if q1 and abs(e1) <= abs(q1) * slack and 2 * q1.bit_length() + margin + confidence < total:
+            return int(abs(q1))
+    return None
 
 
 class _Refiner:
@@ -93,7 +122,7 @@ class _Refiner:
         def chunks() -> Iterator[tuple[int, int]]:
             residual = np.array(right, self.kind)
             for done in range(0, limit, _STEPS_PER_CHUNK * self.bits):
-                report(f"solving {self.size:,} equations exactly: {done * 3 // 10:,} digits")
+                announce(f"solving {self.size:,} equations exactly: {done * 3 // 10:,} digits")
                 block = np.empty((_STEPS_PER_CHUNK, self.size), np.int64)
                 for row in block:
                     row[:], residual = self.step(residual)

@@ -14,7 +14,7 @@ from flint import fmpq, fmpz, fmpz_poly
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.domain_matrix import Matrix, characteristic
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
-from exactmdp.progress import report
+from exactmdp.progress import announce
 
 
 def _numerator_terms(rows: Matrix, right: Sequence[Any], denominator: Sequence[Any]) -> Iterator[Sequence[Any]]:
@@ -39,7 +39,7 @@ def discounted_series(
     common = lcm(*scales)
     matrix = [{j: w * (common // scale) for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
     constants, unit = over_one_denominator([fmpq(1, scale) * c for c, scale in zip(right, scales, strict=True)])
-    report(f"finding closed forms for {len(rows):,} states")
+    announce(f"finding closed forms for {len(rows):,} states")
     denominator = prod((_block_determinant(matrix, block) for block in blocks), start=fmpz_poly(1))
     terms = list(_numerator_terms(matrix, constants, [int(d) for d in denominator.coeffs()]))
     # So far the variable is γ/common.

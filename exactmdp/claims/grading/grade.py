@@ -41,7 +41,7 @@ from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle
 from exactmdp.topics.core.runs import Run, values_run
 
@@ -308,7 +308,7 @@ def grade_sheet(reader: Reader, path: FilePath, standard: Standard, diagnoses: b
     thousandths = [int(1000 * worth) for worth in points]
     students: list[Student] = []
     for row in body:
-        report(f"student {len(students) + 1:,} of {len(body):,}")
+        announce(f"student {len(students) + 1:,} of {len(body):,}")
         found: tuple[Diagnosis, ...] = ()
         if is_shifted := _is_shifted(sheet.rows[row], width, usual):
             marks = [Mark(sheet.cell(row, column), "review", SHIFTED) for column in questions]

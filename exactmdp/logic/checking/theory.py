@@ -17,7 +17,7 @@ from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.language.shapes import Shaped, comparison, key_of
 from exactmdp.logic.language.syntax import SyntaxNode, line_of, parse, prose
-from exactmdp.progress import report
+from exactmdp.progress import announce
 
 _AXIOM_TITLES = {"sum": "the definition of a sum", "max": "the definition of a maximum", "power": "the laws of powers"}
 
@@ -75,7 +75,7 @@ class Theory:
 
     def proof(self, statement: Proposition) -> Proof:
         if statement not in self._proofs:
-            report(f"checking {statement.name}")
+            announce(f"checking {statement.name}")
             entry = self._entries[statement]
             # Check the cited lemmas first, in the file's order, or a long line of them would overflow the stack.
             for earlier in self._unchecked_before(entry):

@@ -30,7 +30,7 @@ from exactmdp.logic.models.semantics import (
     bound_of,
 )
 from exactmdp.logic.models.variables import Assignment, FixedPoint
-from exactmdp.progress import report
+from exactmdp.progress import announce
 
 Where = tuple[tuple[str, str], ...]
 HORIZON = 4  # "for all k ∈ ℕ" is shown for k below this
@@ -202,7 +202,7 @@ def _worked(proof: Proof, world: Assignment, blank: Illustration) -> Illustratio
 
     steps = {}
     for number, step in enumerate(all_steps(proof.steps), 1):
-        report(f"{proof.name}: step {number}")
+        announce(f"{proof.name}: step {number}")
         if step.kind in ("have", "qed", "let", "choose") and step.formula:
             context = (*step.context, step) if step.kind in ("let", "choose") else step.context
             chained = len(step.links) > 1

@@ -18,7 +18,7 @@ from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.table import Policy, Table, Ties
-from exactmdp.progress import report
+from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import closed_forms
 from exactmdp.solvers.policy_iteration import Restricted, Round, improved, last_round
 from exactmdp.solvers.undiscounted.unending import every_action
@@ -76,6 +76,6 @@ def stretches(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> I
             ties[state] = sorted([*ties[state], action])
         yield Stretch(Span.point(low), last.policy, ties)
         count += 1
-        report(f"breakpoint {count:,}, at γ = {low.decimal(4)}")
+        announce(f"breakpoint {count:,}, at γ = {low.decimal(4)}")
         beyond = _beside(table, low, 1, ties)
         last = last_round(beyond, improved(last.policy, beyond.greedy(last.policy, last.values)))

@@ -27,7 +27,7 @@ from exactmdp.errors import NumberError, SolverError, quoted
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Choice, Mixture, Table, compile_table
-from exactmdp.progress import report
+from exactmdp.progress import announce
 
 Outcome = TypeVar("Outcome")
 Kind = TypeVar("Kind")
@@ -89,7 +89,7 @@ def walk(span: Span, discount: FieldElement, compute: Callable[[Setting], Outcom
     if low is not None and span.low_closed:
         yield Span.point(low), compute(setting_on(Span.point(low), discount))
     while not span.is_point:
-        report(f"{shown_name(span.symbol)} = {low.decimal() if low else '-∞'}")
+        announce(f"{shown_name(span.symbol)} = {low.decimal() if low else '-∞'}")
         setting = setting_on(Span(span.symbol, low, None), discount)
         outcome = compute(setting)
         assert isinstance(setting.order, Near)

@@ -10,7 +10,7 @@ from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.functions import GAMMA
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
@@ -154,7 +154,7 @@ def expansion(mdp: MDP, policy: PolicyLike | None = None, order: int = 1) -> Exp
     need_positive(mdp, mixtures)
     series = Series(table, dict.fromkeys(range(len(table.choices)), 0), {}, table.terminal_values())
 
-    def coefficient(term: Vector, state: int) -> Any:
+    def coefficient(term: Vector, state: int) -> Scalar:
         return signed(term.at(state), table.sense)
 
     levels = range(GAIN, step_count(order, "the order", most=MAX_ORDER) + 1)
@@ -164,7 +164,7 @@ def expansion(mdp: MDP, policy: PolicyLike | None = None, order: int = 1) -> Exp
         growth.check(level, levels[-1], term.numerators.values())
         terms[level] = by_state(mdp, partial(coefficient, term))
 
-    def total(state: int) -> Any:
-        return scalar(sum((1 - GAMMA) ** level * term.exact(mdp.states[state]) for level, term in terms.items()))
+    def total(state: int) -> Scalar:
+        return signed(sum((1 - GAMMA) ** level * series.term(level).at(state) for level in levels), table.sense)
 
     return Expansion(mdp, Frozen(terms), by_state(mdp, total), rules_of(mdp, mixtures))

@@ -10,7 +10,7 @@ from flint import fmpq, fmpz
 
 from exactmdp.arithmetic.printing import extended_scalar, number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
-from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_of, substituted
+from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_of, bounded_subs
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, own_symbols_of, scalar, symbols_of
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
@@ -239,7 +239,7 @@ def check_discount(discount: Scalar) -> Scalar:
 def substituted(number: Scalar, values: Mapping[str, Scalar]) -> Scalar:
     """Give symbols their values, or say why that cannot be done."""
     try:
-        return substituted(number, values)
+        return bounded_subs(number, values)
     except (ZeroDivisionError, LimitError) as error:
         given = ", ".join(f"{name} = {short(values[name])}" for name in symbols_of(number) if name in values)
         fault = "is past the limit of size" if isinstance(error, LimitError) else "divides by zero"

@@ -147,7 +147,7 @@ class Bounded:
         return base ** int(rational.numerator)
 
 
-def substituted(number: Fraction | RationalFunction, values: Mapping[str, Any]) -> Fraction | RationalFunction:
+def bounded_subs(number: Fraction | RationalFunction, values: Mapping[str, Any]) -> Fraction | RationalFunction:
     """Replace symbols by their `values`, all at once. A pole raises `ZeroDivisionError`."""
     if isinstance(number, Fraction) or values.keys().isdisjoint(number.symbols):
         return number

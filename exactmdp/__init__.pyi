@@ -25,7 +25,7 @@ from exactmdp.errors import ModelError as ModelError
 from exactmdp.errors import NumberError as NumberError
 from exactmdp.errors import PolicyError as PolicyError
 from exactmdp.errors import SolverError as SolverError
-from exactmdp.formats.by_state.policies import load_policy as load_policy
+from exactmdp.formats.by_state.sources import load_policy as load_policy
 from exactmdp.formats.models.arrays import from_arrays as from_arrays
 from exactmdp.formats.models.arrays import from_quantecon as from_quantecon
 from exactmdp.formats.models.arrays import to_arrays as to_arrays

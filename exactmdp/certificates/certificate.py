@@ -21,8 +21,7 @@ from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.values import Exact
 from exactmdp.certificates.evidence import ending_ranks, progress
 from exactmdp.errors import FormatError, SolverError, quoted
-from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy

@@ -59,7 +59,7 @@ def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     values = settings(args)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):
         return mdp.subs(values)
-    from exactmdp.formats.by_state.values import load_values
+    from exactmdp.formats.by_state.sources import load_values
     from exactmdp.model.transform import scale_rewards, shape_rewards, shift_rewards
 
     mdp = mdp if args.scale is None else scale_rewards(mdp, args.scale)

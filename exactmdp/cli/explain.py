@@ -16,7 +16,7 @@ from exactmdp.cli.flags import add_flags, destination, input_files, read_flags, 
 from exactmdp.cli.output import write, write_json
 from exactmdp.cli.results import add_layout, document_text
 from exactmdp.errors import ExactMDPError
-from exactmdp.formats.files.output import write_file
+from exactmdp.formats.files.text import write_file
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.options import PARAMETER, Option, policy_option
 from exactmdp.topics.explain import choose_topics, format_of, lesson_options, worked

@@ -7,7 +7,7 @@ from exactmdp.cli.common import add_model_arguments, load_model, refuse
 from exactmdp.cli.flags import add_flags, input_files, read_flags
 from exactmdp.cli.output import write, write_json
 from exactmdp.errors import ExactMDPError
-from exactmdp.formats.files.output import write_file
+from exactmdp.formats.files.text import write_file
 from exactmdp.pictures.picture import picture_format
 from exactmdp.topics.plot import KINDS, OPTIONS, dot, plot
 

@@ -17,8 +17,7 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.document.maths import name
 from exactmdp.document.numbers import Writable, value_math
 from exactmdp.errors import FormatError
-from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 

@@ -22,8 +22,7 @@ from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.phrases import setting
 from exactmdp.document.writers import html
 from exactmdp.errors import FormatError, LimitError
-from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP

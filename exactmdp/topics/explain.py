@@ -12,8 +12,7 @@ from exactmdp.document.blocks import Document, Format, Heading, Paragraph
 from exactmdp.document.numbers import symbol_math
 from exactmdp.document.writing import write
 from exactmdp.errors import FormatError, SolverError, quoted
-from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.arguments import whole_number

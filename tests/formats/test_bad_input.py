@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 
 import exactmdp as em
-from exactmdp.formats.by_state.values import load_values
+from exactmdp.formats.by_state.sources import load_values
 from exactmdp.formats.files.limits import MAX_BYTES
 from exactmdp.formats.models.loading import parse_model
 from exactmdp.formats.models.saving import WRITERS

@@ -9,7 +9,7 @@ import pytest
 
 import exactmdp as em
 from exactmdp.cli.main import main
-from exactmdp.formats.by_state.values import load_values
+from exactmdp.formats.by_state.sources import load_values
 
 RACING, GRID = em.load("racing"), em.load("grid-2x2")
 OPTIMAL = {"racing": {"cool": "fast", "warm": "slow"}, "grid-2x2": {"(0,0)": "right", "(1,0)": "up"}}

@@ -4,7 +4,7 @@ import pytest
 
 import exactmdp as em
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.formats.by_state.values import load_values
+from exactmdp.formats.by_state.sources import load_values
 
 RACING, GRID = em.load("racing"), em.load("grid-2x2")
 MIXED = {"cool": {"fast": F(1, 4), "slow": F(3, 4)}, "warm": "slow"}

@@ -6,7 +6,7 @@ import pytest
 
 import exactmdp as em
 from exactmdp.cli.main import main
-from exactmdp.formats.files.output import write_file
+from exactmdp.formats.files.text import write_file
 
 KINDS = ["yaml", "json", "csv", "tsv", "drn"]
 

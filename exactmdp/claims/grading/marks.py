@@ -14,9 +14,8 @@ from exactmdp.claims.verdicts import Diagnosis
 from exactmdp.display import Displayable, defined_in
 from exactmdp.english import shortened
 from exactmdp.errors import FormatError
-from exactmdp.formats.files.output import write_file
 from exactmdp.formats.files.sheet_files import inert
-from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.text import FilePath, write_file
 
 STATUSES = ("exact", "rounded", "wrong", "review", "unreadable", "blank")
 RIGHT, UNDECIDED = STATUSES[:2], STATUSES[3:5]

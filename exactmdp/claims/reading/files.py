@@ -294,7 +294,7 @@ class Reader:
         if name in self.scope.policies:
             raise ClaimError(f"the policy {quoted(name)} is defined twice.")
         if isinstance(policy, str | os.PathLike):
-            from exactmdp.formats.by_state.policies import load_policy
+            from exactmdp.formats.by_state.sources import load_policy
 
             given = beside(self.folder, policy) if isinstance(policy, str) else policy
             self.inputs.append(given)

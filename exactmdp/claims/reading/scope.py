@@ -94,7 +94,7 @@ class Scope:
     def made(self, name: str, policy: Any) -> NamedPolicy:
         """Check a policy that is given as text, or in any form that `evaluate` takes."""
         if isinstance(policy, str):
-            from exactmdp.formats.by_state.policies import parse_policy
+            from exactmdp.formats.by_state.sources import parse_policy
 
             return NamedPolicy(name, parse_policy(self.mdp, policy))
         mixtures = read_policy(self.mdp, policy)

@@ -15,7 +15,7 @@ from exactmdp.arithmetic.values import to_value
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.cells import ListOrder, list_orders, only_order
 from exactmdp.formats.by_state.layout import read_cells
-from exactmdp.formats.by_state.values import load_values
+from exactmdp.formats.by_state.sources import load_values
 from exactmdp.formats.files.sheets import with_decimal_point
 from exactmdp.model.frozen import is_pandas
 from exactmdp.model.labels import loose_spelling

@@ -1,22 +1,30 @@
-"""What text, a YAML or JSON file, or a sheet gives for each state, with the place where it does."""
+"""Values and policies as users give them: as text, in a YAML or JSON file, or in a sheet."""
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from fractions import Fraction
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
+from exactmdp.arithmetic.reading.bounded import one_input
+from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
-from exactmdp.errors import quoted
-from exactmdp.formats.by_state.cells import TableError
-from exactmdp.formats.by_state.layout import read_cells
+from exactmdp.errors import LabelError, NumberError, PolicyError, quoted
+from exactmdp.formats.by_state.cells import ARROWS, TableError, read_actions
+from exactmdp.formats.by_state.layout import action_pairs, is_by_action, read_cells
 from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheet
-from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, header_word
-from exactmdp.formats.files.text import FilePath, placed, read_text
+from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, header_word, with_decimal_point
+from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
 from exactmdp.formats.files.yaml_tree import Node, parse_tree
-from exactmdp.model.mdp import MDP
+from exactmdp.model.frozen import by_label
+from exactmdp.model.inputs import PolicyLike
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.nested import COLUMNS
-from exactmdp.model.policy import UNIFORM, is_action
+from exactmdp.model.policy import UNIFORM, given_rules, is_action, is_uniform, read_policy, read_rule
+from exactmdp.model.rows import substituted
 from exactmdp.model.states import by_position, choosing_states, find_state
 
 _TREE_SUFFIXES = (".yaml", ".yml", ".json")
@@ -43,7 +51,7 @@ class Given(NamedTuple):
 GivenByState: TypeAlias = Iterable[tuple[int, Given]]
 
 
-def each_once(mdp: MDP, entries: GivenByState) -> dict[int, Given]:
+def _each_once(mdp: MDP, entries: GivenByState) -> dict[int, Given]:
     """Return the entries in the order of the states. No state may have two."""
     found: dict[int, Given] = {}
     for state, given in entries:
@@ -53,14 +61,14 @@ def each_once(mdp: MDP, entries: GivenByState) -> dict[int, Given]:
     return dict(sorted(found.items()))
 
 
-def is_file(mdp: MDP, source: FilePath) -> bool:
+def _is_file(mdp: MDP, source: FilePath) -> bool:
     """Tell the name of a file from a table that is given as text. An action is no file, even if one has its name."""
     if not isinstance(source, str) or source.lower().endswith((*_TREE_SUFFIXES, *SHEET_SUFFIXES, ".txt")):
         return True
     return os.path.exists(source) and not is_action(mdp, source) and source != UNIFORM
 
 
-def from_text(mdp: MDP, text: str, kind: Kind) -> GivenByState:
+def _from_text(mdp: MDP, text: str, kind: Kind) -> GivenByState:
     cells = read_cells(mdp, text, kind)
     if kind == "values" and not re.search("[=:→>]", text):
         # In a bare list, a heading or a misspelt state would pass for a new symbol, and shift the values after it.
@@ -70,7 +78,7 @@ def from_text(mdp: MDP, text: str, kind: Kind) -> GivenByState:
     return [(cell.state, Given(cell.text, is_drawn=cell.mark is not None)) for cell in cells]
 
 
-def from_file(mdp: MDP, name: str, kind: Kind, parse: Callable[[MDP, str], GivenByState]) -> GivenByState:
+def _from_file(mdp: MDP, name: str, kind: Kind, parse: Callable[[MDP, str], GivenByState]) -> GivenByState:
     """Read a file as its suffix says. `parse` reads whatever is plain text."""
     if name.lower().endswith(SHEET_SUFFIXES):
         return _from_sheet(mdp, read_sheet(name), kind)
@@ -83,7 +91,7 @@ def from_file(mdp: MDP, name: str, kind: Kind, parse: Callable[[MDP, str], Given
         if isinstance(node.value, str):
             return parse(mdp, node.value)
         if isinstance(node.value, list):
-            return from_text(mdp, "\n".join(map(_row_text, node.sequence())), kind)
+            return _from_text(mdp, "\n".join(map(_row_text, node.sequence())), kind)
     parts = node.mapping(f"a mapping from states to {'actions' if kind == 'policy' else 'values'}")
     return _by_name(mdp, [(state, _from_node(part, kind)) for state, part in parts.items()], kind)
 
@@ -124,7 +132,7 @@ def _from_sheet(mdp: MDP, sheet: Sheet, kind: Kind) -> GivenByState:
         if all(find_state(mdp, cells[0]) is None and cells[0] != "*" for cells in sheet.rows[first:]):
             if len(sheet.rows[first]) == 1 and header_word(sheet.cell(first, 0)) in (kind, needed[1]):
                 first += 1  # the heading of a list
-            return from_text(mdp, _sheet_text(sheet, first, kind), kind)
+            return _from_text(mdp, _sheet_text(sheet, first, kind), kind)
     sheet.check_cells(first, found.values(), heading)
     named: list[tuple[str, Given]] = []
     mixtures: dict[int | str, dict[str, str]] = {}
@@ -152,3 +160,145 @@ def _sheet_text(sheet: Sheet, first: int, kind: Kind) -> str:
     columns = range(max(map(len, sheet.rows)))
     read = partial(sheet.number, among=columns) if kind == "values" else sheet.cell
     return "\n".join("\t".join(read(row, k) or "-" for k in columns) for row in range(first, len(sheet.rows)))
+
+
+def load_values(mdp: MDP, source: FilePath) -> dict[Label, Scalar]:
+    """Read values by state from a file, or else from the text `source` itself. States may be left out."""
+    name = file_name(source)
+    if not _is_file(check_model(mdp), source):
+        return parse_values(mdp, name)
+    with placed(lambda: name):
+        return _values(mdp, _from_file(mdp, name, "values", _values_in_text))
+
+
+def parse_values(mdp: MDP, text: str) -> dict[Label, Scalar]:
+    """Read a table of values. One number stands for every state that is not terminal.
+
+    >>> from exactmdp import load
+    >>> parse_values(load("racing"), "cool=3,5; *=2")
+    {'cool': Fraction(7, 2), 'warm': Fraction(2, 1)}
+    """
+    return _values(mdp, _values_in_text(mdp, text))
+
+
+def _values_in_text(mdp: MDP, text: str) -> GivenByState:
+    text = text.strip()
+    if re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", text):
+        raise TableError(f"{quoted(text)} may be one number or two. Write a decimal point, or a space after the comma.")
+    try:
+        scalar(text)
+    except NumberError:
+        if not re.search(r"[\s,;:=→]|->", text):
+            raise
+        return _from_text(mdp, text, "values")
+    if re.search(r"[\d.]\s+[-+−][\d.]", text):  # "1 -2" is a sum, and also a list as NumPy prints it
+        entries: GivenByState = []
+        with suppress(TableError, LabelError):
+            entries = _from_text(mdp, text, "values")
+        if entries:
+            raise TableError(f"{quoted(text)} may be one sum or a list. Put commas between the values of a list.")
+    return [(state, Given(text)) for state in range(len(mdp.nonterminal))]
+
+
+@one_input()
+def _values(mdp: MDP, entries: GivenByState) -> dict[Label, Scalar]:
+    values = {}
+    for state, given in _each_once(mdp, entries).items():
+        with placed(given.place):
+            values[mdp.states[state]] = substituted(scalar(with_decimal_point(str(given.written))), mdp.given)
+    return values
+
+
+LoadedPolicy: TypeAlias = dict[Label, Label | dict[Label, Scalar]]
+"""The model's own states, each with an action or with ``{action: probability}``."""
+
+
+def load_policy(mdp: MDP, source: FilePath | PolicyLike) -> LoadedPolicy:
+    """Read and check a policy: a YAML, JSON, CSV, xlsx or text file, text itself, or a dict, list or pandas object.
+
+    >>> from exactmdp import load
+    >>> load_policy(load("racing"), {"Cool": "fast", "*": "slow"})
+    {'cool': 'fast', 'warm': 'slow'}
+    """
+    check_model(mdp)
+    if not isinstance(source, str | os.PathLike):
+        return _policy(mdp, [(state, Given(by_label(rule))) for state, rule in given_rules(mdp, source).items()])
+    name = os.fspath(source)
+    if not _is_file(mdp, source):
+        return parse_policy(mdp, name)
+    with placed(lambda: name):
+        return _policy(mdp, _from_file(mdp, name, "policy", _rules_in_text))
+
+
+def parse_policy(mdp: MDP, text: str) -> LoadedPolicy:
+    """Read a policy from text: a table of rules, or one rule for every state.
+
+    >>> from exactmdp import load
+    >>> parse_policy(load("grid-2x2"), "> . / ^ .")
+    {'(0,0)': 'right', '(1,0)': 'up'}
+    """
+    return _policy(mdp, _rules_in_text(mdp, text))
+
+
+def _is_one_rule(mdp: MDP, text: str) -> bool:
+    if is_action(mdp, text) or re.fullmatch(rf".?|[^\s,;/|:={ARROWS}]+", text):
+        return True
+    try:
+        keys = [key for key, _ in action_pairs(mdp, text)] if is_by_action(text) else []
+    except TableError:
+        return False
+    return bool(keys) and all(is_action(mdp, key) and find_state(mdp, key) is None for key in keys)
+
+
+def _rules_in_text(mdp: MDP, text: str) -> GivenByState:
+    if _is_one_rule(mdp, text := text.strip()):
+        return [(state, Given(text)) for state in choosing_states(mdp)]
+    choosing = set(choosing_states(mdp))
+    # A drawing has some mark in every cell, whether there is a choice or not.
+    entries = [(s, given) for s, given in _from_text(mdp, text, "policy") if s in choosing or not given.is_drawn]
+    starts = [state for state, given in entries if given.is_drawn and given.written == "S"]
+    if starts and re.search(f"[{ARROWS}]", text):
+        raise PolicyError(f"S in {quoted(mdp.states[starts[0]])} could be the start or south. Draw an arrow there.")
+    return entries
+
+
+@one_input()
+def _policy(mdp: MDP, entries: GivenByState) -> LoadedPolicy:
+    policy: LoadedPolicy = {}
+    for state, given in _each_once(mdp, entries).items():
+        if state < len(mdp.nonterminal):  # tables often list terminals too, with a dash or any action
+            with placed(given.place):
+                policy[mdp.states[state]] = _rule(mdp, state, given.written)
+    read_policy(mdp, policy)  # no state that has a choice may be missing
+    return policy
+
+
+def _rule(mdp: MDP, state: int, written: Any) -> Label | dict[Label, Scalar]:
+    """Return one state's rule, with the model's own labels."""
+    actions = mdp.structure.actions[state]
+    rule = _rule_in_text(mdp, state, written) if isinstance(written, str) else written
+    mixture = read_rule(mdp, state, rule)
+    if not isinstance(rule, Mapping) and len(mixture) == 1:
+        return actions[mixture[0][0]]
+    shares = dict(mixture)
+    # A symbol stays as it was written, so that the policy fits the model under other values too.
+    if isinstance(rule, Mapping) and any(isinstance(p, str) or symbols_of(scalar(p)) for p in rule.values()):
+        shares = {mdp.action_index(state, action): scalar(p) for action, p in rule.items()}
+    return {actions[action]: share for action, share in shares.items()}
+
+
+def _rule_in_text(mdp: MDP, state: int, text: str) -> Label | Mapping[Any, str | Fraction]:
+    """Read an action, ``uniform``, ``{action: probability}``, or several actions, which share the state evenly."""
+    if is_uniform(text):
+        return text
+    try:
+        positions, _ = read_actions(mdp, state, text)
+    except LabelError:
+        if not is_by_action(text):
+            raise
+        pairs = action_pairs(mdp, text)
+        if len(dict(pairs)) < len(pairs):
+            raise PolicyError(f"an action is given twice in {quoted(text)}.") from None
+        return {action: with_decimal_point(share) for action, share in pairs}
+    actions = [mdp.structure.actions[state][position] for position in positions]
+    return actions[0] if len(actions) == 1 else dict.fromkeys(actions, Fraction(1, len(actions)))

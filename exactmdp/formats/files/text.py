@@ -1,12 +1,15 @@
-"""Reading a user's file within the limit of size, and saying where in it an error is."""
+"""Reading a user's file within the limit of size, writing one whole or not at all, and placing an error in one."""
 
 import os
-from collections.abc import Callable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeAlias
 
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted
 from exactmdp.formats.files.limits import MAX_BYTES
+from exactmdp.model.arguments import distinct_labels
 
 PACKED = (".gz", ".xz", ".bz2", ".zst", ".zip", ".tgz", ".7z")
 
@@ -62,3 +65,40 @@ def read_text(path: FilePath) -> str:
     if match is None or "\0" in (text := str(match)):
         raise FormatError("this is not a text file. Save it as UTF-8.", os.fspath(path))
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+
+
+def write_file(path: FilePath, data: str | bytes, inputs: Iterable[FilePath | None] = ()) -> None:
+    """Write text as UTF-8, or bytes, unless `path` is one of the files in `inputs` under any name.
+
+    A failure leaves what was there before. Entries of `inputs` that name no file are passed over.
+    """
+    place = file_name(path)
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else distinct_labels(inputs, "the inputs")
+    sources = [file_name(source) for source in given if source is not None]
+    try:
+        content = data.encode() if isinstance(data, str) else data
+        old = os.stat(path) if os.path.exists(path) else None
+        if old and any(os.path.exists(source) and os.path.samefile(source, path) for source in sources):
+            raise FormatError("this file is an input, and would be overwritten. Choose another name.", place)
+        if old and not stat.S_ISREG(old.st_mode):
+            Path(path).write_bytes(content)  # a pipe or a device must not be replaced
+        elif old and not os.access(path, os.W_OK):
+            raise FormatError("cannot write the file: it is read-only.", place)
+        else:
+            _replace(Path(os.path.realpath(path)), content, stat.S_IMODE(old.st_mode) if old else None)
+    except (OSError, ValueError) as error:
+        raise FormatError(f"cannot write the file: {getattr(error, 'strerror', None) or error}.", place) from None
+
+
+def _replace(target: Path, content: bytes, mode: int | None) -> None:
+    draft = target.with_name(f".exactmdp-{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if mode is not None:
+                draft.chmod(mode)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Unpack
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.english import counted
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
-from exactmdp.formats.models.settings import objective_of
+from exactmdp.formats.models.spelling import objective_of
 from exactmdp.formats.models.state_space import SUM_TOLERANCE, read_count, unsupported
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP

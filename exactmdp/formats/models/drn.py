@@ -16,9 +16,16 @@ from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.arithmetic.scalars import NumberLike, field_element, scalar, symbols_of
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.yaml_tree import parse_tree
-from exactmdp.formats.models.doubles import FEWEST_DIGITS, FULL_DIGITS
 from exactmdp.formats.models.model_file import read_model
-from exactmdp.formats.models.state_space import RewardStructure, StateSpace, printed_number, read_count, unsupported
+from exactmdp.formats.models.state_space import (
+    FEWEST_DIGITS,
+    FULL_DIGITS,
+    RewardStructure,
+    StateSpace,
+    printed_number,
+    read_count,
+    unsupported,
+)
 from exactmdp.formats.models.writing import json_text
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.labels import label_text

@@ -8,8 +8,7 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.models.settings import FLAGS, objective_of, unending_of
-from exactmdp.formats.models.spelling import spelt_once
+from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once, unending_of
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import with_rewards
 from exactmdp.model.inputs import ModelSettings

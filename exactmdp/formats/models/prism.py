@@ -15,8 +15,7 @@ from typing import Unpack
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted
 from exactmdp.formats.files.text import PACKED, read_text
-from exactmdp.formats.models.doubles import FEWEST_DIGITS
-from exactmdp.formats.models.state_space import StateSpace, printed_number, read_count, unsupported
+from exactmdp.formats.models.state_space import FEWEST_DIGITS, StateSpace, printed_number, read_count, unsupported
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_size

@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from exactmdp.errors import ExactMDPError, FormatError, quoted
-from exactmdp.formats.files.output import write_file
-from exactmdp.formats.files.text import FilePath, file_name, placed
+from exactmdp.formats.files.text import FilePath, file_name, placed, write_file
 from exactmdp.formats.models.drn import drn_text
 from exactmdp.formats.models.loading import parse_model
 from exactmdp.formats.models.writing import csv_text, document_of, json_text, yaml_text

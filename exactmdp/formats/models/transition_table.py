@@ -12,8 +12,7 @@ from typing import Any, Unpack
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.models.gymnasium import end_at_flags
-from exactmdp.formats.models.settings import FLAGS, objective_of, unending_of
-from exactmdp.formats.models.spelling import spelt_once
+from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once, unending_of
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import CHAIN_ACTION, Row
 from exactmdp.model.inputs import ModelSettings

@@ -128,13 +128,13 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
 def _read_policy(mdp: MDP, text: str, files: bool, optimal: PolicyFinder) -> Mapping[Label, object]:
     if text == "optimal" and not any(text in actions for actions in mdp.structure.actions):
         return optimal(mdp)
-    from exactmdp.formats.by_state.policies import load_policy, parse_policy
+    from exactmdp.formats.by_state.sources import load_policy, parse_policy
 
     return load_policy(mdp, text) if files else parse_policy(mdp, text)
 
 
 def _read_values(mdp: MDP, text: str, files: bool) -> Mapping[Label, object]:
-    from exactmdp.formats.by_state.values import load_values, parse_values
+    from exactmdp.formats.by_state.sources import load_values, parse_values
 
     return load_values(mdp, text) if files else parse_values(mdp, text)
 

@@ -19,7 +19,7 @@ from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, label_line, titled
 from exactmdp.solvers.parametric.regions import Piece, Regions
-from exactmdp.solvers.value_iteration import ValueIteration
+from exactmdp.solvers.value_steps import ValueIteration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

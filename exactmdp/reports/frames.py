@@ -18,10 +18,10 @@ from exactmdp.model.mdp import MDP
 from exactmdp.pictures.curves import as_float, window
 from exactmdp.pictures.picture import shades
 from exactmdp.progress import announce
-from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Regions
 from exactmdp.solvers.results.mappings import ValueMap
-from exactmdp.solvers.value_iteration import ValueIteration
+from exactmdp.solvers.valuations import solve
+from exactmdp.solvers.value_steps import ValueIteration
 
 LONGEST_EXACT = 160  # characters
 TOO_LONG = "(too long to show)"

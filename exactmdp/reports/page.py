@@ -30,10 +30,10 @@ from exactmdp.pictures.curves import FRAME
 from exactmdp.pictures.picture import Picture, setting_text
 from exactmdp.reports.frames import LONGEST_EXACT, TOO_LONG, SliderFrame, parameter_frames, stops, sweep_frames
 from exactmdp.solvers.arguments import whole_number
-from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Regions, regions
 from exactmdp.solvers.parametric.walk import free_symbol, freed, valid_span
-from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.solvers.valuations import solve
+from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.drawing import SWEEPS, curves, given_value
 from exactmdp.topics.plot import plot
 from exactmdp.topics.show import view

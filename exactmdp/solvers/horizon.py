@@ -13,7 +13,6 @@ from exactmdp.model.policy import read_policy
 from exactmdp.solvers.arguments import start_values, step_count
 from exactmdp.solvers.results.mappings import ActionsMap, PolicyMap, Result, Steps, ValueMap
 from exactmdp.solvers.traces import Sweep, Trace
-from exactmdp.solvers.value_iteration import iterates
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +64,7 @@ def finite_horizon(
     for state, value in mdp.table.terminal_values().items():
         if start[state] != value:
             raise SolverError(f"{quoted(mdp.states[state])} is terminal, and keeps its own value when time is up.")
-    return _result(Trace(iterates, mdp, start, None if policy is None else read_policy(mdp, policy), None), count)
+    return _result(Trace(mdp, start, None if policy is None else read_policy(mdp, policy), None), count)
 
 
 def _result(trace: Trace, count: int) -> FiniteHorizon:

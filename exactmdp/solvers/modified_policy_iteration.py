@@ -20,12 +20,7 @@ from exactmdp.solvers.arguments import start_values, step_count, whole_number
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, RECORD, Growth
 from exactmdp.solvers.policy_iteration import Round, improved
 from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep
-from exactmdp.solvers.results.mappings import (
-    QTable,
-    actions_of,
-    by_state,
-    policy_of,
-)
+from exactmdp.solvers.results.mappings import QTable, actions_of, by_state, policy_of
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.stopping import CAP, Stop, Target
 from exactmdp.solvers.value_iteration import iterates

@@ -16,6 +16,7 @@ from exactmdp.model.table import Table
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices, same_values
 from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
+from exactmdp.solvers.value_iteration import error_bound
 
 Stop = Literal["count", "tolerance", "optimal", "infinite", "stuck", "cap"]
 """Why an iteration ended: it had run the count that was asked for; its error was within the tolerance; its greedy
@@ -50,6 +51,10 @@ class Target:
     def error(self, values: Vector) -> fmpq | None:
         """Return the largest error of some values, or None if the answer is infinite somewhere."""
         return None if self.optimum.gains else distance(values, self._values)
+
+    def error_bound(self, old: Vector, new: Vector) -> fmpq | None:
+        """Bound the error of new = T·old. T is a contraction only below γ = 1; at 1, give the true error."""
+        return self.error(new) if self.discount == 1 else error_bound(old, new, self.discount)
 
     def is_optimal(self, action: Callable[[int], int]) -> bool:
         """Prove or refute that a deterministic policy is optimal."""

@@ -1,8 +1,9 @@
-"""The sweeps of a run as users read them, piecewise if the best actions depend on a symbol."""
+"""Keeping the sweeps of a run for users to read, piecewise if the best actions depend on a symbol."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from itertools import islice, pairwise
 from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Span
@@ -15,9 +16,9 @@ from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Mixture
-from exactmdp.solvers.growth import check_listing
-from exactmdp.solvers.history import History, Iteration
+from exactmdp.model.table import Mixture, Table
+from exactmdp.progress import announce
+from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth, check_listing
 from exactmdp.solvers.parametric.feasible import Throughout, validity
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
@@ -30,6 +31,75 @@ from exactmdp.solvers.results.mappings import (
     policy_of,
 )
 from exactmdp.solvers.results.unscaling import signed
+from exactmdp.solvers.value_iteration import iterates
+
+_ALL_KEPT = 128  # later sweeps are kept only now and then, and are run again if they are read
+
+
+class History:
+    """``history[k]`` is the vector after k sweeps. The iteration is resumed from the nearest sweep that is kept.
+
+    Q-values and best actions are about all the actions of `table`, even if the operator is that of a fixed policy.
+    """
+
+    def __init__(self, bellman: Bellman, start: Sequence[FieldElement], table: Table) -> None:
+        self.bellman = bellman
+        self._all_actions = Bellman(table, bellman.discount, bellman.order)
+        self._kept = {0: bellman.vector(start)}
+        self._recent: dict[int, Vector] = {}
+        self._growth = Growth("sweeps", MAX_DIGITS_SWEPT, MAX_DIGITS_IN_SWEEP)
+
+    def __getitem__(self, number: int) -> Vector:
+        known = number
+        while known not in self._kept and known not in self._recent:
+            known -= 1
+        values = self._kept.get(known) or self._recent[known]
+        if known == number:
+            return values
+        sweeps = islice(pairwise(iterates(self.bellman, values)), number - known)
+        for k, (previous, values) in enumerate(sweeps, known + 1):
+            announce(f"sweep {k:,}")
+            self._growth.check(k, number, values.numerators)
+            self._recent = {k - 1: previous, k: values}
+            spacing = max(_ALL_KEPT, 2 ** k.bit_length() // 16)  # at most eight are kept each time that k doubles
+            if k < _ALL_KEPT or k % spacing == 0:
+                self._kept[k] = values
+        return values
+
+    def value(self, number: int, state: int) -> Scalar:
+        return signed(self[number].at(state), self.bellman.table.sense)
+
+    def seen(self, number: int, state: int) -> Vector:
+        """Return the values that a state's backup read during a sweep."""
+        if self.bellman.sequence is None:
+            return self[number - 1]
+        return Vector(_Partway(self[number - 1], self[number], self._turns, self._turns[state]), 1)
+
+    @cached_property
+    def _turns(self) -> dict[int, int]:
+        return {state: turn for turn, state in enumerate(self.bellman.sequence or ())}
+
+    def q(self, number: int, state: int) -> list[Scalar]:
+        """Return the Q-values that a sweep chose from."""
+        return [signed(q, self.bellman.table.sense) for q in self._all_actions.q(self.seen(number, state), state)]
+
+    def best(self, number: int, state: int) -> Sequence[int]:
+        """Return the actions with the best Q in a sweep."""
+        return self._all_actions.greedy(self.seen(number, state), state)
+
+    def greedy(self, number: int, state: int) -> Sequence[int]:
+        """Return the best actions against the values after a sweep."""
+        return self._all_actions.greedy(self[number], state)
+
+
+class _Partway:
+    """The values during an in-place sweep: new for the states whose turn came before `turn`, and else old."""
+
+    def __init__(self, old: Vector, new: Vector, turns: dict[int, int], turn: int) -> None:
+        self._old, self._new, self._turns, self._turn = old, new, turns, turn
+
+    def __getitem__(self, state: int) -> FieldElement:
+        return (self._new if self._turns.get(state, self._turn) < self._turn else self._old).at(state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +120,11 @@ class Trace:
 
     def __init__(
         self,
-        iteration: Iteration,
         mdp: MDP,
         start: Sequence[FieldElement],
         policy: Sequence[Mixture] | None,
         sequence: Sequence[int] | None,
     ) -> None:
-        self._iteration = iteration
         self.mdp, self._start, self.fixed, self.sequence = mdp.noting(policy, start), start, policy, sequence
         self._table = mdp.table if policy is None else mdp.table.under(policy)
         self._discount = field_element(mdp.exact_discount)
@@ -68,7 +136,7 @@ class Trace:
         # One symbol is followed cell by cell. With several, an action must be best for all their values.
         self.by_cell = self.symbolic and len(self._free) <= 1
         order = Throughout(validity(mdp, policy or ()), self._free) if len(self._free) > 1 else RATIONAL
-        self.run = History(iteration, Bellman(self._table, self._discount, order, sequence), start, mdp.table)
+        self.run = History(Bellman(self._table, self._discount, order, sequence), start, mdp.table)
         self._cells = cache(self._walk)
 
     def _walk(self, number: int, actions: bool) -> list[tuple[Span, tuple[Any, History]]]:
@@ -81,9 +149,7 @@ class Trace:
 
         def compute(setting: Setting) -> tuple[Setting, History]:
             bellman = Bellman(setting.table(self._table), setting.discount, setting.order, self.sequence)
-            run = History(
-                self._iteration, bellman, list(map(setting.number, self._start)), setting.table(self.mdp.table)
-            )
+            run = History(bellman, list(map(setting.number, self._start)), setting.table(self.mdp.table))
             run[number]
             for state in range(len(self.mdp.nonterminal)) if actions else ():
                 run.greedy(number, state)
@@ -152,4 +218,4 @@ class Trace:
         return by_state(self.mdp, lambda state: self.numbers(number, partial(seen, state))[0])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Trace, (self._iteration, self.mdp, self._start, self.fixed, self.sequence)
+        return Trace, (self.mdp, self._start, self.fixed, self.sequence)

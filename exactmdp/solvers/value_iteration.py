@@ -1,38 +1,11 @@
 """Value iteration in exact fractions: Vₖ = TVₖ₋₁, where T backs up every state (bellman.py)."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator
 
 from flint import fmpq
 
-from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.vector import Vector, distance
 from exactmdp.bellman import Bellman
-from exactmdp.errors import SolverError
-from exactmdp.model.arguments import flag
-from exactmdp.model.inputs import PolicyLike, ValuesLike
-from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP, check_model
-from exactmdp.model.policy import read_policy
-from exactmdp.solvers.arguments import read_sequence, start_values, step_count, whole_number
-from exactmdp.solvers.history import History
-from exactmdp.solvers.results.mappings import (
-    ActionsMap,
-    PolicyMap,
-    QTable,
-    Result,
-    Steps,
-    ValueMap,
-    actions_of,
-    policy_of,
-    rules_of,
-)
-from exactmdp.solvers.stopping import CAP, Stop, Target
-from exactmdp.solvers.traces import Sweep, Trace
 
 
 def iterates(bellman: Bellman, values: Vector) -> Iterator[Vector]:
@@ -42,132 +15,6 @@ def iterates(bellman: Bellman, values: Vector) -> Iterator[Vector]:
         values = bellman.sweep(values)
 
 
-def error_bound(old: Vector, new: Vector, target: Target) -> fmpq | None:
-    """Bound the distance from new = T·old to V*. T is a contraction only below γ = 1; at 1, give the true error."""
-    if target.discount == 1:
-        return target.error(new)
-    return target.discount / (1 - target.discount) * distance(old, new)
-
-
-def _sweep_until(
-    run: History, target: Target, tolerance: fmpq | None, optimal: bool, limit: int
-) -> tuple[int, Stop] | None:
-    """Return the first sweep that meets a stopping rule, and which rule; or None if none up to the limit does."""
-    for k in range(1, limit + 1):
-        old, new = run[k - 1], run[k]
-        if tolerance is not None and (bound := error_bound(old, new, target)) is not None and bound <= tolerance:
-            return k, "tolerance"
-        if optimal and target.is_optimal(lambda state: run.greedy(k, state)[0]):  # noqa: B023
-            return k, target.reached()
-        if target.discount == 1 and not distance(old, new):
-            return k, "stuck"
-    return None
-
-
-@dataclass(frozen=True, eq=False)
-class ValueIteration(Result):
-    """A run of value iteration. ``steps[k]`` is sweep k, from the start at 0; `values` is the last, not V*."""
-
-    mdp: MDP = field(repr=False)
-    sweeps: int
-    stopped: Stop
-    values: ValueMap
-    steps: Sequence[Sweep] = field(repr=False)
-    greedy_actions: ActionsMap = field(repr=False)  # against the last values
-    policy: PolicyMap = field(repr=False)  # the first greedy action in each state
-    order: tuple[Label, ...] | None = field(repr=False)  # of an in-place run
-    fixed_policy: Mapping[Label, Any] | None = field(repr=False)
-    trace: Trace = field(repr=False)
-    target: Target = field(repr=False)
-
-    @property
-    def q(self) -> QTable | None:
-        """The Q-values of the last sweep."""
-        return self.steps[-1].q
-
-    @cached_property
-    def error_bound(self) -> Fraction | None:
-        """A proved bound on the largest error, or None if there is none: with symbols, or with infinite values.
-
-        Below γ = 1 it is γ/(1 - γ) times the last change. At γ = 1, and before any sweep, it is the error itself.
-        """
-        if self.trace.symbolic or not self.sweeps:
-            return self.error()
-        bound = error_bound(self.trace.run[self.sweeps - 1], self.trace.run[self.sweeps], self.target)
-        return None if bound is None else to_fraction(bound)
-
-    def error(self, sweep: int | None = None) -> Fraction | None:
-        """Return the true largest error after a sweep, by default the last; None with symbols or infinite values."""
-        number = self.sweeps if sweep is None else step_count(sweep, "the sweep")
-        error = None if self.trace.symbolic else self.target.error(self.trace.run[number])
-        return None if error is None else to_fraction(error)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _result, (self.trace, Target(self.mdp, self.target.table), self.sweeps, self.stopped)
-
-
-def value_iteration(
-    mdp: MDP,
-    sweeps: int | None = None,
-    in_place: bool = False,
-    policy: PolicyLike | None = None,
-    *,
-    order: Iterable[Label] | None = None,
-    initial: ValuesLike | None = None,
-    tolerance: NumberLike | None = None,
-    until_optimal: bool | None = None,
-    max_sweeps: int = CAP,
-) -> ValueIteration:
-    """Apply the Bellman operator again and again: the optimal one, or that of a fixed `policy`.
-
-    The run stops at the first of: `sweeps` sweeps; an error bound within `tolerance`; or, with `until_optimal`, a
-    greedy policy that is proved optimal, which is the default. Without `sweeps` it also stops at `max_sweeps`, and
-    `stopped` says so. An `order` of states implies `in_place`. `initial` gives the values of sweep 0.
-
-    >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"], discount="9/10")
-    >>> run = value_iteration(loop, sweeps=2)
-    >>> run.values["s"], run.steps[1].values["s"], run.error_bound
-    (Fraction(13, 2), Fraction(5, 1), Fraction(27, 2))
-    """
-    check_model(mdp)
-    mixtures = None if policy is None else read_policy(mdp, policy)
-    sequence = read_sequence(mdp, order) if flag(in_place, "in_place") or order is not None else None
-    trace = Trace(iterates, mdp, start_values(mdp, initial), mixtures, sequence)
-    target = Target(mdp, trace.run.bellman.table)
-    by_default = until_optimal is None and sweeps is None and tolerance is None
-    until_optimal = by_default or flag(until_optimal, "until_optimal")
-    if until_optimal and mixtures is not None:
-        raise SolverError("for a fixed policy, give a number of sweeps or a tolerance.")
-    if sweeps is None and tolerance is None and not until_optimal:
-        raise SolverError("give a number of sweeps, or a tolerance.")
-    count = whole_number(max_sweeps, "max_sweeps") if sweeps is None else step_count(sweeps, "the number of sweeps")
-    stopped: Stop = "cap" if sweeps is None else "count"
-    if until_optimal or tolerance is not None:
-        if trace.symbolic:
-            raise SolverError("with free symbols, give a number of sweeps; any other stopping rule needs their values.")
-        if early := _sweep_until(trace.run, target, target.read_tolerance(tolerance), until_optimal, count):
-            count, stopped = early
-    return _result(trace, target, count, stopped)
-
-
-def _result(trace: Trace, target: Target, count: int, stopped: Stop) -> ValueIteration:
-    mdp, mixtures, sequence = trace.mdp, trace.fixed, trace.sequence
-    steps = Steps(count + 1, trace.sweep)
-    trace.run_to(count)
-
-    def greedy(state: int) -> Sequence[int]:
-        return trace.greedy(count, state)
-
-    return ValueIteration(
-        mdp,
-        count,
-        stopped,
-        steps[-1].values,
-        steps,
-        actions_of(mdp, greedy),
-        policy_of(mdp, lambda state: greedy(state)[0]),
-        None if sequence is None else tuple(mdp.states[state] for state in sequence),
-        None if mixtures is None else rules_of(mdp, mixtures),
-        trace,
-        target,
-    )
+def error_bound(old: Vector, new: Vector, discount: fmpq) -> fmpq:
+    """Bound the distance from new = T·old to V*. Below γ = 1, T is a contraction with the factor γ."""
+    return discount / (1 - discount) * distance(old, new)

@@ -10,8 +10,7 @@ from exactmdp.logic.checking.records import PlainModel
 from exactmdp.logic.models.variables import ActionShares
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.optimal_values import solve
-from exactmdp.solvers.policy_values import evaluate
+from exactmdp.solvers.valuations import evaluate, solve
 
 MAX_STATES = 150
 

@@ -11,10 +11,9 @@ from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.pictures.dot import Chosen, to_dot
 from exactmdp.pictures.picture import Picture, styled
-from exactmdp.solvers.optimal_values import solve
-from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.mappings import Result
-from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.solvers.valuations import evaluate, solve
+from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.drawing import SWEEPS, curves
 from exactmdp.topics.core.options import BOUNDS, PARAMETER, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.table import topic_of

@@ -34,13 +34,13 @@ from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Table, Ties
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.evaluation import bellman_system
+from exactmdp.solvers.long_run.visits import stationary
 from exactmdp.solvers.parametric.feasible import SignConstraint, example, validity
 from exactmdp.solvers.results.mappings import Result, RuleMap, rules_of
 from exactmdp.solvers.results.unscaling import advantages
 from exactmdp.solvers.undiscounted.criteria import staying_ties
 from exactmdp.solvers.undiscounted.laurent import class_gain
 from exactmdp.solvers.undiscounted.unending import BEST, WORST, every_action, never_ending, optimise_for
-from exactmdp.solvers.visits import stationary
 
 MAX_LOOPING_POLICIES = 5_000
 

@@ -17,7 +17,7 @@ from exactmdp.bellman import lookahead
 from exactmdp.model.graph import policy_successors, recurrent_classes
 from exactmdp.model.table import Choice, Policy, Table
 from exactmdp.solvers.evaluation import process_values
-from exactmdp.solvers.visits import stationary
+from exactmdp.solvers.long_run.visits import stationary
 
 GAIN, BIAS = -1, 0
 

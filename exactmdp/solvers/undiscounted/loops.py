@@ -16,10 +16,10 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Policy, Table
 from exactmdp.solvers.by_components import Optimum
+from exactmdp.solvers.long_run.visits import stationary
 from exactmdp.solvers.results.mappings import Frozen, Rule
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.undiscounted.laurent import class_gain
-from exactmdp.solvers.visits import stationary
 
 
 @dataclass(frozen=True)

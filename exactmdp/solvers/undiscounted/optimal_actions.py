@@ -16,11 +16,11 @@ from exactmdp.bellman import lookahead
 from exactmdp.model.graph import reachable
 from exactmdp.model.table import Policy, Ties
 from exactmdp.solvers.by_components import Optimum, Values, optimise
+from exactmdp.solvers.long_run.visits import stationary
 from exactmdp.solvers.policy_iteration import Round, last_round
 from exactmdp.solvers.undiscounted.criteria import staying_ties
 from exactmdp.solvers.undiscounted.laurent import BIAS, Series, class_gain
 from exactmdp.solvers.undiscounted.unending import optimal_actions
-from exactmdp.solvers.visits import stationary
 
 
 def direction(optimum: Optimum, state: int) -> int:

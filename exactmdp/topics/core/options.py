@@ -35,7 +35,7 @@ PolicyFinder = Callable[[MDP], Mapping[Label, object]]
 
 def optimal_policy(mdp: MDP) -> Mapping[Label, object]:
     """Return the policy that `solve` finds."""
-    from exactmdp.solvers.optimal_values import solve
+    from exactmdp.solvers.valuations import solve
 
     solution = solve(mdp)
     try:

@@ -7,7 +7,7 @@ from typing import Any
 from exactmdp.errors import ClaimError
 from exactmdp.solvers.horizon import FiniteHorizon
 from exactmdp.solvers.traces import Sweep
-from exactmdp.solvers.value_iteration import ValueIteration
+from exactmdp.solvers.value_steps import ValueIteration
 from exactmdp.topics.core.quantities import Quantity, always
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.values.quantities import ADVANTAGE, BEST_ACTIONS, GREEDY, PI, Q, V

@@ -7,7 +7,7 @@ from exactmdp.document.blocks import Inline
 from exactmdp.model.labels import Label
 from exactmdp.solvers.horizon import FiniteHorizon
 from exactmdp.solvers.traces import Sweep, Trace
-from exactmdp.solvers.value_iteration import ValueIteration
+from exactmdp.solvers.value_steps import ValueIteration
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.values.reasons import backup_reason, terminal_reason
 

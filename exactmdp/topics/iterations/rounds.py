@@ -29,10 +29,10 @@ from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration
 from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep, policy_iteration
-from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.mappings import Rule, ValueMap
 from exactmdp.solvers.stopping import CAP
-from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.solvers.valuations import evaluate
+from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.data import Data, fields_data, values_data
 from exactmdp.topics.core.drawing import on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option

@@ -16,7 +16,7 @@ from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.traces import Sweep
-from exactmdp.solvers.value_iteration import ValueIteration, value_iteration
+from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option

@@ -11,7 +11,7 @@ from exactmdp.model.inputs import ValuesLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.arguments import whole_number
-from exactmdp.solvers.value_iteration import ValueIteration, value_iteration
+from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.iterations.sweeps import INITIAL, value_iteration_view

@@ -12,11 +12,10 @@ from exactmdp.document.phrases import actions_text
 from exactmdp.document.tables import Numbers, by_acting_state, grid, q_table, state_table
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.history import History
-from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.policy_steps import PolicyIteration
-from exactmdp.solvers.traces import Sweep, Trace
-from exactmdp.solvers.value_iteration import ValueIteration
+from exactmdp.solvers.traces import History, Sweep, Trace
+from exactmdp.solvers.valuations import solve
+from exactmdp.solvers.value_steps import ValueIteration
 from exactmdp.topics.core.data import Data, labelled_data
 from exactmdp.topics.values.views import infinite_ties, unending_aside
 

@@ -10,7 +10,7 @@ from exactmdp.document.tables import Numbers, actions_column, grid, policy_colum
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.average import AverageReward, average_reward
+from exactmdp.solvers.long_run.average import AverageReward, average_reward
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity

@@ -12,8 +12,8 @@ from exactmdp.document.phrases import actions_text, applied, generic, payoff
 from exactmdp.document.sums import factor
 from exactmdp.document.tables import Numbers, actions_column, state_table
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.average import AverageReward
-from exactmdp.solvers.chain import Chain, chain
+from exactmdp.solvers.long_run.average import AverageReward
+from exactmdp.solvers.long_run.chain import Chain, chain
 from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus

@@ -6,7 +6,7 @@ from exactmdp.document.phrases import (
 )
 from exactmdp.document.tables import actions_column, grid, state_table
 from exactmdp.model.labels import States
-from exactmdp.solvers.average import Blackwell, blackwell
+from exactmdp.solvers.long_run.average import Blackwell, blackwell
 from exactmdp.topics.core.data import Data, policy_data, values_data
 from exactmdp.topics.core.options import SHOW_STATES
 from exactmdp.topics.core.quantities import Arguments, Quantity

@@ -19,7 +19,7 @@ from exactmdp.document.tables import (
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.inputs import StartLike
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.chain import Chain, chain
+from exactmdp.solvers.long_run.chain import Chain, chain
 from exactmdp.topics.core.data import Data, labelled_data, policy_data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity

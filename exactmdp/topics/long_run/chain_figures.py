@@ -8,7 +8,7 @@ from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.values import Exact
 from exactmdp.model.inputs import StartLike
 from exactmdp.model.labels import Label
-from exactmdp.solvers.chain import Chain
+from exactmdp.solvers.long_run.chain import Chain
 
 _EVERY_START = 60  # states; each start is a linear solve of its own
 

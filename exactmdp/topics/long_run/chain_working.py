@@ -13,7 +13,7 @@ from exactmdp.document.maths import Math, formula
 from exactmdp.document.phrases import applied, generic, named, start_text, states_text
 from exactmdp.english import counted, listing
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.chain import Chain
+from exactmdp.solvers.long_run.chain import Chain
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.long_run.chain_figures import absorption, class_of, has_end, start_of, transient

@@ -13,9 +13,9 @@ from exactmdp.errors import SolverError
 from exactmdp.model.inputs import PolicyLike, StartLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers import chain as chains
 from exactmdp.solvers.arguments import whole_number
-from exactmdp.solvers.chain import Course
+from exactmdp.solvers.long_run import chain as chains
+from exactmdp.solvers.long_run.chain import Course
 from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity

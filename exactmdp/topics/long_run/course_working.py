@@ -8,7 +8,7 @@ from exactmdp.document.blocks import Document, Equations, Heading, Inline, Parag
 from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.phrases import actions_text, applied, payoff, start_text
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.chain import Course
+from exactmdp.solvers.long_run.chain import Course
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.long_run.chain_figures import finite

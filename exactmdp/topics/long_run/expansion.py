@@ -6,7 +6,7 @@ from exactmdp.document.maths import formula, separated
 from exactmdp.document.phrases import generic, opening
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.labels import Label, States
-from exactmdp.solvers.average import Expansion, expansion
+from exactmdp.solvers.long_run.average import Expansion, expansion
 from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity

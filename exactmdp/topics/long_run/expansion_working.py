@@ -12,8 +12,8 @@ from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.phrases import actions_text, applied, generic, named
 from exactmdp.document.tables import Numbers, actions_column, state_table
 from exactmdp.model.labels import Label
-from exactmdp.solvers.average import Blackwell, Expansion, expansion
-from exactmdp.solvers.chain import chain
+from exactmdp.solvers.long_run.average import Blackwell, Expansion, expansion
+from exactmdp.solvers.long_run.chain import chain
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.long_run.average_working import NEXT, bias_working, gain_working, solved_with_mean_zero

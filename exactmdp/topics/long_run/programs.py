@@ -22,7 +22,7 @@ from exactmdp.document.tables import (
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.graph import reachable
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.linear_programs import Constraint, LinearProgram, LinearPrograms, linear_programs
+from exactmdp.solvers.long_run.linear_programs import Constraint, LinearProgram, LinearPrograms, linear_programs
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Quantity

@@ -11,7 +11,7 @@ from exactmdp.document.numbers import blackboard
 from exactmdp.document.phrases import applied, payoff
 from exactmdp.document.tables import Numbers, Words, state_table, table
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.linear_programs import Constraint, LinearProgram, LinearPrograms
+from exactmdp.solvers.long_run.linear_programs import Constraint, LinearProgram, LinearPrograms
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.long_run.sums_working import ONE, combination, worked_sum

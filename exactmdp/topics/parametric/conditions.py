@@ -14,7 +14,7 @@ from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.parametric.conditions import Conditions, optimality_conditions
 from exactmdp.solvers.parametric.walk import freed
-from exactmdp.solvers.policy_values import evaluate
+from exactmdp.solvers.valuations import evaluate
 from exactmdp.topics.core.data import Data, policy_data
 from exactmdp.topics.core.options import PARAMETER, policy_option
 from exactmdp.topics.core.topic import Focus, Topic

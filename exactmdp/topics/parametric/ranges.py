@@ -15,8 +15,8 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.parametric.regions import regions
 from exactmdp.solvers.parametric.walk import freed
 from exactmdp.solvers.parametric.where import better_spans, optimal_spans
-from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.mappings import Result
+from exactmdp.solvers.valuations import evaluate
 from exactmdp.topics.core.options import BOUNDS, PARAMETER, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.parametric.views import ends_list

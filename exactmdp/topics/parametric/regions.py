@@ -10,9 +10,9 @@ from exactmdp.document.phrases import expected_at_start, opening, start_line
 from exactmdp.document.tables import Numbers, actions_column, grid, marking, q_table, state_table
 from exactmdp.english import counted
 from exactmdp.model.labels import States
-from exactmdp.solvers.optimal_values import solve
 from exactmdp.solvers.parametric.regions import Piece, Regions, regions
 from exactmdp.solvers.parametric.walk import agrees_at
+from exactmdp.solvers.valuations import solve
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import curves
 from exactmdp.topics.core.options import BOUNDS, PARAMETER, SHOW_Q, SHOW_STATES

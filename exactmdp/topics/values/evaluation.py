@@ -8,8 +8,7 @@ from exactmdp.document.maths import formula
 from exactmdp.document.phrases import opening
 from exactmdp.document.tables import Numbers, grid, marking, policy_column, q_table, state_table, taken
 from exactmdp.model.labels import Label
-from exactmdp.solvers.policy_values import evaluate
-from exactmdp.solvers.results.valuations import Evaluation
+from exactmdp.solvers.valuations import Evaluation, evaluate
 from exactmdp.topics.core.drawing import SWEEPS, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
 from exactmdp.topics.core.topic import Answer, Focus, Topic
@@ -53,7 +52,7 @@ def _grid_picture(result: Evaluation, states: Sequence[Label]) -> "Picture":
 
 def _error_picture(result: Evaluation, states: Sequence[Label]) -> "Picture":
     from exactmdp.pictures.curves import error_picture
-    from exactmdp.solvers.value_iteration import value_iteration
+    from exactmdp.solvers.value_steps import value_iteration
 
     return error_picture(value_iteration(result.mdp, SWEEPS, policy=result.policy))
 

@@ -11,7 +11,7 @@ from exactmdp.arithmetic.values import difference_sign, to_value
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.results.valuations import Solution, Valuation
+from exactmdp.solvers.valuations import Solution, Valuation
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.runs import Run
 

@@ -14,7 +14,7 @@ from exactmdp.english import listing
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import QTable
-from exactmdp.solvers.results.valuations import Valuation
+from exactmdp.solvers.valuations import Valuation
 from exactmdp.topics.core.quantities import Entry
 
 _MOST_ACTIONS = 20  # of a mixture that are written out

@@ -17,9 +17,8 @@ from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.errors import ExactMDPError
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.policy_values import evaluate
 from exactmdp.solvers.results.mappings import Result
-from exactmdp.solvers.results.valuations import Evaluation
+from exactmdp.solvers.valuations import Evaluation, evaluate
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.topic import Focus, Subject, Topic

@@ -15,10 +15,8 @@ from exactmdp.document.phrases import actions_text, applied, opening
 from exactmdp.document.tables import Numbers, actions_column, grid, marking, policy_column, q_table, state_table
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.optimal_values import solve
-from exactmdp.solvers.policy_values import evaluate
-from exactmdp.solvers.results.valuations import Solution
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices
+from exactmdp.solvers.valuations import Solution, evaluate, solve
 from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
 from exactmdp.topics.core.drawing import curves, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES

@@ -12,8 +12,8 @@ from exactmdp.document.phrases import below_one, named, payoff, rule_text, start
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import ValueMap
-from exactmdp.solvers.results.valuations import Valuation
 from exactmdp.solvers.undiscounted.loops import Loop
+from exactmdp.solvers.valuations import Valuation
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 
 

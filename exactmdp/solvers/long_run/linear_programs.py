@@ -23,9 +23,9 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.states import given_by_state
 from exactmdp.solvers.evaluation import equation
-from exactmdp.solvers.optimal_values import solve
+from exactmdp.solvers.long_run.visits import visits
 from exactmdp.solvers.results.mappings import Frozen, Result
-from exactmdp.solvers.visits import visits
+from exactmdp.solvers.valuations import solve
 
 
 class Constraint(NamedTuple):

@@ -24,18 +24,10 @@ from exactmdp.progress import announce
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.growth import Growth
+from exactmdp.solvers.long_run.visits import stationary, visits
 from exactmdp.solvers.parametric.feasible import need_positive
-from exactmdp.solvers.results.mappings import (
-    Lazy,
-    Result,
-    RuleMap,
-    Steps,
-    ValueMap,
-    by_state,
-    rules_of,
-)
+from exactmdp.solvers.results.mappings import Lazy, Result, RuleMap, Steps, ValueMap, by_state, rules_of
 from exactmdp.solvers.results.unscaling import signed, start_shares
-from exactmdp.solvers.visits import stationary, visits
 
 Shares = Mapping[int, Any]
 

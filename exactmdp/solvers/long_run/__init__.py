@@ -1,0 +1,1 @@
+"""Where a policy spends its time, and what it earns in the long run."""

@@ -1,0 +1,264 @@
+"""`evaluate` and `solve`, and their results. The algorithms are in evaluation.py and policy_iteration.py."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
+
+from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, field_element, public, scalar
+from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.sympy_types import SympyCondition
+from exactmdp.arithmetic.values import Exact
+from exactmdp.errors import SolverError, quoted
+from exactmdp.model.arguments import listed
+from exactmdp.model.inputs import PolicyLike
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP, check_model
+from exactmdp.model.policy import read_policy
+from exactmdp.model.rows import check_discount
+from exactmdp.solvers.by_components import Optimum
+from exactmdp.solvers.parametric.feasible import need_positive
+from exactmdp.solvers.results import unscaling
+from exactmdp.solvers.results.mappings import (
+    ActionsMap,
+    Frozen,
+    QTable,
+    Result,
+    RuleMap,
+    ValueMap,
+    actions_of,
+    by_state,
+    policy_of,
+    rules_of,
+    shown,
+)
+from exactmdp.solvers.undiscounted.loops import Loop, causing_loops, oscillating_states
+from exactmdp.solvers.undiscounted.optimal_actions import Choices
+from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
+
+if TYPE_CHECKING:
+    from exactmdp.solvers.parametric.regions import Regions
+
+
+@dataclass(frozen=True, eq=False)
+class Valuation(Result):
+    """What `Evaluation` and `Solution` have in common: a policy with its values."""
+
+    mdp: MDP = field(repr=False)
+    values: ValueMap
+    q: QTable = field(repr=False)
+    policy: RuleMap = field(repr=False)
+    optimum: Optimum | None = field(repr=False)  # None where the values are piecewise
+
+    def _process(self) -> tuple[Optimum, dict[int, int]]:
+        """Return the solved table and the policy's actions in it."""
+        raise NotImplementedError
+
+    @cached_property
+    def exact_start_value(self) -> Exact:
+        return unscaling.start_value(self.mdp, self._process()[0])
+
+    @property
+    def start_value(self) -> Number:
+        """The expected value of the model's start."""
+        value: Number = shown(self.exact_start_value, self.mdp.own_symbols)
+        return value
+
+    @cached_property
+    def nonzero(self) -> tuple[Scalar, ...]:
+        """The polynomials that must not vanish for formulas at γ = 1 to hold."""
+        if self.optimum is None or self.optimum.discount != 1 or self.optimum.table.rational:
+            return ()
+        from exactmdp.solvers.parametric.conditions import must_not_vanish
+
+        return must_not_vanish(self.optimum)
+
+    @property
+    def condition(self) -> SympyCondition:
+        """The sympy condition under which the formulas hold, given valid probabilities and a symbolic γ below 1."""
+        import sympy
+
+        condition: SympyCondition = sympy.And(*(sympy.Ne(self.mdp.public(factor), 0) for factor in self.nonzero))
+        return condition
+
+    @cached_property
+    def loops(self) -> Mapping[Label, Loop]:
+        """For each state with an infinite value, a loop that causes it."""
+        return Frozen(causing_loops(self.mdp, *self._process(), self.policy) if self.mdp.exact_discount == 1 else {})
+
+    @cached_property
+    def oscillating(self) -> tuple[Label, ...]:
+        """The states whose expected total reward has no limit at γ = 1. Their value is the total's long-run mean."""
+        states = oscillating_states(*self._process()) if self.mdp.exact_discount == 1 else []
+        return tuple(self.mdp.states[state] for state in states)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(Valuation):
+    """The values of a policy. `policy` has ``{action: probability}`` where it mixes actions."""
+
+    optimum: Optimum = field(repr=False)
+
+    def _process(self) -> tuple[Optimum, dict[int, int]]:
+        return self.optimum, self.optimum.policy()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A result holds functions, which cannot be pickled, so it is stored as the call that makes it.
+        return evaluate, (self.mdp, dict(self.policy))
+
+
+@dataclass(frozen=True, eq=False)
+class Solution(Valuation):
+    """The optimal values, a policy that attains them, and all optimal actions.
+
+    For a model with a free symbol the values are piecewise, `regions` has the pieces, and `optimal_actions` holds
+    the actions that are optimal throughout.
+    """
+
+    optimal_actions: ActionsMap
+    chosen: Callable[[int], int] | None = field(repr=False, default=None)
+    regions: "Regions | None" = field(repr=False, default=None)
+
+    def _process(self) -> tuple[Optimum, dict[int, int]]:
+        if self.optimum is None or self.chosen is None:
+            raise SolverError("that depends on the free symbol. Give it a value, or look at each of the regions.")
+        return self.optimum, {state: self.chosen(state) for state in range(len(self.mdp.nonterminal))}
+
+    @cached_property
+    def exact_start_value(self) -> Exact:
+        if self.regions:
+            return self.regions.exact_start_value
+        assert self.optimum is not None
+        return unscaling.start_value(self.mdp, self.optimum)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return solve, (self.mdp,)
+
+
+def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
+    """Return V and Q of a policy: ``{state: action}``, ``{state: {action: probability}}`` or ``"uniform"``.
+
+    Symbols may stand in the model, the discount and the policy. At γ = 1 a value is the limit of the discounted
+    value, and may be infinite; or it is the model's `unending`, where the policy may never end.
+
+    >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
+    >>> evaluate(loop, {"s": "stay"}).values["s"]
+    2/(1 - gamma)
+    >>> evaluate(loop.subs(gamma="9/10"), "uniform").q["s", "stay"]
+    Fraction(85, 11)
+    """
+    mixtures = read_policy(mdp, policy)
+    mdp = mdp.noting(mixtures)
+    if mdp.exact_discount == 1:
+        need_positive(mdp, mixtures)
+    optimum = evaluate_for(mdp, mdp.table.under(mixtures), field_element(mdp.exact_discount))
+    return Evaluation(
+        mdp,
+        by_state(mdp, partial(unscaling.value, optimum)),
+        QTable(mdp, lambda state: unscaling.q_row(optimum, state, mdp.table)),
+        rules_of(mdp, mixtures),
+        optimum,
+    )
+
+
+def solve(mdp: MDP) -> Solution:
+    """Return V*, Q*, an optimal policy and all optimal actions, each confirmed in exact arithmetic.
+
+    With one free symbol, the values are piecewise over the range on which the model is valid. With several, one
+    policy must be optimal for all their values.
+
+    >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
+    >>> solve(loop.subs(gamma="3/5"))
+    Solution(values={'s': Fraction(5, 1), 'end': Fraction(0, 1)}, optimal_actions={'s': ('stay', 'leave')})
+    """
+    if len(check_model(mdp).symbols) > 1 and mdp.table.has_choice:
+        return _dominant_solution(mdp)
+    if mdp.symbols and mdp.table.has_choice:
+        return _piecewise_solution(mdp)
+    if mdp.exact_discount == 1:
+        need_positive(mdp)
+    optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount))
+    choices = Choices(optimum)
+    return Solution(
+        mdp,
+        by_state(mdp, partial(unscaling.value, optimum)),
+        QTable(mdp, partial(unscaling.q_row, optimum)),
+        policy_of(mdp, choices.chosen),
+        optimum,
+        actions_of(mdp, choices.optimal),
+        choices.chosen,
+    )
+
+
+def _dominant_solution(mdp: MDP) -> Solution:
+    from exactmdp.solvers.parametric.dominance import dominant
+
+    found, best = dominant(mdp)
+    return Solution(
+        mdp,
+        by_state(mdp, partial(unscaling.value, found)),
+        QTable(mdp, lambda state: unscaling.q_row(found, state, mdp.table)),
+        policy_of(mdp, lambda state: best[state][0]),
+        found,
+        actions_of(mdp, best.__getitem__),
+        found.action,
+    )
+
+
+def _piecewise_solution(mdp: MDP) -> Solution:
+    """Solve a model with one free symbol, over the range on which it is valid."""
+    from exactmdp.solvers.parametric.regions import attains, piecewise_q, regions
+    from exactmdp.solvers.parametric.walk import piecewise
+
+    found = regions(mdp)
+    name = shown_name(found.parameter)
+
+    @cache
+    def by_cell() -> list[list[Exact]]:
+        # Cell by cell, since a cell's closed forms may have to be found again whenever it is revisited.
+        return [[cell.values.exact(state) for state in mdp.states] for cell in found.cells]
+
+    def value(state: int) -> Exact:
+        return piecewise([(cell.span, values[state]) for cell, values in zip(found.cells, by_cell(), strict=True)])
+
+    def throughout(state: int) -> list[int]:
+        actions = [a for a in found.cells[0].best[state] if all(a in cell.best[state] for cell in found.cells)]
+        if not actions:
+            raise SolverError(f"the best action in {quoted(mdp.states[state])} depends on {name}; see .regions.")
+        return actions
+
+    @cache
+    def policy() -> list[int]:
+        candidate = [
+            min(throughout(s), key=lambda a: a != chosen)
+            for s, chosen in enumerate((found.pieces or found.cells)[-1].chosen)
+        ]
+        if not attains(mdp, found.span, candidate):
+            raise SolverError(f"the optimal policy depends on {name}; see .regions.")
+        return candidate
+
+    chosen = policy_of(mdp, lambda state: policy()[state])
+    return Solution(
+        mdp,
+        by_state(mdp, value),
+        QTable(mdp, partial(piecewise_q, mdp, found.cells)),
+        chosen,
+        None,
+        actions_of(mdp, throughout),
+        regions=found,
+    )
+
+
+def discounted_return(
+    rewards: Iterable[NumberLike], discount: NumberLike = DISCOUNT, forever: Iterable[NumberLike] = ()
+) -> Number:
+    """Return r₀ + γr₁ + γ²r₂ + …, where the rewards in `forever` repeat without end after the others.
+
+    >>> discounted_return([1, 2, 3], "1/2"), discounted_return([2], "0.9", forever=[7])
+    (Fraction(11, 4), Fraction(65, 1))
+    """
+    factor = check_discount(scalar(discount))
+    first, cycle = listed(rewards, "the rewards"), listed(forever, "the rewards that repeat")
+    steps = len(first) + len(cycle)
+    rows = [(t, "go", t + 1 if t + 1 < steps or not cycle else len(first), 1, r) for t, r in enumerate(first + cycle)]
+    return evaluate(MDP(rows, [steps], discount=factor)).values[0] if rows else public(0)

@@ -29,7 +29,7 @@ from exactmdp.proofs import check_certificate as checker
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.results.unscaling import signed
-from exactmdp.topics.core.topic import Answer
+from exactmdp.topics.core.topic import Certifiable
 from exactmdp.topics.table import topic_of
 
 NumberWriter = Callable[[Exact | FieldElement], str]
@@ -87,7 +87,7 @@ def _layout(data: object, depth: int = 0, levels: int = 2) -> str:
     return f"{{{indent}  {f',{indent}  '.join(lines)}{indent}}}"
 
 
-def _criterion(answer: Answer) -> str:
+def _criterion(answer: Certifiable) -> str:
     mdp, average = answer.mdp, answer.bias is not None
     _need_numbers(mdp, average)
     if answer.optimum is None:
@@ -154,7 +154,7 @@ def _model(mdp: MDP, criterion: str, text: NumberWriter) -> dict[str, Any]:
     return model
 
 
-def _long_run(answer: Answer, optimum: Optimum, names: list[str], text: NumberWriter) -> dict[str, Any]:
+def _long_run(answer: Certifiable, optimum: Optimum, names: list[str], text: NumberWriter) -> dict[str, Any]:
     if answer.bias is not None:
         return {"bias": {label_text(state): text(answer.bias.exact(state)) for state in answer.mdp.states}}
     sense, infinite = optimum.table.sense, sorted(optimum.gains)

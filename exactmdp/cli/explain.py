@@ -5,8 +5,10 @@ from typing import Any
 
 from exactmdp.cli.common import (
     READING_OPTIONS,
+    add_layout,
     add_model_arguments,
     add_reward_changes,
+    document_text,
     is_given,
     load_model,
     refuse,
@@ -14,7 +16,6 @@ from exactmdp.cli.common import (
 )
 from exactmdp.cli.flags import add_flags, destination, input_files, read_flags, refuse_fixing
 from exactmdp.cli.output import write, write_json
-from exactmdp.cli.results import add_layout, document_text
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.text import write_file
 from exactmdp.model.mdp import MDP

@@ -2,8 +2,7 @@
 
 import argparse
 
-from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
-from exactmdp.cli.results import add_layout, present
+from exactmdp.cli.common import add_layout, add_settings, load_model, present, refuse_reading_options, settings
 from exactmdp.errors import ExactMDPError
 from exactmdp.logic.checking.records import Survey
 from exactmdp.logic.kernel import interrupts

@@ -21,7 +21,7 @@ from exactmdp.topics.core.options import Holds, Option, read_state
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.table import topic_named, topic_of
 from exactmdp.topics.table import topics as all_topics
-from exactmdp.topics.values.working import conventions
+from exactmdp.topics.values.model import conventions
 
 _SUFFIXES: dict[str, Format] = {".tex": "latex", ".md": "markdown", ".html": "html", ".txt": "terminal"}
 

@@ -37,10 +37,10 @@ TOPICS = {
         "parametric.regions", "find the optimal policy for every γ, or every value of another symbol", "regions"
     ),
     "ranges": Listing("parametric.ranges"),
-    "conditions": Listing("parametric.conditions"),
+    "conditions": Listing("parametric.ranges", variable="CONDITIONS"),
     "horizon": Listing("iterations.horizon", "solve a finite horizon by backward induction"),
     "average": Listing("long_run.average", "find the gain and bias under the average-reward criterion"),
-    "blackwell": Listing("long_run.blackwell"),
+    "blackwell": Listing("long_run.expansion", variable="BLACKWELL"),
     "expansion": Listing("long_run.expansion"),
     "chain": Listing("long_run.chain", "analyse the Markov chain of a policy, or a fixed plan of actions"),
     "course": Listing("long_run.course"),

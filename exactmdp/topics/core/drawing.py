@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from exactmdp.pictures.dot import Chosen
     from exactmdp.pictures.picture import Picture
     from exactmdp.solvers.parametric.regions import Regions
+    from exactmdp.solvers.value_iteration import ValueIteration
 
 SWEEPS = 30  # that a picture of value iteration shows by default
 
@@ -23,6 +24,13 @@ def on_grid(mdp: MDP, title: str, values: ValueMap, arrows: "Chosen") -> "Pictur
     from exactmdp.pictures.grid import grid_picture
 
     return grid_picture(mdp, title, values, arrows)
+
+
+def error_curve(run: "ValueIteration") -> "Picture":
+    """Draw the error of each sweep."""
+    from exactmdp.pictures.curves import error_picture
+
+    return error_picture(run)
 
 
 def curves(found: "Regions", kind: str, states: Sequence[Label], mdp: MDP) -> "Picture":

@@ -52,7 +52,7 @@ class Subject(NamedTuple):
     several: bool = False
 
 
-class Answer(NamedTuple):
+class Certifiable(NamedTuple):
     """What a certificate states of a result. With `optimal_actions` it claims optimality; with a `bias`, a gain."""
 
     mdp: "MDP"
@@ -102,7 +102,7 @@ class Topic(Generic[R]):
     marked: "Callable[[R], tuple[Chosen, str]] | None" = None
     """The actions that the transition graph marks, and what it calls them. By default, the optimal ones."""
 
-    answer: Callable[[R], Answer] | None = None
+    answer: Callable[[R], Certifiable] | None = None
     """What a certificate states. With this, the command takes --certificate."""
 
     parts: "tuple[Topic[Any], ...]" = ()

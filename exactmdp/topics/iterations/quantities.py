@@ -1,16 +1,19 @@
-"""The figures of a sweep, and those of the first decision of a finite horizon."""
+"""The figures of a sweep, or of the first decision of a finite horizon, and the backup that fixes each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.document.blocks import Inline
 from exactmdp.errors import ClaimError
+from exactmdp.model.labels import Label
 from exactmdp.solvers.horizon import FiniteHorizon
-from exactmdp.solvers.traces import Sweep
+from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.value_steps import ValueIteration
-from exactmdp.topics.core.quantities import Quantity, always
+from exactmdp.topics.core.quantities import Entry, Quantity, always
 from exactmdp.topics.core.runs import Run
-from exactmdp.topics.values.quantities import ADVANTAGE, BEST_ACTIONS, GREEDY, PI, Q, V
+from exactmdp.topics.values.quantities import ADVANTAGE, BEST_ACTIONS, GREEDY, PI, Q, V, backup_reason, terminal_reason
 
 _NO_Q = "sweep 0 holds only the first values; Q-values and actions begin with sweep 1."
 _NO_DECISION = "with a horizon of 0 there is no decision, so there are no Q-values or actions."
@@ -77,3 +80,25 @@ HORIZON_QUANTITIES = (
     replace(V, is_continuous=always),
     *(_of_sweep(quantity, first_stage, _with_a_decision) for quantity in _FROM_Q),
 )
+
+
+def _reason(sweep: Sweep, trace: Trace, entry: Entry) -> Inline:
+    mdp, state = sweep.mdp, entry.labels[0]
+    if not mdp.actions(state):
+        return terminal_reason(mdp)
+    if sweep.q is None or sweep.policy is None or sweep.read_by is None:
+        return "That is where the sweeps start."
+    rule: Label | Mapping[Label, Scalar]
+    if trace.fixed is None:
+        rule = sweep.policy[state]
+    else:
+        rule = {mdp.actions(state)[action]: share for action, share in trace.fixed[mdp.index(state)]}
+    return backup_reason(mdp, entry, rule, sweep.q, sweep.read_by(state).exact)
+
+
+def sweep_reason(result: ValueIteration, entry: Entry) -> Inline:
+    return _reason(result.steps[-1], result.trace, entry)
+
+
+def horizon_reason(plan: FiniteHorizon, entry: Entry) -> Inline:
+    return _reason(plan.stages[0] if plan.horizon else plan.trace.sweep(0), plan.trace, entry)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.abridging import first
@@ -42,9 +41,6 @@ from exactmdp.topics.iterations.views import STOPS, error_line, readable_steps, 
 from exactmdp.topics.iterations.working import backup_lines
 from exactmdp.topics.values.views import endless
 from exactmdp.topics.values.working import best_word, chosen, is_detailed, policy_line, q_sums, system
-
-if TYPE_CHECKING:
-    from exactmdp.pictures.picture import Picture
 
 _ACTIONS_ACROSS = 6
 
@@ -222,14 +218,6 @@ def step_working(step: PolicyStep, focus: Focus) -> Document:
     ]
 
 
-def _grid_picture(result: PolicyIteration | PolicyStep, states: Sequence[Label]) -> "Picture":
-    return on_grid(result.mdp, "A policy and the values found for it", result.values, taken(result.policy))
-
-
-def _exact_rounds(mdp: MDP, policy: PolicyLike = None) -> PolicyIteration:
-    return policy_iteration(mdp, policy)
-
-
 def _swept_rounds(
     mdp: MDP,
     sweeps: int | None = None,
@@ -246,22 +234,20 @@ def _swept_rounds(
     )
 
 
-_ROUND = Topic(
-    "round", PolicyStep, only_a_part, policy_step_view, working=step_working, pictures={"grid": _grid_picture}
-)
+_PICTURES = {"grid": lambda r, _: on_grid(r.mdp, "A policy and the values found for it", r.values, taken(r.policy))}
 
 TOPIC = Topic(
     "rounds",
     PolicyIteration,
-    _exact_rounds,
+    lambda mdp, policy=None: policy_iteration(mdp, policy),
     policy_iteration_view,
     options=(policy_option("start from this policy"),),
     view_options=(SHOW_Q, SHOW_STATES),
     data=policy_iteration_data,
     working=rounds_working,
     steps=Stepwise("round", lambda run: len(run.steps)),
-    pictures={"grid": _grid_picture},
-    parts=(_ROUND,),
+    pictures=_PICTURES,
+    parts=(Topic("round", PolicyStep, only_a_part, policy_step_view, working=step_working, pictures=_PICTURES),),
 )
 MODIFIED = replace(
     TOPIC,

@@ -18,11 +18,10 @@ from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.traces import Sweep
 from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.data import Data, q_data, values_data
-from exactmdp.topics.core.drawing import on_grid
+from exactmdp.topics.core.drawing import error_curve, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
-from exactmdp.topics.iterations.quantities import SWEEP_QUANTITIES
-from exactmdp.topics.iterations.reasons import sweep_reason
+from exactmdp.topics.iterations.quantities import SWEEP_QUANTITIES, sweep_reason
 from exactmdp.topics.iterations.slips import SWEEP_SLIPS
 from exactmdp.topics.iterations.views import (
     STOPS,
@@ -38,6 +37,7 @@ from exactmdp.topics.values.working import chosen, is_detailed, over_actions, po
 
 if TYPE_CHECKING:
     from exactmdp.pictures.picture import Picture
+
 
 _SIDE_BY_SIDE = 4  # states whose sweeps fit in one table
 
@@ -174,12 +174,6 @@ def _grid_picture(sweep: Sweep, states: Sequence[Label]) -> "Picture":
     return on_grid(sweep.mdp, title, sweep.values, lambda state: () if best is None else best[state])
 
 
-def _error_picture(run: ValueIteration, states: Sequence[Label]) -> "Picture":
-    from exactmdp.pictures.curves import error_picture
-
-    return error_picture(run)
-
-
 def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[str, object]:
     """Unless the options say when to stop, a working goes as far as the sweep that was picked, or else has two."""
     if options.keys() & {"sweeps", "tolerance", "until_optimal", "max_sweeps"}:
@@ -225,6 +219,9 @@ TOPIC = Topic(
     index="sweeps",
     reason=sweep_reason,
     slips=SWEEP_SLIPS,
-    pictures={"error": _error_picture, "grid": lambda run, states: _grid_picture(run.steps[-1], states)},
+    pictures={
+        "error": lambda run, _: error_curve(run),
+        "grid": lambda run, states: _grid_picture(run.steps[-1], states),
+    },
     parts=(_SWEEP,),
 )

@@ -1,24 +1,223 @@
-"""The topic of average reward: the gain and the bias."""
+"""Average reward: the gain, the bias, and the test that no action does better."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.values import Exact
-from exactmdp.document.blocks import Document, Paragraph
-from exactmdp.document.maths import formula
-from exactmdp.document.phrases import applied, expected_at_start, generic, opening, payoff, start_line
+from exactmdp.document.backups import Backups, namer
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
+from exactmdp.document.maths import Math, formula
+from exactmdp.document.numbers import blackboard, brief
+from exactmdp.document.phrases import actions_text, applied, expected_at_start, generic, opening, payoff, start_line
+from exactmdp.document.sums import factor
 from exactmdp.document.tables import Numbers, actions_column, grid, policy_column, q_table, state_table, taken
 from exactmdp.errors import ClaimError
-from exactmdp.model.labels import Label, States
+from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.long_run.average import AverageReward, average_reward
+from exactmdp.solvers.long_run.chain import Chain, chain
+from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
-from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
-from exactmdp.topics.core.topic import Answer, Topic
-from exactmdp.topics.long_run.average_working import average_reason, average_working
+from exactmdp.topics.core.topic import Certifiable, Focus, Topic
+from exactmdp.topics.long_run.chain_working import balance, class_text, classes_text, transient, worked_classes
 from exactmdp.topics.long_run.slips import relative_values
+from exactmdp.topics.long_run.sums_working import (
+    ONE,
+    ZERO,
+    LinearSystem,
+    Moves,
+    added,
+    combination,
+    first_step_system,
+    known_finite,
+    worked_states,
+    worked_sum,
+)
 from exactmdp.topics.values.views import unending_aside
+from exactmdp.topics.values.working import best_word, chosen, the_policy
+
+NEXT = Math("Σ", r"\sum_{s'}")
+
+
+def is_constant(gain: ValueMap) -> bool:
+    return len({gain.exact(state) for state in gain}) == 1
+
+
+def gain_working(followed: Chain, gain: ValueMap, focus: Label) -> Document:
+    """Find the gain of each recurrent class from its stationary distribution, and then that of the other states."""
+    mdp, moves = followed.mdp, Moves(followed.mdp, followed.policy)
+    document: Document = [Heading("The gain", 3), *classes_text(followed, periods=False)]
+    for k in worked_classes(followed):
+        members, shares = followed.classes[k], followed.stationary_distributions[k]
+        products = [(shares.exact(state), moves.reward(state)) for state in members]
+        document += [
+            *balance(followed, k, focus),
+            Paragraph(f"The gain in {class_text(members)} is the expected {payoff(mdp)} of a step, in the long run:"),
+            Equations([worked_sum(formula("g"), products, gain.exact(members[0]))]),
+        ]
+    if mdp.exact_terminal:
+        document.append(Paragraph("A terminal state pays nothing more, so its gain is 0."))
+    if not worked_states(passing := transient(followed), focus):
+        return document
+    if is_constant(gain):
+        common = formula("g = ", blackboard(gain.exact(passing[0])))
+        return [*document, Paragraph(["Wherever the chain ends up, ", common, ", so every state has that gain."])]
+    system = first_step_system(moves, namer("g"), passing, gain.exact)
+    lead = Paragraph("A transient state has the expected gain of the next state:")
+    return [*document, lead, system.written(focus), *system.solved(focus)]
+
+
+def solved_with_mean_zero(followed: Chain, system: LinearSystem, focus: Label) -> Document:
+    """Solve equations that leave a constant open in each recurrent class, which the long-run mean 0 then fixes."""
+    means = {
+        members[-1]: ({state: known_finite(shares.exact(state)) for state in members}, ZERO)
+        for members, shares in zip(followed.classes, followed.stationary_distributions, strict=True)
+        if followed.mdp.actions(members[0])
+    }
+    if not means:
+        return system.solved(focus)
+    lines = [formula(combination(means[last][0], system.unknown), " = 0") for last in worked_states([*means], None)]
+    words = "In a recurrent class, the last equation follows from the others. In its place, the long-run mean is 0:"
+    return [Paragraph(words), Equations(lines), *system.solved(focus, means)]
+
+
+def bias_working(followed: Chain, gain: ValueMap, bias: ValueMap, focus: Label) -> Document:
+    """Write g + h = r + Ph with the gain put in, and solve it."""
+    mdp, moves, h = followed.mdp, Moves(followed.mdp, followed.policy), namer("h")
+    sums = Backups(mdp, discounted=False)
+
+    def excess(state: Label) -> Scalar:
+        return added([(ONE, moves.reward(state)), (-ONE, gain.exact(state))])
+
+    lines = [
+        formula(blackboard(gain.exact(s)), " + ", h(s), " = ", sums.under(s, followed.policy[s], h))
+        for s in chosen(mdp, focus)
+    ]
+    ends = " The bias of a terminal state is its value." if mdp.exact_terminal else ""
+    system = first_step_system(moves, h, mdp.nonterminal, bias.exact, excess)
+    return [
+        Heading("The bias", 3),
+        Paragraph(["Put the gain into ", formula("g(s) + h(s) = ", sums.general("h")), ".", ends]),
+        Equations(lines),
+        Paragraph("Collecting the numbers gives"),
+        system.written(focus),
+        *solved_with_mean_zero(followed, system, focus),
+    ]
+
+
+def _next_gain(result: AverageReward, state: Label, action: Label) -> tuple[Math, Scalar]:
+    """Write the expected gain after an action, and return it too."""
+    chances = Moves(result.mdp, {state: action}).leaving(state)
+    products = [(p, result.gain.exact(target)) for target, p in chances.items()]
+    return worked_sum(applied("G", state, action), products, added(products)), added(products)
+
+
+def _q_line(result: AverageReward, state: Label, action: Label) -> Math:
+    """Write r - g + Ph for an action."""
+    moves = Moves(result.mdp, {state: action})
+    products: list[tuple[Scalar, Exact]] = [(-ONE, result.gain.exact(state))]
+    products += [(p, result.bias.exact(target)) for target, p in moves.leaving(state).items()]
+    return worked_sum(applied("Q", state, action), products, result.q[state].exact(action), moves.reward(state))
+
+
+def _comparison(result: AverageReward, state: Label) -> tuple[list[Math], list[Math]]:
+    """Write the gain after each action, unless it is the same for all, and the Q of those that keep the gain."""
+    gains = {action: _next_gain(result, state, action) for action in result.mdp.actions(state)}
+    keeping = [action for action, (_, gain) in gains.items() if gain == result.gain.exact(state)]
+    gain_lines = [] if is_constant(result.gain) else [line for line, _ in gains.values()]
+    return gain_lines, [_q_line(result, state, action) for action in keeping]
+
+
+def _optimality_test(result: AverageReward, states: Sequence[Label]) -> Document:
+    assert result.optimal_actions is not None
+    word, two_steps = best_word(result.mdp), not is_constant(result.gain)
+    q = formula("Q(s, a) = r(s, a) - g(s) + ", NEXT, " p(s′|s, a)·h(s′)")
+    document: Document = [Heading("Checking that no action does better", 2)]
+    if two_steps:
+        document += [
+            Paragraph("The gain differs between states, so we first compare the gains that the actions lead to:"),
+            Equations([formula("G(s, a) = ", NEXT, " p(s′|s, a)·g(s′)")]),
+            Paragraph([f"Among the actions with the {word} ", formula("G"), ", we then compare"]),
+        ]
+    else:
+        document.append(Paragraph("Every action leads to the same gain, so we compare"))
+    document.append(Equations([q]))
+    for state in states:
+        gains, q_values = _comparison(result, state)
+        best = actions_text(result.optimal_actions[state], " or ")
+        bias = formula(applied("h", state), " = ", blackboard(result.bias.exact(state)))
+        document += [Equations(gains + q_values), Paragraph([f"The {word} Q, by {best}, is ", bias, "."])]
+    first_equation = f"the {word} G is the gain, and " if two_steps else ""
+    return [
+        *document,
+        Paragraph(
+            f"In every state, {first_equation}the {word} Q is the bias. So the optimality equations hold, "
+            "and no policy has a better gain."
+        ),
+    ]
+
+
+def average_working(result: AverageReward, focus: Focus) -> Document:
+    """Work out the gain and the bias of the policy, and test it if it is meant to be optimal."""
+    mdp, followed = result.mdp, chain(result.mdp, result.policy)
+    best = result.optimal_actions if mdp.table.has_choice else None
+    document: Document = [
+        Heading(f"The average {payoff(mdp)}", 2),
+        Paragraph(
+            [
+                ["Here the discount plays no part. The gain ", formula("g"), f" is the long-run {payoff(mdp)} "],
+                ["per step, and the bias ", formula("h"), " adds up how far the steps differ from it."],
+                " We take a candidate policy, such as policy iteration finds, and check it afterwards." if best else "",
+            ]
+        ),
+        *the_policy(mdp, result.policy),
+        *gain_working(followed, result.gain, focus.state),
+        *bias_working(followed, result.gain, result.bias, focus.state),
+    ]
+    if best:
+        document += _optimality_test(result, chosen(mdp, focus.state))
+    actions = actions_column(mdp, "optimal actions", best) if best else []
+    figures = Numbers("gain", result.gain.exact), Numbers("bias", result.bias.exact)
+    return [
+        *document,
+        Heading("The answer", 2),
+        state_table(mdp, *figures, *actions, states=None if focus.state is None else [focus.state]),
+        *generic(mdp, result.policy),
+        *unending_aside(mdp, "gain and bias"),
+    ]
+
+
+def average_reason(result: AverageReward, entry: Entry) -> Inline:
+    """Give the equation that fixes a figure, with the numbers put in."""
+    mdp = result.mdp
+    state = entry.labels[0] if entry.labels else mdp.states[0]
+    if entry.quantity == "relative":
+        products = [(ONE, result.bias.exact(state)), (-ONE, result.bias.exact(entry.labels[1]))]
+        left = formula(applied("h", state), " - ", applied("h", entry.labels[1]))
+        return ["It is a difference of biases: ", worked_sum(left, products, added(products)), "."]
+    if not mdp.actions(state):
+        return "It is a terminal state" + (f": {mdp.convention.partition(';')[0]}." if mdp.grid else ".")
+    if entry.quantity == "Qbias":
+        return ["Reward - gain + next bias is ", _q_line(result, state, entry.labels[1]), "."]
+    if entry.quantity == "avgaction":
+        return _action_reason(result, state)
+    other, less = ("bias", result.bias) if entry.quantity == "gain" else ("gain", result.gain)
+    backup = Backups(mdp, discounted=False).in_numbers(state, result.policy[state], result.bias.exact)
+    if backup is None:
+        return ""
+    line = formula(backup, " - ", factor(brief(less.exact(state))))
+    return [f"In {label_text(state)}, reward + next bias - {other} is ", line, "."]
+
+
+def _action_reason(result: AverageReward, state: Label) -> Inline:
+    word = best_word(result.mdp)
+    gains, q_values = _comparison(result, state)
+    lead = f"To keep the best gain is not enough. An action attains the optimality equations if it has the {word} "
+    first_step = ["next gain, ", between(", ", gains), f", and among those the {word} "] if gains else []
+    return [lead, first_step, "reward - gain + next bias: ", between(", ", q_values), "."]
 
 
 def average_view(result: AverageReward, q: bool = False, states: States = None, relative_to: Label = None) -> Document:
@@ -102,7 +301,7 @@ TOPIC = Topic(
         Quantity("avgaction", Arguments.STATE, _best_actions, spellings=("averageaction",), gives_actions=True),
     ),
     discounted=False,
-    answer=lambda r: Answer(r.mdp, r.gain, r.policy, r.optimum, r.optimal_actions, r.bias),
+    answer=lambda r: Certifiable(r.mdp, r.gain, r.policy, r.optimum, r.optimal_actions, r.bias),
     reason=average_reason,
     slips=(*MISREADINGS, relative_values, *UNDISCOUNTED_SLIPS),
 )

@@ -9,13 +9,7 @@ from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.numbers import with_decimal
 from exactmdp.document.phrases import generic, opening, start_text, states_text
-from exactmdp.document.tables import (
-    Numbers,
-    Words,
-    policy_column,
-    state_table,
-    table,
-)
+from exactmdp.document.tables import Numbers, Words, policy_column, state_table, table
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.inputs import StartLike
 from exactmdp.model.labels import Label, label_text
@@ -25,15 +19,16 @@ from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.slips import discount, grid_turned, slip_ignored
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.long_run.chain_figures import (
+from exactmdp.topics.long_run.chain_working import (
     absorption,
     absorption_by_state,
+    chain_reason,
+    chain_working,
     class_of,
     has_end,
     shares_in_class,
     start_of,
 )
-from exactmdp.topics.long_run.chain_working import chain_reason, chain_working
 from exactmdp.topics.long_run.slips import balance_transposed, steps_miscounted, visits_normalised
 
 SIDE_BY_SIDE = 5  # states or classes that fit in the columns of a table

@@ -1,6 +1,6 @@
-"""The worked solution of a Markov chain: classes, balance equations, absorption, expected steps and occupancy."""
+"""The figures of a Markov chain and their working: classes, balance, absorption, expected steps and occupancy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from math import gcd
 
@@ -12,11 +12,11 @@ from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.phrases import applied, generic, named, start_text, states_text
 from exactmdp.english import counted, listing
+from exactmdp.model.inputs import StartLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.long_run.chain import Chain
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
-from exactmdp.topics.long_run.chain_figures import absorption, class_of, has_end, start_of, transient
 from exactmdp.topics.long_run.sums_working import (
     ONE,
     ZERO,
@@ -26,12 +26,56 @@ from exactmdp.topics.long_run.sums_working import (
     added,
     combination,
     first_step_system,
-    the_policy,
+    known_finite,
     worked_states,
     worked_sum,
 )
+from exactmdp.topics.values.working import the_policy
 
+_EVERY_START = 60  # states; each start is a linear solve of its own
 _CLASSES = 6  # that are worked through
+
+
+def has_end(chain: Chain) -> bool:
+    """Tell whether some state is never left."""
+    return any(len(members) == 1 for members in chain.classes)
+
+
+def transient(chain: Chain) -> list[Label]:
+    recurrent = {state for members in chain.classes for state in members}
+    return [state for state in chain.mdp.nonterminal if state not in recurrent]
+
+
+def class_of(chain: Chain, state: Label) -> int | None:
+    """Return the position of a state's recurrent class; None for a transient state."""
+    return next((k for k, members in enumerate(chain.classes) if state in members), None)
+
+
+def start_of(chain: Chain, start: StartLike | None = None) -> Mapping[Label, Scalar] | None:
+    """Return the probability of each state in which the chain may start; None if it has no start."""
+    if start is None and chain.start is None and chain.mdp.exact_start is None:
+        return None
+    first = chain.distribution(0, start)
+    return {state: known_finite(first.exact(state)) for state in first if first.exact(state)}
+
+
+def absorption(chain: Chain, start: StartLike | None) -> list[Scalar]:
+    """Return the probability of ending in each class."""
+    chances = chain.absorption(start)
+    return [known_finite(chances.exact(name)) for name in chances]
+
+
+def absorption_by_state(chain: Chain) -> dict[Label, list[Scalar]]:
+    """Return the chance of each class from each transient state of a small chain with several classes."""
+    if len(chain.classes) == 1 or len(chain.mdp.nonterminal) > _EVERY_START:
+        return {}
+    return {state: absorption(chain, state) for state in transient(chain)}
+
+
+def shares_in_class(chain: Chain) -> dict[Label, Scalar]:
+    """Return each recurrent state's share in the stationary distribution of its own class."""
+    pairs = zip(chain.classes, chain.stationary_distributions, strict=True)
+    return {state: known_finite(shares.exact(state)) for members, shares in pairs for state in members}
 
 
 def class_text(members: Sequence[Label]) -> str:
@@ -162,8 +206,8 @@ def _long_run(chain: Chain, focus: Label) -> Document:
 
 def _steps_system(chain: Chain) -> LinearSystem:
     steps = chain.expected_steps.exact
-    finite = [state for state in transient(chain) if not isinstance(steps(state), Infinity)]
-    return first_step_system(Moves(chain.mdp, chain.policy), namer("T"), finite, steps, lambda state: ONE)
+    ending = [state for state in transient(chain) if not isinstance(steps(state), Infinity)]
+    return first_step_system(Moves(chain.mdp, chain.policy), namer("T"), ending, steps, lambda state: ONE)
 
 
 def _steps(chain: Chain, focus: Label) -> Document:

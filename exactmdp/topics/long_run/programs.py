@@ -1,42 +1,171 @@
-"""The topic of the primal and dual linear programs."""
+"""The primal and dual linear programs: both written out, complementary slackness, and the policy."""
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from typing import cast
 
 from exactmdp.document.abridging import first
-from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
+from exactmdp.document.backups import Backups, Namer, namer
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula
-from exactmdp.document.numbers import value_math, with_decimal
-from exactmdp.document.phrases import (
-    applied,
-    named,
-    opening,
-)
+from exactmdp.document.numbers import blackboard, value_math, with_decimal
+from exactmdp.document.phrases import applied, named, opening, payoff
 from exactmdp.document.sums import times, total
-from exactmdp.document.tables import (
-    Numbers,
-    Words,
-    table,
-)
+from exactmdp.document.tables import Numbers, Words, state_table, table
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.graph import reachable
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.long_run.linear_programs import Constraint, LinearProgram, LinearPrograms, linear_programs
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
-from exactmdp.topics.core.quantities import Arguments, Quantity
+from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
-from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.long_run.programs_working import (
-    constraint_named,
-    flow_name,
-    pair_of,
-    programs_reason,
-    programs_working,
-    slack,
-)
+from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.long_run.slips import visits_normalised, weights_of_one
+from exactmdp.topics.long_run.sums_working import ONE, combination, worked_sum
+from exactmdp.topics.values.working import best_word, chosen, policy_line
+
+_VALUE = namer("v")
+
+
+def pair_of(name: Label) -> tuple[Label, Label]:
+    """Return the state and the action that name a constraint of the primal, or a variable of the dual."""
+    return cast(tuple[Label, Label], name)
+
+
+def flow_name(name: Label) -> Math:
+    return applied("x", *pair_of(name))
+
+
+def constraint_named(program: LinearProgram, name: Label) -> Constraint:
+    return next(constraint for constraint in program.constraints if constraint.name == name)
+
+
+def slack(program: LinearProgram, constraint: Constraint) -> Fraction:
+    """Return how far the solution is from meeting a constraint with equality."""
+    return abs(sum((c * program.solution[name] for name, c in constraint.coefficients.items()), -constraint.bound))
+
+
+def _objective(program: LinearProgram, variable: Namer) -> Document:
+    aim = "Minimise" if program.direction == "min" else "Maximise"
+    return [Paragraph(aim), Equations([combination(program.objective, variable)])]
+
+
+def _constraint(constraint: Constraint, variable: Namer) -> Math:
+    return formula(
+        combination(constraint.coefficients, variable), f" {constraint.relation} ", blackboard(constraint.bound)
+    )
+
+
+def _optimum(program: LinearProgram, name: str) -> Math:
+    products = [(c, program.solution[key]) for key, c in program.objective.items() if c and program.solution[key]]
+    return worked_sum(formula(name), products, program.value)
+
+
+def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
+    """Derive both programs, and show by complementary slackness that their solutions are optimal."""
+    mdp, primal, dual, sums = programs.mdp, programs.primal, programs.dual, Backups(programs.mdp)
+    states = chosen(mdp, focus.state)
+    rows = [constraint for constraint in primal.constraints if pair_of(constraint.name)[0] in states]
+    relation = rows[0].relation
+    bound = "least" if relation == "≥" else "greatest"
+    terminals = "Put in the terminals' values, and move" if mdp.exact_terminal else "Move"
+    policy = dict(pair_of(name) for name, flow in dual.solution.items() if flow)
+    values = Numbers(formula("v"), primal.solution.__getitem__)
+    return [
+        Heading("The primal program", 2),
+        Paragraph(
+            [
+                [f"V* is the {bound} ", formula("v"), " that no action can improve on. "],
+                "So we give each state a positive weight, and ask for one inequality for each action.",
+            ]
+        ),
+        *_objective(primal, _VALUE),
+        Paragraph("subject to"),
+        Equations(
+            [
+                formula(_VALUE(pair_of(row.name)[0]), f" {relation} ", sums.lookahead(*pair_of(row.name), _VALUE))
+                for row in rows
+            ]
+        ),
+        Paragraph(f"{terminals} the unknowns to the left:"),
+        Equations([_constraint(row, _VALUE) for row in rows]),
+        Heading("The dual program", 2),
+        Paragraph(
+            [
+                ["Each inequality gets a variable ", formula("x(s, a) ≥ 0"), ": the discounted number of times that "],
+                f"the action is taken. The right side is the {payoff(mdp)} for it. The coefficients of one state's ",
+                [formula("v"), " give an equation: what leaves the state, less γ times what enters, is its weight."],
+            ]
+        ),
+        *_objective(dual, flow_name),
+        Paragraph("subject to"),
+        Equations([_constraint(row, flow_name) for row in dual.constraints if row.name in states]),
+        Heading("Complementary slackness", 2),
+        Paragraph(
+            [
+                [
+                    "Take ",
+                    formula("v"),
+                    f" from a policy that has the {best_word(mdp)} Q in each state, and solve the ",
+                ],
+                ["dual's equations with ", formula("x = 0"), " for every action that it does not take. "],
+                "The slack is the gap between the two sides of an inequality.",
+            ]
+        ),
+        state_table(mdp, values, states=mdp.nonterminal),
+        table(
+            first(rows, "constraints"),
+            Words("state", lambda row: label_text(pair_of(row.name)[0])),
+            Words("action", lambda row: label_text(pair_of(row.name)[1])),
+            Numbers("slack", lambda row: slack(primal, row)),
+            Numbers(formula("x"), lambda row: dual.solution[row.name]),
+        ),
+        Paragraph(
+            [
+                ["Every constraint holds, and in each row the slack or ", formula("x"), " is 0. "],
+                "So both solutions are optimal, and the two objectives agree:",
+            ]
+        ),
+        Equations([_optimum(primal, "primal"), _optimum(dual, "dual")]),
+        *(
+            [
+                Paragraph(
+                    ["The actions with ", formula("x > 0"), " are an optimal policy: ", policy_line(mdp, policy), "."]
+                )
+            ]
+            if mdp.table.has_choice
+            else []
+        ),
+    ]
+
+
+def programs_reason(programs: LinearPrograms, entry: Entry) -> Inline:
+    """Give the sum or the constraint that fixes a figure, with the solution put in."""
+    primal, dual = programs.primal, programs.dual
+    if entry.quantity == "lpvalue":
+        return ["With the states' weights, ", _optimum(primal, "objective"), "."]
+    state = entry.labels[0]
+    if entry.quantity == "slack":
+        row = constraint_named(primal, entry.labels)
+        sign = 1 if row.relation == "≥" else -1
+        products = [(sign * c, primal.solution[name]) for name, c in row.coefficients.items()]
+        line = worked_sum(formula("slack"), products, slack(primal, row), -sign * row.bound)
+        return ["In ", _constraint(row, _VALUE), ", ", line, "."]
+    if entry.quantity == "primal":
+        row = next(row for row in primal.constraints if pair_of(row.name)[0] == state and dual.solution[row.name])
+        products = [((ONE if name == state else 0) - c, primal.solution[name]) for name, c in row.coefficients.items()]
+        line = worked_sum(_VALUE(state), [pair for pair in products if pair[0]], primal.solution[state], row.bound)
+        return [f"The constraint of {label_text(pair_of(row.name)[1])} is tight: ", line, "."]
+    if gap := slack(primal, constraint_named(primal, entry.labels)):
+        return ["Its inequality has the slack ", blackboard(gap), ", so by complementary slackness the variable is 0."]
+    row = constraint_named(dual, state)
+    flows = [((ONE if pair == entry.labels else 0) - c, dual.solution[pair]) for pair, c in row.coefficients.items()]
+    line = worked_sum(
+        flow_name(entry.labels), [pair for pair in flows if all(pair)], dual.solution[entry.labels], row.bound
+    )
+    return ["It is the state's weight, and γ times the flow into the state: ", line, "."]
 
 
 def _program(program: LinearProgram, variable: Callable[[Label], Math]) -> Document:

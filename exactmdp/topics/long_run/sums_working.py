@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
@@ -17,8 +18,7 @@ from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule
-from exactmdp.topics.long_run.chain_figures import finite
-from exactmdp.topics.values.working import SMALL, LinearEquation, elimination, policy_line
+from exactmdp.topics.values.working import SMALL, LinearEquation, elimination
 
 ZERO, ONE = Fraction(0), Fraction(1)
 _TERMS = 24  # in one sum
@@ -32,8 +32,16 @@ Equation = tuple[Weights, Scalar]
 """Says that a state's unknown is Σ weight·unknown + constant."""
 
 
+def known_finite(value: Exact) -> Scalar:
+    """Return a figure that is known to be a number or a formula, as shares, gains and biases are."""
+    assert isinstance(value, Fraction | RationalFunction)
+    return value
+
+
 def added(products: Iterable[tuple[Exact, Exact]]) -> Scalar:
-    return scalar(sum(field_element(finite(weight)) * field_element(finite(value)) for weight, value in products))
+    return scalar(
+        sum(field_element(known_finite(weight)) * field_element(known_finite(value)) for weight, value in products)
+    )
 
 
 @dataclass(frozen=True)
@@ -74,10 +82,6 @@ class Moves:
             for target, p in self.leaving(source).items():
                 columns.setdefault(target, {})[source] = p
         return columns
-
-
-def the_policy(mdp: MDP, policy: Mapping[Label, Rule]) -> Document:
-    return [Paragraph(["The policy is ", policy_line(mdp, policy), "."])] if mdp.table.has_choice else []
 
 
 def worked_states(states: Sequence[Label], focus: Label) -> Sequence[Label]:

@@ -1,25 +1,21 @@
 """The values of a policy."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from exactmdp.document.blocks import Document, Heading, Paragraph
+from exactmdp.document.blocks import Document, Heading
 from exactmdp.document.maths import formula
 from exactmdp.document.phrases import opening
 from exactmdp.document.tables import Numbers, grid, marking, policy_column, q_table, state_table, taken
 from exactmdp.model.labels import Label
 from exactmdp.solvers.valuations import Evaluation, evaluate
-from exactmdp.topics.core.drawing import SWEEPS, on_grid
+from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.topics.core.drawing import SWEEPS, error_curve, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
-from exactmdp.topics.core.topic import Answer, Focus, Topic
-from exactmdp.topics.values.quantities import EVALUATION_QUANTITIES
-from exactmdp.topics.values.reasons import value_reason
+from exactmdp.topics.core.topic import Certifiable, Focus, Topic
+from exactmdp.topics.values.quantities import EVALUATION_QUANTITIES, value_reason
 from exactmdp.topics.values.slips import VALUE_SLIPS
 from exactmdp.topics.values.views import closing_remarks, loops_of, valuation_data
-from exactmdp.topics.values.working import policy_line, system
-
-if TYPE_CHECKING:
-    from exactmdp.pictures.picture import Picture
+from exactmdp.topics.values.working import system, the_policy
 
 
 def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[Label] | None = None) -> Document:
@@ -36,30 +32,13 @@ def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[La
 
 def evaluation_working(result: Evaluation, focus: Focus) -> Document:
     """Work out the values of a policy."""
-    state = focus.state
     mdp = result.mdp
     return [
         Heading("Evaluating the policy" if mdp.table.has_choice else "Solving for the values", 2),
-        *([Paragraph(["The policy is ", policy_line(mdp, result.policy), "."])] if mdp.table.has_choice else []),
-        *system(mdp, result.policy, result.values, state),
+        *the_policy(mdp, result.policy),
+        *system(mdp, result.policy, result.values, focus.state),
         *closing_remarks(result),
     ]
-
-
-def _grid_picture(result: Evaluation, states: Sequence[Label]) -> "Picture":
-    return on_grid(result.mdp, "A policy and its values", result.values, taken(result.policy))
-
-
-def _error_picture(result: Evaluation, states: Sequence[Label]) -> "Picture":
-    from exactmdp.pictures.curves import error_picture
-    from exactmdp.solvers.value_steps import value_iteration
-
-    return error_picture(value_iteration(result.mdp, SWEEPS, policy=result.policy))
-
-
-def _answer(result: Evaluation) -> Answer:
-    loops = [loop for loop, _ in loops_of(result)]
-    return Answer(result.mdp, result.values, result.policy, result.optimum, loops=loops)
 
 
 TOPIC = Topic(
@@ -74,7 +53,10 @@ TOPIC = Topic(
     quantities=EVALUATION_QUANTITIES,
     reason=value_reason,
     slips=VALUE_SLIPS,
-    pictures={"grid": _grid_picture, "error": _error_picture},
+    pictures={
+        "grid": lambda result, _: on_grid(result.mdp, "A policy and its values", result.values, taken(result.policy)),
+        "error": lambda result, _: error_curve(value_iteration(result.mdp, SWEEPS, policy=result.policy)),
+    },
     marked=lambda result: (taken(result.policy), "the policy"),
-    answer=_answer,
+    answer=lambda r: Certifiable(r.mdp, r.values, r.policy, r.optimum, loops=[loop for loop, _ in loops_of(r)]),
 )

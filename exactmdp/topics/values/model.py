@@ -1,17 +1,53 @@
-"""The model itself: its view, its JSON and its Bellman equations."""
+"""The model itself: its view, its JSON, and the conventions with which a worked solution opens."""
 
-from exactmdp.document.abridging import first
-from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, between
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import islice
+
+from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.document.abridging import cut, first
+from exactmdp.document.blocks import Cells, Document, Heading, Inline, Items, Paragraph, Table, between
 from exactmdp.document.json_values import exact_data, labels_data
-from exactmdp.document.numbers import symbol_math, value_math
-from exactmdp.document.phrases import setting, start_text
+from exactmdp.document.maths import formula
+from exactmdp.document.numbers import blackboard, symbol_math, value_math
+from exactmdp.document.phrases import applied, payoff, reading_notes, setting, start_text
 from exactmdp.english import counted
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.data import Data, labelled_data
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.model_view import drawing, transition_count, transition_table
 from exactmdp.topics.values.working import equations
+
+_LONGEST_SIDE = 24
+
+
+def transition_count(mdp: MDP) -> int:
+    return sum(len(rows) for state in mdp.structure.rows for rows in state)
+
+
+def transition_table(mdp: MDP, write: Callable[[Scalar], Inline] = value_math) -> Table:
+    """List the model's rows, with numbers as `write` has them."""
+    rows = islice(mdp.exact_transitions(), len(first(range(transition_count(mdp)), "transitions", 60)))
+    header = ["state", "action", "next", "probability", payoff(mdp)]
+    return Table(header, [[*map(label_text, row[:3]), *map(write, row[3:])] for row in rows], "lllrr")
+
+
+def drawing(mdp: MDP) -> Document:
+    """Draw a grid world with the name and the mark of each cell; nothing for another model."""
+    if mdp.grid is None:
+        return []
+    cells, marks = mdp.grid.cells, mdp.grid.drawing
+    if max(len(cells), len(cells[0])) > _LONGEST_SIDE and cut("the grid is too large to draw"):
+        return []
+    return [
+        Cells(
+            [
+                [None if s is None else [s] if mark in (s, ".") else [s, mark] for s, mark in zip(*row, strict=True)]
+                for row in zip(cells, marks, strict=True)
+            ]
+        )
+    ]
 
 
 def model_view(mdp: MDP) -> Document:
@@ -41,6 +77,38 @@ def model_data(mdp: MDP) -> Data:
         "start": mdp.exact_start and labelled_data(mdp.exact_start, mdp.exact_start.__getitem__),
         "transitions": [[*labels_data(row[:3]), *map(exact_data, row[3:])] for row in mdp.exact_transitions()],
     }
+
+
+def conventions(mdp: MDP) -> Document:
+    """State the model, and what its numbers mean."""
+    discount = mdp.exact_discount
+    aim = f", which we {mdp.objective}imise" if mdp.table.has_choice else ""
+    facts: list[Inline] = [
+        [f"A state's value is the expected {'total' if discount == 1 else 'discounted'} {payoff(mdp)} from it{aim}. "],
+        mdp.convention[:1].upper()
+        + mdp.convention[1:]
+        + "."
+        + (" Here they are costs." if mdp.objective == "min" else ""),
+    ]
+    if isinstance(discount, Fraction):
+        facts[0] = [facts[0], "The discount is ", formula("γ = ", blackboard(discount)), "."]
+    else:
+        facts[0] = [facts[0], "The discount ", blackboard(discount), " is left as a symbol."]
+    if given := [formula(symbol_math(s), " = ", blackboard(x)) for s, x in mdp.given.items() if s != DISCOUNT]:
+        facts.append(["We take ", between(", ", given), "."])
+    if mdp.grid is not None and mdp.grid.slip:
+        facts.append(
+            "A move may slip, with the probabilities seen in the sums. A move into a wall or an edge stays put."
+        )
+    if ends := first([*mdp.exact_terminal.items()], "terminals", 12):
+        fixed = [formula(applied("V", state), " = ", blackboard(value)) for state, value in ends]
+        facts.append(["The process ends in a terminal state, whose value is fixed: ", between(", ", fixed), "."])
+    return [
+        Heading("The model and its conventions", 2),
+        *([Paragraph(mdp.description)] if mdp.description else []),
+        *(drawing(mdp) if mdp.grid is not None else [transition_table(mdp, blackboard)]),
+        Items([*facts, *reading_notes(mdp)]),
+    ]
 
 
 TOPIC = Topic(

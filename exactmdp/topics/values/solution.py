@@ -1,7 +1,6 @@
 """The optimal values, with all optimal actions."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.algebraic.spans import Cases, joined
@@ -20,10 +19,9 @@ from exactmdp.solvers.valuations import Solution, evaluate, solve
 from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
 from exactmdp.topics.core.drawing import curves, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES
-from exactmdp.topics.core.topic import Answer, Focus, Topic
+from exactmdp.topics.core.topic import Certifiable, Focus, Topic
 from exactmdp.topics.values.evaluation import evaluation_working
-from exactmdp.topics.values.quantities import SOLUTION_QUANTITIES
-from exactmdp.topics.values.reasons import value_reason
+from exactmdp.topics.values.quantities import SOLUTION_QUANTITIES, value_reason
 from exactmdp.topics.values.slips import VALUE_SLIPS
 from exactmdp.topics.values.views import closing_remarks, infinite_ties, loops_of, start_data, valuation_data
 from exactmdp.topics.values.working import (
@@ -38,7 +36,7 @@ from exactmdp.topics.values.working import (
 )
 
 if TYPE_CHECKING:
-    from exactmdp.pictures.picture import Picture
+    from exactmdp.solvers.parametric.regions import Regions
 
 
 def solution_view(solution: Solution, q: bool = False, states: Sequence[Label] | None = None) -> Document:
@@ -180,19 +178,15 @@ def solution_working(result: Solution, focus: Focus) -> Document:
     ]
 
 
-def _grid_picture(result: Solution, states: Sequence[Label]) -> "Picture":
-    return on_grid(result.mdp, "V* and all optimal actions", result.values, result.optimal_actions.__getitem__)
-
-
-def _curves(kind: str, result: Solution, states: Sequence[Label]) -> "Picture":
+def _regions_of(solution: Solution) -> "Regions":
     from exactmdp.solvers.parametric.regions import regions
 
-    return curves(result.regions or regions(result.mdp), kind, states, result.mdp)
+    return solution.regions or regions(solution.mdp)
 
 
-def _answer(result: Solution) -> Answer:
+def _answer(result: Solution) -> Certifiable:
     loops = [] if result.regions else [loop for loop, _ in loops_of(result)]
-    return Answer(result.mdp, result.values, result.policy, result.optimum, result.optimal_actions, loops=loops)
+    return Certifiable(result.mdp, result.values, result.policy, result.optimum, result.optimal_actions, loops=loops)
 
 
 def _solve_numbers(mdp: MDP) -> Solution:
@@ -211,7 +205,11 @@ TOPIC = Topic(
     quantities=SOLUTION_QUANTITIES,
     reason=value_reason,
     slips=VALUE_SLIPS,
-    pictures={"values": partial(_curves, "values"), "q": partial(_curves, "q"), "grid": _grid_picture},
+    pictures={
+        "values": lambda result, states: curves(_regions_of(result), "values", states, result.mdp),
+        "q": lambda result, states: curves(_regions_of(result), "q", states, result.mdp),
+        "grid": lambda r, _: on_grid(r.mdp, "V* and all optimal actions", r.values, r.optimal_actions.__getitem__),
+    },
     answer=_answer,
 )
 

@@ -1,18 +1,15 @@
-"""What worked solutions share: the conventions, the Bellman equations, and the linear system of a policy."""
+"""What worked solutions share: the Bellman equations, and the linear system of a policy."""
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 from exactmdp.arithmetic.scalars import FieldElement, field_element, scalar
-from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, Namer, linear, namer, outcome
-from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph, between
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
 from exactmdp.document.maths import Math, formula, name
-from exactmdp.document.numbers import blackboard, symbol_math
-from exactmdp.document.phrases import applied, payoff, reading_notes, rule_text, states_text
+from exactmdp.document.phrases import applied, payoff, rule_text, states_text
 from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.graph import trapped
 from exactmdp.model.labels import Label, label_text
@@ -21,7 +18,6 @@ from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Choice, Table
 from exactmdp.solvers.evaluation import equation
 from exactmdp.solvers.results.mappings import QTable, Rule, ValueMap
-from exactmdp.topics.model_view import drawing, transition_table
 
 SMALL = 4  # states; for so few, every step of the arithmetic is shown
 _WORKED = 25  # states whose sums are written out
@@ -42,38 +38,6 @@ def is_detailed(mdp: MDP, state: Label | None) -> bool:
 
 def best_word(mdp: MDP) -> str:
     return "largest" if mdp.objective == "max" else "smallest"
-
-
-def conventions(mdp: MDP) -> Document:
-    """State the model, and what its numbers mean."""
-    discount = mdp.exact_discount
-    aim = f", which we {mdp.objective}imise" if mdp.table.has_choice else ""
-    facts: list[Inline] = [
-        [f"A state's value is the expected {'total' if discount == 1 else 'discounted'} {payoff(mdp)} from it{aim}. "],
-        mdp.convention[:1].upper()
-        + mdp.convention[1:]
-        + "."
-        + (" Here they are costs." if mdp.objective == "min" else ""),
-    ]
-    if isinstance(discount, Fraction):
-        facts[0] = [facts[0], "The discount is ", formula("γ = ", blackboard(discount)), "."]
-    else:
-        facts[0] = [facts[0], "The discount ", blackboard(discount), " is left as a symbol."]
-    if given := [formula(symbol_math(s), " = ", blackboard(x)) for s, x in mdp.given.items() if s != DISCOUNT]:
-        facts.append(["We take ", between(", ", given), "."])
-    if mdp.grid is not None and mdp.grid.slip:
-        facts.append(
-            "A move may slip, with the probabilities seen in the sums. A move into a wall or an edge stays put."
-        )
-    if ends := first([*mdp.exact_terminal.items()], "terminals", 12):
-        fixed = [formula(applied("V", state), " = ", blackboard(value)) for state, value in ends]
-        facts.append(["The process ends in a terminal state, whose value is fixed: ", between(", ", fixed), "."])
-    return [
-        Heading("The model and its conventions", 2),
-        *([Paragraph(mdp.description)] if mdp.description else []),
-        *(drawing(mdp) if mdp.grid is not None else [transition_table(mdp, blackboard)]),
-        Items([*facts, *reading_notes(mdp)]),
-    ]
 
 
 def equations(mdp: MDP, state: Label | None) -> Document:
@@ -207,6 +171,11 @@ def policy_line(mdp: MDP, policy: Mapping[Label, Rule], symbol: str = "π") -> I
         for s in shown
     ]
     return between(", ", [*rules, "…"] if len(shown) < len(deciding) else rules)
+
+
+def the_policy(mdp: MDP, policy: Mapping[Label, Rule]) -> Document:
+    """Say which policy is followed, if the model has a choice."""
+    return [Paragraph(["The policy is ", policy_line(mdp, policy), "."])] if mdp.table.has_choice else []
 
 
 def q_sums(mdp: MDP, state: Label, star: str, values: ValueMap, q: QTable, named: bool) -> list[Math]:

@@ -77,7 +77,7 @@ def decimal_text(number: int | Fraction, places: int = 4) -> str:
     """
     units = (2 * abs(fmpz(number.numerator)) * fmpz(10) ** places + number.denominator) // (2 * number.denominator)
     digits = integer_text(units).rjust(places + 1, "0")
-    sign = "-" if number < 0 else ""
+    sign = "-" if number.numerator < 0 else ""
     return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
 
 
@@ -123,7 +123,8 @@ def approximate_text(number: int | Fraction, places: int = 4) -> str:
 
 def is_short_decimal(number: Fraction) -> bool:
     """Tell whether a number is a decimal that is short enough never to be rounded."""
-    return 10**_SHORT_PLACES % number.denominator == 0 and bool(abs(number) < 10**_HIGHEST_PLAIN)
+    top, bottom = number.as_integer_ratio()
+    return 10**_SHORT_PLACES % bottom == 0 and bool(abs(top) < 10**_HIGHEST_PLAIN * bottom)
 
 
 def shown_decimal(number: Fraction, places: int = 4) -> Rounding:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from lark import Lark, Token, Transformer, UnexpectedInput
+from lark import Lark, Token, Transformer, Tree, UnexpectedInput
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.claims.reading.names import Written, quantity_spelled
@@ -100,7 +100,7 @@ class _Parts(Transformer[Token, Any]):
         self._text = text
 
     def __default_token__(self, token: Token) -> Token:
-        """Put back what stood in brackets."""
+        """Put back the digits, and what stood in brackets."""
         return Token(token.type, self._text[token.start_pos : token.end_pos])
 
     def words(self, tokens: list[str | None]) -> str:
@@ -207,8 +207,15 @@ def _dotted(text: str) -> str:
 @lru_cache(maxsize=256)  # a line is looked at several times, and students' answers repeat
 def _parsed(rule: str, text: str) -> Any:
     """Return the data of a rule, or None if the text does not follow it."""
+    tree = _tree(rule, re.sub("[1-9]", "0", _dotted(text)))
+    return None if tree is None else _Parts(text).transform(tree)
+
+
+@lru_cache(maxsize=256)
+def _tree(rule: str, shape: str) -> Tree[Token] | None:
+    """Parse the shape of a text. The grammar treats all digits alike, so most claims of a file share one tree."""
     try:
-        return _Parts(text).transform(_grammar().parse(_dotted(text), start=rule))
+        return _grammar().parse(shape, start=rule)
     except UnexpectedInput:
         return None
 

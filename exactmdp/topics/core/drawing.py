@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from exactmdp.pictures.dot import Chosen
     from exactmdp.pictures.picture import Picture
     from exactmdp.solvers.parametric.regions import Regions
-    from exactmdp.solvers.value_iteration import ValueIteration
+    from exactmdp.solvers.value_steps import ValueIteration
 
 SWEEPS = 30  # that a picture of value iteration shows by default
 

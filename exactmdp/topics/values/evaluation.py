@@ -8,7 +8,7 @@ from exactmdp.document.phrases import opening
 from exactmdp.document.tables import Numbers, grid, marking, policy_column, q_table, state_table, taken
 from exactmdp.model.labels import Label
 from exactmdp.solvers.valuations import Evaluation, evaluate
-from exactmdp.solvers.value_iteration import value_iteration
+from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.drawing import SWEEPS, error_curve, on_grid
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
 from exactmdp.topics.core.topic import Certifiable, Focus, Topic

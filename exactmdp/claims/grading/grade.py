@@ -28,9 +28,9 @@ from exactmdp.claims.judging.judge import judge, judge_together
 from exactmdp.claims.judging.precision import BY_DIGITS, FOR_MARKS, Standard, is_noise
 from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.files import Reader
+from exactmdp.claims.reading.lines import rejoined
 from exactmdp.claims.reading.notation import read_sentence
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.spreadsheets import rejoined
 from exactmdp.claims.statements import ActionClaim, Claim, Comparison, Side, runs
 from exactmdp.claims.verdicts import Diagnosis, Finding
 from exactmdp.document.writers.terminal import plain

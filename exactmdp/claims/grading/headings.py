@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactmdp.claims.reading.notation import Prose, names_in, read_chain, read_sentence, read_statement, sole_name
-from exactmdp.claims.reading.splitting import tidied
+from exactmdp.claims.reading.tidying import tidied
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.brackets import unwrapped
 

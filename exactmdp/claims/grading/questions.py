@@ -7,7 +7,7 @@ from functools import partial
 
 from exactmdp.claims.grading.headings import refuse_stray_numbers, split_heading
 from exactmdp.claims.reading.clauses import read_clauses
-from exactmdp.claims.reading.names import Name, Written, action_claim, read_name
+from exactmdp.claims.reading.names import Name, Written, action_claim, is_plain_word, read_name
 from exactmdp.claims.reading.notation import (
     Clause,
     Points,
@@ -24,8 +24,7 @@ from exactmdp.claims.reading.notation import (
 from exactmdp.claims.reading.parser import Given, claims_of, completed, read_claims
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import tidied, unpunctuated
-from exactmdp.claims.reading.titles import is_plain_word
+from exactmdp.claims.reading.tidying import tidied, unpunctuated
 from exactmdp.claims.statements import (
     ActionClaim,
     Breakpoints,
@@ -76,9 +75,9 @@ def is_question(heading: str, scope: Scope) -> bool:
     for _, inner in names:
         if inner.star or (inner.arguments and find_state(scope.mdp, inner.arguments) is not None):
             return True
-        if _is_often_numbered(inner) and re.search(r"[_^]", body) and (inner.indices or inner.words):
+        if _is_often_numbered(inner) and re.search(r"[_^]", body) and (inner.indices or inner.policies):
             return True
-        if inner.arguments and (inner.indices or inner.words) and "," in inner.arguments:
+        if inner.arguments and (inner.indices or inner.policies) and "," in inner.arguments:
             return True
     if name is None or is_plain_word(name, body, scope):
         return False

@@ -13,12 +13,12 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.check import refuse_other_model
 from exactmdp.claims.grading.roster import Roster
+from exactmdp.claims.reading.clauses import option_line, options_used
 from exactmdp.claims.reading.files import Reader
 from exactmdp.claims.reading.lines import KEYS, FileLine
 from exactmdp.claims.reading.notation import symbol_named
-from exactmdp.claims.reading.options import option_line, options_used
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import tidied
+from exactmdp.claims.reading.tidying import tidied
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.files.text import FilePath
 from exactmdp.topics.core.options import Holds

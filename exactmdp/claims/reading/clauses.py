@@ -1,7 +1,10 @@
-"""The clauses that end a claim: ``iff γ ≥ 1/2``, ``at r = -1``, ``for all γ``, ``for horizon 3``, ``in place``."""
+"""The clauses that end a claim: ``iff γ ≥ 1/2``, ``at r = -1``, ``in place``, ``with plan = up, up``.
+
+A line such as ``start: cool`` sets an option as a clause does.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,19 +12,23 @@ from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, scalar
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.reading.figures import Figure, read_figure
+from exactmdp.claims.reading.names import quantity_spelled
 from exactmdp.claims.reading.notation import Clause, Conjunct, read_conditions, symbol_named, unreadable_condition
-from exactmdp.claims.reading.options import is_symbol, option_called, with_written_option
 from exactmdp.claims.reading.scope import Scope, option_named
 from exactmdp.claims.statements import MIRRORED, Bound, Condition, Range
 from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.states import find_state
-from exactmdp.topics.core.options import Option
+from exactmdp.topics.core.options import Holds, Option
+from exactmdp.topics.core.runs import Run
+from exactmdp.topics.table import topic_named
 
 MAX_BOUNDS = 200
 MAX_END_DIGITS = 2000
+
+_LINE = re.compile(r"([a-z]+(?:[-_ ][a-z]+)?) ?[:=] ?(.*)", re.IGNORECASE)
 
 
 def read_end(text: str, approximate: bool = False) -> Figure:
@@ -185,3 +192,46 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
     domain = tuple(bounds for _, bounds in ranges)
     condition = Condition(symbol, domain, claimed[0][1] if claimed else None, only, frozenset(everywhere), pinned)
     return with_settings(scope, settings), condition
+
+
+def is_symbol(word: str, scope: Scope) -> bool:
+    return symbol_named(word) == DISCOUNT or symbol_named(word) in scope.symbols
+
+
+def option_called(word: str, scope: Scope) -> Option | None:
+    """Return the option that a word names, unless the model has a symbol of that name."""
+    return None if is_symbol(word, scope) else option_named(re.sub("[_ ]", "-", word.lower()))
+
+
+def option_line(text: str, scope: Scope) -> tuple[Option, str] | None:
+    """Return the option that a line such as ``start: cool`` sets, and the text of its value."""
+    if not (line := _LINE.fullmatch(text)):
+        return None
+    # Where an option is spelled as a quantity is, "steps: 3" sets it, and "steps: [3, 2]" is a table.
+    if quantity_spelled(line[1].lower()) and not (line[2].isdigit() and len(scope.mdp.nonterminal) > 1):
+        return None
+    option = option_called(line[1], scope)
+    return (option, line[2]) if option else None
+
+
+def with_written_option(scope: Scope, option: Option, text: str) -> Scope:
+    """Return the scope with an option set from its text. "none" takes it away."""
+    is_label = find_state(scope.mdp, text) is not None or text in scope.actions
+    if option.holds is Holds.COUNT and text.lower() in ("none", "infinite", "inf", "∞"):
+        return scope.with_option(option.word, None)
+    if text.lower() == "none" and not is_label:
+        return scope.with_option(option.word, None)
+    if option.holds in (Holds.STATES, Holds.ACTIONS):
+        text = ", ".join(split(r"[,;\n]", unwrapped(text, "[")))
+    scope = scope.with_option(option.word, scope.read_option(option, text))
+    return scope.with_option("in-place", True) if option.word == "order" else scope
+
+
+def options_used(runs: Iterable[Run]) -> set[str]:
+    """Return the words of the options that some runs have."""
+    return {
+        option.word
+        for run in set(runs)
+        for option in topic_named(run.topic).options
+        if run.option(option.name) is not None
+    }

@@ -2,65 +2,53 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.claims.reading.clauses import read_range, read_setting, with_settings
-from exactmdp.claims.reading.lines import BULLET, KEY, KEYS, FileLine, beside, uncommented
-from exactmdp.claims.reading.notation import (
-    Conjunct,
-    Prose,
-    name_starts,
-    read_conditions,
-    read_opening,
-    read_sentence,
-    read_statement,
-    scan_name,
-    sole_name,
-    terminal,
+from exactmdp.claims.reading.clauses import (
+    is_symbol,
+    option_line,
+    options_used,
+    read_range,
+    read_setting,
+    with_settings,
+    with_written_option,
 )
-from exactmdp.claims.reading.options import is_symbol, option_line, options_used, with_written_option
+from exactmdp.claims.reading.lines import BULLET, KEY, KEYS, POLICY_KEY, FileLine, beside, uncommented
+from exactmdp.claims.reading.notation import Conjunct, is_prose, read_conditions, read_sentence, scan_name, terminal
 from exactmdp.claims.reading.parser import Given, claims_of, read_claims
 from exactmdp.claims.reading.scope import Scope, option_named, policy_name
-from exactmdp.claims.reading.splitting import unpunctuated
-from exactmdp.claims.reading.tables import column_headings, read_columns
-from exactmdp.claims.reading.titles import ends_in_claim, is_plain_word, may_change_verdict
+from exactmdp.claims.reading.tables import column_headings, opens_table, read_columns, table_rows
+from exactmdp.claims.reading.tidying import unpunctuated
+from exactmdp.claims.reading.titles import is_title, may_change_verdict
 from exactmdp.claims.statements import Claim, runs
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
-from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.brackets import split, unwrapped
-from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.runs import NamedPolicy
 
 MAX_CLAIMS = 1_000_000
-_POLICY = re.compile(
-    r"policy(?: (?P<name>\w+(?:\{[0-9]+\})?['′]*) ?[:=]| ?:)|(?P<first>(?:pi|π)_?(?:0|₀|\{0\})) ?[:=]", re.I
-)
+_ANY_KEY = re.compile(r"([^\W\d]{3,}) ?:")
 _NUMBER_FIRST = re.compile(r"(?:[0-9]+(?:\.[0-9]+)*|\([0-9]+\.[0-9]+\)|\[[0-9.]+\]) ")
 _POINT_LAST = re.compile(r"(?<![\w.])[0-9]+\.[,;]?$")
 
 
-def _has_sign(text: str) -> bool:
-    return ":" in text or bool(terminal("RELATION").search(text))
-
-
-def _is_prose(text: str) -> bool:
-    return bool(terminal("BE").search(text)) and isinstance(read_statement(read_sentence(text).body), Prose)
-
-
-def _heads_claim(text: str) -> bool:
-    """Tell whether a line gives a figure to a name that needs no mark, as "gain: 2" does and "Period: spring" not."""
-    if not (opening := read_opening(text)):
-        return False
-    quantity, is_remark = (
-        opening.name.quantity,
-        ":" in text and re.match("[a-z]+ [a-z]|[a-z]{4}", opening.rest, re.IGNORECASE),
-    )
-    return opening.name.spelling == quantity.name and not quantity.starred and not is_remark
+def _statement(text: str) -> str:
+    """Return a line without its bullet, comment or quotes. Two cells are joined into one claim."""
+    if column_headings(text):
+        return text
+    text = BULLET.sub("", uncommented(text))
+    if len(cells := [cell.strip() for cell in text.split("\t") if cell.strip()]) == 2:
+        relation = terminal("RELATION")
+        has_sign = re.search(rf"(?:{relation.pattern}|:)$", cells[0]) or relation.match(cells[1])
+        joint = " " if has_sign else " = "
+        is_pair = re.search("[=:]", cells[0]) is None or joint == " "
+        text = joint.join(cells) if is_pair and not is_prose(" ".join(cells)) else text
+    text = " ".join(text.split())
+    return text[1:-1] if re.fullmatch(r'"[^"]*"', text) else text
 
 
 def _parts(text: str) -> list[Conjunct]:
@@ -88,24 +76,25 @@ class Reader:
         is_list = sum(bool(re.match(r"- [^\W\d]|claims ?:", line.text)) for line in lines) > 1
         while position < len(lines):
             line, position = lines[position], position + 1
-            text = self._statement(line.text)
+            text = _statement(line.text)
             if not text:
                 continue
             try:
                 if line.text.startswith("- ") and not is_list and text == uncommented(line.text)[2:]:
                     raise ClaimError("the first sign may be a minus or a bullet. Leave out the space, or the sign.")
-                if titled and self._is_title(uncommented(line.text)):
+                if titled and is_title(uncommented(line.text), self.scope, self.folder):
                     titles.append(line._replace(text=text))
                     self.titles.append(" ".join(uncommented(line.raw).split()))
                     continue
-                rows = list(self._rows(lines, position)) if self._opens_table(text) else []
+                rows = list(table_rows(lines, position, self.scope)) if opens_table(text) else []
                 position = rows[-1][0] + 1 if rows else position
                 scope, count = self.scope, len(self.claims)
                 self._take(line._replace(text=text), [row for _, row in rows])
                 self._follow_settings(line._replace(text=text), scope, self.claims[count:])
                 titled = titled and len(self.claims) == count and self._may_precede_title(text)
             except ExactMDPError as error:
-                if titled and error.place is None and not (_has_sign(text) or "\t" in line.text):
+                is_relation = terminal("RELATION").search(text)
+                if titled and error.place is None and not (":" in text or "\t" in line.text or is_relation):
                     error.message += " If this is a title, start it with #."
                 raise error.at(line.place or "") from None
             if len(self.claims) > MAX_CLAIMS:
@@ -156,115 +145,26 @@ class Reader:
             self._note_unused(line)
         self.waiting, self._trailing = {}, None
 
-    def _statement(self, text: str) -> str:
-        if column_headings(text):
-            return text
-        text = BULLET.sub("", uncommented(text))
-        if len(cells := [cell.strip() for cell in text.split("\t") if cell.strip()]) == 2:
-            relation = terminal("RELATION")
-            has_sign = re.search(rf"(?:{relation.pattern}|:)$", cells[0]) or relation.match(cells[1])
-            joint = " " if has_sign else " = "
-            is_pair = re.search("[=:]", cells[0]) is None or joint == " "
-            text = joint.join(cells) if is_pair and not _is_prose(" ".join(cells)) else text
-        text = " ".join(text.split())
-        return text[1:-1] if re.fullmatch(r'"[^"]*"', text) else text
-
-    def _is_title(self, text: str) -> bool:
-        is_key = (key := re.match(r"(\w+) ?:", text)) and (
-            suggestion(key[1], KEYS) or not re.search(r":.*[a-z]{3}", text)
-        )
-        if (setting := option_line(text, self.scope)) and not KEY.fullmatch(text):
-            try:
-                with_written_option(self.scope, setting[0], beside(self.folder, setting[1]))
-            except ExactMDPError:
-                return not is_key and "=" not in text  # such as "Start: the racing car"
-            return False
-        return not (
-            is_key
-            or ends_in_claim(text, self.scope)
-            or self._is_statement(text)
-            or terminal("RELATION").search(text)
-            or re.search(r"optimal (?:at|in) | is |[^\W\d][*(]|\t[-+]?\.?\d", text)
-        )
-
-    def _opens_table(self, text: str) -> bool:
-        if column_headings(text):
-            return True
-        if key := KEY.fullmatch(text):
-            return not key[2] and key[1].lower() != "claims"
-        return (
-            sole_name(read_sentence(text).body) is not None
-            or text.endswith((":", "=", "≈", "~"))
-            or sum(map(text.count, "[{")) > sum(map(text.count, "]}")) + text.count(")") - text.count("(")
-        )
-
-    def _is_statement(self, text: str) -> bool:
-        """Tell whether a line is more than a row of a table."""
-        text = BULLET.sub("", text).lstrip('"')
-        if key := re.match(r"(\w+) ?[:=]", text):
-            if find_state(self.scope.mdp, key[1]) is not None:
-                return False
-            if is_symbol(key[1], self.scope) or _heads_claim(text):
-                return True
-        if KEY.fullmatch(text) or _POLICY.match(text) or column_headings(text):
-            return True
-        if terminal("BREAKPOINT").match(text) or _is_prose(text) or option_line(text, self.scope):
-            return True
-        first = split(r"[\s:=,;|]", text.lstrip("| "))[0]
-        names = (scan_name(text, start) for start in name_starts(text[:200]))
-        is_named = any(
-            name and (name.arguments is not None or name.is_marked) and not is_plain_word(name, text, self.scope)
-            for name in names
-        )
-        return is_named and find_state(self.scope.mdp, first) is None and not self._is_heading_of_actions(text)
-
-    def _is_heading_of_actions(self, text: str) -> bool:
-        return all(cell in self.scope.actions or cell.lower() in ("", *STATE_HEADINGS) for cell in cells_of(text))
-
-    def _rows(self, lines: Sequence[FileLine], start: int) -> Iterator[tuple[int, FileLine]]:
-        """Yield the rows of a table, which end at the next line that says something by itself."""
-        grid = self.scope.mdp.grid
-        has_walls = grid is not None and any(None in row for row in grid.cells)
-        for position in range(start, len(lines)):
-            line = lines[position]
-            if grid and has_walls and len(grid.cells[0]) in (len(line.text), len(cells_of(line.text))):
-                words = [word.lower() for word in re.findall(r"[^\W\d]{2,}", line.text)]
-                is_drawn = all(word in (*grid.actions, "exit", "inf", "nan", "wall", "gamma") for word in words)
-                if is_drawn and not self._is_statement(line.text):
-                    yield position, line
-                    continue
-            # A row may begin with a state such as #1.
-            is_state = (
-                line.text[0] == "#" and find_state(self.scope.mdp, re.split(r"[\s:=,;|]", line.text)[0]) is not None
-            )
-            if text := "#" + uncommented("_" + line.text[1:])[1:] if is_state else uncommented(line.text):
-                if self._is_statement(text):
-                    return
-                yield position, line._replace(text=text)
-
     def _take(self, line: FileLine, rows: list[FileLine]) -> None:
         text, body = line.text, "\n".join(row.text for row in rows)
         if headings := column_headings(text):
-            self.claims += read_columns(headings, [row[:2] for row in rows], self.scope, "\t" in text)
+            self.claims += read_columns(headings, rows, self.scope, "\t" in text)
         elif key := KEY.fullmatch(text):
             if key[1].lower() == "title":
                 self.titles.append(line.raw[key.start(2) :].strip() or body)
             self.set(key[1].lower(), (key[2] or body).strip())
-        elif policy := _POLICY.match(text):
+        elif policy := POLICY_KEY.match(text):
             name = policy["name"] or policy["first"] or "pi"
             self.define(name, f"{text[policy.end() :]}\n{body}".strip())
-        elif self._is_setting(text):
+        elif (symbol := re.match(r"(\w+) ?[:=] ?[^[{]*$", text)) and is_symbol(symbol[1], self.scope):
             self.set("set", re.sub(r"^(\w+) ?:", r"\1 =", text))
         elif setting := option_line(text, self.scope):
             self._set_option(setting[0], f"{setting[1]}\n{body}".strip())
-        elif (
-            (key := re.match(r"([^\W\d]{3,}) ?:", text))
-            and not scan_name(text)
-            and not terminal("BREAKPOINT").match(text)
-        ):
-            raise ClaimError(
-                f"{quoted(key[1])} is not a key.{suggestion(key[1], KEYS) or f' The keys are {_KEY_LIST}.'}"
+        elif (key := _ANY_KEY.match(text)) and not (scan_name(text) or terminal("BREAKPOINT").match(text)):
+            hint = (
+                suggestion(key[1], KEYS) or f" The keys are {', '.join(KEYS[:-1])}, policy, and options such as start."
             )
+            raise ClaimError(f"{quoted(key[1])} is not a key.{hint}")
         elif (number := _NUMBER_FIRST.match(text)) and scan_name(text, number.end()):
             raise ClaimError(
                 f"{number[0]}may be a factor or a question's number. Write * after a factor, and start no claim with "
@@ -274,17 +174,13 @@ class Reader:
             head, *opened = split(r"(?<![<>!])[:=≈~]+ ?(?=[\[{]|$)", text, keep=True)
             table = Given("".join(opened[1:]) + "\n" + body, "≈" if opened and {*"≈~"} & {*opened[0]} else "=")
             shown = f"{head} {table.sign} {' / '.join(filter(None, map(str.strip, table.text.splitlines())))}"
-            places = _placing([line.place, *(row.place for row in rows)])
+            places = [line.place, *(row.place for row in rows)]
             self.claims += claims_of(read_sentence(unpunctuated(head)), shown, self.scope, table, places)
         else:
-            claims = read_claims(text, self.scope, lambda row: line.place)
+            claims = read_claims(text, self.scope, line.place)
             if not claims[0].in_table and _POINT_LAST.search(text[-200:]):
                 claims = [claims[0]._replace(without_stop=read_claims(text.rstrip(".,;"), self.scope)[0])]
             self.claims += claims
-
-    def _is_setting(self, text: str) -> bool:
-        name = re.match(r"(\w+) ?[:=] ?[^[{]*$", text)
-        return name is not None and is_symbol(name[1], self.scope)
 
     def define(self, name: str, policy: object) -> None:
         """Name a policy, which is text, the name of a file, or anything that `evaluate` takes."""
@@ -348,11 +244,3 @@ class Reader:
                 raise ClaimError(f"this gives {shown_name(name)} another value than the command line does.")
             settings[name] = value
         self.scope = with_settings(self.scope, settings)
-
-
-_KEY_LIST = ", ".join((*KEYS[:-1], "policy", "and options such as start"))
-
-
-def _placing(places: Sequence[str | None]) -> Callable[[int], str | None]:
-    """Map a table's rows to their lines; the first is that of the heading."""
-    return lambda row: places[row] if 0 < row < len(places) else places[0]

@@ -1,7 +1,7 @@
 """From a name as it is written to what it stands for: a quantity of one run, and the labels in its brackets."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import NamedPolicy, Run, values_run
 from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.table import topics
-from exactmdp.topics.values.quantities import BEST_ACTIONS, GREEDY, PI
+from exactmdp.topics.values.quantities import GREEDY, PI
 
 _NO_INDEX = ""  # the option that a subscript sets in a topic that has no index
 
@@ -48,25 +48,25 @@ class Name(NamedTuple):
             raise ClaimError(f"{marked_name(self.entry()).text} needs {kind.value} in brackets.")
         if text is None or kind is Arguments.NONE:
             return ()
-        match kind:
-            case Arguments.STATE | Arguments.OPTIONAL_STATE:
-                return (mdp.states[mdp.index(text)],)
-            case Arguments.STATE_AND_ACTION:
-                state, action = find_pair(mdp, text)
-                return mdp.states[state], mdp.structure.actions[state][action]
-            case Arguments.TWO_STATES:
-                return _two_states(mdp, text)
+        if kind is Arguments.TWO_STATES:
+            return _two_states(mdp, text)
+        if kind is Arguments.STATE_AND_ACTION:
+            state, action = find_pair(mdp, text)
+            return mdp.states[state], mdp.structure.actions[state][action]
+        return (mdp.states[mdp.index(text)],)
 
 
 class Written(NamedTuple):
     """A name as it stands in the text, before any policy has been looked up."""
 
     spelling: str  # in lower case
-    star: bool
-    indices: list[str]
-    words: list[str]
-    arguments: str | None
-    end: int
+    star: bool = False
+    indices: Sequence[str] = ()
+    policies: Sequence[str] = ()
+    arguments: str | None = None
+    end: int = 0  # its position in the text
+    sign: str | None = None  # that which gives it a value, if one follows
+    rest: str = ""  # the text after the name and that sign
 
     @property
     def quantity(self) -> Quantity[Any]:
@@ -77,7 +77,7 @@ class Written(NamedTuple):
 
     @property
     def is_marked(self) -> bool:
-        return bool(self.star or self.indices or self.words)
+        return bool(self.star or self.indices or self.policies)
 
     @property
     def names_a_policy(self) -> bool:
@@ -100,7 +100,7 @@ def quantity_spelled(spelling: str) -> Quantity[Any] | None:
 
 def _marks(written: Written, scope: Scope) -> tuple[NamedPolicy | None, int | None]:
     """Return the policy and the index of a name."""
-    indices, words = list(written.indices), written.words
+    indices, words = list(written.indices), written.policies
     if written.star and [*map(policy_name, words)] == ["pi"]:
         words = []
     if len(words) + written.star > 1 or len(indices) > 1:
@@ -116,11 +116,8 @@ def _marks(written: Written, scope: Scope) -> tuple[NamedPolicy | None, int | No
             raise ClaimError(
                 f"{quoted(word)} may be a policy, or a sweep of {first}. Write V^{{{word}}} or V_k^{first}."
             )
-        if (
-            not entire
-            and word not in scope.actions
-            and (first != "pi" or first in scope.policies or not scope.has_choice)
-        ):
+        is_sweep_of_policy = first != "pi" or first in scope.policies or not scope.has_choice
+        if is_sweep_of_policy and not entire and word not in scope.actions:
             word, indices = parts[1], [parts[2] or parts[3]]
     policy = scope.policy(unwrapped(word, "{")) if word else None
     return policy, whole(indices[0], MAX_SWEEPS, "sweeps") if indices else None
@@ -161,9 +158,8 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
     misfits = []
     for topic, quantities in _spelled(written.spelling):
         quantity = _by_arguments(quantities, written.arguments, scope.mdp)
-        marks = {
-            option: mark for option, mark in (("policy", policy), (topic.index or _NO_INDEX, index)) if mark is not None
-        }
+        given = {"policy": policy, topic.index or _NO_INDEX: index}
+        marks = {option: mark for option, mark in given.items() if mark is not None}
         if misfit := _misfit(topic, quantity, marks, scope):
             misfits.append(misfit)
             continue
@@ -175,7 +171,7 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
             )
         run = Run(topic.name).with_options(**options | marks)
         return Name(quantity, quantity.checked_run(run) if quantity.checked_run else run, written.arguments)
-    raise ClaimError(misfits[0] if misfits else f"there is no quantity {quoted(written.spelling)}.")
+    raise ClaimError(misfits[0])
 
 
 def _step_of_policy_iteration(written: Written, index: int, scope: Scope) -> Name:
@@ -200,12 +196,6 @@ def read_name(written: Written, scope: Scope) -> Name:
         letter = name.quantity.name
         raise ClaimError(f"{letter} may be the optimal one or a policy's. Write {letter}* or name the policy.")
     return name
-
-
-def best_action_name(scope: Scope, all_of_them: bool) -> Name:
-    """Return the name that "is optimal at" stands for: pi*, or A* for "the only"."""
-    spelling = (BEST_ACTIONS if all_of_them else PI).name.lower()
-    return read_name(Written(spelling, True, [], [], None, 0), scope)
 
 
 def _two_states(mdp: MDP, text: str) -> tuple[Label, Label]:
@@ -244,3 +234,11 @@ def action_claim(name: Name, state: int, text: str, scope: Scope, denied: bool =
     if name.step and scope.follows and len(actions) == 1:
         name.step.preferred.setdefault(mdp.states[state], actions[0])
     return ActionClaim(entry, actions, of_policy=len(actions) == 1)
+
+
+def is_plain_word(name: Written, text: str, scope: Scope) -> bool:
+    """Tell whether a name in a text is an ordinary word with a remark, as "Period (optional)" is."""
+    if name.is_marked or name.arguments is None or name.quantity.starred or len(name.spelling) == 1:
+        return False
+    has_state = any(find_state(scope.mdp, label) is not None for label in (name.arguments, *split(",", name.arguments)))
+    return not has_state and f"{name.spelling}(" not in text

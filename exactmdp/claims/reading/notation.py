@@ -56,14 +56,6 @@ class Points(NamedTuple):
     ends: str
 
 
-class Opening(NamedTuple):
-    """A name, the sign that gives it a value if one follows, and the rest of the text."""
-
-    name: Written
-    sign: str | None
-    rest: str
-
-
 class Conjunct(NamedTuple):
     """One condition of a clause. An interval has the one sign ∈. `joint` is the "and" or comma before it."""
 
@@ -135,7 +127,7 @@ class _Parts(Transformer[Token, Any]):
         named = symbol and (_inside(symbol) if symbol.type == "GROUP" else symbol.split()[-1])
         return Points(word[-1] in "sS", named, verb and plain_sign(verb), (ends or "").strip())
 
-    def name(self, parts: list[Any]) -> Opening:
+    def name(self, parts: list[Any]) -> Written:
         *marks, first, second, gives, rest = parts
         star, indices, policies = False, [], []
         for mark in marks:
@@ -149,8 +141,10 @@ class _Parts(Transformer[Token, Any]):
                 policies.append(word if mark.type == "POLICY" else mark[1] + word + mark[-1])
         groups = [group for group in (first, second) if group]
         arguments = ", ".join(map(_inside, groups)) if groups else None
-        name = Written("", star, indices, policies, arguments, sum(map(len, marks + groups)))
-        return Opening(name, gives and plain_sign(gives), (rest or "").strip())
+        length = sum(map(len, marks + groups))
+        return Written(
+            "", star, indices, policies, arguments, length, gives and plain_sign(gives), (rest or "").strip()
+        )
 
     def condition(self, parts: list[Any]) -> Conjunct:
         text = "".join(parts).strip()
@@ -259,19 +253,15 @@ def _spelling(text: str, start: int) -> str | None:
     return next((spelling for spelling in (word[0], *stems) if quantity_spelled(spelling.lower())), None)
 
 
-def read_opening(text: str, start: int = 0) -> Opening | None:
+def scan_name(text: str, start: int = 0) -> Written | None:
     """Read the name that begins at `start`, if one does, and what follows it."""
     if not (spelling := _spelling(text, start)):
         return None
-    name, sign, rest = _parsed("name", text[start + len(spelling) :])
-    if name.arguments is None and not sign and rest.startswith(("(", "[", "^{", "_{")):
-        raise ClaimError(f"a {'brace' if rest[0] in '^_' else 'bracket'} in {quoted(text[start:])} is never closed.")
-    return Opening(name._replace(spelling=spelling.lower(), end=start + len(spelling) + name.end), sign, rest)
-
-
-def scan_name(text: str, start: int = 0) -> Written | None:
-    opening = read_opening(text, start)
-    return opening.name if opening else None
+    name: Written = _parsed("name", text[start + len(spelling) :])
+    if name.arguments is None and not name.sign and name.rest.startswith(("(", "[", "^{", "_{")):
+        opened = "brace" if name.rest[0] in "^_" else "bracket"
+        raise ClaimError(f"a {opened} in {quoted(text[start:])} is never closed.")
+    return name._replace(spelling=spelling.lower(), end=start + len(spelling) + name.end)
 
 
 def sole_name(text: str) -> Written | None:
@@ -296,3 +286,7 @@ def names_in(text: str) -> list[tuple[int, Written]]:
 
 def symbol_named(text: str) -> str:
     return DISCOUNT if text.lower() == "discount" else canonical_name(text)
+
+
+def is_prose(text: str) -> bool:
+    return bool(terminal("BE").search(text)) and isinstance(read_statement(read_sentence(text).body), Prose)

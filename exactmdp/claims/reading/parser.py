@@ -1,47 +1,30 @@
 """Reading one claim, or one table of them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import to_value
-from exactmdp.claims.reading.clauses import read_clauses, read_end
-from exactmdp.claims.reading.names import (
-    Name,
-    Written,
-    action_claim,
-    best_action_name,
-    read_name,
-)
+from exactmdp.claims.reading.clauses import options_used, read_clauses, read_end
+from exactmdp.claims.reading.names import Name, Written, action_claim, read_name
 from exactmdp.claims.reading.notation import (
-    Opening,
     Points,
     Prose,
     Sentence,
     Sides,
     read_chain,
-    read_opening,
     read_sentence,
     read_statement,
+    scan_name,
     symbol_named,
 )
-from exactmdp.claims.reading.options import options_used
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.reading.splitting import unpunctuated
-from exactmdp.claims.statements import (
-    Breakpoints,
-    Claim,
-    Comparison,
-    Condition,
-    Optimality,
-    Side,
-    Statement,
-    runs,
-)
+from exactmdp.claims.reading.tidying import unpunctuated
+from exactmdp.claims.statements import Breakpoints, Claim, Comparison, Condition, Optimality, Side, Statement, runs
 from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.formats.by_state.cells import TableCell
 from exactmdp.formats.by_state.layout import read_cells
@@ -50,6 +33,7 @@ from exactmdp.model.labels import label_text
 from exactmdp.topics.core.entries import entry_name
 from exactmdp.topics.core.quantities import Arguments
 from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy
+from exactmdp.topics.values.quantities import BEST_ACTIONS, PI
 
 MAX_LENGTH = 10_000_000
 
@@ -71,7 +55,8 @@ def _prose(prose: Prose, scope: Scope) -> Statement:
     if len(split(" or ", prose.subject)) > 1:
         raise ClaimError("'or' may mean one of them or each of them. Write 'a and b are optimal at s'.")
     if prose.state:
-        name, state = best_action_name(scope, all_of_them=bool(prose.only)), scope.mdp.index(prose.state)
+        quantity = BEST_ACTIONS if prose.only else PI
+        name, state = read_name(Written(quantity.name.lower(), star=True), scope), scope.mdp.index(prose.state)
         return action_claim(name, state, prose.subject, scope, prose.denied)._replace(of_policy=False)
     if prose.only or scope.chosen_topic:
         raise ClaimError("that can be claimed of an action in a state, as in 'left is optimal at s'; not of a policy.")
@@ -100,11 +85,9 @@ def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_R
     if whole and (re.fullmatch(r"[^\W\d][\w'′]*", inner) or re.search(r"\* ?[:=]|\{[^{}]*[:=]", inner)):
         yield None, Optimality(scope.policy(inner) or NamedPolicy("pi", {})), 0
         return
-    ends = len(mdp.nonterminal)
     choosing = {state for state, actions in enumerate(mdp.structure.actions) if len(actions) > 1}
-    entries = [
-        e for e in read_cells(mdp, text, "actions") if e.state in choosing or (e.mark is None and e.state < ends)
-    ]
+    cells, first_terminal = read_cells(mdp, text, "actions"), len(mdp.nonterminal)
+    entries = [cell for cell in cells if cell.state in choosing or (cell.mark is None and cell.state < first_terminal)]
     choices = [action_claim(name, entry.state, entry.text, scope) for entry in entries]
     states = [entry.state for entry in entries]
     if whole and choosing <= {*states} and len(states) == len({*states}) and all(c.mode == "each" for c in choices):
@@ -124,11 +107,7 @@ def _is_drawn_number(entry: TableCell, statement: Comparison, scope: Scope) -> b
 
 def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iterator[_Read]:
     mdp, kind = scope.mdp, name.quantity.arguments
-    if name.quantity.difference_of or kind not in (
-        Arguments.STATE,
-        Arguments.OPTIONAL_STATE,
-        Arguments.STATE_AND_ACTION,
-    ):
+    if name.quantity.difference_of or kind in (Arguments.NONE, Arguments.TWO_STATES):
         raise ClaimError(f"{name.quantity.name} cannot head a table. Claim each figure by itself.")
     for entry in read_cells(mdp, text, "Q-values" if kind is Arguments.STATE_AND_ACTION else "values"):
         action = () if entry.action is None else (mdp.structure.actions[entry.state][entry.action],)
@@ -164,24 +143,24 @@ def _named(written: Written, head: str, answer: Given, scope: Scope) -> list[_Re
 def _statements(body: str, form: Sides | Prose | Points, answer: Given | None, scope: Scope) -> list[_Read]:
     if answer is None and isinstance(form, Prose):
         return [(None, _prose(form, scope), 0)]
-    opening = read_opening(body)
-    if opening and answer and opening.sign and opening.sign != "=":  # as in the heading "V* ≈ at γ = 0.9:"
-        answer = answer._replace(sign=opening.sign)
-    if opening and (not opening.rest or (opening.sign and not answer)):
-        written, head = opening.name, body[: opening.name.end]
-        if answer and answer.state is not None:
-            return _named(written._replace(arguments=answer.state), f"{head}({answer.state})", answer, scope)
-        if answer or not _is_lone_number(opening):
-            return _named(written, head, answer or Given(opening.rest, opening.sign or "="), scope)
+    name = scan_name(body)
+    if name and answer and not name.rest:
+        head = body[: name.end]
+        if name.sign and name.sign != "=":  # as in the heading "V* ≈ at γ = 0.9:"
+            answer = answer._replace(sign=name.sign)
+        if answer.state is not None:
+            name, head = name._replace(arguments=answer.state), f"{head}({answer.state})"
+        return _named(name, head, answer, scope)
+    if name and not answer and (name.sign or not name.rest) and not _is_lone_number(name):
+        return _named(name, body[: name.end], Given(name.rest, name.sign or "="), scope)
     if answer or not isinstance(form, Sides):
         raise ClaimError(f"{quoted(body)} cannot head a table. Write V*, Q*, V_2, pi* or the like.")
     return [(None, read_comparison(form, scope), 0)]
 
 
-def _is_lone_number(opening: Opening) -> bool:
+def _is_lone_number(name: Written) -> bool:
     """Tell whether a name without brackets stands for one number, and heads no table."""
-    name = opening.name
-    return name.arguments is None and not name.quantity.needs_brackets and opening.rest[:1] not in ("{", "[")
+    return name.arguments is None and not name.quantity.needs_brackets and name.rest[:1] not in ("{", "[")
 
 
 def completed(condition: Condition, statement: Statement, scope: Scope, outer: Scope) -> Condition:
@@ -190,27 +169,23 @@ def completed(condition: Condition, statement: Statement, scope: Scope, outer: S
     added = {word for word, value in scope.options.items() if value != outer.options.get(word)} - {"in-place"}
     if added and (unused := added - options_used(runs(statement))):
         raise ClaimError(f"this claim does not depend on {quoted(min(unused))}. Leave it out.")
-    own = set().union(*(run.symbols for run in runs(statement)))
-    for name in sorted({*condition.pinned, *condition.everywhere, condition.symbol or ""} - own - {"", DISCOUNT}):
+    known = set().union(*(run.symbols for run in runs(statement)))
+    for name in sorted({*condition.pinned, *condition.everywhere, condition.symbol or ""} - known - {"", DISCOUNT}):
         scope.check_symbol(name)
     return condition._replace(assumed=scope.assumed) if scope.assumed else condition
 
 
-def read_claims(text: str, scope: Scope, place: Callable[[int], str | None] = lambda row: None) -> Sequence[Claim]:
+def read_claims(text: str, scope: Scope, place: str | None = None) -> Sequence[Claim]:
     """Read a claim that has been `tidied`."""
     if len(text) > MAX_LENGTH:
         raise LimitError(f"a claim is longer than {MAX_LENGTH:,} characters, which is the limit.")
-    return claims_of(read_sentence(unpunctuated(text)), text, scope, place=place)
+    return claims_of(read_sentence(unpunctuated(text)), text, scope, places=[place])
 
 
 def claims_of(
-    sentence: Sentence,
-    text: str,
-    scope: Scope,
-    answer: Given | None = None,
-    place: Callable[[int], str | None] = lambda row: None,
+    sentence: Sentence, text: str, scope: Scope, answer: Given | None = None, places: Sequence[str | None] = (None,)
 ) -> Sequence[Claim]:
-    """Read a sentence, or a heading with its `answer`. A verdict quotes `text`; `place` gives that of each row."""
+    """Read a sentence, or a heading with its `answer`. A verdict quotes `text`. The rows' `places` follow its own."""
     outer = scope
     scope, condition = read_clauses(sentence.clauses, outer)
     form = read_statement(sentence.body)
@@ -224,12 +199,11 @@ def claims_of(
     if not read:
         raise ClaimError("the table has no entries.")
     condition = completed(condition, read[0][1], scope, outer)
-    return [
-        Claim(entry + sentence.tail, statement, scope.settings, condition, place(row), in_table=True)
-        if entry
-        else Claim(text, statement, scope.settings, condition, place(-1))
-        for entry, statement, row in read
-    ]
+    claims = []
+    for entry, statement, row in read:
+        shown, place = entry + sentence.tail if entry else text, places[row if 0 < row < len(places) else 0]
+        claims.append(Claim(shown, statement, scope.settings, condition, place, in_table=bool(entry)))
+    return claims
 
 
 def _only_symbol(scope: Scope) -> str:

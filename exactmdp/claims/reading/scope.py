@@ -50,9 +50,7 @@ class Scope:
     assumed: tuple[tuple[str, Range], ...] = ()
     options: Mapping[str, Hashable] = field(default_factory=dict)  # by their words, such as "in-place"
     follows: bool = True  # whether a claimed step of policy iteration decides how its ties are broken
-    derived: dict[str | NamedPolicy, NamedPolicy] = field(
-        default_factory=dict
-    )  # each is made once, so that it is solved once
+    derived: dict[str | NamedPolicy, NamedPolicy] = field(default_factory=dict)  # kept, so that each is solved once
 
     @property
     def symbols(self) -> set[str]:

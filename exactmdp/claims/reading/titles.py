@@ -6,12 +6,13 @@ from fractions import Fraction
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.claims.reading.names import Written
-from exactmdp.claims.reading.notation import symbol_named
+from exactmdp.claims.reading.clauses import option_line, with_written_option
+from exactmdp.claims.reading.lines import KEY, KEYS, beside
+from exactmdp.claims.reading.notation import terminal
 from exactmdp.claims.reading.scope import Scope
+from exactmdp.claims.reading.tables import is_statement
 from exactmdp.claims.statements import Claim, runs
-from exactmdp.errors import ExactMDPError
-from exactmdp.model.brackets import split
+from exactmdp.errors import ExactMDPError, suggestion
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.runs import OPTIMUM
 from exactmdp.topics.table import topic_named
@@ -84,6 +85,25 @@ def _is_other_example(name: str, scope: Scope) -> bool:
     return name in example_names() and load(name).states != scope.mdp.states
 
 
+def is_title(text: str, scope: Scope, folder: str) -> bool:
+    """Tell whether a line at the top of a file is neither a claim nor a setting, not even a misspelt one."""
+    key = re.match(r"(\w+) ?:", text)
+    is_key = key and (suggestion(key[1], KEYS) or not re.search(r":.*[a-z]{3}", text))
+    if (setting := option_line(text, scope)) and not KEY.fullmatch(text):
+        try:
+            with_written_option(scope, setting[0], beside(folder, setting[1]))
+        except ExactMDPError:
+            return not is_key and "=" not in text  # such as "Start: the racing car"
+        return False
+    return not (
+        is_key
+        or _ends_in_claim(text, scope)
+        or is_statement(text, scope)
+        or terminal("RELATION").search(text)
+        or re.search(r"optimal (?:at|in) | is |[^\W\d][*(]|\t[-+]?\.?\d", text)
+    )
+
+
 def may_change_verdict(title: str, claims: Sequence[Claim], scope: Scope) -> bool:
     """Tell whether a title says something that the claims below it do not, and that would bear on them."""
     if _gives_other_value(title, claims, scope):
@@ -101,23 +121,9 @@ def may_change_verdict(title: str, claims: Sequence[Claim], scope: Scope) -> boo
     return is_synchronous and bool(re.search(r"(?i)\bin[- ]?place|gauss.seidel|asynchronous", title))
 
 
-def ends_in_claim(text: str, scope: Scope) -> bool:
+def _ends_in_claim(text: str, scope: Scope) -> bool:
     """Tell whether words end as ``cool 3.5`` or ``The gain equals 9`` do: in a claim that would pass unjudged."""
     valued = re.search(r"(?<![^\s,])([^\s\d:,][^\s:,]*):?(?: equals)?(?:,? [-+]?[0-9.,/]*[0-9]\.?)+$", text[-200:])
     return valued is not None and (
         valued[1].lower() in ("gain", "bias") or find_state(scope.mdp, valued[1]) is not None
     )
-
-
-def is_plain_word(name: Written, text: str, scope: Scope) -> bool:
-    """Tell whether a name in a text is an ordinary word with a remark, as "Period (optional)" is."""
-    if name.is_marked or name.arguments is None or name.quantity.starred or len(name.spelling) == 1:
-        return False
-    has_state = any(find_state(scope.mdp, label) is not None for label in (name.arguments, *split(",", name.arguments)))
-    return not has_state and f"{name.spelling}(" not in text
-
-
-def gives_value(remark: str, scope: Scope) -> bool:
-    """Tell whether a remark beside a figure gives a value to a symbol or to the horizon, as ``γ = 0.9`` does."""
-    names = re.findall(r"\b([^\W\d]\w*)(?: factor| rate)?(?: ?[=:] ?| of | is | )[-+]?\.?[0-9]", remark)
-    return any(name.lower() in ("horizon", "discount", "γ") or symbol_named(name) in scope.symbols for name in names)

@@ -1,4 +1,4 @@
-"""Tidying a line of claims, and cutting it at its relations."""
+"""Tidying a line of claims: plain signs in place of LaTeX and look-alikes, and no full stop."""
 
 import re
 

@@ -48,6 +48,7 @@ def _product(constant: fmpz, symbols: tuple[Power, ...], factors: list[tuple[fmp
 
 
 def _shortest(polynomial: fmpz_mpoly) -> Product:
+    """Take out the common factor of the terms, and factor the rest too unless that is longer to write."""
     if polynomial.is_zero():
         return Product(0)
     content, primitive = polynomial.primitive()
@@ -57,6 +58,8 @@ def _shortest(polynomial: fmpz_mpoly) -> Product:
     if len(rest) > _FACTOR_TERMS or not 1 < rest.total_degree() <= _FACTOR_DEGREE:
         return whole
     unit, factors = factors_of(rest)
+    if sum(exponent for _, exponent in factors) == 1:  # it is irreducible
+        return whole
     return min(_product(content * unit, symbols, factors), whole, key=lambda form: len(TEXT.write(form)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import prod
 from typing import TypeAlias
 
@@ -10,7 +11,6 @@ from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_p
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.symbols import DISCOUNT, NO_SYMBOLS, OwnSymbols
 
-_RATIONALS = (int, fmpq, fmpz, Fraction)
 _Operand: TypeAlias = "RationalFunction | int | fmpq | fmpz | Fraction"
 
 
@@ -19,9 +19,14 @@ def _ring(names: Iterable[str]) -> fmpz_mpoly_ctx:
     return fmpz_mpoly_ctx.get(tuple(sorted({name.encode("unicode_escape").decode() for name in names})), "lex")
 
 
+@lru_cache(maxsize=256)
+def _names_in(ring: fmpz_mpoly_ctx) -> tuple[str, ...]:
+    return tuple(name.encode().decode("unicode_escape") for name in ring.names())
+
+
 def symbol_names(polynomial: fmpz_mpoly) -> tuple[str, ...]:
     """Return the names that the exponents of a polynomial's terms refer to."""
-    return tuple(name.encode().decode("unicode_escape") for name in polynomial.context().names())
+    return _names_in(polynomial.context())
 
 
 class RationalFunction:
@@ -83,7 +88,7 @@ class RationalFunction:
 
     def dense(self) -> tuple[fmpz_poly, fmpz_poly]:
         """Return the numerator and denominator of a function of at most one symbol."""
-        return dense_polynomial(self.top), dense_polynomial(self.bottom)
+        return _dense(self.top), _dense(self.bottom)
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -163,7 +168,7 @@ class RationalFunction:
         return not self.top.is_zero()
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, (RationalFunction, *_RATIONALS)):
+        if not isinstance(other, RationalFunction | int | fmpq | fmpz | Fraction):
             return NotImplemented
         a, b, c, d = self._aligned(other)
         return bool(a == c and b == d)
@@ -205,7 +210,7 @@ def coefficients_in(polynomial: fmpz_mpoly, name: str) -> list[fmpz_poly]:
     """Return the polynomials in one symbol that multiply the products of the other symbols."""
     names = symbol_names(polynomial)
     if names == (name,):
-        return [dense_polynomial(polynomial)]
+        return [_dense(polynomial)]
     parts: dict[tuple[int | fmpz, ...], fmpz_poly] = {}
     for exponents, coefficient in polynomial.terms():
         powers = dict(zip(names, exponents, strict=True))
@@ -214,7 +219,7 @@ def coefficients_in(polynomial: fmpz_mpoly, name: str) -> list[fmpz_poly]:
     return list(parts.values())
 
 
-def dense_polynomial(polynomial: fmpz_mpoly) -> fmpz_poly:
+def _dense(polynomial: fmpz_mpoly) -> fmpz_poly:
     """Convert a polynomial in at most one symbol."""
     coefficients = [fmpz()] * (int(polynomial.total_degree()) + 1)
     for exponents, coefficient in polynomial.terms():

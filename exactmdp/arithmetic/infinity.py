@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, TypeAlias, cast
+from functools import total_ordering
+from typing import Literal, cast
 
 from flint import fmpq
 
 from exactmdp.arithmetic.sympy_types import SympyExpression
 
-_Extended: TypeAlias = "int | Fraction | fmpq | Infinity"
 
-
+@total_ordering
 @dataclass(frozen=True, repr=False)
 class Infinity:
     """+∞ or -∞. It can be negated, and compared with any rational; it takes part in no other arithmetic.
@@ -24,17 +24,8 @@ class Infinity:
     def __neg__(self) -> "Infinity":
         return infinity(-self.sign)
 
-    def __lt__(self, other: _Extended) -> bool:
+    def __lt__(self, other: "int | Fraction | fmpq | Infinity") -> bool:
         return self.sign < 0 and self != other
-
-    def __gt__(self, other: _Extended) -> bool:
-        return self.sign > 0 and self != other
-
-    def __le__(self, other: _Extended) -> bool:
-        return not self > other
-
-    def __ge__(self, other: _Extended) -> bool:
-        return not self < other
 
     def as_sympy(self) -> SympyExpression:
         from sympy import oo

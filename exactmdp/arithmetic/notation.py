@@ -93,6 +93,10 @@ class Notation(ABC, Generic[Written]):
             is_clear = last_name[-1:].isalpha() and not last_name[-1].isascii() and not name[:1].isascii()
         return "" if is_clear and exponent == 1 else "·"
 
+    def multiplied(self, product: Monomial | Product, parts: list[str | Written]) -> Written:
+        """Join the sign, the constant and the factors of a product."""
+        return self.joined(*parts)
+
     def added(self, terms: list[Written]) -> Written:
         """Join the terms of a sum, each of which has its sign."""
         return self.joined(*terms)
@@ -130,7 +134,7 @@ class Notation(ABC, Generic[Written]):
             if parts:
                 parts.append(self.times(product, position))
             parts.append(self._base(base) if exponent == 1 else self.raised(self._base(base), exponent))
-        return self.joined(minus if product.constant < 0 else plus, *parts)
+        return self.multiplied(product, [minus if product.constant < 0 else plus, *parts])
 
     def _base(self, base: str | SquareRoot | Sum) -> Written:
         if isinstance(base, str):

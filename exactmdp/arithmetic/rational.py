@@ -1,6 +1,7 @@
 """Rational numbers of any length: between FLINT and `Fraction`, to text, and from binary floats."""
 
 import numbers
+from dataclasses import dataclass
 from fractions import Fraction
 from math import isfinite
 from typing import Any, NamedTuple
@@ -14,14 +15,12 @@ _SHORT_PLACES = 6  # a longer decimal is not read more easily than its fraction
 _HIGHEST_PLAIN = 15  # the power of ten from which a decimal is written as 1e15
 
 
+@dataclass(slots=True)
 class _Coprime:
     """A pair in lowest terms. `Fraction` copies any `Rational` without running its quadratic gcd."""
 
-    __slots__ = ("denominator", "numerator")
-
-    def __init__(self, numerator: int, denominator: int) -> None:
-        self.numerator = numerator
-        self.denominator = denominator
+    numerator: int
+    denominator: int
 
 
 numbers.Rational.register(_Coprime)

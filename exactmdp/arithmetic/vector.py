@@ -81,7 +81,8 @@ def lowest_terms(numerators: Sequence[int], denominator: int) -> list[Fraction]:
     """
     distinct = list(dict.fromkeys(numerators))
     if len(distinct) < len(numerators):
-        return list(map(dict(zip(distinct, lowest_terms(distinct, denominator), strict=True)).__getitem__, numerators))
+        reduced = dict(zip(distinct, lowest_terms(distinct, denominator), strict=True))
+        return [reduced[numerator] for numerator in numerators]
     if denominator.bit_length() <= SHORT_BITS and max(map(int.bit_length, numerators), default=0) <= PRINTABLE_BITS:
         return [Fraction(numerator, denominator) for numerator in numerators]
     fractions = []

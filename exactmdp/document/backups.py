@@ -66,14 +66,6 @@ def together(values: Sequence[Writable]) -> tuple[str, list[Math]]:
     return " ≈ ", [(_is_recurring(value) and decimal_math(value)) or blackboard(value) for value in values]
 
 
-def _ask_for_notes(values: Sequence[Writable]) -> None:
-    """Ask for the notes that a sum of these values needs."""
-    if any(map(_is_long, values)):
-        _footnote(ROUNDED)
-    if len({value for value in values if isinstance(value, Infinity)}) == 2:
-        _footnote(BOTH_INFINITIES)
-
-
 def outcome(value: Writable) -> Math:
     """Write the end of an equation: the sign, and the value.
 
@@ -131,16 +123,15 @@ class Backups:
 
     def lookahead(self, state: Label, action: Label, value: Namer) -> Math:
         """Write Q(s, a) as a sum, with the model's numbers and `value` for each next state."""
-        rows, discount = self.rows(state, action), self.discount
+        rows = self.rows(state, action)
         shown = first(rows, None, 24)
         rest = [formula("…")] if len(shown) < len(rows) else []
 
         if self.reward_first and len(rows) > 1:
             expected = total([formula(factor(blackboard(p)), "·", value(target)) for target, p, _ in shown] + rest)
-            return formula(
-                blackboard(rows[0][2]), " + ", expected if discount == 1 else self._later(bracketed(expected, "[]"))
-            )
-        terms = [_weighted(p, formula(blackboard(r), " + ", self._later(value(target)))) for target, p, r in shown]
+            future = expected if self.discount == 1 else self._discounted(bracketed(expected, "[]"))
+            return formula(blackboard(rows[0][2]), " + ", future)
+        terms = [_weighted(p, formula(blackboard(r), " + ", self._discounted(value(target)))) for target, p, r in shown]
         return separated(" + ", terms + rest)
 
     def under(self, state: Label, rule: Rule, value: Namer) -> Math:
@@ -164,9 +155,9 @@ class Backups:
             return sums.under(state, rule, lambda target: factor(brief(values[target])))
         reward = sum((p * reward for _, p, reward in rows), fmpq())
         future = factor(brief(sum((p * values[target] for target, p, _ in rows), fmpq())))
-        return formula(brief(reward), " + ", sums._later(future), name(" (expected reward and next value)"))
+        return formula(brief(reward), " + ", sums._discounted(future), name(" (expected reward and next value)"))
 
-    def _later(self, future: Math) -> Math:
+    def _discounted(self, future: Math) -> Math:
         return future if self.discount == 1 else formula(factor(blackboard(self.discount)), "·", future)
 
     def worked(
@@ -178,12 +169,14 @@ class Backups:
         sign, numbers = together([*read.values()])
         written = dict(zip(read, numbers, strict=True))
         unwieldy = any(isinstance(read[t], Cases) or len(written[t].text) > _LONG_FORMULA for t in read)
+        steps: list[str | Math] = [" = ", self.under(state, rule, names)] if named or unwieldy else []
         if not unwieldy:
-            _ask_for_notes([*read.values()])
-        with_names = self.under(state, rule, names)
-        with_values = self.under(state, rule, lambda target: factor(written[target]))
-        steps = [formula(" = ", with_names)] if named or unwieldy else []
-        return formula(left, *steps, *([] if unwieldy else [formula(sign, with_values)]), outcome(result))
+            steps += [sign, self.under(state, rule, lambda target: factor(written[target]))]
+            if any(map(_is_long, read.values())):
+                _footnote(ROUNDED)
+            if len({value for value in read.values() if isinstance(value, Infinity)}) == 2:
+                _footnote(BOTH_INFINITIES)
+        return formula(left, *steps, outcome(result))
 
     def best_of(self, terms: Sequence[Math]) -> Math:
         return formula(self.mdp.objective, "{", separated(", ", terms), "}")

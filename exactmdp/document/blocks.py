@@ -4,7 +4,7 @@ A document is a list of blocks, and blocks hold inline content. A plain `str` is
 writer, so a user's label may stand wherever one can. Inside a formula, a label goes through `maths.name`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from exactmdp.document.maths import Math
@@ -81,6 +81,14 @@ def atoms(content: Inline) -> Iterator[str | Math | Strong]:
     else:
         for part in content:
             yield from atoms(part)
+
+
+def spell(content: Inline, text: Callable[[str], str], math: Callable[[Math], str], bold: str) -> str:
+    """Write inline content by a writer's functions for `text` and `math`. Bold text takes the place of %s in `bold`."""
+    return "".join(
+        math(atom) if isinstance(atom, Math) else bold % text(atom.text) if isinstance(atom, Strong) else text(atom)
+        for atom in atoms(content)
+    )
 
 
 def between(separator: Inline, parts: Sequence[Inline]) -> list[Inline]:

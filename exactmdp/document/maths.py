@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from exactmdp.model.labels import Label, label_text
 
@@ -26,10 +26,15 @@ _OURS = {"*": "^{*}", "{": r"\lbrace ", "}": r"\rbrace ", "Σ": r"\sum ", "max":
 
 
 class Math(NamedTuple):
-    """A formula. `source` is LaTeX that we wrote, with each label held back for the writer to escape."""
+    """A formula. `source` is LaTeX that we wrote, with each label held back for the writer to escape.
+
+    `shape` tells how it is multiplied. Apart from its sign, a "product" needs no brackets; a "fraction" needs them only
+    in the text, where it has a slash; a "quotient" has a slash in LaTeX too. Only from these can a sign be taken out.
+    """
 
     text: str
     source: str
+    shape: Literal["product", "fraction", "quotient", "other"] = "other"
 
     def latex(self, write_label: Callable[[str], str]) -> str:
         """Return the LaTeX, with each label escaped by a writer's function."""

@@ -11,7 +11,8 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
 from exactmdp.arithmetic.formulas import expanded, terms_of
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.notation import Notation, Quotient, Sum
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.notation import Monomial, Notation, Product, Quotient, Sum
 from exactmdp.arithmetic.printing import beside_decimal, extended_scalar, written
 from exactmdp.arithmetic.rational import (
     Rounding,
@@ -32,10 +33,15 @@ from exactmdp.english import shortened
 
 _MOST_TERMS, _HIGHEST_DEGREE = 40, 16  # past these, even the ends of a formula tell nothing
 _LONGEST_BUILT_UP = 70  # characters above or below a fraction bar, which cannot be broken over lines
-_LONGEST_INTEGER, _LONG_SUM = 30, 130  # characters, in an abridged document
+_LONG_INTEGER = 10**30  # from which an abridged document gives only the first digits
+_LONG_SUM = 130  # characters, from which it gives only the first and last terms
 _SHORT_FRACTION = 24  # characters of a fraction that people would rather read than its decimal
 
 Writable: TypeAlias = NumberLike | Exact | Span | Sign
+
+
+def _is_cut(integer: int) -> bool:
+    return abs(integer) >= _LONG_INTEGER and cut("long numbers are cut short")
 
 
 class _Typeset(Notation[Math]):
@@ -49,12 +55,12 @@ class _Typeset(Notation[Math]):
 
     def integer(self, size: int) -> Math:
         digits = integer_text(size)
-        if len(digits) > _LONGEST_INTEGER and cut("long numbers are cut short"):
+        if _is_cut(size):
             return formula(digits[:8], "…", name(f"[{len(digits)} digits]"))
         return Math(digits, digits)
 
     def decimal(self, rounding: Rounding) -> Math:
-        return Math(str(rounding), rounding.digits + _power_of_ten(rounding.exponent).source)
+        return Math(str(rounding), rounding.digits + _power_of_ten(rounding.exponent).source, "product")
 
     def symbol(self, name: str) -> Math:
         return symbol_math(name)
@@ -62,20 +68,26 @@ class _Typeset(Notation[Math]):
     def square_root(self, radicand: int) -> Math:
         return Math(super().square_root(radicand).text, f"\\sqrt{{{radicand}}}")
 
+    def multiplied(self, product: Monomial | Product, parts: list[str | Math]) -> Math:
+        whole = formula(*parts)
+        return whole if _is_cut(product.constant) else Math(whole.text, whole.source, "product")
+
     def added(self, terms: list[Math]) -> Math:
-        whole = formula(*terms)
+        whole = formula(*terms) if len(terms) > 1 else terms[0]
         if len(terms) > 5 and len(whole.text) >= _LONG_SUM and cut("long formulas are cut short"):
             return formula(*terms[:2], " + …", name(f"[{len(terms) - 3} terms]"), terms[-1])
         return whole
 
     def divided(self, quotient: Quotient, top: Math, bottom: Math) -> Math:
         slashed = formula(top, "/", bottom)
+        is_cut = _is_cut(quotient.top.constant) or _is_cut(quotient.bottom.constant)
         if max(len(top.text), len(bottom.text)) > _LONGEST_BUILT_UP:
-            return slashed
+            return slashed if is_cut else slashed._replace(shape="quotient")
         sign = "-" if quotient.top.constant < 0 else ""
         above = self.write(quotient.top._replace(constant=abs(quotient.top.constant)).unbracketed())
         below = self.write(quotient.bottom.unbracketed())
-        return Math(slashed.text, f"{sign}\\frac{{{above.source}}}{{{below.source}}}")
+        source = f"{sign}\\frac{{{above.source}}}{{{below.source}}}"
+        return Math(slashed.text, source, "other" if is_cut else "fraction")
 
 
 class _InDecimals(_Typeset):
@@ -112,9 +124,9 @@ def symbol_math(symbol: str) -> Math:
 def _short_fraction(numerator: int, denominator: int) -> Math:
     """Write the commonest entry of a table, several times faster than by way of a `Quotient`."""
     if denominator == 1:
-        return Math(str(numerator), str(numerator))
+        return Math(str(numerator), str(numerator), "product")
     sign = "-" if numerator < 0 else ""
-    return Math(f"{numerator}/{denominator}", f"{sign}\\frac{{{abs(numerator)}}}{{{denominator}}}")
+    return Math(f"{numerator}/{denominator}", f"{sign}\\frac{{{abs(numerator)}}}{{{denominator}}}", "fraction")
 
 
 def polynomial_math(polynomial: fmpz_poly, symbol: str) -> Math:
@@ -128,7 +140,7 @@ def value_math(value: Writable) -> Math:
     >>> value_math("2/(1-γ)").text, value_math(Fraction(-1, 2)).source
     ('2/(1 - γ)', '-\\\\frac{1}{2}')
     """
-    if type(value) is Fraction and max(abs(value.numerator), value.denominator) < 10**_LONGEST_INTEGER:
+    if type(value) is Fraction and max(abs(value.numerator), value.denominator) < _LONG_INTEGER:
         return _short_fraction(value.numerator, value.denominator)
     if isinstance(value, Algebraic):
         if (degree := value.polynomial.degree()) > _HIGHEST_DEGREE and cut("long formulas are cut short"):
@@ -147,7 +159,9 @@ def value_math(value: Writable) -> Math:
         terms, degree = len(value.top) + len(value.bottom), max(value.top.total_degree(), value.bottom.total_degree())
         if terms > _MOST_TERMS and degree > _HIGHEST_DEGREE and cut("long formulas are cut short"):
             return name(f"[a closed form of degree {degree}, with {terms:,} terms]")
-    return written(extended_scalar(value), _TYPESET)
+    number = extended_scalar(value)
+    math = written(number, _TYPESET)
+    return math._replace(shape="product") if isinstance(number, Infinity) else math
 
 
 def decimal_of(value: Writable | None, places: int = 4) -> Rounding | None:
@@ -193,7 +207,9 @@ def blackboard(value: Writable) -> Math:
 
 
 def _clipped(math: Math, limit: int) -> Math:
-    return math if len(math.text) <= limit else name(shortened(math.text, limit))
+    if len(math.text) <= limit:
+        return math
+    return name(shortened(math.text, limit))._replace(shape="product" if math.shape == "product" else "other")
 
 
 def brief(value: Exact | Value) -> Math:
@@ -208,7 +224,8 @@ def brief(value: Exact | Value) -> Math:
     if is_short_decimal(number) or max(abs(number.numerator), number.denominator).bit_length() < 20:
         return blackboard(number)
     decimal = rounded(number, 6)
-    return formula(decimal.digits, "" if decimal.is_exact else "…", _power_of_ten(decimal.exponent))
+    math = formula(decimal.digits, "" if decimal.is_exact else "…", _power_of_ten(decimal.exponent))
+    return math._replace(shape="product")
 
 
 def described(value: Exact | Value, unit: fmpq | None = None) -> Math:

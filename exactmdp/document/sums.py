@@ -1,6 +1,5 @@
 """Sums and products with the numbers put in, bracketed only where they must be."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from exactmdp.document.maths import Math, formula
@@ -13,26 +12,20 @@ def bracketed(math: Math, pair: str = "()") -> Math:
     return Math(pair[0] + math.text + pair[1], left + pair[0] + math.source + right + pair[1])
 
 
-def _is_sum(text: str) -> bool:
-    while (inner := re.sub(r"\([^()]*\)", "", text)) != text:
-        text = inner
-    return " " in text.strip()
-
-
 def factor(number: Math) -> Math:
     """Bracket a number so that it can be multiplied. A fraction needs that only where it is written with a slash.
 
     >>> [factor(value_math(x)).text for x in (2, -2, "1/3", "1 - p")]
     ['2', '(-2)', '(1/3)', '(1 - p)']
     """
-    if number.text.startswith("-") or _is_sum(number.text) or "/" in number.source:
+    if number.shape in ("quotient", "other") or number.text.startswith("-"):
         return bracketed(number)
-    return number._replace(text=f"({number.text})") if "/" in number.text else number
+    return Math(f"({number.text})", number.source) if number.shape == "fraction" else number
 
 
 def _unsigned(term: Math) -> Math | None:
     """Return a term without its leading minus sign, if it has one."""
-    return Math(term.text[1:], term.source[1:]) if term.text[:1] == term.source[:1] == "-" else None
+    return Math(term.text[1:], term.source[1:], term.shape) if term.text[:1] == term.source[:1] == "-" else None
 
 
 def total(terms: Iterable[Math]) -> Math:
@@ -53,5 +46,5 @@ def times(coefficient: Writable, variable: Math, write: Callable[[Writable], Mat
     if coefficient in (1, -1):
         return variable if coefficient == 1 else formula("-", variable)
     number = write(coefficient)
-    unsigned = None if _is_sum(number.text) else _unsigned(number)
+    unsigned = None if number.shape == "other" else _unsigned(number)
     return formula("-" if unsigned else "", factor(unsigned or number), "·", variable)

@@ -96,9 +96,8 @@ def q_table(
     states: Sequence[Label] | None = None,
 ) -> Table:
     """List Q for each state and action, with a remark from `marks`."""
-    pairs = [
-        (state, action) for state in (mdp.nonterminal if states is None else states) for action in mdp.actions(state)
-    ]
+    states = mdp.nonterminal if states is None else states
+    pairs = [(state, action) for state in states for action in mdp.actions(state)]
     return table(
         first(pairs, "Q-values"),
         Words("state", lambda pair: label_text(pair[0])),
@@ -119,9 +118,8 @@ def arrows(actions: Iterable[Label]) -> str:
     ('←↑→', 'exit')
     """
     names = [label_text(action) for action in actions]
-    return " ".join(
-        filter(None, ["".join(ARROWS[n] for n in ARROWS if n in names), *(n for n in names if n not in ARROWS)])
-    )
+    moves = "".join(arrow for move, arrow in ARROWS.items() if move in names)
+    return " ".join(filter(None, [moves, *(name for name in names if name not in ARROWS)]))
 
 
 def grid(

@@ -128,9 +128,7 @@ def _against(
     curves: list[list[float]] = [[] for _ in names]
     points, poles, step = [], [], (high - low) / _SAMPLES
     for cell in found.cells:
-        left, right = (
-            default if end is None else as_float(end) for end, default in ((cell.low, low), (cell.high, high))
-        )
+        left, right = as_float(cell.low) if cell.low else low, as_float(cell.high) if cell.high else high
         values = read(cell)
         if cell.span.is_point:
             points.append((len(xs), left, [_heights(value, [left])[0] for value in values]))
@@ -149,27 +147,17 @@ def _against(
     lines = [axes.plot(xs, curve, color=f"C{k % 10}", linewidth=1.8)[0] for k, curve in enumerate(curves)]
     marks = [as_float(point) for point in marked]
     # A curve that runs off to infinity is cut where it would flatten all the rest.
-    near = min(
-        [(high - low) / (4 if marks else 10), *(gap / 2 for x in marks for pole in poles if (gap := abs(x - pole)))]
-    )
+    half_gaps = [abs(x - pole) / 2 for x in marks for pole in poles if x != pole]
+    near = min([(high - low) / (4 if marks else 10), *half_gaps])
     in_view = [y for curve in curves for x, y in zip(xs, curve, strict=True) if all(abs(x - p) > near for p in poles)]
     in_view = [y for y in (*in_view, *(y for _, _, heights in points for y in heights)) if not isnan(y)] or [0]
     if isinstance(model_value, Fraction) and model_value in found.span:
         at_model_value = read(next(cell for cell in found.cells if model_value in cell.span))
-        wider = [
-            *in_view,
-            *(y for value in at_model_value for y in _heights(value, [as_float(model_value)]) if not isnan(y)),
-        ]
+        wider = in_view + [y for x in at_model_value for y in _heights(x, [as_float(model_value)]) if not isnan(y)]
         in_view = wider if max(wider) - min(wider) <= _MOST_STRETCH * (max(in_view) - min(in_view)) else in_view
     pad = (max(in_view) - min(in_view)) / 16 or max(1, abs(in_view[0]) / 16)
     axes.set(xlim=(low, high), ylim=(min(in_view) - pad, max(in_view) + pad), xlabel=symbol, ylabel=subject)
-    # matplotlib would take a common offset or factor out of the ticks, and write it in a corner.
-    axes.ticklabel_format(useOffset=False, style="plain")
-    for axis, limits in (axes.xaxis, (low, high)), (axes.yaxis, axes.get_ylim()):
-        if not 1e-4 < max(map(abs, limits)) < 1e7:
-            axis.set_major_formatter(lambda tick, _: f"{tick:.12g}".replace("-", "−"))
-    if max(len(f"{x:.12g}") for x in axes.get_xticks()) > 7:
-        axes.tick_params("x", labelrotation=90)
+    _write_ticks_in_full(axes)
     for position, x, heights in points:
         for line, curve, y in zip(lines, curves, heights, strict=True):
             beside = curve[max(0, position - 2) : position + 1]
@@ -179,6 +167,16 @@ def _against(
     figure.legend(lines, names, loc="outside lower center", ncols=3, title="; ".join(filter(None, notes)) or None)
     figure.suptitle(title := titled(found.mdp, f"{subject} against {symbol}"), size=11.5)
     return Picture(figure, title.replace("\n", ": "))
+
+
+def _write_ticks_in_full(axes: "Axes") -> None:
+    """Keep matplotlib from taking a common offset or factor out of the ticks, and writing it in a corner."""
+    axes.ticklabel_format(useOffset=False, style="plain")
+    for axis, limits in (axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim()):
+        if not 1e-4 < max(map(abs, limits)) < 1e7:
+            axis.set_major_formatter(lambda tick, _: f"{tick:.12g}".replace("-", "−"))
+    if max(len(f"{x:.12g}") for x in axes.get_xticks()) > 7:
+        axes.tick_params("x", labelrotation=90)
 
 
 def _mark(axes: "Axes", marks: Mapping[float, str], count: int, low: float, high: float) -> str:
@@ -197,10 +195,8 @@ def _mark(axes: "Axes", marks: Mapping[float, str], count: int, low: float, high
     for (x, text), place in zip(marks.items(), places, strict=True):
         axes.plot([x, place], [1, 1.05], transform=edge, color=FAINT, linewidth=0.8, clip_on=False, scalex=False)
         # An upright minus sign must not be taken for the end of the line.
-        height = 1.1 if upright else 1.06
-        axes.text(
-            place, height, text, transform=edge, ha="center", va="bottom", rotation=90 if upright else 0, size=9.5
-        )
+        height, rotation = (1.1, 90) if upright else (1.06, 0)
+        axes.text(place, height, text, transform=edge, ha="center", va="bottom", rotation=rotation, size=9.5)
     return "" if len(marks) == count else "some breakpoints are too close to draw apart"
 
 
@@ -221,15 +217,14 @@ def error_picture(run: ValueIteration) -> Picture:
     assert isinstance(discount, Fraction)
     figure, axes = canvas(6.4, 4)
     # Exponents are drawn, since an exact error can be smaller than any float.
-    bound = [_exponent(errors[0]) + (k * _exponent(discount) if k else 0) for k in sweeps]
+    exponents = list(map(_exponent, errors))
+    bound = [exponents[0] + (k * _exponent(discount) if k else 0) for k in sweeps]
     axes.plot(sweeps, bound, "--", color=INK, linewidth=1.2, zorder=3, label=f"bound γᵏ ‖V₀ − {target}‖")
     marker = "o" if len(errors) <= 80 else ""
-    axes.plot(
-        sweeps, list(map(_exponent, errors)), marker=marker, ms=4, color=ACCENT, label=f"true error ‖Vₖ − {target}‖"
-    )
+    axes.plot(sweeps, exponents, marker=marker, ms=4, color=ACCENT, label=f"true error ‖Vₖ − {target}‖")
     if (exact := next((k for k in sweeps if not errors[k]), None)) is not None:
         axes.axvspan(exact, run.sweeps + 0.5, color="#e3f1e4", label=f"exact from sweep {exact}")
-    drawn = [y for y in (*bound, *map(_exponent, errors)) if not isnan(y)] or [0]
+    drawn = [y for y in (*bound, *exponents) if not isnan(y)] or [0]
     axes.set(xlabel="sweep k", ylabel="largest error", xlim=(-0.5, run.sweeps + 0.5))
     axes.set_ylim(floor(min(drawn)) - 0.2, max(ceil(max(drawn)), floor(min(drawn)) + 1) + 0.3)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

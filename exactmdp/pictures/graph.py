@@ -98,11 +98,8 @@ def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Pict
     style: dict[str, Any]
     for state, place in zip(mdp.states, places, strict=False):
         text = label_line(state, 16) + (f"\nV = {number_label(terminal[state], 12)}" if terminal.get(state) else "")
-        box = {
-            "boxstyle": "round,pad=0.55,rounding_size=1",
-            "ec": INK,
-            "fc": "#d9dee4" if state in terminal else "white",
-        }
+        fill = "#d9dee4" if state in terminal else "white"
+        box = {"boxstyle": "round,pad=0.55,rounding_size=1", "ec": INK, "fc": fill}
         nodes.append(axes.text(place[0], place[1], text.center(3), bbox=box, zorder=5, **centred))
     for fork, place in zip(actions, places[size:], strict=True):
         colour, width = (ACCENT, 1.7) if fork.chosen else (FAINT, 1)
@@ -115,9 +112,8 @@ def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Pict
             end = nodes[target].get_bbox_patch()
             axes.add_artist(FancyArrowPatch(place, places[target], patchB=end, color=colour, lw=width, **style))
             box = {"boxstyle": "round,pad=0.12", "ec": "none", "fc": "white"}
-            labels.append(
-                (axes.text(place[0], place[1], text, bbox=box, size=9, zorder=3, **centred), _spots(place, way, bend))
-            )
+            label = axes.text(place[0], place[1], text, bbox=box, size=9, zorder=3, **centred)
+            labels.append((label, _spots(place, way, bend)))
     axes.set(aspect=1, xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], frame_on=False)
     legend = [edge_key(mdp), "grey: terminal" if terminal else "", f"blue: {key}" if chosen else ""]
     axes.set_xlabel("; ".join(filter(None, legend)))

@@ -78,9 +78,8 @@ def _write_cells(axes: "Axes", mdp: MDP, cells: dict[tuple[int, int], str], text
     size, points = 11 * inches**0.7, 72 * inches
     for ((x, y), state), text in zip(cells.items(), texts, strict=True):
         mark = mdp.grid.drawing[y][x]
-        axes.text(
-            x, y, text, ha="center", va="center_baseline", size=fitted(text, size, 0.58 * points), in_layout=False
-        )
+        large = fitted(text, size, 0.58 * points)
+        axes.text(x, y, text, ha="center", va="center_baseline", size=large, in_layout=False)
         corner: dict[str, Any] = {"va": "top", "in_layout": False}
         text = label_line(state, 8)
         axes.text(x - 0.44, y - 0.43, text, color=_WALL, size=fitted(text, 0.65 * size, 0.32 * points), **corner)
@@ -98,18 +97,14 @@ def _draw_arrows(axes: "Axes", moves: list[tuple[int, int, str]], written: bool)
     from matplotlib.patches import Circle
 
     base, tip, half = (0.37, 0.48, 0.08) if written else (0.05, 0.45, 0.2)
-    heads = []
+    below, radius = (0.24, 0.06) if written else (0, 0.32)  # a ring is under the numbers, if there are any
+    outline = (tip, 0), (base, half), (base, -half)
+    heads, rings = [], []
     for x, y, action in moves:
         down, right = MOVES[action]
-        outline = (tip, 0), (base, half), (base, -half)
-        heads.append(
-            [(x + along * right - across * down, y + along * down + across * right) for along, across in outline]
-        )
-    axes.add_collection(
-        PolyCollection(
-            [h for h, move in zip(heads, moves, strict=True) if move[2] != "stay"], color=ACCENT, linewidth=0
-        )
-    )
-    below, radius = (0.24, 0.06) if written else (0, 0.32)  # under the numbers, if there are any
-    rings = [Circle((x, y + below), radius) for x, y, action in moves if action == "stay"]
+        if action == "stay":
+            rings.append(Circle((x, y + below), radius))
+        else:
+            heads.append([(x + out * right - side * down, y + out * down + side * right) for out, side in outline])
+    axes.add_collection(PolyCollection(heads, color=ACCENT, linewidth=0))
     axes.add_collection(PatchCollection(rings, facecolor="none", edgecolor=ACCENT))

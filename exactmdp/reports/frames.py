@@ -68,10 +68,8 @@ def _entries(
 
 
 def _exact(value: Exact) -> str:
-    if (
-        isinstance(value, Fraction)
-        and value.numerator.bit_length() + value.denominator.bit_length() > 4 * LONGEST_EXACT
-    ):
+    bits = value.numerator.bit_length() + value.denominator.bit_length() if isinstance(value, Fraction) else 0
+    if bits > 4 * LONGEST_EXACT:  # a digit holds less than 4 bits, so there is no need to write them all
         return TOO_LONG
     text = value_text(value.function if isinstance(value, ValueAt) else value)
     return text if len(text) <= LONGEST_EXACT else TOO_LONG
@@ -113,9 +111,8 @@ def parameter_frames(
         if not is_short and len(text) <= LONGEST_EXACT:
             note += f" Exactly, {symbol} is {text}."
         entries = _entries(mdp, states, answer.values, answer.optimal_actions.__getitem__)
-        frames.append(
-            SliderFrame(title, note, entries, point in breakpoints, round((as_float(point) - low) / (high - low), 5))
-        )
+        place = round((as_float(point) - low) / (high - low), 5)
+        frames.append(SliderFrame(title, note, entries, point in breakpoints, place))
     return frames
 
 
@@ -130,9 +127,8 @@ def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> 
         note = _error_note(run.error(sweep.number)) if errors else ""
         before = run.steps[sweep.number - 1].values
         settled = sweep.number > 0 and all(sweep.values.exact(s) == before.exact(s) for s in mdp.nonterminal)
-        frames.append(
-            SliderFrame(f"Sweep {sweep.number}", f"{note} No further sweep changes them." if settled else note, entries)
-        )
+        note += " No further sweep changes them." if settled else ""
+        frames.append(SliderFrame(f"Sweep {sweep.number}", note, entries))
         if settled:
             break
     return frames

@@ -72,6 +72,26 @@ def report(
     return page
 
 
+def _html(document: Document) -> str:
+    return html.write(document, top=2, styled=False) if document else ""
+
+
+def _folded(summary: str, document: Document) -> str:
+    return f"<details><summary>{summary}</summary>\n{_html(document)}</details>"
+
+
+def _folding(document: Document, summaries: Sequence[str]) -> str:
+    """Write a document with its long tables folded away, under these summaries."""
+    names = iter(summaries)
+    written = []
+    for block in document:
+        if isinstance(block, Table) and (summary := next(names, None)) and len(block.rows) > _OPEN_ROWS:
+            written.append(_folded(summary, [block]))
+        else:
+            written.append(_html([block]))
+    return "\n".join(written)
+
+
 class _Page:
     """The sections of a report. `free` is the model with the slider's symbol left free; `fixed` has it as a number."""
 
@@ -114,7 +134,7 @@ class _Page:
             "Closed forms": self._closed_forms(),
             "Value iteration": self._stepper(sweeps),
         }
-        sections["Left out"] = self._text([Paragraph(text) for text in dict.fromkeys(self.left_out)])
+        sections["Left out"] = _html([Paragraph(text) for text in dict.fromkeys(self.left_out)])
         parts = list(enumerate((escape(title), body) for title, body in sections.items() if body))
         assets = files("exactmdp.reports")
         script, style = (assets.joinpath(f"report.{kind}").read_text(encoding="utf-8") for kind in ("js", "css"))
@@ -136,27 +156,11 @@ class _Page:
             ]
         )
 
-    def _text(self, document: Document) -> str:
-        return html.write(document, top=2, styled=False) if document else ""
-
     def _view(self, thing: Displayable, command: str, **options: object) -> Document:
         """Return a view without its title, and without the setting if the page has given that already."""
         make = partial(view, thing, **options)
         document = make() if self.unabridged else abridged(make, f"The command exactmdp {command} has everything.")
         return [block for block in document[1:] if thing is self.mdp or block != setting(self.mdp)]
-
-    def _folded(self, summary: str, document: Document) -> str:
-        return f"<details><summary>{summary}</summary>\n{self._text(document)}</details>"
-
-    def _folding(self, document: Document, summaries: Sequence[str]) -> str:
-        """Write a document with its long tables folded away, under these summaries."""
-        names = iter(summaries)
-        written = []
-        for block in document:
-            summary = next(names, None) if isinstance(block, Table) else None
-            long = summary and isinstance(block, Table) and len(block.rows) > _OPEN_ROWS
-            written.append(self._folded(summary, [block]) if summary and long else self._text([block]))
-        return "\n".join(written)
 
     def _figure(self, draw: Callable[[], Picture], kind: str = "") -> str:
         try:
@@ -171,7 +175,7 @@ class _Page:
         return f'<figure class="{kind}">{label}{svg.partition("<svg")[2]}</figure>'
 
     def _model(self) -> str:
-        text = self._folding(self._view(self.mdp, "convert"), ["Transitions"])
+        text = _folding(self._view(self.mdp, "convert"), ["Transitions"])
         if self.mdp.grid:
             return text
         if sum(map(len, self.mdp.structure.actions)) > _GRAPH_ACTIONS:
@@ -186,7 +190,7 @@ class _Page:
         if self.mdp.symbols:
             document.insert(0, Paragraph(f"The model leaves {self.symbol} free. This is the solution for one value."))
         picture = self._figure(lambda: plot(solution, "grid")) if self.mdp.grid else ""
-        return picture + self._folding(document, ["Exact values", "Q-values"])
+        return picture + _folding(document, ["Exact values", "Q-values"])
 
     def _slider(self) -> str:
         steps = next((steps for size, steps in _STEPS_UP_TO.items() if len(self.mdp.states) <= size), 0)
@@ -196,8 +200,7 @@ class _Page:
         points = stops(self.span, self.regions, steps, self.model_value)
         frames = parameter_frames(self.free, self.span, self.regions, points, self.states)
         start = next((k for k, point in enumerate(points) if point == self.model_value), 0)
-        jumps = ("‹ Breakpoint", "Breakpoint ›") if any(frame.breakpoint for frame in frames) else ()
-        buttons = dict(zip(("earlier", "later"), jumps, strict=False))
+        buttons = {"earlier": "‹ Breakpoint", "later": "Breakpoint ›"} if any(f.breakpoint for f in frames) else {}
         kinds = ("values", "q") if self.mdp.table.has_choice else ("values",)
         drawn = "".join(
             self._figure(partial(curves, self.regions, kind, (), self.fixed)) for kind in kinds if self.regions
@@ -210,14 +213,14 @@ class _Page:
         document = self._view(self.regions, "regions --full")
         notes = [document.pop()] if isinstance(document[-1], AbridgementNote) else []
         cuts = [k for k, block in enumerate(document) if isinstance(block, Heading)]
-        written = [self._text(document[: min(cuts, default=None)])]
+        written = [_html(document[: min(cuts, default=None)])]
         for start, end in zip(cuts, [*cuts[1:], None], strict=True):
             heading, *blocks = document[start:end]
             assert isinstance(heading, Heading)
-            written.append(self._folded(html.inline(heading.content), blocks))
+            written.append(_folded(html.inline(heading.content), blocks))
         if len(self.states) <= _OPEN_ROWS // 2 and len(cuts) <= 4:
             written = [part.replace("<details>", "<details open>") for part in written]
-        return "\n".join([*written, self._text([*notes])])
+        return "\n".join([*written, _html([*notes])])
 
     def _stepper(self, sweeps: int) -> str:
         run = value_iteration(self.fixed, sweeps)
@@ -225,7 +228,7 @@ class _Page:
             self.left_out.append(f"The error of each sweep is given for models of up to {_ERRORS_UP_TO} states.")
         frames = sweep_frames(run, self.states, errors)
         words = f"From 0, with terminal states at their values, at {setting_text(self.fixed)}. "
-        opening = self._text([Paragraph(words + "Each sweep backs up every state from the sweep before.")])
+        opening = _html([Paragraph(words + "Each sweep backs up every state from the sweep before.")])
         picture = self._figure(lambda: plot(run, "error")) if errors and run.error(0) is not None else ""
         buttons = {"back": "‹ Back", "play": "Play", "forward": "Next ›"}
         return opening + self._player("Sweep", frames, 0, buttons, formula("Vₖ"), "best in this sweep", picture)
@@ -246,11 +249,11 @@ class _Page:
         now = dict(zip(self.states, frames[start].entries, strict=True))
         rows = [[label_text(s), entry.decimal, ", ".join(entry.actions), entry.exact] for s, entry in now.items()]
         table: Document = [Table(["state", value, best, "exactly"], rows, "lrll")]
-        shown = f'<div class="figures">{self._folded("Exact values", table) if self.board else self._text(table)}</div>'
+        shown = f'<div class="figures">{_folded("Exact values", table) if self.board else _html(table)}</div>'
         if self.board:
             boxes = Cells([[None if s is None else [s, now[s].decimal] for s in row] for row in self.board])
             columns = len(self.board[0])
-            shown = f'<div class="board" style="--columns:{columns}">{self._text([boxes])}</div>{shown}'
+            shown = f'<div class="board" style="--columns:{columns}">{_html([boxes])}</div>{shown}'
         data = {
             "frames": [frame._asdict() for frame in frames],
             "cells": [(self.mdp.index(s), name(s).text) for row in self.board for s in row if s is not None],

@@ -6,7 +6,7 @@ import pytest
 
 from exactmdp import ExactMDPError, LimitError, NumberError
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.reading.bounded import substitute
+from exactmdp.arithmetic.reading.bounded import bounded_subs
 from exactmdp.arithmetic.scalars import scalar
 
 POINT = {"gamma": F(1, 2), "alpha": F(1, 5), "x": F(3), "E": F(7), "lambda": F(11)}
@@ -38,7 +38,7 @@ POINT = {"gamma": F(1, 2), "alpha": F(1, 5), "x": F(3), "E": F(7), "lambda": F(1
     ],
 )
 def test_values(text, value):
-    assert substitute(scalar(text), POINT) == value
+    assert bounded_subs(scalar(text), POINT) == value
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_random_expressions_agree_with_fractions():
 
     for _ in range(150):
         text, value = expression(3)
-        assert substitute(scalar(text), POINT) == value, text
+        assert bounded_subs(scalar(text), POINT) == value, text
 
 
 def test_random_text_is_refused_or_reads_back():

@@ -14,7 +14,9 @@ from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import public, scalar
 from exactmdp.document.backups import Backups
 from exactmdp.document.json_values import exact_data
+from exactmdp.document.maths import formula
 from exactmdp.document.numbers import blackboard, brief, decimal_math, described, value_math, with_decimal
+from exactmdp.document.sums import factor, times
 
 
 def test_a_short_decimal_is_the_same_everywhere():
@@ -75,3 +77,23 @@ def test_a_long_backup_is_given_by_its_expectations():
         sums.in_numbers("s", "go", lambda k: Fraction(-k)).text == "3.5 + 0.5·(-3.5) (expected reward and next value)"
     )
     assert sums.in_numbers("s", "go", Fraction, discounted=False).text.startswith("3.5 + 3.5 ")
+
+
+@pytest.mark.parametrize(
+    ("number", "product"),
+    [
+        ("2p", "2p·x"),
+        ("-2p", "-2p·x"),
+        ("p(1 - p)^3", "p(1 - p)^3·x"),
+        ("p - 1", "(-1 + p)·x"),
+        ("-1/3", "-(1/3)·x"),
+        ("-1/(1 + p)", "-(1/(1 + p))·x"),
+        (f"-{10**80}/3", f"-({10**80}/3)·x"),
+    ],
+)
+def test_a_coefficient_is_bracketed_only_where_it_must_be(number, product):
+    assert times(scalar(number), formula("x")).text == product
+
+
+def test_a_formula_of_unknown_shape_is_bracketed():
+    assert factor(formula("a+b")).text == "(a+b)"

@@ -58,33 +58,27 @@ def _search(
     """Find the least root with low < root ≤ high that lies beyond `after`."""
     if after is not None and high <= after.low:
         return None
-    # The root at `after` would keep its polynomials suspect; it can be divided out unless a conjugate follows it.
-    spent = (
-        None
-        if depth or not after or (after.high < high and root_count_bound(after.polynomial, after.high, high))
-        else after
-    )
+    # The root at `after` would keep its polynomials suspect, so the first window divides it out. That would also
+    # remove the other roots of its minimal polynomial, and is done only if none of them lies in the window.
+    passed = after if depth == 0 else None
+    if passed and passed.high < high and root_count_bound(passed.polynomial, passed.high, high):
+        passed = None
     suspects, total = {}, 0
     for key, polynomial in polynomials.items():
         count = root_count_bound(polynomial, low, high, closed=True)
-        if count and spent and spent.is_root_of(polynomial):
-            polynomial = _without(polynomial, spent)
+        if count and passed and passed.is_root_of(polynomial):
+            polynomial = _without(polynomial, passed)
             count = root_count_bound(polynomial, low, high, closed=True)
         if count:
             suspects[key], total = polynomial, total + count
     if total > 1 and depth < _BISECTIONS:
         middle = (low + high) / 2
-        return _search(suspects, symbol, after, low, middle, depth + 1) or _search(
-            suspects, symbol, after, middle, high, depth + 1
-        )
+        in_left_half = _search(suspects, symbol, after, low, middle, depth + 1)
+        return in_left_half or _search(suspects, symbol, after, middle, high, depth + 1)
     least: Algebraic | None = None
     for polynomial in suspects.values():
-        if (
-            least is not None
-            and least.is_root_of(polynomial)
-            and root_count_bound(polynomial, low, high, closed=True) == 1
-        ):
-            continue
+        if least and least.is_root_of(polynomial) and root_count_bound(polynomial, low, high, closed=True) == 1:
+            continue  # its only root in the window is the one that is known
         for root in real_roots(polynomial, symbol, low, high):
             if (after is None or root > after) and (least is None or root < least):
                 least = root

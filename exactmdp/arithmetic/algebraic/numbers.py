@@ -14,14 +14,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Formula, Notation, Product, Quotient, SquareRoot, Sum, Written
 from exactmdp.arithmetic.printing import beside_decimal, number_text
-from exactmdp.arithmetic.rational import (
-    Rounding,
-    decimal_text,
-    magnitude,
-    rounded,
-    to_fmpq,
-    to_fraction,
-)
+from exactmdp.arithmetic.rational import Rounding, decimal_text, magnitude, rounded, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, to_sympy
 from exactmdp.arithmetic.sympy_internals import root_of_irreducible

@@ -83,9 +83,8 @@ class Span:
             return cast(SympyCondition, sympy.Eq(x, self.low.as_sympy(), evaluate=False))
         above, below = (sympy.Ge if self.low_closed else sympy.Gt), (sympy.Le if self.high_closed else sympy.Lt)
         ends = (above, self.low), (below, self.high)
-        return cast(
-            SympyCondition, sympy.And(*(relation(x, end.as_sympy(), evaluate=False) for relation, end in ends if end))
-        )
+        bounds = [relation(x, end.as_sympy(), evaluate=False) for relation, end in ends if end]
+        return cast(SympyCondition, sympy.And(*bounds))
 
     def written(self, notation: Notation[Written]) -> Written:
         """Write the span as inequalities. An end that has no short form gets enough places to differ from the other."""
@@ -159,10 +158,8 @@ class Cases:
     def as_sympy(self, own: OwnSymbols = NO_SYMBOLS) -> SympyExpression:
         import sympy
 
-        def expression(number: Number) -> SympyExpression:
-            return to_sympy(number) if isinstance(number, Fraction) else number
-
-        pieces = [(expression(shown(value, own)), where.as_condition(own)) for where, value in self.cases]
+        pieces = [(shown(value, own), where.as_condition(own)) for where, value in self.cases]
+        pieces = [(to_sympy(x) if isinstance(x, Fraction) else x, condition) for x, condition in pieces]
         return cast(SympyExpression, sympy.Piecewise(*pieces, evaluate=False))
 
     def __str__(self) -> str:

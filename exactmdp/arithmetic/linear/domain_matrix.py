@@ -1,7 +1,6 @@
 """The bridge to sympy's `DomainMatrix`, which runs on FLINT for integers and rationals."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from operator import mul
 from typing import Any
 
@@ -55,7 +54,7 @@ def characteristic(rows: Matrix) -> list[Any]:
     >>> characteristic([{1: 2}, {0: 3}])
     [1, 0, -6]
     """
-    names = sorted(reduce(set.union, (set(symbols_of(entry)) for row in rows for entry in row.values()), set[str]()))
+    names = sorted({name for row in rows for entry in row.values() for name in symbols_of(entry)})
     if not names:
         return [int(c) for c in _matrix(rows, len(rows), ZZ, lambda x: ZZ(_whole(x))).to_dfm_or_ddm().charpoly()]
     domain = ZZ[tuple(map(Symbol, names))]

@@ -76,11 +76,8 @@ class _Refiner:
         self.growth = int(sums.max()) + 1
         self.bits = min(40, (49 - self.growth.bit_length()) // 8 * 8)
 
-    def step(self, residual: Array) -> tuple[Array, Array]:
-        """Return the next digit of each unknown, and the next residual, when the digit brought down is 0."""
-        return self._divide(residual / self.norms * 2.0**self.bits, residual << self.bits)
-
     def _divide(self, estimate: Array, dividend: Array) -> tuple[Array, Array]:
+        """Return the next digit of each unknown, and the residual. `estimate` is the scaled `dividend` in floats."""
         digits = np.rint(self.approximate(np.asarray(estimate, float))).astype(np.int64)
         return digits, dividend - self.matrix @ digits.astype(self.kind, copy=False)
 
@@ -125,13 +122,12 @@ class _Refiner:
                 announce(f"solving {self.size:,} equations exactly: {done * 3 // 10:,} digits")
                 block = np.empty((_STEPS_PER_CHUNK, self.size), np.int64)
                 for row in block:
-                    row[:], residual = self.step(residual)
+                    row[:], residual = self._divide(residual / self.norms * 2.0**self.bits, residual << self.bits)
                 if (abs(residual) > 8 * self.norms).any():
                     raise ArithmeticError("the residual does not shrink")
-                total = 0
-                for high, low in zip(
-                    ((block >> 26) @ weights).tolist(), ((block & 2**26 - 1) @ weights).tolist(), strict=True
-                ):
+                # The digits are weighted in two halves, so that no sum overflows 64 bits.
+                total, highs, lows = 0, (block >> 26) @ weights, (block & 2**26 - 1) @ weights
+                for high, low in zip(highs.tolist(), lows.tolist(), strict=True):
                     total = (total << self.bits) + (high << 26) + low
                 yield total, _STEPS_PER_CHUNK * self.bits
 

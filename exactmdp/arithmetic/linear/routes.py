@@ -72,6 +72,7 @@ def _is_crowded(matrix: Sequence[Mapping[int, Any]]) -> bool:
 
 def _solve_whole(matrix: list[dict[int, int]], right: list[int]) -> Vector:
     if len(matrix) > _DENSE:
+        # Entries that do not fit machine integers slow the refinement, so common factors are taken out.
         long = max(row[i] for i, row in enumerate(matrix)).bit_length() > 56
         if long:
             for i, row in enumerate(matrix):
@@ -82,13 +83,9 @@ def _solve_whole(matrix: list[dict[int, int]], right: list[int]) -> Vector:
 
             if refined := refine(matrix, right):
                 return refined
-            if _is_thin(matrix):
+            # Sparse elimination is likely to beat the dense solve on chains and on very large systems.
+            if sum(map(len, matrix)) <= 3 * len(matrix) or len(matrix) > 2000:
                 return over_one_denominator(eliminate(matrix, right)[0])
     from exactmdp.arithmetic.linear.domain_matrix import solve_dense
 
     return solve_dense(matrix, right)
-
-
-def _is_thin(matrix: Sequence[Mapping[int, int]]) -> bool:
-    """Tell whether sparse elimination is likely to beat the dense solve, as on chains and very large systems."""
-    return sum(map(len, matrix)) <= 3 * len(matrix) or len(matrix) > 2000

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction, symbol_names
+from exactmdp.arithmetic.rational import to_fmpq
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS, MAX_POWER_DIGITS
 from exactmdp.errors import LimitError, NumberError
 
@@ -82,6 +83,10 @@ def _bottom_terms(value: FieldElement) -> int:
     return 0 if isinstance(value, fmpq) or value.bottom.is_constant() else len(value.bottom)
 
 
+def _terms_in_power(terms: int, exponent: int) -> int:
+    return comb(terms + exponent - 1, exponent) if exponent else 1
+
+
 class Bounded:
     """One computation, whose steps share a limit of work."""
 
@@ -143,7 +148,7 @@ class Bounded:
             raise LimitError(f"a power is past the limit of {MAX_POWER_DIGITS:,} digits.")
         degrees = {name: degree * times for name, degree in degrees.items()}
         self.allow(1, 0, degrees)
-        self.allow(comb(terms + times - 1, times) if times else 1, bits * times, degrees)
+        self.allow(_terms_in_power(terms, times), bits * times, degrees)
         return base ** int(rational.numerator)
 
 
@@ -151,12 +156,14 @@ def bounded_subs(number: Fraction | RationalFunction, values: Mapping[str, Any])
     """Replace symbols by their `values`, all at once. A pole raises `ZeroDivisionError`."""
     if isinstance(number, Fraction) or values.keys().isdisjoint(number.symbols):
         return number
-    own = size_bounds(number)
-    terms, bits, degrees = 1, own.bits, {name: k for name, k in own.degrees.items() if name not in values}
-    for name in values.keys() & own.degrees.keys():
-        value, times = values[name], own.degrees[name]
-        given = size_bounds(fmpq(value.numerator, value.denominator) if isinstance(value, Fraction) else value)
-        terms, bits = terms * comb(given.terms + times - 1, times) if times else terms, bits + given.bits * times
-        degrees |= {symbol: degrees.get(symbol, 0) + degree * times for symbol, degree in given.degrees.items()}
-    Bounded().allow(terms * own.terms, bits, degrees)
+    before = size_bounds(number)
+    terms, bits = before.terms, before.bits
+    degrees = {name: degree for name, degree in before.degrees.items() if name not in values}
+    for name, times in before.degrees.items():
+        if name in values:  # its value is raised to at most the power `times`
+            given = size_bounds(values[name] if isinstance(values[name], RationalFunction) else to_fmpq(values[name]))
+            terms *= _terms_in_power(given.terms, times)
+            bits += given.bits * times
+            degrees |= {symbol: degrees.get(symbol, 0) + degree * times for symbol, degree in given.degrees.items()}
+    Bounded().allow(terms, bits, degrees)
     return number.subs(values)

@@ -7,7 +7,7 @@ from html import escape, unescape
 
 from latex2mathml.converter import convert
 
-from exactmdp.document.blocks import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Strong, Table, atoms
+from exactmdp.document.blocks import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Table, spell
 from exactmdp.document.maths import Math, printable
 from exactmdp.document.writers.breaking import pieces
 from exactmdp.document.writers.terminal import plain
@@ -63,14 +63,7 @@ def _breakable(math: Math) -> str:
 
 
 def inline(content: Inline) -> str:
-    return "".join(
-        _breakable(atom)
-        if isinstance(atom, Math)
-        else f"<strong>{_escaped(atom.text)}</strong>"
-        if isinstance(atom, Strong)
-        else _escaped(atom)
-        for atom in atoms(content)
-    )
+    return spell(content, _escaped, _breakable, "<strong>%s</strong>")
 
 
 def _letters(cell: str) -> int:

@@ -16,6 +16,7 @@ from exactmdp.document.blocks import (
     Strong,
     Table,
     atoms,
+    spell,
 )
 from exactmdp.document.maths import SIGNS, Math, printable
 from exactmdp.document.writers.breaking import pieces, unstacked
@@ -97,15 +98,8 @@ def _math(math: Math) -> str:
     return math._replace(source=source).latex(label)
 
 
-def inline(content: Inline, style: str = "") -> str:
-    return "".join(
-        f"\\({style}{_math(atom)}\\)"
-        if isinstance(atom, Math)
-        else f"\\textbf{{{escaped(atom.text)}}}"
-        if isinstance(atom, Strong)
-        else escaped(atom)
-        for atom in atoms(content)
-    )
+def _inline(content: Inline, style: str = "") -> str:
+    return spell(content, escaped, lambda math: rf"\({style}{_math(math)}\)", r"\textbf{%s}")
 
 
 def _wrapping(cell: Inline) -> str:
@@ -113,18 +107,18 @@ def _wrapping(cell: Inline) -> str:
     written = []
     for atom in atoms(cell):
         if isinstance(atom, Math):
-            parts = [inline(Math("", piece)) for piece in pieces(atom.source, _LONGEST_IN_A_COLUMN)]
+            parts = [_inline(Math("", piece)) for piece in pieces(atom.source, _LONGEST_IN_A_COLUMN)]
             written.append(r"\allowbreak".join(f"\\Fit{{{part}}}" for part in parts))
             continue
         for word in re.findall(rf" +|[^ ]{{1,{_LONGEST_IN_A_COLUMN}}}", plain(atom)):
-            part = inline(Strong(word) if isinstance(atom, Strong) else word)
+            part = _inline(Strong(word) if isinstance(atom, Strong) else word)
             written.append(" " if word.isspace() else f"\\Fit{{{part}}}\\allowbreak{{}}")
     return "".join(written)
 
 
 def _size(cell: Inline) -> int:
     """Estimate a cell's width in characters."""
-    return len(plain(cell)) + 7 * inline(cell).count("\\Glyph")
+    return len(plain(cell)) + 7 * _inline(cell).count("\\Glyph")
 
 
 def _columns(table: Table) -> str:
@@ -146,17 +140,17 @@ def _ended(row: str) -> str:
 
 
 def _table(table: Table) -> str:
-    cells = [plain(cell) for row in table.rows for cell in row]
-    if len(table.header) > _MOST_COLUMNS and _columns(table) != table.sides:
+    cells, columns = [plain(cell) for row in table.rows for cell in row], _columns(table)
+    fits = columns == table.sides
+    if not fits and len(table.header) > _MOST_COLUMNS:
         return "\n\n".join(map(_table, _halves(table)))
-    columns = _columns(table)
     # Wrapping does nothing for cells that are one long word, so a short table of those shrinks instead.
-    shrinks = columns != table.sides and len(table.rows) <= 36 and all(len(cell) < 45 for cell in cells)
+    shrinks = not fits and len(table.rows) <= 36 and all(len(cell) < 45 for cell in cells)
     columns = table.sides if shrinks else columns
-    write_cell = inline if columns == table.sides else _wrapping
+    write_cell = _inline if fits or shrinks else _wrapping
     header, *rows = (_ended(" & ".join(map(write_cell, row))) for row in (table.header, *table.rows))
     if shrinks or (len(rows) <= 16 and sum(map(len, cells)) <= 10 * _LINE):
-        indent = r"\hspace*{\LTleft}" if columns == table.sides and not shrinks else ""
+        indent = r"\hspace*{\LTleft}" if fits else ""
         lines = [rf"\Fit{{{indent}\begin{{tabular}}{{{columns}}}", header, r"\hline", *rows, r"\end{tabular}}\medskip"]
         return "\n".join(lines)
     # Only a long table may be split between pages, and its header then comes again.
@@ -182,15 +176,15 @@ def _halves(table: Table) -> list[Table]:
 def _box(box: Sequence[Inline] | None) -> str:
     if box is None:
         return r"\rule[-1.2ex]{2em}{3.6ex}"
-    return r"\begin{tabular}{@{}c@{}}" + r" \\ ".join(map(inline, box)) + r"\end{tabular}"
+    return r"\begin{tabular}{@{}c@{}}" + r" \\ ".join(map(_inline, box)) + r"\end{tabular}"
 
 
 def _block(block: Block) -> str:
     match block:
         case Heading(content, level):
-            return f"\\{'sub' * (min(level, 3) - 1)}section*{{{inline(content)}}}"
+            return f"\\{'sub' * (min(level, 3) - 1)}section*{{{_inline(content)}}}"
         case Paragraph(content):
-            return inline(content)
+            return _inline(content)
         case Table():
             return _table(block)
         case Cells(rows):
@@ -198,17 +192,16 @@ def _block(block: Block) -> str:
             grid = f"\\begin{{tabular}}{{|{'c|' * len(rows[0])}}}\\hline\n{body}\\end{{tabular}}"
             return f"\\begin{{center}}\\renewcommand{{\\arraystretch}}{{1.1}}\\Fit{{{grid}}}\\end{{center}}"
         case Equations(lines):
-            return "\n".join("\\Line{" + inline(line, "\\displaystyle ") + "}" for line in lines) + r"\smallskip"
+            return "\n".join("\\Line{" + _inline(line, "\\displaystyle ") + "}" for line in lines) + r"\smallskip"
         case Items():
             # LaTeX's own lists nest only four deep.
             return "\n".join(
                 rf"{{\raggedright\leftskip={1.2 * (depth + 1):.1f}em\parskip=2pt"
-                rf"\leavevmode\llap{{\(\bullet\)\ }}{inline(item)}\par}}"
+                rf"\leavevmode\llap{{\(\bullet\)\ }}{_inline(item)}\par}}"
                 for depth, item in block.flat()
             )
 
 
-def write(document: Sequence[Block], whole: bool = True) -> str:
-    """Write a file; or, if not `whole`, just its body, which needs the `PREAMBLE`."""
+def write(document: Sequence[Block]) -> str:
     body = "\n\n".join(map(_block, document))
-    return f"{PREAMBLE}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n" if whole else body + "\n"
+    return f"{PREAMBLE}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"

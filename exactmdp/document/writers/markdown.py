@@ -3,19 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from exactmdp.document.blocks import (
-    Block,
-    Cells,
-    Equations,
-    Heading,
-    Inline,
-    Items,
-    Paragraph,
-    Strong,
-    Table,
-    atoms,
-    between,
-)
+from exactmdp.document.blocks import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Table, between, spell
 from exactmdp.document.maths import Math, printable
 
 # MathJax and KaTeX disagree on escapes inside \text, and Markdown may read a formula first. So these characters
@@ -52,14 +40,7 @@ def _escaped(text: str) -> str:
 
 
 def _inline(content: Inline) -> str:
-    return "".join(
-        f"${_latex(atom)}$"
-        if isinstance(atom, Math)
-        else f"**{_escaped(atom.text)}**"
-        if isinstance(atom, Strong)
-        else _escaped(atom)
-        for atom in atoms(content)
-    )
+    return spell(content, _escaped, lambda math: f"${_latex(math)}$", "**%s**")
 
 
 def _line(content: Inline) -> str:

@@ -53,20 +53,20 @@ def _equation(line: Inline, width: int) -> str:
         return _wrapped(line, width, "  ", " " * 8)
     if "cases" in line.source:
         first, *others = text.split("; ")
-        return ";\n".join(
-            [_wrapped(first, width, "  ", " " * 8), *(_wrapped(x, width, " " * 8, " " * 10) for x in others)]
-        )
+        later_cases = [_wrapped(case, width, " " * 8, " " * 10) for case in others]
+        return ";\n".join([_wrapped(first, width, "  ", " " * 8), *later_cases])
     left, *steps = re.split(" (?=[=≈] )", text)
     indent = width_of(left) + 3 if len(left) < 30 else 6
     lines = [left]
     for place, step in enumerate(steps):
-        if (not place and len(left) < 30) or (place and len(step) < 24 and len(lines[-1] + step) + indent < width):
+        # The first step follows a short left side, and a later one follows the step before it if it is short.
+        shares_line = len(left) < 30 if place == 0 else len(step) < 24 and len(lines[-1] + step) + indent < width
+        if shares_line:
             lines[-1] += " " + step
         else:
             lines.append(step)
-    firsts = ["  ", *[" " * indent] * len(lines)]
     return "\n".join(
-        _wrapped(Math(x, ""), width, first, " " * (indent + 2)) for x, first in zip(lines, firsts, strict=False)
+        _wrapped(Math(x, ""), width, " " * (indent if k else 2), " " * (indent + 2)) for k, x in enumerate(lines)
     )
 
 

@@ -80,7 +80,8 @@ class _Typeset(Notation[Math]):
 
     def divided(self, quotient: Quotient, top: Math, bottom: Math) -> Math:
         slashed = formula(top, "/", bottom)
-        is_cut = _is_cut(quotient.top.constant) or _is_cut(quotient.bottom.constant)
+        # A cut integer ends in words, which need brackets round them. A denominator with factors has its own.
+        is_cut = _is_cut(quotient.top.constant) or (not quotient.bottom.factors and _is_cut(quotient.bottom.constant))
         if max(len(top.text), len(bottom.text)) > _LONGEST_BUILT_UP:
             return slashed if is_cut else slashed._replace(shape="quotient")
         sign = "-" if quotient.top.constant < 0 else ""

@@ -1,7 +1,7 @@
 """How good is a solution that someone computed in floats? Each float is taken at its exact binary value."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypedDict, Unpack
 
@@ -11,17 +11,18 @@ from exactmdp.arithmetic.algebraic.spans import shown
 from exactmdp.arithmetic.infinity import INFINITY, Infinity
 from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fraction
-from exactmdp.arithmetic.scalars import Number, NumberLike, scalar
+from exactmdp.arithmetic.scalars import Number, NumberLike
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.bellman import lookahead
 from exactmdp.claims.check import as_model
 from exactmdp.claims.judging.at_numbers import state_value
+from exactmdp.claims.judging.precision import read_tolerance
 from exactmdp.claims.reading.figures import Figure
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope
 from exactmdp.claims.verdicts import Diagnosis
 from exactmdp.display import Displayable, defined_in
-from exactmdp.errors import ClaimError, quoted
+from exactmdp.errors import ClaimError
 from exactmdp.formats.by_state.objects import ComputedNumbers, read_computed
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.inputs import ByState, PolicyLike, ValuesLike
@@ -56,13 +57,8 @@ def _greedy(mdp: MDP, entries: ComputedNumbers, state: int) -> int:
     endless = {t: difference_sign(v, fmpq()) if isinstance(v, Infinity) else 0 for t, v in values.items()}
     finite = {t: 0 if endless[t] else value for t, value in values.items()}
     discount = to_value(mdp.exact_discount)
-    scores = list(
-        zip(
-            lookahead(table.choices[state], endless, discount, 0),
-            lookahead(table.choices[state], finite, discount),
-            strict=True,
-        )
-    )
+    weight_of_infinities = lookahead(table.choices[state], endless, discount, 0)
+    scores = list(zip(weight_of_infinities, lookahead(table.choices[state], finite, discount), strict=True))
     return scores.index(max(scores))
 
 
@@ -86,7 +82,7 @@ class Accuracy(Displayable):
 
     oracle: Oracle
     run: Run
-    entries: ComputedNumbers = field(repr=False)
+    entries: ComputedNumbers
 
     as_document = defined_in("exactmdp.claims.views", "accuracy_view")
 
@@ -138,31 +134,31 @@ class Accuracy(Displayable):
 
     def within(self, tolerance: NumberLike, loss: NumberLike | None = None) -> bool:
         """Tell whether the error is at most `tolerance`, and the greedy policy's loss at most `loss`."""
-        return difference_sign(self._errors[0][1], _bound(tolerance)) <= 0 and (
-            loss is None or difference_sign(self._loss[0], _bound(loss)) <= 0
+        return difference_sign(self._errors[0][1], read_tolerance(tolerance)) <= 0 and (
+            loss is None or difference_sign(self._loss[0], read_tolerance(loss)) <= 0
         )
 
     def diagnose(self, tolerance: NumberLike = "1e-9") -> Diagnosis | None:
         """Return the slips that reproduce every number to within `tolerance`; None if the exact values do."""
         from exactmdp.claims.diagnosis.diagnose import diagnose_table, observed, table_name
 
-        margin = _bound(tolerance)
+        margin = read_tolerance(tolerance)
         if self.within(tolerance):
             return None
         if None in self._given.values():  # no slip gives NaN
             return Diagnosis(table_name(self._given), len(self._given), ())
         table = [
-            observed(q, Figure("", given, margin=margin), difference_sign(error, margin) > 0)
-            for q, error in self._errors
-            if (given := self._given[q]) is not None
+            observed(entry, Figure("", given, margin=margin), difference_sign(error, margin) > 0)
+            for entry, error in self._errors
+            if (given := self._given[entry]) is not None
         ]
         return diagnose_table(self.oracle, with_index(self.run, None), table)
 
     def rows(self, count: int) -> list[list[str]]:
         """Return the name, the given value, the exact value and the error of the worst entries."""
         return [
-            [entry_name(q).text, _short(self._given[q]), _short(self.oracle.value(q)), _size(error)]
-            for q, error in self._errors[:count]
+            [entry_name(entry).text, _short(self._given[entry]), _short(self.oracle.value(entry)), _size(error)]
+            for entry, error in self._errors[:count]
         ]
 
     @property
@@ -182,12 +178,6 @@ class Accuracy(Displayable):
 
     def __repr__(self) -> str:
         return f"<Accuracy: {self.summary}>"
-
-
-def _bound(number: NumberLike) -> fmpq:
-    if not isinstance(value := to_value(scalar(number)), fmpq) or value < 0:
-        raise ClaimError(f"a tolerance must be a number from 0 up, not {quoted(number)}.")
-    return value
 
 
 def compare(
@@ -250,10 +240,7 @@ def assert_close(
     __tracebackhide__ = True
     found = compare(mdp, values, **options)
     if not found.within(tolerance, loss):
-        failed = ("loss", loss) if found.within(tolerance) else ("error", tolerance)
-        diagnosis = found.diagnose(tolerance)
-        limit = _size(_bound(failed[1] or 0))
-        raise AssertionError(
-            "\n\n".join(map(str, filter(bool, [f"the {failed[0]} is above {limit}.", str(found), diagnosis])))
-        )
+        name, limit = ("loss", loss or 0) if found.within(tolerance) else ("error", tolerance)
+        parts = [f"the {name} is above {_size(read_tolerance(limit))}.", found, found.diagnose(tolerance)]
+        raise AssertionError("\n\n".join(str(part) for part in parts if part is not None))
     return found

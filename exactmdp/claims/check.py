@@ -6,6 +6,7 @@ from itertools import repeat
 from numbers import Rational, Real
 from typing import Any, TypeAlias, TypedDict, Unpack, overload
 
+from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.claims.judging.judge import judge, judge_together
 from exactmdp.claims.judging.precision import Standard
@@ -90,17 +91,8 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
         diagnoses = diagnosis.diagnose(map(diagnosis.exhibit, claims, findings, repeat(root)))
     own = reader.scope.mdp.own_symbols
     verdicts = [
-        Verdict(
-            claim.text,
-            finding.status,
-            finding.reason,
-            claim.place,
-            diagnoses.get(number),
-            finding.exact,
-            own,
-            claim.entry,
-        )
-        for number, (claim, finding) in enumerate(zip(claims, findings, strict=True))
+        Verdict(claim.text, found.status, found.reason, claim.place, diagnoses.get(k), found.exact, own, claim.entry)
+        for k, (claim, found) in enumerate(zip(claims, findings, strict=True))
     ]
     right = [claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict]
     for numbers, finding in judge_together(right, root):
@@ -130,8 +122,6 @@ def _texts(claims: Any) -> list[str]:
 
 def _written(value: Any) -> str:
     """Write a value of a mapping, or a table of them. A float of any width keeps the digits that it prints with."""
-    from exactmdp.arithmetic.printing import number_text
-
     value = by_label(value)
     if isinstance(value, bool):
         raise ClaimError(f"{value} is not a number.")

@@ -1,25 +1,31 @@
 """The results of checking. Each is true if no claim is wrong, so that ``assert check(...)`` works."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, overload
+from typing import Literal, NamedTuple, TypeAlias, overload
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.algebraic.spans import as_set, shown
+from exactmdp.arithmetic.algebraic.spans import Span, as_set, shown
+from exactmdp.arithmetic.scalars import Number
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
+from exactmdp.arithmetic.sympy_types import SympySet
+from exactmdp.arithmetic.values import Value
 from exactmdp.claims.reading.figures import Figure
 from exactmdp.display import Displayable, defined_in
 from exactmdp.document.blocks import Inline, between
 from exactmdp.document.numbers import value_math
 from exactmdp.document.writers.terminal import plain
 from exactmdp.english import counted, shortened
-from exactmdp.model.labels import label_text
+from exactmdp.model.labels import Label, label_text
 from exactmdp.topics.core.quantities import Entry
 
 Status = Literal["exact", "rounded", "wrong"]
-WORDS = {"exact": "exact", "rounded": "right as rounded", "wrong": "wrong"}
+WORDS = {"exact": "exact", "rounded": "right as rounded", "wrong": "wrong"}  # from best to worst
+
+Truth: TypeAlias = Value | tuple[Label, ...] | Mapping[Label, Label] | list[Span] | None
+"""What a claim should have said: a value, the best actions or the breakpoints, a policy, or where it holds."""
 
 
 def spaced(*sentences: Inline) -> Inline:
@@ -32,7 +38,7 @@ class Finding(NamedTuple):
 
     status: Status
     reason: Inline = ""
-    exact: Any = None
+    exact: Truth = None
     near: bool = False  # a wrong figure that would be right had it kept its last zeros
     rests_on_tie: bool = False  # it might be right had a tie in policy iteration been broken in another way
 
@@ -62,7 +68,7 @@ class Diagnosis(NamedTuple):
     def names(self) -> tuple[str, ...]:
         return tuple(slip.name for slip in self.slips)
 
-    def as_json(self) -> list[dict[str, Any]]:
+    def as_json(self) -> list[dict[str, object]]:
         return [{**slip._asdict(), "tentative": self.tentative} for slip in self.slips]
 
     def __str__(self) -> str:
@@ -78,6 +84,14 @@ class Diagnosis(NamedTuple):
         return f"{said} {self.note}".strip()
 
 
+def _as_text(truth: Truth) -> str | list[str] | dict[str, str] | None:
+    if isinstance(truth, Mapping):
+        return {label_text(state): label_text(action) for state, action in truth.items()}
+    if isinstance(truth, list | tuple):
+        return [(x.closed_form or str(x)) if isinstance(x, Algebraic) else label_text(x) for x in truth]
+    return None if truth is None else value_math(truth).text
+
+
 @dataclass(frozen=True, eq=False)
 class Verdict(Displayable):
     """What one claim comes to. `status` is ``"exact"``, ``"rounded"`` or ``"wrong"``."""
@@ -87,7 +101,7 @@ class Verdict(Displayable):
     explanation: Inline = field(default="", repr=False)  # `reason`, with its formulas
     place: str | None = None
     diagnosis: Diagnosis | None = None
-    truth: Any = field(default=None, repr=False)  # `exact`, before it is converted
+    truth: Truth = field(default=None, repr=False)  # `exact`, before it is converted
     own_symbols: OwnSymbols = field(default=NO_SYMBOLS, repr=False)
     claimed: tuple[Entry, Figure] | None = field(default=None, repr=False)  # if the claim is one figure for one entry
 
@@ -98,29 +112,19 @@ class Verdict(Displayable):
         return plain(self.explanation)
 
     @property
-    def exact(self) -> Any:
-        """What is true: a `Fraction` or sympy value, the best actions, a policy, the breakpoints, or a sympy set.
-
-        Its type depends on the text of the claim, which a type checker cannot read.
-        """
+    def exact(self) -> Number | SympySet | tuple[Label, ...] | Mapping[Label, Label] | None:
+        """What is true: a `Fraction` or sympy value, the best actions, a policy, the breakpoints, or a sympy set."""
         if isinstance(self.truth, list):
             return as_set(self.truth)
         if isinstance(self.truth, tuple | Mapping | None):
             return self.truth
         return shown(self.truth, self.own_symbols)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         """Return the verdict with every number as exact text."""
-        truth: Any = self.truth
-        if isinstance(truth, Mapping):
-            truth = {label_text(state): label_text(action) for state, action in truth.items()}
-        elif isinstance(truth, list | tuple):
-            truth = [(x.closed_form or str(x)) if isinstance(x, Algebraic) else label_text(x) for x in truth]
-        elif truth is not None:
-            truth = value_math(truth).text
         slips = self.diagnosis and self.diagnosis.as_json()
         known = {"claim": self.claim, "place": self.place, "status": self.status}
-        return {**known, "exact": truth, "reason": self.reason, "slips": slips}
+        return {**known, "exact": _as_text(self.truth), "reason": self.reason, "slips": slips}
 
     def __bool__(self) -> bool:
         return self.status != "wrong"
@@ -139,10 +143,10 @@ class Verdicts(Displayable, Sequence[Verdict]):
 
     as_document = defined_in("exactmdp.claims.views", "verdicts_view")
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         counts = {status: str(count) for status, count in self.counts.items()}
         data = {"status": self.status, "counts": counts, "verdicts": [verdict.as_json() for verdict in self]}
-        return {**data, "notes": self.notes} if self.notes else data
+        return {**data, **({"notes": self.notes} if self.notes else {})}
 
     @property
     def wrong(self) -> tuple[Verdict, ...]:
@@ -174,9 +178,6 @@ class Verdicts(Displayable, Sequence[Verdict]):
     def __getitem__(self, index: slice) -> tuple[Verdict, ...]: ...
     def __getitem__(self, index: int | slice) -> Verdict | tuple[Verdict, ...]:
         return self.verdicts[index]
-
-    def __iter__(self) -> Iterator[Verdict]:
-        return iter(self.verdicts)
 
     def __len__(self) -> int:
         return len(self.verdicts)

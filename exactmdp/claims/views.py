@@ -57,16 +57,10 @@ def verdicts_view(verdicts: Verdicts) -> Document:
     header = ["claim", "verdict", "note"] if any(row[2] for row in rows) else ["claim", "verdict"]
     document.append(Table(header, [row[: len(header)] for row in rows]))
     if wrong := first(verdicts.wrong, "wrong claims"):
-        places = [f"{v.place}: " if v.place else "" for v in wrong]
-        document.append(
-            Items([[at, Strong(_claim(v)), " is wrong. ", v.explanation] for at, v in zip(places, wrong, strict=True)])
-        )
-    return [
-        *document,
-        *(Paragraph(str(diagnosis)) for diagnosis in verdicts.diagnoses),
-        *notes,
-        Paragraph(f"{verdicts.summary}."),
-    ]
+        items = [[f"{v.place}: " if v.place else "", Strong(_claim(v)), " is wrong. ", v.explanation] for v in wrong]
+        document.append(Items(items))
+    document += [Paragraph(str(diagnosis)) for diagnosis in verdicts.diagnoses]
+    return [*document, *notes, Paragraph(f"{verdicts.summary}.")]
 
 
 def grading_view(grading: "Grading", students: bool = True) -> Document:
@@ -100,19 +94,16 @@ def grading_view(grading: "Grading", students: bool = True) -> Document:
     if grading.mistakes:
         document.append(Table(["students", "slip"], [[f"{n:,}", text] for _, text, n in grading.mistakes], "r"))
     mean = sum((student.score for student in grading.students), Fraction()) / count
-    summary = [
-        f"{counted(count, 'student')}, with a mean score of {approximate_text(mean, 2)} of {points_text(total)}."
-    ]
-    return [*document, Paragraph(" ".join(summary + _grading_notes(grading)))]
+    summary = f"{counted(count, 'student')}, with a mean score of {approximate_text(mean, 2)} of {points_text(total)}."
+    return [*document, Paragraph(" ".join([summary, *_grading_notes(grading)]))]
 
 
 def _grading_notes(grading: "Grading") -> list[str]:
     """Say how the sheet was read, and what is left for a person to do."""
     notes = []
     if values := listing([f"{symbol} = {value}" for symbol, value in grading.settings]):
-        notes.append(
-            f"Marked at {values}, unless a heading says otherwise." if grading.has_clauses else f"Marked at {values}."
-        )
+        unless = ", unless a heading says otherwise" if grading.has_clauses else ""
+        notes.append(f"Marked at {values}{unless}.")
     if undecided := sum(student.undecided for student in grading.students):
         notes.append(f"Answers to review: {undecided:,}.")
     if repeats := listing([*map(shortened, grading.repeats)]):

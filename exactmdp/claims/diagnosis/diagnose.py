@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.rational import magnitude, to_fraction
 from exactmdp.arithmetic.values import Value, difference_sign
-from exactmdp.claims.diagnosis.stopped_early import Window, stopped_early
+from exactmdp.claims.diagnosis.stopped_early import stopped_early
 from exactmdp.claims.diagnosis.work_estimate import can_solve_again
 from exactmdp.claims.judging.precision import BY_DIGITS, NOISE, is_noise, is_truncation
 from exactmdp.claims.reading.figures import Figure
@@ -28,6 +28,7 @@ from exactmdp.topics.table import topic_named
 
 _ENOUGH_DIGITS = 6  # fewer, in all the wrong figures together, may fit a slip by chance
 _SMALL_TABLE = 30  # in a larger one, some entry would fit most figures
+_Trial: TypeAlias = tuple[Attempt, Callable[[Entry], list[Value]]]
 
 
 class Observed(NamedTuple):
@@ -55,19 +56,13 @@ def observed(entry: Entry, figure: Figure, wrong: bool) -> Observed:
     return Observed(entry, figure, wrong, value - radius, value + radius)
 
 
-class _Trial(NamedTuple):
-    """An attempt, with what it gives each entry."""
-
-    attempt: Attempt
-    figures: Callable[[Entry], list[Value]]
-
-
 def _trials(oracle: Oracle, run: Run, rule: SlipRule) -> list[_Trial]:
-    trials = []
+    """Return a rule's attempts, each with the figures that it gives an entry."""
+    trials: list[_Trial] = []
     with suppress(ExactMDPError):  # the slip makes no valid model of this one
         for attempt in rule.attempts(oracle.mdp, run):
             solver = oracle if attempt.model is None else oracle.variant(attempt.model)
-            trials.append(_Trial(attempt, cache(partial(_under_slip, attempt, solver))))
+            trials.append((attempt, cache(partial(_under_slip, attempt, solver))))
     return trials
 
 
@@ -149,21 +144,19 @@ def _fitting(
     return list(fitting.values())
 
 
-def _diagnosis(
-    table: Sequence[Observed], about: str, fitting: Sequence[Attempt], note: str, tentative: bool
-) -> Diagnosis:
+def _diagnosis(table: Sequence[Observed], fitting: Sequence[Attempt], note: str, tentative: bool) -> Diagnosis:
+    about = table_name(seen.entry for seen in table)
     slips = tuple(Slip(attempt.name, attempt.text + attempt.detail) for attempt in fitting)
     return Diagnosis(about, len(table), slips, note, tentative, tuple(attempt.text for attempt in fitting))
 
 
-def diagnose_table(oracle: Oracle, run: Run, table: Sequence[Observed]) -> Diagnosis:
+def diagnose_table(oracle: Oracle, run: Run, as_given: Sequence[Observed]) -> Diagnosis:
     """Try every slip on the figures of one run, of which some are wrong. The simplest are tried first."""
-    about = table_name(seen.entry for seen in table)
-    table = sorted(table, key=lambda seen: not seen.wrong)
+    table = sorted(as_given, key=lambda seen: not seen.wrong)  # a wrong figure rules out a slip soonest
     is_numeric, is_short = not oracle.free([run]), _is_short(table)
     slips = _last_digits(oracle, table) if is_numeric else []
     if slips and slips[0].name == "float-noise":
-        return _diagnosis(table, about, slips, "", tentative=False)
+        return _diagnosis(as_given, slips, "", tentative=False)
     is_truncated = bool(slips)
     if sum(seen.wrong for seen in table) == 1:
         slips += _miscopied(oracle, table[0])
@@ -173,16 +166,14 @@ def diagnose_table(oracle: Oracle, run: Run, table: Sequence[Observed]) -> Diagn
     rules = sorted(topic_named(run.topic).slips, key=lambda rule: rule.solves_again)
     slips += _fitting(oracle, run, (rule for rule in rules if is_cheap or not rule.solves_again), computed, table)
     notes = [] if is_cheap else ["The model was not solved again under each slip, which would take too long."]
-    windows = [
-        Window(seen.entry, seen.low, seen.high) for seen in computed if seen.low is not None and seen.high is not None
-    ]
+    windows = [(entry, low, high) for entry, _, _, low, high in computed if low is not None and high is not None]
     if is_numeric and run == values_run(run.policy) and len(windows) == len(computed):
         # Among all the sweeps of all the orders, one would fit most short figures.
         detail, note = stopped_early(oracle, run, windows, plain=is_short and bool(slips))
         slips += [Attempt("unconverged", "the iteration had not converged", detail=detail)] if detail else []
         notes += [note] if note else []
     is_tentative = is_short and len(slips) > is_truncated  # that digits were cut off can be seen, however few they are
-    return _diagnosis(table, about, slips, " ".join(notes), is_tentative)
+    return _diagnosis(as_given, slips, " ".join(notes), is_tentative)
 
 
 def table_name(entries: Iterable[Entry]) -> str:

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import TypeAlias
 
 from flint import fmpq
 
@@ -30,13 +30,7 @@ _SETTLED = 2**72  # a change below this, 2⁻⁵⁶, is past the precision of th
 _WORK = 400_000  # transitions with short numbers that one run may visit
 _PLAIN_SHARE = 5  # the plain run, which is the likeliest, may visit so many times more
 
-
-class Window(NamedTuple):
-    """The values of an entry that would reproduce its figure."""
-
-    entry: Entry
-    low: fmpq
-    high: fmpq
+_Window: TypeAlias = tuple[Entry, fmpq, fmpq]  # an entry, and the least and greatest value that would give its figure
 
 
 class _RoundedBellman(Bellman):
@@ -51,12 +45,11 @@ class _RoundedBellman(Bellman):
         return Vector(new, values.denominator)
 
 
-class Iterates:
+class _Iterates:
     """The sweeps of one way to run value iteration, until they settle. `capped` says that they had not."""
 
     def __init__(self, oracle: Oracle, run: Run, order: Sequence[int] | None, ends_at_zero: bool) -> None:
-        mdp = oracle.mdp
-        self._mdp = mdp
+        mdp = self._mdp = oracle.mdp
         table = mdp.table.under(read_policy(mdp, oracle.rules(run.policy))) if run.policy else mdp.table
         discount = to_value(mdp.exact_discount)
         assert isinstance(discount, fmpq)
@@ -97,7 +90,7 @@ class Iterates:
         return sorted(found or ())
 
 
-def _runs(oracle: Oracle, run: Run) -> Iterator[tuple[str, Iterates]]:
+def _runs(oracle: Oracle, run: Run) -> Iterator[tuple[str, _Iterates]]:
     """Yield the usual ways to run value iteration, the plainest first."""
     mdp = oracle.mdp
     orders = oracle.kept("orders", lambda: sweep_orders(mdp))
@@ -106,11 +99,11 @@ def _runs(oracle: Oracle, run: Run) -> Iterator[tuple[str, Iterates]]:
         for number, (order, phrase) in enumerate(ways):
             key = "iterates", run, number, at_zero
             positions = [*map(mdp.index, order)] if order else None
-            tried = oracle.kept(key, partial(Iterates, oracle, run, positions, at_zero))
+            tried = oracle.kept(key, partial(_Iterates, oracle, run, positions, at_zero))
             yield f"{phrase}, with the terminal states started at 0" if at_zero else phrase, tried
 
 
-def stopped_early(oracle: Oracle, run: Run, windows: Sequence[Window], plain: bool) -> tuple[str, str]:
+def stopped_early(oracle: Oracle, run: Run, windows: Sequence[_Window], plain: bool) -> tuple[str, str]:
     """Return a clause that says which iterate lies in all the windows; or else a note on where the search ended.
 
     With `plain`, only synchronous sweeps from the usual start are tried.
@@ -122,11 +115,11 @@ def stopped_early(oracle: Oracle, run: Run, windows: Sequence[Window], plain: bo
     for phrase, tried in islice(_runs(oracle, run), 1 if plain else None):
         if numbers := tried.matching(bounds):
             first, last = numbers[0], numbers[-1]
-            which = f"sweep {first}"
-            if len(numbers) > 1:
-                which = (
-                    f"any of sweeps {first} to {last}" if last - first < len(numbers) else f"{which} (and later ones)"
-                )
+            if first == last:
+                which = f"sweep {first}"
+            else:
+                has_gaps = last - first >= len(numbers)
+                which = f"sweep {first} (and later ones)" if has_gaps else f"any of sweeps {first} to {last}"
             method = "policy evaluation" if run.policy else "value iteration"
             return f", and this is {which} of {method}{phrase}", ""
         if tried.capped:

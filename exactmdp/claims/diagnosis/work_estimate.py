@@ -38,9 +38,8 @@ def run_size(oracle: Oracle, run: Run) -> RunSize:
         choices = [choice for of_state in table.choices for choice in of_state]
         rules = (oracle.rules(run.policy) or {}).values()
         shares = {share for rule in rules if isinstance(rule, dict) for share in rule.values()}
-        step = (
-            _bits(max(table.scales, default=1)) + _bits(oracle.mdp.exact_discount) + max(map(_bits, shares), default=0)
-        )
+        step = _bits(max(table.scales, default=1)) + _bits(oracle.mdp.exact_discount)
+        step += max(map(_bits, shares), default=0)
         given = (number for _, option in run.options if isinstance(option, StateNumbers) for _, number in option.pairs)
         rewards = [*table.terminal, *(choice.reward for choice in choices), *given]
         return RunSize(sum(len(choice.targets) for choice in choices) + 1, step, max(map(_bits, rewards), default=0))

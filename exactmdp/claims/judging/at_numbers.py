@@ -1,28 +1,32 @@
-"""Judging a statement where every symbol has a value."""
+"""Judging a statement where every symbol has a value, with a reason that can be checked by hand."""
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
+
+from flint import fmpq
 
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.values import Value, difference_sign, finite
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.judging.reasons import action_reason, working
 from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link, Optimality, Side
-from exactmdp.claims.verdicts import Finding, spaced
+from exactmdp.claims.verdicts import WORDS, Finding, spaced
 from exactmdp.document.blocks import Inline
-from exactmdp.document.numbers import described
+from exactmdp.document.numbers import brief, described
 from exactmdp.english import listing, shortened
 from exactmdp.model.labels import Label, label_text
-from exactmdp.topics.core.entries import entry_name
+from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import OPTIMUM, Run, values_run
+from exactmdp.topics.table import topic_named
 from exactmdp.topics.values.quantities import GREEDY, PI, V
 
-_SEVERITY = {"exact": 0, "rounded": 1, "wrong": 2}
+Pointwise: TypeAlias = Comparison | ActionClaim | Optimality
+"""A statement that is true or false at each value of the symbols. One about breakpoints is not."""
 
 
 def worst(findings: Iterable[Finding]) -> Finding:
-    return max(findings, key=lambda finding: (_SEVERITY[finding.status], not finding.near))
+    return max(findings, key=lambda finding: ([*WORDS].index(finding.status), not finding.near))
 
 
 def side_name(side: Side) -> Inline:
@@ -48,6 +52,12 @@ def compared(link: Link, left: Value, right: Value, standard: Standard) -> Findi
     return Finding("exact" if difference_sign(left, right) in RELATIONS[link.relation] else "wrong")
 
 
+def _working(oracle: Oracle, entry: Entry) -> Inline:
+    """Return the sentence with which its topic derives an entry, where no symbol is free."""
+    reason = topic_named(entry.run.topic).reason
+    return oracle.kept(("reason", entry), lambda: reason(oracle.result(entry.run), entry)) if reason else ""
+
+
 def _link(link: Link, oracle: Oracle, standard: Standard) -> Finding:
     left, right = side_value(link.left, oracle), side_value(link.right, oracle)
     found, figure, sole = compared(link, left, right, standard), link.right.figure, link.left.sole
@@ -69,7 +79,7 @@ def _link(link: Link, oracle: Oracle, standard: Standard) -> Finding:
         remark = f"It rounds to {shortened(figure.text)}, but an inequality is exact."
     if sole is None:
         return Finding("wrong", spaced(said, remark), left, found.near)
-    return _noting_ties(Finding("wrong", spaced(said, remark, working(oracle, sole)), left, found.near), sole, oracle)
+    return _noting_ties(Finding("wrong", spaced(said, remark, _working(oracle, sole)), left, found.near), sole, oracle)
 
 
 def _noting_ties(wrong: Finding, entry: Entry, oracle: Oracle) -> Finding:
@@ -85,10 +95,46 @@ def _noting_ties(wrong: Finding, entry: Entry, oracle: Oracle) -> Finding:
     return wrong
 
 
+def ranking(oracle: Oracle, entry: Entry) -> dict[Label, Entry] | None:
+    """Return, for each action, the entry by which it is ranked in one such as pi*(s); None if there are none."""
+    if (score := quantity_of(entry).ranked_by) is None:
+        return None
+    (state,) = entry.labels
+    return {action: Entry(score, entry.run, (state, action)) for action in oracle.mdp.actions(state)}
+
+
+def _action_reason(oracle: Oracle, claim: ActionClaim, best: tuple[Label, ...]) -> Inline:
+    """Say why some claimed actions are not the `best`."""
+    if (scores := ranking(oracle, claim.entry)) is None:
+        found = listing([*map(label_text, best)])
+        said = [entry_name(claim.entry), f" is {found}." if len(best) == 1 else f" may be any of {found}."]
+        return spaced(said, _working(oracle, claim.entry))
+
+    def score(action: Label) -> Inline:
+        return [entry_name(scores[action]), " is ", described(oracle.value(scores[action]))]
+
+    if claim.mode == "none":
+        action = next(action for action in claim.actions if action in best)
+        return [f"No action is better than {label_text(action)}: ", score(action), "."]
+    worse = [action for action in claim.actions if action not in best]
+    if not worse:
+        tied = [action for action in best if action not in claim.actions]
+        return [f"There is a tie with {listing([*map(label_text, tied)])}: ", score(tied[0]), ", too."]
+    better, claimed = label_text(best[0]), label_text(worse[0])
+    high, low = oracle.value(scores[best[0]]), oracle.value(scores[worse[0]])
+    if not difference_sign(high, low):
+        return (
+            f"The Q-value of {claimed} ties with that of {better}, but at γ = 1 that is not enough: "
+            f"no policy that always takes {claimed} here attains V* everywhere."
+        )
+    margin = [" by ", brief(abs(high - low))] if isinstance(high, fmpq) and isinstance(low, fmpq) else []
+    return [f"The action {better} is better", margin, ": ", score(best[0]), ", and ", score(worse[0]), "."]
+
+
 def _actions(claim: ActionClaim, oracle: Oracle) -> Finding:
     best = oracle.best(claim.entry)
     if not claim.holds(best):
-        return _noting_ties(Finding("wrong", action_reason(oracle, claim, best), best), claim.entry, oracle)
+        return _noting_ties(Finding("wrong", _action_reason(oracle, claim, best), best), claim.entry, oracle)
     is_tied = claim.mode == "each" and len(best) > len(claim.actions)
     return Finding("exact", f"The best actions are {listing([*map(label_text, best)])}." if is_tied else "", best)
 
@@ -106,7 +152,7 @@ def _optimality(claim: Optimality, oracle: Oracle) -> Finding:
         """Say why an action that the policy takes in a state is not optimal, if there is one."""
         rule, entry = oracle.result(evaluation).policy[state], Entry(PI.name, OPTIMUM, (state,))
         taken = ActionClaim(entry, tuple(rule) if isinstance(rule, Mapping) else (rule,))
-        return "" if taken.holds(oracle.best(entry)) else action_reason(oracle, taken, oracle.best(entry))
+        return "" if taken.holds(oracle.best(entry)) else _action_reason(oracle, taken, oracle.best(entry))
 
     # At γ = 1 a mixture may attain V* though one of its actions, taken always, would loop for ever.
     if claim.each and not falls_short and oracle.mdp.exact_discount == 1:
@@ -126,10 +172,8 @@ def _optimality(claim: Optimality, oracle: Oracle) -> Finding:
     return Finding("exact" if claim.denied else "wrong", reason, optimal_policy)
 
 
-def judge_at(statement: Comparison | ActionClaim | Optimality, oracle: Oracle, standard: Standard) -> Finding:
+def judge_at(statement: Pointwise, oracle: Oracle, standard: Standard) -> Finding:
     """Judge a statement against a model in which nothing that it depends on is free."""
     if isinstance(statement, Comparison):
-        if len(statement.links) == 1:
-            return _link(statement.links[0], oracle, standard)
         return worst(_link(link, oracle, standard) for link in statement.links)
     return _actions(statement, oracle) if isinstance(statement, ActionClaim) else _optimality(statement, oracle)

@@ -4,9 +4,8 @@ The range is cut at every point where a formula changes, where the sides of a re
 becomes impossible. Between two such points nothing can change, so one point speaks for the whole interval.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -14,16 +13,15 @@ from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, algebraic_value, real_roots
-from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
+from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span, joined
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
-from exactmdp.claims.judging.at_numbers import compared, judge_at, side_value, state_value
+from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value, state_value
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.judging.reasons import ranking
 from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link, Optimality, Side, runs
 from exactmdp.errors import ClaimError, LimitError
 from exactmdp.model.labels import Label
@@ -52,6 +50,12 @@ class Stretch(NamedTuple):
         return self.status != "wrong"
 
 
+def true_spans(stretches: Iterable[Stretch]) -> list[Span]:
+    """Return the maximal spans on which the statement is defined and holds."""
+    marked = ((stretch.span, stretch.status in ("exact", "rounded")) for stretch in stretches)
+    return [span for span, holds in joined(marked) if holds]
+
+
 def _partition(span: Span, points: Iterable[Algebraic]) -> Iterator[tuple[Span, Algebraic]]:
     """Yield the open intervals and the points into which `points` cut a span, each with a number in it."""
     symbol = span.symbol
@@ -78,7 +82,7 @@ def _roots(function: Value | Scalar, span: Span) -> Iterator[Algebraic]:
             yield from (root for root in real_roots(part, span.symbol, low, high) if root in span)
 
 
-def _ends(spans: Iterable[Span]) -> Iterator[Algebraic]:
+def ends_of(spans: Iterable[Span]) -> Iterator[Algebraic]:
     return (end for span in spans for end in (span.low, span.high) if end is not None)
 
 
@@ -90,12 +94,16 @@ def _case_at(value: Value, point: Algebraic) -> Value:
     return value
 
 
+def _refuse_poles(point: Algebraic, *values: Value) -> None:
+    if any(isinstance(value, RationalFunction) and point.is_root_of(value.dense()[1]) for value in values):
+        raise UndefinedError("a formula has a pole here.")
+
+
 def number_at(value: Value, point: Algebraic) -> Value:
     """Return the number that a formula, or a number, is at a point."""
     if not isinstance(value, RationalFunction):
         return value
-    if point.is_root_of(value.dense()[1]):
-        raise UndefinedError("a formula has a pole here.")
+    _refuse_poles(point, value)
     number = algebraic_value(value, point)
     return number if number.rational is None else to_value(number.rational)
 
@@ -112,15 +120,12 @@ def _gap(left: Value, right: Value) -> Value:
     return finite(left) - finite(right)
 
 
-def _sign_at(point: Algebraic) -> Callable[[Value, Value], int]:
-    def compare(left: Value, right: Value) -> int:
-        if any(isinstance(x, RationalFunction) and point.is_root_of(x.dense()[1]) for x in (left, right)):
-            raise UndefinedError("a formula has a pole here.")
-        if isinstance(left, Infinity) or isinstance(right, Infinity):
-            return difference_sign(left, right)
-        return Near(point, 0).sign(to_value(finite(left) - finite(right)))
-
-    return compare
+def _sign_at(point: Algebraic, left: Value, right: Value) -> int:
+    """Return the sign of `left` - `right` at a point."""
+    _refuse_poles(point, left, right)
+    if isinstance(left, Infinity) or isinstance(right, Infinity):
+        return difference_sign(left, right)
+    return Near(point, 0).sign(to_value(finite(left) - finite(right)))
 
 
 class SymbolLine:
@@ -146,8 +151,7 @@ class SymbolLine:
 
     def at(self, point: Algebraic) -> Oracle | None:
         """Return the oracle of a point, if it is rational."""
-        value: Fraction | None = point.rational
-        return None if value is None else self.oracle.at(((self.symbol, value),))
+        return None if point.rational is None else self.oracle.at(((self.symbol, point.rational),))
 
     def exceptions(self, entry: Entry) -> list[Algebraic]:
         """Return the points at which a transition becomes impossible, and an entry leaves its formula."""
@@ -162,11 +166,6 @@ class SymbolLine:
     def side_at(self, side: Side, point: Algebraic) -> Value:
         return side_value(side, self.oracle, lambda entry: _case_at(self.oracle.value(entry), point))
 
-    def _pairs(self, statement: Comparison | ActionClaim) -> list[tuple[Side, Side]]:
-        if isinstance(statement, Comparison):
-            return [(left, right) for left, _, right in statement.links]
-        return list(combinations(map(Side.of, self._ranking(statement).values()), 2))
-
     def _ranking(self, claim: ActionClaim) -> dict[Label, Entry]:
         if (scores := ranking(self.oracle, claim.entry)) is None:
             name = entry_name(claim.entry).text
@@ -180,8 +179,7 @@ class SymbolLine:
             positions = self.regions.at(point).best[mdp.index(claim.state)]
         else:
             scores = [_case_at(self.oracle.value(entry), point) for entry in self._ranking(claim).values()]
-            compare = _sign_at(point)
-            positions = all_best(scores, lambda a, b: mdp.table.sense * compare(a, b))
+            positions = all_best(scores, lambda a, b: mdp.table.sense * _sign_at(point, a, b))
         return tuple(mdp.actions(claim.state)[position] for position in positions)
 
     def _optimal(self, statement: Optimality) -> list[Span]:
@@ -189,15 +187,20 @@ class SymbolLine:
         parameter = self.symbol if self.symbol in mdp.symbols else None
         return self.oracle.kept(("spans", statement.policy), lambda: optimal_spans(mdp, rules, parameter=parameter))
 
-    def _critical(self, statement: Comparison | ActionClaim | Optimality) -> list[Algebraic]:
+    def _critical(self, statement: Pointwise) -> list[Algebraic]:
+        """Return the points at which a statement may turn from true to false, or back."""
         if isinstance(statement, Optimality):
-            return list(_ends(self._optimal(statement)))
+            return list(ends_of(self._optimal(statement)))
         if isinstance(statement, ActionClaim) and statement.entry.run == OPTIMUM:
             return list(self.regions.breakpoints)
-        pairs, points = self._pairs(statement), list[Algebraic]()
+        if isinstance(statement, Comparison):
+            pairs = [(left, right) for left, _, right in statement.links]
+        else:
+            pairs = list(combinations(map(Side.of, self._ranking(statement).values()), 2))
+        points: list[Algebraic] = []
         for entry in {entry for pair in pairs for side in pair for _, entry in side.entries}:
             for where, _ in getattr(self.oracle.value(entry), "cases", ()):
-                points += _roots(where.expression, self.span) if isinstance(where, Sign) else _ends([where])
+                points += _roots(where.expression, self.span) if isinstance(where, Sign) else ends_of([where])
         limit = max(MAX_DEGREE, 2 * len(self.oracle.mdp.states))
         for span, point in list(_partition(self.span, points)):
             for pair in () if span.is_point else pairs:
@@ -217,11 +220,9 @@ class SymbolLine:
             return compared(link, left, right, standard).status
         if link.right.figure.margin is not None and not self.named:
             raise ClaimError("± cannot be claimed of a value that varies. Write two inequalities.")
-        return "exact" if _sign_at(point)(left, right) in RELATIONS[link.relation] else "wrong"
+        return "exact" if _sign_at(point, left, right) in RELATIONS[link.relation] else "wrong"
 
-    def _status(
-        self, statement: Comparison | ActionClaim | Optimality, span: Span, point: Algebraic, standard: Standard
-    ) -> str:
+    def _status(self, statement: Pointwise, span: Span, point: Algebraic, standard: Standard) -> str:
         # Formulas need not hold where a transition vanishes, so a rational point is solved by itself.
         if span.is_point and (oracle := self.at(point)):
             return judge_at(statement, oracle, standard).status
@@ -236,9 +237,7 @@ class SymbolLine:
             holds = statement.holds(self._best(statement, point))
         return "exact" if holds else "wrong"
 
-    def stretches(
-        self, statement: Comparison | ActionClaim | Optimality, standard: Standard, ends: list[Algebraic]
-    ) -> list[Stretch]:
+    def stretches(self, statement: Pointwise, standard: Standard, ends: list[Algebraic]) -> list[Stretch]:
         """Return the statement's status throughout the valid range, which is also cut at `ends`."""
         stretches = []
         for span, point in _partition(self.span, [*self._critical(statement), *self._special, *ends]):
@@ -256,7 +255,7 @@ class SymbolLine:
                 stretches[k] = stretch._replace(status="wrong")
         return stretches
 
-    def hides_infinity(self, statement: Comparison | ActionClaim | Optimality, stretch: Stretch) -> bool:
+    def hides_infinity(self, statement: Pointwise, stretch: Stretch) -> bool:
         """Tell whether a formula has no value at a point because the model gives an entry in it the value ±∞ there."""
         if stretch.status is not None or not self.oracle.mdp.unending or not isinstance(statement, Comparison):
             return False
@@ -265,7 +264,7 @@ class SymbolLine:
         entries = (entry for side in formulas for _, entry in side.entries)
         return oracle is not None and any(isinstance(oracle.value(entry), Infinity) for entry in entries)
 
-    def is_unbounded(self, statement: Comparison | ActionClaim | Optimality, stretch: Stretch) -> bool:
+    def is_unbounded(self, statement: Pointwise, stretch: Stretch) -> bool:
         """Tell whether a stretch is a point with γ = 1 at which values that the statement is about are infinite."""
         if self.oracle.mdp.unending:  # such a model says what holds at γ = 1, which need not be the limit
             return False
@@ -281,8 +280,3 @@ class SymbolLine:
         else:
             return False
         return any(isinstance(oracle.value(entry), Infinity) for entry in entries)
-
-
-def as_point(value: Value, symbol: str) -> Algebraic:
-    assert isinstance(value, fmpq | Algebraic)
-    return value if isinstance(value, Algebraic) else Algebraic.of(value, symbol)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from random import Random
 
 from exactmdp.arithmetic.algebraic.numbers import real_roots
 from exactmdp.arithmetic.algebraic.spans import Cases
@@ -71,6 +72,7 @@ def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     else:
         assert not isinstance(statement, Breakpoints)
         found = judge_at(statement, oracle, standard)
+    # A formula may use symbols to which the model gives values. Then it must be right for the right reason.
     valued = (used & oracle.given.keys()) - condition.pinned
     if not valued or not isinstance(statement, Comparison) or not statement.is_equation or condition.claimed:
         return found
@@ -83,6 +85,10 @@ def _values(oracle: Oracle, names: set[str], word: str = "at") -> str:
     return f"{word} {listing([f'{shown_name(n)} = {number_text(oracle.given[n])}' for n in sorted(names)])}"
 
 
+def _names(symbols: set[str]) -> str:
+    return listing([*map(shown_name, sorted(symbols))])
+
+
 def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standard) -> Finding:
     statement, condition = claim.statement, claim.condition
     # A gain does not depend on the discount, so any will do.
@@ -92,14 +98,10 @@ def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
         links = statement.links if isinstance(statement, Comparison) else ()
         if {link.relation for link in links} == {"="} and not (condition.domain or condition.claimed):
             return _in_several_symbols(claim, oracle, free, standard)
-        raise ClaimError(f"that depends on {listing([*map(shown_name, sorted(free))])}. Give values to all but one.")
-    from exactmdp.claims.judging.intervals import SymbolLine
-    from exactmdp.claims.judging.over_ranges import judge_breakpoints, judge_range, named_points
+        raise ClaimError(f"that depends on {_names(free)}. Give values to all but one.")
+    from exactmdp.claims.judging.over_ranges import judge_range
 
-    line = SymbolLine(oracle, min(free), runs(statement), named_points(condition, min(free)))
-    if isinstance(statement, Breakpoints):
-        return judge_breakpoints(statement, condition, line, standard)
-    return judge_range(statement, condition, line, standard)
+    return judge_range(statement, condition, oracle, min(free), standard)
 
 
 def _formula_of(oracle: Oracle, entry: Entry) -> Value:
@@ -118,8 +120,7 @@ def _identity(link: Link, oracle: Oracle, free: set[str], everywhere: bool, stan
         found = standard.judge(link.right.figure._replace(value=right), left)
         return found._replace(reason=spaced(said, found.reason), exact=left)
     if not (everywhere or link.right.symbols or link.left.symbols):
-        names = listing([*map(shown_name, sorted(free))])
-        raise ClaimError(f"that depends on {names}, which have no values. Give them values, or claim a formula.")
+        raise ClaimError(f"that depends on {_names(free)}, which have no values. Give them values, or claim a formula.")
     for values in _points(sorted(free)):
         try:
             at_point = oracle.at(values)
@@ -141,9 +142,8 @@ def _edges(statement: Comparison, oracle: Oracle) -> tuple[list[tuple[str, Fract
     mdp = oracle.mdp
     if all(test and test(mdp) for test in (quantity_of(entry).is_continuous for entry in statement.entries)):
         return [], True
-    shares = mdp.symbolic_probabilities(
-        *(read_policy(mdp, oracle.rules(r.policy)) for r in runs(statement) if r.policy)
-    )
+    policies = [read_policy(mdp, oracle.rules(run.policy)) for run in runs(statement) if run.policy]
+    shares = mdp.symbolic_probabilities(*policies)
     if mdp.unending and isinstance(mdp.exact_discount, RationalFunction):
         shares.append(1 - mdp.exact_discount)
     edges, are_all = set[tuple[str, Fraction]](), True
@@ -211,8 +211,6 @@ def _in_several_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: 
 
 def _points(names: Sequence[str]) -> Iterator[tuple[tuple[str, Fraction], ...]]:
     """Yield rational points, the simplest first. Most lie in the unit cube, where probabilities do."""
-    from random import Random
-
     choose = Random(0)
     for attempt in range(_ATTEMPTS):
         size = 2 + attempt // 2
@@ -228,8 +226,7 @@ def _as_formula(
     if free or len(valued) > 1:
         holds, note = _is_closed_form(statement, oracle, wide), ""
     else:
-        from exactmdp.claims.judging.intervals import SymbolLine
-        from exactmdp.claims.judging.over_ranges import true_spans
+        from exactmdp.claims.judging.intervals import SymbolLine, true_spans
 
         (name,) = valued
         line = SymbolLine(wide, name, runs(statement))
@@ -240,7 +237,7 @@ def _as_formula(
         note = f"The formula holds for {around[0]}." if is_part else ""
     if holds and found.status == "exact":
         return found._replace(reason=spaced(found.reason, note))
-    there, names = _values(oracle, valued), listing([*map(shown_name, sorted(valued))])
+    there, names = _values(oracle, valued), _names(valued)
     raise ClaimError(
         f"it holds {there}, as the model has it, but not as a formula in {names}. "
         f"Add '{there}' to claim the number, or 'for all {names}' to claim the formula."
@@ -270,15 +267,11 @@ def judge_together(claims: Sequence[Claim], root: Oracle) -> list[tuple[list[int
     policies: dict[Oracle, dict[int, ActionClaim]] = {}
     for number, claim in enumerate(claims):
         said = claim.statement
-        if (
-            isinstance(said, ActionClaim)
-            and said.of_policy
-            and said.entry.run == OPTIMUM
-            and not claim.condition.symbol
-        ):
-            oracle = root.at(claim.settings)
-            if oracle.mdp.exact_discount == 1 and not oracle.mdp.symbols:
-                policies.setdefault(oracle, {})[number] = said
+        if not isinstance(said, ActionClaim) or claim.condition.symbol:
+            continue
+        oracle = root.at(claim.settings)
+        if said.of_policy and said.entry.run == OPTIMUM and oracle.mdp.exact_discount == 1 and not oracle.mdp.symbols:
+            policies.setdefault(oracle, {})[number] = said
     failures = []
     for oracle, by_number in policies.items():
         taken = frozenset((said.state, said.actions[0]) for said in by_number.values())
@@ -295,14 +288,6 @@ def _loss_together(oracle: Oracle, taken: frozenset[tuple[Label, Label]]) -> Inl
     for state in mdp.nonterminal:
         value, best = (x.value(state_value(OPTIMUM, state)) for x in (narrow, oracle))
         if difference_sign(value, best):
-            return [
-                "Each action is optimal by itself, but at γ = 1 no policy that takes them all is: ",
-                [
-                    f"its value in {label_text(state)} is at best ",
-                    described(value),
-                    ", and V* is ",
-                    described(best),
-                    ".",
-                ],
-            ]
+            said = "Each action is optimal by itself, but at γ = 1 no policy that takes them all is: its value in "
+            return [said, f"{label_text(state)} is at best ", described(value), ", and V* is ", described(best), "."]
     return ""

@@ -1,7 +1,6 @@
 """Judging a claim over the range of one symbol: thresholds, breakpoints, and formulas that hold piece by piece."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
 from flint import fmpq
 
@@ -10,29 +9,25 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign
-from exactmdp.claims.judging.at_numbers import judge_at, side_name, worst
-from exactmdp.claims.judging.intervals import Stretch, SymbolLine, as_point, number_at
+from exactmdp.claims.judging.at_numbers import Pointwise, judge_at, side_name, worst
+from exactmdp.claims.judging.intervals import Stretch, SymbolLine, ends_of, number_at, true_spans
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.figures import Figure
-from exactmdp.claims.statements import (
-    RELATIONS,
-    ActionClaim,
-    Bound,
-    Breakpoints,
-    Comparison,
-    Condition,
-    Optimality,
-    Range,
-)
+from exactmdp.claims.statements import RELATIONS, Bound, Breakpoints, Comparison, Condition, Range, Statement, runs
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.document.blocks import Inline, between
 from exactmdp.document.numbers import described, value_math
 from exactmdp.document.writers.terminal import plain
 from exactmdp.english import listing, plural, shortened, with_and
 from exactmdp.errors import ClaimError
+from exactmdp.topics.core.oracle import Oracle
 
 _LONGEST_RANGE = 300  # characters
-_Statement = Comparison | ActionClaim | Optimality
+
+
+def _as_point(value: Value, symbol: str) -> Algebraic:
+    assert isinstance(value, fmpq | Algebraic)
+    return value if isinstance(value, Algebraic) else Algebraic.of(value, symbol)
 
 
 def _contains(bounds: Range, point: Algebraic) -> bool:
@@ -42,16 +37,9 @@ def _contains(bounds: Range, point: Algebraic) -> bool:
 
 
 def _bounds(ranges: Iterable[Range]) -> list[Bound]:
-    return [
-        bound for bounds in ranges for piece in bounds for bound in piece if not isinstance(bound.end.value, Infinity)
-    ]
-
-
-def true_spans(stretches: Sequence[Stretch], holds: Iterable[bool] | None = None) -> list[Span]:
-    """Return the maximal spans on which the statement holds. `holds` may mark other stretches."""
-    marks = [stretch.holds and stretch.status is not None for stretch in stretches] if holds is None else list(holds)
-    runs = (list(run) for is_true, run in groupby(range(len(stretches)), marks.__getitem__) if is_true)
-    return [stretches[run[0]].span.through(stretches[run[-1]].span) for run in runs]
+    """Return the finite bounds of some ranges."""
+    every = (bound for bounds in ranges for piece in bounds for bound in piece)
+    return [bound for bound in every if not isinstance(bound.end.value, Infinity)]
 
 
 def _written(spans: Sequence[Span], symbol: str) -> Inline:
@@ -81,12 +69,12 @@ def _refuse_if_vague(figure: Figure, thresholds: Iterable[Algebraic], standard: 
         )
 
 
-def _snapped(bounds: Range, truth: Sequence[Span], valid: Span, standard: Standard, marked: bool) -> Range:
+def _snapped(bounds: Range, truth: Sequence[Span], valid: Span, standard: Standard, only_marked: bool) -> Range:
     """Replace each rounded end by the true one, which also decides whether it is included."""
 
     def snap(bound: Bound) -> Bound:
         relation, figure = bound
-        if (marked and not _is_marked(figure)) or relation == "≠" or _is_vague(figure, standard):
+        if (only_marked and not _is_marked(figure)) or relation == "≠" or _is_vague(figure, standard):
             return bound
         if relation == "=":
             ends = [(span.low, "=") for span in truth if span.is_point]
@@ -103,7 +91,7 @@ def _snapped(bounds: Range, truth: Sequence[Span], valid: Span, standard: Standa
     return tuple(tuple(map(snap, piece)) for piece in bounds)
 
 
-def _witness(statement: _Statement, line: SymbolLine, stretch: Stretch, standard: Standard) -> Inline:
+def _witness(statement: Pointwise, line: SymbolLine, stretch: Stretch, standard: Standard) -> Inline:
     """Say what happens at a stretch's point."""
     oracle = line.at(stretch.point)
     found = judge_at(statement, oracle, standard) if oracle else None
@@ -111,38 +99,31 @@ def _witness(statement: _Statement, line: SymbolLine, stretch: Stretch, standard
     return spaced(where, found.reason if found and (found.status == "wrong") != stretch.holds else "")
 
 
-def _simplest(stretches: Sequence[Stretch]) -> Stretch:
-    """Choose a counterexample: inside an interval if there is one, and rational if it can be."""
-    return min(stretches, key=lambda stretch: (stretch.span.is_point, stretch.point.rational is None))
-
-
-def _formula(statement: _Statement, line: SymbolLine, stretches: Sequence[Stretch]) -> tuple[Inline, Value | None]:
+def _formula(statement: Pointwise, line: SymbolLine, stretches: Sequence[Stretch]) -> tuple[Inline, Value | None]:
     """Return a sentence with the closed form that an equation is about, or its value at a lone point, and that form."""
-    sole = statement.links[0].left.sole if isinstance(statement, Comparison) and statement.is_equation else None
-    if sole is None:
+    if not (isinstance(statement, Comparison) and statement.is_equation and (sole := statement.links[0].left.sole)):
         return "", None
-    assert isinstance(statement, Comparison)
-    left, point = statement.links[0].left, stretches[0].point
+    (left, _, right), point = statement.links[0], stretches[0].point
     name = side_name(left)
     if len(stretches) == 1 and stretches[0].span.is_point and point.rational is None:
         value = number_at(line.side_at(left, point), point)
-        return [name, " is ", described(value, statement.links[0].right.figure.unit), "."], value
+        return [name, " is ", described(value, right.figure.unit), "."], value
     value = line.oracle.value(sole)
     exceptions = listing([str(Span.point(x)) for x in line.exceptions(sole)])
     return spaced(f"Except at {exceptions}," if exceptions else "", [name, " is ", described(value), "."]), value
 
 
-def named_points(condition: Condition, symbol: str) -> list[Algebraic]:
+def _named_points(condition: Condition, symbol: str) -> list[Algebraic]:
     """Return the points of a domain that is nothing but points, such as ``at γ = √2/2``."""
     for bounds in condition.domain:
         if all(relation == "=" for piece in bounds for relation, _ in piece):
-            return [as_point(end.value, symbol) for _, end in _bounds([bounds])]
+            return [_as_point(end.value, symbol) for _, end in _bounds([bounds])]
     return []
 
 
 def is_assumed(condition: Condition, symbol: str, value: Value) -> bool:
     """Tell whether a symbol's value lies in the range that is assumed for it."""
-    return all(_contains(bounds, as_point(value, symbol)) for other, bounds in condition.assumed if other == symbol)
+    return all(_contains(bounds, _as_point(value, symbol)) for other, bounds in condition.assumed if other == symbol)
 
 
 def _domain(condition: Condition, symbol: str) -> list[Range]:
@@ -152,75 +133,73 @@ def _domain(condition: Condition, symbol: str) -> list[Range]:
 class _RangeClaim:
     """A claim, with the stretches of its symbol's range that it speaks of."""
 
-    def __init__(self, statement: _Statement, condition: Condition, line: SymbolLine, standard: Standard) -> None:
+    def __init__(self, statement: Pointwise, condition: Condition, line: SymbolLine, standard: Standard) -> None:
         self.statement, self.condition, self.line, self.standard = statement, condition, line, standard
         self.domain = _domain(condition, line.symbol)
         written = _bounds([*self.domain, condition.claimed or ()])
-        self.all_stretches = line.stretches(
-            statement, standard, [as_point(end.value, line.symbol) for _, end in written]
-        )
-        snapped = self.snapped_domain(marked=True)
+        whole_line = line.stretches(statement, standard, [_as_point(end.value, line.symbol) for _, end in written])
+        self.true_anywhere = true_spans(whole_line)
+
+        snapped = self.snapped_domain(only_marked=True)
         self.is_rounded = snapped != self.domain
-        inside = [
-            stretch for stretch in self.all_stretches if all(_contains(bounds, stretch.point) for bounds in snapped)
-        ]
-        # Books that discount an endless process take γ < 1 for granted, unless they speak of γ = 1 or of ∞.
-        included = [end.value for relation, end in written if relation in "=≤≥"]
-        links = statement.links if isinstance(statement, Comparison) else ()
-        self.dropped = [
-            stretch
-            for stretch in inside
-            if line.is_unbounded(statement, stretch)
-            and all(difference_sign(stretch.point, end) for end in included)
-            and not any(isinstance(link.right.figure.value, Infinity) for link in links)
-        ]
+        inside = [stretch for stretch in whole_line if all(_contains(bounds, stretch.point) for bounds in snapped)]
+        self.left_out = [stretch for stretch in inside if self.goes_without_saying(stretch, written)]
         self.jumps = [stretch for stretch in inside if line.hides_infinity(statement, stretch)]
-        self.stretches = [stretch for stretch in inside if stretch.status is not None and stretch not in self.dropped]
+        self.stretches = [stretch for stretch in inside if stretch.status is not None and stretch not in self.left_out]
         if not self.stretches:
             raise ClaimError(f"the claim covers no {shown_name(line.symbol)}: the model is valid for {line.span}.")
         counted = set(map(id, self.stretches))
-        self.truth = true_spans(
-            self.all_stretches, (id(stretch) in counted and stretch.holds for stretch in self.all_stretches)
-        )
+        self.truth = true_spans(each if id(each) in counted else each._replace(status=None) for each in whole_line)
+
         self.claimed = condition.claimed
         if self.claimed and self.faults(self.stretches):
-            self.claimed = _snapped(self.claimed, self.truth, line.span, standard, marked=False)
+            self.claimed = _snapped(self.claimed, self.truth, line.span, standard, only_marked=False)
             self.is_rounded = True
         self.closed_form, value = _formula(statement, line, self.stretches)
         self.exact = value if self.closed_form and not self.claimed else self.truth
-        ends = dict.fromkeys(end for span in self.truth[:3] for end in (span.low, span.high) if end is not None)
+        ends = dict.fromkeys(ends_of(self.truth[:3]))
         decimals = listing([end.describe() for end in ends if len(end.closed_form or "") in range(6, 60)])
         self.extent = ["It holds for ", _written(self.truth, line.symbol), f", where {decimals}." if decimals else "."]
 
-    def snapped_domain(self, marked: bool) -> list[Range]:
-        truth = true_spans(self.all_stretches)
-        return [_snapped(bounds, truth, self.line.span, self.standard, marked) for bounds in self.domain]
+    def goes_without_saying(self, stretch: Stretch, written: Iterable[Bound]) -> bool:
+        """Books that discount an endless process leave out γ = 1, unless they speak of that point or of ∞."""
+        links = self.statement.links if isinstance(self.statement, Comparison) else ()
+        return (
+            self.line.is_unbounded(self.statement, stretch)
+            and all(difference_sign(stretch.point, end.value) for relation, end in written if relation in "=≤≥")
+            and not any(isinstance(link.right.figure.value, Infinity) for link in links)
+        )
+
+    def snapped_domain(self, only_marked: bool) -> list[Range]:
+        return [_snapped(each, self.true_anywhere, self.line.span, self.standard, only_marked) for each in self.domain]
+
+    def is_claimed(self, stretch: Stretch) -> bool:
+        return self.claimed is None or _contains(self.claimed, stretch.point)
 
     def faults(self, stretches: Iterable[Stretch]) -> list[Stretch]:
         """Return the stretches in which the claim is false."""
-        expected = ((stretch, self.claimed is None or _contains(self.claimed, stretch.point)) for stretch in stretches)
-        return [
-            stretch for stretch, holds in expected if stretch.holds != holds and not (self.condition.only and holds)
-        ]
+        if self.condition.only:
+            return [stretch for stretch in stretches if stretch.holds and not self.is_claimed(stretch)]
+        return [stretch for stretch in stretches if stretch.holds != self.is_claimed(stretch)]
 
     def right(self) -> Finding:
-        for stretch in self.jumps if self.condition.symbol and not self.condition.only else ():
-            if self.claimed is None or _contains(self.claimed, stretch.point):
+        for stretch in filter(self.is_claimed, self.jumps):
+            if self.condition.symbol and not self.condition.only:
                 raise ClaimError(
                     f"at {stretch.span} a value is infinite, so it cannot be part of a sum or product. "
                     "Leave that point out of the range, or compare the value by itself."
                 )
-        note = "γ = 1 is left out, since values are infinite there." if self.faults(self.dropped) else ""
+        note = "γ = 1 is left out, since values are infinite there." if self.faults(self.left_out) else ""
         if self.is_rounded:
             return Finding("rounded", spaced(self.extent, note), self.exact)
         if any(stretch.status == "rounded" for stretch in self.stretches):
             return Finding("rounded", spaced(self.closed_form, note), self.exact)
         return Finding("exact", note, self.exact)
 
-    def refuse_if_unclear(self, faults: Sequence[Stretch], is_formula: bool) -> None:
+    def refuse_if_unclear(self, faults: Sequence[Stretch]) -> None:
         name = shown_name(self.line.symbol)
-        ends = [end for span in true_spans(self.all_stretches) for end in (span.low, span.high) if end is not None]
-        thresholds = [end for end in ends if end not in (self.line.span.low, self.line.span.high)]
+        is_formula = isinstance(self.statement, Comparison) and self.line.symbol in self.statement.symbols
+        thresholds = [x for x in ends_of(self.true_anywhere) if x not in (self.line.span.low, self.line.span.high)]
         marked = [bound for bound in _bounds(self.domain) if _is_marked(bound.end)]
         for _, end in marked + _bounds([self.claimed or ()]):
             _refuse_if_vague(end, thresholds, self.standard)
@@ -236,31 +215,35 @@ class _RangeClaim:
                 f"Include that, or leave it out of the question with a clause such as 'given 0 < {name} < 1'."
             )
 
-    def wrong(self, faults: Sequence[Stretch], witness: Inline) -> Finding:
+    def failing(self, faults: Sequence[Stretch]) -> Finding:
+        # The simplest counterexample is inside an interval if there is one, and rational if it can be.
+        simplest = min(faults, key=lambda stretch: (stretch.span.is_point, stretch.point.rational is None))
+        witness = _witness(self.statement, self.line, simplest, self.standard)
+        only_at_points = simplest.span.is_point
+        if self.condition.symbol is None and self.closed_form and only_at_points and len(self.stretches) > len(faults):
+            # Two rational functions are the same, whatever happens where a transition vanishes.
+            return Finding("exact", ["It is an identity, with single points as exceptions. ", witness], self.exact)
         shows_extent = self.claimed or not self.closed_form or any(not span.is_point for span in self.truth)
-        loose = [] if self.claimed else self.snapped_domain(marked=False)
+        loose = [] if self.claimed else self.snapped_domain(only_marked=False)
         would_hold = loose and not any(all(_contains(bounds, fault.point) for bounds in loose) for fault in faults)
         hint = "After 'for' an end is exact; mark a rounded one with ~." if would_hold else ""
-        if self.closed_form and not self.claimed and shows_extent and all(fault.span.is_point for fault in faults):
+        if self.closed_form and not self.claimed and shows_extent and only_at_points:
             # The claim has the right formula, so to state that again would seem to agree with it.
             return Finding("wrong", spaced(self.extent, witness, hint), self.truth)
         reason = spaced(self.closed_form, self.extent if shows_extent else "", witness, hint)
         return Finding("wrong", reason, self.exact)
 
 
-def judge_range(statement: _Statement, condition: Condition, line: SymbolLine, standard: Standard) -> Finding:
-    """Judge a claim that holds throughout a domain, or on just a part of it."""
+def judge_range(statement: Statement, condition: Condition, oracle: Oracle, symbol: str, standard: Standard) -> Finding:
+    """Judge a claim in which one symbol is free. It may be about a whole domain, or about just a part of it."""
+    line = SymbolLine(oracle, symbol, runs(statement), _named_points(condition, symbol))
+    if isinstance(statement, Breakpoints):
+        return _judge_breakpoints(statement, condition, line, standard)
     claim = _RangeClaim(statement, condition, line, standard)
     if not (faults := claim.faults(claim.stretches)):
         return claim.right()
-    is_formula = isinstance(statement, Comparison) and line.symbol in statement.symbols
-    claim.refuse_if_unclear(faults, is_formula)
-    stretch = _simplest(faults)
-    witness = _witness(statement, line, stretch, standard)
-    if condition.symbol is None and claim.closed_form and stretch.span.is_point and len(claim.stretches) > len(faults):
-        # Two rational functions are the same, whatever happens where a transition vanishes.
-        return Finding("exact", ["It is an identity, with single points as exceptions. ", witness], claim.exact)
-    return claim.wrong(faults, witness)
+    claim.refuse_if_unclear(faults)
+    return claim.failing(faults)
 
 
 def _is_excluded_end(stretch: Stretch, line: SymbolLine, bounds: Sequence[Bound]) -> bool:
@@ -271,38 +254,37 @@ def _is_excluded_end(stretch: Stretch, line: SymbolLine, bounds: Sequence[Bound]
     return any(bound.relation == relation and not difference_sign(stretch.point, bound.end.value) for bound in bounds)
 
 
-def judge_breakpoints(statement: Breakpoints, condition: Condition, line: SymbolLine, standard: Standard) -> Finding:
+def _no_breakpoint(figure: Figure, points: list[Algebraic], unclaimed: list[Algebraic], standard: Standard) -> Inline:
+    """Say that a figure is none of the `unclaimed` breakpoints, and which of all the `points` are nearest."""
+    is_repeat = any(standard.judge(figure, point).status != "wrong" for point in points)
+    said = f"{shortened(figure.text)} {'repeats a' if is_repeat else 'is no'} breakpoint."
+    below = sum(difference_sign(point, figure.value) <= 0 for point in points)
+    nearest = [described(point, figure.unit) for point in points[max(below - 1, 0) : below + 1]]
+    if not nearest:
+        return f"{said} There is none."
+    remarks = (standard.judge(figure, point).reason for point in unclaimed if not standard.tolerance)
+    around = [f"The nearest {plural(len(nearest), 'is', 'are')} ", with_and(nearest), "."]
+    return spaced(said, around, next(filter(None, remarks), ""))
+
+
+def _judge_breakpoints(statement: Breakpoints, condition: Condition, line: SymbolLine, standard: Standard) -> Finding:
     """Judge the values at which the optimal actions, or the formula for V*, change."""
     domain = _domain(condition, line.symbol)
     points = [x for x in line.regions.breakpoints if all(_contains(bounds, x) for bounds in domain)]
-    left, findings = list(points), [Finding("exact")]
+    unclaimed, findings = list(points), [Finding("exact")]
     # The most exact figures choose first, so that a coarse one cannot take their breakpoint.
     for figure in sorted(statement.figures, key=lambda figure: figure.unit or 0):
-        judged = [(standard.judge(figure, point), point) for point in left]
-        right = [pair for status in ("exact", "rounded") for pair in judged if pair[0].status == status]
-        if right:
+        judged = [(standard.judge(figure, point), point) for point in unclaimed]
+        if right := [pair for status in ("exact", "rounded") for pair in judged if pair[0].status == status]:
             found, point = right[0]
             _refuse_if_vague(figure, [point], standard)
-            left.remove(point)
+            unclaimed.remove(point)
             reason = "" if found.status == "exact" else ["The breakpoint is ", described(point, figure.unit), "."]
             findings.append(found._replace(reason=reason))
-            continue
-        below = [point for point in points if difference_sign(point, figure.value) <= 0]
-        nearest = [described(point, figure.unit) for point in below[-1:] + points[len(below) :][:1]]
-        around = (
-            [f"The nearest {plural(len(nearest), 'is', 'are')} ", with_and(nearest), "."]
-            if nearest
-            else "There is none."
-        )
-        remark = next((found.reason for found, _ in judged if found.reason and not standard.tolerance), "")
-        fault = (
-            "repeats a breakpoint"
-            if any(standard.judge(figure, x).status != "wrong" for x in points)
-            else "is no breakpoint"
-        )
-        findings.append(Finding("wrong", spaced(f"{shortened(figure.text)} {fault}.", around, remark)))
-    if statement.complete and left and all(finding.status != "wrong" for finding in findings):
-        findings.append(Finding("wrong", f"It leaves out {listing([described(point).text for point in left])}."))
+        else:
+            findings.append(Finding("wrong", _no_breakpoint(figure, points, unclaimed, standard)))
+    if statement.complete and unclaimed and worst(findings).status != "wrong":
+        findings.append(Finding("wrong", f"It leaves out {listing([described(point).text for point in unclaimed])}."))
     status = worst(findings).status
     reasons = [finding.reason for finding in findings if finding.status == status]
     return Finding(status, spaced(*reasons[:4]), tuple(points))

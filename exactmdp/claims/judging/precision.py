@@ -10,7 +10,7 @@ from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.reading.figures import Figure, within
-from exactmdp.claims.verdicts import Finding
+from exactmdp.claims.verdicts import Finding, Truth
 from exactmdp.english import shortened
 from exactmdp.errors import ClaimError, quoted
 
@@ -31,9 +31,15 @@ def is_truncation(figure: Figure, exact: Value) -> bool:
     )
 
 
-def is_noise(value: Value, exact: Value, scale: fmpq | int = 0) -> bool:
+def is_noise(value: Value, exact: Truth, scale: fmpq | int = 0) -> bool:
     """Tell whether two numbers differ only as results in floats do. Beside an exact 0, noise is relative to `scale`."""
     return isinstance(value, fmpq) and isinstance(exact, fmpq) and abs(value - exact) <= NOISE * (abs(exact) or scale)
+
+
+def read_tolerance(number: NumberLike) -> fmpq:
+    if not isinstance(value := to_value(scalar(number)), fmpq) or value < 0:
+        raise ClaimError(f"the tolerance must be a number from 0 up, not {quoted(number)}.")
+    return value
 
 
 @dataclass(frozen=True)
@@ -57,10 +63,8 @@ class Standard:
             return cls(digits, places)
         if digits is not None or places is not None:
             raise ClaimError("give a tolerance or a least number of digits, not both.")
-        radius = to_value(scalar(tolerance))
-        if not isinstance(radius, fmpq) or radius < 0:
-            raise ClaimError(f"the tolerance must be a number from 0 up, not {quoted(tolerance)}.")
-        return cls(tolerance=radius, relative=isinstance(tolerance, str) and tolerance.strip().endswith("%"))
+        is_relative = isinstance(tolerance, str) and tolerance.strip().endswith("%")
+        return cls(tolerance=read_tolerance(tolerance), relative=is_relative)
 
     def judge(self, figure: Figure, exact: Value) -> Finding:
         """Judge a number against a number. The reason is only what there is to say beyond the exact value."""
@@ -77,6 +81,10 @@ class Standard:
             return Finding("wrong")
         if figure.margin is not None and self.digits is None and self.places is None:
             return Finding("rounded")
+        return self._by_digits(figure, value, exact)
+
+    def _by_digits(self, figure: Figure, value: fmpq, exact: Value) -> Finding:
+        """Judge a figure that is not exact by its last digit, and by the digits that are asked for."""
         asked = self._asked_unit(value)
         if figure.unit is None and asked is not None and asked >= 1 and read_numeral(figure.text):
             # Whole numbers were asked for, so this one may be rounded. Its last zeros may only hold places.

@@ -1,4 +1,4 @@
-"""The proof kernel, the language of proof files, and their meaning on a concrete model.
+"""The proof kernel, the language of proof files, and how proofs are checked and printed.
 
-Only `terms`, `smt` and `kernel` are trusted for a theorem's truth, and `notation` for how it reads.
+Only `kernel` is trusted for a theorem's truth, and `language.notation` for how it reads. Nothing here uses the solvers.
 """

@@ -1,1 +1,1 @@
-"""`prove`: it checks the files of proofs/ with the logic, and shows their steps on a model with the solvers."""
+"""`prove`, and statements on a concrete model: worked numbers, counterexamples, hypotheses that cannot hold."""

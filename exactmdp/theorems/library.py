@@ -11,14 +11,13 @@ from typing import overload
 from exactmdp.errors import FormatError, LabelError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.formats.models.loading import load
-from exactmdp.logic.checking import vacuity
-from exactmdp.logic.checking.records import Counterexample, Proof, Survey
+from exactmdp.logic.checking.records import Counterexample, PlainModel, Proof, Survey
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.kernel import interrupts
-from exactmdp.logic.models import refuting
-from exactmdp.logic.models.cases import illustrate
 from exactmdp.model.mdp import MDP
-from exactmdp.theorems.models import fixed_point, plain_model
+from exactmdp.theorems import refuting, vacuity
+from exactmdp.theorems.cases import illustrate
+from exactmdp.theorems.models import plain_model
 
 TOPICS = (
     "sums", "model", "operators", "fixed-points", "value-iteration", "policy-iteration", "returns", "rewards",
@@ -50,10 +49,7 @@ def prove(
     name: FilePath, on: MDP | FilePath | None = None, *, file: FilePath | None = None
 ) -> Proof | Counterexample | Survey: ...
 def prove(
-    name: FilePath | None = None,
-    on: MDP | FilePath | None = None,
-    *,
-    file: FilePath | None = None,
+    name: FilePath | None = None, on: MDP | FilePath | None = None, *, file: FilePath | None = None
 ) -> Proof | Counterexample | Survey:
     """Check the theorem or counterexample called `name`, or without a name all of them.
 
@@ -63,62 +59,48 @@ def prove(
     """
     if file is None and name is not None and (not isinstance(name, str) or name.lower().endswith(SUFFIX)):
         name, file = None, name
+    source = None if file is None else fspath(file)
     try:
         with interrupts.never_lost():
-            return _prove(name, on, file)
+            return _prove(None if name is None else fspath(name), on, source)
     except RecursionError:
-        raise LimitError(
-            "a formula or proof here is too deeply nested. Split it into lemmas.", fspath(file or "")
-        ) from None
+        raise LimitError("a formula or proof here is too deeply nested. Split it into lemmas.", source) from None
 
 
-def _prove(name: FilePath | None, on: MDP | FilePath | None, file: FilePath | None) -> Proof | Counterexample | Survey:
-    theory = bundled() if file is None else bundled().extended(read_text(file), fspath(file))
-    model = _Model(on) if on is not None else None
+def _prove(name: str | None, on: MDP | FilePath | None, file: str | None) -> Proof | Counterexample | Survey:
+    theory = bundled() if file is None else bundled().extended(read_text(file), file)
+    model = None if on is None else plain_model(on if isinstance(on, MDP) else load(on))
     entries = theory.entries if file is None else theory.latest
     if name is not None:
-        if (entry := entries.get(fspath(name))) is None:
+        if (entry := entries.get(name)) is None:
             hint = suggestion(name, entries) or (" `exactmdp prove` lists them." if file is None else "")
             if file is None and isfile(name):
                 hint = f" To check that file, end its name in {SUFFIX} or give it with --file."
-            raise LabelError(
-                f"there is no theorem called {quoted(name)}.{hint}", None if file is None else fspath(file)
-            )
+            raise LabelError(f"there is no theorem called {quoted(name)}.{hint}", file)
         if entry.against and model:
             raise FormatError(f"{quoted(name)} is a counterexample, which has its own model.")
-        return _counterexample(entry) if entry.against else _proof(theory, entry, model)
+        return refuting.confirm(entry) if entry.against else _proof(theory, entry, model)
     if not entries:
-        raise FormatError("there is no theorem, lemma or counterexample in this file.", fspath(file or ""))
+        raise FormatError("there is no theorem, lemma or counterexample in this file.", file)
     proofs = (
         _proof(theory, entry, model if entry.statement.kind == "theorem" else None)
         for entry in entries.values()
         if not entry.against
     )
-    examples = (_counterexample(entry) for entry in entries.values() if entry.against)
-    return Survey(tuple(proofs), tuple(examples), None if file is None else fspath(file))
+    examples = (refuting.confirm(entry) for entry in entries.values() if entry.against)
+    return Survey(tuple(proofs), tuple(examples), file)
 
 
-class _Model:
-    def __init__(self, source: MDP | FilePath) -> None:
-        mdp: MDP = source if isinstance(source, MDP) else load(source)
-        self.name = mdp.name or "the model"
-        self.structure, self.notes = plain_model(mdp)
-
-
-def _counterexample(entry: Unchecked) -> Counterexample:
-    return refuting.confirm(entry, fixed_point)
-
-
-def _proof(theory: Theory, entry: Unchecked, model: _Model | None) -> Proof:
+def _proof(theory: Theory, entry: Unchecked, model: PlainModel | None) -> Proof:
     statement = entry.statement
     proof = theory.proof(statement)
     if failure := proof.failure:
         if failure.formula is None:
             return proof
-        found = refuting.search(statement, failure.formula, failure.context, fixed_point)
+        found = refuting.search(statement, failure.formula, failure.context)
         return replace(proof, failure=replace(failure, searched=True, refutation=found))
     if theory is not bundled():  # the tests find a witness for each bundled one
-        proof = vacuity.vetted(proof, theory, entry, fixed_point)
+        proof = vacuity.vetted(proof, theory, entry)
     if model and proof.proved:
-        proof = replace(proof, illustration=illustrate(proof, model.structure, fixed_point, model.name, model.notes))
+        proof = replace(proof, illustration=illustrate(proof, model))
     return proof

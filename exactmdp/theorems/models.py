@@ -7,16 +7,16 @@ from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.logic.checking.records import PlainModel
-from exactmdp.logic.models.variables import ActionShares
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.valuations import evaluate, solve
+from exactmdp.theorems.semantics import IntOrFraction
 
 MAX_STATES = 150
 
 
-def plain_model(mdp: MDP) -> tuple[PlainModel, list[str]]:
-    """Return the model as the theorems see it, and a sentence for each change that this took."""
+def plain_model(mdp: MDP) -> PlainModel:
+    """Return the model as the theorems see it."""
     if mdp.symbols:
         options = ["--discount 0.9" if name == DISCOUNT else f"--set {name}=…" for name in mdp.symbols]
         names = ", ".join(map(shown_name, mdp.symbols))
@@ -43,20 +43,21 @@ def plain_model(mdp: MDP) -> tuple[PlainModel, list[str]]:
     if ends:
         notes.append("Each terminal is a state that loops for ever and pays 1 − γ times its value.")
     states = tuple(map(label_text, mdp.states))
-    return PlainModel(states, tuple(actions), tuple(successors), tuple(rewards), discount, ends), notes
+    name = mdp.name or "the model"
+    return PlainModel(states, tuple(actions), tuple(successors), tuple(rewards), discount, ends, name, tuple(notes))
 
 
-def fixed_point(structure: PlainModel, policy: ActionShares | None) -> Sequence[Fraction] | None:
+def fixed_point(model: PlainModel, policy: Sequence[Sequence[IntOrFraction]] | None) -> Sequence[Fraction] | None:
     """Return the values of a policy, or without one the optimal values; None if some are infinite."""
-    inside = [s for s in range(len(structure.states)) if s not in structure.ends]
+    inside = [s for s in range(len(model.states)) if s not in model.ends]
     rows = [
-        (s, a, after, chance, structure.rewards[s][a])
+        (s, a, after, chance, model.rewards[s][a])
         for s in inside
-        for a, outcomes in enumerate(structure.successors[s])
+        for a, outcomes in enumerate(model.successors[s])
         for after, chance in outcomes.items()
     ]
-    mdp = MDP(rows, terminal=structure.ends, discount=structure.discount)
+    mdp = MDP(rows, terminal=model.ends, discount=model.discount)
     result = solve(mdp) if policy is None else evaluate(mdp, {s: dict(enumerate(policy[s])) for s in inside})
-    values = [result.values[s] for s in range(len(structure.states))]
+    values = [result.values[s] for s in range(len(model.states))]
     finite = [value for value in values if isinstance(value, Fraction)]
     return finite if len(finite) == len(values) else None

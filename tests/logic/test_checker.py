@@ -182,7 +182,7 @@ def test_a_bad_step_is_named_and_refuted(check):
            qed by first"""
     ).failure
     assert (failure.place[-2:], failure.label, formula_text(failure.formula)) == (":5", "second", "(T v)(s) ≥ 0")
-    model, (values,) = failure.refutation.structure, failure.refutation.values
+    model, (values,) = failure.refutation.model, failure.refutation.values
     assert (
         values.entries[("x",)] == failure.refutation.case.numbers[0] == model.rewards[0][0] / (1 - model.discount) < 0
     )

@@ -13,7 +13,7 @@ from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import ONE, ZERO, KernelError, Style, Term
-from exactmdp.logic.models.semantics import NoValueError, World
+from exactmdp.theorems.semantics import NoValueError, World
 
 i, j, n = t.variable("i"), t.variable("j"), t.variable("n")
 x, y = t.variable("x", t.REAL), t.variable("y", t.REAL)
@@ -225,8 +225,8 @@ def test_unknown_is_a_failure(monkeypatch):
         kernel.decide(t.NE(t.ADD(a, b), c))  # true, by Euler
 
 
-def value(term, frame):
-    return World(PlainModel((), (), (), (), Fraction(0)), (), 0, 10**6).value(term, (), frame)
+def empty_world():
+    return World(PlainModel((), (), (), (), Fraction(0)), (), 0, 10**6)
 
 
 def test_the_axioms_are_true_of_real_sums_maxima_and_powers():
@@ -236,7 +236,7 @@ def test_the_axioms_are_true_of_real_sums_maxima_and_powers():
         for size in range(5):
             table = [Fraction(rng.randint(-9, 9), 4) for _ in range(6)]
             choices = {"n": size, "x": table[5], "f": table.__getitem__}
-            assert value(axiom.conclusion, {v: choices[v.name] for v in axiom.conclusion.variables})
+            assert empty_world().holds(axiom.conclusion, (), {v: choices[v.name] for v in axiom.conclusion.variables})
 
 
 def random_number(rng, depth, naturals, whole=False):
@@ -265,7 +265,11 @@ def test_the_solver_never_refutes_what_is_true_by_direct_evaluation():
         frame = {n: rng.randrange(3), x: Fraction(rng.randint(-3, 3), 2), y: rng.randint(-1, 1), f: lambda k: k * k - 2}
         parts = {p for _ in range(3) for p in random_number(rng, 3, [n]).subterms() if not p.loose and not p.sort.arity}
         try:
-            facts = [t.EQ(p, t.number(value(p, frame))) for p in sorted(parts, key=repr) if p.sort != t.BOOL]
+            facts = [
+                t.EQ(p, t.number(empty_world().number(p, (), frame)))
+                for p in sorted(parts, key=repr)
+                if p.sort != t.BOOL
+            ]
         except NoValueError:
             continue
         tried += 1

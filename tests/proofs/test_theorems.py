@@ -13,11 +13,11 @@ from exactmdp.logic.checking.records import all_steps
 from exactmdp.logic.checking.theory import Theory
 from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
-from exactmdp.logic.models import refuting
-from exactmdp.logic.models.cases import cases_in
-from exactmdp.logic.models.variables import Assignment
+from exactmdp.theorems import refuting
+from exactmdp.theorems.cases import cases_in
 from exactmdp.theorems.library import TOPICS, bundled
-from exactmdp.theorems.models import fixed_point, plain_model
+from exactmdp.theorems.models import plain_model
+from exactmdp.theorems.variables import Assignment
 
 SOURCES = {topic: files("exactmdp.proofs").joinpath(f"{topic}.proof").read_text(encoding="utf-8") for topic in TOPICS}
 NAMES = [name for name, entry in bundled().entries.items() if not entry.against]
@@ -61,7 +61,7 @@ def test_every_file_is_read_and_every_theorem_is_documented():
     assert [name for name in entries if entries[name].statement.kind != "lemma" and f"`{name}`" not in page] == []
 
 
-def test_cvc5_agrees_with_every_obligation():
+def test_cvc5_agrees_with_every_obligation(monkeypatch):
     cvc5 = pytest.importorskip("cvc5")
 
     def unsatisfiable(question):
@@ -74,12 +74,18 @@ def test_cvc5_agrees_with_every_obligation():
             assert command.invoke(solver, parser.getSymbolManager()) == ""
         return solver.checkSat().isUnsat()
 
-    questions = set()
-    with smt.on_obligation(questions.add):
-        theory = Theory()
-        for topic, text in SOURCES.items():
-            theory = theory.extended(text, topic, foundation=topic == "model")
-        assert all(theory.proof(theory.entries[name].statement) for name in NAMES)
+    questions, ask_z3 = set(), smt.answer
+
+    def recorded(question):
+        if (answer := ask_z3(question)) == "unsat":
+            questions.add(question)
+        return answer
+
+    monkeypatch.setattr(smt, "answer", recorded)
+    theory = Theory()
+    for topic, text in SOURCES.items():
+        theory = theory.extended(text, topic, foundation=topic == "model")
+    assert all(theory.proof(theory.entries[name].statement) for name in NAMES)
     assert len(questions) > 300
     assert [question for question in questions if not unsatisfiable(question)] == []
     assert not unsatisfiable(smt.obligation([], t.LT(t.ONE, t.ZERO)))
@@ -125,7 +131,7 @@ def test_the_hypotheses_have_a_witness_on_which_every_step_is_true(name):
 def test_a_false_variant_is_rejected_and_refuted(name, old, new):
     proof = variant(name, old, new)
     assert not proof.proved
-    assert refuting.search(proof.statement, proof.statement.claim, (), fixed_point)
+    assert refuting.search(proof.statement, proof.statement.claim, ())
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if "assume γ < 1" in source_of(name)])
@@ -157,13 +163,13 @@ def test_the_sum_in_the_theorems_on_returns_is_the_mean_over_all_paths():
 @pytest.mark.parametrize(("discount", "objective"), [*product(["0", "1/2", "1"], ["max", "min"])])
 def test_the_optimal_values_of_a_model_solve_the_theorems_bellman_equation(discount, objective):
     mdp = model(discount, objective)
-    structure, notes = plain_model(mdp)
+    plain = plain_model(mdp)
     statement = bundled().entries["uniqueness"].statement
-    world = Assignment(statement, structure, fixed_point, 0, examples=True, horizon=0, fuel=10**5)
+    world = Assignment(statement, plain, 0, examples=True, horizon=0, fuel=10**5)
     sign = 1 if objective == "max" else -1
     expected = [(sign * Fraction(value),) * 2 for value in em.solve(mdp).values.values()]
     assert [case.numbers for case in cases_in(world, (), [statement.assumed[1]])] == expected
-    assert any("costs" in note for note in notes) == (objective == "min")
+    assert any("costs" in note for note in plain.notes) == (objective == "min")
 
 
 def test_tightness():

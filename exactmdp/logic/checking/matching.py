@@ -4,7 +4,6 @@ A wrong guess costs only time: the kernel makes each instance, and the solver mu
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
@@ -118,43 +117,36 @@ def values_for(universal: Term, pool: Pool) -> list[Term]:
     return list(dict.fromkeys(binding[_SOUGHT] for binding in found if binding))
 
 
-@dataclass(frozen=True)
-class Schema:
-    """A formula whose `sought` variables are to be chosen."""
+def instances(formula: Term, sought: frozenset[Symbol], pool: Pool, namesakes: Mapping[str, Symbol]) -> list[Binding]:
+    """Choose the sought variables so that terms of the formula are in the pool; failing that, by their names."""
+    complete, partial = dict[object, Binding](), list[Binding]()
+    patterns = _schema_patterns(formula, sought)
+    budget = iter(range(50 * MAX_INSTANCES))
 
-    formula: Term
-    sought: frozenset[Symbol]
+    def extend(position: int, binding: Binding, used: frozenset[Term]) -> None:
+        if next(budget, None) is None:
+            return
+        if len(binding) == len(sought):
+            complete.setdefault(frozenset(binding.items()), binding)
+        elif position == len(patterns):
+            partial.append(binding)
+        else:
+            pattern = patterns[position]
+            if not pattern.symbols & sought <= binding.keys():
+                for term in pool.like(pattern):
+                    if term not in used and (found := match(pattern, term, sought, binding)):
+                        extend(position + 1, found, used | {term})
+            extend(position + 1, binding, used)
 
-    def bindings(self, pool: Pool, namesakes: Mapping[str, Symbol]) -> list[Binding]:
-        """Choose the variables so that terms of the formula are in the pool; failing that, by their names."""
-        complete, partial = dict[object, Binding](), list[Binding]()
-        patterns = _schema_patterns(self.formula, self.sought)
-        budget = iter(range(50 * MAX_INSTANCES))
-
-        def extend(position: int, binding: Binding, used: frozenset[Term]) -> None:
-            if next(budget, None) is None:
-                return
-            if len(binding) == len(self.sought):
-                complete.setdefault(frozenset(binding.items()), binding)
-            elif position == len(patterns):
-                partial.append(binding)
-            else:
-                pattern = patterns[position]
-                if not pattern.symbols & self.sought <= binding.keys():
-                    for term in pool.like(pattern):
-                        if term not in used and (found := match(pattern, term, self.sought, binding)):
-                            extend(position + 1, found, used | {term})
-                extend(position + 1, binding, used)
-
-        extend(0, {}, frozenset())
-        if not complete:
-            most = max(map(len, partial), default=0)
-            for binding in partial:
-                named = {x: namesakes.get(x.name) for x in self.sought - binding.keys()}
-                filled = {x: t.as_term(y) for x, y in named.items() if y and x.sort.admits(y.sort)}
-                if len(binding) == most and len(filled) == len(named):
-                    complete.setdefault(frozenset((binding | filled).items()), binding | filled)
-        return list(complete.values())[:MAX_INSTANCES]
+    extend(0, {}, frozenset())
+    if not complete:
+        most = max(map(len, partial), default=0)
+        for binding in partial:
+            named = {x: namesakes.get(x.name) for x in sought - binding.keys()}
+            filled = {x: t.as_term(y) for x, y in named.items() if y and x.sort.admits(y.sort)}
+            if len(binding) == most and len(filled) == len(named):
+                complete.setdefault(frozenset((binding | filled).items()), binding | filled)
+    return list(complete.values())[:MAX_INSTANCES]
 
 
 @lru_cache(maxsize=4096)

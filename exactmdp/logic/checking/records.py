@@ -125,6 +125,8 @@ class PlainModel:
     rewards: tuple[tuple[Fraction, ...], ...]
     discount: Fraction
     ends: dict[int, Fraction] = field(default_factory=dict)
+    name: str = "the model"
+    notes: tuple[str, ...] = ()  # a sentence for each change that made a user's model plain
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,7 @@ class Refutation:
     `horizon` is set where something about all of ℕ could be tried only below that number.
     """
 
-    structure: PlainModel
+    model: PlainModel
     values: tuple[VariableValues, ...]
     formula: Term
     case: Case
@@ -188,14 +190,16 @@ class Illustration:
     about all of ℕ could be tried only below that number.
     """
 
-    model: str
-    structure: PlainModel
-    notes: tuple[str, ...]
+    model: PlainModel
     values: tuple[VariableValues, ...] = ()
     steps: dict[Step, tuple[Case, ...]] = field(default_factory=dict)
     claims: tuple[tuple[Term, tuple[Case, ...]], ...] = ()
     unmet: Term | None = None
     horizon: int | None = None
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for _, cases in self.claims for case in cases]
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,23 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lark import Token
-
 from exactmdp.errors import quoted, suggestion
 from exactmdp.logic.checking.records import Fact, Failure, Justified, Proof, Proposition, Step
-from exactmdp.logic.checking.tactics import Reasons, derive, link_up, side_conditions
+from exactmdp.logic.checking.tactics import Closing, Reasons, derive, link_up, side_conditions
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import KernelError, Style, Term
 from exactmdp.logic.language.clauses import chain_links, hinted
 from exactmdp.logic.language.formulas import Vocabulary
-from exactmdp.logic.language.notation import formula_text, split_range
-from exactmdp.logic.language.shapes import Ranging, Shaped, comparison, index
-from exactmdp.logic.language.syntax import SyntaxNode, line_of, name_of, prose
+from exactmdp.logic.language.notation import formula_text
+from exactmdp.logic.language.shapes import Ranging, Shaped, comparison, index, split_range
+from exactmdp.logic.language.syntax import SyntaxNode, name_of, prose
 
 Citable = Fact | Proposition | Step
-Closing = Callable[[Theorem], Theorem]  # at the end of a block, generalises its variable or discharges its supposition
 ALGEBRA = Fact("algebra", "algebra", ())
 LINEARITY = "linearity"  # the lemma that a step cites in order to take sums apart
 _WHY = {
@@ -47,11 +44,8 @@ class Situation:
     context: tuple[Step, ...] = ()
     results: tuple[Theorem, ...] = ()  # what is known besides the background, and has to be cited
 
-    def place(self, node: SyntaxNode | Token) -> str:
-        return f"{self.scope.source}:{line_of(node)}"
-
     def refusal(self, node: SyntaxNode, reason: str, formula: Term | None = None, label: str = "") -> RefusedError:
-        return RefusedError(Failure(self.place(node), reason, formula, label, self.context))
+        return RefusedError(Failure(self.scope.place(node), reason, formula, label, self.context))
 
     def derive(self, goal: Term, reasons: Reasons) -> Theorem:
         return derive(goal, replace(reasons, background=list(self.background)), self.scope.symbols)
@@ -62,7 +56,7 @@ class Situation:
         for condition, slip in dict(side_conditions(formula, known)).items():
             if not self._evident(condition):
                 reason = f"{slip}. Assume or show this first."
-                raise RefusedError(Failure(place or self.place(node), reason, condition, "", self.context))
+                raise RefusedError(Failure(place or self.scope.place(node), reason, condition, "", self.context))
 
     def _evident(self, condition: Term) -> bool:
         """Whether it follows from what is known. Few facts are tried first: needless ones can stall the solver."""
@@ -96,9 +90,9 @@ class Checker:
         try:
             for step, formula in zip(statement.hypotheses, statement.assumed, strict=True):
                 at.require_meaning(formula, block, step.place)
-                at = self._learn(step, kernel.assume(formula), at, quietly=not step.label)
+                at = self.learn(step, kernel.assume(formula), at, quietly=not step.label)
             at.require_meaning(statement.claim, block, statement.place)
-            steps, theorem = self.block(block, statement.claim, at)
+            steps, theorem = _Block(self, statement.claim, at).check(block)
             for formula in reversed(statement.assumed):
                 theorem = kernel.discharge(theorem, formula)
             if len(statement.hypotheses) > 1:
@@ -110,7 +104,7 @@ class Checker:
             return Proof(statement, failure=Failure(self.place or statement.place, why))
         return Proof(statement, steps, theorem)
 
-    def _learn(self, step: Step, theorem: Theorem, at: Situation, quietly: bool) -> Situation:
+    def learn(self, step: Step, theorem: Theorem, at: Situation, quietly: bool) -> Situation:
         """Make a step citable; if `quietly`, later steps may use it without citing it."""
         self.known[step] = theorem
         return replace(
@@ -120,168 +114,8 @@ class Checker:
             results=at.results if quietly else (*at.results, theorem),
         )
 
-    def block(self, node: SyntaxNode, goal: Term, at: Situation) -> tuple[tuple[Step, ...], Theorem]:
-        """Check steps that end in the goal. A step that brings in a variable adds a `Closing` for it."""
-        steps: list[Step] = []
-        closings: list[Closing] = []
-        last: Step | None = None  # the latest result
-        for child in node.children[:-1]:
-            self.place = at.place(child)
-            carried = last if last and not last.label else None
-            if child.data == "remark":
-                steps.append(Step("note", at.place(child), text=prose(child.children[0])))
-                continue
-            if child.data in ("have", "claim"):
-                last, theorem = self._have(child, at, carried) if child.data == "have" else self._claim(child, at)
-                steps.append(last)
-                at = self._learn(last, theorem, at, quietly=False)
-                continue
-            if child.data == "fix":
-                step, at, goal = self._fix(child, at, goal, closings)
-            elif child.data == "suppose":
-                step, at, goal = self._suppose(child, at, goal, closings)
-            elif child.data == "let":
-                step, at = self._let(child, at, closings)
-            else:
-                (step, at), last = self._choose(child, at, carried, closings), None
-            steps.append(step)
-            at = replace(at, context=(*at.context, step))
-        ending = node.children[-1]
-        self.place = at.place(ending)
-        if ending.data == "induction":
-            step, theorem = self._induction(ending, goal, at)
-            steps.append(step)
-        elif last and last.formula == goal and steps[-1] is last:
-            theorem = self.known[last]
-        else:
-            link, theorem = self._justify(goal, ending.children[0], ending, at, last, "")
-            steps.append(Step("qed", at.place(ending), goal, links=(link,), context=at.context, follows=bool(last)))
-        for closing in reversed(closings):
-            theorem = closing(theorem)
-        return tuple(steps), theorem
-
-    def _fix(
-        self, node: SyntaxNode, at: Situation, goal: Term, closings: list[Closing]
-    ) -> tuple[Step, Situation, Term]:
-        ranges, scope = at.scope.ranges(node.children)
-        for each in ranges:
-            wanted, body = split_range(goal, each.name) if goal.head is t.ALL else (None, goal)
-            if wanted != each:
-                raise at.refusal(
-                    node, f"'fix' must match a leading 'for all' of the goal, which is: {formula_text(goal)}"
-                )
-            goal = body
-            closings.append(partial(kernel.generalise, name=each.name))
-            if each.guard:
-                closings.append(partial(kernel.discharge, formula=each.guard))
-                at = replace(at, background=(*at.background, kernel.assume(each.guard)))
-        return Step("fix", at.place(node), ranges=tuple(ranges)), replace(at, scope=scope), goal
-
-    def _suppose(
-        self, node: SyntaxNode, at: Situation, goal: Term, closings: list[Closing]
-    ) -> tuple[Step, Situation, Term]:
-        label, formula = node.children[0] or "", at.scope.formula(node.children[1])
-        if goal.head is not t.IMPLIES or goal.args[0] != formula:
-            raise at.refusal(node, f"'suppose' must match a leading 'if' of the goal, which is: {formula_text(goal)}")
-        closings.append(partial(kernel.discharge, formula=formula))
-        step = Step("suppose", at.place(node), formula, label)
-        return step, self._learn(step, kernel.assume(formula), at, quietly=not label), goal.args[1]
-
-    def _let(self, node: SyntaxNode, at: Situation, closings: list[Closing]) -> tuple[Step, Situation]:
-        label, name, body = node.children
-        value = at.scope.value(body)
-        symbol = t.variable(name_of(name), t.Sort(value.term.sort.result), len(value.shape), Style(value.shape))
-        formula = comparison(t.EQ, Shaped(t.as_term(symbol), value.shape), value, value.shape)
-        at.require_meaning(formula, node)
-
-        def closing(theorem: Theorem) -> Theorem:
-            theorem = kernel.instantiate(kernel.discharge(theorem, formula), {symbol: value.term})
-            trivial, goal = theorem.conclusion.args
-            return kernel.decide(goal, [theorem, derive(trivial, Reasons(), {})])
-
-        closings.append(closing)
-        step = Step("let", at.place(node), formula, label or "", context=at.context, defines=symbol, value=value.term)
-        at = replace(at, scope=at.scope.including(symbol, name))
-        return step, self._learn(step, kernel.assume(formula), at, quietly=False)
-
-    def _choose(
-        self, node: SyntaxNode, at: Situation, carried: Step | None, closings: list[Closing]
-    ) -> tuple[Step, Situation]:
-        label, over, body, reasons = node.children
-        each, scope = at.scope.range(over)
-        formula = scope.formula(body)
-        exists = each.some(formula)
-        link, theorem = self._justify(exists, reasons, node, at, carried, label or "")
-        premises = [theorem, kernel.assume(kernel.hardest_case(exists.args[0], each.name))]
-        closings.append(partial(kernel.forget_witness, universal=exists.args[0], name=each.name))
-        guards = [kernel.decide(each.guard, premises)] if each.guard else []
-        step = Step("choose", at.place(node), formula, label or "", "", (each,), (link,), (), at.context, bool(carried))
-        at = replace(at, scope=scope, background=(*at.background, *guards))
-        return step, self._learn(step, kernel.decide(formula, premises), at, quietly=not label)
-
-    def _have(self, node: SyntaxNode, at: Situation, carried: Step | None) -> tuple[Step, Theorem]:
-        label, first, reasons, *more = node.children
-        *formulas, whole = chain_links(first, more, at.scope) if more else [at.scope.formula(first)] * 2
-        cited = [(reasons, first), *((link.children[2], link.children[1]) for link in more)]
-        links, theorems = zip(
-            *(self._justify(f, *each, at, carried, label or "") for f, each in zip(formulas, cited, strict=True)),
-            strict=True,
-        )
-        theorem = link_up(whole, theorems)
-        return Step("have", at.place(node), whole, label or "", "", (), links, (), at.context, bool(carried)), theorem
-
-    def _claim(self, node: SyntaxNode, at: Situation) -> tuple[Step, Theorem]:
-        label, formula = node.children[0] or "", at.scope.formula(node.children[1])
-        at.require_meaning(formula, node)
-        steps, theorem = self.block(node.children[2], formula, at)
-        return Step("claim", at.place(node), formula, label, blocks=(steps,), context=at.context), theorem
-
-    def _induction(self, node: SyntaxNode, goal: Term, at: Situation) -> tuple[Step, Theorem]:
-        """Induction on a variable of the theorem, or on that of the goal's leading "for all"."""
-        token, base_node, step_node = node.children
-        outer, inner = at.scope.symbols.get(name_of(token)), at
-        if outer is None and goal.head is t.ALL:
-            name, universal = index(name_of(token), "N"), goal
-            inner = replace(at, scope=at.scope.including(name, token))
-        elif outer and outer.variable and outer.sort == t.NAT:
-            if any(outer in formula.symbols for fact in (*at.results, *at.background) for formula in fact.hypotheses):
-                raise at.refusal(node, f"something is assumed of {outer.name}. Move it into the goal as 'if … then …'.")
-            name, universal = outer, t.ALL(t.abstract(goal, outer))
-        else:
-            raise at.refusal(
-                node, f"induction needs a goal about every {token} ∈ ℕ, but the goal is: {formula_text(goal)}"
-            )
-        claim = universal.args[0]
-        base_steps, base = self.block(base_node, t.apply(claim, t.ZERO), at)
-        fixed = Step("fix", at.place(node), ranges=(Ranging(name, None),))
-        supposed = Step("suppose", at.place(node), t.apply(claim, name()), "induction")
-        inner = self._learn(supposed, kernel.assume(t.apply(claim, name())), inner, quietly=False)
-        inner = replace(inner, context=(*at.context, fixed, supposed))
-        steps, step = self.block(step_node, t.apply(claim, t.ADD(name(), t.ONE)), inner)
-        theorem = kernel.induction(
-            universal, base, kernel.generalise(kernel.discharge(step, t.apply(claim, name())), name)
-        )
-        if outer:
-            theorem = kernel.decide(goal, [theorem, kernel.specialise(universal, name())])
-        blocks = (base_steps, (supposed, *steps))
-        return Step("induction", at.place(node), goal, ranges=fixed.ranges, blocks=blocks, context=at.context), theorem
-
-    def _justify(
-        self, goal: Term, cited: SyntaxNode | None, node: SyntaxNode, at: Situation, carried: Step | None, label: str
-    ) -> tuple[Justified, Theorem]:
-        at.require_meaning(goal, node)
-        reasons = Reasons([self.known[carried]] if carried else [])
-        sources = tuple(self._cite(each, at, reasons) for each in (cited.children if cited else ()))
-        for step in reversed(at.context):  # an abbreviation may be unfolded wherever it occurs
-            if step.defines and any(step.defines in f.symbols for f in (goal, *(f.conclusion for f in reasons.facts))):
-                reasons.facts.append(self.known[step])
-        self.inferences.append(Inference(at, goal, reasons))
-        try:
-            return Justified(goal, sources), at.derive(goal, reasons)
-        except UndecidedError as error:
-            raise at.refusal(node, _WHY[error.answer], goal, label) from None
-
-    def _cite(self, node: SyntaxNode, at: Situation, reasons: Reasons) -> Citable:
+    def cite(self, node: SyntaxNode, at: Situation, reasons: Reasons) -> Citable:
+        """Add what one citation gives to the reasons, and return what it cites."""
         label, *hints = node.children
         if (source := at.labels.get(label)) is None:
             hint = suggestion(str(label), at.labels)
@@ -300,15 +134,181 @@ class Checker:
             sought = {name.name: name for name in theorem.conclusion.variables} if free else {}
             values = {}
             for hint in hints:
-                if name := sought.pop(name_of(hint.children[0]), None):
+                written = name_of(hint.children[0])
+                if name := sought.pop(written, None):
                     values[name] = hinted(name, hint, at.scope)
                 else:
-                    reasons.hints.setdefault(name_of(hint.children[0]), []).append(
-                        at.scope.index(hint.children[2], "N")
-                    )
+                    reasons.hints.setdefault(written, []).append(at.scope.index(hint.children[2], "N"))
             theorem = kernel.instantiate(theorem, values) if values else theorem
             if sought:
                 reasons.schemas.append((theorem, frozenset(sought.values())))
             else:
                 reasons.facts.append(theorem)
         return source
+
+
+class _Block:
+    """Checks steps that end in a goal. Each step adds to what is known, and "fix" and "suppose" narrow the goal."""
+
+    def __init__(self, checker: Checker, goal: Term, at: Situation) -> None:
+        self.checker, self.goal, self.at = checker, goal, at
+        self.steps: list[Step] = []
+        self.closings: list[Closing] = []  # applied last to first, they lead back from the narrowed goal
+        self.last: Step | None = None  # the latest result
+
+    def check(self, block: SyntaxNode) -> tuple[tuple[Step, ...], Theorem]:
+        *nodes, ending = block.children
+        for node in nodes:
+            self.checker.place = self.at.scope.place(node)
+            getattr(self, f"_{node.data}")(node)
+        self.checker.place = self.at.scope.place(ending)
+        theorem = self._induction(ending) if ending.data == "induction" else self._qed(ending)
+        for closing in reversed(self.closings):
+            theorem = closing(theorem)
+        return tuple(self.steps), theorem
+
+    @property
+    def _carried(self) -> Step | None:
+        """A result without a label cannot be cited, so the next step uses it unasked."""
+        return self.last if self.last and not self.last.label else None
+
+    def _step(self, kind: str, node: SyntaxNode, formula: Term | None = None, label: str | None = None) -> Step:
+        return Step(kind, self.at.scope.place(node), formula, label or "", context=self.at.context)
+
+    def _introduce(self, step: Step, scope: Vocabulary) -> None:
+        """Record a step that brings in a variable or a supposition."""
+        self.steps.append(step)
+        self.at = replace(self.at, scope=scope, context=(*self.at.context, step))
+
+    def _conclude(self, step: Step, theorem: Theorem) -> None:
+        """Record a result."""
+        self.steps.append(step)
+        self.last, self.at = step, self.checker.learn(step, theorem, self.at, quietly=False)
+
+    def _mismatch(self, node: SyntaxNode, need: str) -> RefusedError:
+        return self.at.refusal(node, f"{need} is: {formula_text(self.goal)}")
+
+    def _remark(self, node: SyntaxNode) -> None:
+        self.steps.append(Step("note", self.at.scope.place(node), text=prose(node.children[0])))
+
+    def _fix(self, node: SyntaxNode) -> None:
+        ranges, scope = self.at.scope.ranges(node.children)
+        for each in ranges:
+            wanted, body = split_range(self.goal, each.name) if self.goal.head is t.ALL else (None, self.goal)
+            if wanted != each:
+                raise self._mismatch(node, "'fix' must match a leading 'for all' of the goal, which")
+            self.goal = body
+            self.closings.append(partial(kernel.generalise, name=each.name))
+            if each.guard:
+                self.closings.append(partial(kernel.discharge, formula=each.guard))
+                self.at = replace(self.at, background=(*self.at.background, kernel.assume(each.guard)))
+        self._introduce(Step("fix", scope.place(node), ranges=tuple(ranges)), scope)
+
+    def _suppose(self, node: SyntaxNode) -> None:
+        label, formula = node.children[0], self.at.scope.formula(node.children[1])
+        if self.goal.head is not t.IMPLIES or self.goal.args[0] != formula:
+            raise self._mismatch(node, "'suppose' must match a leading 'if' of the goal, which")
+        self.goal = self.goal.args[1]
+        self.closings.append(partial(kernel.discharge, formula=formula))
+        step = self._step("suppose", node, formula, label)
+        self.at = self.checker.learn(step, kernel.assume(formula), self.at, quietly=not label)
+        self._introduce(step, self.at.scope)
+
+    def _let(self, node: SyntaxNode) -> None:
+        label, name, body = node.children
+        value = self.at.scope.value(body)
+        symbol = t.variable(name_of(name), t.Sort(value.term.sort.result), len(value.shape), Style(value.shape))
+        formula = comparison(t.EQ, Shaped(t.as_term(symbol), value.shape), value, value.shape)
+        self.at.require_meaning(formula, node)
+
+        def closing(theorem: Theorem) -> Theorem:
+            theorem = kernel.instantiate(kernel.discharge(theorem, formula), {symbol: value.term})
+            trivial, goal = theorem.conclusion.args
+            return kernel.decide(goal, [theorem, derive(trivial, Reasons(), {})])
+
+        self.closings.append(closing)
+        step = replace(self._step("let", node, formula, label), defines=symbol, value=value.term)
+        self._introduce(step, self.at.scope.including(symbol, name))
+        self.at = self.checker.learn(step, kernel.assume(formula), self.at, quietly=False)
+
+    def _choose(self, node: SyntaxNode) -> None:
+        label, over, body, reasons = node.children
+        each, scope = self.at.scope.range(over)
+        formula = scope.formula(body)
+        exists = each.some(formula)
+        link, theorem = self._justify(exists, reasons, node, self._carried, label)
+        premises = [theorem, kernel.assume(kernel.hardest_case(exists.args[0], each.name))]
+        self.closings.append(partial(kernel.forget_witness, universal=exists.args[0], name=each.name))
+        if each.guard:
+            self.at = replace(self.at, background=(*self.at.background, kernel.decide(each.guard, premises)))
+        step = self._step("choose", node, formula, label)
+        step = replace(step, ranges=(each,), links=(link,), follows=bool(self._carried))
+        self._introduce(step, scope)
+        self.last, self.at = (
+            None,
+            self.checker.learn(step, kernel.decide(formula, premises), self.at, quietly=not label),
+        )
+
+    def _have(self, node: SyntaxNode) -> None:
+        label, first, reasons, *more = node.children
+        *formulas, whole = chain_links(first, more, self.at.scope) if more else [self.at.scope.formula(first)] * 2
+        cited = [(reasons, first), *((link.children[2], link.children[1]) for link in more)]
+        justified = [self._justify(f, *each, self._carried, label) for f, each in zip(formulas, cited, strict=True)]
+        links, theorems = zip(*justified, strict=True)
+        step = replace(self._step("have", node, whole, label), links=links, follows=bool(self._carried))
+        self._conclude(step, link_up(whole, theorems))
+
+    def _claim(self, node: SyntaxNode) -> None:
+        label, formula = node.children[0], self.at.scope.formula(node.children[1])
+        self.at.require_meaning(formula, node)
+        steps, theorem = _Block(self.checker, formula, self.at).check(node.children[2])
+        self._conclude(replace(self._step("claim", node, formula, label), blocks=(steps,)), theorem)
+
+    def _qed(self, node: SyntaxNode) -> Theorem:
+        if self.last and self.last.formula == self.goal and self.steps[-1] is self.last:
+            return self.checker.known[self.last]
+        link, theorem = self._justify(self.goal, node.children[0], node, self.last, None)
+        self.steps.append(replace(self._step("qed", node, self.goal), links=(link,), follows=bool(self.last)))
+        return theorem
+
+    def _induction(self, node: SyntaxNode) -> Theorem:
+        """Induction on a variable of the theorem, or on that of the goal's leading "for all"."""
+        token, base_node, step_node = node.children
+        goal, at, inner = self.goal, self.at, self.at
+        outer = at.scope.symbols.get(name_of(token))
+        if outer is None and goal.head is t.ALL:
+            name, universal = index(name_of(token), "N"), goal
+            inner = replace(at, scope=at.scope.including(name, token))
+        elif outer and outer.variable and outer.sort == t.NAT:
+            if any(outer in formula.symbols for fact in (*at.results, *at.background) for formula in fact.hypotheses):
+                raise at.refusal(node, f"something is assumed of {outer.name}. Move it into the goal as 'if … then …'.")
+            name, universal = outer, t.ALL(t.abstract(goal, outer))
+        else:
+            raise self._mismatch(node, f"induction needs a goal about every {token} ∈ ℕ, but the goal")
+        at_zero, at_k, at_next = (t.apply(universal.args[0], k) for k in (t.ZERO, name(), t.ADD(name(), t.ONE)))
+        base_steps, base = _Block(self.checker, at_zero, at).check(base_node)
+        fixed = Step("fix", at.scope.place(node), ranges=(Ranging(name, None),))
+        supposed = self._step("suppose", node, at_k, "induction")
+        inner = self.checker.learn(supposed, kernel.assume(at_k), inner, quietly=False)
+        inner = replace(inner, context=(*at.context, fixed, supposed))
+        steps, step = _Block(self.checker, at_next, inner).check(step_node)
+        blocks = (base_steps, (supposed, *steps))
+        self.steps.append(replace(self._step("induction", node, goal), ranges=fixed.ranges, blocks=blocks))
+        theorem = kernel.induction(universal, base, kernel.generalise(kernel.discharge(step, at_k), name))
+        return kernel.decide(goal, [theorem, kernel.specialise(universal, name())]) if outer else theorem
+
+    def _justify(
+        self, goal: Term, cited: SyntaxNode | None, node: SyntaxNode, carried: Step | None, label: str | None
+    ) -> tuple[Justified, Theorem]:
+        at, known = self.at, self.checker.known
+        at.require_meaning(goal, node)
+        reasons = Reasons([known[carried]] if carried else [])
+        sources = tuple(self.checker.cite(each, at, reasons) for each in (cited.children if cited else ()))
+        for step in reversed(at.context):  # an abbreviation may be unfolded wherever it occurs
+            if step.defines and any(step.defines in f.symbols for f in (goal, *(f.conclusion for f in reasons.facts))):
+                reasons.facts.append(known[step])
+        self.checker.inferences.append(Inference(at, goal, reasons))
+        try:
+            return Justified(goal, sources), at.derive(goal, reasons)
+        except UndecidedError as error:
+            raise at.refusal(node, _WHY[error.answer], goal, label or "") from None

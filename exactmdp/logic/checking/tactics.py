@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
 
-from exactmdp.logic.checking.matching import Pool, Schema, values_for
+from exactmdp.logic.checking.matching import Pool, instances, values_for
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import Symbol, Term
+from exactmdp.logic.language.shapes import Ranging, for_all, ranges_over
 
+Closing = Callable[[Theorem], Theorem]  # generalises a variable that was fixed, or discharges a supposition
 ROUNDS = 4
 MAX_PREMISES = 400
 _NO_STATE = "an argument may not be a state"
@@ -111,7 +113,7 @@ class _Search:
         """Add a round of instances, and say whether there were any."""
         before = len(self.premises)
         for theorem, sought in self.reasons.schemas:
-            for binding in Schema(theorem.conclusion, sought).bindings(self.pool, self.names):
+            for binding in instances(theorem.conclusion, sought, self.pool, self.names):
                 if self.first_time(theorem, frozenset(binding.items())):
                     self.add(kernel.instantiate(theorem, binding))
         if self.reasons.linearity:
@@ -135,9 +137,7 @@ class _Search:
         names = {name.name: name for name in lemma.conclusion.variables}
         while parts:
             (coefficient, monomial), parts = parts[0], parts[1:]
-            rest = t.ZERO
-            for each in parts:
-                rest = t.ADD(rest, t.MUL(*each))
+            rest = reduce(t.ADD, (t.MUL(*each) for each in parts), t.ZERO)
             values = {"n": bound, "h": whole, "c": coefficient, "f": t.abstract(monomial, i), "g": t.abstract(rest, i)}
             whole = values["g"]
             self.tried |= {(t.SUM(bound, values[name]),) for name in "fg"}
@@ -166,10 +166,7 @@ def _monomials(body: Term, i: Symbol) -> list[tuple[Term, Term]]:
 
 
 def _product(factors: Sequence[Term]) -> Term:
-    product = t.ONE
-    for factor in factors:
-        product = factor if product == t.ONE else product if factor == t.ONE else t.MUL(product, factor)
-    return product
+    return reduce(t.MUL, [factor for factor in factors if factor != t.ONE] or [t.ONE])
 
 
 def _demands(head: Symbol, args: Sequence[Term]) -> Iterator[tuple[Term, str]]:
@@ -213,13 +210,10 @@ def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterato
         if points and head in (t.SUM, t.MAX):
             guards.append(t.LT(points[0](), args[0]))
         elif points and isinstance(head, Symbol) and head is not t.ALL:
-            for k, place in enumerate(head.style.shapes[position]):
-                guards.append(t.LT(points[k](), t.STATES() if place == "S" else t.ACTIONS(points[k - 1]())))
+            guards += [each.guard for each in ranges_over(head.style.shapes[position], points) if each.guard]
         for condition, slip in side_conditions(arg, known.union(guards)):
             condition = t.IMPLIES(t.conjunction(guards), condition) if guards else condition
-            for point in reversed(points):
-                condition = t.ALL(t.abstract(condition, point))
-            yield condition, slip
+            yield for_all([Ranging(point, None) for point in points], condition), slip
 
 
 def link_up(whole: Term, links: Sequence[Theorem]) -> Theorem:
@@ -227,7 +221,7 @@ def link_up(whole: Term, links: Sequence[Theorem]) -> Theorem:
     if len(links) == 1:
         return links[0]
     premises, shapes = list(links), [link.conclusion for link in links]
-    closings: list[Callable[[Theorem], Theorem]] = []
+    closings: list[Closing] = []
     while whole.head in (t.ALL, t.IMPLIES):
         if whole.head is t.ALL:
             point = t.variable("x")

@@ -1,6 +1,7 @@
 """Proof files, read in order. Each statement can use only what comes before it, so no proof is circular."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -12,11 +13,11 @@ from exactmdp.logic.checking.steps import ALGEBRA, Checker, Citable, RefusedErro
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import KernelError, Symbol, Term
-from exactmdp.logic.language.declarations import RANK, declare, read_definition
+from exactmdp.logic.language.clauses import RANK, declare, read_definition
 from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.language.shapes import Shaped, comparison, key_of
-from exactmdp.logic.language.syntax import SyntaxNode, line_of, parse, prose
+from exactmdp.logic.language.syntax import Children, SyntaxNode, parse, prose
 from exactmdp.progress import announce
 
 _AXIOM_TITLES = {"sum": "the definition of a sum", "max": "the definition of a maximum", "power": "the laws of powers"}
@@ -38,9 +39,9 @@ class Theory:
     def __init__(self) -> None:
         self.entries: dict[str, Unchecked] = {}
         self.latest: dict[str, Unchecked] = {}  # the entries of the last file that was read
-        self._entries: dict[Proposition, Unchecked] = {}  # all entries, even those whose name a later file reused
-        self._declared: set[str] = set()
-        self._fixed: frozenset[Symbol] = frozenset()
+        self._every_entry: dict[Proposition, Unchecked] = {}  # even those whose name a later file reused
+        self._declared: set[str] = set()  # the labels of the last file
+        self._fixed: frozenset[Symbol] = frozenset()  # the foundation's symbols, whose names no later file may take
         self._scope = Vocabulary({}, "")
         self._labels: dict[str, Citable] = {
             name: Fact(name, title, kernel.AXIOMS[name]) for name, title in _AXIOM_TITLES.items()
@@ -59,7 +60,7 @@ class Theory:
         works today still works when more theorems are bundled.
         """
         new = copy(self)  # the two share their checked proofs
-        new.entries, new._entries, new._labels = {}, dict(self._entries), dict(self._labels)
+        new.entries, new._every_entry, new._labels = {}, dict(self._every_entry), dict(self._labels)
         spare = frozenset(self._scope.symbols.values()) - self._fixed
         new._scope = Vocabulary(self._scope.symbols, source, spare)
         new._foundation, new._declared = foundation, set()
@@ -76,7 +77,7 @@ class Theory:
     def proof(self, statement: Proposition) -> Proof:
         if statement not in self._proofs:
             announce(f"checking {statement.name}")
-            entry = self._entries[statement]
+            entry = self._every_entry[statement]
             # Check the cited lemmas first, in the file's order, or a long line of them would overflow the stack.
             for earlier in self._unchecked_before(entry):
                 self.proof(earlier)
@@ -90,8 +91,8 @@ class Theory:
                 cited = each.situation.labels.get(node.children[0])
                 if isinstance(cited, Proposition) and cited not in needed and cited not in self._proofs:
                     needed.add(cited)
-                    waiting.append(self._entries[cited])
-        return [statement for statement in self._entries if statement in needed]
+                    waiting.append(self._every_entry[cited])
+        return [statement for statement in self._every_entry if statement in needed]
 
     def _situation(self, scope: Vocabulary) -> Situation:
         quiet = tuple(theorem for fact in self._setting if not fact.title for theorem in fact.theorems)
@@ -135,36 +136,29 @@ class Theory:
         self._definitions += (fact,)
 
     def _read_theorem(self, node: SyntaxNode) -> None:
-        kind, label, title, cited_as, givens, assumptions, claim, idea, examples, block = node.children
-        statement, scope = self._statement(kind, label, title, givens, assumptions, claim, idea, examples)
+        kind, label, title, cited_as, *clauses, block = node.children
+        statement, scope = self._statement(kind, label, title, clauses)
         statement = replace(statement, cited_as=prose(cited_as))
-        self.entries[statement.name] = self._entries[statement] = Unchecked(statement, self._situation(scope), block)
+        self.entries[statement.name] = self._every_entry[statement] = Unchecked(
+            statement, self._situation(scope), block
+        )
         self._labels[statement.name] = statement
 
     def _read_counterexample(self, node: SyntaxNode) -> None:
-        label, title, against, givens, assumptions, claim, idea, rows, examples = node.children
+        label, title, against, *clauses, rows, examples = node.children
         if not isinstance(self._labels.get(against), Proposition):
             raise self._scope.error(against, f"no earlier theorem is called {quoted(str(against))}.")
-        statement, scope = self._statement("counterexample", label, title, givens, assumptions, claim, idea, examples)
+        statement, scope = self._statement("counterexample", label, title, [*clauses, examples])
         self.entries[statement.name] = Unchecked(statement, self._situation(scope), rows, str(against))
 
-    def _statement(
-        self,
-        kind: str,
-        label: Token,
-        title: Token,
-        givens: SyntaxNode,
-        assumptions: SyntaxNode,
-        claim: SyntaxNode,
-        idea: Token,
-        examples: SyntaxNode,
-    ) -> tuple[Proposition, Vocabulary]:
+    def _statement(self, kind: str, label: Token, title: Token, clauses: Children) -> tuple[Proposition, Vocabulary]:
+        givens, assumptions, claim, idea, examples = clauses
         given, implied, scope = declare(givens.children, self._scope)
-        place = f"{scope.source}:{line_of(label)}"
+        place = scope.place(label)
         hypotheses = [Step("assume", place, _faithful(formula, scope, givens)) for formula in implied]
         for node in assumptions.children:
             formula = _faithful(scope.formula(node.children[1]), scope, node)
-            hypotheses.append(Step("assume", f"{scope.source}:{line_of(node)}", formula, str(node.children[0] or "")))
+            hypotheses.append(Step("assume", scope.place(node), formula, str(node.children[0] or "")))
         statement = Proposition(
             kind=str(kind),
             name=self._name(label),
@@ -182,9 +176,8 @@ class Theory:
         shown = {*statement.given, *(name for formula in formulas for name in formula.symbols if not name.variable)}
         keys = [key_of(name) for name in shown]
         if twice := next((name for name in shown if keys.count(key_of(name)) > 1 and name in scope.spare), None):
-            raise scope.error(
-                label, f"{quoted(twice.name)} would mean two things here: a definition in use has one too."
-            )
+            taken = quoted(twice.name)
+            raise scope.error(label, f"{taken} would mean two things here: a definition in use has one too.")
         constants = tuple(name for name in self._constants if any(name in formula.symbols for formula in formulas))
         return replace(statement, constants=constants), scope
 
@@ -192,15 +185,10 @@ class Theory:
 def _faithful(formula: Term, scope: Vocabulary, node: SyntaxNode) -> Term:
     """Return the formula if its printed form reads back as the very same term."""
     text = formula_text(formula)
-    try:
-        same = scope.formula(parse(text, scope.source, "formula")) == formula
-    except ExactMDPError:
-        same = False
-    if not same:
-        raise scope.error(
-            node, f"this would print as {quoted(text, 200)}, which reads differently. Say it another way."
-        )
-    return formula
+    with suppress(ExactMDPError):
+        if scope.formula(parse(text, scope.source, "formula")) == formula:
+            return formula
+    raise scope.error(node, f"this would print as {quoted(text, 200)}, which reads differently. Say it another way.")
 
 
 def _examples(nodes: Sequence[SyntaxNode], scope: Vocabulary) -> list[Term]:

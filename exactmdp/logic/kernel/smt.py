@@ -5,9 +5,7 @@ function of the closed parts inside it. That forgets what these terms mean, so w
 they mean.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
 from fractions import Fraction
 
 from exactmdp.logic.kernel import interrupts
@@ -22,7 +20,6 @@ _SORTS = {BOOL: "Bool", REAL: "Real", NAT: "Int"}
 _LOGIC = {t.NOT: "not", t.AND: "and", t.OR: "or", t.IMPLIES: "=>", t.IFF: "="}
 _ORDER = {t.EQ: "=", t.NE: "distinct", t.LE: "<=", t.LT: "<", t.GE: ">=", t.GT: ">"}
 _RING = {t.ADD: "+", t.SUB: "-", t.MUL: "*", t.NEG: "-"}
-_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 
 class _Encoder:
@@ -118,10 +115,7 @@ def obligation(premises: Iterable[Term], goal: Term, naming: bool = False) -> st
 def answer(question: str) -> str:
     """Return z3's "unsat", "sat" or "unknown"."""
     with interrupts.postponed():
-        verdict = _ask_z3(question)
-    if verdict == "unsat" and (listener := _listener.get()):
-        listener(question)
-    return verdict
+        return _ask_z3(question)
 
 
 def _ask_z3(question: str) -> str:
@@ -133,13 +127,3 @@ def _ask_z3(question: str) -> str:
     solver.set(rlimit=WORK_LIMIT, timeout=TIME_LIMIT_MS, ctrl_c=False)
     solver.from_string(question)
     return str(solver.check())
-
-
-@contextmanager
-def on_obligation(listener: Callable[[str], None]) -> Iterator[None]:
-    """Pass each question that z3 finds unsatisfiable to `listener`, so that another solver can be asked too."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)

@@ -231,7 +231,7 @@ def apply(function: Term, *args: Term) -> Term:
     return function
 
 
-def abstract(body: Term, name: Symbol, hint: str | None = None) -> Term:
+def abstract(body: Term, name: Symbol) -> Term:
     """Make the function that takes the variable `name` to `body`."""
     if not name.variable or name.sort != NAT:
         raise KernelError(f"{name.name} is not a variable for a natural number")
@@ -243,7 +243,7 @@ def abstract(body: Term, name: Symbol, hint: str | None = None) -> Term:
             return Term(depth)
         return _rebuilt(term, [bind(arg, depth + (term.head is None)) for arg in term.args])
 
-    return Term(None, (bind(shifted(body, 1), 0),), name.name if hint is None else hint)
+    return Term(None, (bind(shifted(body, 1), 0),), name.name)
 
 
 def as_term(name: Symbol) -> Term:

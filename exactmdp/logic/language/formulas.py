@@ -14,15 +14,10 @@ from exactmdp.english import counted
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import NAT, Symbol, Term
-from exactmdp.logic.language.shapes import Ranging, Shape, Shaped, comparison, index, key_of, pointwise
-from exactmdp.logic.language.syntax import MAX_DEPTH, SyntaxNode, line_of, name_of
+from exactmdp.logic.language.shapes import Ranging, Shape, Shaped, comparison, function_of, index, key_of, pointwise
+from exactmdp.logic.language.syntax import MAX_DEPTH, Part, SyntaxNode, line_of, name_of
 
-RELATIONS = {
-    **{relation.name: relation for relation in t.RELATIONS},
-    "!=": t.NE,
-    "<=": t.LE,
-    ">=": t.GE,
-}
+_RELATIONS = {relation.name: relation for relation in t.RELATIONS} | {"!=": t.NE, "<=": t.LE, ">=": t.GE}
 _OPERATIONS = {"add": t.ADD, "subtract": t.SUB, "multiply": t.MUL, "negative": t.NEG}
 _CONNECTIVES = {"iff": t.IFF, "implies": t.IMPLIES, "either": t.OR, "both": t.AND, "negated": t.NOT}
 _KINDS = {"S": "a state", "A": "an action", "N": "a natural number"}
@@ -37,10 +32,13 @@ class Vocabulary:
     source: str
     spare: frozenset[Symbol] = frozenset()
 
-    def error(self, node: SyntaxNode | Token, message: str) -> FormatError:
-        return FormatError(message, f"{self.source}:{line_of(node)}")
+    def place(self, node: Part) -> str:
+        return f"{self.source}:{line_of(node)}"
 
-    def including(self, symbol: Symbol, node: SyntaxNode | Token) -> "Vocabulary":
+    def error(self, node: Part, message: str) -> FormatError:
+        return FormatError(message, self.place(node))
+
+    def including(self, symbol: Symbol, node: Part) -> "Vocabulary":
         """Add a symbol. It may take the name of a `spare` one, which then cannot be written, and of no other."""
         key, plain = key_of(symbol), self.symbols.get(symbol.name)
         # A sequence x and an operator x with a subscript are both written x_k, so only one of them can be in scope.
@@ -124,16 +122,16 @@ class Vocabulary:
     def sides(self, parts: Sequence[SyntaxNode]) -> tuple[list[Symbol], list[Shaped], Shape]:
         """Read a ≤ b = c as its relations, its sides and the shape that they share."""
         sides = [self.value(part) for part in parts[::2]]
-        relations = [RELATIONS[part.children[0]] for part in parts[1::2]]
+        relations = [_RELATIONS[part.children[0]] for part in parts[1::2]]
         shape = self._common_shape(sides, parts[0])
         if shape and (not set(relations) <= {t.EQ, t.LE, t.GE} or shape not in _SHAPES):
             raise self.error(parts[0], "whole functions are compared only by =, ≤ and ≥. Say at which states.")
         return relations, sides, shape
 
-    def number(self, node: SyntaxNode | Token) -> Term:
+    def number(self, node: Part) -> Term:
         return self.shaped(self.value(node), (), node)
 
-    def index(self, node: SyntaxNode | Token, place: str) -> Term:
+    def index(self, node: Part, place: str) -> Term:
         """Read a state, an action or an index."""
         term = _whole(self.number(node))
         kind = term.head.style.within if isinstance(term.head, Symbol) and term.head.variable else place
@@ -141,13 +139,17 @@ class Vocabulary:
             raise self.error(node, f"{_KINDS[place]} is needed here.")
         return term
 
-    def shaped(self, value: Shaped, shape: Shape, node: SyntaxNode | Token) -> Term:
+    def shaped(self, value: Shaped, shape: Shape, node: Part) -> Term:
+        """Return a value as a function of this shape. A number becomes a constant function."""
+        self._require_shape(value, shape, node)
+        return pointwise(lambda term: term, [value], shape).term
+
+    def _require_shape(self, value: Shaped, shape: Shape, node: Part) -> None:
         if value.shape not in ((), shape):
             wanted, found = (_SHAPES.get(each, "another kind of function") for each in (shape, value.shape))
             raise self.error(node, f"{wanted} is needed here, but this is {found}.")
-        return pointwise(lambda term: term, [value], shape).term
 
-    def value(self, node: SyntaxNode | Token) -> Shaped:
+    def value(self, node: Part) -> Shaped:
         if isinstance(node, Token):
             return self._run([node])
         kind, parts = node.data, node.children
@@ -186,7 +188,7 @@ class Vocabulary:
             return Shaped(t.ACTIONS(self.index(rest[0], "S")))
         return self._combined(t.ABS, [self.value(node)], node)
 
-    def _run(self, items: Sequence[SyntaxNode | Token]) -> Shaped:
+    def _run(self, items: Sequence[Part]) -> Shaped:
         product, rest = self._factor(items)
         while rest:
             if isinstance(rest[0], Token) and rest[0].type == "NUMBER":
@@ -198,7 +200,7 @@ class Vocabulary:
             product = self._combined(t.MUL, [product, factor], items[0])
         return product
 
-    def _factor(self, items: Sequence[SyntaxNode | Token]) -> tuple[Shaped, Sequence[SyntaxNode | Token]]:
+    def _factor(self, items: Sequence[Part]) -> tuple[Shaped, Sequence[Part]]:
         """Read one factor with its arguments and exponent, and return what is left."""
         value, rest = self._head(items, 0)
         if value.shape and rest and _is(rest[0], "group", "conditional"):
@@ -210,7 +212,7 @@ class Vocabulary:
             value, rest = self._combined(t.POWER, [value, Shaped(exponent)], rest[0]), rest[1:]
         return value, rest
 
-    def _head(self, items: Sequence[SyntaxNode | Token], depth: int) -> tuple[Shaped, Sequence[SyntaxNode | Token]]:
+    def _head(self, items: Sequence[Part], depth: int) -> tuple[Shaped, Sequence[Part]]:
         first, rest = items[0], items[1:]
         if not isinstance(first, Token):
             if _is(first, "subscript", "superscript"):
@@ -243,18 +245,15 @@ class Vocabulary:
                 raise self.error(first, f"{symbol.name} needs its arguments in brackets.")
             return Shaped(symbol(*args, *self._arguments(rest[0], shape))), rest[1:]
         points = [index("", place) for place in shape]
-        term = symbol(*args, *(point() for point in points))
-        for point in reversed(points):
-            term = t.abstract(term, point)
-        return Shaped(term, shape), rest
+        return Shaped(function_of(points, symbol(*args, *(point() for point in points))), shape), rest
 
-    def _operand(self, symbol: Symbol, position: int, value: Shaped, node: SyntaxNode | Token) -> Term:
+    def _operand(self, symbol: Symbol, position: int, value: Shaped, node: Part) -> Term:
         term = self.shaped(value, symbol.style.shapes[position], node)
         if not symbol.parameters[position].admits(term.sort):
             raise self.error(node, f"{symbol.name} needs natural numbers here.")
         return term
 
-    def _arguments(self, node: SyntaxNode | Token, places: Shape) -> list[Term]:
+    def _arguments(self, node: Part, places: Shape) -> list[Term]:
         parts = _children(node)
         if _is(node, "conditional"):
             parts = [*parts[1:], parts[0]]
@@ -263,25 +262,24 @@ class Vocabulary:
         pairs = zip(parts, places, strict=True)
         return [self.number(part) if place == "R" else self.index(part, place) for part, place in pairs]
 
-    def _common_shape(self, values: Sequence[Shaped], node: SyntaxNode | Token) -> Shape:
+    def _common_shape(self, values: Sequence[Shaped], node: Part) -> Shape:
         shape = max((value.shape for value in values), key=len)
         for value in values:
-            if value.shape not in ((), shape):
-                self.shaped(value, shape, node)
+            self._require_shape(value, shape, node)
         return shape
 
-    def _combined(self, operation: Symbol, values: Sequence[Shaped], node: SyntaxNode | Token) -> Shaped:
+    def _combined(self, operation: Symbol, values: Sequence[Shaped], node: Part) -> Shaped:
         value = pointwise(operation, values, self._common_shape(values, node))
         self._shallow(value.term, node)
         return value
 
-    def _shallow(self, term: Term, node: SyntaxNode | Token) -> Term:
+    def _shallow(self, term: Term, node: Part) -> Term:
         if term.depth > MAX_DEPTH:
             raise self.error(node, f"this formula is nested more than {MAX_DEPTH} deep.")
         return term
 
 
-def _is(node: SyntaxNode | Token, *kinds: str) -> bool:
+def _is(node: Part, *kinds: str) -> bool:
     return not isinstance(node, Token) and node.data in kinds
 
 
@@ -292,7 +290,7 @@ def _operator_of(term: Term) -> str:
     return term.head.name if isinstance(term.head, Symbol) and "operand" in term.head.style.places else ""
 
 
-def _children(node: SyntaxNode | Token) -> list[SyntaxNode]:
+def _children(node: Part) -> list[SyntaxNode]:
     assert not isinstance(node, Token)
     return node.children
 

@@ -11,32 +11,12 @@ from fractions import Fraction
 from exactmdp.document.maths import Math, separated
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Ranging, Shape, index, is_membership
-from exactmdp.logic.language.typeset import (
-    Phrase,
-    as_formula,
-    closed_up,
-    fenced,
-    in_a_row,
-    letter,
-    script,
-    signs,
-    with_commas,
-)
+from exactmdp.logic.language.shapes import Ranging, Shape, bound_of, index, is_membership, split_range, unused_name
+from exactmdp.logic.language.typeset import Phrase, closed_up, fenced, in_a_row, letter, script, signs, with_commas
 
 # How tightly a printed term holds together.
 _SUM, _TERM, _PRODUCT, _OPERATOR, _FACTOR, _NAME = range(6)
 _OPEN, _OR, _AND, _CLAUSE = range(4)
-
-
-def split_range(formula: Term, name: Symbol) -> tuple[Ranging, Term]:
-    """Open a "for all" with the given variable, and take its range from the condition that follows."""
-    body = t.apply(formula.args[0], name())
-    if body.head is t.IMPLIES and (guard := body.args[0]).head is t.LT:
-        below, bound = guard.args
-        if below == name() and bound.sort == t.NAT and name not in bound.symbols:
-            return Ranging(name, bound), body.args[1]
-    return Ranging(name, None), body
 
 
 @dataclass(frozen=True)
@@ -51,13 +31,11 @@ class Printer:
         return cls(frozenset(symbol.name for term in terms for symbol in term.symbols))
 
     def fresh(self, function: Term, bound: Term | None = None) -> tuple[Symbol, "Printer"]:
-        name = function.hint or ("a" if bound is not None and bound.head is t.ACTIONS else "s")
-        while name in self.taken:
-            name += "′"
+        name = unused_name(function, bound, self.taken)
         return index(name, "N"), replace(self, taken=self.taken | {name})
 
     def opened(self, formula: Term) -> tuple[Ranging, Term, "Printer"]:
-        name, inner = self.fresh(formula.args[0], split_range(formula, index("", "N"))[0].bound)
+        name, inner = self.fresh(formula.args[0], bound_of(formula))
         return *split_range(formula, name), inner
 
     def range(self, each: Ranging) -> Math:
@@ -184,10 +162,11 @@ class Printer:
             base = Math(base.text, f"{{{base.source}}}" if "^" in base.source else base.source)
             return in_a_row(base, script("^", self.number(args[1]))), _FACTOR
         if head in (t.ABS, t.STATES, t.ACTIONS):
-            return fenced(self.number(args[0]) if head is t.ABS else self._set(term), "|", "|"), _FACTOR
+            return fenced(self.number(args[0]) if head is t.ABS else self._set(term), "||"), _FACTOR
         if head is t.IF:
             words: Phrase = [self.number(args[1]), " if ", *self.formula(args[0]), " else ", self.number(args[2])]
-            return fenced(as_formula(words)), _FACTOR
+            parts = (Math(part, rf"\text{{{part}}}") if isinstance(part, str) else part for part in words)
+            return fenced(in_a_row(*parts)), _FACTOR
         if head in (t.SUM, t.MAX):
             name, inner = self.fresh(args[1], args[0])
             below = self.range(Ranging(name, args[0]))
@@ -214,7 +193,7 @@ class Printer:
     def _application(self, head: Symbol, args: Sequence[Term]) -> tuple[Math, int]:
         style = head.style
         if head.name == "‖":
-            return fenced(self.function(args[0], style.shapes[0])[0], "‖", "‖"), _FACTOR
+            return fenced(self.function(args[0], style.shapes[0])[0], "‖‖"), _FACTOR
         math, level, below, brackets = letter(head.name), _NAME, list[Math](), list[Math]()
         operand = None
         for i, (place, arg) in enumerate(zip(style.places, args, strict=True)):
@@ -242,9 +221,8 @@ def _hides(term: Term, points: Sequence[Symbol]) -> bool:
     if term.symbols.isdisjoint(points):
         return True
     if term.head in (t.ADD, t.SUB, t.MUL, t.DIV, t.NEG, t.ABS, t.POWER):
-        return all(_hides(arg, points) for arg in term.args) and not (
-            term.head is t.POWER and not term.args[1].symbols.isdisjoint(points)
-        )
+        in_exponent = term.head is t.POWER and not term.args[1].symbols.isdisjoint(points)
+        return not in_exponent and all(_hides(arg, points) for arg in term.args)
     if not isinstance(term.head, Symbol):
         return False
     bracket = tuple(place for place in term.head.style.places if place in ("S", "A", "R"))

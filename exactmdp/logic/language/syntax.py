@@ -10,13 +10,14 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, Unexp
 from lark.tree import Meta
 
 from exactmdp.errors import FormatError, LimitError, quoted
-from exactmdp.logic.language.letters import GREEK, SUBSCRIPTS, SUPERSCRIPTS
+from exactmdp.logic.language.typeset import GREEK, SUBSCRIPTS, SUPERSCRIPTS
 
 MAX_LENGTH = 200_000
 MAX_DEPTH = 80
 
 _PROSE = r'"[^"]*"|“[^”]*”|#[^\n]*'
 _BARS = str.maketrans("⌊⌋¦⟦⟧", "|||‖‖")
+_CLAUSES = {"theorem", "given", "assume", "show", "proof", "have", "by", "qed", "then", "with", "base", "step", "row"}
 # What people write in other places, and how it is written here.
 _HABITS = (
     (r"\\[a-z]|\$", "Formulas are not LaTeX: write gamma, <= and sum_{s in S}."),
@@ -25,18 +26,22 @@ _HABITS = (
     (r"(‖|\|\|)_", "‖v‖ is the maximum norm, and takes no subscript."),
     (r"=>|⇒|⟹", "Write 'if … then …'."),
 )
+Children = list[Any]  # the grammar fixes which are nodes, which tokens and which None
 
 
 class SyntaxNode(Protocol):
-    """A node of lark's tree. The grammar fixes which children are nodes, tokens or None."""
+    """A node of lark's tree."""
 
     data: str
-    children: list[Any]
+    children: Children
 
     @property
     def meta(self) -> Meta: ...
 
     def find_data(self, data: str) -> Iterator["SyntaxNode"]: ...
+
+
+Part = SyntaxNode | Token
 
 
 @cache
@@ -72,12 +77,9 @@ def _complaint(error: UnexpectedInput) -> str:
         words.append("a closing bracket")
     if expected == {"STRING"}:
         words.append("a title in quotes")
-    found = "the file ends too soon" if error.token.type == "$END" else ""
-    found = found or f"did not expect {quoted(error.token.translate(_BARS))} here"
+    at_end = error.token.type == "$END"
+    found = "the file ends too soon" if at_end else f"did not expect {quoted(error.token.translate(_BARS))} here"
     return f"{found}." + (f" What can come next: {', '.join(words)}." if words else "")
-
-
-_CLAUSES = {"theorem", "given", "assume", "show", "proof", "have", "by", "qed", "then", "with", "base", "step", "row"}
 
 
 def _plain_scripts(text: str, source: str) -> str:
@@ -127,7 +129,7 @@ def _paired(text: str) -> str:
     return "".join(pieces)
 
 
-def line_of(node: SyntaxNode | Token) -> int:
+def line_of(node: Part) -> int:
     return (node.line if isinstance(node, Token) else getattr(node.meta, "line", 0)) or 0
 
 

@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from exactmdp.document.maths import Math, formula, separated
-from exactmdp.logic.language.letters import GREEK, SUBSCRIPTS, SUPERSCRIPTS
+from exactmdp.document.maths import SIGNS, Math, formula, separated
 
 Phrase = list[str | Math]  # words and formulas in turn
-_LATEX = {
-    "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "−": "-", "·": r"\cdot", "∈": r"\in", "×": r"\times", "→": r"\to",
-    "ℕ": r"\mathbb{N}", "ℝ": r"\mathbb{R}", "…": r"\ldots", "¦": r"\mid", "↦": r"\mapsto",
-    **{letter: "\\" + word for word, letter in GREEK.items()}, "ε": r"\varepsilon",
+GREEK = {
+    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ", "eta": "η", "theta": "θ",
+    "iota": "ι", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν", "xi": "ξ", "pi": "π", "rho": "ρ", "sigma": "σ",
+    "tau": "τ", "upsilon": "υ", "phi": "φ", "chi": "χ", "psi": "ψ", "omega": "ω", "Gamma": "Γ", "Delta": "Δ",
+    "Theta": "Θ", "Lambda": "Λ", "Xi": "Ξ", "Pi": "Π", "Phi": "Φ", "Psi": "Ψ", "Omega": "Ω",
 }  # fmt: skip
+SUBSCRIPTS = dict(zip("0123456789+−ijkmn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₘₙ", strict=True))
+SUPERSCRIPTS = dict(zip("0123456789+−ijkmn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱʲᵏᵐⁿ", strict=True))
+_LATEX = SIGNS | {"ℕ": r"\mathbb{N}", "ℝ": r"\mathbb{R}", "¦": r"\mid", "↦": r"\mapsto"}
+_LATEX |= {"→": r"\to", "φ": r"\phi"}  # spelled otherwise in proofs than in other documents
 
 
 def signs(text: str) -> Math:
@@ -53,8 +57,10 @@ def script(mark: str, inside: Math) -> Math:
     return Math(text, f"{mark}{{{inside.source}}}")
 
 
-def fenced(inside: Math, left: str = "(", right: str = ")") -> Math:
-    opening, closing = {"(": ("(", ")"), "|": (r"\lvert ", r"\rvert "), "‖": (r"\lVert ", r"\rVert ")}[left]
+def fenced(inside: Math, pair: str = "()") -> Math:
+    """Put a formula between round brackets, the bars of an absolute value, or those of a norm."""
+    left, right = pair[0], pair[1]
+    opening, closing = {"()": ("(", ")"), "||": (r"\lvert ", r"\rvert "), "‖‖": (r"\lVert ", r"\rVert ")}[pair]
     if any(tall in inside.source for tall in (r"\sum", r"\frac")):
         # The converter to MathML knows a bar's name after \left, but not after \Bigl.
         before, after = (r"\Bigl", r"\Bigr") if left == "(" else (r"\left", r"\right")
@@ -63,8 +69,3 @@ def fenced(inside: Math, left: str = "(", right: str = ")") -> Math:
     latex = opening + inside.source + closing
     # In MathML a bar takes its height and its spacing from the group that it stands in.
     return Math(left + text + right, latex if left == "(" else f"{{{latex}}}")
-
-
-def as_formula(phrase: Phrase) -> Math:
-    """Set the words of a phrase as text inside one formula."""
-    return formula(*(Math(part, rf"\text{{{part}}}") if isinstance(part, str) else part for part in phrase))

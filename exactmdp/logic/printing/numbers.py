@@ -23,10 +23,6 @@ def _number(value: Fraction) -> Math:
     return with_decimal(value) if len(exact.text) > _SHORT else exact
 
 
-def _equation(name: str, value: Inline) -> list[Inline]:
-    return [formula(typeset.letter(name), " = "), value]
-
-
 def _where(case: Case) -> list[Inline]:
     return between(", ", [[typeset.letter(name), " = ", label] for name, label in case.where])
 
@@ -43,7 +39,7 @@ def case_line(step: Step, cases: Sequence[Case]) -> Inline:
     if not cases:
         return [_MARGIN, "Here this case does not arise."]
     if step.defines and not step.defines.parameters and not cases[0].where:
-        return [_MARGIN, "Here ", _equation(step.defines.name, _number(cases[0].numbers[0])), "."]
+        return [_MARGIN, "Here ", formula(typeset.letter(step.defines.name), " = "), _number(cases[0].numbers[0]), "."]
     parts = []
     for case in cases:
         numbers: Inline = _comparison(case) if case.numbers else "this holds"
@@ -57,12 +53,12 @@ def _symbol(values: VariableValues) -> Math:
     return formula(name, typeset.script("_", index)) if values.index else name
 
 
-def values_view(lead: Inline, structure: PlainModel, variables: Sequence[VariableValues]) -> Document:
+def _values_view(lead: Inline, model: PlainModel, variables: Sequence[VariableValues]) -> Document:
     """After the words `lead`: γ and the numbers in a sentence, then a table for each shape of function."""
     by_shape: dict[tuple[str, ...], list[VariableValues]] = {}
     for values in variables:
         by_shape.setdefault(values.symbol.style.places[len(values.index) :], []).append(values)
-    numbers: list[Inline] = [formula("γ = ", value_math(structure.discount))]
+    numbers: list[Inline] = [formula("γ = ", value_math(model.discount))]
     for values in by_shape.pop((), ()):
         if values.label is not None:
             numbers.append([_symbol(values), " = ", values.label])
@@ -95,8 +91,8 @@ def refutation_view(refutation: Refutation) -> Document:
     outcome: Inline = ["it would say that ", _comparison(case), ", which is false."] if case.numbers else "it is false."
     tried = f" (what is said of all ℕ was tried below {refutation.horizon})" if refutation.horizon else ""
     return [
-        _model_table(refutation.structure),
-        *values_view("Take ", refutation.structure, refutation.values),
+        _model_table(refutation.model),
+        *_values_view("Take ", refutation.model, refutation.values),
         Paragraph([f"The hypotheses hold{tried}, but ", place, outcome]),
     ]
 
@@ -117,22 +113,22 @@ def tightness(cases: Sequence[Case]) -> str:
 
 def opening_view(illustration: Illustration) -> Document:
     """What was chosen on a model, or why the theorem says nothing about it."""
-    lead: Inline = [Strong(f"On {illustration.model}."), " ", [[note, " "] for note in illustration.notes]]
+    lead: Inline = [Strong(f"On {illustration.model.name}."), " ", [[note, " "] for note in illustration.model.notes]]
     if (unmet := illustration.unmet) is not None:
         why = "no values were found to satisfy the hypothesis that " if unmet.variables else "it is not so that "
-        discount = formula("γ = ", value_math(illustration.structure.discount))
+        discount = formula("γ = ", value_math(illustration.model.discount))
         return [Paragraph([lead, "The theorem does not apply here, with ", discount, ": ", why, phrase(unmet), "."])]
     horizon = illustration.horizon
     tried = f"What is assumed of every natural number was tried below {horizon}. " if horizon else ""
     return [
-        *values_view([lead, "Take "], illustration.structure, illustration.values),
+        *_values_view([lead, "Take "], illustration.model, illustration.values),
         Paragraph(f"{tried}Under each step are its numbers, at the point where it is tightest."),
     ]
 
 
 def closing_view(illustration: Illustration) -> Document:
     """The conclusion on a model, case by case, and whether its bound is tight."""
-    return [block for claim, cases in illustration.claims for block in _claim_view(illustration.model, claim, cases)]
+    return [block for claim in illustration.claims for block in _claim_view(illustration.model.name, *claim)]
 
 
 def _claim_view(model: str, claim: Term, cases: Sequence[Case]) -> Document:

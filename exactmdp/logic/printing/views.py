@@ -1,19 +1,17 @@
 """Theorems, counterexamples and lists of verdicts, as documents."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from exactmdp.arithmetic.rational import fraction_text
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Strong, Table, between
 from exactmdp.document.maths import Math, formula
 from exactmdp.english import counted, with_and
 from exactmdp.logic.checking.records import Case, Counterexample, Fact, Failure, Proof, Proposition, Survey, all_steps
-from exactmdp.logic.kernel.terms import Symbol, Term
+from exactmdp.logic.kernel.terms import Symbol
 from exactmdp.logic.language import notation, typeset
-from exactmdp.logic.language.notation import phrase
+from exactmdp.logic.language.notation import formula_text, phrase
 from exactmdp.logic.printing.numbers import closing_view, opening_view, refutation_view, tightness
-from exactmdp.logic.printing.prose import RunningText, commentary, displayed, hypothesis_tags
-from exactmdp.logic.printing.steps import cited_in, steps_view
+from exactmdp.logic.printing.proofs import RunningText, cited_in, commentary, displayed, hypothesis_tags, steps_view
 
 _DOUBT = "No small model was found on which the hypotheses hold. If they contradict each other, this says nothing."
 
@@ -36,8 +34,15 @@ def _definitions(facts: Sequence[Fact]) -> Document:
     return [Paragraph(Strong("Notation.")), Equations([phrase(fact.formula) for fact in facts])] if facts else []
 
 
-def _groundwork(statement: Proposition, more: Iterable[Term] = ()) -> Document:
-    return [*_setting(statement.setting), *_definitions(statement.definitions_in(statement.formula, *more))]
+def _notation_in(result: Proof | Counterexample) -> list[Fact]:
+    """The definitions that a statement and the steps of its proof use."""
+    steps = all_steps(result.steps if isinstance(result, Proof) else ())
+    formulas = [each for step in steps for each in (step.formula, *(link.formula for link in step.links)) if each]
+    return result.statement.definitions_in(result.statement.formula, *formulas)
+
+
+def _opening(result: Proof | Counterexample) -> Document:
+    return [_title(result.statement), *_setting(result.statement.setting), *_definitions(_notation_in(result))]
 
 
 def _variables(statement: Proposition) -> list[Math]:
@@ -73,11 +78,11 @@ def _idea(statement: Proposition, word: str = "Idea.") -> Document:
     return [Paragraph([Strong(word), " ", commentary(statement.idea)])] if statement.idea else []
 
 
-def _title(statement: Proposition, level: int = 2) -> Heading:
-    return Heading([commentary(statement.title), f" ({statement.name})"] if statement.title else statement.name, level)
+def _title(statement: Proposition) -> Heading:
+    return Heading([commentary(statement.title), f" ({statement.name})"] if statement.title else statement.name, 2)
 
 
-def failure_view(name: str, failure: Failure) -> Document:
+def _failure_view(name: str, failure: Failure) -> Document:
     """Name the step that was refused, and show a counterexample to it if there is one."""
     step = f", step [{failure.label}]" if failure.label else ""
     document: Document = [Paragraph([Strong("Not accepted."), f" {failure.place}: in {name}{step}: {failure.reason}"])]
@@ -91,16 +96,17 @@ def failure_view(name: str, failure: Failure) -> Document:
     return document
 
 
-def proof_view(proof: Proof, groundwork: bool = True) -> Document:
+def proof_view(proof: Proof) -> Document:
     """The statement, the idea and the steps with their reasons."""
+    return [*_opening(proof), *_proof_body(proof)]
+
+
+def _proof_body(proof: Proof) -> Document:
     statement, illustration = proof.statement, proof.illustration
-    formulas = [link.formula for step in all_steps(proof.steps) for link in step.links]
-    formulas += [step.formula for step in all_steps(proof.steps) if step.formula]
-    document: Document = [_title(statement), *(_groundwork(statement, formulas) if groundwork else ())]
-    document += _statement(statement, f"{statement.kind.title()}." if proof.proved else "Claim.")
+    document = _statement(statement, f"{statement.kind.title()}." if proof.proved else "Claim.")
     if not proof.proved:
         failure = proof.failure or Failure(statement.place, "the kernel has no such theorem.")
-        return [*document, *failure_view(statement.name, failure)]
+        return [*document, *_failure_view(statement.name, failure)]
     document += _idea(statement)
     document += [*(opening_view(illustration) if illustration else ()), *steps_view(proof)]
     document += closing_view(illustration) if illustration else ()
@@ -110,13 +116,16 @@ def proof_view(proof: Proof, groundwork: bool = True) -> Document:
     return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *doubt]
 
 
-def counterexample_view(example: Counterexample, groundwork: bool = True) -> Document:
+def counterexample_view(example: Counterexample) -> Document:
     """A tempting false version of a theorem, and the model that refutes it."""
+    return [*_opening(example), *_counterexample_body(example)]
+
+
+def _counterexample_body(example: Counterexample) -> Document:
     statement = example.statement
-    document: Document = [_title(statement), *(_groundwork(statement) if groundwork else ())]
-    document += _statement(statement, "A false claim." if example.confirmed else "Claim.")
+    document = _statement(statement, "A false claim." if example.confirmed else "Claim.")
     if example.refutation is None:
-        return [*document, *failure_view(statement.name, example.failure or Failure(statement.place, "not refuted."))]
+        return [*document, *_failure_view(statement.name, example.failure or Failure(statement.place, "not refuted."))]
     document += [Paragraph(Strong("Counterexample.")), *refutation_view(example.refutation)]
     return [*document, *_idea(statement, "Why."), Paragraph(f"For the true version, see: {example.against}.")]
 
@@ -128,7 +137,7 @@ def _verdict(proof: Proof) -> str:
         return "proved"
     if illustration.unmet:
         return "proved; does not apply"
-    cases = [case for _, each in illustration.claims for case in each]
+    cases = illustration.cases
     return "proved; " + (tightness(cases) or "holds") if all(case.holds for case in cases) else "FALSE HERE"
 
 
@@ -145,7 +154,7 @@ def survey_view(survey: Survey, proofs: bool = False) -> Document:
     lemmas = [proof for proof in survey.theorems if proof.statement.kind != "theorem"]
     document: Document = []
     if shown := [proof for proof in survey.theorems if proof in theorems or not proof.proved or not theorems]:
-        model = next((f" on {p.illustration.model}" for p in shown if p.illustration), "")
+        model = next((f" on {p.illustration.model.name}" for p in shown if p.illustration), "")
         rows = [[proof.name, _verdict(proof), proof.statement.title] for proof in shown]
         document.append(Table(["theorem", f"verdict{model}", "title"], rows))
     if examples := survey.counterexamples:
@@ -154,7 +163,7 @@ def survey_view(survey: Survey, proofs: bool = False) -> Document:
     if survey.source is not None:
         document += _accepted([each for each in survey.results if each], survey.source)
     for each in survey.results:
-        document += failure_view(each.name, each.failure) if each.failure else []
+        document += _failure_view(each.name, each.failure) if each.failure else []
     document += [Paragraph(f"{proof.name}: {_DOUBT}") for proof in survey.theorems if proof.doubtful]
     groups = (theorems, "theorem"), (lemmas, "lemma"), (examples, "counterexample")
     return [*document, Paragraph(["Accepted: ", with_and([_count(*group) for group in groups if group[0]]), "."])]
@@ -180,61 +189,58 @@ def _booklet(survey: Survey) -> Document:
     stated = set[Fact]()
     for each in survey.results:
         statement = each.statement
-        steps = all_steps(each.steps if isinstance(each, Proof) else ())
-        formulas = [f for step in steps for f in (step.formula, *(link.formula for link in step.links)) if f]
-        definitions = [fact for fact in statement.definitions_in(statement.formula, *formulas) if fact not in stated]
+        definitions = [fact for fact in _notation_in(each) if fact not in stated]
         setting = () if stated.issuperset(statement.setting) else statement.setting
         if setting:
             document += [Heading("Finite Markov decision processes"), *_setting(setting)]
         stated.update(setting, definitions)
-        title, *rest = proof_view(each, False) if isinstance(each, Proof) else counterexample_view(each, False)
-        document += [title, *_definitions(definitions), *rest]
+        body = _proof_body(each) if isinstance(each, Proof) else _counterexample_body(each)
+        document += [_title(statement), *_definitions(definitions), *body]
     return document
 
 
-def _case_data(case: Case) -> dict[str, Any]:
+def _case_data(case: Case) -> dict[str, object]:
     numbers = list(map(fraction_text, case.numbers))
     return {"at": dict(case.where), "numbers": numbers, "relations": list(case.signs), "holds": case.holds}
 
 
-def _data(each: Proof | Counterexample) -> dict[str, Any]:
+def _data(each: Proof | Counterexample) -> dict[str, object]:
     statement, failure = each.statement, each.failure
-    data: dict[str, Any] = {"name": each.name, "proved" if isinstance(each, Proof) else "confirmed": bool(each)}
+    data: dict[str, object] = {"name": each.name, "proved" if isinstance(each, Proof) else "confirmed": bool(each)}
     data |= {
         "kind": statement.kind,
         "title": statement.title,
-        "setting": [notation.formula_text(fact.formula) for fact in statement.setting],
-        "definitions": [notation.formula_text(fact.formula) for fact in statement.definitions_in(statement.formula)],
+        "setting": [formula_text(fact.formula) for fact in statement.setting],
+        "definitions": [formula_text(fact.formula) for fact in statement.definitions_in(statement.formula)],
         "variables": [declared.text for declared in _variables(statement)],
-        "hypotheses": list(map(notation.formula_text, statement.assumed)),
-        "conclusion": notation.formula_text(statement.claim),
+        "hypotheses": list(map(formula_text, statement.assumed)),
+        "conclusion": formula_text(statement.claim),
     }
     if failure:
         data["failure"] = {
             "place": failure.place,
             "reason": failure.reason,
-            "step": failure.formula and notation.formula_text(failure.formula),
+            "step": failure.formula and formula_text(failure.formula),
             "counterexample": failure.refutation and _case_data(failure.refutation.case),
         }
     if isinstance(each, Proof) and each.doubtful:
         data["warning"] = _DOUBT
     if isinstance(each, Proof) and (illustration := each.illustration):
-        cases = [case for _, some in illustration.claims for case in some]
         data["on"] = {
-            "model": illustration.model,
-            "unmet": illustration.unmet and notation.formula_text(illustration.unmet),
-            "tightness": tightness(cases) or None,
+            "model": illustration.model.name,
+            "unmet": illustration.unmet and formula_text(illustration.unmet),
+            "tightness": tightness(illustration.cases) or None,
             "steps": [
-                {"step": notation.formula_text(step.formula), "cases": list(map(_case_data, some))}
+                {"step": formula_text(step.formula), "cases": list(map(_case_data, some))}
                 for step, some in illustration.steps.items()
                 if step.formula
             ],
-            "cases": list(map(_case_data, cases)),
+            "cases": list(map(_case_data, illustration.cases)),
         }
     return data
 
 
-def verdict_data(result: Survey | Proof | Counterexample) -> dict[str, Any]:
+def verdict_data(result: Survey | Proof | Counterexample) -> dict[str, object]:
     """The verdicts and statements, for JSON."""
     results = result.results if isinstance(result, Survey) else [result]
     return {

@@ -5,6 +5,7 @@ that the theorem says something. A proof of 0 < 0 from them shows that it does n
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -16,9 +17,8 @@ from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.models import refuting, unrolling
-from exactmdp.logic.models.semantics import bound_of
-from exactmdp.logic.models.variables import FixedPoint
+from exactmdp.logic.language.shapes import bound_of
+from exactmdp.theorems import refuting, unrolling
 
 # Values count as satisfying a "for all k ∈ ℕ" if they do so below this. Each member of a sequence takes real work.
 HORIZON, HORIZON_OF_SEQUENCES = 200, 12
@@ -37,11 +37,11 @@ class _Part:
     conclusion: Term
 
 
-def vetted(proof: Proof, theory: Theory, entry: Unchecked, solve: FixedPoint) -> Proof:
+def vetted(proof: Proof, theory: Theory, entry: Unchecked) -> Proof:
     """Return a checked proof as it is, marked as doubtful, or refused because its hypotheses contradict each other."""
     statement = proof.statement
     parts = _parts(statement, statement.claim, statement.assumed, ())
-    found = [_satisfiable(statement, conditions, solve) for conditions in {part.conditions for part in parts}]
+    found = [_satisfiable(statement, conditions) for conditions in {part.conditions for part in parts}]
     if True not in found and _contradictory(theory, entry):
         return Proof(statement, failure=Failure(statement.place, _VACUOUS))
     return replace(proof, doubtful=False in found)
@@ -63,15 +63,16 @@ def _parts(statement: Proposition, claim: Term, conditions: Sequence[Term], name
         yield _Part(tuple(conditions), claim)
 
 
-def _satisfiable(statement: Proposition, conditions: Sequence[Term], solve: FixedPoint) -> bool | None:
+def _satisfiable(statement: Proposition, conditions: Sequence[Term]) -> bool | None:
     """Whether values were found that satisfy the conditions; None if they were tried only below the horizon."""
     if not conditions:
         return True
     supposing = replace(statement, hypotheses=tuple(Step("assume", statement.place, each) for each in conditions))
     sequences = any("N" in name.style.places for condition in conditions for name in condition.variables)
     horizon = HORIZON_OF_SEQUENCES if sequences else HORIZON
-    by_trial = refuting.satisfiable(supposing, solve, horizon)
-    return unrolling.solvable(statement, conditions, horizon) if by_trial is False else by_trial
+    if found := refuting.search(supposing, t.FALSE, (), horizon):
+        return None if found.horizon else True
+    return unrolling.solvable(statement, conditions, horizon)
 
 
 def _contradictory(theory: Theory, entry: Unchecked) -> bool:
@@ -121,11 +122,9 @@ def _refutes(inference: Inference, part: _Part) -> bool:
     # This is as false as 0 < 0. But its terms lead the search to the instances that the step itself used.
     absurd = t.conjunction([t.FALSE, inference.goal, part.conclusion])
     for more in [], list(at.results), list(_early_instances(part.conditions)):
-        try:
+        with suppress(UndecidedError):
             at.derive(absurd, replace(reasons, facts=[*reasons.facts, *supposed, *more]))
-        except UndecidedError:
-            continue
-        return True
+            return True
     return False
 
 

@@ -4,22 +4,20 @@ An equation for a variable is taken as its recipe. What no recipe covers gets a 
 every hypothesis, so a poor choice can lose an example but never fake one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from random import Random
 
-from exactmdp.logic.checking.records import PlainModel, Proposition
+from exactmdp.logic.checking.records import PlainModel, Proposition, VariableValues
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.declarations import RANK
-from exactmdp.logic.language.shapes import key_of
-from exactmdp.logic.models.semantics import Bindings, IntOrFraction, NoValueError, Stack, UntestableError, World
+from exactmdp.logic.language.clauses import RANK
+from exactmdp.logic.language.shapes import is_membership, key_of
+from exactmdp.theorems.models import fixed_point
+from exactmdp.theorems.semantics import Bindings, Function, IntOrFraction, NoValueError, Stack, UntestableError, World
 
-ActionShares = Sequence[Sequence[Fraction]]
-# The values of a policy, or with None the optimal ones; None if some are infinite. A higher layer supplies it.
-FixedPoint = Callable[[PlainModel, ActionShares | None], Sequence[Fraction] | None]
 _OF_THE_MODEL = ("S", "A", "γ", "P", "r")
 _SMALL_NUMBERS: tuple[IntOrFraction, ...] = (0, 0, 1, 1, -1, 2, -2, Fraction(1, 2))
 
@@ -72,24 +70,54 @@ class Assignment(World):
     """A world in which a statement's variables have values. Seed 0 makes the plainest choice."""
 
     def __init__(
-        self,
-        statement: Proposition,
-        structure: PlainModel,
-        solve: FixedPoint,
-        seed: int,
-        *,
-        examples: bool,
-        horizon: int,
-        fuel: int,
+        self, statement: Proposition, model: PlainModel, seed: int, *, examples: bool, horizon: int, fuel: int
     ) -> None:
-        super().__init__(structure, statement.definitions, horizon, fuel)
-        self.solve, self.seed, self.guessed = solve, seed, False
+        super().__init__(model, statement.definitions, horizon, fuel)
+        self.statement, self.seed, self.guessed = statement, seed, False
         formulas = [*(statement.examples if examples else ()), *statement.assumed]
         self.recipes = [recipe for formula in formulas for recipe in _recipes(formula)]
         self.lookahead = next((fact.defines for fact in statement.definitions if fact.label == "Q"), None)
         self.chosen: dict[tuple[Symbol, Stack], IntOrFraction] = {}
         self.solutions: dict[object, Sequence[Fraction] | None] = {}
         self.pending: set[tuple[Symbol, Stack]] = set()
+
+    def unmet(self) -> Term | None:
+        """The first hypothesis that fails, or that has no value."""
+        for formula in sorted(self.statement.assumed, key=lambda formula: bool(formula.variables)):
+            try:
+                holds, certain = self.truth(formula, (), {})
+            except UntestableError:
+                raise
+            except NoValueError:
+                return formula
+            if not holds and not certain:
+                raise UntestableError
+            if not holds:
+                return formula
+            self.cut |= not certain
+        return None
+
+    def values(self) -> tuple[VariableValues, ...]:
+        """The values of the statement's variables, and of those members of its sequences that were looked at."""
+        model, found = self.model, []
+        bounds = {each.args[0].head: each.args[1] for each in reversed(self.statement.assumed) if is_membership(each)}
+        for symbol in (*self.statement.given, *self.statement.constants):
+            places = symbol.style.places
+            count = places.count("N")
+            points: list[tuple[Stack, tuple[str, ...]]] = [((), ())]
+            for place in places[count:]:
+                points = [
+                    ((*args, i), (*labels, label))
+                    for args, labels in points
+                    for i, label in enumerate(model.states if place == "S" else model.actions[args[-1]])
+                ]
+            indices = sorted({args[:count] for name, args in self.chosen if name is symbol}) if count else [()]
+            for index in indices:
+                entries = {labels: Fraction(self.lookup(symbol, (*index, *args))) for args, labels in points}
+                named = symbol.style.within != "N"
+                label = self.label(bounds[symbol], int(entries[()]), (), {}) if named else None
+                found.append(VariableValues(symbol, index, entries, label))
+        return tuple(found)
 
     def lookup(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         if not symbol.variable and symbol.name in _OF_THE_MODEL:
@@ -106,7 +134,7 @@ class Assignment(World):
 
     def _choose(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         self.spend(1)
-        actions = self.structure.actions
+        actions = self.model.actions
         for i, place in enumerate(symbol.style.places):
             if place != "N" and args[i] >= len(actions if place == "S" else actions[args[i - 1]]):
                 raise NoValueError("there is no such state or action")
@@ -126,43 +154,44 @@ class Assignment(World):
         return self._guess(symbol, args)
 
     def _follow(self, recipe: Recipe, args: Stack, frame: Bindings) -> IntOrFraction:
-        source, model = recipe.source, self.structure
+        source, model = recipe.source, self.model
         if _is(source, "is greedy") and self.lookahead:
             s, a = t.variable("s"), t.variable("a")
             *_, state, action = args
             worth = self.lookahead(source.args[1], s(), a())
-            each = [self.value(worth, (), {**frame, s: state, a: i}) for i in range(len(model.actions[state]))]
+            each = [self.number(worth, (), {**frame, s: state, a: i}) for i in range(len(model.actions[state]))]
             return int(action == each.index(max(each)))
         if _is(source, "T") and t.apply(source.args[-2], source.args[-1]) == recipe.target:
-            weights = self.value(source.args[0], (), frame) if len(source.args) == 3 else None
+            weights = self.function(source.args[0], (), frame) if len(source.args) == 3 else None
             if weights not in self.solutions:
-                policy = weights and [[weights(s, a) for a in range(len(each))] for s, each in enumerate(model.actions)]
-                valid = not policy or all(sum(row) == 1 and min(row) >= 0 for row in policy)
-                self.solutions[weights] = self.solve(model, policy) if valid else None
+                self.solutions[weights] = self._policy_values(weights) if weights else fixed_point(model, None)
             if (solution := self.solutions[weights]) is None:
                 raise NoValueError("the values are not all finite")
             return solution[args[-1]]
-        value: IntOrFraction = self.value(source, (), frame)
-        return value
+        return self.number(source, (), frame)
+
+    def _policy_values(self, weights: Function) -> Sequence[Fraction] | None:
+        policy = [[weights(s, a) for a in range(len(actions))] for s, actions in enumerate(self.model.actions)]
+        return fixed_point(self.model, policy) if all(sum(row) == 1 and min(row) >= 0 for row in policy) else None
 
     def _guess(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         places = symbol.style.places
         # A sequence is constant from the horizon on, so that what was tried below it is not broken beyond it.
         args = tuple(min(i, self.horizon - 1) if place == "N" else i for i, place in zip(args, places, strict=True))
         if symbol.style.conditional and places[-1] == "A":
-            count = len(self.structure.actions[args[-2]])
+            count = len(self.model.actions[args[-2]])
             pick = Random(f"{self.seed} {symbol.name} {args[:-1]}").randrange(count + 1) if self.seed else count
             return Fraction(1, count) if pick == count else int(pick == args[-1])
         self.guessed = True
         random = Random(f"{self.seed} {symbol.name} {args}")
         if symbol.result == t.NAT:
-            return random.randrange(len(self.structure.states) if symbol.style.within == "S" else 4)
+            return random.randrange(len(self.model.states) if symbol.style.within == "S" else 4)
         return random.choice(_SMALL_NUMBERS)
 
     @cached_property
     def ranks(self) -> list[int]:
         """0 at the terminals, and one more where every action may lead to a ranked state; |S| where none fits."""
-        model = self.structure
+        model = self.model
         ranks = dict.fromkeys(model.ends, 0)
         for rank in range(1, len(model.states)):
             waiting = [s for s in range(len(model.states)) if s not in ranks]

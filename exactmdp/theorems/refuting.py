@@ -8,13 +8,12 @@ from exactmdp.errors import quoted
 from exactmdp.logic.checking.records import Counterexample, Failure, PlainModel, Proposition, Refutation, Step
 from exactmdp.logic.checking.tactics import side_conditions
 from exactmdp.logic.checking.theory import Unchecked
-from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Term
 from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.syntax import SyntaxNode
-from exactmdp.logic.models.cases import cases_in, unmet, values_of
-from exactmdp.logic.models.semantics import ExhaustedError, NoValueError, UntestableError, World
-from exactmdp.logic.models.variables import Assignment, FixedPoint
+from exactmdp.theorems.cases import cases_in
+from exactmdp.theorems.semantics import ExhaustedError, NoValueError, UntestableError, World
+from exactmdp.theorems.variables import Assignment
 
 TRIALS = 600
 HORIZON = 6
@@ -24,23 +23,23 @@ _FUEL = 400_000
 _DISCOUNTS = (Fraction(1, 2), Fraction(1), Fraction(9, 10), Fraction(0), Fraction(1, 4))
 
 
-def small_models() -> Iterator[PlainModel]:
+def _small_models() -> Iterator[PlainModel]:
     """The same models each time, from one state and one action up to three states and two actions."""
     random = Random(0)
+
+    def row(state: int, size: int, ends: dict[int, Fraction]) -> dict[int, Fraction]:
+        targets = [state] if state in ends else random.sample(range(size), random.randint(1, min(size, 2)))
+        return dict.fromkeys(sorted(targets), Fraction(1, len(targets)))
+
     for trial in range(TRIALS):
         size, width = next(shape for below, shape in _SHAPES if trial < below)
         counts = [random.randint(1, width) if trial % 2 else width for _ in range(size)]
         ends = {size - 1: Fraction(0)} if size > 1 and trial % 4 == 0 else {}
-
-        def row(state: int, size: int = size, ends: dict[int, Fraction] = ends) -> dict[int, Fraction]:
-            targets = [state] if state in ends else random.sample(range(size), random.randint(1, min(size, 2)))
-            return dict.fromkeys(sorted(targets), Fraction(1, len(targets)))
-
         counts = [1 if state in ends else count for state, count in enumerate(counts)]
         yield PlainModel(
             states=tuple("xyz"[:size]),
             actions=tuple(("left", "right")[:count] if width > 1 else ("go",) for count in counts),
-            successors=tuple(tuple(row(state) for _ in range(count)) for state, count in enumerate(counts)),
+            successors=tuple(tuple(row(s, size, ends) for _ in range(count)) for s, count in enumerate(counts)),
             rewards=tuple(
                 tuple(Fraction(0 if state in ends else random.choice((0, 0, 1, -1, 2))) for _ in range(count))
                 for state, count in enumerate(counts)
@@ -50,21 +49,19 @@ def small_models() -> Iterator[PlainModel]:
         )
 
 
-def _refutation(world: Assignment, statement: Proposition, formula: Term, context: Sequence[Step]) -> Refutation | None:
+def _refutation(world: Assignment, formula: Term, context: Sequence[Step]) -> Refutation | None:
     case = next((case for case in cases_in(world, context, [formula]) if not case.holds), None)
     horizon = world.horizon if world.cut else None
-    return Refutation(world.structure, values_of(world, statement), formula, case, horizon) if case else None
+    return Refutation(world.model, world.values(), formula, case, horizon) if case else None
 
 
-def search(
-    statement: Proposition, formula: Term, context: Sequence[Step], solve: FixedPoint, horizon: int = HORIZON
-) -> Refutation | None:
+def search(statement: Proposition, formula: Term, context: Sequence[Step], horizon: int = HORIZON) -> Refutation | None:
     """Look for a small model on which the statement's hypotheses hold and the formula, in its context, is false."""
     fuel = _FUEL
-    for seed, structure in enumerate(small_models(), 1):
-        world = Assignment(statement, structure, solve, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
+    for seed, model in enumerate(_small_models(), 1):
+        world = Assignment(statement, model, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
         try:
-            if unmet(world, statement) is None and (found := _refutation(world, statement, formula, context)):
+            if world.unmet() is None and (found := _refutation(world, formula, context)):
                 return found
         except (NoValueError, RecursionError):
             pass
@@ -74,13 +71,7 @@ def search(
     return None
 
 
-def satisfiable(statement: Proposition, solve: FixedPoint, horizon: int) -> bool | None:
-    """Whether the search finds a model of the hypotheses; None if some were tried only for k below `horizon`."""
-    found = search(statement, t.FALSE, (), solve, horizon)
-    return None if found and found.horizon else found is not None
-
-
-def confirm(entry: Unchecked, solve: FixedPoint) -> Counterexample:
+def confirm(entry: Unchecked) -> Counterexample:
     """Evaluate a counterexample on its own model: the setting and hypotheses must hold, and the claim must not."""
     statement = entry.statement
 
@@ -88,17 +79,17 @@ def confirm(entry: Unchecked, solve: FixedPoint) -> Counterexample:
         return Counterexample(statement, entry.against, failure=Failure(statement.place, reason, formula))
 
     try:
-        world = Assignment(statement, _structure(entry), solve, 0, examples=True, horizon=HORIZON, fuel=_FUEL)
+        world = Assignment(statement, _stated_model(entry), 0, examples=True, horizon=HORIZON, fuel=_FUEL)
         for fact in statement.setting:
-            if not world.value(fact.formula):
+            if not world.holds(fact.formula, (), {}):
                 return refused("its model is not an MDP.", fact.formula)
         for condition, slip in side_conditions(statement.formula):
             # The case that refutes a "for all k ∈ ℕ" needs a meaning only at its own k, so early cases are enough.
             if not all(case.holds for case in cases_in(world, (), [condition])):
                 return refused(f"it has no meaning on its model: {slip}.", condition)
-        if failed := unmet(world, statement):
+        if failed := world.unmet():
             return refused("a hypothesis fails on its model.", failed)
-        found = _refutation(world, statement, statement.claim, ())
+        found = _refutation(world, statement.claim, ())
         if world.cut:
             raise UntestableError
     except UntestableError as error:
@@ -110,13 +101,13 @@ def confirm(entry: Unchecked, solve: FixedPoint) -> Counterexample:
     return Counterexample(statement, entry.against, found)
 
 
-def _structure(entry: Unchecked) -> PlainModel:
+def _stated_model(entry: Unchecked) -> PlainModel:
     scope = Vocabulary({}, entry.situation.scope.source)
     discount, *rows = entry.body.children
     nowhere = World(PlainModel((), (), (), (), Fraction(0)), (), 0, _FUEL)
 
     def constant(node: SyntaxNode) -> Fraction:
-        return Fraction(nowhere.value(scope.number(node)))
+        return Fraction(nowhere.number(scope.number(node), (), {}))
 
     states = list(dict.fromkeys(str(row.children[0]) for row in rows))
     successors: list[dict[str, dict[int, Fraction]]] = [{} for _ in states]

@@ -11,7 +11,8 @@ from exactmdp.logic.checking.records import Proposition
 from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Term
-from exactmdp.logic.models.semantics import ExhaustedError, bound_of
+from exactmdp.logic.language.shapes import bound_of
+from exactmdp.theorems.semantics import ExhaustedError
 
 _SIZES = (1, 2, 3, 8)
 _MAX_TERMS = 5_000

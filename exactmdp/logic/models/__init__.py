@@ -1,1 +1,0 @@
-"""Statements on a concrete model, and the search for counterexamples."""

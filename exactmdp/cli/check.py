@@ -8,11 +8,13 @@ from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.files import Reader
 from exactmdp.claims.reading.lines import file_lines
 from exactmdp.cli.common import add_settings, load_model, reading_options, settings
-from exactmdp.cli.output import write, write_json
+from exactmdp.cli.flags import add_flags
+from exactmdp.cli.output import write_json, write_text
 from exactmdp.document.phrases import reading_notes
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.data import setting_data
+from exactmdp.topics.core.options import IN_PLACE, INITIAL, SWEEP_ORDER
 from exactmdp.topics.show import render
 
 _FILE_SUFFIXES = (".txt", ".claims", ".md", ".csv", ".tsv", ".xlsx", ".yaml", ".yml")
@@ -23,9 +25,7 @@ def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--policy", action="append", default=[], metavar="NAME:POLICY", help="name a policy, as in 'lazy: *=slow'"
     )
-    parser.add_argument("--in-place", action="store_true", help="V_k is about sweeps in place")
-    parser.add_argument("--order", metavar="STATES", help="the order of sweeps in place, with commas between")
-    parser.add_argument("--initial", metavar="VALUES", help="the values of sweep 0, such as 'cool=1, *=0'")
+    add_flags(parser, [IN_PLACE, SWEEP_ORDER, INITIAL])
     parser.add_argument("--digits", type=int, metavar="N", help="a rounded figure needs N significant digits")
     parser.add_argument("--places", type=int, metavar="N", help="a rounded figure needs N decimal places")
     parser.add_argument("--tolerance", metavar="X", help="accept an error up to X, such as 0.01 or 1%%")
@@ -51,11 +51,8 @@ def reader_for(mdp: MDP, args: argparse.Namespace) -> Reader:
         name, colon, policy = option.partition(":")
         is_named = colon and name.strip().rstrip("'").isidentifier() and name.strip() not in map(str, mdp.states)
         reader.define(*((name.strip(), policy.strip()) if is_named else ("pi", option)))
-    for key, text in (
-        ("sweeps", "in place" if args.in_place else None),
-        ("order", args.order),
-        ("initial", args.initial),
-    ):
+    lines = {"sweeps": "in place" if args.in_place else None, "order": args.order, "initial": args.initial}
+    for key, text in lines.items():  # as if they stood in a claims file
         if text is not None:
             reader.set(key, text)
     return reader
@@ -87,5 +84,5 @@ def run(args: argparse.Namespace) -> int:
         facts = setting_data(reader.scope.mdp)["model"]
         write_json(verdicts.as_json() | {key: facts[key] for key in ("unending", "rescaled") if key in facts})
     else:
-        write("\n\n".join([render(verdicts, full=True), *reading_notes(reader.scope.mdp)]))
+        write_text("\n\n".join([render(verdicts, full=True), *reading_notes(reader.scope.mdp)]))
     return 0 if verdicts else 1

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
-from exactmdp.cli.output import write, write_json
+from exactmdp.cli.output import write_json, write_text
 from exactmdp.document.abridging import abridged
 from exactmdp.document.blocks import Document, Format
-from exactmdp.document.writing import write as write_document
+from exactmdp.document.writing import write
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
 
@@ -98,11 +98,6 @@ def refuse(args: argparse.Namespace, context: str, *names: str) -> None:
             raise ExactMDPError(f"--{name.replace('_', '-')} has no meaning {context}.")
 
 
-def refuse_reading_options(args: argparse.Namespace, context: str) -> None:
-    """Raise an error if an option says how to read a model, and there is none to read."""
-    refuse(args, context, *READING_OPTIONS)
-
-
 def add_layout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=["terminal", "markdown", "latex", "html"], help="how to write the result")
     parser.add_argument("--full", action="store_true", help="do not abridge long numbers and tables")
@@ -113,8 +108,8 @@ def document_text(args: argparse.Namespace, make: Callable[[], Document], format
     blocks = make() if args.full else abridged(make, "Use --full to see everything.")
     chosen: Format = args.format or format or "terminal"
     if chosen == "terminal" and sys.stdout.isatty():
-        return write_document(blocks, width=min(100, max(40, os.get_terminal_size(sys.stdout.fileno()).columns or 80)))
-    return write_document(blocks, chosen, **({"whole": True} if chosen == "html" else {}))
+        return write(blocks, width=min(100, max(40, os.get_terminal_size(sys.stdout.fileno()).columns or 80)))
+    return write(blocks, chosen, **({"whole": True} if chosen == "html" else {}))
 
 
 def present(args: argparse.Namespace, make: Callable[[], Document], data: Callable[[], object]) -> int:
@@ -123,5 +118,13 @@ def present(args: argparse.Namespace, make: Callable[[], Document], data: Callab
         refuse(args, "with --json", "format")
         write_json(data())
     else:
-        write(document_text(args, make))
+        write_text(document_text(args, make))
     return 0
+
+
+def tell(args: argparse.Namespace, text: str, data: object) -> None:
+    """Print a short outcome, or with --json its data."""
+    if args.json:
+        write_json(data)
+    else:
+        write_text(text)

@@ -2,8 +2,7 @@
 
 import argparse
 
-from exactmdp.cli.common import add_model_arguments, load_model
-from exactmdp.cli.output import write, write_json
+from exactmdp.cli.common import add_model_arguments, load_model, tell
 from exactmdp.formats.models.prism import companions
 from exactmdp.formats.models.saving import save
 
@@ -17,8 +16,6 @@ def run(args: argparse.Namespace) -> int:
     mdp = load_model(args)
     save(mdp, args.output, inputs=[args.model, *companions(args.model)])
     rows = sum(len(outcomes) for state in mdp.structure.rows for outcomes in state)
-    if args.json:
-        write_json({"output": args.output, "states": str(len(mdp.states)), "transitions": str(rows)})
-    else:
-        write(f"Wrote {args.output}: {len(mdp.states):,} states, {rows:,} transitions.")
+    data = {"output": args.output, "states": str(len(mdp.states)), "transitions": str(rows)}
+    tell(args, f"Wrote {args.output}: {len(mdp.states):,} states, {rows:,} transitions.", data)
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from exactmdp.cli.output import write, write_json
+from exactmdp.cli.output import write_json, write_text
 from exactmdp.formats.models.loading import example_text, list_examples
 
 
@@ -17,11 +17,11 @@ def run(args: argparse.Namespace) -> int:
 
         write_json(parse_tree(example_text(args.name), args.name).value)
     elif args.name:
-        write(example_text(args.name))
+        write_text(example_text(args.name))
     elif args.json:
         write_json({"examples": list_examples()})
     else:
         examples = list_examples()
         width = max(map(len, examples))
-        write("\n".join(f"{name:{width}}  {description}" for name, description in examples.items()))
+        write_text("\n".join(f"{name:{width}}  {description}" for name, description in examples.items()))
     return 0

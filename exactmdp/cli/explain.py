@@ -13,15 +13,13 @@ from exactmdp.cli.common import (
     load_model,
     refuse,
     settings,
+    tell,
 )
 from exactmdp.cli.flags import add_flags, destination, input_files, read_flags, refuse_fixing
-from exactmdp.cli.output import write, write_json
-from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.text import write_file
-from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.options import PARAMETER, Option, policy_option
-from exactmdp.topics.explain import choose_topics, format_of, lesson_options, worked
-from exactmdp.topics.table import TOPICS, topic_named, topics
+from exactmdp.topics.explain import choose_topics, format_of, lesson_options, subject_of, worked
+from exactmdp.topics.table import TOPICS, topics
 
 
 def _options() -> list[Option]:
@@ -42,12 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _subject(args: argparse.Namespace) -> Any:
     """Read the first argument as what the topics are about, which is usually a model."""
-    subjects = {topic_named(name).subject for name in args.topics} or {None}
-    if len(subjects) > 1:
-        raise ExactMDPError(
-            f"{' and '.join(args.topics)} are not about the same kind of input. Explain each by itself."
-        )
-    if (subject := subjects.pop()) is None:
+    if (subject := subject_of(args.topics)) is None:
         return load_model(args)
     refuse(args, "without a model", *READING_OPTIONS, "scale", "shift", "shape")
     return subject.read([args.model], settings(args))
@@ -57,15 +50,13 @@ def run(args: argparse.Namespace) -> int:
     format = (args.format or "terminal") if args.output is None else format_of(args.output, args.format)
     subject = _subject(args)
     given = [name for name in dict.fromkeys(map(destination, _options())) if is_given(args, name)]
-    chosen = choose_topics(subject if isinstance(subject, MDP) else None, args.topics, given, destination)
+    chosen = choose_topics(subject, args.topics, given, destination)
     if all(PARAMETER in topic.options for topic in chosen):
         refuse_fixing(args, subject)
     lessons = [(topic, read_flags(args, subject, lesson_options(topic))) for topic in chosen]
     text = document_text(args, lambda: worked(subject, lessons, args.state), format)
     if args.output is not None:
         write_file(args.output, text.rstrip("\n") + "\n", input_files(args, _options()))
-    if args.json:
-        write_json({"format": format, "text": text, "output": args.output})
-    else:
-        write(text if args.output is None else f"Wrote {args.output}.")
+    data = {"format": format, "text": text, "output": args.output}
+    tell(args, text if args.output is None else f"Wrote {args.output}.", data)
     return 0

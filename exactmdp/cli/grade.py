@@ -6,7 +6,7 @@ from exactmdp.claims.grading.grade import grade_sheet
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.cli.check import add_judging_arguments, reader_for
 from exactmdp.cli.common import add_model_arguments, load_model
-from exactmdp.cli.output import write, write_json
+from exactmdp.cli.output import write_json, write_text
 from exactmdp.topics.show import render
 
 
@@ -27,5 +27,5 @@ def run(args: argparse.Namespace) -> int:
         write_json(grading.as_json())
     else:
         ending = f"Wrote {args.output}." if args.output else "-o FILE writes each student's marks and feedback."
-        write(f"{render(grading, full=True, students=not args.output)}\n\n{ending}")
+        write_text(f"{render(grading, full=True, students=not args.output)}\n\n{ending}")
     return 0

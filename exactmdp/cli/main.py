@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn, Protocol
 
-from exactmdp.cli.output import interruptible, progress_line, require_output, write, write_error, write_notice
+from exactmdp.cli.output import interruptible, progress_line, require_output, write_error, write_notice, write_text
 from exactmdp.errors import ExactMDPError
 from exactmdp.topics.table import TOPICS
 
@@ -56,7 +56,7 @@ class _Parser(argparse.ArgumentParser):
         return super().add_argument(*names, **options)
 
     def print_help(self, file: object = None) -> None:
-        write(self.format_help())
+        write_text(self.format_help())
 
     def error(self, message: str) -> NoReturn:
         write_notice(f"{self.format_usage()}{self.prog}: error: {message.replace('  -', ' -')}")  # see `_parse`
@@ -67,7 +67,7 @@ class _Version(argparse.Action):
     def __call__(self, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
-        write(f"exactmdp {version('exactmdp')}")
+        write_text(f"exactmdp {version('exactmdp')}")
         sys.exit(0)
 
 

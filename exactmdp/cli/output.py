@@ -110,7 +110,7 @@ def _write_result(pieces: Iterable[str]) -> None:
         raise FormatError(f"cannot write the result to standard output: {error.strerror or error}.") from None
 
 
-def write(text: str) -> None:
+def write_text(text: str) -> None:
     """Print a result."""
     _write_result([text.rstrip("\n")])
 

@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from exactmdp.cli.common import add_model_arguments, load_model, refuse
+from exactmdp.cli.common import add_model_arguments, load_model, refuse, tell
 from exactmdp.cli.flags import add_flags, input_files, read_flags
-from exactmdp.cli.output import write, write_json
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.text import write_file
 from exactmdp.pictures.picture import picture_format
@@ -41,8 +40,5 @@ def run(args: argparse.Namespace) -> int:
         picture = plot(mdp, args.kind, **options)
         picture.save(args.output, inputs)
         description = picture.description
-    if args.json:
-        write_json({"output": args.output, "description": description})
-    else:
-        write(f"Wrote {args.output}: {description}.")
+    tell(args, f"Wrote {args.output}: {description}.", {"output": args.output, "description": description})
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from exactmdp.cli.common import add_layout, add_settings, load_model, present, refuse_reading_options, settings
+from exactmdp.cli.common import READING_OPTIONS, add_layout, add_settings, load_model, present, refuse, settings
 from exactmdp.errors import ExactMDPError
 from exactmdp.logic.checking.records import Survey
 from exactmdp.logic.kernel import interrupts
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     if args.on is None and settings(args):
         raise ExactMDPError("the theorems hold for every model. --discount and --set go with --on MODEL.")
     if args.on is None:
-        refuse_reading_options(args, "without --on MODEL")
+        refuse(args, "without --on MODEL", *READING_OPTIONS)
     model = None if args.on is None else load_model(args, args.on)
     result = prove(args.theorem, model, file=args.file)
     options = {"proofs": args.all} if isinstance(result, Survey) else {}

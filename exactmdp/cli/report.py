@@ -2,9 +2,8 @@
 
 import argparse
 
-from exactmdp.cli.common import add_model_arguments, load_model
+from exactmdp.cli.common import add_model_arguments, load_model, tell
 from exactmdp.cli.flags import add_flags, input_files
-from exactmdp.cli.output import write, write_json
 from exactmdp.reports.page import report
 from exactmdp.topics.core.drawing import SWEEPS
 from exactmdp.topics.core.options import BOUNDS, PARAMETER
@@ -20,8 +19,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     choice = {"parameter": args.parameter, "bounds": args.range, "sweeps": args.sweeps}
     report(load_model(args), args.output, inputs=input_files(args), **choice)
-    if args.json:
-        write_json({"output": args.output})
-    else:
-        write(f"Wrote {args.output}. Open it in a browser; it needs no network.")
+    tell(args, f"Wrote {args.output}. Open it in a browser; it needs no network.", {"output": args.output})
     return 0

@@ -3,8 +3,7 @@
 import argparse
 
 from exactmdp.certificates.certificate import verify
-from exactmdp.cli.common import add_settings, load_model, refuse_reading_options, settings
-from exactmdp.cli.output import write, write_json
+from exactmdp.cli.common import READING_OPTIONS, add_settings, load_model, refuse, settings, tell
 from exactmdp.errors import ExactMDPError
 
 
@@ -18,10 +17,8 @@ def run(args: argparse.Namespace) -> int:
     if args.model is None and settings(args):
         raise ExactMDPError("--discount and --set change the model to compare with, so they need --model.")
     if args.model is None:
-        refuse_reading_options(args, "without --model")
+        refuse(args, "without --model", *READING_OPTIONS)
     verdict = verify(args.certificate, None if args.model is None else load_model(args))
-    if args.json:
-        write_json({"verified": bool(verdict), "established": verdict.established, "reason": verdict.reason})
-    else:
-        write(str(verdict))
+    data = {"verified": bool(verdict), "established": verdict.established, "reason": verdict.reason}
+    tell(args, str(verdict), data)
     return 0 if verdict else 1

@@ -1,6 +1,6 @@
 """`evaluate` and `solve`, and their results. The algorithms are in evaluation.py and policy_iteration.py."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
@@ -249,6 +249,13 @@ def _piecewise_solution(mdp: MDP) -> Solution:
     )
 
 
+def reward_chain(once: Sequence[NumberLike], forever: Sequence[NumberLike], discount: NumberLike = DISCOUNT) -> MDP:
+    """Return the chain whose state t pays reward t, and in which the rewards of `forever` come round for ever."""
+    steps = len(once) + len(forever)
+    following = [*range(1, steps), len(once)]
+    return MDP([(t, "go", following[t], 1, r) for t, r in enumerate([*once, *forever])], [steps], discount=discount)
+
+
 def discounted_return(
     rewards: Iterable[NumberLike], discount: NumberLike = DISCOUNT, forever: Iterable[NumberLike] = ()
 ) -> Number:
@@ -259,6 +266,4 @@ def discounted_return(
     """
     factor = check_discount(scalar(discount))
     first, cycle = listed(rewards, "the rewards"), listed(forever, "the rewards that repeat")
-    steps = len(first) + len(cycle)
-    rows = [(t, "go", t + 1 if t + 1 < steps or not cycle else len(first), 1, r) for t, r in enumerate(first + cycle)]
-    return evaluate(MDP(rows, [steps], discount=factor)).values[0] if rows else public(0)
+    return evaluate(reward_chain(first, cycle, factor)).values[0] if first or cycle else public(0)

@@ -1,10 +1,12 @@
 """Worked solutions, as a careful teacher would write them. Every result in them comes from a solver's own trace."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from exactmdp.arithmetic.scalars import NumberLike
+from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import abridged
 from exactmdp.document.backups import footnotes
@@ -18,7 +20,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.core.options import Holds, Option, read_state
-from exactmdp.topics.core.topic import Focus, Topic
+from exactmdp.topics.core.topic import Focus, Subject, Topic
 from exactmdp.topics.table import topic_named, topic_of
 from exactmdp.topics.table import topics as all_topics
 from exactmdp.topics.values.model import conventions
@@ -66,12 +68,17 @@ def format_of(path: FilePath, asked: Format | None = None) -> Format:
 
 
 def explain(
-    subject: MDP | Result, *topics: str, state: Label = None, full: bool = False, **options: object
+    subject: MDP | Result | Iterable[NumberLike],
+    *topics: str,
+    state: Label = None,
+    full: bool = False,
+    **options: object,
 ) -> Explanation:
     """Return a worked solution of some topics for a model, or of a result that a solver has returned.
 
     `options` are those that the topics declare; without a topic, they choose one. `state` keeps the working to one
-    state, and `sweep` or `round` to one step. Unless `full`, the working of a large model is abridged.
+    state, and `sweep` or `round` to one step. Unless `full`, the working of a large model is abridged. The topic
+    ``return`` takes rewards in the place of a model, and a `discount`.
 
     >>> from exactmdp import load
     >>> "V₂(cool) = max{2, 2.75} = 2.75" in str(explain(load("racing"), sweep=2, state="cool"))
@@ -80,27 +87,34 @@ def explain(
     given = {name: value for name, value in options.items() if value is not None and value is not False}
 
     def make() -> Document:
-        if isinstance(subject, Result) and (topics or given.keys() - _step_words()):
-            raise SolverError(
-                f"a result has its own topic and settings; only {', '.join(['state', *_step_words()])} can be chosen."
-            )
         if isinstance(subject, Result):
-            return _document(
-                getattr(subject, "mdp", None), lambda: [_section(topic_of(subject), subject, state, given)]
-            )
+            if topics or given.keys() - _step_words():
+                free = ", ".join(["state", *_step_words()])
+                raise SolverError(f"a result has its own topic and settings; only {free} can be chosen.")
+            mdp = getattr(subject, "mdp", None)
+            return _document(mdp, lambda: [_section(topic_of(subject), subject, state, given)])
+        about: object = subject
         if not isinstance(subject, MDP):
-            raise SolverError(f"explain takes a model or a result, not {quoted(subject)}.")
-        chosen = choose_topics(subject, topics, [*given], lambda option: option.name)
-        if unfit := [topic.name for topic in chosen if topic.subject]:
-            raise SolverError(f"the topic {quoted(unfit[0])} is not about a model.")
+            if (kind := subject_of(topics)) is None:
+                raise SolverError(f"explain takes a model or a result, not {quoted(subject)}.")
+            about = kind.read(subject, {DISCOUNT: str(given.pop("discount", DISCOUNT))})
+        chosen = choose_topics(about, topics, [*given], lambda option: option.name)
         settings = [{o.name: given[o.name] for o in lesson_options(topic) if o.name in given} for topic in chosen]
-        return worked(subject, [*zip(chosen, settings, strict=True)], state)
+        return worked(about, [*zip(chosen, settings, strict=True)], state)
 
     return Explanation(make() if full else abridged(make, "explain(…, full=True) has everything."))
 
 
 def _step_words() -> list[str]:
     return [*dict.fromkeys(topic.steps.word for topic in all_topics() if topic.steps)]
+
+
+def subject_of(names: Sequence[str]) -> Subject | None:
+    """Return what the named topics work on, if that is not a model."""
+    subjects = {topic_named(name).subject for name in names} or {None}
+    if len(subjects) > 1:
+        raise SolverError(f"{' and '.join(names)} are not about the same kind of input. Explain each by itself.")
+    return subjects.pop()
 
 
 def lesson_options(topic: Topic[Any]) -> list[Option]:
@@ -112,7 +126,7 @@ def lesson_options(topic: Topic[Any]) -> list[Option]:
 
 
 def choose_topics(
-    mdp: MDP | None, names: Sequence[str], given: Sequence[str], key: Callable[[Option], str]
+    subject: object, names: Sequence[str], given: Sequence[str], key: Callable[[Option], str]
 ) -> list[Topic[Any]]:
     """Return the named topics, or else the one that fits the `given` options best, and refuse an option left over.
 
@@ -124,12 +138,14 @@ def choose_topics(
 
     if not names and given:
         names = [max(all_topics(), key=lambda topic: len(takes(topic).intersection(given))).name]
-    if mdp is not None and mdp.symbols and mdp.table.has_choice:
+    if isinstance(subject, MDP) and subject.symbols and subject.table.has_choice:
         if "thresholds" in names:  # these are the solution already
             names = ["thresholds" if name == "solution" else name for name in names]
-        elif not names and len(mdp.symbols) > 1:
+        elif not names and len(subject.symbols) > 1:
             names = ["equations"]
     chosen = [topic_named(name) for name in dict.fromkeys(names or ["solution"])]
+    if isinstance(subject, MDP) and (unfit := [topic.name for topic in chosen if topic.subject]):
+        raise SolverError(f"the topic {quoted(unfit[0])} is not about a model.")
     for option in given:
         if not any(option in takes(topic) for topic in chosen):
             homes = [topic for topic in all_topics() if option in takes(topic)]

@@ -18,14 +18,14 @@ from exactmdp.topics.core.drawing import SWEEPS, curves
 from exactmdp.topics.core.options import BOUNDS, PARAMETER, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.table import topic_of
 
-STATES = SHOW_STATES._replace(help="values and q: draw this state")
+DRAWN_STATES = SHOW_STATES._replace(help="values and q: draw this state")
 POLICY = policy_option("grid, error and graph: draw this policy")
 SWEEP_COUNT = Option("sweeps", Holds.COUNT, f"grid: draw sweep N; error: N sweeps, not {SWEEPS}")
-OPTIONS = (STATES, PARAMETER, BOUNDS, POLICY, SWEEP_COUNT)
+OPTIONS = (DRAWN_STATES, PARAMETER, BOUNDS, POLICY, SWEEP_COUNT)
 KINDS = {  # the pictures of a model, and the options that each takes
     "grid": (POLICY, SWEEP_COUNT),
-    "values": (STATES, PARAMETER, BOUNDS),
-    "q": (STATES, PARAMETER, BOUNDS),
+    "values": (DRAWN_STATES, PARAMETER, BOUNDS),
+    "q": (DRAWN_STATES, PARAMETER, BOUNDS),
     "error": (POLICY, SWEEP_COUNT),
     "graph": (POLICY,),
 }
@@ -52,16 +52,16 @@ def plot(
     <Picture: Racing car: Q* against γ>
     """
     mdp, drawings = _model(thing), topic_of(thing).pictures
-    values = {STATES: states, PARAMETER: parameter, BOUNDS: bounds, POLICY: policy, SWEEP_COUNT: sweeps}
+    values = {DRAWN_STATES: states, PARAMETER: parameter, BOUNDS: bounds, POLICY: policy, SWEEP_COUNT: sweeps}
     given = [option for option, value in values.items() if value is not None]
     kind = _usual_kind(mdp, [*drawings], given) if kind is None else kind
     if kind not in KINDS and kind not in drawings:
         raise SolverError(f"there is no picture {quoted(kind)}. There are {', '.join({**KINDS, **drawings})}.")
     for option in given:
-        if option not in (known := KINDS.get(kind, (STATES,))):
+        if option not in (known := KINDS.get(kind, (DRAWN_STATES,))):
             takes = ", ".join(each.title for each in known)
             raise SolverError(f"the picture {quoted(kind)} takes no {option.title}. It takes {takes}.")
-        if thing is not mdp and option != STATES:
+        if thing is not mdp and option != DRAWN_STATES:
             raise SolverError(f"a result is drawn as it is. To choose the {option.name}, draw its model.")
     states = [states] if isinstance(states, str) else states or ()
     with styled():
@@ -96,15 +96,20 @@ def _model(thing: object) -> MDP:
     return mdp
 
 
-def _usual_kind(mdp: MDP, own_kinds: Sequence[str], given: Sequence[Option]) -> str:
+def _usual_kind(mdp: MDP, result_kinds: Sequence[str], given: Sequence[Option]) -> str:
     """Choose what the options ask for; or else the first of a result's kinds, or a model's, that suits the model."""
     if SWEEP_COUNT in given and not mdp.grid:
         return "error"
     if set(given).intersection(KINDS["values"]):
         return "values"
     curves_suit = len(mdp.symbols) == 1 and not given
-    suits = {"values": curves_suit, "q": curves_suit, "grid": mdp.grid is not None, "error": own_kinds[:1] == ["error"]}
-    return next((kind for kind in own_kinds or ("values", "grid") if suits.get(kind, True)), "graph")
+    suits = {
+        "values": curves_suit,
+        "q": curves_suit,
+        "grid": mdp.grid is not None,
+        "error": result_kinds[:1] == ["error"],
+    }
+    return next((kind for kind in result_kinds or ("values", "grid") if suits.get(kind, True)), "graph")
 
 
 def _solved(mdp: MDP, policy: PolicyLike, sweeps: int | None) -> Result:

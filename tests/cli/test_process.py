@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from exactmdp.cli.main import main
-from exactmdp.cli.output import write
+from exactmdp.cli.output import write_text
 from exactmdp.cli.topic_command import TopicCommand
 
 pytestmark = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's devices and signals")
@@ -50,7 +50,7 @@ def test_a_crash_is_no_verdict(monkeypatch, capsys, error, status):
     assert capsys.readouterr().err.startswith("exactmdp: ")
 
 
-@pytest.mark.parametrize("then", [lambda: write("Wrong"), lambda: 1, lambda: 1 / 0])
+@pytest.mark.parametrize("then", [lambda: write_text("Wrong"), lambda: 1, lambda: 1 / 0])
 def test_an_interrupt_that_a_library_swallows(monkeypatch, capsys, then):
     def run(args):
         with suppress(KeyboardInterrupt):

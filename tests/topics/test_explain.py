@@ -3,6 +3,7 @@
 import random
 import re
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ import exactmdp as em
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.document.blocks import Equations, Items
 from exactmdp.document.writers.terminal import plain
+from exactmdp.topics.table import topics
 
 RACING = em.load("racing")
 
@@ -190,3 +192,21 @@ def test_a_sum_of_both_infinities_is_explained():
     rows = [("m", "go", "u", "1/2", 0), ("m", "go", "d", "1/2", 0), ("u", "go", "u", 1, 1), ("d", "go", "d", 1, -1)]
     assert "Where a sum holds both ∞ and -∞" in said(em.MDP(rows, discount=1), "rounds")
     assert "Where a sum holds" not in said(RACING.subs(gamma=1))
+
+
+def test_a_return_is_explained_from_python():
+    # 1 + 2/2 + 3·(1/4 + 1/8 + …) = 7/2
+    for rewards, forever in ([1, 2], [3]), ("1, 2", "3"), (iter([1.0, "2"]), (3,)):
+        assert "= 7/2" in str(em.explain(rewards, "return", forever=forever, discount=0.5))
+    assert "G = 1 + γ·2" in str(em.explain([1, 2], "return"))
+    with pytest.raises(em.ExactMDPError, match="must be a list"):
+        em.explain({1, 2}, "return")
+    with pytest.raises(em.ExactMDPError, match="not about a model"):
+        em.explain(em.load("racing"), "return")
+    with pytest.raises(em.ExactMDPError, match="takes a model or a result"):
+        em.explain([1, 2], "solution")
+
+
+def test_the_manual_lists_every_topic_that_has_a_working():
+    page = (Path(__file__).parents[2] / "docs" / "explain.md").read_text(encoding="utf-8")
+    assert [topic.name for topic in topics() if topic.working and f"\n| `{topic.name}` |" not in page] == []

@@ -84,6 +84,9 @@ SHOW_Q = Option("q", Holds.SWITCH, "show the Q-values too")
 SHOW_STATES = Option("states", Holds.STATE, "show only this state; may be repeated", spelling="state", repeated=True)
 PARAMETER = Option("parameter", Holds.SYMBOL, "the symbol to vary; by default the free one, or else γ")
 BOUNDS = Option("bounds", Holds.RANGE, "its range, such as -3 0 or -inf inf", spelling="range")
+IN_PLACE = Option("in_place", Holds.SWITCH, "sweep in place: use each new value at once")
+SWEEP_ORDER = Option("order", Holds.STATES, "sweep in place in this order, such as 'warm, cool'")
+INITIAL = Option("initial", Holds.VALUES, "the values of sweep 0: 'cool=1, *=0', a number or a file")
 
 _SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 

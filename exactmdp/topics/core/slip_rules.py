@@ -12,7 +12,7 @@ from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import Run
 
 Read = Callable[[Entry], Any]
-"""Returns an entry's exact value: FLINT's rational, a formula, or the float ±∞."""
+"""Returns an entry's exact value: FLINT's rational, a formula, an `Infinity`, or `Cases` of these."""
 
 
 def as_computed(entry: Entry, read: Read) -> Iterable[Any]:

@@ -1,12 +1,13 @@
 """A topic: all that the commands, claims and worked solutions need to know about one kind of result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn
 
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.blocks import Document, Inline
 from exactmdp.errors import SolverError
-from exactmdp.model.labels import Label
+from exactmdp.model.labels import Label, States
 from exactmdp.solvers.results.mappings import ActionsMap, ValueMap
 from exactmdp.topics.core.data import Data, fields_data
 from exactmdp.topics.core.options import Option
@@ -26,6 +27,11 @@ class Focus(NamedTuple):
 
     state: Label = None
     step: int | None = None
+
+    @property
+    def states(self) -> States:
+        """The rows to keep in a table by state."""
+        return None if self.state is None else [self.state]
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Subject(NamedTuple):
 
     word: str
     help: str
-    read: Callable[[Sequence[str], Mapping[str, str]], object]
+    read: Callable[[Iterable[NumberLike], Mapping[str, str]], object]
     several: bool = False
 
 

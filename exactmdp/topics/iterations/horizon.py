@@ -1,11 +1,9 @@
 """A finite horizon, which is solved by backward induction, stage by stage."""
 
 from exactmdp.document.abridging import first
-from exactmdp.document.backups import Backups
-from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
-from exactmdp.document.maths import Math, formula, subscript
+from exactmdp.document.blocks import Document, Heading, Paragraph
+from exactmdp.document.maths import formula, subscript
 from exactmdp.document.phrases import expected_at_start, opening, start_line
-from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
 from exactmdp.model.labels import States
 from exactmdp.solvers.horizon import FiniteHorizon, finite_horizon
@@ -15,12 +13,9 @@ from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, pol
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
 from exactmdp.topics.iterations.quantities import HORIZON_QUANTITIES, horizon_reason
 from exactmdp.topics.iterations.slips import SWEEP_SLIPS
-from exactmdp.topics.iterations.views import best_actions, best_data, is_fixed, listed_sweeps, sweep_blocks
-from exactmdp.topics.iterations.working import backup_lines
-from exactmdp.topics.values.views import unending_aside
-from exactmdp.topics.values.working import chosen, is_detailed, over_actions, policy_line
-
-_SUMS = 60  # values that are shown over all stages, if that allows three stages
+from exactmdp.topics.iterations.views import best_actions, best_data, listed_sweeps, sweep_blocks
+from exactmdp.topics.iterations.working import sweep_equations, sweep_rule, sweeps_worked
+from exactmdp.topics.values.views import unending_aside, values_table
 
 
 def horizon_working(plan: FiniteHorizon, focus: Focus) -> Document:
@@ -28,45 +23,36 @@ def horizon_working(plan: FiniteHorizon, focus: Focus) -> Document:
     mdp, trace = plan.mdp, plan.trace
     policy = None if trace.fixed is None else rules_of(mdp, trace.fixed)
     choosing = policy is None and mdp.table.has_choice
-    document: Document = [Heading("Backward induction", 2)]
-    if policy is not None and mdp.table.has_choice:
-        document.append(Paragraph(["The policy is ", policy_line(mdp, policy), "."]))
     lead = [formula("Vₖ"), " is a state's value with ", formula("k"), " decisions left. We work back from the end"]
-    if mdp.table.has_choice:
-        combined = formula(over_actions(mdp), " ") if choosing else formula(Math("Σₐ", r"\sum_{a}"), " π(a|s)·")
-        rule = [formula("Qₖ(s, a) = ", Backups(mdp).general("Vₖ₋₁")), formula("Vₖ(s) = ", combined, "Qₖ(s, a)")]
-        document += [Paragraph([lead, ":"]), Equations(rule)]
-    else:
-        document.append(Paragraph([lead, "."]))
-
-    states, earlier = chosen(mdp, focus.state), (focus.step or 1) - 1
-    document += [
+    earlier = (focus.step or 1) - 1
+    document: Document = [
+        Heading("Backward induction", 2),
+        *sweep_rule(mdp, policy, lead, "Vₖ₋₁"),
         Paragraph(f"With {counted(earlier, 'decision')} left the values are" if earlier else "When time is up:"),
-        state_table(mdp, Numbers(formula("V" + subscript(earlier)), trace.sweep(earlier).values.exact)),
+        values_table(mdp, "V" + subscript(earlier), trace.sweep(earlier).values),
     ]
-    most = max(3, _SUMS // max(len(mdp.nonterminal), 3))
+
+    def outcome_of(left: int, states: States) -> Document:
+        best = best_actions(trace, left) if choosing else None
+        return sweep_blocks(plan.stages[plan.horizon - left], best, "optimal actions", states=states)
+
+    most = sweeps_worked(len(mdp.nonterminal))
     numbers = first(range(1, plan.horizon + 1), "stages", most) if focus.step is None else [focus.step]
     for left in numbers:
-        stage = plan.stages[plan.horizon - left]
-        backups = [backup_lines(trace, stage, state, is_detailed(mdp, focus.state), policy) for state in states]
         document.append(Heading(f"{counted(left, 'decision')} left", 3))
-        document += map(Equations, backups) if choosing else [Equations([lines[0] for lines in backups])]
-        only = [focus.state] if focus.state is not None and left == numbers[-1] else None
-        document += sweep_blocks(stage, best_actions(trace, left) if choosing else None, "optimal actions", states=only)
+        document += sweep_equations(trace, plan.stages[plan.horizon - left], focus.state, policy)
+        document += outcome_of(left, focus.states if left == numbers[-1] else None)
     if focus.step is not None:
         return document
     if plan.horizon and plan.horizon not in numbers:
-        best = best_actions(trace, plan.horizon) if choosing else None
         document.append(Heading(f"Going on in this way, with {counted(plan.horizon, 'decision')} left", 3))
-        document += sweep_blocks(
-            plan.stages[0], best, "optimal actions", states=None if focus.state is None else states
-        )
+        document += outcome_of(plan.horizon, focus.states)
     return document + start_line(mdp, expected_at_start(mdp, plan.values))
 
 
 def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) -> Document:
     """Show each stage from the first decision on, with all its best actions."""
-    mdp, fixed = plan.mdp, is_fixed(plan.trace)
+    mdp, fixed = plan.mdp, plan.trace.fixed is not None
     whose = " under the policy" if fixed and mdp.table.has_choice else ""
     document = opening(mdp, f"a horizon of {counted(plan.horizon, 'decision')}{whose}")
     for stage in map(plan.stages.__getitem__, listed_sweeps(plan.trace, plan.horizon, "stages", states)):
@@ -75,7 +61,7 @@ def horizon_view(plan: FiniteHorizon, q: bool = False, states: States = None) ->
         document += sweep_blocks(stage, best, "optimal actions", q, states)
     if not plan.horizon or any(map(plan.final.exact, mdp.nonterminal)):
         document.append(Heading("When time is up", 2))
-        document.append(state_table(mdp, Numbers(formula("V₀"), plan.final.exact), states=states))
+        document.append(values_table(mdp, "V₀", plan.final, states))
     return document + start_line(mdp, expected_at_start(mdp, plan.values)) + unending_aside(mdp, "a finite horizon")
 
 

@@ -28,18 +28,18 @@ from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration
 from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep, policy_iteration
-from exactmdp.solvers.results.mappings import Rule, ValueMap
+from exactmdp.solvers.results.mappings import Rule
 from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.valuations import evaluate
 from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.data import Data, fields_data, values_data
 from exactmdp.topics.core.drawing import on_grid
-from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.options import INITIAL, SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
-from exactmdp.topics.iterations.sweeps import INITIAL, MAX_SWEEPS, TOLERANCE
+from exactmdp.topics.iterations.sweeps import CAP_OPTION, TOLERANCE
 from exactmdp.topics.iterations.views import STOPS, error_line, readable_steps, sweep_notes
-from exactmdp.topics.iterations.working import backup_lines
-from exactmdp.topics.values.views import endless
+from exactmdp.topics.iterations.working import sweep_equations
+from exactmdp.topics.values.views import endless, values_table
 from exactmdp.topics.values.working import best_word, chosen, is_detailed, policy_line, q_sums, system
 
 _ACTIONS_ACROSS = 6
@@ -117,16 +117,11 @@ def _q_matrix(step: PolicyStep, states: Sequence[Label]) -> Table:
         sign, (written,) = together([step.q[state].exact(action)])
         return formula("≈ " if "≈" in sign else "", written)
 
-    rows: list[list[Inline]] = [
-        [
-            label_text(s),
-            *(entry(s, a) for a in actions),
-            rule_text(step.policy[s]),
-            actions_text(step.greedy_actions[s]),
-        ]
-        for s in states
-    ]
-    return Table(["state", *map(label_text, actions), "current", "best"], rows, "l" + "r" * len(actions))
+    def row(s: Label) -> list[Inline]:
+        current, best = rule_text(step.policy[s]), actions_text(step.greedy_actions[s])
+        return [label_text(s), *(entry(s, a) for a in actions), current, best]
+
+    return Table(["state", *map(label_text, actions), "current", "best"], [*map(row, states)], "l" + "r" * len(actions))
 
 
 def _improvement(mdp: MDP, old: Mapping[Label, Rule], new: Mapping[Label, Rule]) -> Paragraph:
@@ -154,22 +149,16 @@ def _policy_paragraph(step: PolicyStep) -> Paragraph:
     return Paragraph(["The policy is ", policy_line(step.mdp, step.policy) or "fixed", "."])
 
 
-def _values_table(mdp: MDP, title: str, values: ValueMap) -> Table:
-    return state_table(mdp, Numbers(formula(title), values.exact))
-
-
 def _sweeps_of_round(run: PolicyIteration, number: int, state: Label) -> Document:
     """Write the sweeps by which a round of modified policy iteration evaluates its policy."""
     mdp, step = run.mdp, run.steps[number - 1]
     before = run.steps[number - 2].values if number > 1 else run.start_values
     assert before is not None
     swept = value_iteration(mdp, run.sweeps, policy=step.policy, initial=dict(before))
-    document: Document = [Paragraph("Sweep it, starting from"), _values_table(mdp, "V₀", before)]
+    document: Document = [Paragraph("Sweep it, starting from"), values_table(mdp, "V₀", before)]
     for k in first(range(1, swept.sweeps + 1), "sweeps of each round", 5):
-        sweep, named = swept.steps[k], is_detailed(mdp, state)
-        backups = [backup_lines(swept.trace, sweep, s, named, swept.fixed_policy) for s in chosen(mdp, state)]
-        document.append(Equations([lines[0] for lines in backups]))
-    return [*document, Paragraph("The round ends with the values"), _values_table(mdp, "V", step.values)]
+        document += sweep_equations(swept.trace, swept.steps[k], state, swept.fixed_policy)
+    return [*document, Paragraph("The round ends with the values"), values_table(mdp, "V", step.values)]
 
 
 def rounds_working(run: PolicyIteration, focus: Focus) -> Document:
@@ -213,7 +202,7 @@ def step_working(step: PolicyStep, focus: Focus) -> Document:
         Heading("A round of policy iteration", 2),
         _policy_paragraph(step),
         Paragraph("The values found for it are"),
-        _values_table(step.mdp, "V", step.values),
+        values_table(step.mdp, "V", step.values),
         *_lookahead(step, focus.state),
     ]
 
@@ -259,6 +248,6 @@ MODIFIED = replace(
         INITIAL,
         Option("rounds", Holds.COUNT, "stop after N rounds of modified policy iteration"),
         TOLERANCE,
-        MAX_SWEEPS._replace(name="max_rounds"),
+        CAP_OPTION._replace(name="max_rounds"),
     ),
 )

@@ -7,10 +7,9 @@ from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
-from exactmdp.document.maths import Math, formula, subscript
+from exactmdp.document.maths import formula, subscript
 from exactmdp.document.numbers import with_decimal
 from exactmdp.document.phrases import applied, expected_at_start, opening, start_line, states_text
-from exactmdp.document.tables import Numbers, state_table
 from exactmdp.english import counted
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, States, label_text
@@ -19,7 +18,16 @@ from exactmdp.solvers.traces import Sweep
 from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import error_curve, on_grid
-from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.options import (
+    IN_PLACE,
+    INITIAL,
+    SHOW_Q,
+    SHOW_STATES,
+    SWEEP_ORDER,
+    Holds,
+    Option,
+    policy_option,
+)
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
 from exactmdp.topics.iterations.quantities import SWEEP_QUANTITIES, sweep_reason
 from exactmdp.topics.iterations.slips import SWEEP_SLIPS
@@ -32,8 +40,9 @@ from exactmdp.topics.iterations.views import (
     sweep_error,
     sweep_notes,
 )
-from exactmdp.topics.iterations.working import backup_lines
-from exactmdp.topics.values.working import chosen, is_detailed, over_actions, policy_line
+from exactmdp.topics.iterations.working import sweep_equations, sweep_rule, sweeps_worked
+from exactmdp.topics.values.views import values_table
+from exactmdp.topics.values.working import chosen
 
 if TYPE_CHECKING:
     from exactmdp.pictures.picture import Picture
@@ -105,47 +114,26 @@ def value_iteration_data(run: ValueIteration, q: bool = False, states: States = 
 
 
 def sweeps_working(run: ValueIteration, focus: Focus) -> Document:
-    """Write each backup of each sweep, or of `only` one, as a sum."""
-    state, only = focus
-    mdp, sums = run.mdp, Backups(run.mdp)
-    choosing = run.fixed_policy is None and mdp.table.has_choice
-    document: Document = [Heading("Value iteration" if choosing else "Iterative evaluation", 2)]
-    if run.fixed_policy is not None and mdp.table.has_choice:
-        document.append(Paragraph(["The policy is ", policy_line(mdp, run.fixed_policy), "."]))
-    if run.order is None:
-        manner = "Each sweep computes all its values from those of the sweep before"
-    else:
-        manner = (
-            f"Sweeps go in place, in the order {states_text(run.order)}, so a new value is used as soon as it is known"
-        )
-    last = formula(over_actions(mdp), " ") if choosing else formula(Math("Σₐ", r"\sum_{a}"), " π(a|s)·")
-    rule = [
-        formula("Qₖ(s, a) = ", sums.general("Vₖ₋₁" if run.order is None else "V")),
-        formula("Vₖ(s) = ", last, "Qₖ(s, a)"),
-    ]
-    document += [Paragraph(manner + ":"), Equations(rule)] if mdp.table.has_choice else [Paragraph(manner + ".")]
-    work = len(chosen(mdp, state))
-    numbers = first(range(1, run.sweeps + 1), "sweeps", max(3, 60 // max(work, 3))) if only is None else [only]
+    """Write each backup of each sweep, or of the one in focus, as a sum."""
+    mdp, policy, order = run.mdp, run.fixed_policy, run.order
+    manner, reads = "Each sweep computes all its values from those of the sweep before", "Vₖ₋₁"
+    if order is not None:
+        manner = f"Sweeps go in place, in the order {states_text(order)}, so a new value is used as soon as it is known"
+        reads = "V"
+    title = "Value iteration" if policy is None and mdp.table.has_choice else "Iterative evaluation"
+    document: Document = [Heading(title, 2), *sweep_rule(mdp, policy, manner, reads)]
+    most = sweeps_worked(len(chosen(mdp, focus.state)))
+    numbers = first(range(1, run.sweeps + 1), "sweeps", most) if focus.step is None else [focus.step]
     before = run.steps[numbers[0] - 1 if numbers else 0]
     if before.number or any(map(before.values.exact, mdp.nonterminal)):
-        document.append(
-            Paragraph(f"After {counted(before.number, 'sweep')} the values are" if before.number else "We start from")
-        )
-        document.append(state_table(mdp, Numbers(formula("V" + subscript(before.number)), before.values.exact)))
+        lead = f"After {counted(before.number, 'sweep')} the values are" if before.number else "We start from"
+        document += [Paragraph(lead), values_table(mdp, "V" + subscript(before.number), before.values)]
     else:
-        ends = "; a terminal has its own value from the start" if sums.ends else ""
+        ends = "; a terminal has its own value from the start" if mdp.exact_terminal else ""
         document.append(Paragraph(["We start from ", formula("V₀ = 0"), f"{ends}."]))
     for k in numbers:
-        document.append(Heading(f"Sweep {k}", 3))
-        states = first(run.order, "states' sums", work) if run.order and state is None else chosen(mdp, state)
-        backups = [
-            backup_lines(run.trace, run.steps[k], s, is_detailed(mdp, state), run.fixed_policy, run.order)
-            for s in states
-        ]
-        document += map(Equations, backups) if choosing else [Equations([lines[0] for lines in backups])]
-        document += sweep_blocks(
-            run.steps[k], None, "", states=[state] if state is not None and k == numbers[-1] else None
-        )
+        document += [Heading(f"Sweep {k}", 3), *sweep_equations(run.trace, run.steps[k], focus.state, policy, order)]
+        document += sweep_blocks(run.steps[k], None, "", states=focus.states if k == numbers[-1] else None)
     return [*document, sweep_error(run)] if run.sweeps in numbers else document
 
 
@@ -181,8 +169,7 @@ def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[st
     return {**options, "sweeps": sweep or 2}
 
 
-INITIAL = Option("initial", Holds.VALUES, "the values of sweep 0: 'cool=1, *=0', a number or a file")
-MAX_SWEEPS = Option(
+CAP_OPTION = Option(
     "max_sweeps", Holds.COUNT, f"give up after N sweeps or rounds (default {CAP:,})", spelling="cap", in_claims=False
 )
 TOLERANCE = Option("tolerance", Holds.NUMBER, "stop once the error is proved to be at most X", in_claims=False)
@@ -198,8 +185,8 @@ TOPIC = Topic(
     value_iteration_view,
     options=(
         policy_option("the policy to sweep, or to start policy iteration from"),
-        Option("in_place", Holds.SWITCH, "use each new value at once"),
-        Option("order", Holds.STATES, "sweep in place in this order, such as 'warm, cool'"),
+        IN_PLACE,
+        SWEEP_ORDER,
         INITIAL,
         Option(
             "sweeps",
@@ -209,7 +196,7 @@ TOPIC = Topic(
         ),
         TOLERANCE,
         Option("until_optimal", Holds.SWITCH, "stop also once the greedy policy is proved optimal", in_claims=False),
-        MAX_SWEEPS,
+        CAP_OPTION,
     ),
     view_options=(SHOW_Q, SHOW_STATES, Option("steps", Holds.SWITCH, "show every sweep of value iteration")),
     data=value_iteration_data,

@@ -12,19 +12,21 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.value_steps import ValueIteration, value_iteration
-from exactmdp.topics.core.options import Holds, Option
+from exactmdp.topics.core.options import INITIAL, Holds, Option
 from exactmdp.topics.core.topic import Focus, Topic
-from exactmdp.topics.iterations.sweeps import INITIAL, value_iteration_view
+from exactmdp.topics.iterations.sweeps import value_iteration_view
 from exactmdp.topics.iterations.working import backup_lines
 from exactmdp.topics.values.working import best_word
 
-MAX_DEPTH = 10
+MAX_TREE_DEPTH = 10
 _TREE_LINES = 250
 
 
 def _run(mdp: MDP, depth: int = 2, initial: ValuesLike | None = None) -> ValueIteration:
-    if whole_number(depth, "the depth", 1) > MAX_DEPTH:
-        raise LimitError(f"a tree is drawn to depth {MAX_DEPTH} at most. Sweeps give the same values at any depth.")
+    if whole_number(depth, "the depth", 1) > MAX_TREE_DEPTH:
+        raise LimitError(
+            f"a tree is drawn to depth {MAX_TREE_DEPTH} at most. Sweeps give the same values at any depth."
+        )
     return value_iteration(mdp, depth, initial=initial)
 
 

@@ -32,11 +32,6 @@ STOPS = {
 }
 
 
-def is_fixed(trace: Trace) -> bool:
-    """Tell whether the sweeps follow a fixed policy."""
-    return trace.fixed is not None
-
-
 def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
     """Return the actions that attained sweep `number`, or else those that are `greedy` against its values."""
 
@@ -124,7 +119,7 @@ def error_line(last: Math, goal: Math, bound: Fraction | None, attained: bool) -
 
 
 def best_data(key: str, trace: Trace, number: int, states: States, greedy: bool = False) -> Data:
-    if is_fixed(trace) or not (number or greedy):
+    if trace.fixed is not None or not (number or greedy):
         return {}
     acting = [state for state in states or trace.mdp.nonterminal if trace.mdp.actions(state)]
     return {key: labelled_data(acting, best_actions(trace, number, greedy))}

@@ -36,6 +36,7 @@ from exactmdp.topics.long_run.sums_working import (
     worked_states,
     worked_sum,
 )
+from exactmdp.topics.values.quantities import terminal_reason
 from exactmdp.topics.values.views import unending_aside
 from exactmdp.topics.values.working import best_word, chosen, the_policy
 
@@ -184,7 +185,7 @@ def average_working(result: AverageReward, focus: Focus) -> Document:
     return [
         *document,
         Heading("The answer", 2),
-        state_table(mdp, *figures, *actions, states=None if focus.state is None else [focus.state]),
+        state_table(mdp, *figures, *actions, states=focus.states),
         *generic(mdp, result.policy),
         *unending_aside(mdp, "gain and bias"),
     ]
@@ -199,7 +200,7 @@ def average_reason(result: AverageReward, entry: Entry) -> Inline:
         left = formula(applied("h", state), " - ", applied("h", entry.labels[1]))
         return ["It is a difference of biases: ", worked_sum(left, products, added(products)), "."]
     if not mdp.actions(state):
-        return "It is a terminal state" + (f": {mdp.convention.partition(';')[0]}." if mdp.grid else ".")
+        return terminal_reason(mdp)
     if entry.quantity == "Qbias":
         return ["Reward - gain + next bias is ", _q_line(result, state, entry.labels[1]), "."]
     if entry.quantity == "avgaction":

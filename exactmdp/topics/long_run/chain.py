@@ -33,7 +33,7 @@ from exactmdp.topics.long_run.slips import balance_transposed, steps_miscounted,
 
 SIDE_BY_SIDE = 5  # states or classes that fit in the columns of a table
 
-START = Option("start", Holds.START, "a state, or a distribution such as 'cool=1/2, warm=1/2'")
+START_OPTION = Option("start", Holds.START, "a state, or a distribution such as 'cool=1/2, warm=1/2'")
 
 
 def _start(chain: Chain, start: StartLike | None) -> StartLike | None:
@@ -112,7 +112,7 @@ TOPIC = Topic(
     Chain,
     chain,
     chain_view,
-    options=(policy_option("the policy, which a Markov chain does not need", required=True), START),
+    options=(policy_option("the policy, which a Markov chain does not need", required=True), START_OPTION),
     data=chain_data,
     working=chain_working,
     explains_terminals=True,

@@ -23,7 +23,7 @@ from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
-from exactmdp.topics.long_run.chain import SIDE_BY_SIDE, START
+from exactmdp.topics.long_run.chain import SIDE_BY_SIDE, START_OPTION
 from exactmdp.topics.long_run.slips import one_step_off
 from exactmdp.topics.long_run.sums_working import ONE, Moves, Products, added, known_finite, worked_states, worked_sum
 from exactmdp.topics.values.views import unending_aside
@@ -181,7 +181,7 @@ TOPIC = Topic(
         Option("plan", Holds.ACTIONS, "take these actions whatever happens, such as 'up, up, right'"),
         Option("steps", Holds.COUNT, "show the distribution and return of N steps"),
         policy_option("the policy, which a Markov chain does not need"),
-        START,
+        START_OPTION,
     ),
     data=course_data,
     working=course_working,

@@ -8,14 +8,14 @@ from exactmdp.arithmetic.scalars import Scalar, field_element
 from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import namer
-from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table, between
 from exactmdp.document.maths import Math, formula, separated, subscript
 from exactmdp.document.phrases import actions_text, applied, generic, named, opening
 from exactmdp.document.tables import Numbers, actions_column, grid, state_table
 from exactmdp.model.labels import Label, States
 from exactmdp.solvers.long_run.average import Blackwell, Expansion, blackwell, expansion
 from exactmdp.solvers.long_run.chain import chain
-from exactmdp.topics.core.data import Data, policy_data, values_data
+from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
@@ -49,9 +49,9 @@ def term_name(power: int, letter: str = "c") -> str:
     return letter + ("₋₁" if power < 0 else subscript(power))
 
 
-def _terms_table(result: Expansion, last: int, focus: Label = None) -> Document:
+def _terms_table(result: Expansion, last: int, states: States = None) -> Table:
     columns = [Numbers(formula(term_name(n)), result.coefficients[n].exact) for n in range(-1, last + 1)]
-    return [state_table(result.mdp, *first(columns, "terms", _TERMS + 2), states=None if focus is None else [focus])]
+    return state_table(result.mdp, *first(columns, "terms", _TERMS + 2), states=states)
 
 
 def _term_system(result: Expansion, power: int) -> LinearSystem:
@@ -94,7 +94,7 @@ def expansion_working(result: Expansion, focus: Focus) -> Document:
             system.written(focus.state),
             *solved_with_mean_zero(followed, system, focus.state),
         ]
-    answer = [Heading("The answer", 2), *_terms_table(result, max(terms), focus.state)]
+    answer: Document = [Heading("The answer", 2), _terms_table(result, max(terms), focus.states)]
     return [*document, *answer, *generic(mdp, result.policy)]
 
 
@@ -162,7 +162,7 @@ def blackwell_working(result: Blackwell, focus: Focus) -> Document:
         Paragraph("We take a candidate policy, and check that no action does better for any γ close enough to 1."),
         *the_policy(mdp, result.policy),
         Paragraph(["Its value is ", formula(_SERIES), ", where the topic 'expansion' works out these terms:"]),
-        *_terms_table(contest.series, contest.last_power),
+        _terms_table(contest.series, contest.last_power),
         Paragraph(["An action's ", formula("Q = r + γPV"), " then has a series of the same form, with the terms"]),
         Equations(
             [
@@ -175,11 +175,7 @@ def blackwell_working(result: Blackwell, focus: Focus) -> Document:
         *contests,
         Heading("The answer", 2),
         Paragraph("The candidate's action is always among those that are left, so it is Blackwell optimal."),
-        state_table(
-            mdp,
-            *actions_column(mdp, "actions", result.optimal_actions),
-            states=None if focus.state is None else [focus.state],
-        ),
+        state_table(mdp, *actions_column(mdp, "actions", result.optimal_actions), states=focus.states),
     ]
 
 
@@ -202,13 +198,6 @@ def blackwell_view(result: Blackwell, states: States = None) -> Document:
         state_table(mdp, *actions_column(mdp, "actions", best), states=states),
         *unending_aside(mdp, "values below γ = 1"),
     ]
-
-
-def blackwell_data(result: Blackwell, states: States = None) -> Data:
-    return {
-        "policy": policy_data(result.policy, states),
-        "optimal_actions": values_data(result.optimal_actions, states),
-    }
 
 
 def expansion_view(result: Expansion, states: States = None) -> Document:
@@ -262,7 +251,6 @@ BLACKWELL = Topic(
     blackwell,
     blackwell_view,
     view_options=(SHOW_STATES,),
-    data=blackwell_data,
     working=blackwell_working,
     quantities=(
         Quantity("blackwell", Arguments.STATE, lambda result, state: result.optimal_actions[state], gives_actions=True),

@@ -1,6 +1,6 @@
 """The primal and dual linear programs: both written out, complementary slackness, and the policy."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import cast
 
@@ -49,7 +49,7 @@ def slack(program: LinearProgram, constraint: Constraint) -> Fraction:
 
 def _objective(program: LinearProgram, variable: Namer) -> Document:
     aim = "Minimise" if program.direction == "min" else "Maximise"
-    return [Paragraph(aim), Equations([combination(program.objective, variable)])]
+    return [Paragraph(aim), Equations([combination(program.objective, variable)]), Paragraph("subject to")]
 
 
 def _constraint(constraint: Constraint, variable: Namer) -> Math:
@@ -63,58 +63,53 @@ def _optimum(program: LinearProgram, name: str) -> Math:
     return worked_sum(formula(name), products, program.value)
 
 
-def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
-    """Derive both programs, and show by complementary slackness that their solutions are optimal."""
-    mdp, primal, dual, sums = programs.mdp, programs.primal, programs.dual, Backups(programs.mdp)
-    states = chosen(mdp, focus.state)
-    rows = [constraint for constraint in primal.constraints if pair_of(constraint.name)[0] in states]
-    relation = rows[0].relation
+def _primal_working(programs: LinearPrograms, rows: Sequence[Constraint]) -> Document:
+    mdp, sums, relation = programs.mdp, Backups(programs.mdp), rows[0].relation
     bound = "least" if relation == "≥" else "greatest"
-    terminals = "Put in the terminals' values, and move" if mdp.exact_terminal else "Move"
-    policy = dict(pair_of(name) for name, flow in dual.solution.items() if flow)
-    values = Numbers(formula("v"), primal.solution.__getitem__)
+    weights = "So we give each state a positive weight, and ask for one inequality for each action."
+    pairs = [pair_of(row.name) for row in rows]
+    move = "Put in the terminals' values, and move" if mdp.exact_terminal else "Move"
     return [
         Heading("The primal program", 2),
-        Paragraph(
-            [
-                [f"V* is the {bound} ", formula("v"), " that no action can improve on. "],
-                "So we give each state a positive weight, and ask for one inequality for each action.",
-            ]
-        ),
-        *_objective(primal, _VALUE),
-        Paragraph("subject to"),
-        Equations(
-            [
-                formula(_VALUE(pair_of(row.name)[0]), f" {relation} ", sums.lookahead(*pair_of(row.name), _VALUE))
-                for row in rows
-            ]
-        ),
-        Paragraph(f"{terminals} the unknowns to the left:"),
+        Paragraph([f"V* is the {bound} ", formula("v"), " that no action can improve on. ", weights]),
+        *_objective(programs.primal, _VALUE),
+        Equations([formula(_VALUE(s), f" {relation} ", sums.lookahead(s, a, _VALUE)) for s, a in pairs]),
+        Paragraph(f"{move} the unknowns to the left:"),
         Equations([_constraint(row, _VALUE) for row in rows]),
+    ]
+
+
+def _dual_working(programs: LinearPrograms, states: Sequence[Label]) -> Document:
+    words: Inline = [
+        ["Each inequality gets a variable ", formula("x(s, a) ≥ 0"), ": the discounted number of times that "],
+        f"the action is taken. The right side is the {payoff(programs.mdp)} for it. The coefficients of one state's ",
+        [formula("v"), " give an equation: what leaves the state, less γ times what enters, is its weight."],
+    ]
+    return [
         Heading("The dual program", 2),
-        Paragraph(
-            [
-                ["Each inequality gets a variable ", formula("x(s, a) ≥ 0"), ": the discounted number of times that "],
-                f"the action is taken. The right side is the {payoff(mdp)} for it. The coefficients of one state's ",
-                [formula("v"), " give an equation: what leaves the state, less γ times what enters, is its weight."],
-            ]
-        ),
-        *_objective(dual, flow_name),
-        Paragraph("subject to"),
-        Equations([_constraint(row, flow_name) for row in dual.constraints if row.name in states]),
+        Paragraph(words),
+        *_objective(programs.dual, flow_name),
+        Equations([_constraint(row, flow_name) for row in programs.dual.constraints if row.name in states]),
+    ]
+
+
+def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
+    """Derive both programs, and show by complementary slackness that their solutions are optimal."""
+    mdp, primal, dual = programs.mdp, programs.primal, programs.dual
+    states = chosen(mdp, focus.state)
+    rows = [constraint for constraint in primal.constraints if pair_of(constraint.name)[0] in states]
+    method: Inline = [
+        ["Take ", formula("v"), f" from a policy that has the {best_word(mdp)} Q in each state, and solve the "],
+        ["dual's equations with ", formula("x = 0"), " for every action that it does not take. "],
+        "The slack is the gap between the two sides of an inequality.",
+    ]
+    agree = "So both solutions are optimal, and the two objectives agree:"
+    document: Document = [
+        *_primal_working(programs, rows),
+        *_dual_working(programs, states),
         Heading("Complementary slackness", 2),
-        Paragraph(
-            [
-                [
-                    "Take ",
-                    formula("v"),
-                    f" from a policy that has the {best_word(mdp)} Q in each state, and solve the ",
-                ],
-                ["dual's equations with ", formula("x = 0"), " for every action that it does not take. "],
-                "The slack is the gap between the two sides of an inequality.",
-            ]
-        ),
-        state_table(mdp, values, states=mdp.nonterminal),
+        Paragraph(method),
+        state_table(mdp, Numbers(formula("v"), primal.solution.__getitem__), states=mdp.nonterminal),
         table(
             first(rows, "constraints"),
             Words("state", lambda row: label_text(pair_of(row.name)[0])),
@@ -122,23 +117,13 @@ def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
             Numbers("slack", lambda row: slack(primal, row)),
             Numbers(formula("x"), lambda row: dual.solution[row.name]),
         ),
-        Paragraph(
-            [
-                ["Every constraint holds, and in each row the slack or ", formula("x"), " is 0. "],
-                "So both solutions are optimal, and the two objectives agree:",
-            ]
-        ),
+        Paragraph(["Every constraint holds, and in each row the slack or ", formula("x"), " is 0. ", agree]),
         Equations([_optimum(primal, "primal"), _optimum(dual, "dual")]),
-        *(
-            [
-                Paragraph(
-                    ["The actions with ", formula("x > 0"), " are an optimal policy: ", policy_line(mdp, policy), "."]
-                )
-            ]
-            if mdp.table.has_choice
-            else []
-        ),
     ]
+    if mdp.table.has_choice:
+        policy = policy_line(mdp, dict(pair_of(name) for name, flow in dual.solution.items() if flow))
+        document.append(Paragraph(["The actions with ", formula("x > 0"), " are an optimal policy: ", policy, "."]))
+    return document
 
 
 def programs_reason(programs: LinearPrograms, entry: Entry) -> Inline:
@@ -158,7 +143,7 @@ def programs_reason(programs: LinearPrograms, entry: Entry) -> Inline:
         products = [((ONE if name == state else 0) - c, primal.solution[name]) for name, c in row.coefficients.items()]
         line = worked_sum(_VALUE(state), [pair for pair in products if pair[0]], primal.solution[state], row.bound)
         return [f"The constraint of {label_text(pair_of(row.name)[1])} is tight: ", line, "."]
-    if gap := slack(primal, constraint_named(primal, entry.labels)):
+    if gap := _slack(programs, *entry.labels):
         return ["Its inequality has the slack ", blackboard(gap), ", so by complementary slackness the variable is 0."]
     row = constraint_named(dual, state)
     flows = [((ONE if pair == entry.labels else 0) - c, dual.solution[pair]) for pair, c in row.coefficients.items()]
@@ -194,7 +179,7 @@ def programs_view(programs: LinearPrograms) -> Document:
     return [
         *opening(programs.mdp, "linear programs"),
         Heading("Primal: the solution is V*", 2),
-        *_program(programs.primal, lambda state: applied("v", state)),
+        *_program(programs.primal, _VALUE),
         Heading("Dual: the solution is an optimal policy's discounted occupancy", 2),
         *_program(programs.dual, flow_name),
     ]

@@ -18,11 +18,10 @@ from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule
-from exactmdp.topics.values.working import SMALL, LinearEquation, elimination
+from exactmdp.topics.values.working import SMALL, WORKED, LinearEquation, elimination
 
 ZERO, ONE = Fraction(0), Fraction(1)
 _TERMS = 24  # in one sum
-_EQUATIONS = 25  # of one system
 
 Weights = Mapping[Label, Scalar]
 Products = Sequence[tuple[Exact, Exact]]
@@ -87,7 +86,7 @@ class Moves:
 def worked_states(states: Sequence[Label], focus: Label) -> Sequence[Label]:
     """Return those of the states whose equations are to be written out."""
     if focus is None:
-        return first(states, "states' sums", _EQUATIONS)
+        return first(states, "states' sums", WORKED)
     return [focus] if focus in states else []
 
 
@@ -148,7 +147,7 @@ class LinearSystem:
         if focus is not None or len(self.states) > SMALL:
             states = worked_states(self.states, focus)
             if focus is not None:
-                states = first([*dict.fromkeys([*states, *self.equation(focus)[0]])], "states", _EQUATIONS)
+                states = first([*dict.fromkeys([*states, *self.equation(focus)[0]])], "states", WORKED)
             columns = Words("state", label_text), Numbers("solution", self.solution)
             return [Paragraph("Solving the whole system exactly gives"), table(states, *columns)]
         if not replaced and not any(self.equation(state)[0] for state in self.states):

@@ -56,9 +56,8 @@ def _stands_apart(regions: Regions, place: int) -> bool:
     assert point.low is not None
     if point.setting.discount != 1:  # values are continuous below γ = 1
         return False
-    if (rational := point.low.rational) is not None and solve(
-        regions.mdp.subs({regions.parameter: rational})
-    ).oscillating:
+    rational = point.low.rational
+    if rational is not None and solve(regions.mdp.subs({regions.parameter: rational})).oscillating:
         return True
     return not all(
         all(agrees_at(side.values.exact(state), point.values.exact(state), point.low) for state in states)
@@ -71,15 +70,8 @@ def regions_view(regions: Regions, q: bool = False, states: States = None) -> Do
     mdp, count = regions.mdp, len(regions.breakpoints)
     document = opening(mdp, f"optimal values for every {shown_name(regions.parameter)}")
     found = f": {counted(count, 'breakpoint')}." if count else ": no breakpoint."
-    document.append(
-        Paragraph(
-            [
-                "Range " if (regions.span.low, regions.span.high) != (None, None) else "Over ",
-                value_math(regions.span),
-                found,
-            ]
-        )
-    )
+    lead = "Over " if (regions.span.low, regions.span.high) == (None, None) else "Range "
+    document.append(Paragraph([lead, value_math(regions.span), found]))
     document += [breakpoint_list(regions.breakpoints)] if count else []
     document += overview(regions, states)
     pieces, limit = regions.pieces, max(2, 2 * ROWS // len(states or mdp.states))
@@ -116,10 +108,7 @@ def regions_data(regions: Regions, q: bool = False, states: States = None) -> Da
 def piece_working(piece: Piece, focus: Focus) -> Document:
     """Find the values of an interval's policy; or, for a single point, compare the Q-values there."""
     if piece.span.is_point:
-        return [
-            Heading(["At ", piece_title(piece)], 2),
-            *_piece_blocks(piece, True, None if focus.state is None else [focus.state]),
-        ]
+        return [Heading(["At ", piece_title(piece)], 2), *_piece_blocks(piece, True, focus.states)]
     return [Heading("The values on one interval", 2), *piece_policy(piece, first_time=True)]
 
 

@@ -48,12 +48,8 @@ def overview(regions: Regions, states: States) -> Document:
         entries = [f"{label_text(s)}: {actions_text(cell.optimal_actions[s])}" for s in first(changed, None, 3)]
         if len(entries) < len(changed):
             entries.append(f"{len(changed) - len(entries):,} more")
-        rows.append(
-            [
-                piece_title(cell),
-                "(the first interval)" if cell is regions.pieces[0] else "; ".join(entries) or "(no change)",
-            ]
-        )
+        changes = "(the first interval)" if cell is regions.pieces[0] else "; ".join(entries) or "(no change)"
+        rows.append([piece_title(cell), changes])
         before = before if cell.span.is_point else cell
     return [Table(["range", "optimal actions, where they change"], rows)]
 

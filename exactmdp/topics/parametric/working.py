@@ -23,7 +23,7 @@ from exactmdp.topics.values.working import SMALL, chosen, policy_line, system
 
 
 def _gap(piece: Piece, state: Label, other: Label) -> Scalar | None:
-    """Return Q(state, other) less the Q of the piece's own action, or None if one is infinite."""
+    """Return Q(state, other) less the Q of the action of the piece's policy, or None if one is infinite."""
     new, old = (piece.q[state].exact(action) for action in (other, piece.policy[state]))
     if not isinstance(new, Scalar) or not isinstance(old, Scalar):
         return None
@@ -167,5 +167,5 @@ def thresholds(regions: Regions, focus: Focus) -> Document:
         document.append(Heading(f"Threshold {count}" if len(triples) > 1 else "The threshold", 3))
         document += piece_policy(left, count == 1) + _crossing(left, point, right, state)
     document += [] if triples else _no_threshold(regions, state)
-    summary = overview(regions, None if state is None else [state])
+    summary = overview(regions, focus.states)
     return [*document, Heading("The optimal actions", 2), *summary] if summary else document

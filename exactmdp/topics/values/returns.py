@@ -1,11 +1,10 @@
 """The discounted return of a sequence of rewards, written out as a sum."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from exactmdp.arithmetic.scalars import scalar
-from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph
 from exactmdp.document.json_values import exact_data
@@ -15,19 +14,19 @@ from exactmdp.document.phrases import below_one
 from exactmdp.document.sums import factor, total
 from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.errors import ExactMDPError
+from exactmdp.model.arguments import listed
 from exactmdp.model.brackets import split_labels
-from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Result
-from exactmdp.solvers.valuations import Evaluation, evaluate
+from exactmdp.solvers.valuations import Evaluation, evaluate, reward_chain
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.topic import Focus, Subject, Topic
 
 
 class Rewards(NamedTuple):
-    """A sequence of rewards as it was typed, and values for its symbols and for γ."""
+    """A sequence of rewards as it was given, and values for its symbols and for γ."""
 
-    words: Sequence[str]
+    words: Iterable[NumberLike]
     values: Mapping[str, str]
 
 
@@ -39,21 +38,22 @@ class Returns(Result):
     once: int
 
 
-def _split(words: Sequence[str]) -> list[str]:
-    if any("," in word.rstrip(",") and ", " not in word for word in words):
-        raise ExactMDPError("put spaces between the rewards, and write decimals with a point.")
-    return [reward for word in words for reward in split_labels(word)]
+def _read_rewards(given: Iterable[NumberLike]) -> list[Scalar]:
+    """Read numbers, where one text may list several."""
+    rewards: list[NumberLike] = []
+    for word in [given] if isinstance(given, str) else listed(given, "the rewards"):
+        if isinstance(word, str) and "," in word.rstrip(",") and ", " not in word:
+            raise ExactMDPError("put spaces between the rewards, and write decimals with a point.")
+        rewards += split_labels(word) if isinstance(word, str) else [word]
+    return [*map(scalar, rewards)]
 
 
-def returns(rewards: Rewards, forever: Sequence[str] = ()) -> Returns:
-    """Evaluate the chain whose state t pays reward t, and in which the rewards of `forever` come round for ever."""
-    once, cycle = _split(rewards.words), _split(forever)
+def returns(rewards: Rewards, forever: Iterable[NumberLike] = ()) -> Returns:
+    """Find the return from each step of some rewards, after which those of `forever` repeat without end."""
+    once, cycle = _read_rewards(rewards.words), _read_rewards(forever)
     if not once and not cycle:
         raise ExactMDPError("give the rewards, as in: exactmdp return 1 2 3 --discount 0.9")
-    steps = len(once) + len(cycle)
-    following = [*range(1, steps), len(once)]
-    chain = MDP([(t, "go", following[t], 1, scalar(r)) for t, r in enumerate([*once, *cycle])], [steps])
-    return Returns(evaluate(chain.subs({DISCOUNT: DISCOUNT, **rewards.values})), len(once))
+    return Returns(evaluate(reward_chain(once, cycle).subs(rewards.values)), len(once))
 
 
 def return_view(found: Returns) -> Document:
@@ -95,17 +95,10 @@ def return_working(found: Returns, focus: Focus) -> Document:
     mdp, value = found.evaluation.mdp, found.evaluation.values.exact
     discount = factor(value_math(mdp.exact_discount))
     steps = [(mdp.index(t), mdp.index(after), reward) for t, _, after, _, reward in mdp.exact_transitions()]
-    lines = [
-        formula(
-            f"G{subscript(t)} = ",
-            value_math(reward),
-            " + ",
-            discount,
-            f"·G{subscript(after)} = ",
-            with_decimal(value(t)),
-        )
-        for t, after, reward in first(steps[::-1], "steps")
-    ]
+    lines = []
+    for t, after, reward in first(steps[::-1], "steps"):
+        backup = formula(value_math(reward), " + ", discount, f"·G{subscript(after)}")
+        lines.append(formula(f"G{subscript(t)} = ", backup, " = ", with_decimal(value(t))))
     last = len(mdp.nonterminal)
     ending: Inline = [" After the last reward nothing is left: ", formula(f"G{subscript(last)} = 0"), "."]
     if found.once < last:

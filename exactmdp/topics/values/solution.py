@@ -23,7 +23,14 @@ from exactmdp.topics.core.topic import Certifiable, Focus, Topic
 from exactmdp.topics.values.evaluation import evaluation_working
 from exactmdp.topics.values.quantities import SOLUTION_QUANTITIES, value_reason
 from exactmdp.topics.values.slips import VALUE_SLIPS
-from exactmdp.topics.values.views import closing_remarks, infinite_ties, loops_of, start_data, valuation_data
+from exactmdp.topics.values.views import (
+    closing_remarks,
+    infinite_ties,
+    loops_of,
+    start_data,
+    valuation_data,
+    values_table,
+)
 from exactmdp.topics.values.working import (
     best_word,
     chosen,
@@ -93,9 +100,10 @@ def _uniqueness(solution: Solution) -> str | None:
     return None
 
 
-def extraction(solution: Solution, state: Label | None, checking: bool = False) -> Document:
+def extraction(solution: Solution, focus: Focus, checking: bool = False) -> Document:
     """Find the optimal actions from V*. When `checking`, the values are not yet known to be optimal."""
-    mdp, sums, star = solution.mdp, Backups(solution.mdp), "" if checking else "*"
+    mdp, state, sums = solution.mdp, focus.state, Backups(solution.mdp)
+    star = "" if checking else "*"
     if checking:
         document: Document = [
             Heading("Checking that no action does better", 2),
@@ -104,7 +112,7 @@ def extraction(solution: Solution, state: Label | None, checking: bool = False) 
     else:
         document = [
             Heading("Extracting the policy", 2),
-            state_table(mdp, Numbers(formula("V*"), solution.values.exact)),
+            values_table(mdp, "V*", solution.values),
             Paragraph(f"Look one step ahead with V*. An optimal action has the {best_word(mdp)} Q in its state."),
         ]
     for s in chosen(mdp, state):
@@ -146,9 +154,7 @@ def extraction(solution: Solution, state: Label | None, checking: bool = False) 
         *document,
         Heading("The answer", 2),
         *grid(mdp, solution.values.exact, best.__getitem__),
-        state_table(
-            mdp, *values, *actions_column(mdp, "optimal actions", best), states=None if state is None else [state]
-        ),
+        state_table(mdp, *values, *actions_column(mdp, "optimal actions", best), states=focus.states),
         *closing_remarks(solution),
     ]
 
@@ -174,7 +180,7 @@ def solution_working(result: Solution, focus: Focus) -> Document:
             ]
         ),
         *system(mdp, result.policy, result.values, state),
-        *extraction(result, state, checking=True),
+        *extraction(result, focus, checking=True),
     ]
 
 
@@ -184,7 +190,7 @@ def _regions_of(solution: Solution) -> "Regions":
     return solution.regions or regions(solution.mdp)
 
 
-def _answer(result: Solution) -> Certifiable:
+def _certifiable(result: Solution) -> Certifiable:
     loops = [] if result.regions else [loop for loop, _ in loops_of(result)]
     return Certifiable(result.mdp, result.values, result.policy, result.optimum, result.optimal_actions, loops=loops)
 
@@ -210,10 +216,8 @@ TOPIC = Topic(
         "q": lambda result, states: curves(_regions_of(result), "q", states, result.mdp),
         "grid": lambda r, _: on_grid(r.mdp, "V* and all optimal actions", r.values, r.optimal_actions.__getitem__),
     },
-    answer=_answer,
+    answer=_certifiable,
 )
 
 
-EXTRACTION = Topic(
-    "extraction", Solution, _solve_numbers, solution_view, working=lambda result, focus: extraction(result, focus.state)
-)
+EXTRACTION = Topic("extraction", Solution, _solve_numbers, solution_view, working=extraction)

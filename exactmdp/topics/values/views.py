@@ -4,17 +4,22 @@ from fractions import Fraction
 
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.document.abridging import first
-from exactmdp.document.blocks import Document, Inline, Paragraph, between
+from exactmdp.document.blocks import Document, Inline, Paragraph, Table, between
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import value_math, with_decimal
 from exactmdp.document.phrases import below_one, named, payoff, rule_text, start_line
+from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.solvers.undiscounted.loops import Loop
 from exactmdp.solvers.valuations import Valuation
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
+
+
+def values_table(mdp: MDP, title: str, values: ValueMap, states: States = None) -> Table:
+    return state_table(mdp, Numbers(formula(title), values.exact), states=states)
 
 
 def infinite_ties(mdp: MDP, values: ValueMap) -> Paragraph:

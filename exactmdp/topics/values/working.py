@@ -10,7 +10,6 @@ from exactmdp.document.backups import Backups, Namer, linear, namer, outcome
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.phrases import applied, payoff, rule_text, states_text
-from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.graph import trapped
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
@@ -18,9 +17,10 @@ from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Choice, Table
 from exactmdp.solvers.evaluation import equation
 from exactmdp.solvers.results.mappings import QTable, Rule, ValueMap
+from exactmdp.topics.values.views import values_table
 
 SMALL = 4  # states; for so few, every step of the arithmetic is shown
-_WORKED = 25  # states whose sums are written out
+WORKED = 25  # states whose sums are written out
 _VALUE = namer("V")
 
 LinearEquation = tuple[dict[Label, Any], Any]
@@ -29,7 +29,7 @@ LinearEquation = tuple[dict[Label, Any], Any]
 
 def chosen(mdp: MDP, state: Label | None) -> Sequence[Label]:
     """Return the states to work through."""
-    return first(mdp.nonterminal, "states' sums", _WORKED) if state is None else [state]
+    return first(mdp.nonterminal, "states' sums", WORKED) if state is None else [state]
 
 
 def is_detailed(mdp: MDP, state: Label | None) -> bool:
@@ -157,13 +157,13 @@ def system(
         return document + elimination(rows, values.exact)
     else:
         document.append(Paragraph("Solving the whole system exactly gives"))
-    return [*document, state_table(mdp, Numbers(formula("V"), values.exact), states=mdp.nonterminal)]
+    return [*document, values_table(mdp, "V", values, mdp.nonterminal)]
 
 
 def policy_line(mdp: MDP, policy: Mapping[Label, Rule], symbol: str = "π") -> Inline:
     """Write a policy in a line, over the states that have a choice."""
     deciding = [state for state in mdp.nonterminal if len(mdp.actions(state)) > 1]
-    shown = first(deciding, None, _WORKED)
+    shown = first(deciding, None, WORKED)
     rules: list[Inline] = [
         [applied(symbol, s), " = (", rule_text(policy[s]), ")"]
         if isinstance(policy[s], Mapping)

@@ -31,6 +31,7 @@ zeros = {"cool": 0, "warm": 0}
 
 assert_type(solve(game.subs(gamma=Fraction(1, 2)).replace(name="dice")), em.Solution)
 assert_type(em.evaluate(racing, mixed), em.Evaluation)
+assert_type(em.to_arrays(racing).P.ndim, int)
 assert_type(em.regions(racing).pieces[0], em.Piece)
 value = em.evaluate(racing.subs(gamma="gamma"), lazy).values["cool"]
 if not isinstance(value, Fraction):

@@ -1,11 +1,21 @@
 """Checks on what users pass to functions, so that a slip gets a clear error and never a wrong answer."""
 
 import inspect
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from exactmdp.english import counted
-from exactmdp.errors import ModelError, quoted
+from exactmdp.errors import ExactMDPError, ModelError, quoted
+
+
+@contextmanager
+def reading_field(field: str, words: str = "") -> Iterator[None]:
+    """Report any error as a fault in one argument of a model. The message starts with its name, or with `words`."""
+    try:
+        yield
+    except ExactMDPError as error:
+        raise ModelError(f"{words or 'the ' + field}: {error.message}", field=field) from error
 
 
 def listed(items: object, what: str) -> list[Any]:

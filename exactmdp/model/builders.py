@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack
 
 from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
-from exactmdp.model.arguments import distinct_labels, is_function_of, listed
+from exactmdp.model.arguments import distinct_labels, is_function_of, listed, reading_field
 from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
 from exactmdp.model.distributions import adjusted, noise_of
 from exactmdp.model.frozen import by_label, is_pandas
@@ -22,9 +22,8 @@ from exactmdp.model.inputs import (
 )
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.model.nested import CHAIN_ACTION as CHAIN_ACTION
-from exactmdp.model.nested import python_rows
-from exactmdp.model.rows import distribution_fault, terminal_values
+from exactmdp.model.nested import CHAIN_ACTION, python_rows
+from exactmdp.model.rows import distribution_fault, given_terminals
 
 MAX_DISCOVERED = 200_000
 
@@ -45,7 +44,7 @@ def with_rewards(
     Where rewards are paid on leaving, that of a terminal state is its value.
     """
     _check_paid(paid)
-    rows, ends = list(rows), terminal_values(terminal)
+    rows, ends = list(rows), given_terminals(terminal)
     actions: dict[Label, set[Label]] = {state: set() for state in ends}
     for position, (state, action, target, *_) in enumerate(rows):
         try:
@@ -57,7 +56,7 @@ def with_rewards(
     if by_action and paid == "entering":
         raise ModelError("a reward for an action cannot be paid on entering a state.", field="paid")
     amounts: dict[Any, Any] = {}
-    try:
+    with reading_field("rewards"):
         for state, reward in rewards.items():
             if state not in actions:
                 raise ModelError(f"there is no state {quoted(state)}.{suggestion(state, actions)}")
@@ -72,8 +71,6 @@ def with_rewards(
                 ends[state] = reward
             else:
                 amounts[state] = scalar(reward)
-    except ExactMDPError as error:
-        raise ModelError(f"the rewards: {error.message}", field="rewards") from error
 
     def paying() -> Iterator[Row]:
         for position, (state, action, target, probability, row_reward) in enumerate(rows):
@@ -113,7 +110,7 @@ def markov_chain(
     if isinstance(transitions, Mapping) or (isinstance(transitions, list) and dict in map(type, transitions)):
         if isinstance(terminal := arguments.get("terminal"), Iterator):  # it is read twice
             arguments["terminal"] = list(terminal)
-        rows = python_rows(transitions, terminal_values(arguments.get("terminal")), chain=True)
+        rows = python_rows(transitions, given_terminals(arguments.get("terminal")), chain=True)
     else:
         rows = []
         for row in listed(transitions, "the transitions, unless they are a dict,"):
@@ -219,7 +216,7 @@ def from_functions(
         raise ModelError("give the states, or a start from which to discover them.")
     if not isinstance(max_states, Real):
         raise ModelError(f"max_states must be a number, not {quoted(max_states)}.")
-    ends = {} if is_function_of(terminal, 1, "the test of a terminal state") else terminal_values(terminal)
+    ends = {} if is_function_of(terminal, 1, "the test of a terminal state") else given_terminals(terminal)
     first = states if states is not None else start if isinstance(start, Mapping) else [start]
     known = distinct_labels(first, "the states")
     actions_in = _action_function(actions)

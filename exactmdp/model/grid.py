@@ -1,6 +1,7 @@
 """A world of cells drawn in text, and the rows that it stands for."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,6 +11,7 @@ from typing import Any
 from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
+from exactmdp.model.arguments import reading_field
 from exactmdp.model.conventions import ROW_CONVENTION, Convention
 from exactmdp.model.distributions import Adjustment, adjustment_of, as_distribution
 from exactmdp.model.inputs import ByLabel, TerminalLike
@@ -19,7 +21,7 @@ from exactmdp.model.rows import distribution_fault, short
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1), "stay": (0, 0)}
 EXIT, DONE = "exit", "done"
 WALL, OPEN, START = "#", ".", "S"
-MAX_CELLS = 400_000
+MAX_GRID_CELLS = 400_000
 
 PAID = {  # how rewards are paid, and what then becomes of a terminal cell
     "leaving": ("rewards R(s) are paid on leaving a cell", "a terminal cell is worth its number"),
@@ -115,11 +117,9 @@ class GridWorld:
                 )
             unique = set(targets)
             single = [mark for mark in marks if mark in unique]
-        seen: set[str] = set()
-        for mark in single:
-            if mark in seen:
+        for mark, count in Counter(single).items():
+            if count > 1:
                 raise ModelError(f"{quoted(mark)} must name one cell, but is drawn twice.", field="drawing")
-            seen.add(mark)
 
     @cached_property
     def ends(self) -> dict[str, Scalar | None]:
@@ -129,10 +129,8 @@ class GridWorld:
             meant = {*ends, *dict(self.rewards), *dict(self.jumps), *(target for _, (target, _) in self.jumps)}
             for mark in dict.fromkeys(mark for row in self.drawing for mark in row):
                 if mark not in meant and _NUMERIC.match(plain_signs(mark)):
-                    try:
+                    with reading_field("drawing", "in the drawing"):
                         ends[mark] = scalar(mark)
-                    except ExactMDPError as error:
-                        raise ModelError(f"in the drawing: {error.message}", field="drawing") from error
         return ends
 
     @cached_property
@@ -241,9 +239,9 @@ def _drawing(drawing: DrawingLike) -> tuple[tuple[str, ...], ...]:
     rows = [line.replace("|", " ").split() if isinstance(line, str) else [*map(label_text, line)] for line in lines]
     words = [row[0] for line, row in zip(lines, rows, strict=True) if isinstance(line, str) and len(row) == 1]
     if len(words) == len(rows) and len(set(map(len, words))) == 1 and not re.search("[-+−]", "".join(words)):
-        rows = [list(word[: MAX_CELLS + 1]) for word in words[: MAX_CELLS + 1]]
-    if sum(map(len, rows)) > MAX_CELLS:
-        raise LimitError(f"the grid has more than {MAX_CELLS:,} cells, which is the limit.")
+        rows = [list(word[: MAX_GRID_CELLS + 1]) for word in words[: MAX_GRID_CELLS + 1]]
+    if sum(map(len, rows)) > MAX_GRID_CELLS:
+        raise LimitError(f"the grid has more than {MAX_GRID_CELLS:,} cells, which is the limit.")
     if not any(mark != WALL for row in rows for mark in row):
         raise ModelError("it has no cells.")
     for number, row in enumerate(rows, 1):
@@ -254,7 +252,7 @@ def _drawing(drawing: DrawingLike) -> tuple[tuple[str, ...], ...]:
     return tuple(map(tuple, rows))
 
 
-def _choice(word: object, known: Iterable[str]) -> str:
+def _one_of(word: object, known: Iterable[str]) -> str:
     spellings = {re.sub(r"\W|umn", "", option): option for option in known}
     try:
         return spellings[re.sub(r"^on |\W|umn", "", str(word).lower())]
@@ -269,7 +267,7 @@ def _slips(slip: _Slip) -> dict[str, Scalar]:
 def _slip(given: Any) -> _Slip:
     slip: _Slip
     if isinstance(given, Mapping | tuple):
-        slip = tuple((_choice(way, _SLIPS), scalar(p)) for way, p in dict(given).items())
+        slip = tuple((_one_of(way, _SLIPS), scalar(p)) for way, p in dict(given).items())
         # Slips that leave nothing for the intended move may sum to 1 only up to the noise of floats.
         exact = as_distribution({k: p for k, (_, p) in enumerate(slip)})
         slip = tuple((way, exact[k]) for k, (way, _) in enumerate(slip))
@@ -290,7 +288,7 @@ def _terminal(terminal: Any) -> tuple[tuple[str, Scalar | None], ...]:
 
 
 def _actions(actions: Iterable[str]) -> tuple[str, ...]:
-    names = tuple(_choice(action, MOVES) for action in actions)
+    names = tuple(_one_of(action, MOVES) for action in actions)
     if not names or len(set(names)) < len(names):
         raise ModelError("list at least one, and each only once.")
     return names
@@ -300,8 +298,8 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "drawing": _drawing,
     "step": scalar,
     "slip": _slip,
-    "paid": lambda word: _choice(word, PAID),
-    "coordinates": lambda word: _choice(word, COORDINATES),
+    "paid": lambda word: _one_of(word, PAID),
+    "coordinates": lambda word: _one_of(word, COORDINATES),
     "terminal": _terminal,
     "rewards": lambda rewards: tuple((label_text(mark), scalar(r)) for mark, r in dict(rewards).items()),
     "bump": lambda bump: None if bump is None else scalar(bump),

@@ -51,11 +51,8 @@ BoundsLike: TypeAlias = Iterable[NumberLike | None]
 Objective: TypeAlias = Literal["max", "min"]
 
 
-class ModelSettings(TypedDict, total=False):
-    """The keywords of `MDP` that every way of building a model passes on."""
-
+class _Keywords(TypedDict, total=False):
     objective: Objective
-    discount: NumberLike | None
     parameters: ByLabel[NumberLike] | None
     name: str | None
     description: str | None
@@ -65,8 +62,18 @@ class ModelSettings(TypedDict, total=False):
     convention: str | Convention
 
 
-class ModelOptions(ModelSettings, total=False):
-    """The same, with the terminal states and the start."""
+class ModelSettings(_Keywords, total=False):
+    """The keywords of `MDP` for a builder that finds the terminal states and the start itself."""
+
+    discount: NumberLike | None
+
+
+class ArrayOptions(_Keywords, total=False):
+    """The keywords of `MDP` for `from_arrays`, which takes the discount by position."""
 
     terminal: TerminalLike
     start: StartLike
+
+
+class ModelOptions(ModelSettings, ArrayOptions, total=False):
+    """All the keywords that a way of building a model passes on to `MDP`."""

@@ -15,7 +15,7 @@ States: TypeAlias = Sequence[Label] | None
 """Some states of a model, or None for all of them."""
 
 _SPELLINGS = {"up": "^ ↑ ⬆ u n north", "down": "v ↓ ⬇ d s south", "left": "< ← ⬅ l w west", "right": "> → ➡ r e east"}
-MOVES = {spelling: move for move, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_MOVE_OF = {spelling: move for move, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 """The move on a grid that an arrow, a letter or a compass point stands for."""
 
 
@@ -87,7 +87,7 @@ def match_action(actions: Sequence[Label], written: Label) -> int:
     spelling = loose_spelling(written).removesuffix("\ufe0f")  # the mark that makes an arrow an emoji
     if spelling not in labels.spellings:
         number = re.fullmatch(r"\+?(-?[0-9]+)[.,]0*", label_text(written))
-        meant = number[1] if number else MOVES.get(spelling, spelling)
+        meant = number[1] if number else _MOVE_OF.get(spelling, spelling)
         if meant in labels.spellings:
             return labels.find(meant)
     return labels.find(written)

@@ -23,27 +23,19 @@ from exactmdp.arithmetic.scalars import (
 from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, canonical_name, distinct_symbols
 from exactmdp.display import Displayable
 from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, suggestion
-from exactmdp.model.arguments import flag
+from exactmdp.model.arguments import flag, reading_field
 from exactmdp.model.conventions import ROW_CONVENTION, Convention
-from exactmdp.model.distributions import Adjustment, adjusted, adjustment_of, noise_of
+from exactmdp.model.distributions import Adjustment, adjustment_of, noise_of
 from exactmdp.model.frozen import Frozen, by_label
 from exactmdp.model.grid import GridWorld
 from exactmdp.model.inputs import ByLabel, ModelOptions, Objective, StartLike, SymbolLike, TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label, Labels, match_action
-from exactmdp.model.rows import (
-    Structure,
-    check_discount,
-    distribution_fault,
-    read_structure,
-    rescaled,
-    short,
-    substituted,
-)
-from exactmdp.model.substitution import checked_table, resolved, with_values
+from exactmdp.model.rows import Structure, check_discount, read_structure, rescaled, short, substituted
+from exactmdp.model.substitution import WrittenModel, checked_table, resolved, with_values
 from exactmdp.model.table import Mixture, Table
 
 _SETTINGS = ("objective", "unending", "name", "description", "grid")
-_INFINITIES = ("inf", "infinity", "∞", "oo", ".inf")  # as Python, sympy and YAML write it
+_INFINITIES = ("inf", "infinity", "infinite", "∞", "oo", ".inf")  # as people, Python, sympy and YAML write it
 
 
 class Transition(NamedTuple):
@@ -85,9 +77,8 @@ class MDP(Displayable):
     own_symbols: OwnSymbols  # the sympy symbols that the user gave, in which results are written
     exact_discount: Scalar
     exact_start: Mapping[Label, Scalar] | None
-    _written: tuple[Structure, Scalar, dict[Label, Scalar] | None]  # rows, discount and start, before `_given`
-    _assigned: dict[str, Scalar]  # values as they were given, perhaps in terms of other symbols
-    _given: dict[str, Scalar]
+    given: Mapping[str, Scalar]  # the value of every symbol that has one, ``gamma`` included
+    _written: WrittenModel
     _labels: Labels
     _adjustment: Adjustment
 
@@ -133,71 +124,44 @@ class MDP(Displayable):
         if shares and rescale:
             rows = rescaled([(0, share, share) for share in shares.values()])
             shares = {state: share for state, (_, share, _) in zip(shares, rows, strict=True)}
-        vars(self)["_written"] = structure, GAMMA if given else factor, shares
-        vars(self)["own_symbols"] = _joined(structure.own, [factor, *(shares or {}).values()])
-        vars(self).update(_assigned=given, _given=given)
+        vars(self)["own_symbols"] = _joined(structure.own_symbols, [factor, *(shares or {}).values()])
         if not isinstance(parameters, Mapping | None):
             raise ModelError("parameters must map symbols to their values.", field="parameters")
         if parameters:
             if given and DISCOUNT in map(canonical_name, parameters):
                 raise ModelError("the discount is given twice: by itself, and as a parameter.", field="parameters")
             checked_table(structure, objective)
-        self._assign(parameters or {}, None)
+        self._assign(WrittenModel(structure, GAMMA if given else factor, shares, given), parameters or {}, None)
 
     def _read_start(self, start: object) -> dict[Label, Scalar] | None:
         if start is None:
             return None
-        try:
+        with reading_field("start"):
             shares = start.items() if isinstance(start, Mapping) else [(start, 1)]
             labels = list(self._labels.positions)
             found = {labels[self.index(state)]: scalar(share) for state, share in shares}
             if len(found) < len(shares):
                 raise ModelError("a state is given twice, under two spellings.")
             return found
-        except ExactMDPError as error:
-            raise ModelError(f"the start: {error.message}", field="start") from error
 
-    def _assign(self, values: ByLabel[NumberLike], earlier: "MDP | None") -> None:
-        """Finish a new model by giving `values` to symbols of the written one."""
-        structure, discount, start = self._written
+    def _assign(self, written: WrittenModel, values: ByLabel[NumberLike], earlier: "MDP | None") -> None:
+        """Finish a new model by giving `values` to symbols. An `earlier` one lends its rows if they still fit."""
         changes = {canonical_name(symbol): _read(value, "parameters") for symbol, value in values.items()}
         if len(changes) < len(values):
             raise ModelError("a symbol is given a value twice, under two spellings.", field="parameters")
-        vars(self)["own_symbols"] = _joined(self.own_symbols, changes.values())
-        known = structure.symbols.union(*map(symbols_of, [discount, *(start or {}).values(), *self._assigned.values()]))
-        known = known.union(*({*symbols_of(value)} - {symbol} for symbol, value in changes.items()))
-        if DISCOUNT in changes and DISCOUNT not in symbols_of(discount):
-            numeric = isinstance(substituted(discount, self._given), Fraction)
-            discount = GAMMA if numeric or DISCOUNT not in known else discount
-        for symbol in sorted(changes.keys() - known - {DISCOUNT}):
-            hint = suggestion(symbol, known) or f" It has {', '.join(sorted(known))}."
-            raise LabelError(f"the model has no symbol {quoted(symbol)}.{hint}")
-        # After subs(r="2r"), the free r is the one inside that value. So a later subs(r=3) goes inside, and gives 6.
-        free = {symbol for value in self._given.values() for symbol in symbols_of(value)}
-        inner = {
-            symbol: value
-            for symbol, value in changes.items()
-            if symbol in free and (symbol in self._assigned or not isinstance(value, Fraction))
-        }
-        assigned = {symbol: substituted(value, inner) for symbol, value in self._assigned.items()}
-        assigned |= {symbol: value for symbol, value in changes.items() if not (symbol in inner and symbol in assigned)}
-        assigned = {symbol: value for symbol, value in assigned.items() if value != RationalFunction.symbol(symbol)}
-        given = resolved(assigned)
-        factor = check_discount(substituted(discount, given))
-        shares = None if start is None else {state: substituted(share, given) for state, share in start.items()}
-        start_adjustment = Adjustment()
-        if shares is not None and (found := adjusted(list(shares.values()), structure.rounding, structure.noise)):
-            shares, start_adjustment = dict(zip(shares, found[0], strict=True)), found[1]
-        if shares is not None and (fault := distribution_fault(list(shares.values()))):
-            raise ModelError(f"the probabilities of the start {fault}", field="start")
-        if earlier and all(given.get(symbol) == earlier._given.get(symbol) for symbol in structure.symbols):
-            current, table = earlier.structure, earlier.table
+        own_symbols = _joined(self.own_symbols, changes.values())
+        written = written.assigning(changes)
+        structure, given = written.structure, resolved(written.assigned)
+        discount = check_discount(substituted(written.discount, given))
+        start, start_adjustment = written.checked_start(given)
+        if earlier and all(given.get(symbol) == earlier.given.get(symbol) for symbol in structure.symbols):
+            structure, table = earlier.structure, earlier.table
         else:
-            current = with_values(structure, given) if structure.symbols & given.keys() else structure
-            current, table = checked_table(current, self.objective)
-        vars(self).update(_written=(structure, discount, start), _given=given, structure=current, table=table)
-        vars(self).update(exact_discount=factor, exact_start=shares, _assigned=assigned)
-        vars(self).update(_adjustment=current.adjustment.joined(start_adjustment))
+            structure = with_values(structure, given) if structure.symbols & given.keys() else structure
+            structure, table = checked_table(structure, self.objective)
+        vars(self).update(structure=structure, table=table, exact_discount=discount, exact_start=start)
+        vars(self).update(_written=written, given=Frozen(given), own_symbols=own_symbols)
+        vars(self).update(_adjustment=structure.adjustment.joined(start_adjustment))
 
     def subs(
         self,
@@ -218,22 +182,21 @@ class MDP(Displayable):
             raise ModelError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
         if not changes:
             return self
-        return self._derived(changes, self._assigned)
+        return self._derived(changes, self._written.assigned)
 
     def _derived(self, changes: ByLabel[NumberLike], assigned: dict[str, Scalar]) -> "MDP":
         model = object.__new__(MDP)
-        kept = (*_SETTINGS, "written_as", "own_symbols", "_labels", "_written")
-        vars(model).update({key: vars(self)[key] for key in kept}, _assigned=assigned, _given=resolved(assigned))
-        model._assign(changes, self)
+        vars(model).update({key: vars(self)[key] for key in (*_SETTINGS, "written_as", "own_symbols", "_labels")})
+        model._assign(self._written._replace(assigned=assigned), changes, self)
         return model
 
     def as_written(self) -> tuple["MDP", dict[str, Scalar]]:
         """Return the model with its symbols free again, and the values that they were given."""
-        return self._derived({}, {}), dict(self._assigned)
+        return self._derived({}, {}), dict(self._written.assigned)
 
     def with_values_of(self, other: "MDP") -> "MDP":
         """Return this model with the values that another's symbols were given. It undoes `as_written`."""
-        return self._derived({}, other._assigned)._with_symbols(other.own_symbols)
+        return self._derived({}, other._written.assigned)._with_symbols(other.own_symbols)
 
     def replace(self, **changes: Unpack["ModelChanges"]) -> "MDP":
         """Return a model with other arguments of the constructor. Symbols that have values keep them for good."""
@@ -248,7 +211,7 @@ class MDP(Displayable):
         kept = self.structure.symbols.union(() if "discount" in changes else symbols_of(self.exact_discount))
         named = {canonical_name(symbol) for symbol in model.own_symbols} - kept
         model = model._with_symbols(frozenset(s for s in self.own_symbols if canonical_name(s) not in named))
-        return model if "transitions" in changes else model.adjusted_like(self)
+        return model if "transitions" in changes else model.already_adjusted(self.adjustment)
 
     def _with(self, **attributes: object) -> "MDP":
         """Return a copy with other attributes, which must be ones that equality ignores."""
@@ -280,19 +243,15 @@ class MDP(Displayable):
         """Return an exact number as users get it: a `Fraction`, or a sympy expression in their own symbols."""
         return public(number, self.own_symbols)
 
-    def adjusted_like(self, source: "MDP") -> "MDP":
-        """Return this model with the `adjustment` of the one from which it took its probabilities."""
-        return self.already_adjusted(source._adjustment)
-
-    def already_adjusted(self, record: Adjustment) -> "MDP":
-        """Return this model with the record of an adjustment that was made before it was built."""
-        if not record.distributions:
+    def already_adjusted(self, record: Adjustment | None) -> "MDP":
+        """Return this model with the record of an adjustment that was made to its probabilities before it was built."""
+        if not (record and record.distributions):
             return self
-        structure, discount, start = self._written
-        written, current = (replace(s, adjustment=s.adjustment.joined(record)) for s in (structure, self.structure))
-        return self._with(
-            _written=(written, discount, start), structure=current, _adjustment=self._adjustment.joined(record)
+        free, current = (
+            replace(s, adjustment=s.adjustment.joined(record)) for s in (self._written.structure, self.structure)
         )
+        written = self._written._replace(structure=free)
+        return self._with(_written=written, structure=current, _adjustment=self._adjustment.joined(record))
 
     @property
     def adjustment(self) -> Adjustment | None:
@@ -333,7 +292,7 @@ class MDP(Displayable):
     @property
     def parameters(self) -> Mapping[str, Number]:
         """The values that symbols other than the discount have been given."""
-        return Frozen({name: self.public(value) for name, value in self._given.items() if name != DISCOUNT})
+        return Frozen({name: self.public(value) for name, value in self.given.items() if name != DISCOUNT})
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -374,11 +333,6 @@ class MDP(Displayable):
         )
 
     # The `exact_` forms hold `Scalar`s, and so cost no conversion to sympy.
-
-    @property
-    def given(self) -> Mapping[str, Scalar]:
-        """The value of every symbol that has one, ``gamma`` included."""
-        return Frozen(self._given)
 
     @property
     def exact_terminal(self) -> dict[Label, Scalar]:
@@ -502,7 +456,5 @@ def _read_rounding(value: NumberLike | None) -> Fraction:
 
 
 def _read(number: NumberLike, field: str) -> Scalar:
-    try:
+    with reading_field(field):
         return scalar(number)
-    except ExactMDPError as error:
-        raise ModelError(f"the {field}: {error.message}", field=field) from error

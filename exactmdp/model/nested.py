@@ -1,8 +1,9 @@
 """The ways to write transitions as lists and mappings. A model file and Python's dicts are read by this one code."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from exactmdp.errors import ExactMDPError, ModelError, quoted, suggestion
 from exactmdp.model.frozen import by_label
@@ -23,33 +24,83 @@ _COLUMN_WORDS = {
 COLUMNS = {column: words.split() for column, words in _COLUMN_WORDS.items()}
 """The words that people use for the parts of a row."""
 
-_OUTCOME = ("next", "probability", "reward")
-_ROW = ("state", "action", *_OUTCOME)
-ROW_SYNONYMS = {word: name for name in _ROW for word in COLUMNS[name]}
+_OUTCOME_FIELDS = ("next", "probability", "reward")
+_ROW_FIELDS = ("state", "action", *_OUTCOME_FIELDS)
+ROW_SYNONYMS = {word: name for name in _ROW_FIELDS for word in COLUMNS[name]}
 
 
-class Part(Protocol):
+class Part(ABC):
     """A part of what was written, which knows its place. `value` is a list, a dict, None, or one name or number."""
 
+    __slots__ = ("value",)
     value: Any
 
-    def error(self, message: str) -> ExactMDPError: ...
-    def text(self, wanted: str = ...) -> Any: ...
-    def label(self) -> Label: ...
-    def item(self, position: int) -> Self: ...
-    def sequence(self, wanted: str = ...) -> list[Self]: ...
-    def mapping(self, wanted: str = ...) -> dict[Any, Self]: ...
+    @abstractmethod
+    def error(self, message: str) -> ExactMDPError:
+        """Return an error at this place."""
+
+    @abstractmethod
+    def expected(self, wanted: str) -> ExactMDPError:
+        """Return the error that says what should have stood here."""
+
+    @abstractmethod
+    def label(self) -> Label:
+        """Return the name of a state or action."""
+
+    @abstractmethod
+    def child(self, value: object, position: int, key: Any = None) -> Self:
+        """Return the part for an entry of this list, or of this mapping under `key`."""
+
+    def text(self, wanted: str = "text or a number") -> Any:
+        if self.value is None or isinstance(self.value, list | dict):
+            raise self.expected(wanted)
+        return self.value
+
+    def item(self, position: int) -> Self:
+        return self.child(self.value[position], position)
+
+    def sequence(self, wanted: str = "a list") -> list[Self]:
+        if not isinstance(self.value, list | tuple):
+            raise self.expected(wanted)
+        return [self.child(value, position) for position, value in enumerate(self.value)]
+
+    def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[Any, Self, TypeVar]:
+        if not isinstance(self.value, dict):
+            raise self.expected(wanted)
+        return {key: self.child(value, position, key) for position, (key, value) in enumerate(self.value.items())}
+
+    def fields(self, known: Iterable[str], required: Iterable[str], synonyms: Mapping[str, str]) -> dict[str, Self]:
+        """Return the entries of a mapping with fixed keys, in any letter case. An empty entry counts as absent."""
+        names = {name: name for name in known} | dict(synonyms)
+        found: dict[str, Self] = {}
+        spellings: dict[str, Label] = {}
+        for key, entry in self.mapping().items():
+            name = names.get(key) or names.get(re.sub(r"[-\s]+", "_", str(key).strip().lower()))
+            if name is None:
+                hint = suggestion(key, names) or f" The keys are {', '.join(dict.fromkeys(names.values()))}."
+                raise entry.error(f"{quoted(key)} is not a key here.{hint}")
+            if name in found:
+                raise entry.error(f"{quoted(key)} repeats the key {quoted(spellings[name])}.")
+            found[name], spellings[name] = entry, key
+        found = {name: entry for name, entry in found.items() if entry.value is not None}
+        for name in required:
+            if name not in found:
+                raise self.error(f"{quoted(name)} is missing.")
+        return found
 
 
 P = TypeVar("P", bound=Part)
 
+_Outcome = tuple[Label, Any, Any, P]
+"""A next state, its probability and reward as they were written, and where."""
 
-class PythonPart:
+
+class PythonPart(Part):
     """A part of Python's lists and dicts. A tuple is a list, unless it is one of the `states`."""
 
-    __slots__ = ("_given", "_path", "_states", "value")
+    __slots__ = ("_given", "_path", "_states")
 
-    def __init__(self, given: object, states: Container[Label] = (), path: tuple[Label, ...] = ()) -> None:
+    def __init__(self, given: object, states: Container[Label], path: tuple[Label, ...] = ()) -> None:
         self._given, self._states, self._path = given, states, path
         self.value = by_label(given)
         if isinstance(given, Mapping) and type(given) is not dict:
@@ -61,31 +112,18 @@ class PythonPart:
         where = "".join(f"[{quoted(key)}]" for key in self._path)
         return ModelError(f"in transitions{where}: {message}", field="transitions")
 
-    def _expected(self, wanted: str) -> ModelError:
+    def expected(self, wanted: str) -> ModelError:
         return self.error(f"expected {wanted}, but found {quoted(self._given)}.")
-
-    def text(self, wanted: str = "a number") -> Any:
-        if self.value is None or isinstance(self.value, list | dict):
-            raise self._expected(wanted)
-        return self.value
 
     def label(self) -> Label:
         if not _is_hashable(self._given):
-            raise self._expected("a hashable label, such as text or a tuple")
+            raise self.expected("a hashable label, such as text or a tuple")
         return self._given
 
-    def item(self, position: int) -> "PythonPart":
-        return PythonPart(self.value[position], (), (*self._path, position))
-
-    def sequence(self, wanted: str = "a list") -> list["PythonPart"]:
-        if not isinstance(self.value, list | tuple):
-            raise self._expected(wanted)
-        return [self.item(position) for position in range(len(self.value))]
-
-    def mapping(self, wanted: str = "a dict") -> dict[Any, "PythonPart"]:
-        if not isinstance(self.value, dict):
-            raise self._expected(wanted)
-        return {key: PythonPart(value, self._states, (*self._path, key)) for key, value in self.value.items()}
+    def child(self, value: object, position: int, key: Label = None) -> Self:
+        if isinstance(self.value, dict):
+            return type(self)(value, self._states, (*self._path, key))
+        return type(self)(value, (), (*self._path, position))  # in a list, a tuple is never taken for a state
 
 
 def _is_hashable(value: object) -> bool:
@@ -94,28 +132,6 @@ def _is_hashable(value: object) -> bool:
     except TypeError:
         return False
     return True
-
-
-def read_fields(
-    part: P, known: Iterable[str], required: Iterable[str] = (), synonyms: Mapping[str, str] | None = None
-) -> dict[str, P]:
-    """Return the entries of a mapping with fixed keys, in any letter case. An empty entry counts as absent."""
-    names = {name: name for name in known} | dict(synonyms or {})
-    found: dict[str, P] = {}
-    spellings: dict[str, Any] = {}
-    for key, entry in part.mapping().items():
-        name = names.get(key) or names.get(re.sub(r"[-\s]+", "_", str(key).strip().lower()))
-        if name is None:
-            hint = suggestion(key, names) or f" The keys are {', '.join(dict.fromkeys(names.values()))}."
-            raise entry.error(f"{quoted(key)} is not a key here.{hint}")
-        if name in found:
-            raise entry.error(f"{quoted(key)} repeats the key {quoted(spellings[name])}.")
-        found[name], spellings[name] = entry, key
-    found = {name: entry for name, entry in found.items() if entry.value is not None}
-    for name in required:
-        if name not in found:
-            raise part.error(f"{quoted(name)} is missing.")
-    return found
 
 
 def python_rows(transitions: Any, terminal: Iterable[Label], chain: bool = False) -> list[Any]:
@@ -159,7 +175,7 @@ def read_rows(part: P, terminal: Container[Label], chain: bool) -> tuple[list[An
 
 
 def _listed_rows(part: Part, chain: bool) -> list[Any]:
-    names = tuple(name for name in _ROW if not chain or name != "action")
+    names = tuple(name for name in _ROW_FIELDS if not chain or name != "action")
     # Rewards are left out of every row or of none, or else a decimal comma could pass for one more entry.
     short = all(not isinstance(row, list | tuple) or len(row) == len(names) - 1 for row in part.value)
     length = len(names) - 1 if short else len(names)
@@ -177,7 +193,7 @@ def _entries(part: Part, names: tuple[str, ...], length: int) -> list[Any]:
     """Read a row or an outcome, written as a list of `length` entries or as a mapping from `names`."""
     if isinstance(part.value, dict):
         synonyms = {word: name for word, name in ROW_SYNONYMS.items() if name in names}
-        fields = read_fields(part, names, names[:-1], synonyms)
+        fields = part.fields(names, names[:-1], synonyms)
     else:
         form = f"[{', '.join(names)}]"
         entries = part.sequence(form)
@@ -189,10 +205,10 @@ def _entries(part: Part, names: tuple[str, ...], length: int) -> list[Any]:
     return [fields[n].text("a number") if n in numeric else fields[n].label() for n in names if n in fields]
 
 
-def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) -> Iterator[tuple[Label, Any, Any, P]]:
+def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) -> Iterator[_Outcome[P]]:
     """Read what an action leads to. `reward` is the one that was given for the whole action."""
 
-    def outcome(target: Label, probability: Any, rewards: list[Any], origin: P) -> tuple[Label, Any, Any, P]:
+    def outcome(target: Label, probability: Any, rewards: list[Any], origin: P) -> _Outcome[P]:
         if rewards and reward is not None:
             raise origin.error("there is a reward both for the action and for this outcome. Keep one.")
         if rewards:
@@ -204,22 +220,24 @@ def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) ->
     elif isinstance(part.value, list):
         for entry in part.sequence():
             is_pair = isinstance(entry.value, list) and len(entry.value) == 2
-            target, probability, *rewards = _entries(entry, _OUTCOME, 2 if is_pair else 3)
+            target, probability, *rewards = _entries(entry, _OUTCOME_FIELDS, 2 if is_pair else 3)
             yield outcome(target, probability, rewards, entry)
     else:
         entries = part.mapping("a next state, or next states with their probabilities")
         words = (key for key in entries if isinstance(key, str) and not is_state(key))
         keywords = [word for word in words if word.lower() in ("to", "next", "reward")]
         if reward is None and any(word.lower() != "reward" for word in keywords):
-            fields = read_fields(part, ("to", "reward"), ["to"], {"next": "to"})
-            yield from _outcomes(fields["to"], is_state, fields["reward"].text() if "reward" in fields else None)
+            fields = part.fields(("to", "reward"), ["to"], {"next": "to"})
+            yield from _outcomes(
+                fields["to"], is_state, fields["reward"].text("a number") if "reward" in fields else None
+            )
             return
         if reward is None and keywords:
             reward = entries.pop(keywords[0]).text("a number")
         for target, entry in entries.items():
             # Here a tuple is (probability, reward), even if a state looks the same.
             is_number = _is_single(entry) and not isinstance(entry.value, tuple)
-            probability, *rewards = [entry.value] if is_number else _entries(entry, _OUTCOME[1:], 2)
+            probability, *rewards = [entry.value] if is_number else _entries(entry, _OUTCOME_FIELDS[1:], 2)
             yield outcome(target, probability, rewards, entry)
 
 

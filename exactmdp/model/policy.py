@@ -36,7 +36,7 @@ def read_policy(mdp: MDP, policy: Any) -> list[Mixture]:
 def given_rules(mdp: MDP, policy: Any) -> dict[int, Any]:
     """Return the rules of a policy as they were given, by the position of their state."""
     if is_pandas(policy, 2):
-        policy = _by_state(mdp, policy)
+        policy = _rules_in_frame(mdp, policy)
     elif is_pandas(policy, 1):
         policy = policy.dropna()  # a state with no choice needs no entry
     choosing = choosing_states(mdp)
@@ -56,7 +56,7 @@ def is_uniform(rule: object) -> bool:
     return isinstance(rule, str) and rule.lower() in (UNIFORM, "random")
 
 
-def _by_state(mdp: MDP, table: Any) -> Any:
+def _rules_in_frame(mdp: MDP, table: Any) -> Any:
     """Read a DataFrame of probabilities, which has the states along one side and the actions along the other."""
     states = set(map(loose_spelling, mdp.states))
     choosing = {loose_spelling(mdp.states[state]) for state in choosing_states(mdp)}

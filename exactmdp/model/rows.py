@@ -14,8 +14,9 @@ from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_o
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, own_symbols_of, scalar, symbols_of
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
-from exactmdp.errors import ExactMDPError, LimitError, ModelError, NumberError, quoted, suggestion
+from exactmdp.errors import LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
+from exactmdp.model.arguments import reading_field
 from exactmdp.model.distributions import DOUBLE_NOISE, Adjustment, Padded, may_be_rounded, noise_of, simple_fractions
 from exactmdp.model.frozen import is_pandas, terminal_by_label
 from exactmdp.model.inputs import TerminalLike, TransitionsLike
@@ -36,7 +37,7 @@ class Structure:
     first_rows: Sequence[Sequence[int]]  # where each action first stood in the input
     terminal: tuple[Scalar, ...]
     symbols: frozenset[str]
-    own: OwnSymbols = NO_SYMBOLS
+    own_symbols: OwnSymbols = NO_SYMBOLS  # the sympy symbols that the user gave
     noise: Fraction = DOUBLE_NOISE  # how far one probability may be off, because it was a float
     padded: Padded = field(default_factory=dict)
     rounding: Fraction = Fraction(0)  # how far a sum may be off, because a format says so
@@ -64,7 +65,7 @@ class _Numbers:
         self._long: dict[Any, tuple[Scalar, int]] = {}
         self._allowance = Allowance()
         self.symbols: set[str] = set()
-        self.own = NO_SYMBOLS
+        self.own_symbols = NO_SYMBOLS
         self.noise = DOUBLE_NOISE
         self.padded: dict[Scalar, Fraction] = {}
 
@@ -89,7 +90,7 @@ class _Numbers:
             self.symbols.update(symbols_of(value))
             if kind is str and number.endswith("0") and (typed := read_numeral(number)) and typed.unit:
                 self.padded[value] = min(to_fraction(typed.unit), self.padded.get(value, Fraction(1)))
-            self.own |= own_symbols_of(value)
+            self.own_symbols |= own_symbols_of(value)
             if (bits := bits_of(field_element(value))) <= LONG:
                 return self._short.setdefault(key, value)
             self._long[key] = value, bits
@@ -125,7 +126,9 @@ def check_growth(structure: Structure) -> None:
 def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Structure:
     """Number the states and actions of rows or nested dicts, and read their numbers."""
     numbers = _Numbers()
-    ends = _read_terminal(terminal, numbers)
+    given = given_terminals(terminal, 0)
+    with reading_field("terminal", "a terminal value"):
+        ends = {state: numbers.read(value) for state, value in given.items()}
     if isinstance(transitions, str) or not isinstance(transitions, Iterable) or getattr(transitions, "ndim", 1) == 0:
         raise ModelError("transitions must be rows or nested dicts. To read a file, use load().", field="transitions")
     check_size(len(transitions) if isinstance(transitions, Sized) else 0)
@@ -141,7 +144,7 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
             grouped.setdefault(state, {}).setdefault(action, []).append(outcome)
             hash(target)
         except (NumberError, LimitError) as error:
-            raise ModelError(f"{_naming(state, action)}: {error.message}", row=position) from error
+            raise ModelError(f"{quoted(action)} in {quoted(state)}: {error.message}", row=position) from error
         except (TypeError, ValueError):
             raise ModelError(
                 f"{quoted(row)} is not a row (state, action, next, probability, reward) with hashable labels.",
@@ -165,14 +168,17 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
         (missing,) = error.args
         everything = (outcome for actions in grouped.values() for outcomes in actions.values() for outcome in outcomes)
         first = min(position for target, _, _, position in everything if target in (missing,))  # `in` also finds a NaN
-        hint = suggestion(missing, states) or " If the process ends there, list it under 'terminal'."
         if isinstance(missing, tuple) and ends and ends.keys() == set(missing):
-            hint = f" One terminal state that is a tuple needs a list around it: terminal=[{quoted(missing)}]."
-        raise ModelError(f"the state {quoted(missing)} has no actions and is not terminal.{hint}", row=first) from None
+            raise ModelError(
+                f"the state {quoted(missing)} has no actions and is not terminal. "
+                f"One terminal state that is a tuple needs a list around it: terminal=[{quoted(missing)}].",
+                row=first,
+            ) from None
+        raise dead_end(missing, states, first) from None
     first_rows = [[outcomes[0][3] for outcomes in actions.values()] for actions in grouped.values()]
     labels = [tuple(actions) for actions in grouped.values()]
-    values, symbols = tuple(ends.values()), frozenset(numbers.symbols)
-    return Structure(states, labels, rows, first_rows, values, symbols, numbers.own, numbers.noise, numbers.padded)
+    values, symbols, own_symbols = tuple(ends.values()), frozenset(numbers.symbols), numbers.own_symbols
+    return Structure(states, labels, rows, first_rows, values, symbols, own_symbols, numbers.noise, numbers.padded)
 
 
 def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
@@ -186,7 +192,7 @@ def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
     return python_rows(transitions, terminal) if isinstance(transitions, Mapping) else transitions
 
 
-def terminal_values(terminal: TerminalLike, default: NumberLike | None = None) -> dict[Label, NumberLike | None]:
+def given_terminals(terminal: TerminalLike, default: NumberLike | None = None) -> dict[Label, NumberLike | None]:
     """Return the terminal states, each with the value that it was given, or else the `default`."""
     terminal = terminal_by_label(terminal)
     if terminal is None or isinstance(terminal, Mapping):
@@ -198,16 +204,10 @@ def terminal_values(terminal: TerminalLike, default: NumberLike | None = None) -
         raise ModelError("terminal must list states, or map them to values.", field="terminal") from None
 
 
-def _read_terminal(terminal: TerminalLike, numbers: _Numbers) -> dict[Label, Scalar]:
-    values = terminal_values(terminal, 0)
-    try:
-        return {state: numbers.read(value) for state, value in values.items()}
-    except ExactMDPError as error:
-        raise ModelError(f"a terminal value: {error.message}", field="terminal") from error
-
-
-def _naming(state: Label, action: Label) -> str:
-    return f"{quoted(action)} in {quoted(state)}"
+def dead_end(state: Label, states: Iterable[Label], row: int, mend: str = "list it under 'terminal'") -> ModelError:
+    """Return the error for a next state that is not among the `states`. `mend` says how to make it terminal."""
+    hint = suggestion(state, states) or f" If the process ends there, {mend}."
+    return ModelError(f"the state {quoted(state)} has no actions and is not terminal.{hint}", row=row)
 
 
 def short(number: Any) -> str:
@@ -277,15 +277,6 @@ def _advice(probabilities: Sequence[Fraction], miss: Fraction, padded: Padded) -
 
 def _as_typed(number: Fraction) -> str:
     return approximate_text(number, 20) if 10**20 % number.denominator == 0 else short(number)
-
-
-def distribution_error(structure: Structure, state: int, action: int) -> ModelError | None:
-    """Return the error for an action whose probabilities are not a distribution."""
-    fault = distribution_fault([p for _, p, _ in structure.rows[state][action]], structure.padded)
-    naming = _naming(structure.states[state], structure.actions[state][action])
-    return (
-        ModelError(f"the probabilities of {naming} {fault}", row=structure.first_rows[state][action]) if fault else None
-    )
 
 
 def rescaled(rows: Rows) -> Rows:

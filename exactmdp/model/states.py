@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.model.arguments import is_function_of
-from exactmdp.model.frozen import by_label, is_pandas
-from exactmdp.model.labels import Label, label_text
+from exactmdp.model.frozen import by_label, in_array_order, is_pandas
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 
 OTHERS = "*"
@@ -95,8 +95,8 @@ def given_by_state(
         return {state: entry for state, entry in cells if state is not None and state in wanted}
     if len(given) not in (len(mdp.nonterminal), len(mdp.states)):
         raise SolverError(f"{len(given)} values were given for {len(mdp.states)} states.")
-    names = list(map(label_text, mdp.states[: len(given)]))
-    if all(map(str.isdecimal, names)) and names != sorted(names, key=lambda name: (len(name), name)):
+    states = list(mdp.states[: len(given)])
+    if in_array_order(states) != states:
         raise SolverError(
             "the model does not list its states in the order of their numbers, so a list could mean either order. "
             "Give a dict by state, such as dict(enumerate(...))."

@@ -3,17 +3,60 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
+from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.errors import LabelError, ModelError, quoted, suggestion
 from exactmdp.memory import collector_paused
-from exactmdp.model.distributions import adjusted
-from exactmdp.model.rows import (
-    Structure,
-    check_growth,
-    distribution_error,
-    substituted,
-)
+from exactmdp.model.distributions import Adjustment, adjusted
+from exactmdp.model.labels import Label
+from exactmdp.model.rows import Structure, check_growth, distribution_fault, substituted
 from exactmdp.model.table import Rows, Table, compile_table
+
+
+class WrittenModel(NamedTuple):
+    """The parts of a model that may hold symbols, as they were written, and the values given to symbols since."""
+
+    structure: Structure
+    discount: Scalar
+    start: dict[Label, Scalar] | None
+    assigned: dict[str, Scalar]  # perhaps in terms of other symbols
+
+    def assigning(self, changes: dict[str, Scalar]) -> "WrittenModel":
+        """Add values for symbols, or change those that they have."""
+        discount, given = self.discount, resolved(self.assigned)
+        numbers = [discount, *(self.start or {}).values(), *self.assigned.values()]
+        known = self.structure.symbols.union(*map(symbols_of, numbers))
+        known = known.union(*({*symbols_of(value)} - {symbol} for symbol, value in changes.items()))
+        if DISCOUNT in changes and DISCOUNT not in symbols_of(discount):
+            is_numeric = isinstance(substituted(discount, given), Fraction)
+            discount = GAMMA if is_numeric or DISCOUNT not in known else discount
+        for symbol in sorted(changes.keys() - known - {DISCOUNT}):
+            hint = suggestion(symbol, known) or f" It has {', '.join(sorted(known))}."
+            raise LabelError(f"the model has no symbol {quoted(symbol)}.{hint}")
+        # After subs(r="2r"), the free r is the one inside that value. So a later subs(r=3) goes inside, and gives 6.
+        free = {symbol for value in given.values() for symbol in symbols_of(value)}
+        inner = {
+            symbol: value
+            for symbol, value in changes.items()
+            if symbol in free and (symbol in self.assigned or not isinstance(value, Fraction))
+        }
+        assigned = {symbol: substituted(value, inner) for symbol, value in self.assigned.items()}
+        assigned |= {symbol: value for symbol, value in changes.items() if not (symbol in inner and symbol in assigned)}
+        assigned = {symbol: value for symbol, value in assigned.items() if value != RationalFunction.symbol(symbol)}
+        return self._replace(discount=discount, assigned=assigned)
+
+    def checked_start(self, given: Mapping[str, Scalar]) -> tuple[dict[Label, Scalar] | None, Adjustment]:
+        """Return the start with values put in for symbols, and what it took to make it sum to 1."""
+        if self.start is None:
+            return None, Adjustment()
+        written = [substituted(share, given) for share in self.start.values()]
+        shares, adjustment = adjusted(written, self.structure.rounding, self.structure.noise) or (written, Adjustment())
+        if fault := distribution_fault(shares):
+            raise ModelError(f"the probabilities of the start {fault}", field="start")
+        return dict(zip(self.start, shares, strict=True)), adjustment
 
 
 def resolved(assigned: dict[str, Scalar]) -> dict[str, Scalar]:
@@ -58,13 +101,15 @@ def checked_table(structure: Structure, objective: str) -> tuple[Structure, Tabl
             plain = sum(choice.weights) == scale and type(choice.weights[0]) is int
             if plain and all(p.numerator >= 0 for _, p, _ in rows):  # type: ignore[union-attr]
                 continue
-            if found := adjusted([p for _, p, _ in rows], structure.rounding, structure.noise):
+            probabilities = [p for _, p, _ in rows]
+            if found := adjusted(probabilities, structure.rounding, structure.noise):
                 shares, change = found
                 adjustment = adjustment.joined(change)
                 actions = changed.setdefault(state, list(structure.rows[state]))
                 actions[action] = [(t, p, r) for (t, _, r), p in zip(rows, shares, strict=True)]
-            elif error := distribution_error(structure, state, action):
-                raise error
+            elif fault := distribution_fault(probabilities, structure.padded):
+                naming = f"{quoted(structure.actions[state][action])} in {quoted(structure.states[state])}"
+                raise ModelError(f"the probabilities of {naming} {fault}", row=structure.first_rows[state][action])
     if not changed:
         return structure, table
     states = [changed.get(state, actions) for state, actions in enumerate(structure.rows)]

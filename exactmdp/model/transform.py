@@ -24,7 +24,7 @@ def _changed(
     changed = written.replace(
         transitions=rows, terminal=terminal, convention=mdp.written_as.followed_by(f"then {change}")
     )
-    return changed.adjusted_like(written).with_values_of(mdp)
+    return changed.already_adjusted(written.adjustment).with_values_of(mdp)
 
 
 def shift_rewards(mdp: MDP, amount: NumberLike) -> MDP:

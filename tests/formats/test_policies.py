@@ -74,6 +74,14 @@ def test_s_among_arrows_is_not_taken_for_south():
         em.load_policy(GRID, "> . / S .")
 
 
+def test_s_among_arrows_is_refused_in_a_claim_and_in_a_file_too(file):
+    with pytest.raises(em.ClaimError, match="start or south"):
+        em.check(GRID, "pi*: > . / S .")
+    for name, text in ("p.csv", ">,.\nS,."), ("p.json", '[[">", "."], ["S", "."]]'):
+        with pytest.raises(em.PolicyError, match="start or south"):
+            em.load_policy(GRID, file(name, text))
+
+
 def test_values(file):
     expected = {"cool": F(3, 2), "warm": -2}
     assert load_values(RACING, "cool=3γ, *=−2") == expected

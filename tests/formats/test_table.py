@@ -116,3 +116,8 @@ def test_a_number_format_adds_zeros_but_takes_no_digit_away(tmp_path):
     formats = [("A1", "0.000"), ("B1", "0.0"), ("C1", "0.0%"), ("D1", "0.00"), ("E1", "0%")]
     sheet = read_sheet(workbook(tmp_path / "a.xlsx", [[0.81, 0.8125, 0.25, 3, 1 / 3]], formats))
     assert sheet.rows == [["0.810", "0.8125", "25.0%", "3.00", "1/3"]]
+
+
+def test_a_state_without_rows_gets_the_mend_for_a_table(file):
+    with pytest.raises(em.ModelError, match=r"m\.csv:3: the state 'goal' has no actions.*add a row for it"):
+        em.load(file("m.csv", "state,action,next,p,r\na,wait,a,1,0\na,go,goal,1,1"))

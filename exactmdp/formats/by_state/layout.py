@@ -52,7 +52,17 @@ def read_cells(mdp: MDP, text: str, content: Content) -> list[TableCell]:
         cells = _by_action(mdp, rows) if content == "Q-values" else _by_layout(mdp, rows, content)
     else:
         raise TableError("the table is empty.")
-    return [c for c in cells if not is_blank(c.text) or (of_actions and names_action(mdp, c.state, c.text))]
+    cells = [c for c in cells if not is_blank(c.text) or (of_actions and names_action(mdp, c.state, c.text))]
+    return _drawn_choices(mdp, cells) if of_actions else cells
+
+
+def _drawn_choices(mdp: MDP, cells: list[TableCell]) -> list[TableCell]:
+    """Keep of a drawing only the cells where there is a choice, since it has some mark in the others too."""
+    choosing = set(choosing_states(mdp))
+    starts = [cell.state for cell in cells if cell.mark is not None and cell.text == "S" and cell.state in choosing]
+    if starts and any(re.search(f"[{ARROWS}]", cell.text) for cell in cells):
+        raise TableError(f"S in {quoted(mdp.states[starts[0]])} could be the start or south. Draw an arrow there.")
+    return [cell for cell in cells if cell.mark is None or cell.state in choosing]
 
 
 def is_rule(row: str) -> bool:

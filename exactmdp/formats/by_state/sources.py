@@ -45,20 +45,62 @@ class Given(NamedTuple):
 
     written: str | dict[str, str] | None
     place: Callable[[], str] = lambda: ""  # a function, since finding a line in a YAML file takes time
-    is_drawn: bool = False
 
 
 GivenByState: TypeAlias = Iterable[tuple[int, Given]]
 
 
-def _each_once(mdp: MDP, entries: GivenByState) -> dict[int, Given]:
-    """Return the entries in the order of the states. No state may have two."""
-    found: dict[int, Given] = {}
-    for state, given in entries:
-        if state in found:
-            raise TableError(f"the state {quoted(mdp.states[state])} is given twice.", given.place())
-        found[state] = given
-    return dict(sorted(found.items()))
+LoadedPolicy: TypeAlias = dict[Label, Label | dict[Label, Scalar]]
+"""The model's own states, each with an action or with ``{action: probability}``."""
+
+
+def load_values(mdp: MDP, source: FilePath) -> dict[Label, Scalar]:
+    """Read values by state from a file, or else from the text `source` itself. States may be left out."""
+    name = file_name(source)
+    if not _is_file(check_model(mdp), source):
+        return parse_values(mdp, name)
+    with placed(name):
+        return _values(mdp, _from_file(mdp, name, "values"))
+
+
+def parse_values(mdp: MDP, text: str) -> dict[Label, Scalar]:
+    """Read a table of values. One number stands for every state that is not terminal.
+
+    >>> from exactmdp import load
+    >>> parse_values(load("racing"), "cool=3,5; *=2")
+    {'cool': Fraction(7, 2), 'warm': Fraction(2, 1)}
+    """
+    return _values(mdp, _values_in_text(mdp, text))
+
+
+def load_policy(mdp: MDP, source: FilePath | PolicyLike) -> LoadedPolicy:
+    """Read and check a policy: a YAML, JSON, CSV, xlsx or text file, text itself, or a dict, list or pandas object.
+
+    >>> from exactmdp import load
+    >>> load_policy(load("racing"), {"Cool": "fast", "*": "slow"})
+    {'cool': 'fast', 'warm': 'slow'}
+    """
+    check_model(mdp)
+    if not isinstance(source, str | os.PathLike):
+        return _policy(mdp, [(state, Given(by_label(rule))) for state, rule in given_rules(mdp, source).items()])
+    name = os.fspath(source)
+    if not _is_file(mdp, source):
+        return parse_policy(mdp, name)
+    with placed(name):
+        return _policy(mdp, _from_file(mdp, name, "policy"))
+
+
+def parse_policy(mdp: MDP, text: str) -> LoadedPolicy:
+    """Read a policy from text: a table of rules, or one rule for every state.
+
+    >>> from exactmdp import load
+    >>> parse_policy(load("grid-2x2"), "> . / ^ .")
+    {'(0,0)': 'right', '(1,0)': 'up'}
+    """
+    return _policy(mdp, _rules_in_text(mdp, text))
+
+
+# From each kind of source to what it gives for each state
 
 
 def _is_file(mdp: MDP, source: FilePath) -> bool:
@@ -68,18 +110,19 @@ def _is_file(mdp: MDP, source: FilePath) -> bool:
     return os.path.exists(source) and not is_action(mdp, source) and source != UNIFORM
 
 
-def _from_text(mdp: MDP, text: str, kind: Kind) -> GivenByState:
+def _from_table(mdp: MDP, text: str, kind: Kind) -> GivenByState:
     cells = read_cells(mdp, text, kind)
     if kind == "values" and not re.search("[=:→>]", text):
         # In a bare list, a heading or a misspelt state would pass for a new symbol, and shift the values after it.
         for word in (cell.text for cell in cells if cell.text.isidentifier()):
             if canonical_name(word) not in (*mdp.symbols, *mdp.given):
                 raise TableError(f"{quoted(word)} is no state or symbol of the model. Write entries as 'state: value'.")
-    return [(cell.state, Given(cell.text, is_drawn=cell.mark is not None)) for cell in cells]
+    return [(cell.state, Given(cell.text)) for cell in cells]
 
 
-def _from_file(mdp: MDP, name: str, kind: Kind, parse: Callable[[MDP, str], GivenByState]) -> GivenByState:
-    """Read a file as its suffix says. `parse` reads whatever is plain text."""
+def _from_file(mdp: MDP, name: str, kind: Kind) -> GivenByState:
+    """Read a file as its suffix says."""
+    parse = _values_in_text if kind == "values" else _rules_in_text
     if name.lower().endswith(SHEET_SUFFIXES):
         return _from_sheet(mdp, read_sheet(name), kind)
     if not name.lower().endswith(_TREE_SUFFIXES):
@@ -91,7 +134,7 @@ def _from_file(mdp: MDP, name: str, kind: Kind, parse: Callable[[MDP, str], Give
         if isinstance(node.value, str):
             return parse(mdp, node.value)
         if isinstance(node.value, list):
-            return _from_text(mdp, "\n".join(map(_row_text, node.sequence())), kind)
+            return _from_table(mdp, "\n".join(map(_row_text, node.sequence())), kind)
     parts = node.mapping(f"a mapping from states to {'actions' if kind == 'policy' else 'values'}")
     return _by_name(mdp, [(state, _from_node(part, kind)) for state, part in parts.items()], kind)
 
@@ -132,7 +175,7 @@ def _from_sheet(mdp: MDP, sheet: Sheet, kind: Kind) -> GivenByState:
         if all(find_state(mdp, cells[0]) is None and cells[0] != "*" for cells in sheet.rows[first:]):
             if len(sheet.rows[first]) == 1 and header_word(sheet.cell(first, 0)) in (kind, needed[1]):
                 first += 1  # the heading of a list
-            return _from_text(mdp, _sheet_text(sheet, first, kind), kind)
+            return _from_table(mdp, _sheet_text(sheet, first, kind), kind)
     sheet.check_cells(first, found.values(), heading)
     named: list[tuple[str, Given]] = []
     mixtures: dict[int | str, dict[str, str]] = {}
@@ -162,26 +205,8 @@ def _sheet_text(sheet: Sheet, first: int, kind: Kind) -> str:
     return "\n".join("\t".join(read(row, k) or "-" for k in columns) for row in range(first, len(sheet.rows)))
 
 
-def load_values(mdp: MDP, source: FilePath) -> dict[Label, Scalar]:
-    """Read values by state from a file, or else from the text `source` itself. States may be left out."""
-    name = file_name(source)
-    if not _is_file(check_model(mdp), source):
-        return parse_values(mdp, name)
-    with placed(lambda: name):
-        return _values(mdp, _from_file(mdp, name, "values", _values_in_text))
-
-
-def parse_values(mdp: MDP, text: str) -> dict[Label, Scalar]:
-    """Read a table of values. One number stands for every state that is not terminal.
-
-    >>> from exactmdp import load
-    >>> parse_values(load("racing"), "cool=3,5; *=2")
-    {'cool': Fraction(7, 2), 'warm': Fraction(2, 1)}
-    """
-    return _values(mdp, _values_in_text(mdp, text))
-
-
 def _values_in_text(mdp: MDP, text: str) -> GivenByState:
+    """Read one number for every state, or else a table. Text that could be either is refused."""
     text = text.strip()
     if re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", text):
         raise TableError(f"{quoted(text)} may be one number or two. Write a decimal point, or a space after the comma.")
@@ -190,57 +215,18 @@ def _values_in_text(mdp: MDP, text: str) -> GivenByState:
     except NumberError:
         if not re.search(r"[\s,;:=→]|->", text):
             raise
-        return _from_text(mdp, text, "values")
+        return _from_table(mdp, text, "values")
     if re.search(r"[\d.]\s+[-+−][\d.]", text):  # "1 -2" is a sum, and also a list as NumPy prints it
         entries: GivenByState = []
         with suppress(TableError, LabelError):
-            entries = _from_text(mdp, text, "values")
+            entries = _from_table(mdp, text, "values")
         if entries:
             raise TableError(f"{quoted(text)} may be one sum or a list. Put commas between the values of a list.")
     return [(state, Given(text)) for state in range(len(mdp.nonterminal))]
 
 
-@one_input()
-def _values(mdp: MDP, entries: GivenByState) -> dict[Label, Scalar]:
-    values = {}
-    for state, given in _each_once(mdp, entries).items():
-        with placed(given.place):
-            values[mdp.states[state]] = substituted(scalar(with_decimal_point(str(given.written))), mdp.given)
-    return values
-
-
-LoadedPolicy: TypeAlias = dict[Label, Label | dict[Label, Scalar]]
-"""The model's own states, each with an action or with ``{action: probability}``."""
-
-
-def load_policy(mdp: MDP, source: FilePath | PolicyLike) -> LoadedPolicy:
-    """Read and check a policy: a YAML, JSON, CSV, xlsx or text file, text itself, or a dict, list or pandas object.
-
-    >>> from exactmdp import load
-    >>> load_policy(load("racing"), {"Cool": "fast", "*": "slow"})
-    {'cool': 'fast', 'warm': 'slow'}
-    """
-    check_model(mdp)
-    if not isinstance(source, str | os.PathLike):
-        return _policy(mdp, [(state, Given(by_label(rule))) for state, rule in given_rules(mdp, source).items()])
-    name = os.fspath(source)
-    if not _is_file(mdp, source):
-        return parse_policy(mdp, name)
-    with placed(lambda: name):
-        return _policy(mdp, _from_file(mdp, name, "policy", _rules_in_text))
-
-
-def parse_policy(mdp: MDP, text: str) -> LoadedPolicy:
-    """Read a policy from text: a table of rules, or one rule for every state.
-
-    >>> from exactmdp import load
-    >>> parse_policy(load("grid-2x2"), "> . / ^ .")
-    {'(0,0)': 'right', '(1,0)': 'up'}
-    """
-    return _policy(mdp, _rules_in_text(mdp, text))
-
-
 def _is_one_rule(mdp: MDP, text: str) -> bool:
+    """Tell a single word, or ``{action: probability}``, from a table by state."""
     if is_action(mdp, text) or re.fullmatch(rf".?|[^\s,;/|:={ARROWS}]+", text):
         return True
     try:
@@ -253,13 +239,29 @@ def _is_one_rule(mdp: MDP, text: str) -> bool:
 def _rules_in_text(mdp: MDP, text: str) -> GivenByState:
     if _is_one_rule(mdp, text := text.strip()):
         return [(state, Given(text)) for state in choosing_states(mdp)]
-    choosing = set(choosing_states(mdp))
-    # A drawing has some mark in every cell, whether there is a choice or not.
-    entries = [(s, given) for s, given in _from_text(mdp, text, "policy") if s in choosing or not given.is_drawn]
-    starts = [state for state, given in entries if given.is_drawn and given.written == "S"]
-    if starts and re.search(f"[{ARROWS}]", text):
-        raise PolicyError(f"S in {quoted(mdp.states[starts[0]])} could be the start or south. Draw an arrow there.")
-    return entries
+    return _from_table(mdp, text, "policy")
+
+
+# From what is given to numbers and rules
+
+
+def _each_once(mdp: MDP, entries: GivenByState) -> dict[int, Given]:
+    """Return the entries in the order of the states. No state may have two."""
+    found: dict[int, Given] = {}
+    for state, given in entries:
+        if state in found:
+            raise TableError(f"the state {quoted(mdp.states[state])} is given twice.", given.place())
+        found[state] = given
+    return dict(sorted(found.items()))
+
+
+@one_input()
+def _values(mdp: MDP, entries: GivenByState) -> dict[Label, Scalar]:
+    values = {}
+    for state, given in _each_once(mdp, entries).items():
+        with placed(given.place):
+            values[mdp.states[state]] = substituted(scalar(with_decimal_point(str(given.written))), mdp.given)
+    return values
 
 
 @one_input()

@@ -17,12 +17,12 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
-def placed(place: Callable[[], str]) -> Iterator[None]:
-    """Give this place to any error that has none yet."""
+def placed(place: str | Callable[[], str]) -> Iterator[None]:
+    """Give this place to any error that has none yet. A function puts off finding it, which is slow in YAML."""
     try:
         yield
     except ExactMDPError as error:
-        raise error.at(place()) from None
+        raise error.at(place if isinstance(place, str) else place()) from None
 
 
 def file_name(path: object) -> str:

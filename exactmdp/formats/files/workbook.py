@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -32,12 +33,12 @@ _UNSAVED = " (no result saved!)"  # added to a formula, so that =B2 is refused a
 def _number_text(number: int | float, number_format: str) -> str:
     """Write a number with the zeros and the % sign that its format shows. A format never takes digits away."""
     style = re.sub(r'"[^"]*"|\\.|\[[^]]*\]', "", number_format).partition(";")[0]
-    value = from_float(number) if isinstance(number, float) else number
+    value = from_float(number) if isinstance(number, float) else Fraction(number)
     percent = "%" if "%" in style else ""
     value *= 100 if percent else 1
     needed = next((places for places in range(25) if 10**places % value.denominator == 0), None)
     if needed is None:
-        return fraction_text(value / 100 if percent else value)  # type: ignore[arg-type]
+        return fraction_text(value / 100 if percent else value)
     zeros = re.search(r"\.(0*)", style) if "E" not in style.upper() else None
     return decimal_text(value, max(needed, len(zeros[1]) if zeros else 0)) + percent
 

@@ -5,13 +5,14 @@ Nothing is converted: ``0.810``, ``no`` and ``010`` stay as they were typed. Lin
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from itertools import zip_longest
+from typing import Any, Self
 
 from exactmdp.errors import FormatError, LimitError, quoted
 from exactmdp.formats.files.limits import MAX_DEPTH, MAX_ENTRIES, MAX_LISTS, TOO_DEEP
-from exactmdp.model.nested import read_fields
+from exactmdp.model.nested import Part
 
 _Outline = tuple[int, list[Any]]
 """The line of a part, and the outlines of its own parts; in a mapping, keys and values alternate."""
@@ -51,7 +52,7 @@ class _Document:
         return stack[0][0] if stack[0] else (1, none)
 
 
-class Node:
+class Node(Part):
     """A part of a document. `value` is text, None where nothing is written, or a list or dict of such values.
 
     >>> root = parse_tree("cool:\\n  - 0.810\\n  - no", "notes.yaml")
@@ -61,7 +62,7 @@ class Node:
     'notes.yaml:3'
     """
 
-    __slots__ = ("_document", "_key", "_parent", "_position", "value")
+    __slots__ = ("_document", "_key", "_parent", "_position")
 
     def __init__(
         self, value: Any, document: _Document, parent: "Node | None" = None, position: int = 0, key: str | None = None
@@ -80,59 +81,32 @@ class Node:
         return parts[2 * self._position][0], parts[2 * self._position + 1][1]
 
     @property
-    def line(self) -> int:
-        """The line where this part starts, or its key if it has one."""
-        return self._outline()[0]
-
-    @property
     def place(self) -> str:
-        return f"{self._document.source}:{self.line}"
+        """The file and the line where this part starts, or its key if it has one."""
+        return f"{self._document.source}:{self._outline()[0]}"
 
     def written(self) -> str:
         """Return the line of the file where this part starts."""
-        return self._document.text.split("\n", self.line)[self.line - 1]
+        line, _ = self._outline()
+        return self._document.text.split("\n", line)[line - 1]
 
     def error(self, message: str) -> FormatError:
-        """Return an error at this place."""
         return FormatError(message, self.place)
 
     def expected(self, wanted: str) -> FormatError:
-        """Return the error that says what should have stood here."""
         kinds: dict[type, str] = {list: "a list", dict: "a mapping", type(None): "nothing"}
         found = kinds.get(type(self.value)) or quoted(self.value)
         under = "" if self._key is None else f" under {quoted(self._key)}"
         return self.error(f"expected {wanted}{under}, but found {found}.")
 
-    def text(self, wanted: str = "text or a number") -> str:
-        if not isinstance(self.value, str):
-            raise self.expected(wanted)
-        return self.value
-
     def label(self) -> str:
         """Return the name of a state or action. A list such as ``[1, 3]`` names ``(1,3)``."""
         if isinstance(self.value, list) and self.value:
             return f"({','.join(part.label() for part in self.sequence())})"
-        return self.text("a name")
+        return str(self.text("a name"))
 
-    def item(self, position: int) -> "Node":
-        """Return one entry of a list."""
-        return Node(self.value[position], self._document, self, position)
-
-    def sequence(self, wanted: str = "a list") -> list["Node"]:
-        if not isinstance(self.value, list):
-            raise self.expected(wanted)
-        return [self.item(position) for position in range(len(self.value))]
-
-    def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[str, "Node"]:
-        if not isinstance(self.value, dict):
-            raise self.expected(wanted)
-        return {key: Node(value, self._document, self, n, key) for n, (key, value) in enumerate(self.value.items())}
-
-    def fields(
-        self, known: Iterable[str], required: Iterable[str] = (), synonyms: Mapping[str, str] | None = None
-    ) -> dict[str, "Node"]:
-        """Return the entries of a mapping with fixed keys, in any letter case. An empty entry counts as absent."""
-        return read_fields(self, known, required, synonyms)
+    def child(self, value: object, position: int, key: str | None = None) -> Self:
+        return type(self)(value, self._document, self, position, key)
 
 
 class _Repeated(dict[str, Any]):
@@ -147,9 +121,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(entries) == len(pairs):
         return entries
     repeated = _Repeated()
-    repeated.position = next(
-        n for n, (key, first) in enumerate(zip(pairs, [*entries, None], strict=False)) if key[0] != first
-    )
+    # Up to the first repeat, the pairs and the dict have the same keys in the same places.
+    repeated.position = next(n for n, (pair, key) in enumerate(zip_longest(pairs, entries)) if pair[0] != key)
     repeated.key = pairs[repeated.position][0]
     return repeated
 
@@ -157,7 +130,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _check_json(node: Node, depth: int = 0) -> None:
     """Refuse repeated keys and deep nesting."""
     if isinstance(repeated := node.value, _Repeated):
-        twice = Node(None, node._document, node, repeated.position, repeated.key)
+        twice = node.child(None, repeated.position, repeated.key)
         raise twice.error(f"the key {quoted(repeated.key)} is given twice.")
     if depth >= MAX_DEPTH:
         raise LimitError(TOO_DEEP, node.place)
@@ -166,7 +139,7 @@ def _check_json(node: Node, depth: int = 0) -> None:
         if isinstance(value, dict) or (
             type(value) is list and not {list, dict, _Repeated}.isdisjoint(map(type, value))
         ):
-            _check_json(Node(value, node._document, node, position, keys[position] if keys else None), depth + 1)
+            _check_json(node.child(value, position, keys[position] if keys else None), depth + 1)
 
 
 def _parse_json(text: str, source: str) -> Node:

@@ -1,9 +1,20 @@
 """Models as NumPy, SciPy or pandas arrays: those of pymdptoolbox and of QuantEcon, in and out."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack, runtime_checkable
+from typing import (
+    Any,
+    Generic,
+    Literal,
+    NamedTuple,
+    Protocol,
+    TypeAlias,
+    TypeVar,
+    Unpack,
+    overload,
+    runtime_checkable,
+)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +22,23 @@ from scipy import sparse
 
 from exactmdp.arithmetic.scalars import Number, NumberLike, public, scalar
 from exactmdp.errors import LimitError, ModelError, SolverError, quoted
-from exactmdp.formats.models.axis_labels import are_numbers, axis_labels, places, same_labels
+from exactmdp.formats.models.labelled_array import (
+    LabelledArray,
+    are_numbers,
+    arrange_all,
+    axis_labels,
+    places,
+    same_labels,
+)
 from exactmdp.model.arguments import distinct_labels, flag
-from exactmdp.model.builders import CHAIN_ACTION, Row
-from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION, Convention
+from exactmdp.model.builders import Row
+from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
 from exactmdp.model.grid import DONE
-from exactmdp.model.inputs import ArrayLike, ByLabel, ModelOptions, Objective, StartLike, TerminalLike
+from exactmdp.model.inputs import ArrayLike, ArrayOptions, ByLabel, ModelOptions
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
-from exactmdp.model.rows import check_size, terminal_values, unused_label
+from exactmdp.model.nested import CHAIN_ACTION
+from exactmdp.model.rows import check_size, given_terminals, unused_label
 
 MAX_DENSE = 200_000_000  # entries of P in `to_arrays`
 
@@ -37,21 +56,6 @@ ArrayData: TypeAlias = ArrayLike | SparseMatrix | Sequence[object] | ByLabel[obj
 """An array of any number of axes: dense, sparse, with labels, or lists or dicts of these or of numbers."""
 
 
-class ArrayOptions(TypedDict, total=False):
-    """`ModelOptions` without the discount, which `from_arrays` takes by position."""
-
-    objective: Objective
-    terminal: TerminalLike
-    start: StartLike
-    parameters: ByLabel[NumberLike] | None
-    name: str | None
-    description: str | None
-    unending: NumberLike | None
-    rescale: bool
-    rounding: NumberLike | None
-    convention: str | Convention
-
-
 @runtime_checkable
 class DiscreteDP(Protocol):
     """What is read of QuantEcon's class of this name."""
@@ -63,106 +67,12 @@ class DiscreteDP(Protocol):
     a_indices: ArrayData | None
 
 
-class _Labelled(NamedTuple):
-    """The labels along one axis of an array, for its entries from `start` up to `stop`."""
-
-    axis: int
-    labels: list[Label]
-    start: int
-    stop: int
-
-
-class _Array:
-    """A dense array, a sparse matrix or a list of sparse matrices, as the places and values of what is not 0."""
-
-    def __init__(self, array: Any, name: str) -> None:
-        self.shape: tuple[int, ...]
-        self.name = name
-        self._labelled: list[_Labelled] = []
-        by_axis = axis_labels(array)
-        if isinstance(array, Mapping):
-            array = list(array.values())
-        if np.ma.is_masked(array):
-            raise ModelError(f"{name} has masked entries. Give them values with filled().")
-        is_list = isinstance(array, list | tuple) or (
-            isinstance(array, np.ndarray) and array.dtype == object and array.ndim == 1
-        )
-        if sparse.issparse(array):
-            matrix = sparse.coo_array(array, copy=True)
-            matrix.sum_duplicates()
-            matrix.eliminate_zeros()
-            self.shape, self._places, self._values = matrix.shape, np.array(matrix.nonzero()), matrix.data
-        elif is_list and any(map(_holds_array, array)):
-            parts = [_Array(part, name) for part in array]
-            if len({part.shape for part in parts}) > 1:
-                raise ModelError(f"the parts of {name} differ in shape.")
-            self.shape = len(parts), *parts[0].shape
-            self._places = np.hstack([np.vstack([np.full(len(x._values), n), x._places]) for n, x in enumerate(parts)])
-            # Joined as objects, so that each float keeps its own precision.
-            self._values = [value for part in parts for value in part._values]
-            before = 0
-            for part in parts:
-                for axis, labels, start, stop in part._labelled:
-                    self._labelled.append(_Labelled(axis + 1, labels, before + start, before + stop))
-                before += len(part._values)
-        else:
-            try:
-                dense = np.array(array, dtype=object) if is_list else np.asarray(array)
-                filled = dense != 0
-            except (TypeError, ValueError):
-                raise ModelError(f"{name} is not a rectangular array of numbers.") from None
-            check_size(int(np.count_nonzero(filled)) if name == "P" else 0)
-            self.shape, self._places, self._values = dense.shape, np.argwhere(filled).T, dense[filled]
-        self._labelled += [_Labelled(axis, labels, 0, len(self._values)) for axis, labels in enumerate(by_axis)]
-
-    def labels(self, axis: int) -> list[list[Label]]:
-        """Return the labels along an axis, once for each part that has any."""
-        return [labelled.labels for labelled in self._labelled if labelled.axis == axis]
-
-    def arrange(self, axis: int, names: Sequence[Label], kind: str) -> None:
-        """Put whatever is labelled along an axis in the order of `names`."""
-        for along, labels, start, stop in self._labelled:
-            if along == axis:
-                moved = np.array(places(labels, names, self.name, kind), dtype=int)
-                self._places[axis, start:stop] = moved[self._places[axis, start:stop]]
-
-    def entries(self, axes: Iterable[int]) -> dict[tuple[int, ...], Any]:
-        """Return the values by their indices along `axes`."""
-        indices = zip(*(self._places[axis].tolist() for axis in axes), strict=True)
-        return {place: value for place, value in zip(indices, self._values, strict=True) if value != 0}
-
-
-def _holds_array(part: Any) -> bool:
-    """Tell whether a part of a list is, or holds, something that NumPy would not read as it is meant."""
-    if isinstance(part, list | tuple):
-        return any(map(_holds_array, part))
-    return isinstance(part, Mapping) or sparse.issparse(part) or getattr(part, "ndim", 0) > 0
-
-
-def _labels(labels: Iterable[Label] | None, count: int, kind: str) -> Sequence[Label]:
-    names = range(count) if labels is None else list(distinct_labels(labels, f"the {kind}"))
-    if len(names) != count:
+def _names(given: Iterable[Label] | None, count: int, kind: str, found: Sequence[list[Label]] = ()) -> Sequence[Label]:
+    """Return the names of the states or actions: those `given`, or else the labels `found` in P, or else numbers."""
+    if given is None:
+        return found[0] if found else range(count)
+    if len(names := list(distinct_labels(given, f"the {kind}"))) != count:
         raise ModelError(f"the arrays have {count} {kind}, so give {count} names that all differ.")
-    return names
-
-
-def _named(given: Iterable[Label] | None, count: int, kind: str, axes: list[tuple[_Array, int]]) -> Sequence[Label]:
-    """Return the names of the states or actions, and arrange each of the `axes` that runs over them to match.
-
-    Unless they are `given`, the names are the labels of the first axis, or else numbers.
-    """
-    names: Sequence[Label]
-    order: Sequence[Label]
-    first = axes[0][0].labels(axes[0][1])
-    if given is None and first:
-        names = order = first[0]
-    else:
-        names = order = _labels(given, count, kind)
-    found = [labels for array, axis in axes for labels in array.labels(axis)]
-    if given is not None and not are_numbers(names) and all(map(are_numbers, found)):
-        order = range(count)  # the data numbers them, and the given names are for those numbers
-    for array, axis in axes:
-        array.arrange(axis, order, kind)
     return names
 
 
@@ -181,7 +91,7 @@ def _model(
     outcomes: dict[tuple[int, int], list[tuple[int, Any]]] = {}
     for (s, a, t), probability in sorted(probabilities.items()):
         outcomes.setdefault((s, a), []).append((t, probability))
-    ends = terminal_values(arguments.get("terminal"))
+    ends = given_terminals(arguments.get("terminal"))
     arguments["terminal"] = {state: 0 if value is None else value for state, value in ends.items()}
     unseen = set(states).difference(ends)
 
@@ -202,7 +112,7 @@ def _model(
     return MDP(rows(), **arguments)
 
 
-def _axes(transitions: _Array, layout: str | None) -> tuple[int, int, int]:
+def _axes(transitions: LabelledArray, layout: str | None) -> tuple[int, int, int]:
     """Return the axes of the action, the state and the next state. A chain has only the last two."""
     shape = transitions.shape
     if layout is not None:
@@ -228,7 +138,7 @@ def _axes(transitions: _Array, layout: str | None) -> tuple[int, int, int]:
     return fitting[0]
 
 
-def _reward_axes(paid: _Array, size: int, count: int, states: Sequence[Label]) -> tuple[int, ...]:
+def _reward_axes(paid: LabelledArray, size: int, count: int, states: Sequence[Label]) -> tuple[int, ...]:
     """Return the axes of the state and of any action in R[s], R[s, a] or R[a, s]."""
     if len(paid.shape) == 1:
         return (0,)
@@ -259,7 +169,7 @@ def from_arrays(
     >>> from_arrays([[0.5, 0.5], [0, 1]], [1, 0], states="ab").outcomes("a", "go")[1].reward
     Fraction(1, 1)
     """
-    transitions = _Array(P, "P")
+    transitions = LabelledArray(P, "P")
     shape = transitions.shape
     chain = len(shape) == 2 and shape[0] == shape[1]
     if not chain and len(shape) != 3:
@@ -268,29 +178,30 @@ def from_arrays(
     size, count = shape[by_state], 1 if chain else shape[by_action]
     check_size(size * count)
 
-    def by_step(array: _Array) -> dict[tuple[int, ...], Any]:
+    def by_step(array: LabelledArray) -> dict[tuple[int, ...], Any]:
         if chain:
             return {(s, 0, t): value for (s, t), value in array.entries((0, 1)).items()}
         return array.entries((by_state, by_action, by_next))
 
-    paid = _Array(np.zeros(size) if R is None else R, "R")
+    paid = LabelledArray(np.zeros(size) if R is None else R, "R")
     state_axes = [(transitions, by_state), (transitions, by_next)]
     action_axes = [(transitions, by_action)]
-    states = None if states is None else _labels(states, size, "states")
+    states = _names(states, size, "states", transitions.labels(by_state))
     if paid.shape == shape:
         state_axes += [(paid, by_state), (paid, by_next)]
         action_axes.append((paid, by_action))
     elif paid.shape in ((size,), (size, count), (count, size)):
-        reward_axes = _reward_axes(paid, size, count, states or next(iter(transitions.labels(by_state)), range(size)))
+        reward_axes = _reward_axes(paid, size, count, states)
         state_axes.append((paid, reward_axes[0]))
         action_axes += [(paid, axis) for axis in reward_axes[1:]]
     else:
         raise ModelError(f"R has the shape {paid.shape}. With this P it must be {(size,)}, {(size, count)} or {shape}.")
-    states = _named(states, size, "states", state_axes)
+    arrange_all(state_axes, states, "states")
     if chain:
-        actions = _labels([CHAIN_ACTION] if actions is None else actions, 1, "actions")
+        actions = _names([CHAIN_ACTION] if actions is None else actions, 1, "actions")
     else:
-        actions = _named(actions, count, "actions", action_axes)
+        actions = _names(actions, count, "actions", transitions.labels(by_action))
+        arrange_all(action_axes, actions, "actions")
     rewards = by_step(paid) if paid.shape == shape else paid.entries(reward_axes)
     pairs = ((s, a) for s in range(size) for a in range(count))
     return _model(by_step(transitions), rewards, pairs, states, actions, {**arguments, "discount": discount})
@@ -334,7 +245,7 @@ def from_quantecon(
     arguments.setdefault("discount", beta)
     if s_indices is None and a_indices is None:
         return from_arrays(Q, R, layout="s,a,s'", states=states, actions=actions, **arguments)
-    transitions, paid = _Array(Q, "P"), _Array(R, "R")
+    transitions, paid = LabelledArray(Q, "P"), LabelledArray(R, "R")
     try:
         indices = np.asarray(s_indices), np.asarray(a_indices)
     except ValueError:
@@ -353,29 +264,42 @@ def from_quantecon(
     if len(set(pairs)) < len(pairs):
         raise ModelError("a state-action pair is listed twice.")
     # s_indices count the states, so the order of the states must be known without Q's labels.
-    states = _labels(states, size, "states")
-    numbered = all(map(are_numbers, transitions.labels(1))) and not are_numbers(states)
-    transitions.arrange(1, range(size) if numbered else states, "states")
+    states = _names(states, size, "states")
+    arrange_all([(transitions, 1)], states, "states")
     probabilities: dict[tuple[int, ...], Any] = {
         (*pairs[pair], t): p for (pair, t), p in transitions.entries((0, 1)).items()
     }
     rewards: dict[tuple[int, ...], Any] = {pairs[pair]: r for (pair,), r in paid.entries((0,)).items()}
-    actions = _labels(actions, max((a for _, a in pairs), default=0) + 1, "actions")
+    actions = _names(actions, max((a for _, a in pairs), default=0) + 1, "actions")
     return _model(probabilities, rewards, sorted(pairs), states, actions, arguments)
 
 
-class Arrays(NamedTuple):
+Floats: TypeAlias = NDArray[np.float64]
+Exact: TypeAlias = NDArray[np.object_]
+Probabilities = TypeVar("Probabilities")
+Rewards = TypeVar("Rewards")
+
+
+class Arrays(NamedTuple, Generic[Probabilities, Rewards]):
     """P[a, s, s′] and R[s, a], to be maximised. With `negated`, R and its values are minus the model's costs."""
 
-    P: Any  # an array, or a list of sparse matrices, as `dense` asks; a union would make each caller test which
-    R: NDArray[Any]
+    P: Probabilities
+    R: Rewards
     discount: float | Number
     states: tuple[Label, ...]
     actions: tuple[Label, ...]
     negated: bool
 
 
-def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> Arrays:
+@overload
+def to_arrays(mdp: MDP, *, exact: Literal[False] = ..., dense: Literal[True] = ...) -> Arrays[Floats, Floats]: ...
+@overload
+def to_arrays(mdp: MDP, *, exact: Literal[True], dense: Literal[True] = ...) -> Arrays[Exact, Exact]: ...
+@overload
+def to_arrays(mdp: MDP, *, exact: bool = ..., dense: Literal[False]) -> Arrays[list[sparse.csr_matrix], Floats]: ...
+@overload
+def to_arrays(mdp: MDP, *, exact: bool = ..., dense: bool = ...) -> Arrays[Any, Floats | Exact]: ...
+def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> Arrays[Any, Any]:
     """Return a model as arrays of floats, or with `exact` of `Fraction` and sympy objects.
 
     An unavailable action stays put, with the reward -inf. A terminal state stays put for ever; if any has a value,

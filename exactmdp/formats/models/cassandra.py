@@ -33,7 +33,7 @@ _Key = tuple[int | None, ...]
 """An action, a state and a next state; None stands for all."""
 
 
-class _Setting(NamedTuple):
+class _RowRule(NamedTuple):
     """What a ``T`` statement says of each row that it covers. One that is `whole` replaces all that came before."""
 
     rank: int  # a later statement has a higher one
@@ -60,11 +60,11 @@ class _CassandraReader:
     """Keeps each statement as it is written, with its stars, until `model` writes the rows out."""
 
     def __init__(self) -> None:
-        self.line = 1
+        self.line = self._discount_line = 1
         self.names: dict[str, Sequence[Any]] = {}  # a range, where only their number is given
         self._positions: dict[str, dict[str, int]] = {}
         self.arguments: dict[str, Any] = {"rounding": SUM_TOLERANCE}
-        self.settings: dict[_Key, list[_Setting]] = {}  # by action and state
+        self.rules: dict[_Key, list[_RowRule]] = {}  # by action and state
         self.rewards: dict[_Key, tuple[int, Scalar]] = {}  # each with its rank in the file
         self._start: Callable[[], dict[int, Scalar]] | None = None
         self._start_size = 0
@@ -132,6 +132,7 @@ class _CassandraReader:
             raise FormatError(f"'{keyword}:' is given twice.")
         if keyword == "discount":
             (self.arguments["discount"],) = self._numbers(_signed(words), 1)
+            self._discount_line = self.line
         elif keyword == "values":
             if (objective := objective_of(" ".join(words))) not in ("max", "min"):
                 raise FormatError("'values:' is followed by reward or cost.")
@@ -181,7 +182,7 @@ class _CassandraReader:
             rows = [{t: p for t, p in enumerate(numbers[n : n + size]) if p} for n in range(0, len(numbers), size)]
             row, length = lambda s: rows[s % len(rows)], Fraction(sum(map(len, rows)), len(rows))
         self._spend(int(len(self._all(action, "actions")) * len(self._all(state, "states")) * max(1, length)))
-        self.settings.setdefault((action, state), []).append(_Setting(self._work, self.line, target is None, row))
+        self.rules.setdefault((action, state), []).append(_RowRule(self._work, self.line, target is None, row))
         self._named.update((state, target))
 
     def _rewards(self, key: list[int | None], words: list[str]) -> None:
@@ -193,28 +194,28 @@ class _CassandraReader:
         for rest, reward in zip(product(range(size), repeat=3 - len(key)), numbers, strict=True):
             self.rewards[(*key, *rest)] = self._work, reward
 
-    def _covering(self, action: int, state: int) -> list[_Setting]:
+    def _covering(self, action: int, state: int) -> list[_RowRule]:
         keys = (action, state), (action, None), (None, state), (None, None)
-        return sorted(setting for key in keys for setting in self.settings.get(key, ()))
+        return sorted(rule for key in keys for rule in self.rules.get(key, ()))
 
     def _outcomes(self, action: int, state: int) -> tuple[list[tuple[int, Scalar]], int]:
         """Return a row of T, and the line that last set it."""
-        settings = self._covering(action, state)
-        last_whole = max((k for k, setting in enumerate(settings) if setting.whole), default=0)
+        rules = self._covering(action, state)
+        last_whole = max((k for k, rule in enumerate(rules) if rule.whole), default=0)
         row: dict[int, Scalar] = {}
-        for setting in settings[last_whole:]:
-            row.update(setting.row(state))
+        for rule in rules[last_whole:]:
+            row.update(rule.row(state))
         if not (outcomes := sorted((t, p) for t, p in row.items() if p)):
             raise FormatError(f"no transitions are given for {self._naming(action, state)}.")
-        return outcomes, settings[-1].line
+        return outcomes, rules[-1].line
 
     def _naming(self, action: int, state: int) -> str:
         return f"{quoted(str(self.names['actions'][action]))} in {quoted(str(self.names['states'][state]))}"
 
-    def check_samples(self, rescale: bool) -> None:
+    def _check_samples(self, rescale: bool) -> None:
         """Find faults before much is written out: the states, or actions, that ``T`` never names are all alike."""
         states = _samples(self._named, len(self._declared("states")))
-        actions = _samples({action for action, _ in self.settings}, len(self._declared("actions")))
+        actions = _samples({action for action, _ in self.rules}, len(self._declared("actions")))
         if 2 * len(states) * len(actions) > len(self.names["states"]) * len(self.names["actions"]):
             return
         # A row that nothing covers costs nothing to refuse, so it goes first.
@@ -227,7 +228,7 @@ class _CassandraReader:
                 self.line = line
                 raise ModelError(f"the probabilities of {self._naming(action, state)} {fault}")
 
-    def model(self) -> tuple[list[tuple[str, str, str, Scalar, Scalar]], list[int]]:
+    def _rows(self) -> tuple[list[tuple[str, str, str, Scalar, Scalar]], list[int]]:
         """Return the rows, and the line that last set each."""
         states, actions = (list(map(str, self._declared(kind))) for kind in ("states", "actions"))
         if self._start:
@@ -243,6 +244,21 @@ class _CassandraReader:
                     rows.append((state, action, states[t], probability, reward))
                     lines.append(line)
         return rows, lines
+
+    def model(self, overrides: ModelSettings) -> MDP:
+        """Build the model. On an error, `line` is that of its cause, or 0 if no one line is at fault."""
+        self.line = 0
+        lines: list[int] = []
+        try:
+            check_discount(_ONE if "discount" in overrides else self.arguments.get("discount", _ONE))
+            self._check_samples(overrides.get("rescale", False))
+            rows, lines = self._rows()
+            self.arguments.update(overrides)
+            return MDP(rows, **self.arguments)
+        except ModelError as error:
+            if error.row is not None or error.field == "discount":
+                self.line = self._discount_line if error.row is None else lines[error.row]
+            raise
 
 
 def _samples(named: set[int | None], count: int) -> list[int]:
@@ -265,24 +281,11 @@ def _number(word: str) -> Scalar:
 def read_cassandra(text: str, source: str, **arguments: Unpack[ModelSettings]) -> MDP:
     """Read an MDP. `arguments` are those of `MDP`, and take the place of the file's."""
     reader = _CassandraReader()
-    discount_line = 1
     try:
         for reader.line, keyword, rest in _statements(text):
             if keyword in ("observations", "O"):
                 raise unsupported("POMDP")
             reader.statement(keyword, rest)
-            discount_line = reader.line if keyword == "discount" else discount_line
-        reader.line = 0
-        lines: list[int] = []
-        try:
-            check_discount(_ONE if "discount" in arguments else reader.arguments.get("discount", _ONE))
-            reader.check_samples(arguments.get("rescale", False))
-            rows, lines = reader.model()
-            reader.arguments.update(arguments)
-            return MDP(rows, **reader.arguments)
-        except ModelError as error:
-            if error.row is not None or error.field == "discount":
-                reader.line = discount_line if error.row is None else lines[error.row]
-            raise
+        return reader.model(arguments)
     except ExactMDPError as error:
         raise error.at(f"{source}:{reader.line}" if reader.line else source) from None

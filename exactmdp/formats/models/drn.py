@@ -38,6 +38,7 @@ _ON_NEXT_LINE = ("@parameters", "@reward_models", "@nr_states", "@nr_choices")
 
 
 def _storm_text(number: Any) -> str:
+    """Write a number with each coefficient in brackets and each power spelt out, as in ``(1)+(-2)*p^1``."""
     value = scalar(number)
     if isinstance(value, Fraction):
         return fraction_text(value)
@@ -122,7 +123,7 @@ class _DrnReader:
         self._placeholders: dict[str, str] = {}
         self._columns: list[RewardStructure] = []  # the reward structures, by their position in the brackets
         self._names = ""  # the line that names them, with its spaces
-        self._exported = False
+        self._exported = self._is_chain = False
         self._state = self._choice = -1
         self._choices = self._size = 0
         self._empty = False  # the last action has no transition yet
@@ -181,6 +182,7 @@ class _DrnReader:
         if key == "@model":
             if "@type" not in self.header:
                 raise FormatError("@type must come before @model.")
+            self._is_chain = self.header["@type"].upper() == "DTMC"
             self._size = read_count(self.header.get("@nr_states", ""), "a count under @nr_states")
             # Older releases of Storm, and PRISM, name no type; they print exact numbers as fractions.
             numbers = self.header.get("@value_type", "").lower()
@@ -197,7 +199,7 @@ class _DrnReader:
         space = self.space
         if line[0].isdigit():
             target, colon, probability = line.partition(":")
-            if self._choice < 0 <= self._state and self.header["@type"].upper() == "DTMC":
+            if self._choice < 0 <= self._state and self._is_chain:
                 self._choice, self._choices = 0, self._choices + 1  # a chain may leave out its one action
             if not colon or self._choice < 0:
                 raise FormatError("expected 'next : probability', under an action.")
@@ -226,7 +228,7 @@ class _DrnReader:
         else:
             if labels.strip():
                 raise FormatError(f"{quoted(labels.strip())} is out of place. An action is 'action name [rewards]'.")
-            if self._choice >= 0 and self.header["@type"].upper() == "DTMC":
+            if self._choice >= 0 and self._is_chain:
                 raise FormatError("a state of a DTMC has one action, and this is a second. Is the @type MDP?")
             self._choice, self._choices, self._empty = self._choice + 1, self._choices + 1, True
             key = self._state, self._choice

@@ -12,7 +12,7 @@ from exactmdp.model.grid import DONE
 from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.model.rows import terminal_values, unused_label
+from exactmdp.model.rows import given_terminals, unused_label
 
 _CHANGING_WRAPPERS = {"RewardWrapper", "NormalizeReward", "ActionWrapper"}
 
@@ -104,7 +104,7 @@ def from_gymnasium(env: object, **arguments: Unpack[ModelOptions]) -> MDP:
     _check_wrappers(env)
     shares = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))  # the second is Gym's name
     start = None if shares is None else {state: share for state, share in _entries(shares) if share}
-    declared = {s: 0 if value is None else value for s, value in terminal_values(arguments.get("terminal")).items()}
+    declared = {s: 0 if value is None else value for s, value in given_terminals(arguments.get("terminal")).items()}
     rows: list[Row] = []
     flags = []
     try:

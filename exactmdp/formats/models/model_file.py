@@ -8,7 +8,7 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once, unending_of
+from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import with_rewards
 from exactmdp.model.inputs import ModelSettings
@@ -64,7 +64,7 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
         raise root.expected("a model, with the key 'transitions', 'chain' or 'grid'")
     if states := root.mapping().get("states"):
         raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
-    fields = root.fields((*_FORMS, *_COMMON, *_GRID_ONLY), synonyms=_SYNONYMS)
+    fields = root.fields((*_FORMS, *_COMMON, *_GRID_ONLY), (), _SYNONYMS)
     if "format" in fields and fields["format"].text() != str(VERSION):
         raise fields["format"].error(f"this release reads format {VERSION}. A later format needs a later release.")
     forms = [form for form in _FORMS if form in fields]
@@ -114,7 +114,7 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
     if node := fields.get("objective"):
         arguments["objective"] = objective_of(node.text())
     if node := fields.get("unending"):
-        arguments["unending"] = unending_of(node.text("inf or -inf"))
+        arguments["unending"] = node.text("inf or -inf")
     if node := fields.get("parameters"):
         arguments["parameters"] = {name: _number(part) for name, part in node.mapping().items()}
     if node := fields.get("start"):

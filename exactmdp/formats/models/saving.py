@@ -45,7 +45,7 @@ def save(mdp: MDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
     """Write a model, in the format that the suffix of `path` names, unless `path` is among `inputs`."""
     check_model(mdp)
     name = file_name(path)
-    with placed(lambda: name):
+    with placed(name):
         text = model_text(mdp, os.path.splitext(name)[1].lower().lstrip("."))
     # Without a byte order mark, Excel reads γ as two other letters.
     if name.lower().endswith((".csv", ".tsv")) and not text.isascii():

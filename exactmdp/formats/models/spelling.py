@@ -1,7 +1,5 @@
 """What people type in a model: the words for its settings, and one state spelt in two ways."""
 
-import re
-
 from exactmdp.errors import ModelError, quoted
 from exactmdp.model.labels import loose_spelling
 from exactmdp.model.mdp import MDP
@@ -12,12 +10,6 @@ FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "wahr", "vrai"), True)
 _OBJECTIVES = dict.fromkeys(("max", "maximise", "maximize", "maximum", "reward", "rewards"), "max") | dict.fromkeys(
     ("min", "minimise", "minimize", "minimum", "cost", "costs"), "min"
 )
-
-
-def unending_of(word: str) -> str:
-    """Return ``inf`` or ``-inf`` for a way to write one; any other word is left for the model to refuse."""
-    infinity = re.fullmatch(r"([-−+]?) ?(?:\.?inf|infinity|infinite|oo|∞)", word.lower())
-    return word if not infinity else "inf" if infinity[1] in ("", "+") else "-inf"
 
 
 def objective_of(word: str) -> str:

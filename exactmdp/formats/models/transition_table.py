@@ -12,12 +12,13 @@ from typing import Any, Unpack
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.models.gymnasium import end_at_flags
-from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once, unending_of
+from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
 from exactmdp.model.brackets import split_labels
-from exactmdp.model.builders import CHAIN_ACTION, Row
+from exactmdp.model.builders import Row
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
-from exactmdp.model.nested import COLUMNS
+from exactmdp.model.nested import CHAIN_ACTION, COLUMNS
+from exactmdp.model.rows import dead_end
 
 _COLUMNS = COLUMNS | {"cost": ["costs", "c"], "terminal": ["done", "terminated", "is_terminal"]}
 _REQUIRED = ("state", "next", "probability")
@@ -151,7 +152,7 @@ class _TableReader:
             "terminal": {state: value or 0 for state, value in settings["terminal"].items()},
             "objective": objective,
             "discount": settings["discount"].get(""),
-            "unending": unending_of(settings["unending"].get("", "")) or None,
+            "unending": settings["unending"].get(""),
             "start": {state: share or 1 for state, share in settings["start"].items()} or None,
             "parameters": settings["parameter"],
         }
@@ -179,10 +180,13 @@ def read_table(sheets: list[Sheet], **overrides: Unpack[ModelSettings]) -> MDP:
             flags = list(map(reader.flag, origins))
             kept, arguments["terminal"] = end_at_flags(rows, flags, arguments["start"] or (), arguments["terminal"])
             rows, origins = list(kept.values()), [origins[n] for n in kept]
+        states = dict.fromkeys([*(row[0] for row in rows), *arguments["terminal"]])
+        for position, (_, _, target, _, _) in enumerate(rows):
+            if target not in states:
+                raise dead_end(target, states, position, "add a row for it with the action terminal")
         arguments.update(overrides)
         return spelt_once(MDP(rows, **arguments))
     except ModelError as error:
-        error.message = error.message.replace("list it under 'terminal'", "add a row for it with the action terminal")
         row = reader.places.get(error.field or "") if error.row is None else origins[error.row]
         raise error.at(sheet.source if row is None else sheet.place(row)) from None
     except ExactMDPError as error:

@@ -100,14 +100,13 @@ class _PrismReader:
         self.place = source, 0
         self._chain = self._counted = False
         self._size = 10**15
-        self._row_actions: list[str] = []
         self._read: dict[tuple[str, str], str] = {}  # the file of each kind of reward, by structure
 
     @cached_property
     def _steps(self) -> dict[_Step, dict[str, Scalar]]:
         """The probability of each step, by action. Only in a chain can a step have several actions."""
         steps: dict[_Step, dict[str, Scalar]] = defaultdict(dict)
-        for (s, k, t, p), action in zip(self.space.rows, self._row_actions, strict=True):
+        for (s, k, t, p), action in zip(self.space.rows, self.space.row_actions, strict=True):
             shares = steps[s, k, t]
             shares[action] = scalar(field_element(shares[action]) + field_element(p)) if action in shares else p
         return steps
@@ -176,7 +175,7 @@ class _PrismReader:
             if not self._chain and space.actions.setdefault((state, choice), action) != action:
                 raise FormatError(f"choice {choice} of state {state} has two different actions.")
             space.rows += rows
-            self._row_actions += [action] * len(rows)
+            space.row_actions += [action] * len(rows)
             space.lines += [self.place[1]] * len(rows)
         if declared not in (None, len(space.rows)):
             raise FormatError(f"there are {len(space.rows)} transitions, but the first line declares {declared}.")
@@ -244,8 +243,8 @@ class _PrismReader:
             if (state, count) in self.space.actions:
                 raise FormatError(f"state {state} has more choices than rows of rewards. Give each choice a row.")
         for step, rewards in given.items():
-            if (mean := _mean_reward(self._steps[step], rewards)) is not None:
-                self.space.rewards[name][step] = mean
+            if (paid := _by_action(self._steps[step], rewards)) is not None:
+                self.space.rewards[name].update({(*step, action): reward for action, reward in paid.items()})
             elif name not in self.space.ambiguous:
                 self.place = places[step]
                 self.space.ambiguous[name] = self._error(
@@ -260,23 +259,16 @@ def _is_in_rows(section: _Section) -> bool:
     return any(":" in line for _, line in section.lines)
 
 
-def _mean_reward(shares: dict[str, Scalar], rewards: list[tuple[str, Scalar]]) -> Scalar | None:
-    """Return the expected reward of a step, from its actions' probabilities and rewards; None if they do not pair."""
+def _by_action(shares: dict[str, Scalar], rewards: list[tuple[str, Scalar]]) -> dict[str, Scalar] | None:
+    """Pair the rewards of a step with its actions, whose probabilities are the `shares`; None if they do not pair."""
     if len(shares) == 1:
-        return rewards[0][1]
+        return dict.fromkeys(shares, rewards[0][1])
     paid = dict(rewards)
     if any(paid):
-        if len(paid) < len(rewards) or not paid.keys() <= shares.keys():
-            return None
-    else:
-        amounts = [reward for _, reward in rewards]
-        order_matters = len(set(amounts)) > 1 and len(set(shares.values())) > 1
-        if len(amounts) < len(shares) or order_matters:
-            return None
-        paid = dict(zip(shares, amounts, strict=True))
-    total = sum(map(field_element, shares.values()))
-    earned = sum(field_element(shares[action]) * field_element(reward) for action, reward in paid.items())
-    return scalar(earned / total if total else 0)
+        return paid if len(paid) == len(rewards) and paid.keys() <= shares.keys() else None
+    amounts = [reward for _, reward in rewards]
+    order_matters = len(set(amounts)) > 1 and len(set(shares.values())) > 1
+    return None if len(amounts) < len(shares) or order_matters else dict(zip(shares, amounts, strict=True))
 
 
 def _structure_name(section: _Section, sections: list[_Section]) -> str:

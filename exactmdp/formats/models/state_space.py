@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain, repeat
 from math import isqrt
 from typing import Unpack
 
@@ -110,8 +111,8 @@ def unrounded_distribution(printed: tuple[Fraction, ...], fewest: int = FEWEST_D
     return printed if sum(printed) == 1 else shares
 
 
-RewardStructure = dict[tuple[int, ...], Scalar]
-"""Rewards by (state), by (state, choice) and by (state, choice, next). A step is paid all that apply."""
+RewardStructure = dict[tuple[int | str, ...], Scalar]
+"""Rewards by (state), by (state, choice) and by (state, choice, next, action). A step is paid all that apply."""
 
 
 @dataclass
@@ -123,6 +124,7 @@ class StateSpace:
     rounding: Fraction = SUM_TOLERANCE
     rows: list[tuple[int, int, int, Scalar]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    row_actions: list[str] = field(default_factory=list)  # in a chain, each row may name an action of its own
     actions: dict[tuple[int, int], str] = field(default_factory=dict)
     labels: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     rewards: dict[str, RewardStructure] = field(default_factory=dict)
@@ -204,9 +206,10 @@ class StateSpace:
         transitions += [(s, "0", 0, s, Fraction(1)) for s in sorted(looping)]
         terminal = {str(s): int(s in goals and rewards is None) for s in sorted(goals | (deadlocks - looping))}
         rows, lines, zero = [], [], Fraction()
-        for (s, action, k, t, p), line in zip(transitions, self.lines + [0] * len(looping), strict=True):
+        places, owns = chain(self.lines, repeat(0)), chain(self.row_actions, repeat(""))
+        for (s, action, k, t, p), line, own in zip(transitions, places, owns, strict=False):
             if s not in goals:
-                paid = [r for key in ((s,), (s, k), (s, k, t)) if (r := rewards.get(key))] if rewards else []
+                paid = [r for key in ((s,), (s, k), (s, k, t, own)) if (r := rewards.get(key))] if rewards else []
                 rows.append((str(s), action, str(t), p, scalar(sum(paid[1:], paid[0])) if paid else zero))
                 lines.append(line)
         start = {str(s): Fraction(1, len(starts)) for s in starts} or None

@@ -128,6 +128,13 @@ def _sign_at(point: Algebraic, left: Value, right: Value) -> int:
     return Near(point, 0).sign(to_value(finite(left) - finite(right)))
 
 
+def _is_infinite(oracle: Oracle, entry: Entry) -> bool:
+    try:
+        return isinstance(oracle.value(entry), Infinity)
+    except UndefinedError:
+        return False
+
+
 class SymbolLine:
     """An oracle in which one symbol is free. At the `named` points, as in ``at γ = √2/2``, a figure may be rounded."""
 
@@ -262,7 +269,7 @@ class SymbolLine:
         oracle = self.at(stretch.point)
         formulas = (side for left, _, right in statement.links for side in (left, right) if not side.sole)
         entries = (entry for side in formulas for _, entry in side.entries)
-        return oracle is not None and any(isinstance(oracle.value(entry), Infinity) for entry in entries)
+        return oracle is not None and any(_is_infinite(oracle, entry) for entry in entries)
 
     def is_unbounded(self, statement: Pointwise, stretch: Stretch) -> bool:
         """Tell whether a stretch is a point with γ = 1 at which values that the statement is about are infinite."""
@@ -279,4 +286,4 @@ class SymbolLine:
             entries = [state_value(statement.entry.run, statement.state)]
         else:
             return False
-        return any(isinstance(oracle.value(entry), Infinity) for entry in entries)
+        return any(_is_infinite(oracle, entry) for entry in entries)

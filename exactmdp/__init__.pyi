@@ -76,6 +76,8 @@ from exactmdp.solvers.valuations import evaluate as evaluate
 from exactmdp.solvers.valuations import solve as solve
 from exactmdp.solvers.value_steps import ValueIteration as ValueIteration
 from exactmdp.solvers.value_steps import value_iteration as value_iteration
+from exactmdp.solvers.variance import Variance as Variance
+from exactmdp.solvers.variance import variance as variance
 from exactmdp.theorems.library import prove as prove
 from exactmdp.topics.explain import Explanation as Explanation
 from exactmdp.topics.explain import explain as explain

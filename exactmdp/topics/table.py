@@ -45,6 +45,7 @@ TOPICS = {
     "chain": Listing("long_run.chain", "analyse the Markov chain of a policy, or a fixed plan of actions"),
     "course": Listing("long_run.course"),
     "lp": Listing("long_run.programs", "write the primal and dual linear programs with their solutions"),
+    "variance": Listing("values.variance", "find the variance of a policy's return"),
     "return": Listing("values.returns", "find the discounted return of a sequence of rewards"),
 }
 

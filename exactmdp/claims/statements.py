@@ -1,6 +1,6 @@
 """What a claim says, once it has been read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import fmpq
@@ -11,6 +11,7 @@ from exactmdp.model.labels import Label
 from exactmdp.topics.core.oracle import Settings
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, values_run
+from exactmdp.topics.table import topic_named
 
 _WHOLE = ""  # the name of an entry that is the whole of its side
 
@@ -111,6 +112,16 @@ def runs(statement: Statement) -> list[Run]:
     if isinstance(statement, ActionClaim):
         return [statement.entry.run]
     return [OPTIMUM, values_run(statement.policy)] if isinstance(statement, Optimality) else [OPTIMUM]
+
+
+def options_used(runs: Iterable[Run]) -> set[str]:
+    """Return the words of the options that some runs have."""
+    return {
+        option.word
+        for run in set(runs)
+        for option in topic_named(run.topic).options
+        if run.option(option.name) is not None
+    }
 
 
 class Bound(NamedTuple):

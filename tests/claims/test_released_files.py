@@ -11,8 +11,10 @@ VERDICTS = {
     "ends-in-setting.txt": ["exact", "exact"],
     "numbered-title.txt": ["exact", "wrong"],
     "title-describes-model.txt": ["rounded", "exact"],
+    "title-numbers-problem.txt": ["exact", "wrong"],
     "title-repeats-settings.txt": ["exact"],
     "title-with-colon.txt": ["exact", "wrong"],
+    "title-with-size.txt": ["exact"],
 }
 
 

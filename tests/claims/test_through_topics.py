@@ -1,7 +1,9 @@
 """A topic that only declares its quantities can be claimed, explained, diagnosed and graded."""
 
+import re
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -15,7 +17,7 @@ from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import OPTIMUM
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.table import TOPICS, Listing
+from exactmdp.topics.table import TOPICS, Listing, topics
 
 
 @dataclass
@@ -85,3 +87,10 @@ def test_marks_that_fit_no_topic_are_refused(doubled, claim, message):
 def test_an_unknown_quantity_is_an_error():
     with pytest.raises(em.ClaimError, match="no quantity 'gain'"):
         Oracle(em.load("racing")).value(Entry("gain", OPTIMUM))
+
+
+def test_the_manual_lists_every_quantity():
+    manual = (Path(__file__).parents[2] / "docs" / "claims.md").read_text(encoding="utf-8")
+    table = manual.partition("## Quantities")[2].partition("\n## ")[0]
+    listed = set(re.findall(r"`([A-Za-z]+)", table))
+    assert {quantity.name for topic in topics() for quantity in topic.quantities} <= listed

@@ -317,11 +317,17 @@ def grade_sheet(reader: Reader, path: FilePath, standard: Standard, diagnoses: b
         score = sum(worth for worth, mark in zip(thousandths, marks, strict=True) if mark.status in RIGHT)
         details = tuple(sheet.cell(row, column) for column in copied)
         students.append(Student(sheet.lines[row], details, tuple(marks), Fraction(score, 1000), found, is_shifted))
-    texts, names = tuple(question.text for question in questions.values()), tuple(headings[k] for k in copied)
-    inputs, delimiter, settings = (os.path.abspath(path),), sheet.delimiter or ",", values_in_force(reader.scope)
-    has_clauses = any(read_sentence(text).clauses for text in texts)
+    texts = tuple(question.text for question in questions.values())
     return Grading(
-        texts, tuple(points), names, tuple(students), inputs, delimiter, settings, tuple(skipped), has_clauses
+        questions=texts,
+        points=tuple(points),
+        details=tuple(headings[column] for column in copied),
+        students=tuple(students),
+        inputs=(os.path.abspath(path),),
+        delimiter=sheet.delimiter or ",",
+        settings=values_in_force(reader.scope),
+        skipped=tuple(skipped),
+        has_clauses=any(read_sentence(text).clauses for text in texts),
     )
 
 

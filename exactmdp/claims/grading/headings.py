@@ -91,11 +91,7 @@ def split_heading(heading: str) -> Asked:
 def _stray(text: str) -> str:
     """Return the part of a question that would be read as arithmetic, but may be a label."""
     body = read_sentence(text).body
-    names = [
-        (start, name)
-        for start, name in names_in(body)
-        if name.arguments is not None or not name.quantity.needs_brackets
-    ]
+    names = [(k, name) for k, name in names_in(body) if name.arguments is not None or not name.quantity.needs_brackets]
     ends_in_name = bool(names) and names[-1][1].end == len(text)
     if not ends_in_name and (last := _AFTER_A_VALUE.search(text)):
         return last[0]

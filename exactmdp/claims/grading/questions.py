@@ -57,6 +57,13 @@ def _is_readable(name: Written, scope: Scope) -> bool:
     return True
 
 
+def _is_marked_as_quantity(name: Written, body: str, scope: Scope) -> bool:
+    if name.star or (name.arguments and find_state(scope.mdp, name.arguments) is not None):
+        return True
+    is_scripted = _is_often_numbered(name) and re.search(r"[_^]", body)
+    return bool(name.indices or name.policies) and bool(is_scripted or "," in (name.arguments or ""))
+
+
 def is_question(heading: str, scope: Scope) -> bool:
     """Tell a question, even a misspelt one, from a column such as a name, ``Q1`` or ``email``."""
     sentence = read_sentence(split_heading(heading[:2000]).text)
@@ -72,13 +79,8 @@ def is_question(heading: str, scope: Scope) -> bool:
         name = scan_name(body)
     except ClaimError:
         return True
-    for _, inner in names:
-        if inner.star or (inner.arguments and find_state(scope.mdp, inner.arguments) is not None):
-            return True
-        if _is_often_numbered(inner) and re.search(r"[_^]", body) and (inner.indices or inner.policies):
-            return True
-        if inner.arguments and (inner.indices or inner.policies) and "," in inner.arguments:
-            return True
+    if any(_is_marked_as_quantity(inner, body, scope) for _, inner in names):
+        return True
     if name is None or is_plain_word(name, body, scope):
         return False
     if name.end == len(body) and not name.quantity.needs_brackets and len(body) > 1 and name.arguments is None:
@@ -120,35 +122,33 @@ class Question:
             self._read = lambda answer: given
             self.probe, self.runs = given[0], runs(given[0].statement)
         else:
-            self._begin(*read_clauses(sentence.clauses, self._scope))
+            self._ask_for_value(*read_clauses(sentence.clauses, self._scope))
 
-    def _begin(self, scope: Scope, condition: Condition) -> None:
+    def _ask_for_value(self, scope: Scope, condition: Condition) -> None:
+        """Set up a question whose answer is a figure, an action or a table."""
         written = self._written = sole_name(self._body)
         name = self._name = read_name(written, scope) if written else None
-        self._own_scope = scope  # with the heading's clauses
+        self._heading_scope = scope  # with the heading's clauses
         if isinstance(self._form, Points) or (name and name.is_table):
             self.runs = [name.run] if name else []
             self._read, self.is_numeric = self._table, isinstance(self._form, Points) and not self._form.complete
             return
         make: Callable[[str], Statement]
+        sample: Statement
         if name and name.arguments is not None and name.quantity.gives_actions:
             state = scope.mdp.index(name.arguments)
-            actions = scope.mdp.structure.actions[state : state + 1]
-            if not actions:
+            if state >= len(scope.mdp.nonterminal):
                 raise ClaimError(f"{quoted(name.arguments)} is terminal, and has no actions.")
-            make, sample = (
-                (lambda answer: action_claim(name, state, answer, scope)),
-                ActionClaim(name.entry(scope.mdp.states[state]), actions[0][:1]),
-            )
-            self.probe = Claim("", sample, scope.settings, condition)
+            make = partial(action_claim, name, state, scope=scope)
+            sample = ActionClaim(name.entry(scope.mdp.states[state]), scope.mdp.structure.actions[state][:1])
         else:
             left, self.is_numeric = read_side(self._body, scope, False), True
             if not left.entries:
                 raise ClaimError(f"{quoted(self._body)} is no quantity of the model.")
-            make = lambda answer: value_statement(left, answer, scope)  # noqa: E731
-            self.probe = Claim("", make("0"), scope.settings, condition)
-        complete = completed(condition, self.probe.statement, scope, self._scope)
-        self.runs = runs(self.probe.statement)
+            make = partial(value_statement, left, scope=scope)
+            sample = make("0")
+        self.probe, self.runs = Claim("", sample, scope.settings, condition), runs(sample)
+        complete = completed(condition, sample, scope, self._scope)
         self._read = lambda answer: [Claim(answer, make(answer), scope.settings, complete)]
 
     def _range(self, claimed: str, answer: str) -> Sequence[Claim]:
@@ -192,7 +192,7 @@ class Question:
         name, mdp = self._name, self._scope.mdp
         if name is None or self._written is None or written.quantity is not self._written.quantity:
             return False
-        if written.is_marked and read_name(written, self._own_scope).run != name.run:
+        if written.is_marked and read_name(written, self._heading_scope).run != name.run:
             return False
         if written.arguments is None or name.arguments is None:
             return written.arguments is None

@@ -13,14 +13,16 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.check import refuse_other_model
 from exactmdp.claims.grading.roster import Roster
-from exactmdp.claims.reading.clauses import option_line, options_used
+from exactmdp.claims.reading.clauses import option_line
 from exactmdp.claims.reading.files import Reader
 from exactmdp.claims.reading.lines import KEYS, FileLine
 from exactmdp.claims.reading.notation import symbol_named
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.tidying import tidied
+from exactmdp.claims.statements import options_used
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.titles import IN_PLACE, UNDISCOUNTED, discounts_in
 from exactmdp.topics.core.options import Holds
 from exactmdp.topics.core.runs import Run
 
@@ -39,7 +41,7 @@ _COLUMN_OF_SETTINGS = re.compile(
 )
 # What no mere title would hold
 _SUSPECT = re.compile(
-    r"=|(?<![\w.,/])0?\.[0-9]|(?<![\w.,/])0,[0-9]|\b(?:undiscounted|no discount\w*|in[- ]place|gauss.seidel)\b"
+    rf"=|(?<![\w.,/])(?:0?\.|0,)[0-9]|{IN_PLACE}"
     r"|(?:γ|\b(?:gamma|discount\w*|horizon|reward|noise)\b)[^0-9]{0,12}(?:[0-9½¼¾]|\b(?:half|one|zero)\b)"
     r"|[0-9] ?% discount|[0-9][- ]step horizon|[0-9] ?(?:points?|pts|marks?) (?:each|per)"
     r"|each\b.* [0-9]+ (?:points|marks)",
@@ -73,12 +75,22 @@ def _sets_option(text: str, scope: Scope) -> bool:
     return setting is not None and bool(setting[1])
 
 
+def _is_keyed(text: str, scope: Scope) -> bool:
+    """Tell whether text begins as a line of a claims file that sets something."""
+    return bool(_KEYED.match(text) or _POLICY.match(text) or _sets_option(text, scope))
+
+
+def _assignment(text: str, scope: Scope) -> str | None:
+    """Return the line of a claims file for text such as "(Discount factor is 0,9)", which gives a symbol a value."""
+    given = _ASSIGNMENT.fullmatch(text.strip("()."))
+    name = given and _symbol(given["name"], scope)
+    return f"set {name} = {given['value'].replace(',', '.')}" if given and name else None
+
+
 def is_setting(cell: str, scope: Scope) -> bool:
     """Tell whether a cell is a setting and nothing else."""
     text = _plain(cell)
-    given = _ASSIGNMENT.fullmatch(text.strip("()."))
-    is_keyed = _KEYED.match(text) or _POLICY.match(text) or _sets_option(text, scope)
-    return bool(is_keyed or (given and _symbol(given["name"], scope)))
+    return _is_keyed(text, scope) or bool(_assignment(text, scope))
 
 
 def _phrases(cells: list[str], scope: Scope) -> Iterator[tuple[int, str]]:
@@ -87,11 +99,8 @@ def _phrases(cells: list[str], scope: Scope) -> Iterator[tuple[int, str]]:
     while filled:
         column, text = filled.pop(0)
         key = text.rstrip(":= ")
-        if filled and (
-            _symbol(key, scope)
-            or re.fullmatch(rf"{_KEYS}|policy \w+", key, re.IGNORECASE)
-            or (column == 0 and _sets_option(f"{key}: 1", scope))
-        ):
+        is_key = _symbol(key, scope) or re.fullmatch(rf"{_KEYS}|policy \w+", key, re.IGNORECASE)
+        if filled and (is_key or (column == 0 and _sets_option(f"{key}: 1", scope))):
             text = f"{key}: {filled.pop(0)[1]}"
         if filled and re.search(r"[:= ]-?[0-9]+$", text) and filled[0][1].isdigit():  # an unquoted decimal comma
             text += f",{filled.pop(0)[1]}"
@@ -196,9 +205,7 @@ class SheetSettings:
 
     def _use(self, row: int, text: str) -> None:
         before, place = dict(self.reader.scope.settings), self.roster.sheet.place(row)
-        line = text
-        if (given := _ASSIGNMENT.fullmatch(text.strip("()."))) and (name := _symbol(given["name"], self.reader.scope)):
-            line = f"set {name} = {given['value'].replace(',', '.')}"
+        line = _assignment(text, self.reader.scope) or text
         try:
             self.reader.folder = os.path.dirname(self.path)
             refuse_other_model(self.reader, [FileLine(line, place, line)])
@@ -221,15 +228,15 @@ class SheetSettings:
                     differs = True
                 rest = rest.replace(given[0], "")
         if scope.options.get("in-place"):
-            rest = re.sub(r"(?i)in[- ]place|gauss.seidel", "", rest)
+            rest = re.sub(IN_PLACE, "", rest, flags=re.IGNORECASE)
         if _values(scope)[DISCOUNT] == 1:
-            rest = re.sub(r"(?i)undiscounted|no discount\w*", "", rest)
+            rest = re.sub(UNDISCOUNTED, "", rest, flags=re.IGNORECASE)
         if _PRECISION.search(rest):
             if not self.has_standard:
                 mend = "Give it as --digits, --places or --tolerance."
                 raise sheet.error(row, f"{quoted(text)} may say how close an answer must be. {mend}")
             rest = re.sub(rf"[=±]|{_VALUE}", "", rest)
-        if differs or _SUSPECT.search(rest) or _KEYED.match(rest) or _POLICY.match(rest) or _sets_option(rest, scope):
+        if differs or discounts_in(rest) or _SUSPECT.search(rest) or _is_keyed(rest, scope):
             raise sheet.error(
                 row,
                 f"{quoted(text)} may be a setting. Put each one on a row of its own above the header, as in "

@@ -4,8 +4,7 @@ A line such as ``start: cool`` sets an option as a clause does.
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from fractions import Fraction
 
 from flint import fmpq
@@ -22,8 +21,6 @@ from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Holds, Option
-from exactmdp.topics.core.runs import Run
-from exactmdp.topics.table import topic_named
 
 MAX_BOUNDS = 200
 MAX_END_DIGITS = 2000
@@ -110,10 +107,6 @@ def read_setting(part: Conjunct) -> tuple[str, Scalar] | None:
     return (name, scalar(value)) if isinstance(value, fmpq) else None
 
 
-def with_settings(scope: Scope, settings: dict[str, Scalar]) -> Scope:
-    return replace(scope, settings=tuple(sorted((dict(scope.settings) | settings).items(), key=lambda pair: pair[0])))
-
-
 def _option_set_by(part: Conjunct, scope: Scope) -> Option | None:
     return option_called(part.sides[0], scope) if part.signs[:1] == ("=",) else None
 
@@ -191,7 +184,7 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
     only = any(clause.kind == "ONLY_IF" for clause in clauses)
     domain = tuple(bounds for _, bounds in ranges)
     condition = Condition(symbol, domain, claimed[0][1] if claimed else None, only, frozenset(everywhere), pinned)
-    return with_settings(scope, settings), condition
+    return scope.with_settings(settings), condition
 
 
 def is_symbol(word: str, scope: Scope) -> bool:
@@ -225,13 +218,3 @@ def with_written_option(scope: Scope, option: Option, text: str) -> Scope:
         text = ", ".join(split(r"[,;\n]", unwrapped(text, "[")))
     scope = scope.with_option(option.word, scope.read_option(option, text))
     return scope.with_option("in-place", True) if option.word == "order" else scope
-
-
-def options_used(runs: Iterable[Run]) -> set[str]:
-    """Return the words of the options that some runs have."""
-    return {
-        option.word
-        for run in set(runs)
-        for option in topic_named(run.topic).options
-        if run.option(option.name) is not None
-    }

@@ -2,20 +2,13 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
-from exactmdp.claims.reading.clauses import (
-    is_symbol,
-    option_line,
-    options_used,
-    read_range,
-    read_setting,
-    with_settings,
-    with_written_option,
-)
+from exactmdp.claims.reading.clauses import is_symbol, option_line, read_range, read_setting, with_written_option
 from exactmdp.claims.reading.lines import BULLET, KEY, KEYS, POLICY_KEY, FileLine, beside, uncommented
 from exactmdp.claims.reading.notation import Conjunct, is_prose, read_conditions, read_sentence, scan_name, terminal
 from exactmdp.claims.reading.parser import Given, claims_of, read_claims
@@ -23,7 +16,7 @@ from exactmdp.claims.reading.scope import Scope, option_named, policy_name
 from exactmdp.claims.reading.tables import column_headings, opens_table, read_columns, table_rows
 from exactmdp.claims.reading.tidying import unpunctuated
 from exactmdp.claims.reading.titles import is_title, may_change_verdict
-from exactmdp.claims.statements import Claim, runs
+from exactmdp.claims.statements import Claim, options_used, runs
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.brackets import split, unwrapped
@@ -72,12 +65,11 @@ class Reader:
 
     def read(self, lines: Sequence[FileLine], titled: bool = False) -> None:
         """Read claims. If `titled`, words above everything else are a title."""
-        position, first_claim, titles = 0, len(self.claims), []
+        unread, first_claim, titles = deque(lines), len(self.claims), []
         is_list = sum(bool(re.match(r"- [^\W\d]|claims ?:", line.text)) for line in lines) > 1
-        while position < len(lines):
-            line, position = lines[position], position + 1
-            text = _statement(line.text)
-            if not text:
+        while unread:
+            line = unread.popleft()
+            if not (text := _statement(line.text)):
                 continue
             try:
                 if line.text.startswith("- ") and not is_list and text == uncommented(line.text)[2:]:
@@ -86,11 +78,10 @@ class Reader:
                     titles.append(line._replace(text=text))
                     self.titles.append(" ".join(uncommented(line.raw).split()))
                     continue
-                rows = list(table_rows(lines, position, self.scope)) if opens_table(text) else []
-                position = rows[-1][0] + 1 if rows else position
-                scope, count = self.scope, len(self.claims)
-                self._take(line._replace(text=text), [row for _, row in rows])
-                self._follow_settings(line._replace(text=text), scope, self.claims[count:])
+                rows = list(table_rows(unread, self.scope)) if opens_table(text) else []
+                statement, scope, count = line._replace(text=text), self.scope, len(self.claims)
+                self._take(statement, rows)
+                self._follow_settings(statement, scope, self.claims[count:])
                 titled = titled and len(self.claims) == count and self._may_precede_title(text)
             except ExactMDPError as error:
                 is_relation = terminal("RELATION").search(text)
@@ -161,9 +152,8 @@ class Reader:
         elif setting := option_line(text, self.scope):
             self._set_option(setting[0], f"{setting[1]}\n{body}".strip())
         elif (key := _ANY_KEY.match(text)) and not (scan_name(text) or terminal("BREAKPOINT").match(text)):
-            hint = (
-                suggestion(key[1], KEYS) or f" The keys are {', '.join(KEYS[:-1])}, policy, and options such as start."
-            )
+            keys = ", ".join(KEYS[:-1])
+            hint = suggestion(key[1], KEYS) or f" The keys are {keys}, policy, and options such as start."
             raise ClaimError(f"{quoted(key[1])} is not a key.{hint}")
         elif (number := _NUMBER_FIRST.match(text)) and scan_name(text, number.end()):
             raise ClaimError(
@@ -234,13 +224,12 @@ class Reader:
         settings = {}
         for part in parts:
             if not (setting := read_setting(part)):
-                raise ClaimError(
-                    f"cannot read {quoted(part.text)}. Give a symbol a rational value, as in 'set r = -1/25'."
-                )
+                mend = "Give a symbol a rational value, as in 'set r = -1/25'."
+                raise ClaimError(f"cannot read {quoted(part.text)}. {mend}")
             name, value = setting
             if name != DISCOUNT:
                 self.scope.check_symbol(name)
             if name in self._fixed and scalar(self._fixed[name]) != value:
                 raise ClaimError(f"this gives {shown_name(name)} another value than the command line does.")
             settings[name] = value
-        self.scope = with_settings(self.scope, settings)
+        self.scope = self.scope.with_settings(settings)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import to_value
-from exactmdp.claims.reading.clauses import options_used, read_clauses, read_end
+from exactmdp.claims.reading.clauses import read_clauses, read_end
 from exactmdp.claims.reading.names import Name, Written, action_claim, read_name
 from exactmdp.claims.reading.notation import (
     Points,
@@ -24,7 +24,17 @@ from exactmdp.claims.reading.notation import (
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.tidying import unpunctuated
-from exactmdp.claims.statements import Breakpoints, Claim, Comparison, Condition, Optimality, Side, Statement, runs
+from exactmdp.claims.statements import (
+    Breakpoints,
+    Claim,
+    Comparison,
+    Condition,
+    Optimality,
+    Side,
+    Statement,
+    options_used,
+    runs,
+)
 from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.formats.by_state.cells import TableCell
 from exactmdp.formats.by_state.layout import read_cells

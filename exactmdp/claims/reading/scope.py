@@ -63,6 +63,10 @@ class Scope:
         """The topic that claims must be about, since the option of its name is set, as by ``horizon: 3``."""
         return next((word for word in self.options if word in TOPICS), None)
 
+    def with_settings(self, settings: Mapping[str, Scalar]) -> "Scope":
+        merged = {**dict(self.settings), **settings}
+        return replace(self, settings=tuple((name, merged[name]) for name in sorted(merged)))
+
     def with_option(self, word: str, value: Hashable) -> "Scope":
         """Return the scope with an option set, or with None taken away."""
         options = {**self.options, word: value}

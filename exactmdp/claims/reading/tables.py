@@ -1,6 +1,7 @@
 """Tables in a claims file: where one begins and ends, and how one with a column for each quantity is read."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from exactmdp.claims.reading.clauses import is_symbol, option_line
@@ -137,27 +138,29 @@ def is_statement(text: str, scope: Scope) -> bool:
     return not all(cell in scope.actions or cell.lower() in ("", *STATE_HEADINGS) for cell in cells_of(text))
 
 
-def table_rows(lines: Sequence[FileLine], start: int, scope: Scope) -> Iterator[tuple[int, FileLine]]:
-    """Yield the rows of a table, which end at the next line that says something by itself."""
+def _is_drawn_row(text: str, scope: Scope) -> bool:
+    """Tell whether a line is a row of a grid with walls, in which # begins no comment."""
     grid = scope.mdp.grid
-    has_walls = grid is not None and any(None in row for row in grid.cells)
-    for position in range(start, len(lines)):
-        line = lines[position]
-        if grid and has_walls and len(grid.cells[0]) in (len(line.text), len(cells_of(line.text))):
-            words = [word.lower() for word in re.findall(r"[^\W\d]{2,}", line.text)]
-            is_drawn = all(word in (*grid.actions, "exit", "inf", "nan", "wall", "gamma") for word in words)
-            if is_drawn and not is_statement(line.text, scope):
-                yield position, line
-                continue
-        # A row may begin with a state such as #1.
-        if line.text[0] == "#" and find_state(scope.mdp, re.split(r"[\s:=,;|]", line.text)[0]) is not None:
-            text = "#" + uncommented("_" + line.text[1:])[1:]
-        else:
-            text = uncommented(line.text)
-        if text:
-            if is_statement(text, scope):
+    if grid is None or len(grid.cells[0]) not in (len(text), len(cells_of(text))):
+        return False
+    words = {word.lower() for word in re.findall(r"[^\W\d]{2,}", text)}
+    is_drawn = words <= {*grid.actions, "exit", "inf", "nan", "wall", "gamma"}
+    return is_drawn and any(None in row for row in grid.cells) and not is_statement(text, scope)
+
+
+def table_rows(lines: deque[FileLine], scope: Scope) -> Iterator[FileLine]:
+    """Take the rows of a table off the `lines`. They end at the next line that says something by itself."""
+    while lines:
+        text = lines[0].text
+        if not _is_drawn_row(text, scope):
+            # A row may begin with a state such as #1.
+            is_state = text[0] == "#" and find_state(scope.mdp, re.split(r"[\s:=,;|]", text)[0]) is not None
+            text = "#" + uncommented("_" + text[1:])[1:] if is_state else uncommented(text)
+            if text and is_statement(text, scope):
                 return
-            yield position, line._replace(text=text)
+        row = lines.popleft()
+        if text:
+            yield row._replace(text=text)
 
 
 def _heads_claim(text: str) -> bool:

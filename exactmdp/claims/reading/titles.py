@@ -1,54 +1,27 @@
 """Telling a title or a remark, which is passed over, from words that may change a verdict."""
 
 import re
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 
-from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.claims.reading.clauses import option_line, with_written_option
 from exactmdp.claims.reading.lines import KEY, KEYS, beside
-from exactmdp.claims.reading.notation import terminal
+from exactmdp.claims.reading.notation import scan_name, terminal
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.tables import is_statement
 from exactmdp.claims.statements import Claim, runs
 from exactmdp.errors import ExactMDPError, suggestion
+from exactmdp.formats.files.titles import IN_PLACE, discounts_in, numbers_after
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.runs import OPTIMUM
 from exactmdp.topics.table import topic_named
 
-_NUMBER = r"(?<![\w.,/])[-+]?(?:[0-9]*[.,])?[0-9]+(?:/[0-9]+| ?%)?|[½⅓⅔¼¾]|\b(?:one[- ])?half\b|\bone\b|\bzero\b"
-_NUMBER_WORDS = {"zero": "0", "one": "1", "half": "1/2", "one half": "1/2", "one-half": "1/2"}
-_DISCOUNT = r"discount(?:ed|ing)?(?: factor| rate)?|gamma|γ"
-_LINK = r"[ :(,]*(?:(?:of|at|by|equals|equal to|set to) )?"  # between a word and its number
-_STEPS = r"(?:sweep|iteration|step|stage|backup)s?"
+_NUMBERED_WORD = re.compile(r"[A-Z][a-z]+[0-9]+(?:\([a-z]\))?(?: [A-Za-z]+)*")
+_STEPS = _STEPS = r"(?:sweep|iteration|step|stage|backup)s?"
 _OTHER_THAN_THE_OPTIMUM = (
     rf"(?:\b[0-9]+|\b(?:one|two|three|four|five|ten|first|second|third))[- ]{_STEPS}\b|\b(?:sweep|iteration)s? [0-9]"
     r"|(?<!infinite[- ])horizon|\b(?:steps?|stages?) (?:left|to go)|\b(?:uniform|random|equiprobable)(?: \w+)? policy"
 )
-
-
-def _numbers_after(word: str, title: str) -> Iterator[Scalar | None]:
-    """Yield the numbers that a title gives to a word. None stands for one that cannot be read."""
-    for match in re.finditer(rf"(?<!\w)(?:{word})(?!\w){_LINK}({_NUMBER})", title, re.IGNORECASE):
-        yield _value(match[1])
-
-
-def _value(number: str) -> Scalar | None:
-    try:
-        return scalar(_NUMBER_WORDS.get(number.lower(), number.replace(",", ".")))
-    except ExactMDPError:
-        return None
-
-
-def _discounts(title: str) -> set[Scalar | None]:
-    """Return the values that a title may give to γ."""
-    stated = set(_numbers_after(_DISCOUNT, title))
-    stated |= {_value(number) for number in re.findall(rf"(?i)({_NUMBER}) (?:discount|gamma|γ)(?!\w)", title)}
-    stated |= {_value(number) for number in re.findall(r"\b(?:at|with) (0?[.,][0-9]+)", title)}
-    if re.search(r"(?i)(?:\bun|\bnon-?|\bno |\bwithout )discount", title):
-        stated.add(Fraction(1))
-    return stated
 
 
 def _gives_other_value(title: str, claims: Sequence[Claim], scope: Scope) -> bool:
@@ -56,12 +29,12 @@ def _gives_other_value(title: str, claims: Sequence[Claim], scope: Scope) -> boo
     mdp = scope.mdp
     values = {DISCOUNT: mdp.exact_discount, **mdp.given}
     for symbol in {DISCOUNT, *mdp.symbols, *mdp.given}:
-        stated = _discounts(title) if symbol == DISCOUNT else set(_numbers_after(re.escape(symbol), title))
+        stated = discounts_in(title) if symbol == DISCOUNT else numbers_after(re.escape(symbol), title)
         is_left_open = any(symbol not in dict(claim.settings) and symbol != claim.condition.symbol for claim in claims)
         if is_left_open and stated - {values.get(symbol)}:
             return True
-    rewards = set(_numbers_after("rewards?|prize|bonus|payoff", title))
-    costs = set(_numbers_after("costs?|penalty", title))
+    rewards = numbers_after("rewards?|prize|bonus|payoff", title)
+    costs = numbers_after("costs?|penalty", title)
     if not rewards and not costs:
         return False
     known = {reward for *_, reward in mdp.exact_transitions()} | {*mdp.exact_terminal.values(), *mdp.given.values()}
@@ -95,10 +68,12 @@ def is_title(text: str, scope: Scope, folder: str) -> bool:
         except ExactMDPError:
             return not is_key and "=" not in text  # such as "Start: the racing car"
         return False
+    # "Prob3" is more likely a problem than a probability, while "Value2" heads a table.
+    is_label = _NUMBERED_WORD.fullmatch(text) and (name := scan_name(text)) and not name.quantity.starred
     return not (
         is_key
         or _ends_in_claim(text, scope)
-        or is_statement(text, scope)
+        or (is_statement(text, scope) and not is_label)
         or terminal("RELATION").search(text)
         or re.search(r"optimal (?:at|in) | is |[^\W\d][*(]|\t[-+]?\.?\d", text)
     )
@@ -118,7 +93,7 @@ def may_change_verdict(title: str, claims: Sequence[Claim], scope: Scope) -> boo
         return bool(re.search(_OTHER_THAN_THE_OPTIMUM, title, re.IGNORECASE)) or _is_policy(title, scope)
     swept = [run for run in used if run.topic == "sweeps"]
     is_synchronous = bool(swept) and not any(run.option("in_place") or run.option("order") for run in swept)
-    return is_synchronous and bool(re.search(r"(?i)\bin[- ]?place|gauss.seidel|asynchronous", title))
+    return is_synchronous and bool(re.search(f"{IN_PLACE}|asynchronous", title, re.IGNORECASE))
 
 
 def _ends_in_claim(text: str, scope: Scope) -> bool:

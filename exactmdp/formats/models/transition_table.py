@@ -11,6 +11,7 @@ from typing import Any, Unpack
 
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.files.sheets import Sheet
+from exactmdp.formats.files.titles import DISCOUNT_WORDS, numbers_after
 from exactmdp.formats.models.gymnasium import end_at_flags
 from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
 from exactmdp.model.brackets import split_labels
@@ -30,8 +31,7 @@ _SETTINGS = (
     | dict.fromkeys(("gamma", "γ", "discount factor"), "discount")
 )
 _SETTING_IN_TITLE = re.compile(
-    r"(?:\b(?:discount|gamma)|γ)(?:[ _]factor|[ _]rate)?\W*(?:(?:is|of|γ|gamma)\W*)?\d"
-    r"|\b(?:objective|unending|terminals?|start)\s*[:=]|^\W*(?:unending\W+inf|objective\W+m(?:in|ax))",
+    r"\b(?:objective|unending|terminals?|start)\s*[:=]|^\W*(?:unending\W+inf|objective\W+m(?:in|ax))",
     re.IGNORECASE,
 )
 
@@ -68,7 +68,8 @@ class _TableReader:
                 if values and (near := get_close_matches(word, _SETTINGS, 1, 0.85)):
                     hint = "Give it in a row of the table." if word == near[0] else f"Did you mean {near[0]!r}?"
                     raise self.sheet.error(row, f"{quoted(word)} is not a setting above the header. {hint}")
-                if _SETTING_IN_TITLE.search(title := " ".join([first, *cells])):
+                title = " ".join([first, *cells])
+                if _SETTING_IN_TITLE.search(title) or numbers_after(DISCOUNT_WORDS, title):
                     mend = "Put each setting on a line of its own, as in 'discount: 0.9'."
                     raise self.sheet.error(row, f"the title {quoted(title)} seems to hold a setting. {mend}")
                 continue

@@ -1,15 +1,15 @@
-"""The Bellman operator: lookahead, greedy, backup and sweep. Every solver is spelled in these.
+"""The Bellman operator: lookahead, backup and greedy. Every solver is spelled in these.
 
 They need only + and ×, so they serve every kind of number. To spare divisions, values are numerators over one
 denominator, and a lookahead is Q(s, a) times a positive factor that is the same for all the actions of s.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import gcd, lcm
-from typing import Any
+from typing import Any, TypeAlias
 
-from flint import fmpq
+from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL, Order
@@ -17,10 +17,18 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
 from exactmdp.model.table import Choice, Table
 
+Numerator: TypeAlias = int | FieldElement | fmpz_poly
+"""A value or a Q-value without its denominator. It is a dense polynomial where γ is the only symbol."""
+
 _MOST_GROWTH = 4096  # bits that an in-place sweep may add to a shared denominator
 
 
-def lookahead(choices: Sequence[Choice], values: Any, discount: Any = 1, unit: Any = 1) -> list[Any]:
+def lookahead(
+    choices: Sequence[Choice],
+    values: Sequence[Numerator] | Mapping[int, Numerator],
+    discount: Discount = 1,
+    unit: Numerator = 1,
+) -> list[Any]:
     """Return reward·unit + discount·Σ weight·values[next] for each of some choices.
 
     With V = values/D, γ = discount/b and unit = b·D, that is Q(s, a) times scale·unit.
@@ -46,18 +54,25 @@ class Bellman:
     def __init__(
         self, table: Table, discount: Discount, order: Order = RATIONAL, sequence: Sequence[int] | None = None
     ) -> None:
-        self.table, self.discount, self.order, self.sequence = table, discount, order, sequence
+        self.table, self.discount, self.order = table, discount, order
+        self.in_place, self.sequence = sequence is not None, sequence or range(len(table.choices))
         self._top, self._bottom = top_and_bottom(discount)
 
-    def lookahead(self, values: Vector, state: int, among: Sequence[int] | None = None) -> list[Any]:
+    def lookahead(self, values: Vector, state: int, among: Sequence[int] | None = None) -> list[Numerator]:
         """Return r + γPV for each action of a state, or for those `among`, times their shared factor."""
         choices = self.table.choices[state] if among is None else [self.table.choices[state][a] for a in among]
         return lookahead(choices, values.numerators, self._top, self._bottom * values.denominator)
 
-    def backup(self, values: Vector, state: int) -> Any:
-        """Return the best lookahead of a state."""
-        scores = self.lookahead(values, state)
-        return max(scores) if self.order is RATIONAL else scores[self.order.best(scores)[0]]
+    def backup(self, values: Vector, state: int) -> int | FieldElement:
+        """Return maxₐ (r + γPV) in a state, as a numerator of the vector that `begin_sweep` makes."""
+        scores = lookahead(self.table.choices[state], values.numerators, self._top, self._bottom * values.denominator)
+        best = max(scores) if self.order is RATIONAL else scores[self.order.best(scores)[0]]
+        if not self._growth or type(values.denominator) is not int:
+            return quotient(best, self._bottom * self.table.scales[state])
+        numerator: int = best
+        if self.in_place:  # the values have the new denominator already, so the division comes out even
+            return numerator // (self._bottom * self.table.scales[state])
+        return numerator * self._multipliers[state]
 
     def greedy(self, values: Vector, state: int, likely: int = 0, among: Sequence[int] | None = None) -> Sequence[int]:
         """Return all the actions with the best lookahead: of the state's, or of those `among`.
@@ -71,62 +86,72 @@ class Bellman:
             return self.order.best(scores, likely)
         return [among[k] for k in self.order.best(scores, among.index(likely))]
 
-    def sweep(self, values: Vector) -> Vector:
-        """Back up every state once."""
-        if self._common_scale and type(values.denominator) is int:
-            return self._whole_sweep(values, self._common_scale)
-        old = values.numerators if values.denominator == 1 else map(values.at, range(self.table.size))
-        new = list(old)
-        seen = Vector(new.copy() if self.sequence is None else new, fmpq(1))
-        for state in self.sequence or range(len(self.table.choices)):
-            new[state] = quotient(self.backup(seen, state), self._bottom * self.table.scales[state])
-        return Vector(new[: len(self.table.choices)] + list(self.table.terminal), fmpq(1))
-
     def q(self, values: Vector, state: int) -> list[FieldElement]:
         """Return the Q-values of a state: its lookaheads without their factor, in lowest terms."""
         factor = self._bottom * values.denominator * self.table.scales[state]
         return [quotient(score, factor) for score in self.lookahead(values, state)]
 
     def vector(self, values: Sequence[FieldElement]) -> Vector:
-        """Return a value for each state in the form that `sweep` takes."""
+        """Return a value for each state in the form that a sweep takes."""
         rationals = [value for value in values if not isinstance(value, RationalFunction)]
-        if self._common_scale and len(rationals) == len(values):
+        if self._growth and len(rationals) == len(values):
             numerators, denominator = over_one_denominator([*rationals, *self.table.terminal])
             return Vector(numerators[: len(values)], denominator)
         return Vector(list(values), fmpq(1))
 
-    def _whole_sweep(self, values: Vector, common_scale: int) -> Vector:
-        """Sweep in integers over one denominator, which is about six times quicker than in fractions."""
-        table, growth = self.table, (self._bottom * common_scale) ** self._depth
-        denominator = values.denominator * growth
-        if self.sequence is None:
-            new = [self.backup(values, state) * (common_scale // scale) for state, scale in enumerate(table.scales)]
-        else:
-            # With the final denominator from the start, every division comes out even.
-            new = [numerator * growth for numerator in values.numerators]
-            seen = Vector(new, denominator)
-            for state in self.sequence:
-                new[state] = self.backup(seen, state) // (self._bottom * table.scales[state])
-        new[len(table.choices) :] = [int(v.numerator) * (denominator // int(v.denominator)) for v in table.terminal]
-        spare = gcd(growth, *new)
-        return Vector([n // spare for n in new] if spare > 1 else new, denominator // spare)
+    def begin_sweep(self, old: Vector) -> Vector:
+        """Return the vector that a sweep writes to, over a denominator that keeps every backup whole if it can.
+
+        In place it holds the old values. Otherwise nothing reads its entries before they are replaced.
+        """
+        growth = self._growth if self._growth and type(old.denominator) is int else 1
+        numerators = [n * growth for n in old.numerators] if self.in_place and growth > 1 else list(old.numerators)
+        return Vector(numerators, old.denominator * growth)
+
+    def end_sweep(self, new: Vector) -> Vector:
+        """Give the terminals their values, and cancel any part of the growth that was not needed."""
+        numerators, denominator = new
+        if not self._growth or type(denominator) is not int:
+            numerators[len(self.table.choices) :] = self.table.terminal
+            return new
+        numerators[len(self.table.choices) :] = [int(v.p) * denominator // int(v.q) for v in self.table.terminal]
+        spare = gcd(self._growth, *numerators)
+        return Vector([n // spare for n in numerators], denominator // spare) if spare > 1 else new
 
     @cached_property
-    def _common_scale(self) -> int | None:
-        """The least multiple of all scales; or None if there are symbols, or a shared denominator grows too fast."""
+    def _growth(self) -> int | None:
+        """What a sweep multiplies the denominator by. Sweeps in integers are about six times quicker than in fractions.
+
+        It is None, for a sweep in fractions, if there are symbols or if one shared denominator would grow too fast.
+        """
         if not self.table.rational or isinstance(self.discount, RationalFunction):
             return None
         scales = set(self.table.scales)
         common = lcm(*scales)
         if common.bit_length() > 256 + 32 * max(scales, default=1).bit_length():
             return None
-        growth = (self._bottom * common).bit_length()
-        return common if self._depth == 1 or self._depth * growth <= _MOST_GROWTH else None
+        step, depth = self._bottom * common, self._depth()
+        return step**depth if depth == 1 or depth * step.bit_length() <= _MOST_GROWTH else None
 
     @cached_property
+    def _multipliers(self) -> list[int]:
+        """What brings each state's lookahead to the new denominator of a synchronous sweep."""
+        return [(self._growth or 0) // (self._bottom * scale) for scale in self.table.scales]
+
     def _depth(self) -> int:
-        """The most backups in one sweep that can each read the one before."""
+        """Return the most backups in one sweep that can each read the one before."""
         depths: dict[int, int] = {}
-        for state in self.sequence or ():
+        for state in self.sequence if self.in_place else ():
             depths[state] = 1 + max(depths.get(t, 0) for choice in self.table.choices[state] for t in choice.targets)
         return max(depths.values(), default=1)
+
+
+class RoundedBellman(Bellman):
+    """The operator with every backup rounded down to a whole number over a denominator that stays as it is."""
+
+    _growth = 1
+
+    def backup(self, values: Vector, state: int) -> int:
+        scores = lookahead(self.table.choices[state], values.numerators, self._top, self._bottom * values.denominator)
+        best: int = max(scores)
+        return best // (self._bottom * self.table.scales[state])

@@ -11,7 +11,7 @@ from exactmdp.arithmetic.algebraic.spans import shown
 from exactmdp.arithmetic.infinity import INFINITY, Infinity
 from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fraction
-from exactmdp.arithmetic.scalars import Number, NumberLike
+from exactmdp.arithmetic.scalars import Number, NumberLike, field_element
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.bellman import lookahead
@@ -55,8 +55,8 @@ def _greedy(mdp: MDP, entries: ComputedNumbers, state: int) -> int:
         return all_best([read((state, action)) for action in range(len(table.choices[state]))], difference_sign)[0]
     values = {t: read((t, None)) for choice in table.choices[state] for t in choice.targets}
     endless = {t: difference_sign(v, fmpq()) if isinstance(v, Infinity) else 0 for t, v in values.items()}
-    finite = {t: 0 if endless[t] else value for t, value in values.items()}
-    discount = to_value(mdp.exact_discount)
+    finite = {t: value if isinstance(value, fmpq) else 0 for t, value in values.items()}
+    discount = field_element(mdp.exact_discount)
     weight_of_infinities = lookahead(table.choices[state], endless, discount, 0)
     scores = list(zip(weight_of_infinities, lookahead(table.choices[state], finite, discount), strict=True))
     return scores.index(max(scores))

@@ -1,7 +1,7 @@
 """Policy evaluation: the values of a policy are the one solution of V = r + γPV, that is, of (I - γP)V = r.
 
 The system is solved exactly, by sympy unless it is large (arithmetic/linear/routes.py). by_components.py cuts a model
-into the smallest such systems, and the public `evaluate` is in policy_values.py.
+into the smallest such systems, and the public `evaluate` is in valuations.py.
 
 Reference: Puterman, Markov Decision Processes, section 6.1.
 """

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.errors import LabelError, SolverError, quoted
@@ -44,7 +43,7 @@ class FiniteHorizon(Result):
         cells = self.trace.actions_by_cell(number, lambda run: run.best(number, position))
         return [(span, tuple(self.mdp.actions(state)[a] for a in actions)) for span, actions in joined(cells)]
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _result, (self.trace, self.horizon)
 
 

@@ -6,6 +6,8 @@ Reference: Puterman, Markov Decision Processes, section 6.5.
 from collections.abc import Iterator
 from itertools import count, islice
 
+from flint import fmpq
+
 from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.scalars import NumberLike, symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
@@ -23,7 +25,7 @@ from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep
 from exactmdp.solvers.results.mappings import QTable, actions_of, by_state, policy_of
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.stopping import CAP, Stop, Target
-from exactmdp.solvers.value_iteration import iterates
+from exactmdp.solvers.value_iteration import iterates, sweep
 
 
 def modified_rounds(
@@ -78,7 +80,7 @@ def modified_policy_iteration(
         policy, new = current.policy, current.values
         growth.check(number, max(planned, number), new.numerators, RECORD + 200 * len(states))
         steps.append(_step(mdp, bellman, current))
-        bound = target.error(new) if target.discount == 1 else distance(new, bellman.sweep(new)) / (1 - target.discount)
+        bound = _error_bound(bellman, new, target)
         if within is not None and bound is not None and bound <= within:
             stopped = "tolerance"
         elif within is None and rounds is None and target.is_optimal(policy.__getitem__):
@@ -94,6 +96,13 @@ def modified_policy_iteration(
     last, error = steps[-1], None if bound is None else to_fraction(bound)
     started = by_state(mdp, lambda state: signed(start[state], mdp.table.sense))
     return PolicyIteration(mdp, tuple(steps), last.policy, last.values, last.q, None, stopped, each, error, started)
+
+
+def _error_bound(bellman: Bellman, values: Vector, target: Target) -> fmpq | None:
+    """Bound the distance to V* by what one more sweep would change. At γ = 1, give the true error."""
+    if target.discount == 1:
+        return target.error(values)
+    return distance(values, sweep(bellman, values)) / (1 - target.discount)
 
 
 def _step(mdp: MDP, bellman: Bellman, current: Round[Vector]) -> PolicyStep:

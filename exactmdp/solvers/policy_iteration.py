@@ -7,7 +7,7 @@ Reference: Howard, Dynamic Programming and Markov Processes; Puterman, Markov De
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
 from exactmdp.arithmetic.vector import Vector
@@ -42,10 +42,10 @@ class Criterion(Protocol[V]):
     """How policies are judged."""
 
     def evaluate(self, policy: Policy) -> V:
-        """Return the values of a policy."""
+        """Return the values of a policy, by solving its Bellman system (evaluation.py)."""
 
     def greedy(self, policy: Policy, values: V) -> Ties:
-        """Return the best actions of each of the policy's states, against its values."""
+        """Return the best actions of each of the policy's states, by a lookahead on its values (bellman.py)."""
 
     def break_tie(self, policy: Policy, values: V, best: Ties) -> Policy:
         """Return a better policy than one whose actions are all among the best, or the same one if there is none."""
@@ -58,22 +58,13 @@ class Discounted(Criterion[Vector]):
 
     bellman: Bellman
     outside: Known
+    allowed: Ties = field(default_factory=dict)  # for the states in which only some actions compete
 
     def evaluate(self, policy: Policy) -> Vector:
         return policy_values(self.bellman, policy, self.outside)
 
     def greedy(self, policy: Policy, values: Vector) -> Ties:
-        return {state: self.bellman.greedy(values, state, action) for state, action in policy.items()}
-
-
-@dataclass
-class Restricted(Discounted):
-    """The same, where only the `allowed` actions compete."""
-
-    allowed: Ties
-
-    def greedy(self, policy: Policy, values: Vector) -> Ties:
-        return {s: self.bellman.greedy(values, s, action, self.allowed[s]) for s, action in policy.items()}
+        return {s: self.bellman.greedy(values, s, action, self.allowed.get(s)) for s, action in policy.items()}
 
 
 @dataclass(frozen=True)

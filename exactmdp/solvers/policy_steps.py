@@ -12,7 +12,7 @@ from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.vector import over_one_denominator
-from exactmdp.bellman import Bellman
+from exactmdp.bellman import Bellman, Numerator
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
@@ -34,7 +34,7 @@ from exactmdp.solvers.results.mappings import (
 )
 from exactmdp.solvers.stopping import Stop, Target
 from exactmdp.solvers.undiscounted.criteria import GainAndBias
-from exactmdp.solvers.undiscounted.optimal_actions import Choices, same_values
+from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions, same_values
 from exactmdp.solvers.undiscounted.unending import evaluate_for
 
 
@@ -100,7 +100,7 @@ def _best_by_q(table: Table, found: Optimum) -> Ties:
     if not found.gains:
         return {state: bellman.greedy(finite, state) for state in states}
 
-    def totals(state: int) -> list[tuple[int, int]]:
+    def totals(state: int) -> list[tuple[int, Numerator]]:
         signs = map(RATIONAL.sign, found.gain_lookahead(state, table))
         return [(sign, 0 if sign else q) for sign, q in zip(signs, bellman.lookahead(finite, state), strict=True)]
 
@@ -153,6 +153,6 @@ def policy_iteration(mdp: MDP, initial: PolicyLike | None = None) -> PolicyItera
         is_greedy = improved(current.policy, current.ties) == current.policy
         broke_tie = is_greedy and target.discount == 1 and not same_values(current.values, target.optimum)
         steps.append(_step(mdp, policy_of(mdp, current.policy.__getitem__), current.values, current.ties, broke_tie))
-    optimal = actions_of(mdp, Choices(target.optimum if target.discount == 1 else current.values).optimal)
+    optimal = actions_of(mdp, OptimalActions(target.optimum if target.discount == 1 else current.values).optimal)
     last = steps[-1]
     return PolicyIteration(mdp, tuple(steps), last.policy, last.values, last.q, optimal, target.reached())

@@ -1,6 +1,6 @@
 """When an iteration may stop, and what can then be said of its error."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal
@@ -31,7 +31,8 @@ class Target:
 
     def __init__(self, mdp: MDP, table: Table) -> None:
         self.mdp, self.table = mdp, table
-        self._judged: tuple[Sequence[int], bool] = ((), False)
+        self._last_policy: list[int] | None = None
+        self._last_verdict = False
 
     @cached_property
     def discount(self) -> fmpq:
@@ -64,9 +65,10 @@ class Target:
         if self.discount != 1:
             return True
         policy = list(map(action, states))
-        if policy != self._judged[0] or not policy:
-            self._judged = policy, same_values(evaluate_for(self.mdp, self.table.following(policy), fmpq(1)), optimum)
-        return self._judged[1]
+        if policy != self._last_policy:  # the greedy policy often stays the same for many sweeps
+            evaluated = evaluate_for(self.mdp, self.table.following(policy), fmpq(1))
+            self._last_policy, self._last_verdict = policy, same_values(evaluated, optimum)
+        return self._last_verdict
 
     def reached(self) -> Stop:
         """Say why an iteration ends once its policy attains V*."""

@@ -71,13 +71,13 @@ class History:
 
     def seen(self, number: int, state: int) -> Vector:
         """Return the values that a state's backup read during a sweep."""
-        if self.bellman.sequence is None:
+        if not self.bellman.in_place:
             return self[number - 1]
         return Vector(_Partway(self[number - 1], self[number], self._turns, self._turns[state]), 1)
 
     @cached_property
     def _turns(self) -> dict[int, int]:
-        return {state: turn for turn, state in enumerate(self.bellman.sequence or ())}
+        return {state: turn for turn, state in enumerate(self.bellman.sequence)}
 
     def q(self, number: int, state: int) -> list[Scalar]:
         """Return the Q-values that a sweep chose from."""
@@ -217,5 +217,5 @@ class Trace:
 
         return by_state(self.mdp, lambda state: self.numbers(number, partial(seen, state))[0])
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Trace, (self.mdp, self._start, self.fixed, self.sequence)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
+from exactmdp.arithmetic.algebraic.spans import shown
 from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, field_element, public, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.arithmetic.sympy_types import SympyCondition
 from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.arguments import listed
+from exactmdp.model.frozen import Frozen
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
@@ -21,7 +23,6 @@ from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.results import unscaling
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
-    Frozen,
     QTable,
     Result,
     RuleMap,
@@ -30,10 +31,9 @@ from exactmdp.solvers.results.mappings import (
     by_state,
     policy_of,
     rules_of,
-    shown,
 )
 from exactmdp.solvers.undiscounted.loops import Loop, causing_loops, oscillating_states
-from exactmdp.solvers.undiscounted.optimal_actions import Choices
+from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions
 from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
 
 if TYPE_CHECKING:
@@ -61,8 +61,7 @@ class Valuation(Result):
     @property
     def start_value(self) -> Number:
         """The expected value of the model's start."""
-        value: Number = shown(self.exact_start_value, self.mdp.own_symbols)
-        return value
+        return shown(self.exact_start_value, self.mdp.own_symbols)
 
     @cached_property
     def nonzero(self) -> tuple[Scalar, ...]:
@@ -178,7 +177,7 @@ def solve(mdp: MDP) -> Solution:
     if mdp.exact_discount == 1:
         need_positive(mdp)
     optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount))
-    choices = Choices(optimum)
+    choices = OptimalActions(optimum)
     return Solution(
         mdp,
         by_state(mdp, partial(unscaling.value, optimum)),

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 from flint import fmpq
 
@@ -87,7 +86,7 @@ class ValueIteration(Result):
         error = None if self.trace.symbolic else self.target.error(self.trace.run[number])
         return None if error is None else to_fraction(error)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _result, (self.trace, Target(self.mdp, self.target.table), self.sweeps, self.stopped)
 
 

@@ -37,6 +37,21 @@ def test_sympy_solves_a_textbook_system(monkeypatch, name, size):
     assert [matrix.shape for matrix in systems] == [(size, size)]
 
 
+@pytest.mark.parametrize("solver", [em.solve, em.policy_iteration])
+def test_sympy_evaluates_the_policies_of_the_5x5_gridworld(monkeypatch, solver):
+    grid, systems = em.load("gridworld-5x5"), spy(monkeypatch, DomainMatrix, "lu_solve")
+    assert max(solver(grid).values.values()) == 10 / (1 - Fraction(9, 10) ** 5)
+    assert {matrix.shape for matrix in systems} == {(25, 25)}
+
+
+@pytest.mark.parametrize(("size", "by_sympy"), [(64, True), (65, False)])
+def test_sympy_solves_up_to_the_timed_threshold(monkeypatch, size, by_sympy):
+    ring = em.MDP([(s, "go", (s + 1) % size, 1, int(s == 0)) for s in range(size)], discount="1/2")
+    systems = spy(monkeypatch, DomainMatrix, "lu_solve")
+    assert em.evaluate(ring).values[0] == 1 / (1 - Fraction(1, 2) ** size)
+    assert bool(systems) == by_sympy
+
+
 def test_sympy_solves_it_with_a_symbol_in_the_rewards(monkeypatch):
     grid = em.load("gridworld-5x5")
     plain, systems = em.evaluate(grid, "uniform").values, spy(monkeypatch, DomainMatrix, "lu_solve")

@@ -14,7 +14,7 @@ from flint import fmpq
 
 from exactmdp.arithmetic.values import to_value
 from exactmdp.arithmetic.vector import Vector
-from exactmdp.bellman import Bellman, lookahead
+from exactmdp.bellman import RoundedBellman, lookahead
 from exactmdp.claims.diagnosis.work_estimate import run_size
 from exactmdp.claims.reading.scope import MAX_SWEEPS
 from exactmdp.model.policy import read_policy
@@ -33,18 +33,6 @@ _PLAIN_SHARE = 5  # the plain run, which is the likeliest, may visit so many tim
 _Window: TypeAlias = tuple[Entry, fmpq, fmpq]  # an entry, and the least and greatest value that would give its figure
 
 
-class _RoundedBellman(Bellman):
-    """The operator with every backup rounded down to a whole number over the values' denominator."""
-
-    def sweep(self, values: Vector) -> Vector:
-        table, new = self.table, list(values.numerators)
-        seen = Vector(new, values.denominator) if self.sequence else values
-        for state in self.sequence or range(len(table.choices)):
-            new[state] = self.backup(seen, state) // (self._bottom * table.scales[state])
-        new[len(table.choices) :] = [int((value * values.denominator).floor()) for value in table.terminal]
-        return Vector(new, values.denominator)
-
-
 class _Iterates:
     """The sweeps of one way to run value iteration, until they settle. `capped` says that they had not."""
 
@@ -60,7 +48,7 @@ class _Iterates:
         most = min(MAX_SWEEPS, _WORK * (1 if order or ends_at_zero else _PLAIN_SHARE) // cost)
         self.sweeps = [[0] * len(table.choices) + ([0] * len(ends) if ends_at_zero else ends)]
         self.capped = True
-        vectors = iterates(_RoundedBellman(table, discount, sequence=order), Vector(self.sweeps[0], 2**_BITS))
+        vectors = iterates(RoundedBellman(table, discount, sequence=order), Vector(self.sweeps[0], 2**_BITS))
         for (old, _), (new, _) in islice(pairwise(vectors), most):
             self.sweeps.append(list(new))
             self.capped = any(abs(a - b) > _SETTLED for a, b in zip(old, new, strict=True))

@@ -15,6 +15,7 @@ from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
+from exactmdp.model.frozen import Frozen
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
@@ -27,7 +28,6 @@ from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.policy_iteration import Round, last_round
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
-    Frozen,
     PolicyMap,
     QTable,
     Result,
@@ -41,7 +41,7 @@ from exactmdp.solvers.results.mappings import (
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.undiscounted.criteria import LaterTerms, undecided
 from exactmdp.solvers.undiscounted.laurent import GAIN, Series
-from exactmdp.solvers.undiscounted.optimal_actions import Choices
+from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions
 
 MAX_ORDER = 1_000
 _LAST_TERM = 3  # ties that outlast this term of the series are mostly ties for every γ, which closed forms prove sooner
@@ -68,7 +68,7 @@ class AverageReward(Result):
         biases, reference, sense = self.optimum.values, self.mdp.index(state), self.mdp.table.sense
         return by_state(self.mdp, lambda other: signed(biases[other] - biases[reference], sense))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return average_reward, (self.mdp, dict(self.policy) if self.optimal_actions is None else None)
 
 
@@ -88,14 +88,14 @@ def average_reward(mdp: MDP, policy: PolicyLike | None = None) -> AverageReward:
             need_numbers("finding the best gain", sorted(mdp.structure.symbols))
         need_positive(mdp)
         optimum = optimise(table, fmpq(1))
-        rules, actions = policy_of(mdp, Choices(optimum).chosen), actions_of(mdp, optimum.ties.__getitem__)
+        rules, actions = policy_of(mdp, OptimalActions(optimum).chosen), actions_of(mdp, optimum.ties.__getitem__)
     else:
         mixtures = read_policy(mdp, policy)
         mdp = mdp.noting(mixtures)
         need_positive(mdp, mixtures)
         optimum, rules, actions = evaluate_process(table.under(mixtures), fmpq(1)), rules_of(mdp, mixtures), None
 
-    def q_row(state: int) -> list[Any]:
+    def q_row(state: int) -> list[Scalar]:
         row = Bellman(table, 1).q(Vector(optimum.values, 1), state)
         return [signed(q - optimum.gains.get(state, 0), sense) for q in row]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import cast
 
 from flint import fmpq
 
@@ -29,7 +29,8 @@ from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.results.mappings import Lazy, Result, RuleMap, Steps, ValueMap, by_state, rules_of
 from exactmdp.solvers.results.unscaling import signed, start_shares
 
-Shares = Mapping[int, Any]
+Shares = Mapping[int, int | FieldElement]
+"""A probability, or an expected number of visits, for each state. A state that is left out has 0."""
 
 
 def read_start(mdp: MDP, start: StartLike | None) -> tuple[MDP, Shares]:
@@ -50,14 +51,14 @@ def _labelled(mdp: MDP, shares: Shares) -> ValueMap:
     return by_state(mdp, lambda state: scalar(shares.get(state, 0)))
 
 
-def _advance(table: Table, shares: Shares, action: Callable[[int], int]) -> tuple[dict[int, Any], Any]:
+def _advance(table: Table, shares: Shares, action: Callable[[int], int]) -> tuple[Shares, FieldElement]:
     """Take one step from a distribution; return the next one and the expected reward. Terminals stay put."""
-    following: dict[int, Any] = {}
-    reward = fmpq()
+    following: dict[int, int | FieldElement] = {}
+    reward: FieldElement = fmpq()
     for state, share in shares.items():
         ended = state >= len(table.choices)
         choice = Choice(0, (state,), (1,)) if ended else table.choices[state][action(state)]
-        share = share if ended else share / table.scales[state]
+        share = share if ended else share / fmpq(table.scales[state])
         reward += share * choice.reward
         for target, weight in zip(choice.targets, choice.weights, strict=True):
             following[target] = following.get(target, 0) + share * weight
@@ -95,7 +96,7 @@ def _course(
 ) -> Course:
     discount, ends = field_element(mdp.exact_discount), table.terminal_values()
 
-    def settled(shares: Shares) -> Any:
+    def settled(shares: Shares) -> int | FieldElement:
         return sum(share * ends[state] for state, share in shares.items() if state in ends)
 
     mdp, first = read_start(mdp, start)
@@ -148,12 +149,12 @@ class Chain(Result):
         return read_start(self.mdp, self.start if start is None else start)
 
     @cached_property
-    def _only(self) -> dict[int, int]:
+    def _only_action(self) -> dict[int, int]:
         return dict.fromkeys(range(len(self._table.choices)), 0)
 
     @cached_property
     def _successors(self) -> Successors:
-        return policy_successors(self._table, self._only)
+        return policy_successors(self._table, self._only_action)
 
     @cached_property
     def _loops(self) -> list[list[int]]:
@@ -166,7 +167,7 @@ class Chain(Result):
     @cached_property
     def _transient(self) -> dict[int, int]:
         recurrent = {state for members in self._loops for state in members}
-        return {state: 0 for state in self._only if state not in recurrent}
+        return {state: 0 for state in self._only_action if state not in recurrent}
 
     @cached_property
     def classes(self) -> tuple[tuple[Label, ...], ...]:
@@ -180,7 +181,7 @@ class Chain(Result):
 
     def after(self, steps: int, start: StartLike | None = None) -> Course:
         """Return the distributions and the expected return of some steps."""
-        actions = [self._only.__getitem__] * step_count(steps, "steps")
+        actions = [self._only_action.__getitem__] * step_count(steps, "steps")
         course = _course(self.mdp, self._table, self.start if start is None else start, actions, None)
         return replace(course, policy=self.policy)
 
@@ -189,34 +190,34 @@ class Chain(Result):
         return self.after(steps, start).distribution
 
     @cached_property
-    def _shares(self) -> list[Shares]:
+    def _stationary_shares(self) -> list[Shares]:
         loops = [stationary(self._table, dict.fromkeys(members, 0)) for members in self._loops]
         return [*loops, *({state: fmpq(1)} for state in self._table.terminal_values())]
 
     @property
     def stationary_distributions(self) -> tuple[ValueMap, ...]:
         """One for each class. Every stationary distribution is a mix of them."""
-        return tuple(_labelled(self.mdp, shares) for shares in self._shares)
+        return tuple(_labelled(self.mdp, shares) for shares in self._stationary_shares)
 
     def stationary(self, start: StartLike | None = None) -> ValueMap:
         """Return the long-run share of time in each state. The start matters only if there are several classes."""
         if len(self._classes) == 1:
-            return _labelled(self.mdp, self._shares[0])
+            return _labelled(self.mdp, self._stationary_shares[0])
         if start is None and self.start is None and self.mdp.exact_start is None:
             raise SolverError(
                 f"the chain has {len(self._classes)} recurrent classes, so the long run depends on the start."
             )
         mdp, first = self._read_start(start)
-        mixed = zip(self._absorbed(first), self._shares, strict=True)
+        mixed = zip(self._absorbed(first), self._stationary_shares, strict=True)
         return _labelled(mdp, {state: chance * share for chance, shares in mixed for state, share in shares.items()})
 
     def _passing(self, start: Shares) -> tuple[Shares, Shares]:
         """Return the expected visits to the transient states, and the distribution of the first other state."""
         counts = visits(self._table, self._transient, 1, start)
-        arriving, _ = _advance(self._table, counts, self._only.__getitem__)
+        arriving, _ = _advance(self._table, counts, self._only_action.__getitem__)
         return counts, {s: arriving.get(s, 0) + start.get(s, 0) for members in self._classes for s in members}
 
-    def _absorbed(self, start: Shares) -> list[Any]:
+    def _absorbed(self, start: Shares) -> list[int | FieldElement]:
         _, entering = self._passing(start)
         return [sum(entering[state] for state in members) for members in self._classes]
 
@@ -243,8 +244,8 @@ class Chain(Result):
         So V(start) = Σ occupancy · expected reward, with a terminal's value as its reward.
         """
         (mdp, shares), discount = self._read_start(start), field_element(self.mdp.exact_discount)
-        counts = visits(self._table, self._transient if discount == 1 else self._only, discount, shares)
-        arriving, _ = _advance(self._table, counts, self._only.__getitem__)
+        counts = visits(self._table, self._transient if discount == 1 else self._only_action, discount, shares)
+        arriving, _ = _advance(self._table, counts, self._only_action.__getitem__)
         counts.update({s: discount * arriving.get(s, 0) + shares.get(s, 0) for s in self._table.terminal_values()})
         endless = set(reachable(shares, lambda state: self._successors.get(state, ()))).difference(counts)
         return by_state(mdp, lambda state: INFINITY if state in endless else scalar(counts.get(state, 0)))

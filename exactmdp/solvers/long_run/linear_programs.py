@@ -18,13 +18,14 @@ from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import FieldElement, scalar
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import SolverError
+from exactmdp.model.frozen import Frozen
 from exactmdp.model.inputs import ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.states import given_by_state
 from exactmdp.solvers.evaluation import equation
 from exactmdp.solvers.long_run.visits import visits
-from exactmdp.solvers.results.mappings import Frozen, Result
+from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.valuations import solve
 
 

@@ -1,7 +1,7 @@
 """Conditions on several symbols: when a policy is optimal, and when a formula at γ = 1 holds."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import product
 from math import prod
@@ -26,12 +26,12 @@ from exactmdp.arithmetic.scalars import (
 )
 from exactmdp.arithmetic.sympy_types import SympyCondition
 from exactmdp.errors import LimitError, SolverError
-from exactmdp.model.graph import components, policy_successors, recurrent_classes, trapped
+from exactmdp.model.graph import components, policy_successors, recurrent_classes, staying_actions
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Table, Ties
+from exactmdp.model.table import Choice, Table, Ties
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.evaluation import bellman_system
 from exactmdp.solvers.long_run.visits import stationary
@@ -40,7 +40,7 @@ from exactmdp.solvers.results.mappings import Result, RuleMap, rules_of
 from exactmdp.solvers.results.unscaling import advantages
 from exactmdp.solvers.undiscounted.criteria import staying_ties
 from exactmdp.solvers.undiscounted.laurent import class_gain
-from exactmdp.solvers.undiscounted.unending import BEST, WORST, every_action, never_ending, optimise_for
+from exactmdp.solvers.undiscounted.unending import BEST, WORST, evaluate_for, every_action, never_ending
 
 MAX_LOOPING_POLICIES = 5_000
 
@@ -137,7 +137,7 @@ def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     discount = field_element(mdp.exact_discount)
-    evaluated = optimise_for(mdp, mdp.table.under(mixtures), discount)
+    evaluated = evaluate_for(mdp, mdp.table.under(mixtures), discount)
     assumptions = ["the probabilities are valid"]
     margins: list[Margin] = []
     if isinstance(discount, RationalFunction):
@@ -162,13 +162,13 @@ def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
 
 def may_loop(table: Table) -> Ties:
     """Return the actions that can be part of a loop, if transitions with symbolic probabilities may vanish."""
-    pairs = [(state, action) for state, choices in enumerate(table.choices) for action in range(len(choices))]
-    choices = [table.choices[state][action] for state, action in pairs]
-    sure = [[t for t, w in zip(c.targets, c.weights, strict=True) if not symbols_of(w)] for c in choices]
-    found: dict[int, list[int]] = {}
-    for k in trapped([state for state, _ in pairs], sure):
-        found.setdefault(pairs[k][0], []).append(pairs[k][1])
-    return dict(found)
+
+    def sure_part(choice: Choice) -> Choice:
+        sure = {t: w for t, w in zip(choice.targets, choice.weights, strict=True) if not symbols_of(w)}
+        return Choice(choice.reward, tuple(sure), tuple(sure.values()))
+
+    sure_table = replace(table, choices=[tuple(map(sure_part, choices)) for choices in table.choices])
+    return staying_actions(sure_table, every_action(table))
 
 
 def _against_loops(
@@ -218,9 +218,8 @@ def _loop_margins(
         return [], list(rewards)
     if all(isinstance(reward, Fraction) and reward <= 0 for reward in rewards):
         # Only loops without any reward earn 0, and staying in one is worth 0.
-        free = [pair for pair, reward in paid.items() if not reward]
-        stays = trapped([state for state, _ in free], [table.choices[s][a].targets for s, a in free])
-        return [(*free[k], evaluated.values[free[k][0]]) for k in stays], []
+        free = staying_actions(table, {s: [a for a in actions if not paid[s, a]] for s, actions in staying.items()})
+        return [(s, a, evaluated.values[s]) for s, actions in free.items() for a in actions], []
     if prod(map(len, staying.values())) > MAX_LOOPING_POLICIES:
         raise LimitError(
             f"at γ = 1, more than {MAX_LOOPING_POLICIES:,} policies that never end would have to be compared, which "

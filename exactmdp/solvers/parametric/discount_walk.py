@@ -6,7 +6,7 @@ breakpoint are those whose advantage vanishes there, and only they can be optima
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import count
 
 from flint import fmpz_poly
 
@@ -20,21 +20,12 @@ from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.table import Policy, Table, Ties
 from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import closed_forms
-from exactmdp.solvers.policy_iteration import Restricted, Round, improved, last_round
-from exactmdp.solvers.undiscounted.unending import every_action
+from exactmdp.solvers.policy_iteration import Discounted, Round, improved, last_round
 
 _X = fmpz_poly([0, 1])
 
 
-class Stretch(NamedTuple):
-    """An interval or a point below γ = 1, with its optimal actions and a policy whose closed forms hold there."""
-
-    span: Span
-    policy: Policy
-    ties: Ties
-
-
-class _ClosedForms(Restricted):
+class _ClosedForms(Discounted):
     """Judges policies by their values as polynomials in γ."""
 
     def evaluate(self, policy: Policy) -> Vector:
@@ -42,7 +33,7 @@ class _ClosedForms(Restricted):
 
 
 def _beside(table: Table, point: Algebraic, side: int, among: Ties | None) -> _ClosedForms:
-    return _ClosedForms(Bellman(table, _X, Near(point, side)), {}, among or every_action(table))
+    return _ClosedForms(Bellman(table, _X, Near(point, side)), {}, among or {})
 
 
 def optimal_beside(
@@ -52,30 +43,33 @@ def optimal_beside(
     return last_round(_beside(table, point, side, among), policy)
 
 
-def stretches(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> Iterator[Stretch]:
-    """Yield the open intervals and the breakpoints between two discounts, from left to right."""
-    last, count = optimal_beside(table, low, 1, start), 0
-    while True:
-        numerators, denominator = last.values
-        advantages = {}
-        for state, choices in enumerate(table.choices):
-            if len(last.ties[state]) < len(choices):
-                current = numerators[state] * table.scales[state]
-                others = [action for action in range(len(choices)) if action not in last.ties[state]]
-                scores = lookahead([choices[action] for action in others], numerators, _X, denominator)
-                advantages.update(
-                    {(state, action): score - current for action, score in zip(others, scores, strict=True)}
-                )
-        found = first_root(advantages, DISCOUNT, low, high)
-        yield Stretch(Span(DISCOUNT, low, found[0] if found else high), last.policy, last.ties)
+def _advantages(table: Table, last: Round[Vector]) -> dict[tuple[int, int], fmpz_poly]:
+    """Return a positive multiple of Q - V for each state and action that is not among the best."""
+    (numerators, denominator), advantages = last.values, {}
+    for state, choices in enumerate(table.choices):
+        if worse := [action for action in range(len(choices)) if action not in last.ties[state]]:
+            value = numerators[state] * table.scales[state]
+            scores = lookahead([choices[action] for action in worse], numerators, _X, denominator)
+            advantages.update({(state, action): score - value for action, score in zip(worse, scores, strict=True)})
+    return advantages
+
+
+def walk_discounts(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> Iterator[tuple[Span, Policy, Ties]]:
+    """Yield the open intervals and the breakpoints between two discounts, from left to right.
+
+    Each comes with a policy whose closed forms hold there, and with its optimal actions.
+    """
+    last = optimal_beside(table, low, 1, start)
+    for number in count(1):
+        found = first_root(_advantages(table, last), DISCOUNT, low, high)
+        yield Span(DISCOUNT, low, found[0] if found else high), last.policy, last.ties
         if not found:
             return
         low, vanishing = found
         ties = dict(last.ties)
         for state, action in vanishing:
             ties[state] = sorted([*ties[state], action])
-        yield Stretch(Span.point(low), last.policy, ties)
-        count += 1
-        announce(f"breakpoint {count:,}, at γ = {low.decimal(4)}")
+        yield Span.point(low), last.policy, ties
+        announce(f"breakpoint {number:,}, at γ = {low.decimal(4)}")
         beyond = _beside(table, low, 1, ties)
         last = last_round(beyond, improved(last.policy, beyond.greedy(last.policy, last.values)))

@@ -10,7 +10,7 @@ from exactmdp.arithmetic.scalars import field_element
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Ties
-from exactmdp.solvers.by_components import Optimum, optimise
+from exactmdp.solvers.by_components import Optimum, evaluate_process, optimise
 from exactmdp.solvers.parametric.conditions import may_loop
 from exactmdp.solvers.parametric.feasible import SignConstraint, Undecided, example, validity
 from exactmdp.solvers.parametric.walk import too_many_symbols
@@ -40,7 +40,7 @@ def dominant(mdp: MDP) -> tuple[Optimum, Ties]:
             candidates = {s: [a for a in actions if a in best[s]] for s, actions in candidates.items()}
             if not all(candidates.values()):
                 raise too_many_symbols(mdp.symbols, "depends")
-            evaluated = optimise(table.following([actions[0] for actions in candidates.values()]), discount)
+            evaluated = evaluate_process(table.following([actions[0] for actions in candidates.values()]), discount)
             gaps = {(state, action): gap for state, action, gap in advantages(table, evaluated) if gap}
             points = (example([*valid, (gap, "> 0")]) for gap in gaps.values())
             point = next((found for found in points if found is not None), None)

@@ -20,7 +20,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.table import Policy, Table
 from exactmdp.solvers.by_components import Optimum, Values, optimise
 from exactmdp.solvers.evaluation import closed_forms
-from exactmdp.solvers.parametric.discount_walk import stretches
+from exactmdp.solvers.parametric.discount_walk import walk_discounts
 from exactmdp.solvers.parametric.walk import (
     Setting,
     agrees_at,
@@ -45,8 +45,8 @@ from exactmdp.solvers.results.mappings import (
     policy_of,
     shown_point,
 )
-from exactmdp.solvers.undiscounted.optimal_actions import Choices, direction, same_values
-from exactmdp.solvers.undiscounted.unending import optimise_for
+from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions, direction, same_values
+from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,9 +56,7 @@ class Piece(Result):
     mdp: MDP
     span: Span
     setting: Setting
-    optimum: Callable[
-        [], Optimum
-    ]  # a function, because a large model's closed forms are too big to keep for every piece
+    optimum: Callable[[], Optimum]  # a function, as a large model's closed forms are too big to keep for every piece
     chosen: Sequence[int]
     best: Sequence[Sequence[int]]
     parts: "tuple[Piece, ...]" = ()  # if it was merged from several; at γ = 1, Q can turn infinite inside a piece
@@ -203,7 +201,7 @@ def _solved(mdp: MDP, span: Span, setting: Setting, start: Policy | None) -> Pie
         start = optimise_for(mdp, table, setting.discount, order, start).policy()
         order.watched = needed
     optimum = optimise_for(mdp, table, setting.discount, order, start)
-    choices, states = Choices(optimum), range(len(table.choices))
+    choices, states = OptimalActions(optimum), range(len(table.choices))
     for state in optimum.gains:  # the piece must also end where a value or a Q-value turns infinite
         direction(optimum, state)
         for gain in optimum.gain_lookahead(state):
@@ -250,7 +248,7 @@ def attains(mdp: MDP, span: Span, policy: Sequence[int]) -> bool:
 
     def compute(setting: Setting) -> bool:
         table = setting.table(mdp.table)
-        return is_optimal(mdp, table, optimise_for(mdp, table.following(policy), setting.discount, setting.order))
+        return is_optimal(mdp, table, evaluate_for(mdp, table.following(policy), setting.discount, setting.order))
 
     return all(holds for _, holds in walk(span, field_element(mdp.exact_discount), compute))
 
@@ -279,9 +277,9 @@ def _discount_cells(mdp: MDP, span: Span) -> Iterator[Piece]:
 
     yield end(span.low)
     nearby = (to_fmpq(span.sample()) + 63 * span.low.high) / 64  # a good first policy, at little cost
-    for stretch in stretches(table, span.low, span.high, optimise(table, nearby).policy()):
-        setting = Setting(DISCOUNT, RATIONAL, GAMMA, stretch.span.low if stretch.span.is_point else None)
-        best = [tuple(stretch.ties[state]) for state in states]
-        optimum = partial(formulas, tuple(stretch.policy[state] for state in states))
-        yield Piece(mdp, stretch.span, setting, optimum, [actions[0] for actions in best], best)
+    for cell, policy, ties in walk_discounts(table, span.low, span.high, optimise(table, nearby).policy()):
+        setting = Setting(DISCOUNT, RATIONAL, GAMMA, cell.low if cell.is_point else None)
+        best = [tuple(ties[state]) for state in states]
+        optimum = partial(formulas, tuple(policy[state] for state in states))
+        yield Piece(mdp, cell, setting, optimum, [actions[0] for actions in best], best)
     yield end(span.high)

@@ -30,7 +30,7 @@ from exactmdp.model.table import Choice, Mixture, Table, compile_table
 from exactmdp.progress import announce
 
 Outcome = TypeVar("Outcome")
-Kind = TypeVar("Kind")
+Constant = TypeVar("Constant")  # any number without the symbol, which a setting leaves as it is
 
 
 class Setting(NamedTuple):
@@ -41,7 +41,7 @@ class Setting(NamedTuple):
     discount: FieldElement
     point: Algebraic | None  # None on an interval
 
-    def number(self, number: Kind) -> Kind | FieldElement:
+    def number(self, number: Constant) -> Constant | FieldElement:
         """At a rational point, put that value in for the symbol. Anywhere else the number stays a formula."""
         if isinstance(number, RationalFunction) and self.point and self.point.rational is not None:
             return field_element(number.subs({self.symbol: self.point.rational}))

@@ -13,11 +13,11 @@ from exactmdp.model.inputs import BoundsLike, PolicyLike, SymbolLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.solvers.by_components import Optimum, optimise
+from exactmdp.solvers.by_components import Optimum, evaluate_process
 from exactmdp.solvers.parametric.regions import is_optimal, regions
 from exactmdp.solvers.parametric.walk import Setting, free_symbol, freed, valid_span, walk
 from exactmdp.solvers.undiscounted.optimal_actions import compare_values
-from exactmdp.solvers.undiscounted.unending import optimise_for
+from exactmdp.solvers.undiscounted.unending import evaluate_for
 
 
 def _spans(
@@ -36,12 +36,12 @@ def _spans(
     span = valid_span(mdp, free_symbol(mdp, parameter, mixtures), bounds, mixtures)
     tables = [mdp.table.under(policy) for policy in mixtures]
 
-    formulas = cache(lambda k: optimise(tables[k], GAMMA))
+    formulas = cache(lambda k: evaluate_process(tables[k], GAMMA))
 
     def values(k: int, setting: Setting) -> Optimum:
         if tables[k].rational and setting.discount == GAMMA:  # then one closed form serves on every cell
             return replace(formulas(k), order=setting.order)
-        return optimise_for(mdp, setting.table(tables[k]), setting.discount, setting.order)
+        return evaluate_for(mdp, setting.table(tables[k]), setting.discount, setting.order)
 
     def compute(setting: Setting) -> bool:
         return holds(mdp, setting, [values(k, setting) for k in range(len(tables))])
@@ -67,10 +67,10 @@ def optimal_spans(
         cells = regions(mdp, parameter, bounds).cells
         return [span for span, holds in joined((c.span, wanted in c.best[position]) for c in cells) if holds]
 
-    def attains(model: MDP, setting: Setting, values: list[Optimum]) -> bool:
+    def is_best(model: MDP, setting: Setting, values: list[Optimum]) -> bool:
         return is_optimal(model, setting.table(model.table), values[0])
 
-    return _spans(mdp, [policy], parameter, bounds, attains)
+    return _spans(mdp, [policy], parameter, bounds, is_best)
 
 
 def where_optimal(

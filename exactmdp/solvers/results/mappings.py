@@ -7,8 +7,7 @@ from itertools import islice
 from typing import Any, Self, TypeAlias, TypeGuard, TypeVar, cast, overload
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.algebraic.spans import shown as shown
-from exactmdp.arithmetic.algebraic.spans import value_text
+from exactmdp.arithmetic.algebraic.spans import shown, value_text
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Number
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
@@ -16,13 +15,12 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.display import Displayable
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.memory import collector_paused
-from exactmdp.model.frozen import Frozen as Frozen
+from exactmdp.model.frozen import Frozen
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy
 from exactmdp.model.table import Mixture
 
-Step = TypeVar("Step")
 Item = TypeVar("Item")
 Default = TypeVar("Default")
 _SHOWN = 200
@@ -211,17 +209,17 @@ class QTable(Lazy[ValueMap]):
         return True
 
 
-class Steps(Sequence[Step]):
+class Steps(Sequence[Item]):
     """A read-only list whose items are made when they are read."""
 
-    def __init__(self, length: int, make: Callable[[int], Step]) -> None:
+    def __init__(self, length: int, make: Callable[[int], Item]) -> None:
         self._length, self._make = length, cache(make)
 
     @overload
-    def __getitem__(self, index: int) -> Step: ...
+    def __getitem__(self, index: int) -> Item: ...
     @overload
-    def __getitem__(self, index: slice) -> tuple[Step, ...]: ...
-    def __getitem__(self, index: int | slice) -> Step | tuple[Step, ...]:
+    def __getitem__(self, index: slice) -> tuple[Item, ...]: ...
+    def __getitem__(self, index: int | slice) -> Item | tuple[Item, ...]:
         try:
             chosen = range(self._length)[index]
         except (IndexError, TypeError):

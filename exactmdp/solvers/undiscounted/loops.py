@@ -11,13 +11,14 @@ from exactmdp.arithmetic.linear.routes import System, solve_system
 from exactmdp.arithmetic.scalars import Number
 from exactmdp.arithmetic.vector import quotient
 from exactmdp.bellman import lookahead
+from exactmdp.model.frozen import Frozen
 from exactmdp.model.graph import components, phases, policy_successors, recurrent_classes
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Policy, Table
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.long_run.visits import stationary
-from exactmdp.solvers.results.mappings import Frozen, Rule
+from exactmdp.solvers.results.mappings import Rule
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.undiscounted.laurent import class_gain
 

@@ -8,7 +8,6 @@ of tied actions settles it first.
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from flint import fmpq
 
@@ -20,7 +19,7 @@ from exactmdp.solvers.long_run.visits import stationary
 from exactmdp.solvers.policy_iteration import Round, last_round
 from exactmdp.solvers.undiscounted.criteria import staying_ties
 from exactmdp.solvers.undiscounted.laurent import BIAS, Series, class_gain
-from exactmdp.solvers.undiscounted.unending import optimal_actions
+from exactmdp.solvers.undiscounted.unending import unending_optimal_actions
 
 
 def direction(optimum: Optimum, state: int) -> int:
@@ -51,7 +50,7 @@ def infinite_choices(optimum: Optimum) -> bool:
     return not optimum.unending and any(len(choices[s]) > 1 and direction(optimum, s) for s in optimum.gains)
 
 
-class Choices:
+class OptimalActions:
     """The optimal actions and one optimal policy of a solved table, at any discount."""
 
     def __init__(self, optimum: Optimum) -> None:
@@ -85,7 +84,7 @@ class Choices:
         """Return every optimal action of a state."""
         optimum, last = self._optimum, self._round_of(state)
         if optimum.unending:
-            return list(optimal_actions(optimum, state))
+            return list(unending_optimal_actions(optimum, state))
         if last is None or len(optimum.table.choices[state]) == 1:
             return list(optimum.ties[state])
         candidates: Iterable[int] = last.ties[state]
@@ -167,7 +166,7 @@ class Choices:
         return 1 in signs and (-1 not in signs or sign(class_gain(table, policy, stationary(table, policy))) > 0)
 
     @cached_property
-    def _gaining(self) -> Mapping[int, Any]:
+    def _gaining(self) -> Mapping[int, set[int]]:
         """The class of each state that is recurrent under the policy, and has a gain."""
         rounds = {id(last): last for last in self._optimum.rounds.values()}.values()
         classes = [set(members) for last in rounds for members in last.values.paying]

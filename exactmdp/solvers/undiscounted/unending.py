@@ -23,7 +23,7 @@ from exactmdp.model.graph import policy_successors, reachable, recurrent_classes
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Choice, Policy, Table, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
-from exactmdp.solvers.policy_iteration import Restricted, Round, improved, rounds
+from exactmdp.solvers.policy_iteration import Discounted, Round, improved, rounds
 
 BEST, WORST = 1, -1
 
@@ -87,7 +87,7 @@ def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tupl
     # Looping would be better, but is ruled out. So start from a policy that ends, and switch only for a strict gain.
     # If that closes a loop, then the loop gains on average, and each further turn of it is better still.
     outside = {state: fmpq() for state in range(len(table.choices)) if state not in allowed} | table.terminal_values()
-    criterion = Restricted(Bellman(table, 1, order), outside, allowed)
+    criterion = Discounted(Bellman(table, 1, order), outside, allowed)
     for last in rounds(criterion, _ending_policy(table, allowed)):
         if loops := recurrent_classes(policy_successors(table, improved(last.policy, last.ties))):
             raise SolverError(
@@ -101,8 +101,10 @@ def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tupl
 def _among(table: Table, allowed: Ties) -> Table:
     """Return the table with only these actions. A state that has none stays put for nothing."""
     choices = [
-        tuple(every[a] for a in allowed[state]) if state in allowed else (Choice(0, (state,), (table.scales[state],)),)
-        for state, every in enumerate(table.choices)
+        tuple(offered[a] for a in allowed[state])
+        if state in allowed
+        else (Choice(0, (state,), (table.scales[state],)),)
+        for state, offered in enumerate(table.choices)
     ]
     return replace(table, choices=choices)
 
@@ -111,21 +113,21 @@ def every_action(table: Table) -> Ties:
     return {state: range(len(choices)) for state, choices in enumerate(table.choices)}
 
 
-def _users(table: Table, allowed: Mapping[int, Iterable[int]]) -> dict[int, list[tuple[int, int]]]:
+def _predecessors(table: Table, allowed: Mapping[int, Iterable[int]]) -> dict[int, list[tuple[int, int]]]:
     """Return, for each state, the states and actions that can lead to it."""
-    users: dict[int, list[tuple[int, int]]] = {}
+    predecessors: dict[int, list[tuple[int, int]]] = {}
     for state, actions in allowed.items():
         for action in actions:
             for target in table.choices[state][action].targets:
-                users.setdefault(target, []).append((state, action))
-    return users
+                predecessors.setdefault(target, []).append((state, action))
+    return predecessors
 
 
 def _towards(table: Table, allowed: Mapping[int, Iterable[int]], goals: Collection[int]) -> dict[int, int]:
     """Return, for each other state that can reach a goal, an action that can bring it nearer."""
-    users, policy = _users(table, allowed), dict[int, int]()
+    predecessors, policy = _predecessors(table, allowed), dict[int, int]()
     for target in (pending := list(goals)):
-        for state, action in users.get(target, ()):
+        for state, action in predecessors.get(target, ()):
             if state not in policy and state not in goals:
                 policy[state] = action
                 pending.append(state)
@@ -156,12 +158,12 @@ def doomed(table: Table) -> dict[int, int]:
     Each action of such a state can lead to a lower rank, or else surely stays at its own.
     """
     safe = {state: set(actions) for state, actions in every_action(table).items()}
-    users, ranks = _users(table, safe), dict[int, int]()
+    predecessors, ranks = _predecessors(table, safe), dict[int, int]()
     while cut_off := sorted(safe.keys() - _towards(table, safe, table.terminal_values()).keys()):
         ranks |= dict.fromkeys(cut_off, len(ranks))
         for target in cut_off:  # the list grows by the states that lose their last safe action
             del safe[target]
-            for state, action in users.get(target, ()):
+            for state, action in predecessors.get(target, ()):
                 if state not in ranks:
                     safe[state].discard(action)
                     if not safe[state]:
@@ -170,7 +172,7 @@ def doomed(table: Table) -> dict[int, int]:
     return ranks
 
 
-def optimal_actions(optimum: Optimum, state: int) -> Sequence[int]:
+def unending_optimal_actions(optimum: Optimum, state: int) -> Sequence[int]:
     """Return the actions that a state can be held to without changing any value."""
     table, ties, chosen = optimum.table, optimum.ties, optimum.action(state)
 

@@ -64,7 +64,7 @@ class Part(ABC):
             raise self.expected(wanted)
         return [self.child(value, position) for position, value in enumerate(self.value)]
 
-    def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[Any, Self, TypeVar]:
+    def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[Any, Self]:
         if not isinstance(self.value, dict):
             raise self.expected(wanted)
         return {key: self.child(value, position, key) for position, (key, value) in enumerate(self.value.items())}

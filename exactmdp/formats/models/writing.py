@@ -45,8 +45,8 @@ def document_of(mdp: MDP) -> dict[str, Any]:
         else free.exact_discount
     )
     number, states = cache(_number), _names(mdp.states, "states")
-    for actions in set(mdp.structure.actions):
-        _names(actions, "actions")  # refuses two that would be written alike
+    names = {choices: _names(choices, "actions") for choices in set(mdp.structure.actions)}
+    actions = {state: names[choices] for state, choices in zip(mdp.nonterminal, mdp.structure.actions, strict=True)}
     document = {
         "format": str(VERSION),
         "name": mdp.name,
@@ -59,7 +59,7 @@ def document_of(mdp: MDP) -> dict[str, Any]:
         "start": {states[state]: number(share) for state, share in (free.exact_start or {}).items()},
         "terminal": {states[state]: number(value) for state, value in free.exact_terminal.items()},
     }
-    rows = [[states[s], label_text(a), states[t], number(p), number(r)] for s, a, t, p, r in free.exact_transitions()]
+    rows = [[states[s], actions[s][a], states[t], number(p), number(r)] for s, a, t, p, r in free.exact_transitions()]
     return {key: value for key, value in document.items() if value} | {"transitions": rows}
 
 

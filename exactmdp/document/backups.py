@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
@@ -83,16 +83,13 @@ def _shares(rule: Rule) -> Mapping[Label, NumberLike]:
     return rule if isinstance(rule, Mapping) else {rule: 1}
 
 
-def _weighted(probability: Writable, term: Math) -> Math:
-    return term if probability == 1 else formula(factor(blackboard(probability)), "·", bracketed(term, "[]"))
-
-
 @dataclass(frozen=True)
 class Backups:
     """Writes the sums of one model. If not `discounted`, as for the average reward, they have no γ."""
 
     mdp: MDP
     discounted: bool = True
+    number: Callable[[Scalar], Math] = blackboard  # writes a reward, a probability or the discount
 
     @property
     def discount(self) -> Scalar:
@@ -128,21 +125,22 @@ class Backups:
         rest = [formula("…")] if len(shown) < len(rows) else []
 
         if self.reward_first and len(rows) > 1:
-            expected = total([formula(factor(blackboard(p)), "·", value(target)) for target, p, _ in shown] + rest)
+            expected = total([formula(factor(self.number(p)), "·", value(target)) for target, p, _ in shown] + rest)
             future = expected if self.discount == 1 else self._discounted(bracketed(expected, "[]"))
-            return formula(blackboard(rows[0][2]), " + ", future)
-        terms = [_weighted(p, formula(blackboard(r), " + ", self._discounted(value(target)))) for target, p, r in shown]
+            return formula(self.number(rows[0][2]), " + ", future)
+        terms = [self._weighted(p, formula(self.number(r), " + ", self._discounted(value(t)))) for t, p, r in shown]
         return separated(" + ", terms + rest)
 
     def under(self, state: Label, rule: Rule, value: Namer) -> Math:
         """Write the backup of a state under a policy's rule, which may mix actions."""
-        return separated(" + ", [_weighted(p, self.lookahead(state, a, value)) for a, p in _shares(rule).items()])
+        terms = [self._weighted(scalar(p), self.lookahead(state, a, value)) for a, p in _shares(rule).items()]
+        return separated(" + ", terms)
 
     def in_numbers(
         self, state: Label, rule: Rule, value: Callable[[Label], Exact | Value], discounted: bool = True
     ) -> Math | None:
         """Write a backup short enough for a sentence; return None if the `value` of a next state is not rational."""
-        sums = self if discounted else replace(self, discounted=False)
+        sums = Backups(self.mdp, self.discounted and discounted, brief)
         rows = [
             (target, field_element(scalar(share)) * field_element(p), field_element(reward))
             for action, share in _shares(rule).items()
@@ -157,8 +155,11 @@ class Backups:
         future = factor(brief(sum((p * values[target] for target, p, _ in rows), fmpq())))
         return formula(brief(reward), " + ", sums._discounted(future), name(" (expected reward and next value)"))
 
+    def _weighted(self, probability: Scalar, term: Math) -> Math:
+        return term if probability == 1 else formula(factor(self.number(probability)), "·", bracketed(term, "[]"))
+
     def _discounted(self, future: Math) -> Math:
-        return future if self.discount == 1 else formula(factor(blackboard(self.discount)), "·", future)
+        return future if self.discount == 1 else formula(factor(self.number(self.discount)), "·", future)
 
     def worked(
         self, left: Math, state: Label, rule: Rule, names: Namer, values: ValueMap, result: Writable, named: bool

@@ -192,6 +192,11 @@ def with_decimal(value: Writable, places: int = 4) -> Math:
     return formula(value_math(value), " ≈ ", decimal) if decimal else value_math(value)
 
 
+@lru_cache(maxsize=256)  # a model's few probabilities and rewards are written in every backup
+def _short_decimal(numerator: int, denominator: int) -> Math:
+    return _TYPESET.decimal(shown_decimal(Fraction(numerator, denominator)))
+
+
 def blackboard(value: Writable) -> Math:
     """Write an exact value as on a blackboard: with decimals where they are short and exact.
 
@@ -199,7 +204,7 @@ def blackboard(value: Writable) -> Math:
     ['0.8', '1/3', '1 - 0.1γ']
     """
     if isinstance(value, Fraction) and is_short_decimal(value):
-        return _TYPESET.decimal(shown_decimal(value))
+        return _short_decimal(value.numerator, value.denominator)
     if isinstance(value, RationalFunction) and value.bottom.is_constant() and len(value.top) <= 4:
         denominator = int(value.bottom.leading_coefficient())
         if denominator > 1 and is_short_decimal(Fraction(1, denominator)) and value:

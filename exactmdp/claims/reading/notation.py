@@ -231,6 +231,8 @@ def read_statement(text: str) -> Sides | Prose | Points:
 
 
 def read_chain(text: str) -> Sides:
+    if re.fullmatch(r"[-+./0-9]+", text):  # most answers are one number
+        return Sides(text, (text,))
     return _parsed("chain", text) or Sides(text, (text,))
 
 

@@ -14,6 +14,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.graph import reachable, recurrent_classes
@@ -38,7 +39,9 @@ class FirstSteps:
 
     def mean(self, state: int) -> Scalar:
         """Return V(s), for the position of a state that has a variance."""
-        return scalar(self.means.exact(self.mdp.states[state]))
+        mean = self.means.exact(self.mdp.states[state])
+        assert isinstance(mean, Fraction | RationalFunction)  # its return is a finite number
+        return mean
 
     def spread(self, state: int) -> Scalar:
         """Return d(s), the variance that the first step causes."""

@@ -18,7 +18,7 @@ from exactmdp.arithmetic.values import Exact, Value, to_value
 from exactmdp.document.abridging import first
 from exactmdp.document.maths import Math, formula, name, separated
 from exactmdp.document.numbers import Writable, blackboard, brief, decimal_math
-from exactmdp.document.phrases import actions_text, applied
+from exactmdp.document.phrases import BestActions, actions_text, applied
 from exactmdp.document.sums import bracketed, factor, times, total
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
@@ -182,7 +182,7 @@ class Backups:
     def best_of(self, terms: Sequence[Math]) -> Math:
         return formula(self.mdp.objective, "{", separated(", ", terms), "}")
 
-    def choice(self, left: Math, q: ValueMap, value: Writable, best: tuple[Label, ...] | Cases | None = None) -> Math:
+    def choice(self, left: Math, q: ValueMap, value: Writable, best: BestActions | None = None) -> Math:
         """Write V = max{…} over a state's Q-values, with the `best` actions if they are known."""
         entries = [q.exact(action) for action in q]
         sign, numbers = together(entries)

@@ -5,19 +5,20 @@ from fractions import Fraction
 from functools import lru_cache
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
-from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
+from exactmdp.arithmetic.algebraic.spans import ByCase, Sign, Span
 from exactmdp.arithmetic.formulas import factored
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import PYTHON
 from exactmdp.arithmetic.printing import extended_scalar
 from exactmdp.arithmetic.rational import fraction_text, integer_text
 from exactmdp.document.numbers import Writable
+from exactmdp.document.phrases import BestActions
 from exactmdp.model.labels import Label, label_text
 
 _denominator_text = lru_cache(maxsize=256)(integer_text)  # the values of a model share a few long denominators
 
 
-def exact_data(value: Writable | tuple[Label, ...] | None) -> str | list[str] | dict[str, object] | None:
+def exact_data(value: Writable | BestActions | None) -> str | list[str] | dict[str, object] | None:
     """Write a number or closed form as a string in Python's syntax, and cases, spans and algebraic numbers as objects.
 
     >>> exact_data("2γ/(3 - 3γ^2)")
@@ -30,7 +31,7 @@ def exact_data(value: Writable | tuple[Label, ...] | None) -> str | list[str] | 
         return None
     if isinstance(value, tuple):  # of actions
         return labels_data(value)
-    if isinstance(value, Cases):
+    if isinstance(value, ByCase):
         return {"cases": [{"if": exact_data(where), "value": exact_data(entry)} for where, entry in value.cases]}
     if isinstance(value, ValueAt):
         return {"formula": exact_data(value.function), "at": exact_data(value.point)}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
+from exactmdp.arithmetic.algebraic.spans import ByCase
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.rational import approximate_text
@@ -17,6 +18,9 @@ from exactmdp.english import counted, plural
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule, ValueMap
+
+BestActions = tuple[Label, ...] | ByCase[tuple[Label, ...]]
+"""The best actions of a state, case by case if they depend on a symbol."""
 
 
 def states_text(labels: Sequence[Label], limit: int = 12) -> str:

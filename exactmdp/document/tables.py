@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
-from exactmdp.arithmetic.algebraic.spans import Cases
+from exactmdp.arithmetic.algebraic.spans import ByCase
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import DECIMAL_HEADER, Cells, Document, Inline, Table
@@ -29,14 +29,14 @@ class Numbers(NamedTuple):
 
 
 class Words(NamedTuple):
-    """A column of inline content, or of `Cases` of it."""
+    """A column of inline content, or of such content case by case."""
 
     header: Inline
-    read: Callable[[Any], "Inline | Cases | None"]
+    read: Callable[[Any], "Inline | ByCase[Inline] | None"]
 
 
-def _lines(entry: _Entry | Cases | None, write: Callable[[_Entry], Inline]) -> list[Inline]:
-    if isinstance(entry, Cases):
+def _lines(entry: _Entry | ByCase[_Entry] | None, write: Callable[[_Entry], Inline]) -> list[Inline]:
+    if isinstance(entry, ByCase):
         return [[write(value), "  if ", value_math(where)] for where, value in entry.cases]
     return [] if entry is None else [write(entry)]
 
@@ -68,7 +68,7 @@ def state_table(mdp: MDP, *columns: Numbers | Words, states: Sequence[Label] | N
     return table(first(mdp.states if states is None else states), Words("state", label_text), *columns)
 
 
-def by_acting_state(mdp: MDP, header: Inline, read: Callable[[Label], "Inline | Cases"]) -> list[Words]:
+def by_acting_state(mdp: MDP, header: Inline, read: Callable[[Label], "Inline | ByCase[Inline]"]) -> list[Words]:
     """Return a column about actions, which says which states are terminal; a Markov chain needs none."""
     if not mdp.table.has_choice:
         return []

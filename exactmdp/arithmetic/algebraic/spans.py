@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from flint import fmpq
 
@@ -18,6 +18,7 @@ from exactmdp.arithmetic.sympy_internals import disjoint_union, ordered_interval
 from exactmdp.arithmetic.sympy_types import SympyCondition, SympyExpression, SympySet
 
 _Item = TypeVar("_Item")
+_Entry = TypeVar("_Entry", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -150,10 +151,14 @@ class Sign(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cases:
-    """A value that is given case by case. Users get it as a sympy `Piecewise`."""
+class ByCase(Generic[_Entry]):
+    """Something that depends on a symbol, such as the best actions, with the condition for each case."""
 
-    cases: tuple[tuple[Span | Sign, Any], ...]  # numbers, or in a table also actions or words
+    cases: tuple[tuple[Span | Sign, _Entry], ...]
+
+
+class Cases(ByCase["Scalar | Infinity | Algebraic | ValueAt | Cases"]):
+    """A value that is given case by case. Users get it as a sympy `Piecewise`."""
 
     def as_sympy(self, own: OwnSymbols = NO_SYMBOLS) -> SympyExpression:
         import sympy

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from exactmdp.arithmetic.algebraic.spans import Cases, joined
+from exactmdp.arithmetic.algebraic.spans import ByCase, joined
 from exactmdp.document.abridging import ROWS, first
 from exactmdp.document.blocks import Document, Paragraph
 from exactmdp.document.maths import Math, formula, subscript
 from exactmdp.document.numbers import with_decimal
-from exactmdp.document.phrases import actions_text
+from exactmdp.document.phrases import BestActions, actions_text
 from exactmdp.document.tables import Numbers, by_acting_state, grid, q_table, state_table
 from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
@@ -19,8 +19,7 @@ from exactmdp.solvers.value_steps import ValueIteration
 from exactmdp.topics.core.data import Data, labelled_data
 from exactmdp.topics.values.views import infinite_ties, unending_aside
 
-Best = Callable[[Label], tuple[Label, ...] | Cases]
-"""Gives a state's best actions: a tuple, or `Cases` of tuples if they depend on a symbol."""
+Best = Callable[[Label], BestActions]
 
 _MOST_STEPS = 25  # in an abridged view
 STOPS = {
@@ -35,7 +34,7 @@ STOPS = {
 def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
     """Return the actions that attained sweep `number`, or else those that are `greedy` against its values."""
 
-    def best(state: Label) -> tuple[Label, ...] | Cases:
+    def best(state: Label) -> BestActions:
         position, actions = trace.mdp.index(state), trace.mdp.actions(state)
 
         def read(run: History) -> Sequence[int]:
@@ -48,14 +47,14 @@ def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
         cases = [
             (span, tuple(actions[a] for a in found)) for span, found in joined(trace.actions_by_cell(number, read))
         ]
-        return cases[0][1] if len(cases) == 1 else Cases(tuple(cases))
+        return cases[0][1] if len(cases) == 1 else ByCase(tuple(cases))
 
     return best
 
 
-def _written(actions: tuple[Label, ...] | Cases) -> str | Cases:
-    if isinstance(actions, Cases):
-        return Cases(tuple((span, actions_text(found)) for span, found in actions.cases))
+def _written(actions: BestActions) -> str | ByCase[str]:
+    if isinstance(actions, ByCase):
+        return ByCase(tuple((span, actions_text(found)) for span, found in actions.cases))
     return actions_text(actions)
 
 
@@ -67,7 +66,7 @@ def sweep_blocks(sweep: Sweep, best: Best | None, header: str, q: bool = False, 
 
     def arrows(state: Label) -> tuple[Label, ...]:
         actions = best(state) if best else ()
-        return () if isinstance(actions, Cases) else actions
+        return () if isinstance(actions, ByCase) else actions
 
     return [
         *(grid(mdp, sweep.values.exact, arrows if best else None) if drawn else []),

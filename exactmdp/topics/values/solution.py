@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from exactmdp.arithmetic.algebraic.spans import Cases, joined
+from exactmdp.arithmetic.algebraic.spans import ByCase, joined
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups
@@ -75,7 +75,7 @@ def solution_data(result: Solution, q: bool = False, states: States = None) -> D
 
     def actions(state: Label) -> object:
         cases = joined((cell.span, cell.optimal_actions[state]) for cell in regions.cells)
-        return cases[0][1] if len(cases) == 1 else Cases(tuple(cases))
+        return cases[0][1] if len(cases) == 1 else ByCase(tuple(cases))
 
     return {
         "values": values_data(result.values, states),

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import zip_longest
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from exactmdp.arithmetic.algebraic.spans import ByCase
+from exactmdp.arithmetic.algebraic.spans import ByCase, Cases
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import DECIMAL_HEADER, Cells, Document, Inline, Table
@@ -18,7 +18,6 @@ from exactmdp.solvers.results.mappings import QTable, Rule
 ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→", "stay": "•"}
 _SIDE_WITH_VALUES = 12  # cells along one side of a grid that is drawn with its values
 _SIDE_WITH_ARROWS = 24
-_Entry = TypeVar("_Entry")
 
 
 class Numbers(NamedTuple):
@@ -35,10 +34,16 @@ class Words(NamedTuple):
     read: Callable[[Any], "Inline | ByCase[Inline] | None"]
 
 
-def _lines(entry: _Entry | ByCase[_Entry] | None, write: Callable[[_Entry], Inline]) -> list[Inline]:
+def _lines(entry: "Inline | ByCase[Inline] | None") -> list[Inline]:
     if isinstance(entry, ByCase):
-        return [[write(value), "  if ", value_math(where)] for where, value in entry.cases]
-    return [] if entry is None else [write(entry)]
+        return [[content, "  if ", value_math(where)] for where, content in entry.cases]
+    return [] if entry is None else [entry]
+
+
+def _typeset(value: Writable | None) -> "Inline | ByCase[Inline] | None":
+    if isinstance(value, Cases):
+        return ByCase(tuple((where, value_math(x)) for where, x in value.cases))
+    return None if value is None else value_math(value)
 
 
 def table(keys: Sequence[object], *columns: Numbers | Words) -> Table:
@@ -49,11 +54,11 @@ def table(keys: Sequence[object], *columns: Numbers | Words) -> Table:
     for column in columns:
         header.append(column.header)
         if isinstance(column, Words):
-            cells.append([_lines(column.read(key), lambda words: words) for key in keys])
+            cells.append([_lines(column.read(key)) for key in keys])
             align += "l"
             continue
         values = [column.read(key) for key in keys]
-        cells.append([_lines(value, value_math) for value in values])
+        cells.append([_lines(_typeset(value)) for value in values])
         align += "r" if all(isinstance(value, Fraction | Infinity | None) for value in values) else "l"
         decimals = [decimal_math(value, marked=True) for value in values]
         if any(decimal and [decimal] != exact for decimal, exact in zip(decimals, cells[-1], strict=False)):

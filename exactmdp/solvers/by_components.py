@@ -28,7 +28,6 @@ from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
 
 _GUESS_FROM = 32  # states in a component; below this, exact rounds cost less than setting up the floats
 _BATCH = 400  # states; in a larger model, small components are solved together until there are so many
-_ZERO = fmpq()
 _WHOLE_UP_TO = 400  # states for which closed forms are found in one piece
 
 
@@ -41,6 +40,7 @@ class Values(dict[int, Any]):
         self._fractions: dict[int, Fraction] = {}
 
     def add(self, vector: Vector, states: Collection[int]) -> None:
+        """Record that the values of these states are in a vector."""
         self.shared.update(dict.fromkeys(states, (vector, states)))
 
     def __missing__(self, state: int) -> Any:
@@ -177,7 +177,7 @@ def _work_backwards(optimum: Optimum, solve: Callable[[Sequence[int]], None], st
             ties[state] = best = optimum.order.best(scores, start[state] if start else 0)
             values[state] = scores[best[0]] if scale == 1 else scores[best[0]] / scale
         elif _is_idle(optimum, members, successors):
-            values.update(dict.fromkeys(members, _ZERO))
+            values.update(dict.fromkeys(members, fmpq()))
             ties.update((member, range(len(table.choices[member]))) for member in members)
         else:
             batch += members

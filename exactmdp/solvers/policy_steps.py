@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
 from itertools import islice
 
 from flint import fmpq
@@ -20,7 +19,6 @@ from exactmdp.model.table import Policy, Table, Ties
 from exactmdp.progress import announce
 from exactmdp.solvers.by_components import Optimum, Values
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, improved, rounds
-from exactmdp.solvers.results import unscaling as reading
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
     QTable,
@@ -28,10 +26,10 @@ from exactmdp.solvers.results.mappings import (
     RuleMap,
     ValueMap,
     actions_of,
-    by_state,
     policy_of,
     rules_of,
 )
+from exactmdp.solvers.results.unscaling import values_and_q
 from exactmdp.solvers.stopping import Stop, Target
 from exactmdp.solvers.undiscounted.criteria import GainAndBias
 from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions, same_values
@@ -120,8 +118,7 @@ def _visited(mdp: MDP, policy: Policy, target: Target) -> Iterator[Round[Optimum
 
 
 def _step(mdp: MDP, policy: RuleMap, found: Optimum, best: Ties, broke_tie: bool = False) -> PolicyStep:
-    values = by_state(mdp, partial(reading.value, found))
-    q = QTable(mdp, lambda state: reading.q_row(found, state, mdp.table))
+    values, q = values_and_q(mdp, found)
     return PolicyStep(mdp, policy, values, q, actions_of(mdp, best.__getitem__), broke_tie)
 
 

@@ -135,6 +135,7 @@ class Trace:
         self._free = sorted(set(mdp.symbols).union(*map(symbols_of, [*start, *shares])))
         # One symbol is followed cell by cell. With several, an action must be best for all their values.
         self.by_cell = self.symbolic and len(self._free) <= 1
+        self._piecewise = self.by_cell and self._table.has_choice
         order = Throughout(validity(mdp, policy or ()), self._free) if len(self._free) > 1 else RATIONAL
         self.run = History(Bellman(self._table, self._discount, order, sequence), start, mdp.table)
         self._cells = cache(self._walk)
@@ -161,7 +162,7 @@ class Trace:
 
     def numbers(self, number: int, read: Callable[[History], Sequence[Scalar]]) -> Sequence[Exact]:
         """Return some numbers that depend on the sweeps up to `number`."""
-        if not (self.by_cell and self._table.has_choice):
+        if not self._piecewise:
             return read(self.run)
         from exactmdp.solvers.parametric.walk import piecewise
 
@@ -170,7 +171,7 @@ class Trace:
 
     def run_to(self, number: int) -> list[Vector]:
         """Run the sweeps up to `number`, and return the last: one vector, or one for each cell."""
-        if self.by_cell and self._table.has_choice:
+        if self._piecewise:
             return [run[number] for _, (_, run) in self._cells(number, False)]
         return [self.run[number]]
 
@@ -181,11 +182,13 @@ class Trace:
     def actions_by_cell(
         self, number: int, read: Callable[[History], Sequence[int]]
     ) -> list[tuple[Span, Sequence[int]]]:
+        """Return the actions that `read` finds on each cell, where cells end wherever those can change."""
         if not self.symbolic:
             raise SolverError("the model has no free symbol, and so no range. See optimal_actions.")
         return [(span, tuple(read(run))) for span, (_, run) in self._cells(number, True)]
 
     def _actions(self, number: int, state: int, read: Callable[[History], Sequence[int]]) -> Sequence[int]:
+        """Return the actions that `read` finds for every value of the symbol."""
         if len(self.mdp.structure.actions[state]) == 1:
             return (0,)
         if not self.by_cell:

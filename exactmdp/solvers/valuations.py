@@ -49,14 +49,18 @@ class Valuation(Result):
     q: QTable = field(repr=False)
     policy: RuleMap = field(repr=False)
     optimum: Optimum | None = field(repr=False)  # None where the values are piecewise
+    chosen: Callable[[int], int] | None = field(repr=False)  # the policy's action in the table that was solved
 
     def _process(self) -> tuple[Optimum, dict[int, int]]:
         """Return the solved table and the policy's actions in it."""
-        raise NotImplementedError
+        if self.optimum is None or self.chosen is None:
+            raise SolverError("that depends on the free symbol. Give it a value, or look at each of the regions.")
+        return self.optimum, {state: self.chosen(state) for state in range(len(self.mdp.nonterminal))}
 
     @cached_property
     def exact_start_value(self) -> Exact:
-        return unscaling.start_value(self.mdp, self._process()[0])
+        assert self.optimum is not None, "a piecewise solution asks its regions"
+        return unscaling.start_value(self.mdp, self.optimum)
 
     @property
     def start_value(self) -> Number:
@@ -98,9 +102,6 @@ class Evaluation(Valuation):
 
     optimum: Optimum = field(repr=False)
 
-    def _process(self) -> tuple[Optimum, dict[int, int]]:
-        return self.optimum, self.optimum.policy()
-
     def __reduce__(self) -> tuple[object, ...]:
         # A result holds functions, which cannot be pickled, so it is stored as the call that makes it.
         return evaluate, (self.mdp, dict(self.policy))
@@ -115,20 +116,11 @@ class Solution(Valuation):
     """
 
     optimal_actions: ActionsMap
-    chosen: Callable[[int], int] | None = field(repr=False, default=None)
     regions: "Regions | None" = field(repr=False, default=None)
-
-    def _process(self) -> tuple[Optimum, dict[int, int]]:
-        if self.optimum is None or self.chosen is None:
-            raise SolverError("that depends on the free symbol. Give it a value, or look at each of the regions.")
-        return self.optimum, {state: self.chosen(state) for state in range(len(self.mdp.nonterminal))}
 
     @cached_property
     def exact_start_value(self) -> Exact:
-        if self.regions:
-            return self.regions.exact_start_value
-        assert self.optimum is not None
-        return unscaling.start_value(self.mdp, self.optimum)
+        return self.regions.exact_start_value if self.regions else super().exact_start_value
 
     def __reduce__(self) -> tuple[object, ...]:
         return solve, (self.mdp,)
@@ -151,13 +143,8 @@ def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
     if mdp.exact_discount == 1:
         need_positive(mdp, mixtures)
     optimum = evaluate_for(mdp, mdp.table.under(mixtures), field_element(mdp.exact_discount))
-    return Evaluation(
-        mdp,
-        by_state(mdp, partial(unscaling.value, optimum)),
-        QTable(mdp, lambda state: unscaling.q_row(optimum, state, mdp.table)),
-        rules_of(mdp, mixtures),
-        optimum,
-    )
+    values, q = unscaling.values_and_q(mdp, optimum)
+    return Evaluation(mdp, values, q, rules_of(mdp, mixtures), optimum, optimum.action)
 
 
 def solve(mdp: MDP) -> Solution:
@@ -177,31 +164,19 @@ def solve(mdp: MDP) -> Solution:
     if mdp.exact_discount == 1:
         need_positive(mdp)
     optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount))
-    choices = OptimalActions(optimum)
-    return Solution(
-        mdp,
-        by_state(mdp, partial(unscaling.value, optimum)),
-        QTable(mdp, partial(unscaling.q_row, optimum)),
-        policy_of(mdp, choices.chosen),
-        optimum,
-        actions_of(mdp, choices.optimal),
-        choices.chosen,
-    )
+    values, q = by_state(mdp, partial(unscaling.value, optimum)), QTable(mdp, partial(unscaling.q_row, optimum))
+    best = OptimalActions(optimum)
+    return Solution(mdp, values, q, policy_of(mdp, best.chosen), optimum, best.chosen, actions_of(mdp, best.optimal))
 
 
 def _dominant_solution(mdp: MDP) -> Solution:
+    """Solve a model with several free symbols, if one policy is optimal for all their values."""
     from exactmdp.solvers.parametric.dominance import dominant
 
     found, best = dominant(mdp)
-    return Solution(
-        mdp,
-        by_state(mdp, partial(unscaling.value, found)),
-        QTable(mdp, lambda state: unscaling.q_row(found, state, mdp.table)),
-        policy_of(mdp, lambda state: best[state][0]),
-        found,
-        actions_of(mdp, best.__getitem__),
-        found.action,
-    )
+    values, q = unscaling.values_and_q(mdp, found)
+    policy = policy_of(mdp, lambda state: best[state][0])
+    return Solution(mdp, values, q, policy, found, found.action, actions_of(mdp, best.__getitem__))
 
 
 def _piecewise_solution(mdp: MDP) -> Solution:
@@ -236,16 +211,9 @@ def _piecewise_solution(mdp: MDP) -> Solution:
             raise SolverError(f"the optimal policy depends on {name}; see .regions.")
         return candidate
 
-    chosen = policy_of(mdp, lambda state: policy()[state])
-    return Solution(
-        mdp,
-        by_state(mdp, value),
-        QTable(mdp, partial(piecewise_q, mdp, found.cells)),
-        chosen,
-        None,
-        actions_of(mdp, throughout),
-        regions=found,
-    )
+    values, q = by_state(mdp, value), QTable(mdp, partial(piecewise_q, mdp, found.cells))
+    rules = policy_of(mdp, lambda state: policy()[state])
+    return Solution(mdp, values, q, rules, None, None, actions_of(mdp, throughout), found)
 
 
 def reward_chain(once: Sequence[NumberLike], forever: Sequence[NumberLike], discount: NumberLike = DISCOUNT) -> MDP:

@@ -84,7 +84,7 @@ def linear_programs(mdp: MDP, weights: ValuesLike | None = None) -> LinearProgra
     chosen = {s: mdp.action_index(s, solution.policy[state]) for s, state in enumerate(states)}
     counts = visits(table, chosen, factor, dict(enumerate(map(to_fmpq, alpha.values()))))
     flows = {constraint.name: Fraction(0) for constraint in constraints}
-    flows.update({(state, solution.policy[state]): to_fraction(counts[s]) for s, state in enumerate(states)})
+    flows.update({(state, solution.policy[state]): _number(counts[s]) for s, state in enumerate(states)})
     rewards = Frozen({constraint.name: constraint.bound for constraint in constraints})
     values = Frozen({state: cast("Fraction", solution.values[state]) for state in states})
     balances = tuple(Constraint(state, Frozen(columns[state]), "=", alpha[state]) for state in states)

@@ -1,20 +1,19 @@
 """How often a policy visits each state: the Bellman system, read backwards."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from flint import fmpq
 
 from exactmdp.arithmetic.linear.routes import System, solve_system
-from exactmdp.arithmetic.vector import quotient
+from exactmdp.arithmetic.scalars import FieldElement
+from exactmdp.arithmetic.vector import Discount, quotient
 from exactmdp.model.table import Policy, Table
+from exactmdp.solvers.evaluation import Known
 
 
-def visits(table: Table, policy: Policy, discount: Any, start: Mapping[int, Any]) -> dict[int, Any]:
+def visits(table: Table, policy: Policy, discount: Discount, start: Known) -> dict[int, FieldElement]:
     """Return the expected discounted number of visits to each of the policy's states, until they are left."""
     place = {state: position for position, state in enumerate(policy)}
     # The unknowns are visits/scale, which keeps the matrix whole.
-    rows: list[dict[int, Any]] = [{} for _ in policy]
+    rows: list[dict[int, int | FieldElement]] = [{} for _ in policy]
     for state, action in policy.items():
         _, targets, weights = table.choices[state][action]
         for target, weight in zip(targets, weights, strict=True):
@@ -25,7 +24,7 @@ def visits(table: Table, policy: Policy, discount: Any, start: Mapping[int, Any]
     return {s: quotient(n * scale, denominator) for s, n, scale in zip(policy, numerators, scales, strict=True)}
 
 
-def stationary(table: Table, policy: Policy) -> dict[int, Any]:
+def stationary(table: Table, policy: Policy) -> dict[int, FieldElement]:
     """Return the stationary distribution of a recurrent class.
 
     Start in its first state, and count the expected visits to every state until the process is back there. The
@@ -34,6 +33,6 @@ def stationary(table: Table, policy: Policy) -> dict[int, Any]:
     (first, action), *others = policy.items()
     _, targets, weights = table.choices[first][action]
     leaving = {t: w * fmpq(1, table.scales[first]) for t, w in zip(targets, weights, strict=True)}
-    counts = {first: fmpq(1)} | visits(table, dict(others), 1, leaving)
-    total = sum(counts.values())
+    counts = {first: fmpq(1), **visits(table, dict(others), 1, leaving)}
+    total = sum(counts.values(), fmpq())
     return {state: count / total for state, count in counts.items()}

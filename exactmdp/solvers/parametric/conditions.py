@@ -231,7 +231,8 @@ def _loop_margins(
         for policy in policies
         for members in recurrent_classes(policy_successors(table, policy))
     )
-    margins, gains = [], []
+    margins: list[Margin] = []
+    gains: list[Scalar | FieldElement | int] = []
     for loop in loops:
         shares = stationary(table, dict(loop))
         if gain := class_gain(table, dict(loop), shares):

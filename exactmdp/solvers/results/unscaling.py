@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 
 from flint import fmpq
 
@@ -16,6 +17,7 @@ from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Table
 from exactmdp.solvers.by_components import Optimum
+from exactmdp.solvers.results.mappings import QTable, ValueMap, by_state
 
 
 def signed(number: int | FieldElement, sense: int) -> Scalar:
@@ -36,6 +38,7 @@ def limit(optimum: Optimum, gain: int | FieldElement, bias: FieldElement) -> Exa
 
 
 def value(optimum: Optimum, state: int) -> Exact:
+    """Return the value of a state, which is infinite where it has a gain."""
     if state in optimum.gains:
         return limit(optimum, optimum.gains[state], optimum.values[state])
     return optimum.values.for_reading(state, optimum.table.sense)
@@ -49,6 +52,11 @@ def q_row(optimum: Optimum, state: int, table: Table | None = None) -> Sequence[
     return [limit(optimum, gain, bias) for gain, bias in zip(gains, biases, strict=True)]
 
 
+def values_and_q(mdp: MDP, found: Optimum) -> tuple[ValueMap, QTable]:
+    """Return the labelled values of one of the model's policies, and the Q-values of all actions against them."""
+    return by_state(mdp, partial(value, found)), QTable(mdp, partial(q_row, found, table=mdp.table))
+
+
 def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, FieldElement]]:
     """Yield each state and action with Q - V, for the finite values of one of the table's policies."""
     bellman = Bellman(table, values.discount)
@@ -58,6 +66,7 @@ def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, FieldE
 
 
 def start_shares(mdp: MDP) -> Mapping[int, FieldElement]:
+    """Return the probability of each state in which the model can start."""
     if mdp.exact_start is None:
         raise SolverError("the model has no start. Give it one, as in MDP(..., start=state).")
     return {mdp.index(state): field_element(share) for state, share in mdp.exact_start.items() if share}

@@ -6,25 +6,26 @@ recurrent class that fixes cₙ up to a constant, and the next equation makes it
 Reference: Puterman, Markov Decision Processes, sections 8.2 and 10.1.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 from flint import fmpq
 
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector, quotient
 from exactmdp.bellman import lookahead
 from exactmdp.model.graph import policy_successors, recurrent_classes
 from exactmdp.model.table import Choice, Policy, Table
-from exactmdp.solvers.evaluation import process_values
+from exactmdp.solvers.evaluation import Known, process_values
 from exactmdp.solvers.long_run.visits import stationary
 
 GAIN, BIAS = -1, 0
 
 
-def class_gain(table: Table, policy: Policy, shares: Mapping[int, Any]) -> Any:
+def class_gain(table: Table, policy: Policy, shares: Known) -> FieldElement:
     """Return the mean reward under the stationary distribution of a class."""
-    return sum(share * table.choices[s][policy[s]].reward * fmpq(1, table.scales[s]) for s, share in shares.items())
+    rewards = {s: quotient(table.choices[s][policy[s]].reward, table.scales[s]) for s in shares}
+    return sum((share * rewards[s] for s, share in shares.items()), fmpq())
 
 
 class Series:
@@ -33,7 +34,7 @@ class Series:
     Outside the set, states have the given `gains` and `biases`, and their further terms count as 0.
     """
 
-    def __init__(self, table: Table, policy: Policy, gains: Mapping[int, Any], biases: Mapping[int, Any]) -> None:
+    def __init__(self, table: Table, policy: Policy, gains: Known, biases: Known) -> None:
         self._table, self._policy = table, policy
         self._outside = {GAIN: {state: gains.get(state, 0) for state in biases}, BIAS: biases}
         self._terms: dict[int, Vector] = {}
@@ -43,7 +44,7 @@ class Series:
         self.gainless = not self.paying and not any(self._outside[GAIN].values())
 
     @cached_property
-    def distributions(self) -> list[dict[int, Any]]:
+    def distributions(self) -> list[dict[int, FieldElement]]:
         """The stationary distribution of each class that pays."""
         return [stationary(self._table, {s: self._policy[s] for s in members}) for members in self.paying]
 
@@ -58,7 +59,7 @@ class Series:
             self._terms[level] = self._solve(transient, known, level)
         return self._terms[level]
 
-    def _solve(self, states: Iterable[int], known: Mapping[int, Any], level: int) -> Vector:
+    def _solve(self, states: Iterable[int], known: Known, level: int) -> Vector:
         """Solve a term's equation on some states: it is a Bellman system, with [n = 0]·r - P·cₙ₋₁ as its rewards."""
         chosen = {state: self._table.choices[state][self._policy[state]] for state in states}
         if level == GAIN:
@@ -72,7 +73,8 @@ class Series:
             }
         return process_values(self._table, chosen, 1, known)
 
-    def _on_class(self, shares: Mapping[int, Any], level: int) -> dict[int, Any]:
+    def _on_class(self, shares: Known, level: int) -> dict[int, FieldElement]:
+        """Return a term on a recurrent class: solve with one state at 0, then make the stationary mean 0."""
         if level == GAIN:
             return dict.fromkeys(shares, class_gain(self._table, self._policy, shares))
         first, *others = shares

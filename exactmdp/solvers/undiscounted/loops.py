@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.routes import System, solve_system
-from exactmdp.arithmetic.scalars import Number
+from exactmdp.arithmetic.scalars import FieldElement, Number
 from exactmdp.arithmetic.vector import quotient
 from exactmdp.bellman import lookahead
 from exactmdp.model.frozen import Frozen
@@ -38,7 +37,7 @@ def causing_loops(mdp: MDP, optimum: Optimum, policy: Policy, rules: Mapping[Lab
         return {}
     successors = policy_successors(optimum.table, policy)
 
-    def side(state: int) -> bool:
+    def is_positive(state: int) -> bool:
         # The sign of a gain with symbols is open, so any loop with a gain may be the cause.
         return isinstance(optimum.gains[state], RationalFunction) or optimum.gains[state] > 0
 
@@ -53,9 +52,11 @@ def causing_loops(mdp: MDP, optimum: Optimum, policy: Policy, rules: Mapping[Lab
                 inside = {state: policy[state] for state in members}
                 per_step = class_gain(optimum.table, inside, stationary(optimum.table, inside))
             gain = mdp.public(signed(per_step, optimum.table.sense))
-            found[side(members[0])] = Loop(labels, Frozen({label: rules[label] for label in labels}), gain)
+            found[is_positive(members[0])] = Loop(labels, Frozen({label: rules[label] for label in labels}), gain)
         reached.update(dict.fromkeys(members, found))
-    return {mdp.states[s]: reached[s].get(side(s)) or reached[s][not side(s)] for s in sorted(optimum.gains)}
+    return {
+        mdp.states[s]: reached[s].get(is_positive(s)) or reached[s][not is_positive(s)] for s in sorted(optimum.gains)
+    }
 
 
 def oscillating_states(optimum: Optimum, policy: Policy) -> list[int]:
@@ -70,11 +71,11 @@ def oscillating_states(optimum: Optimum, policy: Policy) -> list[int]:
     table = optimum.table
     successors = policy_successors(table, policy)
     classes = recurrent_classes(successors)
-    cycles: dict[int, dict[int, list[Any]]] = {}
+    cycles: dict[int, dict[int, list[FieldElement]]] = {}
     for members in classes:
         period, phase = phases(members, successors)
         if period > 1 and any(optimum.values[state] for state in members):
-            means = [fmpq()] * period
+            means: list[FieldElement] = [fmpq()] * period
             for state, share in stationary(table, {state: policy[state] for state in members}).items():
                 means[phase[state]] += period * share * optimum.values[state]
             if any(means):
@@ -82,7 +83,7 @@ def oscillating_states(optimum: Optimum, policy: Policy) -> list[int]:
     recurrent = {state for members in classes for state in members}
     transient = {state: action for state, action in policy.items() if state not in recurrent}
     z = RationalFunction.symbol("#z")
-    totals: dict[int, Any] = {}
+    totals: dict[int, int | FieldElement] = {}
     for period, known in cycles.items():
         totals.update(dict.fromkeys(known, 1))
         for state, cycle in _inherited(table, transient, known, period).items():
@@ -91,7 +92,9 @@ def oscillating_states(optimum: Optimum, policy: Policy) -> list[int]:
     return sorted(state for state, total in totals.items() if total and state not in optimum.gains)
 
 
-def _inherited(table: Table, transient: Policy, known: Mapping[int, list[Any]], period: int) -> dict[int, list[Any]]:
+def _inherited(
+    table: Table, transient: Policy, known: Mapping[int, list[FieldElement]], period: int
+) -> dict[int, list[FieldElement]]:
     """Solve uₖ₊₁ = P·uₖ, with k taken modulo the period, as one process on pairs of a state and a phase."""
     place = {state: position * period for position, state in enumerate(transient)}
     rows, right = [], []

@@ -19,7 +19,7 @@ from exactmdp.solvers.long_run.visits import stationary
 from exactmdp.solvers.policy_iteration import Round, last_round
 from exactmdp.solvers.undiscounted.criteria import staying_ties
 from exactmdp.solvers.undiscounted.laurent import BIAS, Series, class_gain
-from exactmdp.solvers.undiscounted.unending import unending_optimal_actions
+from exactmdp.solvers.undiscounted.unending import reachable_by_ties, unending_optimal_actions
 
 
 def direction(optimum: Optimum, state: int) -> int:
@@ -39,9 +39,9 @@ def compare_values(first: Optimum, second: Optimum, state: int) -> int:
 
 
 def same_values(first: Optimum, second: Optimum, states: Iterable[int] | None = None) -> bool:
-    return not any(
-        compare_values(first, second, s) for s in (range(len(first.table.choices)) if states is None else states)
-    )
+    """Tell whether the values agree in these states, by default in all."""
+    states = range(len(first.table.choices)) if states is None else states
+    return not any(compare_values(first, second, state) for state in states)
 
 
 def infinite_choices(optimum: Optimum) -> bool:
@@ -110,9 +110,9 @@ class OptimalActions:
         choices[state] = (choices[state][action],)
         table = replace(optimum.table, choices=choices)
         members = last.policy.keys()
-        nearby = Optimum(table, fmpq(1), optimum.order, Values({}))
-        nearby.keep(last_round(optimum.criterion(members, table), {**last.policy, state: 0}))
-        if not same_values(optimum, nearby, members):
+        changed = Optimum(table, fmpq(1), optimum.order, Values({}))
+        changed.keep(last_round(optimum.criterion(members, table), {**last.policy, state: 0}))
+        if not same_values(optimum, changed, members):
             return False
         if len(self._directions) < 2:
             return True  # infinities of one sign cannot cancel, so the states upstream keep their values
@@ -120,18 +120,12 @@ class OptimalActions:
 
     def _by_tie_graph(self, last: Round[Series], state: int, action: int) -> bool | None:
         """Judge a tied action by where tied actions can lead after it; return None if that is not enough."""
-        staying, choices = self._staying_in(last), self._optimum.table.choices
+        staying = self._staying_in(last)
         if action not in staying.get(state, ()):
             return True
         settled = {member for members in last.values.classes if state not in members for member in members}
-
-        def successors(source: int) -> list[int]:
-            # The policy's own action goes last, so that the search tries it first.
-            actions = [action] if source == state else [*last.ties[source], last.policy[source]]
-            return [target for a in actions for target in choices[source][a].targets]
-
         enclosed = []
-        for member in reachable([state], successors):
+        for member in reachable_by_ties(self._optimum.table, last, state, action):
             if member not in staying or member in settled:
                 return True  # the state can be made transient, and then tied actions lose nothing
             enclosed.append(member)

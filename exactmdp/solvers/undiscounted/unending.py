@@ -8,7 +8,7 @@ References: Bertsekas and Tsitsiklis, "An analysis of stochastic shortest path p
 Norman and Parker, "Automated verification techniques for probabilistic systems", 2011.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from exactmdp.model.graph import policy_successors, reachable, recurrent_classes
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Choice, Policy, Table, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
+from exactmdp.solvers.evaluation import Known
 from exactmdp.solvers.policy_iteration import Discounted, Round, improved, rounds
 
 BEST, WORST = 1, -1
@@ -41,7 +42,7 @@ def evaluate_for(mdp: MDP, process: Table, discount: FieldElement, order: Order 
     if order is RATIONAL and not process.rational:
         # With symbols, a value is infinite unless the probability of never ending, which is a formula, is 0.
         # If each step of a loop pays 1 and nothing else pays, the gain is that probability.
-        left_out = _staying(process, every_action(process))
+        left_out = _surely_unending(process, every_action(process))
         marked = [
             (choice._replace(reward=side * process.scales[state] if state in left_out else 0),)
             for state, (choice,) in enumerate(process.choices)
@@ -49,9 +50,9 @@ def evaluate_for(mdp: MDP, process: Table, discount: FieldElement, order: Order 
         ends = [fmpq()] * len(process.terminal)
         marks = evaluate_process(replace(process, choices=marked, terminal=ends), fmpq(1)).gains
     else:
-        left_out = _lasting(process, every_action(process))
+        left_out = _possibly_unending(process, every_action(process))
         marks = dict.fromkeys(left_out, fmpq(side))
-    ending = _among(process, {state: [0] for state in range(len(process.choices)) if state not in left_out})
+    ending = _restricted(process, {state: [0] for state in range(len(process.choices)) if state not in left_out})
     return replace(evaluate_process(ending, fmpq(1), order), table=process, gains=marks, unending=side)
 
 
@@ -65,7 +66,7 @@ def optimise_for(
     if not side or discount != 1:
         return optimise(table, discount, order, start)
     states = range(len(table.choices))
-    infinite = doomed(table) if side == WORST else _lasting(table, every_action(table))
+    infinite = doomed(table) if side == WORST else _possibly_unending(table, every_action(table))
     finite: Ties = {
         state: [a for a, choice in enumerate(table.choices[state]) if not any(t in infinite for t in choice.targets)]
         for state in states
@@ -78,9 +79,9 @@ def optimise_for(
     return Optimum(table, discount, order, Values(values), dict.fromkeys(infinite, fmpq(side)), ties, last, side)
 
 
-def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tuple[dict[int, Any], Ties]:
+def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tuple[Known, Ties]:
     """Return the values of the best policy that surely ends, and the actions that are best against them."""
-    relaxed = optimise(_among(table, allowed), fmpq(1), order)
+    relaxed = optimise(_restricted(table, allowed), fmpq(1), order)
     ties: Ties = {state: [actions[k] for k in relaxed.ties[state]] for state, actions in allowed.items()}
     if not relaxed.gains and len(_ending_policy(table, ties)) == len(allowed):
         return {state: relaxed.values[state] for state in range(table.size)}, ties
@@ -98,7 +99,7 @@ def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tupl
     return outside | last.values.entries(allowed), last.ties
 
 
-def _among(table: Table, allowed: Ties) -> Table:
+def _restricted(table: Table, allowed: Ties) -> Table:
     """Return the table with only these actions. A state that has none stays put for nothing."""
     choices = [
         tuple(offered[a] for a in allowed[state])
@@ -110,6 +111,7 @@ def _among(table: Table, allowed: Ties) -> Table:
 
 
 def every_action(table: Table) -> Ties:
+    """Return the positions of all the actions of each state."""
     return {state: range(len(choices)) for state, choices in enumerate(table.choices)}
 
 
@@ -123,7 +125,7 @@ def _predecessors(table: Table, allowed: Mapping[int, Iterable[int]]) -> dict[in
     return predecessors
 
 
-def _towards(table: Table, allowed: Mapping[int, Iterable[int]], goals: Collection[int]) -> dict[int, int]:
+def _actions_towards(table: Table, allowed: Mapping[int, Iterable[int]], goals: Collection[int]) -> dict[int, int]:
     """Return, for each other state that can reach a goal, an action that can bring it nearer."""
     predecessors, policy = _predecessors(table, allowed), dict[int, int]()
     for target in (pending := list(goals)):
@@ -137,19 +139,19 @@ def _towards(table: Table, allowed: Mapping[int, Iterable[int]], goals: Collecti
 def _ending_policy(table: Table, allowed: Ties) -> dict[int, int]:
     """Choose actions that can lead to a terminal, in the states that have them. A first action is kept if it does."""
     ends = table.terminal_values().keys()
-    firsts = _towards(table, {state: actions[:1] for state, actions in allowed.items()}, ends)
-    return dict(sorted((firsts | _towards(table, allowed, dict.fromkeys([*ends, *firsts]))).items()))
+    firsts = _actions_towards(table, {state: actions[:1] for state, actions in allowed.items()}, ends)
+    return dict(sorted((firsts | _actions_towards(table, allowed, dict.fromkeys([*ends, *firsts]))).items()))
 
 
-def _staying(table: Table, allowed: Ties) -> dict[int, int]:
+def _surely_unending(table: Table, allowed: Ties) -> dict[int, int]:
     """Return, for each state from which a policy surely never ends, an action of that policy."""
     return {state: actions[0] for state, actions in staying_actions(table, allowed).items()}
 
 
-def _lasting(table: Table, allowed: Ties) -> dict[int, int]:
+def _possibly_unending(table: Table, allowed: Ties) -> dict[int, int]:
     """Return, for each state from which a policy may never end, an action of that policy."""
-    staying = _staying(table, allowed)
-    return staying | _towards(table, allowed, staying)
+    staying = _surely_unending(table, allowed)
+    return staying | _actions_towards(table, allowed, staying)
 
 
 def doomed(table: Table) -> dict[int, int]:
@@ -159,7 +161,7 @@ def doomed(table: Table) -> dict[int, int]:
     """
     safe = {state: set(actions) for state, actions in every_action(table).items()}
     predecessors, ranks = _predecessors(table, safe), dict[int, int]()
-    while cut_off := sorted(safe.keys() - _towards(table, safe, table.terminal_values()).keys()):
+    while cut_off := sorted(safe.keys() - _actions_towards(table, safe, table.terminal_values()).keys()):
         ranks |= dict.fromkeys(cut_off, len(ranks))
         for target in cut_off:  # the list grows by the states that lose their last safe action
             del safe[target]
@@ -172,20 +174,26 @@ def doomed(table: Table) -> dict[int, int]:
     return ranks
 
 
+def reachable_by_ties(table: Table, solved: Round[Any], state: int, action: int) -> Iterator[int]:
+    """Yield the states that can follow if one state is held to an action, and the others take any of their best."""
+
+    def successors(source: int) -> list[int]:
+        # The policy's own action goes last, so that the search tries it first.
+        actions = [action] if source == state else [*solved.ties[source], solved.policy[source]]
+        return [target for a in actions for target in table.choices[source][a].targets]
+
+    return reachable([state], successors)
+
+
 def unending_optimal_actions(optimum: Optimum, state: int) -> Sequence[int]:
     """Return the actions that a state can be held to without changing any value."""
     table, ties, chosen = optimum.table, optimum.ties, optimum.action(state)
 
     def can_still_end(action: int) -> bool:
-        def successors(source: int) -> list[int]:
-            # The policy's own action goes last, so that the search tries it first.
-            actions = [action] if source == state else [*ties[source], optimum.action(source)]
-            return [target for a in actions for target in table.choices[source][a].targets]
-
-        return any(target >= len(table.choices) for target in reachable([state], successors))
+        return any(t >= len(table.choices) for t in reachable_by_ties(table, optimum.rounds[state], state, action))
 
     def can_still_last(action: int) -> bool:
-        return state in _lasting(table, {s: ties[s] for s in optimum.gains} | {state: [action]})
+        return state in _possibly_unending(table, {s: ties[s] for s in optimum.gains} | {state: [action]})
 
     if optimum.unending == WORST and state not in optimum.gains:
         return [action for action in ties[state] if action == chosen or can_still_end(action)]

@@ -13,8 +13,15 @@ from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, pol
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
 from exactmdp.topics.iterations.quantities import HORIZON_QUANTITIES, horizon_reason
 from exactmdp.topics.iterations.slips import SWEEP_SLIPS
-from exactmdp.topics.iterations.views import best_actions, best_data, listed_sweeps, sweep_blocks
-from exactmdp.topics.iterations.working import sweep_equations, sweep_rule, sweeps_worked
+from exactmdp.topics.iterations.steps import (
+    best_actions,
+    best_data,
+    listed_sweeps,
+    sweep_blocks,
+    sweep_equations,
+    sweep_rule,
+    sweeps_worked,
+)
 from exactmdp.topics.values.views import unending_aside, values_table
 
 

@@ -36,9 +36,8 @@ from exactmdp.topics.core.data import Data, fields_data, values_data
 from exactmdp.topics.core.drawing import on_grid
 from exactmdp.topics.core.options import INITIAL, SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
+from exactmdp.topics.iterations.steps import STOPS, error_line, readable_steps, sweep_equations, sweep_notes
 from exactmdp.topics.iterations.sweeps import CAP_OPTION, TOLERANCE
-from exactmdp.topics.iterations.views import STOPS, error_line, readable_steps, sweep_notes
-from exactmdp.topics.iterations.working import sweep_equations
 from exactmdp.topics.values.views import endless, values_table
 from exactmdp.topics.values.working import best_word, chosen, is_detailed, policy_line, q_sums, system
 
@@ -106,6 +105,7 @@ def policy_iteration_data(run: PolicyIteration, q: bool = False, states: States 
 
 
 def _q_matrix(step: PolicyStep, states: Sequence[Label]) -> Table:
+    """List a round's Q-values with a column for each action, unless there are too many."""
     mdp = step.mdp
     actions = [*dict.fromkeys(action for state in states for action in mdp.actions(state))]
     if len(actions) > _ACTIONS_ACROSS:

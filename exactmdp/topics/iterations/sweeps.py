@@ -31,16 +31,18 @@ from exactmdp.topics.core.options import (
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
 from exactmdp.topics.iterations.quantities import SWEEP_QUANTITIES, sweep_reason
 from exactmdp.topics.iterations.slips import SWEEP_SLIPS
-from exactmdp.topics.iterations.views import (
+from exactmdp.topics.iterations.steps import (
     STOPS,
     best_actions,
     best_data,
     listed_sweeps,
     sweep_blocks,
+    sweep_equations,
     sweep_error,
     sweep_notes,
+    sweep_rule,
+    sweeps_worked,
 )
-from exactmdp.topics.iterations.working import sweep_equations, sweep_rule, sweeps_worked
 from exactmdp.topics.values.views import values_table
 from exactmdp.topics.values.working import chosen
 

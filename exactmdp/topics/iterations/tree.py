@@ -14,8 +14,8 @@ from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.options import INITIAL, Holds, Option
 from exactmdp.topics.core.topic import Focus, Topic
+from exactmdp.topics.iterations.steps import backup_lines
 from exactmdp.topics.iterations.sweeps import value_iteration_view
-from exactmdp.topics.iterations.working import backup_lines
 from exactmdp.topics.values.working import best_word
 
 MAX_TREE_DEPTH = 10
@@ -57,27 +57,20 @@ def tree(run: ValueIteration, focus: Focus) -> Document:
         return [[lead, best], Items([x for action, line in pairs for x in (line, chance_node(state, action, depth))])]
 
     def chance_node(state: Label, action: Label, depth: int) -> Items:
-        return Items(
-            [
-                item
-                for target, p, r in first(sums.rows(state, action), None, 24)
-                for item in state_node(
-                    ["probability ", blackboard(p), f", {payoff(mdp)} ", blackboard(r), ": "], target, depth - 1
-                )
-            ]
-        )
+        branches: list[Inline | Items] = []
+        for target, p, r in first(sums.rows(state, action), None, 24):
+            lead: Inline = ["probability ", blackboard(p), f", {payoff(mdp)} ", blackboard(r), ": "]
+            branches += state_node(lead, target, depth - 1)
+        return Items(branches)
 
+    words: Inline = [
+        [formula("Vₖ"), " is a state's value with ", formula("k"), " decisions left. "],
+        f"A state takes the {best_word(mdp)} of its actions' Q-values, and an action averages over its outcomes. ",
+        "Work from the innermost lines outwards.",
+    ]
     return [
         Heading(f"The expectimax tree of state {label_text(root)}, to depth {run.sweeps}", 2),
-        Paragraph(
-            [
-                formula("Vₖ"),
-                " is a state's value with ",
-                formula("k"),
-                f" decisions left. A state takes the {best_word(mdp)} of its actions' Q-values, and an action averages "
-                "over its outcomes. Work from the innermost lines outwards.",
-            ]
-        ),
+        Paragraph(words),
         Items(state_node("", root, run.sweeps)),
     ]
 

@@ -1,12 +1,10 @@
 """The values of a policy."""
 
-from collections.abc import Sequence
-
 from exactmdp.document.blocks import Document, Heading
 from exactmdp.document.maths import formula
 from exactmdp.document.phrases import opening
 from exactmdp.document.tables import Numbers, grid, marking, policy_column, q_table, state_table, taken
-from exactmdp.model.labels import Label
+from exactmdp.model.labels import States
 from exactmdp.solvers.valuations import Evaluation, evaluate
 from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.drawing import SWEEPS, error_curve, on_grid
@@ -18,7 +16,7 @@ from exactmdp.topics.values.views import closing_remarks, loops_of, valuation_da
 from exactmdp.topics.values.working import system, the_policy
 
 
-def evaluation_view(evaluation: Evaluation, q: bool = False, states: Sequence[Label] | None = None) -> Document:
+def evaluation_view(evaluation: Evaluation, q: bool = False, states: States = None) -> Document:
     """Show a policy with its values, and Q if asked."""
     mdp, values, policy = evaluation.mdp, evaluation.values, evaluation.policy
     return [

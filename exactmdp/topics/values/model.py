@@ -40,14 +40,13 @@ def drawing(mdp: MDP) -> Document:
     cells, marks = mdp.grid.cells, mdp.grid.drawing
     if max(len(cells), len(cells[0])) > _LONGEST_SIDE and cut("the grid is too large to draw"):
         return []
-    return [
-        Cells(
-            [
-                [None if s is None else [s] if mark in (s, ".") else [s, mark] for s, mark in zip(*row, strict=True)]
-                for row in zip(cells, marks, strict=True)
-            ]
-        )
-    ]
+
+    def box(state: str | None, mark: str) -> list[str] | None:
+        if state is None:
+            return None
+        return [state] if mark in (state, ".") else [state, mark]
+
+    return [Cells([[*map(box, states, drawn)] for states, drawn in zip(cells, marks, strict=True)])]
 
 
 def model_view(mdp: MDP) -> Document:
@@ -83,17 +82,17 @@ def conventions(mdp: MDP) -> Document:
     """State the model, and what its numbers mean."""
     discount = mdp.exact_discount
     aim = f", which we {mdp.objective}imise" if mdp.table.has_choice else ""
-    facts: list[Inline] = [
-        [f"A state's value is the expected {'total' if discount == 1 else 'discounted'} {payoff(mdp)} from it{aim}. "],
-        mdp.convention[:1].upper()
-        + mdp.convention[1:]
-        + "."
-        + (" Here they are costs." if mdp.objective == "min" else ""),
-    ]
+    meaning = (
+        f"A state's value is the expected {'total' if discount == 1 else 'discounted'} {payoff(mdp)} from it{aim}."
+    )
+    stated: Inline = [" ", blackboard(discount), " is left as a symbol."]
     if isinstance(discount, Fraction):
-        facts[0] = [facts[0], "The discount is ", formula("γ = ", blackboard(discount)), "."]
-    else:
-        facts[0] = [facts[0], "The discount ", blackboard(discount), " is left as a symbol."]
+        stated = [" is ", formula("γ = ", blackboard(discount)), "."]
+    costs = " Here they are costs." if mdp.objective == "min" else ""
+    facts: list[Inline] = [
+        [meaning, " The discount", stated],
+        f"{mdp.convention[:1].upper()}{mdp.convention[1:]}.{costs}",
+    ]
     if given := [formula(symbol_math(s), " = ", blackboard(x)) for s, x in mdp.given.items() if s != DISCOUNT]:
         facts.append(["We take ", between(", ", given), "."])
     if mdp.grid is not None and mdp.grid.slip:

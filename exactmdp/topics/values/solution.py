@@ -1,6 +1,5 @@
 """The optimal values, with all optimal actions."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.algebraic.spans import ByCase, joined
@@ -46,7 +45,7 @@ if TYPE_CHECKING:
     from exactmdp.solvers.parametric.regions import Regions
 
 
-def solution_view(solution: Solution, q: bool = False, states: Sequence[Label] | None = None) -> Document:
+def solution_view(solution: Solution, q: bool = False, states: States = None) -> Document:
     """Show V* with all optimal actions, and Q* if asked; with a free symbol, the regions."""
     if solution.regions:
         from exactmdp.topics.parametric.regions import regions_view

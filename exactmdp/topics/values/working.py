@@ -46,21 +46,12 @@ def equations(mdp: MDP, state: Label | None) -> Document:
     v, q = namer("V" + star), "Q" + star
     document: Document = [Heading("The Bellman equations", 2)]
     if star:
-        document += [
-            Paragraph(
-                [
-                    formula("Q*(s, a)"),
-                    " is what we can expect if we take the action ",
-                    formula("a"),
-                    " now and act optimally afterwards, and ",
-                    formula("V*(s)"),
-                    f" is the {best_word(mdp)} of these:",
-                ]
-            ),
-            Equations(
-                [formula("Q*(s, a) = ", sums.general("V*")), formula("V*(s) = ", over_actions(mdp), " Q*(s, a)")]
-            ),
+        words: Inline = [
+            [formula("Q*(s, a)"), " is what we can expect if we take the action ", formula("a")],
+            [" now and act optimally afterwards, and ", formula("V*(s)"), f" is the {best_word(mdp)} of these:"],
         ]
+        rule = [formula("Q*(s, a) = ", sums.general("V*")), formula("V*(s) = ", over_actions(mdp), " Q*(s, a)")]
+        document += [Paragraph(words), Equations(rule)]
     else:
         document.append(Paragraph(f"A state is worth the next {payoff(mdp)} and the discounted value of what follows."))
     document.append(Paragraph("With the numbers put in:"))
@@ -145,12 +136,8 @@ def system(
         meaning = "Each value is then the limit of the discounted value as γ rises to 1:"
         if mdp.unending:
             meaning = f"This model counts a process that may never end as {mdp.unending.replace('inf', '∞')}:"
-        document.append(
-            Paragraph(
-                f"From {states_text(stuck)} the policy never ends, so at γ = 1 the system has no unique solution. "
-                + meaning
-            )
-        )
+        cause = f"From {states_text(stuck)} the policy never ends, so at γ = 1 the system has no unique solution."
+        document.append(Paragraph(f"{cause} {meaning}"))
     elif state is None and all(row == {s: 1} for s, (row, _) in rows.items()):
         return document  # the collected equations are the solution already
     elif state is None and len(rows) <= SMALL:

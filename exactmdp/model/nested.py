@@ -51,8 +51,12 @@ class Part(ABC):
     def child(self, value: object, position: int, key: Any = None) -> Self:
         """Return the part for an entry of this list, or of this mapping under `key`."""
 
+    def is_single(self) -> bool:
+        """Tell whether this is one name or number."""
+        return self.value is not None and not isinstance(self.value, (list, dict))
+
     def text(self, wanted: str = "text or a number") -> Any:
-        if self.value is None or isinstance(self.value, list | dict):
+        if not self.is_single():
             raise self.expected(wanted)
         return self.value
 
@@ -60,7 +64,7 @@ class Part(ABC):
         return self.child(self.value[position], position)
 
     def sequence(self, wanted: str = "a list") -> list[Self]:
-        if not isinstance(self.value, list | tuple):
+        if not isinstance(self.value, (list, tuple)):
             raise self.expected(wanted)
         return [self.child(value, position) for position, value in enumerate(self.value)]
 
@@ -215,7 +219,7 @@ def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) ->
             return target, probability, rewards[0], origin
         return target, probability, 0 if reward is None else reward, origin
 
-    if _is_single(part):
+    if part.is_single():
         yield outcome(part.label(), 1, [], part)
     elif isinstance(part.value, list):
         for entry in part.sequence():
@@ -236,10 +240,6 @@ def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) ->
             reward = entries.pop(keywords[0]).text("a number")
         for target, entry in entries.items():
             # Here a tuple is (probability, reward), even if a state looks the same.
-            is_number = _is_single(entry) and not isinstance(entry.value, tuple)
+            is_number = entry.is_single() and not isinstance(entry.value, tuple)
             probability, *rewards = [entry.value] if is_number else _entries(entry, _OUTCOME_FIELDS[1:], 2)
             yield outcome(target, probability, rewards, entry)
-
-
-def _is_single(part: Part) -> bool:
-    return part.value is not None and not isinstance(part.value, list | dict)

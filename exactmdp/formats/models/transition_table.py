@@ -6,6 +6,7 @@ probability, and its value in the reward column. A line above the header, such a
 
 import re
 from difflib import get_close_matches
+from itertools import filterfalse
 from operator import itemgetter
 from typing import Any, Unpack
 
@@ -181,10 +182,10 @@ def read_table(sheets: list[Sheet], **overrides: Unpack[ModelSettings]) -> MDP:
             flags = list(map(reader.flag, origins))
             kept, arguments["terminal"] = end_at_flags(rows, flags, arguments["start"] or (), arguments["terminal"])
             rows, origins = list(kept.values()), [origins[n] for n in kept]
-        states = dict.fromkeys([*(row[0] for row in rows), *arguments["terminal"]])
-        for position, (_, _, target, _, _) in enumerate(rows):
-            if target not in states:
-                raise dead_end(target, states, position, "add a row for it with the action terminal")
+        states = dict.fromkeys([*map(itemgetter(0), rows), *arguments["terminal"]])
+        targets = list(map(itemgetter(2), rows))
+        for target in filterfalse(states.__contains__, targets):
+            raise dead_end(target, states, targets.index(target), "add a row for it with the action terminal")
         arguments.update(overrides)
         return spelt_once(MDP(rows, **arguments))
     except ModelError as error:

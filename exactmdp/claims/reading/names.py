@@ -113,9 +113,8 @@ def _marks(written: Written, scope: Scope) -> tuple[NamedPolicy | None, int | No
     if word and not indices and (parts := re.fullmatch(r"(\w+?)(?:_\{?([0-9]+)\}?|([₀-₉]+))", word)):
         entire, first = scope.known(policy_name(word)), policy_name(parts[1])
         if entire and first in scope.policies:
-            raise ClaimError(
-                f"{quoted(word)} may be a policy, or a sweep of {first}. Write V^{{{word}}} or V_k^{first}."
-            )
+            mend = f"Write V^{{{word}}} or V_k^{first}."
+            raise ClaimError(f"{quoted(word)} may be a policy, or a sweep of {first}. {mend}")
         is_sweep_of_policy = first != "pi" or first in scope.policies or not scope.has_choice
         if is_sweep_of_policy and not entire and word not in scope.actions:
             word, indices = parts[1], [parts[2] or parts[3]]

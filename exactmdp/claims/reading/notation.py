@@ -10,8 +10,10 @@ from lark import Lark, Token, Transformer, Tree, UnexpectedInput
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.claims.reading.names import Written, quantity_spelled
 from exactmdp.errors import ClaimError, quoted
+from exactmdp.model.brackets import closing
 
 _SIGNS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==": "=", ":": "=", "is": "=", "are": "="}
+_OPENING = re.compile(r"[([{]")
 _WORD = re.compile(r"(?<![^\W\d])[^\W\d_][a-zA-Z]*")
 
 
@@ -183,19 +185,12 @@ def terminal(name: str) -> re.Pattern[str]:
 
 def _dotted(text: str) -> str:
     """Replace all that brackets enclose by dots. Any bracket closes any other, as in ``[0, 1)``."""
-    pieces, depth, end = [], 0, 0
-    for bracket in re.finditer(r"[][(){}]", text):
-        if bracket[0] in "([{":
-            depth += 1
-            if depth == 1:
-                pieces.append(text[end : bracket.end()])
-                end = bracket.end()
-        elif depth:
-            depth -= 1
-            if not depth:
-                pieces.append("·" * (bracket.start() - end))
-                end = bracket.start()
-    return "".join(pieces) + ("·" * (len(text) - end) if depth else text[end:])
+    pieces, end = [], 0
+    while bracket := _OPENING.search(text, end):
+        inner_end = (closing(text, bracket.start()) or len(text) + 1) - 1
+        pieces += [text[end : bracket.end()], "·" * (inner_end - bracket.end())]
+        end = inner_end
+    return "".join(pieces) + text[end:]
 
 
 @lru_cache(maxsize=256)  # a line is looked at several times, and students' answers repeat

@@ -20,10 +20,11 @@ from exactmdp.claims.reading.parser import Given, claims_of
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.tidying import unpunctuated
 from exactmdp.claims.statements import Claim
-from exactmdp.errors import ClaimError, ExactMDPError, quoted
+from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.cells import is_blank, names_action
 from exactmdp.formats.by_state.layout import STATE_HEADINGS, cells_of, is_rule
 from exactmdp.formats.files.sheets import NOTES_HEADING
+from exactmdp.formats.files.text import placed
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.labels import label_text
 from exactmdp.model.states import find_state
@@ -86,12 +87,10 @@ def read_columns(headings: Sequence[str], rows: Sequence[FileLine], scope: Scope
         if is_rule(text) or not text.strip("- \t"):
             continue
         cells = cells_of(text)
-        try:
+        with placed(place or ""):
             if not all(map(is_blank, cells[len(headings) :])) or (len(cells) < len(headings) and not is_ragged):
                 raise ClaimError(f"this row must have {len(headings)} cells, as the header has. Put - for none.")
             claims += _claims(headings, cells + [""] * len(headings), scope, place)
-        except ExactMDPError as error:
-            raise error.at(place or "") from None
     if not claims:
         raise ClaimError("the table has no entries.")
     return claims

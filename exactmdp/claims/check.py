@@ -89,11 +89,11 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
 
         announce("trying the usual slips")
         diagnoses = diagnosis.diagnose(map(diagnosis.exhibit, claims, findings, repeat(root)))
-    own = reader.scope.mdp.own_symbols
-    verdicts = [
-        Verdict(claim.text, found.status, found.reason, claim.place, diagnoses.get(k), found.exact, own, claim.entry)
-        for k, (claim, found) in enumerate(zip(claims, findings, strict=True))
-    ]
+    symbols, verdicts = reader.scope.mdp.own_symbols, []
+    for number, (claim, found) in enumerate(zip(claims, findings, strict=True)):
+        slips = diagnoses.get(number)
+        verdict = Verdict(claim.text, found.status, found.reason, claim.place, slips, found.exact, symbols, claim.entry)
+        verdicts.append(verdict)
     right = [claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict]
     for numbers, finding in judge_together(right, root):
         together = " and ".join(right[number].text for number in numbers)

@@ -126,13 +126,11 @@ def _worked(proof: Proof, world: Assignment) -> Illustration:
         announce(f"{proof.name}: step {number}")
         if step.kind in ("have", "qed", "let", "choose") and step.formula:
             context = (*step.context, step) if step.kind in ("let", "choose") else step.context
-            chained = len(step.links) > 1
-            chains = (
-                [[link.formula for link in step.links]] if chained else [[part] for part in _parts_of(step.formula)]
-            )
+            links = [link.formula for link in step.links]
+            chains = [links] if len(links) > 1 else [[part] for part in _parts_of(step.formula)]
             best = [min(found(context, chain), key=interest, default=None) for chain in chains]
             steps[step] = tuple(case for case in best if case)
     claims = tuple((part, tuple(found((), [part]))) for part in _parts_of(proof.statement.claim))
     if world.cut and not all(case.holds for some in (*steps.values(), *dict(claims).values()) for case in some):
         raise NoValueError(f"something that is assumed for every k ∈ ℕ holds below {HORIZON}, but not for all")
-    return Illustration(world.model, world.values(), steps, claims, horizon=horizon)
+    return Illustration(world.model, world.variable_values(), steps, claims, horizon=horizon)

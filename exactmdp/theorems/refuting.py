@@ -52,7 +52,7 @@ def _small_models() -> Iterator[PlainModel]:
 def _refutation(world: Assignment, formula: Term, context: Sequence[Step]) -> Refutation | None:
     case = next((case for case in cases_in(world, context, [formula]) if not case.holds), None)
     horizon = world.horizon if world.cut else None
-    return Refutation(world.model, world.values(), formula, case, horizon) if case else None
+    return Refutation(world.model, world.variable_values(), formula, case, horizon) if case else None
 
 
 def search(statement: Proposition, formula: Term, context: Sequence[Step], horizon: int = HORIZON) -> Refutation | None:

@@ -32,6 +32,7 @@ class Recipe:
     points: frozenset[Symbol]
 
     def frame_for(self, args: Stack) -> dict[Symbol, int] | None:
+        """The values of the points at which the target has these arguments, if there are any."""
         frame: dict[Symbol, int] = {}
         for pattern, arg in zip(self.target.args, args, strict=True):
             if pattern.head is t.ADD and isinstance(offset := pattern.args[1].head, Fraction):
@@ -97,7 +98,7 @@ class Assignment(World):
             self.cut |= not certain
         return None
 
-    def values(self) -> tuple[VariableValues, ...]:
+    def variable_values(self) -> tuple[VariableValues, ...]:
         """The values of the statement's variables, and of those members of its sequences that were looked at."""
         model, found = self.model, []
         bounds = {each.args[0].head: each.args[1] for each in reversed(self.statement.assumed) if is_membership(each)}

@@ -14,7 +14,7 @@ from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.shapes import Ranging, Shape, bound_of, index, is_membership, split_range, unused_name
 from exactmdp.logic.language.typeset import Phrase, closed_up, fenced, in_a_row, letter, script, signs, with_commas
 
-# How tightly a printed term holds together.
+# How tightly a printed number, and a printed statement, holds together: the loosest first.
 _SUM, _TERM, _PRODUCT, _OPERATOR, _FACTOR, _NAME = range(6)
 _OPEN, _OR, _AND, _CLAUSE = range(4)
 

@@ -13,10 +13,9 @@ from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.files import Reader
 from exactmdp.claims.reading.lines import FileLine, file_lines, named_model, text_lines
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.statements import Claim
-from exactmdp.claims.verdicts import Diagnosis, Finding, Verdict, Verdicts
-from exactmdp.errors import ClaimError, ExactMDPError, quoted
-from exactmdp.formats.files.text import FilePath
+from exactmdp.claims.verdicts import Diagnosis, Verdict, Verdicts
+from exactmdp.errors import ClaimError, quoted
+from exactmdp.formats.files.text import FilePath, placed
 from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.inputs import ArrayLike, PolicyLike
 from exactmdp.model.labels import label_text
@@ -48,10 +47,8 @@ def new_reader(mdp: MDP, policies: Policies | None, fixed: Mapping[str, str] | N
 def refuse_other_model(reader: Reader, lines: Sequence[FileLine], **options: Any) -> None:
     """Refuse lines that name another model than the reader's, which was loaded with the `options`."""
     if named := named_model(lines, reader.folder):
-        try:
+        with placed(named.place or ""):
             (given, _), (other, _) = reader.scope.mdp.as_written(), as_model(named.text, **options).as_written()
-        except ExactMDPError as error:
-            raise error.at(named.place or "") from None
         if given != other:
             raise ClaimError(f"these claims are about {quoted(named.text)}, but another model was given.", named.place)
 
@@ -70,10 +67,8 @@ def file_model(lines: Sequence[FileLine], path: FilePath, **options: Any) -> MDP
     named = named_model(lines, os.path.dirname(path))
     if named is None:
         raise ClaimError("no model is given, and the file has no line 'model: …'.", os.fspath(path))
-    try:
+    with placed(named.place or ""):
         return as_model(named.text, **options)
-    except ExactMDPError as error:
-        raise error.at(named.place or "") from None
 
 
 def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Verdicts:
@@ -82,7 +77,10 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
     claims, root = reader.claims, Oracle(reader.scope.mdp)
     if not claims:
         raise ClaimError("there is no claim to check.")
-    findings = [_judged(claim, root, standard, len(claims)) for claim in claims]
+    findings = []
+    for claim in claims:
+        with placed(claim.place or (quoted(claim.text) if len(claims) > 1 else "")):
+            findings.append(judge(claim, root, standard))
     diagnoses: dict[int, Diagnosis] = {}
     if diagnose and any(finding.status == "wrong" for finding in findings):
         from exactmdp.claims.diagnosis import diagnose as diagnosis
@@ -99,13 +97,6 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
         together = " and ".join(right[number].text for number in numbers)
         verdicts.append(Verdict(together, finding.status, finding.reason, right[numbers[0]].place))
     return Verdicts(tuple(verdicts), " ".join(reader.titles), tuple(reader.notes))
-
-
-def _judged(claim: Claim, root: Oracle, standard: Standard, count: int) -> Finding:
-    try:
-        return judge(claim, root, standard)
-    except ExactMDPError as error:
-        raise error.at(claim.place or (quoted(claim.text) if count > 1 else "")) from None
 
 
 def _texts(claims: Any) -> list[str]:
@@ -134,13 +125,11 @@ def _written(value: Any) -> str:
     return str(value) if isinstance(value, str) or is_decimal or has_roots else number_text(value)
 
 
-def read_texts(reader: Reader, texts: Sequence[str], placed: bool) -> None:
-    """Read each text. If `placed`, an error quotes the one that it is in."""
+def read_texts(reader: Reader, texts: Sequence[str], quoting: bool) -> None:
+    """Read each text. If `quoting`, an error quotes the one that it is in."""
     for text in texts:
-        try:
+        with placed(quoted(text) if quoting else ""):
             read_lines(reader, text_lines(text, None))
-        except ExactMDPError as error:
-            raise error.at(quoted(text) if placed else "") from None
 
 
 class CheckOptions(TypedDict, total=False):
@@ -187,7 +176,7 @@ def check(
         read_lines(reader, file_lines(claims), claims)
     else:
         texts = _texts(claims)
-        read_texts(reader, texts, placed=len(texts) > 1)
+        read_texts(reader, texts, quoting=len(texts) > 1)
     verdicts = verdicts_on(reader, standard, diagnose)
     is_single = isinstance(claims, str) and len(reader.claims) == 1 and not reader.claims[0].in_table
     return verdicts[0] if is_single else verdicts

@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
                 raise ClaimError("there is no claim in this file, and what it sets does not reach beyond it.", claim)
             reader.scope = scope
         else:
-            read_texts(reader, [claim], placed=len(args.claims) > 1)
+            read_texts(reader, [claim], quoting=len(args.claims) > 1)
     verdicts = verdicts_on(reader, standard, not args.no_diagnosis)
     if args.json:
         facts = setting_data(reader.scope.mdp)["model"]

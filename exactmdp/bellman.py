@@ -15,7 +15,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
-from exactmdp.model.table import Choice, Table
+from exactmdp.model.table import Choice, CompiledTable
 
 Numerator: TypeAlias = int | FieldElement | fmpz_poly
 """A value or a Q-value without its denominator. It is a dense polynomial where γ is the only symbol."""
@@ -52,7 +52,7 @@ class Bellman:
     """
 
     def __init__(
-        self, table: Table, discount: Discount, order: Order = RATIONAL, sequence: Sequence[int] | None = None
+        self, table: CompiledTable, discount: Discount, order: Order = RATIONAL, sequence: Sequence[int] | None = None
     ) -> None:
         self.table, self.discount, self.order = table, discount, order
         self.in_place, self.sequence = sequence is not None, sequence or range(len(table.choices))

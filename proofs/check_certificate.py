@@ -195,7 +195,7 @@ def bellman(
         # One changed number breaks every equation that it stands in, so a state that all of them share comes first.
         shared = set.intersection(*({s, *model.policy[s].weights} for s in wrong))
         places = ", ".join(map(shown, sorted(wrong, key=lambda s: s not in shared)[:5]))
-        more = f" and {len(wrong) - 5:,} more" * (len(wrong) > 5)
+        more = f" and {len(wrong) - 5:,} more" if len(wrong) > 5 else ""
         raise Refused(f"the policy's equation for the {name} fails in {places}{more}.")
     for s, (_, *others) in signs.items():
         if model.sense in others:

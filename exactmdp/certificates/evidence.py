@@ -8,7 +8,7 @@ a loop. For the others a potential w bounds the mean: Pw - w - bias ≤ 0 from a
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from exactmdp.model.table import Policy, Table, Ties
+from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.policy_iteration import last_round
 from exactmdp.solvers.undiscounted.criteria import LaterTerms
@@ -48,7 +48,7 @@ def ending_ranks(optimum: Optimum, policy: Policy) -> dict[int, int]:
     return {state: ends[state] for state in policy} | doomed(table if worst else followed)
 
 
-def _ranks(table: Table, allowed: Ties) -> tuple[dict[int, int], Ties]:
+def _ranks(table: CompiledTable, allowed: Ties) -> tuple[dict[int, int], Ties]:
     """Rank each state above some successor of each of its actions, from the terminals up.
 
     The states that are left can stay among themselves. They share the top rank, and are returned with the actions
@@ -71,7 +71,7 @@ def _ranks(table: Table, allowed: Ties) -> tuple[dict[int, int], Ties]:
     return dict.fromkeys(allowed, top) | ranks, {s: sorted(actions) for s, actions in staying.items() if actions}
 
 
-def _unbeaten(table: Table, policy: Policy, staying: Ties) -> Series:
+def _unbeaten(table: CompiledTable, policy: Policy, staying: Ties) -> Series:
     """Improve the term after the bias until no staying action has a greater one. Gain and bias are best already."""
     options: Ties = {state: sorted({action, *staying.get(state, ())}) for state, action in policy.items()}
     return last_round(LaterTerms(table, options, BIAS + 1), policy).values

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import compress
 from math import gcd
 
-from exactmdp.model.table import Policy, Table, Ties
+from exactmdp.model.table import CompiledTable, Policy, Ties
 
 Successors = Mapping[int, Collection[int]]
 
@@ -53,7 +53,7 @@ def components(successors: Successors) -> Iterator[list[int]]:
                     low[parent] = min(low[parent], least)
 
 
-def all_successors(table: Table) -> dict[int, Collection[int]]:
+def all_successors(table: CompiledTable) -> dict[int, Collection[int]]:
     """Return where each state can go, by any action."""
     return {
         state: choices[0].targets if len(choices) == 1 else {t for choice in choices for t in choice.targets}
@@ -61,7 +61,7 @@ def all_successors(table: Table) -> dict[int, Collection[int]]:
     }
 
 
-def policy_successors(table: Table, policy: Policy) -> dict[int, Collection[int]]:
+def policy_successors(table: CompiledTable, policy: Policy) -> dict[int, Collection[int]]:
     return {state: table.choices[state][action].targets for state, action in policy.items()}
 
 
@@ -101,7 +101,7 @@ def trapped(owners: Sequence[int], options: Sequence[Collection[int]]) -> list[i
     return list(compress(range(len(owners)), stays))
 
 
-def staying_actions(table: Table, allowed: Ties) -> Ties:
+def staying_actions(table: CompiledTable, allowed: Ties) -> Ties:
     """Return the allowed actions with which the process can stay among these states for ever."""
     pairs = [(state, action) for state, actions in allowed.items() for action in actions]
     staying: dict[int, list[int]] = {}

@@ -32,7 +32,7 @@ from exactmdp.model.inputs import ByLabel, ModelOptions, Objective, StartLike, S
 from exactmdp.model.labels import Label, Labels, match_action
 from exactmdp.model.rows import Structure, check_discount, read_structure, rescaled, short, substituted
 from exactmdp.model.substitution import WrittenModel, checked_table, resolved, with_values
-from exactmdp.model.table import Mixture, Table
+from exactmdp.model.table import CompiledTable, Mixture
 
 _SETTINGS = ("objective", "unending", "name", "description", "grid")
 _INFINITIES = ("inf", "infinity", "infinite", "∞", "oo", ".inf")  # as people, Python, sympy and YAML write it
@@ -73,7 +73,7 @@ class MDP(Displayable):
     written_as: Convention  # how the author wrote the rewards that the rows now hold
     grid: "Grid | None"
     structure: Structure
-    table: Table
+    table: CompiledTable
     own_symbols: OwnSymbols  # the sympy symbols that the user gave, in which results are written
     exact_discount: Scalar
     exact_start: Mapping[Label, Scalar] | None

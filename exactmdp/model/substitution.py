@@ -13,7 +13,7 @@ from exactmdp.memory import collector_paused
 from exactmdp.model.distributions import Adjustment, adjusted
 from exactmdp.model.labels import Label
 from exactmdp.model.rows import Structure, check_growth, distribution_fault, substituted
-from exactmdp.model.table import Rows, Table, compile_table
+from exactmdp.model.table import CompiledTable, Rows, compile_table
 
 
 class WrittenModel(NamedTuple):
@@ -87,7 +87,7 @@ def with_values(structure: Structure, values: Mapping[str, Scalar]) -> Structure
 
 
 @collector_paused()
-def checked_table(structure: Structure, objective: str) -> tuple[Structure, Table]:
+def checked_table(structure: Structure, objective: str) -> tuple[Structure, CompiledTable]:
     """Compile the rows. Probabilities that are not a distribution are refused, unless the cause is only rounding."""
     check_growth(structure)
     sense = 1 if objective == "max" else -1

@@ -34,7 +34,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class CompiledTable:
     """State i has `choices[i]`, whose numbers are all multiplied by `scales[i]`; the terminal states follow.
 
     Costs are negated, so that a solver always maximises; `sense` times its result is the model's.
@@ -65,7 +65,7 @@ class Table:
         reward = scalar(choice.reward / scale)
         return [(t, scalar(w / scale), reward) for t, w in zip(choice.targets, choice.weights, strict=True)]
 
-    def under(self, policy: Sequence[Mixture]) -> "Table":
+    def under(self, policy: Sequence[Mixture]) -> "CompiledTable":
         """Return the Markov reward process that a policy makes: one choice in each state."""
         choices: list[tuple[Choice, ...]] = []
         scales, rational = list(self.scales), self.rational
@@ -79,7 +79,7 @@ class Table:
             rational = rational and _whole(mixed)
         return replace(self, choices=choices, scales=scales, rational=rational)
 
-    def following(self, policy: Sequence[int]) -> "Table":
+    def following(self, policy: Sequence[int]) -> "CompiledTable":
         """Return the Markov reward process of a deterministic policy."""
         return replace(self, choices=[(choices[a],) for choices, a in zip(self.choices, policy, strict=True)])
 
@@ -129,11 +129,11 @@ def _choice(rows: Iterable[tuple[int, Any, Any]], sense: int) -> Choice:
     return Choice(sense * reward, tuple(weights), tuple(weights.values()))
 
 
-def compile_table(states: Sequence[Sequence[Rows]], terminal: Sequence[Scalar], sense: int) -> Table:
+def compile_table(states: Sequence[Sequence[Rows]], terminal: Sequence[Scalar], sense: int) -> CompiledTable:
     """Build the table of the outcomes of each state's actions."""
     compiled = [compile_state(actions, sense) for actions in states]
     choices = [choices for choices, _ in compiled]
     rational = all(isinstance(value, Fraction) for value in terminal) and _whole(chain.from_iterable(choices))
-    return Table(
+    return CompiledTable(
         choices, [scale for _, scale in compiled], [sense * field_element(v) for v in terminal], sense, rational
     )

@@ -19,7 +19,7 @@ from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar
 from exactmdp.arithmetic.vector import SHORT_BITS, Vector, lowest_terms, quotient
 from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import Successors, all_successors, components, policy_successors
-from exactmdp.model.table import Policy, Table, Ties
+from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import closed_forms, policy_values
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, last_round
@@ -73,7 +73,7 @@ class Values(dict[int, Any]):
 class Optimum:
     """What the solver found. At γ = 1, `values` are biases, and `gains` holds the gains that are not 0."""
 
-    table: Table
+    table: CompiledTable
     discount: FieldElement
     order: Order
     values: Values
@@ -89,7 +89,7 @@ class Optimum:
     def policy(self) -> dict[int, int]:
         return {state: self.action(state) for state in range(len(self.table.choices))}
 
-    def criterion(self, members: Collection[int], table: Table | None = None) -> Criterion[Any]:
+    def criterion(self, members: Collection[int], table: CompiledTable | None = None) -> Criterion[Any]:
         """Return how policies are judged on a component, in this table or a changed one."""
         table = table or self.table
         outside = self.outside(members)
@@ -115,7 +115,7 @@ class Optimum:
         if isinstance(last.values, Series) and not last.values.gainless:
             self.gains.update((s, gain) for s, gain in last.values.term(GAIN).entries(members).items() if gain)
 
-    def gain_lookahead(self, state: int, table: Table | None = None) -> list[Any]:
+    def gain_lookahead(self, state: int, table: CompiledTable | None = None) -> list[Any]:
         """Return the expected gain after each action of a state, in this table or the one that it was cut from."""
         table = table or self.table
         choices = table.choices[state]
@@ -123,7 +123,7 @@ class Optimum:
         return [quotient(total, table.scales[state]) for total in lookahead(choices, gains, 1, 0)]
 
 
-def evaluate_process(process: Table, discount: FieldElement, order: Order = RATIONAL) -> Optimum:
+def evaluate_process(process: CompiledTable, discount: FieldElement, order: Order = RATIONAL) -> Optimum:
     """Return the values of a table with one choice in each state, such as a policy leaves."""
     found = Optimum(process, discount, order, Values(process.terminal_values()))
 
@@ -144,7 +144,9 @@ def evaluate_process(process: Table, discount: FieldElement, order: Order = RATI
     return found
 
 
-def optimise(table: Table, discount: FieldElement, order: Order = RATIONAL, start: Policy | None = None) -> Optimum:
+def optimise(
+    table: CompiledTable, discount: FieldElement, order: Order = RATIONAL, start: Policy | None = None
+) -> Optimum:
     """Return the optimal values of a table. Policy iteration begins at the policy `start` if there is one."""
     if not table.has_choice:
         return evaluate_process(table, discount, order)

@@ -18,7 +18,7 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
 from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import components
-from exactmdp.model.table import Choice, Policy, Table
+from exactmdp.model.table import Choice, CompiledTable, Policy
 
 Known: TypeAlias = Mapping[int, int | FieldElement]
 """Values by state that are settled already, such as those of the terminals."""
@@ -30,13 +30,13 @@ def policy_values(bellman: Bellman, policy: Policy, outside: Known) -> Vector:
     return process_values(bellman.table, chosen, bellman.discount, outside)
 
 
-def process_values(table: Table, chosen: Mapping[int, Choice], discount: Discount, outside: Known) -> Vector:
+def process_values(table: CompiledTable, chosen: Mapping[int, Choice], discount: Discount, outside: Known) -> Vector:
     """Solve V = r + γPV, where each state's reward and probabilities are those of its choice."""
     solution = solve_system(bellman_system(table, chosen, discount, outside))
     return _with_outside(solution, chosen, outside)
 
 
-def bellman_system(table: Table, chosen: Mapping[int, Choice], discount: Discount, outside: Known) -> System:
+def bellman_system(table: CompiledTable, chosen: Mapping[int, Choice], discount: Discount, outside: Known) -> System:
     """Return V = r + γPV, with one unknown for each state that has a choice."""
     column = {state: position for position, state in enumerate(chosen)}
     transitions = [
@@ -49,7 +49,7 @@ def bellman_system(table: Table, chosen: Mapping[int, Choice], discount: Discoun
 
 
 def equation(
-    table: Table, state: int, action: int, discount: FieldElement
+    table: CompiledTable, state: int, action: int, discount: FieldElement
 ) -> tuple[dict[int, FieldElement], FieldElement]:
     """Return an action's row of (I - γP)V = r as a book writes it: coefficients by state, and the right side.
 
@@ -65,7 +65,7 @@ def equation(
     return coefficients, reward / fmpq(scale)
 
 
-def closed_forms(table: Table, policy: Policy) -> Vector:
+def closed_forms(table: CompiledTable, policy: Policy) -> Vector:
     """Return a whole policy's values as polynomials in γ over one denominator, for a model without other symbols."""
     from exactmdp.arithmetic.linear.resolvent import discounted_series
 

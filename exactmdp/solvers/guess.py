@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
-from exactmdp.model.table import Table
+from exactmdp.model.table import CompiledTable
 
 _NEARLY_ONE = 1 - 1e-9
 _TOLERANCE = 1e-14
@@ -25,7 +25,7 @@ def _ratios(tops: Sequence[int], bottoms: Array) -> Array:
 
 
 def guess_policy(
-    table: Table, members: Sequence[int], discount: Any, gains: Mapping[int, Any], outside: Mapping[int, Any]
+    table: CompiledTable, members: Sequence[int], discount: Any, gains: Mapping[int, Any], outside: Mapping[int, Any]
 ) -> dict[int, int] | None:
     """Return a policy that is optimal or nearly so, or None if the numbers do not fit in floats."""
     factor = min(_real(discount), _NEARLY_ONE)

@@ -15,7 +15,7 @@ from exactmdp.bellman import Bellman, Numerator
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Policy, Table, Ties
+from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.progress import announce
 from exactmdp.solvers.by_components import Optimum, Values
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, improved, rounds
@@ -91,7 +91,7 @@ class _Totals(Criterion[Optimum]):
         return better
 
 
-def _best_by_q(table: Table, found: Optimum) -> Ties:
+def _best_by_q(table: CompiledTable, found: Optimum) -> Ties:
     """Return the actions with the best Q against a policy's values, where equal infinities tie."""
     bellman, states = Bellman(table, found.discount), range(len(table.choices))
     finite = over_one_denominator([found.values[state] for state in range(table.size)])

@@ -12,7 +12,7 @@ from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.arithmetic.vector import Vector, distance, over_one_denominator
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Table
+from exactmdp.model.table import CompiledTable
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices, same_values
 from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
@@ -29,7 +29,7 @@ CAP = 10_000
 class Target:
     """The exact answer that an iteration aims at. It is solved for only if it is needed."""
 
-    def __init__(self, mdp: MDP, table: Table) -> None:
+    def __init__(self, mdp: MDP, table: CompiledTable) -> None:
         self.mdp, self.table = mdp, table
         self._last_policy: list[int] | None = None
         self._last_verdict = False

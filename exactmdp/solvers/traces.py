@@ -16,7 +16,7 @@ from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Mixture, Table
+from exactmdp.model.table import CompiledTable, Mixture
 from exactmdp.progress import announce
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth, check_listing
 from exactmdp.solvers.parametric.feasible import Throughout, validity
@@ -42,7 +42,7 @@ class History:
     Q-values and best actions are about all the actions of `table`, even if the operator is that of a fixed policy.
     """
 
-    def __init__(self, bellman: Bellman, start: Sequence[FieldElement], table: Table) -> None:
+    def __init__(self, bellman: Bellman, start: Sequence[FieldElement], table: CompiledTable) -> None:
         self.bellman = bellman
         self._all_actions = Bellman(table, bellman.discount, bellman.order)
         self._kept = {0: bellman.vector(start)}

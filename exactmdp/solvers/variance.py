@@ -22,7 +22,7 @@ from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Rows, Table, compile_table
+from exactmdp.model.table import CompiledTable, Rows, compile_table
 from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.results import unscaling
 from exactmdp.solvers.results.mappings import Result, RuleMap, ValueMap, by_state
@@ -48,7 +48,7 @@ class FirstSteps:
         discount, mean = self.mdp.exact_discount, self.mean(state)
         return scalar(sum(p * (r + discount * self.mean(t) - mean) ** 2 for t, p, r in self.outcomes[state]))
 
-    def paying(self, pay: Callable[[int], Scalar]) -> Table:
+    def paying(self, pay: Callable[[int], Scalar]) -> CompiledTable:
         """Return the policy's chain, with `pay` for each state's reward. A state with no variance idles."""
         mdp, zero = self.mdp, Fraction()
         rows: list[list[Rows]] = [[[(state, Fraction(1), zero)]] for state in range(len(mdp.nonterminal))]

@@ -19,7 +19,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
-from exactmdp.model.table import Choice, Table
+from exactmdp.model.table import Choice, CompiledTable
 from exactmdp.progress import announce
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.by_components import evaluate_process
@@ -51,7 +51,7 @@ def _labelled(mdp: MDP, shares: Shares) -> ValueMap:
     return by_state(mdp, lambda state: scalar(shares.get(state, 0)))
 
 
-def _advance(table: Table, shares: Shares, action: Callable[[int], int]) -> tuple[Shares, FieldElement]:
+def _advance(table: CompiledTable, shares: Shares, action: Callable[[int], int]) -> tuple[Shares, FieldElement]:
     """Take one step from a distribution; return the next one and the expected reward. Terminals stay put."""
     following: dict[int, int | FieldElement] = {}
     reward: FieldElement = fmpq()
@@ -89,7 +89,7 @@ class Course(Result):
 
 def _course(
     mdp: MDP,
-    table: Table,
+    table: CompiledTable,
     start: StartLike | None,
     steps: Sequence[Callable[[int], int]],
     actions: tuple[Label, ...] | None,
@@ -142,7 +142,7 @@ class Chain(Result):
 
     mdp: MDP
     policy: RuleMap
-    _table: Table
+    _table: CompiledTable
     start: StartLike | None = None
 
     def _read_start(self, start: StartLike | None) -> tuple[MDP, Shares]:
@@ -233,7 +233,9 @@ class Chain(Result):
         """The expected number of steps until a terminal or absorbing state, which is infinite if it may never come."""
         table, stops = self._table, {members[0] for members in self._loops if len(members) == 1}
         paid = [(c._replace(reward=0 if s in stops else table.scales[s]),) for s, (c,) in enumerate(table.choices)]
-        timed = evaluate_process(Table(paid, table.scales, [fmpq()] * len(table.terminal), 1, table.rational), fmpq(1))
+        timed = evaluate_process(
+            CompiledTable(paid, table.scales, [fmpq()] * len(table.terminal), 1, table.rational), fmpq(1)
+        )
         return by_state(
             self.mdp, lambda state: INFINITY if state in timed.gains else timed.values.for_reading(state, 1)
         )

@@ -5,11 +5,11 @@ from flint import fmpq
 from exactmdp.arithmetic.linear.routes import System, solve_system
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Discount, quotient
-from exactmdp.model.table import Policy, Table
+from exactmdp.model.table import CompiledTable, Policy
 from exactmdp.solvers.evaluation import Known
 
 
-def visits(table: Table, policy: Policy, discount: Discount, start: Known) -> dict[int, FieldElement]:
+def visits(table: CompiledTable, policy: Policy, discount: Discount, start: Known) -> dict[int, FieldElement]:
     """Return the expected discounted number of visits to each of the policy's states, until they are left."""
     place = {state: position for position, state in enumerate(policy)}
     # The unknowns are visits/scale, which keeps the matrix whole.
@@ -24,7 +24,7 @@ def visits(table: Table, policy: Policy, discount: Discount, start: Known) -> di
     return {s: quotient(n * scale, denominator) for s, n, scale in zip(policy, numerators, scales, strict=True)}
 
 
-def stationary(table: Table, policy: Policy) -> dict[int, FieldElement]:
+def stationary(table: CompiledTable, policy: Policy) -> dict[int, FieldElement]:
     """Return the stationary distribution of a recurrent class.
 
     Start in its first state, and count the expected visits to every state until the process is back there. The

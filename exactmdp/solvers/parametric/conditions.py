@@ -31,7 +31,7 @@ from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Choice, Table, Ties
+from exactmdp.model.table import Choice, CompiledTable, Ties
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.evaluation import bellman_system
 from exactmdp.solvers.long_run.visits import stationary
@@ -160,7 +160,7 @@ def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
     return Conditions(mdp, rules_of(mdp, mixtures), inequalities, tuple(assumptions))
 
 
-def may_loop(table: Table) -> Ties:
+def may_loop(table: CompiledTable) -> Ties:
     """Return the actions that can be part of a loop, if transitions with symbolic probabilities may vanish."""
 
     def sure_part(choice: Choice) -> Choice:
@@ -209,7 +209,7 @@ def _against_loops(
 
 
 def _loop_margins(
-    evaluated: Optimum, table: Table, staying: Ties
+    evaluated: Optimum, table: CompiledTable, staying: Ties
 ) -> tuple[list[Margin], list[Scalar | FieldElement | int]]:
     """Return the policy's mean value on each loop that earns exactly 0, and the gains of the other loops."""
     paid = {(s, a): scalar(table.choices[s][a].reward * fmpq(1, table.scales[s])) for s in staying for a in staying[s]}

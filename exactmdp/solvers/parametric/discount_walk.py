@@ -17,7 +17,7 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman, lookahead
-from exactmdp.model.table import Policy, Table, Ties
+from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import closed_forms
 from exactmdp.solvers.policy_iteration import Discounted, Round, improved, last_round
@@ -32,18 +32,18 @@ class _ClosedForms(Discounted):
         return closed_forms(self.bellman.table, policy)
 
 
-def _beside(table: Table, point: Algebraic, side: int, among: Ties | None) -> _ClosedForms:
+def _beside(table: CompiledTable, point: Algebraic, side: int, among: Ties | None) -> _ClosedForms:
     return _ClosedForms(Bellman(table, _X, Near(point, side)), {}, among or {})
 
 
 def optimal_beside(
-    table: Table, point: Algebraic, side: int, policy: Policy, among: Ties | None = None
+    table: CompiledTable, point: Algebraic, side: int, policy: Policy, among: Ties | None = None
 ) -> Round[Vector]:
     """Return the last round of policy iteration just to one side of a discount."""
     return last_round(_beside(table, point, side, among), policy)
 
 
-def _advantages(table: Table, last: Round[Vector]) -> dict[tuple[int, int], fmpz_poly]:
+def _advantages(table: CompiledTable, last: Round[Vector]) -> dict[tuple[int, int], fmpz_poly]:
     """Return a positive multiple of Q - V for each state and action that is not among the best."""
     (numerators, denominator), advantages = last.values, {}
     for state, choices in enumerate(table.choices):
@@ -54,7 +54,9 @@ def _advantages(table: Table, last: Round[Vector]) -> dict[tuple[int, int], fmpz
     return advantages
 
 
-def walk_discounts(table: Table, low: Algebraic, high: Algebraic, start: Policy) -> Iterator[tuple[Span, Policy, Ties]]:
+def walk_discounts(
+    table: CompiledTable, low: Algebraic, high: Algebraic, start: Policy
+) -> Iterator[tuple[Span, Policy, Ties]]:
     """Yield the open intervals and the breakpoints between two discounts, from left to right.
 
     Each comes with a policy whose closed forms hold there, and with its optimal actions.

@@ -17,7 +17,7 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP, check_model
-from exactmdp.model.table import Policy, Table
+from exactmdp.model.table import CompiledTable, Policy
 from exactmdp.solvers.by_components import Optimum, Values, optimise
 from exactmdp.solvers.evaluation import closed_forms
 from exactmdp.solvers.parametric.discount_walk import walk_discounts
@@ -236,7 +236,7 @@ def _merged(cells: Iterator[Piece]) -> list[Piece]:
     return kept
 
 
-def is_optimal(mdp: MDP, table: Table, evaluated: Optimum) -> bool:
+def is_optimal(mdp: MDP, table: CompiledTable, evaluated: Optimum) -> bool:
     """Tell whether the values of a policy are the optimal ones."""
     if evaluated.discount == 1:
         return same_values(evaluated, optimise_for(mdp, table, evaluated.discount, evaluated.order))

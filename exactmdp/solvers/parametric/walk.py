@@ -26,7 +26,7 @@ from exactmdp.english import listing
 from exactmdp.errors import NumberError, SolverError, quoted
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Choice, Mixture, Table, compile_table
+from exactmdp.model.table import Choice, CompiledTable, Mixture, compile_table
 from exactmdp.progress import announce
 
 Outcome = TypeVar("Outcome")
@@ -47,7 +47,7 @@ class Setting(NamedTuple):
             return field_element(number.subs({self.symbol: self.point.rational}))
         return number
 
-    def table(self, table: Table) -> Table:
+    def table(self, table: CompiledTable) -> CompiledTable:
         """Do the same to a table, and drop the transitions whose probability is 0 in this setting."""
         if table.rational:
             return table

@@ -15,7 +15,7 @@ from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Table
+from exactmdp.model.table import CompiledTable
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.results.mappings import QTable, ValueMap, by_state
 
@@ -44,7 +44,7 @@ def value(optimum: Optimum, state: int) -> Exact:
     return optimum.values.for_reading(state, optimum.table.sense)
 
 
-def q_row(optimum: Optimum, state: int, table: Table | None = None) -> Sequence[Exact]:
+def q_row(optimum: Optimum, state: int, table: CompiledTable | None = None) -> Sequence[Exact]:
     """Return the Q-values of a state. `table` has all the actions, if the solved one has only a policy's."""
     values = optimum.values.around(state) if table is None else Vector(optimum.values, 1)
     biases = Bellman(table or optimum.table, optimum.discount).q(values, state)
@@ -57,7 +57,7 @@ def values_and_q(mdp: MDP, found: Optimum) -> tuple[ValueMap, QTable]:
     return by_state(mdp, partial(value, found)), QTable(mdp, partial(q_row, found, table=mdp.table))
 
 
-def advantages(table: Table, values: Optimum) -> Iterator[tuple[int, int, FieldElement]]:
+def advantages(table: CompiledTable, values: Optimum) -> Iterator[tuple[int, int, FieldElement]]:
     """Yield each state and action with Q - V, for the finite values of one of the table's policies."""
     bellman = Bellman(table, values.discount)
     for state in range(len(table.choices)):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import staying_actions
-from exactmdp.model.table import Policy, Table, Ties
+from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.solvers.evaluation import Known
 from exactmdp.solvers.policy_iteration import Criterion, improved
 from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
@@ -21,7 +21,7 @@ from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
 class GainAndBias(Criterion[Series]):
     """The best gain, and with that the best bias, on a set of states that leads to the given `gains` and `biases`."""
 
-    table: Table
+    table: CompiledTable
     gains: Known
     biases: Known
     order: Order = RATIONAL
@@ -52,7 +52,7 @@ class GainAndBias(Criterion[Series]):
 class LaterTerms(Criterion[Series]):
     """The best terms after the bias, up to the `last`, among `allowed` actions that tie in gain and bias."""
 
-    table: Table
+    table: CompiledTable
     allowed: Ties
     last: int
 
@@ -67,7 +67,7 @@ class LaterTerms(Criterion[Series]):
         return ties
 
 
-def undecided(table: Table, ties: Ties) -> bool:
+def undecided(table: CompiledTable, ties: Ties) -> bool:
     """Tell whether some tied actions are more than copies of each other."""
 
     def effect(state: int, action: int) -> object:
@@ -81,12 +81,12 @@ def _has_ties(ties: Ties) -> bool:
     return any(len(actions) > 1 for actions in ties.values())
 
 
-def staying_ties(table: Table, ties: Ties) -> Ties:
+def staying_ties(table: CompiledTable, ties: Ties) -> Ties:
     """Return the tied actions with which the process can stay among these states for ever; none if nothing ties."""
     return staying_actions(table, ties) if _has_ties(ties) else {}
 
 
-def _narrowed(table: Table, policy: Policy, series: Series, level: int, ties: Ties, order: Order) -> Ties:
+def _narrowed(table: CompiledTable, policy: Policy, series: Series, level: int, ties: Ties, order: Order) -> Ties:
     """Keep the actions whose Q has the greatest term at `level`, which is [n = 0]·r + P·cₙ - P·cₙ₋₁."""
     result = dict(ties)
     for state, actions in ties.items():

@@ -15,14 +15,14 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector, quotient
 from exactmdp.bellman import lookahead
 from exactmdp.model.graph import policy_successors, recurrent_classes
-from exactmdp.model.table import Choice, Policy, Table
+from exactmdp.model.table import Choice, CompiledTable, Policy
 from exactmdp.solvers.evaluation import Known, process_values
 from exactmdp.solvers.long_run.visits import stationary
 
 GAIN, BIAS = -1, 0
 
 
-def class_gain(table: Table, policy: Policy, shares: Known) -> FieldElement:
+def class_gain(table: CompiledTable, policy: Policy, shares: Known) -> FieldElement:
     """Return the mean reward under the stationary distribution of a class."""
     rewards = {s: quotient(table.choices[s][policy[s]].reward, table.scales[s]) for s in shares}
     return sum((share * rewards[s] for s, share in shares.items()), fmpq())
@@ -34,7 +34,7 @@ class Series:
     Outside the set, states have the given `gains` and `biases`, and their further terms count as 0.
     """
 
-    def __init__(self, table: Table, policy: Policy, gains: Known, biases: Known) -> None:
+    def __init__(self, table: CompiledTable, policy: Policy, gains: Known, biases: Known) -> None:
         self._table, self._policy = table, policy
         self._outside = {GAIN: {state: gains.get(state, 0) for state in biases}, BIAS: biases}
         self._terms: dict[int, Vector] = {}

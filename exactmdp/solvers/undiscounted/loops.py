@@ -14,7 +14,7 @@ from exactmdp.model.frozen import Frozen
 from exactmdp.model.graph import components, phases, policy_successors, recurrent_classes
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Policy, Table
+from exactmdp.model.table import CompiledTable, Policy
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.long_run.visits import stationary
 from exactmdp.solvers.results.mappings import Rule
@@ -93,7 +93,7 @@ def oscillating_states(optimum: Optimum, policy: Policy) -> list[int]:
 
 
 def _inherited(
-    table: Table, transient: Policy, known: Mapping[int, list[FieldElement]], period: int
+    table: CompiledTable, transient: Policy, known: Mapping[int, list[FieldElement]], period: int
 ) -> dict[int, list[FieldElement]]:
     """Solve uₖ₊₁ = P·uₖ, with k taken modulo the period, as one process on pairs of a state and a phase."""
     place = {state: position * period for position, state in enumerate(transient)}

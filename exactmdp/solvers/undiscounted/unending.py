@@ -21,7 +21,7 @@ from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.graph import policy_successors, reachable, recurrent_classes, staying_actions
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Choice, Policy, Table, Ties
+from exactmdp.model.table import Choice, CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
 from exactmdp.solvers.evaluation import Known
 from exactmdp.solvers.policy_iteration import Discounted, Round, improved, rounds
@@ -34,7 +34,7 @@ def never_ending(mdp: MDP) -> int:
     return {None: 0, "inf": 1, "-inf": -1}[mdp.unending] * mdp.table.sense
 
 
-def evaluate_for(mdp: MDP, process: Table, discount: FieldElement, order: Order = RATIONAL) -> Optimum:
+def evaluate_for(mdp: MDP, process: CompiledTable, discount: FieldElement, order: Order = RATIONAL) -> Optimum:
     """Evaluate the table that a policy leaves, with the meaning that the model gives to never ending."""
     side = never_ending(mdp)
     if not side or discount != 1:
@@ -57,7 +57,7 @@ def evaluate_for(mdp: MDP, process: Table, discount: FieldElement, order: Order 
 
 
 def optimise_for(
-    mdp: MDP, table: Table, discount: FieldElement, order: Order = RATIONAL, start: Policy | None = None
+    mdp: MDP, table: CompiledTable, discount: FieldElement, order: Order = RATIONAL, start: Policy | None = None
 ) -> Optimum:
     """Solve the model's table, or one that is made from it, with the meaning that the model gives to never ending."""
     if not table.has_choice:
@@ -79,7 +79,7 @@ def optimise_for(
     return Optimum(table, discount, order, Values(values), dict.fromkeys(infinite, fmpq(side)), ties, last, side)
 
 
-def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tuple[Known, Ties]:
+def _best_that_ends(mdp: MDP, table: CompiledTable, allowed: Ties, order: Order) -> tuple[Known, Ties]:
     """Return the values of the best policy that surely ends, and the actions that are best against them."""
     relaxed = optimise(_restricted(table, allowed), fmpq(1), order)
     ties: Ties = {state: [actions[k] for k in relaxed.ties[state]] for state, actions in allowed.items()}
@@ -99,7 +99,7 @@ def _best_that_ends(mdp: MDP, table: Table, allowed: Ties, order: Order) -> tupl
     return outside | last.values.entries(allowed), last.ties
 
 
-def _restricted(table: Table, allowed: Ties) -> Table:
+def _restricted(table: CompiledTable, allowed: Ties) -> CompiledTable:
     """Return the table with only these actions. A state that has none stays put for nothing."""
     choices = [
         tuple(offered[a] for a in allowed[state])
@@ -110,12 +110,12 @@ def _restricted(table: Table, allowed: Ties) -> Table:
     return replace(table, choices=choices)
 
 
-def every_action(table: Table) -> Ties:
+def every_action(table: CompiledTable) -> Ties:
     """Return the positions of all the actions of each state."""
     return {state: range(len(choices)) for state, choices in enumerate(table.choices)}
 
 
-def _predecessors(table: Table, allowed: Mapping[int, Iterable[int]]) -> dict[int, list[tuple[int, int]]]:
+def _predecessors(table: CompiledTable, allowed: Mapping[int, Iterable[int]]) -> dict[int, list[tuple[int, int]]]:
     """Return, for each state, the states and actions that can lead to it."""
     predecessors: dict[int, list[tuple[int, int]]] = {}
     for state, actions in allowed.items():
@@ -125,7 +125,9 @@ def _predecessors(table: Table, allowed: Mapping[int, Iterable[int]]) -> dict[in
     return predecessors
 
 
-def _actions_towards(table: Table, allowed: Mapping[int, Iterable[int]], goals: Collection[int]) -> dict[int, int]:
+def _actions_towards(
+    table: CompiledTable, allowed: Mapping[int, Iterable[int]], goals: Collection[int]
+) -> dict[int, int]:
     """Return, for each other state that can reach a goal, an action that can bring it nearer."""
     predecessors, policy = _predecessors(table, allowed), dict[int, int]()
     for target in (pending := list(goals)):
@@ -136,25 +138,25 @@ def _actions_towards(table: Table, allowed: Mapping[int, Iterable[int]], goals: 
     return policy
 
 
-def _ending_policy(table: Table, allowed: Ties) -> dict[int, int]:
+def _ending_policy(table: CompiledTable, allowed: Ties) -> dict[int, int]:
     """Choose actions that can lead to a terminal, in the states that have them. A first action is kept if it does."""
     ends = table.terminal_values().keys()
     firsts = _actions_towards(table, {state: actions[:1] for state, actions in allowed.items()}, ends)
     return dict(sorted((firsts | _actions_towards(table, allowed, dict.fromkeys([*ends, *firsts]))).items()))
 
 
-def _surely_unending(table: Table, allowed: Ties) -> dict[int, int]:
+def _surely_unending(table: CompiledTable, allowed: Ties) -> dict[int, int]:
     """Return, for each state from which a policy surely never ends, an action of that policy."""
     return {state: actions[0] for state, actions in staying_actions(table, allowed).items()}
 
 
-def _possibly_unending(table: Table, allowed: Ties) -> dict[int, int]:
+def _possibly_unending(table: CompiledTable, allowed: Ties) -> dict[int, int]:
     """Return, for each state from which a policy may never end, an action of that policy."""
     staying = _surely_unending(table, allowed)
     return staying | _actions_towards(table, allowed, staying)
 
 
-def doomed(table: Table) -> dict[int, int]:
+def doomed(table: CompiledTable) -> dict[int, int]:
     """Rank the states from which no policy surely ends.
 
     Each action of such a state can lead to a lower rank, or else surely stays at its own.
@@ -174,7 +176,7 @@ def doomed(table: Table) -> dict[int, int]:
     return ranks
 
 
-def reachable_by_ties(table: Table, solved: Round[Any], state: int, action: int) -> Iterator[int]:
+def reachable_by_ties(table: CompiledTable, solved: Round[Any], state: int, action: int) -> Iterator[int]:
     """Yield the states that can follow if one state is held to an action, and the others take any of their best."""
 
     def successors(source: int) -> list[int]:

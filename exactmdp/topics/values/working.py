@@ -14,7 +14,7 @@ from exactmdp.model.graph import trapped
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Choice, Table
+from exactmdp.model.table import Choice, CompiledTable
 from exactmdp.solvers.evaluation import equation
 from exactmdp.solvers.results.mappings import QTable, Rule, ValueMap
 from exactmdp.topics.values.views import values_table
@@ -68,7 +68,7 @@ def over_actions(mdp: MDP) -> Math:
     return Math(f"{mdp.objective}ₐ", f"\\{mdp.objective}_{{a}}")
 
 
-def _rows(mdp: MDP, followed: Table, states: Sequence[Label]) -> dict[Label, LinearEquation]:
+def _rows(mdp: MDP, followed: CompiledTable, states: Sequence[Label]) -> dict[Label, LinearEquation]:
     """Return some rows of (I - γP)V = r for the policy that `followed` follows, with the terminals on the right."""
     rows = {}
     for state in states:
@@ -106,7 +106,7 @@ def elimination(
     return [*document, Paragraph("Substituting back from the last one gives"), Equations(back)] if back else document
 
 
-def endless_actions(table: Table) -> list[tuple[int, Choice]]:
+def endless_actions(table: CompiledTable) -> list[tuple[int, Choice]]:
     """Return the actions, each with its state, by which the process can go on for ever."""
     options = [(state, choice) for state, choices in enumerate(table.choices) for choice in choices]
     return [options[k] for k in trapped([state for state, _ in options], [choice.targets for _, choice in options])]

@@ -66,6 +66,9 @@ class Notation(ABC, Generic[Written]):
     def integer(self, size: int) -> Written:
         return self.joined(integer_text(size))
 
+    def rational(self, top: int, bottom: int) -> Written:
+        return self.write(Quotient(Product(top), Product(bottom)))
+
     def decimal(self, rounding: Rounding) -> Written:
         return self.joined(str(rounding))
 

@@ -39,7 +39,7 @@ def beside_decimal(number: Fraction, notation: Notation[Written], places: int = 
     >>> [beside_decimal(Fraction(1, n), TEXT) for n in (1, 3, 32)]
     ['1', '1/3 ≈ 0.3333', '1/32 = 0.03125']
     """
-    exact, decimal = written(number, notation), shown_decimal(number, places)
+    exact, decimal = notation.rational(number.numerator, number.denominator), shown_decimal(number, places)
     if number.denominator == 1 and not decimal.exponent:
         return exact
     return notation.joined(exact, " = " if decimal.is_exact else " ≈ ", notation.decimal(decimal))

@@ -59,6 +59,14 @@ class _Typeset(Notation[Math]):
             return formula(digits[:8], "…", name(f"[{len(digits)} digits]"))
         return Math(digits, digits)
 
+    def rational(self, top: int, bottom: int) -> Math:
+        """Write the commonest entry of a table; if it is short, several times faster than by way of a `Quotient`."""
+        if max(abs(top), bottom) >= _LONG_INTEGER:
+            return super().rational(top, bottom)
+        if bottom == 1:
+            return Math(str(top), str(top), "product")
+        return Math(f"{top}/{bottom}", f"{'-' if top < 0 else ''}\\frac{{{abs(top)}}}{{{bottom}}}", "fraction")
+
     def decimal(self, rounding: Rounding) -> Math:
         return Math(str(rounding), rounding.digits + _power_of_ten(rounding.exponent).source, "product")
 
@@ -122,14 +130,6 @@ def symbol_math(symbol: str) -> Math:
     return Math(text, f"{latex(indexed[1])}_{{{latex(indexed[2] or indexed[3])}}}" if indexed else latex(text))
 
 
-def _short_fraction(numerator: int, denominator: int) -> Math:
-    """Write the commonest entry of a table, several times faster than by way of a `Quotient`."""
-    if denominator == 1:
-        return Math(str(numerator), str(numerator), "product")
-    sign = "-" if numerator < 0 else ""
-    return Math(f"{numerator}/{denominator}", f"{sign}\\frac{{{abs(numerator)}}}{{{denominator}}}", "fraction")
-
-
 def polynomial_math(polynomial: fmpz_poly, symbol: str) -> Math:
     """Write a polynomial multiplied out, highest power first."""
     return _TYPESET.write(expanded(polynomial, symbol))
@@ -141,8 +141,8 @@ def value_math(value: Writable) -> Math:
     >>> value_math("2/(1-γ)").text, value_math(Fraction(-1, 2)).source
     ('2/(1 - γ)', '-\\\\frac{1}{2}')
     """
-    if type(value) is Fraction and max(abs(value.numerator), value.denominator) < _LONG_INTEGER:
-        return _short_fraction(value.numerator, value.denominator)
+    if type(value) is Fraction:
+        return _TYPESET.rational(value.numerator, value.denominator)
     if isinstance(value, Algebraic):
         if (degree := value.polynomial.degree()) > _HIGHEST_DEGREE and cut("long formulas are cut short"):
             return formula(name(f"a root of a polynomial of degree {degree} near "), value.significant_decimal())

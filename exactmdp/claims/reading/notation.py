@@ -210,7 +210,7 @@ def _tree(rule: str, shape: str) -> Tree[Token] | None:
 
 
 def read_sentence(text: str) -> Sentence:
-    if " " not in text:  # as in most cells of a table; every keyword follows a space
+    if not re.search(" [^-+=≈0-9]", text):  # as in most claims; every keyword follows a space
         return Sentence(text.strip())
     sentence: Sentence = _parsed("sentence", text)
     return sentence

@@ -84,13 +84,10 @@ def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
         if len(actions) > 1:
             raise PolicyError(f"it gives no action for {where}, which has {', '.join(map(quoted, actions[:8]))}.")
         return ((0, _ONE),)
-    if not isinstance(rule, Mapping):
-        try:
-            return ((mdp.action_index(state, rule), _ONE),)
-        except LabelError:
-            if not is_uniform(rule):
-                raise
+    if is_uniform(rule) and rule.lower() not in map(loose_spelling, actions):
         return tuple((action, Fraction(1, len(actions))) for action in range(len(actions)))
+    if not isinstance(rule, Mapping):
+        return ((mdp.action_index(state, rule), _ONE),)
     shares = {mdp.action_index(state, action): substituted(scalar(share), mdp.given) for action, share in rule.items()}
     if len(shares) < len(rule):
         raise PolicyError(f"it gives an action twice in {where}.")

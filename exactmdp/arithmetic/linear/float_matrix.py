@@ -33,8 +33,8 @@ class Sparse:
         places = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
         return Sparse(self.entries[places], self.columns[places], starts, self.width)
 
-    def solver(self, diagonal: float = 0) -> Callable[[Array], Array]:
-        """Factorise this square M-matrix, with `diagonal` added. A singular one raises `ArithmeticError`."""
+    def solver(self, diagonal: float = 0, m_matrix: bool = True) -> Callable[[Array], Array]:
+        """Factorise this square matrix, with `diagonal` added. A singular one raises `ArithmeticError`."""
         try:
             if self._library is None:
                 dense = np.eye(self.width) * diagonal
@@ -45,7 +45,7 @@ class Sparse:
 
             # The compressed rows are the transpose's compressed columns. An M-matrix needs no pivoting.
             transpose = (self._library + diagonal * eye_array(self.width, format="csr")).T
-            factors = splu(transpose, diag_pivot_thresh=0, relax=1, panel_size=1)
+            factors = splu(transpose, diag_pivot_thresh=0 if m_matrix else 0.1, relax=1, panel_size=1)
         except (np.linalg.LinAlgError, RuntimeError) as error:
             raise ArithmeticError("the matrix is singular in floats") from error
         return lambda vector: factors.solve(vector, "T")

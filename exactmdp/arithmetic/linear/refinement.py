@@ -54,9 +54,9 @@ def find_denominator(chunks: Iterable[tuple[int, int]], slack: int, confidence: 
 
 
 class _Refiner:
-    """Long division by an M-matrix, in base 2^`bits`."""
+    """Long division by a matrix, in base 2^`bits`."""
 
-    def __init__(self, rows: Sequence[Mapping[int, int]]) -> None:
+    def __init__(self, rows: Sequence[Mapping[int, int]], m_matrix: bool) -> None:
         self.size = len(rows)
         lengths = list(map(len, rows))
         entries = list(chain.from_iterable(row.values() for row in rows))
@@ -68,9 +68,15 @@ class _Refiner:
         self.matrix = Sparse(np.array(entries, self.kind), columns, starts, self.size)
         self.norms = np.maximum.reduceat(abs(self.matrix.entries), starts[:-1])
         scaled = (self.matrix.entries / np.repeat(self.norms, lengths)).astype(float)
-        self.approximate = Sparse(scaled, columns, starts, self.size).solver()
-        # The inverse has no negative entry, so its row sums give its norm.
+        self.approximate = Sparse(scaled, columns, starts, self.size).solver(m_matrix=m_matrix)
+        # The inverse of an M-matrix has no negative entry, so its row sums give its norm.
         sums = self.approximate(np.ones(self.size))
+        if not m_matrix:  # entries may cancel, so the norm is estimated from some more sums, with a margin
+            probes = np.random.default_rng(0).choice([-1.0, 1.0], (3, self.size))
+            sums = 1 + abs(sums) + self.size**0.5 * sum(abs(self.approximate(probe)) for probe in probes)
+        # The determinant of an M-matrix is at most the product of its diagonal. Any other has Hadamard's bound.
+        self.determinant_bits = sum(int(norm).bit_length() for norm in self.norms)
+        self.determinant_bits += 0 if m_matrix else sum(length.bit_length() for length in lengths)
         if not 0 < sums.min() <= sums.max() < 2.0**40:
             raise ArithmeticError("the matrix is too near to singular for floats")
         self.growth = int(sums.max()) + 1
@@ -113,8 +119,7 @@ class _Refiner:
         weights += np.arange(self.size) % 2
         slack = (self.size * self.growth) << (_PROBE_BITS + 3)
         confidence = self.width + 32
-        # The determinant of an M-matrix is at most the product of its diagonal.
-        limit = 2 * sum(int(norm).bit_length() for norm in self.norms) + slack.bit_length() + confidence + 300
+        limit = 2 * self.determinant_bits + slack.bit_length() + confidence + 300
 
         def chunks() -> Iterator[tuple[int, int]]:
             residual = np.array(right, self.kind)
@@ -137,11 +142,11 @@ class _Refiner:
         return found * _SMALL_FACTORS
 
 
-def refine(rows: Sequence[Mapping[int, int]], right: Sequence[int]) -> Vector | None:
-    """Solve a nonsingular M-matrix system exactly, or return None if floats cannot guide the way."""
+def refine(rows: Sequence[Mapping[int, int]], right: Sequence[int], m_matrix: bool = True) -> Vector | None:
+    """Solve a nonsingular system exactly, or return None if floats cannot guide the way."""
     try:
         with np.errstate(all="ignore"):
-            refiner = _Refiner(rows)
+            refiner = _Refiner(rows, m_matrix)
             numerators, denominator = refiner.nearest(right), 1
             for attempt in range(_ROUNDS):
                 at = numerators.__getitem__

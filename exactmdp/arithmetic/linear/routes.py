@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import gcd
 from typing import Any, NamedTuple
 
+from flint import fmpz_mat
+
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
@@ -64,6 +66,28 @@ def solve_system(system: System) -> Vector:
 
         return Vector(resolvent(*system), 1)
     return Vector(eliminate(matrix, right)[0], 1)
+
+
+def solve_square(matrix: Sequence[Mapping[int, int]], right: Sequence[int]) -> Vector:
+    """Solve any nonsingular integer system, such as the basis of a linear program.
+
+    >>> solve_square([{1: 2}, {0: -3, 1: 2}], [1, 0])
+    Vector(numerators=[2, 3], denominator=6)
+    """
+    size = len(matrix)
+    if not any(right):
+        return Vector([0] * size, 1)
+    if size > _DENSE and not _is_crowded(matrix):
+        from exactmdp.arithmetic.linear.refinement import refine
+
+        if refined := refine(matrix, right, m_matrix=False):
+            return refined
+    dense = fmpz_mat(size, size)
+    for i, row in enumerate(matrix):
+        for j, entry in row.items():
+            dense[i, j] = entry
+    numerators, denominator = dense.solve(fmpz_mat(size, 1, right)).numer_denom()
+    return Vector(list(map(int, numerators.entries())), int(denominator))
 
 
 def _is_crowded(matrix: Sequence[Mapping[int, Any]]) -> bool:

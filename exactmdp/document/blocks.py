@@ -19,13 +19,34 @@ class Strong(NamedTuple):
     text: str
 
 
-Inline: TypeAlias = "str | Math | Strong | Sequence[Inline]"
-"""Text, a formula, bold text, or a list of these in a row."""
+class Link(NamedTuple):
+    """Text that leads to the heading with this `anchor`, where there are links."""
+
+    text: str
+    anchor: str
+
+
+Inline: TypeAlias = "str | Math | Strong | Link | Sequence[Inline]"
+"""Text, a formula, bold text, a link, or a list of these in a row."""
 
 
 class Heading(NamedTuple):
+    """An `anchor` is made of ASCII letters, digits and hyphens, and never of a user's text."""
+
     content: Inline
     level: int = 1
+    anchor: str = ""
+
+
+class Contents(NamedTuple):
+    """A list of headings that have anchors, each as a link."""
+
+    headings: Sequence[Heading]
+
+    def flat(self) -> Iterator[tuple[int, Heading]]:
+        """Yield each heading with its depth below the highest of them."""
+        top = min(heading.level for heading in self.headings)
+        return ((heading.level - top, heading) for heading in self.headings)
 
 
 class Paragraph(NamedTuple):
@@ -56,6 +77,19 @@ class Equations(NamedTuple):
     lines: Sequence[Inline]
 
 
+class Derivation(NamedTuple):
+    """A chain that begins with `left`. Each row has a sign with the next formula, and a reason; both line up."""
+
+    left: Math
+    rows: Sequence[tuple[Math, Inline]]
+
+
+class Indented(NamedTuple):
+    """Blocks that are set in from the margin, as the proof of a claim is within a proof."""
+
+    blocks: Sequence["Block"]
+
+
 class Items(NamedTuple):
     """A list. An `Items` among the items is nested under the item before it."""
 
@@ -70,25 +104,33 @@ class Items(NamedTuple):
                 yield depth, item
 
 
-Block: TypeAlias = Heading | Paragraph | Table | Cells | Equations | Items
+Block: TypeAlias = Heading | Contents | Paragraph | Table | Cells | Equations | Derivation | Indented | Items
 Document: TypeAlias = list[Block]
 
 
-def atoms(content: Inline) -> Iterator[str | Math | Strong]:
+def atoms(content: Inline) -> Iterator[str | Math | Strong | Link]:
     """Flatten inline content."""
-    if isinstance(content, str | Math | Strong):
+    if isinstance(content, str | Math | Strong | Link):
         yield content
     else:
         for part in content:
             yield from atoms(part)
 
 
-def spell(content: Inline, text: Callable[[str], str], math: Callable[[Math], str], bold: str) -> str:
-    """Write inline content by a writer's functions for `text` and `math`. Bold text takes the place of %s in `bold`."""
-    return "".join(
-        math(atom) if isinstance(atom, Math) else bold % text(atom.text) if isinstance(atom, Strong) else text(atom)
-        for atom in atoms(content)
-    )
+def spell(content: Inline, text: Callable[[str], str], math: Callable[[Math], str], bold: str, link: str) -> str:
+    """Write inline content by a writer's functions for `text` and `math`, and its templates for the rest.
+
+    Bold text takes the place of %s in `bold`, and `link` has %(text)s and %(anchor)s.
+    """
+
+    def written(atom: str | Math | Strong | Link) -> str:
+        if isinstance(atom, Link):
+            return link % {"text": text(atom.text), "anchor": atom.anchor}
+        if isinstance(atom, Strong):
+            return bold % text(atom.text)
+        return math(atom) if isinstance(atom, Math) else text(atom)
+
+    return "".join(map(written, atoms(content)))
 
 
 def between(separator: Inline, parts: Sequence[Inline]) -> list[Inline]:

@@ -7,7 +7,20 @@ from html import escape, unescape
 
 from latex2mathml.converter import convert
 
-from exactmdp.document.blocks import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Table, spell
+from exactmdp.document.blocks import (
+    Block,
+    Cells,
+    Contents,
+    Derivation,
+    Equations,
+    Heading,
+    Indented,
+    Inline,
+    Items,
+    Paragraph,
+    Table,
+    spell,
+)
 from exactmdp.document.maths import Math, printable
 from exactmdp.document.writers.breaking import pieces
 from exactmdp.document.writers.terminal import plain
@@ -20,6 +33,14 @@ STYLE = (
     ".exactmdp table.cells td{border:1px solid #888;text-align:center}"
     ".exactmdp table.cells td.wall{background:#888}"
     ".exactmdp .equation{margin:.4em 0 .4em 1.5em}"
+    ".exactmdp .indented{margin-left:.5em;padding-left:.8em;border-left:1px solid #888}"
+    ".exactmdp nav p{margin:.15em 0 .15em calc(var(--depth)*1.2em)}"
+    # On a narrow screen the left side of a derivation gets a line of its own, and each reason goes below its step.
+    ".exactmdp .derivation{display:grid;grid-template-columns:auto auto minmax(9em,1fr);align-items:baseline;"
+    "gap:.3em;margin:.4em 0 .4em 1.5em}.exactmdp .derivation>*{min-width:0}"
+    ".exactmdp .derivation .step{grid-column:2;overflow:auto hidden}.exactmdp .derivation .why{padding-left:1.2em}"
+    "@media (max-width:40em){.exactmdp .derivation{display:block;margin-left:.5em}"
+    ".exactmdp .derivation .step{margin:.3em 0 0 1em}.exactmdp .derivation .why{margin-left:1em}}"
     ".exactmdp math{math-style:normal;margin:.1em 0}"
     # Paper cannot scroll, so there a table shrinks until its --letters, and its padding, fit across the page.
     "@media print{.exactmdp{overflow:visible;container-type:inline-size}"
@@ -63,7 +84,7 @@ def _breakable(math: Math) -> str:
 
 
 def inline(content: Inline) -> str:
-    return spell(content, _escaped, _breakable, "<strong>%s</strong>")
+    return spell(content, _escaped, _breakable, "<strong>%s</strong>", '<a href="#%(anchor)s">%(text)s</a>')
 
 
 def _letters(cell: str) -> int:
@@ -102,9 +123,21 @@ def _items(items: Items) -> str:
 
 def _block(block: Block, top: int) -> str:
     match block:
-        case Heading(content, level):
-            tag = f"h{min(6, top + level - 1)}"
-            return f"<{tag}>{inline(content)}</{tag}>"
+        case Heading(content, level, anchor):
+            tag, name = f"h{min(6, top + level - 1)}", f' id="{anchor}"' if anchor else ""
+            return f"<{tag}{name}>{inline(content)}</{tag}>"
+        case Contents():
+            links = (
+                f'<p style="--depth:{n}"><a href="#{h.anchor}">{inline(h.content)}</a></p>' for n, h in block.flat()
+            )
+            return f'<nav aria-label="Contents">{"".join(links)}</nav>'
+        case Derivation(left, rows):
+            steps = (
+                f'<div class="step">{inline(step)}</div><div class="why">{inline(why)}</div>' for step, why in rows
+            )
+            return f'<div class="derivation"><div>{inline(left)}</div>{"".join(steps)}</div>'
+        case Indented(blocks):
+            return f'<div class="indented">{"".join(_block(each, top) for each in blocks)}</div>'
         case Paragraph(content):
             return f"<p>{inline(content)}</p>"
         case Table(header, rows):

@@ -8,8 +8,11 @@ from exactmdp.document.blocks import (
     DECIMAL_HEADER,
     Block,
     Cells,
+    Contents,
+    Derivation,
     Equations,
     Heading,
+    Indented,
     Inline,
     Items,
     Paragraph,
@@ -22,9 +25,10 @@ from exactmdp.document.maths import SIGNS, Math, printable
 from exactmdp.document.writers.breaking import pieces, unstacked
 from exactmdp.document.writers.terminal import plain
 
-PREAMBLE = r"""\documentclass[11pt]{article}
+_ARTICLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2.2cm]{geometry}
-\usepackage{amsmath,amssymb,array,graphicx,iftex,longtable}
+"""
+MACROS = r"""\usepackage{amsmath,amssymb,array,graphicx,iftex,longtable,tabularx}
 % \Glyph is a character that pdflatex lacks. LuaLaTeX and XeLaTeX print it if the main font has it.
 \ifPDFTeX
   \usepackage[T1]{fontenc}
@@ -46,6 +50,12 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\emergencystretch}{3em}
 \renewcommand{\arraystretch}{1.35}
 \setcounter{secnumdepth}{0}
+"""
+PREAMBLE = _ARTICLE + MACROS
+_LINKS = r"""\usepackage[colorlinks,linkcolor={[rgb]{0,0.2,0.5}},bookmarks=false]{hyperref}
+% \Entry is a line of the contents. Its page number is known from the second run on.
+\newcommand{\Entry}[3]{{\leftskip=#1em\hangindent=2em\rightskip=2em plus 6em\parfillskip=-2em\parskip=1pt
+  \hyperlink{#2}{#3}\ifcsname r@#2\endcsname\nobreak\dotfill\pageref{#2}\else\hfill\null\fi\par}}
 """
 _ESCAPES = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
@@ -99,7 +109,9 @@ def _math(math: Math) -> str:
 
 
 def _inline(content: Inline, style: str = "") -> str:
-    return spell(content, escaped, lambda math: rf"\({style}{_math(math)}\)", r"\textbf{%s}")
+    return spell(
+        content, escaped, lambda math: rf"\({style}{_math(math)}\)", r"\textbf{%s}", r"\hyperlink{%(anchor)s}{%(text)s}"
+    )
 
 
 def _wrapping(cell: Inline) -> str:
@@ -179,10 +191,36 @@ def _box(box: Sequence[Inline] | None) -> str:
     return r"\begin{tabular}{@{}c@{}}" + r" \\ ".join(map(_inline, box)) + r"\end{tabular}"
 
 
+def _derivation(derivation: Derivation) -> str:
+    """Set a chain in three columns. The left side, and then the reasons, get lines of their own if they must."""
+    left, rows = derivation
+    longest = max(len(step.text) for step, _ in rows)
+    if longest > _LONGEST_ON_A_LINE:
+        lines = [line for step, why in rows for line in ([Math("", r"\quad"), step], [Math("", r"\qquad\quad"), why])]
+        return _block(Equations([left, *lines]))
+    first, above = _inline(left, r"\displaystyle "), ""
+    if len(left.text) + longest > _LONGEST_ON_A_LINE:
+        first, above = r"\quad", rf"\Line{{{first}}}\nopagebreak"
+    cells = [
+        ("" if k else first, _inline(step, r"\displaystyle {}"), _inline(why)) for k, (step, why) in enumerate(rows)
+    ]
+    body = "\\\\[3pt]\n".join(map(" & ".join, cells))
+    columns = r"@{\hspace{1.5em}}r@{}l@{\qquad}>{\raggedright\arraybackslash}X@{}"
+    return f"{above}\\begin{{tabularx}}{{\\linewidth}}[t]{{{columns}}}\n{body}\n\\end{{tabularx}}\\smallskip"
+
+
 def _block(block: Block) -> str:
     match block:
-        case Heading(content, level):
-            return f"\\{'sub' * (min(level, 3) - 1)}section*{{{_inline(content)}}}"
+        case Heading(content, level, anchor):
+            target = rf"\raisebox{{3ex}}[0pt]{{\hypertarget{{{anchor}}}{{}}}}\label{{{anchor}}}" if anchor else ""
+            return f"\\{'sub' * (min(level, 3) - 1)}section*{{{target}{_inline(content)}}}"
+        case Contents():
+            return "\n".join(rf"\Entry{{{1.5 * n}}}{{{h.anchor}}}{{{_inline(h.content)}}}" for n, h in block.flat())
+        case Derivation():
+            return _derivation(block)
+        case Indented(blocks):
+            margins = r"\leftmargin=1.5em\topsep=0pt\partopsep=0pt\parsep=\parskip"
+            return f"\\begin{{list}}{{}}{{{margins}}}\\item\\relax\n{body_of(blocks)}\n\\end{{list}}"
         case Paragraph(content):
             return _inline(content)
         case Table():
@@ -202,6 +240,11 @@ def _block(block: Block) -> str:
             )
 
 
+def body_of(blocks: Sequence[Block]) -> str:
+    """Write blocks without the preamble that they need."""
+    return "\n\n".join(map(_block, blocks))
+
+
 def write(document: Sequence[Block]) -> str:
-    body = "\n\n".join(map(_block, document))
-    return f"{PREAMBLE}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
+    links = _LINKS if any(isinstance(block, Heading) and block.anchor for block in document) else ""
+    return f"{PREAMBLE}{links}\\begin{{document}}\n\n{body_of(document)}\n\n\\end{{document}}\n"

@@ -3,7 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from exactmdp.document.blocks import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Table, between, spell
+from exactmdp.document.blocks import (
+    Block,
+    Cells,
+    Contents,
+    Derivation,
+    Equations,
+    Heading,
+    Indented,
+    Inline,
+    Items,
+    Paragraph,
+    Table,
+    between,
+    spell,
+)
 from exactmdp.document.maths import Math, printable
 
 # MathJax and KaTeX disagree on escapes inside \text, and Markdown may read a formula first. So these characters
@@ -40,7 +54,7 @@ def _escaped(text: str) -> str:
 
 
 def _inline(content: Inline) -> str:
-    return spell(content, _escaped, lambda math: f"${_latex(math)}$", "**%s**")
+    return spell(content, _escaped, lambda math: f"${_latex(math)}$", "**%s**", "[%(text)s](#%(anchor)s)")
 
 
 def _line(content: Inline) -> str:
@@ -64,8 +78,16 @@ def _table(header: Sequence[str], sides: str, rows: Sequence[Sequence[str]]) -> 
 
 def _block(block: Block) -> str:
     match block:
-        case Heading(content, level):
-            return f"{'#' * level} {_inline(content)}"
+        case Heading(content, level, anchor):
+            target = f'<a id="{anchor}"></a>' if anchor else ""
+            return f"{'#' * level} {target}{_inline(content)}"
+        case Contents():
+            return "\n".join(f"{'  ' * n}- [{_inline(each.content)}](#{each.anchor})" for n, each in block.flat())
+        case Derivation(left, rows):
+            cells = [["" if k else _inline(left), _inline(step), _inline(why)] for k, (step, why) in enumerate(rows)]
+            return _table([" "] * 3, "rll", cells)
+        case Indented(blocks):
+            return "\n".join(f"> {line}".rstrip() for line in write(blocks).splitlines())
         case Paragraph(content):
             return _line(content)
         case Table(header, rows):

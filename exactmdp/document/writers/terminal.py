@@ -5,7 +5,20 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from exactmdp.document.blocks import Block, Cells, Equations, Heading, Inline, Items, Paragraph, Table, atoms
+from exactmdp.document.blocks import (
+    Block,
+    Cells,
+    Contents,
+    Derivation,
+    Equations,
+    Heading,
+    Indented,
+    Inline,
+    Items,
+    Paragraph,
+    Table,
+    atoms,
+)
 from exactmdp.document.maths import Math, printable
 
 WIDTH = 100
@@ -70,6 +83,25 @@ def _equation(line: Inline, width: int) -> str:
     )
 
 
+def _derivation(derivation: Derivation, width: int) -> str:
+    """Set the signs under one another, and each reason beside its line or, if it is too long for that, below it."""
+    left, rows = plain(derivation.left), [(plain(step), plain(reason)) for step, reason in derivation.rows]
+    lines, room = [], width - 4
+    if len(left) > 14 and len(left) + max(len(step + reason) for step, reason in rows) > room - 6:
+        lines, left = [_wrapped(derivation.left, width, "  ", " " * 8)], "  "
+    column = len(left) + max(len(step) for step, _ in rows) + 4
+    for step, reason in rows:
+        line, left = f"{left} {step}", " " * len(left)
+        beside = f"{line}   ".ljust(column if column + len(reason) <= room + 2 else 0) + reason
+        if reason and len(beside) <= room + 2:
+            lines.append(f"  {beside}")
+            continue
+        lines.append(_wrapped(Math(line, ""), width, "  ", " " * 8))
+        if reason:
+            lines.append(_wrapped(reason, width, f"{left}       ", f"{left}       "))
+    return "\n".join(lines)
+
+
 def _table(table: Table) -> str:
     lines = [[plain(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
@@ -110,6 +142,12 @@ def _block(block: Block, width: int) -> str:
             return _cells(block)
         case Equations(lines):
             return "\n".join(_equation(line, width) for line in lines)
+        case Derivation():
+            return _derivation(block, width)
+        case Indented(blocks):
+            return textwrap.indent(write(blocks, max(40, width - 4)), "    ")
+        case Contents():
+            return "\n".join(_wrapped(each.content, width, "  " * n, "  " * (n + 2)) for n, each in block.flat())
         case Items():
             return "\n".join(_wrapped(item, width, "  " * n + "- ", "  " * (n + 1)) for n, item in block.flat())
 

@@ -19,7 +19,7 @@ from exactmdp.formats.files.text import FilePath, placed
 from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.inputs import ArrayLike, PolicyLike
 from exactmdp.model.labels import label_text
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, OtherSubject
 from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle
 
@@ -27,12 +27,13 @@ Policies: TypeAlias = Mapping[str, PolicyLike | FilePath]
 SeveralClaims: TypeAlias = Iterable[str] | Mapping[str, object] | ArrayLike | os.PathLike[str]
 
 
-def as_model(mdp: MDP | FilePath, **options: Any) -> MDP:
-    if isinstance(mdp, MDP):
-        return mdp
-    from exactmdp.formats.models.loading import load
+def as_model(mdp: MDP | OtherSubject | FilePath, **options: Any) -> MDP:
+    """Return a model, perhaps from a file; or the one that stands in for another subject."""
+    if not isinstance(mdp, MDP | OtherSubject):
+        from exactmdp.formats.models.loading import load
 
-    return load(mdp, **options)
+        mdp = load(mdp, **options)
+    return mdp if isinstance(mdp, MDP) else mdp.stand_in()
 
 
 def new_reader(mdp: MDP, policies: Policies | None, fixed: Mapping[str, str] | None = None) -> Reader:
@@ -49,7 +50,7 @@ def refuse_other_model(reader: Reader, lines: Sequence[FileLine], **options: Any
     if named := named_model(lines, reader.folder):
         with placed(named.place or ""):
             (given, _), (other, _) = reader.scope.mdp.as_written(), as_model(named.text, **options).as_written()
-        if given != other:
+        if given != other or given.stands_for != other.stands_for:
             raise ClaimError(f"these claims are about {quoted(named.text)}, but another model was given.", named.place)
 
 
@@ -145,12 +146,12 @@ class CheckOptions(TypedDict, total=False):
 # Text is also an iterable of text, so the order of these two counts.
 @overload
 def check(  # type: ignore[overload-overlap]
-    mdp: MDP | FilePath, claims: str, **options: Unpack[CheckOptions]
+    mdp: MDP | OtherSubject | FilePath, claims: str, **options: Unpack[CheckOptions]
 ) -> Verdict | Verdicts: ...
 @overload
-def check(mdp: MDP | FilePath, claims: SeveralClaims, **options: Unpack[CheckOptions]) -> Verdicts: ...
+def check(mdp: MDP | OtherSubject | FilePath, claims: SeveralClaims, **options: Unpack[CheckOptions]) -> Verdicts: ...
 def check(
-    mdp: MDP | FilePath,
+    mdp: MDP | OtherSubject | FilePath,
     claims: str | SeveralClaims,
     *,
     policies: Policies | None = None,
@@ -184,7 +185,7 @@ def check(
 
 def check_file(
     path: FilePath,
-    mdp: MDP | FilePath | None = None,
+    mdp: MDP | OtherSubject | FilePath | None = None,
     *,
     policies: Policies | None = None,
     digits: int | None = None,

@@ -2,8 +2,9 @@
 
 import argparse
 import os
+from dataclasses import replace
 
-from exactmdp.claims.check import file_model, new_reader, read_lines, read_texts, verdicts_on
+from exactmdp.claims.check import as_model, file_model, new_reader, read_lines, read_texts, verdicts_on
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.files import Reader
 from exactmdp.claims.reading.lines import file_lines
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     standard = Standard.of(args.digits, args.places, args.tolerance)
     options = reading_options(args)
     if args.claims:
-        reader = reader_for(load_model(args), args)
+        reader = reader_for(as_model(load_model(args)), args)
     elif os.path.exists(args.model):
         lines = file_lines(args.model)
         reader = reader_for(file_model(lines, args.model, **options).subs(settings(args)), args)
@@ -76,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
             read_lines(reader, file_lines(claim), claim, **options)
             if len(reader.claims) == count:
                 raise ClaimError("there is no claim in this file, and what it sets does not reach beyond it.", claim)
-            reader.scope = scope
+            reader.scope = replace(scope, mdp=reader.scope.mdp)  # a stand-in keeps the names that it has gained
         else:
             read_texts(reader, [claim], quoting=len(args.claims) > 1)
     verdicts = verdicts_on(reader, standard, not args.no_diagnosis)

@@ -23,7 +23,7 @@ _PARSED: dict[Holds, dict[str, Any]] = {
 
 def destination(option: Option) -> str:
     """Return the name under which argparse keeps an option."""
-    return option.word.replace("-", "_")
+    return option.name if option.word == "model" else option.word.replace("-", "_")  # MODEL is a first argument too
 
 
 def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
@@ -35,6 +35,8 @@ def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> Non
         how = _PARSED.get(option.holds, {"metavar": option.holds.value})
         if option.repeated:
             how = how | {"action": "append"}
+        if not option.positional:
+            how = how | {"dest": destination(option)}
         text = f"{option.help}: {_POLICY_FORMS}" if option.name == "policy" else option.help
         parser.add_argument(
             destination(option) if option.positional else f"--{word}", help=text.replace("%", "%%"), **how
@@ -55,6 +57,11 @@ def read_flags(args: argparse.Namespace, mdp: MDP, options: Iterable[Option]) ->
         else:
             keywords[option.name] = read_option(mdp, option, given, files=True)
     return keywords
+
+
+def given_texts(args: argparse.Namespace, options: Iterable[Option]) -> dict[str, Any]:
+    """Return those of the options that were given, as they were typed."""
+    return {o.name: getattr(args, destination(o)) for o in options if is_given(args, destination(o))}
 
 
 def require_policy(args: argparse.Namespace, mdp: MDP) -> None:
@@ -81,6 +88,8 @@ def input_files(args: argparse.Namespace, options: Iterable[Option] = ()) -> lis
     """Return every argument that may name a file which was read, and so must not be written."""
     from exactmdp.formats.models.prism import companions
 
-    names = [destination(option) for option in options if option.holds in (Holds.POLICY, Holds.VALUES, Holds.START)]
+    in_files = Holds.POLICY, Holds.VALUES, Holds.START, Holds.TEXT
+    names = [destination(option) for option in options if option.holds in in_files]
     named = (getattr(args, name, None) for name in ("shape", *names))
-    return [args.model, *map(str, companions(args.model)), *filter(None, named)]
+    source = args.subject[0] if hasattr(args, "subject") else args.model
+    return [source, *map(str, companions(source)), *filter(None, named)]

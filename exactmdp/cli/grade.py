@@ -2,6 +2,7 @@
 
 import argparse
 
+from exactmdp.claims.check import as_model
 from exactmdp.claims.grading.grade import grade_sheet
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.cli.check import add_judging_arguments, reader_for
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     standard = Standard.of(args.digits, args.places, args.tolerance)
-    reader = reader_for(load_model(args), args)
+    reader = reader_for(as_model(load_model(args)), args)
     grading = grade_sheet(reader, args.answers, standard, not args.no_diagnosis)
     if args.output:
         grading.save(args.output, (args.model, *reader.inputs))

@@ -16,8 +16,17 @@ from exactmdp.cli.common import (
     present,
     refuse,
     settings,
+    tell,
 )
-from exactmdp.cli.flags import add_flags, destination, input_files, read_flags, refuse_fixing, require_policy
+from exactmdp.cli.flags import (
+    add_flags,
+    destination,
+    given_texts,
+    input_files,
+    read_flags,
+    refuse_fixing,
+    require_policy,
+)
 from exactmdp.errors import ExactMDPError
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.options import Option
@@ -137,6 +146,7 @@ class TopicCommand:
         if subject := self.topics[0].subject:
             parser.add_argument("subject", nargs="*" if subject.several else 1, metavar=subject.word, help=subject.help)
             add_symbol_settings(parser)
+            add_flags(parser, subject.options)
         else:
             add_model_arguments(parser)
             add_reward_changes(parser)
@@ -144,12 +154,17 @@ class TopicCommand:
         if self.chooser:
             self.chooser.add_arguments(parser)
         add_flags(parser, self.options)
+        if self.topics[0].save:
+            parser.add_argument("-o", "--output", metavar="FILE", help="write the result to a file")
         if any(topic.answer for topic in self.topics):
             parser.add_argument("--certificate", metavar="FILE", help="write a certificate for 'exactmdp verify'")
 
     def run(self, args: argparse.Namespace) -> int:
         topic = self.topics[0]
-        subject: Any = topic.subject.read(args.subject, settings(args)) if topic.subject else load_model(args)
+        kind, reading = topic.subject, topic.subject.options if topic.subject else ()
+        subject: Any = (
+            kind.read(args.subject, settings(args), **given_texts(args, reading)) if kind else load_model(args)
+        )
         if self.chooser:
             topic = topic_named(self.chooser.choose(args, subject))
             taken = set(map(destination, _options(topic)))
@@ -167,4 +182,8 @@ class TopicCommand:
             from exactmdp.certificates.certificate import write_certificate
 
             write_certificate(result, args.certificate, input_files(args, topic.options))
+        if topic.save and args.output is not None:
+            topic.save(result, args.output, input_files(args, [*reading, *topic.options]))
+            tell(args, f"Wrote {args.output}.", {"output": args.output})
+            return 0
         return present(args, lambda: topic.view(result, **shown), lambda: result_data(topic, result, **shown))

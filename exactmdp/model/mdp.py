@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, reduce
 from os import PathLike
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Protocol, Unpack, runtime_checkable
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.reading.literals import plain_signs
@@ -48,6 +48,20 @@ class Transition(NamedTuple):
     reward: Number
 
 
+@runtime_checkable
+class OtherSubject(Protocol):
+    """Something that claims can be about and that is no MDP, such as a log of episodes.
+
+    A model stands in for it while claims are read and judged. That model has its states, actions and symbols.
+    """
+
+    def stand_in(self) -> "MDP":
+        """Return that model, as `MDP.standing_for` marks it."""
+
+    def under(self, stand_in: "MDP", given: Mapping[str, Scalar]) -> object:
+        """Return what a solver takes, now that the stand-in's symbols and some others have the `given` values."""
+
+
 class MDP(Displayable):
     """A finite MDP, with V(s) = best over a of Σ probability · (reward + discount · V(next)).
 
@@ -78,6 +92,7 @@ class MDP(Displayable):
     exact_discount: Scalar
     exact_start: Mapping[Label, Scalar] | None
     given: Mapping[str, Scalar]  # the value of every symbol that has one, ``gamma`` included
+    stands_for: OtherSubject | None = None
     _written: WrittenModel
     _labels: Labels
     _adjustment: Adjustment
@@ -187,6 +202,7 @@ class MDP(Displayable):
     def _derived(self, changes: ByLabel[NumberLike], assigned: dict[str, Scalar]) -> "MDP":
         model = object.__new__(MDP)
         vars(model).update({key: vars(self)[key] for key in (*_SETTINGS, "written_as", "own_symbols", "_labels")})
+        vars(model)["stands_for"] = self.stands_for
         model._assign(self._written._replace(assigned=assigned), changes, self)
         return model
 
@@ -207,11 +223,16 @@ class MDP(Displayable):
             hint = suggestion(key, arguments) or " To give a symbol a value, use subs()."
             raise ModelError(f"{quoted(key)} is not an argument of MDP.{hint}")
         model = MDP(**{**arguments, **changes})
+        vars(model)["stands_for"] = self.stands_for
         # A symbol that stood only in the parts that were replaced may make way for another of its name.
         kept = self.structure.symbols.union(() if "discount" in changes else symbols_of(self.exact_discount))
         named = {canonical_name(symbol) for symbol in model.own_symbols} - kept
         model = model._with_symbols(frozenset(s for s in self.own_symbols if canonical_name(s) not in named))
         return model if "transitions" in changes else model.already_adjusted(self.adjustment)
+
+    def standing_for(self, subject: OtherSubject) -> "MDP":
+        """Return this model as the stand-in of a subject. Only that subject's topics answer claims about it."""
+        return self._with(stands_for=subject)
 
     def _with(self, **attributes: object) -> "MDP":
         """Return a copy with other attributes, which must be ones that equality ignores."""

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
-from exactmdp.errors import ExactMDPError, LabelError, PolicyError, quoted
+from exactmdp.errors import ExactMDPError, PolicyError, quoted
 from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.labels import Label, loose_spelling

@@ -16,7 +16,7 @@ from exactmdp.document.writing import write
 from exactmdp.errors import FormatError, SolverError, quoted
 from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, OtherSubject
 from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.core.options import Holds, Option, read_state
@@ -68,7 +68,7 @@ def format_of(path: FilePath, asked: Format | None = None) -> Format:
 
 
 def explain(
-    subject: MDP | Result | Iterable[NumberLike],
+    subject: MDP | OtherSubject | Result | Iterable[NumberLike],
     *topics: str,
     state: Label = None,
     full: bool = False,
@@ -94,7 +94,7 @@ def explain(
             mdp = getattr(subject, "mdp", None)
             return _document(mdp, lambda: [_section(topic_of(subject), subject, state, given)])
         about: object = subject
-        if not isinstance(subject, MDP):
+        if not isinstance(subject, MDP | OtherSubject):
             if (kind := subject_of(topics)) is None:
                 raise SolverError(f"explain takes a model or a result, not {quoted(subject)}.")
             about = kind.read(subject, {DISCOUNT: str(given.pop("discount", DISCOUNT))})
@@ -136,16 +136,20 @@ def choose_topics(
     def takes(topic: Topic[Any]) -> set[str]:
         return set(map(key, lesson_options(topic)))
 
-    if not names and given:
-        names = [max(all_topics(), key=lambda topic: len(takes(topic).intersection(given))).name]
+    if not names and (given or not isinstance(subject, MDP)):
+        fitting = (
+            topic for topic in all_topics() if topic.is_about(subject) and (not topic.subject or topic.subject.kind)
+        )
+        names = [max(fitting, key=lambda topic: len(takes(topic).intersection(given))).name]
     if isinstance(subject, MDP) and subject.symbols and subject.table.has_choice:
         if "thresholds" in names:  # these are the solution already
             names = ["thresholds" if name == "solution" else name for name in names]
         elif not names and len(subject.symbols) > 1:
             names = ["equations"]
     chosen = [topic_named(name) for name in dict.fromkeys(names or ["solution"])]
-    if isinstance(subject, MDP) and (unfit := [topic.name for topic in chosen if topic.subject]):
-        raise SolverError(f"the topic {quoted(unfit[0])} is not about a model.")
+    if unfit := [topic.name for topic in chosen if not topic.is_about(subject)]:
+        kind = "a model" if isinstance(subject, MDP) else "this kind of input"
+        raise SolverError(f"the topic {quoted(unfit[0])} is not about {kind}.")
     for option in given:
         if not any(option in takes(topic) for topic in chosen):
             homes = [topic for topic in all_topics() if option in takes(topic)]
@@ -202,7 +206,8 @@ def _section(topic: Topic[Any], result: object, state: Label, picked: Mapping[st
             raise SolverError(f"this result has no {word} to choose.")
         if (step := whole_number(number, f"the {word}", 1)) > (count := topic.steps.count(result)):
             raise SolverError(f"there is no {word} {step}: the last is {count}.")
-    return Section(mdp, topic.working(result, Focus(_focused_state(topic, mdp, state), step)))
+    names = mdp or getattr(result, "names", None)  # a result that is about no model may still have states
+    return Section(mdp, topic.working(result, Focus(_focused_state(topic, names, state), step)))
 
 
 def _document(mdp: MDP | None, make_sections: Callable[[], list[Section]]) -> Document:

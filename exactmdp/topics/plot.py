@@ -51,9 +51,11 @@ def plot(
     >>> plot(em.load("racing"), "q", states=["warm"])
     <Picture: Racing car: Q* against γ>
     """
-    mdp, drawings = _model(thing), topic_of(thing).pictures
     values = {DRAWN_STATES: states, PARAMETER: parameter, BOUNDS: bounds, POLICY: policy, SWEEP_COUNT: sweeps}
     given = [option for option, value in values.items() if value is not None]
+    if isinstance(thing, Result) and (topic := topic_of(thing)).subject and topic.pictures:
+        return _of_other_subject(thing, kind, [states] if isinstance(states, str) else states or (), given)
+    mdp, drawings = _model(thing), topic_of(thing).pictures
     kind = _usual_kind(mdp, [*drawings], given) if kind is None else kind
     if kind not in KINDS and kind not in drawings:
         raise SolverError(f"there is no picture {quoted(kind)}. There are {', '.join({**KINDS, **drawings})}.")
@@ -83,6 +85,17 @@ def plot(
             return curves(regions(mdp, parameter, bounds), kind, states, mdp)
         result = _solved(mdp, policy, SWEEPS if kind == "error" and sweeps is None else sweeps)
         return topic_of(result).pictures[kind](result, states)
+
+
+def _of_other_subject(result: Result, kind: str | None, states: Sequence[Label], given: Sequence[Option]) -> Picture:
+    """Draw a result that is about no MDP, and so has only its topic's own pictures."""
+    drawings = topic_of(result).pictures
+    if kind is not None and kind not in drawings:
+        raise SolverError(f"this result has no picture {quoted(kind)}. It has {', '.join(drawings)}.")
+    if unfit := [option for option in given if option != DRAWN_STATES]:
+        raise SolverError(f"a result is drawn as it is, and takes no {unfit[0].title}.")
+    with styled():
+        return drawings[kind or next(iter(drawings))](result, states)
 
 
 def dot(thing: MDP | Result, policy: PolicyLike = None) -> str:

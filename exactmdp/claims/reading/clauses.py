@@ -5,6 +5,7 @@ A line such as ``start: cool`` sets an option as a clause does.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from flint import fmpq
@@ -129,13 +130,22 @@ def _without_options(parts: list[Conjunct], scope: Scope) -> tuple[list[Conjunct
         if is_open and _continues_option(part, scope):
             option, text = options.pop()
             options.append((option, text + (";" if ";" in part.joint else ",") + f" {part.text}"))
-        elif named := option_named("horizon") if part.horizon else _option_set_by(part, scope):
+        elif named := option_named("horizon", scope.mdp) if part.horizon else _option_set_by(part, scope):
             options.append((named, part.horizon or part.text.partition("=")[2].strip()))
             is_open = not part.horizon
         else:
             others.append(part)
             is_open = False
     return others, options
+
+
+def _with_clause_option(scope: Scope, option: Option, text: str) -> Scope:
+    """Set an option for one claim. All claims share one stand-in, so only a line of its own can add to that."""
+    changed = with_written_option(scope, option, text)
+    if changed.mdp is not scope.mdp:
+        mend = f"Give it before the claim, as '{option.word}: …'."
+        raise ClaimError(f"this {option.word} brings new states, actions or symbols. {mend}")
+    return changed
 
 
 def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condition]:
@@ -165,7 +175,7 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
         for option, value in given:
             if options.setdefault(option.word, value) != value:
                 raise ClaimError(f"the {option.word} is given two values.")
-            scope = with_written_option(scope, option, value)
+            scope = _with_clause_option(scope, option, value)
         for part in parts:
             if every and _is_word(part.text):
                 everywhere.add(symbol_named(part.text))
@@ -193,7 +203,7 @@ def is_symbol(word: str, scope: Scope) -> bool:
 
 def option_called(word: str, scope: Scope) -> Option | None:
     """Return the option that a word names, unless the model has a symbol of that name."""
-    return None if is_symbol(word, scope) else option_named(re.sub("[_ ]", "-", word.lower()))
+    return None if is_symbol(word, scope) else option_named(re.sub("[_ ]", "-", word.lower()), scope.mdp)
 
 
 def option_line(text: str, scope: Scope) -> tuple[Option, str] | None:
@@ -216,5 +226,7 @@ def with_written_option(scope: Scope, option: Option, text: str) -> Scope:
         return scope.with_option(option.word, None)
     if option.holds in (Holds.STATES, Holds.ACTIONS):
         text = ", ".join(split(r"[,;\n]", unwrapped(text, "[")))
+    if option.widen:
+        scope = replace(scope, mdp=option.widen(scope.mdp, text))
     scope = scope.with_option(option.word, scope.read_option(option, text))
     return scope.with_option("in-place", True) if option.word == "order" else scope

@@ -208,7 +208,9 @@ class Reader:
             if not re.fullmatch(r"in[- ]?place|synchronous", text, re.IGNORECASE):
                 raise ClaimError(f"sweeps are 'in place' or 'synchronous', not {quoted(text)}.")
             self.scope = scope.with_option("in-place", text[0] in "iI")
-        elif key in ("order", "horizon", "initial", "final") and (option := option_named(key)):
+        elif key in ("order", "horizon", "initial", "final"):
+            if (option := option_named(key, scope.mdp)) is None:
+                raise ClaimError(f"{key} has no meaning here.")
             self._set_option(option, text)
         elif key == "claims" and text:
             raise ClaimError("write each claim on a line of its own.")
@@ -216,7 +218,7 @@ class Reader:
     def _set_option(self, option: Option, text: str) -> None:
         if not text:
             raise ClaimError(f"{option.word} needs a value.")
-        if option.holds in (Holds.VALUES, Holds.START):  # these may be in a file
+        if option.holds in (Holds.VALUES, Holds.START, Holds.TEXT):  # these may be in a file
             self.inputs.append(text := beside(self.folder, text))
         self.scope = with_written_option(self.scope, option, text)
 

@@ -156,7 +156,12 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
     """Find the first topic that has the name's spelling and fits its marks."""
     misfits = []
     for topic, quantities in _spelled(written.spelling):
+        if not topic.is_about(scope.mdp):
+            continue
         quantity = _by_arguments(quantities, written.arguments, scope.mdp)
+        if topic.subject and written.star and not quantity.starred:
+            misfits.append(f"here {quantity.name} is no optimum, and takes no star.")
+            continue
         given = {"policy": policy, topic.index or _NO_INDEX: index}
         marks = {option: mark for option, mark in given.items() if mark is not None}
         if misfit := _misfit(topic, quantity, marks, scope):
@@ -170,7 +175,7 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
             )
         run = Run(topic.name).with_options(**options | marks)
         return Name(quantity, quantity.checked_run(run) if quantity.checked_run else run, written.arguments)
-    raise ClaimError(misfits[0])
+    raise ClaimError(misfits[0] if misfits else f"{written.quantity.name} has no meaning for this kind of input.")
 
 
 def _step_of_policy_iteration(written: Written, index: int, scope: Scope) -> Name:

@@ -34,9 +34,9 @@ def whole(digits: str, limit: int, what: str) -> int:
     return int(digits)
 
 
-def option_named(word: str) -> Option | None:
+def option_named(word: str, mdp: MDP) -> Option | None:
     """Return the option that a key of a claims file sets. A policy is given in each claim instead."""
-    options = (option for topic in topics() if topic.quantities for option in topic.options)
+    options = (option for topic in topics() if topic.quantities and topic.is_about(mdp) for option in topic.options)
     return next((o for o in options if o.word == word and o.in_claims and o.holds is not Holds.POLICY), None)
 
 

@@ -27,6 +27,8 @@ class Holds(Enum):
     NUMBERS = "X..."
     SYMBOL = "NAME"
     RANGE = "LOW HIGH"
+    WORD = "WORD"  # one of a few that the solver knows
+    TEXT = "TEXT"  # the topic reads it itself
     SWITCH = ""
 
 
@@ -65,6 +67,10 @@ class Option(NamedTuple):
     in_claims: bool = True  # whether a line of a claims file may set it
     optimal: PolicyFinder = optimal_policy  # for a policy: what the word "optimal" stands for
 
+    # With this, the topic gets the option's text as it is. In claims, it returns the stand-in that has the states,
+    # actions and symbols which the text brings.
+    widen: Callable[[MDP, str], MDP] | None = None
+
     @property
     def word(self) -> str:
         return self.spelling or self.name.replace("_", "-")
@@ -98,6 +104,8 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
     >>> read_option(load("racing"), Option("order", Holds.STATES, "the order of a sweep"), "warm, cool")
     ('warm', 'cool')
     """
+    if option.widen and option.holds not in (Holds.COUNT, Holds.SWITCH):
+        return text
     match option.holds:
         case Holds.POLICY:
             return _read_policy(mdp, text, files, option.optimal)
@@ -124,7 +132,7 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
             if text.strip().lower() not in _SWITCHES:
                 raise SolverError(f"{option.word} is yes or no, not {quoted(text)}.")
             return _SWITCHES[text.strip().lower()]
-        case Holds.ACTION | Holds.NUMBER | Holds.SYMBOL:  # the solvers read these from text themselves
+        case Holds.ACTION | Holds.NUMBER | Holds.SYMBOL | Holds.WORD | Holds.TEXT:  # the solvers read these
             return text
 
 

@@ -18,6 +18,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.entries import index_of, quantity_of
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import NamedPolicy, Run, StateNumbers
+from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.table import topic_named
 
 MAX_SYMBOLIC_SWEEPS = 200
@@ -77,8 +78,13 @@ class Oracle:
         return names
 
     def _free(self, run: Run) -> set[str]:
-        in_discount = symbols_of(self.mdp.exact_discount) if topic_named(run.topic).discounted else ()
+        in_discount = symbols_of(self.mdp.exact_discount) if self._topic(run).discounted else ()
         return {*self.mdp.structure.symbols, *in_discount, *(run.symbols - self.given.keys())}
+
+    def _topic(self, run: Run) -> Topic[Any]:
+        if not (topic := topic_named(run.topic)).is_about(self.mdp):
+            raise ClaimError("that can be claimed only of a Markov decision process, which this is not.")
+        return topic
 
     def rules(self, policy: NamedPolicy | None) -> _Rules | None:
         """Return a policy as the solvers take it."""
@@ -115,7 +121,8 @@ class Oracle:
     def _solve(self, run: Run) -> object:
         if (index_of(run) or 0) > MAX_SYMBOLIC_SWEEPS and self.free([run]):
             raise LimitError(f"with a free symbol, the limit is {MAX_SYMBOLIC_SWEEPS} sweeps or steps.")
-        return topic_named(run.topic).run(self.mdp, **{name: self._argument(option) for name, option in run.options})
+        subject = self.mdp if self.mdp.stands_for is None else self.mdp.stands_for.under(self.mdp, self.given)
+        return self._topic(run).run(subject, **{name: self._argument(option) for name, option in run.options})
 
     def value(self, entry: Entry) -> Value:
         return self.kept(entry, lambda: to_value(quantity_of(entry).read(self.result(entry.run), *entry.labels)))

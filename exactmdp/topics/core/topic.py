@@ -1,13 +1,13 @@
 """A topic: all that the commands, claims and worked solutions need to know about one kind of result."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn
 
-from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.document.blocks import Document, Inline
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, States
+from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import ActionsMap, ValueMap
 from exactmdp.topics.core.data import Data, fields_data
 from exactmdp.topics.core.options import Option
@@ -15,7 +15,6 @@ from exactmdp.topics.core.quantities import Entry, Quantity, R
 from exactmdp.topics.core.slip_rules import SlipRule
 
 if TYPE_CHECKING:
-    from exactmdp.model.mdp import MDP
     from exactmdp.pictures.dot import Chosen
     from exactmdp.pictures.picture import Picture
     from exactmdp.solvers.by_components import Optimum
@@ -49,19 +48,22 @@ class Subject(NamedTuple):
     """What a topic works on if that is not a model, such as a sequence of rewards.
 
     The command takes it as its first argument, called `word`, or as `several`. ``read(arguments, values)`` makes of
-    them what the solver takes; `values` are those that --discount and --set give to symbols.
+    them what the solver takes; `values` are those that --discount and --set give to symbols. It also gets, as
+    keywords, the text of those `options` that were given. Claims can be about a `kind` of `OtherSubject`.
     """
 
     word: str
     help: str
-    read: Callable[[Iterable[NumberLike], Mapping[str, str]], object]
+    read: Callable[..., object]
     several: bool = False
+    kind: type | None = None
+    options: tuple[Option, ...] = ()
 
 
 class Certifiable(NamedTuple):
     """What a certificate states of a result. With `optimal_actions` it claims optimality; with a `bias`, a gain."""
 
-    mdp: "MDP"
+    mdp: MDP
     values: ValueMap
     policy: Mapping[Label, object]
     optimum: "Optimum | None"  # None if the values are piecewise
@@ -111,6 +113,9 @@ class Topic(Generic[R]):
     answer: Callable[[R], Certifiable] | None = None
     """What a certificate states. With this, the command takes --certificate."""
 
+    save: Callable[[R, str, Sequence[str]], None] | None = None
+    """Writes a result to a file that is none of some inputs: ``save(result, path, inputs)``. The command takes -o."""
+
     parts: "tuple[Topic[Any], ...]" = ()
     """The topics of the results that this one is made of, such as its steps."""
 
@@ -131,3 +136,11 @@ class Topic(Generic[R]):
 
     slips: tuple[SlipRule, ...] = ()
     """The usual mistakes, as rules of `slips.py`."""
+
+    def is_about(self, subject: object) -> bool:
+        """Tell whether the solver takes this: a model, another subject, or the one that a model stands in for."""
+        if isinstance(subject, MDP) and subject.stands_for is not None:
+            subject = subject.stands_for
+        if self.subject is None:
+            return isinstance(subject, MDP)
+        return isinstance(subject, self.subject.kind) if self.subject.kind else not isinstance(subject, MDP)

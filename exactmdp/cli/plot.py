@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--kind",
         type=str.lower,
         choices=list(KINDS),
-        help="a grid with values and arrows; V* or Q* against a symbol; value iteration's error; the transition graph",
+        help="a grid with values and arrows; values and actions against the state; V* or Q* against a symbol; "
+        "value iteration's error; the transition graph",
     )
     add_flags(parser, OPTIONS)
 

@@ -26,6 +26,18 @@ class Link(NamedTuple):
     anchor: str
 
 
+class Listed(str):
+    """Names in a row, such as tied actions. It is text like any other, but a web page folds a long one."""
+
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> "Listed":
+        text = cls(", ".join(names))
+        text.names = names
+        return text
+
+
 Inline: TypeAlias = "str | Math | Strong | Link | Sequence[Inline]"
 """Text, a formula, bold text, a link, or a list of these in a row."""
 

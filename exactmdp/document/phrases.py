@@ -11,7 +11,7 @@ from exactmdp.arithmetic.scalars import Number, Scalar, field_element, scalar, s
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
-from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, between
+from exactmdp.document.blocks import Document, Heading, Inline, Listed, Paragraph, between
 from exactmdp.document.maths import Math, formula, name, separated
 from exactmdp.document.numbers import Writable, symbol_math, value_math, with_decimal
 from exactmdp.english import counted, plural
@@ -71,7 +71,8 @@ def payoff(mdp: MDP) -> str:
 
 
 def actions_text(actions: Iterable[Label], separator: str = ", ") -> str:
-    return separator.join(map(label_text, actions))
+    names = [*map(label_text, actions)]
+    return Listed.of(names) if separator == ", " else separator.join(names)
 
 
 def rule_text(rule: Label | Mapping[Label, Writable]) -> Inline:

@@ -17,7 +17,20 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.document.phrases import applied
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.labels import Label
-from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, label_line, titled
+from exactmdp.pictures.picture import (
+    ACCENT,
+    FAINT,
+    INK,
+    Picture,
+    canvas,
+    distinct_lines,
+    figure_width,
+    is_narrow,
+    legend_columns,
+    title_line,
+    titled,
+    wrapped,
+)
 from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.solvers.value_steps import ValueIteration
 
@@ -26,7 +39,8 @@ if TYPE_CHECKING:
 
 FRAME = "frame"  # the id of the plotting area in an SVG
 _CURVES = 10
-_NAMED_BREAKPOINTS = 20
+_DASHES = "-", "--", ":", "-."  # for each ten curves, after which the colours come again
+_NAMED_BREAKPOINTS, _NAMED_ON_A_PHONE = 20, 16
 _SAMPLES = 240
 _MOST_STRETCH = 5  # of the vertical scale, to take in the model's own values
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -68,7 +82,8 @@ def values_picture(found: Regions, states: Sequence[Label] = (), model_value: Fr
         deciding = [state for state in chosen if len(mdp.actions(state)) > 1]
         chosen = deciding if len(deciding) >= _CURVES else chosen
         chosen = [chosen[k * (len(chosen) - 1) // (_CURVES - 1)] for k in range(_CURVES)]
-    names = [applied("V*", label_line(state, 18)).text for state in chosen]
+    lines = distinct_lines(chosen, 28 if is_narrow() else 48)
+    names = [applied("V*", lines[state]).text for state in chosen]
     return _against(
         found, "V*", names, lambda cell: list(map(cell.values.exact, chosen)), found.breakpoints, note, model_value
     )
@@ -94,7 +109,9 @@ def q_picture(found: Regions, states: Sequence[Label] = (), model_value: Fractio
     if note:
         best = {actions[a] for piece in found.pieces for a in piece.best[position]}
         actions = tuple(sorted(actions, key=lambda action: action not in best)[:_CURVES])
-    names = [applied("Q*", label_line(state, 12), label_line(action, 14)).text for action in actions]
+    room = 28 if is_narrow() else 52
+    where = distinct_lines(mdp.states, room // 2)[state]
+    names = [applied("Q*", where, line).text for line in distinct_lines(actions, room - len(where)).values()]
     return _against(
         found, "Q*", names, lambda cell: list(map(cell.q[state].exact, actions)), changes(position), note, model_value
     )
@@ -122,7 +139,8 @@ def _against(
 ) -> Picture:
     """Draw a curve for each of the `names`, whose values `read` gives piece by piece, and the `marked` points."""
     (low, high), symbol = window(found.span, found.breakpoints), shown_name(found.parameter)
-    figure, axes = canvas(6.4, 4.2 + 0.2 * ((len(names) + 2) // 3))
+    columns = legend_columns(names)
+    figure, axes = canvas(figure_width(), (3.7 if is_narrow() else 4.2) + 0.22 * ceil(len(names) / columns))
     axes.patch.set_gid(FRAME)
     xs: list[float] = []
     curves: list[list[float]] = [[] for _ in names]
@@ -144,7 +162,10 @@ def _against(
         if signs := sorted({"+∞" if x.sign > 0 else "−∞" for x in values if isinstance(x, Infinity)}):
             axes.axvspan(left, right, color="#f0f2f5", zorder=0, linewidth=0)
             axes.text((left + right) / 2, 0.5, ", ".join(signs), transform=axes.get_xaxis_transform(), ha="center")
-    lines = [axes.plot(xs, curve, color=f"C{k % 10}", linewidth=1.8)[0] for k, curve in enumerate(curves)]
+    lines = [
+        axes.plot(xs, curve, color=f"C{k % 10}", linestyle=_DASHES[k // 10 % len(_DASHES)], linewidth=1.8)[0]
+        for k, curve in enumerate(curves)
+    ]
     marks = [as_float(point) for point in marked]
     # A curve that runs off to infinity is cut where it would flatten all the rest.
     half_gaps = [abs(x - pole) / 2 for x in marks for pole in poles if x != pole]
@@ -157,25 +178,26 @@ def _against(
         in_view = wider if max(wider) - min(wider) <= _MOST_STRETCH * (max(in_view) - min(in_view)) else in_view
     pad = (max(in_view) - min(in_view)) / 16 or max(1, abs(in_view[0]) / 16)
     axes.set(xlim=(low, high), ylim=(min(in_view) - pad, max(in_view) + pad), xlabel=symbol, ylabel=subject)
-    _write_ticks_in_full(axes)
+    write_ticks_in_full(axes)
     for position, x, heights in points:
         for line, curve, y in zip(lines, curves, heights, strict=True):
             beside = curve[max(0, position - 2) : position + 1]
             if not isnan(y) and not any(abs(y - other) < pad / 8 for other in beside):  # the value jumps here
                 axes.plot(x, y, "o", color=line.get_color(), markersize=4, clip_on=False)
     notes = [note, _mark(axes, dict(zip(marks, map(point_text, marked), strict=True)), len(marked), low, high)]
-    figure.legend(lines, names, loc="outside lower center", ncols=3, title="; ".join(filter(None, notes)) or None)
+    remarks = wrapped("; ".join(filter(None, notes))) or None
+    figure.legend(lines, names, loc="outside lower center", ncols=columns, columnspacing=1.2, title=remarks)
     figure.suptitle(title := titled(found.mdp, f"{subject} against {symbol}"), size=11.5)
-    return Picture(figure, title.replace("\n", ": "))
+    return Picture(figure, title_line(title))
 
 
-def _write_ticks_in_full(axes: "Axes") -> None:
+def write_ticks_in_full(axes: "Axes") -> None:
     """Keep matplotlib from taking a common offset or factor out of the ticks, and writing it in a corner."""
     axes.ticklabel_format(useOffset=False, style="plain")
     for axis, limits in (axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim()):
         if not 1e-4 < max(map(abs, limits)) < 1e7:
             axis.set_major_formatter(lambda tick, _: f"{tick:.12g}".replace("-", "−"))
-    if max(len(f"{x:.12g}") for x in axes.get_xticks()) > 7:
+    if max(len(f"{x:.12g}") for x in axes.get_xticks()) > (4 if is_narrow() else 7):
         axes.tick_params("x", labelrotation=90)
 
 
@@ -183,11 +205,11 @@ def _mark(axes: "Axes", marks: Mapping[float, str], count: int, low: float, high
     """Draw the breakpoints, with their names above them, moved apart where they crowd. Return what is left out."""
     edge = axes.get_xaxis_transform()
     axes.vlines(list(marks), 0, 1, transform=edge, color=FAINT, linestyle=(0, (3, 3)), linewidth=0.8, zorder=1)
-    if count > _NAMED_BREAKPOINTS:
+    if count > (_NAMED_ON_A_PHONE if is_narrow() else _NAMED_BREAKPOINTS):
         return f"{count:,} breakpoints, too many to name"
-    width = (2 + max(map(len, marks.values()), default=0)) / 64
+    width = (2 + max(map(len, marks.values()), default=0)) / (10.5 * figure_width() - 5)
     upright = width * len(marks) > 0.8
-    gap, places = (high - low) * (0.04 if upright else width), list(marks)
+    gap, places = (high - low) * (0.19 / (figure_width() - 1) if upright else width), list(marks)
     for k in range(1, len(places)):
         places[k] = max(places[k], places[k - 1] + gap)
     for k in reversed(range(len(places))):
@@ -204,6 +226,11 @@ def _exponent(number: Fraction) -> float:
     return log10(number.numerator) - log10(number.denominator) if number else nan
 
 
+def sweep_place(run: ValueIteration, sweep: int) -> float:
+    """Return how far across the plotting area of `error_picture` a sweep lies."""
+    return (sweep + 0.5) / (run.sweeps + 1)
+
+
 def error_picture(run: ValueIteration) -> Picture:
     """Draw the true error ‖Vₖ − V*‖ of each sweep, and its bound γᵏ‖V₀ − V*‖, on a logarithmic scale."""
     from matplotlib.ticker import MaxNLocator
@@ -215,7 +242,8 @@ def error_picture(run: ValueIteration) -> Picture:
         raise SolverError("some values are infinite or depend on a symbol, so there is no error to draw.")
     discount, target = mdp.exact_discount, "V*" if run.fixed_policy is None else "Vπ"
     assert isinstance(discount, Fraction)
-    figure, axes = canvas(6.4, 4)
+    figure, axes = canvas(figure_width(), 3.6 if is_narrow() else 4)
+    axes.patch.set_gid(FRAME)
     # Exponents are drawn, since an exact error can be smaller than any float.
     exponents = list(map(_exponent, errors))
     bound = [exponents[0] + (k * _exponent(discount) if k else 0) for k in sweeps]
@@ -227,10 +255,10 @@ def error_picture(run: ValueIteration) -> Picture:
     drawn = [y for y in (*bound, *exponents) if not isnan(y)] or [0]
     axes.set(xlabel="sweep k", ylabel="largest error", xlim=(-0.5, run.sweeps + 0.5))
     axes.set_ylim(floor(min(drawn)) - 0.2, max(ceil(max(drawn)), floor(min(drawn)) + 1) + 0.3)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(lambda y, _: "10" + str(round(y)).translate(_SUPERSCRIPTS))
     axes.grid(axis="y", color="#e4e7eb")
-    figure.legend(loc="outside lower center", ncols=3, columnspacing=1, fontsize=9.5)
-    axes.set_title(title := titled(mdp, "The error of value iteration"))
-    return Picture(figure, title.replace("\n", ": "))
+    figure.legend(loc="outside lower center", ncols=1 if is_narrow() else 3, columnspacing=1, fontsize=9.5)
+    figure.suptitle(title := titled(mdp, "The error of value iteration"), size=11.5)
+    return Picture(figure, title_line(title))

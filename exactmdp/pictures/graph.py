@@ -1,15 +1,32 @@
 """The transition graph as a picture."""
 
+import textwrap
 import warnings
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactmdp.errors import LimitError
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.dot import Chosen, Fork, edge_key, forks
-from exactmdp.pictures.picture import ACCENT, FAINT, INK, Picture, canvas, label_line, number_label, titled
+from exactmdp.pictures.picture import (
+    ACCENT,
+    FAINT,
+    INK,
+    PHONE_INCHES,
+    Picture,
+    canvas,
+    distinct_lines,
+    is_narrow,
+    number_label,
+    text_width,
+    title_line,
+    titled,
+    wrapped,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,6 +40,7 @@ _BEND = 0.22
 _ALONG = 0.45, 0.55, 0.35, 0.65, 0.25, 0.75, 0.15, 0.85  # where along its edge a label may stand, the best first
 _GROWTH = 1, 1.3, 1.7, 2.2, 3  # the sizes at which a crowded picture is tried
 _MOST_INCHES = 48
+_LINE, _LONGEST_NAME = 14, 36  # characters
 
 
 def _layout(states: int, actions: list[Fork]) -> Coordinates:
@@ -68,7 +86,7 @@ def _place_labels(figure: "Figure", nodes: list["Text"], labels: list[tuple["Tex
             for spot in spots:
                 label.set_position((spot[0], spot[1]))
                 box = label.get_window_extent().padded(3)
-                if not box.count_overlaps(taken):
+                if not box.count_overlaps(taken) and box.x0 >= 0 and box.x1 <= figure.bbox.x1:
                     taken.append(box)
                     break
             else:
@@ -76,35 +94,72 @@ def _place_labels(figure: "Figure", nodes: list["Text"], labels: list[tuple["Tex
     return True
 
 
+def _names(labels: Iterable[Label]) -> dict[Label, str]:
+    """Write each name in a few short lines, and so that no two look alike."""
+    return {
+        label: text if len(text) <= _LINE else "\n".join(textwrap.wrap(text, _LINE, drop_whitespace=False))
+        for label, text in distinct_lines(labels, _LONGEST_NAME).items()
+    }
+
+
+def _sizes(places: Coordinates, margin: float) -> Iterator[Coordinates]:
+    """Yield the places in inches, ever further apart. On a phone the long way runs down, and only that can grow."""
+    if not is_narrow():
+        places = places * min(1, 23 / max(1, np.ptp(places[:, 0])))
+        yield from (places * growth for growth in _GROWTH if np.ptp(places) * growth <= _MOST_INCHES)
+        return
+    upright = places[:, ::-1] * (1, -1)
+    across = (PHONE_INCHES - 0.1 - 2 * margin) / max(1, np.ptp(upright[:, 0]))
+    yield from (upright * (min(across, growth), 0.85 * growth) for growth in _GROWTH)
+
+
+def graph_fits(mdp: MDP) -> bool:
+    """Tell whether a model is small enough to be drawn as a graph."""
+    outcomes = [choice.targets for choices in mdp.table.choices for choice in choices]
+    return len(mdp.states) + len(outcomes) <= MAX_NODES and sum(map(len, outcomes)) <= MAX_EDGES
+
+
 def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Picture:
     """Draw states as round nodes and actions as boxes. The `chosen` actions are highlighted, as the `key` explains."""
-    from matplotlib.patches import FancyArrowPatch
-
-    size = len(mdp.states)
-    outcomes = [choice.targets for choices in mdp.table.choices for choice in choices]
-    if size + len(outcomes) > MAX_NODES or sum(map(len, outcomes)) > MAX_EDGES:
+    if not graph_fits(mdp):
         raise LimitError(
             f"a drawn graph has at most {MAX_NODES} states and actions together, and {MAX_EDGES} edges. "
             "Write it as .dot, and lay it out with Graphviz."
         )
     actions = forks(mdp, chosen, lambda value: number_label(value, 12))
-    places = _layout(size, actions) * _INCHES * max(1, (sum(map(len, outcomes)) / max(1, len(outcomes))) ** 0.5)
-    low, high = places.min(0) - (0.7, 0.45), places.max(0) + np.array((0.7, 0.45))
-    shrink = min(1, 24 / max(high - low))
-    figure, axes = canvas(max(5, shrink * (high - low)[0]), shrink * (high - low)[1] + 0.9)
+    terminal, states, moves = mdp.exact_terminal, _names(mdp.states), _names(fork.action for fork in actions)
+    texts = [states[s] + (f"\nV = {number_label(terminal[s], 12)}" if terminal.get(s) else "") for s in mdp.states]
+    texts += [moves[fork.action] for fork in actions]
+    margin = max(0.5, 0.15 + max(text_width(line) for text in texts for line in text.split("\n")) / 144)
+    spread = _INCHES * max(1, (sum(len(fork.edges) for fork in actions) / max(1, len(actions))) ** 0.5)
+    legend = [edge_key(mdp), "grey: terminal" if terminal else "", f"blue: {key}" if chosen else ""]
+    for places in _sizes(_layout(len(mdp.states), actions) * spread, margin):
+        if figure := _drawn(mdp, actions, texts, places, margin, wrapped("; ".join(filter(None, legend)))):
+            return Picture(figure, title_line(figure.axes[0].get_title()))
+    raise LimitError("the graph is so crowded that its labels would cover each other. Write it as .dot for Graphviz.")
+
+
+def _drawn(
+    mdp: MDP, actions: list[Fork], texts: list[str], places: Coordinates, margin: float, legend: str
+) -> "Figure | None":
+    """Draw the states and then the actions at their `places`, with their `texts`; None if labels cover each other."""
+    from matplotlib.patches import FancyArrowPatch
+
+    size = len(mdp.states)
+    low, high = places.min(0) - (margin, 0.5), places.max(0) + np.array((margin, 0.5))
+    figure, axes = canvas(PHONE_INCHES if is_narrow() else max(6, (high - low)[0] + 0.1), (high - low)[1] + 0.9)
     centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
     terminal, nodes, labels = mdp.exact_terminal, [], []
     box: dict[str, Any]
     style: dict[str, Any]
-    for state, place in zip(mdp.states, places, strict=False):
-        text = label_line(state, 16) + (f"\nV = {number_label(terminal[state], 12)}" if terminal.get(state) else "")
+    for state, text, place in zip(mdp.states, texts, places, strict=False):
         fill = "#d9dee4" if state in terminal else "white"
         box = {"boxstyle": "round,pad=0.55,rounding_size=1", "ec": INK, "fc": fill}
         nodes.append(axes.text(place[0], place[1], text.center(3), bbox=box, zorder=5, **centred))
-    for fork, place in zip(actions, places[size:], strict=True):
+    for fork, action, place in zip(actions, texts[size:], places[size:], strict=True):
         colour, width = (ACCENT, 1.7) if fork.chosen else (FAINT, 1)
         box = {"boxstyle": "square,pad=0.25", "ec": colour, "fc": "#e1eefa" if fork.chosen else "white", "lw": width}
-        nodes.append(axes.text(place[0], place[1], label_line(fork.action, 16), bbox=box, size=10, zorder=4, **centred))
+        nodes.append(axes.text(place[0], place[1], action, bbox=box, size=10, zorder=4, **centred))
         axes.plot(*zip(places[fork.state], place, strict=True), color=colour, linewidth=width)
         for target, text in fork.edges.items():
             bend, way = 2 * _BEND if target == fork.state else _BEND / 2, places[target] - place
@@ -112,16 +167,9 @@ def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Pict
             end = nodes[target].get_bbox_patch()
             axes.add_artist(FancyArrowPatch(place, places[target], patchB=end, color=colour, lw=width, **style))
             box = {"boxstyle": "round,pad=0.12", "ec": "none", "fc": "white"}
-            label = axes.text(place[0], place[1], text, bbox=box, size=9, zorder=3, **centred)
+            label = axes.text(place[0], place[1], text, bbox=box, size=9.5, zorder=3, **centred)
             labels.append((label, _spots(place, way, bend)))
     axes.set(aspect=1, xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], frame_on=False)
-    legend = [edge_key(mdp), "grey: terminal" if terminal else "", f"blue: {key}" if chosen else ""]
-    axes.set_xlabel("; ".join(filter(None, legend)))
-    axes.xaxis.label.set(color=FAINT, size=9)
-    axes.set_title(title := titled(mdp, "Transitions"))
-    inches = figure.get_size_inches()
-    for growth in _GROWTH:
-        figure.set_size_inches(inches * growth)
-        if max(inches) * growth <= _MOST_INCHES and _place_labels(figure, nodes, labels):
-            return Picture(figure, title.replace("\n", ": "))
-    raise LimitError("the graph is so crowded that its labels would cover each other. Write it as .dot for Graphviz.")
+    axes.set_xlabel(legend, color=FAINT, size=9.5)
+    axes.set_title(titled(mdp, "Transitions"))
+    return figure if _place_labels(figure, nodes, labels) else None

@@ -1,12 +1,16 @@
 """A matplotlib figure in which every label is plain text, and what all pictures share."""
 
 import io
+import textwrap
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +50,8 @@ _METADATA: dict[str, Mapping[str, None]] = {
     "png": {},
 }
 _DRAWING = threading.RLock()  # matplotlib's style is global, so one thread draws at a time
+PHONE_INCHES = 4.2  # the width of a figure whose smallest type, 9.5 points, has 11 pixels on a phone
+_narrow = ContextVar("narrow", default=False)
 
 
 @contextmanager
@@ -56,6 +62,36 @@ def styled() -> Iterator[None]:
 
         with style.context(["default", _STYLE]):
             yield
+
+
+@contextmanager
+def for_phone() -> Iterator[None]:
+    """Draw narrow pictures for a while, for a page that names the model itself and may be read on a phone."""
+    token = _narrow.set(True)
+    try:
+        yield
+    finally:
+        _narrow.reset(token)
+
+
+def is_narrow() -> bool:
+    return _narrow.get()
+
+
+def figure_width() -> float:
+    """Return the width of a plot, in inches."""
+    return PHONE_INCHES if is_narrow() else 6.4
+
+
+def wrapped(text: str) -> str:
+    """Break a title or a note into lines that fit across a plot."""
+    return textwrap.fill(text, int(9.4 * figure_width()), break_on_hyphens=False)
+
+
+def legend_columns(names: Sequence[str]) -> int:
+    """Return how many of these names fit side by side under a plot."""
+    widest = max(map(text_width, names), default=0)
+    return max(1, min(4, int(72 * figure_width() / (widest + 48))))
 
 
 def canvas(width: float, height: float) -> tuple["Figure", "Axes"]:
@@ -105,15 +141,45 @@ def label_line(label: Label, limit: int = 40) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
-def fitted(text: str, size: float, room: float, weight: str = "normal") -> float:
-    """Return the type size, at most `size`, at which a line of text is no wider than `room`. Both are in points."""
+def distinct_lines(labels: Iterable[Label], limit: int) -> dict[Label, str]:
+    """Cut labels to about `limit` characters, and keep the part by which each differs from those that begin like it.
+
+    >>> [*distinct_lines(["warehouse in the north", "warehouse in the south", "shop"], 14).values()]
+    ['ware…the north', 'ware…the south', 'shop']
+    """
+    whole = {label: name(label).text for label in labels}
+    alike: dict[str, list[Label]] = {}
+    for label in whole:
+        alike.setdefault(label_line(label, limit), []).append(label)
+    lines = {label: line for line, group in alike.items() for label in group}
+    head = limit // 3
+    room = limit - head - 1
+    for group in (group for group in alike.values() if len(group) > 1):
+        columns = zip_longest(*(whole[label] for label in group))
+        shared = next((k for k, letters in enumerate(columns) if len(set(letters)) > 1), 0)
+        for label in group:
+            if len(text := whole[label]) > limit:
+                start = min(max(head, shared - room // 3), len(text) - room)
+                lines[label] = f"{text[:head]}…{label_line(text[start:], room)}"
+    counts = Counter(lines.values())
+    return {label: lines[label] + (f" #{k}" if counts[lines[label]] > 1 else "") for k, label in enumerate(whole, 1)}
+
+
+def text_width(text: str, size: float = 10.5, weight: str = "normal") -> float:
+    """Return the width of a line of text. Both it and the type's `size` are in points."""
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        width = text_to_path.get_text_width_height_descent(text, FontProperties(size=size, weight=weight), False)[0]
-    return size if width <= room else float(size * room / width)
+        font = FontProperties(size=size, weight=weight)
+        return float(text_to_path.get_text_width_height_descent(text, font, False)[0])
+
+
+def fitted(text: str, size: float, room: float, weight: str = "normal") -> float:
+    """Return the type size, at most `size`, at which a line of text is no wider than `room`. Both are in points."""
+    width = text_width(text, size, weight)
+    return size if width <= room else size * room / width
 
 
 def number_label(value: Writable, limit: int = 24) -> str:
@@ -161,4 +227,12 @@ def setting_text(mdp: MDP) -> str:
 def titled(mdp: MDP, subject: str) -> str:
     """Return a title that names the model and its setting."""
     setting = label_line(setting_text(mdp), 70)
-    return (f"{label_line(mdp.name, 56)}\n" if mdp.name else "") + subject + (f" at {setting}" if setting else "")
+    subject += f" at {setting}" if setting else ""
+    if is_narrow():
+        return wrapped(subject)
+    return (f"{label_line(mdp.name, 56)}\n" if mdp.name else "") + subject
+
+
+def title_line(title: str) -> str:
+    """Return a title from `titled` as one line."""
+    return title.replace("\n", " " if is_narrow() else ": ")

@@ -140,21 +140,17 @@ class _Page:
         script, style = (assets.joinpath(f"report.{kind}").read_text(encoding="utf-8") for kind in ("js", "css"))
         digest = b64encode(sha256(script.encode()).digest()).decode()
         allowed = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-        title = escape(name(self.mdp.name or "Markov decision process").text)
-        return "\n".join(
-            [
-                '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-                '<meta name="viewport" content="width=device-width, initial-scale=1">',
-                f'<meta http-equiv="Content-Security-Policy" content="{allowed}">',
-                f'<link rel="icon" href="data:,">\n<title>{title}</title>\n<style>{html.STYLE}\n{style}</style>',
-                f"</head>\n<body>\n<main>\n<h1>{title}</h1>\n<nav>",
-                *(f'<a href="#part-{k}">{heading}</a>' for k, (heading, _) in parts),
-                "</nav>",
-                *(f'<section id="part-{k}">\n<h2>{heading}</h2>\n{body}\n</section>' for k, (heading, body) in parts),
-                "<footer>Computed in exact arithmetic by exactmdp. Decimals are the exact values, rounded.</footer>",
-                f"</main>\n<script>{script}</script>\n</body>\n</html>\n",
-            ]
-        )
+        title = name(self.mdp.name or "Markov decision process").text
+        body = [
+            f"<h1>{escape(title)}</h1>\n<nav>",
+            *(f'<a href="#part-{k}">{heading}</a>' for k, (heading, _) in parts),
+            "</nav>",
+            *(f'<section id="part-{k}">\n<h2>{heading}</h2>\n{body}\n</section>' for k, (heading, body) in parts),
+            "<footer>Computed in exact arithmetic by exactmdp. Decimals are the exact values, rounded.</footer>",
+            f"<script>{script}</script>",
+        ]
+        policy = f'<meta http-equiv="Content-Security-Policy" content="{allowed}">'
+        return html.page(title, "\n".join(body), style, policy)
 
     def _view(self, thing: Displayable, command: str, **options: object) -> Document:
         """Return a view without its title, and without the setting if the page has given that already."""

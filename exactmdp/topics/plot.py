@@ -10,6 +10,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.pictures.dot import Chosen, to_dot
+from exactmdp.pictures.graph import graph_fits, graph_picture
 from exactmdp.pictures.picture import Picture, styled
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.valuations import evaluate, solve
@@ -19,11 +20,12 @@ from exactmdp.topics.core.options import BOUNDS, PARAMETER, SHOW_STATES, Holds, 
 from exactmdp.topics.table import topic_of
 
 DRAWN_STATES = SHOW_STATES._replace(help="values and q: draw this state")
-POLICY = policy_option("grid, error and graph: draw this policy")
-SWEEP_COUNT = Option("sweeps", Holds.COUNT, f"grid: draw sweep N; error: N sweeps, not {SWEEPS}")
+POLICY = policy_option("grid, states, error and graph: draw this policy")
+SWEEP_COUNT = Option("sweeps", Holds.COUNT, f"grid and states: draw sweep N; error: N sweeps, not {SWEEPS}")
 OPTIONS = (DRAWN_STATES, PARAMETER, BOUNDS, POLICY, SWEEP_COUNT)
 KINDS = {  # the pictures of a model, and the options that each takes
     "grid": (POLICY, SWEEP_COUNT),
+    "states": (POLICY, SWEEP_COUNT),
     "values": (DRAWN_STATES, PARAMETER, BOUNDS),
     "q": (DRAWN_STATES, PARAMETER, BOUNDS),
     "error": (POLICY, SWEEP_COUNT),
@@ -43,9 +45,10 @@ def plot(
 ) -> Picture:
     """Draw a model, or a result such as that of `solve`, `evaluate`, `regions` or `value_iteration`.
 
-    The kinds are ``grid``, with values and all tied arrows; ``values`` and ``q``, which are V* and Q* of some
-    `states` against a `parameter` between two `bounds`; ``error``, of value iteration; and ``graph``. A grid shows
-    V*, or the values of a `policy`, or those after some `sweeps`. The default kind suits the thing and the options.
+    The kinds are ``grid``, with values and all tied arrows; ``states``, with values and actions against the state;
+    ``values`` and ``q``, which are V* and Q* of some `states` against a `parameter` between two `bounds`; ``error``, of
+    value iteration; and ``graph``. The first two show V*, or the values of a `policy`, or those after some `sweeps`.
+    The default kind suits the thing and the options.
 
     >>> import exactmdp as em
     >>> plot(em.load("racing"), "q", states=["warm"])
@@ -68,13 +71,11 @@ def plot(
     states = [states] if isinstance(states, str) else states or ()
     with styled():
         if kind == "graph":
-            from exactmdp.pictures.graph import graph_picture
-
             return graph_picture(mdp, *_marked(thing, policy))
-        if kind in ("grid", "error"):
+        if kind in ("grid", "states", "error"):
             need_numbers("this picture", mdp.symbols)
         if kind == "grid" and mdp.grid is None:
-            raise SolverError("this model is not a grid. Its other pictures are values, q, error and graph.")
+            raise SolverError("this model is not a grid. Its other pictures are states, values, q, error and graph.")
         if kind in drawings:
             return drawings[kind](thing, states)
         if thing is not mdp and kind != "error":
@@ -120,9 +121,10 @@ def _usual_kind(mdp: MDP, result_kinds: Sequence[str], given: Sequence[Option]) 
         "values": curves_suit,
         "q": curves_suit,
         "grid": mdp.grid is not None,
+        "states": not mdp.symbols and not graph_fits(mdp),
         "error": result_kinds[:1] == ["error"],
     }
-    return next((kind for kind in result_kinds or ("values", "grid") if suits.get(kind, True)), "graph")
+    return next((kind for kind in result_kinds or ("values", "grid", "states") if suits.get(kind, True)), "graph")
 
 
 def _solved(mdp: MDP, policy: PolicyLike, sweeps: int | None) -> Result:

@@ -131,7 +131,7 @@ def test_the_command_writes_the_same_file_each_time(tmp_path, name, start):
         ("racing -o a.svg --kind q --state overheated", "is terminal"),
         ("racing -o a.svg --kind error --discount 1", "infinite"),
         ("corridor -o a.svg --kind grid --discount gamma", "needs a number for γ"),
-        ("gambler -o a.svg", "Write it as .dot"),
+        ("gambler -o a.svg --kind graph", "Write it as .dot"),
     ],
 )
 def test_bad_requests(tmp_path, monkeypatch, capsys, arguments, message):

@@ -5,6 +5,7 @@ These functions take and give the `source` of a `Math`.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from exactmdp.document.maths import name
 
@@ -12,7 +13,8 @@ _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|.", re.DOTALL)
 _OPENING, _CLOSING = ("{", r"\left", r"\begin"), ("}", r"\right", r"\end")
 _CASES = re.compile(r"\\begin\{cases\}(.*?)\\end\{cases\}")
 _SPACED = r"[-+=<>] |\\(?:approx|le|ge|ne) "
-_BREAK_BEFORE = re.compile(rf"(?<= )(?:{_SPACED})|/|\\cdot |(?<=\))\(")
+_NEW_TERM = re.compile(rf"(?<= )(?:{_SPACED})|/")
+_NEW_FACTOR = re.compile(r"\\cdot |(?<=\))\(")
 _END_OF_TERM = re.compile(r"\s*(?:$|[-+=<>,;)\]]|\\(?:approx|le|ge|ne|UserText)\b)")
 _DIGITS_TOGETHER = 10
 
@@ -73,13 +75,20 @@ def pieces(source: str, longest: int) -> list[str]:
     ['(1 ', '{}+ x)', '/(2 ', '{}- x)']
     """
     source = unstacked(source, longest)
-    cuts = {0}
+    cuts, reluctant, brackets = {0}, set(), 0
     for token in _outermost(source):
         after_comma = source.endswith(", ", 0, token.start()) and token[0] not in _CLOSING
-        if after_comma or _BREAK_BEFORE.match(source, token.start()):
+        if _NEW_TERM.match(source, token.start()) or (after_comma and brackets <= 0):
             cuts.add(token.start())
+        elif after_comma or _NEW_FACTOR.match(source, token.start()):
+            reluctant.add(token.start())
         elif token[0].isdigit() and len(token[0]) > longest:
             cuts.update(range(token.start() + _DIGITS_TOGETHER, token.end(), _DIGITS_TOGETHER))
+        brackets += (token[0] == "(") - (token[0] == ")")
+    # A product, and the arguments of Q(s, a), stay together unless they are too long for that.
+    for start, stop in pairwise(sorted({*cuts, len(source)})):
+        if length(source[start:stop]) > longest:
+            cuts.update(reluctant.intersection(range(start, stop)))
     starts = sorted(cuts)
     parts = [source[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
     # After an empty group, an operation or a relation keeps the space before it.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from html import escape, unescape
+from importlib.resources import files
 
 from latex2mathml.converter import convert
 
@@ -17,40 +18,30 @@ from exactmdp.document.blocks import (
     Indented,
     Inline,
     Items,
+    Listed,
     Paragraph,
     Table,
     spell,
 )
+from exactmdp.document.contents import with_contents
 from exactmdp.document.maths import Math, printable
-from exactmdp.document.writers.breaking import pieces
+from exactmdp.document.writers.breaking import length, pieces
 from exactmdp.document.writers.terminal import plain
 
-STYLE = (
-    ".exactmdp{overflow-x:auto}"
-    ".exactmdp table{border-collapse:collapse;margin:.6em 0;table-layout:auto}"
-    ".exactmdp th,.exactmdp td{padding:.25em .7em}"
-    ".exactmdp table .l{text-align:left}.exactmdp table .r{text-align:right}"
-    ".exactmdp table.cells td{border:1px solid #888;text-align:center}"
-    ".exactmdp table.cells td.wall{background:#888}"
-    ".exactmdp .equation{margin:.4em 0 .4em 1.5em}"
-    ".exactmdp .indented{margin-left:.5em;padding-left:.8em;border-left:1px solid #888}"
-    ".exactmdp nav p{margin:.15em 0 .15em calc(var(--depth)*1.2em)}"
-    # On a narrow screen the left side of a derivation gets a line of its own, and each reason goes below its step.
-    ".exactmdp .derivation{display:grid;grid-template-columns:auto auto minmax(9em,1fr);align-items:baseline;"
-    "gap:.3em;margin:.4em 0 .4em 1.5em}.exactmdp .derivation>*{min-width:0}"
-    ".exactmdp .derivation .step{grid-column:2;overflow:auto hidden}.exactmdp .derivation .why{padding-left:1.2em}"
-    "@media (max-width:40em){.exactmdp .derivation{display:block;margin-left:.5em}"
-    ".exactmdp .derivation .step{margin:.3em 0 0 1em}.exactmdp .derivation .why{margin-left:1em}}"
-    ".exactmdp math{math-style:normal;margin:.1em 0}"
-    # Paper cannot scroll, so there a table shrinks until its --letters, and its padding, fit across the page.
-    "@media print{.exactmdp{overflow:visible;container-type:inline-size}"
-    ".exactmdp table{font-size:min(1em,160cqw/var(--letters))}"
-    ".exactmdp tr,.exactmdp .cells,.exactmdp .equation{break-inside:avoid}}"
-)
-_HEAD = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+
+def _style(name: str) -> str:
+    """Read a style sheet, without its comments."""
+    text = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return " ".join(re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL).split())
+
+
+STYLE, _PAGE_STYLE = _style("fragment.css"), _style("page.css")
 _LONGEST_TYPESET = 5000  # characters; a longer formula is left as text, which a browser can break into lines
 _LONGEST_WHOLE = 36  # characters of a formula that fit across a phone
 _LONGEST_PIECE = 28  # characters above or below a fraction bar in a longer formula
+_SURELY_NARROW = 18  # characters that fit across a phone in any letters, even in a heading
+_UNFOLDED_NAMES, _NAMES_BEFORE_FOLD = 6, 3
+_SHORT_TABLE = 8  # rows that are not split between printed pages
 
 
 def _escaped(text: str) -> str:
@@ -76,15 +67,34 @@ def mathml(math: Math) -> str:
     return re.sub(r"LABEL(\d+)", lambda match: labels[int(match[1])], markup)
 
 
+def _piece(math: Math) -> str:
+    """Write what cannot be broken. If it may be wider than a phone, it scrolls by itself."""
+    letters = length(math.source)
+    if letters <= _SURELY_NARROW:
+        return mathml(math)
+    return f'<span class="scrolls" style="--letters:{letters}">{mathml(math)}</span>'
+
+
 def _breakable(math: Math) -> str:
     """Write a formula. Browsers do not break MathML, so each term of a long one is an element of its own."""
-    if not _LONGEST_WHOLE < len(math.text) <= _LONGEST_TYPESET:
+    if len(math.text) > _LONGEST_TYPESET:
         return mathml(math)
-    return "<wbr/>".join(mathml(Math("", piece)) for piece in pieces(math.source, _LONGEST_PIECE))
+    if len(math.text) <= _LONGEST_WHOLE:
+        return _piece(math)
+    return "<wbr/>".join(_piece(Math("", piece)) for piece in pieces(math.source, _LONGEST_PIECE))
 
 
 def inline(content: Inline) -> str:
     return spell(content, _escaped, _breakable, "<strong>%s</strong>", '<a href="#%(anchor)s">%(text)s</a>')
+
+
+def _cell(content: Inline) -> str:
+    """Write a cell of a table. A long list of names shows the first few, and unfolds."""
+    if not isinstance(content, Listed) or len(content.names) <= _UNFOLDED_NAMES:
+        return inline(content)
+    shown, rest = content.names[:_NAMES_BEFORE_FOLD], content.names[_NAMES_BEFORE_FOLD:]
+    summary = f'<summary data-rest="{len(rest):,} more">{_escaped(", ".join(shown))}, </summary>'
+    return f'<details class="fold">{summary}{_escaped(", ".join(rest))}</details>'
 
 
 def _letters(cell: str) -> int:
@@ -100,7 +110,7 @@ def _width(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _row(tag: str, cells: Sequence[Inline], sides: str) -> list[str]:
-    return [f'<{tag} class="{side}">{inline(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)]
+    return [f'<{tag} class="{side}">{_cell(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)]
 
 
 def _rows(rows: Sequence[Sequence[str]]) -> str:
@@ -108,7 +118,7 @@ def _rows(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _box(box: Sequence[Inline] | None) -> str:
-    return '<td class="wall" aria-label="wall"></td>' if box is None else f"<td>{'<br>'.join(map(inline, box))}</td>"
+    return '<td class="wall" aria-label="wall">■</td>' if box is None else f"<td>{'<br>'.join(map(inline, box))}</td>"
 
 
 def _items(items: Items) -> str:
@@ -142,16 +152,29 @@ def _block(block: Block, top: int) -> str:
             return f"<p>{inline(content)}</p>"
         case Table(header, rows):
             head, body = _row("th", header, block.sides), [_row("td", row, block.sides) for row in rows]
-            return (
-                f"<table {_width([head, *body])}><thead>{_rows([head])}</thead><tbody>\n{_rows(body)}</tbody></table>"
-            )
+            parts = f"<thead>{_rows([head])}</thead><tbody>\n{_rows(body)}</tbody>"
+            kind = "scrolls short" if len(rows) <= _SHORT_TABLE else "scrolls"
+            return f'<div class="{kind}"><table {_width([head, *body])}>{parts}</table></div>'
         case Cells(rows):
             boxes = [list(map(_box, row)) for row in rows]
-            return f'<table class="cells" {_width(boxes)}>\n{_rows(boxes)}</table>'
+            return f'<div class="scrolls"><table class="cells" {_width(boxes)}>\n{_rows(boxes)}</table></div>'
         case Equations(lines):
             return "\n".join(f'<div class="equation">{inline(line)}</div>' for line in lines)
         case Items():
             return _items(block)
+
+
+def page(title: str, body: str, style: str = "", head: str = "") -> str:
+    """Return a file of its own. `title` is text; the `body`, further `style` and further `head` are written already."""
+    return "\n".join(
+        [
+            '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+            f'<meta name="viewport" content="width=device-width, initial-scale=1">{head}',
+            f'<link rel="icon" href="data:,">\n<title>{escape(printable(title))}</title>',
+            f"<style>{STYLE}\n{_PAGE_STYLE}\n{style}</style>",
+            f"</head>\n<body>\n<main>\n{body}\n</main>\n</body>\n</html>\n",
+        ]
+    )
 
 
 def write(document: Sequence[Block], top: int = 3, styled: bool = True, whole: bool = False) -> str:
@@ -160,8 +183,8 @@ def write(document: Sequence[Block], top: int = 3, styled: bool = True, whole: b
     A `whole` page is a file of its own.
     """
     if whole:
-        title = escape(next((plain(block.content) for block in document if isinstance(block, Heading)), "exactmdp"))
-        return f"{_HEAD}<title>{title}</title>\n{write(document, 1)}\n</html>\n"
+        title = next((plain(block.content) for block in document if isinstance(block, Heading)), "exactmdp")
+        return page(title, write(with_contents(document), 1, styled=False))
     body = "\n".join(_block(block, top) for block in document)
     style = f"<style>{STYLE}</style>" if styled else ""
     return f'<div class="exactmdp">{style}\n{body}\n</div>'

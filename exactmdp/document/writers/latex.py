@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 
 from exactmdp.document.blocks import (
     DECIMAL_HEADER,
@@ -21,12 +22,16 @@ from exactmdp.document.blocks import (
     atoms,
     spell,
 )
+from exactmdp.document.contents import with_contents
 from exactmdp.document.maths import SIGNS, Math, printable
 from exactmdp.document.writers.breaking import pieces, unstacked
 from exactmdp.document.writers.terminal import plain
 
 _ARTICLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2.2cm]{geometry}
+% \Room starts a new page unless 8 lines are left, which keeps a heading with what follows it.
+\newcommand{\Room}{\par\vskip 0pt plus 8\baselineskip\penalty-100\vskip 0pt plus -8\baselineskip
+  \vskip 8\baselineskip\penalty9999\vskip -8\baselineskip\vskip 0pt}
 """
 MACROS = r"""\usepackage{amsmath,amssymb,array,graphicx,iftex,longtable,tabularx}
 % \Glyph is a character that pdflatex lacks. LuaLaTeX and XeLaTeX print it if the main font has it.
@@ -246,5 +251,11 @@ def body_of(blocks: Sequence[Block]) -> str:
 
 
 def write(document: Sequence[Block]) -> str:
+    document = with_contents(document)
+    blocks = [_block(block) for block in document[:1]]
+    for before, block in pairwise(document):
+        opens_a_part = isinstance(block, Heading) and not isinstance(before, Heading)
+        blocks.append((r"\Room" if opens_a_part else "") + _block(block))
+    body = "\n\n".join(blocks)
     links = _LINKS if any(isinstance(block, Heading) and block.anchor for block in document) else ""
-    return f"{PREAMBLE}{links}\\begin{{document}}\n\n{body_of(document)}\n\n\\end{{document}}\n"
+    return f"{PREAMBLE}{links}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"

@@ -1,8 +1,8 @@
 """The pictures that topics share. Each imports matplotlib only when it is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
@@ -16,7 +16,18 @@ if TYPE_CHECKING:
     from exactmdp.solvers.parametric.regions import Regions
     from exactmdp.solvers.value_steps import ValueIteration
 
+R = TypeVar("R")
+
 SWEEPS = 30  # that a picture of value iteration shows by default
+
+
+class Drawn(NamedTuple):
+    """What a picture of values and actions shows."""
+
+    mdp: MDP
+    title: str
+    values: ValueMap
+    actions: "Chosen"
 
 
 def on_grid(mdp: MDP, title: str, values: ValueMap, arrows: "Chosen") -> "Picture":
@@ -24,6 +35,20 @@ def on_grid(mdp: MDP, title: str, values: ValueMap, arrows: "Chosen") -> "Pictur
     from exactmdp.pictures.grid import grid_picture
 
     return grid_picture(mdp, title, values, arrows)
+
+
+def by_states(mdp: MDP, title: str, values: ValueMap, actions: "Chosen") -> "Picture":
+    """Draw values and actions against the state. The states of a grid world are best seen on the grid."""
+    from exactmdp.pictures.states import states_picture
+
+    return (on_grid if mdp.grid else states_picture)(mdp, title, values, actions)
+
+
+def value_pictures(
+    read: Callable[[R], Drawn],
+) -> "dict[str, Callable[[R, Sequence[Label]], Picture]]":
+    """Return the pictures of a result that has values and actions by state."""
+    return {"grid": lambda result, _: on_grid(*read(result)), "states": lambda result, _: by_states(*read(result))}
 
 
 def error_curve(run: "ValueIteration") -> "Picture":

@@ -33,7 +33,7 @@ from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.valuations import evaluate
 from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.data import Data, fields_data, values_data
-from exactmdp.topics.core.drawing import on_grid
+from exactmdp.topics.core.drawing import Drawn, value_pictures
 from exactmdp.topics.core.options import INITIAL, SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
 from exactmdp.topics.iterations.steps import STOPS, error_line, readable_steps, sweep_equations, sweep_notes
@@ -223,7 +223,11 @@ def _swept_rounds(
     )
 
 
-_PICTURES = {"grid": lambda r, _: on_grid(r.mdp, "A policy and the values found for it", r.values, taken(r.policy))}
+def _drawn(result: PolicyIteration | PolicyStep) -> Drawn:
+    return Drawn(result.mdp, "A policy and the values found for it", result.values, taken(result.policy))
+
+
+_PICTURES = value_pictures(_drawn)
 
 TOPIC = Topic(
     "rounds",

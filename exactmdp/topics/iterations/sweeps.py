@@ -1,6 +1,6 @@
 """Value iteration, and the sweeps of a fixed policy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from exactmdp.document.abridging import first
@@ -17,7 +17,7 @@ from exactmdp.solvers.stopping import CAP
 from exactmdp.solvers.traces import Sweep
 from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.data import Data, q_data, values_data
-from exactmdp.topics.core.drawing import error_curve, on_grid
+from exactmdp.topics.core.drawing import Drawn, error_curve, value_pictures
 from exactmdp.topics.core.options import (
     IN_PLACE,
     INITIAL,
@@ -47,7 +47,7 @@ from exactmdp.topics.values.views import values_table
 from exactmdp.topics.values.working import chosen
 
 if TYPE_CHECKING:
-    from exactmdp.pictures.picture import Picture
+    pass
 
 
 _SIDE_BY_SIDE = 4  # states whose sweeps fit in one table
@@ -157,11 +157,15 @@ def sweep_working(sweep: Sweep, focus: Focus) -> Document:
     return document + sweep_blocks(sweep, None, "")
 
 
-def _grid_picture(sweep: Sweep, states: Sequence[Label]) -> "Picture":
+def _drawn(sweep: Sweep) -> Drawn:
     title, best = f"V{subscript(sweep.number)}", sweep.optimal_actions
     if sweep.number:
         title += " and that sweep's best actions"
-    return on_grid(sweep.mdp, title, sweep.values, lambda state: () if best is None else best[state])
+    return Drawn(sweep.mdp, title, sweep.values, lambda state: () if best is None else best[state])
+
+
+def _last_drawn(run: ValueIteration) -> Drawn:
+    return _drawn(run.steps[-1])
 
 
 def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[str, object]:
@@ -177,7 +181,7 @@ CAP_OPTION = Option(
 TOLERANCE = Option("tolerance", Holds.NUMBER, "stop once the error is proved to be at most X", in_claims=False)
 
 _SWEEP = Topic(
-    "sweep", Sweep, only_a_part, sweep_view, data=sweep_data, working=sweep_working, pictures={"grid": _grid_picture}
+    "sweep", Sweep, only_a_part, sweep_view, data=sweep_data, working=sweep_working, pictures=value_pictures(_drawn)
 )
 
 TOPIC = Topic(
@@ -210,7 +214,7 @@ TOPIC = Topic(
     slips=SWEEP_SLIPS,
     pictures={
         "error": lambda run, _: error_curve(run),
-        "grid": lambda run, states: _grid_picture(run.steps[-1], states),
+        **value_pictures(_last_drawn),
     },
     parts=(_SWEEP,),
 )

@@ -7,7 +7,7 @@ from exactmdp.document.tables import Numbers, grid, marking, policy_column, q_ta
 from exactmdp.model.labels import States
 from exactmdp.solvers.valuations import Evaluation, evaluate
 from exactmdp.solvers.value_steps import value_iteration
-from exactmdp.topics.core.drawing import SWEEPS, error_curve, on_grid
+from exactmdp.topics.core.drawing import SWEEPS, Drawn, error_curve, value_pictures
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
 from exactmdp.topics.core.topic import Certifiable, Focus, Topic
 from exactmdp.topics.values.quantities import EVALUATION_QUANTITIES, value_reason
@@ -39,6 +39,10 @@ def evaluation_working(result: Evaluation, focus: Focus) -> Document:
     ]
 
 
+def _drawn(result: Evaluation) -> Drawn:
+    return Drawn(result.mdp, "A policy and its values", result.values, taken(result.policy))
+
+
 TOPIC = Topic(
     "evaluation",
     Evaluation,
@@ -52,7 +56,7 @@ TOPIC = Topic(
     reason=value_reason,
     slips=VALUE_SLIPS,
     pictures={
-        "grid": lambda result, _: on_grid(result.mdp, "A policy and its values", result.values, taken(result.policy)),
+        **value_pictures(_drawn),
         "error": lambda result, _: error_curve(value_iteration(result.mdp, SWEEPS, policy=result.policy)),
     },
     marked=lambda result: (taken(result.policy), "the policy"),

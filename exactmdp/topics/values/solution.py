@@ -16,7 +16,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices
 from exactmdp.solvers.valuations import Solution, evaluate, solve
 from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
-from exactmdp.topics.core.drawing import curves, on_grid
+from exactmdp.topics.core.drawing import Drawn, curves, value_pictures
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES
 from exactmdp.topics.core.topic import Certifiable, Focus, Topic
 from exactmdp.topics.values.evaluation import evaluation_working
@@ -189,6 +189,11 @@ def _regions_of(solution: Solution) -> "Regions":
     return solution.regions or regions(solution.mdp)
 
 
+def _drawn(result: Solution) -> Drawn:
+    title = "V* and all optimal actions" if result.mdp.table.has_choice else "Values"
+    return Drawn(result.mdp, title, result.values, result.optimal_actions.__getitem__)
+
+
 def _certifiable(result: Solution) -> Certifiable:
     loops = [] if result.regions else [loop for loop, _ in loops_of(result)]
     return Certifiable(result.mdp, result.values, result.policy, result.optimum, result.optimal_actions, loops=loops)
@@ -213,7 +218,7 @@ TOPIC = Topic(
     pictures={
         "values": lambda result, states: curves(_regions_of(result), "values", states, result.mdp),
         "q": lambda result, states: curves(_regions_of(result), "q", states, result.mdp),
-        "grid": lambda r, _: on_grid(r.mdp, "V* and all optimal actions", r.values, r.optimal_actions.__getitem__),
+        **value_pictures(_drawn),
     },
     answer=_certifiable,
 )

@@ -98,8 +98,9 @@ def refuse(args: argparse.Namespace, context: str, *names: str) -> None:
             raise ExactMDPError(f"--{name.replace('_', '-')} has no meaning {context}.")
 
 
-def add_layout(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=["terminal", "markdown", "latex", "html"], help="how to write the result")
+def add_layout(parser: argparse.ArgumentParser, *more_formats: Format) -> None:
+    formats = ["terminal", "markdown", "latex", "html", *more_formats]
+    parser.add_argument("--format", choices=formats, help="how to write the result")
     parser.add_argument("--full", action="store_true", help="do not abridge long numbers and tables")
 
 

@@ -4,8 +4,9 @@ import argparse
 
 from exactmdp.cli.common import READING_OPTIONS, add_layout, add_settings, load_model, present, refuse, settings
 from exactmdp.errors import ExactMDPError
-from exactmdp.logic.checking.records import Survey
+from exactmdp.logic.checking.records import Proof, Survey
 from exactmdp.logic.kernel import interrupts
+from exactmdp.logic.printing.booklet import slides_view
 from exactmdp.logic.printing.views import verdict_data
 from exactmdp.theorems.library import prove
 from exactmdp.topics.show import view
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--on", metavar="MODEL", help="show each step with this model's numbers")
     parser.add_argument("--all", action="store_true", help="print every proof, not just the verdicts")
     add_settings(parser)
-    add_layout(parser)
+    add_layout(parser, "beamer")
 
 
 @interrupts.never_lost()
@@ -30,6 +31,10 @@ def run(args: argparse.Namespace) -> int:
         refuse(args, "without --on MODEL", *READING_OPTIONS)
     model = None if args.on is None else load_model(args, args.on)
     result = prove(args.theorem, model, file=args.file)
+    if args.format == "beamer":
+        if not isinstance(result, Proof) or not result.proved:
+            raise ExactMDPError("slides show one proved theorem. Name it, as in: exactmdp prove contraction.")
+        return present(args, lambda: slides_view(result), dict)
     options = {"proofs": args.all} if isinstance(result, Survey) else {}
     present(args, lambda: view(result, **options), lambda: verdict_data(result))
     return 0 if result else 1

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from exactmdp.document.maths import Math
 
-Format = Literal["terminal", "markdown", "latex", "html"]
+Format = Literal["terminal", "markdown", "latex", "html", "beamer"]
 DECIMAL_HEADER = "decimal"  # of a column that must stay beside the one before it
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactmdp.document.blocks import Block, Format
-from exactmdp.document.writers import latex, markdown, terminal
+from exactmdp.document.writers import beamer, latex, markdown, terminal
 
 
 def write(
@@ -25,4 +25,6 @@ def write(
         from exactmdp.document.writers import html  # its converter to MathML is slow to load
 
         return html.write(document, whole=whole)
+    if format == "beamer":
+        return beamer.write(document)
     return latex.write(document) if format == "latex" else markdown.write(document)

@@ -132,7 +132,7 @@ def _cells(cells: Cells) -> str:
 def _block(block: Block, width: int) -> str:
     match block:
         case Heading(content, level):
-            text = plain(content)
+            text = _wrapped(content, width)
             return f"{text}\n{('═' if level == 2 else '-') * min(width, width_of(text))}" if level > 1 else text
         case Paragraph(content):
             return _wrapped(content, width)

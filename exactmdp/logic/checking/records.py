@@ -269,7 +269,7 @@ class Survey(Displayable):
     counterexamples: tuple[Counterexample, ...]
     source: str | None = None  # the proof file, unless these are the bundled ones
 
-    as_document = defined_in("exactmdp.logic.printing.views", "survey_view")
+    as_document = defined_in("exactmdp.logic.printing.booklet", "survey_view")
 
     @property
     def results(self) -> list[Proof | Counterexample]:

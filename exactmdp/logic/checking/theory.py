@@ -106,6 +106,9 @@ class Theory:
         self._labels.pop(label, None)
         return str(label)
 
+    def _read_marking(self, node: SyntaxNode) -> None:
+        """Such a line matters only where the file is set as homework."""
+
     def _read_constant(self, node: SyntaxNode) -> None:
         symbols, implied, self._scope = declare(node.children, self._scope, variable=False)
         self._constants += () if self._foundation else tuple(symbols)

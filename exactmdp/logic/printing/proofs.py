@@ -4,10 +4,23 @@ Every formula is printed from its term.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count, cycle
 
-from exactmdp.document.blocks import Document, Equations, Inline, Paragraph, Strong, atoms, between
+from exactmdp.document.blocks import (
+    Block,
+    Derivation,
+    Document,
+    Equations,
+    Indented,
+    Inline,
+    Link,
+    Paragraph,
+    Strong,
+    atoms,
+    between,
+)
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.writers.terminal import WIDTH
 from exactmdp.english import with_and
@@ -23,6 +36,7 @@ from exactmdp.logic.printing.numbers import case_line
 _INLINE, _UNBROKEN = 56, 29  # the longest statement, and the longest formula in it, that run on in a sentence
 _DEFINITION = "the definition of "
 _ROOM = WIDTH - 5  # for a displayed line, less its indent and the marks that end it
+_DEEPEST = 4  # proofs within proofs that are set in from the margin; LaTeX's lists nest little deeper
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _SYMBOL = re.compile(r"(?<![^ (])([b-zB-HJ-ZΦγεπρ]\*?′?)(?![^ ,.:;)])")
 _INTRICATE = (t.ALL, t.IMPLIES, t.IFF, t.OR, t.AND, t.NOT)
@@ -61,38 +75,14 @@ def displayed(tag: str, claim: Term, stop: str) -> list[Inline]:
         heading, core, printer = Printer.of(claim).heading(claim)
         if heading and _text_length(rest := printer.formula(core)) < _ROOM - 8:
             return [[number, heading[:-1], str(heading[-1]).rstrip()], [_blank(7, r"\qquad\quad"), " ", rest, stop]]
-        if not heading and (sides := printer.sides(core)):
+        if not heading and (sides := printer.sides(core)) and _text_length(body) > _ROOM - 2:
             left, sign, right = sides
-            return list(_aligned(tag, [(left, sign, right, [])], stop))
+            return [[number, left], [_blank(7, r"\qquad\quad"), " ", formula(sign, " ", right), stop]]
     return [[number, body, stop]]
 
 
 def _blank(width: int, latex: str) -> Math:
     return Math(" " * width, rf"\phantom{{{latex}}}")
-
-
-def _aligned(tag: str, rows: Sequence[tuple[Math, Math, Math, Inline]], stop: str) -> Iterator[Inline]:
-    """Set a chain with its signs under one another, and each reason beside its line or, if too long, below it."""
-    left = formula(_tag(tag), Math(" ", r"\ "), rows[0][0]) if tag else rows[0][0]
-    margin = _blank(len(left.text), left.source)
-    if (
-        len(left.text) > 14
-        and len(left.text) + max(len(row[2].text) + _text_length(row[3]) for row in rows) > _ROOM - 8
-    ):
-        yield [left]
-        left = margin = _blank(7, r"\qquad\quad") if tag else _blank(2, r"\quad")
-    column = len(left.text) + max(len(right.text) for _, _, right, _ in rows) + 5
-    for number, (_, sign, right, why) in enumerate(rows):
-        line = formula(margin if number else left, " ", sign, " ", right)
-        end = stop if number == len(rows) - 1 else ""
-        text = f"{line.text}  ".ljust(column if column + _text_length(why) <= _ROOM else 0)
-        if not why:
-            yield [line, end]
-        elif len(text) + _text_length(why) <= _ROOM:
-            yield [Math(text, line.source + r"\qquad{}"), " ", why, end]
-        else:
-            yield [line]
-            yield [Math(" " * (len(margin.text) + 4), margin.source + r"\qquad\quad{}"), " ", why, end]
 
 
 class RunningText:
@@ -101,6 +91,7 @@ class RunningText:
     def __init__(self) -> None:
         self.blocks: Document = []
         self.sentences: list[Inline] = []
+        self.depth = 0
 
     def say(self, *parts: Inline) -> None:
         self.sentences.append(parts)
@@ -113,6 +104,17 @@ class RunningText:
     def display(self, lines: Iterable[Inline]) -> None:
         self.end_paragraph()
         self.blocks.append(Equations(list(lines)))
+
+    @contextmanager
+    def indented(self) -> Iterator[None]:
+        """Set in from the margin whatever is written meanwhile."""
+        self.end_paragraph()
+        outer, self.blocks = self.blocks, []
+        self.depth += 1
+        yield
+        self.end_paragraph()
+        self.blocks = [*outer, Indented(self.blocks)] if self.depth <= _DEEPEST else outer + self.blocks
+        self.depth -= 1
 
     def document(self) -> Document:
         self.end_paragraph()
@@ -129,8 +131,9 @@ def _range(each: Ranging) -> Math:
 
 
 class _Writer(RunningText):
-    def __init__(self, proof: Proof) -> None:
+    def __init__(self, proof: Proof, links: Mapping[Proposition, Link]) -> None:
         super().__init__()
+        self.links = links
         self.illustration = proof.illustration
         self.tags, cited, numbers = hypothesis_tags(proof.statement), set(cited_in(proof)), count(1)
         self.inductions = {step.blocks[1][0] for step in all_steps(proof.steps) if step.kind == "induction"}
@@ -151,6 +154,9 @@ class _Writer(RunningText):
                 continue
             if isinstance(source, Fact) and source.defines and not source.title:
                 defined.append(operator_name(source.formula.args[0]))
+                continue
+            if isinstance(source, Proposition) and source in self.links:
+                by += [] if self.links[source] in by else [self.links[source]]
                 continue
             name = _name(source)
             group = since if name.startswith("since ") else defined if name.startswith(_DEFINITION) else by
@@ -219,23 +225,23 @@ class _Writer(RunningText):
             self.end_paragraph()
         self.state("we claim that", step, claim)
         self.lead = "we have"
-        self.block(step.blocks[0])
-        self.say(f"This proves {self.tags.get(step, 'the claim')}.")
-        self.end_paragraph()
+        with self.indented():
+            self.block(step.blocks[0])
+            self.say(f"This proves {self.tags.get(step, 'the claim')}.")
 
     def _induction(self, step: Step, _: Term) -> None:
         name, (supposed, *rest) = letter(step.ranges[0].name.name), step.blocks[1]
         self.begin("we use induction on ", name, ".")
-        self.end_paragraph()
-        self.say(Strong("Base case."), " Take ", formula(name, " = 0"), ".")
-        self.lead = "then"
-        self.block(step.blocks[0])
-        self.end_paragraph()
-        self.say(Strong("Induction step."))
-        assert supposed.formula is not None
-        self.state("assume that", supposed, supposed.formula)
-        self.lead = "then"
-        self.block(rest)
+        with self.indented():
+            self.say(Strong("Base case."), " Take ", formula(name, " = 0"), ".")
+            self.lead = "then"
+            self.block(step.blocks[0])
+            self.end_paragraph()
+            self.say(Strong("Induction step."))
+            assert supposed.formula is not None
+            self.state("assume that", supposed, supposed.formula)
+            self.lead = "then"
+            self.block(rest)
 
     def _chain(self, step: Step) -> None:
         printer = Printer.of(*(link.formula for link in step.links))
@@ -251,7 +257,15 @@ class _Writer(RunningText):
             self.begin(start, heading[:-1], ":" if heading[-1] == ": " else " then")
         else:
             self.begin(lead)
-        self.display(_aligned(self.tags.get(step, ""), rows, "."))
+        left = formula(_tag(self.tags[step]), Math(" ", r"\ "), rows[0][0]) if step in self.tags else rows[0][0]
+        steps = [(formula(sign, " ", right), why) for _, sign, right, why in rows]
+        self.end_paragraph()
+        self.blocks.append(_ending_with(Derivation(left, steps), "."))
+
+
+def _ending_with(chain: Derivation, *end: Inline) -> Derivation:
+    *earlier, (step, why) = chain.rows
+    return Derivation(chain.left, [*earlier, (step, [why, *end])])
 
 
 def _name(source: Fact | Proposition | Step) -> str:
@@ -260,14 +274,28 @@ def _name(source: Fact | Proposition | Step) -> str:
     return "the induction hypothesis" if isinstance(source, Step) else source.title or "the setting"
 
 
-def steps_view(proof: Proof) -> Document:
-    """The proof itself, with a model's numbers under each step if it has been worked through on one."""
-    writer = _Writer(proof)
+def steps_view(proof: Proof, links: Mapping[Proposition, Link] | None = None) -> Document:
+    """The proof itself, with a model's numbers under each step if it has been worked through on one.
+
+    A result that is among the `links` is cited by its link.
+    """
+    writer = _Writer(proof, links or {})
     writer.say(Strong("Proof."))
     writer.block(proof.steps)
-    end = Math("∎", r"\quad\square")
-    if writer.sentences or not isinstance(last := writer.blocks[-1], Equations):
-        writer.say(end)
-    else:
-        writer.blocks[-1] = Equations([*last.lines[:-1], [last.lines[-1], " ", end]])
-    return writer.document()
+    return _closed(writer.document())
+
+
+def _closed(blocks: Sequence[Block]) -> Document:
+    """Put the mark that ends a proof on its last line."""
+    *earlier, last = blocks
+    end = [" ", Math("∎", r"\quad\square")]
+    match last:
+        case Paragraph(content):
+            return [*earlier, Paragraph([content, end])]
+        case Equations(lines):
+            return [*earlier, Equations([*lines[:-1], [lines[-1], end]])]
+        case Derivation():
+            return [*earlier, _ending_with(last, end)]
+        case Indented(inner):
+            return [*earlier, Indented(_closed(inner))]
+    return [*blocks, Paragraph(end)]

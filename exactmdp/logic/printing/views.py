@@ -1,9 +1,9 @@
 """Theorems, counterexamples and lists of verdicts, as documents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from exactmdp.arithmetic.rational import fraction_text
-from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Strong, Table, between
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Link, Paragraph, Strong, Table, between
 from exactmdp.document.maths import Math, formula
 from exactmdp.english import counted, with_and
 from exactmdp.logic.checking.records import Case, Counterexample, Fact, Failure, Proof, Proposition, Survey, all_steps
@@ -16,7 +16,7 @@ from exactmdp.logic.printing.proofs import RunningText, cited_in, commentary, di
 _DOUBT = "No small model was found on which the hypotheses hold. If they contradict each other, this says nothing."
 
 
-def _setting(facts: Sequence[Fact]) -> Document:
+def setting_view(facts: Sequence[Fact]) -> Document:
     if not facts:
         return []
     names = [["states ", formula("S")], ["actions ", formula("A(s)")], ["transition probabilities ", formula("P")]]
@@ -30,11 +30,11 @@ def _setting(facts: Sequence[Fact]) -> Document:
     return [lead, Equations([[line, "." if line is lines[-1] else ";"] for line in lines]), pointwise]
 
 
-def _definitions(facts: Sequence[Fact]) -> Document:
+def definitions_view(facts: Sequence[Fact]) -> Document:
     return [Paragraph(Strong("Notation.")), Equations([phrase(fact.formula) for fact in facts])] if facts else []
 
 
-def _notation_in(result: Proof | Counterexample) -> list[Fact]:
+def notation_in(result: Proof | Counterexample) -> list[Fact]:
     """The definitions that a statement and the steps of its proof use."""
     steps = all_steps(result.steps if isinstance(result, Proof) else ())
     formulas = [each for step in steps for each in (step.formula, *(link.formula for link in step.links)) if each]
@@ -42,7 +42,7 @@ def _notation_in(result: Proof | Counterexample) -> list[Fact]:
 
 
 def _opening(result: Proof | Counterexample) -> Document:
-    return [_title(result.statement), *_setting(result.statement.setting), *_definitions(_notation_in(result))]
+    return [_title(result.statement), *setting_view(result.statement.setting), *definitions_view(notation_in(result))]
 
 
 def _variables(statement: Proposition) -> list[Math]:
@@ -58,9 +58,10 @@ def _variables(statement: Proposition) -> list[Math]:
     return [formula(typeset.with_commas(map(notation.members, symbols)), kind) for kind, symbols in groups]
 
 
-def _statement(statement: Proposition, word: str) -> Document:
+def statement_view(statement: Proposition, word: str) -> Document:
     prose, tags = RunningText(), hypothesis_tags(statement)
-    prose.say(Strong(word))
+    if word:
+        prose.say(Strong(word))
     if variables := _variables(statement):
         prose.say("Let ", with_and(variables), ".")
     short = [phrase(step.formula) for step in statement.hypotheses if step.formula and step not in tags]
@@ -74,7 +75,7 @@ def _statement(statement: Proposition, word: str) -> Document:
     return prose.document()
 
 
-def _idea(statement: Proposition, word: str = "Idea.") -> Document:
+def idea_view(statement: Proposition, word: str = "Idea.") -> Document:
     return [Paragraph([Strong(word), " ", commentary(statement.idea)])] if statement.idea else []
 
 
@@ -98,36 +99,44 @@ def _failure_view(name: str, failure: Failure) -> Document:
 
 def proof_view(proof: Proof) -> Document:
     """The statement, the idea and the steps with their reasons."""
-    return [*_opening(proof), *_proof_body(proof)]
+    return [*_opening(proof), *proof_body(proof)]
 
 
-def _proof_body(proof: Proof) -> Document:
+def proof_body(proof: Proof, links: Mapping[Proposition, Link] | None = None) -> Document:
+    """With `links`, as in a booklet, a heading names the kind of result, and citations need no list at the end."""
     statement, illustration = proof.statement, proof.illustration
-    document = _statement(statement, f"{statement.kind.title()}." if proof.proved else "Claim.")
+    word = f"{statement.kind.title()}." if links is None else ""
+    document = statement_view(statement, word if proof.proved else "Claim.")
     if not proof.proved:
         failure = proof.failure or Failure(statement.place, "the kernel has no such theorem.")
         return [*document, *_failure_view(statement.name, failure)]
-    document += _idea(statement)
-    document += [*(opening_view(illustration) if illustration else ()), *steps_view(proof)]
+    document += idea_view(statement)
+    document += [*(opening_view(illustration) if illustration else ()), *steps_view(proof, links)]
     document += closing_view(illustration) if illustration else ()
     used = dict.fromkeys(source.name for source in cited_in(proof) if isinstance(source, Proposition))
     rests = f" It rests on: {', '.join(used)}." if used else ""
     doubt = [Paragraph(_DOUBT)] if proof.doubtful else []
+    if links is not None:
+        return document + doubt
     return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *doubt]
 
 
 def counterexample_view(example: Counterexample) -> Document:
     """A tempting false version of a theorem, and the model that refutes it."""
-    return [*_opening(example), *_counterexample_body(example)]
+    return [*_opening(example), *counterexample_body(example)]
 
 
-def _counterexample_body(example: Counterexample) -> Document:
+def counterexample_body(example: Counterexample, true_version: Link | None = None) -> Document:
     statement = example.statement
-    document = _statement(statement, "A false claim." if example.confirmed else "Claim.")
+    document = statement_view(statement, "A false claim." if example.confirmed else "Claim.")
     if example.refutation is None:
         return [*document, *_failure_view(statement.name, example.failure or Failure(statement.place, "not refuted."))]
     document += [Paragraph(Strong("Counterexample.")), *refutation_view(example.refutation)]
-    return [*document, *_idea(statement, "Why."), Paragraph(f"For the true version, see: {example.against}.")]
+    return [
+        *document,
+        *idea_view(statement, "Why."),
+        Paragraph(["For the true version, see: ", true_version or example.against, "."]),
+    ]
 
 
 def _verdict(proof: Proof) -> str:
@@ -146,10 +155,8 @@ def _count(items: Sequence[object], noun: str) -> str:
     return total if all(items) else f"{sum(map(bool, items))} of {total}"
 
 
-def survey_view(survey: Survey, proofs: bool = False) -> Document:
-    """A line for each theorem and counterexample, and the details of each failure; or with `proofs`, a booklet."""
-    if proofs:
-        return _booklet(survey)
+def verdicts_view(survey: Survey) -> Document:
+    """A line for each theorem and counterexample, and the details of each failure."""
     theorems = [proof for proof in survey.theorems if proof.statement.kind == "theorem"]
     lemmas = [proof for proof in survey.theorems if proof.statement.kind != "theorem"]
     document: Document = []
@@ -176,26 +183,10 @@ def _accepted(results: Sequence[Proof | Counterexample], source: str) -> Documen
     for each in results:
         statement = each.statement
         used = statement.definitions_in(statement.formula)
-        document += _definitions([fact for fact in used if fact.source == source and fact not in stated])
+        document += definitions_view([fact for fact in used if fact.source == source and fact not in stated])
         stated.update(used)
         word = "Proved" if isinstance(each, Proof) else "False"
-        document += _statement(statement, f"{word} ({statement.name}).")
-    return document
-
-
-def _booklet(survey: Survey) -> Document:
-    """Every proof in order, with the setting and each definition stated once, before its first use."""
-    document: Document = []
-    stated = set[Fact]()
-    for each in survey.results:
-        statement = each.statement
-        definitions = [fact for fact in _notation_in(each) if fact not in stated]
-        setting = () if stated.issuperset(statement.setting) else statement.setting
-        if setting:
-            document += [Heading("Finite Markov decision processes"), *_setting(setting)]
-        stated.update(setting, definitions)
-        body = _proof_body(each) if isinstance(each, Proof) else _counterexample_body(each)
-        document += [_title(statement), *_definitions(definitions), *body]
+        document += statement_view(statement, f"{word} ({statement.name}).")
     return document
 
 

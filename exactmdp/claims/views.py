@@ -65,10 +65,16 @@ def verdicts_view(verdicts: Verdicts) -> Document:
 
 def grading_view(grading: "Grading", students: bool = True) -> Document:
     """Each student's score, unless `students` is off; then the summary of the class."""
-    from exactmdp.claims.grading.marks import STATUSES, common_text, points_text
+    from exactmdp.claims.grading.mark_files import points_text
+    from exactmdp.claims.grading.marks import common_text
 
     document: Document = []
-    total, count = sum(grading.points, Fraction()), len(grading.students)
+    total, count = grading.total, len(grading.students)
+    if grading.columns:
+        matches: list[list[Inline]] = [[shortened(heading, 44), *rest] for heading, *rest in grading.columns]
+        document.append(
+            Table([f"column from {grading.system}" if grading.system else "column", "holds", "told by"], matches)
+        )
     if students:
         rows = [
             [
@@ -83,7 +89,7 @@ def grading_view(grading: "Grading", students: bool = True) -> Document:
         document.append(
             Table([*details, f"score of {points_text(total)}", "to review", "slips"], rows, "l" * len(details) + "rr")
         )
-    used = [status for status in STATUSES if any(tally.counts[status] for tally in grading.tallies)]
+    used = [status for status in grading.statuses if any(tally.counts[status] for tally in grading.tallies)]
     headings = ["question", *used, "commonest wrong answers"]
     rows = [[t.question, *(f"{t.counts[status]:,}" for status in used), common_text(t.common)] for t in grading.tallies]
     if any(points != 1 for points in grading.points):
@@ -112,7 +118,7 @@ def _grading_notes(grading: "Grading") -> list[str]:
         notes.append(f"Rows that are not students: {skipped}.")
     if copied := ", ".join(shortened(heading) or "(no heading)" for heading in grading.details):
         notes.append(f"Columns that were not marked: {copied}.")
-    return notes
+    return [*notes, *grading.notes]
 
 
 def accuracy_view(accuracy: "Accuracy") -> Document:

@@ -243,7 +243,6 @@ def test_a_stated_discount_is_used_and_named(tmp_path, text):
         *(f"{row}\n{ANSWERS}" for row in ("Round to 2 decimal places", "tolerance: 1%", "γ = 0.9\nγ = 0.8")),
         *(f"{row}\n{ANSWERS}" for row in ("model: forest", "Undiscounted", "discount: high", "2 points each")),
         *(f"{ANSWERS}{row}\n" for row in ("discount: 0.9", "discount,0.9", "All at γ = 0.9", "Cy,1,,γ = 0.9")),
-        "name,discount,V*(cool)\nAda,0.9,15.5\nBo,0.5,3.5\n",
         ",,γ = 0.9\nname,V*(warm),V*(cool)\nAda,2.5,15.5\n",
         "name,V*(cool)\n,2\nAda,3.5\n",
         "name,V*(cool)\nmax,2.5\nAda,3.5\n",

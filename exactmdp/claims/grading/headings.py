@@ -31,6 +31,7 @@ _NUMBERING = re.compile(
     r"(?=[^\W\d]|[([{0-9])(?!(?:is|are|and|or|in|at|for|iff) )",
     re.IGNORECASE,
 )
+_REQUEST = re.compile(r"^(?:what (?:is|are)|find|compute|calculate|determine|give|enter) (?=[^\W\d]{1,20}[*_^(])", re.I)
 _INVITATION = re.compile(r" ?[=:]? ?(?:\?|_{2,}|…|\.\.\.)?$")
 
 # As in "γ = 0.9 /2", "V*(s) > 3 - 2" and "V*(s) = (2)"
@@ -67,6 +68,11 @@ def _is_state_or_operand(text: str, number: re.Match[str]) -> bool:
     return any(name.end == len(text) for _, name in names_in(text))
 
 
+def _without_request(text: str) -> str:
+    """Take off the words and the full stop round a quantity, as in "Find V*(s)."."""
+    return _REQUEST.sub("", text).removesuffix(".") if _REQUEST.match(text) else text
+
+
 def split_heading(heading: str) -> Asked:
     """Take off a heading's number, its points, and the sign that invites an answer.
 
@@ -76,7 +82,7 @@ def split_heading(heading: str) -> Asked:
     text = _INVITATION.sub("", " ".join(tidied(heading).split()), count=1)
     try:
         name = sole_name(read_sentence(text).body)
-        text = text if name and name.arguments is not None else _NUMBERING.sub("", text)
+        text = text if name and name.arguments is not None else _without_request(_NUMBERING.sub("", text))
         points = _POINTS_FIRST.search(text) or _POINTS_LAST.search(text)
         if not points and (bare := _BARE_POINTS.search(text)) and not _is_state_or_operand(text, bare):
             points = bare

@@ -1,32 +1,32 @@
 """The marks of a class, their summary, and the sheet that holds them."""
 
-import csv
-import io
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from exactmdp.arithmetic.rational import approximate_text
+from exactmdp.claims.grading.gradebook import Score, gradebook
+from exactmdp.claims.grading.mark_files import Cell, points_text, write_marks
+from exactmdp.claims.grading.people import Person
 from exactmdp.claims.verdicts import Diagnosis
 from exactmdp.display import Displayable, defined_in
-from exactmdp.english import shortened
+from exactmdp.document.maths import printable
+from exactmdp.english import counted, shortened
 from exactmdp.errors import FormatError
-from exactmdp.formats.files.sheet_files import inert
+from exactmdp.formats.files.folders import file_stems, write_folder
 from exactmdp.formats.files.text import FilePath, write_file
 
 STATUSES = ("exact", "rounded", "wrong", "review", "unreadable", "blank")
+FOLLOWED = "follow-through"  # wrong, but right given an earlier wrong answer; an exercise file may award it points
 RIGHT, UNDECIDED = STATUSES[:2], STATUSES[3:5]
 SHIFTED = "The row has more cells than the header, so its answers may be in the wrong columns. Quote decimal commas."
-_LONGEST_CELL = 32_000  # a workbook's cell holds 32,767 characters
-
-Cell = str | int | Fraction
 
 
 class Mark(NamedTuple):
-    """One answer, with one of the `STATUSES`. Only an exact or rounded answer earns its points."""
+    """One answer, with one of the `STATUSES` or `FOLLOWED`. Only an exact or rounded answer earns all its points."""
 
     answer: str
     status: str
@@ -41,12 +41,30 @@ class Student(NamedTuple):
     marks: tuple[Mark, ...]
     score: Fraction
     diagnoses: tuple[Diagnosis, ...]
-    is_shifted: bool = False  # the row has too many cells, so none of them was marked
+    unmarked: str = ""  # why none of the row's answers was marked, if none was
+    person: Person = Person()
+    variant: str = ""  # the student's own numbers, after their code if they have one
+    other_attempts: tuple["Student", ...] = ()  # the same student's rows that do not count
 
     @property
     def undecided(self) -> int:
         """The number of answers that a person should look at."""
         return sum(mark.status in UNDECIDED for mark in self.marks)
+
+    def left_for_review(self, answers: Sequence[str], reason: str) -> "Student":
+        """Return the student with answers that cannot be marked."""
+        return self._replace(marks=tuple(Mark(answer, "review", reason) for answer in answers), unmarked=reason)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "line": str(self.line),
+            "details": self.details,
+            "score": points_text(self.score),
+            "marks": [mark._asdict() for mark in self.marks],
+            "slips": [{"about": d.about, **slip} for d in self.diagnoses for slip in d.as_json()],
+            "variant": self.variant,
+            "other_attempts": [other.as_json() for other in self.other_attempts],
+        }
 
 
 class SkippedRow(NamedTuple):
@@ -72,8 +90,12 @@ class Mistake(NamedTuple):
     students: int
 
 
-def points_text(points: Fraction) -> str:
-    return approximate_text(points, 3)
+class Match(NamedTuple):
+    """A column of the sheet, what it was taken to hold, and on what ground."""
+
+    heading: str
+    holds: str
+    ground: str = "its heading"
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +115,21 @@ class Grading(Displayable):
     settings: tuple[tuple[str, str], ...] = ()
     skipped: tuple[SkippedRow, ...] = ()
     has_clauses: bool = False  # some heading has a clause, which may give a symbol another value
+    title: str = ""
+    system: str | None = None  # the course system that exported the sheet
+    columns: tuple[Match, ...] = ()  # those whose meaning had to be worked out
+    notes: tuple[str, ...] = ()
 
     as_document = defined_in("exactmdp.claims.views", "grading_view")
+
+    @cached_property
+    def total(self) -> Fraction:
+        return sum(self.points, Fraction())
+
+    @cached_property
+    def statuses(self) -> tuple[str, ...]:
+        is_followed = any(mark.status == FOLLOWED for student in self.students for mark in student.marks)
+        return (*STATUSES, FOLLOWED) if is_followed else STATUSES
 
     @cached_property
     def tallies(self) -> tuple[Tally, ...]:
@@ -103,7 +138,7 @@ class Grading(Displayable):
             marks = [student.marks[number] for student in self.students]
             counts = Counter(mark.status for mark in marks)
             wrong = Counter(mark.answer for mark in marks if mark.status == "wrong")
-            tallies.append(Tally(question, {status: counts[status] for status in STATUSES}, wrong.most_common(3)))
+            tallies.append(Tally(question, {status: counts[status] for status in self.statuses}, wrong.most_common(3)))
         return tuple(tallies)
 
     @cached_property
@@ -131,8 +166,8 @@ class Grading(Displayable):
 
     def feedback(self, student: Student) -> str:
         """Return what is to be said to one student."""
-        if student.is_shifted:
-            return SHIFTED
+        if student.unmarked:
+            return student.unmarked
         pairs = zip(self.questions, student.marks, strict=True)
         notes = [
             f"{question}: {shortened(mark.answer)} {_VERBS[mark.status]}. {mark.reason}".strip()
@@ -141,35 +176,63 @@ class Grading(Displayable):
         ]
         return "\n".join([*notes, *(str(diagnosis) for diagnosis in student.diagnoses if diagnosis.slips)])
 
-    def _marks(self) -> list[list[Cell]]:
-        total = sum(self.points, Fraction())
-        header: list[Cell] = [*(self.details or ["line"]), "score", "out of", "to review", *self.questions, "feedback"]
+    def _marks(self, students: Sequence[Student]) -> list[list[Cell]]:
         rows: list[list[Cell]] = [
-            [*(s.details or [s.line]), s.score, total, s.undecided, *(m.status for m in s.marks), self.feedback(s)]
-            for s in self.students
+            [*(self.details or ["line"]), "score", "out of", "to review", *self.questions, "feedback"]
         ]
-        return [header, *rows]
+        for s in students:
+            marks = (mark.status for mark in s.marks)
+            rows.append([*(s.details or [s.line]), s.score, self.total, s.undecided, *marks, self.feedback(s)])
+        more = {
+            "marked on": [student.variant for student in students],
+            "other attempts": ["; ".join(map(_attempt_text, student.other_attempts)) for student in students],
+        }
+        for heading, cells in more.items():
+            for row, cell in zip(rows, [heading, *cells], strict=True) if any(cells) else ():
+                row.append(cell)
+        return rows
 
     def _summary(self) -> list[list[Cell]]:
-        rows: list[list[Cell]] = [["question", *STATUSES, "commonest wrong answers"]]
+        rows: list[list[Cell]] = [["question", *self.statuses, "commonest wrong answers"]]
         rows += [[question, *counts.values(), common_text(common)] for question, counts, common in self.tallies]
         rows.append([])
         rows += [["marked at", f"{symbol} = {value}"] for symbol, value in self.settings]
         rows += [["not a student", f"{label} (line {line})"] for line, label in self.skipped]
+        rows += [["column", *match] for match in self.columns]
+        rows += [["note", note] for note in self.notes]
         rows += [[], ["slip", "students"]]
         rows += [[text, count] for _, text, count in self.mistakes]
         return rows
 
     def save(self, path: FilePath, inputs: tuple[FilePath, ...] = ()) -> None:
         """Write the marks and feedback as .csv, .tsv or .xlsx. A workbook also has the summary, on a second sheet."""
-        suffix = os.path.splitext(path)[1].lower()
-        if suffix not in (".csv", ".tsv", ".xlsx"):
-            raise FormatError("marks are written as .csv, .tsv or .xlsx.", os.fspath(path))
-        if suffix == ".xlsx":
-            data = _workbook({"Marks": self._marks(), "Summary": self._summary()})
-        else:
-            data = _delimited(self._marks(), "\t" if suffix == ".tsv" else ";" if self.delimiter == ";" else ",")
-        write_file(path, data, (*self.inputs, *inputs))
+        sheets = {"Marks": self._marks(self.students), "Summary": self._summary()}
+        if others := [other for student in self.students for other in student.other_attempts]:
+            sheets["Other attempts"] = self._marks(others)
+        write_marks(path, sheets, self.delimiter, (*self.inputs, *inputs))
+
+    def save_gradebook(self, path: FilePath) -> None:
+        """Write a .csv file of scores in the form that the course system which exported the answers imports."""
+        if os.path.splitext(path)[1].lower() != ".csv":
+            raise FormatError("a gradebook is written as .csv.", os.fspath(path))
+        scores = [Score(s.person, None if s.unmarked else s.score, self.feedback(s), s.line) for s in self.students]
+        write_file(path, gradebook(self.system, self.title or "Homework", self.total, scores), self.inputs)
+
+    def save_feedback(self, folder: FilePath) -> None:
+        """Write a text file for each student into a new folder."""
+        names = file_stems([student.person.label or f"line {student.line}" for student in self.students])
+        letters = zip(names, map(self._letter, self.students), strict=True)
+        write_folder(folder, {f"{name}.txt": letter for name, letter in letters})
+
+    def _letter(self, student: Student) -> str:
+        waiting = f", with {counted(student.undecided, 'answer')} still to be reviewed" if student.undecided else ""
+        lines = [self.title, student.person.label, student.variant and f"Your variant: {student.variant}"]
+        lines = [*filter(None, lines), f"Score: {points_text(student.score)} of {points_text(self.total)}{waiting}", ""]
+        for question, mark in zip(self.questions, student.marks, strict=True):
+            said = "no answer" if mark.status == "blank" else f"{shortened(mark.answer, 200)} {_LETTER[mark.status]}"
+            lines.append(f"{question}: {said}. {mark.reason}".strip())
+        lines += [str(diagnosis) for diagnosis in student.diagnoses if diagnosis.slips]
+        return "\n".join(map(printable, lines)) + "\n"
 
     def as_json(self) -> dict[str, Any]:
         """Return everything, with numbers as text."""
@@ -177,16 +240,7 @@ class Grading(Displayable):
             {"question": question, "points": points_text(points), **{k: str(n) for k, n in counts.items()}}
             for (question, counts, _), points in zip(self.tallies, self.points, strict=True)
         ]
-        students = [
-            {
-                "line": str(student.line),
-                "details": student.details,
-                "score": points_text(student.score),
-                "marks": [mark._asdict() for mark in student.marks],
-                "slips": [{"about": d.about, **slip} for d in student.diagnoses for slip in d.as_json()],
-            }
-            for student in self.students
-        ]
+        students = [student.as_json() for student in self.students]
         mistakes = [{**mistake._asdict(), "students": str(mistake.students)} for mistake in self.mistakes]
         return {
             "details": self.details,
@@ -195,48 +249,23 @@ class Grading(Displayable):
             "mistakes": mistakes,
             "settings": dict(self.settings),
             "skipped": [{"line": str(line), "label": label} for line, label in self.skipped],
+            "system": self.system,
+            "columns": [match._asdict() for match in self.columns],
+            "notes": self.notes,
         }
 
     def __repr__(self) -> str:
         return f"<Grading: {len(self.students):,} students, {len(self.questions):,} questions>"
 
 
-_VERBS = {"wrong": "is wrong", "review": "needs review", "unreadable": "cannot be read"}
+_VERBS = {"wrong": "is wrong", "review": "needs review", "unreadable": "cannot be read", FOLLOWED: "is wrong"}
+_LETTER = {"exact": "is right", "rounded": "is right as rounded", **_VERBS}
+
+
+def _attempt_text(attempt: Student) -> str:
+    answers = " | ".join(shortened(mark.answer) for mark in attempt.marks)
+    return f"line {attempt.line} scored {points_text(attempt.score)} ({answers})"
 
 
 def common_text(common: list[tuple[str, int]]) -> str:
     return ", ".join(f"{shortened(answer, 30)} (×{count:,})" for answer, count in common)
-
-
-def _delimited(rows: list[list[Cell]], delimiter: str) -> bytes:
-    point = "," if delimiter == ";" else "."
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(
-        [inert(x) if isinstance(x, str) else points_text(Fraction(x)).replace(".", point) for x in row] for row in rows
-    )
-    return text.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel takes it for a legacy encoding
-
-
-def _workbook(sheets: dict[str, list[list[Cell]]]) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    book, data = Workbook(write_only=True), io.BytesIO()
-
-    def stored(sheet: Any, value: Cell) -> Any:
-        if not isinstance(value, str):
-            return int(value) if value.denominator == 1 else float(value)
-        if value in STATUSES:
-            return value
-        text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value).replace("\ufffe", "").replace("\uffff", "")
-        cell = WriteOnlyCell(sheet, shortened(text, _LONGEST_CELL))
-        cell.data_type = "s"  # even if it starts with =
-        return cell
-
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        sheet.freeze_panes = "A2"
-        for row in rows:
-            sheet.append([stored(sheet, value) for value in row])
-    book.save(data)
-    return data.getvalue()

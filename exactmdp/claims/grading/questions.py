@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.claims.grading.headings import refuse_stray_numbers, split_heading
+from exactmdp.claims.grading.typed import bare_action, bare_range, bare_value, with_gamma
 from exactmdp.claims.reading.clauses import read_clauses
 from exactmdp.claims.reading.names import Name, Written, action_claim, is_plain_word, read_name
 from exactmdp.claims.reading.notation import (
@@ -21,7 +23,7 @@ from exactmdp.claims.reading.notation import (
     sole_name,
     terminal,
 )
-from exactmdp.claims.reading.parser import Given, claims_of, completed, read_claims
+from exactmdp.claims.reading.parser import Given, claims_of, completed, only_symbol, read_claims
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.tidying import tidied, unpunctuated
@@ -38,6 +40,7 @@ from exactmdp.claims.statements import (
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.runs import Run
+from exactmdp.topics.table import topic_named
 from exactmdp.topics.values.quantities import V
 
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
@@ -100,10 +103,12 @@ def _is_whole_claim(form: Sides | Prose | Points) -> bool:
 class Question:
     """`claims` turns an answer into what it claims. A heading that is a whole claim asks for true or false."""
 
-    def __init__(self, heading: str, scope: Scope) -> None:
+    def __init__(self, heading: str, scope: Scope, is_bare: bool = False) -> None:
+        """A heading that `is_bare` is known to have no number and no points."""
         self.heading = heading
-        self.text, self.points = split_heading(heading)
-        refuse_stray_numbers(self.text)
+        self.text, self.points = (" ".join(tidied(heading).split()), None) if is_bare else split_heading(heading)
+        if not is_bare:
+            refuse_stray_numbers(self.text)
         self._name: Name | None = None  # if the question is one name and no formula
         self._written: Written | None = None
         self.is_numeric = self.is_true_or_false = False
@@ -114,9 +119,11 @@ class Question:
         self._sentence = sentence = read_sentence(self.text)
         self._body, self._form = sentence.body, read_statement(sentence.body)
         self._read: Callable[[str], Sequence[Claim]]
+        self._ranged: Claim | None = None  # the claim whose range is asked for
         if sentence.before_iff is not None:
             self._read = partial(self._range, sentence.before_iff)
-            self.runs = runs(read_claims(sentence.before_iff, self._scope)[0].statement)
+            self._ranged = read_claims(sentence.before_iff, self._scope)[0]
+            self.runs = runs(self._ranged.statement)
         elif _is_whole_claim(self._form):
             self.is_true_or_false, given = True, read_claims(self.text, self._scope)
             self._read = lambda answer: given
@@ -151,9 +158,22 @@ class Question:
         complete = completed(condition, sample, scope, self._scope)
         self._read = lambda answer: [Claim(answer, make(answer), scope.settings, complete)]
 
+    @property
+    def table(self) -> Name | None:
+        """The name of the table that is asked for, if one is."""
+        return self._name if self._name and self._name.is_table else None
+
+    @property
+    def range_symbol(self) -> str | None:
+        """The symbol whose range is asked for, where the answer does not name one; None for other questions."""
+        if self._ranged is None:
+            return None
+        return self._ranged.condition.symbol or only_symbol(self._scope.with_settings(dict(self._ranged.settings)))
+
     def _range(self, claimed: str, answer: str) -> Sequence[Claim]:
         """Read the range that follows "iff". The answer may repeat that word, and the claim before it."""
         answer = re.sub(rf"^(?:(?i: {re.escape(claimed)}))?{terminal('IFF').pattern}", "", f" {answer}").strip()
+        answer = bare_range(answer, lambda: self.range_symbol or DISCOUNT)
         if read_sentence(f" {answer}").clauses:
             raise ClaimError(f"{quoted(answer)} is more than a range.")
         sentence, text = read_sentence(claimed), f"{self.text} {answer}"
@@ -183,7 +203,7 @@ class Question:
 
     def truth(self, answer: str) -> bool:
         """Read the answer to a true-or-false question."""
-        if (word := answer.lower().rstrip(".")) not in _TRUTHS:
+        if (word := answer.lower().rstrip(".!")) not in _TRUTHS:
             raise ClaimError(f"{quoted(answer)} is neither true nor false.")
         return _TRUTHS[word]
 
@@ -220,7 +240,24 @@ class Question:
     def claims(self, answer: str) -> Sequence[Claim]:
         if not self.is_true_or_false and not answer.replace(".", "", 1).lstrip("-").isdigit():
             answer = unpunctuated("\n".join(filter(None, map(tidied, answer.splitlines()))))
-            answer = self._without_question(answer)
+            answer = self._as_meant(answer)
         if not answer:
             raise ClaimError("it has no value.")
         return self._read(answer)
+
+    def _as_meant(self, answer: str) -> str:
+        """Take off the words that a student puts round an answer."""
+        symbols = self._scope.symbols
+        if self.is_numeric:
+            answer = bare_value(answer, symbols, self._without_question)
+            return with_gamma(answer, symbols) if self._is_discounted else answer
+        answer = self._without_question(answer)
+        if self._ranged:
+            return with_gamma(answer, symbols)
+        is_action = self._name and self._name.quantity.gives_actions and not self._name.is_table
+        return bare_action(answer, self._scope.actions) if is_action else answer
+
+    @property
+    def _is_discounted(self) -> bool:
+        """Whether γ may stand in the answer. Elsewhere, g is the gain."""
+        return all(topic_named(run.topic).discounted for run in self.runs)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
@@ -55,7 +55,7 @@ _PRECISION = re.compile(
 _LISTS = (Holds.STATES, Holds.ACTIONS, Holds.VALUES, Holds.START)
 
 
-def _symbol(text: str, scope: Scope) -> str | None:
+def symbol_in(text: str, scope: Scope) -> str | None:
     """Return the symbol that a word such as "Discount factor" or "r" names."""
     if re.fullmatch(_DISCOUNT, text, re.IGNORECASE):
         return DISCOUNT
@@ -83,7 +83,7 @@ def _is_keyed(text: str, scope: Scope) -> bool:
 def _assignment(text: str, scope: Scope) -> str | None:
     """Return the line of a claims file for text such as "(Discount factor is 0,9)", which gives a symbol a value."""
     given = _ASSIGNMENT.fullmatch(text.strip("()."))
-    name = given and _symbol(given["name"], scope)
+    name = given and symbol_in(given["name"], scope)
     return f"set {name} = {given['value'].replace(',', '.')}" if given and name else None
 
 
@@ -99,7 +99,7 @@ def _phrases(cells: list[str], scope: Scope) -> Iterator[tuple[int, str]]:
     while filled:
         column, text = filled.pop(0)
         key = text.rstrip(":= ")
-        is_key = _symbol(key, scope) or re.fullmatch(rf"{_KEYS}|policy \w+", key, re.IGNORECASE)
+        is_key = symbol_in(key, scope) or re.fullmatch(rf"{_KEYS}|policy \w+", key, re.IGNORECASE)
         if filled and (is_key or (column == 0 and _sets_option(f"{key}: 1", scope))):
             text = f"{key}: {filled.pop(0)[1]}"
         if filled and re.search(r"[:= ]-?[0-9]+$", text) and filled[0][1].isdigit():  # an unquoted decimal comma
@@ -114,7 +114,7 @@ def is_setting_row(cells: list[str], scope: Scope) -> bool:
     return is_setting(next(_phrases(cells[:4], scope))[1], scope)
 
 
-def _values(scope: Scope) -> dict[str, Scalar]:
+def symbol_values(scope: Scope) -> dict[str, Scalar]:
     return {DISCOUNT: scope.mdp.exact_discount, **scope.mdp.given, **dict(scope.settings)}
 
 
@@ -123,7 +123,7 @@ def values_in_force(scope: Scope) -> tuple[tuple[str, str], ...]:
     horizon = (("horizon", str(scope.options["horizon"])),) if "horizon" in scope.options else ()
     symbols = tuple(
         (shown_name(name), approximate_text(value, 6) if 10**6 % value.denominator == 0 else number_text(value))
-        for name, value in _values(scope).items()
+        for name, value in symbol_values(scope).items()
         if isinstance(value, Fraction)
     )
     return symbols + horizon
@@ -137,6 +137,7 @@ class SheetSettings:
     reader: Reader
     path: FilePath
     has_standard: bool
+    used: Container[int] = ()  # the columns that something else reads
 
     def read(self) -> None:
         roster, sheet = self.roster, self.roster.sheet
@@ -144,13 +145,13 @@ class SheetSettings:
         for row in range(roster.header):
             if not roster.take_points(row):
                 doubtful += [(row, text) for text in self._read_above(row)]
-        beside = ["" if column in roster.asked else cell for column, cell in enumerate(roster.headings)]
+        beside = ["" if k in roster.asked or k in self.used else cell for k, cell in enumerate(roster.headings)]
         for _, text in _phrases(beside, self.reader.scope):
             if is_setting(text, self.reader.scope) and re.search(r"[0-9]|in[- ]place", text):
                 self._use(roster.header, text)
-            elif not _symbol(text.partition(":")[0], self.reader.scope):
+            elif not symbol_in(text.partition(":")[0], self.reader.scope):
                 doubtful.append((roster.header, text))
-        named = {column: cell for column, cell in enumerate(beside) if _symbol(_plain(cell), self.reader.scope)}
+        named = {column: cell for column, cell in enumerate(beside) if symbol_in(_plain(cell), self.reader.scope)}
         for column, cell in enumerate(beside):
             if _COLUMN_OF_SETTINGS.match(cell) and not is_setting(cell, self.reader.scope):
                 named.setdefault(column, cell)
@@ -221,15 +222,15 @@ class SheetSettings:
         sheet, scope = self.roster.sheet, self.reader.scope
         rest, differs = text, False
         for given in _ASSIGNMENT.finditer(text):
-            if name := _symbol(given["name"], scope):
+            if name := symbol_in(given["name"], scope):
                 try:
-                    differs |= scalar(given["value"].replace(",", ".")) != _values(scope).get(name)
+                    differs |= scalar(given["value"].replace(",", ".")) != symbol_values(scope).get(name)
                 except ExactMDPError:
                     differs = True
                 rest = rest.replace(given[0], "")
         if scope.options.get("in-place"):
             rest = re.sub(IN_PLACE, "", rest, flags=re.IGNORECASE)
-        if _values(scope)[DISCOUNT] == 1:
+        if symbol_values(scope)[DISCOUNT] == 1:
             rest = re.sub(UNDISCOUNTED, "", rest, flags=re.IGNORECASE)
         if _PRECISION.search(rest):
             if not self.has_standard:

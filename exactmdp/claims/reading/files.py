@@ -54,7 +54,7 @@ class Reader:
     """Reads lines in order. A setting or a policy holds from its line on. `fixed` symbols may not be set otherwise."""
 
     def __init__(self, scope: Scope, fixed: Mapping[str, str] | None = None) -> None:
-        self.scope, self._fixed = scope, fixed or {}
+        self.scope, self.fixed = scope, fixed or {}
         self.folder = ""  # where the files that the lines name are
         self.claims: list[Claim] = []
         self.titles: list[str] = []
@@ -231,7 +231,7 @@ class Reader:
             name, value = setting
             if name != DISCOUNT:
                 self.scope.check_symbol(name)
-            if name in self._fixed and scalar(self._fixed[name]) != value:
+            if name in self.fixed and scalar(self.fixed[name]) != value:
                 raise ClaimError(f"this gives {shown_name(name)} another value than the command line does.")
             settings[name] = value
         self.scope = self.scope.with_settings(settings)

@@ -81,7 +81,7 @@ def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Br
     figures = tuple(read_end(end, points.sign == "≈") for end in ends if end.lower() not in ("", "none", "∅"))
     if not figures and not points.complete:
         raise ClaimError("to claim that there is none, write 'breakpoints = {}'.")
-    symbol = symbol_named(points.symbol) if points.symbol else condition.symbol or _only_symbol(scope)
+    symbol = symbol_named(points.symbol) if points.symbol else condition.symbol or only_symbol(scope)
     if condition.claimed is not None or condition.symbol not in (None, symbol) or symbol in condition.pinned:
         raise ClaimError("breakpoints take values for the other symbols, and a range for their own.")
     if scope.chosen_topic:
@@ -216,7 +216,7 @@ def claims_of(
     return claims
 
 
-def _only_symbol(scope: Scope) -> str:
+def only_symbol(scope: Scope) -> str:
     """Return the symbol that has no value, or else γ."""
     settings = dict(scope.settings)
     free = {name for name in scope.mdp.symbols if name not in settings}

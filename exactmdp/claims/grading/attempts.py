@@ -1,0 +1,99 @@
+"""Choosing which of a student's attempts counts. The others are kept with it."""
+
+import re
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import datetime
+from typing import Literal, get_args
+
+from exactmdp.claims.grading.marks import Student
+from exactmdp.claims.grading.people import People
+from exactmdp.english import counted
+from exactmdp.errors import ClaimError, quoted
+
+Attempts = Literal["last", "first", "best", "all"]
+_UNFINISHED = ("in progress", "never submitted", "overdue", "missing")
+
+
+def _identity(student: Student, people: People) -> Hashable:
+    """Return what the rows of one student share. A name alone will do only beside the numbers of the attempts."""
+    person = student.person
+    if person.email:
+        return person.email.casefold()
+    if person.ids or (person.name and "attempt" in people.columns):
+        return frozenset(person.ids), person.name_key
+    return student.line
+
+
+def _times(texts: Mapping[int, str]) -> list[dict[int, datetime]]:
+    """Return the times of the rows: one reading, two if 3/4 may be in March or in April, or none."""
+    from dateutil.parser import parse
+
+    slashed = [found for text in texts.values() if (found := re.match(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./]", text))]
+    orders = [True, False] if slashed else [False]
+    readings = []
+    for is_day_first in orders:
+        if all(int(date[2 if is_day_first else 1]) <= 12 for date in slashed):
+            try:
+                with warnings.catch_warnings(action="ignore"):  # on time zones, which are the same in all rows
+                    readings.append(
+                        {row: parse(t[:80], dayfirst=is_day_first, ignoretz=True) for row, t in texts.items()}
+                    )
+            except (ValueError, OverflowError):
+                continue
+    return readings
+
+
+class _Order:
+    """Puts a student's rows in the order in which they were handed in. `ground` says what told the order."""
+
+    def __init__(self, rows: Sequence[int], people: People) -> None:
+        self._people = people
+        numbers = {row: people.cell(row, "attempt") for row in rows}
+        times = {row: text for row in rows if (text := people.cell(row, "time"))}
+        self._keys: Sequence[Mapping[int, int] | Mapping[int, datetime]]
+        if all(re.fullmatch("[0-9]{1,6}", number) for number in numbers.values()):
+            self._keys, self.ground = [{row: int(number) for row, number in numbers.items()}], "their numbers"
+        elif times and (readings := _times(times)):
+            # Exports come sorted by time, which may rule out a reading.
+            in_order = [
+                each for each in readings if sorted(each.values()) in ([*each.values()], [*each.values()][::-1])
+            ]
+            self._keys, self.ground = in_order or readings, "their times"
+        else:
+            self._keys, self.ground = [{row: row for row in rows}], "the order of the rows"
+
+    def sorted(self, rows: Sequence[int]) -> list[int]:
+        """Return the attempts that were finished, or else all, from the first to the last."""
+        people = self._people
+        rows = [row for row in rows if people.cell(row, "state").lower() not in _UNFINISHED] or rows
+        orders = {(*sorted((r for r in rows if r in key), key=key.__getitem__),) or (*rows,) for key in self._keys}
+        if len(orders) > 1:
+            raise people.sheet.error(
+                rows[0],
+                f"the order of this student's attempts depends on whether {quoted(people.cell(rows[0], 'time'))} "
+                "begins with the day or the month. Write the dates as in 2026-03-04, or use --attempt best or all.",
+            )
+        return list(orders.pop())
+
+
+def with_attempts_chosen(
+    students: Mapping[int, Student], people: People, attempt: Attempts
+) -> tuple[tuple[Student, ...], list[str]]:
+    """Return the attempt that counts for each student, given all by their rows; and a note on how it was chosen."""
+    if attempt not in get_args(Attempts):
+        raise ClaimError(f"the attempt that counts is last, first, best or all, not {quoted(attempt)}.")
+    groups: dict[Hashable, list[int]] = {}
+    for row, student in students.items():
+        groups.setdefault(row if attempt == "all" else _identity(student, people), []).append(row)
+    if not (repeated := sum(len(rows) > 1 for rows in groups.values())):
+        return tuple(students.values()), []
+    order, chosen = _Order([*students], people), []
+    for rows in groups.values():
+        if attempt == "best" or len(rows) == 1:
+            counts = max(rows[::-1], key=lambda row: (students[row].score, students[row].undecided))
+        else:
+            counts = order.sorted(rows)[0 if attempt == "first" else -1]
+        chosen.append(students[counts]._replace(other_attempts=tuple(students[row] for row in rows if row != counts)))
+    ground = "" if attempt == "best" else f", by {order.ground}"
+    return tuple(chosen), [f"{counted(repeated, 'student')} made several attempts. The {attempt} counts{ground}."]

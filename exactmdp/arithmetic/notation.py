@@ -15,15 +15,33 @@ class Monomial(NamedTuple):
 
 
 class SquareRoot(NamedTuple):
+    """The root of an integer. That of -1 is i."""
+
     radicand: int
 
 
+class ToTheN(NamedTuple):
+    """A power whose exponent is n + `shift`."""
+
+    base: "Formula"
+    shift: int = 0
+
+
+class OverRoots(NamedTuple):
+    """The sum of a `term` over all complex roots of a `polynomial` in the `variable`."""
+
+    variable: str
+    polynomial: "Formula"
+    term: "Formula"
+
+
 class Sum(NamedTuple):
-    terms: tuple["Monomial | Product", ...]
+    terms: tuple["Term", ...]
 
 
-Power: TypeAlias = tuple[str | SquareRoot | Sum, int]
-"""A symbol's name, a root or a sum in brackets, and its exponent."""
+Base: TypeAlias = str | SquareRoot | Sum | ToTheN | OverRoots
+Power: TypeAlias = tuple[Base, int]
+"""A symbol's name, a root, a sum in brackets or a part of a formula in n, and its exponent."""
 
 
 class Product(NamedTuple):
@@ -47,8 +65,15 @@ class Quotient(NamedTuple):
     bottom: Product
 
 
-Formula: TypeAlias = Monomial | Product | Sum | Quotient
+Term: TypeAlias = Monomial | Product | Quotient
+Formula: TypeAlias = Term | Sum
 Written = TypeVar("Written")
+
+
+def negated(term: Term) -> Term:
+    if isinstance(term, Quotient):
+        return Quotient(Product(-term.top.constant, term.top.factors), term.bottom)
+    return term._replace(constant=-term.constant)
 
 
 class Notation(ABC, Generic[Written]):
@@ -81,12 +106,22 @@ class Notation(ABC, Generic[Written]):
     def raised(self, base: Written, exponent: int) -> Written:
         return self.joined(base, f"^{exponent}")
 
+    def raised_to(self, base: Written, exponent: str) -> Written:
+        """Write a power whose exponent is ``n`` or such as ``n + 1``."""
+        return self.joined(base, f"^{exponent}" if len(exponent) == 1 else f"^({exponent})")
+
+    def imaginary_unit(self) -> Written:
+        return self.joined("i")
+
+    def over_roots(self, variable: Written, polynomial: Written, term: Written) -> Written:
+        return self.joined("Σ[", polynomial, " = 0](", term, ")")
+
     def times(self, product: Monomial | Product, position: int) -> str:
         """Return the sign before the factor at a position: none where that reads back as meant, and else a dot."""
         base = product.factors[position][0]
         name = shown_name(base) if isinstance(base, str) else ""
         if position == 0:  # after the constant, where 2e would begin 2e3
-            return "·" if name.startswith(("e", "E")) else ""
+            return "·" if name.startswith(("e", "E")) or isinstance(base, ToTheN | OverRoots) else ""
         last, exponent = product.factors[position - 1]
         last_name = shown_name(last) if isinstance(last, str) else ""
         if isinstance(base, Sum):  # (1 - γ)(1 + γ) and γ(1 - γ)
@@ -117,7 +152,7 @@ class Notation(ABC, Generic[Written]):
         """
         if isinstance(formula, Sum):
             first, *later = formula.terms
-            return self.added([self.write(first), *(self._product(term, " + ", " - ") for term in later)])
+            return self.added([self.write(first), *map(self._later_term, later)])
         if not isinstance(formula, Quotient):
             return self._product(formula, "", "-")
         top, bottom = formula
@@ -127,6 +162,14 @@ class Notation(ABC, Generic[Written]):
         if len(bottom.factors) > (1 if bottom.constant == 1 else 0):
             below = self.joined("(", below, ")")
         return self.divided(formula, self.write(top), below)
+
+    def _later_term(self, term: Term) -> Written:
+        if not isinstance(term, Quotient):
+            return self._product(term, " + ", " - ")
+        if term.bottom == Product(1):
+            return self._product(term.top, " + ", " - ")
+        is_negative = term.top.constant < 0
+        return self.joined(" - " if is_negative else " + ", self.write(negated(term) if is_negative else term))
 
     def _product(self, product: Monomial | Product, plus: str, minus: str) -> Written:
         size, factors = abs(product.constant), product.factors
@@ -139,12 +182,22 @@ class Notation(ABC, Generic[Written]):
             parts.append(self._base(base) if exponent == 1 else self.raised(self._base(base), exponent))
         return self.multiplied(product, [minus if product.constant < 0 else plus, *parts])
 
-    def _base(self, base: str | SquareRoot | Sum) -> Written:
+    def _base(self, base: Base) -> Written:
         if isinstance(base, str):
             return self.symbol(base)
         if isinstance(base, SquareRoot):
-            return self.square_root(base.radicand)
-        return self.joined("(", self.write(base), ")")
+            return self.imaginary_unit() if base.radicand == -1 else self.square_root(base.radicand)
+        if isinstance(base, OverRoots):
+            return self.over_roots(self.symbol(base.variable), self.write(base.polynomial), self.write(base.term))
+        if isinstance(base, ToTheN):
+            inner, text = self.write(base.base), TEXT.write(base.base)
+            is_bare = text.isdigit() or len(text) == 1
+            exponent = f"n {'+' if base.shift > 0 else '-'} {abs(base.shift)}" if base.shift else "n"
+            return self.raised_to(inner if is_bare else self.bracketed(inner), exponent)
+        return self.bracketed(self.write(base))
+
+    def bracketed(self, inner: Written) -> Written:
+        return self.joined("(", inner, ")")
 
 
 class Text(Notation[str]):
@@ -168,6 +221,15 @@ class ForPrograms(Text):
 
     def raised(self, base: str, exponent: int) -> str:
         return f"{base}{self.power}{exponent}"
+
+    def raised_to(self, base: str, exponent: str) -> str:
+        return f"{base}{self.power}{exponent if len(exponent) == 1 else f'({exponent})'}"
+
+    def imaginary_unit(self) -> str:
+        return "I"
+
+    def over_roots(self, variable: str, polynomial: str, term: str) -> str:
+        return f"RootSum({polynomial}, Lambda({variable}, {term}), {variable})"
 
     def times(self, product: Monomial | Product, position: int) -> str:
         return "*"

@@ -15,7 +15,7 @@ from exactmdp.arithmetic.formulas import factored
 from exactmdp.arithmetic.functions import FieldElement as FieldElement
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.notation import Power, Sum
+from exactmdp.arithmetic.notation import Monomial, Power, Sum
 from exactmdp.arithmetic.rational import from_float, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import Bounded, count_text
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
@@ -149,7 +149,7 @@ def _sympy_sum(polynomial: Sum, own: OwnSymbols) -> "Expr":
 
     constant, products = 0, []
     # In order of their coefficients the products are all but sorted, which spares most of sympy's slow comparisons.
-    for coefficient, powers in sorted(polynomial.terms):
+    for coefficient, powers in sorted(cast("tuple[Monomial, ...]", polynomial.terms)):
         if powers:
             number = () if coefficient == 1 else (Integer(coefficient),)
             products.append(sympy_internals.ordered_product(number + _sympy_factors(powers, own)))

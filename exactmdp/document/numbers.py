@@ -12,7 +12,7 @@ from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
 from exactmdp.arithmetic.formulas import expanded, terms_of
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.notation import Monomial, Notation, Product, Quotient, Sum
+from exactmdp.arithmetic.notation import Formula, Monomial, Notation, Product, Quotient, Sum
 from exactmdp.arithmetic.printing import beside_decimal, extended_scalar, written
 from exactmdp.arithmetic.rational import (
     Rounding,
@@ -76,6 +76,17 @@ class _Typeset(Notation[Math]):
     def square_root(self, radicand: int) -> Math:
         return Math(super().square_root(radicand).text, f"\\sqrt{{{radicand}}}")
 
+    def raised_to(self, base: Math, exponent: str) -> Math:
+        return Math(super().raised_to(base, exponent).text, f"{base.source}^{{{exponent}}}")
+
+    def over_roots(self, variable: Math, polynomial: Math, term: Math) -> Math:
+        source = f"\\sum_{{{polynomial.source} = 0}} {self.bracketed(term).source}"
+        return Math(super().over_roots(variable, polynomial, term).text, source)
+
+    def bracketed(self, inner: Math) -> Math:
+        plain = super().bracketed(inner)
+        return Math(plain.text, f"\\bigl({inner.source}\\bigr)") if "\\frac" in inner.source else plain
+
     def multiplied(self, product: Monomial | Product, parts: list[str | Math]) -> Math:
         whole = formula(*parts)
         return whole if _is_cut(product.constant) else Math(whole.text, whole.source, "product")
@@ -128,6 +139,11 @@ def symbol_math(symbol: str) -> Math:
     text = shown_name(symbol)
     indexed = re.fullmatch(r"([^\W_]+?)(?:_(\w+)|(\d+))", text)
     return Math(text, f"{latex(indexed[1])}_{{{latex(indexed[2] or indexed[3])}}}" if indexed else latex(text))
+
+
+def formula_math(form: Formula) -> Math:
+    """Write a formula whose form is chosen already."""
+    return _TYPESET.write(form)
 
 
 def polynomial_math(polynomial: fmpz_poly, symbol: str) -> Math:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz_mpoly
 
-from exactmdp.arithmetic.formulas import terms_of
+from exactmdp.arithmetic.formulas import positive_part, terms_of
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.linear.resolvent import determinant
@@ -93,8 +93,7 @@ class Inequality(NamedTuple):
         """Return a left and a right side: a product against 0, or else the positive terms against the negative."""
         if isinstance(self.expression, Fraction) or sum(power for _, power in _factors(self.expression.top)[1]) > 1:
             return self.expression, Fraction(0)
-        top = self.expression.top
-        positive = RationalFunction.polynomial(top.context().from_dict({k: c for k, c in top.terms() if c > 0}))
+        positive = positive_part(self.expression.top)
         return scalar(positive), scalar(positive - self.expression)
 
     def as_sympy(self) -> SympyCondition:
@@ -132,7 +131,7 @@ def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
 
     >>> loop = MDP([("s", "stay", "s", 1, "r"), ("s", "leave", "end", 1, "q")], terminal=["end"])
     >>> print(*optimality_conditions(loop, {"s": "stay"}).inequalities)
-    r + γ·q ≥ q
+    r ≥ q(1 - γ)
     """
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)

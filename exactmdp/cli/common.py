@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
@@ -58,11 +59,19 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, False)}
 
 
+def _writes_page(args: argparse.Namespace) -> bool:
+    """Tell whether the result is a page of its own, whose title must tell it from others."""
+    suffix = Path(getattr(args, "output", None) or "").suffix.lower()
+    return getattr(args, "format", None) in ("html", "latex") or suffix in (".html", ".htm", ".tex")
+
+
 def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     """Read the MODEL argument, or `source`, and apply the settings."""
     from exactmdp.formats.models.loading import load
 
     mdp = load(source or args.model, **reading_options(args))
+    if isinstance(mdp, MDP) and _writes_page(args):
+        mdp = mdp.with_default_name(Path(source or args.model).stem)
     values = settings(args)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):
         return mdp.subs(values)

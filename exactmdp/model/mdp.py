@@ -234,6 +234,10 @@ class MDP(Displayable):
         """Return this model as the stand-in of a subject. Only that subject's topics answer claims about it."""
         return self._with(stands_for=subject)
 
+    def with_default_name(self, name: str) -> "MDP":
+        """Return this model under a name, unless it has one."""
+        return self if self.name else self._with(name=name)
+
     def _with(self, **attributes: object) -> "MDP":
         """Return a copy with other attributes, which must be ones that equality ignores."""
         model = object.__new__(MDP)

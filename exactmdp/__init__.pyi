@@ -78,6 +78,8 @@ from exactmdp.solvers.value_steps import ValueIteration as ValueIteration
 from exactmdp.solvers.value_steps import value_iteration as value_iteration
 from exactmdp.solvers.variance import Variance as Variance
 from exactmdp.solvers.variance import variance as variance
+from exactmdp.theorems.homework.marking import mark_proofs as mark_proofs
+from exactmdp.theorems.homework.sheet import proof_handout as proof_handout
 from exactmdp.theorems.library import prove as prove
 from exactmdp.topics.explain import Explanation as Explanation
 from exactmdp.topics.explain import explain as explain

@@ -19,12 +19,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--file", metavar="FILE", help="a proof file of your own, in which to look for THEOREM")
     parser.add_argument("--on", metavar="MODEL", help="show each step with this model's numbers")
     parser.add_argument("--all", action="store_true", help="print every proof, not just the verdicts")
+    homework = parser.add_argument_group("homework")
+    homework.add_argument(
+        "--sheet",
+        metavar="FILE",
+        help="a teacher's solution, against which THEOREM, a file or a folder of answers, is marked",
+    )
+    homework.add_argument(
+        "--handout", action="store_true", help="write a solution file with its proofs left open, for students"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="where to write the handout, or the marks as .csv, .tsv or .xlsx"
+    )
     add_settings(parser)
     add_layout(parser, "beamer")
 
 
 @interrupts.never_lost()
 def run(args: argparse.Namespace) -> int:
+    if args.sheet is not None or args.handout:
+        from exactmdp.cli.proof_homework import run_homework
+
+        return run_homework(args)
+    refuse(args, "without --sheet or --handout", "output")
     if args.on is None and settings(args):
         raise ExactMDPError("the theorems hold for every model. --discount and --set go with --on MODEL.")
     if args.on is None:

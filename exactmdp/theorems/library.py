@@ -91,6 +91,11 @@ def _prove(name: str | None, on: MDP | FilePath | None, file: str | None) -> Pro
     return Survey(tuple(proofs), tuple(examples), file)
 
 
+def verdict_on(theory: Theory, entry: Unchecked) -> Proof | Counterexample:
+    """Check one theorem or counterexample of a theory."""
+    return refuting.confirm(entry) if entry.against else _proof(theory, entry, None)
+
+
 def _proof(theory: Theory, entry: Unchecked, model: PlainModel | None) -> Proof:
     statement = entry.statement
     proof = theory.proof(statement)

@@ -74,6 +74,13 @@ class Theory:
             new._fixed = frozenset(new._scope.symbols.values())
         return new
 
+    @property
+    def definitions(self) -> tuple[Fact, ...]:
+        return self._definitions
+
+    def entry(self, statement: Proposition) -> Unchecked:
+        return self._every_entry[statement]
+
     def proof(self, statement: Proposition) -> Proof:
         if statement not in self._proofs:
             announce(f"checking {statement.name}")

@@ -15,7 +15,7 @@ from exactmdp.logic.language.typeset import GREEK, SUBSCRIPTS, SUPERSCRIPTS
 MAX_LENGTH = 200_000
 MAX_DEPTH = 80
 
-_PROSE = r'"[^"]*"|“[^”]*”|#[^\n]*'
+PROSE = r'"[^"]*"|“[^”]*”|#[^\n]*'
 _BARS = str.maketrans("⌊⌋¦⟦⟧", "|||‖‖")
 _CLAUSES = {"theorem", "given", "assume", "show", "proof", "have", "by", "qed", "then", "with", "base", "step", "row"}
 # What people write in other places, and how it is written here.
@@ -56,7 +56,7 @@ def parse(text: str, source: str, start: str = "file") -> SyntaxNode:
     try:
         tree = _parser().parse(_paired(_plain_scripts(text, source)), start=start)
     except UnexpectedInput as error:
-        line = re.sub(_PROSE, "", "".join(text.split("\n")[error.line - 1 : error.line]))
+        line = re.sub(PROSE, "", "".join(text.split("\n")[error.line - 1 : error.line]))
         hint = next((f" {advice}" for pattern, advice in _HABITS if re.search(pattern, line)), "")
         raise FormatError(_complaint(error) + hint, f"{source}:{error.line}") from None
     level = [tree]
@@ -93,12 +93,12 @@ def _plain_scripts(text: str, source: str) -> str:
         return f"{'_' if match['low'] else '^'}{{{unicodedata.normalize('NFKC', script)}}}" if script else match[0]
 
     low, high = "".join(SUBSCRIPTS.values()), "".join(SUPERSCRIPTS.values())
-    return re.sub(f"{_PROSE}|(?P<low>[{low}]+)|(?P<high>[{high}]+)|(?P<ours>[⌊⌋¦⟦⟧])", plain, text)
+    return re.sub(f"{PROSE}|(?P<low>[{low}]+)|(?P<high>[{high}]+)|(?P<ours>[⌊⌋¦⟦⟧])", plain, text)
 
 
 def _paired(text: str) -> str:
     """Mark each bar as opening, closing or the "given" of P(s′ | s, a), which a grammar alone cannot tell apart."""
-    pieces = re.findall(rf"{_PROSE}|\s+|.", text)
+    pieces = re.findall(rf"{PROSE}|\s+|.", text)
     opened: list[int] = []  # the positions of the brackets and bars that are still open
     last = ""
     for i, piece in enumerate(pieces):

@@ -3,7 +3,8 @@
 import argparse
 from os.path import exists, isdir
 
-from exactmdp.claims.grading.marks import Grading, points_text
+from exactmdp.claims.grading.mark_files import points_text
+from exactmdp.claims.grading.marks import Grading
 from exactmdp.cli.common import READING_OPTIONS, present, refuse, settings, tell
 from exactmdp.cli.output import write_text
 from exactmdp.document.blocks import Document, Paragraph, Table

@@ -40,14 +40,14 @@ _COLUMNS = {
 Kind: TypeAlias = Literal["values", "policy"]
 
 
-class Given(NamedTuple):
+class StateEntry(NamedTuple):
     """What one state is given: text, the probabilities of some actions, or None where the entry is empty."""
 
     written: str | dict[str, str] | None
     place: Callable[[], str] = lambda: ""  # a function, since finding a line in a YAML file takes time
 
 
-GivenByState: TypeAlias = Iterable[tuple[int, Given]]
+GivenByState: TypeAlias = Iterable[tuple[int, StateEntry]]
 
 
 LoadedPolicy: TypeAlias = dict[Label, Label | dict[Label, Scalar]]
@@ -82,7 +82,7 @@ def load_policy(mdp: MDP, source: FilePath | PolicyLike) -> LoadedPolicy:
     """
     check_model(mdp)
     if not isinstance(source, str | os.PathLike):
-        return _policy(mdp, [(state, Given(by_label(rule))) for state, rule in given_rules(mdp, source).items()])
+        return _policy(mdp, [(state, StateEntry(by_label(rule))) for state, rule in given_rules(mdp, source).items()])
     name = os.fspath(source)
     if not _is_file(mdp, source):
         return parse_policy(mdp, name)
@@ -117,7 +117,7 @@ def _from_table(mdp: MDP, text: str, kind: Kind) -> GivenByState:
         for word in (cell.text for cell in cells if cell.text.isidentifier()):
             if canonical_name(word) not in (*mdp.symbols, *mdp.given):
                 raise TableError(f"{quoted(word)} is no state or symbol of the model. Write entries as 'state: value'.")
-    return [(cell.state, Given(cell.text)) for cell in cells]
+    return [(cell.state, StateEntry(cell.text)) for cell in cells]
 
 
 def _from_file(mdp: MDP, name: str, kind: Kind) -> GivenByState:
@@ -145,7 +145,7 @@ def _row_text(node: Node) -> str:
     return "\t".join("-" if cell.value is None else cell.text() for cell in cells)
 
 
-def _from_node(node: Node, kind: Kind) -> Given:
+def _from_node(node: Node, kind: Kind) -> StateEntry:
     written: str | dict[str, str] | None
     if kind == "values":
         written = node.text("a number")
@@ -153,10 +153,10 @@ def _from_node(node: Node, kind: Kind) -> Given:
         written = {action: share.text("a probability") for action, share in node.mapping().items()}
     else:
         written = None if node.value is None else node.label()
-    return Given(written, lambda: node.place)
+    return StateEntry(written, lambda: node.place)
 
 
-def _by_name(mdp: MDP, named: list[tuple[str, Given]], kind: Kind) -> GivenByState:
+def _by_name(mdp: MDP, named: list[tuple[str, StateEntry]], kind: Kind) -> GivenByState:
     others = choosing_states(mdp) if kind == "policy" else range(len(mdp.nonterminal))
     return by_position(mdp, named, others, lambda given: given.place())
 
@@ -177,21 +177,21 @@ def _from_sheet(mdp: MDP, sheet: Sheet, kind: Kind) -> GivenByState:
                 first += 1  # the heading of a list
             return _from_table(mdp, _sheet_text(sheet, first, kind), kind)
     sheet.check_cells(first, found.values(), heading)
-    named: list[tuple[str, Given]] = []
+    named: list[tuple[str, StateEntry]] = []
     mixtures: dict[int | str, dict[str, str]] = {}
     for row in range(first, len(sheet.rows)):
         state, place = sheet.cell(row, found["state"]), partial(sheet.place, row)
         if kind == "values":
-            named.append((state, Given(sheet.number(row, found["value"]), place)))
+            named.append((state, StateEntry(sheet.number(row, found["value"]), place)))
             continue
         action = sheet.cell(row, found["action"])
         if "probability" not in found or not sheet.cell(row, found["probability"]):
-            named.append((state, Given(action or None, place)))
+            named.append((state, StateEntry(action or None, place)))
             continue
         position = find_state(mdp, state)
         shares = mixtures.setdefault(state if position is None else position, {})
         if not shares:
-            named.append((state, Given(shares, place)))
+            named.append((state, StateEntry(shares, place)))
         if action in shares:
             raise sheet.error(row, f"{quoted(action)} in {quoted(state)} is given twice.")
         shares[action] = sheet.number(row, found["probability"])
@@ -222,7 +222,7 @@ def _values_in_text(mdp: MDP, text: str) -> GivenByState:
             entries = _from_table(mdp, text, "values")
         if entries:
             raise TableError(f"{quoted(text)} may be one sum or a list. Put commas between the values of a list.")
-    return [(state, Given(text)) for state in range(len(mdp.nonterminal))]
+    return [(state, StateEntry(text)) for state in range(len(mdp.nonterminal))]
 
 
 def _is_one_rule(mdp: MDP, text: str) -> bool:
@@ -238,16 +238,16 @@ def _is_one_rule(mdp: MDP, text: str) -> bool:
 
 def _rules_in_text(mdp: MDP, text: str) -> GivenByState:
     if _is_one_rule(mdp, text := text.strip()):
-        return [(state, Given(text)) for state in choosing_states(mdp)]
+        return [(state, StateEntry(text)) for state in choosing_states(mdp)]
     return _from_table(mdp, text, "policy")
 
 
 # From what is given to numbers and rules
 
 
-def _each_once(mdp: MDP, entries: GivenByState) -> dict[int, Given]:
+def _each_once(mdp: MDP, entries: GivenByState) -> dict[int, StateEntry]:
     """Return the entries in the order of the states. No state may have two."""
-    found: dict[int, Given] = {}
+    found: dict[int, StateEntry] = {}
     for state, given in entries:
         if state in found:
             raise TableError(f"the state {quoted(mdp.states[state])} is given twice.", given.place())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 
-from exactmdp.claims.grading.marks import points_text
+from exactmdp.claims.grading.mark_files import points_text
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, file_name, read_text
 from exactmdp.logic.checking.records import Proposition

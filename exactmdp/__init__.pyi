@@ -47,6 +47,7 @@ from exactmdp.progress import on_progress as on_progress
 from exactmdp.reports.page import report as report
 from exactmdp.solvers.horizon import FiniteHorizon as FiniteHorizon
 from exactmdp.solvers.horizon import finite_horizon as finite_horizon
+from exactmdp.solvers.in_n.formulas import ValuesInN as ValuesInN
 from exactmdp.solvers.long_run.average import AverageReward as AverageReward
 from exactmdp.solvers.long_run.average import Blackwell as Blackwell
 from exactmdp.solvers.long_run.average import Expansion as Expansion

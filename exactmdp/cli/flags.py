@@ -6,7 +6,7 @@ from typing import Any
 
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.cli.common import is_given, settings
-from exactmdp.errors import ExactMDPError
+from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.options import Holds, Option, read_option
 
@@ -21,6 +21,13 @@ _PARSED: dict[Holds, dict[str, Any]] = {
 }
 
 
+def _count_or_n(text: str) -> int | str:
+    try:
+        return text if text == "n" else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a whole number, or n for formulas, not {quoted(text)}") from None
+
+
 def destination(option: Option) -> str:
     """Return the name under which argparse keeps an option."""
     return option.name if option.word == "model" else option.word.replace("-", "_")  # MODEL is a first argument too
@@ -33,6 +40,8 @@ def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> Non
         distinct.setdefault(option.word, option)
     for word, option in distinct.items():
         how = _PARSED.get(option.holds, {"metavar": option.holds.value})
+        if option.takes_n:
+            how = how | {"type": _count_or_n}
         if option.repeated:
             how = how | {"action": "append"}
         if not option.positional:

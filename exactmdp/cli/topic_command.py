@@ -32,7 +32,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.options import Option
 from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.show import result_data
-from exactmdp.topics.table import topic_named
+from exactmdp.topics.table import topic_named, topic_showing
 
 
 class Chooser(NamedTuple):
@@ -178,6 +178,7 @@ class TopicCommand:
             elif option.required and option.name not in options:
                 raise ExactMDPError(f"give --{option.word} {option.holds.value}: {option.help}.")
         result = topic.run(subject, **options)
+        topic = topic_showing(topic, result)
         if topic.answer and args.certificate is not None:
             from exactmdp.certificates.certificate import write_certificate
 

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from numbers import Integral
+from typing import TypeGuard
 
 from flint import fmpq
 
 from exactmdp.arithmetic.scalars import FieldElement, field_element, scalar
+from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.arguments import listed
-from exactmdp.model.inputs import ValuesLike
+from exactmdp.model.inputs import SymbolLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import substituted
@@ -46,6 +48,11 @@ def whole_number(number: object, name: str, least: int = 0) -> int:
     if not isinstance(number, Integral) or isinstance(number, bool) or int(number) < least:
         raise SolverError(f"{name} must be a whole number from {least} up, not {quoted(number)}.")
     return int(number)
+
+
+def is_n(count: object) -> "TypeGuard[SymbolLike]":
+    """Tell whether a number of steps is given as the symbol n, which asks for formulas."""
+    return (isinstance(count, str) or getattr(count, "is_Symbol", False)) and canonical_name(count) == "n"
 
 
 def step_count(number: object, name: str, least: int = 0, most: int = MAX_STEPS) -> int:

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, overload
 
 from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.errors import LabelError, SolverError, quoted
-from exactmdp.model.inputs import PolicyLike, ValuesLike
+from exactmdp.model.inputs import PolicyLike, SymbolLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.solvers.arguments import start_values, step_count
+from exactmdp.solvers.arguments import is_n, start_values, step_count
 from exactmdp.solvers.results.mappings import ActionsMap, PolicyMap, Result, Steps, ValueMap
 from exactmdp.solvers.traces import Sweep, Trace
+
+if TYPE_CHECKING:
+    from exactmdp.solvers.in_n.formulas import ValuesInN
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,23 +51,37 @@ class FiniteHorizon(Result):
         return _result, (self.trace, self.horizon)
 
 
+@overload
 def finite_horizon(
     mdp: MDP, horizon: int, final: ValuesLike | None = None, policy: PolicyLike | None = None
-) -> FiniteHorizon:
+) -> FiniteHorizon: ...
+@overload
+def finite_horizon(
+    mdp: MDP, horizon: SymbolLike, final: ValuesLike | None = None, policy: PolicyLike | None = None
+) -> "ValuesInN": ...
+def finite_horizon(
+    mdp: MDP, horizon: int | SymbolLike, final: ValuesLike | None = None, policy: PolicyLike | None = None
+) -> "FiniteHorizon | ValuesInN":
     """Return the best expected return over `horizon` decisions, or that of a fixed `policy`.
 
     `final` is what the states that have actions are worth when time is up: one number, or a mapping; 0 by default.
+    The horizon ``"n"`` gives formulas in n.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"], discount=1)
     >>> plan = finite_horizon(loop, 3)
     >>> plan.values["s"], [stage["s"] for stage in plan.policy]
     (Fraction(9, 1), ['stay', 'stay', 'leave'])
     """
-    count, start = step_count(horizon, "the horizon"), start_values(check_model(mdp), final)
+    start = start_values(check_model(mdp), final)
     for state, value in mdp.table.terminal_values().items():
         if start[state] != value:
             raise SolverError(f"{quoted(mdp.states[state])} is terminal, and keeps its own value when time is up.")
-    return _result(Trace(mdp, start, None if policy is None else read_policy(mdp, policy), None), count)
+    mixtures = None if policy is None else read_policy(mdp, policy)
+    if is_n(horizon):
+        from exactmdp.solvers.in_n.formulas import values_in_n
+
+        return values_in_n(mdp, start, mixtures, n=horizon)
+    return _result(Trace(mdp, start, mixtures, None), step_count(horizon, "the horizon"))
 
 
 def _result(trace: Trace, count: int) -> FiniteHorizon:

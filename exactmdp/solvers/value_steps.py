@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING, overload
 
 from flint import fmpq
 
@@ -12,11 +13,11 @@ from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.vector import distance
 from exactmdp.errors import SolverError
 from exactmdp.model.arguments import flag
-from exactmdp.model.inputs import PolicyLike, ValuesLike
+from exactmdp.model.inputs import PolicyLike, SymbolLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.solvers.arguments import read_sequence, start_values, step_count, whole_number
+from exactmdp.solvers.arguments import is_n, read_sequence, start_values, step_count, whole_number
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
     PolicyMap,
@@ -46,6 +47,10 @@ def _sweep_until(
         if target.discount == 1 and not distance(old, new):
             return k, "stuck"
     return None
+
+
+if TYPE_CHECKING:
+    from exactmdp.solvers.in_n.formulas import ValuesInN
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +95,7 @@ class ValueIteration(Result):
         return _result, (self.trace, Target(self.mdp, self.target.table), self.sweeps, self.stopped)
 
 
+@overload
 def value_iteration(
     mdp: MDP,
     sweeps: int | None = None,
@@ -101,12 +107,35 @@ def value_iteration(
     tolerance: NumberLike | None = None,
     until_optimal: bool | None = None,
     max_sweeps: int = CAP,
-) -> ValueIteration:
+) -> ValueIteration: ...
+@overload
+def value_iteration(
+    mdp: MDP,
+    sweeps: SymbolLike,
+    in_place: bool = False,
+    policy: PolicyLike | None = None,
+    *,
+    order: Iterable[Label] | None = None,
+    initial: ValuesLike | None = None,
+) -> "ValuesInN": ...
+def value_iteration(
+    mdp: MDP,
+    sweeps: int | SymbolLike | None = None,
+    in_place: bool = False,
+    policy: PolicyLike | None = None,
+    *,
+    order: Iterable[Label] | None = None,
+    initial: ValuesLike | None = None,
+    tolerance: NumberLike | None = None,
+    until_optimal: bool | None = None,
+    max_sweeps: int = CAP,
+) -> "ValueIteration | ValuesInN":
     """Apply the Bellman operator again and again: the optimal one, or that of a fixed `policy`.
 
     The run stops at the first of: `sweeps` sweeps; an error bound within `tolerance`; or, with `until_optimal`, a
     greedy policy that is proved optimal, which is the default. Without `sweeps` it also stops at `max_sweeps`, and
     `stopped` says so. An `order` of states implies `in_place`. `initial` gives the values of sweep 0.
+    With ``"n"`` sweeps, the values are formulas in n.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"], discount="9/10")
     >>> run = value_iteration(loop, sweeps=2)
@@ -116,6 +145,12 @@ def value_iteration(
     check_model(mdp)
     mixtures = None if policy is None else read_policy(mdp, policy)
     sequence = read_sequence(mdp, order) if flag(in_place, "in_place") or order is not None else None
+    if is_n(sweeps):
+        from exactmdp.solvers.in_n.formulas import values_in_n
+
+        if tolerance is not None or until_optimal:
+            raise SolverError("formulas in n hold for all sweeps, and so take no rule for stopping.")
+        return values_in_n(mdp, start_values(mdp, initial), mixtures, sequence, sweeps)
     trace = Trace(mdp, start_values(mdp, initial), mixtures, sequence)
     target = Target(mdp, trace.run.bellman.table)
     by_default = until_optimal is None and sweeps is None and tolerance is None

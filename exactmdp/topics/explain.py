@@ -21,7 +21,7 @@ from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.core.options import Holds, Option, read_state
 from exactmdp.topics.core.topic import Focus, Subject, Topic
-from exactmdp.topics.table import topic_named, topic_of
+from exactmdp.topics.table import topic_named, topic_of, topic_showing
 from exactmdp.topics.table import topics as all_topics
 from exactmdp.topics.values.model import conventions
 
@@ -177,7 +177,8 @@ def worked(subject: object, lessons: Sequence[tuple[Topic[Any], Mapping[str, obj
                 raise SolverError(f"the topic {topic.name} needs the option {quoted(option.word)}: {option.help}.")
         if isinstance(subject, MDP):
             _focused_state(topic, subject, state)  # before any long solving
-        return _section(topic, topic.run(subject, **options), state, picked)
+        result = topic.run(subject, **options)
+        return _section(topic_showing(topic, result), result, state, picked)
 
     return _document(subject if isinstance(subject, MDP) else None, lambda: [section(*lesson) for lesson in lessons])
 

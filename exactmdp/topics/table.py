@@ -65,6 +65,11 @@ def topics() -> "Iterator[Topic[Any]]":
     return map(topic_named, TOPICS)
 
 
+def topic_showing(topic: "Topic[Any]", result: object) -> "Topic[Any]":
+    """Return the topic that shows what a topic's solver returned: that one, unless it is of another kind."""
+    return topic if isinstance(result, topic.result) else topic_of(result)
+
+
 def topic_of(result: object) -> "Topic[Any]":
     """Return the topic of a model or a result. An unknown kind is an error."""
     for topic in topics():

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar, cast
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
+from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Notation, Written
 from exactmdp.arithmetic.printing import number_text, written
@@ -175,9 +176,11 @@ def shown(exact: Scalar | fmpq | int | Infinity | Algebraic | ValueAt | Cases, o
     """Return an exact value as users get it: a `Fraction`, or sympy in their `own` symbols."""
     if isinstance(exact, Cases):
         return exact.as_sympy(own)
-    if not isinstance(exact, Algebraic | ValueAt):
+    if isinstance(exact, Fraction | RationalFunction | fmpq | fmpz | int | Infinity):
         return public(exact, own)
-    value = exact.as_sympy()  # an irrational point, or the value there
+    value = exact.as_sympy()  # an irrational point, the value there, or a formula in n
+    if not own:
+        return value
     return value.xreplace({symbol: sympy_symbol(canonical_name(symbol), own) for symbol in value.free_symbols})
 
 

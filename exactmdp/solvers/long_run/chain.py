@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import cast
+from typing import TYPE_CHECKING, cast, overload
 
 from flint import fmpq
 
@@ -13,7 +13,7 @@ from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
 from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.graph import Successors, phases, policy_successors, reachable, recurrent_classes
-from exactmdp.model.inputs import PolicyLike, StartLike
+from exactmdp.model.inputs import PolicyLike, StartLike, SymbolLike
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
@@ -21,13 +21,16 @@ from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Choice, CompiledTable
 from exactmdp.progress import announce
-from exactmdp.solvers.arguments import step_count
+from exactmdp.solvers.arguments import is_n, step_count
 from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.long_run.visits import stationary, visits
 from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.results.mappings import Lazy, Result, RuleMap, Steps, ValueMap, by_state, rules_of
 from exactmdp.solvers.results.unscaling import signed, start_shares
+
+if TYPE_CHECKING:
+    from exactmdp.solvers.in_n.formulas import DistributionInN, Formulas
 
 Shares = Mapping[int, int | FieldElement]
 """A probability, or an expected number of visits, for each state. A state that is left out has 0."""
@@ -185,9 +188,20 @@ class Chain(Result):
         course = _course(self.mdp, self._table, self.start if start is None else start, actions, None)
         return replace(course, policy=self.policy)
 
-    def distribution(self, steps: int, start: StartLike | None = None) -> ValueMap:
-        """Return the distribution after some steps."""
-        return self.after(steps, start).distribution
+    def in_n(self, start: StartLike | None = None, n: SymbolLike = "n") -> "DistributionInN":
+        """Return the distribution after n steps, as formulas in n."""
+        from exactmdp.solvers.in_n.formulas import distribution_in_n
+
+        mdp = self._read_start(start)[0].naming(n)
+        return distribution_in_n(mdp, self._table, lambda steps: self.after(steps, start).distributions)
+
+    @overload
+    def distribution(self, steps: int, start: StartLike | None = None) -> ValueMap: ...
+    @overload
+    def distribution(self, steps: SymbolLike, start: StartLike | None = None) -> "Formulas": ...
+    def distribution(self, steps: int | SymbolLike, start: StartLike | None = None) -> ValueMap:
+        """Return the distribution after some steps. For ``"n"`` steps it holds formulas, and has `valid_from`."""
+        return self.in_n(start, steps).distribution if is_n(steps) else self.after(cast(int, steps), start).distribution
 
     @cached_property
     def _stationary_shares(self) -> list[Shares]:

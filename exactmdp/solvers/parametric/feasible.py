@@ -16,10 +16,16 @@ from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
 
-SignConstraint = tuple[Scalar | FieldElement | int, Literal["> 0", "≥ 0", "= 0", "≠ 0"]]
+Against0 = Literal["> 0", "≥ 0", "= 0", "≠ 0"]
+SignConstraint = tuple[Scalar | FieldElement | int, Against0]
+
+Alternatives = Sequence[Sequence[SignConstraint]]
+"""It holds if all the constraints of any one of these do."""
 
 _RELATIONS = {"> 0": gt, "≥ 0": ge, "= 0": eq, "≠ 0": ne}
+_OPPOSITES: dict[Against0, Against0] = {"> 0": "≥ 0", "≥ 0": "> 0", "= 0": "≠ 0", "≠ 0": "= 0"}
 _WORK_LIMIT, _TIME_LIMIT_MS = 2_000_000, 10_000
+_QUICK = 100_000  # work that is spent on a question whose answer only makes a result shorter
 
 
 class Undecided(SolverError):
@@ -52,8 +58,12 @@ def need_positive(mdp: MDP, policy: Sequence[Mixture] = ()) -> None:
         )
 
 
-def example(constraints: Iterable[SignConstraint]) -> dict[str, Fraction | None] | None:
+def example(
+    constraints: Iterable[SignConstraint], choices: Iterable[Alternatives] = (), work: int = _WORK_LIMIT
+) -> dict[str, Fraction | None] | None:
     """Return values of the symbols that meet all constraints, or None if there are none. An irrational one is None.
+
+    They also meet one of the alternatives of each of the `choices`.
 
     >>> x = RationalFunction.symbol("x")
     >>> example([(2 * x - 1, "= 0")]), example([(x, "> 0"), (-1 / x, "≥ 0")])
@@ -71,14 +81,18 @@ def example(constraints: Iterable[SignConstraint]) -> dict[str, Fraction | None]
             total += z3.Product(z3.RealVal(integer_text(coefficient), context), *factors)
         return total
 
+    def stated(constraint: SignConstraint) -> Any:
+        number, relation = scalar(constraint[0]), _RELATIONS[constraint[1]]
+        if isinstance(number, Fraction):
+            return relation(z3.RealVal(fraction_text(number), context), 0)
+        top, bottom = polynomial(number.top), polynomial(number.bottom)
+        return z3.And(bottom != 0, relation(top * bottom, 0))
+
     solver = z3.SolverFor("QF_NRA", ctx=context)
-    solver.set(rlimit=_WORK_LIMIT, timeout=_TIME_LIMIT_MS, ctrl_c=False)
-    for number, relation in constraints:
-        if isinstance(number := scalar(number), Fraction):
-            solver.add(_RELATIONS[relation](z3.RealVal(fraction_text(number), context), 0))
-        else:
-            top, bottom = polynomial(number.top), polynomial(number.bottom)
-            solver.add(bottom != 0, _RELATIONS[relation](top * bottom, 0))
+    solver.set(rlimit=work, timeout=_TIME_LIMIT_MS, ctrl_c=False)
+    solver.add(*map(stated, constraints))
+    for alternatives in choices:
+        solver.add(z3.Or(*(z3.And(*map(stated, parts), context) for parts in alternatives), context))
     verdict = solver.check()
     if verdict == z3.unknown:
         raise Undecided("the conditions on the symbols are too hard to decide. Give a value to some of them.")
@@ -86,6 +100,20 @@ def example(constraints: Iterable[SignConstraint]) -> dict[str, Fraction | None]
         return None
     found = {name: solver.model().eval(symbol, model_completion=True) for name, symbol in symbols.items()}
     return {name: value.as_fraction() if z3.is_rational_value(value) else None for name, value in found.items()}
+
+
+def may_hold(constraints: Iterable[SignConstraint], work: int = _QUICK) -> bool:
+    """Return False if a short search proves that the constraints cannot hold together."""
+    try:
+        return example(constraints, work=work) is not None
+    except Undecided:
+        return True
+
+
+def opposite(constraint: SignConstraint) -> SignConstraint:
+    """Return the constraint that holds just where this one is defined and fails."""
+    number, relation = constraint
+    return -number, _OPPOSITES[relation]
 
 
 class Throughout(Order):

@@ -1,6 +1,6 @@
 """The read-only mappings and lists that results are made of. An entry is computed when it is first read."""
 
-from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from fractions import Fraction
 from functools import cache, partial
 from itertools import islice
@@ -10,7 +10,7 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import shown, value_text
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Number
-from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
+from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, shown_name, sympy_symbol
 from exactmdp.arithmetic.values import Exact
 from exactmdp.display import Displayable
 from exactmdp.errors import LabelError, SolverError, quoted
@@ -29,6 +29,26 @@ _UNREAD = object()
 
 class Result(Displayable):
     """What a solver returns. It is immutable, and so is its own copy."""
+
+    def _values_in(self, symbols: Iterable[str]) -> "Lazy[Number]":
+        for name in symbols:
+            if name in getattr(getattr(self, "mdp", None), "given", ()):
+                raise SolverError(
+                    f"{shown_name(name)} has a value in this result. Set it free in the model, and solve that."
+                )
+        if not isinstance(table := getattr(self, "values", None), Lazy):
+            raise SolverError("this result has no values. Each of its tables has subs() and diff().")
+        return table
+
+    def subs(self, values: object = None, value: object = None, /, **named: object) -> "Lazy[Number]":
+        """Return the result's `values` with values given to symbols."""
+        from exactmdp.solvers.results.calculus import values_by_name
+
+        return self._values_in(values_by_name(values, value, named)).subs(values, value, **named)
+
+    def diff(self, symbol: object, order: int = 1) -> "Lazy[Number]":
+        """Return the derivatives of the result's `values`."""
+        return self._values_in([canonical_name(symbol)]).diff(symbol, order)
 
     def __copy__(self) -> Self:
         return self
@@ -125,6 +145,34 @@ class Lazy(Frozen[Label, Item]):
 
     def __or__(self, other: dict[Any, Default]) -> dict[Label, Item | Default]:
         return self._all() | other
+
+    def _changed(self, change: Callable[[Any], object]) -> Self:
+        """Return the table with each of its numbers changed."""
+
+        def changed(entry: Any) -> object:
+            is_number = isinstance(entry, Fraction | RationalFunction) or hasattr(entry, "as_sympy")
+            if isinstance(entry, Lazy):
+                return entry._changed(change)
+            return change(entry) if is_number or hasattr(entry, "free_symbols") else entry
+
+        entries = [changed(self._at(position)) for position in range(len(self))]
+        kind = QTable if isinstance(self, QTable) else Lazy
+        return cast(Self, _unpickle(kind, self._labels, self._find, entries, self._symbols))
+
+    def subs(self, values: object = None, value: object = None, /, **named: object) -> Self:
+        """Give values to symbols in every entry, as `MDP.subs` takes them. A fraction stays as it is."""
+        from exactmdp.solvers.results.calculus import substituted_entry, values_by_name
+
+        given = values_by_name(values, value, named)
+        return self._changed(lambda entry: substituted_entry(entry, given, self._symbols))
+
+    def diff(self, symbol: object, order: int = 1) -> Self:
+        """Differentiate every entry. A fraction gives 0."""
+        from exactmdp.solvers.results.calculus import derivative_of
+
+        if type(order) is not int or order < 1:
+            raise SolverError(f"the order of a derivative is a whole number from 1 up, not {quoted(order)}.")
+        return self._changed(lambda entry: derivative_of(entry, symbol, order, self._symbols))
 
     def copy(self) -> dict[Label, Item]:
         """Return the entries as a dict, which can be changed."""

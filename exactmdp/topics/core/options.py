@@ -65,6 +65,7 @@ class Option(NamedTuple):
     positional: bool = False  # the topic's own command takes it after the model, without a flag
     repeated: bool = False  # the flag may be given several times, and the keyword takes a list
     in_claims: bool = True  # whether a line of a claims file may set it
+    takes_n: bool = False  # for a count: whether it may be the symbol n, which asks for formulas
     optimal: PolicyFinder = optimal_policy  # for a policy: what the word "optimal" stands for
 
     # With this, the topic gets the option's text as it is. In claims, it returns the stand-in that has the states,

@@ -11,6 +11,7 @@ from exactmdp.solvers.results.mappings import rules_of
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
+from exactmdp.topics.iterations.in_n import VALUES_IN_N
 from exactmdp.topics.iterations.quantities import HORIZON_QUANTITIES, horizon_reason
 from exactmdp.topics.iterations.slips import SWEEP_SLIPS
 from exactmdp.topics.iterations.steps import (
@@ -90,7 +91,14 @@ TOPIC = Topic(
     finite_horizon,
     horizon_view,
     options=(
-        Option("horizon", Holds.COUNT, "the number of decisions", required=True, positional=True),
+        Option(
+            "horizon",
+            Holds.COUNT,
+            "the number of decisions, or n for formulas",
+            required=True,
+            positional=True,
+            takes_n=True,
+        ),
         Option("final", Holds.VALUES, "what states are worth when time is up; 0 by default"),
         policy_option("follow this policy, instead of the best actions"),
     ),
@@ -102,4 +110,5 @@ TOPIC = Topic(
     index="horizon",
     reason=horizon_reason,
     slips=SWEEP_SLIPS,
+    parts=(VALUES_IN_N,),
 )

@@ -197,8 +197,9 @@ TOPIC = Topic(
         Option(
             "sweeps",
             Holds.COUNT,
-            "stop after N sweeps; in modified policy iteration, N sweeps make a round",
+            "stop after N sweeps, or with n give formulas; in modified policy iteration, N sweeps make a round",
             in_claims=False,
+            takes_n=True,
         ),
         TOLERANCE,
         Option("until_optimal", Holds.SWITCH, "stop also once the greedy policy is proved optimal", in_claims=False),

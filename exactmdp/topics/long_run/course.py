@@ -15,7 +15,8 @@ from exactmdp.errors import SolverError
 from exactmdp.model.inputs import PolicyLike, StartLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.arguments import whole_number
+from exactmdp.solvers.arguments import is_n, whole_number
+from exactmdp.solvers.in_n.formulas import DistributionInN
 from exactmdp.solvers.long_run import chain as chains
 from exactmdp.solvers.long_run.chain import Course
 from exactmdp.topics.core.data import Data, values_data
@@ -23,6 +24,7 @@ from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
+from exactmdp.topics.iterations.in_n import DISTRIBUTION_IN_N
 from exactmdp.topics.long_run.chain import SIDE_BY_SIDE, START_OPTION
 from exactmdp.topics.long_run.slips import one_step_off
 from exactmdp.topics.long_run.sums_working import ONE, Moves, Products, added, known_finite, worked_states, worked_sum
@@ -127,7 +129,7 @@ def course(
     steps: int | None = None,
     policy: PolicyLike | None = None,
     start: StartLike | None = None,
-) -> Course:
+) -> "Course | DistributionInN":
     """Take the actions of a `plan` whatever happens, or else follow a `policy`. Either is stopped after `steps`."""
     if plan is not None:
         if policy is not None:
@@ -137,7 +139,8 @@ def course(
         return chains.plan(mdp, plan[:steps], start)
     if steps is None:
         raise SolverError("give a plan, or a number of steps.")
-    return chains.chain(mdp, policy).after(steps, start)
+    chain = chains.chain(mdp, policy)
+    return chain.in_n(start) if is_n(steps) else chain.after(steps, start)
 
 
 def course_view(course: Course) -> Document:
@@ -179,7 +182,7 @@ TOPIC = Topic(
     course_view,
     options=(
         Option("plan", Holds.ACTIONS, "take these actions whatever happens, such as 'up, up, right'"),
-        Option("steps", Holds.COUNT, "show the distribution and return of N steps"),
+        Option("steps", Holds.COUNT, "show the distribution and return of N steps; n gives formulas", takes_n=True),
         policy_option("the policy, which a Markov chain does not need"),
         START_OPTION,
     ),
@@ -200,4 +203,5 @@ TOPIC = Topic(
     index="steps",
     reason=course_reason,
     slips=(*MISREADINGS, one_step_off, *MODEL_SLIPS),
+    parts=(DISTRIBUTION_IN_N,),
 )

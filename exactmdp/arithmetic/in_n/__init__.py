@@ -1,0 +1,1 @@
+"""Sequences that follow a linear recurrence: their formulas in n, and their signs."""

@@ -1,0 +1,1 @@
+"""Values and distributions as formulas in the number of steps."""

@@ -1,0 +1,71 @@
+"""`subs` and `diff` for one entry of a result, whether it is a fraction or a formula."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.spans import shown
+from exactmdp.arithmetic.in_n.formula import STEPS, FormulaInN
+from exactmdp.arithmetic.scalars import scalar, to_sympy
+from exactmdp.arithmetic.symbols import OwnSymbols, canonical_name
+from exactmdp.errors import NumberError, SolverError, quoted
+
+
+def values_by_name(values: Any, value: Any, named: Mapping[str, Any]) -> dict[str, Any]:
+    """Read the arguments of a `subs`: keywords or, as in sympy, a mapping, pairs, or one symbol and its value."""
+    try:
+        given = dict(() if values is None else values if value is None else [(values, value)], **named)
+    except (TypeError, ValueError):
+        raise SolverError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
+    return {canonical_name(symbol): _expression(number) for symbol, number in given.items()}
+
+
+def _expression(number: Any) -> Any:
+    if isinstance(number, Algebraic):
+        return number.as_sympy()
+    try:
+        return to_sympy(scalar(number))
+    except NumberError:
+        if getattr(number, "is_algebraic", False):  # such as sqrt(2)
+            return number
+        raise
+
+
+def _exact(expression: Any) -> Any:
+    """Return a rational or a rational function as a `Scalar`, and anything else as it is."""
+    import sympy
+
+    if expression.has(sympy.nan, sympy.zoo):
+        raise SolverError("a formula has no value there. Give the model these values, and solve that.")
+    if not expression.has(sympy.Piecewise, sympy.oo, -sympy.oo):
+        for form in (lambda: expression), (lambda: sympy.expand(sympy.radsimp(expression))):
+            try:
+                return scalar(expression := form())
+            except NumberError:
+                if any(power.exp.free_symbols for power in expression.atoms(sympy.Pow)):
+                    break
+    return expression
+
+
+def _as_sympy(entry: Any, own: OwnSymbols) -> tuple[Any, dict[str, Any]]:
+    expression = entry if hasattr(entry, "free_symbols") else shown(entry, own)
+    expression = to_sympy(expression) if isinstance(expression, Fraction) else expression
+    return expression, {canonical_name(symbol): symbol for symbol in expression.free_symbols}
+
+
+def substituted_entry(entry: Any, values: Mapping[str, Any], own: OwnSymbols) -> Any:
+    if isinstance(entry, FormulaInN) and (n := values.get(STEPS)) is not None and n.is_number:
+        if not (n.is_Integer and n >= entry.valid_from):
+            raise SolverError(f"a formula holds for every whole n from {entry.valid_from} on, and not for {quoted(n)}.")
+        entry = scalar(entry.at(int(n)))
+    expression, symbols = _as_sympy(entry, own)
+    return _exact(expression.xreplace({symbol: values[name] for name, symbol in symbols.items() if name in values}))
+
+
+def derivative_of(entry: Any, symbol: object, order: int, own: OwnSymbols) -> Any:
+    expression, symbols = _as_sympy(entry, own)
+    if expression.is_infinite:
+        raise SolverError("an infinite value has no derivative.")
+    name = canonical_name(symbol)
+    return _exact(expression.diff(symbols[name], order)) if name in symbols else Fraction(0)

@@ -4,7 +4,8 @@ A document is a list of blocks, and blocks hold inline content. A plain `str` is
 writer, so a user's label may stand wherever one can. Inside a formula, a label goes through `maths.name`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeAlias
 
 from exactmdp.document.maths import Math
@@ -78,9 +79,29 @@ class Table(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """A grid of boxes, by rows from the top. A box holds a list of lines; None is a wall."""
+    """A grid of boxes, by rows from the top. A box holds a list of lines; None is a wall.
+
+    A box's place is its row and column. `walls` are thin ones, each between two places in reading order. `notes` are
+    last lines that do not change with the contents; a wall that has one is drawn as a box.
+    """
 
     rows: Sequence[Sequence[Sequence[Inline] | None]]
+    walls: Collection[tuple[tuple[int, int], tuple[int, int]]] = frozenset()
+    notes: Mapping[tuple[int, int], str] = MappingProxyType({})
+
+    @property
+    def boxes(self) -> list[list[Sequence[Inline] | None]]:
+        """The rows, with the notes in their boxes."""
+        return [
+            [[*(box or ()), self.notes[r, c]] if (r, c) in self.notes else box for c, box in enumerate(row)]
+            for r, row in enumerate(self.rows)
+        ]
+
+    def walled_right(self, row: int, column: int) -> bool:
+        return ((row, column), (row, column + 1)) in self.walls
+
+    def walled_below(self, row: int, column: int) -> bool:
+        return ((row, column), (row + 1, column)) in self.walls
 
 
 class Equations(NamedTuple):

@@ -14,7 +14,8 @@ _COMMANDS = (
     "ρ rho σ sigma τ tau υ upsilon φ varphi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma "
     "Φ Phi Ψ Psi Ω Omega ≤ le ≥ ge ≠ ne ≈ approx ∞ infty · cdot × times ± pm … ldots ∈ in ∉ notin ∪ cup ∩ cap "
     "∅ emptyset ∀ forall ∃ exists ¬ neg ∧ wedge ∨ vee ⇒ Rightarrow ⇔ Leftrightarrow ↔ leftrightarrow ← leftarrow "
-    "→ rightarrow ↑ uparrow ↓ downarrow ‖ Vert √ surd ∑ sum ∘ circ • bullet ✓ checkmark ✗ times ⊢ vdash"
+    "→ rightarrow ↑ uparrow ↓ downarrow ‖ Vert √ surd ∑ sum ∘ circ • bullet ✓ checkmark ✗ times ⊢ vdash "
+    "↖ nwarrow ↗ nearrow ↙ swarrow ↘ searrow"
 )
 SIGNS = {sign: f"\\{command}" for sign, command in re.findall(r"(\S) (\w+)", _COMMANDS)}
 SIGNS.update({"−": "-", "′": "'", "ο": "o"})

@@ -11,11 +11,22 @@ from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import DECIMAL_HEADER, Cells, Document, Inline, Table
 from exactmdp.document.numbers import Writable, decimal_math, value_math
 from exactmdp.document.phrases import actions_text, rule_text
+from exactmdp.model.grids.drawing import OPEN, START, WALL, Place
 from exactmdp.model.labels import Label, label_text
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, Grid
 from exactmdp.solvers.results.mappings import QTable, Rule
 
-ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→", "stay": "•"}
+ARROWS = {
+    "left": "←",
+    "up-left": "↖",
+    "down-left": "↙",
+    "up": "↑",
+    "down": "↓",
+    "up-right": "↗",
+    "down-right": "↘",
+    "right": "→",
+    "stay": "•",
+}
 _SIDE_WITH_VALUES = 12  # cells along one side of a grid that is drawn with its values
 _SIDE_WITH_ARROWS = 24
 
@@ -147,4 +158,33 @@ def grid(
         number = decimal_math(value) or (value_math(value) if isinstance(value, Infinity) else None)
         return [state, *([number or ""] if values else []), *below]
 
-    return [Cells([[None if state is None else box(state) for state in row] for row in cells])]
+    return [grid_cells(mdp.grid, box)]
+
+
+def grid_cells(grid: Grid, box: Callable[[str], Sequence[Inline]], all_marks: bool = False) -> Cells:
+    """Draw a grid with its walls and winds, and the `box` of each state.
+
+    The marks of the start and of numbers are left out unless `all_marks`, since a result shows those in other ways.
+    """
+    notes = {}
+    for r, (states, marks) in enumerate(zip(grid.cells, grid.drawing, strict=True)):
+        for c, (state, mark) in enumerate(zip(states, marks, strict=True)):
+            is_plain = mark == START or (mark in grid.ends and mark not in dict(grid.terminal))
+            words = [] if mark in (state, OPEN, WALL) or (is_plain and not all_marks) else [mark]
+            if state is not None and (wind := wind_text(grid, (r, c))):
+                words.append(f"wind {wind}")
+            if words:
+                notes[r, c] = " ".join(words)
+    return Cells(
+        [[None if state is None else box(state) for state in row] for row in grid.cells], grid.thin_walls, notes
+    )
+
+
+def wind_text(grid: Grid, place: Place) -> str:
+    """Write the winds in a cell, each with the range of its strengths.
+
+    >>> wind_text(Grid(". .", wind=[0, 2], gusts={-1: 0.5, 1: 0.5}), (0, 1))
+    '↑1…3'
+    """
+    ranges = {way: sorted(cells for cells, _ in strengths) for way, strengths in grid.wind_at(place).items()}
+    return " ".join(f"{ARROWS[way]}{k[0]}" + (f"…{k[-1]}" if k[1:] else "") for way, k in ranges.items() if k)

@@ -2,46 +2,48 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import product
+from math import prod
 from typing import Any
 
 from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
-from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
+from exactmdp.errors import ExactMDPError, LabelError, LimitError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import reading_field
 from exactmdp.model.conventions import ROW_CONVENTION, Convention
-from exactmdp.model.distributions import Adjustment, adjustment_of, as_distribution
-from exactmdp.model.inputs import ByLabel, TerminalLike
-from exactmdp.model.labels import Label, label_text
-from exactmdp.model.rows import distribution_fault, short
+from exactmdp.model.distributions import Adjustment, adjustment_of
+from exactmdp.model.grids.drawing import OPEN, START, WALL, Drawing, DrawingLike, Place, ThinWall, read_drawing
+from exactmdp.model.grids.moves import MOVES, SIDES, Board, Step
+from exactmdp.model.grids.options import (
+    COORDINATES,
+    OTHERWISE,
+    PAID,
+    READERS,
+    ExtraRow,
+    Reward,
+    Slip,
+    Strengths,
+    Wind,
+    slips,
+)
+from exactmdp.model.inputs import ByLabel, TerminalLike, TransitionsLike
+from exactmdp.model.labels import Label, Labels, match_action
+from exactmdp.model.rows import check_size
 
-MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1), "stay": (0, 0)}
 EXIT, DONE = "exit", "done"
-WALL, OPEN, START = "#", ".", "S"
-MAX_GRID_CELLS = 400_000
 
-PAID = {  # how rewards are paid, and what then becomes of a terminal cell
-    "leaving": ("rewards R(s) are paid on leaving a cell", "a terminal cell is worth its number"),
-    "entering": ("rewards R(s′) are paid on entering a cell", "a terminal cell is then worth 0"),
-    "exit": ("rewards R(s) are paid on leaving a cell", "a terminal cell pays its number for the action exit"),
-}
-COORDINATES = {
-    "x,y from 1": "cells are (x,y) from (1,1) at the bottom left",
-    "x,y from 0": "cells are (x,y) from (0,0) at the bottom left",
-    "row,column from 1": "cells are (row,column) from (1,1) at the top left",
-    "row,column from 0": "cells are (row,column) from (0,0) at the top left",
-    "index from 1": "cells are numbered by rows from 1 at the top left",
-    "index from 0": "cells are numbered by rows from 0 at the top left",
-    "names": "cells are named as drawn",
-}
-_SLIPS = ("left", "right", "back", "stay")
 _NUMERIC = re.compile(r"[-+]|\.?\d|[½¼¾⅓⅔]")
+_SYMBOL = re.compile(r"[k-npqruvx-zα-ω](_\w+|\d*)")  # other small letters are more often names, goals or walls
+_NAME = re.compile(r"[A-Z]\d*|[sS]_?\d+")
+_TELLING = frozenset("GHOPRTWX")  # as likely a goal, a hole, an obstacle, a pit, a reward, a terminal or a wall
 
-DrawingLike = str | Iterable[Iterable[Label]]
-_Slip = Scalar | tuple[tuple[str, Scalar], ...]
+_Row = tuple[str, str, str, Scalar, Scalar]
+_Spread = list[tuple[Step, Scalar]]  # steps with their probabilities
 
 
 @dataclass(frozen=True, init=False)
@@ -52,16 +54,24 @@ class GridWorld:
     (('(1,2)', '(2,2)', '(3,2)'), ('(1,1)', None, '(3,1)'))
     """
 
-    drawing: tuple[tuple[str, ...], ...]
+    drawing: Drawing
     step: Scalar
-    slip: _Slip
+    slip: Slip
     paid: str
     coordinates: str
-    terminal: tuple[tuple[str, Scalar | None], ...]
-    rewards: tuple[tuple[str, Scalar], ...]
+    terminal: tuple[tuple[str, Reward | None], ...]
+    rewards: tuple[tuple[str, Reward], ...]
     bump: Scalar | None
     jumps: tuple[tuple[str, tuple[str, Scalar]], ...]
     actions: tuple[str, ...]
+    walls: tuple[tuple[str, str], ...]
+    wind: Wind
+    gusts: Strengths
+    traps: tuple[tuple[str, tuple[str, Scalar]], ...]
+    names: tuple[str, ...]
+    symbols: tuple[str, ...]
+    transitions: tuple[ExtraRow, ...]
+    thin_walls: frozenset[ThinWall] = field(init=False, repr=False)  # those that are drawn, and those that are listed
 
     def __init__(
         self,
@@ -70,74 +80,106 @@ class GridWorld:
         slip: NumberLike | Mapping[str, NumberLike] = 0,
         paid: str = "leaving",
         coordinates: str = "x,y from 1",
-        terminal: TerminalLike = (),
-        rewards: ByLabel[NumberLike] | Sequence[tuple[Label, NumberLike]] = (),
+        terminal: TerminalLike | ByLabel[Mapping[str, NumberLike]] = (),
+        rewards: ByLabel[object] | Sequence[tuple[Label, object]] = (),
         bump: NumberLike | None = None,
         jumps: ByLabel[Sequence[object]] | Sequence[tuple[Label, Sequence[object]]] = (),
         actions: Iterable[str] = ("up", "down", "left", "right"),
+        walls: Iterable[Sequence[Label]] = (),
+        wind: Iterable[object] | Mapping[str, object] = (),
+        gusts: ByLabel[NumberLike] | Sequence[tuple[int, NumberLike]] = (),
+        traps: ByLabel[Sequence[object]] | Sequence[tuple[Label, Sequence[object]]] = (),
+        names: Iterable[str] = (),
+        symbols: Iterable[str] = (),
+        transitions: TransitionsLike = (),
     ) -> None:
         given = dict(locals())
-        for field, read in _READERS.items():
-            try:
-                object.__setattr__(self, field, read(given[field]))
-            except LimitError:
-                raise
-            except ExactMDPError as error:
-                raise ModelError(f"the grid's {field}: {error.message}", field=field) from error
-            except (TypeError, ValueError):
-                raise ModelError(f"the grid's {field} cannot be {quoted(given[field])}.", field=field) from None
+        for option, read in READERS.items():
+            with _reading(option, given[option]):
+                vars(self)[option] = read(given[option])
+        with _reading("drawing", drawing):
+            marks = read_drawing(drawing, self._listed)
+        if "_" not in self._listed and self.coordinates != "names":
+            marks = Drawing(([OPEN if mark == "_" else mark for mark in row] for row in marks), marks.walls)
+        vars(self)["drawing"] = marks
         self._check_marks()
+        self._check_wind()
+        with _reading("walls", walls):
+            vars(self)["thin_walls"] = marks.walls.union(map(self._wall_between, self.walls))
 
-    def _check_marks(self) -> None:
-        marks = [mark for row in self.drawing for mark in row]
-        drawn = dict.fromkeys(marks)
-        jumps = dict(self.jumps)
-        targets = [target for target, _ in jumps.values()]
-        uses: dict[str, Iterable[str]] = {
-            "terminal": dict(self.terminal),
-            "rewards": dict(self.rewards),
-            "jumps": [*jumps, *targets],
-        }
-        for field, used in uses.items():
-            for mark in used:
-                if mark not in drawn or mark == WALL:
-                    raise ModelError(f"no cell is marked {quoted(mark)}.{suggestion(mark, drawn)}", field=field)
-        for mark in dict(self.rewards).keys() | jumps.keys():
-            if mark in self.ends:
-                raise ModelError(f"{quoted(mark)} is terminal, so it has no other reward or jump.", field="terminal")
-        if self.coordinates == "names":
-            single = [mark for mark in marks if mark != WALL and mark not in self.ends]
-        else:
-            known = {WALL, OPEN, START, *self.ends}.union(*uses.values())
-            for mark in (mark for mark in drawn if mark not in known):
-                raise ModelError(
-                    f"the mark {quoted(mark)} has no meaning. Draw . for an open cell, # for a wall, S for the start "
-                    "and a number for a terminal, or list the mark under terminal, rewards or jumps.",
-                    field="drawing",
-                )
-            unique = set(targets)
-            single = [mark for mark in marks if mark in unique]
-        for mark, count in Counter(single).items():
-            if count > 1:
-                raise ModelError(f"{quoted(mark)} must name one cell, but is drawn twice.", field="drawing")
+    # What the marks mean
 
     @cached_property
-    def ends(self) -> dict[str, Scalar | None]:
+    def _uses(self) -> dict[str, list[str]]:
+        """The marks that each option speaks of."""
+        uses = {option: list(dict(getattr(self, option))) for option in ("terminal", "rewards", "jumps", "traps")}
+        for option in "jumps", "traps":
+            uses[option] += [target for _, (target, _) in getattr(self, option)]
+        return uses | {"names": list(self.names)}
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return {mark for marks in self._uses.values() for mark in marks}
+
+    @cached_property
+    def _drawn(self) -> Counter[str]:
+        return Counter(mark for row in self.drawing for mark in row)
+
+    @cached_property
+    def ends(self) -> dict[str, Reward | None]:
         """The number of each terminal mark; None where it was given none."""
-        ends: dict[str, Scalar | None] = dict(self.terminal)
-        if self.coordinates != "names":
-            meant = {*ends, *dict(self.rewards), *dict(self.jumps), *(target for _, (target, _) in self.jumps)}
-            for mark in dict.fromkeys(mark for row in self.drawing for mark in row):
-                if mark not in meant and _NUMERIC.match(plain_signs(mark)):
-                    with reading_field("drawing", "in the drawing"):
-                        ends[mark] = scalar(mark)
+        ends: dict[str, Reward | None] = dict(self.terminal)
+        for mark in self._drawn if self.coordinates != "names" else ():
+            is_number = _NUMERIC.match(plain_signs(mark)) or _SYMBOL.fullmatch(mark) or mark in self.symbols
+            if is_number and mark not in self._listed:
+                with reading_field("drawing", "in the drawing"):
+                    ends[mark] = scalar(mark)
         return ends
+
+    def _check_marks(self) -> None:
+        drawn, traps = self._drawn, dict(self.traps)
+        added = {state for row in self.transitions for state in (row[0], row[2])}
+        for option, marks in self._uses.items():
+            for mark in marks:
+                if mark == WALL or not (mark in drawn or (mark in added and option in ("terminal", "rewards"))):
+                    raise ModelError(f"no cell is marked {quoted(mark)}.{suggestion(mark, drawn)}", field=option)
+        for mark in [*dict(self.rewards), *dict(self.jumps), *traps]:
+            if mark in self.ends:
+                raise ModelError(f"{quoted(mark)} is terminal, so it has no other reward or jump.", field="terminal")
+        targets = {target for _, (target, _) in (*self.jumps, *self.traps)}
+        for mark in traps.keys() & {START, *targets, *dict(self.rewards), *dict(self.jumps)}:
+            raise ModelError(f"nothing stays in the trap {quoted(mark)}, so it has no other use.", field="traps")
+        for mark, reward in (*self.terminal, *self.rewards):
+            if isinstance(reward, tuple) and self.paid != "entering":
+                message = f"the reward of {quoted(mark)} depends on the side of entry. Add 'paid: entering'."
+                raise ModelError(message, field="rewards" if mark in dict(self.rewards) else "terminal")
+        if self.coordinates == "names":
+            single = drawn.keys() - {WALL, *self.ends, *traps}
+        else:
+            single = {*targets, *self.names}
+            known = {WALL, OPEN, START, *self.ends, *self._listed}
+            is_alphabet = drawn.keys() >= set("ABCDEF")
+            for mark in (mark for mark in drawn if mark not in known):
+                is_telling = mark in _TELLING and not (is_alphabet and chr(ord(mark) - 1) in drawn)
+                if is_telling or drawn[mark] > 1 or not _NAME.fullmatch(mark):
+                    raise ModelError(
+                        f"the mark {quoted(mark)} has no meaning. Draw . for an open cell, # for a wall, S for the "
+                        "start and a number for a terminal, or list the mark under terminal, rewards, jumps or traps. "
+                        "If it only names its cell, list it under names; if it is a terminal's worth, under symbols.",
+                        field="drawing",
+                    )
+        for mark in drawn:
+            if mark in single and drawn[mark] > 1:
+                raise ModelError(f"{quoted(mark)} must name one cell, but is drawn twice.", field="drawing")
+
+    # Cells and their names
 
     @cached_property
     def cells(self) -> tuple[tuple[str | None, ...], ...]:
-        """The state of each cell, by rows from the top; None for a wall."""
+        """The state of each cell, by rows from the top; None for a wall, and for a trap, in which nothing stays."""
+        stateless = {WALL, *dict(self.traps)}
         return tuple(
-            tuple(None if mark == WALL else self._label(row, column) for column, mark in enumerate(marks))
+            tuple(None if mark in stateless else self._label(row, column) for column, mark in enumerate(marks))
             for row, marks in enumerate(self.drawing)
         )
 
@@ -150,6 +192,48 @@ class GridWorld:
         if self.coordinates.startswith("row"):
             return f"({row + first},{column + first})"
         return str(row * len(self.drawing[0]) + column + first)
+
+    def _open_cells(self) -> dict[Place, tuple[str, str]]:
+        """Return the name and the mark of each cell that can be entered."""
+        return {
+            (row, column): (self.cells[row][column] or self._label(row, column), mark)
+            for row, marks in enumerate(self.drawing)
+            for column, mark in enumerate(marks)
+            if mark != WALL
+        }
+
+    @cached_property
+    def marked(self) -> dict[str, list[Label]]:
+        """The states that bear each mark which can serve as a name, as ``A`` can and ``+1`` cannot."""
+        marked: dict[str, list[Label]] = {}
+        names = {mark for mark in self._drawn if mark[:1].isalpha()}
+        for states, marks in zip(self.cells, self.drawing, strict=True):
+            for state, mark in zip(states, marks, strict=True):
+                if mark in names and state not in (None, mark):
+                    marked.setdefault(mark, []).append(state)
+        return marked
+
+    @cached_property
+    def _places(self) -> dict[str, Place]:
+        return {state: place for place, (state, _) in self._open_cells().items()}
+
+    @cached_property
+    def _cell_names(self) -> tuple[list[str], Labels]:
+        return list(self._places), Labels(self._places, "cell", self.marked)
+
+    def _cell(self, written: str) -> str:
+        """Return the cell that has this name or this mark."""
+        names, labels = self._cell_names
+        return names[labels.find(written)]
+
+    def _wall_between(self, pair: tuple[str, str]) -> ThinWall:
+        one, other = sorted(self._places[self._cell(name)] for name in pair)
+        for name in pair:
+            if self.coordinates == "names" and self._drawn[self._cell(name)] > 1:
+                raise ModelError(f"{quoted(name)} is drawn twice. Draw the wall, with a bar or with dashes.")
+        if abs(one[0] - other[0]) + abs(one[1] - other[1]) != 1:
+            raise ModelError(f"{quoted(pair[0])} and {quoted(pair[1])} are not side by side.")
+        return one, other
 
     @property
     def payment(self) -> Convention:
@@ -164,64 +248,163 @@ class GridWorld:
         """How rewards are paid and cells are named."""
         return self.payment.followed_by(COORDINATES[self.coordinates])
 
-    def _open_cells(self) -> dict[tuple[int, int], tuple[str, str]]:
-        return {
-            (row, column): (state, self.drawing[row][column])
-            for row, states in enumerate(self.cells)
-            for column, state in enumerate(states)
-            if state is not None
-        }
+    # Moves
 
-    def _headings(self, action: str) -> list[tuple[tuple[int, int], Scalar]]:
+    def _check_wind(self) -> None:
+        for way, strengths in self.wind:
+            count, line = (len(self.drawing[0]), "column") if MOVES[way][0] else (len(self.drawing), "row")
+            if len(strengths) not in (1, count):
+                message = f"a wind that blows {way} has a strength for each {line}: {count}, not {len(strengths)}."
+                raise ModelError(message, field="wind")
+        if self.gusts and not self.wind:
+            raise ModelError("gusts change the strength of the wind, and there is none.", field="gusts")
+
+    def wind_at(self, place: Place) -> dict[str, Strengths]:
+        """Return the strengths of each wind that blows in a cell, gusts included."""
+        winds = {}
+        for way, by_line in self.wind:
+            strengths = by_line[place[bool(MOVES[way][0])] if len(by_line) > 1 else 0]
+            if any(cells for cells, _ in strengths):
+                gusts = self.gusts or ((0, Fraction(1)),)
+                check_size(len(strengths) * len(gusts))
+                winds[way] = tuple(_summed((a + b, p * q) for a, p in strengths for b, q in gusts).items())
+        return winds
+
+    def _headings(self, action: str) -> _Spread:
         """Return the moves that an action may make, with their probabilities."""
         down, right = MOVES[action]
         if action == "stay":
             return [((0, 0), Fraction(1))]
         turned = {"left": (-right, down), "right": (right, -down), "back": (-down, -right), "stay": (0, 0)}
-        slips = _slips(self.slip)
-        moves = [((down, right), scalar(1 - sum(slips.values()))), *((turned[way], p) for way, p in slips.items())]
+        ways = slips(self.slip)
+        moves = [((down, right), scalar(1 - sum(ways.values()))), *((turned[way], p) for way, p in ways.items())]
         return [(move, p) for move, p in moves if p]
 
-    def transitions(self) -> Iterator[tuple[str, str, str, Scalar, Scalar]]:
-        """Yield the rows, for the cells in reading order."""
-        cells, jumps, one = self._open_cells(), dict(self.jumps), Fraction(1)
-        by_mark = {mark: state for state, mark in cells.values()}
-        rewards = dict(self.rewards) | {mark: value for mark, value in self.ends.items() if value is not None}
-        headings = {action: self._headings(action) for action in self.actions}
+    def _spreads(self, place: Place) -> dict[str, _Spread]:
+        """Return for each action the sums of its moves and of the winds in a cell."""
+        winds = [
+            [((cells * MOVES[way][0], cells * MOVES[way][1]), p) for cells, p in strengths]
+            for way, strengths in self.wind_at(place).items()
+        ]
+        check_size(prod(map(len, winds)) * len(self.actions) * 10)
+        spreads = {}
+        for action in self.actions:
+            spread = self._headings(action)
+            for wind in winds:
+                pairs = product(spread, wind)
+                spread = list(_summed(((a[0] + b[0], a[1] + b[1]), p * q) for (a, p), (b, q) in pairs).items())
+            spreads[action] = spread
+        return spreads
+
+    @cached_property
+    def _amounts(self) -> dict[str, Reward]:
+        return dict(self.rewards) | {mark: value for mark, value in self.ends.items() if value is not None}
+
+    def _reward(self, left: str, entered: str, last_step: Step | None) -> Scalar:
+        """Return what a move pays, from the marks of the cell that it leaves and of the one where it ends."""
+        amount = self._amounts.get(entered if self.paid == "entering" else left, self.step)
+        if not isinstance(amount, tuple):
+            return amount
+        by_side = dict(amount)
+        return by_side.get(SIDES[last_step] if last_step else OTHERWISE, by_side.get(OTHERWISE, self.step))
+
+    def _drawn_rows(self) -> Iterator[_Row]:
+        """Yield the rows of the drawing, for the cells in reading order."""
+        cells, jumps, traps, one = self._open_cells(), dict(self.jumps), dict(self.traps), Fraction(1)
+        board, by_mark = Board(cells, self.thin_walls), {mark: state for state, mark in cells.values()}
+        by_column, by_row = (any(MOVES[way][axis] for way, _ in self.wind) for axis in (0, 1))
+        spreads, added = cache(self._spreads), cache(lambda p, q: scalar(p + q))
         exited = set()
-        added = cache(lambda p, q: scalar(p + q))
-        for (row, column), (state, mark) in cells.items():
-            if mark in self.ends:
-                if self.paid == EXIT and state not in exited:
-                    exited.add(state)
-                    yield state, EXIT, DONE, one, rewards.get(mark, Fraction())
+        for place, (state, mark) in cells.items():
+            if mark in self.ends and self.paid == EXIT and state not in exited:
+                exited.add(state)
+                yield state, EXIT, DONE, one, self._worth(mark)
+            if mark in self.ends or mark in traps:
                 continue
-            for action, moves in headings.items():
+            for action, spread in spreads((place[0] * by_row, place[1] * by_column)).items():
                 if mark in jumps:
                     target, reward = jumps[mark]
                     yield state, action, by_mark[target], one, reward
                     continue
-                outcomes: dict[tuple[str, bool], tuple[Scalar, Scalar]] = {}
-                for (down, right), p in moves:
-                    reached = cells.get((row + down, column + right))
-                    target, entered = reached or (state, mark)
-                    reward, bumped = rewards.get(entered if self.paid == "entering" else mark, self.step), False
-                    if reached is None and self.bump is not None:
-                        reward, bumped = self.bump, True
-                    earlier = outcomes.get((target, bumped))
-                    outcomes[target, bumped] = added(earlier[0], p) if earlier else p, reward
+                outcomes: dict[tuple[str, object], tuple[Scalar, Scalar]] = {}
+                for move, p in spread:
+                    end, last_step, bumped = (
+                        board.drift(place, move, by_column) if self.wind else board.step(place, move)
+                    )
+                    target, entered = cells[end]
+                    if entered in traps:
+                        target, reward = by_mark[traps[entered][0]], traps[entered][1]
+                    elif bumped and self.bump is not None and end == place:
+                        reward = self.bump
+                    else:
+                        reward = self._reward(mark, entered, last_step)
+                    earlier = outcomes.get(key := (target, id(reward)))  # hashing a fraction is slow
+                    outcomes[key] = added(earlier[0], p) if earlier else p, reward
                 for (target, _), (p, reward) in outcomes.items():
                     yield state, action, target, p, reward
+
+    # The model
+
+    @cached_property
+    def extra_rows(self) -> list[_Row]:
+        """The `transitions`, with cells and moves under their own names, and with all their rewards."""
+        marks = dict(self._open_cells().values()) if self.transitions else {}
+        targets = {row[2] for row in self.transitions}
+
+        def named(written: str, row: int) -> str:
+            try:
+                state = self._cell(written)
+            except LabelError as error:
+                # A new state may have any name. But coordinates that nothing leads to are more likely mistyped.
+                if written in self.marked or (re.fullmatch(r"\(?\d+, ?\d+\)?", written) and written not in targets):
+                    raise ModelError(error.message, row=row, field="transitions") from None
+                return written
+            if marks[state] in dict(self.traps):
+                raise ModelError(f"{quoted(written)} is a trap, and no state.", row=row, field="transitions")
+            return state
+
+        rows = []
+        for row, (source, action, target, p, reward) in enumerate(self.transitions):
+            source, target = named(source, row), named(target, row)
+            with suppress(LabelError):
+                action = (known := [*self.actions, EXIT])[match_action(known, action)]
+            if reward is None:
+                left, entered = marks.get(source, source), marks.get(target, target)
+                if isinstance(self._amounts.get(entered), tuple):
+                    message = f"give this row its reward: it enters {quoted(entered)} from no side."
+                    raise ModelError(message, row=row, field="transitions")
+                reward = self._reward(left, entered, None)
+            rows.append((source, action, target, p, reward))
+        return rows
+
+    def rows(self) -> Iterator[_Row]:
+        """Yield the rows of the drawing, with extra rows in place of the moves that they replace; then the others."""
+        extra: dict[tuple[str, str], list[_Row]] = {}
+        for row in self.extra_rows:
+            extra.setdefault(row[:2], []).append(row)
+        replaced = set(extra)
+        for row in self._drawn_rows():
+            yield from extra.pop(row[:2], ()) if replaced and row[:2] in replaced else (row,)
+        for rows in extra.values():
+            yield from rows
+
+    def _worth(self, mark: str) -> Scalar:
+        number = self.ends[mark]
+        return Fraction(0) if number is None or isinstance(number, tuple) else number
 
     def terminal_values(self) -> dict[str, Scalar]:
         """Return the terminal states with their values."""
         cells = self._open_cells().values()
-        ends = {state: self.ends[mark] or Fraction(0) for state, mark in cells if mark in self.ends}
+        ends = {state: self._worth(mark) for state, mark in cells if mark in self.ends}
         if self.paid == EXIT and ends:
             if DONE in (state for state, _ in cells):
                 raise ModelError(f"the action exit leads to {DONE!r}, so no cell can have that name.", field="drawing")
-            return {DONE: Fraction(0)}
-        return ends if self.paid == "leaving" else dict.fromkeys(ends, Fraction(0))
+            ends = {DONE: Fraction(0)}
+        for name in (name for name in self.ends if name not in self._drawn):
+            if name in self._places:
+                raise ModelError(f"no cell is marked {quoted(name)}. Draw a mark in that cell.", field="terminal")
+            ends[name] = self._worth(name)
+        return dict.fromkeys(ends, Fraction(0)) if self.paid == "entering" else ends
 
     def start(self) -> dict[str, Fraction] | None:
         """Return the uniform distribution over the cells that are marked as the start, if there are any."""
@@ -230,79 +413,25 @@ class GridWorld:
 
     def adjustment(self) -> Adjustment:
         """Return what it took to make the slips sum to 1."""
-        return max(map(adjustment_of, [0, *_slips(self.slip).values()]))
+        return max(map(adjustment_of, [0, *slips(self.slip).values()]))
 
 
-def _drawing(drawing: DrawingLike) -> tuple[tuple[str, ...], ...]:
-    """Split a drawing into marks: at spaces or bars, or into characters if it has none and no signed number."""
-    lines = [line for line in drawing.splitlines() if line.strip()] if isinstance(drawing, str) else list(drawing)
-    rows = [line.replace("|", " ").split() if isinstance(line, str) else [*map(label_text, line)] for line in lines]
-    words = [row[0] for line, row in zip(lines, rows, strict=True) if isinstance(line, str) and len(row) == 1]
-    if len(words) == len(rows) and len(set(map(len, words))) == 1 and not re.search("[-+−]", "".join(words)):
-        rows = [list(word[: MAX_GRID_CELLS + 1]) for word in words[: MAX_GRID_CELLS + 1]]
-    if sum(map(len, rows)) > MAX_GRID_CELLS:
-        raise LimitError(f"the grid has more than {MAX_GRID_CELLS:,} cells, which is the limit.")
-    if not any(mark != WALL for row in rows for mark in row):
-        raise ModelError("it has no cells.")
-    for number, row in enumerate(rows, 1):
-        if len(row) != len(rows[0]):
-            raise ModelError(
-                f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}. Put spaces between cells."
-            )
-    return tuple(map(tuple, rows))
+def _summed(shares: Iterable[tuple[Any, Any]]) -> dict[Any, Scalar]:
+    """Add up the probabilities of equal outcomes, and leave out those that cannot happen."""
+    totals: dict[Any, Scalar] = {}
+    for outcome, p in shares:
+        totals[outcome] = scalar(totals.get(outcome, 0) + p)
+    return {outcome: p for outcome, p in totals.items() if p}
 
 
-def _one_of(word: object, known: Iterable[str]) -> str:
-    spellings = {re.sub(r"\W|umn", "", option): option for option in known}
+@contextmanager
+def _reading(option: str, given: object) -> Iterator[None]:
+    """Make whatever goes wrong an error about this option."""
     try:
-        return spellings[re.sub(r"^on |\W|umn", "", str(word).lower())]
-    except KeyError:
-        raise ModelError(f"{quoted(word)} is not one of {', '.join(map(quoted, known))}.") from None
-
-
-def _slips(slip: _Slip) -> dict[str, Scalar]:
-    return dict(slip) if isinstance(slip, tuple) else dict.fromkeys(("left", "right"), scalar(slip / 2))
-
-
-def _slip(given: Any) -> _Slip:
-    slip: _Slip
-    if isinstance(given, Mapping | tuple):
-        slip = tuple((_one_of(way, _SLIPS), scalar(p)) for way, p in dict(given).items())
-        # Slips that leave nothing for the intended move may sum to 1 only up to the noise of floats.
-        exact = as_distribution({k: p for k, (_, p) in enumerate(slip)})
-        slip = tuple((way, exact[k]) for k, (way, _) in enumerate(slip))
-    else:
-        slip = scalar(given)
-    shares = list(_slips(slip).values())
-    if distribution_fault([scalar(1 - sum(shares)), *shares]):
-        raise ModelError(f"its probabilities, {' + '.join(map(short, shares))}, must be from 0 to 1 in all.")
-    return slip
-
-
-def _terminal(terminal: Any) -> tuple[tuple[str, Scalar | None], ...]:
-    entries = (
-        terminal.items() if isinstance(terminal, Mapping) else [terminal] if isinstance(terminal, str) else terminal
-    )
-    pairs = (entry if isinstance(entry, tuple) else (entry, None) for entry in entries)
-    return tuple((label_text(mark), None if value is None else scalar(value)) for mark, value in pairs)
-
-
-def _actions(actions: Iterable[str]) -> tuple[str, ...]:
-    names = tuple(_one_of(action, MOVES) for action in actions)
-    if not names or len(set(names)) < len(names):
-        raise ModelError("list at least one, and each only once.")
-    return names
-
-
-_READERS: dict[str, Callable[[Any], object]] = {
-    "drawing": _drawing,
-    "step": scalar,
-    "slip": _slip,
-    "paid": lambda word: _one_of(word, PAID),
-    "coordinates": lambda word: _one_of(word, COORDINATES),
-    "terminal": _terminal,
-    "rewards": lambda rewards: tuple((label_text(mark), scalar(r)) for mark, r in dict(rewards).items()),
-    "bump": lambda bump: None if bump is None else scalar(bump),
-    "jumps": lambda jumps: tuple((label_text(m), (label_text(t), scalar(r))) for m, (t, r) in dict(jumps).items()),
-    "actions": _actions,
-}
+        yield
+    except LimitError:
+        raise
+    except ExactMDPError as error:
+        raise ModelError(f"the grid's {option}: {error.message}", field=option) from error
+    except (TypeError, ValueError):
+        raise ModelError(f"the grid's {option} cannot be {quoted(given)}.", field=option) from None

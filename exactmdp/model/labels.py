@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -14,8 +14,17 @@ Label: TypeAlias = Hashable
 States: TypeAlias = Sequence[Label] | None
 """Some states of a model, or None for all of them."""
 
-_SPELLINGS = {"up": "^ ↑ ⬆ u n north", "down": "v ↓ ⬇ d s south", "left": "< ← ⬅ l w west", "right": "> → ➡ r e east"}
-_MOVE_OF = {spelling: move for move, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_SPELLINGS = {
+    "up": "^ ↑ ⬆ u n north",
+    "down": "v ↓ ⬇ d s south",
+    "left": "< ← ⬅ l w west",
+    "right": "> → ➡ r e east",
+    "up-left": "↖ ul upleft up_left nw northwest north-west",
+    "up-right": "↗ ur upright up_right ne northeast north-east",
+    "down-left": "↙ dl downleft down_left sw southwest south-west",
+    "down-right": "↘ dr downright down_right se southeast south-east",
+}
+MOVE_OF = {spelling: move for move, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 """The move on a grid that an arrow, a letter or a compass point stands for."""
 
 
@@ -39,11 +48,16 @@ def loose_spelling(label: Label) -> str:
 
 
 class Labels:
-    """Positions of labels. Where nothing matches exactly, letter case, spaces and outer brackets are ignored."""
+    """Positions of labels. Where nothing matches exactly, letter case, spaces and outer brackets are ignored.
 
-    def __init__(self, labels: Iterable[Label], kind: str) -> None:
+    `marked` has second names, as the marks in a grid's cells are, each with the labels that bear it.
+    """
+
+    def __init__(self, labels: Iterable[Label], kind: str, marked: Mapping[str, list[Label]] | None = None) -> None:
         self.positions = {label: position for position, label in enumerate(labels)}
         self._kind = kind
+        bearers = {mark: [x for x in found if x in self.positions] for mark, found in (marked or {}).items()}
+        self._marked = {mark: found for mark, found in bearers.items() if found}
 
     @cached_property
     def spellings(self) -> dict[str, list[Label]]:
@@ -53,6 +67,13 @@ class Labels:
             spellings.setdefault(loose_spelling(label), []).append(label)
         return spellings
 
+    def _bearers(self, mark: str) -> list[Label]:
+        # A small s stands for any state, and is not the start S.
+        found = self._marked.get(mark) or (self._marked.get(mark.upper(), []) if mark != "s" else [])
+        if len(found) > 1:
+            raise LabelError(f"{len(found):,} cells are marked {quoted(mark)}. Name one, such as {quoted(found[0])}.")
+        return found
+
     def find(self, label: Label) -> int:
         """Return the position of the one label that `label` can mean."""
         try:
@@ -60,6 +81,7 @@ class Labels:
         except (KeyError, TypeError):
             matches = self.spellings.get(loose_spelling(label), [])
         matches = [match for match in matches if label_text(match) == label_text(label)] or matches
+        matches = matches or self._bearers(label_text(label).strip())
         if len(matches) == 1:
             return self.positions[matches[0]]
         if matches:
@@ -87,7 +109,7 @@ def match_action(actions: Sequence[Label], written: Label) -> int:
     spelling = loose_spelling(written).removesuffix("\ufe0f")  # the mark that makes an arrow an emoji
     if spelling not in labels.spellings:
         number = re.fullmatch(r"\+?(-?[0-9]+)[.,]0*", label_text(written))
-        meant = number[1] if number else _MOVE_OF.get(spelling, spelling)
+        meant = number[1] if number else MOVE_OF.get(spelling, spelling)
         if meant in labels.spellings:
             return labels.find(meant)
     return labels.find(written)

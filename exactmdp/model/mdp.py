@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, reduce
+from itertools import islice
 from os import PathLike
 from typing import Any, Literal, NamedTuple, Protocol, Unpack, runtime_checkable
 
@@ -128,7 +129,8 @@ class MDP(Displayable):
         if flag(rescale, "rescale"):
             structure = replace(structure, rows=[[rescaled(rows) for rows in state] for state in structure.rows])
         vars(self).update(objective=objective, name=name, description=description, written_as=written_as, grid=grid)
-        vars(self).update(unending=_read_unending(unending), _labels=Labels(structure.states, "state"))
+        labels = Labels(structure.states, "state", grid.marked if grid else None)
+        vars(self).update(unending=_read_unending(unending), _labels=labels)
         factor = GAMMA if discount is None else _read(discount, "discount")
         # A numeric discount is a value of gamma, so that a reward which mentions gamma follows it.
         given: dict[str, Scalar] = {DISCOUNT: factor} if isinstance(factor, Fraction) else {}
@@ -430,6 +432,13 @@ class Grid(GridWorld):
     that is given. `paid` is ``"leaving"``, ``"entering"`` or ``"exit"``. `coordinates` is ``"names"``, or one of
     ``"x,y"``, ``"row,column"`` and ``"index"`` followed by ``" from 0"`` or ``" from 1"``.
 
+    A bar between two cells, or dashes between two rows, draw a thin wall; `walls` lists more, as pairs of cells.
+    `actions` may include ``"king"`` or ``"diagonal"``. `wind` has the upward strength of each column, or maps ways
+    to strengths, and `gusts` (``{change: probability}``) make it random. A move into one of the `traps`, which are
+    written like `jumps`, goes on to its target at once. A reward may be ``{"from left": 1, "otherwise": 0}``.
+    A capital letter names its cell, and a small one is a terminal worth that symbol; `names` and `symbols` list
+    more of each. `transitions` are extra rows, which replace a move or add a state.
+
     >>> [(t.next, str(t.probability)) for t in Grid(". +1\\nS #", slip=0.2).to_mdp().outcomes("(1,1)", "up")]
     [('(1,2)', '4/5'), ('(1,1)', '1/5')]
     """
@@ -437,7 +446,14 @@ class Grid(GridWorld):
     def to_mdp(self, **arguments: Unpack[ModelOptions]) -> MDP:
         """Build the model. `arguments` are those of `MDP`, such as `discount`."""
         drawn: ModelOptions = {"terminal": self.terminal_values(), "start": self.start(), "convention": self.convention}
-        return MDP(self.transitions(), grid=self, **(drawn | arguments)).already_adjusted(self.adjustment())
+        extra = [row[:2] for row in self.extra_rows]
+        try:
+            return MDP(self.rows(), grid=self, **(drawn | arguments)).already_adjusted(self.adjustment())
+        except ModelError as error:
+            if error.row is not None:  # a reader knows the places of the extra rows only
+                pair = next(islice(self.rows(), error.row, None))[:2]
+                error.row = extra.index(pair) if pair in extra else None
+            raise
 
 
 class ModelChanges(ModelOptions, total=False):

@@ -138,7 +138,7 @@ def _is_hashable(value: object) -> bool:
     return True
 
 
-def python_rows(transitions: Any, terminal: Iterable[Label], chain: bool = False) -> list[Any]:
+def python_rows(transitions: Any, terminal: Iterable[Label], chain: bool = False, unpaid: int | None = 0) -> list[Any]:
     """Return the rows of nested dicts, or of a list of rows in any form.
 
     >>> python_rows({"a": {"x": {"to": "a", "reward": 3}, "y": "end"}}, ["end"])
@@ -146,14 +146,19 @@ def python_rows(transitions: Any, terminal: Iterable[Label], chain: bool = False
     """
     ends = set(terminal)
     states = ends.union(transitions) if isinstance(transitions, Mapping) else ends
-    rows, _ = read_rows(PythonPart(transitions, states), ends, chain)
+    rows, _ = read_rows(PythonPart(transitions, states), ends, chain, unpaid)
     return rows
 
 
-def read_rows(part: P, terminal: Container[Label], chain: bool) -> tuple[list[Any], Callable[[int], P]]:
-    """Return the rows, and a function from the position of a row to where it was written."""
+def read_rows(
+    part: P, terminal: Container[Label], chain: bool, unpaid: int | None = 0
+) -> tuple[list[Any], Callable[[int], P]]:
+    """Return the rows, and a function from the position of a row to where it was written.
+
+    `unpaid` stands for a reward that was left out.
+    """
     if isinstance(part.value, list):
-        return _listed_rows(part, chain), part.item
+        return _listed_rows(part, chain, unpaid), part.item
     states = part.mapping("rows, or a mapping from states")
     rows, origins = [], []
 
@@ -173,12 +178,12 @@ def read_rows(part: P, terminal: Container[Label], chain: bool) -> tuple[list[An
             if not outcomes:
                 raise written.error(f"{quoted(action)} in {quoted(state)} has no outcomes.")
             for target, probability, reward, origin in outcomes:
-                rows.append((state, action, target, probability, reward))
+                rows.append((state, action, target, probability, unpaid if reward is None else reward))
                 origins.append(origin)
     return rows, origins.__getitem__
 
 
-def _listed_rows(part: Part, chain: bool) -> list[Any]:
+def _listed_rows(part: Part, chain: bool, unpaid: int | None) -> list[Any]:
     names = tuple(name for name in _ROW_FIELDS if not chain or name != "action")
     # Rewards are left out of every row or of none, or else a decimal comma could pass for one more entry.
     short = all(not isinstance(row, list | tuple) or len(row) == len(names) - 1 for row in part.value)
@@ -189,7 +194,7 @@ def _listed_rows(part: Part, chain: bool) -> list[Any]:
             row = _entries(part.item(position), names, length)
         if chain:
             row = [row[0], CHAIN_ACTION, *row[1:]]
-        rows.append(row if len(row) == 5 else [*row, 0])
+        rows.append(row if len(row) == 5 else [*row, unpaid])
     return rows
 
 
@@ -217,7 +222,7 @@ def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) ->
             raise origin.error("there is a reward both for the action and for this outcome. Keep one.")
         if rewards:
             return target, probability, rewards[0], origin
-        return target, probability, 0 if reward is None else reward, origin
+        return target, probability, reward, origin
 
     if part.is_single():
         yield outcome(part.label(), 1, [], part)

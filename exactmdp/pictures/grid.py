@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.symbols import need_numbers
+from exactmdp.document.tables import wind_text
 from exactmdp.errors import SolverError
-from exactmdp.model.grid import MOVES, OPEN
+from exactmdp.model.grids.drawing import OPEN, WALL
+from exactmdp.model.grids.moves import MOVES
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, Grid
 from exactmdp.pictures.picture import (
     ACCENT,
     FAINT,
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 _WRITTEN_UP_TO, _ARROWS_UP_TO = 20, 80  # cells along the longer side
 _COLOURS = ["#f4a97f", "#ffffff", "#8fc1ea"]
-_WALL = "#52606d"
+_WALL, _TRAP = "#52606d", "#cbd2d9"
 
 
 def grid_picture(mdp: MDP, subject: str, values: ValueMap, actions: Callable[[Label], Iterable[Label]]) -> Picture:
@@ -47,7 +49,7 @@ def grid_picture(mdp: MDP, subject: str, values: ValueMap, actions: Callable[[La
     inches = min(1.15, (13 if side <= _WRITTEN_UP_TO else 9) / side)
     figure, axes = canvas(max(5, columns * inches + 0.2), rows * inches + 0.95)
     colour = LinearSegmentedColormap.from_list("values", _COLOURS, 255)
-    image = [[to_rgba(_WALL)] * columns for _ in range(rows)]
+    image = [[to_rgba(_WALL if mark == WALL else _TRAP) for mark in marks] for marks in mdp.grid.drawing]
     for (x, y), shade in zip(cells, shades(numbers, mdp.table.sense), strict=True):
         image[y][x] = colour((shade + 1) / 2)
     write, rounded = uniform_writer(numbers)
@@ -64,6 +66,9 @@ def grid_picture(mdp: MDP, subject: str, values: ValueMap, actions: Callable[[La
         acting = set(mdp.nonterminal)
         moves = [(x, y, str(a)) for (x, y), s in cells.items() if s in acting for a in actions(s) if a in MOVES]
         _draw_arrows(axes, moves, written=side <= _WRITTEN_UP_TO)
+    _draw_walls(axes, mdp.grid, min(4, 12 * inches))
+    if mdp.grid.wind:
+        note += "\nA cell's wind is at its lower left." if side <= _WRITTEN_UP_TO else "\nThe wind is not drawn."
     axes.set(aspect=1, xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), xticks=[], yticks=[], frame_on=False)
     axes.set_title(title := titled(mdp, subject))
     axes.set_xlabel(note, color=FAINT, size=9)
@@ -87,8 +92,26 @@ def _write_cells(axes: "Axes", mdp: MDP, cells: dict[tuple[int, int], str], text
             text = label_line(mark, 6)
             small = fitted(text, 0.65 * size, 0.31 * points, "bold")
             axes.text(x + 0.43, y - 0.43, text, ha="right", weight="bold", size=small, **corner)
+        if text := wind_text(mdp.grid, (y, x)):
+            small = fitted(text, 0.65 * size, 0.3 * points)
+            axes.text(x - 0.44, y + 0.46, text, va="bottom", color=_WALL, size=small, in_layout=False)
         if mark in mdp.grid.ends:
             axes.add_patch(Rectangle((x - 0.465, y - 0.465), 0.93, 0.93, fill=False, color=INK, linewidth=0.9))
+    for y, marks in enumerate(mdp.grid.drawing):
+        for x, mark in enumerate(marks):
+            if mark != WALL and (x, y) not in cells:  # a trap
+                large = fitted(text := label_line(mark, 8), size, 0.8 * points, "bold")
+                axes.text(x, y, text, ha="center", va="center_baseline", weight="bold", size=large, in_layout=False)
+
+
+def _draw_walls(axes: "Axes", grid: Grid, width: float) -> None:
+    """Draw a thick line along the edge that each thin wall stands on."""
+    from matplotlib.collections import LineCollection
+
+    # The wall is the top edge or the left edge of its second cell.
+    edges = [[(x - 0.5, y - 0.5), (x - 0.5 + y - r, y - 0.5 + x - c)] for (r, c), (y, x) in sorted(grid.thin_walls)]
+    if edges:
+        axes.add_collection(LineCollection(edges, color=INK, linewidth=width, capstyle="projecting"))
 
 
 def _draw_arrows(axes: "Axes", moves: list[tuple[int, int, str]], written: bool) -> None:
@@ -105,6 +128,9 @@ def _draw_arrows(axes: "Axes", moves: list[tuple[int, int, str]], written: bool)
         if action == "stay":
             rings.append(Circle((x, y + below), radius))
         else:
-            heads.append([(x + out * right - side * down, y + out * down + side * right) for out, side in outline])
+            # A diagonal head is narrower, and stands further in than the texts in the corners.
+            reach, breadth = (0.66, 0.55) if down and right else (1, 1)
+            points = [(reach * out, breadth * side) for out, side in outline]
+            heads.append([(x + out * right - side * down, y + out * down + side * right) for out, side in points])
     axes.add_collection(PolyCollection(heads, color=ACCENT, linewidth=0))
     axes.add_collection(PatchCollection(rings, facecolor="none", edgecolor=ACCENT))

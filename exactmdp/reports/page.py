@@ -17,9 +17,10 @@ from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import ROWS, AbridgementNote, abridged
-from exactmdp.document.blocks import Cells, Document, Heading, Paragraph, Table
+from exactmdp.document.blocks import Document, Heading, Paragraph, Table
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.phrases import setting
+from exactmdp.document.tables import grid_cells
 from exactmdp.document.writers import html
 from exactmdp.errors import FormatError, LimitError
 from exactmdp.formats.files.text import FilePath, write_file
@@ -246,8 +247,8 @@ class _Page:
         rows = [[label_text(s), entry.decimal, ", ".join(entry.actions), entry.exact] for s, entry in now.items()]
         table: Document = [Table(["state", value, best, "exactly"], rows, "lrll")]
         shown = f'<div class="figures">{_folded("Exact values", table) if self.board else _html(table)}</div>'
-        if self.board:
-            boxes = Cells([[None if s is None else [s, now[s].decimal] for s in row] for row in self.board])
+        if self.board and self.mdp.grid:
+            boxes = grid_cells(self.mdp.grid, lambda state: [state, now[state].decimal])
             columns = len(self.board[0])
             shown = f'<div class="board" style="--columns:{columns}">{_html([boxes])}</div>{shown}'
         data = {

@@ -1,7 +1,7 @@
 "use strict";
 // Shows the frames that the solver wrote into the page. No figure is computed here, and labels are set only as text.
 
-const MOVES = ["up", "down", "left", "right", "stay"];
+const MOVES = ["up", "down", "left", "right", "up-left", "up-right", "down-left", "down-right", "stay"];
 
 function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -13,7 +13,9 @@ function colour(shade) {
 
 function fillCell(cell, name, [decimal, , actions, shade]) {
   const arrows = actions.filter((action) => MOVES.includes(action)).map((action) => element("i", action));
+  const remarks = [...cell.querySelectorAll(".remark")]; // the cell's mark and wind
   cell.replaceChildren(element("small", "", name), element("span", "value", decimal.replace("≈ ", "")), ...arrows);
+  cell.append(...remarks);
   cell.style.background = colour(shade);
   cell.setAttribute("aria-label", [name, decimal, ...actions].join(", "));
 }
@@ -29,6 +31,7 @@ function fillRow(row, [decimal, exact, actions, shade]) {
 // Tells the style sheet how much room the board's cells need, in every frame, so that they keep their size.
 function sizeBoard(board, frames, cells) {
   let letters = 6; // room for all five moves
+  for (const remark of board.querySelectorAll(".remark")) letters = Math.max(letters, 0.8 * remark.textContent.length);
   for (const [state, name] of cells) {
     for (const frame of frames) letters = Math.max(letters, frame.entries[state][0].replace("≈ ", "").length);
     letters = Math.max(letters, 0.8 * name.length);

@@ -42,6 +42,6 @@ def test_a_printed_example_is_a_model_file(name, description, file, capsys):
 
 def test_listing_and_misspelling(capsys):
     assert main(["examples"]) == 0
-    assert len(capsys.readouterr().out.splitlines()) == 11
+    assert len(capsys.readouterr().out.splitlines()) == len(em.list_examples())
     assert main(["examples", "racin"]) == 2
     assert "Did you mean 'racing'?" in capsys.readouterr().err

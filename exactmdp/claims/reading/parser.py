@@ -112,7 +112,9 @@ def _is_drawn_number(entry: TableCell, statement: Comparison, scope: Scope) -> b
     """Tell whether a terminal cell only repeats the reward that the drawing shows for entering it."""
     grid = scope.mdp.grid
     number = grid.ends.get(entry.mark or "") if grid and grid.paid == "entering" else None
-    return number is not None and number != 0 and statement.links[0].right.figure.value == to_value(number)
+    if number is None or isinstance(number, tuple):
+        return False
+    return number != 0 and statement.links[0].right.figure.value == to_value(number)
 
 
 def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iterator[_Read]:

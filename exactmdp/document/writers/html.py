@@ -117,8 +117,17 @@ def _rows(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"<tr>{''.join(row)}</tr>" for row in rows)
 
 
-def _box(box: Sequence[Inline] | None) -> str:
-    return '<td class="wall" aria-label="wall">■</td>' if box is None else f"<td>{'<br>'.join(map(inline, box))}</td>"
+def _box(cells: Cells, row: int, column: int) -> str:
+    box, note = cells.rows[row][column], cells.notes.get((row, column))
+    walled = {"right": cells.walled_right(row, column), "bottom": cells.walled_below(row, column)}
+    borders = ";".join(f"border-{side}:4px solid" for side, is_walled in walled.items() if is_walled)
+    style = f' style="{borders}"' if borders else ""
+    remark = f'<div class="remark">{inline(note)}</div>' if note else ""
+    if box is None and note:
+        return f'<td class="wall trap"{style}>{remark}</td>'
+    if box is None:
+        return f'<td class="wall" aria-label="wall"{style}>■</td>'
+    return f"<td{style}>{'<br>'.join(map(inline, box))}{remark}</td>"
 
 
 def _items(items: Items) -> str:
@@ -156,7 +165,7 @@ def _block(block: Block, top: int) -> str:
             kind = "scrolls short" if len(rows) <= _SHORT_TABLE else "scrolls"
             return f'<div class="{kind}"><table {_width([head, *body])}>{parts}</table></div>'
         case Cells(rows):
-            boxes = [list(map(_box, row)) for row in rows]
+            boxes = [[_box(block, r, c) for c in range(len(row))] for r, row in enumerate(rows)]
             return f'<div class="scrolls"><table class="cells" {_width(boxes)}>\n{_rows(boxes)}</table></div>'
         case Equations(lines):
             return "\n".join(f'<div class="equation">{inline(line)}</div>' for line in lines)

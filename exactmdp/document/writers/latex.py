@@ -214,6 +214,19 @@ def _derivation(derivation: Derivation) -> str:
     return f"{above}\\begin{{tabularx}}{{\\linewidth}}[t]{{{columns}}}\n{body}\n\\end{{tabularx}}\\smallskip"
 
 
+def _row_of_boxes(cells: Cells, row: int, boxes: Sequence[Sequence[Inline] | None]) -> str:
+    """Write a row of a grid, with a thick line for each thin wall."""
+    texts = list(map(_box, boxes))
+    for column in (column for column in range(len(boxes)) if cells.walled_right(row, column)):
+        texts[column] = rf"\multicolumn{{1}}{{{'' if column else '|'}c!{{\vrule width 2pt}}}}{{{texts[column]}}}"
+    thick = "".join(
+        r"\multispan1\leaders\hrule height 2pt\hfill" + "&" if cells.walled_below(row, column) else r"\omit&"
+        for column in range(len(boxes))
+    )
+    below = thick.removesuffix("&") + r"\cr" if "leaders" in thick else ""
+    return " & ".join(texts) + f" \\\\ {below}\\hline\n"
+
+
 def _block(block: Block) -> str:
     match block:
         case Heading(content, level, anchor):
@@ -231,7 +244,7 @@ def _block(block: Block) -> str:
         case Table():
             return _table(block)
         case Cells(rows):
-            body = "".join(" & ".join(map(_box, row)) + " \\\\ \\hline\n" for row in rows)
+            body = "".join(_row_of_boxes(block, r, row) for r, row in enumerate(block.boxes))
             grid = f"\\begin{{tabular}}{{|{'c|' * len(rows[0])}}}\\hline\n{body}\\end{{tabular}}"
             return f"\\begin{{center}}\\renewcommand{{\\arraystretch}}{{1.1}}\\Fit{{{grid}}}\\end{{center}}"
         case Equations(lines):

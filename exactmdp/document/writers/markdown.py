@@ -76,6 +76,13 @@ def _table(header: Sequence[str], sides: str, rows: Sequence[Sequence[str]]) -> 
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
+def _box(cells: Cells, row: int, column: int, box: Sequence[Inline] | None) -> str:
+    """Write a cell on one line. Markdown has no borders, so thin walls are named."""
+    walled = {"wall right": cells.walled_right(row, column), "wall below": cells.walled_below(row, column)}
+    walls = [words for words, is_walled in walled.items() if is_walled]
+    return "▒" if box is None else _inline(between("; ", [*filter(None, box), *walls]))
+
+
 def _block(block: Block) -> str:
     match block:
         case Heading(content, level, anchor):
@@ -93,10 +100,7 @@ def _block(block: Block) -> str:
         case Table(header, rows):
             return _table([*map(_inline, header)], block.sides, [[*map(_inline, row)] for row in rows])
         case Cells(rows):
-            boxes = [
-                ["▒" if box is None else _inline(between("; ", [line for line in box if line])) for box in row]
-                for row in rows
-            ]
+            boxes = [[_box(block, r, c, box) for c, box in enumerate(row)] for r, row in enumerate(block.boxes)]
             return _table([" "] * len(rows[0]), "c" * len(rows[0]), boxes)
         case Equations(lines):
             return "\n\n".join(_displayed(line) if isinstance(line, Math) else _line(line) for line in lines)

@@ -110,23 +110,23 @@ def _table(table: Table) -> str:
 
 
 def _cells(cells: Cells) -> str:
-    rows = [[None if box is None else [plain(line) for line in box] for box in row] for row in cells.rows]
+    rows = [[None if box is None else [plain(line) for line in box] for box in row] for row in cells.boxes]
     width = 2 + max((width_of(line) for row in rows for box in row for line in box or ()), default=1)
 
-    def rule(left: str, middle: str, right: str) -> str:
-        return left + middle.join(["─" * width] * len(rows[0])) + right
+    def rule(above: int, left: str, middle: str, right: str) -> str:
+        parts = (("█" if cells.walled_below(above, c) else "─") * width for c in range(len(rows[0])))
+        return left + middle.join(parts) + right
 
     def line(box: list[str] | None, number: int) -> str:
         return "░" * width if box is None else _padded("".join(box[number : number + 1]), width, "c")
 
-    bands = [
-        "\n".join(
-            "│" + "│".join(line(box, number) for box in row) + "│"
-            for number in range(max(len(box or " ") for box in row))
-        )
-        for row in rows
-    ]
-    return "\n".join([rule(*"┌┬┐"), f"\n{rule(*'├┼┤')}\n".join(bands), rule(*"└┴┘")])
+    lines = [rule(-1, *"┌┬┐")]
+    for r, row in enumerate(rows):
+        for number in range(max(len(box or " ") for box in row)):
+            parts = (line(box, number) + ("█" if cells.walled_right(r, c) else "│") for c, box in enumerate(row))
+            lines.append("│" + "".join(parts))
+        lines.append(rule(r, *("├┼┤" if r + 1 < len(rows) else "└┴┘")))
+    return "\n".join(lines)
 
 
 def _block(block: Block, width: int) -> str:

@@ -11,7 +11,7 @@ from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.states import drawn_states, find_state
 
-ARROWS = "<>^←-↓⬅-⬇➡"
+ARROWS = "<>^←-↓↖-↙⬅-⬇➡"
 """The arrows, as they stand in a character class of a regular expression."""
 
 _BLANK = re.compile(r"[-.#?_·—░█■]*|wall", re.IGNORECASE)

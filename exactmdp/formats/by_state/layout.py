@@ -149,7 +149,7 @@ def _drawn(mdp: MDP, rows: _Rows, content: Content) -> list[TableCell]:
             text = next(remaining) if state is not None or len(texts) == len(states) else ""
             if state is not None:
                 cells.append(TableCell(mdp.index(state), None, text, line, mark))
-            elif content != "policy" and not _may_stand_on_wall(text):
+            elif content != "policy" and text != mark and not _may_stand_on_wall(text):
                 raise TableError(
                     f"{quoted(text)} stands in column {column} where the model has a wall. Is the grid upside down?"
                 )
@@ -182,10 +182,18 @@ def _by_action(mdp: MDP, rows: _Rows) -> list[TableCell]:
     return entries
 
 
+def _opens_with_state(mdp: MDP, cells: list[str]) -> bool:
+    """Tell whether a row is about a state. Before a heading such as ``V``, an ``S`` is not the mark of the start."""
+    if (state := find_state(mdp, cells[0])) is None:
+        return False
+    is_mark = mdp.grid is not None and mdp.states[state] in mdp.grid.marked.get(cells[0], ())
+    return not is_mark or any(read_numeral(cell) or is_action(mdp, cell) for cell in cells[1:2])
+
+
 def _by_layout(mdp: MDP, rows: _Rows, content: Content) -> list[TableCell]:
     """Read rows that are the grid, or each a state with its entry, or together a list in the order of the states."""
     first = rows[0][1]
-    has_header = len(rows) > 1 and first[0].lower() in STATE_HEADINGS and find_state(mdp, first[0]) is None
+    has_header = len(rows) > 1 and first[0].lower() in STATE_HEADINGS and not _opens_with_state(mdp, first)
     is_south = content != "values" and first[0].lower() == "s" and _fits_grid(mdp, rows)
     if has_header and not is_south:
         if re.search("[0-9]", header := " ".join(first)):

@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any, Unpack
 
-from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
-from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
+from exactmdp.formats.models.grid_file import GRID_KEYS, read_grid
+from exactmdp.formats.models.nodes import number_of, numbers_of, terminal_of
 from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
-from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import with_rewards
 from exactmdp.model.inputs import ModelSettings
-from exactmdp.model.mdp import MDP, Grid
+from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import ROW_SYNONYMS, read_rows
 from exactmdp.model.rows import MAX_TRANSITIONS
 
@@ -21,7 +20,6 @@ VERSION = 1
 _FORMS = ("transitions", "chain", "grid")
 _TEXTS = ("name", "description", "convention", "discount")
 _COMMON = ("format", *_TEXTS, "objective", "unending", "parameters", "start", "terminal", "rewards", "paid", "rescale")
-_GRID_ONLY = ("step", "slip", "coordinates", "bump", "jumps", "actions")
 _SYNONYMS = {
     "gamma": "discount",
     "γ": "discount",
@@ -64,10 +62,12 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
         raise root.expected("a model, with the key 'transitions', 'chain' or 'grid'")
     if states := root.mapping().get("states"):
         raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
-    fields = root.fields((*_FORMS, *_COMMON, *_GRID_ONLY), (), _SYNONYMS)
+    fields = root.fields((*_FORMS, *_COMMON, *GRID_KEYS), (), _SYNONYMS)
     if "format" in fields and fields["format"].text() != str(VERSION):
         raise fields["format"].error(f"this release reads format {VERSION}. A later format needs a later release.")
     forms = [form for form in _FORMS if form in fields]
+    if "grid" in forms and "transitions" in forms:
+        forms.remove("transitions")  # these are the grid's extra rows
     if len(forms) != 1:
         raise fields.get(forms[-1] if forms else "", root).error(
             "a model has one of 'transitions', 'chain' and 'grid'."
@@ -77,14 +77,14 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
     try:
         arguments: dict[str, Any] = {**_arguments(fields), **overrides}
         if form == "grid":
-            return _grid(fields).to_mdp(**arguments)
-        for key in _GRID_ONLY:
+            return read_grid(fields, arguments)
+        for key in GRID_KEYS:
             if key in fields:
                 raise fields[key].error(f"{quoted(key)} belongs to a model that is drawn under 'grid'.")
-        terminal = _terminal(fields)
+        terminal = terminal_of(fields, number_of)
         rows, origin = read_rows(fields[form], terminal, chain=form == "chain")
         if "rewards" in fields:
-            rewards = {state: _numbers(node) for state, node in fields["rewards"].mapping().items()}
+            rewards = {state: numbers_of(node) for state, node in fields["rewards"].mapping().items()}
             paid = fields["paid"].text().lower().removeprefix("on ") if "paid" in fields else "leaving"
             return spelt_once(with_rewards(rows, rewards, terminal, paid, **arguments))
         if "paid" in fields:
@@ -97,18 +97,6 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
         raise error.at(fields.get("parameters", fields[form]).place) from None
 
 
-def _number(node: Node) -> Scalar:
-    with placed(lambda: node.place):
-        return scalar(node.text("a number"))
-
-
-def _numbers(node: Node) -> Scalar | dict[str, Scalar]:
-    """Read a number, or a mapping to numbers."""
-    if isinstance(node.value, dict):
-        return {key: _number(part) for key, part in node.mapping().items()}
-    return _number(node)
-
-
 def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
     arguments: dict[str, Any] = {key: fields[key].text() for key in _TEXTS if key in fields}
     if node := fields.get("objective"):
@@ -116,9 +104,9 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
     if node := fields.get("unending"):
         arguments["unending"] = node.text("inf or -inf")
     if node := fields.get("parameters"):
-        arguments["parameters"] = {name: _number(part) for name, part in node.mapping().items()}
+        arguments["parameters"] = {name: number_of(part) for name, part in node.mapping().items()}
     if node := fields.get("start"):
-        arguments["start"] = _numbers(node) if isinstance(node.value, dict) else _start(node)
+        arguments["start"] = numbers_of(node) if isinstance(node.value, dict) else _start(node)
     if node := fields.get("rescale"):
         if node.text().lower() not in FLAGS:
             raise node.expected("true or false")
@@ -128,42 +116,3 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
 
 def _start(node: Node) -> str:
     return (node.item(0) if isinstance(node.value, list) and len(node.value) == 1 else node).label()
-
-
-def _terminal(fields: dict[str, Node]) -> dict[str, Scalar | None]:
-    """Return the terminal states or marks, each with its value or None."""
-    node = fields.get("terminal")
-    if node is None:
-        return {}
-    if isinstance(node.value, dict):
-        return {state: None if part.value is None else _number(part) for state, part in node.mapping().items()}
-    return dict.fromkeys(
-        split_labels(node.value, "[,;]") if isinstance(node.value, str) else map(Node.label, node.sequence())
-    )
-
-
-def _grid(fields: dict[str, Node]) -> Grid:
-    drawn = fields["grid"]
-    drawing: Any = drawn.value
-    if isinstance(drawing, str):
-        if "\n" not in drawing.strip() and not re.search(r"""grid["']?\s*:\s*[|"']""", drawn.written(), re.IGNORECASE):
-            raise drawn.error(
-                "write 'grid: |' above the drawing. Without the bar, YAML joins its lines and drops walls."
-            )
-    else:
-        rows = drawn.sequence("a drawing")
-        drawing = [
-            [cell.text() for cell in row.sequence()] if isinstance(row.value, list) else row.text() for row in rows
-        ]
-    options: dict[str, Any] = {key: fields[key].text() for key in ("paid", "coordinates") if key in fields}
-    options |= {key: _number(fields[key]) for key in ("step", "bump") if key in fields}
-    options |= {key: _numbers(fields[key]) for key in ("slip", "rewards") if key in fields}
-    if node := fields.get("actions"):
-        options["actions"] = [action.text() for action in node.sequence()]
-    if node := fields.get("jumps"):
-        jumps = {mark: jump.fields(("to", "reward"), ["to"], {"next": "to"}) for mark, jump in node.mapping().items()}
-        options["jumps"] = {
-            mark: (jump["to"].text(), _number(jump["reward"]) if "reward" in jump else 0)
-            for mark, jump in jumps.items()
-        }
-    return Grid(drawing, terminal=_terminal(fields), **options)

@@ -12,8 +12,10 @@ from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.errors import FormatError, quoted
+from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import inert
+from exactmdp.formats.files.yaml_tree import parse_tree
+from exactmdp.formats.models.grid_file import grid_document, read_grid
 from exactmdp.formats.models.model_file import VERSION
 from exactmdp.model.conventions import ROW_CONVENTION
 from exactmdp.model.labels import Label, label_text
@@ -36,8 +38,29 @@ def _names(labels: Iterable[Label], kind: str) -> dict[Label, str]:
     return names
 
 
+def file_document(mdp: MDP) -> dict[str, Any]:
+    """Return a model file. It has a grid's drawing in place of the rows, if that gives the same rows."""
+    document, grid = document_of(mdp), mdp.grid
+    if grid is None:
+        return document
+    free, _ = mdp.as_written()
+    try:
+        drawn = read_grid(parse_tree(_json(keys := grid_document(grid, _number)), "", is_json=True).mapping(), {})
+    except ExactMDPError:  # as where a mark has a space in it
+        return document
+    if list(drawn.exact_transitions()) != list(free.exact_transitions()) or drawn.exact_terminal != free.exact_terminal:
+        return document
+    if drawn.exact_start and not free.exact_start:
+        return document
+    implied = {"terminal", "transitions"}
+    implied |= {"start"} if drawn.exact_start == free.exact_start else set()
+    implied |= {"convention"} if drawn.convention == free.convention else set()
+    settings = {key: value for key, value in document.items() if key not in implied}
+    return settings | keys
+
+
 def document_of(mdp: MDP) -> dict[str, Any]:
-    """Return a model file as text, lists and dicts. Symbols that have values stay symbols, with their values."""
+    """Return a model's settings and rows as text, lists and dicts. Symbols stay symbols, beside their values."""
     free, given = mdp.as_written()
     discount = (
         given.pop(DISCOUNT)
@@ -68,11 +91,17 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 
 def json_text(mdp: MDP) -> str:
     """Write a model as JSON, with a row on each line and numbers as strings."""
-    *settings, (_, rows) = document_of(mdp).items()
-    text = cache(_json)
-    lines = ",\n".join(f"    [{', '.join(map(text, row))}]" for row in rows)
-    head = "".join(f"  {_json(key)}: {_json(value)},\n" for key, value in settings)
-    return f'{{\n{head}  "transitions": [\n{lines}\n  ]\n}}\n'
+    text, entries = cache(_json), []
+    for key, value in file_document(mdp).items():
+        if key == "transitions":
+            lines = [f"[{', '.join(map(text, row))}]" for row in value]
+        elif key == "grid":
+            lines = list(map(text, value.splitlines()))
+        else:
+            entries.append(f"  {_json(key)}: {_json(value)}")
+            continue
+        entries.append(f'  "{key}": [\n' + ",\n".join(f"    {line}" for line in lines) + "\n  ]")
+    return "{\n" + ",\n".join(entries) + "\n}\n"
 
 
 def _yaml_word(text: str) -> str:
@@ -85,16 +114,27 @@ def _yaml_word(text: str) -> str:
 
 def yaml_text(mdp: MDP) -> str:
     """Write a model as YAML, with a row on each line."""
-    *settings, (_, rows) = document_of(mdp).items()
     word = cache(_yaml_word)
-    lines = []
-    for key, value in settings:
+
+    def inline(value: Any) -> str:
         if isinstance(value, dict):
-            lines += [f"{key}:", *(f"  {word(name)}: {word(number)}" for name, number in value.items())]
+            return f"{{{', '.join(f'{word(key)}: {inline(entry)}' for key, entry in value.items())}}}"
+        if isinstance(value, list):
+            return f"[{', '.join(map(inline, value))}]"
+        return "" if value is None else word(value)
+
+    lines = []
+    for key, value in file_document(mdp).items():
+        if key == "transitions":
+            lines += ["transitions:" if value else "transitions: []", "  # state, action, next, probability, reward"]
+            lines += [f"  - [{', '.join(map(word, row))}]" for row in value]
+        elif key == "grid":
+            lines += ["grid: |", *(f"  {line}" for line in value.splitlines())]
+        elif isinstance(value, dict):
+            lines += [f"{key}:", *(f"  {word(name)}: {inline(entry)}".rstrip() for name, entry in value.items())]
         else:
-            lines.append(f"{key}: {word(value)}")
-    lines += ["transitions:" if rows else "transitions: []", "  # state, action, next, probability, reward"]
-    return "\n".join([*lines, *(f"  - [{', '.join(map(word, row))}]" for row in rows), ""])
+            lines.append(f"{key}: {inline(value)}")
+    return "\n".join([*lines, ""])
 
 
 def _csv_cell(text: str) -> str:

@@ -7,14 +7,15 @@ from itertools import islice
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import cut, first
-from exactmdp.document.blocks import Cells, Document, Heading, Inline, Items, Paragraph, Table, between
+from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Table, between
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import blackboard, symbol_math, value_math
-from exactmdp.document.phrases import applied, payoff, reading_notes, setting, start_text
+from exactmdp.document.phrases import applied, named, payoff, reading_notes, setting, start_text
+from exactmdp.document.tables import grid_cells
 from exactmdp.english import counted
 from exactmdp.model.labels import label_text
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, Grid
 from exactmdp.topics.core.data import Data, labelled_data
 from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.values.working import equations
@@ -37,16 +38,10 @@ def drawing(mdp: MDP) -> Document:
     """Draw a grid world with the name and the mark of each cell; nothing for another model."""
     if mdp.grid is None:
         return []
-    cells, marks = mdp.grid.cells, mdp.grid.drawing
+    cells = mdp.grid.cells
     if max(len(cells), len(cells[0])) > _LONGEST_SIDE and cut("the grid is too large to draw"):
         return []
-
-    def box(state: str | None, mark: str) -> list[str] | None:
-        if state is None:
-            return None
-        return [state] if mark in (state, ".") else [state, mark]
-
-    return [Cells([[*map(box, states, drawn)] for states, drawn in zip(cells, marks, strict=True)])]
+    return [grid_cells(mdp.grid, lambda state: [state], all_marks=True)]
 
 
 def model_view(mdp: MDP) -> Document:
@@ -78,6 +73,22 @@ def model_data(mdp: MDP) -> Data:
     }
 
 
+def _grid_rules(grid: Grid) -> list[Inline]:
+    """Say what a grid does that its drawing does not tell."""
+    rules: list[Inline] = []
+    if grid.wind:
+        rules.append("The wind of the cell that is left adds to the move, as far as walls and edges allow.")
+    for mark, (target, reward) in grid.traps:
+        rules.append([f"A move into {mark} pays ", blackboard(reward), f" and leads to {target} at once."])
+    for mark, by_side in (*grid.terminal, *grid.rewards):
+        if isinstance(by_side, tuple):
+            amounts: list[Inline] = [[blackboard(reward), f" {side}"] for side, reward in by_side]
+            rules.append([f"Entering {mark} pays ", between(", ", amounts), "."])
+    if changed := list(dict.fromkeys(row[0] for row in grid.extra_rows)):
+        rules.append(f"Extra rows add or replace moves in {named(changed)}.")
+    return rules
+
+
 def conventions(mdp: MDP) -> Document:
     """State the model, and what its numbers mean."""
     discount = mdp.exact_discount
@@ -99,6 +110,7 @@ def conventions(mdp: MDP) -> Document:
         facts.append(
             "A move may slip, with the probabilities seen in the sums. A move into a wall or an edge stays put."
         )
+    facts += _grid_rules(mdp.grid) if mdp.grid is not None else []
     if ends := first([*mdp.exact_terminal.items()], "terminals", 12):
         fixed = [formula(applied("V", state), " = ", blackboard(value)) for state, value in ends]
         facts.append(["The process ends in a terminal state, whose value is fixed: ", between(", ", fixed), "."])

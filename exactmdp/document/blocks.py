@@ -31,11 +31,12 @@ class Listed(str):
     """Names in a row, such as tied actions. It is text like any other, but a web page folds a long one."""
 
     names: Sequence[str]
+    separator: str
 
     @classmethod
-    def of(cls, names: Sequence[str]) -> "Listed":
-        text = cls(", ".join(names))
-        text.names = names
+    def of(cls, names: Sequence[str], separator: str) -> "Listed":
+        text = cls(separator.join(names))
+        text.names, text.separator = names, separator
         return text
 
 

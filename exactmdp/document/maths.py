@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from exactmdp.model.labels import Label, label_text
 
-_LABEL = re.compile(r"\\UserText\{([0-9a-f]*)\}")
+LABEL = re.compile(r"\\UserText\{([0-9a-f]*)\}")
 _COMMANDS = (
     "α alpha β beta γ gamma δ delta ε varepsilon ζ zeta η eta θ theta ι iota κ kappa λ lambda μ mu ν nu ξ xi π pi "
     "ρ rho σ sigma τ tau υ upsilon φ varphi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma "
@@ -39,7 +39,7 @@ class Math(NamedTuple):
 
     def latex(self, write_label: Callable[[str], str]) -> str:
         """Return the LaTeX, with each label escaped by a writer's function."""
-        return _LABEL.sub(lambda match: write_label(bytes.fromhex(match[1]).decode()), self.source)
+        return LABEL.sub(lambda match: write_label(bytes.fromhex(match[1]).decode()), self.source)
 
     def steps(self) -> list[str]:
         """Split the source before each = and ≈, unless it holds cases."""

@@ -71,8 +71,7 @@ def payoff(mdp: MDP) -> str:
 
 
 def actions_text(actions: Iterable[Label], separator: str = ", ") -> str:
-    names = [*map(label_text, actions)]
-    return Listed.of(names) if separator == ", " else separator.join(names)
+    return Listed.of([*map(label_text, actions)], separator)
 
 
 def rule_text(rule: Label | Mapping[Label, Writable]) -> Inline:

@@ -197,7 +197,7 @@ def write_ticks_in_full(axes: "Axes") -> None:
     for axis, limits in (axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim()):
         if not 1e-4 < max(map(abs, limits)) < 1e7:
             axis.set_major_formatter(lambda tick, _: f"{tick:.12g}".replace("-", "−"))
-    if max(len(f"{x:.12g}") for x in axes.get_xticks()) > (4 if is_narrow() else 7):
+    if max((len(f"{x:.12g}") for x in axes.get_xticks()), default=0) > (4 if is_narrow() else 7):
         axes.tick_params("x", labelrotation=90)
 
 

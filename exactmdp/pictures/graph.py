@@ -38,7 +38,7 @@ MAX_NODES, MAX_EDGES = 120, 300
 _INCHES = 1.15  # from a state to one of its actions
 _BEND = 0.22
 _ALONG = 0.45, 0.55, 0.35, 0.65, 0.25, 0.75, 0.15, 0.85  # where along its edge a label may stand, the best first
-_GROWTH = 1, 1.3, 1.7, 2.2, 3  # the sizes at which a crowded picture is tried
+_GROWTH = 0.85, 1, 1.3, 1.7, 2.2, 3  # the sizes at which a crowded picture is tried
 _MOST_INCHES = 48
 _LINE, _LONGEST_NAME = 14, 36  # characters
 
@@ -110,7 +110,7 @@ def _sizes(places: Coordinates, margin: float) -> Iterator[Coordinates]:
         return
     upright = places[:, ::-1] * (1, -1)
     across = (PHONE_INCHES - 0.1 - 2 * margin) / max(1, np.ptp(upright[:, 0]))
-    yield from (upright * (min(across, growth), 0.85 * growth) for growth in _GROWTH)
+    yield from (upright * (min(across, 1.2 * growth), growth) for growth in _GROWTH)
 
 
 def graph_fits(mdp: MDP) -> bool:

@@ -85,7 +85,8 @@ def figure_width() -> float:
 
 def wrapped(text: str) -> str:
     """Break a title or a note into lines that fit across a plot."""
-    return textwrap.fill(text, int(9.4 * figure_width()), break_on_hyphens=False)
+    bound = text.replace(" = ", "\0=\0").replace(": ", ":\0")  # no line ends inside "γ = 1" or "blue: optimal"
+    return textwrap.fill(bound, int(9.8 * figure_width()), break_on_hyphens=False).replace("\0", " ")
 
 
 def legend_columns(names: Sequence[str]) -> int:

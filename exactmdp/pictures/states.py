@@ -39,6 +39,7 @@ _NUMBER = re.compile(r"[-+]?[0-9]{1,12}(\.[0-9]{1,12}|/[1-9][0-9]{0,11})?")
 _PAIR = re.compile(r"[(\[]? *([^,()\[\]]+?) *, *([^,()\[\]]+?) *[)\]]?")
 _NAMED_TICKS = 16  # along an axis; of more names, only some are written
 _NAMED_ACTIONS = 20  # that colours in a legend can tell apart
+_RULED_UP_TO = 30  # cells along a side of a map that has lines between them
 _MOST_CELLS = 250_000
 _INFINITE = {1: ("+∞", "^", "#b4500f"), -1: ("−∞", "v", "#8a8f98")}  # by sign: the name, marker and colour
 _SMALL = 9.5  # points
@@ -144,14 +145,10 @@ def _plots(figure: "Figure", mdp: MDP, numbers: Numbers, taken: Taken) -> tuple[
     axes.plot(*spots(acting), "o-" if states.numeric else "o", color=ACCENT, markersize=dot, linewidth=1.2)
     if ends := [state for state in states.places if not mdp.actions(state)]:
         keys[axes.plot(*spots(ends), "s", color=INK, markerfacecolor="none", markersize=5)[0]] = "terminal"
-    for sign, (word, marker, colour) in _INFINITE.items():
-        xs = [at for state, at in states.places.items() if isinstance(x := numbers[state], Infinity) and x.sign == sign]
-        if xs:
-            edge = axes.get_xaxis_transform()
-            keys[axes.plot(xs, [sign > 0] * len(xs), marker, color=colour, transform=edge, clip_on=False)[0]] = word
     axes.set_ylabel("value")
     axes.set_ymargin(0.1)
     write_ticks_in_full(axes)
+    _mark_infinite(axes, {at: x for state, at in states.places.items() if isinstance(x := numbers[state], Infinity)})
     notes = _left_out(len(mdp.states) - len(states.places), "numbers")
     if taken:
         dots = [(states.places[state], moves.places[action]) for state, chosen in taken.items() for action in chosen]
@@ -167,6 +164,20 @@ def _plots(figure: "Figure", mdp: MDP, numbers: Numbers, taken: Taken) -> tuple[
     if any(not scale.numeric and len(scale.places) > _NAMED_TICKS for scale in (states, moves)):
         notes.append("Only some names are written; the rest lie between them, in the model's order.")
     return keys, notes
+
+
+def _mark_infinite(axes: "Axes", values: Mapping[float, Infinity]) -> None:
+    """Draw infinite values beyond the scale, at ticks of their own."""
+    if not values:
+        return
+    low, high = axes.get_ylim()
+    ticks = {y: f"{y:.12g}".replace("-", "−") for y in axes.get_yticks() if low <= y <= high}
+    for sign, (word, marker, colour) in _INFINITE.items():
+        if places := [place for place, value in values.items() if value.sign == sign]:
+            height = (high if sign > 0 else low) + sign * (high - low) / 6
+            axes.plot(places, [height] * len(places), marker, color=colour)
+            ticks[height] = word
+    axes.set_yticks([*ticks], [*ticks.values()])
 
 
 def _heat_maps(
@@ -186,6 +197,9 @@ def _heat_maps(
         axes.set(xlabel="second part of the state", ylabel="first part")
         _write_ticks(axes.xaxis, columns, across)
         _write_ticks(axes.yaxis, rows)
+        if max(len(rows.places), len(columns.places)) <= _RULED_UP_TO:
+            axes.vlines([x + 0.5 for x in columns.places.values()], *axes.get_ylim(), color="white", linewidth=1)
+            axes.hlines([y + 0.5 for y in rows.places.values()], *axes.get_xlim(), color="white", linewidth=1)
     room = across / len(columns.places) - 2 if len(rows.places) <= 12 else 0
     keys, notes = _value_map(figure, panels[0], cells, numbers, room)
     if taken:

@@ -11,13 +11,15 @@ from exactmdp.arithmetic.algebraic.spans import Span, value_text
 from exactmdp.arithmetic.rational import magnitude, shown_decimal
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Exact
+from exactmdp.document.blocks import Inline
 from exactmdp.document.maths import name
 from exactmdp.document.numbers import decimal_math, decimal_of, value_math
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.pictures.curves import as_float, window
+from exactmdp.pictures.curves import as_float, sweep_place, window
 from exactmdp.pictures.picture import shades
 from exactmdp.progress import announce
+from exactmdp.reports.notes import parameter_note
 from exactmdp.solvers.parametric.regions import Regions
 from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.solvers.valuations import solve
@@ -38,10 +40,10 @@ class StateFigures(NamedTuple):
 
 
 class SliderFrame(NamedTuple):
-    """One position. `place` is how far it lies across the picture of V*, if it is a value of the parameter."""
+    """One position. `place` is how far it lies across the slider's pictures."""
 
     title: str
-    note: str
+    note: Inline
     entries: list[StateFigures]
     breakpoint: bool = False
     place: float | None = None
@@ -105,11 +107,7 @@ def parameter_frames(
         text, symbol = point.describe(), shown_name(span.symbol)
         is_short = point.closed_form is not None and len(text) <= _LONGEST_TITLE
         title = f"{symbol} = {text}" if is_short else f"{symbol} ≈ {point.decimal(8)}"
-        note = "" if cell is None or cell.span.is_point else f"The same actions are optimal for {cell.span}."
-        if point in breakpoints:
-            note = "A breakpoint: the optimal actions or the formula for V* change here."
-        if not is_short and len(text) <= LONGEST_EXACT:
-            note += f" Exactly, {symbol} is {text}."
+        note = parameter_note(found, point) if found else ""
         entries = _entries(mdp, states, answer.values, answer.optimal_actions.__getitem__)
         place = round((as_float(point) - low) / (high - low), 5)
         frames.append(SliderFrame(title, note, entries, point in breakpoints, place))
@@ -128,7 +126,7 @@ def sweep_frames(run: ValueIteration, states: Sequence[Label], errors: bool) -> 
         before = run.steps[sweep.number - 1].values
         settled = sweep.number > 0 and all(sweep.values.exact(s) == before.exact(s) for s in mdp.nonterminal)
         note += " No further sweep changes them." if settled else ""
-        frames.append(SliderFrame(f"Sweep {sweep.number}", note, entries))
+        frames.append(SliderFrame(f"Sweep {sweep.number}", note, entries, place=sweep_place(run, sweep.number)))
         if settled:
             break
     return frames

@@ -2,6 +2,7 @@
 // Shows the frames that the solver wrote into the page. No figure is computed here, and labels are set only as text.
 
 const MOVES = ["up", "down", "left", "right", "up-left", "up-right", "down-left", "down-right", "stay"];
+const ruler = document.createElement("canvas").getContext("2d");
 
 function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -11,50 +12,151 @@ function colour(shade) {
   return shade < 0 ? `rgba(244, 169, 127, ${-shade})` : `rgba(143, 193, 234, ${shade})`;
 }
 
-function fillCell(cell, name, [decimal, , actions, shade]) {
-  const arrows = actions.filter((action) => MOVES.includes(action)).map((action) => element("i", action));
-  const remarks = [...cell.querySelectorAll(".remark")]; // the cell's mark and wind
-  cell.replaceChildren(element("small", "", name), element("span", "value", decimal.replace("≈ ", "")), ...arrows);
-  cell.append(...remarks);
-  cell.style.background = colour(shade);
-  cell.setAttribute("aria-label", [name, decimal, ...actions].join(", "));
+// Returns a function that gives the width of a text in the type of an element.
+function widthIn(part) {
+  const { fontWeight, fontSize, fontFamily } = getComputedStyle(part);
+  return (text) => {
+    ruler.font = `${fontWeight} ${fontSize} ${fontFamily}`;
+    return ruler.measureText(text).width;
+  };
 }
 
-function fillRow(row, [decimal, exact, actions, shade]) {
-  row.cells[1].textContent = decimal;
-  row.cells[2].textContent = actions.join(", ");
-  // A fraction that is too long for a line breaks before its slash, rather than between two digits.
-  row.cells[3].replaceChildren(...exact.split(/(?=\/)/).flatMap((part) => [element("wbr", ""), part]));
-  row.cells[1].style.background = colour(shade);
+function widest(texts, width) {
+  return [...new Set(texts)].reduce((most, text) => Math.max(most, width(text)), 0);
 }
 
-// Tells the style sheet how much room the board's cells need, in every frame, so that they keep their size.
-function sizeBoard(board, frames, cells) {
-  let letters = 6; // room for all five moves
-  for (const remark of board.querySelectorAll(".remark")) letters = Math.max(letters, 0.8 * remark.textContent.length);
-  for (const [state, name] of cells) {
-    for (const frame of frames) letters = Math.max(letters, frame.entries[state][0].replace("≈ ", "").length);
+// Returns a function that fills the board from a frame. A cell has the room that any frame needs, and keeps its size.
+function board(table, frames, cells) {
+  const boxes = table.querySelectorAll("td:not(.wall)");
+  const bare = (decimal) => decimal.replace("≈ ", "");
+  let letters = 4;
+  for (const remark of table.querySelectorAll(".remark")) letters = Math.max(letters, 0.8 * remark.textContent.length);
+  cells.forEach(([state, name, ends], k) => {
+    const parts = [element("small", "", name), element("span", "value"), element("span", "moves")];
+    boxes[k].replaceChildren(...parts, ...boxes[k].querySelectorAll(".remark"));
+    boxes[k].classList.toggle("ends", ends);
     letters = Math.max(letters, 0.8 * name.length);
-  }
-  board.style.setProperty("--cell-letters", letters);
+    for (const [decimal, , actions] of frames.map((frame) => frame.entries[state])) {
+      const moves = actions.reduce((sum, action) => sum + (MOVES.includes(action) ? 1.4 : action.length), 0);
+      letters = Math.max(letters, bare(decimal).length, moves);
+    }
+  });
+  table.style.setProperty("--cell-letters", letters);
+  return (frame) =>
+    cells.forEach(([state, name, ends], k) => {
+      const [decimal, , actions, shade] = frame.entries[state];
+      const [, value, moves, ...remarks] = boxes[k].children;
+      const words = ends && !actions.length ? ["end"] : actions;
+      value.textContent = bare(decimal);
+      moves.replaceChildren(...words.map((w) => (MOVES.includes(w) ? element("i", w) : element("span", "", w))));
+      boxes[k].style.background = colour(shade);
+      boxes[k].setAttribute("aria-label", [name, ...remarks.map((r) => r.textContent), decimal, ...words].join(", "));
+    });
 }
 
-// Returns a function that moves a line across the plotting area of a picture.
+// Fills a cell with one line: what is `shown` and, if something is `hidden`, a fold that stays as the reader left it.
+function fillLine(cell, shown, hidden = [], rest = "") {
+  const open = cell.fold?.open ?? false;
+  if (!hidden.length) return cell.replaceChildren(shown);
+  const summary = element("summary", "", shown);
+  summary.dataset.rest = rest;
+  cell.fold = Object.assign(element("details", "fold"), { open });
+  cell.fold.append(summary, ...hidden);
+  cell.replaceChildren(cell.fold);
+}
+
+function fillActions(cell, actions, fits) {
+  if (fits(actions.join(", "))) return fillLine(cell, actions.join(", "));
+  const start = (count) => actions.slice(0, count).map((action) => `${action}, `).join("");
+  const rest = (count) => (count ? `+${actions.length - count}` : actions.length > 1 ? `${actions.length} tie` : "show");
+  let count = 0;
+  while (count + 1 < actions.length && fits(`▶ ${start(count + 1)}${rest(count + 1)}`)) count += 1;
+  fillLine(cell, start(count), [actions.slice(count).join(", ")], rest(count));
+}
+
+function fillExact(cell, exact, fits) {
+  if (fits(exact)) return fillLine(cell, exact);
+  // A fraction that is too long for a line breaks before its slash, rather than between two digits.
+  fillLine(cell, "", exact.split(/(?=\/)/).flatMap((part) => [element("wbr", ""), part]), "show");
+}
+
+// Returns a function that fills the table from a frame. Its columns suit every frame, and its rows keep their height.
+function figures(table, frames) {
+  const rows = [...table.tBodies[0].rows];
+  const entries = frames.flatMap((frame) => frame.entries);
+  let fits = [];
+  let fittedTo = null;
+
+  function fit(whole) {
+    const widths = [...rows[0].cells].map(widthIn);
+    const padding = 2 * parseFloat(getComputedStyle(rows[0].cells[0]).paddingLeft) + 2;
+    const words = (k) => widest(table.rows[0].cells[k].textContent.split(" "), widthIn(table.rows[0].cells[k]));
+    const need = (k, texts) => padding + Math.max(words(k), widest(texts, widths[k]));
+    const names = Math.min(need(0, rows.map((row) => row.cells[0].textContent)), 0.25 * whole);
+    const values = need(1, entries.map(([decimal]) => decimal));
+    const left = whole - names - values;
+    const best = Math.min(need(2, entries.map(([, , actions]) => actions.join(", "))), 0.55 * left);
+    const columns = [names, values, Math.max(best, need(2, ["▶ 999 tie"]) - 6), 0];
+    columns[3] = Math.max(left - columns[2], need(3, ["▶ show"]));
+    columns.forEach((width, k) => table.rows[0].cells[k].style.setProperty("--width", `${Math.floor(width)}px`));
+    table.classList.add("steady");
+    fits = columns.map((width, k) => (text) => widths[k](text) <= width - padding);
+    fittedTo = whole;
+  }
+
+  return (frame) => {
+    const whole = table.closest(".player").clientWidth;
+    if (whole !== fittedTo) fit(whole);
+    rows.forEach(({ cells }, state) => {
+      const [decimal, exact, actions, shade] = frame.entries[state];
+      cells[1].textContent = decimal;
+      cells[1].style.background = colour(shade);
+      fillActions(cells[2], actions, fits[2]);
+      fillExact(cells[3], exact, fits[3]);
+    });
+  };
+}
+
+// Returns a function that moves a line across the plotting area of a picture to the place of a frame.
 function cursor(area) {
   const box = area.getBBox();
   const line = document.createElementNS(area.namespaceURI, "path");
   line.setAttribute("class", "cursor");
   area.parentNode.append(line);
-  return (place) =>
+  return ({ place }) =>
     line.setAttribute("d", place >= 0 && place <= 1 ? `M${box.x + place * box.width} ${box.y}v${box.height}` : "");
+}
+
+// Scrolls as little as it can to show the controls together with what they move first.
+function keepInView(player, controls) {
+  const moved = player.querySelector(".board") ?? player.querySelector(".notes").nextElementSibling;
+  let pointing = false;
+  function reveal(alsoUpwards) {
+    const room = player.getBoundingClientRect().top;
+    const below = moved.getBoundingClientRect().bottom + 8 - innerHeight;
+    if (room < 0 ? alsoUpwards : below > 0) scrollBy(0, Math.min(room, Math.max(below, 0)));
+  }
+  // The page must not slip away under a finger, nor leave the curves to which the reader has scrolled.
+  controls.addEventListener("pointerdown", () => (pointing = true));
+  controls.addEventListener("keydown", () => (pointing = false));
+  controls.addEventListener("focusin", () => pointing || reveal(true));
+  for (const done of ["change", "click"]) {
+    controls.addEventListener(done, () => {
+      reveal(false);
+      pointing = false;
+    });
+  }
 }
 
 function start(player) {
   const { frames, cells } = JSON.parse(player.querySelector("script").textContent);
   const slider = player.querySelector("input");
-  const rows = player.querySelectorAll(".figures tbody tr");
-  const boxes = player.querySelectorAll(".board td:not(.wall)");
-  const cursors = [...player.querySelectorAll("svg .frame")].map(cursor);
+  const notes = [...player.querySelector(".notes").children];
+  const parts = [
+    figures(player.querySelector(".figures table"), frames),
+    ...(cells.length ? [board(player.querySelector(".board table"), frames, cells)] : []),
+    ...[...player.querySelectorAll("svg .frame")].map(cursor),
+  ];
   const buttons = [...player.querySelectorAll("button[data-move]:not([data-move=play])")];
   const play = player.querySelector("[data-move=play]");
   const breakpoints = frames.flatMap((frame, position) => (frame.breakpoint ? [position] : []));
@@ -73,11 +175,9 @@ function start(player) {
     slider.value = position;
     slider.setAttribute("aria-valuetext", frame.title + (frame.breakpoint ? ", a breakpoint" : ""));
     player.querySelector("output").textContent = frame.title;
-    player.querySelector(".note").textContent = frame.note;
+    notes.forEach((note, k) => note.classList.toggle("note", k === frame.note));
     player.classList.toggle("at-breakpoint", frame.breakpoint);
-    rows.forEach((row, state) => fillRow(row, frame.entries[state]));
-    cells.forEach(([state, name], box) => fillCell(boxes[box], name, frame.entries[state]));
-    cursors.forEach((move) => move(frame.place));
+    parts.forEach((fill) => fill(frame));
     // A button that is really disabled would lose the keyboard's focus.
     buttons.forEach((button) => button.setAttribute("aria-disabled", !frames[target(button.dataset.move)]));
   }
@@ -110,14 +210,15 @@ function start(player) {
     ticks.appendChild(element("i", "")).style.left = `${(100 * position) / (frames.length - 1)}%`;
   }
   slider.after(ticks);
-  if (cells.length) sizeBoard(player.querySelector(".board table"), frames, cells);
+  keepInView(player, player.querySelector(".controls"));
   show(slider.valueAsNumber);
+  addEventListener("resize", () => show(slider.valueAsNumber));
   // Going back to the page, a browser restores the slider after this script has run.
   addEventListener("pageshow", () => setTimeout(() => show(slider.valueAsNumber)));
 }
 
 document.querySelectorAll(".player").forEach(start);
 // What scrolls sideways must be reachable by keyboard.
-for (const wide of document.querySelectorAll(".exactmdp, figure")) {
+for (const wide of document.querySelectorAll(".scrolls")) {
   if (wide.scrollWidth > wide.clientWidth) wide.tabIndex = 0;
 }

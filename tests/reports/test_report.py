@@ -1,7 +1,6 @@
 """The report, driven in headless Chromium and compared with the exact solver."""
 
 import re
-import shutil
 from fractions import Fraction
 
 import pytest
@@ -20,39 +19,12 @@ return Array.from({length: +slider.max + 1}, (_, position) => {
   return {
     title: player.querySelector("output").textContent,
     rows: all(".figures tbody tr", (row) => [...row.cells].map((cell) => cell.textContent)),
-    board: all(".board td:not(.wall)", (cell) => [...cell.children].map((part) => part.textContent || part.className)),
+    board: all(".board td:not(.wall)", (cell) =>
+      [...cell.querySelectorAll("small, .value, i")].map((part) => part.textContent || part.className)),
   };
 });
 """
 LOOP = em.MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], ["end"])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("Chromium and its driver are not installed")
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for flag in "--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND":
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        yield session
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    def open_report(mdp, width=1000, **options):
-        em.report(mdp, tmp_path / "page.html", **options)
-        metrics = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": width < 500}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        browser.get((tmp_path / "page.html").as_uri())
-        return browser
-
-    yield open_report
-    assert browser.get_log("browser") == []
-    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
 
 
 def assert_shows(seen, mdp, values, best):
@@ -163,8 +135,9 @@ def test_a_large_model_says_what_is_left_out(visit):
     rows = [(s, a, min(s + k, 200), 1, -k * k) for s in range(200) for a, k in (("step", 1), ("leap", 2))]
     mdp = em.MDP(rows, [200], discount="1/2")
     page = visit(mdp, sweeps=2)
-    left_out = page.find_elements("tag name", "section")[-1].text
-    assert all(words in left_out for words in ("120 of the 201 states", "closed forms", "transition graph"))
+    sections = [section.text for section in page.find_elements("tag name", "section")]
+    assert "transition graph" in sections[0] and "120 of the 201 states" in sections[2]
+    assert "closed forms" in sections[3]
     seen = page.execute_script(WALK, 0)[10]
     assert seen["title"] == "γ = 1/2 = 0.5"
     values = em.solve(mdp).values
@@ -199,7 +172,7 @@ for (const player of document.querySelectorAll(".player")) {
     slider.dispatchEvent(new Event("input"));
     for (const value of player.querySelectorAll(".board .value")) {
       const own = box(value), cell = value.parentNode.getBoundingClientRect();
-      const others = [...value.parentNode.children].filter((part) => part !== value).map(box);
+      const others = [...value.parentNode.querySelectorAll("small, i, .remark")].map(box);
       if (own.left < cell.left || own.right > cell.right || others.some((other) => meet(own, other)))
         faults.add(value.textContent);
     }

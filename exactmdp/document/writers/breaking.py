@@ -7,21 +7,21 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from exactmdp.document.maths import name
+from exactmdp.document.maths import LABEL, name
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|.", re.DOTALL)
 _OPENING, _CLOSING = ("{", r"\left", r"\begin"), ("}", r"\right", r"\end")
 _CASES = re.compile(r"\\begin\{cases\}(.*?)\\end\{cases\}")
 _SPACED = r"[-+=<>] |\\(?:approx|le|ge|ne) "
 _NEW_TERM = re.compile(rf"(?<= )(?:{_SPACED})|/")
-_NEW_FACTOR = re.compile(r"\\cdot |(?<=\))\(")
+_NEW_FACTOR = re.compile(r"\\cdot |(?<=\))\(|(?<=20\})\\UserText")  # the last is a word after a space, whose code is 20
 _END_OF_TERM = re.compile(r"\s*(?:$|[-+=<>,;)\]]|\\(?:approx|le|ge|ne|UserText)\b)")
 _DIGITS_TOGETHER = 10
 
 
 def length(source: str) -> int:
     """Estimate how many characters wide a formula is."""
-    source = re.sub(r"\\UserText\{(\w*)\}", lambda label: "x" * (len(label[1]) // 2), source)
+    source = LABEL.sub(lambda label: "x" * (len(label[1]) // 2), source)
     return len(re.sub(r"[{}^_]", "", re.sub(r"\\[A-Za-z]+ ?", "x", source)))
 
 
@@ -68,13 +68,23 @@ def unstacked(source: str, longest: int) -> str:
     return source
 
 
+def _in_words(source: str, longest: int) -> str:
+    """Make a label of each word of the labels that are longer than `longest`."""
+
+    def words(label: re.Match[str]) -> str:
+        text = bytes.fromhex(label[1]).decode()
+        return label[0] if len(text) <= longest else "".join(name(word).source for word in re.split("(?<= )", text))
+
+    return LABEL.sub(words, source)
+
+
 def pieces(source: str, longest: int) -> list[str]:
     """Split a formula where a line may break. A sign starts its piece, which shows that the formula goes on.
 
     >>> pieces("(1 + x)/(2 - x)", 4)
     ['(1 ', '{}+ x)', '/(2 ', '{}- x)']
     """
-    source = unstacked(source, longest)
+    source = _in_words(unstacked(source, longest), longest)
     cuts, reluctant, brackets = {0}, set(), 0
     for token in _outermost(source):
         after_comma = source.endswith(", ", 0, token.start()) and token[0] not in _CLOSING

@@ -92,9 +92,9 @@ def _cell(content: Inline) -> str:
     """Write a cell of a table. A long list of names shows the first few, and unfolds."""
     if not isinstance(content, Listed) or len(content.names) <= _UNFOLDED_NAMES:
         return inline(content)
-    shown, rest = content.names[:_NAMES_BEFORE_FOLD], content.names[_NAMES_BEFORE_FOLD:]
-    summary = f'<summary data-rest="{len(rest):,} more">{_escaped(", ".join(shown))}, </summary>'
-    return f'<details class="fold">{summary}{_escaped(", ".join(rest))}</details>'
+    shown = "".join(text + content.separator for text in content.names[:_NAMES_BEFORE_FOLD])
+    summary = f'<summary data-rest="{len(content.names) - _NAMES_BEFORE_FOLD:,} more">{_escaped(shown)}</summary>'
+    return f'<details class="fold">{summary}{_escaped(content[len(shown) :])}</details>'
 
 
 def _letters(cell: str) -> int:

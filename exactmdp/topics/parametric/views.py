@@ -7,7 +7,7 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import first
-from exactmdp.document.blocks import Document, Inline, Items, Paragraph, Table
+from exactmdp.document.blocks import Document, Inline, Items, Listed, Paragraph, Table
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
 from exactmdp.document.phrases import actions_text, named
@@ -48,7 +48,7 @@ def overview(regions: Regions, states: States) -> Document:
         entries = [f"{label_text(s)}: {actions_text(cell.optimal_actions[s])}" for s in first(changed, None, 3)]
         if len(entries) < len(changed):
             entries.append(f"{len(changed) - len(entries):,} more")
-        changes = "(the first interval)" if cell is regions.pieces[0] else "; ".join(entries) or "(no change)"
+        changes = "(the first interval)" if cell is regions.pieces[0] else Listed.of(entries, "; ") or "(no change)"
         rows.append([piece_title(cell), changes])
         before = before if cell.span.is_point else cell
     return [Table(["range", "optimal actions, where they change"], rows)]

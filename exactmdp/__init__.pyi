@@ -39,6 +39,8 @@ from exactmdp.model.builders import markov_chain as markov_chain
 from exactmdp.model.mdp import MDP as MDP
 from exactmdp.model.mdp import Grid as Grid
 from exactmdp.model.mdp import Transition as Transition
+from exactmdp.model.operations.rates import from_rates as from_rates
+from exactmdp.model.operations.stages import from_stages as from_stages
 from exactmdp.model.transform import scale_rewards as scale_rewards
 from exactmdp.model.transform import shape_rewards as shape_rewards
 from exactmdp.model.transform import shift_rewards as shift_rewards

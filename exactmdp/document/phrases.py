@@ -105,6 +105,10 @@ def reading_notes(mdp: MDP) -> list[str]:
     if mdp.unending:
         worth = INFINITY if mdp.unending == "inf" else -INFINITY
         notes.append(f"With no discount, a policy that may never reach a terminal state is worth {worth}.")
+    if mdp.extras.times:
+        notes.append("Actions take time: a step is one decision, and long-run means are per unit of time.")
+    if limits := mdp.extras.constraints:
+        notes.append(f"The model has {counted(len(limits), 'constraint')}, which only 'constrained' obeys.")
     if record := mdp.adjustment:
         where, miss = counted(record.distributions, "distribution"), approximate_text(record.largest_miss, 1)
         notes.append(f"Rounded probabilities in {where} missed 1 by up to {miss}, and were rescaled to sum to 1.")

@@ -48,6 +48,15 @@ SymbolLike: TypeAlias = str | SympyExpression
 BoundsLike: TypeAlias = Iterable[NumberLike | None]
 """The low and the high end of a range. None or an infinity leaves an end open."""
 
+ByPair: TypeAlias = ByLabel[NumberLike | ByLabel[NumberLike]] | Callable[[Any, Any], NumberLike] | NumberLike
+"""Numbers by ``(state, action)``, by state and then action, or by state; a function of both; or one number."""
+
+ConstraintLike: TypeAlias = str | Sequence[ByPair | None]
+"""Text such as ``"x(*, mend) <= 0.08"``, or ``(costs, relation, bound)``."""
+
+ConstraintsLike: TypeAlias = Sequence[ConstraintLike] | ByLabel[ConstraintLike] | ConstraintLike
+"""Constraints in a list, or by their names; or just one."""
+
 Objective: TypeAlias = Literal["max", "min"]
 
 
@@ -60,6 +69,9 @@ class _Keywords(TypedDict, total=False):
     rescale: bool
     rounding: NumberLike | None
     convention: str | Convention
+    times: ByPair | None
+    continuous: bool
+    constraints: ConstraintsLike | None
 
 
 class ModelSettings(_Keywords, total=False):

@@ -29,8 +29,20 @@ from exactmdp.model.conventions import ROW_CONVENTION, Convention
 from exactmdp.model.distributions import Adjustment, adjustment_of, noise_of
 from exactmdp.model.frozen import Frozen, by_label
 from exactmdp.model.grid import GridWorld
-from exactmdp.model.inputs import ByLabel, ModelOptions, Objective, StartLike, SymbolLike, TerminalLike, TransitionsLike
+from exactmdp.model.inputs import (
+    ByLabel,
+    ByPair,
+    ConstraintsLike,
+    ModelOptions,
+    Objective,
+    StartLike,
+    SymbolLike,
+    TerminalLike,
+    TransitionsLike,
+)
 from exactmdp.model.labels import Label, Labels, match_action
+from exactmdp.model.operations.extras import Extras, read_extras, why_undiscounted
+from exactmdp.model.operations.pairs import Pairs
 from exactmdp.model.rows import Structure, check_discount, read_structure, rescaled, short, substituted
 from exactmdp.model.substitution import WrittenModel, checked_table, resolved, with_values
 from exactmdp.model.table import CompiledTable, Mixture
@@ -72,6 +84,8 @@ class MDP(Displayable):
     which `subs` can change later. `rescale` divides probabilities by their sum instead of refusing them.
     `rounding` is how far that sum may miss 1 without it, beyond the noise of floats; see `adjustment`.
     `unending` is ``"inf"`` or ``"-inf"``: at γ = 1, what a policy is worth where it may never reach a terminal.
+    `times` is the mean time that each action takes, exponentially distributed if `continuous`. `constraints` are
+    those that `constrained` obeys. Both are by state and action, and are described in docs/long-run.md.
 
     >>> game = MDP([("in", "stay", "in", "2/3", 4), ("in", "stay", "end", "1/3", 4), ("in", "quit", "end", 1, "q")],
     ...            terminal=["end"])
@@ -94,6 +108,7 @@ class MDP(Displayable):
     exact_start: Mapping[Label, Scalar] | None
     given: Mapping[str, Scalar]  # the value of every symbol that has one, ``gamma`` included
     stands_for: OtherSubject | None = None
+    extras: Extras  # times and constraints
     _written: WrittenModel
     _labels: Labels
     _adjustment: Adjustment
@@ -114,6 +129,9 @@ class MDP(Displayable):
         rounding: NumberLike | None = 0,
         convention: str | Convention = ROW_CONVENTION,
         grid: "Grid | None" = None,
+        times: ByPair | None = None,
+        continuous: bool = False,
+        constraints: ConstraintsLike | None = None,
     ) -> None:
         if not isinstance(objective, str) or objective not in ("max", "min"):
             raise ModelError(f"the objective is 'max' or 'min', not {quoted(objective)}.", field="objective")
@@ -132,6 +150,12 @@ class MDP(Displayable):
         labels = Labels(structure.states, "state", grid.marked if grid else None)
         vars(self).update(unending=_read_unending(unending), _labels=labels)
         factor = GAMMA if discount is None else _read(discount, "discount")
+        extras = read_extras(structure, times, continuous, constraints)
+        if extras.symbols:
+            own = structure.own_symbols | extras.own_symbols
+            structure = replace(structure, symbols=structure.symbols | extras.symbols, own_symbols=own)
+        if factor == GAMMA and why_undiscounted(structure, extras):
+            factor = Fraction(1)
         # A numeric discount is a value of gamma, so that a reward which mentions gamma follows it.
         given: dict[str, Scalar] = {DISCOUNT: factor} if isinstance(factor, Fraction) else {}
         start, parameters = by_label(start), by_label(parameters)
@@ -148,7 +172,13 @@ class MDP(Displayable):
             if given and DISCOUNT in map(canonical_name, parameters):
                 raise ModelError("the discount is given twice: by itself, and as a parameter.", field="parameters")
             checked_table(structure, objective)
-        self._assign(WrittenModel(structure, GAMMA if given else factor, shares, given), parameters or {}, None)
+        self._assign(WrittenModel(structure, GAMMA if given else factor, shares, given, extras), parameters or {}, None)
+        self._check_discount()
+
+    def _check_discount(self) -> "MDP":
+        if self.exact_discount != 1 and (cause := why_undiscounted(self.structure, self.extras)):
+            raise ModelError(cause, field="discount")
+        return self
 
     def _read_start(self, start: object) -> dict[Label, Scalar] | None:
         if start is None:
@@ -172,11 +202,14 @@ class MDP(Displayable):
         discount = check_discount(substituted(written.discount, given))
         start, start_adjustment = written.checked_start(given)
         if earlier and all(given.get(symbol) == earlier.given.get(symbol) for symbol in structure.symbols):
-            structure, table = earlier.structure, earlier.table
+            structure, table, extras = earlier.structure, earlier.table, earlier.extras
         else:
             structure = with_values(structure, given) if structure.symbols & given.keys() else structure
-            structure, table = checked_table(structure, self.objective)
-        vars(self).update(structure=structure, table=table, exact_discount=discount, exact_start=start)
+            extras = written.extras.with_values(structure, given)
+            structure, table = checked_table(
+                replace(structure, symbols=structure.symbols | extras.symbols), self.objective
+            )
+        vars(self).update(structure=structure, table=table, extras=extras, exact_discount=discount, exact_start=start)
         vars(self).update(_written=written, given=Frozen(given), own_symbols=own_symbols)
         vars(self).update(_adjustment=structure.adjustment.joined(start_adjustment))
 
@@ -199,7 +232,7 @@ class MDP(Displayable):
             raise ModelError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
         if not changes:
             return self
-        return self._derived(changes, self._written.assigned)
+        return self._derived(changes, self._written.assigned)._check_discount()
 
     def _derived(self, changes: ByLabel[NumberLike], assigned: dict[str, Scalar]) -> "MDP":
         model = object.__new__(MDP)
@@ -221,6 +254,7 @@ class MDP(Displayable):
         arguments: dict[str, Any] = {key: getattr(self, key) for key in _SETTINGS} | {"convention": self.written_as}
         arguments.update(terminal=self.exact_terminal, discount=self.exact_discount, start=self.exact_start)
         arguments.update(transitions=self.exact_transitions(), parameters=None, rescale=False, rounding=0)
+        arguments.update(self.extras.as_arguments(self.structure))
         for key in changes.keys() - arguments.keys():
             hint = suggestion(key, arguments) or " To give a symbol a value, use subs()."
             raise ModelError(f"{quoted(key)} is not an argument of MDP.{hint}")
@@ -317,6 +351,14 @@ class MDP(Displayable):
         return Frozen({state: self.public(p) for state, p in self.exact_start.items()})
 
     @property
+    def times(self) -> Mapping[tuple[Label, Label], Number] | None:
+        """The mean time of each state and action, or None if the model counts steps."""
+        if not (times := self.extras.times):
+            return None
+        pairs = Pairs(self.structure)
+        return Frozen({pairs.labels((s, a)): self.public(times[s][a]) for s, a in pairs})
+
+    @property
     def parameters(self) -> Mapping[str, Number]:
         """The values that symbols other than the discount have been given."""
         return Frozen({name: self.public(value) for name, value in self.given.items() if name != DISCOUNT})
@@ -376,6 +418,9 @@ class MDP(Displayable):
         """Return each distinct probability that has a symbol in it: those of the rows, then those of the policies."""
         rows = self.structure.rows if self.structure.symbols else ()
         found = [p for actions in rows for outcomes in actions for _, p, _ in outcomes]
+        found += [
+            1 / time for of_state in self.extras.times or () for time in of_state
+        ]  # a rate is not negative either
         found += [p for policy in policies for mixture in policy for _, p in mixture]
         return list(dict.fromkeys(p for p in found if isinstance(p, RationalFunction)))
 
@@ -398,7 +443,7 @@ class MDP(Displayable):
         for state, action, target, probability, reward in self.exact_transitions():
             masses[state, action, target, reward] += probability  # type: ignore[assignment]
         rows = {outcome: mass for outcome, mass in masses.items() if mass}
-        settings = self.objective, self.unending, self.exact_discount, self.exact_start
+        settings = self.objective, self.unending, self.exact_discount, self.exact_start, self.extras
         return self.nonterminal, list(self.structure.actions), rows, self.exact_terminal, settings
 
     def __eq__(self, other: object) -> bool:

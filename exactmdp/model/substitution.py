@@ -12,6 +12,7 @@ from exactmdp.errors import LabelError, ModelError, quoted, suggestion
 from exactmdp.memory import collector_paused
 from exactmdp.model.distributions import Adjustment, adjusted
 from exactmdp.model.labels import Label
+from exactmdp.model.operations.extras import NO_EXTRAS, Extras
 from exactmdp.model.rows import Structure, check_growth, distribution_fault, substituted
 from exactmdp.model.table import CompiledTable, Rows, compile_table
 
@@ -23,6 +24,7 @@ class WrittenModel(NamedTuple):
     discount: Scalar
     start: dict[Label, Scalar] | None
     assigned: dict[str, Scalar]  # perhaps in terms of other symbols
+    extras: Extras = NO_EXTRAS
 
     def assigning(self, changes: dict[str, Scalar]) -> "WrittenModel":
         """Add values for symbols, or change those that they have."""

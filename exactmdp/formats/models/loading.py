@@ -33,7 +33,7 @@ _SIGNS = {
     "drn": r"(?m)^@type",
     "prism": r"\A\s*# Transitions \(",
     "json": r'\A\s*\{\s*"',
-    "yaml": r"(?mi)^(transitions|chain|grid) *:",
+    "yaml": r"(?mi)^(transitions|chain|grid|rates|stages) *:",
     "cassandra": r"(?ms)^[ \t]*states\s*:|\A(?=.*states\s*:)(?=.*actions\s*:).*\sT\s*:",
 }
 _REFUSED = {

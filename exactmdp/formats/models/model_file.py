@@ -8,6 +8,14 @@ from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
 from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.models.grid_file import GRID_KEYS, read_grid
 from exactmdp.formats.models.nodes import number_of, numbers_of, terminal_of
+from exactmdp.formats.models.operations_file import (
+    EXTRA_KEYS,
+    RATE_KEYS,
+    STAGE_KEYS,
+    extra_arguments,
+    read_rates,
+    read_stages,
+)
 from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
 from exactmdp.model.builders import with_rewards
 from exactmdp.model.inputs import ModelSettings
@@ -17,7 +25,7 @@ from exactmdp.model.rows import MAX_TRANSITIONS
 
 VERSION = 1
 
-_FORMS = ("transitions", "chain", "grid")
+_FORMS = ("transitions", "chain", "grid", "rates")
 _TEXTS = ("name", "description", "convention", "discount")
 _COMMON = ("format", *_TEXTS, "objective", "unending", "parameters", "start", "terminal", "rewards", "paid", "rescale")
 _SYNONYMS = {
@@ -62,26 +70,33 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
         raise root.expected("a model, with the key 'transitions', 'chain' or 'grid'")
     if states := root.mapping().get("states"):
         raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
-    fields = root.fields((*_FORMS, *_COMMON, *GRID_KEYS), (), _SYNONYMS)
+    fields = root.fields((*_FORMS, *_COMMON, *GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS), (), _SYNONYMS)
     if "format" in fields and fields["format"].text() != str(VERSION):
         raise fields["format"].error(f"this release reads format {VERSION}. A later format needs a later release.")
-    forms = [form for form in _FORMS if form in fields]
+    forms = [form for form in _FORMS if form in fields] or (["stages"] if "stages" in fields else [])
     if "grid" in forms and "transitions" in forms:
         forms.remove("transitions")  # these are the grid's extra rows
     if len(forms) != 1:
         raise fields.get(forms[-1] if forms else "", root).error(
-            "a model has one of 'transitions', 'chain' and 'grid'."
+            "a model has one of 'transitions', 'chain', 'grid' and 'rates'."
         )
     (form,) = forms
+    for home, keys in ("rates", RATE_KEYS), ("stages", STAGE_KEYS):
+        for key in () if home in fields else fields.keys() & keys:
+            raise fields[key].error(f"{quoted(key)} belongs to a model that has {quoted(home)}.")
+    if "stages" in fields and form not in ("transitions", "stages"):
+        raise fields[form].error("a model with 'stages' is written under 'transitions'.")
     origin: Callable[[int], Node] | None = None
     try:
-        arguments: dict[str, Any] = {**_arguments(fields), **overrides}
+        arguments: dict[str, Any] = {**_arguments(fields), **extra_arguments(fields), **overrides}
         if form == "grid":
             return read_grid(fields, arguments)
         for key in GRID_KEYS:
             if key in fields:
                 raise fields[key].error(f"{quoted(key)} belongs to a model that is drawn under 'grid'.")
         terminal = terminal_of(fields, number_of)
+        if "stages" in fields or form == "rates":
+            return (read_rates if form == "rates" else read_stages)(fields, terminal, arguments)
         rows, origin = read_rows(fields[form], terminal, chain=form == "chain")
         if "rewards" in fields:
             rewards = {state: numbers_of(node) for state, node in fields["rewards"].mapping().items()}

@@ -25,6 +25,8 @@ def model_text(mdp: MDP, kind: str) -> str:
     """Write a model in one of the `WRITERS`' formats, and refuse unless that reads back as the same model."""
     if kind not in WRITERS:
         raise FormatError(f"a model is written as .yaml, .json, .csv, .tsv or .drn, not as {quoted(kind)}.")
+    if (mdp.extras.times or mdp.extras.constraints) and kind not in ("yaml", "yml", "json"):
+        raise FormatError(f"{kind.upper()} cannot hold times or constraints. Write .yaml or .json.")
     text = WRITERS[kind](mdp)
 
     def contents(model: MDP) -> dict[str, object]:

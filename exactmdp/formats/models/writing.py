@@ -17,6 +17,7 @@ from exactmdp.formats.files.sheet_files import inert
 from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.grid_file import grid_document, read_grid
 from exactmdp.formats.models.model_file import VERSION
+from exactmdp.formats.models.operations_file import extras_document
 from exactmdp.model.conventions import ROW_CONVENTION
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
@@ -81,6 +82,7 @@ def document_of(mdp: MDP) -> dict[str, Any]:
         "parameters": {symbol: number(value) for symbol, value in given.items()},
         "start": {states[state]: number(share) for state, share in (free.exact_start or {}).items()},
         "terminal": {states[state]: number(value) for state, value in free.exact_terminal.items()},
+        **extras_document(free, number),
     }
     rows = [[states[s], actions[s][a], states[t], number(p), number(r)] for s, a, t, p, r in free.exact_transitions()]
     return {key: value for key, value in document.items() if value} | {"transitions": rows}
@@ -130,6 +132,8 @@ def yaml_text(mdp: MDP) -> str:
             lines += [f"  - [{', '.join(map(word, row))}]" for row in value]
         elif key == "grid":
             lines += ["grid: |", *(f"  {line}" for line in value.splitlines())]
+        elif key == "constraints":
+            lines += ["constraints:", *(f"  - {inline(entry)}" for entry in value)]
         elif isinstance(value, dict):
             lines += [f"{key}:", *(f"  {word(name)}: {inline(entry)}".rstrip() for name, entry in value.items())]
         else:

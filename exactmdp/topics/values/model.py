@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import islice
 
-from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Table, between
@@ -31,6 +31,9 @@ def transition_table(mdp: MDP, write: Callable[[Scalar], Inline] = value_math) -
     """List the model's rows, with numbers as `write` has them."""
     rows = islice(mdp.exact_transitions(), len(first(range(transition_count(mdp)), "transitions", 60)))
     header = ["state", "action", "next", "probability", payoff(mdp)]
+    if times := mdp.times:
+        timed = [[*map(label_text, row[:3]), *map(write, (*row[3:], scalar(times[row[:2]])))] for row in rows]
+        return Table([*header, "mean time"], timed, "lllrrr")
     return Table(header, [[*map(label_text, row[:3]), *map(write, row[3:])] for row in rows], "lllrr")
 
 

@@ -1,0 +1,170 @@
+"""The keys of a model file that operations research needs: times, constraints, rates and stages."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.symbols import canonical_name
+from exactmdp.errors import ExactMDPError, ModelError, quoted
+from exactmdp.formats.files.yaml_tree import Node
+from exactmdp.formats.models.nodes import number_of
+from exactmdp.formats.models.spelling import FLAGS
+from exactmdp.model.builders import with_rewards
+from exactmdp.model.labels import Label, label_text
+from exactmdp.model.mdp import MDP
+from exactmdp.model.nested import read_rows
+from exactmdp.model.operations.pairs import Pair, Pairs
+from exactmdp.model.operations.rates import from_rates, is_chain_of_rates, refuse_unclear_rewards
+from exactmdp.model.operations.stages import MAX_STAGES, from_stages
+from exactmdp.model.rows import check_size, substituted
+
+EXTRA_KEYS = ("times", "continuous", "constraints")
+RATE_KEYS = ("reward_rates", "discount_rate")
+STAGE_KEYS = ("stages", "stage", "first", "final", "forbidden")
+_BOUNDS = {"at_most": "≤", "at_least": "≥", "exactly": "="}
+
+
+def _nested_numbers(node: Node) -> Any:
+    """Read a number, or mappings of them."""
+    if isinstance(node.value, dict):
+        return {key: _nested_numbers(part) for key, part in node.mapping().items()}
+    return number_of(node)
+
+
+def extra_arguments(fields: Mapping[str, Node]) -> dict[str, Any]:
+    """Return the arguments of `MDP` for times and constraints."""
+    arguments: dict[str, Any] = {}
+    if node := fields.get("times"):
+        arguments["times"] = _nested_numbers(node)
+    if node := fields.get("continuous"):
+        if node.text().lower() not in FLAGS:
+            raise node.expected("true or false")
+        arguments["continuous"] = FLAGS[node.text().lower()]
+    if node := fields.get("constraints"):
+        if isinstance(node.value, dict) and "costs" not in map(str.lower, node.value):
+            arguments["constraints"] = {name: _constraint(part) for name, part in node.mapping().items()}
+        else:
+            arguments["constraints"] = [*map(_constraint, node.sequence() if isinstance(node.value, list) else [node])]
+    return arguments
+
+
+def _constraint(node: Node) -> object:
+    if not isinstance(node.value, dict):
+        return node.text("a constraint, such as 'x(*, mend) <= 0.08'")
+    if len(node.value) == 1 and re.search("[<>=≤≥]", str(*node.value.values())):  # - name: x(s, a) <= 1
+        return "{}: {}".format(*next(iter(node.value.items())))
+    fields = node.fields(("name", "costs", *_BOUNDS), ["costs"], {})
+    if len(words := [word for word in _BOUNDS if word in fields]) != 1:
+        raise node.error("a constraint has one of 'at_most', 'at_least' and 'exactly'.")
+    name = fields["name"].text() if "name" in fields else None
+    return _nested_numbers(fields["costs"]), _BOUNDS[words[0]], fields[words[0]].text("a number"), name
+
+
+def extras_document(mdp: MDP, number: Callable[[Scalar], str]) -> dict[str, Any]:
+    """Return those keys for a model that is to be saved."""
+    times, continuous, constraints = mdp.extras
+
+    def nested(numbers: Mapping[Pair, Scalar]) -> dict[str, dict[str, str]]:
+        found: dict[str, dict[str, str]] = {}
+        pairs = Pairs(mdp.structure) if numbers else None
+        for pair, value in numbers.items():
+            assert pairs is not None
+            state, action = map(label_text, pairs.labels(pair))
+            found.setdefault(state, {})[action] = number(value)
+        return found
+
+    words = {relation: word for word, relation in _BOUNDS.items()}
+    return {
+        "times": nested({(s, a): time for s, of_state in enumerate(times or ()) for a, time in enumerate(of_state)}),
+        "continuous": continuous and "true",
+        "constraints": [
+            ({"name": c.name} if c.name else {}) | {"costs": nested(c.costs), words[c.relation]: number(c.bound)}
+            for c in constraints
+        ],
+    }
+
+
+def read_rates(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None], arguments: dict[str, Any]) -> MDP:
+    """Build the model of a file that has the key ``rates``."""
+    for key in {"rewards", "paid"} & fields.keys():
+        raise fields[key].error("with 'rates', write 'reward_rates' for what is earned per unit of time.")
+    node = fields["rates"]
+    refuse_unclear_rewards(node.value)
+    rows, origin = read_rows(node, terminal, chain=is_chain_of_rates(node.value))
+    given = {key: _nested_numbers(fields[key]) for key in RATE_KEYS if key in fields}
+    try:
+        return from_rates(rows, terminal={state: value or 0 for state, value in terminal.items()}, **given, **arguments)
+    except ModelError as error:
+        raise error.at(origin(error.row).place) if error.row is not None else error from None
+
+
+def read_stages(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None], arguments: dict[str, Any]) -> MDP:
+    """Build the model of a file that has the key ``stages``: their number, or for each what is its own."""
+    for key in {*EXTRA_KEYS, "unending", "paid"} & fields.keys():
+        raise fields[key].error(f"{quoted(key)} has no meaning in a model with 'stages'.")
+    node, first = fields["stages"], _whole(fields["first"]) if "first" in fields else 1
+    if isinstance(node.value, list):
+        own = [part.fields(("transitions", "rewards", "parameters"), (), {}) for part in node.sequence()]
+    elif not 0 < (count := _whole(node, "the number of stages, or a list of them")) <= MAX_STAGES:
+        raise node.error(f"there must be from 1 to {MAX_STAGES:,} stages.")
+    else:
+        own = [{}] * count
+    stages, size, used = [], 0, set[str]()
+    models: dict[object, MDP] = {}
+    for number, changes in enumerate(own, first):
+        parts = {**fields, **changes}
+        if "transitions" not in parts:
+            raise node.error(f"stage {number} has no 'transitions', and the model has none for all stages.")
+        if (source := (id(parts["transitions"]), id(parts.get("rewards")))) not in models:
+            models[source] = _stage(parts, terminal, arguments.get("rescale", False))
+        model, values = models[source], _nested_numbers(changes["parameters"]) if "parameters" in changes else {}
+        if not isinstance(values, dict):
+            raise changes["parameters"].expected("symbols with their values")
+        if "stage" in fields and (symbol := canonical_name(fields["stage"].text())) in model.symbols:
+            values[symbol] = number
+            used.add(symbol)
+        try:
+            stages.append(list(model.subs(values).exact_transitions()))
+        except ExactMDPError as error:
+            raise changes.get("parameters", parts["transitions"]).error(f"in stage {number}, {error.message}") from None
+        check_size(size := size + len(stages[-1]))
+    if "stage" in fields and not used:
+        raise fields["stage"].error(f"no probability or reward has the symbol {quoted(fields['stage'].text())}.")
+    final = _nested_numbers(fields["final"]) if "final" in fields else None
+    if used and final is not None:  # there, the symbol stands for the stage after the last
+        after = dict.fromkeys(used, scalar(first + len(own)))
+        final = (
+            {s: substituted(scalar(x), after) for s, x in final.items()}
+            if isinstance(final, dict)
+            else substituted(final, after)
+        )
+    barred = fields.get("forbidden")
+    forbidden = [*map(Node.label, barred.sequence() if isinstance(barred.value, list) else [barred])] if barred else []
+    ends: dict[Label, Scalar] = {
+        s: x for model in models.values() for s, x in model.exact_terminal.items() if s in terminal
+    }
+    return from_stages(stages, final, forbidden, first=first, terminal=ends, **arguments)
+
+
+def _stage(parts: Mapping[str, Node], terminal: Mapping[str, Scalar | None], rescale: bool) -> MDP:
+    """Read one stage as a model of its own, which ends in the states that only later stages have."""
+    rows, origin = read_rows(parts["transitions"], terminal, chain=False)
+    acting = {row[0] for row in rows}
+    ends = {row[2]: None for row in rows if row[2] not in acting} | dict(terminal)
+    try:
+        if "rewards" not in parts:
+            return MDP(rows, {state: value or 0 for state, value in ends.items()}, rescale=rescale)
+        rewards = {state: _nested_numbers(node) for state, node in parts["rewards"].mapping().items()}
+        for state in rewards.keys() & ends.keys() - terminal.keys():
+            raise parts["rewards"].error(f"{quoted(state)} has no actions in this stage. Its value goes under 'final'.")
+        return with_rewards(rows, rewards, ends, rescale=rescale)
+    except ModelError as error:
+        node = parts.get(error.field or "", parts["transitions"]) if error.row is None else origin(error.row)
+        raise error.at(node.place) from None
+
+
+def _whole(node: Node, wanted: str = "a whole number") -> int:
+    if not re.fullmatch(r"-?[0-9]{1,9}", node.text(wanted)):
+        raise node.expected(wanted)
+    return int(node.value)

@@ -1,0 +1,1 @@
+"""What operations research adds to a model: mean times, constraints, rates and stages."""

@@ -36,6 +36,7 @@ from exactmdp.solvers.value_steps import ValueIteration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 FRAME = "frame"  # the id of the plotting area in an SVG
 _CURVES = 10
@@ -184,7 +185,7 @@ def _against(
             beside = curve[max(0, position - 2) : position + 1]
             if not isnan(y) and not any(abs(y - other) < pad / 8 for other in beside):  # the value jumps here
                 axes.plot(x, y, "o", color=line.get_color(), markersize=4, clip_on=False)
-    notes = [note, _mark(axes, dict(zip(marks, map(point_text, marked), strict=True)), len(marked), low, high)]
+    notes = [note, _mark(figure, axes, dict(zip(marks, map(point_text, marked), strict=True)), len(marked), low, high)]
     remarks = wrapped("; ".join(filter(None, notes))) or None
     figure.legend(lines, names, loc="outside lower center", ncols=columns, columnspacing=1.2, title=remarks)
     figure.suptitle(title := titled(found.mdp, f"{subject} against {symbol}"), size=11.5)
@@ -201,7 +202,7 @@ def write_ticks_in_full(axes: "Axes") -> None:
         axes.tick_params("x", labelrotation=90)
 
 
-def _mark(axes: "Axes", marks: Mapping[float, str], count: int, low: float, high: float) -> str:
+def _mark(figure: "Figure", axes: "Axes", marks: Mapping[float, str], count: int, low: float, high: float) -> str:
     """Draw the breakpoints, with their names above them, moved apart where they crowd. Return what is left out."""
     edge = axes.get_xaxis_transform()
     axes.vlines(list(marks), 0, 1, transform=edge, color=FAINT, linestyle=(0, (3, 3)), linewidth=0.8, zorder=1)
@@ -209,6 +210,8 @@ def _mark(axes: "Axes", marks: Mapping[float, str], count: int, low: float, high
         return f"{count:,} breakpoints, too many to name"
     width = (2 + max(map(len, marks.values()), default=0)) / (10.5 * figure_width() - 5)
     upright = width * len(marks) > 0.8
+    if upright and is_narrow():  # the names must not squash the curves
+        figure.set_figheight(figure.get_figheight() + 0.07 * max(map(len, marks.values())))
     gap, places = (high - low) * (0.19 / (figure_width() - 1) if upright else width), list(marks)
     for k in range(1, len(places)):
         places[k] = max(places[k], places[k - 1] + gap)

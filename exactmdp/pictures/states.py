@@ -254,7 +254,8 @@ def _action_map(
     from matplotlib.patches import Patch
 
     moves = _scale(action for chosen in taken.values() for action in chosen)
-    stripes, actions = [], []
+    stripes: list[tuple[float, float, float]] = []
+    actions: list[Label] = []
     for state, chosen in taken.items():
         (x, y), width = cells[state], 1 / len(chosen)
         stripes += [(x - 0.5 + k * width, width, y) for k in range(len(chosen))]

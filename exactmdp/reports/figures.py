@@ -37,15 +37,15 @@ def figure(draw: Callable[[], Picture], what: str) -> str:
 
 
 def grid_figure(draw: Callable[[], Picture], table: str) -> str:
-    """Draw a grid. A phone shows it as the `table`; without one, the cells are too many for text, and may shrink."""
-    wide = _embedded(draw())
+    """Draw a grid. Where it is too wide the `table` stands in; without one, the cells hold no text, and may shrink."""
+    picture = draw()
     if table:
-        return _by_screen(wide, table)
+        return table if picture.figure.get_figwidth() > _WIDEST else _by_screen(_embedded(picture), table)
     with for_phone():
         small = draw()
     width, height = small.figure.get_size_inches()
     small.figure.set_size_inches(PHONE_INCHES, 1 + (height - 1) * PHONE_INCHES / width)
-    return _by_screen(wide, _embedded(small))
+    return _by_screen(_embedded(picture), _embedded(small))
 
 
 def graph_figure(draw: Callable[[], Picture]) -> str:

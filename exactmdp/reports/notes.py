@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.document.blocks import Inline
+from exactmdp.document.blocks import Inline, between
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
 from exactmdp.document.phrases import actions_text, named
@@ -30,10 +30,17 @@ def parameter_note(found: Regions, point: Algebraic) -> Inline:
 
 def _interval_note(piece: Piece) -> Inline:
     span, ends = piece.span, [end for end in (piece.span.low, piece.span.high) if end is not None]
+    words: list[Inline] = ["The same actions are optimal for ", value_math(span)]
     # An end that has no short formula is written as a decimal already.
-    inexact = [end for end in ends if end.short_formula() and (end.rational is None or end.rational.denominator > 1)]
-    decimals = [[", and " if k else ", where ", value_math(end)] for k, end in enumerate(inexact)]
-    return ["The same actions are optimal for ", value_math(span), decimals, "."]
+    if any(end.short_formula() and not _is_whole(end) for end in ends):
+        decimals = [formula(str(end.rational) if _is_whole(end) else end.significant_decimal()) for end in ends]
+        lead = ", that is, from about " if span.low is not None else ", that is, up to about "
+        words += [lead, between(" to ", decimals), " upwards" if span.high is None else ""]
+    return [words, "."]
+
+
+def _is_whole(end: Algebraic) -> bool:
+    return end.rational is not None and end.rational.denominator == 1
 
 
 def _tied(actions: Sequence[Label]) -> str:

@@ -151,7 +151,7 @@ class _Page:
     def _model(self) -> str:
         text = _folding(self._view(self.mdp, "convert"), ["Transitions"])
         if self.mdp.grid:
-            return text
+            return f'<div class="repeats">{text}</div>'
         if sum(map(len, self.mdp.structure.actions)) > _GRAPH_ACTIONS:
             return text + left_out("The transition graph is too large to draw here. exactmdp plot can write it as DOT.")
         return text + graph_figure(lambda: plot(self.mdp, "graph"))

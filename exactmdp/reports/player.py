@@ -70,7 +70,8 @@ def _table(mdp: MDP, states: Sequence[Label], controls: Controls, frames: Sequen
     if any(entry.exact == TOO_LONG for frame in frames for entry in frame.entries):
         written.append(left_out(f"An exact value is shown only if it has at most {LONGEST_EXACT} characters."))
     body = "".join(written)
-    body = f"<details><summary>Exact values</summary>{body}</details>" if has_board(mdp) else body
+    if has_board(mdp):
+        return f'<div class="figures repeats"><details><summary>Exact values</summary>{body}</details></div>'
     return f'<div class="figures">{body}</div>'
 
 

@@ -25,6 +25,17 @@ function widest(texts, width) {
   return [...new Set(texts)].reduce((most, text) => Math.max(most, width(text)), 0);
 }
 
+// Counts the lines into which a text breaks in a column that is `room` wide.
+function lineCount(text, width, room) {
+  let lines = 1, line = "";
+  for (const word of text.split(" ")) {
+    if (line && width(`${line} ${word}`) > room) [lines, line] = [lines + 1, ""];
+    line = line ? `${line} ${word}` : word;
+    lines += Math.max(0, Math.ceil(width(word) / room) - 1);
+  }
+  return lines;
+}
+
 // Returns a function that fills the board from a frame. A cell has the room that any frame needs, and keeps its size.
 function board(table, frames, cells) {
   const boxes = table.querySelectorAll("td:not(.wall)");
@@ -54,8 +65,8 @@ function board(table, frames, cells) {
     });
 }
 
-// Fills a cell with one line: what is `shown` and, if something is `hidden`, a fold that stays as the reader left it.
-function fillLine(cell, shown, hidden = [], rest = "") {
+// Fills a cell with what is `shown` and, if something is `hidden`, a fold that stays as the reader left it.
+function fillFolded(cell, shown, hidden = [], rest = "") {
   const open = cell.fold?.open ?? false;
   if (!hidden.length) return cell.replaceChildren(shown);
   const summary = element("summary", "", shown);
@@ -66,41 +77,46 @@ function fillLine(cell, shown, hidden = [], rest = "") {
 }
 
 function fillActions(cell, actions, fits) {
-  if (fits(actions.join(", "))) return fillLine(cell, actions.join(", "));
+  if (fits(actions.join(", "))) return fillFolded(cell, actions.join(", "));
   const start = (count) => actions.slice(0, count).map((action) => `${action}, `).join("");
-  const rest = (count) => (count ? `+${actions.length - count}` : actions.length > 1 ? `${actions.length} tie` : "show");
+  const rest = (count) => (count ? `+${actions.length - count}` : `${actions.length} tie`);
   let count = 0;
   while (count + 1 < actions.length && fits(`▶ ${start(count + 1)}${rest(count + 1)}`)) count += 1;
-  fillLine(cell, start(count), [actions.slice(count).join(", ")], rest(count));
+  fillFolded(cell, start(count), [actions.slice(count).join(", ")], rest(count));
 }
 
 function fillExact(cell, exact, fits) {
-  if (fits(exact)) return fillLine(cell, exact);
+  if (fits(exact)) return fillFolded(cell, exact);
   // A fraction that is too long for a line breaks before its slash, rather than between two digits.
-  fillLine(cell, "", exact.split(/(?=\/)/).flatMap((part) => [element("wbr", ""), part]), "show");
+  fillFolded(cell, "", exact.split(/(?=\/)/).flatMap((part) => [element("wbr", ""), part]), "show");
 }
 
 // Returns a function that fills the table from a frame. Its columns suit every frame, and its rows keep their height.
 function figures(table, frames) {
   const rows = [...table.tBodies[0].rows];
   const entries = frames.flatMap((frame) => frame.entries);
-  let fits = [];
+  let fits = null;
   let fittedTo = null;
 
   function fit(whole) {
     const widths = [...rows[0].cells].map(widthIn);
     const padding = 2 * parseFloat(getComputedStyle(rows[0].cells[0]).paddingLeft) + 2;
-    const words = (k) => widest(table.rows[0].cells[k].textContent.split(" "), widthIn(table.rows[0].cells[k]));
+    const header = table.rows[0].cells;
+    const words = (k) => widest(header[k].textContent.split(whole > 600 ? "\n" : " "), widthIn(header[k]));
     const need = (k, texts) => padding + Math.max(words(k), widest(texts, widths[k]));
     const names = Math.min(need(0, rows.map((row) => row.cells[0].textContent)), 0.25 * whole);
     const values = need(1, entries.map(([decimal]) => decimal));
     const left = whole - names - values;
-    const best = Math.min(need(2, entries.map(([, , actions]) => actions.join(", "))), 0.55 * left);
-    const columns = [names, values, Math.max(best, need(2, ["▶ 999 tie"]) - 6), 0];
+    const best = Math.min(need(2, entries.map(([, , actions]) => actions.join(", "))), 0.6 * left);
+    const columns = [names, values, Math.max(best, need(2, ["▶ 99 tie"])), 0];
     columns[3] = Math.max(left - columns[2], need(3, ["▶ show"]));
-    columns.forEach((width, k) => table.rows[0].cells[k].style.setProperty("--width", `${Math.floor(width)}px`));
+    columns.forEach((width, k) => header[k].style.setProperty("--width", `${Math.floor(width)}px`));
     table.classList.add("steady");
-    fits = columns.map((width, k) => (text) => widths[k](text) <= width - padding);
+    // Every row has the lines that the longest action needs, so a single action is never folded away.
+    const count = (k, text) => lineCount(text, widths[k], columns[k] - padding);
+    const lines = Math.max(1, widest(entries.flatMap(([, , actions]) => actions), (action) => count(2, action)));
+    table.style.setProperty("--lines", lines);
+    fits = { actions: (text) => count(2, text) <= lines, exact: (text) => count(3, text) === 1 };
     fittedTo = whole;
   }
 
@@ -111,8 +127,8 @@ function figures(table, frames) {
       const [decimal, exact, actions, shade] = frame.entries[state];
       cells[1].textContent = decimal;
       cells[1].style.background = colour(shade);
-      fillActions(cells[2], actions, fits[2]);
-      fillExact(cells[3], exact, fits[3]);
+      fillActions(cells[2], actions, fits.actions);
+      fillExact(cells[3], exact, fits.exact);
     });
   };
 }

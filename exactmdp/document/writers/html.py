@@ -41,6 +41,8 @@ _LONGEST_WHOLE = 36  # characters of a formula that fit across a phone
 _LONGEST_PIECE = 28  # characters above or below a fraction bar in a longer formula
 _SURELY_NARROW = 18  # characters that fit across a phone in any letters, even in a heading
 _UNFOLDED_NAMES, _NAMES_BEFORE_FOLD = 6, 3
+# A minus after =, ≈, <, >, ≤, ≥, a comma or an opening bracket is a sign, and needs no space after it.
+_SIGN = re.compile(r"(&#x0(?:003D|2248|003C|003E|2264|2265|002C|0028|007B);</mo>)<mo>(?=&#x02212;)")
 _SHORT_TABLE = 8  # rows that are not split between printed pages
 
 
@@ -64,6 +66,7 @@ def mathml(math: Math) -> str:
         ' xmlns="http://www.w3.org/1998/Math/MathML"', ""
     )
     markup = re.sub(r"<m([oi])>([<>&])</m\1>", lambda match: f"<mo>{escape(match[2])}</mo>", markup)
+    markup = _SIGN.sub(r'\1<mo form="prefix">', markup)
     return re.sub(r"LABEL(\d+)", lambda match: labels[int(match[1])], markup)
 
 

@@ -25,6 +25,7 @@ from exactmdp.errors import ModelError as ModelError
 from exactmdp.errors import NumberError as NumberError
 from exactmdp.errors import PolicyError as PolicyError
 from exactmdp.errors import SolverError as SolverError
+from exactmdp.formats.by_state.controllers import load_controller as load_controller
 from exactmdp.formats.by_state.sources import load_policy as load_policy
 from exactmdp.formats.models.arrays import from_arrays as from_arrays
 from exactmdp.formats.models.arrays import from_quantecon as from_quantecon
@@ -33,9 +34,11 @@ from exactmdp.formats.models.gymnasium import from_gymnasium as from_gymnasium
 from exactmdp.formats.models.loading import example_text as example_text
 from exactmdp.formats.models.loading import list_examples as list_examples
 from exactmdp.formats.models.loading import load as load
+from exactmdp.formats.models.loading import load_pomdp as load_pomdp
 from exactmdp.formats.models.saving import save as save
 from exactmdp.model.builders import from_functions as from_functions
 from exactmdp.model.builders import markov_chain as markov_chain
+from exactmdp.model.hidden.pomdp import POMDP as POMDP
 from exactmdp.model.mdp import MDP as MDP
 from exactmdp.model.mdp import Grid as Grid
 from exactmdp.model.mdp import Transition as Transition
@@ -47,6 +50,12 @@ from exactmdp.model.transform import shift_rewards as shift_rewards
 from exactmdp.pictures.picture import Picture as Picture
 from exactmdp.progress import on_progress as on_progress
 from exactmdp.reports.page import report as report
+from exactmdp.solvers.hidden.beliefs import Belief as Belief
+from exactmdp.solvers.hidden.beliefs import belief as belief
+from exactmdp.solvers.hidden.controllers import ControllerValue as ControllerValue
+from exactmdp.solvers.hidden.horizon import HorizonVectors as HorizonVectors
+from exactmdp.solvers.hidden.improvement import ControllerSolution as ControllerSolution
+from exactmdp.solvers.hidden.vectors import ValueVector as ValueVector
 from exactmdp.solvers.horizon import FiniteHorizon as FiniteHorizon
 from exactmdp.solvers.horizon import finite_horizon as finite_horizon
 from exactmdp.solvers.in_n.formulas import ValuesInN as ValuesInN

@@ -15,7 +15,7 @@ from exactmdp.document.writing import write
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
 
-READING_OPTIONS = ("objective", "unending", "rescale", "target", "reward")
+READING_OPTIONS = ("objective", "unending", "rescale", "underlying", "target", "reward")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +25,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--objective", choices=["max", "min"], help="maximise rewards, or minimise costs")
     group.add_argument("--unending", choices=["inf", "-inf"], help="at γ = 1, the worth of a policy that may never end")
     group.add_argument("--rescale", action="store_true", help="divide each action's probabilities by their sum")
+    group.add_argument("--underlying", action="store_true", help="of a POMDP, take the MDP in which the state is seen")
     group.add_argument("--target", metavar="LABEL", help="DRN and PRISM: end in the states with this label")
     group.add_argument("--reward", metavar="NAME", help="DRN and PRISM: use this reward structure")
 
@@ -75,6 +76,8 @@ def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     values = settings(args)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):
         return mdp.subs(values)
+    if not isinstance(mdp, MDP):
+        refuse(args, "for a POMDP", "scale", "shift", "shape")
     from exactmdp.formats.by_state.sources import load_values
     from exactmdp.model.transform import scale_rewards, shape_rewards, shift_rewards
 

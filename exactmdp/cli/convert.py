@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     mdp = load_model(args)
     save(mdp, args.output, inputs=[args.model, *companions(args.model)])
-    rows = sum(len(outcomes) for state in mdp.structure.rows for outcomes in state)
+    rows = sum(len(outcomes) for state in getattr(mdp, "mdp", mdp).structure.rows for outcomes in state)
     data = {"output": args.output, "states": str(len(mdp.states)), "transitions": str(rows)}
     tell(args, f"Wrote {args.output}: {len(mdp.states):,} states, {rows:,} transitions.", data)
     return 0

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _subject(args: argparse.Namespace) -> Any:
     """Read the first argument as what the topics are about, which is usually a model."""
-    if (subject := subject_of(args.topics)) is None:
+    if (subject := subject_of(args.topics)) is None or subject.read is None:
         return load_model(args)
     refuse(args, "without a model", *READING_OPTIONS, "scale", "shift", "shape")
     return subject.read([args.model], settings(args))

@@ -52,7 +52,7 @@ def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> Non
         )
 
 
-def read_flags(args: argparse.Namespace, mdp: MDP, options: Iterable[Option]) -> dict[str, Any]:
+def read_flags(args: argparse.Namespace, mdp: Any, options: Iterable[Option]) -> dict[str, Any]:
     """Return the keywords for those of the options that were given."""
     keywords: dict[str, Any] = {}
     for option in options:

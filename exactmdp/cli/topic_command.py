@@ -28,11 +28,12 @@ from exactmdp.cli.flags import (
     require_policy,
 )
 from exactmdp.errors import ExactMDPError
-from exactmdp.model.mdp import MDP
+from exactmdp.model.hidden.pomdp import POMDP, check_hidden
+from exactmdp.model.mdp import MDP, HiddenStatesError
 from exactmdp.topics.core.options import Option
 from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.show import result_data
-from exactmdp.topics.table import topic_named, topic_showing
+from exactmdp.topics.table import FOR_HIDDEN_STATES, topic_named, topic_showing
 
 
 class Chooser(NamedTuple):
@@ -140,10 +141,29 @@ class TopicCommand:
     def __init__(self, command: str, name: str) -> None:
         self.chooser = CHOOSERS.get(command)
         self.topics = [topic_named(each) for each in (self.chooser.topics if self.chooser else [name])]
-        self.options = [option for topic in self.topics for option in _options(topic)]
+        self.for_hidden_states = FOR_HIDDEN_STATES.get(name)
+        twins = [topic_named(self.for_hidden_states)] if self.for_hidden_states else []
+        self.options = [option for topic in (*self.topics, *twins) for option in _options(topic)]
+
+    def _chosen(self, args: argparse.Namespace, subject: Any) -> Topic[Any]:
+        """Return the topic that answers, and refuse the flags that it does not take."""
+        topic, context = self.topics[0], "for a model without observations"
+        if isinstance(subject, POMDP) and not topic.is_about(subject):
+            if self.for_hidden_states is None:
+                raise HiddenStatesError
+            topic, context = topic_named(self.for_hidden_states), "for a POMDP"
+        elif topic.subject and topic.subject.kind is POMDP:
+            check_hidden(subject)
+        elif self.chooser:
+            topic = topic_named(self.chooser.choose(args, subject))
+            context = self.chooser.topics[topic.name]
+        taken = set(map(destination, _options(topic)))
+        unused = [name for name in map(destination, self.options) if name not in taken]
+        refuse(args, context, *unused, *([] if topic.answer else ["certificate"]))
+        return topic
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        if subject := self.topics[0].subject:
+        if (subject := self.topics[0].subject) and subject.read:
             parser.add_argument("subject", nargs="*" if subject.several else 1, metavar=subject.word, help=subject.help)
             add_symbol_settings(parser)
             add_flags(parser, subject.options)
@@ -163,13 +183,11 @@ class TopicCommand:
         topic = self.topics[0]
         kind, reading = topic.subject, topic.subject.options if topic.subject else ()
         subject: Any = (
-            kind.read(args.subject, settings(args), **given_texts(args, reading)) if kind else load_model(args)
+            kind.read(args.subject, settings(args), **given_texts(args, reading))
+            if kind and kind.read
+            else load_model(args)
         )
-        if self.chooser:
-            topic = topic_named(self.chooser.choose(args, subject))
-            taken = set(map(destination, _options(topic)))
-            unused = [name for name in map(destination, self.options) if name not in taken]
-            refuse(args, self.chooser.topics[topic.name], *unused, *([] if topic.answer else ["certificate"]))
+        topic = self._chosen(args, subject)
         shown = read_flags(args, subject, topic.view_options)
         options = read_flags(args, subject, topic.options)
         for option in topic.options:

@@ -225,12 +225,7 @@ class MDP(Displayable):
         They are keywords or, as in sympy, a mapping, a list of pairs, or one symbol and its value. ``gamma`` also
         replaces a numeric discount. A symbol that has a value takes the new one, and ``subs(r="r")`` frees it again.
         """
-        pairs: Any = values if value is None else [(values, value)]
-        try:
-            changes = dict(() if pairs is None else pairs, **named)
-        except (TypeError, ValueError):
-            raise ModelError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
-        if not changes:
+        if not (changes := symbol_changes(values, value, named)):
             return self
         return self._derived(changes, self._written.assigned)._check_discount()
 
@@ -508,9 +503,31 @@ class ModelChanges(ModelOptions, total=False):
     grid: Grid | None
 
 
+class HiddenStatesError(ModelError, AttributeError):
+    """A POMDP was given where the state must be seen."""
+
+    def __init__(self, message: str | None = None, place: str | None = None) -> None:
+        usual = (
+            "this is a POMDP, whose states are hidden, and that needs a model whose state is seen. "
+            "For the underlying MDP, add --underlying, or in Python take the model's .mdp."
+        )
+        super().__init__(message or usual, place)
+
+
+def symbol_changes(values: object, value: object, named: Mapping[str, NumberLike]) -> dict[Any, NumberLike]:
+    """Read the arguments of `subs`."""
+    pairs: Any = values if value is None else [(values, value)]
+    try:
+        return dict(() if pairs is None else pairs, **named)
+    except (TypeError, ValueError):
+        raise ModelError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
+
+
 def check_model(mdp: MDP) -> MDP:
     """Return what a user passed as a model, if it is one."""
     if not isinstance(mdp, MDP):
+        if hasattr(mdp, "sensor"):
+            raise HiddenStatesError
         hint = " Open a file or an example with load()." if isinstance(mdp, str | PathLike) else ""
         raise ModelError(f"expected a model, as MDP() and load() return, but found {quoted(mdp)}.{hint}")
     return mdp

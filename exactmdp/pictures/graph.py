@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from exactmdp.errors import LimitError
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.pictures.dot import Chosen, Fork, edge_key, forks
+from exactmdp.pictures.dot import Chosen, Fork, Relabelling, edge_key, forks
 from exactmdp.pictures.picture import (
     ACCENT,
     FAINT,
@@ -119,28 +119,33 @@ def graph_fits(mdp: MDP) -> bool:
     return len(mdp.states) + len(outcomes) <= MAX_NODES and sum(map(len, outcomes)) <= MAX_EDGES
 
 
-def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "") -> Picture:
+def graph_picture(mdp: MDP, chosen: Chosen | None = None, key: str = "", words: Relabelling | None = None) -> Picture:
     """Draw states as round nodes and actions as boxes. The `chosen` actions are highlighted, as the `key` explains."""
     if not graph_fits(mdp):
         raise LimitError(
             f"a drawn graph has at most {MAX_NODES} states and actions together, and {MAX_EDGES} edges. "
             "Write it as .dot, and lay it out with Graphviz."
         )
-    actions = forks(mdp, chosen, lambda value: number_label(value, 12))
+    actions = forks(mdp, chosen, lambda value: number_label(value, 12), words)
     terminal, states, moves = mdp.exact_terminal, _names(mdp.states), _names(fork.action for fork in actions)
     texts = [states[s] + (f"\nV = {number_label(terminal[s], 12)}" if terminal.get(s) else "") for s in mdp.states]
     texts += [moves[fork.action] for fork in actions]
     margin = max(0.5, 0.15 + max(text_width(line) for text in texts for line in text.split("\n")) / 144)
     spread = _INCHES * max(1, (sum(len(fork.edges) for fork in actions) / max(1, len(actions))) ** 0.5)
-    legend = [edge_key(mdp), "grey: terminal" if terminal else "", f"blue: {key}" if chosen else ""]
+    title = titled(mdp, words.subject if words else "Transitions")
+    legend = [
+        words.key if words else edge_key(mdp),
+        "grey: terminal" if terminal else "",
+        f"blue: {key}" if chosen else "",
+    ]
     for places in _sizes(_layout(len(mdp.states), actions) * spread, margin):
-        if figure := _drawn(mdp, actions, texts, places, margin, wrapped("; ".join(filter(None, legend)))):
+        if figure := _drawn(mdp, actions, texts, places, margin, wrapped("; ".join(filter(None, legend))), title):
             return Picture(figure, title_line(figure.axes[0].get_title()))
     raise LimitError("the graph is so crowded that its labels would cover each other. Write it as .dot for Graphviz.")
 
 
 def _drawn(
-    mdp: MDP, actions: list[Fork], texts: list[str], places: Coordinates, margin: float, legend: str
+    mdp: MDP, actions: list[Fork], texts: list[str], places: Coordinates, margin: float, legend: str, title: str
 ) -> "Figure | None":
     """Draw the states and then the actions at their `places`, with their `texts`; None if labels cover each other."""
     from matplotlib.patches import FancyArrowPatch
@@ -171,5 +176,5 @@ def _drawn(
             labels.append((label, _spots(place, way, bend)))
     axes.set(aspect=1, xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], frame_on=False)
     axes.set_xlabel(legend, color=FAINT, size=9.5)
-    axes.set_title(titled(mdp, "Transitions"))
+    axes.set_title(title)
     return figure if _place_labels(figure, nodes, labels) else None

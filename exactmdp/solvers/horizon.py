@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, overload
 
 from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import PolicyLike, SymbolLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
@@ -15,6 +16,7 @@ from exactmdp.solvers.results.mappings import ActionsMap, PolicyMap, Result, Ste
 from exactmdp.solvers.traces import Sweep, Trace
 
 if TYPE_CHECKING:
+    from exactmdp.solvers.hidden.horizon import HorizonVectors
     from exactmdp.solvers.in_n.formulas import ValuesInN
 
 
@@ -59,19 +61,27 @@ def finite_horizon(
 def finite_horizon(
     mdp: MDP, horizon: SymbolLike, final: ValuesLike | None = None, policy: PolicyLike | None = None
 ) -> "ValuesInN": ...
+@overload
+def finite_horizon(mdp: POMDP, horizon: int, final: ValuesLike | None = None) -> "HorizonVectors": ...
 def finite_horizon(
-    mdp: MDP, horizon: int | SymbolLike, final: ValuesLike | None = None, policy: PolicyLike | None = None
-) -> "FiniteHorizon | ValuesInN":
+    mdp: MDP | POMDP, horizon: int | SymbolLike, final: ValuesLike | None = None, policy: PolicyLike | None = None
+) -> "FiniteHorizon | ValuesInN | HorizonVectors":
     """Return the best expected return over `horizon` decisions, or that of a fixed `policy`.
 
     `final` is what the states that have actions are worth when time is up: one number, or a mapping; 0 by default.
-    The horizon ``"n"`` gives formulas in n.
+    The horizon ``"n"`` gives formulas in n. A POMDP gives value vectors.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"], discount=1)
     >>> plan = finite_horizon(loop, 3)
     >>> plan.values["s"], [stage["s"] for stage in plan.policy]
     (Fraction(9, 1), ['stay', 'stay', 'leave'])
     """
+    if isinstance(mdp, POMDP):
+        from exactmdp.solvers.hidden.horizon import horizon_vectors
+
+        if policy is not None:
+            raise SolverError("a POMDP takes no policy here. evaluate() takes a controller, or a plan that stops.")
+        return horizon_vectors(mdp, step_count(horizon, "the horizon"), final)
     start = start_values(check_model(mdp), final)
     for state, value in mdp.table.terminal_values().items():
         if start[state] != value:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 from exactmdp.arithmetic.algebraic.spans import shown
 from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, field_element, public, scalar
@@ -13,6 +13,7 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.arguments import listed
 from exactmdp.model.frozen import Frozen
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
@@ -37,6 +38,8 @@ from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions
 from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
 
 if TYPE_CHECKING:
+    from exactmdp.solvers.hidden.controllers import ControllerValue
+    from exactmdp.solvers.hidden.improvement import ControllerSolution
     from exactmdp.solvers.parametric.regions import Regions
 
 
@@ -126,11 +129,16 @@ class Solution(Valuation):
         return solve, (self.mdp,)
 
 
-def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
+@overload
+def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation: ...
+@overload
+def evaluate(mdp: POMDP, policy: PolicyLike | None = None) -> "ControllerValue": ...
+def evaluate(mdp: MDP | POMDP, policy: PolicyLike | None = None) -> "Evaluation | ControllerValue":
     """Return V and Q of a policy: ``{state: action}``, ``{state: {action: probability}}`` or ``"uniform"``.
 
     Symbols may stand in the model, the discount and the policy. At γ = 1 a value is the limit of the discounted
-    value, and may be infinite; or it is the model's `unending`, where the policy may never end.
+    value, and may be infinite; or it is the model's `unending`, where the policy may never end. A POMDP takes a
+    controller in place of a policy.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> evaluate(loop, {"s": "stay"}).values["s"]
@@ -138,6 +146,10 @@ def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
     >>> evaluate(loop.subs(gamma="9/10"), "uniform").q["s", "stay"]
     Fraction(85, 11)
     """
+    if isinstance(mdp, POMDP):
+        from exactmdp.solvers.hidden.controllers import controller_value
+
+        return controller_value(mdp, policy)
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     if mdp.exact_discount == 1:
@@ -147,16 +159,26 @@ def evaluate(mdp: MDP, policy: PolicyLike | None = None) -> Evaluation:
     return Evaluation(mdp, values, q, rules_of(mdp, mixtures), optimum, optimum.action)
 
 
-def solve(mdp: MDP) -> Solution:
+@overload
+def solve(mdp: MDP) -> Solution: ...
+@overload
+def solve(mdp: POMDP, *, rounds: int | None = None) -> "ControllerSolution": ...
+def solve(mdp: MDP | POMDP, *, rounds: int | None = None) -> "Solution | ControllerSolution":
     """Return V*, Q*, an optimal policy and all optimal actions, each confirmed in exact arithmetic.
 
     With one free symbol, the values are piecewise over the range on which the model is valid. With several, one
-    policy must be optimal for all their values.
+    policy must be optimal for all their values. For a POMDP, a controller is improved for some `rounds`.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> solve(loop.subs(gamma="3/5"))
     Solution(values={'s': Fraction(5, 1), 'end': Fraction(0, 1)}, optimal_actions={'s': ('stay', 'leave')})
     """
+    if isinstance(mdp, POMDP):
+        from exactmdp.solvers.hidden.improvement import best_controller
+
+        return best_controller(mdp, rounds)
+    if rounds is not None:
+        raise SolverError("rounds is for a POMDP. An MDP is always solved to the end.")
     if len(check_model(mdp).symbols) > 1 and mdp.table.has_choice:
         return _dominant_solution(mdp)
     if mdp.symbols and mdp.table.has_choice:

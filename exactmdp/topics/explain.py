@@ -15,13 +15,14 @@ from exactmdp.document.numbers import symbol_math
 from exactmdp.document.writing import write
 from exactmdp.errors import FormatError, SolverError, quoted
 from exactmdp.formats.files.text import FilePath, write_file
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP, OtherSubject
+from exactmdp.model.mdp import MDP, HiddenStatesError, OtherSubject
 from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.core.options import Holds, Option, read_state
 from exactmdp.topics.core.topic import Focus, Subject, Topic
-from exactmdp.topics.table import topic_named, topic_of, topic_showing
+from exactmdp.topics.table import FOR_HIDDEN_STATES, topic_named, topic_of, topic_showing
 from exactmdp.topics.table import topics as all_topics
 from exactmdp.topics.values.model import conventions
 
@@ -95,7 +96,7 @@ def explain(
             return _document(mdp, lambda: [_section(topic_of(subject), subject, state, given)])
         about: object = subject
         if not isinstance(subject, MDP | OtherSubject):
-            if (kind := subject_of(topics)) is None:
+            if (kind := subject_of(topics)) is None or kind.read is None:
                 raise SolverError(f"explain takes a model or a result, not {quoted(subject)}.")
             about = kind.read(subject, {DISCOUNT: str(given.pop("discount", DISCOUNT))})
         chosen = choose_topics(about, topics, [*given], lambda option: option.name)
@@ -111,7 +112,8 @@ def _step_words() -> list[str]:
 
 def subject_of(names: Sequence[str]) -> Subject | None:
     """Return what the named topics work on, if that is not a model."""
-    subjects = {topic_named(name).subject for name in names} or {None}
+    declared = (topic_named(name).subject for name in names)
+    subjects = {subject if subject and subject.read else None for subject in declared} or {None}
     if len(subjects) > 1:
         raise SolverError(f"{' and '.join(names)} are not about the same kind of input. Explain each by itself.")
     return subjects.pop()
@@ -146,6 +148,10 @@ def choose_topics(
             names = ["thresholds" if name == "solution" else name for name in names]
         elif not names and len(subject.symbols) > 1:
             names = ["equations"]
+    if isinstance(subject, POMDP):
+        names = [FOR_HIDDEN_STATES.get(name, name) for name in names]
+        if not all(topic_named(name).subject for name in names):
+            raise HiddenStatesError
     chosen = [topic_named(name) for name in dict.fromkeys(names or ["solution"])]
     if unfit := [topic.name for topic in chosen if not topic.is_about(subject)]:
         kind = "a model" if isinstance(subject, MDP) else "this kind of input"
@@ -200,7 +206,7 @@ def _section(topic: Topic[Any], result: object, state: Label, picked: Mapping[st
     """Write the working of one result. `picked` may choose a step, under the topic's word for one."""
     if topic.working is None:
         raise SolverError(f"the topic {topic.name} has no working.")
-    mdp = result if isinstance(result, MDP) else getattr(result, "mdp", None)
+    mdp = result if isinstance(result, MDP) else None if isinstance(result, POMDP) else getattr(result, "mdp", None)
     step = None
     for word, number in picked.items():
         if topic.steps is None or word != topic.steps.word:

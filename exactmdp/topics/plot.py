@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.document.tables import taken
 from exactmdp.errors import SolverError, quoted
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import BoundsLike, PolicyLike, SymbolLike
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, HiddenStatesError
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.pictures.dot import Chosen, to_dot
 from exactmdp.pictures.graph import graph_fits, graph_picture
@@ -34,7 +35,7 @@ KINDS = {  # the pictures of a model, and the options that each takes
 
 
 def plot(
-    thing: MDP | Result,
+    thing: MDP | POMDP | Result,
     kind: str | None = None,
     *,
     states: Sequence[Label] | None = None,
@@ -56,6 +57,7 @@ def plot(
     """
     values = {DRAWN_STATES: states, PARAMETER: parameter, BOUNDS: bounds, POLICY: policy, SWEEP_COUNT: sweeps}
     given = [option for option, value in values.items() if value is not None]
+    thing = solve(thing) if isinstance(thing, POMDP) and not set(given) - {DRAWN_STATES} else thing
     if isinstance(thing, Result) and (topic := topic_of(thing)).subject and topic.pictures:
         return _of_other_subject(thing, kind, [states] if isinstance(states, str) else states or (), given)
     mdp, drawings = _model(thing), topic_of(thing).pictures
@@ -99,12 +101,18 @@ def _of_other_subject(result: Result, kind: str | None, states: Sequence[Label],
         return drawings[kind or next(iter(drawings))](result, states)
 
 
-def dot(thing: MDP | Result, policy: PolicyLike = None) -> str:
+def dot(thing: MDP | POMDP | Result, policy: PolicyLike = None) -> str:
     """Write the transition graph of a model or result for Graphviz, with the optimal actions or a policy's in blue."""
+    if hasattr(thing, "controller") or (isinstance(thing, POMDP) and policy is None):
+        from exactmdp.topics.hidden.controller import policy_graph_dot
+
+        return policy_graph_dot(solve(thing) if isinstance(thing, POMDP) else thing)
     return to_dot(_model(thing), _marked(thing, policy)[0])
 
 
 def _model(thing: object) -> MDP:
+    if isinstance(thing, POMDP):
+        raise HiddenStatesError
     if not isinstance(mdp := getattr(thing, "mdp", thing), MDP):
         raise SolverError(f"a picture is of a model or of a solver's result for one, not of {quoted(thing)}.")
     return mdp

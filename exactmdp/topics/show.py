@@ -7,6 +7,7 @@ from exactmdp.document.abridging import abridged
 from exactmdp.document.blocks import Document, Format
 from exactmdp.document.writing import write
 from exactmdp.errors import FormatError, quoted
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.core.data import setting_data
@@ -48,7 +49,7 @@ def as_data(thing: Displayable, **options: object) -> dict[str, Any]:
     """
     if hasattr(thing, "as_json"):
         return dict(thing.as_json())
-    if not isinstance(thing, MDP | Result):
+    if not isinstance(thing, MDP | POMDP | Result):
         raise FormatError(f"only a model, a solver's result, verdicts and marks can be data, not {quoted(thing)}.")
     return result_data(topic_of(thing), thing, **options)
 

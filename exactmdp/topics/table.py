@@ -47,7 +47,15 @@ TOPICS = {
     "lp": Listing("long_run.programs", "write the primal and dual linear programs with their solutions"),
     "variance": Listing("values.variance", "find the variance of a policy's return"),
     "return": Listing("values.returns", "find the discounted return of a sequence of rewards"),
+    "improvement": Listing("hidden.vectors", variable="IMPROVEMENT"),
+    "vectors": Listing("hidden.vectors"),
+    "controller": Listing("hidden.controller"),
+    "belief": Listing("hidden.belief", "with hidden states, find the belief after a history"),
+    "pomdp": Listing("hidden.subject"),
 }
+
+FOR_HIDDEN_STATES = {"solution": "improvement", "horizon": "vectors", "evaluation": "controller", "equations": "pomdp"}
+"""The topics that answer in the place of others, where the model is a POMDP."""
 
 
 @cache

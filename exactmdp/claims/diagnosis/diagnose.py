@@ -92,7 +92,7 @@ def _last_digits(oracle: Oracle, table: Sequence[Observed]) -> list[Attempt]:
 def _miscopied(oracle: Oracle, seen: Observed) -> list[Attempt]:
     """Find the entry of a small table that was given for another: that of another action, or of another state."""
     entry, mdp = seen.entry, oracle.mdp
-    if not entry.labels or _is_terminal(entry, mdp) or len(mdp.nonterminal) > _SMALL_TABLE:
+    if not _is_of_state(entry, mdp) or _is_terminal(entry, mdp) or len(mdp.nonterminal) > _SMALL_TABLE:
         return []
 
     def neighbours() -> list[tuple[Entry, Value]]:
@@ -114,8 +114,12 @@ def _miscopied(oracle: Oracle, seen: Observed) -> list[Attempt]:
     return []
 
 
+def _is_of_state(entry: Entry, mdp: MDP) -> bool:
+    return bool(entry.labels) and (not quantity_of(entry).read_labels or entry.labels[0] in mdp.states)
+
+
 def _is_terminal(entry: Entry, mdp: MDP) -> bool:
-    return bool(entry.labels) and not mdp.actions(entry.labels[0])
+    return _is_of_state(entry, mdp) and not mdp.actions(entry.labels[0])
 
 
 def _is_short(table: Sequence[Observed]) -> bool:

@@ -143,11 +143,11 @@ class Question:
         make: Callable[[str], Statement]
         sample: Statement
         if name and name.arguments is not None and name.quantity.gives_actions:
-            state = scope.mdp.index(name.arguments)
+            state = name.acting_state(scope.mdp)
             if state >= len(scope.mdp.nonterminal):
                 raise ClaimError(f"{quoted(name.arguments)} is terminal, and has no actions.")
             make = partial(action_claim, name, state, scope=scope)
-            sample = ActionClaim(name.entry(scope.mdp.states[state]), scope.mdp.structure.actions[state][:1])
+            sample = ActionClaim(name.action_entry(scope.mdp, state), scope.mdp.structure.actions[state][:1])
         else:
             left, self.is_numeric = read_side(self._body, scope, False), True
             if not left.entries:
@@ -224,7 +224,7 @@ class Question:
         answer = answer.removesuffix(self._sentence.tail)
         asks_for_action = name and name.quantity.gives_actions and not name.quantity.is_set
         if name and asks_for_action and name.arguments and isinstance(prose := read_statement(answer), Prose):
-            is_same_state = not prose.state or mdp.index(prose.state) == mdp.index(name.arguments)
+            is_same_state = not prose.state or name._replace(arguments=prose.state).labels(mdp) == name.labels(mdp)
             return prose.subject if is_same_state and not prose.denied and not prose.only else answer
         if name and (written := scan_name(answer)) and (sign := _EQUALS.match(answer, written.end)):
             is_entry = name.arguments is None and find_state(mdp, answer[: written.end]) is not None

@@ -100,7 +100,8 @@ def ranking(oracle: Oracle, entry: Entry) -> dict[Label, Entry] | None:
     if (score := quantity_of(entry).ranked_by) is None:
         return None
     (state,) = entry.labels
-    return {action: Entry(score, entry.run, (state, action)) for action in oracle.mdp.actions(state)}
+    actions = oracle.mdp.structure.actions[0] if quantity_of(entry).read_labels else oracle.mdp.actions(state)
+    return {action: Entry(score, entry.run, (state, action)) for action in actions}
 
 
 def _action_reason(oracle: Oracle, claim: ActionClaim, best: tuple[Label, ...]) -> Inline:

@@ -19,7 +19,7 @@ from exactmdp.topics.core.options import Holds
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import NamedPolicy, Run, values_run
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.table import topics
+from exactmdp.topics.table import FOR_HIDDEN_STATES, topics
 from exactmdp.topics.values.quantities import GREEDY, PI
 
 _NO_INDEX = ""  # the option that a subscript sets in a topic that has no index
@@ -48,12 +48,23 @@ class Name(NamedTuple):
             raise ClaimError(f"{marked_name(self.entry()).text} needs {kind.value} in brackets.")
         if text is None or kind is Arguments.NONE:
             return ()
+        if self.quantity.read_labels:
+            return self.quantity.read_labels(mdp, text)
         if kind is Arguments.TWO_STATES:
             return _two_states(mdp, text)
         if kind is Arguments.STATE_AND_ACTION:
             state, action = find_pair(mdp, text)
             return mdp.states[state], mdp.structure.actions[state][action]
         return (mdp.states[mdp.index(text)],)
+
+    def acting_state(self, mdp: MDP) -> int:
+        """Return the position of the state in the brackets. At a belief, the actions are those of any state."""
+        return 0 if self.quantity.read_labels else mdp.index(self.arguments)
+
+    def action_entry(self, mdp: MDP, state: int) -> Entry:
+        """Return the entry for the actions of the state at a position, or of the belief in the brackets."""
+        is_belief = self.quantity.read_labels and self.arguments is not None
+        return self.entry(*self.labels(mdp)) if is_belief else self.entry(mdp.states[state])
 
 
 class Written(NamedTuple):
@@ -122,10 +133,14 @@ def _marks(written: Written, scope: Scope) -> tuple[NamedPolicy | None, int | No
     return policy, whole(indices[0], MAX_SWEEPS, "sweeps") if indices else None
 
 
+def _is_chosen(topic: Topic[Any], scope: Scope) -> bool:
+    return topic.name in (scope.chosen_topic, FOR_HIDDEN_STATES.get(scope.chosen_topic or ""))
+
+
 def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str, Hashable], scope: Scope) -> str:
     """Say why a name with these marks, by the options that they set, is not about a topic; or nothing, if it is."""
     name = quantity.name
-    if scope.chosen_topic not in (None, topic.name):
+    if scope.chosen_topic and not _is_chosen(topic, scope):
         return f"{name} takes no {scope.chosen_topic}."
     if _NO_INDEX in marks:
         return f"{name} takes no index."
@@ -168,10 +183,10 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
             misfits.append(misfit)
             continue
         options = {option.name: scope.options[option.word] for option in topic.options if option.word in scope.options}
-        if index is not None and topic.name == scope.chosen_topic:
+        if index is not None and _is_chosen(topic, scope):
             raise ClaimError(
-                f"under a {topic.name}, an index may count steps taken or steps left. "
-                f"Write V*(s) with the {topic.name} that is left, as in 'V*(s) = 2 for {topic.name} 3'."
+                f"under a {scope.chosen_topic}, an index may count steps taken or steps left. "
+                f"Write V*(s) with the {scope.chosen_topic} that is left, as in 'V*(s) = 2 for {scope.chosen_topic} 3'."
             )
         run = Run(topic.name).with_options(**options | marks)
         return Name(quantity, quantity.checked_run(run) if quantity.checked_run else run, written.arguments)
@@ -229,7 +244,7 @@ def action_claim(name: Name, state: int, text: str, scope: Scope, denied: bool =
     if state >= len(mdp.nonterminal):
         raise ClaimError(f"{quoted(mdp.states[state])} is terminal, and has no actions.")
     positions, braced = read_actions(mdp, state, text)
-    entry, actions = name.entry(mdp.states[state]), tuple(mdp.structure.actions[state][k] for k in positions)
+    entry, actions = name.action_entry(mdp, state), tuple(mdp.structure.actions[state][k] for k in positions)
     is_set = braced or name.quantity.is_set
     if denied and is_set:
         raise ClaimError("≠ takes an action, not a set of them.")

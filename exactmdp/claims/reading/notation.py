@@ -14,6 +14,7 @@ from exactmdp.model.brackets import closing
 
 _SIGNS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==": "=", ":": "=", "is": "=", "are": "="}
 _OPENING = re.compile(r"[([{]")
+_BRACKET_NEXT = re.compile(r"(?:\*|_?\{?[0-9₀-₉]+\}?)?\(")  # perhaps after a star or an index
 _WORD = re.compile(r"(?<![^\W\d])[^\W\d_][a-zA-Z]*")
 
 
@@ -247,7 +248,11 @@ def _spelling(text: str, start: int) -> str | None:
     if not (word := _WORD.match(text, start)):
         return None
     stems = [word[0][: mark.start()] for mark in re.finditer("(?<=.)(?:pi|star)", word[0][:40])]
-    return next((spelling for spelling in (word[0], *stems) if quantity_spelled(spelling.lower())), None)
+    for spelling in word[0], *stems:
+        quantity = quantity_spelled(spelling.lower())
+        if quantity and (not quantity.only_before_brackets or _BRACKET_NEXT.match(text, start + len(spelling))):
+            return spelling
+    return None
 
 
 def scan_name(text: str, start: int = 0) -> Written | None:

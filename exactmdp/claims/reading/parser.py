@@ -39,6 +39,7 @@ from exactmdp.errors import ClaimError, LimitError, quoted
 from exactmdp.formats.by_state.cells import TableCell
 from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.model.brackets import split, unwrapped
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import label_text
 from exactmdp.topics.core.entries import entry_name
 from exactmdp.topics.core.quantities import Arguments
@@ -66,7 +67,8 @@ def _prose(prose: Prose, scope: Scope) -> Statement:
         raise ClaimError("'or' may mean one of them or each of them. Write 'a and b are optimal at s'.")
     if prose.state:
         quantity = BEST_ACTIONS if prose.only else PI
-        name, state = read_name(Written(quantity.name.lower(), star=True), scope), scope.mdp.index(prose.state)
+        name = read_name(Written(quantity.name.lower(), star=True, arguments=prose.state), scope)
+        state = name.acting_state(scope.mdp)
         return action_claim(name, state, prose.subject, scope, prose.denied)._replace(of_policy=False)
     if prose.only or scope.chosen_topic:
         raise ClaimError("that can be claimed of an action in a state, as in 'left is optimal at s'; not of a policy.")
@@ -74,6 +76,8 @@ def _prose(prose: Prose, scope: Scope) -> Statement:
 
 
 def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Breakpoints, Condition]:
+    if isinstance(scope.mdp.stands_for, POMDP):
+        raise ClaimError(f"claim a threshold in the belief as in 'switch({scope.mdp.states[-1]}) = 0.3'.")
     if not points.ends or points.sign not in ("=", "≈"):
         raise ClaimError("give the breakpoints' values, as in 'breakpoints = {1/2, 0.9}'.")
     separator = r";|,? and |, |(?<=[./][0-9]),|,(?=[-+]|[0-9]*[./])"  # not the comma of 0,9
@@ -144,7 +148,7 @@ def _named(written: Written, head: str, answer: Given, scope: Scope) -> list[_Re
             return list(_action_table(name, head, answer.text, scope))
         return list(_value_table(name, answer.text, scope, answer.sign == "≈"))
     if name.quantity.gives_actions:
-        return [(None, action_claim(name, scope.mdp.index(name.arguments), text, scope, denied), 0)]
+        return [(None, action_claim(name, name.acting_state(scope.mdp), text, scope, denied), 0)]
     _, sides, signs = read_chain(text)
     if sides[0] or answer.sign != "=" or signs[0] != "≈":  # in "= ≈ 3", the second sign counts
         sides, signs = ("", *sides), (answer.sign, *signs)

@@ -1,4 +1,4 @@
-"""Cassandra's file format, as pomdp-solve reads it, for models without observations.
+"""Cassandra's file format, as pomdp-solve reads it: an MDP, or with observations a POMDP.
 
 Later entries replace earlier ones, ``*`` stands for every state or action, and what is not given is 0. A few words
 can stand for millions of transitions, so nothing is written out until the whole file has been read and counted.
@@ -9,18 +9,31 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import chain, product
+from math import prod
 from typing import Any, NamedTuple, Unpack
 
-from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.english import counted
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.models.spelling import objective_of
-from exactmdp.formats.models.state_space import SUM_TOLERANCE, read_count, unsupported
+from exactmdp.formats.models.state_space import SUM_TOLERANCE, read_count
+from exactmdp.model.hidden.observations import ObservationRow
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_discount, check_size, distribution_fault
 
-_KEYWORDS = ("discount", "values", "states", "actions", "start", "start include", "start exclude", "T", "R")
+_KEYWORDS: tuple[str, ...] = (
+    "discount",
+    "values",
+    "states",
+    "actions",
+    "observations",
+    "start",
+    "start include",
+    "start exclude",
+    *"TOR",
+)
 _KEYWORD = r"(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TRO])\s*:"
 _STATEMENT = re.compile(rf"(?<![^\s]){_KEYWORD}")
 _NUMBER = re.compile(r"[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+|/\d+)?")
@@ -30,11 +43,13 @@ _JOINED = re.compile(r"(\*|\d++(?=[-+a-z]))(.+)")
 _ZERO, _ONE = Fraction(), Fraction(1)
 
 _Key = tuple[int | None, ...]
-"""An action, a state and a next state; None stands for all."""
+"""An action, a state, a next state and perhaps an observation; None stands for all."""
+
+_COLUMNS = {"T": "states", "O": "observations"}  # what a row of each table is a distribution over
 
 
 class _RowRule(NamedTuple):
-    """What a ``T`` statement says of each row that it covers. One that is `whole` replaces all that came before."""
+    """What a ``T`` or ``O`` statement says of each row that it covers. A `whole` one replaces all before it."""
 
     rank: int  # a later statement has a higher one
     line: int
@@ -48,8 +63,8 @@ def _statements(text: str) -> Iterator[tuple[int, str, str]]:
     line, begin, keyword = 1, 0, ""
     for match in _STATEMENT.finditer(text):
         rest = text[begin : match.start()]
-        if keyword in ("T", "R") and len(rest) < 1000 and rest.rstrip()[-1:] in ("", ":"):
-            continue  # a state or an action that is called T or R
+        if keyword in ("T", "O", "R") and len(rest) < 1000 and rest.rstrip()[-1:] in ("", ":"):
+            continue  # a state or an action that is called T, O or R
         yield line, keyword, rest
         line += rest.count("\n")
         begin, keyword = match.end(), " ".join(match[1].split())
@@ -64,7 +79,7 @@ class _CassandraReader:
         self.names: dict[str, Sequence[Any]] = {}  # a range, where only their number is given
         self._positions: dict[str, dict[str, int]] = {}
         self.arguments: dict[str, Any] = {"rounding": SUM_TOLERANCE}
-        self.rules: dict[_Key, list[_RowRule]] = {}  # by action and state
+        self.rules: dict[str, dict[_Key, list[_RowRule]]] = {"T": {}, "O": {}}  # by action and state
         self.rewards: dict[_Key, tuple[int, Scalar]] = {}  # each with its rank in the file
         self._start: Callable[[], dict[int, Scalar]] | None = None
         self._start_size = 0
@@ -101,7 +116,7 @@ class _CassandraReader:
         return numbers
 
     def statement(self, keyword: str, rest: str) -> None:
-        if keyword in ("T", "R"):
+        if keyword in ("T", "O", "R"):
             *fields, last = (part.split() for part in rest.split(":"))
             for words in fields:
                 if len(words) > 1:
@@ -112,12 +127,21 @@ class _CassandraReader:
             if not is_name and (joined := _JOINED.fullmatch(last[0])):
                 last[:1] = joined.groups()
             names = [words[0] for words in (*fields, last)]
-            if keyword == "R" and names[3:] == ["*"]:
+            kinds = ["actions", "states", _COLUMNS.get(keyword, "states")]
+            if keyword == "R" and "observations" in self.names:
+                kinds.append("observations")
+            elif keyword == "R" and names[3:] == ["*"]:
                 names.pop()  # any observation
-            if len(names) > 3:
-                raise FormatError(f"expected '{keyword}: action : state : next number'.")
-            key = [self._find(name, "states" if position else "actions") for position, name in enumerate(names)]
-            (self._transitions if keyword == "T" else self._rewards)(key, _signed(last[1:]))
+            if len(names) > len(kinds):
+                parts = {"O": "next : observation", "T": "state : next"}.get(keyword, "state : next")
+                raise FormatError(
+                    f"expected '{keyword}: action : {parts}{' : observation' * (len(kinds) > 3)} number'."
+                )
+            key = list(map(self._find, names, kinds))
+            if keyword == "R":
+                self._rewards(key, _signed(last[1:]), kinds)
+            else:
+                self._probabilities(keyword, key, _signed(last[1:]))
             return
         before, colon, _ = rest.partition(":")
         if colon or (before.strip() and not keyword):
@@ -137,7 +161,9 @@ class _CassandraReader:
             if (objective := objective_of(" ".join(words))) not in ("max", "min"):
                 raise FormatError("'values:' is followed by reward or cost.")
             self.arguments["objective"] = objective
-        elif keyword in ("states", "actions"):
+        elif keyword in ("states", "actions", "observations"):
+            if keyword == "observations" and self.rewards:
+                raise FormatError("'observations:' must come before the rewards.")
             count = read_count(words[0]) if len(words) == 1 and words[0].isdigit() else None
             check_size((count or len(words)) * max(map(len, self.names.values()), default=1))
             self.names[keyword] = words if count is None else range(count)
@@ -151,7 +177,8 @@ class _CassandraReader:
         size = len(self._declared("states"))
         words = ["*"] if words == ["uniform"] else words
         is_share = size == 1 and words not in (["*"], ["0"], [str(self.names["states"][0])])
-        if keyword == "start" and (len(words) != 1 or is_share):
+        are_names = all(word in self._positions["states"] and not _NUMBER.fullmatch(word) for word in words)
+        if keyword == "start" and not (words and are_names) and (len(words) != 1 or is_share):
             shares = {state: share for state, share in enumerate(self._numbers(words, size)) if share}
             self._start, self._start_size = lambda: shares, len(shares)
             return
@@ -162,51 +189,53 @@ class _CassandraReader:
         share: Scalar = Fraction(1, count or 1)
         self._start = cache(lambda: dict.fromkeys((s for s in range(size) if (s in listed) != excluded), share))
 
-    def _transitions(self, key: list[int | None], words: list[str]) -> None:
-        size = len(self._declared("states"))
+    def _probabilities(self, table: str, key: list[int | None], words: list[str]) -> None:
+        states, size = len(self._declared("states")), len(self._declared(_COLUMNS[table]))
         action, state, target = (*key, None, None)[:3]
         row: Callable[[int], dict[int, Scalar]]
         length: int | Fraction  # of a row, on average
         if len(key) == 3 or words == ["uniform"]:
             (share,) = self._numbers(words, 1) if len(key) == 3 else [Fraction(1, size)]
-            targets = self._all(target, "states") if share or target is not None else ()
+            targets = self._all(target, _COLUMNS[table]) if share or target is not None else ()
             row, length = lambda _: dict.fromkeys(targets, share), len(targets)
-        elif words == ["identity"] and len(key) == 1:
+        elif words == ["identity"] and len(key) == 1 and size == states:
             row, length = lambda s: {s: _ONE}, 1
-        elif words == ["reset"] and len(key) == 2:
+        elif words == ["reset"] and len(key) == 2 and table == "T":
             if not (start := self._start):
                 raise FormatError("'reset' needs a 'start:' before it.")
             row, length = lambda _: start(), self._start_size
         else:
-            numbers = self._numbers(words, size ** (3 - len(key)))
+            numbers = self._numbers(words, size * states ** (2 - len(key)))
             rows = [{t: p for t, p in enumerate(numbers[n : n + size]) if p} for n in range(0, len(numbers), size)]
             row, length = lambda s: rows[s % len(rows)], Fraction(sum(map(len, rows)), len(rows))
         self._spend(int(len(self._all(action, "actions")) * len(self._all(state, "states")) * max(1, length)))
-        self.rules.setdefault((action, state), []).append(_RowRule(self._work, self.line, target is None, row))
-        self._named.update((state, target))
+        self.rules[table].setdefault((action, state), []).append(_RowRule(self._work, self.line, target is None, row))
+        if table == "T":
+            self._named.update((state, target))
 
-    def _rewards(self, key: list[int | None], words: list[str]) -> None:
-        size = len(self._declared("states"))
-        if len(key) == 2 and len(words) == 1:
-            key = [*key, None]
-        numbers = self._numbers(words, size ** (3 - len(key)))
+    def _rewards(self, key: list[int | None], words: list[str], kinds: list[str]) -> None:
+        if len(key) > 1 and len(words) == 1:
+            key = key + [None] * (len(kinds) - len(key))
+        ranges = [self._all(None, kind) for kind in kinds[len(key) :]]
+        numbers = self._numbers(words, prod(map(len, ranges)))
         self._spend(1)
-        for rest, reward in zip(product(range(size), repeat=3 - len(key)), numbers, strict=True):
+        for rest, reward in zip(product(*ranges), numbers, strict=True):
             self.rewards[(*key, *rest)] = self._work, reward
 
-    def _covering(self, action: int, state: int) -> list[_RowRule]:
+    def _covering(self, action: int, state: int, table: str = "T") -> list[_RowRule]:
         keys = (action, state), (action, None), (None, state), (None, None)
-        return sorted(rule for key in keys for rule in self.rules.get(key, ()))
+        return sorted(rule for key in keys for rule in self.rules[table].get(key, ()))
 
-    def _outcomes(self, action: int, state: int) -> tuple[list[tuple[int, Scalar]], int]:
-        """Return a row of T, and the line that last set it."""
-        rules = self._covering(action, state)
+    def _outcomes(self, action: int, state: int, table: str = "T") -> tuple[list[tuple[int, Scalar]], int]:
+        """Return a row of T or O, and the line that last set it."""
+        rules = self._covering(action, state, table)
         last_whole = max((k for k, rule in enumerate(rules) if rule.whole), default=0)
         row: dict[int, Scalar] = {}
         for rule in rules[last_whole:]:
             row.update(rule.row(state))
         if not (outcomes := sorted((t, p) for t, p in row.items() if p)):
-            raise FormatError(f"no transitions are given for {self._naming(action, state)}.")
+            what = "transitions" if table == "T" else "observations"
+            raise FormatError(f"no {what} are given for {self._naming(action, state)}.")
         return outcomes, rules[-1].line
 
     def _naming(self, action: int, state: int) -> str:
@@ -215,7 +244,7 @@ class _CassandraReader:
     def _check_samples(self, rescale: bool) -> None:
         """Find faults before much is written out: the states, or actions, that ``T`` never names are all alike."""
         states = _samples(self._named, len(self._declared("states")))
-        actions = _samples({action for action, _ in self.rules}, len(self._declared("actions")))
+        actions = _samples({action for action, _ in self.rules["T"]}, len(self._declared("actions")))
         if 2 * len(states) * len(actions) > len(self.names["states"]) * len(self.names["actions"]):
             return
         # A row that nothing covers costs nothing to refuse, so it goes first.
@@ -234,18 +263,44 @@ class _CassandraReader:
         if self._start:
             self.arguments["start"] = {states[state]: share for state, share in self._start().items()}
         shapes = {tuple(part is not None for part in key) for key in self.rewards}
+        by_observation = any(shape[3:] == (True,) for shape in shapes)
+
+        def paid(*case: int) -> Scalar:
+            keys = (tuple([x if named else None for x, named in zip(case, shape, strict=False)]) for shape in shapes)
+            return max((self.rewards.get(key, nothing) for key in keys), default=nothing)[1]
+
+        def mean_paid(a: int, s: int, t: int) -> Scalar:
+            """A reward that depends on the observation counts by its mean, which gives every policy the same value."""
+            seen, _ = self._outcomes(a, t, "O")
+            self._spend(len(seen))
+            total = sum(field_element(p) for _, p in seen)
+            return scalar(sum(field_element(p) * field_element(paid(a, s, t, o)) for o, p in seen) / (total or 1))
+
         rows, lines, nothing = [], [], (0, _ZERO)
         for s, state in enumerate(states):
             for a, action in enumerate(actions):
                 outcomes, line = self._outcomes(a, s)
                 for t, probability in outcomes:
-                    keys = ((a if x else None, s if y else None, t if z else None) for x, y, z in shapes)
-                    _, reward = max((self.rewards.get(key, nothing) for key in keys), default=nothing)
+                    reward = mean_paid(a, s, t) if by_observation else paid(a, s, t, 0)
                     rows.append((state, action, states[t], probability, reward))
                     lines.append(line)
         return rows, lines
 
-    def model(self, overrides: ModelSettings) -> MDP:
+    def _with_observations(self, mdp: MDP, rescale: bool) -> POMDP:
+        names = list(map(str, self.names["observations"]))
+        rows, lines = [], []
+        for a, action in enumerate(self.names["actions"]):
+            for s, state in enumerate(mdp.states):
+                outcomes, line = self._outcomes(a, s, "O")
+                rows += [ObservationRow(str(action), state, names[o], probability) for o, probability in outcomes]
+                lines += [line] * len(outcomes)
+        try:
+            return POMDP.of_rows(mdp, rows, names, rescale, SUM_TOLERANCE)
+        except ModelError as error:
+            self.line = 0 if error.row is None else lines[error.row]
+            raise
+
+    def model(self, overrides: ModelSettings) -> MDP | POMDP:
         """Build the model. On an error, `line` is that of its cause, or 0 if no one line is at fault."""
         self.line = 0
         lines: list[int] = []
@@ -254,11 +309,12 @@ class _CassandraReader:
             self._check_samples(overrides.get("rescale", False))
             rows, lines = self._rows()
             self.arguments.update(overrides)
-            return MDP(rows, **self.arguments)
+            mdp = MDP(rows, **self.arguments)
         except ModelError as error:
             if error.row is not None or error.field == "discount":
                 self.line = self._discount_line if error.row is None else lines[error.row]
             raise
+        return self._with_observations(mdp, overrides.get("rescale", False)) if "observations" in self.names else mdp
 
 
 def _samples(named: set[int | None], count: int) -> list[int]:
@@ -278,13 +334,11 @@ def _number(word: str) -> Scalar:
     return scalar(word)
 
 
-def read_cassandra(text: str, source: str, **arguments: Unpack[ModelSettings]) -> MDP:
-    """Read an MDP. `arguments` are those of `MDP`, and take the place of the file's."""
+def read_cassandra(text: str, source: str, **arguments: Unpack[ModelSettings]) -> MDP | POMDP:
+    """Read a model. `arguments` are those of `MDP`, and take the place of the file's."""
     reader = _CassandraReader()
     try:
         for reader.line, keyword, rest in _statements(text):
-            if keyword in ("observations", "O"):
-                raise unsupported("POMDP")
             reader.statement(keyword, rest)
         return reader.model(arguments)
     except ExactMDPError as error:

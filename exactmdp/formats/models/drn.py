@@ -27,6 +27,7 @@ from exactmdp.formats.models.state_space import (
     unsupported,
 )
 from exactmdp.formats.models.writing import json_text
+from exactmdp.model.hidden.pomdp import fully_observed
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
@@ -106,7 +107,7 @@ def _original(text: str, source: str) -> MDP | None:
     comments = re.findall(rf"(?m)^{_ORIGINAL}(.*)", text)
     if not comments:
         return None
-    return read_model(parse_tree("\n".join(comments), f"{source}, in its comments", is_json=True))
+    return fully_observed(read_model(parse_tree("\n".join(comments), f"{source}, in its comments", is_json=True)))
 
 
 def _tokens(text: str) -> list[str]:

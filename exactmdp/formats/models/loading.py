@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Unpack, cast
+from typing import Any, Unpack, cast
 
 from exactmdp.arithmetic.reading.bounded import one_input
 from exactmdp.arithmetic.scalars import NumberLike
@@ -14,6 +14,7 @@ from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.model_file import check_outcomes, read_model
 from exactmdp.memory import collector_paused
 from exactmdp.model.arguments import flag
+from exactmdp.model.hidden.pomdp import POMDP, check_hidden
 from exactmdp.model.inputs import ModelSettings, Objective
 from exactmdp.model.mdp import MDP
 
@@ -37,7 +38,7 @@ _SIGNS = {
     "cassandra": r"(?ms)^[ \t]*states\s*:|\A(?=.*states\s*:)(?=.*actions\s*:).*\sT\s*:",
 }
 _REFUSED = {
-    **dict.fromkeys((".pomdpx", ".dpomdp"), "this is a POMDP, whose states are only partly observed. It is not read."),
+    **dict.fromkeys((".pomdpx", ".dpomdp"), "this format of POMDPs is not read. Cassandra's, .pomdp, is."),
     **dict.fromkeys((".sm", ".ma"), "this is a continuous-time model. It is not read."),
     **dict.fromkeys(
         (".prism", ".pm", ".nm", ".jani"),
@@ -82,7 +83,7 @@ def _kind(text: str, source: str) -> str:
 @one_input()
 def parse_model(
     text: str, source: str, target: str | None = None, reward: str | None = None, **overrides: Unpack[ModelSettings]
-) -> MDP:
+) -> MDP | POMDP:
     """Read a model from the text of the file called `source`. See `load` for the other arguments."""
     if not text or text.isspace():
         raise FormatError("the file is empty.", source)
@@ -122,15 +123,21 @@ def load(
     rescale: bool = False,
     target: str | None = None,
     reward: str | None = None,
+    underlying: bool = False,
 ) -> MDP:
     """Read a model from a file in any supported format, or by the name of a bundled example.
 
     `discount`, `objective`, `unending` and `rescale` are as in `MDP`, and take the place of what the file says.
     For DRN and PRISM files, `target` is the label of the terminal states, and `reward` names a reward structure.
+    A file with observations gives a `POMDP`; typed code opens it with `load_pomdp`. With `underlying`, it gives the
+    MDP in which the state is seen.
 
     >>> load("racing").states
     ('cool', 'warm', 'overheated')
     """
+    if flag(underlying, "underlying"):
+        settings: Any = {"discount": discount, "objective": objective, "unending": unending, "rescale": rescale}
+        return check_hidden(load(source, **settings, target=target, reward=reward)).mdp
     if not isinstance(source, str | os.PathLike):
         raise FormatError(f"load takes the name of a file or of an example, not {quoted(source)}.")
     name = os.fspath(source)
@@ -142,7 +149,7 @@ def load(
     }
     overrides = cast(ModelSettings, {key: value for key, value in chosen.items() if value is not None})
     if name in example_names() and not os.path.isfile(name):
-        return parse_model(example_text(name), f"{name}.yaml", target, reward, **overrides)
+        return cast(MDP, parse_model(example_text(name), f"{name}.yaml", target, reward, **overrides))
     if not os.path.exists(name):
         raise FormatError(f"there is no file or example {quoted(name, 200)}.{suggestion(name, example_names())}")
     suffix = Path(name).suffix.lower()
@@ -153,4 +160,11 @@ def load(
 
         _refuse_question(target, reward, name)
         return read_table(read_sheets(name), **overrides)
-    return parse_model(read_text(name), name, target, reward, **overrides)
+    return cast(MDP, parse_model(read_text(name), name, target, reward, **overrides))
+
+
+def load_pomdp(
+    source: FilePath, *, discount: NumberLike | None = None, objective: Objective | None = None, rescale: bool = False
+) -> POMDP:
+    """Read a model as `load` does, and refuse one without observations. A type checker then knows it for a POMDP."""
+    return check_hidden(load(source, discount=discount, objective=objective, rescale=rescale))

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any, Unpack
 
+from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
+from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.models.grid_file import GRID_KEYS, read_grid
 from exactmdp.formats.models.nodes import number_of, numbers_of, terminal_of
@@ -18,6 +20,8 @@ from exactmdp.formats.models.operations_file import (
 )
 from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
 from exactmdp.model.builders import with_rewards
+from exactmdp.model.hidden.observations import observation_names, read_observations
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import ROW_SYNONYMS, read_rows
@@ -61,7 +65,7 @@ def check_outcomes(text: str, source: str) -> None:
         raise LimitError(f"the model has more than {MAX_TRANSITIONS:,} transitions, which is the limit.", source)
 
 
-def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
+def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP | POMDP:
     """Build the model that a document describes. An error gets the line of its cause.
 
     `overrides` are arguments of `MDP` that take the place of the document's.
@@ -70,7 +74,9 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
         raise root.expected("a model, with the key 'transitions', 'chain' or 'grid'")
     if states := root.mapping().get("states"):
         raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
-    fields = root.fields((*_FORMS, *_COMMON, *GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS), (), _SYNONYMS)
+    fields = root.fields(
+        (*_FORMS, *_COMMON, *GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS, "observations"), (), _SYNONYMS
+    )
     if "format" in fields and fields["format"].text() != str(VERSION):
         raise fields["format"].error(f"this release reads format {VERSION}. A later format needs a later release.")
     forms = [form for form in _FORMS if form in fields] or (["stages"] if "stages" in fields else [])
@@ -86,6 +92,28 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP:
             raise fields[key].error(f"{quoted(key)} belongs to a model that has {quoted(home)}.")
     if "stages" in fields and form not in ("transitions", "stages"):
         raise fields[form].error("a model with 'stages' is written under 'transitions'.")
+    if "observations" in fields:
+        return _with_observations(fields, form, overrides)
+    return _model(fields, form, overrides)
+
+
+def _with_observations(fields: dict[str, Node], form: str, overrides: ModelSettings) -> POMDP:
+    """Build a POMDP. Its parameters get their values last, since some may stand only in the observations."""
+    mdp = _model({key: node for key, node in fields.items() if key != "parameters"}, form, overrides)
+    arguments: dict[str, Any] = {**_arguments(fields), **overrides}
+    origins: list[Node] = []
+    try:
+        rows, origins = read_observations(fields["observations"], mdp)
+        pomdp = POMDP.of_rows(mdp, rows, observation_names(rows), arguments.get("rescale", False))
+    except ModelError as error:
+        raise error.at((fields[form] if error.row is None else origins[error.row]).place) from None
+    with placed(lambda: fields["parameters"].place):
+        if DISCOUNT in mdp.given and DISCOUNT in map(canonical_name, arguments.get("parameters", ())):
+            raise ModelError("the discount is given twice: by itself, and as a parameter.")
+        return pomdp.subs(arguments.get("parameters"))
+
+
+def _model(fields: dict[str, Node], form: str, overrides: ModelSettings) -> MDP:
     origin: Callable[[int], Node] | None = None
     try:
         arguments: dict[str, Any] = {**_arguments(fields), **extra_arguments(fields), **overrides}

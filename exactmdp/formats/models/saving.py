@@ -9,6 +9,7 @@ from exactmdp.formats.files.text import FilePath, file_name, placed, write_file
 from exactmdp.formats.models.drn import drn_text
 from exactmdp.formats.models.loading import parse_model
 from exactmdp.formats.models.writing import csv_text, document_of, json_text, yaml_text
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP, check_model
 
 WRITERS: dict[str, Callable[[MDP], str]] = {
@@ -21,15 +22,20 @@ WRITERS: dict[str, Callable[[MDP], str]] = {
 }
 
 
-def model_text(mdp: MDP, kind: str) -> str:
+def model_text(mdp: MDP | POMDP, kind: str) -> str:
     """Write a model in one of the `WRITERS`' formats, and refuse unless that reads back as the same model."""
     if kind not in WRITERS:
         raise FormatError(f"a model is written as .yaml, .json, .csv, .tsv or .drn, not as {quoted(kind)}.")
-    if (mdp.extras.times or mdp.extras.constraints) and kind not in ("yaml", "yml", "json"):
-        raise FormatError(f"{kind.upper()} cannot hold times or constraints. Write .yaml or .json.")
-    text = WRITERS[kind](mdp)
+    if isinstance(mdp, MDP):
+        if (mdp.extras.times or mdp.extras.constraints) and kind not in ("yaml", "yml", "json"):
+            raise FormatError(f"{kind.upper()} cannot hold times or constraints. Write .yaml or .json.")
+        text = WRITERS[kind](mdp)
+    elif kind in ("yaml", "yml", "json"):
+        text = json_text(mdp) if kind == "json" else yaml_text(mdp)
+    else:
+        raise FormatError(f"{kind.upper()} cannot hold the observations of a POMDP. Write .yaml or .json.")
 
-    def contents(model: MDP) -> dict[str, object]:
+    def contents(model: MDP | POMDP) -> dict[str, object]:
         return document_of(model) | dict.fromkeys(("name", "description", "convention"))
 
     wanted = contents(mdp)
@@ -43,9 +49,9 @@ def model_text(mdp: MDP, kind: str) -> str:
     return text
 
 
-def save(mdp: MDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
+def save(mdp: MDP | POMDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
     """Write a model, in the format that the suffix of `path` names, unless `path` is among `inputs`."""
-    check_model(mdp)
+    check_model(mdp.mdp if isinstance(mdp, POMDP) else mdp)
     name = file_name(path)
     with placed(name):
         text = model_text(mdp, os.path.splitext(name)[1].lower().lstrip("."))

@@ -19,8 +19,14 @@ from exactmdp.formats.models.grid_file import grid_document, read_grid
 from exactmdp.formats.models.model_file import VERSION
 from exactmdp.formats.models.operations_file import extras_document
 from exactmdp.model.conventions import ROW_CONVENTION
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
+
+_ROW_HEADINGS = {
+    "transitions": "state, action, next, probability, reward",
+    "observations": "action, state entered, observation, probability",
+}
 
 
 def _number(number: Scalar) -> str:
@@ -39,10 +45,10 @@ def _names(labels: Iterable[Label], kind: str) -> dict[Label, str]:
     return names
 
 
-def file_document(mdp: MDP) -> dict[str, Any]:
+def file_document(mdp: MDP | POMDP) -> dict[str, Any]:
     """Return a model file. It has a grid's drawing in place of the rows, if that gives the same rows."""
-    document, grid = document_of(mdp), mdp.grid
-    if grid is None:
+    document = document_of(mdp)
+    if not isinstance(mdp, MDP) or (grid := mdp.grid) is None:
         return document
     free, _ = mdp.as_written()
     try:
@@ -60,9 +66,17 @@ def file_document(mdp: MDP) -> dict[str, Any]:
     return settings | keys
 
 
-def document_of(mdp: MDP) -> dict[str, Any]:
+def document_of(model: MDP | POMDP) -> dict[str, Any]:
     """Return a model's settings and rows as text, lists and dicts. Symbols stay symbols, beside their values."""
-    free, given = mdp.as_written()
+    if isinstance(model, MDP):
+        return _document(model, *model.as_written())
+    free, given = model.as_written()
+    seen = _names(model.observations, "observations")
+    rows = [[label_text(a), label_text(s), seen[o], _number(p)] for a, s, o, p in free.observation_rows()]
+    return _document(model.mdp, free.mdp, given) | {"observations": rows}
+
+
+def _document(mdp: MDP, free: MDP, given: dict[str, Scalar]) -> dict[str, Any]:
     discount = (
         given.pop(DISCOUNT)
         if DISCOUNT in given and free.exact_discount == GAMMA and isinstance(given[DISCOUNT], Fraction)
@@ -91,11 +105,11 @@ def document_of(mdp: MDP) -> dict[str, Any]:
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def json_text(mdp: MDP) -> str:
+def json_text(mdp: MDP | POMDP) -> str:
     """Write a model as JSON, with a row on each line and numbers as strings."""
     text, entries = cache(_json), []
     for key, value in file_document(mdp).items():
-        if key == "transitions":
+        if key in _ROW_HEADINGS:
             lines = [f"[{', '.join(map(text, row))}]" for row in value]
         elif key == "grid":
             lines = list(map(text, value.splitlines()))
@@ -114,7 +128,7 @@ def _yaml_word(text: str) -> str:
     return re.sub(r"[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]", lambda match: f"\\u{ord(match[0]):04x}", _json(text))
 
 
-def yaml_text(mdp: MDP) -> str:
+def yaml_text(mdp: MDP | POMDP) -> str:
     """Write a model as YAML, with a row on each line."""
     word = cache(_yaml_word)
 
@@ -127,8 +141,8 @@ def yaml_text(mdp: MDP) -> str:
 
     lines = []
     for key, value in file_document(mdp).items():
-        if key == "transitions":
-            lines += ["transitions:" if value else "transitions: []", "  # state, action, next, probability, reward"]
+        if key in _ROW_HEADINGS:
+            lines += [f"{key}:" if value else f"{key}: []", f"  # {_ROW_HEADINGS[key]}"]
             lines += [f"  - [{', '.join(map(word, row))}]" for row in value]
         elif key == "grid":
             lines += ["grid: |", *(f"  {line}" for line in value.splitlines())]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.errors import LabelError, SolverError, quoted
@@ -72,6 +72,8 @@ class Option(NamedTuple):
     # actions and symbols which the text brings.
     widen: Callable[[MDP, str], MDP] | None = None
 
+    reader: Callable[[Any, str], object] | None = None  # reads the text for a subject, or for its stand-in
+
     @property
     def word(self) -> str:
         return self.spelling or self.name.replace("_", "-")
@@ -105,6 +107,8 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
     >>> read_option(load("racing"), Option("order", Holds.STATES, "the order of a sweep"), "warm, cool")
     ('warm', 'cool')
     """
+    if option.reader:
+        return option.reader(mdp, text)
     if option.widen and option.holds not in (Holds.COUNT, Holds.SWITCH):
         return text
     match option.holds:

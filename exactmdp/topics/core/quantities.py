@@ -66,6 +66,12 @@ class Quantity(Generic[R]):
     is_continuous: Callable[[MDP], bool] | None = None
     """Tells that its formula also holds where a probability becomes 0. Without this, those points are solved too."""
 
+    read_labels: Callable[[MDP, str], tuple[Label, ...]] | None = None
+    """Reads what stands in the brackets, where that may be more than states and actions, as a belief is."""
+
+    only_before_brackets: bool = False
+    """Whether its word is a name only right before a bracket, since it is also a common word or symbol."""
+
     @property
     def needs_brackets(self) -> bool:
         return self.arguments not in (Arguments.NONE, Arguments.OPTIONAL_STATE)

@@ -54,7 +54,7 @@ class Subject(NamedTuple):
 
     word: str
     help: str
-    read: Callable[..., object]
+    read: Callable[..., object] | None  # None if it is a model file, which `load` reads
     several: bool = False
     kind: type | None = None
     options: tuple[Option, ...] = ()

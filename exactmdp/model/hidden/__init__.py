@@ -1,0 +1,1 @@
+"""Models whose states are hidden, and controllers for them."""

@@ -1,0 +1,1 @@
+"""Hidden states: beliefs, value vectors and controllers."""

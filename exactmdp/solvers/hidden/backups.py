@@ -1,0 +1,49 @@
+"""The backup of value vectors: α(s) = r(s, a) + γ Σ P(s′ | s, a) Σ O(o | a, s′) αₒ(s′), with one αₒ for each o."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from flint import fmpq
+
+from exactmdp.arithmetic.scalars import field_element
+from exactmdp.model.hidden.pomdp import POMDP
+from exactmdp.solvers.hidden.beliefs import predict, weigh
+from exactmdp.solvers.hidden.pruning import Plan, Point, Work, cross_sum, prune
+
+
+def projection(pomdp: POMDP, action: int, observation: int, following: Plan) -> Plan:
+    """Return what a plan adds to the value of an action, if it follows one observation."""
+    dynamics, discount = pomdp.dynamics[action], field_element(pomdp.exact_discount)
+    weighed = weigh(dynamics, following.values, observation)
+    values = tuple(discount * sum(p * weighed[target] for target, p in moves) for moves in dynamics.moves)
+    return Plan(cast(tuple[fmpq, ...], values), action, (following,))
+
+
+def reward_plan(pomdp: POMDP, action: int) -> Plan:
+    return Plan(cast(tuple[fmpq, ...], tuple(pomdp.dynamics[action].rewards)), action)
+
+
+def backup_vectors(pomdp: POMDP, plans: Sequence[Plan], work: Work) -> list[Plan]:
+    """Return the needed plans that take one action and then follow `plans`. They are pruned after each observation."""
+    candidates: list[Plan] = []
+    for action, dynamics in enumerate(pomdp.dynamics):
+        sums = [reward_plan(pomdp, action)]
+        for observation in range(len(pomdp.observations)):
+            work.spend(3 * len(plans) * sum(map(len, dynamics.moves)), plans[0])
+            projections = prune((projection(pomdp, action, observation, plan) for plan in plans), work)
+            sums = cross_sum(sums, projections, work)
+        candidates += sums
+    return prune(candidates, work)
+
+
+def outcomes_at(pomdp: POMDP, belief: Point, action: int) -> list[Point]:
+    """Return, for each observation, the next belief times the probability of that observation."""
+    dynamics = pomdp.dynamics[action]
+    predicted = predict(dynamics, belief)
+    return [cast(Point, weigh(dynamics, predicted, o)) for o in range(len(pomdp.observations))]
+
+
+def lookahead_at(pomdp: POMDP, plans: Sequence[Plan], belief: Point, action: int) -> fmpq:
+    """Return Q(b, a) = r(b, a) + γ Σ P(o | b, a) V(b′), where V is the envelope of `plans`."""
+    future = sum(max(plan.at(weights) for plan in plans) for weights in outcomes_at(pomdp, belief, action))
+    return cast(fmpq, reward_plan(pomdp, action).at(belief) + field_element(pomdp.exact_discount) * future)

@@ -1,0 +1,1 @@
+"""The topics of a model whose states are hidden."""

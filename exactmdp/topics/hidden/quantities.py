@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from flint import fmpq
@@ -113,7 +114,7 @@ def _switch(result: ValueVectors, state: Label, *actions: Label) -> Fraction:
     ranges = _proved(result).ranges
     found = [
         after.low
-        for before, after in zip(ranges, ranges[1:], strict=False)
+        for before, after in pairwise(ranges)
         if not actions or any(a in before.actions and b in after.actions for a, b in (actions, actions[::-1]))
     ]
     if (position := result.pomdp.mdp.index(state)) > 1:

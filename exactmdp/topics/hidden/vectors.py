@@ -53,7 +53,8 @@ FINAL = _FINAL._replace(reader=_final)
 
 def _meaning(result: ValueVectors) -> str:
     best = "largest" if result.pomdp.mdp.objective == "max" else "least"
-    return f"A vector α is the value of a plan in the states {order_of_states(result.pomdp)}. A belief b is worth the {best} α·b."
+    order = order_of_states(result.pomdp)
+    return f"A vector α is the value of a plan in the states {order}. A belief b is worth the {best} α·b."
 
 
 def _plans_data(pomdp: POMDP, plans: Sequence[Plan], following: Sequence[Plan]) -> list[Data]:

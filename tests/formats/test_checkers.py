@@ -101,7 +101,7 @@ def test_storms_explicit_chain(file):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("m.pomdp", "states: 2\nobservations: 2\n", "2: this is a POMDP"),
+        ("m.pomdp", "states: 2\nactions: 1\nO: 0 uniform\n", "3: 'observations:' must come before"),
         ("m.mdp", CASSANDRA.replace("values", "valeus"), "3: 'valeus' is not a keyword. Did you mean 'values'?"),
         ("m.mdp", CASSANDRA.replace("broken uni", "brokn uni"), "15: there is no state 'brokn'. Did you mean"),
         ("m.mdp", CASSANDRA.replace("4 5 6", "4 5"), "17: expected 3 numbers, but found 2"),

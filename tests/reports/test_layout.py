@@ -37,7 +37,7 @@ def faults(page, emulate):
     return found + page.execute_script(MEASURES, ["cutOff", "overlapping"])
 
 
-@pytest.mark.parametrize("example", example_names())
+@pytest.mark.parametrize("example", [name for name in example_names() if isinstance(em.load(name), em.MDP)])
 def test_the_pages_of_every_example(open_page, emulate, tmp_path, example):
     if not isinstance(em.load(example), em.MDP):
         pytest.skip("only an MDP has a report")

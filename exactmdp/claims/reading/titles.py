@@ -12,6 +12,7 @@ from exactmdp.claims.reading.tables import is_statement
 from exactmdp.claims.statements import Claim, runs
 from exactmdp.errors import ExactMDPError, suggestion
 from exactmdp.formats.files.titles import IN_PLACE, discounts_in, numbers_after
+from exactmdp.model.mdp import MDP
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.runs import OPTIMUM
 from exactmdp.topics.table import topic_named
@@ -55,7 +56,7 @@ def _is_policy(title: str, scope: Scope) -> bool:
 def _is_other_example(name: str, scope: Scope) -> bool:
     from exactmdp.formats.models.loading import example_names, load
 
-    return name in example_names() and load(name).states != scope.mdp.states
+    return name in example_names() and isinstance(other := load(name), MDP) and other.states != scope.mdp.states
 
 
 def is_title(text: str, scope: Scope, folder: str) -> bool:

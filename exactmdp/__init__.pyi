@@ -72,6 +72,14 @@ from exactmdp.solvers.long_run.chain import plan as plan
 from exactmdp.solvers.long_run.linear_programs import LinearPrograms as LinearPrograms
 from exactmdp.solvers.long_run.linear_programs import linear_programs as linear_programs
 from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration as modified_policy_iteration
+from exactmdp.solvers.operations.constrained import Constrained as Constrained
+from exactmdp.solvers.operations.constrained import constrained as constrained
+from exactmdp.solvers.operations.gain_programs import GainPrograms as GainPrograms
+from exactmdp.solvers.operations.gain_regions import GainRegions as GainRegions
+from exactmdp.solvers.operations.gain_rounds import GainIteration as GainIteration
+from exactmdp.solvers.operations.indices import Indices as Indices
+from exactmdp.solvers.operations.indices import indices as indices
+from exactmdp.solvers.operations.relative_sweeps import RelativeValueIteration as RelativeValueIteration
 from exactmdp.solvers.parametric.conditions import Conditions as Conditions
 from exactmdp.solvers.parametric.conditions import optimality_conditions as optimality_conditions
 from exactmdp.solvers.parametric.regions import Piece as Piece

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice
+from typing import Literal, overload
 
 from flint import fmpq
 
@@ -13,11 +14,14 @@ from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.vector import over_one_denominator
 from exactmdp.bellman import Bellman, Numerator
 from exactmdp.model.inputs import PolicyLike
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.progress import announce
 from exactmdp.solvers.by_components import Optimum, Values
+from exactmdp.solvers.operations.clock import is_average, only_for_average
+from exactmdp.solvers.operations.gain_rounds import GainIteration, gain_iteration
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, improved, rounds
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
@@ -122,16 +126,42 @@ def _step(mdp: MDP, policy: RuleMap, found: Optimum, best: Ties, broke_tie: bool
     return PolicyStep(mdp, policy, values, q, actions_of(mdp, best.__getitem__), broke_tie)
 
 
-def policy_iteration(mdp: MDP, initial: PolicyLike | None = None) -> PolicyIteration:
+@overload
+def policy_iteration(
+    mdp: MDP, initial: PolicyLike | None = None, *, criterion: Literal["discounted"] | None = None
+) -> PolicyIteration: ...
+@overload
+def policy_iteration(
+    mdp: MDP,
+    initial: PolicyLike | None = None,
+    *,
+    criterion: Literal["average"],
+    relative_to: Label = None,
+    test: str | None = None,
+) -> GainIteration: ...
+def policy_iteration(
+    mdp: MDP,
+    initial: PolicyLike | None = None,
+    *,
+    criterion: str | None = None,
+    relative_to: Label = None,
+    test: str | None = None,
+) -> PolicyIteration | GainIteration:
     """Evaluate and improve a policy until it is optimal, starting from `initial` or from each state's first action.
 
     A state keeps its action on a tie in Q, and else takes the first best one. At γ = 1 a tie is broken only when
     nothing else improves and the policy is still not optimal, as when it never ends.
 
+    With ``criterion="average"``, each step has a gain, and values that are 0 in `relative_to`, by default the last
+    state. `test` says whose test quantity to use: ``"howard"``, ``"tijms"`` or ``"hillier"``.
+
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"], discount="9/10")
     >>> [(step.policy["s"], step.values["s"]) for step in policy_iteration(loop, {"s": "leave"}).steps]
     [('leave', Fraction(5, 1)), ('stay', Fraction(20, 1))]
     """
+    if is_average(criterion):
+        return gain_iteration(mdp, initial, relative_to, test)
+    only_for_average(relative_to=relative_to, test=test)
     table = check_model(mdp).table
     mixtures = [((0, Fraction(1)),)] * len(table.choices) if initial is None else read_policy(mdp, initial)
     mdp = mdp.noting(mixtures)

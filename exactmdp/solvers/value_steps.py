@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Literal, cast, overload
 
 from flint import fmpq
 
@@ -18,6 +18,8 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.arguments import is_n, read_sequence, start_values, step_count, whole_number
+from exactmdp.solvers.operations.clock import is_average, only_for_average
+from exactmdp.solvers.operations.relative_sweeps import RelativeValueIteration, relative_value_iteration
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
     PolicyMap,
@@ -107,7 +109,23 @@ def value_iteration(
     tolerance: NumberLike | None = None,
     until_optimal: bool | None = None,
     max_sweeps: int = CAP,
+    criterion: Literal["discounted"] | None = None,
 ) -> ValueIteration: ...
+@overload
+def value_iteration(
+    mdp: MDP,
+    sweeps: int | None = None,
+    *,
+    policy: PolicyLike | None = None,
+    initial: ValuesLike | None = None,
+    tolerance: NumberLike | None = None,
+    until_optimal: bool | None = None,
+    max_sweeps: int = CAP,
+    criterion: Literal["average"],
+    relative_to: Label = None,
+    time_step: NumberLike | None = None,
+    relative_tolerance: NumberLike | None = None,
+) -> RelativeValueIteration: ...
 @overload
 def value_iteration(
     mdp: MDP,
@@ -129,7 +147,11 @@ def value_iteration(
     tolerance: NumberLike | None = None,
     until_optimal: bool | None = None,
     max_sweeps: int = CAP,
-) -> "ValueIteration | ValuesInN":
+    criterion: str | None = None,
+    relative_to: Label = None,
+    time_step: NumberLike | None = None,
+    relative_tolerance: NumberLike | None = None,
+) -> "ValueIteration | ValuesInN | RelativeValueIteration":
     """Apply the Bellman operator again and again: the optimal one, or that of a fixed `policy`.
 
     The run stops at the first of: `sweeps` sweeps; an error bound within `tolerance`; or, with `until_optimal`, a
@@ -137,12 +159,32 @@ def value_iteration(
     `stopped` says so. An `order` of states implies `in_place`. `initial` gives the values of sweep 0.
     With ``"n"`` sweeps, the values are formulas in n.
 
+    With ``criterion="average"`` this is relative value iteration: the values are 0 in `relative_to`, and each sweep
+    bounds the gain. `tolerance` is then about the span of the bounds, and `relative_tolerance` about its ratio to the
+    bound that is nearer to 0. A `time_step` below 1 makes a periodic model settle.
+
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"], discount="9/10")
     >>> run = value_iteration(loop, sweeps=2)
     >>> run.values["s"], run.steps[1].values["s"], run.error_bound
     (Fraction(13, 2), Fraction(5, 1), Fraction(27, 2))
     """
     check_model(mdp)
+    if is_average(criterion):
+        if flag(in_place, "in_place") or order is not None:
+            raise SolverError("sweeps in place give no bounds on the gain, so relative value iteration is synchronous.")
+        return relative_value_iteration(
+            mdp,
+            cast("int | None", sweeps),
+            policy,
+            initial=initial,
+            relative_to=relative_to,
+            time_step=time_step,
+            tolerance=tolerance,
+            relative_tolerance=relative_tolerance,
+            until_optimal=until_optimal,
+            max_sweeps=max_sweeps,
+        )
+    only_for_average(relative_to=relative_to, time_step=time_step, relative_tolerance=relative_tolerance)
     mixtures = None if policy is None else read_policy(mdp, policy)
     sequence = read_sequence(mdp, order) if flag(in_place, "in_place") or order is not None else None
     if is_n(sweeps):

@@ -95,6 +95,8 @@ def variance(mdp: MDP, policy: PolicyLike | None = None) -> Variance:
     """
     evaluation = evaluate(mdp, policy)
     mdp = evaluation.mdp
+    if mdp.extras.continuous:
+        raise SolverError("in continuous time the rows hold only mean rewards, which do not give the variance.")
     mixtures = read_policy(mdp, evaluation.policy)
     # These are the rows as they were written. The model's `table` keeps only the mean reward of each action.
     outcomes: dict[int, Rows] = {

@@ -13,7 +13,6 @@ from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, need_numbers
 from exactmdp.arithmetic.vector import Vector
-from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.frozen import Frozen
 from exactmdp.model.inputs import PolicyLike
@@ -23,6 +22,7 @@ from exactmdp.model.policy import read_policy
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.by_components import Optimum, evaluate_process, optimise
 from exactmdp.solvers.growth import Growth
+from exactmdp.solvers.operations.clock import even_steps, excess
 from exactmdp.solvers.parametric.discount_walk import optimal_beside
 from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.policy_iteration import Round, last_round
@@ -75,15 +75,17 @@ class AverageReward(Result):
 def average_reward(mdp: MDP, policy: PolicyLike | None = None) -> AverageReward:
     """Return the gain and bias of a policy, or of one with the best gain and, among those, the best bias.
 
-    The model may be periodic or have several recurrent classes. The discount plays no part.
+    The model may be periodic or have several recurrent classes. The discount plays no part. Where actions take
+    time, the gain is per unit of time.
 
     >>> swing = MDP([("a", "go", "b", 1, 3), ("b", "go", "a", 1, 1)])
     >>> result = average_reward(swing)
     >>> result.gain["a"], result.bias
     (Fraction(2, 1), {'a': Fraction(1, 2), 'b': Fraction(-1, 2)})
     """
-    table, sense = check_model(mdp).table, mdp.table.sense
+    sense = check_model(mdp).table.sense
     if policy is None:
+        table, length = even_steps(mdp)
         if table.has_choice:
             need_numbers("finding the best gain", sorted(mdp.structure.symbols))
         need_positive(mdp)
@@ -93,15 +95,20 @@ def average_reward(mdp: MDP, policy: PolicyLike | None = None) -> AverageReward:
         mixtures = read_policy(mdp, policy)
         mdp = mdp.noting(mixtures)
         need_positive(mdp, mixtures)
-        optimum, rules, actions = evaluate_process(table.under(mixtures), fmpq(1)), rules_of(mdp, mixtures), None
+        table, length = even_steps(mdp, mixtures)
+        optimum, rules, actions = evaluate_process(table, fmpq(1)), rules_of(mdp, mixtures), None
 
     def q_row(state: int) -> list[Scalar]:
-        row = Bellman(table, 1).q(Vector(optimum.values, 1), state)
-        return [signed(q - optimum.gains.get(state, 0), sense) for q in row]
+        return [signed(q, sense) for q in excess(mdp, optimum.gains.get(state, 0) / length, optimum.values, state)]
 
-    gain = by_state(mdp, lambda state: signed(optimum.gains.get(state, 0), sense))
+    gain = by_state(mdp, lambda state: signed(optimum.gains.get(state, 0) / length, sense))
     bias = by_state(mdp, partial(optimum.values.for_reading, sense=sense))
     return AverageReward(mdp, gain, bias, rules, QTable(mdp, q_row), actions, optimum)
+
+
+def _need_steps(mdp: MDP) -> None:
+    if mdp.extras.times:
+        raise SolverError("this is about a discount per step, which a model whose actions take time does not have.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +127,7 @@ def blackwell(mdp: MDP) -> Blackwell:
     >>> blackwell(hurry).policy["s"]
     'now'
     """
+    _need_steps(check_model(mdp))
     need_numbers("finding a Blackwell-optimal policy", sorted(check_model(mdp).structure.symbols))
     table, optimum = mdp.table, optimise(mdp.table, fmpq(1))
     last: Round[Any] = last_round(LaterTerms(table, optimum.ties, _LAST_TERM), optimum.policy())
@@ -145,7 +153,8 @@ def expansion(mdp: MDP, policy: PolicyLike | None = None, order: int = 1) -> Exp
     >>> {power: terms["a"] for power, terms in expansion(swing).coefficients.items()}
     {-1: Fraction(2, 1), 0: Fraction(1, 2), 1: Fraction(1, 4)}
     """
-    if DISCOUNT in check_model(mdp).structure.symbols:
+    _need_steps(check_model(mdp))
+    if DISCOUNT in mdp.structure.symbols:
         raise SolverError("the rewards or probabilities mention γ; expand the closed form from evaluate() instead.")
     if policy is None and mdp.table.has_choice:
         policy = blackwell(mdp).policy

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, cast, overload
 
@@ -19,18 +20,21 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
-from exactmdp.model.table import Choice, CompiledTable
+from exactmdp.model.table import Choice, CompiledTable, compile_table
 from exactmdp.progress import announce
 from exactmdp.solvers.arguments import is_n, step_count
 from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.long_run.visits import stationary, visits
+from exactmdp.solvers.operations.clock import mean_time
 from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.results.mappings import Lazy, Result, RuleMap, Steps, ValueMap, by_state, rules_of
 from exactmdp.solvers.results.unscaling import signed, start_shares
 
 if TYPE_CHECKING:
     from exactmdp.solvers.in_n.formulas import DistributionInN, Formulas
+
+_ONE = Fraction(1)
 
 Shares = Mapping[int, int | FieldElement]
 """A probability, or an expected number of visits, for each state. A state that is left out has 0."""
@@ -147,6 +151,7 @@ class Chain(Result):
     policy: RuleMap
     _table: CompiledTable
     start: StartLike | None = None
+    _times: Sequence[FieldElement] | None = None  # the mean time of a step from each state, if the model has times
 
     def _read_start(self, start: StartLike | None) -> tuple[MDP, Shares]:
         return read_start(self.mdp, self.start if start is None else start)
@@ -204,9 +209,22 @@ class Chain(Result):
         return self.in_n(start, steps).distribution if is_n(steps) else self.after(cast(int, steps), start).distribution
 
     @cached_property
-    def _stationary_shares(self) -> list[Shares]:
+    def _step_shares(self) -> list[Shares]:
         loops = [stationary(self._table, dict.fromkeys(members, 0)) for members in self._loops]
         return [*loops, *({state: fmpq(1)} for state in self._table.terminal_values())]
+
+    @cached_property
+    def _stationary_shares(self) -> list[Shares]:
+        if (times := self._times) is None:
+            return self._step_shares
+        spent = [{s: p * times[s] if s < len(times) else p for s, p in shares.items()} for shares in self._step_shares]
+        totals = [sum(of_class.values(), fmpq()) for of_class in spent]
+        return [{s: time / total for s, time in each.items()} for each, total in zip(spent, totals, strict=True)]
+
+    @property
+    def step_distributions(self) -> tuple[ValueMap, ...]:
+        """Each state's share of the steps in its class. That is its share of the time, unless actions take time."""
+        return tuple(_labelled(self.mdp, shares) for shares in self._step_shares)
 
     @property
     def stationary_distributions(self) -> tuple[ValueMap, ...]:
@@ -254,6 +272,27 @@ class Chain(Result):
             self.mdp, lambda state: INFINITY if state in timed.gains else timed.values.for_reading(state, 1)
         )
 
+    def passage(self, target: Label) -> ValueMap:
+        """Return the mean time from each state to the next visit to a target; from the target, the time to return.
+
+        It counts steps, unless the model has times. It is infinite where the target may never be reached.
+
+        >>> weather = MDP([("sun", "-", "sun", "0.9", 0), ("sun", "-", "rain", "0.1", 0), ("rain", "-", "sun", 1, 0)])
+        >>> chain(weather).passage("rain")
+        {'sun': Fraction(10, 1), 'rain': Fraction(11, 1)}
+        """
+        table, goal, end = self._table, self.mdp.index(target), self._table.size
+        rows = [table.rows(s, 0) if s < len(table.choices) else [(s, _ONE, _ONE)] for s in range(end)]
+        times = [*map(scalar, self._times or ()), *[_ONE] * end]
+        # To enter the target ends the process, and each step pays its time.
+        paid = [
+            [[(end if t == goal else t, p, time) for t, p, _ in row]] for row, time in zip(rows, times, strict=False)
+        ]
+        timed = evaluate_process(compile_table(paid, [Fraction()], 1), fmpq(1))
+        return by_state(
+            self.mdp, lambda state: INFINITY if state in timed.gains else timed.values.for_reading(state, 1)
+        )
+
     def occupancy(self, start: StartLike | None = None) -> ValueMap:
         """Return Σ γᵗ · P(the state at time t is s). A terminal counts once, when it is entered.
 
@@ -280,4 +319,5 @@ def chain(mdp: MDP, policy: PolicyLike | None = None, start: StartLike | None = 
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     need_positive(mdp, mixtures)
-    return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures), start)
+    times = mdp.extras.times and [mean_time(mdp, state, mixture) for state, mixture in enumerate(mixtures)]
+    return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures), start, times or None)

@@ -10,7 +10,7 @@ Reference: Puterman, Markov Decision Processes, section 6.9.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple, cast
+from typing import Literal, cast, overload
 
 from flint import fmpq
 
@@ -24,30 +24,12 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.states import given_by_state
 from exactmdp.solvers.evaluation import equation
+from exactmdp.solvers.long_run.programs import Constraint, LinearProgram
 from exactmdp.solvers.long_run.visits import visits
+from exactmdp.solvers.operations.clock import is_average, only_for_average
+from exactmdp.solvers.operations.gain_programs import GainPrograms, gain_programs
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.valuations import solve
-
-
-class Constraint(NamedTuple):
-    """Σ coefficient·variable (relation) bound, named by (state, action) in the primal and a state in the dual."""
-
-    name: Label
-    coefficients: Mapping[Label, Fraction]
-    relation: Literal["≥", "≤", "="]
-    bound: Fraction
-
-
-@dataclass(frozen=True)
-class LinearProgram:
-    """The variables are states in the primal, where they are free, and pairs (state, action) in the dual."""
-
-    direction: Literal["min", "max"]
-    objective: Mapping[Label, Fraction]
-    constraints: tuple[Constraint, ...]
-    nonnegative: bool
-    solution: Mapping[Label, Fraction]
-    value: Fraction
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +39,33 @@ class LinearPrograms(Result):
     dual: LinearProgram
 
 
-def linear_programs(mdp: MDP, weights: ValuesLike | None = None) -> LinearPrograms:
+@overload
+def linear_programs(
+    mdp: MDP, weights: ValuesLike | None = None, *, criterion: Literal["discounted"] | None = None
+) -> LinearPrograms: ...
+@overload
+def linear_programs(mdp: MDP, *, criterion: Literal["average"], relative_to: Label = None) -> GainPrograms: ...
+def linear_programs(
+    mdp: MDP, weights: ValuesLike | None = None, *, criterion: str | None = None, relative_to: Label = None
+) -> LinearPrograms | GainPrograms:
     """Write out and solve both programs. `weights` α is one positive number, or one by state; by default 1/n.
 
-    Terminal values are constants, and are part of the rewards.
+    Terminal values are constants, and are part of the rewards. With ``criterion="average"``, the dual's solution is
+    the long-run frequencies, and the primal's is the gain and values that are 0 in `relative_to`.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"], discount="9/10")
     >>> linear_programs(loop).dual.solution
     {('s', 'stay'): Fraction(10, 1), ('s', 'leave'): Fraction(0, 1)}
     """
+    if is_average(criterion):
+        if weights is not None:
+            raise SolverError("the programs of the average criterion have no weights.")
+        return gain_programs(mdp, relative_to)
+    only_for_average(relative_to=relative_to)
     need_numbers("solving a linear program", check_model(mdp).symbols)
     discount, states, table = mdp.exact_discount, mdp.nonterminal, mdp.table
     if not isinstance(discount, Fraction) or discount == 1:
-        raise SolverError("these linear programs need a discount below 1.")
+        raise SolverError("these linear programs need a discount below 1, or the criterion 'average'.")
     alpha = _read_weights(mdp, weights)
     solution, factor = solve(mdp), to_fmpq(discount)
     relation: Literal["≥", "≤"] = "≥" if table.sense > 0 else "≤"

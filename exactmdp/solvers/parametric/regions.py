@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
+from typing import Literal, overload
 
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
@@ -10,24 +11,25 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.rational import to_fmpq
-from exactmdp.arithmetic.scalars import NumberLike, field_element, symbols_of
+from exactmdp.arithmetic.scalars import field_element, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.sympy_types import SympySet
 from exactmdp.arithmetic.values import Exact
-from exactmdp.errors import SolverError, quoted
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.table import CompiledTable, Policy
 from exactmdp.solvers.by_components import Optimum, Values, optimise
 from exactmdp.solvers.evaluation import closed_forms
+from exactmdp.solvers.operations.clock import is_average
+from exactmdp.solvers.operations.gain_regions import GainRegions, gain_regions
 from exactmdp.solvers.parametric.discount_walk import walk_discounts
+from exactmdp.solvers.parametric.partition import Partition
 from exactmdp.solvers.parametric.walk import (
     Setting,
     agrees_at,
     free_symbol,
     freed,
     piecewise,
-    read_point,
     setting_on,
     valid_span,
     walk,
@@ -116,36 +118,13 @@ def piecewise_q(mdp: MDP, cells: Sequence[Piece], state: int) -> list[Exact]:
 
 
 @dataclass(frozen=True, eq=False)
-class Regions(Result):
+class Regions(Partition[Piece], Result):
     """A range cut at its breakpoints. `cells` holds, in order, the open pieces and the points that bound them."""
 
     mdp: MDP = field(repr=False)
     parameter: str
     span: Span = field(repr=False)
     cells: tuple[Piece, ...]
-
-    @cached_property
-    def pieces(self) -> tuple[Piece, ...]:
-        """The open intervals. For γ up to 1, the last one is Blackwell optimal."""
-        return tuple(cell for cell in self.cells if not cell.span.is_point)
-
-    @cached_property
-    def points(self) -> tuple[Piece, ...]:
-        """The breakpoints and the finite ends, each solved by itself."""
-        return tuple(cell for cell in self.cells if cell.span.is_point)
-
-    @cached_property
-    def breakpoints(self) -> tuple[Algebraic, ...]:
-        """The interior points at which the optimal actions or the formula for V* change."""
-        return tuple(piece.high for piece in self.pieces[:-1] if piece.high is not None)
-
-    def at(self, value: NumberLike) -> Piece:
-        """Return the piece or point that holds a value of the parameter."""
-        number = read_point(value, self.parameter)
-        for cell in self.cells:
-            if number is not None and number in cell.span:
-                return cell
-        raise SolverError(f"{quoted(value)} is outside the range {self.span}.")
 
     @cached_property
     def exact_start_value(self) -> Exact:
@@ -166,17 +145,33 @@ class Regions(Result):
         return _regions_on, (self.mdp, self.span)
 
 
-def regions(mdp: MDP, parameter: SymbolLike | None = None, bounds: BoundsLike | None = None) -> Regions:
+@overload
+def regions(
+    mdp: MDP,
+    parameter: SymbolLike | None = None,
+    bounds: BoundsLike | None = None,
+    *,
+    criterion: Literal["discounted"] | None = None,
+) -> Regions: ...
+@overload
+def regions(
+    mdp: MDP, parameter: SymbolLike | None = None, bounds: BoundsLike | None = None, *, criterion: Literal["average"]
+) -> GainRegions: ...
+def regions(
+    mdp: MDP, parameter: SymbolLike | None = None, bounds: BoundsLike | None = None, *, criterion: str | None = None
+) -> Regions | GainRegions:
     """Solve for every value of one symbol between two `bounds`, of which None or an infinity is open.
 
     The default symbol is the model's free one, or else γ; a symbol that has a value is set free. The default
-    range is the one on which the model is valid.
+    range is the one on which the model is valid. With ``criterion="average"``, the pieces have a `gain`.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> found = regions(loop, "gamma", (0, 1))
     >>> found.breakpoints, [(piece.policy["s"], piece.values["s"]) for piece in found.pieces]
     ((<3/5 = 0.6>,), [('leave', Fraction(5, 1)), ('stay', 2/(1 - gamma))])
     """
+    if is_average(criterion):
+        return gain_regions(mdp, parameter, bounds)
     mdp = freed(check_model(mdp), parameter).naming(parameter)
     return _regions_on(mdp, valid_span(mdp, free_symbol(mdp, parameter), bounds))
 

@@ -14,6 +14,8 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.by_components import Optimum, evaluate_process
+from exactmdp.solvers.operations.clock import is_average
+from exactmdp.solvers.operations.gain_regions import compared_gains, gain_regions
 from exactmdp.solvers.parametric.regions import is_optimal, regions
 from exactmdp.solvers.parametric.walk import Setting, free_symbol, freed, valid_span, walk
 from exactmdp.solvers.undiscounted.optimal_actions import compare_values
@@ -57,6 +59,7 @@ def optimal_spans(
     action: Label = None,
     parameter: SymbolLike | None = None,
     bounds: BoundsLike | None = None,
+    criterion: str | None = None,
 ) -> list[Span]:
     """Do the work of `where_optimal`, and return the maximal spans."""
     if (policy is None) == (state is None) or (state is None) != (action is None):
@@ -64,8 +67,10 @@ def optimal_spans(
     if policy is None:
         position = check_model(mdp).index(state)
         wanted = mdp.action_index(position, action)
-        cells = regions(mdp, parameter, bounds).cells
+        cells = (gain_regions if is_average(criterion) else regions)(mdp, parameter, bounds).cells
         return [span for span, holds in joined((c.span, wanted in c.best[position]) for c in cells) if holds]
+    if is_average(criterion):
+        return compared_gains(check_model(mdp), policy, None, lambda signs: not any(signs), parameter, bounds)
 
     def is_best(model: MDP, setting: Setting, values: list[Optimum]) -> bool:
         return is_optimal(model, setting.table(model.table), values[0])
@@ -81,14 +86,20 @@ def where_optimal(
     action: Label = None,
     parameter: SymbolLike | None = None,
     bounds: BoundsLike | None = None,
+    criterion: str | None = None,
 ) -> SympySet:
     """Return the sympy set of values of a symbol for which a policy, or an action in a state, is optimal.
+
+    With ``criterion="average"``, a policy must have the best gain in every state, and an action must attain the
+    optimality equations.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> where_optimal(loop, state="s", action="stay"), where_optimal(loop, {"s": "leave"})
     (Interval(3/5, 1), Interval(0, 3/5))
     """
-    return as_set(optimal_spans(mdp, policy, state=state, action=action, parameter=parameter, bounds=bounds))
+    return as_set(
+        optimal_spans(mdp, policy, state=state, action=action, parameter=parameter, bounds=bounds, criterion=criterion)
+    )
 
 
 def better_spans(
@@ -99,10 +110,17 @@ def better_spans(
     state: Label = None,
     parameter: SymbolLike | None = None,
     bounds: BoundsLike | None = None,
+    criterion: str | None = None,
 ) -> list[Span]:
     """Do the work of `where_better`, and return the maximal spans."""
     check_model(mdp)
     states = range(len(mdp.nonterminal)) if state is None else [mdp.index(state)]
+    if is_average(criterion):
+
+        def gains_more(signs: list[int]) -> bool:
+            return {signs[position] for position in states} - {0} == {1}
+
+        return compared_gains(mdp, policy, policy if other is None else other, gains_more, parameter, bounds)
 
     def beats(_: MDP, __: Setting, values: list[Optimum]) -> bool:
         signs = {compare_values(values[0], values[1], position) for position in states}
@@ -119,9 +137,12 @@ def where_better(
     state: Label = None,
     parameter: SymbolLike | None = None,
     bounds: BoundsLike | None = None,
+    criterion: str | None = None,
 ) -> SympySet:
     """Return the sympy set on which `policy` is strictly better than `other` in a state.
 
     With no state given, it must be better in some state and worse in none.
     """
-    return as_set(better_spans(mdp, policy, other, state=state, parameter=parameter, bounds=bounds))
+    return as_set(
+        better_spans(mdp, policy, other, state=state, parameter=parameter, bounds=bounds, criterion=criterion)
+    )

@@ -5,7 +5,7 @@ from functools import cache
 from math import gcd
 
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items, Paragraph
@@ -125,7 +125,7 @@ def classes_text(chain: Chain, periods: bool) -> Document:
 def _balance_system(chain: Chain, k: int) -> LinearSystem:
     members = chain.classes[k]
     columns = Moves(chain.mdp, chain.policy).entering(members)
-    return LinearSystem(namer("μ"), members, lambda s: (columns[s], ZERO), chain.stationary_distributions[k].exact)
+    return LinearSystem(namer("μ"), members, lambda s: (columns[s], ZERO), chain.step_distributions[k].exact)
 
 
 def balance(chain: Chain, k: int, focus: Label) -> Document:
@@ -142,7 +142,26 @@ def balance(chain: Chain, k: int, focus: Label) -> Document:
         Paragraph("The last balance equation follows from the others. In its place, the shares sum to 1:"),
         Equations([formula(combination(ones, system.unknown), " = 1")]),
         *system.solved(focus, {members[-1]: (ones, ONE)}),
+        *_time_shares(chain, k, focus),
     ]
+
+
+def _time_shares(chain: Chain, k: int, focus: Label) -> Document:
+    """Where actions take time, go from the shares of the steps to those of the time."""
+    if not chain.mdp.extras.times:
+        return []
+    members, moves, shares = chain.classes[k], Moves(chain.mdp, chain.policy), chain.step_distributions[k].exact
+    mean = added(products := [(shares(state), moves.time(state)) for state in members])
+    lines = [
+        worked_sum(
+            applied("share", s), [(shares(s), scalar(moves.time(s) / mean))], chain.stationary_distributions[k].exact(s)
+        )
+        for s in worked_states(members, focus)
+    ]
+    words = (
+        "These are shares of the steps. For the share of the time, weigh each by its mean time over that of all steps:"
+    )
+    return [Paragraph(words), Equations([worked_sum(formula("τ"), products, mean), *lines])]
 
 
 def _absorption_system(chain: Chain, k: int) -> LinearSystem:
@@ -280,6 +299,8 @@ def chain_reason(chain: Chain, entry: Entry) -> Inline:
             return ["It is the probability of its class, times its share there: ", _share_line(chain, state), "."]
         if len(chain.classes[k]) == 1:
             return f"The chain ends in {named([state])} for certain, and stays there."
+        if chain.mdp.extras.times:
+            return "It is the state's share of the steps, weighed by the mean time that a step from it takes."
         return ["The shares sum to 1, and each equals the flow into it: ", _balance_system(chain, k).check(state), "."]
     if entry.quantity == "steps":
         system = _steps_system(chain)

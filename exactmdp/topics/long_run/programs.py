@@ -16,7 +16,8 @@ from exactmdp.document.tables import Numbers, Words, state_table, table
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.graph import reachable
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.long_run.linear_programs import Constraint, LinearProgram, LinearPrograms, linear_programs
+from exactmdp.solvers.long_run.linear_programs import LinearPrograms, linear_programs
+from exactmdp.solvers.long_run.programs import Constraint, LinearProgram
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity

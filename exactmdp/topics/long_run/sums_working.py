@@ -74,6 +74,14 @@ class Moves:
         """Return the expected reward of one step."""
         return added((p, reward) for _, p, reward in self._outcomes(state))
 
+    def time(self, state: Label) -> Scalar:
+        """Return the mean time of one step."""
+        if not (times := self.mdp.extras.times):
+            return ONE
+        s, rule = self.mdp.index(state), self.policy[state]
+        shares = rule.items() if isinstance(rule, Mapping) else [(rule, ONE)]
+        return added((scalar(share), times[s][self.mdp.action_index(s, action)]) for action, share in shares)
+
     def entering(self, sources: Iterable[Label]) -> dict[Label, dict[Label, Scalar]]:
         """For each state that the sources lead to, return the probability of the step from each of them."""
         columns: dict[Label, dict[Label, Scalar]] = {}

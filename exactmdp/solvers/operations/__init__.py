@@ -1,0 +1,1 @@
+"""The methods of operations research: average cost round by round, frequencies, constraints and indices."""

@@ -12,7 +12,7 @@ from exactmdp.model.labels import Label
 from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.topics.parametric.views import breakpoint_line, changed_states
 
-_NAMED_STATES, _NAMED_ACTIONS = 3, 4
+_NAMED_STATES, _NAMED_ACTIONS = 3, 3
 _LONGEST_POINT = 160  # characters
 
 

@@ -69,7 +69,7 @@ def test_long_names_on_a_phone(visit, emulate):
     actions = [f"order another pallet by {way}" for way in ("rail", "road")]
     rows = [(s, a, states[(i + k) % 3], 1, i - k) for i, s in enumerate(states) for k, a in enumerate(actions)]
     page = visit(em.MDP(rows, discount="1/2"), PHONE, sweeps=2)
-    assert page.find_element("css selector", ".figures td:nth-child(3)").get_property("innerText") in actions
+    assert page.find_element("css selector", ".figures tr:last-child td:nth-child(3)").get_property("innerText") in actions
     assert faults(page, emulate) == []
 
 

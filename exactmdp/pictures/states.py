@@ -261,7 +261,7 @@ def _action_map(
         stripes += [(x - 0.5 + k * width, width, y) for k in range(len(chosen))]
         actions += chosen
     notes = ["Tied actions share a cell."] if len(actions) > len(taken) else []
-    _write_in_cells(axes, {cells[s]: ",".join(map(label_line, chosen)) for s, chosen in taken.items()}, room)
+    _write_in_cells(axes, {cells[s]: ", ".join(map(label_line, chosen)) for s, chosen in taken.items()}, room)
     count = len(moves.places)
     if count > _NAMED_ACTIONS:
         filled = _boxes(axes, stripes, array=[moves.places[action] for action in actions], cmap="turbo")
@@ -273,4 +273,5 @@ def _action_map(
     colours = {action: palette(k) for k, action in enumerate(moves.places)}
     _boxes(axes, stripes, facecolors=[colours[action] for action in actions])
     axes.set_title("action", size=10.5)
-    return {Patch(color=colours[action]): line for action, line in distinct_lines(colours, 30).items()}, notes
+    word = "action " if moves.numeric else ""  # a bare number might be taken for a value
+    return {Patch(color=colours[action]): word + line for action, line in distinct_lines(colours, 30).items()}, notes

@@ -37,11 +37,10 @@ def faults(page, emulate):
     return found + page.execute_script(MEASURES, ["cutOff", "overlapping"])
 
 
-@pytest.mark.parametrize("example", [name for name in example_names() if isinstance(em.load(name), em.MDP)])
+@pytest.mark.parametrize("example", example_names())
 def test_the_pages_of_every_example(open_page, emulate, tmp_path, example):
-    if not isinstance(em.load(example), em.MDP):
-        pytest.skip("only an MDP has a report")
-    for command, *words in ("report", "--sweeps", "4"), ("explain", "sweeps", "--sweeps", "1"):
+    commands = [("report", "--sweeps", "4"), ("explain", "sweeps", "--sweeps", "1")]
+    for command, *words in commands if isinstance(em.load(example), em.MDP) else [("explain", "--horizon", "2")]:
         path = tmp_path / f"{command}.html"
         numbers = ["--set", "alpha=0.5"] if example in SETTINGS and command == "explain" else []
         assert main([command, example, *words, *SETTINGS.get(example, []), *numbers, "-o", str(path)]) == 0
@@ -69,7 +68,9 @@ def test_long_names_on_a_phone(visit, emulate):
     actions = [f"order another pallet by {way}" for way in ("rail", "road")]
     rows = [(s, a, states[(i + k) % 3], 1, i - k) for i, s in enumerate(states) for k, a in enumerate(actions)]
     page = visit(em.MDP(rows, discount="1/2"), PHONE, sweeps=2)
-    assert page.find_element("css selector", ".figures tr:last-child td:nth-child(3)").get_property("innerText") in actions
+    assert (
+        page.find_element("css selector", ".figures tr:last-child td:nth-child(3)").get_property("innerText") in actions
+    )
     assert faults(page, emulate) == []
 
 

@@ -71,7 +71,7 @@ def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     from exactmdp.formats.models.loading import load
 
     mdp = load(source or args.model, **reading_options(args))
-    if isinstance(mdp, MDP) and _writes_page(args):
+    if _writes_page(args):
         mdp = mdp.with_default_name(Path(source or args.model).stem)
     values = settings(args)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):

@@ -134,6 +134,10 @@ class POMDP(Displayable):
         except ModelError as error:
             raise _of_observations(error) from None
 
+    def with_default_name(self, name: str) -> "POMDP":
+        """Return this model under a name, unless it has one."""
+        return self._of(self.mdp.with_default_name(name), self.sensor)
+
     def as_written(self) -> tuple["POMDP", dict[str, Scalar]]:
         """Return the model with its symbols free again, and the values that they were given."""
         (mdp, given), (sensor, of_sensor) = self.mdp.as_written(), self.sensor.as_written()

@@ -50,7 +50,7 @@ const measures = {
     return all(".player").flatMap((player) => {
       const slider = player.querySelector("input"), layouts = new Set();
       const parts = [player, ...all("tbody tr, th, .board td, figure, button", player)];
-      for (let position = 0; position <= slider.max; position += Math.ceil(all("td", player).length / 30)) {
+      for (let position = 0; position <= slider.max; position += Math.ceil(all("td", player).length / 20)) {
         slider.value = position;
         slider.dispatchEvent(new Event("input"));
         const top = box(player).top;

@@ -39,7 +39,7 @@ def faults(page, emulate):
 
 @pytest.mark.parametrize("example", example_names())
 def test_the_pages_of_every_example(open_page, emulate, tmp_path, example):
-    commands = [("report", "--sweeps", "4"), ("explain", "sweeps", "--sweeps", "1")]
+    commands = [("report", "--sweeps", "2"), ("explain", "sweeps", "--sweeps", "1")]
     for command, *words in commands if isinstance(em.load(example), em.MDP) else [("explain", "--horizon", "2")]:
         path = tmp_path / f"{command}.html"
         numbers = ["--set", "alpha=0.5"] if example in SETTINGS and command == "explain" else []

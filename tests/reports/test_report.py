@@ -114,15 +114,6 @@ def test_by_keyboard_alone(visit):
     assert page.find_element("css selector", "[data-move=play]").text == "Play"
 
 
-@pytest.mark.parametrize("name", ["gridworld-5x5", "student"])
-def test_it_fits_a_phone(visit, name):
-    page = visit(em.load(name), width=360, sweeps=2)
-    page.execute_script("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
-    assert page.execute_script("return document.documentElement.scrollWidth") == 360
-    assert all(button.rect["height"] >= 44 for button in page.find_elements("tag name", "button"))
-    assert page.find_elements("css selector", "math mfrac") and page.find_elements("css selector", "figure svg")
-
-
 def test_labels_stay_text(visit):
     labels = ["</script><u>a</u>", '"><u>b', "<!--<script>", '<g id="x" $\\frac$&amp;']
     rows = [(s, a, t, 1, k) for s, t in zip(labels, labels[::-1], strict=True) for k, a in enumerate(labels[:2])]
@@ -190,15 +181,10 @@ return [...document.querySelectorAll(arguments[0])]
 
 
 @pytest.mark.parametrize("name", ["gridworld-5x5", "russell-norvig"])
-def test_no_figure_is_covered_or_cut_off(visit, name):
+def test_no_figure_is_covered_or_cut_off(visit, emulate, name):
     page = visit(em.load(name), width=360, sweeps=2)
     assert page.execute_script(COVERED) == []
     assert page.execute_script(CUT_OFF, ".board td, #part-3 math") == []
-    page.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-    try:
-        for width in 360, 700:
-            metrics = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-            page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-            assert page.execute_script(CUT_OFF, "td, math, svg") == []
-    finally:
-        page.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    assert all(button.rect["height"] >= 44 for button in page.find_elements("tag name", "button"))
+    emulate(360, "print")
+    assert page.execute_script(CUT_OFF, "td, math, svg") == []

@@ -15,6 +15,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import families
+import hidden_states
 import jobs
 import peers
 from families import garnet, grid
@@ -191,7 +192,15 @@ def features(options):
             row(f"`{line}`", *times[0], f"{side}×{side}", *times[1], memory(times[1][1]))
 
 
-SECTIONS = {section.__name__: section for section in (optimal, verification, symbolic, start_up, files, features)}
+def hidden(_):
+    table("Question", "In Python", "As a command", "Importing sympy", "Command ÷ that")
+    for cells in hidden_states.rows():
+        row(*cells)
+
+
+SECTIONS = {
+    section.__name__: section for section in (optimal, verification, symbolic, start_up, hidden, files, features)
+}
 
 
 def main():

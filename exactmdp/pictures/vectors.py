@@ -45,13 +45,15 @@ def envelope_picture(result: ValueVectors, subject: str, states: Sequence[Label]
     for number, threshold in enumerate(result.thresholds if named else ()):
         axes.axvline(place(as_float(threshold)), color=FAINT, linewidth=0.8, linestyle=":")
         if len(result.thresholds) <= _NAMED_THRESHOLDS:
-            text = " " + number_label(threshold if axis else 1 - threshold, 11)
+            text = f" {number_label(threshold if axis else 1 - threshold, 11)} "
+            side = "right" if place(as_float(threshold)) > 0.7 else "left"
             axes.text(
                 place(as_float(threshold)),
                 0.02 + 0.05 * (number % 2),
                 text,
                 transform=axes.get_xaxis_transform(),
                 size=9,
+                ha=side,
             )
     spread = max(heights) - min(heights) or 1
     below, above = (0.6, 0.1) if pomdp.mdp.objective == "max" else (0.2, 0.6)
@@ -59,7 +61,7 @@ def envelope_picture(result: ValueVectors, subject: str, states: Sequence[Label]
     axes.set_xlabel(f"probability of {label_line(pomdp.states[axis])}")
     if named:
         figure.legend(loc="outside lower center", ncols=min(len(named), 4))
-    axes.set_title(title := titled(pomdp.mdp, f"Vectors and their envelope, {subject},").removesuffix(","))
+    axes.set_title(title := titled(pomdp.mdp, f"Vectors of {subject}"))
     return Picture(figure, title_line(title))
 
 

@@ -90,6 +90,8 @@ def is_question(heading: str, scope: Scope) -> bool:
         # A word such as "return" may head any column, unless a clause, a mark or a sign shows that it asks something.
         is_asked = sentence.clauses or re.search("[_^*]", body) or heading.strip().endswith(("=", "?"))
         return bool(is_asked) or (body.islower() and _is_readable(name, scope))
+    if name.end == len(body) and name.quantity.read_labels and sentence.clauses:  # belief with history = …
+        return True
     is_table = name.end == len(body) and (name.star or "^" in body or (_is_often_numbered(name) and name.indices))
     return bool(is_table or name.arguments is not None)
 

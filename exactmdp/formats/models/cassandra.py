@@ -23,17 +23,8 @@ from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_discount, check_size, distribution_fault
 
-_KEYWORDS: tuple[str, ...] = (
-    "discount",
-    "values",
-    "states",
-    "actions",
-    "observations",
-    "start",
-    "start include",
-    "start exclude",
-    *"TOR",
-)
+_STARTS = ("start", "start include", "start exclude")
+_KEYWORDS = ("discount", "values", "states", "actions", "observations", *_STARTS, "T", "O", "R")
 _KEYWORD = r"(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TRO])\s*:"
 _STATEMENT = re.compile(rf"(?<![^\s]){_KEYWORD}")
 _NUMBER = re.compile(r"[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+|/\d+)?")
@@ -133,10 +124,8 @@ class _CassandraReader:
             elif keyword == "R" and names[3:] == ["*"]:
                 names.pop()  # any observation
             if len(names) > len(kinds):
-                parts = {"O": "next : observation", "T": "state : next"}.get(keyword, "state : next")
-                raise FormatError(
-                    f"expected '{keyword}: action : {parts}{' : observation' * (len(kinds) > 3)} number'."
-                )
+                parts = ("next", "observation") if keyword == "O" else ("state", "next", "observation")
+                raise FormatError(f"expected '{keyword}: action : {' : '.join(parts[: len(kinds) - 1])} number'.")
             key = list(map(self._find, names, kinds))
             if keyword == "R":
                 self._rewards(key, _signed(last[1:]), kinds)

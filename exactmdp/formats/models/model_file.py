@@ -92,6 +92,8 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP | POMDP:
             raise fields[key].error(f"{quoted(key)} belongs to a model that has {quoted(home)}.")
     if "stages" in fields and form not in ("transitions", "stages"):
         raise fields[form].error("a model with 'stages' is written under 'transitions'.")
+    if "observations" not in fields and (empty := root.mapping().get("observations")):
+        raise empty.expected("the observations")
     if "observations" in fields:
         return _with_observations(fields, form, overrides)
     return _model(fields, form, overrides)

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, TypeAlias
 from exactmdp.errors import ExactMDPError, LabelError, PolicyError, quoted
 from exactmdp.model.brackets import split, unquoted
 from exactmdp.model.hidden.pomdp import POMDP
-from exactmdp.model.inputs import ByLabel
+from exactmdp.model.inputs import ByLabel, PolicyLike
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.states import OTHERS
 
 STOP = "stop"
 """In place of a next node, this ends the plan: nothing more is paid."""
 
-ControllerLike: TypeAlias = ByLabel[object] | Label
+ControllerLike: TypeAlias = ByLabel[object] | PolicyLike
 """``{node: (action, {observation: node})}``, the same as text, or one action that is taken for ever."""
 
 _FORM = "'node: action, observation -> node, observation -> node'"

@@ -73,7 +73,7 @@ def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) 
     return Update(action, observation, before, predicted, weighed, probability, [w / probability for w in weighed])
 
 
-class Belief(Lazy[Number], Result):
+class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict, as that of any values is
     """The probability of each state after a history. It is a mapping from states."""
 
     def __init__(self, pomdp: POMDP, start: Weights, steps: Sequence[Step]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq
 
@@ -84,7 +84,7 @@ def _slipped_q(result: ValueVectors, belief: dict[Label, Scalar], action: int, s
         if slip == OBSERVED_FIRST[0]:
             after = predict(dynamics, weigh(dynamics, point, seen))
         future += max(plan.at(after) for plan in result.following)
-    return reward_plan(pomdp, action).at(point) + field_element(pomdp.exact_discount) * future
+    return cast(fmpq, reward_plan(pomdp, action).at(point) + field_element(pomdp.exact_discount) * future)
 
 
 def _value(result: ValueVectors, label: Label, action: Label = None) -> Scalar:

@@ -83,10 +83,20 @@ def tuple_math(numbers: Iterable[FieldElement | Scalar]) -> Math:
     return bracketed(separated(", ", [blackboard(scalar(number)) for number in first([*numbers], None, 12)]))
 
 
+def _rounded(numbers: Iterable[FieldElement | Scalar]) -> tuple[str, Math]:
+    sign, written = together([*map(scalar, numbers)])
+    return sign, bracketed(separated(", ", written))
+
+
 def equals_tuple(numbers: Iterable[FieldElement | Scalar]) -> Math:
     """Write = or ≈, and a belief or a vector, rounded if its fractions are long."""
-    sign, written = together([*map(scalar, numbers)])
-    return formula(sign, bracketed(separated(", ", written)))
+    return formula(*_rounded(numbers))
+
+
+def rounded_tuple(numbers: Iterable[FieldElement | Scalar]) -> Math:
+    """Write a vector for a table, after ≈ if it is rounded."""
+    sign, written = _rounded(numbers)
+    return formula("≈ " if "≈" in sign else "", written)
 
 
 def sum_of_products(terms: Iterable[Sequence[FieldElement | Scalar]]) -> Math:
@@ -111,7 +121,9 @@ def _given(pomdp: POMDP) -> list[Inline]:
 
 def hidden_opening(pomdp: POMDP, title: str, discounted: bool = True) -> Document:
     heading = f"{pomdp.name}: {title}" if pomdp.name else title[0].upper() + title[1:]
-    words = [setting(pomdp.mdp).content] if discounted else ["An observation depends on the state that is entered."]
+    words: list[Inline] = (
+        [setting(pomdp.mdp).content] if discounted else ["An observation depends on the state that is entered."]
+    )
     if not discounted and (values := pomdp.mdp.parameters):
         given = [formula(symbol_math(s), " = ", blackboard(pomdp.given[s])) for s in values]
         words.append([" Given ", between(", ", given), "."])
@@ -171,6 +183,8 @@ def hidden_data(pomdp: POMDP) -> Data:
     data: dict[str, Any] = setting_data(pomdp.mdp)
     own = {name: exact_data(value) for name, value in pomdp.sensor.given.items() if name not in pomdp.mdp.given}
     data["model"]["parameters"] |= own
+    if record := setting_data(pomdp.sensor)["model"].get("rescaled"):
+        data["model"].setdefault("rescaled", record)
     return data
 
 

@@ -98,7 +98,7 @@ def _envelope(result: ValueVectors, states: Sequence[Label]) -> "Picture":
     if isinstance(result, ControllerSolution):
         return envelope_picture(result, _solution_title(result), states)
     assert isinstance(result, HorizonVectors)
-    return envelope_picture(result, f"{counted(result.horizon, 'decision')} left", states)
+    return envelope_picture(result, counted(result.horizon, "decision"), states)
 
 
 def horizon_view(result: HorizonVectors) -> Document:

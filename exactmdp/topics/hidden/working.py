@@ -21,7 +21,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.hidden.backups import projection, reward_plan
 from exactmdp.solvers.hidden.pruning import Plan
 from exactmdp.solvers.hidden.vectors import ValueVectors, followers
-from exactmdp.topics.hidden.subject import equals_tuple, has_numeric_start, sum_of_products, tuple_math
+from exactmdp.topics.hidden.subject import equals_tuple, has_numeric_start, rounded_tuple, sum_of_products, tuple_math
 
 _FEW_STATES = 3  # each has a column of its own
 _FEW_PLANS = 60  # so many are all listed, before they are pruned
@@ -61,7 +61,7 @@ def vector_table(pomdp: POMDP, plans: Sequence[Plan], following: Sequence[Plan],
     is_short = all(value.height_bits() < 40 for plan in plans for value in plan.values)
     is_wide = len(pomdp.states) > _FEW_STATES
     if (is_wide or not is_short) and cut("in vectors, long fractions are rounded"):
-        columns.append(Words("values", lambda k: equals_tuple(_signed(pomdp, plans[k].values))))
+        columns.append(Words("values", lambda k: rounded_tuple(_signed(pomdp, plans[k].values))))
     else:
         columns += map(value_in, range(len(pomdp.states)))
     return table(first(range(len(plans)), "vectors", 40), *columns, *more)
@@ -108,7 +108,7 @@ def _projections(pomdp: POMDP, following: Sequence[Plan]) -> Document:
         key: _signed(pomdp, projection(pomdp, *key[:2], following[key[2]]).values)
         for key in first(keys, "parts", _FEW_PROJECTIONS)
     }
-    a, o, k = keys[0]
+    a, o, k = next((key for key, part in parts.items() if all(part)), keys[0])
     dynamics, values, lines = pomdp.dynamics[a], _signed(pomdp, following[k].values), []
     for s, state in first([*enumerate(pomdp.states)], "states", 8):
         terms = [(pomdp.exact_discount, p, dynamics.likelihoods[o][t], values[t]) for t, p in dynamics.moves[s]]

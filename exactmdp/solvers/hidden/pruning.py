@@ -18,7 +18,7 @@ from exactmdp.errors import LimitError
 MAX_VECTORS = 2_000
 MAX_WORK = 40_000_000  # in operations on short numbers, so that a run stops at the same place on every machine
 _PROGRAM = 12  # what an entry of a linear program costs, in those operations
-_SHORT = 600  # bits
+_SHORT = 1500  # bits
 
 Point = Sequence[fmpq]
 """A belief, or any other weights on the states."""

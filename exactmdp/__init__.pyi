@@ -103,6 +103,8 @@ from exactmdp.theorems.homework.sheet import proof_handout as proof_handout
 from exactmdp.theorems.library import prove as prove
 from exactmdp.topics.explain import Explanation as Explanation
 from exactmdp.topics.explain import explain as explain
+from exactmdp.topics.frames import to_frame as to_frame
+from exactmdp.topics.frames import to_numpy as to_numpy
 from exactmdp.topics.plot import dot as dot
 from exactmdp.topics.plot import plot as plot
 from exactmdp.topics.show import as_data as as_data

@@ -61,12 +61,12 @@ def reader_for(mdp: MDP, args: argparse.Namespace) -> Reader:
 
 def run(args: argparse.Namespace) -> int:
     standard = Standard.of(args.digits, args.places, args.tolerance)
-    options = reading_options(args)
+    options = reading_options(args) | {"constants": settings(args)}
     if args.claims:
         reader = reader_for(as_model(load_model(args)), args)
     elif os.path.exists(args.model):
         lines = file_lines(args.model)
-        reader = reader_for(file_model(lines, args.model, **options).subs(settings(args)), args)
+        reader = reader_for(file_model(lines, args.model, **options), args)
         read_lines(reader, lines, args.model, **options)
     else:
         raise ClaimError(f"give a model and claims such as 'V*(s) = 3.5'; {quoted(args.model)} is no claims file.")

@@ -26,14 +26,18 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--unending", choices=["inf", "-inf"], help="at γ = 1, the worth of a policy that may never end")
     group.add_argument("--rescale", action="store_true", help="divide each action's probabilities by their sum")
     group.add_argument("--underlying", action="store_true", help="of a POMDP, take the MDP in which the state is seen")
-    group.add_argument("--target", metavar="LABEL", help="DRN and PRISM: end in the states with this label")
-    group.add_argument("--reward", metavar="NAME", help="DRN and PRISM: use this reward structure")
+    group.add_argument("--target", metavar="LABEL", help="DRN, PRISM and JANI: end in the states with this label")
+    group.add_argument(
+        "--reward", metavar="NAME", help="use this reward structure, or for a table this file of rewards"
+    )
 
 
 def add_symbol_settings(parser: argparse.ArgumentParser) -> None:
     """Add --discount, --set and --json."""
     parser.add_argument("--discount", metavar="X", help="the discount, such as 0.9, 1 or gamma")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=X", help="give a symbol a value")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=X", help="give a symbol or constant a value"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, with numbers as exact strings")
 
 
@@ -68,12 +72,12 @@ def _writes_page(args: argparse.Namespace) -> bool:
 
 def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     """Read the MODEL argument, or `source`, and apply the settings."""
-    from exactmdp.formats.models.loading import load
+    from exactmdp.formats.models.loading import load_taking
 
-    mdp = load(source or args.model, **reading_options(args))
+    values: dict[str, Any] = settings(args)
+    mdp = load_taking(source or args.model, values, **reading_options(args))
     if _writes_page(args):
         mdp = mdp.with_default_name(Path(source or args.model).stem)
-    values = settings(args)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):
         return mdp.subs(values)
     if not isinstance(mdp, MDP):

@@ -96,9 +96,11 @@ def refuse_fixing(args: argparse.Namespace, mdp: MDP) -> None:
 def input_files(args: argparse.Namespace, options: Iterable[Option] = ()) -> list[str]:
     """Return every argument that may name a file which was read, and so must not be written."""
     from exactmdp.formats.models.prism import companions
+    from exactmdp.formats.tables.assembly import files_read_with
 
     in_files = Holds.POLICY, Holds.VALUES, Holds.START, Holds.TEXT
     names = [destination(option) for option in options if option.holds in in_files]
     named = (getattr(args, name, None) for name in ("shape", *names))
     source = args.subject[0] if hasattr(args, "subject") else args.model
-    return [source, *map(str, companions(source)), *filter(None, named)]
+    tables = files_read_with(source, getattr(args, "reward", None))
+    return [source, *map(str, companions(source)), *tables, *filter(None, named)]

@@ -15,6 +15,7 @@ from exactmdp.document.blocks import Document, Heading, Inline, Listed, Paragrap
 from exactmdp.document.maths import Math, formula, name, separated
 from exactmdp.document.numbers import Writable, symbol_math, value_math, with_decimal
 from exactmdp.english import counted, plural
+from exactmdp.model.conventions import ROW_CONVENTION
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule, ValueMap
@@ -96,6 +97,10 @@ def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
     if mdp.objective == "min":
         words.append(" The rewards are costs, and are minimised.")
     words += [f" {sentence}" for sentence in reading_notes(mdp)]
+    if mdp.has_no_rewards:
+        words.append(" The model has no rewards: every step pays 0.")
+        if mdp.written_as == ROW_CONVENTION:
+            return Paragraph(words)
     return Paragraph([*words, f" Convention: {mdp.convention}."])
 
 

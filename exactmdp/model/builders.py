@@ -24,6 +24,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION, python_rows
 from exactmdp.model.rows import distribution_fault, given_terminals
+from exactmdp.model.tabular import matrix_rows
 
 MAX_DISCOVERED = 200_000
 
@@ -96,18 +97,27 @@ def markov_chain(
     """Build a Markov chain, or with `rewards` by state a reward process. Its one action is ``"go"``.
 
     `transitions` is ``{state: {next: probability}}``, or rows ``(state, next, probability)`` that may end
-    with a reward. Other `arguments` are those of `MDP`. For a matrix, see `from_arrays`.
+    with a reward; or a square matrix. Other `arguments` are those of `MDP`.
 
     >>> weather = markov_chain({"sun": {"sun": 0.9, "rain": 0.1}, "rain": {"sun": 0.5, "rain": 0.5}}, {"sun": 1})
     >>> weather.transitions[1]
     Transition(state='sun', action='go', next='rain', probability=Fraction(1, 10), reward=Fraction(1, 1))
     """
     rewards = by_label(rewards)
-    if is_pandas(transitions, 2):
+    is_array = getattr(transitions, "ndim", None) == 2 or isinstance(transitions, list | tuple)
+    matrix = matrix_rows(transitions) if is_array else None
+    if not matrix and is_pandas(transitions, 2):
         table: Any = transitions
-        is_matrix = set(table.index) <= set(table.columns)
+        is_matrix = set(table.index) <= set(table.columns)  # a terminal state needs no row
         transitions = by_label(table) if is_matrix else table.to_dict("records")
-    if isinstance(transitions, Mapping) or (isinstance(transitions, list) and dict in map(type, transitions)):
+    if matrix:
+        rows = matrix
+        if rewards is not None and not isinstance(rewards, Mapping):
+            states, amounts = list(dict.fromkeys(row[0] for row in rows)), listed(rewards, "the rewards")
+            if len(amounts) != len(states):
+                raise ModelError(f"there are {len(amounts)} rewards for {len(states)} states.", field="rewards")
+            rewards = dict(zip(states, amounts, strict=True))
+    elif isinstance(transitions, Mapping) or (isinstance(transitions, list) and dict in map(type, transitions)):
         if isinstance(terminal := arguments.get("terminal"), Iterator):  # it is read twice
             arguments["terminal"] = list(terminal)
         rows = python_rows(transitions, given_terminals(arguments.get("terminal")), chain=True)
@@ -117,7 +127,7 @@ def markov_chain(
             if not isinstance(row, tuple | list) or len(row) not in (3, 4):
                 raise ModelError(
                     f"{quoted(row)} is not a row (state, next, probability) or (state, next, probability, reward). "
-                    "For a matrix, use from_arrays."
+                    "A matrix is square, and each of its rows sums to 1."
                 )
             rows.append((row[0], CHAIN_ACTION, *row[1:], 0)[:5])
     if rewards is None:

@@ -40,7 +40,7 @@ TerminalLike: TypeAlias = ByLabel[NumberLike] | Iterable[Label] | Label
 """The states where the process ends, or a mapping from them to their values."""
 
 TransitionsLike: TypeAlias = Iterable[object] | ByLabel[object]
-"""Rows, nested dicts or a DataFrame."""
+"""Rows, nested dicts, a DataFrame, or the square matrix of a chain."""
 
 SymbolLike: TypeAlias = str | SympyExpression
 """A symbol's name, or a sympy `Symbol`."""

@@ -79,7 +79,8 @@ class MDP(Displayable):
     """A finite MDP, with V(s) = best over a of Σ probability · (reward + discount · V(next)).
 
     `transitions` are rows ``(state, action, next, probability, reward)``, or nested dicts
-    ``{state: {action: {next: (probability, reward)}}}``. `terminal` lists the states where the process ends,
+    ``{state: {action: {next: (probability, reward)}}}``, or a DataFrame of rows. A square array is a chain.
+    `terminal` lists the states where the process ends,
     or maps them to their values. `start` is a state or a distribution. `parameters` gives values to symbols,
     which `subs` can change later. `rescale` divides probabilities by their sum instead of refusing them.
     `rounding` is how far that sum may miss 1 without it, beyond the noise of floats; see `adjustment`.
@@ -433,6 +434,12 @@ class MDP(Displayable):
             row[2] != outcomes[0][2] for actions in self.structure.rows for outcomes in actions for row in outcomes
         )
 
+    @cached_property
+    def has_no_rewards(self) -> bool:
+        """Whether every reward and terminal value is 0, as where a file had only probabilities."""
+        rewards = (reward for *_, reward in self.exact_transitions())
+        return self.stands_for is None and not any(self.structure.terminal) and not any(rewards)
+
     def _identity(self) -> tuple[object, ...]:
         masses: Counter[Any] = Counter()
         for state, action, target, probability, reward in self.exact_transitions():
@@ -529,6 +536,7 @@ def check_model(mdp: MDP) -> MDP:
         if hasattr(mdp, "sensor"):
             raise HiddenStatesError
         hint = " Open a file or an example with load()." if isinstance(mdp, str | PathLike) else ""
+        hint = " MDP(...) makes one of a DataFrame or a square array." if getattr(mdp, "ndim", None) == 2 else hint
         raise ModelError(f"expected a model, as MDP() and load() return, but found {quoted(mdp)}.{hint}")
     return mdp
 

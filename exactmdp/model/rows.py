@@ -23,6 +23,7 @@ from exactmdp.model.inputs import TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
 from exactmdp.model.table import Rows
+from exactmdp.model.tabular import frame_rows, matrix_rows
 
 MAX_TRANSITIONS = 5_000_000
 
@@ -131,7 +132,7 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
         ends = {state: numbers.read(value) for state, value in given.items()}
     if isinstance(transitions, str) or not isinstance(transitions, Iterable) or getattr(transitions, "ndim", 1) == 0:
         raise ModelError("transitions must be rows or nested dicts. To read a file, use load().", field="transitions")
-    check_size(len(transitions) if isinstance(transitions, Sized) else 0)
+    check_size(len(transitions) if isinstance(transitions, Sized) and not hasattr(transitions, "tocoo") else 0)
     grouped: dict[Label, dict[Label, list[tuple[Label, Scalar, Scalar, int]]]] = {}
     read = numbers.read
     for position, row in enumerate(_full_rows(transitions, ends)):
@@ -183,8 +184,10 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
 
 def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
     """Return rows of five entries. Those that are so already, which may be millions, are passed on untouched."""
-    if is_pandas(transitions, 2):
-        transitions = transitions.to_dict("records")
+    if getattr(transitions, "ndim", None) == 2:
+        transitions = matrix_rows(transitions) or (
+            frame_rows(transitions) if is_pandas(transitions, 2) else transitions
+        )
     if isinstance(transitions, list | tuple) and transitions:
         lengths = (len(row) if isinstance(row, list | tuple) else 0 for row in transitions)
         if dict in set(map(type, transitions)) or all(length == 4 for length in lengths):

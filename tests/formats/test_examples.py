@@ -36,8 +36,9 @@ def test_the_robot_has_its_symbols():
 @pytest.mark.parametrize(("name", "description"), em.list_examples().items())
 def test_a_printed_example_is_a_model_file(name, description, file, capsys):
     assert main(["examples", name]) == 0
-    copy = em.load(file("copy.yaml", capsys.readouterr().out))
-    assert (copy, copy.description) == (em.load(name), description)
+    small = {"cars": 2} if name == "car-rental" else {}
+    copy = em.load(file("copy.yaml", capsys.readouterr().out), constants=small)
+    assert (copy, copy.description) == (em.load(name, constants=small), description)
 
 
 def test_listing_and_misspelling(capsys):

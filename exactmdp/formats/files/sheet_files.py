@@ -55,15 +55,23 @@ def _delimiter(text: str) -> str:
     return max(runs, key=runs.__getitem__) if any(runs.values()) else ","
 
 
-def parse_sheet(text: str, source: str) -> Sheet:
-    """Read text whose cells are separated by commas, semicolons, tabs or bars."""
+def _is_spaced(text: str) -> bool:
+    """Tell whether the last line has cells with only spaces between them, as R and NumPy write a matrix."""
+    last = text.rstrip().rpartition("\n")[2]
+    if re.search(r"[,;\t|]", re.sub(r'"[^"\n]*"|#.*', "", text[:10_000])):
+        return False
+    return bool(re.fullmatch(r' *(?:"[^"]*"|[^\s,;|"]+)(?: +[^\s,;|]+)* +[-+\d.][^\s,;|]*', last))
+
+
+def parse_sheet(text: str, source: str, spaced: bool = False) -> Sheet:
+    """Read text whose cells are separated by commas, semicolons, tabs or bars; or if `spaced`, perhaps by spaces."""
     if text.count("\n") > MAX_ROWS or (len(text) > MAX_CELLS and max(map(text.count, ",;\t|")) > MAX_CELLS):
         raise LimitError(f"the file is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.", source)
     declared = re.match(r'"?sep=([,;\t|])"?(?=\n)', text, re.IGNORECASE)
     text = text[declared.end() :] if declared else text
     rows, lines, line = [], [], 1
     with _long_fields():
-        delimiter = declared[1] if declared else _delimiter(text)
+        delimiter = declared[1] if declared else " " if spaced and _is_spaced(text) else _delimiter(text)
         if delimiter == "," and re.search(r"(?<![^,\n ])\(", text):
             # People type (1,3) without quotes.
             text = _BRACKETED.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
@@ -80,7 +88,7 @@ def parse_sheet(text: str, source: str) -> Sheet:
     return Sheet(source, rows, lines, delimiter)
 
 
-def read_sheets(path: FilePath) -> list[Sheet]:
+def read_sheets(path: FilePath, spaced: bool = False) -> list[Sheet]:
     """Read a delimited text file, or every visible worksheet of a workbook that is not empty."""
     source = os.fspath(path)
     if source.lower().endswith(OTHER_SPREADSHEETS):
@@ -90,7 +98,7 @@ def read_sheets(path: FilePath) -> list[Sheet]:
 
         sheets = read_workbook(source)
     else:
-        sheets = [parse_sheet(read_text(path), source)]
+        sheets = [parse_sheet(read_text(path), source, spaced)]
     if not any(sheet.rows for sheet in sheets):
         raise FormatError("the file is empty.", source)
     return sheets

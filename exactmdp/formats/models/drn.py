@@ -241,6 +241,14 @@ class _DrnReader:
                 structure[key] = value
 
 
+def drn_space(text: str, source: str) -> StateSpace:
+    """Read the DRN that Storm made of the file `source`."""
+    check_size(text.count("\t\t"))
+    reader = _DrnReader(source)
+    reader.read(text)
+    return reader.space
+
+
 def read_drn(
     text: str, source: str, target: str | None = None, reward: str | None = None, **arguments: Unpack[ModelSettings]
 ) -> MDP:

@@ -1,9 +1,10 @@
-"""The model file, in YAML or JSON: rows, nested by state and action, a chain, or a drawn grid."""
+"""The model file, in YAML or JSON: rows, nested by state and action, a chain, a drawn grid, or rules."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
 from exactmdp.formats.files.text import placed
@@ -29,7 +30,7 @@ from exactmdp.model.rows import MAX_TRANSITIONS
 
 VERSION = 1
 
-_FORMS = ("transitions", "chain", "grid", "rates")
+_FORMS = ("transitions", "chain", "grid", "rules", "rates")
 _TEXTS = ("name", "description", "convention", "discount")
 _COMMON = ("format", *_TEXTS, "objective", "unending", "parameters", "start", "terminal", "rewards", "paid", "rescale")
 _SYNONYMS = {
@@ -65,17 +66,22 @@ def check_outcomes(text: str, source: str) -> None:
         raise LimitError(f"the model has more than {MAX_TRANSITIONS:,} transitions, which is the limit.", source)
 
 
-def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP | POMDP:
+def read_model(
+    root: Node, constants: dict[str, NumberLike] | None = None, **overrides: Unpack[ModelSettings]
+) -> MDP | POMDP:
     """Build the model that a document describes. An error gets the line of its cause.
 
-    `overrides` are arguments of `MDP` that take the place of the document's.
+    `overrides` are arguments of `MDP` that take the place of the document's. So do those of the `constants` that it
+    has, and they are taken out.
     """
     if not isinstance(root.value, dict):
-        raise root.expected("a model, with the key 'transitions', 'chain' or 'grid'")
+        raise root.expected("a model, with the key 'transitions', 'chain', 'grid' or 'rules'")
     if states := root.mapping().get("states"):
         raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
     fields = root.fields(
-        (*_FORMS, *_COMMON, *GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS, "observations"), (), _SYNONYMS
+        (*_FORMS, *_COMMON, *GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS, "observations", "constants"),
+        (),
+        _SYNONYMS,
     )
     if "format" in fields and fields["format"].text() != str(VERSION):
         raise fields["format"].error(f"this release reads format {VERSION}. A later format needs a later release.")
@@ -84,7 +90,7 @@ def read_model(root: Node, **overrides: Unpack[ModelSettings]) -> MDP | POMDP:
         forms.remove("transitions")  # these are the grid's extra rows
     if len(forms) != 1:
         raise fields.get(forms[-1] if forms else "", root).error(
-            "a model has one of 'transitions', 'chain', 'grid' and 'rates'."
+            "a model has one of 'transitions', 'chain', 'grid', 'rules' and 'rates'."
         )
     (form,) = forms
     for home, keys in ("rates", RATE_KEYS), ("stages", STAGE_KEYS):
@@ -119,6 +125,10 @@ def _model(fields: dict[str, Node], form: str, overrides: ModelSettings) -> MDP:
     origin: Callable[[int], Node] | None = None
     try:
         arguments: dict[str, Any] = {**_arguments(fields), **extra_arguments(fields), **overrides}
+        if "constants" in fields and form != "rules":
+            raise fields["constants"].error(
+                "'constants' belong to 'rules'. Other symbols get values under 'parameters'."
+            )
         if form == "grid":
             return read_grid(fields, arguments)
         for key in GRID_KEYS:
@@ -127,7 +137,13 @@ def _model(fields: dict[str, Node], form: str, overrides: ModelSettings) -> MDP:
         terminal = terminal_of(fields, number_of)
         if "stages" in fields or form == "rates":
             return (read_rates if form == "rates" else read_stages)(fields, terminal, arguments)
-        rows, origin = read_rows(fields[form], terminal, chain=form == "chain")
+        rows: Iterable[Any]
+        if form == "rules":
+            from exactmdp.formats.programs.rules import rows_of_rules
+
+            rows = rows_of_rules(fields, terminal, arguments, {} if constants is None else constants)
+        else:
+            rows, origin = read_rows(fields[form], terminal, chain=form == "chain")
         if "rewards" in fields:
             rewards = {state: numbers_of(node) for state, node in fields["rewards"].mapping().items()}
             paid = fields["paid"].text().lower().removeprefix("on ") if "paid" in fields else "leaving"

@@ -1,7 +1,7 @@
 """What the files of model checkers have in common: numbered states, labels, reward structures and rounded doubles."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
@@ -125,6 +125,7 @@ class StateSpace:
     rows: list[tuple[int, int, int, Scalar]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     row_actions: list[str] = field(default_factory=list)  # in a chain, each row may name an action of its own
+    names: Sequence[str] = ()  # of the states, if they do not go by their numbers
     actions: dict[tuple[int, int], str] = field(default_factory=dict)
     labels: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     rewards: dict[str, RewardStructure] = field(default_factory=dict)
@@ -195,6 +196,7 @@ class StateSpace:
             )
             raise FormatError(f"no state has the label {quoted(target)}.{hint}", self.source)
         rewards, names = self._rewards(reward, target), self._action_names()
+        named: Callable[[int], str] = self.names.__getitem__ if self.names else str
         goals = set() if target is None else self.labels[target]
         starts = sorted(self.labels.get("init", ()))
         unending = "inf" if target is not None and rewards is not None else None
@@ -204,21 +206,23 @@ class StateSpace:
         deadlocks = {t for _, _, t, _ in self.rows}.union(*self.labels.values()) - {s for s, _ in names} - goals
         looping = {s for s in deadlocks if unending or (rewards and rewards.get((s,)))}
         transitions += [(s, "0", 0, s, Fraction(1)) for s in sorted(looping)]
-        terminal = {str(s): int(s in goals and rewards is None) for s in sorted(goals | (deadlocks - looping))}
+        terminal = {named(s): int(s in goals and rewards is None) for s in sorted(goals | (deadlocks - looping))}
         rows, lines, zero = [], [], Fraction()
         places, owns = chain(self.lines, repeat(0)), chain(self.row_actions, repeat(""))
         for (s, action, k, t, p), line, own in zip(transitions, places, owns, strict=False):
             if s not in goals:
                 paid = [r for key in ((s,), (s, k), (s, k, t, own)) if (r := rewards.get(key))] if rewards else []
-                rows.append((str(s), action, str(t), p, scalar(sum(paid[1:], paid[0])) if paid else zero))
+                rows.append((named(s), action, named(t), p, scalar(sum(paid[1:], paid[0])) if paid else zero))
                 lines.append(line)
-        start = {str(s): Fraction(1, len(starts)) for s in starts} or None
+        start = {named(s): Fraction(1, len(starts)) for s in starts} or None
         options: ModelOptions = {"discount": 1, "start": start, "unending": unending, "rounding": self.rounding}
         options["terminal"] = terminal
         options.update(arguments)
         try:
             return MDP(rows, **options)
         except ModelError as error:
-            raise error.at(self.source if error.row is None else f"{self.source}:{lines[error.row]}") from None
+            raise error.at(
+                self.source if error.row is None or not self.lines else f"{self.source}:{lines[error.row]}"
+            ) from None
         except ExactMDPError as error:
             raise error.at(self.source) from None

@@ -37,6 +37,33 @@ _SETTING_IN_TITLE = re.compile(
 )
 
 
+def is_setting(cells: list[str]) -> bool:
+    """Tell whether a row above a table is a setting, as ``discount: 0.9`` is. A state may be called start, too."""
+    first, *others = filter(None, cells)
+    word, *after = re.split(r"[:=]", first.lstrip("# "), maxsplit=1)
+    setting = _SETTINGS.get(word.strip().lower())
+    if setting is None or after:
+        return setting is not None
+    return len(others) == 1 and cells[0] != "" and (setting in _OF_THE_MODEL or not others[0][0].isdigit())
+
+
+def _columns_of(sheet: Sheet) -> dict[str, int]:
+    try:
+        return sheet.find_header(_COLUMNS, _REQUIRED)[1]
+    except FormatError:
+        return {}
+
+
+def has_header(sheet: Sheet) -> bool:
+    """Tell whether a sheet has the header of a table of transitions."""
+    return bool(_columns_of(sheet))
+
+
+def has_rewards(sheet: Sheet) -> bool:
+    """Tell whether a table of transitions has a column of rewards or costs."""
+    return not _columns_of(sheet).keys().isdisjoint(("reward", "cost"))
+
+
 class _TableReader:
     """Reads one sheet: first the lines above its header, then its rows, and then the settings that they gave."""
 

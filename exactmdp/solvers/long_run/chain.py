@@ -14,13 +14,14 @@ from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
 from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.graph import Successors, phases, policy_successors, reachable, recurrent_classes
-from exactmdp.model.inputs import PolicyLike, StartLike, SymbolLike
+from exactmdp.model.inputs import PolicyLike, StartLike, SymbolLike, TransitionsLike
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Choice, CompiledTable, compile_table
+from exactmdp.model.tabular import matrix_rows
 from exactmdp.progress import announce
 from exactmdp.solvers.arguments import is_n, step_count
 from exactmdp.solvers.by_components import evaluate_process
@@ -309,13 +310,18 @@ class Chain(Result):
         return f"<Chain: {len(self.mdp.states)} states, {len(self._classes)} recurrent classes>"
 
 
-def chain(mdp: MDP, policy: PolicyLike | None = None, start: StartLike | None = None) -> Chain:
+def chain(mdp: MDP | TransitionsLike, policy: PolicyLike | None = None, start: StartLike | None = None) -> Chain:
     """Return the Markov chain of a policy. `start` is used by every question about it that names none.
+
+    A square array or a DataFrame may stand in place of the model.
 
     >>> weather = MDP([("sun", "-", "sun", "0.9", 0), ("sun", "-", "rain", "0.1", 0), ("rain", "-", "sun", 1, 0)])
     >>> chain(weather).stationary()
     {'sun': Fraction(10, 11), 'rain': Fraction(1, 11)}
     """
+    if not isinstance(mdp, MDP):
+        is_table = isinstance(mdp, list | tuple) or getattr(mdp, "ndim", None) == 2
+        mdp = MDP(matrix_rows(mdp) or mdp) if is_table else check_model(mdp)  # type: ignore[arg-type]
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     need_positive(mdp, mixtures)

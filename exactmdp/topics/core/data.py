@@ -41,9 +41,11 @@ def q_data(table: Any, wanted: bool, states: States) -> Data:
 
 def setting_data(mdp: MDP) -> Data:
     given = {symbol: exact_data(value) for symbol, value in mdp.given.items() if symbol != DISCOUNT}
-    facts = {"discount": exact_data(mdp.exact_discount), "objective": mdp.objective, "convention": mdp.convention}
+    facts: Data = {"discount": exact_data(mdp.exact_discount), "objective": mdp.objective, "convention": mdp.convention}
     if mdp.unending:
         facts["unending"] = mdp.unending
+    if mdp.has_no_rewards:
+        facts["no_rewards"] = True
     if record := mdp.adjustment:
         facts["rescaled"] = {
             "distributions": str(record.distributions),

@@ -1,0 +1,114 @@
+"""The values that a variable of the rules may take: a range or a list, or for a draw a distribution."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Context, Decimal
+from fractions import Fraction
+from functools import lru_cache, reduce
+from math import comb
+from typing import Any
+
+from exactmdp.arithmetic.reading.bounded import Bounded
+from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.errors import FormatError, LimitError
+from exactmdp.formats.files.text import placed
+from exactmdp.formats.files.yaml_tree import Node
+from exactmdp.formats.programs.formulas import Amount, Formula, add, as_number, as_rational, multiply, plain
+from exactmdp.model.brackets import split
+from exactmdp.model.rows import MAX_TRANSITIONS, distribution_fault, short
+
+POISSON_PLACES = 6
+MAX_COUNT = 1000  # the mean of a Poisson draw, and the trials of a binomial one
+
+Shares = list[tuple[Amount, Amount]]
+"""Values with their probabilities."""
+
+Read = Callable[[str, Node], Formula]
+
+
+def _whole(value: Any) -> int:
+    if as_rational(value) != int(value):
+        raise FormatError(f"a whole number is needed, and this is {short(value)}.")
+    return int(value)
+
+
+def _between(low: Any, high: Any) -> range:
+    if _whole(high) - _whole(low) >= MAX_TRANSITIONS:
+        raise LimitError(f"a range has more than {MAX_TRANSITIONS:,} values, which is the limit.")
+    return range(int(low), int(high) + 1)
+
+
+@lru_cache(maxsize=256)
+def poisson(mean: Any) -> Shares:
+    """Return Poisson's probabilities, which are irrational, with each P(X ≤ k) rounded. So they sum to 1.
+
+    >>> [(k, str(p)) for k, p in poisson(3)[:2]]
+    [(0, '49787/1000000'), (1, '149361/1000000')]
+    """
+    if not 0 <= as_rational(mean) <= MAX_COUNT:
+        raise FormatError(f"the mean of a Poisson draw is from 0 to {MAX_COUNT:,}, not {short(mean)}.")
+    digits = Context(prec=50)
+    rate = digits.divide(Decimal(mean.numerator), Decimal(mean.denominator))
+    term, total, before, k = digits.exp(digits.minus(rate)), Decimal(0), Fraction(0), 0
+    shares: Shares = []
+    while before < 1:
+        total = digits.add(total, term)
+        rounded = round(Fraction(total), POISSON_PLACES)
+        shares.append((k, rounded - before))
+        before, k = rounded, k + 1
+        term = digits.divide(digits.multiply(term, rate), k)
+    return shares
+
+
+def _binomial(trials: Any, p: Any) -> Shares:
+    if not 0 <= (n := _whole(trials)) <= MAX_COUNT:
+        raise FormatError(f"a binomial draw has from 0 to {MAX_COUNT:,} trials, not {n}.")
+    steps, hit = Bounded(), field_element(scalar(as_number(p)))
+    powers = ((steps.power(hit, field_element(k)), steps.power(1 - hit, field_element(n - k))) for k in range(n + 1))
+    return [(k, reduce(multiply, map(plain, pair), comb(n, k))) for k, pair in enumerate(powers)]
+
+
+def _applied(function: Callable[..., Any], parts: Sequence[Formula], node: Node) -> Formula:
+    def compute(values: Mapping[str, Amount]) -> Any:
+        with placed(lambda: node.place):
+            return function(*(part.compute(values) for part in parts))
+
+    return Formula(frozenset().union(*(part.names for part in parts)), compute)
+
+
+def read_values(node: Node, read: Read) -> Formula:
+    """Read ``low..high`` or a list, as a formula that gives all the values."""
+    if isinstance(node.value, list):
+        return _applied(lambda *values: list(dict.fromkeys(values)), [read(x.text(), x) for x in node.sequence()], node)
+    if len(ends := re.split(r"\.\.\.?|…", node.text("a range such as 0..20, or a list"))) != 2:
+        raise node.expected("a range such as 0..20, or a list")
+    return _applied(_between, [read(end, node) for end in ends], node)
+
+
+def _checked(shares: Shares) -> Shares:
+    if fault := distribution_fault([scalar(as_number(p)) for _, p in shares]):
+        raise FormatError(f"the probabilities of this draw {fault}")
+    totals: dict[Amount, Amount] = {}
+    for value, p in shares:
+        totals[value] = add(totals.get(value, 0), p)
+    return [(value, p) for value, p in totals.items() if p != 0]
+
+
+def read_draw(node: Node, read: Read) -> Formula:
+    """Read a distribution, as a formula that gives its `Shares`. The values of a range or a list are equally likely."""
+    if isinstance(node.value, dict):
+        parts = [read(text, entry) for value, entry in node.mapping().items() for text in (value, entry.text())]
+        return _applied(lambda *flat: _checked(list(zip(flat[::2], flat[1::2], strict=True))), parts, node)
+    if isinstance(node.value, list):
+        parts = [read(entry.text(), entry) for entry in node.sequence()]
+        return _applied(lambda *values: _checked([(x, Fraction(1, len(values))) for x in values]), parts, node)
+    if named := re.fullmatch(r"(?is)(poisson|binomial) *\((.*)\)", node.text().strip()):
+        is_poisson, parts = named[1].lower() == "poisson", [read(text, node) for text in split(",", named[2])]
+        if len(parts) != (1 if is_poisson else 2):
+            raise node.expected("poisson(mean) or binomial(trials, p)")
+        return _applied(lambda *x: _checked(poisson(*x) if is_poisson else _binomial(*x)), parts, node)
+    if not re.search(r"\.\.|…", node.value):
+        raise node.expected("{value: probability}, a range, a list, poisson(mean) or binomial(trials, p)")
+    return _applied(
+        lambda values: _checked([(x, Fraction(1, len(values))) for x in values]), [read_values(node, read)], node
+    )

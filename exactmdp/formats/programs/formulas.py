@@ -1,0 +1,180 @@
+"""The formulas in a model's rules, such as ``min(stock + order, 20)`` and ``1 if stock' == 0 else 0``.
+
+Python's parser makes the tree, and this file gives a few kinds of node a meaning. Nothing is passed to `eval`.
+"""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.reading.bounded import Bounded
+from exactmdp.arithmetic.reading.literals import plain_signs
+from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted
+
+MAX_LENGTH, MAX_DEPTH = 1000, 40
+PRIME = "ʹ"  # a letter that looks like a prime, so that stock' is a name to the parser
+
+Amount: TypeAlias = int | Fraction | RationalFunction | str
+"""A number, or a word such as the name of an action."""
+
+Compute: TypeAlias = Callable[[Mapping[str, Amount]], Any]
+
+
+class Formula(NamedTuple):
+    """The names that a formula uses, and the function that gives its value from theirs."""
+
+    names: frozenset[str]
+    compute: Compute
+
+
+def plain(number: Any) -> Amount:
+    """Return a whole number as an `int`, with which it is quick to compute."""
+    number = scalar(number)
+    return int(number) if isinstance(number, Fraction) and number.denominator == 1 else number
+
+
+def as_number(value: Any) -> Any:
+    if isinstance(value, str):
+        raise FormatError(f"{quoted(value)} is a word, and a number is needed.")
+    return value
+
+
+def as_rational(value: Any) -> Any:
+    if isinstance(as_number(value), RationalFunction):
+        raise FormatError(
+            f"{quoted(value.symbols[0])} is not defined, and a symbol can only be a probability or a reward. "
+            "If it is a number, give it under 'constants'."
+        )
+    return value
+
+
+def _arithmetic(method: str, quick: Callable[[int, int], int] | None = None) -> Callable[[Any, Any], Amount]:
+    def apply(left: Any, right: Any) -> Amount:
+        if quick and type(left) is int and type(right) is int and abs(left) + abs(right) < 2**64:
+            return quick(left, right)
+        operands = (field_element(scalar(as_number(x))) for x in (left, right))
+        return plain(getattr(Bounded(), method)(*operands))
+
+    return apply
+
+
+def _on_rationals(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *values: function(*map(as_rational, values))
+
+
+def _equal(left: Amount, right: Amount) -> bool:
+    return bool(
+        left == right if isinstance(left, str) and isinstance(right, str) else as_rational(left) == as_rational(right)
+    )
+
+
+add, multiply = _arithmetic("add", operator.add), _arithmetic("multiply", operator.mul)
+_subtract = _arithmetic("subtract", operator.sub)
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: add,
+    ast.Sub: _subtract,
+    ast.Mult: multiply,
+    ast.Div: _arithmetic("divide"),
+    ast.Pow: _arithmetic("power"),
+    ast.FloorDiv: _on_rationals(operator.floordiv),
+    ast.Mod: _on_rationals(operator.mod),
+    ast.Eq: _equal,
+    ast.NotEq: lambda left, right: not _equal(left, right),
+    ast.Lt: _on_rationals(operator.lt),
+    ast.LtE: _on_rationals(operator.le),
+    ast.Gt: _on_rationals(operator.gt),
+    ast.GtE: _on_rationals(operator.ge),
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs, "floor": math.floor, "ceil": math.ceil}
+
+
+class _Reading:
+    """Turns one tree into a function. `mean` is told of each mean(…), and returns a name to stand for it."""
+
+    def __init__(self, text: str, mean: Callable[[Formula], str]) -> None:
+        self.text, self.mean = text, mean
+        self.names: set[str] = set()
+
+    def read(self, node: ast.expr, depth: int) -> Compute:
+        if depth > MAX_DEPTH:
+            raise LimitError(f"a formula nests deeper than {MAX_DEPTH}, which is the limit.")
+
+        def parts(*nodes: ast.expr) -> list[Compute]:
+            return [self.read(part, depth + 1) for part in nodes]
+
+        written = ast.get_source_segment(self.text, node) or ""
+        match node:
+            case ast.Constant(int() | float() as value) if not isinstance(value, bool):
+                number = plain(written)  # from its digits, and not from Python's float
+                return lambda values: number
+            case ast.Name(name):
+                self.names.add(name)
+                return operator.itemgetter(name)
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                (x,), signed = parts(operand), _subtract if isinstance(sign, ast.USub) else add
+                return lambda values: signed(0, x(values))
+            case ast.UnaryOp(ast.Not(), operand):
+                (x,) = parts(operand)
+                return lambda values: int(not as_rational(x(values)))
+            case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+                (x, y), apply = parts(left, right), _OPERATORS[type(sign)]
+                return lambda values: apply(x(values), y(values))
+            case ast.Compare(left, signs, others) if all(type(sign) in _OPERATORS for sign in signs):
+                links = list(zip([_OPERATORS[type(x)] for x in signs], pairwise(parts(left, *others)), strict=True))
+                return lambda values: int(all(holds(x(values), y(values)) for holds, (x, y) in links))
+            case ast.BoolOp(word, operands):
+                terms, joined = parts(*operands), all if isinstance(word, ast.And) else any
+                return lambda values: int(joined(as_rational(term(values)) for term in terms))
+            case ast.IfExp(test, body, otherwise):
+                condition, x, y = parts(test, body, otherwise)
+                return lambda values: x(values) if as_rational(condition(values)) else y(values)
+            case ast.Call(ast.Name("mean"), [operand], []):
+                inner = _Reading(self.text, self.mean)
+                compute = inner.read(operand, depth + 1)
+                return self.read(ast.Name(self.mean(Formula(frozenset(inner.names), compute))), depth)
+            case ast.Call(ast.Name(name), [_, *more] as operands, []) if name in _FUNCTIONS:
+                if bool(more) == (name in ("min", "max")):
+                    terms, function = parts(*operands), _on_rationals(_FUNCTIONS[name])
+                    return lambda values: function(*(term(values) for term in terms))
+        known = f" The functions are {', '.join(_FUNCTIONS)} and mean." if isinstance(node, ast.Call) else ""
+        raise FormatError(f"{quoted(written)} has no meaning in a formula.{known}")
+
+
+def read_formula(text: str, place: str, mean: Callable[[Formula], str]) -> Formula:
+    """Read a formula. Any error, now or when it is computed, has this `place`.
+
+    >>> read_formula("min(x, 2) + 0.1 if x > 0 else 0", "here", str).compute({"x": 3})
+    Fraction(21, 10)
+    """
+    if len(text) > MAX_LENGTH:
+        raise LimitError(f"a formula has more than {MAX_LENGTH:,} characters, which is the limit.", place)
+    spelt = re.sub("['′’]", PRIME, " ".join(plain_signs(text).split())).replace("^", "**")
+    spelt = re.sub(r"(?<![<>=!])=(?!=)", "==", spelt).replace("≤", "<=").replace("≥", ">=").replace("≠", "!=")
+    spelt = re.sub(r"(?<![\w.])(\d[\d.]*) ?%(?! ?[\w(])", r"(\1/100)", spelt)
+    reading = _Reading(spelt, mean)
+    try:
+        if "#" in spelt or re.search(r"(?<![\w.])[\d.]+(?![eE][-+]?\d)[^\W\d]", spelt):
+            raise SyntaxError
+        inner = reading.read(ast.parse(spelt, mode="eval").body, 0)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        mend = "Write * for each product, and close each bracket. Inside { }, a formula with a comma needs quotes."
+        raise FormatError(f"cannot read the formula {quoted(text)}. {mend}", place) from None
+    except ExactMDPError as error:
+        raise error.at(place) from None
+
+    def compute(values: Mapping[str, Amount]) -> Any:
+        try:
+            return inner(values)
+        except ZeroDivisionError:
+            raise FormatError(f"{quoted(text)} divides by zero.", place) from None
+        except ExactMDPError as error:
+            raise error.at(place) from None
+
+    return Formula(frozenset(reading.names), compute)

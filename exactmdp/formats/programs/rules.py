@@ -1,0 +1,331 @@
+"""The ``rules`` of a model file: variables with ranges, random draws, and formulas for the next state and the reward.
+
+Variables that share no draw are independent. Each group of them is worked out by itself, once for each input that it
+has, and the groups are then multiplied. That is what makes two car parks with four draws quick.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, reduce
+from graphlib import CycleError, TopologicalSorter
+from itertools import product
+from keyword import iskeyword
+from math import prod
+from typing import Any
+
+from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
+from exactmdp.arithmetic.symbols import canonical_name
+from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted, suggestion
+from exactmdp.formats.files.text import placed
+from exactmdp.formats.files.yaml_tree import Node
+from exactmdp.formats.programs.draws import POISSON_PLACES, read_draw, read_values
+from exactmdp.formats.programs.formulas import (
+    PRIME,
+    Amount,
+    Formula,
+    add,
+    as_number,
+    as_rational,
+    multiply,
+    plain,
+    read_formula,
+)
+from exactmdp.model.builders import MAX_DISCOVERED
+from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION, Convention
+from exactmdp.model.labels import Labels
+from exactmdp.model.nested import CHAIN_ACTION
+from exactmdp.model.rows import MAX_TRANSITIONS, check_size
+
+MAX_DEFINITIONS = 100
+
+_KEYS = ("state", "until", "action", "allowed", "let", "draw", "next", "reward")
+_SYNONYMS = {"states": "state", "actions": "action", "draws": "draw", "terminal": "until"}
+_REWARD = "the reward"  # no variable can have this name
+
+_Row = tuple[str, str, str, Any, Any]
+_Joint = list[tuple[tuple[Amount, ...], Amount]]  # values of several names, with their probabilities
+
+
+class _Values(dict[str, Amount]):
+    """The values of some names. That of a definition is computed when it is first asked for."""
+
+    def __init__(self, rules: "Rules", given: Mapping[str, Amount]) -> None:
+        super().__init__(given)
+        self.rules = rules
+
+    def __missing__(self, name: str) -> Amount:
+        return self.setdefault(name, self.rules.value_of(name, self))
+
+
+def _label(values: Sequence[Amount]) -> str:
+    texts = [x if isinstance(x, str) else number_text(as_rational(x)) for x in values]
+    return texts[0] if len(texts) == 1 else f"({','.join(texts)})"
+
+
+class Rules:
+    """Reads the rules, and makes their rows. `symbols` are names that are known to be free."""
+
+    def __init__(self, node: Node, constants: Mapping[str, Amount], symbols: Sequence[str]) -> None:
+        self._fields = fields = node.fields(_KEYS, ("state", "next"), _SYNONYMS)
+        self._fixed: dict[str, Amount] = dict(constants)
+        self._means: dict[str, Formula] = {}
+        self._used: dict[str, str] = {}  # the place where each name is first used
+        self._work = 0
+        parts = {
+            key: fields[key].mapping() if key in fields else {} for key in ("state", "action", "let", "draw", "next")
+        }
+        self._declare(parts)
+        self._states = {name: read_values(part, self._read) for name, part in parts["state"].items()}
+        self._actions = {name: read_values(part, self._read) for name, part in parts["action"].items()}
+        self._draws = {name: read_draw(part, self._read) for name, part in parts["draw"].items()}
+        self._defined = {name: self._read(part.text(), part) for name, part in parts["let"].items()}
+        self._next_nodes = {name.rstrip("'′"): part for name, part in parts["next"].items()}
+        for name, part in self._next_nodes.items():
+            if name not in self._states:
+                raise part.error(f"{quoted(name)} is not part of the state.{suggestion(name, self._states)}")
+        for name in self._states:  # a part of the state that has no formula stays as it is
+            part = self._next_nodes.get(name)
+            self._defined[name + PRIME] = self._read(part.text() if part else name, part or node)
+        self._defined[_REWARD], self._until, self._allowed = (
+            self._read(fields[key].text() if key in fields else default, fields.get(key, node))
+            for key, default in (("reward", "0"), ("until", "0"), ("allowed", "1"))
+        )
+        self._find_symbols(symbols)
+        self._find_draws(node)
+        self._joint = cache(self._new_joint)
+        self._inputs = cache(self._new_inputs)
+
+    # Reading
+
+    def _read(self, text: str, node: Node) -> Formula:
+        def mean(inner: Formula) -> str:
+            self._means[name := f"mean {len(self._means)}"] = inner
+            self._used.update((used, node.place) for used in inner.names if used not in self._used)
+            return name
+
+        formula = read_formula(text, node.place, mean)
+        self._used.update((used, node.place) for used in formula.names if used not in self._used)
+        return formula
+
+    def _declare(self, parts: dict[str, dict[str, Node]]) -> None:
+        """Check the names of the variables, and take the words in their lists as values."""
+        names = set(self._fixed)
+        variables = [entry for key in ("state", "action", "let", "draw") for entry in parts[key].items()]
+        for name, part in variables:
+            if not name.isidentifier() or iskeyword(name) or name in names:
+                raise part.error(f"{quoted(name)} is taken, or cannot be a name. Use letters, digits and _.")
+            names.add(name)
+        if not parts["state"]:
+            raise self._fields["state"].expected("at least one variable")
+        for _, part in variables:
+            entries = part.value if isinstance(part.value, list | dict) else ()
+            self._fixed.update((x, x) for x in entries if isinstance(x, str) and x.isidentifier() and x not in names)
+
+    def _find_symbols(self, symbols: Sequence[str]) -> None:
+        """Take each name that is not defined for a symbol, unless it looks like a misspelling."""
+        known = {*self._fixed, *self._states, *self._actions, *self._draws, *self._defined, *self._means}
+        for name in (name for name in self._used if name not in known):
+            hint = suggestion(name, known - self._means.keys()) if len(name) > 3 and name not in symbols else ""
+            if hint or PRIME in name:
+                mend = " If it is a symbol, give it a value under 'parameters'." if PRIME not in name else ""
+                raise FormatError(f"{quoted(name)} is not defined.{hint}{mend}", self._used[name])
+            with placed(self._used[name]):
+                self._fixed[name] = scalar(name)
+
+    def _find_draws(self, node: Node) -> None:
+        """Find the draws on which each definition depends, in an order in which they can be made."""
+        needs = {name: formula.names for name, formula in (self._defined | self._draws | self._means).items()}
+        if len(needs) + len(self._actions) > MAX_DEFINITIONS:
+            raise LimitError(f"the rules define more than {MAX_DEFINITIONS} names, which is the limit.", node.place)
+        try:
+            self._order = list(TopologicalSorter(needs).static_order())
+        except CycleError as error:
+            raise node.error(f"{quoted(error.args[1][0])} is defined in terms of itself.") from None
+        self._random: dict[str, frozenset[str]] = {}
+        for name in self._order:
+            found = [self._random[other] for other in needs.get(name, ()) if name not in self._means]
+            self._random[name] = frozenset({name} & self._draws.keys()).union(*found)
+
+    @property
+    def note(self) -> str | None:
+        """What a reader of the results must know about the rules."""
+        draws = self._fields["draw"].mapping().values() if "draw" in self._fields else ()
+        if any(isinstance(draw.value, str) and re.match(r"(?i)\s*poisson", draw.value) for draw in draws):
+            return f"Poisson probabilities are rounded to {POISSON_PLACES} places"
+        return None
+
+    @property
+    def pays_by_outcome(self) -> bool:
+        """Whether the reward is written in terms of the next state or of a draw."""
+        return bool(self._random[_REWARD]) or any(PRIME in name for name in self._defined[_REWARD].names)
+
+    # Computing
+
+    def value_of(self, name: str, values: _Values) -> Amount:
+        if name in self._fixed:
+            return self._fixed[name]
+        if name in self._means:
+            joint = self._distribution((name,), values)
+            return reduce(add, (multiply(value, p) for (value,), p in joint))
+        if name not in self._defined:
+            raise FormatError(
+                f"{quoted(name)} is not known yet: first comes the state, then the action, then the draws."
+            )
+        value: Amount = self._defined[name].compute(values)
+        return value
+
+    def _formulas(self, names: tuple[str, ...]) -> list[Formula]:
+        return [self._means.get(name) or self._defined[name] for name in names]
+
+    def _new_inputs(self, names: tuple[str, ...]) -> tuple[list[str], list[str]]:
+        """Return the draws that some definitions depend on, and the names that are sure and that they read."""
+        seen, queue = set(), [used for formula in self._formulas(names) for used in formula.names]
+        for name in queue:
+            if name not in seen:
+                seen.add(name)
+                queue += (self._draws.get(name) or self._defined[name]).names if self._random[name] else ()
+        order = [name for name in self._order if name in seen]
+        return [name for name in order if name in self._draws], [name for name in order if not self._random[name]]
+
+    def _distribution(self, names: tuple[str, ...], values: _Values) -> _Joint:
+        return self._joint(names, tuple(values[name] for name in self._inputs(names)[1]))
+
+    def _new_joint(self, names: tuple[str, ...], inputs: tuple[Amount, ...]) -> _Joint:
+        draws, sure = self._inputs(names)
+        ways: list[tuple[dict[str, Amount], Amount]] = [(dict(zip(sure, inputs, strict=True)), 1)]
+        for name in draws:
+            before, ways = ways, []
+            for given, p in before:
+                shares = self._draws[name].compute(_Values(self, given))
+                self._count(len(shares))
+                ways += [(given | {name: value}, multiply(p, q)) for value, q in shares]
+        totals: dict[tuple[Amount, ...], Amount] = {}
+        for given, p in ways:
+            values = _Values(self, given)
+            outcome = tuple(formula.compute(values) for formula in self._formulas(names))
+            totals[outcome] = add(totals[outcome], p) if outcome in totals else p
+        return list(totals.items())
+
+    def _count(self, cases: int) -> None:
+        self._work += cases
+        if self._work > MAX_TRANSITIONS:
+            raise LimitError(f"the rules have more than {MAX_TRANSITIONS:,} cases, which is the limit.")
+
+    def _groups(self) -> list[tuple[str, ...]]:
+        """Split the next state and the reward into groups that share no draw. The reward's group is last."""
+        groups: list[tuple[list[str], frozenset[str]]] = []
+        for name in [*(name + PRIME for name in self._states), _REWARD]:
+            joined = [group for group in groups if group[1] & self._random[name]]
+            groups = [group for group in groups if group not in joined]
+            members = [*(other for others, _ in joined for other in others), name]
+            groups.append((members, self._random[name].union(*(draws for _, draws in joined))))
+        return [tuple(members) for members, _ in groups]
+
+    def _settings(self, variables: dict[str, Formula], given: dict[str, Amount], limit: int) -> list[dict[str, Amount]]:
+        """Return each way to give the variables values. A range may depend on the variables before it."""
+        ways = [given]
+        for name, formula in variables.items():
+            choices = [formula.compute(_Values(self, way)) for way in ways]
+            if (count := sum(map(len, choices))) > limit:
+                raise LimitError(f"with {quoted(name)} there are more than {limit:,} cases, which is the limit.")
+            self._count(count)
+            ways = [way | {name: value} for way, values in zip(ways, choices, strict=True) for value in values]
+        return ways
+
+    def _outcomes(self, labels: dict[tuple[Amount, ...], str]) -> Callable[[_Values], list[tuple[str, Any, Any]]]:
+        """Return the function from a state and an action to their next states, probabilities and rewards."""
+        groups = self._groups()
+        paid_apart = groups[-1] == (_REWARD,)
+        moving = groups[:-1] if paid_apart else groups
+        names = [name for group in moving for name in group]
+        places = [names.index(name + PRIME) for name in self._states]
+
+        @cache
+        def moves(inputs: tuple[tuple[Amount, ...], ...]) -> list[tuple[str, Any, Any]]:
+            joints = list(map(self._joint, moving, inputs))
+            check_size(prod(map(len, joints)))
+            found = []
+            for parts in product(*joints):
+                values = [value for part, _ in parts for value in part]
+                if (state := tuple(values[place] for place in places)) not in labels:
+                    message = f"the next state may be {_label(state)}, which is out of range. Bound it with min or max."
+                    raise self._fields["next"].error(message)
+                p = scalar(reduce(multiply, (p for _, p in parts)))
+                found.append((labels[state], p, None if paid_apart else scalar(as_number(values[-1]))))
+            return found
+
+        def outcomes(values: _Values) -> list[tuple[str, Any, Any]]:
+            found = moves(tuple(tuple(values[name] for name in self._inputs(group)[1]) for group in moving))
+            if not paid_apart:
+                return found
+            rewards = [(scalar(as_number(r)), q) for (r,), q in self._distribution((_REWARD,), values)]
+            check_size(len(found) * len(rewards))
+            return [(t, p if q == 1 else scalar(multiply(p, q)), r) for r, q in rewards for t, p, _ in found]
+
+        return outcomes
+
+    def states(self) -> dict[str, tuple[dict[str, Amount], bool]]:
+        """Return the variables of each state, and whether ``until`` makes it terminal."""
+        with placed(lambda: self._fields["state"].place):
+            ways = self._settings(self._states, {}, MAX_DISCOVERED)
+            labels = [_label(list(way.values())) for way in ways]
+        with placed(lambda: self._fields["until"].place):
+            ends = [bool(as_rational(self._until.compute(_Values(self, way)))) for way in ways]
+        return dict(zip(labels, zip(ways, ends, strict=True), strict=True))
+
+    def rows(self, states: dict[str, tuple[dict[str, Amount], bool]], terminal: Mapping[str, object]) -> Iterator[_Row]:
+        """Yield the rows of the `states` that are not `terminal`."""
+        outcomes, count = self._outcomes({tuple(way.values()): label for label, (way, _) in states.items()}), 0
+        for state, (variables, _) in states.items():
+            if state in terminal:
+                continue
+            try:
+                ways = [_Values(self, way) for way in self._settings(self._actions, variables, MAX_TRANSITIONS)]
+                if not (ways := [way for way in ways if as_rational(self._allowed.compute(way))]):
+                    raise FormatError("there is no action. If the process ends there, say so under 'until'.")
+                for way in ways:
+                    action = _label([way[name] for name in self._actions]) if self._actions else CHAIN_ACTION
+                    found = outcomes(way)
+                    check_size(count := count + len(found))
+                    yield from [(state, action, *outcome) for outcome in found]
+            except ExactMDPError as error:
+                place = error.place or self._fields.get("action", self._fields["state"]).place
+                raise type(error)(f"in the state {state}, {error.message}", place) from None
+
+
+def _constants(node: Node | None, given: dict[str, NumberLike]) -> dict[str, Amount]:
+    """Return the file's constants, and take out of `given` the values that replace theirs."""
+    constants = {}
+    for name, part in node.mapping().items() if node else ():
+        with placed(part.place):
+            value = scalar(given.pop(key) if (key := canonical_name(name)) in given else part.text("a number"))
+            if symbols_of(value):
+                raise FormatError(f"the constant {quoted(name)} must be a number, since the states may depend on it.")
+        constants[name] = plain(value)
+    return constants
+
+
+def rows_of_rules(
+    fields: dict[str, Node], terminal: dict[str, Any], arguments: dict[str, Any], given: dict[str, NumberLike]
+) -> Iterator[_Row]:
+    """Return the rows of a model file's rules. Add to its `terminal` states, and to the `arguments` of `MDP`."""
+    before = set(given)
+    constants = _constants(fields.get("constants"), given)
+    for name in constants.keys() & arguments.get("parameters", {}).keys():
+        raise fields["parameters"].error(f"{quoted(name)} is a constant already.")
+    rules = Rules(fields["rules"], constants, list(arguments.get("parameters", ())))
+    states = rules.states()
+    labels, names, listed = Labels(states, "state"), list(states), list(terminal.items())
+    terminal.clear()
+    terminal.update((state, None) for state, (_, ends) in states.items() if ends)
+    with placed(lambda: fields["terminal"].place):
+        terminal.update((names[labels.find(state)], value) for state, value in listed)
+    changed = [f"{name} = {number_text(constants[name])}" for name in constants if canonical_name(name) in before]
+    notes = [note for note in (rules.note, f"built with {', '.join(changed)}" if changed else None) if note]
+    if notes or "rewards" not in fields:
+        convention = ROW_CONVENTION if rules.pays_by_outcome or "rewards" in fields else CONVENTIONS["action"]
+        if "convention" in arguments:
+            convention = Convention.described_as(arguments["convention"])
+        arguments["convention"] = reduce(Convention.followed_by, notes, convention)
+    return rules.rows(states, terminal)

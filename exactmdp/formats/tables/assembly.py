@@ -1,0 +1,321 @@
+"""One model from sheets: a table of transitions, rows without a header, or matrices; and perhaps rewards apart.
+
+All are rewritten as the one table of transitions that `read_table` reads, in which each row keeps its place.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from pathlib import Path
+from typing import Unpack
+
+from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted
+from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheets
+from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet
+from exactmdp.formats.files.text import placed
+from exactmdp.formats.models.transition_table import has_header, has_rewards, is_setting, read_table
+from exactmdp.formats.tables.blocks import Block, blocks_of, is_number
+from exactmdp.formats.tables.matrix import Matrix, read_matrix
+from exactmdp.formats.tables.rewards import REWARD_WORD, Amounts, Known, read_rewards
+from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
+from exactmdp.model.inputs import ModelSettings
+from exactmdp.model.mdp import MDP
+from exactmdp.model.nested import CHAIN_ACTION
+
+_ORDERS = [  # the columns that rows without a header may have
+    [*labels.split(), *numbers.split()]
+    for labels in ("state action next", "state next action", "action state next", "state next")
+    for numbers in ("probability", "probability reward", "reward probability")
+]
+_ABOUT_MATRIX = re.compile(
+    r"(?i)^(?:(?:transitions?|probabilities|matrix|action|for|under|of|P(?=[_(])|T(?=[_(]))(?![^\W_])[\s_:=(-]*)+"
+)
+
+_Placed = tuple[list[str], Sheet, int]  # the cells of a row, with the sheet and the row that they came from
+
+
+@dataclass(frozen=True)
+class _Gathered(Sheet):
+    """A sheet whose rows come from several others."""
+
+    origins: Sequence[tuple[Sheet, int]] = ()
+
+    def place(self, row: int) -> str:
+        sheet, row = self.origins[row]
+        return sheet.place(row)
+
+
+def _gathered(source: str, blocks: Iterable[Block], header: list[str], rows: list[_Placed]) -> Sheet:
+    titles = [(block.sheet.rows[row], block.sheet, row) for block in blocks for row in block.titles]
+    # Plain titles, such as the names of actions, are kept only so that a setting in one is not passed over.
+    everything = [
+        *(title for title in titles if re.search(r"[\d:=]", "".join(title[0])) or is_setting(title[0])),
+        (header, *rows[0][1:]),
+        *rows,
+    ]
+    origins = [(sheet, row) for _, sheet, row in everything]
+    return _Gathered(source, [cells for cells, _, _ in everything], range(len(origins)), origins=origins)
+
+
+def _name(sheet: Sheet) -> str:
+    """Return the name of a worksheet, or else of the file."""
+    worksheet = re.search(r"\.xls[xm]\[(.*)\]$", sheet.source, re.IGNORECASE)
+    return worksheet[1] if worksheet else Path(sheet.source).stem
+
+
+@lru_cache(maxsize=4096)
+def _value(text: str) -> Scalar | None:
+    try:
+        return scalar(text)
+    except ExactMDPError:
+        return None
+
+
+def _sum_to_one(shares: Iterable[tuple[object, str]]) -> bool:
+    """Tell whether the numbers under each key are probabilities, but for rounding."""
+    totals: dict[object, Scalar] = defaultdict(Fraction)
+    for key, text in shares:
+        if (share := _value(text)) is None or (isinstance(share, Fraction) and share < 0):
+            return False
+        totals[key] = scalar(totals[key] + share)
+    return all(isinstance(total, Fraction) and abs(total - 1) < Fraction(1, 20) for total in totals.values())
+
+
+def _without_header(sheet: Sheet) -> Sheet | None:
+    """Give rows the one header under which their probabilities sum to 1, if there is one."""
+    block = next(blocks_of(sheet), None)
+    rows = [block.cells(row) for row in block.rows] if block else []
+    if not block or len(set(map(len, rows))) != 1:
+        return None
+    readings: list[tuple[list[str], list[dict[str, str]], bool]] = []
+    for order in (order for order in _ORDERS if len(order) == len(rows[0])):
+        first = len(set(order) - {"probability", "reward"})
+        if not all(is_number(cell) for cells in rows for cell in cells[first:]):
+            continue
+        numbers = [[block.number(row, column, first) for column in range(first, len(order))] for row in block.rows]
+        found = [dict(zip(order, cells[:first] + more, strict=True)) for cells, more in zip(rows, numbers, strict=True)]
+        states, targets = ({row[part] for row in found} for part in ("state", "next"))
+        if _sum_to_one(((row["state"], row.get("action")), row["probability"]) for row in found):
+            readings.append((order, found, targets <= states))
+    # Where rows lead to terminal states, only the usual order of the labels is taken on trust.
+    usual = [reading for reading in readings if reading[0][0] == "state" and reading[0][2] != "action"]
+    if not (readings := [reading for reading in readings if reading[2]] or usual):
+        return None
+    (order, found, _), *others = readings
+    for other in (other for other, rows_read, _ in others if rows_read != found):
+        message = f"there is no header, and the columns may be {', '.join(order)}, or {', '.join(other)}. Add one."
+        raise sheet.error(block.rows[0], message)
+    if not any(is_setting(sheet.rows[row]) for row in block.titles):
+        states = {row["state"] for row in found}
+        for row, end in ((row, x["next"]) for row, x in zip(block.rows, found, strict=True) if x["next"] not in states):
+            raise sheet.error(
+                row,
+                f"there is no header. If the columns are {', '.join(order)}, then {quoted(end)} has no actions: "
+                "list the states where the process ends after 'terminal:', on a line above the rows.",
+            )
+    placed_rows = [(list(cells.values()), sheet, row) for cells, row in zip(found, block.rows, strict=True)]
+    return _gathered(sheet.source, [block], order, placed_rows)
+
+
+def _action(matrix: Matrix, is_alone: bool) -> str:
+    """Name the action of a matrix after its sheet if it is alone there, and else after its title or its corner."""
+    name = _name(matrix.block.sheet) if is_alone else matrix.block.title or matrix.corner
+    if not name:
+        raise matrix.block.sheet.error(matrix.block.rows[0], "put the name of this matrix's action on a line above it.")
+    short = _ABOUT_MATRIX.sub("", name).rstrip(":")
+    return (short.removesuffix(")") if "(" not in short else short) or name
+
+
+def _from_matrices(source: str, matrices: dict[str, Matrix], blocks: list[Block]) -> Sheet:
+    """Write the entries that are not 0 as rows. An action with none in some state is not available there."""
+    first = next(iter(matrices.values()))
+    rows: dict[str, list[_Placed]] = {state: [] for state in first.states}
+    for action, matrix in matrices.items():
+        sheet, top = matrix.block.sheet, matrix.block.rows[0]
+        for state in sorted(rows.keys() ^ set(matrix.states)):
+            raise sheet.error(top, f"the state {quoted(state)} is in some of the matrices only.")
+        entries = [entry for entry in matrix.entries if _value(entry.text) != 0]
+        by_row, by_column = ((e[:2], e.text) for e in entries), ((e[1:3], e.text) for e in entries)
+        if not _sum_to_one(by_row) and _sum_to_one(by_column):
+            raise sheet.error(
+                top,
+                "the columns of this matrix sum to 1, and its rows do not. "
+                "If a column is the state that is left, write to\\from in the corner, or transpose the matrix.",
+            )
+        for state, own, target, text, row in entries:
+            rows[state].append(([state, own or action, target, text], sheet, row))
+    if not (listed := [row for found in rows.values() for row in found]):
+        raise FormatError("the matrix has nothing but zeros.", source)
+    return _gathered(source, blocks, ["state", "action", "next", "probability"], listed)
+
+
+def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: Sequence[str]) -> MDP:
+    """Return a model that has no rewards yet with these `amounts`, and with those of the named `blocks`.
+
+    `order` is that of the states in the matrices, if the model came from any.
+    """
+    free, given = mdp.as_written()
+    states = list(order) or list(map(str, free.states))
+    known = Known(states, [*dict.fromkeys(str(a) for actions in free.structure.actions for a in actions)], bool(order))
+    for name, block in blocks:
+        action = _ABOUT_MATRIX.sub("", REWARD_WORD.sub("", name, 1).strip(" _-:")).strip(" _-:()")
+        for (state, own, target), amount in read_rewards(block, known).items():
+            key = state, own or (action if action in known.actions else ""), target
+            if amounts.setdefault(key, amount) is not amount:
+                mend = "Name each table of rewards after its action, as in 'rewards slow'."
+                raise FormatError(f"{amounts[key][1]} has a reward for {quoted(state)} already. {mend}", amount[1])
+    paid: dict[tuple[str, str, str], Scalar] = {}
+    for key, (text, place) in amounts.items():
+        with placed(place):
+            paid[key] = scalar(text)
+    rows = []
+    for s, a, t, p, _ in free.exact_transitions():
+        keys = (str(s), "", ""), (str(s), str(a), ""), (str(s), "", str(t)), (str(s), str(a), str(t))
+        parts = [paid[key] for key in keys if key in paid]
+        rows.append((s, a, t, p, sum(parts[1:], parts[0]) if parts else 0))
+    ends = free.exact_terminal
+    for (state, action, target), reward in paid.items():
+        if state in ends and reward:
+            if action or target or ends[state] not in (0, reward):
+                raise FormatError(
+                    f"{quoted(state)} is terminal, and cannot pay this.", amounts[state, action, target][1]
+                )
+            ends[state] = reward
+    by_next, by_action = (any(key[part] for key in paid) for part in (2, 1))
+    convention = ROW_CONVENTION if by_next else CONVENTIONS["action" if by_action else "leaving"]
+    if others := dict.fromkeys(os.path.basename(block.sheet.source) for _, block in blocks):
+        convention = convention._replace(words=f"{convention.words}, and are those of {', '.join(others)}")
+    changed = free.replace(transitions=rows, terminal=ends, convention=convention)
+    return changed.subs(given).already_adjusted(free.adjustment)
+
+
+def _headings(block: Block) -> str:
+    return " ".join([block.title, *(block.cells(block.rows[0]) if block.rows else ())])
+
+
+def _holds_rewards(name: str) -> bool:
+    return bool(REWARD_WORD.search(name)) and not re.search("(?i)transition|probabilit|process", name)
+
+
+def read_sheets_as_model(
+    sheets: list[Sheet], source: str, rewards: str | None = None, **overrides: Unpack[ModelSettings]
+) -> MDP:
+    """Read the model in a file's or a folder's sheets. `rewards` names a file with its rewards."""
+    apart = [sheet for sheet in sheets if len(sheets) > 1 and _holds_rewards(_name(sheet)) and not has_header(sheet)]
+    sheets = [sheet for sheet in sheets if not any(sheet is other for other in apart)] or sheets
+    paying = [(block.title if several else _name(sheet), block) for sheet in apart for several, block in _blocks(sheet)]
+    amounts: Amounts = {}
+    order: list[str] = []
+    words = ""
+    if not (tables := list(filter(has_header, sheets))):
+        matrices, blocks = _matrices(sheets, paying)
+        if matrices:
+            tables, order = [_from_matrices(source, matrices, blocks)], next(iter(matrices.values())).states
+            for action, matrix in matrices.items():
+                words, entries = matrix.beside or (words, [])
+                about = action if len(matrices) > 1 else ""
+                amounts |= {
+                    (e.state, e.action or about, ""): (e.text, matrix.block.sheet.place(e.row)) for e in entries
+                }
+        else:
+            tables = list(filter(None, map(_without_header, sheets))) or sheets
+    is_paid = bool(amounts) or any(map(has_rewards, tables))
+    if rewards is not None and (is_paid or paying):
+        raise FormatError(f"this file has rewards of its own, so those in {quoted(rewards)} cannot be used.", source)
+    if not (is_paid or paying) and (rewards := rewards or rewards_beside(source)):
+        found = [(sheet, *pair) for sheet in read_sheets(rewards, spaced=True) for pair in _blocks(sheet)]
+        paying = [(block.title if several else _name(sheet), block) for sheet, several, block in found]
+    if any(map(has_rewards, tables)) or not (paying or amounts):
+        return read_table(tables, **overrides)
+    words = " ".join([words, *(f"{name} {_headings(block)}" for name, block in paying)])
+    if re.search(r"(?i)(?<![^\W_])costs?(?![^\W_])", words):
+        if re.search("(?i)reward", " ".join(_headings(block) for _, block in paying)) and "objective" not in overrides:
+            raise FormatError("both rewards and costs are spoken of. Say which with --objective.", source)
+        overrides.setdefault("objective", "min")
+    for _, block in paying:
+        for row in (row for row in block.titles if is_setting(block.sheet.rows[row])):
+            raise block.sheet.error(row, "put this setting above the transitions, and not above the rewards.")
+    try:
+        return _paying(read_table(tables, **overrides), paying, amounts, order)
+    except ModelError as error:
+        raise error.at(source) from None
+
+
+def _blocks(sheet: Sheet) -> list[tuple[bool, Block]]:
+    """Return the blocks of a sheet of rewards, each with whether it has several. Only matrices are stacked."""
+    blocks = [block for block in blocks_of(sheet, several=True) if block.rows]
+    if len(blocks) > 1 and all(map(read_matrix, blocks)):
+        return [(True, block) for block in blocks]
+    if not (blocks := list(blocks_of(sheet))):
+        raise FormatError("no rewards were found here.", sheet.source)
+    return [(False, blocks[0])]
+
+
+def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dict[str, Matrix], list[Block]]:
+    """Return the matrix of each action, and all the blocks that may have settings. Add those of rewards to `paying`."""
+    found: list[tuple[Matrix, bool]] = []
+    settings, rewards, unread = [], [], []
+    for sheet in sheets:
+        blocks = (
+            [] if NOTES_HEADING.fullmatch(_name(sheet)) and len(sheets) > 1 else list(blocks_of(sheet, several=True))
+        )
+        if not blocks and any(map(is_setting, sheet.rows)):
+            blocks = [Block(sheet, list(range(len(sheet.rows))), [], 0)]
+        here = []
+        for block in blocks:
+            is_first = not found and not here
+            if not is_first and _holds_rewards(block.title):
+                rewards.append((block.title, block))
+            elif matrix := read_matrix(block):
+                here.append(matrix)
+                settings.append(block)
+            elif block.rows and _holds_rewards(_headings(block)):
+                rewards.append(("", block))
+            elif any(is_number(cell) for row in block.rows for cell in block.cells(row)):
+                unread.append(block)
+            else:
+                settings.append(block)
+        found += [(matrix, len(here) == 1) for matrix in here]
+    if (
+        len(found) == 1
+        and not found[0][0].is_labelled
+        and not _sum_to_one((e.state, e.text) for e in found[0][0].entries)
+        and _without_header(found[0][0].block.sheet)
+    ):
+        return {}, []
+    for block in unread if found else ():
+        mend = "If it holds rewards, call it 'rewards'; if it is not to be read, put it on a sheet called 'notes'."
+        raise block.sheet.error(block.rows[0], f"this is no square matrix with the states along both sides. {mend}")
+    paying += rewards
+    matrices: dict[str, Matrix] = {}
+    for matrix, is_alone in found:
+        action = CHAIN_ACTION if len(found) == 1 else _action(matrix, is_alone)
+        if matrices.setdefault(action, matrix) is not matrix:
+            raise matrix.block.sheet.error(matrix.block.rows[0], f"the action {quoted(action)} has a matrix already.")
+    return matrices, settings
+
+
+def rewards_beside(source: str) -> str | None:
+    """Return the file that is called as `source` is, with "rewards" for "transitions", if there is one."""
+    folder, name = os.path.split(source)
+    for word in "rewards", "reward", "Rewards", "Reward":
+        other = os.path.join(folder, re.sub("(?i)transitions?", word, name))
+        if re.search("(?i)transition", name) and os.path.isfile(other):
+            return other
+    return None
+
+
+def files_read_with(source: str, rewards: str | None) -> list[str]:
+    """Return the other files that a model may be read from, so that no command writes over them."""
+    return sheets_in(source) if os.path.isdir(source) else list(filter(None, [rewards, rewards_beside(source)]))
+
+
+def sheets_in(folder: str) -> list[str]:
+    """Return the files of a folder that hold sheets, in the order of their names."""
+    names = sorted(name for name in os.listdir(folder) if name.lower().endswith(SHEET_SUFFIXES) and name[0] not in ".~")
+    return [os.path.join(folder, name) for name in names]

@@ -18,6 +18,7 @@ import families
 import hidden_states
 import jobs
 import peers
+import readers
 from families import garnet, grid
 from measuring import Timing, command, measure, process, ratio
 
@@ -198,8 +199,17 @@ def hidden(_):
         row(*cells)
 
 
+def reading(options):
+    table("Format", "Usual size", "CPU time", "Ten times that", "Ratio")
+    for name, (write, size) in readers.FORMATS.items():
+        if options.only in name:
+            small, large = (readers.loading_time(write, count) for count in (size, 10 * size))
+            row(name, f"{size:,} transitions", f"{small:.2f} s", f"{large:.2f} s", f"{large / small:.1f}×")
+
+
 SECTIONS = {
-    section.__name__: section for section in (optimal, verification, symbolic, start_up, hidden, files, features)
+    section.__name__: section
+    for section in (optimal, verification, symbolic, start_up, hidden, files, reading, features)
 }
 
 

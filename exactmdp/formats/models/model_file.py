@@ -47,6 +47,8 @@ _LISTED_ROWS = re.compile(r"""(?:transitions|chain)"?:(?:\s|#.*+)*+[-\[]\s*\["""
 _OPENINGS = (":\n", ": \n", ": #", ":  ", ": {", ":{", ": [", ":[")  # what follows a key that holds a list or mapping
 _SAMPLE = 100_000  # characters
 
+_Constants = dict[str, NumberLike] | None
+
 
 def check_outcomes(text: str, source: str) -> None:
     """Refuse a nested model with too many transitions before it is parsed, which would take a minute.
@@ -66,9 +68,7 @@ def check_outcomes(text: str, source: str) -> None:
         raise LimitError(f"the model has more than {MAX_TRANSITIONS:,} transitions, which is the limit.", source)
 
 
-def read_model(
-    root: Node, constants: dict[str, NumberLike] | None = None, **overrides: Unpack[ModelSettings]
-) -> MDP | POMDP:
+def read_model(root: Node, constants: _Constants = None, **overrides: Unpack[ModelSettings]) -> MDP | POMDP:
     """Build the model that a document describes. An error gets the line of its cause.
 
     `overrides` are arguments of `MDP` that take the place of the document's. So do those of the `constants` that it
@@ -101,13 +101,13 @@ def read_model(
     if "observations" not in fields and (empty := root.mapping().get("observations")):
         raise empty.expected("the observations")
     if "observations" in fields:
-        return _with_observations(fields, form, overrides)
-    return _model(fields, form, overrides)
+        return _with_observations(fields, form, overrides, constants)
+    return _model(fields, form, overrides, constants)
 
 
-def _with_observations(fields: dict[str, Node], form: str, overrides: ModelSettings) -> POMDP:
+def _with_observations(fields: dict[str, Node], form: str, overrides: ModelSettings, constants: _Constants) -> POMDP:
     """Build a POMDP. Its parameters get their values last, since some may stand only in the observations."""
-    mdp = _model({key: node for key, node in fields.items() if key != "parameters"}, form, overrides)
+    mdp = _model({key: node for key, node in fields.items() if key != "parameters"}, form, overrides, constants)
     arguments: dict[str, Any] = {**_arguments(fields), **overrides}
     origins: list[Node] = []
     try:
@@ -121,7 +121,7 @@ def _with_observations(fields: dict[str, Node], form: str, overrides: ModelSetti
         return pomdp.subs(arguments.get("parameters"))
 
 
-def _model(fields: dict[str, Node], form: str, overrides: ModelSettings) -> MDP:
+def _model(fields: dict[str, Node], form: str, overrides: ModelSettings, constants: _Constants) -> MDP:
     origin: Callable[[int], Node] | None = None
     try:
         arguments: dict[str, Any] = {**_arguments(fields), **extra_arguments(fields), **overrides}

@@ -59,6 +59,8 @@ def _arithmetic(method: str, quick: Callable[[int, int], int] | None = None) -> 
     def apply(left: Any, right: Any) -> Amount:
         if quick and type(left) is int and type(right) is int and abs(left) + abs(right) < 2**64:
             return quick(left, right)
+        if method == "multiply" and type(left) is int and left == 1:  # as the first factor of a probability is
+            return as_number(right)  # type: ignore[no-any-return]
         operands = (field_element(scalar(as_number(x))) for x in (left, right))
         return plain(getattr(Bounded(), method)(*operands))
 

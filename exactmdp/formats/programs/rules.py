@@ -94,6 +94,7 @@ class Rules:
         self._find_symbols(symbols)
         self._find_draws(node)
         self._joint = cache(self._new_joint)
+        self._shares = cache(lambda name, given: self._draws[name].compute(dict(given)))
         self._inputs = cache(self._new_inputs)
 
     # Reading
@@ -197,7 +198,8 @@ class Rules:
         for name in draws:
             before, ways = ways, []
             for given, p in before:
-                shares = self._draws[name].compute(_Values(self, given))
+                values = _Values(self, given)
+                shares = self._shares(name, tuple((used, values[used]) for used in sorted(self._draws[name].names)))
                 self._count(len(shares))
                 ways += [(given | {name: value}, multiply(p, q)) for value, q in shares]
         totals: dict[tuple[Amount, ...], Amount] = {}

@@ -12,7 +12,7 @@ from typing import Any, Unpack
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
-from exactmdp.errors import FormatError, LimitError, quoted
+from exactmdp.errors import FormatError, LimitError
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.models.drn import drn_space
 from exactmdp.formats.models.state_space import unsupported
@@ -72,7 +72,7 @@ def _state_name(valuation: str) -> str:
     '(s=7,full=false,done=true)'
     """
     parts = [part.strip() for part in valuation.strip("[]").split("&")]
-    pairs = (x if "=" in x or not x else f"{x[1:]}=false" if x[0] == "!" else f"{x}=true" for x in parts)
+    pairs = (x if "=" in x else f"{x[1:]}=false" if x[0] == "!" else f"{x}=true" for x in parts if x)
     return f"({','.join(pairs)})"
 
 
@@ -112,8 +112,6 @@ def read_program(
         if len(set(space.names)) < len(space.names):  # they differ in something that is no variable
             space.names = [f"{name}#{state}" for state, name in enumerate(space.names)]
         if target is not None and "goals" in answer:
-            if not answer["goals"]:
-                raise FormatError(f"{quoted(target)} holds in no state that can be reached.")
             space.labels[target] = set(answer["goals"])
     for name in [name for name in constants if names[name] in answer["used"]]:
         del constants[name]

@@ -75,7 +75,9 @@ def build(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     if model.nr_states > request["limit"]:
         return {"too_large": True}
     answer: dict[str, Any] = {"used": used}
-    if target is not None and not model.labeling.contains_label(target):
+    if target is not None and model.labeling.contains_label(target):
+        answer["goals"] = list(model.labeling.get_states(target))  # DRN leaves out a label that no state has
+    elif target is not None:
         try:
             condition = stormpy.parse_property(target, program)
         except RuntimeError:
@@ -87,6 +89,8 @@ def build(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
             if not holds.is_qualitative:
                 raise Refusal("the target is a label, or a condition on the variables such as 's=7 & d=1'.")
             answer["goals"] = list(holds.get_truth_values_vector())
+            if not answer["goals"]:
+                raise Refusal("the target holds in no state that can be reached.")
     answer["states"] = [model.state_valuations.to_string(state) for state in range(model.nr_states)]
     stormpy.io.export_to_drn(model, str(folder / "model.drn"))
     return answer

@@ -23,7 +23,7 @@ from exactmdp.certificates.evidence import ending_ranks, progress
 from exactmdp.errors import FormatError, SolverError, quoted
 from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.labels import Label, label_text
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.proofs import check_certificate as checker
 from exactmdp.solvers.by_components import Optimum
@@ -201,7 +201,7 @@ def verify(source: FilePath | Mapping[str, object], model: MDP | FilePath | None
     if model is not None and not isinstance(model, MDP):
         from exactmdp.formats.models.loading import load
 
-        model = load(model)
+        model = check_model(load(model) if isinstance(model, str | os.PathLike) else model)
     place = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     try:
         data = source if place is None else checker.read(place)

@@ -42,6 +42,8 @@ def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> Non
         how = _PARSED.get(option.holds, {"metavar": option.holds.value})
         if option.takes_n:
             how = how | {"type": _count_or_n}
+        if option.positional and option.holds is Holds.TEXT:
+            how = how | {"metavar": word.upper()}
         if option.repeated:
             how = how | {"action": "append"}
         if not option.positional:

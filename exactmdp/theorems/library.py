@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from os import fspath
+from os import PathLike, fspath
 from os.path import isfile
 from threading import Lock
 from typing import overload
@@ -14,7 +14,7 @@ from exactmdp.formats.models.loading import load
 from exactmdp.logic.checking.records import Counterexample, PlainModel, Proof, Survey
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.kernel import interrupts
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, check_model
 from exactmdp.theorems import refuting, vacuity
 from exactmdp.theorems.cases import illustrate
 from exactmdp.theorems.models import plain_model
@@ -69,7 +69,7 @@ def prove(
 
 def _prove(name: str | None, on: MDP | FilePath | None, file: str | None) -> Proof | Counterexample | Survey:
     theory = bundled() if file is None else bundled().extended(read_text(file), file)
-    model = None if on is None else plain_model(on if isinstance(on, MDP) else load(on))
+    model = None if on is None else plain_model(check_model(load(on) if isinstance(on, str | PathLike) else on))
     entries = theory.entries if file is None else theory.latest
     if name is not None:
         if (entry := entries.get(name)) is None:

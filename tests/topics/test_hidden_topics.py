@@ -30,6 +30,7 @@ def run(capsys):
         ("tiger", "start: left=x\nb(left | listen left) = 0.85x for all x", "wrong"),
         ("tiger", "V*(0.5, 0.5) = 1.933439 at γ = 3/4", "rounded"),
         ("tiger", "V*(0.5, 0.5) = -1.95 for horizon 2", "exact"),
+        ("tiger", "horizon: 2\nhistory: listen left\nobs(left | listen) = 0.745", "exact"),
         ("tiger", "V_1(left=0.95) = 4.5", "exact"),
         ("tiger", "start: 0.95, 0.05\nV_1(start) = 4.5", "exact"),
         ("tiger", "A*_1(0.1, 0.9) = {listen}", "wrong"),
@@ -71,6 +72,8 @@ def test_slips(claim, slip):
         ("switch(left) = 0.04", "changes at 2 beliefs"),
         ("V*(x, 1 - x) = 1", "made of numbers"),
         ("V*(start) > 0 for all γ", "needs a number"),
+        ("V*(b) = 1", "say which belief"),
+        ("b(left | listen left) = 0.85 with history = listen left", "both in the brackets and before"),
         ("gain = 1", "no meaning"),
     ],
 )

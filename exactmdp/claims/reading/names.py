@@ -140,7 +140,8 @@ def _is_chosen(topic: Topic[Any], scope: Scope) -> bool:
 def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str, Hashable], scope: Scope) -> str:
     """Say why a name with these marks, by the options that they set, is not about a topic; or nothing, if it is."""
     name = quantity.name
-    if scope.chosen_topic and not _is_chosen(topic, scope):
+    is_belief = quantity.read_labels and not topic.discounted  # which depends on no horizon or controller
+    if scope.chosen_topic and not (is_belief or _is_chosen(topic, scope)):
         return f"{name} takes no {scope.chosen_topic}."
     if _NO_INDEX in marks:
         return f"{name} takes no index."

@@ -23,6 +23,13 @@ def reward_plan(pomdp: POMDP, action: int) -> Plan:
     return Plan(cast(tuple[fmpq, ...], tuple(pomdp.dynamics[action].rewards)), action)
 
 
+def summed(pomdp: POMDP, action: int, successors: Sequence[Plan]) -> Plan:
+    """Return the plan that takes an action, and then follows one plan for each observation."""
+    parts = [reward_plan(pomdp, action), *(projection(pomdp, action, o, after) for o, after in enumerate(successors))]
+    values = tuple(sum(column, fmpq()) for column in zip(*(part.values for part in parts), strict=True))
+    return Plan(values, action, tuple(successors))
+
+
 def backup_vectors(pomdp: POMDP, plans: Sequence[Plan], work: Work) -> list[Plan]:
     """Return the needed plans that take one action and then follow `plans`. They are pruned after each observation."""
     candidates: list[Plan] = []

@@ -12,11 +12,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from math import ceil
-from typing import Literal
+from typing import Literal, cast
 
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import approximate_text, magnitude, to_fmpq, to_fraction
+from exactmdp.arithmetic.scalars import field_element
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.english import counted
 from exactmdp.errors import LimitError, SolverError
@@ -25,10 +26,12 @@ from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label
 from exactmdp.progress import announce
 from exactmdp.solvers.arguments import step_count
-from exactmdp.solvers.hidden.backups import backup_vectors, outcomes_at
+from exactmdp.solvers.hidden.backups import backup_vectors, outcomes_at, summed
 from exactmdp.solvers.hidden.controllers import controller_value
 from exactmdp.solvers.hidden.pruning import MAX_WORK, Plan, TooMuchWorkError, Work, largest_rise, prune, strongest
 from exactmdp.solvers.hidden.vectors import ValueVectors, followers, reached
+from exactmdp.solvers.results import unscaling
+from exactmdp.solvers.undiscounted.unending import optimise_for
 
 ROUNDS = 50
 _WORK = MAX_WORK // 4  # unless a number of rounds is asked for
@@ -104,6 +107,14 @@ def _self_contained(plans: Sequence[Plan]) -> list[Plan]:
     return list(copies.values())
 
 
+def _with_state_seen(pomdp: POMDP) -> list[Plan]:
+    """Return the Q-values of the underlying MDP as vectors. Seeing the state cannot hurt, so V* is at most these."""
+    mdp = pomdp.mdp
+    values, _ = unscaling.values_and_q(mdp, optimise_for(mdp, mdp.table, field_element(mdp.exact_discount)))
+    best = Plan(tuple(mdp.table.sense * to_fmpq(cast(Fraction, values[state])) for state in mdp.states))
+    return [summed(pomdp, action, [best] * len(pomdp.observations)) for action in range(len(pomdp.actions))]
+
+
 def _rounded_up(gap: fmpq) -> Fraction:
     """Keep three digits of a bound, which is then still one."""
     unit = Fraction(10) ** (magnitude(to_fraction(gap)) - 2)
@@ -144,4 +155,6 @@ def best_controller(pomdp: POMDP, rounds: int | None = None) -> ControllerSoluti
             raise LimitError(
                 f"in the first backup, {error.message} This model is too large to solve exactly."
             ) from None
+    if seen := largest_rise(plans, _with_state_seen(pomdp), Work(MAX_WORK**2)):
+        gap = min(gap, _rounded_up(seen))
     return ControllerSolution(pomdp, plans, None, gap, done, "work" if done < most else "rounds", rounds)

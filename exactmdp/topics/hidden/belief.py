@@ -249,10 +249,11 @@ def _event(mdp: MDP, label: Label) -> Event:
 
 
 def _whole_history(found: Belief, event: Event) -> Belief:
-    """Return the belief after the steps of the run and then those in the brackets, and any observation claimed."""
-    steps = [*found.steps, *event.steps]
-    if event.is_observation:
-        steps.pop()
+    """Return the belief after the steps of the run or of the brackets, up to any observation that is claimed."""
+    added = event.steps[:-1] if event.is_observation else event.steps
+    if found.steps and added:
+        raise ClaimError("there is a history both in the brackets and before the claim. Write 'history: none' first.")
+    steps = [*found.steps, *added]
     with undefined_if_impossible():
         return Belief(found.pomdp, found.start, steps)
 

@@ -108,7 +108,9 @@ def claimed_belief(mdp: MDP, text: str) -> tuple[Label, ...]:
     """Read ``0.3, 0.7``, ``left=0.3``, ``start`` or ``after listen left``."""
     pomdp, text = pomdp_of(mdp), text.strip()
     if find_state(mdp, text) is None:
-        if text.lower() in ("b", "start", "b0", "b_0", "b₀"):
+        if text.lower() in ("b", "b'", "b′"):
+            raise ClaimError("say which belief, as in V*(0.3, 0.7), V*(start) or V*(after ACTION OBSERVATION).")
+        if text.lower() in ("start", "b0", "b_0", "b₀"):
             return (ClaimedBelief(text=text),)
         if after := re.match(r"after\b", text, re.IGNORECASE):
             return (ClaimedBelief(steps=tuple(read_history(pomdp, text[after.end() :])), text=text),)

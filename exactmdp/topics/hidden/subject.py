@@ -61,7 +61,7 @@ START = Option(
 CONTROLLER = Option(
     "controller",
     Holds.TEXT,
-    "with hidden states: an action, a file, or 'a: ignore, crying -> b, * -> a; b: feed -> a'",
+    "a POMDP's controller, which is an action, a file, or nodes such as 'a: ignore, crying -> b, * -> a; b: feed -> a'",
     reader=_controller,
 )
 

@@ -18,7 +18,7 @@ from exactmdp.english import counted
 from exactmdp.model.hidden.beliefs import read_belief
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
-from exactmdp.solvers.hidden.backups import projection, reward_plan
+from exactmdp.solvers.hidden.backups import projection, reward_plan, summed
 from exactmdp.solvers.hidden.pruning import Plan
 from exactmdp.solvers.hidden.vectors import ValueVectors, followers
 from exactmdp.topics.hidden.subject import equals_tuple, has_numeric_start, rounded_tuple, sum_of_products, tuple_math
@@ -59,9 +59,10 @@ def vector_table(pomdp: POMDP, plans: Sequence[Plan], following: Sequence[Plan],
     if any(followers(pomdp, plan) for plan in plans):
         columns.append(Words("then", then))
     is_short = all(value.height_bits() < 40 for plan in plans for value in plan.values)
-    is_wide = len(pomdp.states) > _FEW_STATES
-    if (is_wide or not is_short) and cut("in vectors, long fractions are rounded"):
+    if not is_short and cut("in vectors, long fractions are rounded"):
         columns.append(Words("values", lambda k: rounded_tuple(_signed(pomdp, plans[k].values))))
+    elif len(pomdp.states) > _FEW_STATES:
+        columns.append(Words("values", lambda k: tuple_math(_signed(pomdp, plans[k].values))))
     else:
         columns += map(value_in, range(len(pomdp.states)))
     return table(first(range(len(plans)), "vectors", 40), *columns, *more)
@@ -143,13 +144,7 @@ def _all_plans(pomdp: POMDP, following: Sequence[Plan]) -> list[Plan]:
     plans = []
     for a, dynamics in enumerate(pomdp.dynamics):
         choices = [following if any(likelihoods) else following[:1] for likelihoods in dynamics.likelihoods]
-        for successors in product(*choices):
-            parts = [reward_plan(pomdp, a), *(projection(pomdp, a, o, after) for o, after in enumerate(successors))]
-            plans.append(
-                Plan(
-                    tuple(sum(column, fmpq()) for column in zip(*(p.values for p in parts), strict=True)), a, successors
-                )
-            )
+        plans += [summed(pomdp, a, successors) for successors in product(*choices)]
     return plans
 
 

@@ -11,8 +11,7 @@ from exactmdp.formats.files.text import write_file
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.picture import picture_format
-from exactmdp.topics.hidden.subject import CONTROLLER, START
-from exactmdp.topics.hidden.vectors import FINAL, HORIZON
+from exactmdp.topics.hidden.subject import CONTROLLER, FINAL, HORIZON, START
 from exactmdp.topics.plot import DRAWN_STATES, KINDS, OPTIONS, dot, plot
 from exactmdp.topics.table import topic_named
 

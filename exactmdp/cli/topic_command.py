@@ -32,6 +32,7 @@ from exactmdp.model.hidden.pomdp import POMDP, check_hidden
 from exactmdp.model.mdp import MDP, HiddenStatesError
 from exactmdp.topics.core.options import Option
 from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.hidden.subject import OPTIONS as HIDDEN_OPTIONS
 from exactmdp.topics.show import result_data
 from exactmdp.topics.table import FOR_HIDDEN_STATES, topic_named, topic_showing
 
@@ -142,8 +143,8 @@ class TopicCommand:
         self.chooser = CHOOSERS.get(command)
         self.topics = [topic_named(each) for each in (self.chooser.topics if self.chooser else [name])]
         self.for_hidden_states = FOR_HIDDEN_STATES.get(name)
-        twins = [topic_named(self.for_hidden_states)] if self.for_hidden_states else []
-        self.options = [option for topic in (*self.topics, *twins) for option in _options(topic)]
+        self.options = [option for topic in self.topics for option in _options(topic)]
+        self.options += HIDDEN_OPTIONS.get(self.for_hidden_states or "", ())
 
     def _chosen(self, args: argparse.Namespace, subject: Any) -> Topic[Any]:
         """Return the topic that answers, and refuse the flags that it does not take."""

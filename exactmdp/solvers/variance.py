@@ -20,7 +20,7 @@ from exactmdp.errors import SolverError, quoted
 from exactmdp.model.graph import reachable, recurrent_classes
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import CompiledTable, Rows, compile_table
 from exactmdp.solvers.by_components import evaluate_process
@@ -93,7 +93,7 @@ def variance(mdp: MDP, policy: PolicyLike | None = None) -> Variance:
     >>> variance(coin).means["s"], variance(coin.subs(gamma="1/2")).variances["s"]
     (Fraction(0, 1), Fraction(4, 3))
     """
-    evaluation = evaluate(mdp, policy)
+    evaluation = evaluate(check_model(mdp), policy)
     mdp = evaluation.mdp
     if mdp.extras.continuous:
         raise SolverError("in continuous time the rows hold only mean rewards, which do not give the variance.")

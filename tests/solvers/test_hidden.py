@@ -236,6 +236,11 @@ def test_what_needs_a_state_that_is_seen_refuses_by_name(function):
         function(TIGER)
 
 
+def test_a_controller_has_no_variance():
+    with pytest.raises(em.ModelError, match="this is a POMDP"):
+        em.variance(TIGER, "listen")
+
+
 def test_models_and_results_pickle():
     results = em.belief(TIGER, "listen left"), em.finite_horizon(TIGER, 2, 1), em.solve(BABY), em.evaluate(BABY, "feed")
     assert [str(pickle.loads(pickle.dumps(x))) for x in (TIGER, *results)] == [*map(str, (TIGER, *results))]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from exactmdp.errors import ExactMDPError, LabelError, PolicyError, quoted
 from exactmdp.model.brackets import split, unquoted
@@ -93,7 +93,7 @@ def read_controller(pomdp: POMDP, given: ControllerLike) -> Controller:
         given = _parsed(given)
     if not isinstance(given, Mapping):
         try:
-            action = pomdp.actions[pomdp.action_index(given)]
+            action = pomdp.actions[pomdp.action_index(cast(Label, given))]
         except LabelError as error:
             raise PolicyError(f"{error.message} A controller is one action, or nodes such as {_FORM}.") from None
         given = {action: (action, action)}

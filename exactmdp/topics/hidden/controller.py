@@ -28,9 +28,8 @@ from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.hidden.brackets import claimed_belief
 from exactmdp.topics.hidden.quantities import discount_dropped, shares_of
 from exactmdp.topics.hidden.subject import (
-    CONTROLLER,
     HIDDEN,
-    START,
+    OPTIONS,
     by_state_data,
     from_start,
     hidden_conventions,
@@ -170,7 +169,7 @@ TOPIC = Topic(
     ControllerValue,
     from_start(controller_value),
     controller_view,
-    options=(CONTROLLER._replace(required=True), START),
+    options=OPTIONS["controller"],
     data=value_data,
     working=controller_working,
     pictures={"controller": _picture},

@@ -20,7 +20,7 @@ from exactmdp.model.hidden.pomdp import POMDP, check_hidden, with_probabilities
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.data import Data, labelled_data, setting_data
-from exactmdp.topics.core.options import Holds, Option
+from exactmdp.topics.core.options import Holds, Option, read_option
 from exactmdp.topics.core.topic import Focus, Subject, Topic
 from exactmdp.topics.values.model import drawing, model_data, transition_table
 
@@ -64,6 +64,23 @@ CONTROLLER = Option(
     "a POMDP's controller, which is an action, a file, or nodes such as 'a: ignore, crying -> b, * -> a; b: feed -> a'",
     reader=_controller,
 )
+_FINAL = Option("final", Holds.VALUES, "what states are worth when time is up; 0 by default")
+
+
+def _final(model: MDP | POMDP, text: str) -> object:
+    return read_option(model if isinstance(model, MDP) else model.mdp, _FINAL, text, files=True)
+
+
+HORIZON = Option("horizon", Holds.COUNT, "the number of decisions", required=True, positional=True)
+FINAL = _FINAL._replace(reader=_final)
+ROUNDS = Option("rounds", Holds.COUNT, "with hidden states: up to N rounds, and more work than usual", in_claims=False)
+
+OPTIONS = {
+    "improvement": (ROUNDS, START),
+    "vectors": (HORIZON, FINAL, START),
+    "controller": (CONTROLLER._replace(required=True), START),
+}
+"""The options by topic. They stand here so that a command can offer them without loading the solvers."""
 
 
 def from_start(solver: Callable[..., T]) -> Callable[..., T]:

@@ -13,19 +13,17 @@ from exactmdp.english import counted
 from exactmdp.errors import SolverError
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
-from exactmdp.model.mdp import MDP
 from exactmdp.solvers.hidden.horizon import HorizonVectors, horizon_vectors
-from exactmdp.solvers.hidden.improvement import ROUNDS, ControllerSolution, best_controller
+from exactmdp.solvers.hidden.improvement import ControllerSolution, best_controller
 from exactmdp.solvers.hidden.pruning import Plan
 from exactmdp.solvers.hidden.vectors import ValueVectors, followers, reached
 from exactmdp.topics.core.data import Data
-from exactmdp.topics.core.options import Holds, Option, read_option
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
 from exactmdp.topics.hidden.controller import controller_data, graph_of
 from exactmdp.topics.hidden.quantities import VECTOR_QUANTITIES, VECTOR_SLIPS, horizon_off_by_one, vector_reason
 from exactmdp.topics.hidden.subject import (
     HIDDEN,
-    START,
+    OPTIONS,
     by_state_data,
     from_start,
     has_numeric_start,
@@ -40,15 +38,6 @@ if TYPE_CHECKING:
     from exactmdp.pictures.picture import Picture
 
 _STAGES_SHOWN, _STAGES_WORKED = 4, 3
-_FINAL = Option("final", Holds.VALUES, "what states are worth when time is up; 0 by default")
-
-
-def _final(model: MDP | POMDP, text: str) -> object:
-    return read_option(model if isinstance(model, MDP) else model.mdp, _FINAL, text, files=True)
-
-
-HORIZON = Option("horizon", Holds.COUNT, "the number of decisions", required=True, positional=True)
-FINAL = _FINAL._replace(reader=_final)
 
 
 def _meaning(result: ValueVectors) -> str:
@@ -215,7 +204,7 @@ TOPIC = Topic(
     HorizonVectors,
     from_start(horizon_vectors),
     horizon_view,
-    options=(HORIZON, FINAL, START),
+    options=OPTIONS["vectors"],
     data=horizon_data,
     working=horizon_working,
     steps=Stepwise("stage", lambda result: result.horizon, _reaching),
@@ -232,12 +221,7 @@ IMPROVEMENT = Topic(
     ControllerSolution,
     from_start(best_controller),
     solution_view,
-    options=(
-        Option(
-            "rounds", Holds.COUNT, f"with hidden states: up to N rounds, not {ROUNDS}, and more work", in_claims=False
-        ),
-        START,
-    ),
+    options=OPTIONS["improvement"],
     data=solution_data,
     working=solution_working,
     pictures={"controller": _policy_graph, "vectors": _envelope},

@@ -11,7 +11,6 @@ from exactmdp.claims.accuracy import assert_close as assert_close
 from exactmdp.claims.accuracy import compare as compare
 from exactmdp.claims.check import check as check
 from exactmdp.claims.check import check_file as check_file
-from exactmdp.claims.grading.grade import grade as grade
 from exactmdp.claims.grading.marks import Grading as Grading
 from exactmdp.claims.verdicts import Diagnosis as Diagnosis
 from exactmdp.claims.verdicts import Verdict as Verdict
@@ -36,6 +35,9 @@ from exactmdp.formats.models.loading import list_examples as list_examples
 from exactmdp.formats.models.loading import load as load
 from exactmdp.formats.models.loading import load_pomdp as load_pomdp
 from exactmdp.formats.models.saving import save as save
+from exactmdp.homework.assignment import Assignment as Assignment
+from exactmdp.homework.assignment import assign as assign
+from exactmdp.homework.marking import grade as grade
 from exactmdp.model.builders import from_functions as from_functions
 from exactmdp.model.builders import markov_chain as markov_chain
 from exactmdp.model.hidden.pomdp import POMDP as POMDP

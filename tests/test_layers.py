@@ -26,8 +26,8 @@ LAYERS = [
     "solvers",
     "examples",
 ]
-LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates", "logic", "theorems", "reports", "cli"]
-LAYERS += ["__main__"]
+LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates", "logic", "theorems", "reports"]
+LAYERS += ["homework", "cli", "__main__"]
 MOST_FILES_IN_A_FOLDER = 20
 
 # The only files that import by a name in a string, which would hide an import from these tests.

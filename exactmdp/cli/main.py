@@ -20,6 +20,7 @@ from exactmdp.topics.table import TOPICS
 _TOPIC_OF_COMMAND = {listing.command or name: name for name, listing in TOPICS.items() if listing.summary}
 COMMANDS = {command: TOPICS[name].summary or "" for command, name in _TOPIC_OF_COMMAND.items()} | {
     "check": "judge claims such as 'V*(cool) = 3.5'",
+    "assign": "set homework from an exercise file: variants, papers, keys and question banks",
     "grade": "mark a sheet of students' answers",
     "explain": "write a worked solution",
     "plot": "draw a picture as SVG, PNG, PDF or DOT",

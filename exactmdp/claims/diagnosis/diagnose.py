@@ -73,6 +73,24 @@ def _under_slip(attempt: Attempt, oracle: Oracle, entry: Entry) -> list[Value]:
         return []
 
 
+def usual_slips(oracle: Oracle, run: Run, solving_only: bool = False) -> list[_Trial]:
+    """Return the slips that can be made in a run, each with the figures that it gives an entry.
+
+    With `solving_only`, those that only misread the right result are left out.
+    """
+    if _needs_a_search(oracle, run):
+        return []
+    is_cheap, table = can_solve_again(oracle, run), with_index(run, None)
+    rules = sorted(topic_named(run.topic).slips, key=lambda rule: rule.solves_again)
+    tried = (rule for rule in rules if (is_cheap if rule.solves_again else not solving_only))
+    return [trial for rule in tried for trial in oracle.kept((rule, table), partial(_trials, oracle, table, rule))]
+
+
+def _needs_a_search(oracle: Oracle, run: Run) -> bool:
+    """With a free symbol and a maximum, every slip would need a search through the symbol's range."""
+    return bool(oracle.free([run])) and run.policy is None and oracle.mdp.table.has_choice
+
+
 def _last_digits(oracle: Oracle, table: Sequence[Observed]) -> list[Attempt]:
     """Return the slips that only spoil how right values were written."""
     pairs = [(seen, oracle.value(seen.entry)) for seen in table]
@@ -215,7 +233,6 @@ def diagnose(exhibits: Iterable[Exhibit | None]) -> dict[int, Diagnosis]:
     found: dict[int, Diagnosis] = {}
     for (oracle, run), table in tables.items():
         wrong = [number for number, seen in table.items() if seen.wrong]
-        # With a free symbol and a maximum, every slip would need a search through the symbol's range.
-        if wrong and not (oracle.free([run]) and run.policy is None and oracle.mdp.table.has_choice):
+        if wrong and not _needs_a_search(oracle, run):
             found |= dict.fromkeys(wrong, diagnose_table(oracle, run, list(table.values())))
     return found

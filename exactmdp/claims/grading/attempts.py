@@ -12,6 +12,7 @@ from exactmdp.english import counted
 from exactmdp.errors import ClaimError, quoted
 
 Attempts = Literal["last", "first", "best", "all"]
+_SORTED = 8  # so many rows are not in the order of their times by chance, which tells how the dates are written
 _UNFINISHED = ("in progress", "never submitted", "overdue", "missing")
 
 
@@ -55,10 +56,7 @@ class _Order:
         if all(re.fullmatch("[0-9]{1,6}", number) for number in numbers.values()):
             self._keys, self.ground = [{row: int(number) for row, number in numbers.items()}], "their numbers"
         elif times and (readings := _times(times)):
-            # Exports come sorted by time, which may rule out a reading.
-            in_order = [
-                each for each in readings if sorted(each.values()) in ([*each.values()], [*each.values()][::-1])
-            ]
+            in_order = [each for each in readings if len(each) >= _SORTED and sorted(each.values()) == [*each.values()]]
             self._keys, self.ground = in_order or readings, "their times"
         else:
             self._keys, self.ground = [{row: row for row in rows}], "the order of the rows"

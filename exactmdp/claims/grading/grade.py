@@ -10,7 +10,6 @@ from itertools import pairwise
 from statistics import median_low
 
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.claims.check import as_model, new_reader
 from exactmdp.claims.grading.attempts import Attempts, with_attempts_chosen
 from exactmdp.claims.grading.exports import bookkeeping, canvas_points, system_of, without_markup
 from exactmdp.claims.grading.marker import Marker, as_sentence
@@ -37,7 +36,6 @@ from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import read_sheet
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.files.text import FilePath
-from exactmdp.model.mdp import MDP
 from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle, Settings
 
@@ -212,11 +210,3 @@ def grade_sheet(
         columns=tuple(matches),
         notes=tuple(notes),
     )
-
-
-def grade(mdp, answers, *, policies=None, digits=None, places=None, tolerance=None, diagnose=True):
-    standard = Standard.of(digits, places, tolerance)
-    reader = new_reader(as_model(mdp), policies)
-    grading = grade_sheet(reader, answers, standard, diagnose)
-    others = reader.inputs if isinstance(mdp, MDP) else [mdp, *reader.inputs]
-    return replace(grading, inputs=(*grading.inputs, *map(os.path.abspath, others)))

@@ -86,7 +86,7 @@ class Marker:
             doubt = _doubt(found, written, answer) or _noise(claims, findings) or self._rough_working(claims, standard)
             doubt = doubt or self._padded(claims, row, column) or self._lacks_brackets(answer, column)
         if doubt:
-            return Judged(Mark(written, "review", sentences(plain(found.reason), doubt)))
+            return Judged(Mark(written, "review", sentences(plain(found.reason), doubt)), claims)
         pairs = list(zip(claims, findings, strict=True))
         exhibits = (exhibit(claim, finding, self._root) for claim, finding in pairs if self._diagnoses)
         choices = (claim for claim in claims if found.status != "wrong" and isinstance(claim.statement, ActionClaim))

@@ -113,13 +113,14 @@ class Question:
             refuse_stray_numbers(self.text)
         self._name: Name | None = None  # if the question is one name and no formula
         self._written: Written | None = None
-        self.is_numeric = self.is_true_or_false = False
+        self.is_numeric = self.is_true_or_false = self.is_one_point = False  # the last, of several breakpoints
         self.probe: Claim | None = None  # any claim about the same quantity
         self.runs: Sequence[Run] = ()  # those that it asks about
         # One student's way of breaking ties must not reach another.
         self._scope = replace(scope, follows=False)
         self._sentence = sentence = read_sentence(self.text)
         self._body, self._form = sentence.body, read_statement(sentence.body)
+        self.settings, self.condition = scope.settings, Condition()  # those under which a value is asked for
         self._read: Callable[[str], Sequence[Claim]]
         self._ranged: Claim | None = None  # the claim whose range is asked for
         if sentence.before_iff is not None:
@@ -138,9 +139,11 @@ class Question:
         written = self._written = sole_name(self._body)
         name = self._name = read_name(written, scope) if written else None
         self._heading_scope = scope  # with the heading's clauses
+        self.settings, self.condition = scope.settings, condition
         if isinstance(self._form, Points) or (name and name.is_table):
             self.runs = [name.run] if name else []
-            self._read, self.is_numeric = self._table, isinstance(self._form, Points) and not self._form.complete
+            self.is_one_point = isinstance(self._form, Points) and not self._form.complete
+            self._read, self.is_numeric = self._table, self.is_one_point
             return
         make: Callable[[str], Statement]
         sample: Statement
@@ -164,6 +167,11 @@ class Question:
     def table(self) -> Name | None:
         """The name of the table that is asked for, if one is."""
         return self._name if self._name and self._name.is_table else None
+
+    @property
+    def asks_for_points(self) -> bool:
+        """Whether the answer is one breakpoint, or all of them."""
+        return isinstance(self._form, Points) and not self.is_true_or_false
 
     @property
     def range_symbol(self) -> str | None:

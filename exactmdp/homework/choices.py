@@ -1,0 +1,139 @@
+"""Lists of answers to choose from: the right one, those of the usual slips, and some more that are wrong."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from flint import fmpq
+
+from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.rational import to_fmpq
+from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.homework.answers import (
+    Actions,
+    Answer,
+    Slipped,
+    as_rounded,
+    is_harmless,
+    parts_text,
+    passes_for,
+    points_set,
+    range_text,
+    value_text,
+    verdict_on,
+)
+from exactmdp.homework.candidates import drawn
+from exactmdp.homework.exercise import Problem
+from exactmdp.homework.variants import Variant
+
+RIGHT, WRONG = "Right.", "Wrong."
+_LEAST_CHOICES = 5
+_FACTORS = tuple(fmpq(*pair) for pair in ((4, 5), (5, 4), (1, 2), (3, 2), (2, 3), (9, 8), (2, 1)))
+
+
+class Choice(NamedTuple):
+    text: str
+    is_right: bool
+    feedback: str
+
+
+def slip_feedback(slips: Sequence[Slipped]) -> str:
+    """Name the slips that lead to one wrong answer."""
+    texts = dict.fromkeys(slipped.attempt.text + slipped.attempt.detail for slipped in slips)
+    return f"{WRONG} Perhaps {'; or '.join(texts)}."
+
+
+def wrong_answers(problem: Problem, variant: Variant) -> dict[str, list[Slipped]]:
+    """Return the slips that lead to a wrong answer, by that answer as a student would round it."""
+    answer, found = variant.worked[problem.number - 1], dict[str, list[Slipped]]()
+    for slipped in variant.slipped[problem.number - 1]:
+        if not is_harmless(slipped, answer, problem):
+            found.setdefault(_as_offered(problem, answer, slipped.values), []).append(slipped)
+    return found
+
+
+def _as_offered(problem: Problem, answer: Answer, values: Sequence[Value | Actions]) -> str:
+    """Write an answer so that its form does not tell the right one: numbers rounded alike, and one action of a tie."""
+
+    def write(value: Value) -> str:
+        return as_rounded(value, problem) if isinstance(value, fmpq) and not answer.symbols else value_text(value)
+
+    if answer.kind == "action":
+        pairs = zip(values, (part.value for part in answer.parts), strict=True)
+        values = [_one_action(value, right) for value, right in pairs]
+    return parts_text(answer, values, write)
+
+
+def _one_action(actions: Value | Actions, best: Value | Actions) -> Actions:
+    assert isinstance(actions, tuple) and isinstance(best, tuple)
+    return (next((action for action in actions if action not in best), actions[0]),)
+
+
+def _changed(value: Value | Actions, others: Actions, start: int) -> Iterator[Value | Actions]:
+    """Yield values that look like one part of an answer."""
+    if isinstance(value, tuple):
+        yield from ((action,) for action in others)
+        yield others
+    elif isinstance(value, fmpq | RationalFunction) and value:
+        yield from (to_value(value * _FACTORS[(start + k) % len(_FACTORS)]) for k in range(len(_FACTORS)))
+        yield from (to_value(value + k) for k in (1, -1, 10, -10))
+    else:
+        yield from (fmpq(k) for k in (0, 1, -1, 2, 10))
+
+
+def _other_ranges(spans: Sequence[Span]) -> Iterator[str]:
+    for k, span in enumerate(spans):
+        changes = [replace(span, low_closed=not span.low_closed), replace(span, high_closed=not span.high_closed)]
+        if span.low is not None:
+            changes.insert(0, Span(span.symbol, None, span.low, False, span.low_closed))
+        if span.high is not None:
+            changes.insert(1, Span(span.symbol, span.high, None, span.high_closed))
+        yield from (range_text([*spans[:k], other, *spans[k + 1 :]]) for other in changes)
+    yield from ("always", "never")
+
+
+def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
+    """Yield wrong answers that look like the right one."""
+    answer = variant.worked[problem.number - 1]
+    right = [part.value for part in answer.parts]
+    for turn, part in enumerate(answer.parts):
+        entry = part.side.sole
+        actions = answer.oracle.mdp.actions(entry.labels[0]) if entry and isinstance(part.value, tuple) else ()
+        for value in _changed(part.value, actions, start):
+            if value != part.value and (answer.kind == "actions" or not passes_for(value, part.value, problem)):
+                yield _as_offered(problem, answer, [*right[:turn], value, *right[turn + 1 :]])
+                if len(right) > 2 and not actions:
+                    break
+    texts = [*_other_ranges(answer.spans)] if answer.kind == "range" else []
+    if answer.kind in ("breakpoint", "breakpoints"):
+        known = [to_fmpq(point.rational) for point in answer.points if point.rational] or [fmpq(1, 2)]
+        moved = [[point * factor for point in known] for factor in _FACTORS[start % 3 :]]
+        texts = (
+            [value_text(points[0]) for points in moved]
+            if answer.kind == "breakpoint"
+            else ["{}", *map(points_set, moved)]
+        )
+    yield from (text for text in texts if verdict_on(problem, variant.oracle, text) is False)
+
+
+def choices(problem: Problem, variant: Variant) -> list[Choice]:
+    """Return the answers on offer. Exactly one is right, and its place in the list tells nothing."""
+    answer = variant.worked[problem.number - 1]
+    if answer.kind == "truth":
+        return [
+            Choice(text, text == answer.text, RIGHT if text == answer.text else WRONG) for text in ("true", "false")
+        ]
+    right = _as_offered(problem, answer, [part.value for part in answer.parts]) if answer.parts else answer.text
+    offered = {
+        text: Choice(text, False, slip_feedback(slips)) for text, slips in wrong_answers(problem, variant).items()
+    }
+    offered[right] = Choice(right, True, RIGHT)
+    is_one_action = answer.kind == "action" and not answer.is_table
+    for text in _fillers(problem, variant, drawn(variant.id, problem.number)):
+        if len(offered) >= _LEAST_CHOICES and not is_one_action:
+            break
+        offered.setdefault(text, Choice(text, False, WRONG))
+    if len(offered) < 2:  # every action is as good as any other
+        offered["none of the actions"] = Choice("none of the actions", False, WRONG)
+    return sorted(offered.values(), key=lambda choice: drawn(variant.id, problem.number, choice.text))

@@ -1,0 +1,211 @@
+"""The search for variants that are fit to set.
+
+A seed's variants must stay the same in every release, so these rules and numbers are a part of format 1.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from exactmdp.arithmetic.rational import integer_text
+from exactmdp.claims.judging.judge import judge
+from exactmdp.claims.judging.precision import BY_DIGITS
+from exactmdp.errors import ExactMDPError
+from exactmdp.homework.answers import (
+    USUAL_SLIPS,
+    Answer,
+    Slipped,
+    is_harmless,
+    numbers_in,
+    right_answer,
+    slipped_answers,
+)
+from exactmdp.homework.exercise import Exercise, Problem, Tidiness
+from exactmdp.progress import announce
+from exactmdp.topics.core.oracle import Oracle, Settings
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import values_run
+from exactmdp.topics.values.quantities import GREEDY
+
+MAX_TRIES = 20_000
+_SAMPLES = 12  # candidates that tell an accident from what is so in every variant
+_MOST_REPEATS = 200  # candidates that are put aside for having another's answers, before such ones are taken too
+_FEW = 100  # so few candidates are all tried, however few are needed
+
+
+class Fault(NamedTuple):
+    """Why a candidate is not fit. `question` is 0 for the model or a condition, and `about` a condition or a slip."""
+
+    kind: str  # invalid, condition, unanswered, untidy, tie or slip
+    question: int = 0
+    about: str = ""
+    detail: str = ""  # the way in which the slip is made
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """One candidate, with its code as `id`."""
+
+    id: str
+    settings: Settings
+    oracle: Oracle
+    worked: tuple[Answer, ...]
+
+    @property
+    def parameters(self) -> dict[str, Fraction]:
+        return {name: value for name, value in self.settings if isinstance(value, Fraction)}
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The right answers as text, in the order of the questions."""
+        return tuple(answer.text for answer in self.worked)
+
+    @property
+    def has_figures(self) -> bool:
+        return any(answer.kind not in ("action", "actions", "truth") for answer in self.worked)
+
+    @cached_property
+    def slipped(self) -> list[list[Slipped]]:
+        return [*map(slipped_answers, self.worked)]
+
+    def __repr__(self) -> str:
+        return f"<Variant {self.id}: {', '.join(f'{name} = {value}' for name, value in self.parameters.items())}>"
+
+
+def is_tidy(number: Fraction | None, bounds: Tidiness) -> bool:
+    """Tell whether a number is within the bounds. `digits` count in a fraction's two parts, or in its decimal.
+
+    >>> [is_tidy(Fraction(*pair), Tidiness(digits=3)) for pair in ((100, 7), (1, 1250), (1000, 7))]
+    [True, True, False]
+    """
+    if number is None:
+        return bounds == Tidiness()
+    top, bottom = abs(number.numerator), number.denominator
+    if bounds.denominator is not None and bottom > bounds.denominator:
+        return False
+    if bounds.places is not None and 10**bounds.places % bottom:
+        return False
+    if bounds.digits is None or max(top, bottom) < 10**bounds.digits:
+        return True
+    shifted, rest = divmod(top * 10 ** bottom.bit_length(), bottom)
+    return not rest and len(integer_text(shifted).rstrip("0")) <= bounds.digits
+
+
+def _has_tie(problem: Problem, answer: Answer) -> bool:
+    """Tell whether several actions are right, or whether a tie in policy iteration leaves the answer open."""
+    if answer.kind == "action" and any(isinstance(value, tuple) and len(value) > 1 for _, value, _ in answer.parts):
+        return True
+    for run in problem.question.runs:
+        policy = None if answer.oracle.free([run]) else run.policy
+        while policy and (policy := policy.before):
+            steps = (Entry(GREEDY.name, values_run(policy), (state,)) for state in answer.oracle.mdp.nonterminal)
+            if any(len(answer.oracle.best(entry)) > 1 for entry in steps):
+                return True
+    return False
+
+
+class Search:
+    """Tries the candidates of an exercise, and keeps count of those that fail."""
+
+    def __init__(self, exercise: Exercise) -> None:
+        self.exercise = exercise
+        self.passed = 0
+        self.failed: Counter[Fault] = Counter()
+        self.errors: dict[Fault, ExactMDPError] = {}  # the first of each fault that has a message
+        self._sampled: dict[int, Variant | Fault] = {}
+
+    @property
+    def tried(self) -> int:
+        return self.passed + self.failed.total()
+
+    def _failing(self, fault: Fault, error: ExactMDPError) -> Fault:
+        self.errors.setdefault(fault, error)
+        return fault
+
+    def variant(self, number: int) -> Variant | Fault:
+        """Work out a candidate, unless its model is not valid or breaks a condition."""
+        if number in self._sampled:
+            return self._sampled[number]
+        exercise = self.exercise
+        settings = exercise.candidates.settings(number)
+        try:
+            oracle = exercise.oracle(settings)
+        except ExactMDPError as error:
+            return self._failing(Fault("invalid"), error)
+        for text, claims in exercise.conditions:
+            try:
+                if any(judge(claim, oracle, BY_DIGITS).status == "wrong" for claim in claims):
+                    return Fault("condition", about=text)
+            except ExactMDPError as error:
+                return self._failing(Fault("unanswered", about=text), error.at(claims[0].place or ""))
+        answers = []
+        for problem in exercise.problems:
+            try:
+                answers.append(right_answer(problem, oracle))
+            except ExactMDPError as error:
+                return self._failing(Fault("unanswered", problem.number), error.at(problem.place))
+        return Variant(exercise.candidates.code(number), settings, oracle, tuple(answers))
+
+    def _flaws(self, variant: Variant) -> dict[Fault, bool]:
+        """Return each tie and slip that a variant's questions could suffer from, and whether they do."""
+        exercise, flaws = self.exercise, {}
+        for k, (problem, answer) in enumerate(zip(exercise.problems, variant.worked, strict=True)):
+            if "ties" not in exercise.allowed:
+                flaws[Fault("tie", problem.number)] = _has_tie(problem, answer)
+            for slipped in variant.slipped[k] if answer.kind == "figure" and "slips" not in exercise.allowed else ():
+                if (name := slipped.attempt.name) in USUAL_SLIPS and name not in exercise.allowed:
+                    fault = Fault("slip", problem.number, name, slipped.attempt.detail)
+                    flaws[fault] = flaws.get(fault, False) or is_harmless(slipped, answer, problem)
+        return flaws
+
+    @cached_property
+    def unavoidable(self) -> set[Fault]:
+        """The ties and harmless slips that every sample has. They come from the question, and not from its numbers."""
+        seen, avoided, count = set[Fault](), set[Fault](), 0
+        for number in islice(self.exercise.candidates.shuffled("samples"), MAX_TRIES):
+            announce(f"sampling the candidates: {count} of {_SAMPLES} found")
+            found = self.variant(number)
+            self._sampled[number] = found
+            if isinstance(found, Variant):
+                for flaw, is_there in self._flaws(found).items():
+                    (seen if is_there else avoided).add(flaw)
+                if (count := count + 1) == _SAMPLES:
+                    break
+        return seen - avoided
+
+    def _fault(self, variant: Variant) -> Fault | None:
+        for problem, answer in zip(self.exercise.problems, variant.worked, strict=True):
+            if not all(is_tidy(number, self.exercise.tidiness) for number in numbers_in(answer)):
+                return Fault("untidy", problem.number)
+        flaws = (flaw for flaw, is_there in self._flaws(variant).items() if is_there and flaw not in self.unavoidable)
+        return min(flaws, key=lambda flaw: flaw.kind != "tie", default=None)
+
+    def _passing(self, seed: int) -> Iterator[Variant]:
+        for number in islice(self.exercise.candidates.shuffled(seed), MAX_TRIES):
+            announce(f"{self.passed:,} of {self.tried:,} candidates have passed")
+            found = self.variant(number)
+            if fault := found if isinstance(found, Fault) else self._fault(found):
+                self.failed[fault] += 1
+            elif isinstance(found, Variant):
+                self.passed += 1
+                yield found
+
+    def fit(self, seed: int) -> Iterator[Variant]:
+        """Yield the variants in the seed's order. One with the very answers of an earlier one waits till the end."""
+        passing = self._passing(seed)
+        if self.exercise.candidates.count <= _FEW:
+            passing = iter([*passing])
+        seen: set[tuple[str, ...]] = set()
+        repeats: list[Variant] = []
+        for variant in passing:
+            if not variant.has_figures or variant.answers not in seen:
+                seen.add(variant.answers)
+                yield variant
+            elif len(repeats := [*repeats, variant]) == _MOST_REPEATS:
+                break
+        yield from repeats
+        yield from passing

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import families
 import hidden_states
+import homework_jobs
 import jobs
 import peers
 import readers
@@ -205,6 +206,16 @@ def reading(options):
         if options.only in name:
             small, large = (readers.loading_time(write, count) for count in (size, 10 * size))
             row(name, f"{size:,} transitions", f"{small:.2f} s", f"{large:.2f} s", f"{large / small:.1f}×")
+
+
+def homework(_):
+    table("300 students, each with a variant of a ten-state model", "Time", "÷ importing sympy")
+    sympy, exercise = process("import sympy"), homework_jobs.write_exercise()
+    roster, with_variants, answers = homework_jobs.write_class(exercise, 300)
+    tasks = {f"`assign`, in {kind}": homework_jobs.setting(exercise, roster, kind) for kind in ("latex", "html")}
+    tasks["`grade`"] = command("grade", exercise, answers, "--roster", with_variants, "-o", "marks.csv")
+    for task, timing in tasks.items():
+        row(task, timing, ratio(timing, sympy))
 
 
 SECTIONS = {

@@ -39,10 +39,13 @@ def test_a_seed_gives_these_variants_in_every_release(exercise):
     path = exercise(
         "V_2(low)", "pi*(low)", vary="{R: 1..40, p: {from: 0.1, to: 0.9, step: 0.1}}", more="tidy: {digits: 3}"
     )
-    assert [variant.id for variant in em.assign(path, 5, 2026).variants] == PINNED
-
-
-PINNED = []
+    assert [variant.id for variant in em.assign(path, 5, 2026).variants] == [
+        "VPC219",
+        "DNQ36",
+        "HVR51",
+        "DKV25",
+        "WRF160",
+    ]
 
 
 def test_the_shuffle_has_every_candidate_once_and_codes_tell_them():

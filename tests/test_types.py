@@ -62,10 +62,10 @@ reveal_type(em.prove().theorems[0].proved)
 
 MISTAKES = {
     'em.solv(3, "nonsense")': "attr-defined",
-    'em.solve("racing")': "arg-type",
+    'em.solve("racing")': "call-overload",
     'em.solve(em.load("racing")).valeus': "attr-defined",
     'em.solve(em.load("racing")).values["cool"].upper()': "union-attr",
-    'em.value_iteration(em.load("racing"), sweps=3)': "call-arg",
+    'em.value_iteration(em.load("racing"), sweps=3)': "call-overload",
     'em.MDP([], objective="most")': "arg-type",
     'em.Grid(". +1").to_mdp(discont=1)': "call-arg",
     "em.prove().theorem": "attr-defined",

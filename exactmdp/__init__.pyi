@@ -73,6 +73,8 @@ from exactmdp.solvers.long_run.chain import chain as chain
 from exactmdp.solvers.long_run.chain import plan as plan
 from exactmdp.solvers.long_run.linear_programs import LinearPrograms as LinearPrograms
 from exactmdp.solvers.long_run.linear_programs import linear_programs as linear_programs
+from exactmdp.solvers.maps.policy_map import RegionMap as RegionMap
+from exactmdp.solvers.maps.territory import Territory as Territory
 from exactmdp.solvers.modified_policy_iteration import modified_policy_iteration as modified_policy_iteration
 from exactmdp.solvers.operations.constrained import Constrained as Constrained
 from exactmdp.solvers.operations.constrained import constrained as constrained
@@ -82,6 +84,8 @@ from exactmdp.solvers.operations.gain_rounds import GainIteration as GainIterati
 from exactmdp.solvers.operations.indices import Indices as Indices
 from exactmdp.solvers.operations.indices import indices as indices
 from exactmdp.solvers.operations.relative_sweeps import RelativeValueIteration as RelativeValueIteration
+from exactmdp.solvers.parametric.best import BestParameter as BestParameter
+from exactmdp.solvers.parametric.best import best_parameter as best_parameter
 from exactmdp.solvers.parametric.conditions import Conditions as Conditions
 from exactmdp.solvers.parametric.conditions import optimality_conditions as optimality_conditions
 from exactmdp.solvers.parametric.regions import Piece as Piece
@@ -107,6 +111,7 @@ from exactmdp.topics.explain import Explanation as Explanation
 from exactmdp.topics.explain import explain as explain
 from exactmdp.topics.frames import to_frame as to_frame
 from exactmdp.topics.frames import to_numpy as to_numpy
+from exactmdp.topics.pasting import as_latex as as_latex
 from exactmdp.topics.plot import dot as dot
 from exactmdp.topics.plot import plot as plot
 from exactmdp.topics.show import as_data as as_data

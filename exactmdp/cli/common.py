@@ -15,7 +15,7 @@ from exactmdp.document.writing import write
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
 
-READING_OPTIONS = ("objective", "unending", "rescale", "underlying", "target", "reward")
+READING_OPTIONS = ("objective", "unending", "assume", "rescale", "underlying", "target", "reward")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +24,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the model")
     group.add_argument("--objective", choices=["max", "min"], help="maximise rewards, or minimise costs")
     group.add_argument("--unending", choices=["inf", "-inf"], help="at γ = 1, the worth of a policy that may never end")
+    group.add_argument("--assume", action="append", metavar="INEQUALITY", help="add an assumption, such as 'a > b'")
     group.add_argument("--rescale", action="store_true", help="divide each action's probabilities by their sum")
     group.add_argument("--underlying", action="store_true", help="of a POMDP, take the MDP in which the state is seen")
     group.add_argument("--target", metavar="LABEL", help="DRN, PRISM and JANI: end in the states with this label")

@@ -21,6 +21,18 @@ _PARSED: dict[Holds, dict[str, Any]] = {
 }
 
 
+class _OnceOrTwice(argparse.Action):
+    """Keeps one value as it is, and two as a pair. Two symbols may also be written as ``gamma,r``."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        earlier = getattr(namespace, self.dest)
+        given = [] if earlier is None else [*earlier] if isinstance(earlier, tuple) else [earlier]
+        given += [name.strip() for name in values.split(",")] if isinstance(values, str) else [values]
+        if len(given) > 2:
+            parser.error(f"{option_string} is for one symbol, or two")
+        setattr(namespace, self.dest, tuple(given) if len(given) == 2 else given[0])
+
+
 def _count_or_n(text: str) -> int | str:
     try:
         return text if text == "n" else int(text)
@@ -40,6 +52,8 @@ def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> Non
         distinct.setdefault(option.word, option)
     for word, option in distinct.items():
         how = _PARSED.get(option.holds, {"metavar": option.holds.value})
+        if option.twice:
+            how = how | {"action": _OnceOrTwice}
         if option.takes_n:
             how = how | {"type": _count_or_n}
         if option.positional and option.holds is Holds.TEXT:
@@ -61,7 +75,7 @@ def read_flags(args: argparse.Namespace, mdp: Any, options: Iterable[Option]) ->
         if not is_given(args, destination(option)):
             continue
         given = getattr(args, destination(option))
-        if option.holds in _PARSED:
+        if option.holds in _PARSED or option.twice:
             keywords[option.name] = given
         elif option.repeated:
             keywords[option.name] = [*dict.fromkeys(read_option(mdp, option, text, files=True) for text in given)]
@@ -87,7 +101,8 @@ def refuse_fixing(args: argparse.Namespace, mdp: MDP) -> None:
 
     if "optimal" in (args.policy, args.beats):  # which stands for the best policy at the given value
         return
-    varied = set(freed(mdp, args.parameter).symbols).difference(mdp.symbols)
+    names = args.parameter if isinstance(args.parameter, tuple) else [args.parameter]
+    varied = {symbol for name in names for symbol in freed(mdp, name).symbols}.difference(mdp.symbols)
     for symbol in varied.intersection(settings(args)):
         raise ExactMDPError(
             f"{shown_name(symbol)} is the symbol that varies here, so a value for it would have no effect. "

@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=[*KINDS, "vectors", "controller"],
         help="a grid with values and arrows; values and actions against the state; V* or Q* against a symbol; "
+        "the optimal policy over two symbols; "
         "value iteration's error; the transition graph; with hidden states, the vectors or the policy graph",
     )
     add_flags(parser, [*OPTIONS, *_HIDDEN_OPTIONS])

@@ -66,6 +66,8 @@ def _regions(args: argparse.Namespace, mdp: MDP) -> str:
     if args.policy is None:
         refuse(args, "without --policy", "beats", "conditions")
         if args.action is None:
+            if args.parameter is None and args.range is None and len(mdp.symbols) == 2:
+                args.parameter = mdp.symbols
             return "thresholds"
     refuse(args, "with --policy or --action", "q")
     if len(args.state or ()) > 1 or (args.policy is None and not args.state):

@@ -11,6 +11,7 @@ from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import PYTHON
 from exactmdp.arithmetic.printing import extended_scalar
 from exactmdp.arithmetic.rational import fraction_text, integer_text
+from exactmdp.arithmetic.relations import AllOf, Relation
 from exactmdp.document.numbers import Writable
 from exactmdp.document.phrases import BestActions
 from exactmdp.model.labels import Label, label_text
@@ -29,13 +30,13 @@ def exact_data(value: Writable | BestActions | None) -> str | list[str] | dict[s
         return above if value.denominator == 1 else f"{above}/{_denominator_text(value.denominator)}"
     if value is None:
         return None
-    if isinstance(value, tuple):  # of actions
+    if isinstance(value, tuple) and not isinstance(value, Sign | Relation):  # of actions
         return labels_data(value)
     if isinstance(value, ByCase):
         return {"cases": [{"if": exact_data(where), "value": exact_data(entry)} for where, entry in value.cases]}
     if isinstance(value, ValueAt):
         return {"formula": exact_data(value.function), "at": exact_data(value.point)}
-    if isinstance(value, Sign):
+    if isinstance(value, Sign | Relation | AllOf):
         return {"text": str(value)}
     if isinstance(value, Span):
         ends = {"low": exact_data(value.low), "high": exact_data(value.high)}

@@ -24,6 +24,7 @@ from exactmdp.arithmetic.rational import (
     shown_decimal,
     to_fraction,
 )
+from exactmdp.arithmetic.relations import AllOf, Relation
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Exact, Value, to_exact
@@ -37,7 +38,7 @@ _LONG_INTEGER = 10**30  # from which an abridged document gives only the first d
 _LONG_SUM = 130  # characters, from which it gives only the first and last terms
 _SHORT_FRACTION = 24  # characters of a fraction that people would rather read than its decimal
 
-Writable: TypeAlias = NumberLike | Exact | Span | Sign
+Writable: TypeAlias = NumberLike | Exact | Span | Sign | Relation | AllOf
 
 
 def _is_cut(integer: int) -> bool:
@@ -163,7 +164,7 @@ def value_math(value: Writable) -> Math:
         if (degree := value.polynomial.degree()) > _HIGHEST_DEGREE and cut("long formulas are cut short"):
             return formula(name(f"a root of a polynomial of degree {degree} near "), value.significant_decimal())
         return value.written(_TYPESET)
-    if isinstance(value, Span | Sign):
+    if isinstance(value, Span | Sign | Relation | AllOf):
         return value.written(_TYPESET)
     if isinstance(value, ValueAt):
         return formula(value_math(value.function), name(" at "), value_math(Span.point(value.point)))

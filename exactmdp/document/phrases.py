@@ -94,6 +94,8 @@ def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
     given = [formula(symbol_math(s), " = ", value_math(value)) for s, value in mdp.given.items() if s != DISCOUNT]
     if given:
         words += [" Given ", between(", ", given), "."]
+    if mdp.assumptions:
+        words += [" Assumed: ", between(", ", [*map(value_math, mdp.assumptions)]), "."]
     if mdp.objective == "min":
         words.append(" The rewards are costs, and are minimised.")
     words += [f" {sentence}" for sentence in reading_notes(mdp)]

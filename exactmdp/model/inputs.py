@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 from exactmdp.arithmetic.scalars import NumberLike
-from exactmdp.arithmetic.sympy_types import SympyExpression
+from exactmdp.arithmetic.sympy_types import SympyCondition, SympyExpression
 from exactmdp.model.conventions import Convention
 from exactmdp.model.labels import Label
 
@@ -57,6 +57,9 @@ ConstraintLike: TypeAlias = str | Sequence[ByPair | None]
 ConstraintsLike: TypeAlias = Sequence[ConstraintLike] | ByLabel[ConstraintLike] | ConstraintLike
 """Constraints in a list, or by their names; or just one."""
 
+AssumptionsLike: TypeAlias = str | SympyCondition | Iterable[object] | None
+"""Inequalities between formulas: text, a sympy relation, or a list of them."""
+
 Objective: TypeAlias = Literal["max", "min"]
 
 
@@ -66,6 +69,7 @@ class _Keywords(TypedDict, total=False):
     name: str | None
     description: str | None
     unending: NumberLike | None
+    assume: AssumptionsLike
     rescale: bool
     rounding: NumberLike | None
     convention: str | Convention

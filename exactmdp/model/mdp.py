@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, Protocol, Unpack, runtime_checkable
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.reading.literals import plain_signs
+from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import (
     FieldElement,
     Number,
@@ -30,6 +31,7 @@ from exactmdp.model.distributions import Adjustment, adjustment_of, noise_of
 from exactmdp.model.frozen import Frozen, by_label
 from exactmdp.model.grid import GridWorld
 from exactmdp.model.inputs import (
+    AssumptionsLike,
     ByLabel,
     ByPair,
     ConstraintsLike,
@@ -87,6 +89,7 @@ class MDP(Displayable):
     `unending` is ``"inf"`` or ``"-inf"``: at γ = 1, what a policy is worth where it may never reach a terminal.
     `times` is the mean time that each action takes, exponentially distributed if `continuous`. `constraints` are
     those that `constrained` obeys. Both are by state and action, and are described in docs/long-run.md.
+    `assume` holds inequalities that the symbols meet, such as ``"r_search > r_wait"``.
 
     >>> game = MDP([("in", "stay", "in", "2/3", 4), ("in", "stay", "end", "1/3", 4), ("in", "quit", "end", 1, "q")],
     ...            terminal=["end"])
@@ -110,6 +113,7 @@ class MDP(Displayable):
     given: Mapping[str, Scalar]  # the value of every symbol that has one, ``gamma`` included
     stands_for: OtherSubject | None = None
     extras: Extras  # times and constraints
+    assumptions: tuple[Relation, ...]  # those that still have a free symbol
     _written: WrittenModel
     _labels: Labels
     _adjustment: Adjustment
@@ -133,6 +137,7 @@ class MDP(Displayable):
         times: ByPair | None = None,
         continuous: bool = False,
         constraints: ConstraintsLike | None = None,
+        assume: AssumptionsLike = None,
     ) -> None:
         if not isinstance(objective, str) or objective not in ("max", "min"):
             raise ModelError(f"the objective is 'max' or 'min', not {quoted(objective)}.", field="objective")
@@ -173,7 +178,8 @@ class MDP(Displayable):
             if given and DISCOUNT in map(canonical_name, parameters):
                 raise ModelError("the discount is given twice: by itself, and as a parameter.", field="parameters")
             checked_table(structure, objective)
-        self._assign(WrittenModel(structure, GAMMA if given else factor, shares, given, extras), parameters or {}, None)
+        written = WrittenModel(structure, GAMMA if given else factor, shares, given, extras)
+        self._assign(written.assuming(assume), parameters or {}, None)
         self._check_discount()
 
     def _check_discount(self) -> "MDP":
@@ -212,6 +218,7 @@ class MDP(Displayable):
             )
         vars(self).update(structure=structure, table=table, extras=extras, exact_discount=discount, exact_start=start)
         vars(self).update(_written=written, given=Frozen(given), own_symbols=own_symbols)
+        vars(self).update(assumptions=written.checked_assumptions(given))
         vars(self).update(_adjustment=structure.adjustment.joined(start_adjustment))
 
     def subs(
@@ -237,6 +244,10 @@ class MDP(Displayable):
         model._assign(self._written._replace(assigned=assigned), changes, self)
         return model
 
+    def assuming(self, assumptions: AssumptionsLike) -> "MDP":
+        """Return the model with more inequalities that its symbols meet."""
+        return self._with(_written=self._written.assuming(assumptions))._derived({}, self._written.assigned)
+
     def as_written(self) -> tuple["MDP", dict[str, Scalar]]:
         """Return the model with its symbols free again, and the values that they were given."""
         return self._derived({}, {}), dict(self._written.assigned)
@@ -249,12 +260,14 @@ class MDP(Displayable):
         """Return a model with other arguments of the constructor. Symbols that have values keep them for good."""
         arguments: dict[str, Any] = {key: getattr(self, key) for key in _SETTINGS} | {"convention": self.written_as}
         arguments.update(terminal=self.exact_terminal, discount=self.exact_discount, start=self.exact_start)
-        arguments.update(transitions=self.exact_transitions(), parameters=None, rescale=False, rounding=0)
+        arguments.update(transitions=self.exact_transitions(), parameters=None, rescale=False, rounding=0, assume=None)
         arguments.update(self.extras.as_arguments(self.structure))
         for key in changes.keys() - arguments.keys():
             hint = suggestion(key, arguments) or " To give a symbol a value, use subs()."
             raise ModelError(f"{quoted(key)} is not an argument of MDP.{hint}")
         model = MDP(**{**arguments, **changes})
+        if self.assumptions and "assume" not in changes:
+            model = model.assuming([each for each in self.assumptions if each.symbols <= model._written.symbols])
         vars(model)["stands_for"] = self.stands_for
         # A symbol that stood only in the parts that were replaced may make way for another of its name.
         kept = self.structure.symbols.union(() if "discount" in changes else symbols_of(self.exact_discount))
@@ -445,7 +458,14 @@ class MDP(Displayable):
         for state, action, target, probability, reward in self.exact_transitions():
             masses[state, action, target, reward] += probability  # type: ignore[assignment]
         rows = {outcome: mass for outcome, mass in masses.items() if mass}
-        settings = self.objective, self.unending, self.exact_discount, self.exact_start, self.extras
+        settings = (
+            self.objective,
+            self.unending,
+            self.exact_discount,
+            self.exact_start,
+            self.extras,
+            set(self.assumptions),
+        )
         return self.nonterminal, list(self.structure.actions), rows, self.exact_terminal, settings
 
     def __eq__(self, other: object) -> bool:

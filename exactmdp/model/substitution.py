@@ -6,10 +6,12 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
+from exactmdp.arithmetic.relations import Relation, read_relations
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import LabelError, ModelError, quoted, suggestion
 from exactmdp.memory import collector_paused
+from exactmdp.model.arguments import reading_field
 from exactmdp.model.distributions import Adjustment, adjusted
 from exactmdp.model.labels import Label
 from exactmdp.model.operations.extras import NO_EXTRAS, Extras
@@ -25,13 +27,40 @@ class WrittenModel(NamedTuple):
     start: dict[Label, Scalar] | None
     assigned: dict[str, Scalar]  # perhaps in terms of other symbols
     extras: Extras = NO_EXTRAS
+    assumptions: tuple[Relation, ...] = ()
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        numbers = [self.discount, *(self.start or {}).values(), *self.assigned.values()]
+        return self.structure.symbols.union(*map(symbols_of, numbers))
+
+    def assuming(self, given: object) -> "WrittenModel":
+        """Add inequalities that the symbols meet."""
+        if given is None:
+            return self
+        with reading_field("assume"):
+            relations = read_relations(given)
+            for relation in relations:
+                if relation.sign == "=":
+                    raise ModelError(f"{relation} is an equation. Give the symbol that value, under 'parameters'.")
+                for symbol in sorted(relation.symbols - self.symbols):
+                    raise ModelError(f"the model has no symbol {quoted(symbol)}.{suggestion(symbol, self.symbols)}")
+        return self._replace(assumptions=tuple(dict.fromkeys((*self.assumptions, *relations))))
+
+    def checked_assumptions(self, given: Mapping[str, Scalar]) -> tuple[Relation, ...]:
+        """Return the assumptions that still have a symbol once values are put in. The others must hold."""
+        left = []
+        for written in self.assumptions:
+            relation = Relation(substituted(written.left, given), written.sign, substituted(written.right, given))
+            if relation.truth is False:
+                raise ModelError(f"the model assumes {written}, but {relation} is false.", field="assume")
+            left += [relation] if relation.truth is None else []
+        return tuple(left)
 
     def assigning(self, changes: dict[str, Scalar]) -> "WrittenModel":
         """Add values for symbols, or change those that they have."""
         discount, given = self.discount, resolved(self.assigned)
-        numbers = [discount, *(self.start or {}).values(), *self.assigned.values()]
-        known = self.structure.symbols.union(*map(symbols_of, numbers))
-        known = known.union(*({*symbols_of(value)} - {symbol} for symbol, value in changes.items()))
+        known = self.symbols.union(*({*symbols_of(value)} - {symbol} for symbol, value in changes.items()))
         if DISCOUNT in changes and DISCOUNT not in symbols_of(discount):
             is_numeric = isinstance(substituted(discount, given), Fraction)
             discount = GAMMA if is_numeric or DISCOUNT not in known else discount

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, overload
 
-from exactmdp.arithmetic.algebraic.spans import shown
+from exactmdp.arithmetic.algebraic.spans import Cases, shown
 from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, field_element, public, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.arithmetic.sympy_types import SympyCondition
 from exactmdp.arithmetic.values import Exact
-from exactmdp.errors import SolverError, quoted
+from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.arguments import listed
 from exactmdp.model.frozen import Frozen
 from exactmdp.model.hidden.pomdp import POMDP
@@ -40,6 +40,7 @@ from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
 if TYPE_CHECKING:
     from exactmdp.solvers.hidden.controllers import ControllerValue
     from exactmdp.solvers.hidden.improvement import ControllerSolution
+    from exactmdp.solvers.maps.territory import Territory
     from exactmdp.solvers.parametric.regions import Regions
 
 
@@ -73,6 +74,8 @@ class Valuation(Result):
     @cached_property
     def nonzero(self) -> tuple[Scalar, ...]:
         """The polynomials that must not vanish for formulas at γ = 1 to hold."""
+        if pieces := getattr(self, "pieces", ()):
+            return tuple(dict.fromkeys(factor for piece in pieces for factor in piece.nonzero))
         if self.optimum is None or self.optimum.discount != 1 or self.optimum.table.rational:
             return ()
         from exactmdp.solvers.parametric.conditions import must_not_vanish
@@ -115,14 +118,18 @@ class Solution(Valuation):
     """The optimal values, a policy that attains them, and all optimal actions.
 
     For a model with a free symbol the values are piecewise, `regions` has the pieces, and `optimal_actions` holds
-    the actions that are optimal throughout.
+    the actions that are optimal throughout. With several symbols, if no one policy is optimal for all their values,
+    `pieces` has the policies that are needed, each with its `condition`.
     """
 
     optimal_actions: ActionsMap
     regions: "Regions | None" = field(repr=False, default=None)
+    pieces: "tuple[Territory, ...]" = field(repr=False, default=())
 
     @cached_property
     def exact_start_value(self) -> Exact:
+        if self.pieces:
+            return Cases(tuple((each.cut, unscaling.start_value(self.mdp, each.evaluated)) for each in self.pieces))
         return self.regions.exact_start_value if self.regions else super().exact_start_value
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -166,8 +173,9 @@ def solve(mdp: POMDP, *, rounds: int | None = None) -> "ControllerSolution": ...
 def solve(mdp: MDP | POMDP, *, rounds: int | None = None) -> "Solution | ControllerSolution":
     """Return V*, Q*, an optimal policy and all optimal actions, each confirmed in exact arithmetic.
 
-    With one free symbol, the values are piecewise over the range on which the model is valid. With several, one
-    policy must be optimal for all their values. For a POMDP, a controller is improved for some `rounds`.
+    With one free symbol, the values are piecewise over the range on which the model is valid. With several, they
+    are those of a policy that is optimal throughout; or else, for a small model, given case by case.
+    For a POMDP, a controller is improved for some `rounds`.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> solve(loop.subs(gamma="3/5"))
@@ -195,10 +203,42 @@ def _dominant_solution(mdp: MDP) -> Solution:
     """Solve a model with several free symbols, if one policy is optimal for all their values."""
     from exactmdp.solvers.parametric.dominance import dominant
 
-    found, best = dominant(mdp)
+    try:
+        found, best = dominant(mdp)
+    except SolverError as refusal:
+        from exactmdp.solvers.maps.listing import territories
+
+        try:
+            return _listed_solution(mdp, territories(mdp))
+        except (SolverError, LimitError) as error:
+            raise SolverError(f"{refusal.message} The policies could not be listed: {error.message}") from None
     values, q = unscaling.values_and_q(mdp, found)
     policy = policy_of(mdp, lambda state: best[state][0])
     return Solution(mdp, values, q, policy, found, found.action, actions_of(mdp, best.__getitem__))
+
+
+def _listed_solution(mdp: MDP, pieces: "Sequence[Territory]") -> Solution:
+    """Join the policies of a model with several free symbols, each of which is optimal under its conditions."""
+
+    def by_case(values: Sequence[Exact]) -> Exact:
+        cases = tuple((piece.cut, value) for piece, value in zip(pieces, values, strict=True))
+        return values[0] if len(set(values)) == 1 else Cases(cases)
+
+    def throughout(state: int) -> list[int]:
+        if not (actions := [a for a in pieces[0].best[state] if all(a in piece.best[state] for piece in pieces)]):
+            raise SolverError(f"the best action in {quoted(mdp.states[state])} depends on the symbols; see .pieces.")
+        return actions
+
+    def chosen(state: int) -> int:
+        return pieces[0].chosen[state] if len({piece.chosen[state] for piece in pieces}) == 1 else throughout(state)[0]
+
+    def q_row(state: int) -> list[Exact]:
+        label = mdp.states[state]
+        return [by_case([piece.q[label].exact(action) for piece in pieces]) for action in mdp.actions(label)]
+
+    values = by_state(mdp, lambda state: by_case([piece.values.exact(mdp.states[state]) for piece in pieces]))
+    policy, best = policy_of(mdp, chosen), actions_of(mdp, throughout)
+    return Solution(mdp, values, QTable(mdp, q_row), policy, None, None, best, None, tuple(pieces))
 
 
 def _piecewise_solution(mdp: MDP) -> Solution:

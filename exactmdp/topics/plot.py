@@ -1,6 +1,7 @@
 """The picture of a model or a result. A result's topic draws it; a model is solved first."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.document.tables import taken
@@ -29,6 +30,7 @@ KINDS = {  # the pictures of a model, and the options that each takes
     "states": (POLICY, SWEEP_COUNT),
     "values": (DRAWN_STATES, PARAMETER, BOUNDS),
     "q": (DRAWN_STATES, PARAMETER, BOUNDS),
+    "map": (PARAMETER, BOUNDS),
     "error": (POLICY, SWEEP_COUNT),
     "graph": (POLICY,),
 }
@@ -39,8 +41,8 @@ def plot(
     kind: str | None = None,
     *,
     states: Sequence[Label] | None = None,
-    parameter: SymbolLike | None = None,
-    bounds: BoundsLike | None = None,
+    parameter: SymbolLike | tuple[SymbolLike, SymbolLike] | None = None,
+    bounds: BoundsLike | Sequence[BoundsLike | None] | None = None,
     policy: PolicyLike = None,
     sweeps: int | None = None,
 ) -> Picture:
@@ -49,7 +51,7 @@ def plot(
     The kinds are ``grid``, with values and all tied arrows; ``states``, with values and actions against the state;
     ``values`` and ``q``, which are V* and Q* of some `states` against a `parameter` between two `bounds`; ``error``, of
     value iteration; and ``graph``. The first two show V*, or the values of a `policy`, or those after some `sweeps`.
-    The default kind suits the thing and the options.
+    A ``map`` is the phase diagram of two parameters. The default kind suits the thing and the options.
 
     >>> import exactmdp as em
     >>> plot(em.load("racing"), "q", states=["warm"])
@@ -61,6 +63,8 @@ def plot(
     if isinstance(thing, Result) and (topic := topic_of(thing)).subject and topic.pictures:
         return _of_other_subject(thing, kind, [states] if isinstance(states, str) else states or (), given)
     mdp, drawings = _model(thing), topic_of(thing).pictures
+    if kind is None and thing is mdp and (isinstance(parameter, tuple | list) or (len(mdp.symbols) == 2 and not given)):
+        kind = "map" if mdp.table.has_choice or given else None
     kind = _usual_kind(mdp, [*drawings], given) if kind is None else kind
     if kind not in KINDS and kind not in drawings:
         raise SolverError(f"there is no picture {quoted(kind)}. There are {', '.join({**KINDS, **drawings})}.")
@@ -82,9 +86,15 @@ def plot(
             return drawings[kind](thing, states)
         if thing is not mdp and kind != "error":
             raise SolverError(f"this result has no picture {quoted(kind)}. Draw its model.")
-        if kind in ("values", "q"):
+        if kind in ("values", "q", "map"):
             from exactmdp.solvers.parametric.regions import regions
 
+            if kind == "map":
+                pair: Any = mdp.symbols if parameter is None else parameter
+                found = regions(mdp, tuple(pair) if isinstance(pair, tuple | list) else (pair,), bounds)  # type: ignore
+                return topic_of(found).pictures[kind](found, states)
+            if isinstance(parameter, tuple | list):
+                raise SolverError(f"the picture {quoted(kind)} is against one symbol. Two give the picture 'map'.")
             return curves(regions(mdp, parameter, bounds), kind, states, mdp)
         result = _solved(mdp, policy, SWEEPS if kind == "error" and sweeps is None else sweeps)
         return topic_of(result).pictures[kind](result, states)

@@ -38,6 +38,7 @@ TOPICS = {
     ),
     "ranges": Listing("parametric.ranges"),
     "conditions": Listing("parametric.ranges", variable="CONDITIONS"),
+    "best": Listing("parametric.best", "find the best value of a symbol in a policy"),
     "horizon": Listing("iterations.horizon", "solve a finite horizon by backward induction"),
     "average": Listing("long_run.average", "find the gain and bias under the average-reward criterion"),
     "blackwell": Listing("long_run.expansion", variable="BLACKWELL"),

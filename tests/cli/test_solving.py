@@ -124,7 +124,7 @@ def test_explain_writes_by_suffix(run, tmp_path):
         ("evaluate racing", "give a policy"),
         ("solve racing --state hot", "no state 'hot'"),
         ("solve racing --json --format latex", "--format has no meaning"),
-        ("solve recycling-robot", "Give a value to all but one"),
+        ("regions recycling-robot", "Give a value to all but one"),
         ("iterate racing --method policy --sweeps 0", "--sweeps has no meaning"),
         ("iterate racing --method modified", "how many sweeps"),
         ("regions racing --action fast", "one --state"),

@@ -66,8 +66,8 @@ def test_an_action_that_is_always_better_needs_no_values():
     assert solution.optimal_actions[0] == ("a",) and "0 ≤ γ < 1" in str(solution)
     plan = em.finite_horizon(mdp, 2)
     assert sympy.expand(plan.values[0] - (r + 1) * (1 + em.gamma)) == 0 and "V₂" in str(plan)
-    with pytest.raises(SolverError, match="depends on γ and r"):
-        em.solve(em.MDP([(0, "a", 0, 1, "2*r"), (0, "b", 0, 1, "r")]))
+    pieces = em.solve(em.MDP([(0, "a", 0, 1, "2*r"), (0, "b", 0, 1, "r")])).pieces
+    assert {piece.policy[0]: str(piece.cut) for piece in pieces} == {"a": "r ≥ 0", "b": "0 ≥ r"}
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -75,20 +75,18 @@ def test_a_solution_in_several_symbols_holds_at_every_point(seed):
     mdp = two_symbols(seed, "1/2")
     if len(mdp.symbols) < 2:
         return
-    try:
-        solution = em.solve(mdp)
-    except SolverError as error:
-        assert "depends on p and r" in str(error)
+    solution = em.solve(mdp)
+    if solution.pieces:
         wide = [
             {"p": Fraction(x, 10), "r": Fraction(y, 2)} for x in (0, 1, 5, 9, 10) for y in (-999, *range(-6, 7), 999)
         ]
         actions = [em.solve(at(mdp, point)).optimal_actions for point in wide]
         assert not all(set.intersection(*(set(best[s]) for best in actions)) for s in mdp.nonterminal)
-        return
     for point in POINTS:
         values, actions = naive.brute_force(at(mdp, point))
         assert {state: sympy.S(value).subs(point) for state, value in solution.values.items()} == values
-        assert all(set(solution.optimal_actions[state]) <= actions[state] for state in mdp.nonterminal)
+        for piece in [piece for piece in solution.pieces if piece.condition.subs(point)] or [solution]:
+            assert all(set(piece.optimal_actions[state]) <= actions[state] for state in mdp.nonterminal)
 
 
 @pytest.mark.parametrize(

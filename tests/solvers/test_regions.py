@@ -237,7 +237,7 @@ def test_conditions_on_several_symbols(mdp, rng):
 def test_bad_questions_are_refused_with_the_cause():
     robot = em.load("recycling-robot")
     with pytest.raises(em.SolverError, match=r"all but one.*optimality_conditions"):
-        em.solve(robot)
+        em.regions(robot)
     with pytest.raises(em.SolverError, match="valid for 0 ≤ γ ≤ 1"):
         em.regions(em.load("racing"), "gamma", (0, 2))
     with pytest.raises(em.SolverError, match="no symbol 'x'"):

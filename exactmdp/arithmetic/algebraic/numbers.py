@@ -1,13 +1,15 @@
 """Real algebraic numbers: an irreducible polynomial, and a rational interval that holds just one of its roots."""
 
 from collections.abc import Hashable
+from decimal import Decimal
 from fractions import Fraction
 from functools import total_ordering
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, cast
 
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
 
+from exactmdp.arithmetic.algebraic.combining import combined
 from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius, sign
 from exactmdp.arithmetic.formulas import expanded, formula_of
 from exactmdp.arithmetic.functions import RationalFunction
@@ -29,7 +31,7 @@ _SHORT = 24  # characters in radicals or a fraction that people would rather rea
 
 @total_ordering
 class Algebraic:
-    """A real algebraic number, such as a breakpoint. Comparisons are exact.
+    """A real algebraic number, such as a breakpoint. Comparisons and arithmetic are exact.
 
     >>> (root,) = real_roots(fmpz_poly([-1, 0, 10]), "gamma", fmpq(0), fmpq(1))
     >>> print(root)
@@ -137,6 +139,76 @@ class Algebraic:
         while (self.high - self.low) * 2**64 > abs(self.low):
             self.narrow(8)
         return float(to_fraction(self.low))
+
+    def _combined(self, other: "Algebraic", multiply: bool) -> "Fraction | Algebraic":
+        """Return a sum or product: the one root of its polynomial that stays in reach as both intervals shrink."""
+        roots = real_roots(combined(self.polynomial, other.polynomial, multiply), self.symbol)
+        while len(roots) > 1:
+            for number in self, other, *roots:
+                number.narrow(4)
+            ends = [x * y if multiply else x + y for x in (self.low, self.high) for y in (other.low, other.high)]
+            roots = [root for root in roots if min(ends) <= root.high and root.low <= max(ends)]
+        return roots[0] if roots[0].rational is None else roots[0].rational
+
+    def _operate(self, other: Any, multiply: bool) -> Any:
+        """Add or multiply. With a sympy expression, the result is one too."""
+        if hasattr(other, "free_symbols"):
+            return self.as_sympy() * other if multiply else self.as_sympy() + other
+        if not isinstance(other, Algebraic):
+            if not isinstance(other, Real | Decimal | fmpq) or not isinstance(value := scalar(other), Fraction):
+                return NotImplemented
+            other = Algebraic.of(value, self.symbol)
+        return self._combined(other, multiply)
+
+    def __add__(self, other: Any) -> Any:
+        return self._operate(other, False)
+
+    def __mul__(self, other: Any) -> Any:
+        return self._operate(other, True)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Any:
+        return self * (-1 if self < 0 else 1)
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def __truediv__(self, other: Any) -> Any:
+        is_ours = isinstance(other, Algebraic) or hasattr(other, "free_symbols")
+        return self * (other if is_ours else scalar(other)) ** -1
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return self**-1 * other
+
+    def __pow__(self, exponent: Any) -> Any:
+        if not isinstance(exponent, Integral):
+            return self.as_sympy() ** exponent
+        if self.rational is not None:
+            return self.rational ** int(exponent)
+        power = algebraic_value(RationalFunction.symbol(self.symbol) ** int(exponent), self)
+        return power if power.rational is None else power.rational
+
+    def __round__(self, places: int | None = None) -> int | Fraction:
+        return int(self.decimal(0)) if places is None else Fraction(self.decimal(places))
+
+    def __format__(self, specification: str) -> str:
+        return (
+            format(float(self), specification)
+            if specification[-1:] in tuple("efg%")
+            else format(str(self), specification)
+        )
+
+    def root(self, degree: int) -> "Algebraic":
+        """Return the real root of some degree. For an even degree, the number and its root are not negative."""
+        stretched = self.polynomial(fmpz_poly([1]).left_shift(degree))
+        return next(x for x in real_roots(stretched, self.symbol)[::-1] if self == x**degree)
 
     def decimal(self, places: int = 6) -> str:
         """Round correctly to some decimal places."""

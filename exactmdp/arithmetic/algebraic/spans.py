@@ -13,6 +13,7 @@ from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Notation, Written
 from exactmdp.arithmetic.printing import number_text, written
 from exactmdp.arithmetic.rational import to_fraction
+from exactmdp.arithmetic.relations import AllOf
 from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, public, scalar, to_sympy
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, sympy_symbol
 from exactmdp.arithmetic.sympy_internals import disjoint_union, ordered_interval
@@ -155,7 +156,7 @@ class Sign(NamedTuple):
 class ByCase(Generic[_Entry]):
     """Something that depends on a symbol, such as the best actions, with the condition for each case."""
 
-    cases: tuple[tuple[Span | Sign, _Entry], ...]
+    cases: tuple[tuple[Span | Sign | AllOf, _Entry], ...]
 
 
 class Cases(ByCase["Scalar | Infinity | Algebraic | ValueAt | Cases"]):

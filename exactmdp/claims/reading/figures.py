@@ -5,23 +5,15 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpz
 
-from exactmdp.arithmetic.algebraic.numbers import Algebraic, from_sympy
 from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.reading.literals import read_numeral
-from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of, to_sympy
-from exactmdp.arithmetic.symbols import DISCOUNT
+from exactmdp.arithmetic.reading.radicals import read_radicals
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
-from exactmdp.errors import ClaimError, LimitError, quoted
+from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.files.sheets import with_decimal_point
 
 _INFINITY = re.compile(r"([-+]?)\s*(?:∞|\\?inf(?:inity|ty)?|oo)", re.IGNORECASE)
 _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
-
-MAX_RADICAL_LENGTH = 60
-_ROOT = re.compile(
-    r"(?:√|sqrt) ?(?P<square>[0-9.]+|[({][0-9./ ]+[)}])"
-    r"|(?<![\w.^])(?P<base>[0-9.]+|\([0-9./ ]+\))(?:\^|\*\*)(?:[({]1/(?P<degree>[0-9]{1,2})[)}]|0?\.5(?![0-9]))"
-)
 
 
 class Figure(NamedTuple):
@@ -75,10 +67,7 @@ def read_figure(text: str, approximate: bool = False) -> Figure:
         return read_figure(plain, approximate or cut)._replace(text=text, cut=cut)
     if plain.endswith("%") and (numeral := read_numeral(plain[:-1].strip())):
         return Figure(text, numeral.value / 100, (numeral.unit or fmpq(1)) / 100)
-    if (radical := _read_radicals(bare)) is None:
-        value = to_value(scalar(with_decimal_point(bare)))
-    else:
-        value = radical if radical.rational is None else to_value(radical.rational)
+    value = to_value(read_radicals(with_decimal_point(bare)))
     if not approximate:
         return Figure(text, value)
     if not (fraction := re.fullmatch(r"[-+]?[0-9]+ ?/ ?([0-9]+)", bare)):
@@ -93,35 +82,3 @@ def _with_margin(text: str, parts: list[str]) -> Figure:
         raise ClaimError(f"in {quoted(text)}, ± must stand between two numbers.")
     is_share = parts[1].endswith("%") and not parts[0].endswith("%")
     return centre._replace(text=text, margin=margin.value * (abs(centre.value) if is_share else 1))
-
-
-def _read_radicals(text: str) -> Algebraic | None:
-    """Return the value of an expression with roots of numbers, or None if the text has no root.
-
-    >>> print(_read_radicals("1/(1 - √2/2)"))
-    2 + √2 ≈ 3.414214
-    """
-    names: dict[tuple[Scalar, int], str] = {}  # of each root, by its base and degree
-
-    def named(match: re.Match[str]) -> str:
-        root = scalar(match["square"] or match["base"]), int(match["degree"] or 2)
-        return f"({names.setdefault(root, f'root_{len(names)}')})"
-
-    rest = _ROOT.sub(named, text)
-    if not names:
-        return None
-    if len(names) > 2 or len(text) > MAX_RADICAL_LENGTH or re.search(r"\^|\*\*|[0-9.][eE]|[²³¹⁰-⁹]", rest):
-        raise LimitError(f"{quoted(text)} is past the limit for a number with roots: two of them, and no other power.")
-    formula = scalar(rest)
-    if not set(symbols_of(formula)) <= set(names.values()):
-        raise ClaimError(f"cannot read {quoted(text)}: a root may stand among numbers, but not beside a symbol.")
-    import sympy
-
-    degrees = [degree for _, degree in names]
-    number = None
-    if min(degrees) > 0 and (len(degrees) == 1 or max(degrees) <= 3):
-        roots = {sympy.Symbol(name): sympy.root(to_sympy(base), degree) for (base, degree), name in names.items()}
-        number = from_sympy(to_sympy(formula).xreplace(roots), DISCOUNT)
-    if number is None:
-        raise ClaimError(f"cannot read {quoted(text)} as a real number.")
-    return number

@@ -18,8 +18,8 @@ from exactmdp.formats.models.model_file import check_outcomes, read_model
 from exactmdp.memory import collector_paused
 from exactmdp.model.arguments import flag
 from exactmdp.model.hidden.pomdp import POMDP, check_hidden
-from exactmdp.model.inputs import ByLabel, ModelSettings, Objective
-from exactmdp.model.mdp import MDP
+from exactmdp.model.inputs import AssumptionsLike, ByLabel, ModelSettings, Objective
+from exactmdp.model.mdp import MDP, check_model
 
 _EXAMPLES = Path(__file__).parents[2] / "examples"
 _SUFFIXES = {
@@ -154,6 +154,7 @@ def load(
     reward: FilePath | None = None,
     constants: ByLabel[NumberLike] | None = None,
     underlying: bool = False,
+    assume: AssumptionsLike = None,
 ) -> MDP:
     """Read a model from a file in any supported format, or by the name of a bundled example.
 
@@ -163,6 +164,7 @@ def load(
     to any other symbols.
     A file with observations gives a `POMDP`; typed code opens it with `load_pomdp`. With `underlying`, it gives the
     MDP in which the state is seen.
+    `assume` adds inequalities to those that the file states.
 
     >>> load("racing").states
     ('cool', 'warm', 'overheated')
@@ -170,7 +172,7 @@ def load(
     if not isinstance(constants, Mapping | None):
         raise FormatError(f"constants maps names to values, as in {{'N': 3}}, and is not {quoted(constants)}.")
     values = {canonical_name(name): value for name, value in (constants or {}).items()}
-    mdp = load_taking(source, values, discount, objective, unending, rescale, target, reward, underlying)
+    mdp = load_taking(source, values, discount, objective, unending, rescale, target, reward, underlying, assume)
     return mdp.subs(values) if values else mdp
 
 
@@ -184,9 +186,13 @@ def load_taking(
     target: str | None = None,
     reward: FilePath | None = None,
     underlying: bool = False,
+    assume: AssumptionsLike = None,
 ) -> MDP:
     """Do as `load` does, but only take out of `constants` those that the file needs in order to build its states."""
     reward = None if reward is None else file_name(reward)
+    if assume is not None:
+        plain = load_taking(source, constants, discount, objective, unending, rescale, target, reward, underlying)
+        return check_model(plain).assuming(assume)
     if flag(underlying, "underlying"):
         return check_hidden(load_taking(source, constants, discount, objective, unending, rescale, target, reward)).mdp
     if not isinstance(source, str | os.PathLike):

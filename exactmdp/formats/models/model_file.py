@@ -32,8 +32,23 @@ VERSION = 1
 
 _FORMS = ("transitions", "chain", "grid", "rules", "rates")
 _TEXTS = ("name", "description", "convention", "discount")
-_COMMON = ("format", *_TEXTS, "objective", "unending", "parameters", "start", "terminal", "rewards", "paid", "rescale")
+_COMMON = (
+    "format",
+    *_TEXTS,
+    "objective",
+    "unending",
+    "parameters",
+    "assume",
+    "start",
+    "terminal",
+    "rewards",
+    "paid",
+    "rescale",
+)
 _SYNONYMS = {
+    "assumptions": "assume",
+    "assumption": "assume",
+    "assuming": "assume",
     "gamma": "discount",
     "γ": "discount",
     "terminals": "terminal",
@@ -166,6 +181,9 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
         arguments["unending"] = node.text("inf or -inf")
     if node := fields.get("parameters"):
         arguments["parameters"] = {name: number_of(part) for name, part in node.mapping().items()}
+    if node := fields.get("assume"):
+        listed = node.sequence() if isinstance(node.value, list) else [node]
+        arguments["assume"] = [part.text("an inequality") for part in listed]
     if node := fields.get("start"):
         arguments["start"] = numbers_of(node) if isinstance(node.value, dict) else _start(node)
     if node := fields.get("rescale"):

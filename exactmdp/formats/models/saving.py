@@ -29,6 +29,8 @@ def model_text(mdp: MDP | POMDP, kind: str) -> str:
     if isinstance(mdp, MDP):
         if (mdp.extras.times or mdp.extras.constraints) and kind not in ("yaml", "yml", "json"):
             raise FormatError(f"{kind.upper()} cannot hold times or constraints. Write .yaml or .json.")
+        if kind in ("csv", "tsv", "drn") and mdp.as_written()[0].assumptions:
+            raise FormatError(f"{kind.upper()} cannot hold assumptions. Write .yaml or .json.")
         text = WRITERS[kind](mdp)
     elif kind in ("yaml", "yml", "json"):
         text = json_text(mdp) if kind == "json" else yaml_text(mdp)

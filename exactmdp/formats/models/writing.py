@@ -94,6 +94,7 @@ def _document(mdp: MDP, free: MDP, given: dict[str, Scalar]) -> dict[str, Any]:
         "discount": number(discount),
         "unending": mdp.unending,
         "parameters": {symbol: number(value) for symbol, value in given.items()},
+        "assume": "; ".join(map(str, free.assumptions)),
         "start": {states[state]: number(share) for state, share in (free.exact_start or {}).items()},
         "terminal": {states[state]: number(value) for state, value in free.exact_terminal.items()},
         **extras_document(free, number),

@@ -1,27 +1,30 @@
 """Conditions on several symbols: when a policy is optimal, and when a formula at γ = 1 holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 from flint import fmpq, fmpz_mpoly
 
-from exactmdp.arithmetic.formulas import positive_part, terms_of
+from exactmdp.arithmetic.formulas import formula_term, positive_part, terms_of
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.linear.resolvent import determinant
 from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import (
     FieldElement,
+    Number,
     Scalar,
     field_element,
     own_symbols_of,
+    public,
     scalar,
     symbols_of,
-    to_sympy,
     with_own,
 )
 from exactmdp.arithmetic.sympy_types import SympyCondition
@@ -31,11 +34,11 @@ from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Choice, CompiledTable, Ties
+from exactmdp.model.table import Choice, CompiledTable, Mixture, Ties
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.evaluation import bellman_system
 from exactmdp.solvers.long_run.visits import stationary
-from exactmdp.solvers.parametric.feasible import SignConstraint, example, validity
+from exactmdp.solvers.parametric.feasible import SignConstraint, example, may_hold, opposite, validity
 from exactmdp.solvers.results.mappings import Result, RuleMap, rules_of
 from exactmdp.solvers.results.unscaling import advantages
 from exactmdp.solvers.undiscounted.criteria import staying_ties
@@ -43,6 +46,7 @@ from exactmdp.solvers.undiscounted.laurent import class_gain
 from exactmdp.solvers.undiscounted.unending import BEST, WORST, evaluate_for, every_action, never_ending
 
 MAX_LOOPING_POLICIES = 5_000
+_MOST_TESTED = 60  # inequalities, for whether they always hold
 
 Margin = tuple[int, int, FieldElement | int]
 """A state, an action, and a number that is not negative if the policy is no worse than taking that action there."""
@@ -83,26 +87,56 @@ def must_not_vanish(optimum: Optimum) -> tuple[RationalFunction, ...]:
     return tuple(dict.fromkeys(found))
 
 
-class Inequality(NamedTuple):
-    """``expression ≥ 0``, which says that these actions in these states are no better than the policy."""
+@dataclass(frozen=True)
+class Inequality:
+    """``expression ≥ 0``, which says that these actions in these states are no better than the policy.
 
-    expression: Scalar
+    sympy takes it for a relation.
+    """
+
+    exact: Scalar
     against: tuple[tuple[Label, Label], ...]
 
-    def sides(self) -> tuple[Scalar, Scalar]:
-        """Return a left and a right side: a product against 0, or else the positive terms against the negative."""
-        if isinstance(self.expression, Fraction) or sum(power for _, power in _factors(self.expression.top)[1]) > 1:
-            return self.expression, Fraction(0)
-        positive = positive_part(self.expression.top)
-        return scalar(positive), scalar(positive - self.expression)
+    @property
+    def expression(self) -> Number:
+        return public(self.exact)
+
+    @property
+    def constraint(self) -> SignConstraint:
+        return self.exact, "≥ 0"
+
+    @cached_property
+    def relation(self) -> Relation:
+        """A product against 0, or else the positive terms against the negative."""
+        if isinstance(self.exact, Fraction) or sum(power for _, power in _factors(self.exact.top)[1]) > 1:
+            is_negative = formula_term(self.exact).top.constant < 0 and not isinstance(self.exact, Fraction)
+            return Relation(-self.exact, "≤", Fraction(0)) if is_negative else Relation(self.exact, "≥", Fraction(0))
+        positive = positive_part(self.exact.top)
+        return Relation(scalar(positive), "≥", scalar(positive - self.exact))
+
+    def sides(self) -> tuple[Number, Number]:
+        left, _, right = self.relation
+        return public(left, own_symbols_of(self.exact)), public(right, own_symbols_of(self.exact))
 
     def as_sympy(self) -> SympyCondition:
-        left, right = (to_sympy(side, own_symbols_of(self.expression)) for side in self.sides())
-        condition: SympyCondition = left >= right
-        return condition
+        return self.relation.as_condition(own_symbols_of(self.exact))
+
+    _sympy_ = as_sympy
+
+    def subs(self, *substitutions: object) -> SympyCondition:
+        return self.as_sympy().subs(*substitutions)
+
+    def __and__(self, other: Any) -> SympyCondition:
+        return self.as_sympy() & other
+
+    def __or__(self, other: Any) -> SympyCondition:
+        return self.as_sympy() | other
+
+    def __invert__(self) -> SympyCondition:
+        return ~self.as_sympy()
 
     def __str__(self) -> str:
-        return " ≥ ".join(map(number_text, self.sides()))
+        return str(self.relation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +161,7 @@ def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
     """Return polynomial inequalities in the free symbols that hold just when a policy is optimal.
 
     Each says that one action's advantage is not positive, or at γ = 1 that staying in a loop is no better, with the
-    factors of known sign taken out.
+    factors of known sign taken out. One that is proved always to hold is left out.
 
     >>> loop = MDP([("s", "stay", "s", 1, "r"), ("s", "leave", "end", 1, "q")], terminal=["end"])
     >>> print(*optimality_conditions(loop, {"s": "stay"}).inequalities)
@@ -135,15 +169,24 @@ def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
     """
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
+    _, inequalities, provisos = all_inequalities(mdp, mixtures)
+    valid, assumptions = validity(mdp, mixtures), ["the probabilities are valid"]
+    if isinstance(mdp.exact_discount, RationalFunction):
+        valid.append((1 - mdp.exact_discount, "> 0"))
+        assumptions.append(f"0 ≤ {number_text(mdp.exact_discount)} < 1")
+    assumptions += [*map(str, mdp.assumptions), *(f"{number_text(factor)} ≠ 0" for factor in provisos)]
+    tested = inequalities[:_MOST_TESTED]
+    needed = [each for each in tested if may_hold([*valid, opposite(each.constraint)])]
+    return Conditions(mdp, rules_of(mdp, mixtures), (*needed, *inequalities[len(tested) :]), tuple(assumptions))
+
+
+def all_inequalities(
+    mdp: MDP, mixtures: Sequence[Mixture]
+) -> tuple[Optimum, tuple[Inequality, ...], tuple[RationalFunction, ...]]:
+    """Return a policy's values, the conditions for it to be optimal, and at γ = 1 what must not be 0."""
     discount = field_element(mdp.exact_discount)
     evaluated = evaluate_for(mdp, mdp.table.under(mixtures), discount)
-    assumptions = ["the probabilities are valid"]
-    margins: list[Margin] = []
-    if isinstance(discount, RationalFunction):
-        assumptions.append(f"0 ≤ {number_text(discount)} < 1")
-    elif discount == 1:
-        margins, provisos = _against_loops(mdp, evaluated, validity(mdp, mixtures))
-        assumptions += [f"{number_text(factor)} ≠ 0" for factor in provisos]
+    margins, provisos = _against_loops(mdp, evaluated, validity(mdp, mixtures)) if discount == 1 else ([], [])
     margins = [(state, action, -advantage) for state, action, advantage in advantages(mdp.table, evaluated)] + margins
     nonnegative = {*mdp.symbolic_probabilities(mixtures), mdp.exact_discount}
     positive = _positive_factors(evaluated, discount)
@@ -156,7 +199,7 @@ def optimality_conditions(mdp: MDP, policy: PolicyLike) -> Conditions:
         Inequality(with_own(expression, mdp.own_symbols), tuple(dict.fromkeys(pairs)))
         for expression, pairs in found.items()
     )
-    return Conditions(mdp, rules_of(mdp, mixtures), inequalities, tuple(assumptions))
+    return evaluated, inequalities, tuple(provisos)
 
 
 def may_loop(table: CompiledTable) -> Ties:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from operator import eq, ge, gt, ne
-from typing import Any, Literal
+from typing import Any
 
 from flint import fmpz_mpoly
 
@@ -11,13 +11,12 @@ from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import Order
 from exactmdp.arithmetic.rational import fraction_text, integer_text
-from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar, symbols_of
+from exactmdp.arithmetic.relations import Against0, Relation
+from exactmdp.arithmetic.relations import SignConstraint as SignConstraint
+from exactmdp.arithmetic.scalars import FieldElement, scalar, symbols_of
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
-
-Against0 = Literal["> 0", "≥ 0", "= 0", "≠ 0"]
-SignConstraint = tuple[Scalar | FieldElement | int, Against0]
 
 Alternatives = Sequence[Sequence[SignConstraint]]
 """It holds if all the constraints of any one of these do."""
@@ -32,12 +31,18 @@ class Undecided(SolverError):
     """Z3 reached its limit of work."""
 
 
+def valid_relations(mdp: MDP, policy: Sequence[Mixture] = ()) -> list[Relation]:
+    """Return what must hold for valid probabilities and a valid discount, defined rewards, and the assumptions."""
+    zero, discount = Fraction(), mdp.exact_discount
+    relations = [Relation(x, "≥", zero) for x in mdp.symbolic_probabilities(policy)]
+    if isinstance(discount, RationalFunction):
+        relations += [Relation(discount, "≥", zero), Relation(discount, "≤", Fraction(1))]
+    bottoms = (RationalFunction.polynomial(x.bottom) for x in mdp.symbolic_rewards() if not x.bottom.is_constant())
+    return [*dict.fromkeys([*relations, *(Relation(x, "≠", zero) for x in bottoms), *mdp.assumptions])]
+
+
 def validity(mdp: MDP, policy: Sequence[Mixture] = ()) -> list[SignConstraint]:
-    """Return the conditions under which the probabilities and the discount are valid, and the rewards defined."""
-    shares = dict.fromkeys([*mdp.symbolic_probabilities(policy), mdp.exact_discount, 1 - mdp.exact_discount])
-    constraints: list[SignConstraint] = [(x, "≥ 0") for x in shares if isinstance(x, RationalFunction)]
-    # A constraint on a formula includes that it is defined, and a square is never negative.
-    return constraints + [(x * x, "≥ 0") for x in mdp.symbolic_rewards()]
+    return [relation.constraint for relation in valid_relations(mdp, policy)]
 
 
 def need_positive(mdp: MDP, policy: Sequence[Mixture] = ()) -> None:

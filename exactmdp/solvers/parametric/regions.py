@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from typing import Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
@@ -49,6 +49,9 @@ from exactmdp.solvers.results.mappings import (
 )
 from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions, direction, same_values
 from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
+
+if TYPE_CHECKING:
+    from exactmdp.solvers.maps.policy_map import RegionMap
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,13 +160,18 @@ def regions(
 def regions(
     mdp: MDP, parameter: SymbolLike | None = None, bounds: BoundsLike | None = None, *, criterion: Literal["average"]
 ) -> GainRegions: ...
+@overload
 def regions(
-    mdp: MDP, parameter: SymbolLike | None = None, bounds: BoundsLike | None = None, *, criterion: str | None = None
-) -> Regions | GainRegions:
+    mdp: MDP, parameter: tuple[SymbolLike, SymbolLike], bounds: Sequence[BoundsLike | None] | None = None
+) -> "RegionMap": ...
+def regions(
+    mdp: MDP, parameter: Any = None, bounds: Any = None, *, criterion: str | None = None
+) -> "Regions | GainRegions | RegionMap":
     """Solve for every value of one symbol between two `bounds`, of which None or an infinity is open.
 
     The default symbol is the model's free one, or else γ; a symbol that has a value is set free. The default
     range is the one on which the model is valid. With ``criterion="average"``, the pieces have a `gain`.
+    A pair of symbols, with a pair of ranges, gives a map.
 
     >>> loop = MDP([("s", "stay", "s", 1, 2), ("s", "leave", "end", 1, 5)], terminal=["end"])
     >>> found = regions(loop, "gamma", (0, 1))
@@ -172,13 +180,18 @@ def regions(
     """
     if is_average(criterion):
         return gain_regions(mdp, parameter, bounds)
+    if isinstance(parameter, tuple | list):
+        from exactmdp.solvers.maps.policy_map import policy_map
+
+        return policy_map(check_model(mdp), parameter, bounds, _piece_on)
     mdp = freed(check_model(mdp), parameter).naming(parameter)
     return _regions_on(mdp, valid_span(mdp, free_symbol(mdp, parameter), bounds))
 
 
 def _regions_on(mdp: MDP, span: Span) -> Regions:
     only_discount = mdp.table.rational and mdp.exact_discount == GAMMA and mdp.nonterminal and not span.is_point
-    cells = _discount_cells(mdp, span) if only_discount else _merged(_any_cells(mdp, span))
+    is_closed = span.low_closed and span.high_closed  # unless an assumption leaves an end out
+    cells = _discount_cells(mdp, span) if only_discount and is_closed else _merged(_any_cells(mdp, span))
     return Regions(mdp, span.symbol, span, tuple(cells))
 
 

@@ -19,6 +19,7 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic, from_sympy, infinit
 from exactmdp.arithmetic.algebraic.spans import Cases, Span, joined
 from exactmdp.arithmetic.functions import RationalFunction, coefficients_in
 from exactmdp.arithmetic.order import RATIONAL, Order
+from exactmdp.arithmetic.relations import SIGNS, SignConstraint
 from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
 from exactmdp.arithmetic.values import Exact
@@ -145,8 +146,11 @@ def free_symbol(
 def too_many_symbols(free: Sequence[str], verb: str = "may depend", varied: str | None = None) -> SolverError:
     others = [symbol for symbol in free if symbol != varied]
     which = f"Give a value to {_listed(others)}" if varied else "Give a value to all but one"
+    which += ", with --set or subs()"
+    if len(free) == 2:
+        which += f"; or ask for their map, with --parameter {','.join(free)} or regions(mdp, {tuple(free)})"
     return SolverError(
-        f"the best action {verb} on {_listed(free)}. {which}, with --set or subs(); or ask under which "
+        f"the best action {verb} on {_listed(free)}. {which}; or ask under which "
         "conditions a policy is optimal, with 'exactmdp regions --policy' or optimality_conditions()."
     )
 
@@ -159,6 +163,8 @@ def freed(mdp: MDP, parameter: SymbolLike | None) -> MDP:
     """Return the model with this symbol free, even if it had a value. With no symbol to vary, that is γ."""
     if parameter is None and mdp.symbols:
         return mdp
+    if isinstance(parameter, tuple | list):
+        raise SolverError("this question is about one symbol. Two give a map, with no policy or action.")
     name = DISCOUNT if parameter is None else canonical_name(parameter)
     return mdp.subs({name: RationalFunction.symbol(name)}) if name in mdp.given or name == DISCOUNT else mdp
 
@@ -197,15 +203,27 @@ def valid_span(
     shares: list[Scalar] = [*mdp.symbolic_probabilities(*policies), mdp.exact_discount, 1 - mdp.exact_discount]
     shares += [p for p in (mdp.exact_start or {}).values() if symbols_of(p) == (symbol,)]
     others = chain(mdp.symbolic_rewards(), extra)
-    nonnegative, finite = ({x for x in numbers if isinstance(x, RationalFunction)} for numbers in (shares, others))
+    constraints: list[SignConstraint] = [(x, "≥ 0") for x in shares]
+    constraints += [(RationalFunction.polynomial(x.bottom), "≠ 0") for x in others if isinstance(x, RationalFunction)]
+    constraints += [relation.constraint for relation in mdp.assumptions if relation.symbols == {symbol}]
+    return asked_span(spans_where(constraints, symbol), symbol, bounds)
 
-    def is_valid(setting: Setting) -> bool:
+
+def spans_where(constraints: Iterable[SignConstraint], symbol: str) -> list[Span]:
+    """Return the maximal spans on which some constraints on one symbol are defined, and hold."""
+    formulas = {(x, against) for x, against in constraints if isinstance(x, RationalFunction)}
+
+    def holds(setting: Setting) -> bool:
         order = Near(setting.point, 0) if setting.point else setting.order
         # Lists, not generators: the walk must see every sign, even after one has failed.
-        defined = [order.sign(x.dense()[1]) for x in nonnegative | finite]
-        return all(defined) and all([order.sign(x) >= 0 for x in nonnegative])  # noqa: C419
+        defined = [order.sign(x.dense()[1]) for x, _ in formulas]
+        return all(defined) and all([order.sign(x) in SIGNS[against] for x, against in formulas])  # noqa: C419
 
-    valid = [span for span, holds in joined(walk(Span(symbol, None, None), fmpq(), is_valid)) if holds]
+    return [span for span, found in joined(walk(Span(symbol, None, None), fmpq(), holds)) if found]
+
+
+def asked_span(valid: Sequence[Span], symbol: str, bounds: BoundsLike | None) -> Span:
+    """Return the span between `bounds`, which must lie in a valid one; without bounds, the only valid one."""
     where = " or ".join(map(str, valid)) or f"no {shown_name(symbol)}"
     if bounds is None:
         if len(valid) != 1:

@@ -46,6 +46,8 @@ def setting_data(mdp: MDP) -> Data:
         facts["unending"] = mdp.unending
     if mdp.has_no_rewards:
         facts["no_rewards"] = True
+    if mdp.assumptions:
+        facts["assume"] = [*map(str, mdp.assumptions)]
     if record := mdp.adjustment:
         facts["rescaled"] = {
             "distributions": str(record.distributions),

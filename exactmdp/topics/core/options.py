@@ -43,6 +43,10 @@ def optimal_policy(mdp: MDP) -> Mapping[Label, object]:
     try:
         return dict(solution.policy)
     except SolverError:
+        if solution.pieces:
+            raise SolverError(
+                "no one policy is optimal for all values of the symbols. Give values, or name it."
+            ) from None
         if not solution.regions:
             raise
         symbol = solution.regions.parameter
@@ -65,6 +69,7 @@ class Option(NamedTuple):
     positional: bool = False  # the topic's own command takes it after the model, without a flag
     repeated: bool = False  # the flag may be given several times, and the keyword takes a list
     in_claims: bool = True  # whether a line of a claims file may set it
+    twice: bool = False  # the flag may be given twice, and the keyword then takes a pair
     takes_n: bool = False  # for a count: whether it may be the symbol n, which asks for formulas
     optimal: PolicyFinder = optimal_policy  # for a policy: what the word "optimal" stands for
 
@@ -91,8 +96,12 @@ def policy_option(purpose: str, required: bool = False, optimal: PolicyFinder = 
 
 SHOW_Q = Option("q", Holds.SWITCH, "show the Q-values too")
 SHOW_STATES = Option("states", Holds.STATE, "show only this state; may be repeated", spelling="state", repeated=True)
-PARAMETER = Option("parameter", Holds.SYMBOL, "the symbol to vary; by default the free one, or else γ")
-BOUNDS = Option("bounds", Holds.RANGE, "its range, such as -3 0 or -inf inf", spelling="range")
+PARAMETER = Option(
+    "parameter", Holds.SYMBOL, "the symbol to vary; by default the free one, or else γ; two give a map", twice=True
+)
+BOUNDS = Option(
+    "bounds", Holds.RANGE, "its range, such as -3 0 or -inf inf; one for each symbol", spelling="range", twice=True
+)
 IN_PLACE = Option("in_place", Holds.SWITCH, "sweep in place: use each new value at once")
 SWEEP_ORDER = Option("order", Holds.STATES, "sweep in place in this order, such as 'warm, cool'")
 INITIAL = Option("initial", Holds.VALUES, "the values of sweep 0: 'cool=1, *=0', a number or a file")

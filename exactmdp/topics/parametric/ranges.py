@@ -8,7 +8,6 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table, between
 from exactmdp.document.json_values import exact_data, labels_data
-from exactmdp.document.maths import formula
 from exactmdp.document.numbers import value_math
 from exactmdp.document.phrases import opening
 from exactmdp.document.tables import policy_column, state_table
@@ -129,11 +128,11 @@ def _inequalities(conditions: Conditions) -> Document:
     provided = f"Provided that {' and '.join(conditions.assumptions)}, the policy is "
     if not conditions.inequalities:
         return [Paragraph(provided + "always optimal.")]
-    never = any(isinstance(inequality.expression, Fraction) for inequality in conditions.inequalities)
+    never = any(isinstance(inequality.exact, Fraction) for inequality in conditions.inequalities)
     rows: list[list[Inline]] = [
         [
             "; ".join(f"{label_text(action)} in {label_text(state)}" for state, action in first(each.against, None, 3)),
-            formula(value_math(each.sides()[0]), " ≥ ", value_math(each.sides()[1])),
+            value_math(each.relation),
         ]
         for each in first(conditions.inequalities, "conditions")
     ]
@@ -143,7 +142,7 @@ def _inequalities(conditions: Conditions) -> Document:
 
 def conditions_data(conditions: Conditions) -> Data:
     inequalities = [
-        {"text": str(each), "nonnegative": exact_data(each.expression), "against": [*map(labels_data, each.against)]}
+        {"text": str(each), "nonnegative": exact_data(each.exact), "against": [*map(labels_data, each.against)]}
         for each in conditions.inequalities
     ]
     return {

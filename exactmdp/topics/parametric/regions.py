@@ -17,6 +17,7 @@ from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import curves
 from exactmdp.topics.core.options import BOUNDS, PARAMETER, SHOW_Q, SHOW_STATES
 from exactmdp.topics.core.topic import Focus, Topic, only_a_part
+from exactmdp.topics.parametric.maps import MAP, TERRITORY
 from exactmdp.topics.parametric.views import breakpoint_list, ends_list, is_blackwell, overview, piece_title
 from exactmdp.topics.parametric.working import piece_policy, thresholds
 from exactmdp.topics.values.views import endless
@@ -125,5 +126,5 @@ TOPIC = Topic(
         "values": lambda found, states: curves(found, "values", states, found.mdp),
         "q": lambda found, states: curves(found, "q", states, found.mdp),
     },
-    parts=(Topic("piece", Piece, only_a_part, piece_view, data=piece_data, working=piece_working),),
+    parts=(Topic("piece", Piece, only_a_part, piece_view, data=piece_data, working=piece_working), MAP, TERRITORY),
 )

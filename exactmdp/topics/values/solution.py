@@ -51,6 +51,10 @@ def solution_view(solution: Solution, q: bool = False, states: States = None) ->
         from exactmdp.topics.parametric.regions import regions_view
 
         return regions_view(solution.regions, q, states)
+    if solution.pieces:
+        from exactmdp.topics.parametric.maps import policies_view
+
+        return [*opening(solution.mdp, "optimal values"), *policies_view(solution.pieces, q, states, values=True)]
     mdp, best = solution.mdp, solution.optimal_actions
     columns = actions_column(mdp, "optimal actions", best)
     shown = mdp.states if states is None else states
@@ -69,6 +73,10 @@ def solution_view(solution: Solution, q: bool = False, states: States = None) ->
 
 
 def solution_data(result: Solution, q: bool = False, states: States = None) -> Data:
+    if result.pieces:
+        from exactmdp.topics.parametric.maps import policies_data
+
+        return {"values": values_data(result.values, states), **policies_data(result.pieces, q, states)}
     if not (regions := result.regions):
         return valuation_data(result, q, states) | {"optimal_actions": values_data(result.optimal_actions, states)}
 
@@ -165,6 +173,10 @@ def solution_working(result: Solution, focus: Focus) -> Document:
         from exactmdp.topics.parametric.working import thresholds
 
         return thresholds(result.regions, focus)
+    if result.pieces:
+        from exactmdp.topics.parametric.maps import policies_working
+
+        return policies_working(result.pieces, focus)
     if not mdp.table.has_choice:
         return evaluation_working(evaluate(mdp), focus)
     return [
@@ -195,7 +207,7 @@ def _drawn(result: Solution) -> Drawn:
 
 
 def _certifiable(result: Solution) -> Certifiable:
-    loops = [] if result.regions else [loop for loop, _ in loops_of(result)]
+    loops = [] if result.regions or result.pieces else [loop for loop, _ in loops_of(result)]
     return Certifiable(result.mdp, result.values, result.policy, result.optimum, result.optimal_actions, loops=loops)
 
 

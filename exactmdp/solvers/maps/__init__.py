@@ -1,0 +1,1 @@
+"""The optimal policies over two or more symbols."""

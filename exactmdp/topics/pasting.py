@@ -1,0 +1,83 @@
+"""`as_latex`: one formula, or one table, to paste into a paper."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.in_n.formula import FormulaInN
+from exactmdp.display import Displayable
+from exactmdp.document.blocks import Equations, Inline, Table, spell
+from exactmdp.document.maths import Math
+from exactmdp.document.numbers import formula_math, value_math
+from exactmdp.document.phrases import actions_text, rule_text
+from exactmdp.document.writers.latex import escaped, label
+from exactmdp.errors import FormatError, NumberError, quoted
+from exactmdp.model.labels import label_text
+from exactmdp.solvers.parametric.conditions import Inequality
+from exactmdp.solvers.results.mappings import Lazy, QTable
+from exactmdp.topics.show import view
+
+
+def _math(value: Any) -> Math:
+    if isinstance(value, FormulaInN):
+        return formula_math(value.form)
+    if isinstance(value, Inequality):
+        return value_math(value.relation)
+    if isinstance(value, Algebraic) and (form := value.short_formula()):
+        return formula_math(form)
+    try:
+        return value_math(value)
+    except NumberError:
+        if not hasattr(value, "free_symbols"):
+            raise
+    import sympy
+
+    # What is no quotient of polynomials, such as γ^n or a Piecewise, is sympy's to write; but the symbols are ours.
+    names = {symbol: value_math(symbol).latex(label) for symbol in value.free_symbols}
+    return Math("", sympy.latex(value, symbol_names=names))
+
+
+def _cell(table: Mapping[Any, Any], key: Any) -> Inline:
+    entry = table.exact(key) if isinstance(table, Lazy) else table[key]
+    if isinstance(entry, tuple):
+        return actions_text(entry)
+    is_label = isinstance(entry, str | Mapping) or (isinstance(entry, int) and isinstance(table, Lazy))
+    return rule_text(entry) if is_label else _math(entry)
+
+
+def _table_of(table: Mapping[Any, Any]) -> Table:
+    if isinstance(table, QTable):
+        rows = [[label_text(s), label_text(a), _cell(table[s], a)] for s in table for a in table[s]]
+        return Table(["state", "action", "value"], rows)
+    return Table(["state", "value"], [[label_text(key), _cell(table, key)] for key in table])
+
+
+def _inline(content: Inline) -> str:
+    return spell(content, escaped, lambda math: rf"\({math.latex(label)}\)", r"\textbf{%s}", "%(text)s")
+
+
+def _block(block: Table | Equations) -> str:
+    if isinstance(block, Equations):
+        lines = (spell(line, label, lambda math: math.latex(label), "%s", "%(text)s") for line in block.lines)
+        return "\n".join([r"\begin{gather*}", " \\\\\n".join(lines), r"\end{gather*}"])
+    header, *rows = (" & ".join(map(_inline, row)) + r" \\" for row in (block.header, *block.rows))
+    return "\n".join([rf"\begin{{tabular}}{{{block.sides}}}", header, r"\hline", *rows, r"\end{tabular}"])
+
+
+def as_latex(thing: object, **options: object) -> str:
+    r"""Return LaTeX to paste, which needs only amsmath. Nothing is abridged.
+
+    A number, a formula, a breakpoint or an inequality gives the text for maths mode, without dollars. A table of a
+    result, such as its `values`, gives a ``tabular``. A whole result gives the tables and the displayed formulas of
+    its view, to which the `options` go.
+
+    >>> print(as_latex("2γ/(γ - 1)^2"))
+    \frac{2\gamma }{(1 - \gamma )^{2}}
+    """
+    if isinstance(thing, Displayable):
+        if blocks := [block for block in view(thing, **options) if isinstance(block, Table | Equations)]:
+            return "\n\n".join(map(_block, blocks))
+        raise FormatError(f"{quoted(thing)} has no table or formula. Give as_latex one of its parts.")
+    if options:
+        raise FormatError(f"only a whole result takes options, such as {quoted(min(options))}.")
+    return _block(_table_of(thing)) if isinstance(thing, Mapping) else _math(thing).latex(label)

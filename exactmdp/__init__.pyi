@@ -26,6 +26,8 @@ from exactmdp.errors import PolicyError as PolicyError
 from exactmdp.errors import SolverError as SolverError
 from exactmdp.formats.by_state.controllers import load_controller as load_controller
 from exactmdp.formats.by_state.sources import load_policy as load_policy
+from exactmdp.formats.episodes.reading import episodes as episodes
+from exactmdp.formats.episodes.writing import save_episodes as save_episodes
 from exactmdp.formats.models.arrays import from_arrays as from_arrays
 from exactmdp.formats.models.arrays import from_quantecon as from_quantecon
 from exactmdp.formats.models.arrays import to_arrays as to_arrays
@@ -46,6 +48,7 @@ from exactmdp.model.mdp import Grid as Grid
 from exactmdp.model.mdp import Transition as Transition
 from exactmdp.model.operations.rates import from_rates as from_rates
 from exactmdp.model.operations.stages import from_stages as from_stages
+from exactmdp.model.policy import epsilon_greedy as epsilon_greedy
 from exactmdp.model.transform import scale_rewards as scale_rewards
 from exactmdp.model.transform import shape_rewards as shape_rewards
 from exactmdp.model.transform import shift_rewards as shift_rewards
@@ -61,6 +64,16 @@ from exactmdp.solvers.hidden.vectors import ValueVector as ValueVector
 from exactmdp.solvers.horizon import FiniteHorizon as FiniteHorizon
 from exactmdp.solvers.horizon import finite_horizon as finite_horizon
 from exactmdp.solvers.in_n.formulas import ValuesInN as ValuesInN
+from exactmdp.solvers.learning.approximation import Approximation as Approximation
+from exactmdp.solvers.learning.approximation import approximate as approximate
+from exactmdp.solvers.learning.counting import estimate as estimate
+from exactmdp.solvers.learning.learn import Learning as Learning
+from exactmdp.solvers.learning.learn import learn as learn
+from exactmdp.solvers.learning.log import Episodes as Episodes
+from exactmdp.solvers.learning.sampling import sample as sample
+from exactmdp.solvers.learning.soft import SoftSolution as SoftSolution
+from exactmdp.solvers.learning.soft import best_soft_policy as best_soft_policy
+from exactmdp.solvers.learning.soft import greedy_policy as greedy_policy
 from exactmdp.solvers.long_run.average import AverageReward as AverageReward
 from exactmdp.solvers.long_run.average import Blackwell as Blackwell
 from exactmdp.solvers.long_run.average import Expansion as Expansion

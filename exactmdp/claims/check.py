@@ -30,8 +30,13 @@ SeveralClaims: TypeAlias = Iterable[str] | Mapping[str, object] | ArrayLike | os
 def as_model(mdp: MDP | OtherSubject | FilePath, **options: Any) -> MDP:
     """Return a model, perhaps from a file; or the one that stands in for another subject."""
     if not isinstance(mdp, MDP | OtherSubject):
+        from exactmdp.formats.episodes.signs import holds_episodes
         from exactmdp.formats.models.loading import load
 
+        if holds_episodes(mdp) and options.keys() <= {"constants"}:
+            from exactmdp.formats.episodes.reading import episodes
+
+            return episodes(mdp).subs(options.get("constants")).stand_in()
         mdp = load(mdp, **options)
     return mdp if isinstance(mdp, MDP) else mdp.stand_in()
 

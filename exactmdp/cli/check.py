@@ -8,9 +8,10 @@ from exactmdp.claims.check import as_model, file_model, new_reader, read_lines, 
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.files import Reader
 from exactmdp.claims.reading.lines import file_lines
-from exactmdp.cli.common import add_settings, load_model, reading_options, settings
+from exactmdp.cli.common import add_settings, reading_options, settings
 from exactmdp.cli.flags import add_flags
 from exactmdp.cli.output import write_json, write_text
+from exactmdp.cli.subjects import add_episode_flags, feature_lines, load_subject, refuse_episode_flags
 from exactmdp.document.phrases import reading_notes
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.mdp import MDP
@@ -31,6 +32,7 @@ def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--places", type=int, metavar="N", help="a rounded figure needs N decimal places")
     parser.add_argument("--tolerance", metavar="X", help="accept an error up to X, such as 0.01 or 1%%")
     parser.add_argument("--no-diagnosis", action="store_true", help="do not look for the slip behind wrong figures")
+    add_episode_flags(parser)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +58,7 @@ def reader_for(mdp: MDP, args: argparse.Namespace) -> Reader:
     for key, text in lines.items():  # as if they stood in a claims file
         if text is not None:
             reader.set(key, text)
+    read_texts(reader, feature_lines(args, mdp), quoting=False)
     return reader
 
 
@@ -63,8 +66,9 @@ def run(args: argparse.Namespace) -> int:
     standard = Standard.of(args.digits, args.places, args.tolerance)
     options = reading_options(args) | {"constants": settings(args)}
     if args.claims:
-        reader = reader_for(as_model(load_model(args)), args)
+        reader = reader_for(as_model(load_subject(args)), args)
     elif os.path.exists(args.model):
+        refuse_episode_flags(args, "with a claims file alone. Write it as a line there")
         lines = file_lines(args.model)
         reader = reader_for(file_model(lines, args.model, **options), args)
         read_lines(reader, lines, args.model, **options)

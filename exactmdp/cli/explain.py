@@ -15,10 +15,13 @@ from exactmdp.cli.common import (
     settings,
     tell,
 )
-from exactmdp.cli.flags import add_flags, destination, input_files, read_flags, refuse_fixing
+from exactmdp.cli.flags import add_flags, destination, given_texts, input_files, read_flags, refuse_fixing
+from exactmdp.cli.subjects import is_about_episodes
+from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.text import write_file
 from exactmdp.topics.core.options import PARAMETER, Option, policy_option
 from exactmdp.topics.explain import choose_topics, format_of, lesson_options, subject_of, worked
+from exactmdp.topics.learning.subject import READING, is_of_table
 from exactmdp.topics.table import TOPICS, topics
 
 
@@ -35,15 +38,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="write a .tex, .md, .html or .txt file")
     parser.add_argument("--state", metavar="STATE", help="work through only this state; the root of a tree")
     policy = policy_option("the policy to evaluate or follow, or to start the rounds from")
-    add_flags(parser, [policy, *_options()])
+    add_flags(parser, [policy, *_options(), *READING])
 
 
 def _subject(args: argparse.Namespace) -> Any:
     """Read the first argument as what the topics are about, which is usually a model."""
-    if (subject := subject_of(args.topics)) is None or subject.read is None:
+    if not args.topics and is_about_episodes(args):
+        args.topics = ["greedy" if is_of_table(args.method) else "learning"]
+        args.method = None if is_of_table(args.method) else args.method
+    subject = subject_of(args.topics)
+    for option in READING:
+        if is_given(args, destination(option)) and not (subject and option in subject.options):
+            raise ExactMDPError(f"--{option.word} is for episodes. Give --method too, or the topic counts.")
+    if subject is None or subject.read is None:
         return load_model(args)
     refuse(args, "without a model", *READING_OPTIONS, "scale", "shift", "shape")
-    return subject.read([args.model], settings(args))
+    return subject.read([args.model], settings(args), **given_texts(args, subject.options))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -56,7 +66,11 @@ def run(args: argparse.Namespace) -> int:
     lessons = [(topic, read_flags(args, subject, lesson_options(topic))) for topic in chosen]
     text = document_text(args, lambda: worked(subject, lessons, args.state), format)
     if args.output is not None:
-        write_file(args.output, text.rstrip("\n") + "\n", input_files(args, _options()))
+        write_file(
+            args.output,
+            text.rstrip("\n") + "\n",
+            [*input_files(args, [*_options(), *READING]), *getattr(subject, "inputs", ())],
+        )
     data = {"format": format, "text": text, "output": args.output}
     tell(args, text if args.output is None else f"Wrote {args.output}.", data)
     return 0

@@ -10,7 +10,7 @@ from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.options import Holds, Option, read_option
 
-_POLICY_FORMS = "'cool=fast, warm=slow', one action, uniform, optimal, arrows for a grid, or a file"
+_POLICY_FORMS = "'cool=fast, warm=slow', one action, uniform, optimal, 0.1-greedy(POLICY), arrows for a grid, or a file"
 
 # What argparse itself is to do with some kinds of option. It hands on the others as text.
 _PARSED: dict[Holds, dict[str, Any]] = {
@@ -45,7 +45,7 @@ def destination(option: Option) -> str:
     return option.name if option.word == "model" else option.word.replace("-", "_")  # MODEL is a first argument too
 
 
-def add_flags(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
+def add_flags(parser: argparse._ActionsContainer, options: Iterable[Option]) -> None:
     """Add a flag for each option. Options that are spelled alike share the flag of the first."""
     distinct: dict[str, Option] = {}
     for option in options:

@@ -11,8 +11,9 @@ from exactmdp.claims.grading.grade import grade_sheet
 from exactmdp.claims.grading.marks import Grading
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.cli.check import add_judging_arguments, reader_for
-from exactmdp.cli.common import READING_OPTIONS, add_model_arguments, load_model, refuse
+from exactmdp.cli.common import READING_OPTIONS, add_model_arguments, refuse
 from exactmdp.cli.output import write_json, write_text
+from exactmdp.cli.subjects import load_subject, refuse_episode_flags
 from exactmdp.english import listing
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.formats.files.folders import require_new_folder
@@ -47,6 +48,7 @@ def _chosen_columns(args: argparse.Namespace) -> dict[str, str]:
 def _graded(args: argparse.Namespace) -> Grading:
     standard, diagnoses = Standard.of(args.digits, args.places, args.tolerance), not args.no_diagnosis
     if is_exercise_file(args.model):
+        refuse_episode_flags(args, "with an exercise, whose file of episodes has the settings")
         from exactmdp.homework.marking import grade_exercise
 
         given = ["discount", "in_place", "order", "initial", *(name for name in ("set", "policy") if vars(args)[name])]
@@ -56,7 +58,7 @@ def _graded(args: argparse.Namespace) -> Grading:
             exercise, args.answers, standard, diagnoses, args.attempt, args.roster, _chosen_columns(args)
         )
     refuse(args, "without an exercise file in the place of the model", "roster", "column")
-    reader = reader_for(as_model(load_model(args)), args)
+    reader = reader_for(as_model(load_subject(args)), args)
     grading = grade_sheet(reader, args.answers, standard, diagnoses, args.attempt)
     return replace(grading, inputs=(*grading.inputs, args.model, *map(os.fspath, reader.inputs)))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from exactmdp.cli.common import add_model_arguments, load_model, refuse, tell
 from exactmdp.cli.flags import add_flags, destination, input_files, read_flags
+from exactmdp.cli.subjects import add_episode_flags, is_about_episodes, load_episodes, refuse_episode_flags
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.text import write_file
 from exactmdp.model.hidden.pomdp import POMDP
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "value iteration's error; the transition graph; with hidden states, the vectors or the policy graph",
     )
     add_flags(parser, [*OPTIONS, *_HIDDEN_OPTIONS])
+    add_episode_flags(parser, "initial")
 
 
 def _solved(args: argparse.Namespace, pomdp: POMDP) -> Any:
@@ -50,10 +52,29 @@ def _solved(args: argparse.Namespace, pomdp: POMDP) -> Any:
     return topic.run(pomdp, **read_flags(args, pomdp, topic.options))
 
 
+def _plot_episodes(args: argparse.Namespace, is_dot: bool) -> int:
+    refuse(args, "for episodes", "kind", "parameter", "range", "sweeps", *map(destination, _HIDDEN_OPTIONS))
+    if is_dot:
+        raise ExactMDPError("only a model's graph can be written as DOT.")
+    log = load_episodes(args, args.policy)
+    picture = plot(topic_named("learning").run(log), states=args.state)
+    picture.save(args.output, [args.model, *log.inputs])
+    tell(
+        args,
+        f"Wrote {args.output}: {picture.description}.",
+        {"output": args.output, "description": picture.description},
+    )
+    return 0
+
+
 def run(args: argparse.Namespace) -> int:
     is_dot = Path(args.output).suffix.lower() in (".dot", ".gv")
     if not is_dot:
         picture_format(args.output)  # before any solving
+    if is_about_episodes(args):
+        return _plot_episodes(args, is_dot)
+    refuse_episode_flags(args)
+    refuse(args, "for a model", "initial")
     mdp: Any = load_model(args)
     inputs = input_files(args, [*OPTIONS, *_HIDDEN_OPTIONS])
     if isinstance(mdp, POMDP):

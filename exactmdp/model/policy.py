@@ -1,16 +1,18 @@
 """Reading a policy against its model."""
 
+import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.errors import ExactMDPError, PolicyError, quoted
+from exactmdp.model.brackets import unwrapped
 from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.frozen import by_label, is_pandas
 from exactmdp.model.labels import Label, loose_spelling
 from exactmdp.model.mdp import MDP, check_model
-from exactmdp.model.rows import distribution_fault, substituted
+from exactmdp.model.rows import distribution_fault, short, substituted
 from exactmdp.model.states import choosing_states, given_by_state
 from exactmdp.model.table import Mixture
 
@@ -86,6 +88,9 @@ def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
         return ((0, _ONE),)
     if is_uniform(rule) and rule.lower() not in map(loose_spelling, actions):
         return tuple((action, Fraction(1, len(actions))) for action in range(len(actions)))
+    if (parts := epsilon_greedy_parts(rule)) and loose_spelling(rule) not in map(loose_spelling, actions):
+        plain = UNIFORM if is_uniform(parts[1]) else actions[mdp.action_index(state, parts[1])]
+        rule = exploring(mdp, state, read_rule(mdp, state, plain), parts[0])
     if not isinstance(rule, Mapping):
         return ((mdp.action_index(state, rule), _ONE),)
     shares = {mdp.action_index(state, action): substituted(scalar(share), mdp.given) for action, share in rule.items()}
@@ -95,6 +100,40 @@ def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
     if fault := distribution_fault(list(shares.values())):
         raise PolicyError(f"its probabilities in {where} {fault}")
     return tuple((action, share) for action, share in shares.items() if share)
+
+
+def epsilon_greedy_parts(rule: object) -> tuple[str, str] | None:
+    """Return the ε and the policy in text such as ``0.1-greedy(fast)`` or ``ε-greedy: cool=fast, warm=slow``."""
+    if not isinstance(rule, str) or "greedy" not in rule.lower():
+        return None
+    if not (
+        parts := re.fullmatch(r"\s*([^\s=:;{]+?)[- ]greedy\s*(?::(.*)|(\(.*\)))\s*", rule, re.IGNORECASE | re.DOTALL)
+    ):
+        return None
+    return parts[1], (parts[2] or unwrapped(parts[3] or "")).strip()
+
+
+def read_epsilon(epsilon: NumberLike) -> Scalar:
+    if isinstance(chance := scalar(epsilon), Fraction) and not 0 <= chance <= 1:
+        raise PolicyError(f"ε is {short(chance)}; it must be from 0 to 1.")
+    return chance
+
+
+def exploring(mdp: MDP, state: int, mixture: Mixture, epsilon: NumberLike) -> dict[Label, Scalar]:
+    """Return one state's rule, once it is replaced by a uniform choice with probability ε."""
+    chance, actions, shares = read_epsilon(epsilon), mdp.structure.actions[state], dict(mixture)
+    each = chance * Fraction(1, len(actions))
+    return {action: scalar(each + (1 - chance) * shares.get(k, 0)) for k, action in enumerate(actions)}
+
+
+def epsilon_greedy(mdp: MDP, policy: Any, epsilon: NumberLike) -> dict[Label, dict[Label, Scalar]]:
+    """Return the policy that follows another with probability 1 - ε, and else takes any action, each as likely.
+
+    >>> epsilon_greedy(MDP([("s", "stay", "s", 1, 0), ("s", "go", "s", 1, 1)]), "go", "1/10")
+    {'s': {'stay': Fraction(1, 20), 'go': Fraction(19, 20)}}
+    """
+    mixtures = enumerate(read_policy(mdp, policy))
+    return {mdp.states[state]: exploring(mdp, state, mixture, epsilon) for state, mixture in mixtures}
 
 
 def read_deterministic(mdp: MDP, policy: Any) -> list[int]:

@@ -19,6 +19,7 @@ from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, HiddenStatesError, OtherSubject
 from exactmdp.solvers.arguments import whole_number
+from exactmdp.solvers.learning.log import Episodes
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.core.options import Holds, Option, read_state
 from exactmdp.topics.core.topic import Focus, Subject, Topic
@@ -88,7 +89,11 @@ def explain(
     given = {name: value for name, value in options.items() if value is not None and value is not False}
 
     def make() -> Document:
-        if isinstance(subject, Result):
+        # Episodes are a result of `sample`, and also what other topics are about.
+        is_subject = isinstance(subject, OtherSubject) and any(
+            t.is_about(subject) and t.quantities for t in all_topics()
+        )
+        if isinstance(subject, Result) and not is_subject:
             if topics or given.keys() - _step_words():
                 free = ", ".join(["state", *_step_words()])
                 raise SolverError(f"a result has its own topic and settings; only {free} can be chosen.")
@@ -99,6 +104,8 @@ def explain(
             if (kind := subject_of(topics)) is None or kind.read is None:
                 raise SolverError(f"explain takes a model or a result, not {quoted(subject)}.")
             about = kind.read(subject, {DISCOUNT: str(given.pop("discount", DISCOUNT))})
+        elif isinstance(subject, Episodes) and "discount" in given:
+            about = subject.subs(gamma=str(given.pop("discount")))
         chosen = choose_topics(about, topics, [*given], lambda option: option.name)
         settings = [{o.name: given[o.name] for o in lesson_options(topic) if o.name in given} for topic in chosen]
         return worked(about, [*zip(chosen, settings, strict=True)], state)

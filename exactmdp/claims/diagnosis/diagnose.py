@@ -133,6 +133,8 @@ def _miscopied(oracle: Oracle, seen: Observed) -> list[Attempt]:
 
 
 def _is_of_state(entry: Entry, mdp: MDP) -> bool:
+    if quantity_of(entry).arguments is Arguments.POSITION:
+        return False
     return bool(entry.labels) and (not quantity_of(entry).read_labels or entry.labels[0] in mdp.states)
 
 

@@ -148,6 +148,19 @@ def _with_clause_option(scope: Scope, option: Option, text: str) -> Scope:
     return changed
 
 
+def _after(text: str, scope: Scope, given: dict[str, str]) -> Scope:
+    """Read ``episode 2`` or ``3 updates``, and note it among the options that a claim has `given`."""
+    stop = re.fullmatch(r"(episode|update) ([0-9]+)|([0-9]+) (episode|update)s?", text.lower())
+    option = stop and option_named("episode" if "episode" in stop.groups() else "updates", scope.mdp)
+    if not stop or not option:
+        raise ClaimError(
+            f"cannot read 'after {text[:40]}' here. For episodes, write 'after episode 2' or 'after update 3'."
+        )
+    if given.setdefault(option.word, count := stop[2] or stop[3]) != count:
+        raise ClaimError(f"the {option.word} is given two values.")
+    return with_written_option(scope, option, count)
+
+
 def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condition]:
     """Return the scope in which the statement is to be read, and where it is said to hold."""
     if not clauses:
@@ -163,6 +176,9 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
             if text:
                 raise ClaimError(f"cannot read {quoted(text)} after {quoted(keyword.strip(', '))}.")
             scope = scope.with_option("in-place", "place" in keyword.lower())
+            continue
+        if kind == "AFTER":
+            scope = _after(text, scope, options)
             continue
         if kind != "WHERE":
             claimed.append(read_range(text))
@@ -222,7 +238,7 @@ def with_written_option(scope: Scope, option: Option, text: str) -> Scope:
     is_label = find_state(scope.mdp, text) is not None or text in scope.actions
     if option.holds is Holds.COUNT and text.lower() in ("none", "infinite", "inf", "∞"):
         return scope.with_option(option.word, None)
-    if text.lower() == "none" and not is_label:
+    if text.lower() == "none" and not is_label and not option.widen:  # such an option may undo the subject's own
         return scope.with_option(option.word, None)
     if option.holds in (Holds.STATES, Holds.ACTIONS):
         text = ", ".join(split(r"[,;\n]", unwrapped(text, "[")))

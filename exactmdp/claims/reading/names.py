@@ -178,6 +178,9 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
         if topic.subject and written.star and not quantity.starred:
             misfits.append(f"here {quantity.name} is no optimum, and takes no star.")
             continue
+        if not (policy or quantity.starred) and getattr(scope.mdp.stands_for, "follows_a_policy", False):
+            is_about_policy = scope.policies and any(option.name == "policy" for option in topic.options)
+            policy = scope.policy("pi") if is_about_policy else None  # a policy that is defined must not be passed over
         given = {"policy": policy, topic.index or _NO_INDEX: index}
         marks = {option: mark for option, mark in given.items() if mark is not None}
         if misfit := _misfit(topic, quantity, marks, scope):
@@ -189,6 +192,8 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
                 f"under a {scope.chosen_topic}, an index may count steps taken or steps left. "
                 f"Write V*(s) with the {scope.chosen_topic} that is left, as in 'V*(s) = 2 for {scope.chosen_topic} 3'."
             )
+        if topic.index == "updates" and index is not None and options.get("updates", index) != index:
+            raise ClaimError(f"the subscript counts {index} updates, but the setting is {options['updates']}.")
         run = Run(topic.name).with_options(**options | marks)
         return Name(quantity, quantity.checked_run(run) if quantity.checked_run else run, written.arguments)
     raise ClaimError(misfits[0] if misfits else f"{written.quantity.name} has no meaning for this kind of input.")

@@ -14,12 +14,13 @@ from exactmdp.model.brackets import closing
 
 _SIGNS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==": "=", ":": "=", "is": "=", "are": "="}
 _OPENING = re.compile(r"[([{]")
+_INDEX_NEXT = re.compile(r"_\{?[0-9]|[₀-₉]")
 _BRACKET_NEXT = re.compile(r"(?:\*|_?\{?[0-9₀-₉]+\}?)?\(")  # perhaps after a star or an index
 _WORD = re.compile(r"(?<![^\W\d])[^\W\d_][a-zA-Z]*")
 
 
 class Clause(NamedTuple):
-    kind: str  # IFF, ONLY_IF, SWEEP or WHERE
+    kind: str  # IFF, ONLY_IF, SWEEP, AFTER or WHERE
     keyword: str
     words: str
 
@@ -166,7 +167,7 @@ class _Parts(Transformer[Token, Any]):
 def _is_clause(clause: Clause) -> bool:
     """Tell whether a keyword ends the statement. In ``optimal at s``, "at" does not."""
     words = clause.words.strip()
-    if clause.kind == "SWEEP" and not words:
+    if clause.kind == "AFTER" or (clause.kind == "SWEEP" and not words):
         return True
     has_relation = re.search("[<>=≤≥≠≈∈]| in [([]", words)
     return bool(has_relation or terminal("EVERY").match(words) or terminal("HORIZON").match(words))
@@ -250,6 +251,8 @@ def _spelling(text: str, start: int) -> str | None:
     stems = [word[0][: mark.start()] for mark in re.finditer("(?<=.)(?:pi|star)", word[0][:40])]
     for spelling in word[0], *stems:
         quantity = quantity_spelled(spelling.lower())
+        if quantity and quantity.only_before_index and not _INDEX_NEXT.match(text, start + len(spelling)):
+            continue
         if quantity and (not quantity.only_before_brackets or _BRACKET_NEXT.match(text, start + len(spelling))):
             return spelling
     return None

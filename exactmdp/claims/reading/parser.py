@@ -123,7 +123,11 @@ def _is_drawn_number(entry: TableCell, statement: Comparison, scope: Scope) -> b
 
 def _value_table(name: Name, text: str, scope: Scope, approximate: bool) -> Iterator[_Read]:
     mdp, kind = scope.mdp, name.quantity.arguments
-    if name.quantity.difference_of or kind in (Arguments.NONE, Arguments.TWO_STATES):
+    if name.quantity.difference_of or kind not in (
+        Arguments.STATE,
+        Arguments.OPTIONAL_STATE,
+        Arguments.STATE_AND_ACTION,
+    ):
         raise ClaimError(f"{name.quantity.name} cannot head a table. Claim each figure by itself.")
     for entry in read_cells(mdp, text, "Q-values" if kind is Arguments.STATE_AND_ACTION else "values"):
         action = () if entry.action is None else (mdp.structure.actions[entry.state][entry.action],)

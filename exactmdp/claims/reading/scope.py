@@ -121,7 +121,8 @@ class Scope:
         name = policy_name(text)
         if found := self.known(name) or self.derived.get(text):
             return found
-        if name == "pi" and (len(self.policies) == 1 or not self.has_choice):
+        is_implied = not self.has_choice or (not self.policies and hasattr(self.mdp.stands_for, "follows_a_policy"))
+        if name == "pi" and (len(self.policies) == 1 or is_implied):
             return next(iter(self.policies.values()), None)
         actions = self.actions
         if text.lower() in (UNIFORM, "random") or text in actions or re.search(r"[=:]", text):

@@ -23,7 +23,17 @@ from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.nested import COLUMNS
-from exactmdp.model.policy import UNIFORM, given_rules, is_action, is_uniform, read_policy, read_rule
+from exactmdp.model.policy import (
+    UNIFORM,
+    epsilon_greedy,
+    epsilon_greedy_parts,
+    exploring,
+    given_rules,
+    is_action,
+    is_uniform,
+    read_policy,
+    read_rule,
+)
 from exactmdp.model.rows import substituted
 from exactmdp.model.states import by_position, choosing_states, find_state
 
@@ -84,6 +94,8 @@ def load_policy(mdp: MDP, source: FilePath | PolicyLike) -> LoadedPolicy:
     if not isinstance(source, str | os.PathLike):
         return _policy(mdp, [(state, StateEntry(by_label(rule))) for state, rule in given_rules(mdp, source).items()])
     name = os.fspath(source)
+    if isinstance(source, str) and not os.path.exists(name) and (parts := _around_policy(mdp, name)):
+        return dict(epsilon_greedy(mdp, load_policy(mdp, parts[1]), parts[0]))
     if not _is_file(mdp, source):
         return parse_policy(mdp, name)
     with placed(name):
@@ -97,7 +109,17 @@ def parse_policy(mdp: MDP, text: str) -> LoadedPolicy:
     >>> parse_policy(load("grid-2x2"), "> . / ^ .")
     {'(0,0)': 'right', '(1,0)': 'up'}
     """
+    if parts := _around_policy(mdp, text):
+        return dict(epsilon_greedy(mdp, parse_policy(mdp, parts[1]), parts[0]))
     return _policy(mdp, _rules_in_text(mdp, text))
+
+
+def _around_policy(mdp: MDP, text: str) -> tuple[str, str] | None:
+    """Return the parts of ``0.1-greedy(POLICY)``. That policy must not be of the same form."""
+    parts = None if is_action(mdp, text) else epsilon_greedy_parts(text)
+    if parts and epsilon_greedy_parts(parts[1]):
+        raise PolicyError("an ε-greedy policy is made of a plain one. Give one ε.")
+    return parts
 
 
 # From each kind of source to what it gives for each state
@@ -289,10 +311,12 @@ def _rule(mdp: MDP, state: int, written: Any) -> Label | dict[Label, Scalar]:
     return {actions[action]: share for action, share in shares.items()}
 
 
-def _rule_in_text(mdp: MDP, state: int, text: str) -> Label | Mapping[Any, str | Fraction]:
+def _rule_in_text(mdp: MDP, state: int, text: str) -> Label | Mapping[Any, str | Scalar]:
     """Read an action, ``uniform``, ``{action: probability}``, or several actions, which share the state evenly."""
     if is_uniform(text):
         return text
+    if parts := _around_policy(mdp, text):
+        return exploring(mdp, state, read_rule(mdp, state, _rule_in_text(mdp, state, parts[1])), parts[0])
     try:
         positions, _ = read_actions(mdp, state, text)
     except LabelError:

@@ -10,6 +10,7 @@ from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
+from exactmdp.model.policy import epsilon_greedy, epsilon_greedy_parts
 
 
 class Holds(Enum):
@@ -153,6 +154,8 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
 def _read_policy(mdp: MDP, text: str, files: bool, optimal: PolicyFinder) -> Mapping[Label, object]:
     if text == "optimal" and not any(text in actions for actions in mdp.structure.actions):
         return optimal(mdp)
+    if (parts := epsilon_greedy_parts(text)) and parts[1] == "optimal":
+        return epsilon_greedy(mdp, _read_policy(mdp, parts[1], files, optimal), parts[0])
     from exactmdp.formats.by_state.sources import load_policy, parse_policy
 
     return load_policy(mdp, text) if files else parse_policy(mdp, text)

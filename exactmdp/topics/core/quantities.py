@@ -20,6 +20,8 @@ class Arguments(Enum):
     OPTIONAL_STATE = "a state, or nothing"
     TWO_STATES = "two states"
     STATE_AND_ACTION = "a state and an action"
+    TRANSITION = "a state, an action and a next state"
+    POSITION = "a number from 1"
 
 
 def always(mdp: MDP) -> bool:
@@ -71,6 +73,9 @@ class Quantity(Generic[R]):
 
     only_before_brackets: bool = False
     """Whether its word is a name only right before a bracket, since it is also a common word or symbol."""
+
+    only_before_index: bool = False
+    """The same, for a word that is a name only right before a subscript, as in ``error_2``."""
 
     @property
     def needs_brackets(self) -> bool:

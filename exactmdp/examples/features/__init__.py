@@ -1,0 +1,1 @@
+"""The features of the bundled models that have some."""

@@ -1,0 +1,1 @@
+"""Reading and writing episodes, and the tables that go with them."""

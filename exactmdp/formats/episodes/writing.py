@@ -1,0 +1,59 @@
+"""Writing episodes in a form that `episodes` reads back."""
+
+import csv
+import io
+import json
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.scalars import symbols_of
+from exactmdp.errors import FormatError
+from exactmdp.formats.episodes.tables import TREE_SUFFIXES
+from exactmdp.formats.files.sheet_files import inert
+from exactmdp.formats.files.text import FilePath, write_file
+from exactmdp.model.labels import label_text
+from exactmdp.solvers.learning.log import Episodes, Step, check_log
+
+
+def step_fields(log: Episodes) -> list[str]:
+    """Return the headings of the steps. The next action is among them only if an episode stops with one."""
+    stops_with_action = any(episode[-1].next_action is not None for episode in log.episodes)
+    return ["state", *["action"] * bool(log.actions), "next", "reward", *["next_action"] * stops_with_action]
+
+
+def step_cells(log: Episodes, step: Step, fields: Iterable[str]) -> list[str]:
+    named = step._replace(reward=log.number(step.reward))._asdict()
+    write = {name: number_text if name == "reward" else label_text for name in fields}
+    return ["" if named[name] is None else text(named[name]) for name, text in write.items()]
+
+
+def log_document(log: Episodes) -> dict[str, Any]:
+    """Return a log as the data of a YAML or JSON file."""
+    fields = step_fields(check_log(log))
+    discount = {} if symbols_of(log.discount) else {"discount": number_text(log.discount)}
+    steps = [[step_cells(log, step, fields) for step in episode] for episode in log.episodes]
+    return {"terminal": list(map(label_text, log.terminal)), **discount, "fields": ", ".join(fields), "episodes": steps}
+
+
+def save_episodes(log: Episodes, path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    """Write episodes, with their terminal states and discount, as .yaml, .json or .csv."""
+    suffix, document = os.path.splitext(path)[1].lower(), log_document(log)
+    settings, steps = {key: document[key] for key in ("terminal", "discount") if key in document}, document["episodes"]
+    if suffix == ".csv":
+        table = io.StringIO()
+        writer = csv.writer(table, lineterminator="\n")
+        for key, value in settings.items():
+            writer.writerow([f"{key}: {value if isinstance(value, str) else ', '.join(value) or 'none'}"])
+        writer.writerow(["episode", *step_fields(log)])
+        writer.writerows([number, *map(inert, cells)] for number, episode in enumerate(steps, 1) for cells in episode)
+        text = table.getvalue()
+    elif suffix in TREE_SUFFIXES:
+        import yaml
+
+        as_yaml = yaml.safe_dump(document, allow_unicode=True, sort_keys=False, default_flow_style=None)
+        text = json.dumps(document, ensure_ascii=False) + "\n" if suffix == ".json" else as_yaml
+    else:
+        raise FormatError("episodes are written as .yaml, .json or .csv.", os.fspath(path))
+    write_file(path, text, [*inputs, *log.inputs])

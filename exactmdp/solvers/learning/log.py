@@ -1,0 +1,150 @@
+"""A log of episodes, with the settings that came with it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+from exactmdp.arithmetic.functions import GAMMA
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
+from exactmdp.errors import SolverError, quoted
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
+from exactmdp.model.nested import CHAIN_ACTION
+from exactmdp.model.rows import check_discount, substituted
+from exactmdp.solvers.learning.names import Names, Symbols, model_of, symbols_in, table_of, with_names_in
+from exactmdp.solvers.results.mappings import Result
+
+
+class Step(NamedTuple):
+    """One step of an episode. In a log that names no actions, the action is that of a Markov chain, ``go``."""
+
+    state: Label
+    action: Label
+    next: Label
+    reward: Scalar
+    next_action: Label = None  # given only where an unfinished episode stops, for Sarsa
+
+
+@dataclass(frozen=True)
+class Episodes(Result):
+    """Episodes, each a tuple of steps. One is finished if its last step enters a `terminal` state."""
+
+    episodes: tuple[tuple[Step, ...], ...] = field(repr=False)
+    terminal: tuple[Label, ...]
+    states: tuple[Label, ...] = field(compare=False)  # those that are not terminal
+    actions: tuple[Label, ...] = field(compare=False)  # none, if the steps name none
+    model: MDP | None = field(default=None, repr=False, compare=False)
+    name: str | None = field(default=None, compare=False)
+
+    guessed: frozenset[Label] = field(default=frozenset(), repr=False, compare=False)
+    """The states that are taken to be terminal only because nothing leaves them."""
+
+    unclear_end: str | None = field(default=None, repr=False, compare=False)
+    """The place of the first step before which an episode may or may not have ended."""
+
+    read_as: str = field(default="", repr=False, compare=False)  # the order of the fields, as in "s, a, s′, r"
+    discount: Scalar = field(default=GAMMA, repr=False, compare=False)
+    given: Mapping[str, Scalar] = field(default_factory=dict, repr=False, compare=False)
+
+    unchecked: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """The symbols with a given value that the options of a run have yet to use."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """Keywords of `learn` that hold unless a call gives others."""
+
+    inputs: tuple[str, ...] = field(default=(), repr=False, compare=False)  # the files that it was read from
+    followed: Any = field(default=None, repr=False, compare=False)  # the policy, if we drew the episodes ourselves
+
+    follows_a_policy = True  # so in a claim V^π needs no policy to be named
+
+    def __len__(self) -> int:
+        return len(self.episodes)
+
+    def __iter__(self) -> Iterator[tuple[Step, ...]]:
+        return iter(self.episodes)
+
+    def __getitem__(self, number: int) -> tuple[Step, ...]:
+        return self.episodes[number]
+
+    @cached_property
+    def counts(self) -> Counter[Step]:
+        """How often each step was made."""
+        return Counter(chain.from_iterable(self.episodes))
+
+    @cached_property
+    def ends(self) -> dict[Label, Scalar]:
+        """The value of each terminal state, which is 0 unless the model gives another."""
+        return dict.fromkeys(self.terminal, scalar(0)) | (self.model.exact_terminal if self.model else {})
+
+    def is_finished(self, episode: tuple[Step, ...]) -> bool:
+        return episode[-1].next in self.ends
+
+    def number(self, number: NumberLike) -> Scalar:
+        """Read a number, and put in the values that its symbols have."""
+        return substituted(scalar(number), self.given)
+
+    def subs(self, values: Mapping[str, NumberLike] | None = None, /, **named: NumberLike) -> "Episodes":
+        """Return the log with values for symbols: in its rewards, in its model, or in the options of later runs."""
+        changes = {canonical_name(name): scalar(value) for name, value in {**(values or {}), **named}.items()}
+        given = {**self.given, **changes}
+        discount = check_discount(changes.get(DISCOUNT, substituted(self.discount, given)))
+        if not symbols_of(discount):
+            given[DISCOUNT] = discount
+        return replace(self, discount=discount, given=given, unchecked=self.unchecked | changes.keys() - {DISCOUNT})
+
+    def with_settings(self, settings: Mapping[str, object]) -> "Episodes":
+        """Return the log with more settings. None leaves a setting as it is."""
+        given = {name: value for name, value in settings.items() if value is not None}
+        return replace(self, settings={**self.settings, **given})
+
+    def names(self) -> Names:
+        """Return the states and their actions: the model's, or else those of the log and its settings."""
+        if self.model:
+            return Names({state: self.model.actions(state) for state in self.model.nonterminal}, self.terminal, "model")
+        names = Names(dict.fromkeys(self.states, self.actions or (CHAIN_ACTION,)), self.terminal, "log")
+        taken: dict[Label, dict[Label, None]] = {}
+        for step in self.counts:
+            taken.setdefault(step.state, {})[step.action] = None
+            if step.next_action is not None:
+                taken.setdefault(step.next, {})[step.next_action] = None
+        return with_names_in(self.settings, names, taken)
+
+    def symbols(self) -> Symbols:
+        """Return the symbols in the rewards and the settings, whether or not they have values."""
+        found = symbols_in(self.settings)
+        numbers = chain((step.reward for step in self.counts), self.ends.values())
+        return found._replace(every=found.every.union(*map(symbols_of, numbers)))
+
+    def stand_in(self) -> MDP:
+        """Return the model that claims about this log are read against."""
+        names, symbols = self.names(), self.symbols()
+        self.check_given(symbols)
+        mdp = model_of(names, symbols, self.discount, self.model.objective if self.model else "max")
+        return mdp.subs({name: x for name, x in self.given.items() if name in symbols.every - {DISCOUNT}}).standing_for(
+            self
+        )
+
+    def under(self, stand_in: MDP, given: Mapping[str, Scalar]) -> "Episodes":
+        kept = {name: value for name, value in self.given.items() if name not in {DISCOUNT, *stand_in.symbols}}
+        return replace(self, discount=stand_in.exact_discount, given={**kept, **given}, unchecked=frozenset())
+
+    def check_given(self, symbols: Symbols) -> None:
+        """Refuse a value for a symbol that occurs nowhere."""
+        in_model = {*self.model.symbols, *self.model.given} if self.model else set()
+        for name in sorted(self.unchecked - symbols.every - in_model):
+            raise SolverError(f"there is no symbol {quoted(name)} in the episodes or the options.")
+
+    def table(self, setting: str, names: Names) -> dict[tuple[Label, ...], Any]:
+        """Return the entries of the setting ``initial`` or ``features``."""
+        return table_of(self.settings, setting, names, self.model)
+
+
+def check_log(log: Episodes) -> Episodes:
+    """Return what a user passed as a log, if it is one."""
+    if not isinstance(log, Episodes):
+        raise SolverError(f"expected a log, as episodes() returns, but found {quoted(log)}.")
+    return log

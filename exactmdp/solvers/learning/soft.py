@@ -1,0 +1,83 @@
+"""Policies that explore: the ε-greedy one of a table of Q-values, and the best ε-soft one of a model."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
+from exactmdp.errors import SolverError, quoted
+from exactmdp.model.frozen import by_label
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP, check_model
+from exactmdp.model.policy import epsilon_greedy, read_epsilon
+from exactmdp.model.rows import substituted
+from exactmdp.solvers.learning.learn import Learning, learn
+from exactmdp.solvers.learning.log import Episodes
+from exactmdp.solvers.results.mappings import ActionsMap, QTable, Result, RuleMap, ValueMap
+from exactmdp.solvers.valuations import Evaluation, Solution, evaluate, solve
+
+
+def no_episodes(model: MDP | None = None) -> Episodes:
+    """Return an empty log, whose estimates stay the initial ones."""
+    terminal = tuple(check_model(model).exact_terminal) if model else ()
+    given = dict(model.given) if model else {}
+    return Episodes((), terminal, (), (), model, given=given, settings={"method": "greedy"}).subs(gamma=1)
+
+
+def greedy_policy(q: Any, epsilon: NumberLike | None = None, *, model: MDP | None = None) -> Learning:
+    """Return the `greedy_actions` of a table ``{state: {action: value}}``, and its ε-greedy `policy`.
+
+    Every action has the probability ε/|A|, and the best ones share the rest evenly. With a `model` whose rewards are
+    costs, the least value is the best.
+
+    >>> greedy_policy({"s": {"left": 1, "right": 2}}, epsilon=0.1).policy["s"]
+    {'left': Fraction(1, 20), 'right': Fraction(19, 20)}
+    """
+    if not hasattr(by_label(q), "items"):
+        raise SolverError(f"expected a table of Q-values by state and action, but found {quoted(q)}.")
+    return learn(no_episodes(model), initial=q, epsilon=epsilon)
+
+
+@dataclass(frozen=True, eq=False)
+class SoftSolution(Result):
+    """The best of the policies that give every action at least the probability ε/|A|.
+
+    It is ε-greedy for its own Q-values. `optimal_actions` are the greedy ones, with all ties.
+    """
+
+    mdp: MDP = field(repr=False)
+    exact_epsilon: Scalar = field(repr=False)
+    values: ValueMap
+    optimal_actions: ActionsMap
+    blurred: Solution = field(repr=False)  # of the model in which every choice is overruled with probability ε
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return evaluate(self.mdp, epsilon_greedy(self.mdp, dict(self.blurred.policy), self.exact_epsilon))
+
+    @property
+    def policy(self) -> RuleMap:
+        return self.evaluation.policy
+
+    @property
+    def q(self) -> QTable:
+        return self.evaluation.q
+
+
+def best_soft_policy(mdp: MDP, epsilon: NumberLike) -> SoftSolution:
+    """Find the best ε-soft policy, by solving the model in which an action is replaced at random with probability ε.
+
+    >>> from exactmdp import load
+    >>> best_soft_policy(load("racing"), "1/10").policy["cool"]
+    {'slow': Fraction(1, 20), 'fast': Fraction(19, 20)}
+    """
+    chance = read_epsilon(substituted(scalar(epsilon), check_model(mdp).given))
+    rows: list[tuple[Label, Label, Label, Any, Scalar]] = []
+    for state, actions, outcomes in zip(mdp.states, mdp.structure.actions, mdp.structure.rows, strict=False):
+        for chosen in actions:
+            for taken, of_action in zip(actions, outcomes, strict=True):
+                share = chance * Fraction(1, len(actions)) + (1 - chance if taken == chosen else 0)
+                rows += [(state, chosen, mdp.states[t], share * p, r) for t, p, r in of_action if share]
+    solution = solve(mdp.replace(transitions=rows))
+    return SoftSolution(mdp, chance, solution.values, solution.optimal_actions, solution)

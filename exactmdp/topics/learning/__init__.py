@@ -1,0 +1,1 @@
+"""The topics of learning from episodes, linear features, and policies that explore."""

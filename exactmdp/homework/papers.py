@@ -24,6 +24,8 @@ from exactmdp.homework.answers import Answer, asked_standard
 from exactmdp.homework.choices import wrong_answers
 from exactmdp.homework.exercise import Exercise, Problem, filled
 from exactmdp.homework.variants import Variant
+from exactmdp.model.hidden.controllers import Controller, controller_text
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy, read_policy
@@ -31,6 +33,7 @@ from exactmdp.topics.core.entries import entry_name, index_of, marked_name, with
 from exactmdp.topics.core.oracle import Oracle
 from exactmdp.topics.core.runs import NamedPolicy, Run, StateNumbers
 from exactmdp.topics.core.topic import Focus
+from exactmdp.topics.hidden.subject import hidden_statement, pomdp_of
 from exactmdp.topics.table import topic_named
 from exactmdp.topics.values.model import drawing, transition_table
 
@@ -55,6 +58,8 @@ def _moves(mdp: MDP) -> Table:
 
 
 def _model(exercise: Exercise, mdp: MDP) -> Document:
+    if isinstance(mdp.stands_for, POMDP):
+        return [PICTURE] * ("graph" in exercise.shown) + hidden_statement(pomdp_of(mdp), "table" in exercise.shown)
     document: Document = [*(drawing(mdp) if "grid" in exercise.shown else [])]
     document += [PICTURE] if "graph" in exercise.shown else []
     if "table" in exercise.shown:
@@ -74,7 +79,9 @@ def _policy(policy: NamedPolicy, oracle: Oracle) -> Inline:
     return ["The policy ", Strong(policy.name), " takes: ", between("; ", said), "."]
 
 
-def _option(word: str, value: Hashable) -> Inline:
+def _option(word: str, value: Hashable, mdp: MDP) -> Inline:
+    if isinstance(value, Controller):
+        return f"The controller starts in its first node. {controller_text(pomdp_of(mdp), value)}."
     if word == "in-place":
         return "Sweeps are made in place." if value else "Sweeps are synchronous."
     said: Inline = label_text(value)
@@ -96,7 +103,7 @@ def statement(exercise: Exercise, variant: Variant) -> Document:
     document += [Paragraph(filled(text, oracle)) for text in paragraphs if text]
     document += _model(exercise, oracle.mdp)
     given = [_policy(policy, oracle) for policy in scope.policies.values()]
-    given += [_option(word, value) for word, value in scope.options.items()]
+    given += [_option(word, value, oracle.mdp) for word, value in scope.options.items()]
     given += [
         [formula(symbol_math(s), " = ", blackboard(x)), "."] for s, x in exercise.fixed if s not in oracle.mdp.given
     ]

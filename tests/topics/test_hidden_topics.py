@@ -157,3 +157,12 @@ def test_the_underlying_mdp(run):
     run("check", "tiger", "V*(left) = 200", "--underlying")
     assert "no meaning for a POMDP" in run("solve", "tiger", "--q", status=2)
     assert "without observations" in run("solve", "racing", "--rounds", "2", status=2)
+
+
+def test_a_paper_states_the_observations(run, tmp_path):
+    (tmp_path / "ex.yaml").write_text(
+        "exercise: Tiger\nmodel: tiger\nvary: {p: [0.7]}\nquestions:\n"
+        '  - ask: "b(left | listen left)"\n  - ask: "V_2(0.9, 0.1)"\n'
+    )
+    run("assign", tmp_path / "ex.yaml", "--variants", "1", "-o", tmp_path / "out")
+    assert "state entered" in (tmp_path / "out" / "all-papers.tex").read_text("utf-8")

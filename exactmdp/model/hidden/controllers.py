@@ -42,6 +42,14 @@ class Controller(NamedTuple):
         }
 
 
+def controller_text(pomdp: POMDP, controller: Controller) -> str:
+    """Write a controller as `read_controller` reads it."""
+    return "; ".join(
+        ", ".join([f"{node}: {action}", *(f"{seen} → {after}" for seen, after in edges.items())])
+        for node, (action, edges) in controller.by_label(pomdp).items()
+    )
+
+
 def _parsed(text: str) -> dict[Label, object]:
     """Read nodes that are parted by semicolons or lines, such as ``wait: listen, left -> go, * -> wait``."""
     nodes: dict[Label, object] = {}

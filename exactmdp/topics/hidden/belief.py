@@ -186,11 +186,14 @@ def _update_working(pomdp: POMDP, step: Update, number: int, only: Label) -> Doc
 
 def belief_working(found: Belief, focus: Focus) -> Document:
     pomdp = found.pomdp
+    document = [*hidden_conventions(pomdp), Heading("Updating the belief", 2), Equations([update_rule()])]
     if not found.updates:
-        raise SolverError("there is no update to work through. Give a history, as in --history 'ACTION OBSERVATION'.")
+        return [
+            *document,
+            Paragraph(["Each step of a history applies this, from ", formula("b₀", equals_tuple(found.start)), "."]),
+        ]
     numbers = first(range(1, len(found.updates) + 1), "steps", 12) if focus.step is None else [focus.step]
     before = formula("b" + subscript(numbers[0] - 1), equals_tuple(found.updates[numbers[0] - 1].before))
-    document = [*hidden_conventions(pomdp), Heading("Updating the belief", 2), Equations([update_rule()])]
     document.append(Paragraph(["We start from ", before, "."]))
     for number in numbers:
         document += _update_working(pomdp, found.updates[number - 1], number, focus.state)

@@ -176,6 +176,16 @@ def hidden_conventions(pomdp: POMDP) -> Document:
     ]
 
 
+def hidden_statement(pomdp: POMDP, tables: bool) -> Document:
+    """State the model on a student's paper."""
+    shown: Document = [transition_table(pomdp.mdp, blackboard), observation_table(pomdp, blackboard)] if tables else []
+    ends = [
+        [f" {label_text(s)} is terminal, and worth ", blackboard(x), "."] for s, x in pomdp.mdp.exact_terminal.items()
+    ]
+    facts = [setting(pomdp.mdp).content, *_given(pomdp), " The state is hidden. ", _start_fact(pomdp), *ends]
+    return [*drawing(pomdp.mdp), *shown, Paragraph(facts)]
+
+
 def pomdp_view(pomdp: POMDP) -> Document:
     mdp = pomdp.mdp
     sizes = f"{counted(len(mdp.states), 'hidden state')} and {counted(len(pomdp.observations), 'observation')}. "

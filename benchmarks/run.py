@@ -220,7 +220,7 @@ def homework(_):
 
 SECTIONS = {
     section.__name__: section
-    for section in (optimal, verification, symbolic, start_up, hidden, files, reading, features)
+    for section in (optimal, verification, symbolic, start_up, hidden, files, reading, features, homework)
 }
 
 

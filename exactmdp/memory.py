@@ -19,3 +19,11 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def collect_recent() -> None:
+    """Free the cycles that were made since the last call, in a long loop during which the collector is paused.
+
+    What survives is not walked over again, as it would be if the collector ran by itself.
+    """
+    gc.collect(0)

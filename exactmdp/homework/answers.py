@@ -130,6 +130,10 @@ def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem)
     if not (isinstance(given, fmpq) and isinstance(right, fmpq)) or given == right:
         return type(given) is type(right) and bool(given == right)
     standard = asked_standard(problem)
+    if standard.tolerance is None and abs(given - right) > max(
+        1, abs(given) if standard.digits == 1 else abs(given) / 5
+    ):
+        return False  # no rounding comes so far, and most slips end here
     figure = Figure("", given) if standard.tolerance is not None else read_figure(as_rounded(given, problem))
     return standard.judge(figure, right).status != "wrong"
 
@@ -299,20 +303,19 @@ def _only(figures: Figures, entry: Entry) -> Value:
     return values[0]
 
 
-def slipped_answers(answer: Answer) -> list[Slipped]:
-    """Return what each slip that can be made in a question leads to, which may be the right answer all the same.
+def slipped_answers(answer: Answer) -> Iterator[Slipped]:
+    """Yield what each slip that can be made in a question leads to, which may be the right answer all the same.
 
     Nobody hands in an infinite value by a slip, so those are left out.
     """
     oracle, is_action = answer.oracle, answer.kind != "figure"
     runs = {entry.run for part in answer.parts for _, entry in part.side.entries}
     if len(runs) != 1 or (is_action and answer.symbols) or isinstance(answer.parts[0].value, Algebraic):
-        return []
-    found = []
+        return
     sole = answer.parts[0].side.sole if len(answer.parts) == 1 and not is_action else None
     for attempt, figures in usual_slips(oracle, *runs, solving_only=is_action):
         if sole:
-            found += [Slipped(attempt, (value,)) for value in figures(sole) if not isinstance(value, Cases | Infinity)]
+            yield from (Slipped(attempt, (x,)) for x in figures(sole) if not isinstance(x, Cases | Infinity))
             continue
         read, sense = partial(_only, figures), (attempt.model or oracle.mdp).table.sense
         with suppress(ExactMDPError):
@@ -320,8 +323,7 @@ def slipped_answers(answer: Answer) -> list[Slipped]:
                 best_by(oracle, side.sole, read, sense) if is_action and side.sole else side_value(side, oracle, read)
                 for side, _, _ in answer.parts
             )
-            found.append(Slipped(attempt, values))
-    return found
+            yield Slipped(attempt, values)
 
 
 def is_harmless(slipped: Slipped, answer: Answer, problem: Problem) -> bool:

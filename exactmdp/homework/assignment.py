@@ -20,6 +20,7 @@ from exactmdp.homework.exercise import Exercise
 from exactmdp.homework.exercise_file import read_exercise
 from exactmdp.homework.handouts import handouts
 from exactmdp.homework.variants import MAX_TRIES, Fault, Search, Variant
+from exactmdp.memory import collector_paused
 from exactmdp.solvers.arguments import whole_number
 
 MAX_VARIANTS = 5000
@@ -76,6 +77,7 @@ class Assignment(Displayable):
         people = self.roster.people if self.roster else ()
         return [(person.label, variant) for person, variant in zip(people, self.given, strict=True)]
 
+    @collector_paused()
     def save(self, folder: FilePath, format: Format = "latex") -> list[str]:
         """Write the papers, keys, question banks and practice page into a new folder, and return their paths in it."""
         files = handouts(self.exercise, self.variants, self.practice, self.students, format)
@@ -166,6 +168,7 @@ def _notes(search: Search, variants: Sequence[Variant], students: int, has_pract
     return notes
 
 
+@collector_paused()
 def assign(
     exercise: FilePath,
     variants: int | None = None,

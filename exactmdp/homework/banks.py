@@ -10,7 +10,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
 from math import lcm
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from flint import fmpq
 
@@ -77,7 +77,6 @@ def _child(parent: Element, path: str, text: str | None = None, /, **attributes:
 
 
 def _xml(root: Element) -> bytes:
-    indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
 
 

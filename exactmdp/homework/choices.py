@@ -46,11 +46,15 @@ def slip_feedback(slips: Sequence[Slipped]) -> str:
 
 def wrong_answers(problem: Problem, variant: Variant) -> dict[str, list[Slipped]]:
     """Return the slips that lead to a wrong answer, by that answer as a student would round it."""
-    answer, found = variant.worked[problem.number - 1], dict[str, list[Slipped]]()
-    for slipped in variant.slipped[problem.number - 1]:
-        if not is_harmless(slipped, answer, problem):
-            found.setdefault(_as_offered(problem, answer, slipped.values), []).append(slipped)
-    return found
+
+    def gather() -> dict[str, list[Slipped]]:
+        answer, found = variant.worked[problem.number - 1], dict[str, list[Slipped]]()
+        for slipped in variant.slipped[problem.number - 1]:
+            if not is_harmless(slipped, answer, problem):
+                found.setdefault(_as_offered(problem, answer, slipped.values), []).append(slipped)
+        return found
+
+    return variant.oracle.kept(("wrong answers", problem.number), gather)
 
 
 def _as_offered(problem: Problem, answer: Answer, values: Sequence[Value | Actions]) -> str:

@@ -32,6 +32,7 @@ from exactmdp.homework.columns import Columns
 from exactmdp.homework.exercise import Exercise, Problem
 from exactmdp.homework.exercise_file import is_exercise_file, read_exercise
 from exactmdp.homework.follow_through import follows_through
+from exactmdp.memory import collector_paused
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP, OtherSubject
 from exactmdp.progress import announce
@@ -161,6 +162,7 @@ def _answer_sheet(
     return Sheet(sheet.source, rows, sheet.lines, sheet.delimiter, numeric)
 
 
+@collector_paused()
 def grade_exercise(
     exercise: Exercise,
     path: FilePath,

@@ -36,6 +36,7 @@ from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.hidden.subject import hidden_statement, pomdp_of
 from exactmdp.topics.table import topic_named
 from exactmdp.topics.values.model import drawing, transition_table
+from exactmdp.topics.values.working import SMALL
 
 PICTURE = Paragraph("exactmdppicturegoeshere")  # each kind of file has its own way to put the graph in its place
 
@@ -202,12 +203,20 @@ def _runs(exercise: Exercise, answers: tuple[Answer, ...]) -> Mapping[tuple[Orac
     return longest
 
 
+def _focus(variant: Variant, oracle: Oracle, run: Run) -> Focus:
+    """In a larger model, write out the sweeps' sums only for the one state that is asked about, if there is one."""
+    entries = [entry for answer in variant.worked for part in answer.parts for _, entry in part.side.entries]
+    states = {entry.labels[:1] for entry in entries if with_index(entry.run, None) == with_index(run, None)}
+    is_narrow = run.topic == "sweeps" and len(states) == 1 and len(oracle.mdp.nonterminal) > SMALL
+    return Focus(*states.pop()) if is_narrow and oracle.mdp.actions(*min(states)) else Focus()
+
+
 def _sections(exercise: Exercise, variant: Variant) -> Iterator[Document]:
     for (oracle, _), run in _runs(exercise, variant.worked).items():
         if work := topic_named(run.topic).working:
             # A claim about a range may have an answer where the whole result, with its symbols, cannot be written out.
             with suppress(*([ExactMDPError] if oracle.free([run]) else [])):
-                heading, *blocks = work(oracle.result(run), Focus())
+                heading, *blocks = work(oracle.result(run), _focus(variant, oracle, run))
                 changed = [] if oracle is variant.oracle else [setting(oracle.mdp)]
                 yield [heading, *changed, *blocks]
 

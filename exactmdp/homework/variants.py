@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from exactmdp.arithmetic.rational import integer_text
@@ -25,6 +25,7 @@ from exactmdp.homework.answers import (
     slipped_answers,
 )
 from exactmdp.homework.exercise import Exercise, Problem, Tidiness
+from exactmdp.memory import collect_recent
 from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle, Settings
 from exactmdp.topics.core.quantities import Entry
@@ -70,7 +71,7 @@ class Variant:
 
     @cached_property
     def slipped(self) -> list[list[Slipped]]:
-        return [*map(slipped_answers, self.worked)]
+        return [[*slipped_answers(answer)] for answer in self.worked]
 
     def __repr__(self) -> str:
         return f"<Variant {self.id}: {', '.join(f'{name} = {value}' for name, value in self.parameters.items())}>"
@@ -150,17 +151,14 @@ class Search:
                 return self._failing(Fault("unanswered", problem.number), error.at(problem.place))
         return Variant(exercise.candidates.code(number), settings, oracle, tuple(answers))
 
-    def _flaws(self, variant: Variant) -> dict[Fault, bool]:
-        """Return each tie and slip that a variant's questions could suffer from, and whether they do."""
-        exercise, flaws = self.exercise, {}
-        for k, (problem, answer) in enumerate(zip(exercise.problems, variant.worked, strict=True)):
-            if "ties" not in exercise.allowed:
-                flaws[Fault("tie", problem.number)] = _has_tie(problem, answer)
-            for slipped in variant.slipped[k] if answer.kind == "figure" and "slips" not in exercise.allowed else ():
-                if (name := slipped.attempt.name) in USUAL_SLIPS and name not in exercise.allowed:
-                    fault = Fault("slip", problem.number, name, slipped.attempt.detail)
-                    flaws[fault] = flaws.get(fault, False) or is_harmless(slipped, answer, problem)
-        return flaws
+    def _risks(self, problem: Problem, answer: Answer) -> Iterator[tuple[Fault, bool]]:
+        """Yield each tie and slip that a question could suffer from, and whether it does."""
+        allowed = self.exercise.allowed
+        if "ties" not in allowed:
+            yield Fault("tie", problem.number), _has_tie(problem, answer)
+        for slipped in slipped_answers(answer) if answer.kind == "figure" and "slips" not in allowed else ():
+            if (name := slipped.attempt.name) in USUAL_SLIPS and name not in allowed:
+                yield Fault("slip", problem.number, name, slipped.attempt.detail), is_harmless(slipped, answer, problem)
 
     @cached_property
     def unavoidable(self) -> set[Fault]:
@@ -168,25 +166,33 @@ class Search:
         seen, avoided, count = set[Fault](), set[Fault](), 0
         for number in islice(self.exercise.candidates.shuffled("samples"), MAX_TRIES):
             announce(f"sampling the candidates: {count} of {_SAMPLES} found")
-            found = self.variant(number)
-            self._sampled[number] = found
+            collect_recent()
+            found = self._sampled[number] = self.variant(number)
             if isinstance(found, Variant):
-                for flaw, is_there in self._flaws(found).items():
-                    (seen if is_there else avoided).add(flaw)
+                risks = [*chain(*map(self._risks, self.exercise.problems, found.worked))]
+                present = {risk for risk, is_there in risks if is_there}
+                seen, avoided = seen | present, avoided | ({risk for risk, _ in risks} - present)
                 if (count := count + 1) == _SAMPLES:
                     break
         return seen - avoided
 
     def _fault(self, variant: Variant) -> Fault | None:
-        for problem, answer in zip(self.exercise.problems, variant.worked, strict=True):
+        pairs = [*zip(self.exercise.problems, variant.worked, strict=True)]
+        for problem, answer in pairs:
             if not all(is_tidy(number, self.exercise.tidiness) for number in numbers_in(answer)):
                 return Fault("untidy", problem.number)
-        flaws = (flaw for flaw, is_there in self._flaws(variant).items() if is_there and flaw not in self.unavoidable)
-        return min(flaws, key=lambda flaw: flaw.kind != "tie", default=None)
+        # Slips take long to try, so we begin with the actions, and then with the question that has failed most often.
+        failures = Counter[int]()
+        for fault, count in self.failed.items():
+            failures[fault.question] += count if fault.kind == "slip" else 0
+        pairs.sort(key=lambda pair: (pair[1].kind == "figure", -failures[pair[0].number]))
+        risks = (risk for pair in pairs for risk, is_there in self._risks(*pair) if is_there)
+        return next((risk for risk in risks if risk not in self.unavoidable), None)
 
     def _passing(self, seed: int) -> Iterator[Variant]:
         for number in islice(self.exercise.candidates.shuffled(seed), MAX_TRIES):
             announce(f"{self.passed:,} of {self.tried:,} candidates have passed")
+            collect_recent()
             found = self.variant(number)
             if fault := found if isinstance(found, Fault) else self._fault(found):
                 self.failed[fault] += 1

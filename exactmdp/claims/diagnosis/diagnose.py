@@ -66,6 +66,10 @@ def _trials(oracle: Oracle, run: Run, rule: SlipRule) -> list[_Trial]:
     return trials
 
 
+def _kept_trials(oracle: Oracle, run: Run, rule: SlipRule) -> list[_Trial]:
+    return oracle.kept((rule, None if rule.suits_any_run else run), partial(_trials, oracle, run, rule))
+
+
 def _under_slip(attempt: Attempt, oracle: Oracle, entry: Entry) -> list[Value]:
     try:
         return list(attempt.figures(entry, oracle.value))
@@ -73,7 +77,7 @@ def _under_slip(attempt: Attempt, oracle: Oracle, entry: Entry) -> list[Value]:
         return []
 
 
-def usual_slips(oracle: Oracle, run: Run, solving_only: bool = False) -> list[_Trial]:
+def usual_slips(oracle: Oracle, run: Run, solving_only: bool = False) -> Iterable[_Trial]:
     """Return the slips that can be made in a run, each with the figures that it gives an entry.
 
     With `solving_only`, those that only misread the right result are left out.
@@ -83,7 +87,7 @@ def usual_slips(oracle: Oracle, run: Run, solving_only: bool = False) -> list[_T
     is_cheap, table = can_solve_again(oracle, run), with_index(run, None)
     rules = sorted(topic_named(run.topic).slips, key=lambda rule: rule.solves_again)
     tried = (rule for rule in rules if (is_cheap if rule.solves_again else not solving_only))
-    return [trial for rule in tried for trial in oracle.kept((rule, table), partial(_trials, oracle, table, rule))]
+    return (trial for rule in tried for trial in _kept_trials(oracle, table, rule))
 
 
 def _needs_a_search(oracle: Oracle, run: Run) -> bool:
@@ -161,7 +165,7 @@ def _fitting(
     """Return the slips that reproduce the figures that were computed; or all of them, if it only moves them."""
     fitting: dict[str, Attempt] = {}
     for rule in rules:
-        for attempt, figures in oracle.kept((rule, run), partial(_trials, oracle, run, rule)):
+        for attempt, figures in _kept_trials(oracle, run, rule):
             table = everything if attempt.moves else computed
             if all(any(map(seen.fits, figures(seen.entry))) for seen in table):
                 fitting.setdefault(attempt.name, attempt)

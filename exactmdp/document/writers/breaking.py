@@ -11,6 +11,8 @@ from exactmdp.document.maths import LABEL, name
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|.", re.DOTALL)
 _OPENING, _CLOSING = ("{", r"\left", r"\begin"), ("}", r"\right", r"\end")
+_SHORT_PART = 20  # digits; a fraction of two such numbers is never too wide
+_MAY_BE_WIDE = re.compile(rf"\\frac(?!(?:\{{[0-9]{{1,{_SHORT_PART}}}\}}){{2}})")
 _CASES = re.compile(r"\\begin\{cases\}(.*?)\\end\{cases\}")
 _SPACED = r"[-+=<>] |\\(?:approx|le|ge|ne) "
 _NEW_TERM = re.compile(rf"(?<= )(?:{_SPACED})|/")
@@ -53,6 +55,8 @@ def unstacked(source: str, longest: int) -> str:
         return f";{name(' ').source} ".join(row.replace("&", name(" ").source).strip() for row in rows)
 
     source = _CASES.sub(cases, source)
+    if not _MAY_BE_WIDE.search(source) and longest >= _SHORT_PART:
+        return source
     tokens = list(_outermost(source))
     for place in reversed(range(len(tokens))):
         if [token[0] for token in tokens[place : place + 5]] != [r"\frac", "{", "}", "{", "}"]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from exactmdp.document.blocks import (
@@ -95,6 +96,7 @@ def _character(sign: str) -> str:
     return " " if sign.isspace() else f"\\Glyph{{{ord(sign):04X}}}{{{sign}}}"
 
 
+@lru_cache(maxsize=4096)  # a class's papers have the same labels and numbers again and again
 def escaped(text: str) -> str:
     """Write any text so that LaTeX prints it, and does nothing else."""
     written = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
@@ -105,6 +107,7 @@ def label(text: str) -> str:
     return f"\\text{{{escaped(text)}}}"
 
 
+@lru_cache(maxsize=4096)
 def _math(math: Math) -> str:
     # A number that is longer than a line may break between its digits.
     source = unstacked(math.source, _LONGEST_ON_A_LINE)

@@ -41,6 +41,7 @@ class Attempt(NamedTuple):
 class SlipRule(NamedTuple):
     attempts: Callable[[MDP, Run], Iterator[Attempt]]
     solves_again: bool
+    suits_any_run: bool = False
 
 
 def misreading(attempts: Callable[[MDP, Run], Iterator[Attempt]]) -> SlipRule:
@@ -51,3 +52,8 @@ def misreading(attempts: Callable[[MDP, Run], Iterator[Attempt]]) -> SlipRule:
 def solving_again(attempts: Callable[[MDP, Run], Iterator[Attempt]]) -> SlipRule:
     """Mark a rule that changes the model or the run. It is not tried where that would take too long."""
     return SlipRule(attempts, solves_again=True)
+
+
+def changing_the_model(attempts: Callable[[MDP, Run], Iterator[Attempt]]) -> SlipRule:
+    """Mark a rule that changes the model in the same way for every run, so that its models are made only once."""
+    return SlipRule(attempts, solves_again=True, suits_any_run=True)

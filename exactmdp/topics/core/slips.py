@@ -13,7 +13,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import Run
-from exactmdp.topics.core.slip_rules import Attempt, Read, misreading, solving_again
+from exactmdp.topics.core.slip_rules import Attempt, Read, changing_the_model, misreading, solving_again
 
 _Row: TypeAlias = tuple[Label, Label, Label, Scalar, Scalar]
 
@@ -30,7 +30,7 @@ def _reward_by(mdp: MDP, of_next_state: bool) -> dict[Label, Scalar] | None:
     return rewards if all(rewards.setdefault(state, r) == r for state, r in paid) else None
 
 
-@solving_again
+@changing_the_model
 def discount(mdp: MDP, run: Run) -> Iterator[Attempt]:
     if mdp.exact_discount != 1:
         yield Attempt("discount-dropped", "γ was dropped", model=mdp.replace(discount=1))
@@ -38,7 +38,7 @@ def discount(mdp: MDP, run: Run) -> Iterator[Attempt]:
         yield Attempt("first-reward-discounted", "γ was applied to the first reward too", model=model)
 
 
-@solving_again
+@changing_the_model
 def reward_timing(mdp: MDP, run: Run) -> Iterator[Attempt]:
     ends = mdp.exact_terminal
     if (leaving := _reward_by(mdp, of_next_state=False)) is not None:
@@ -52,14 +52,14 @@ def reward_timing(mdp: MDP, run: Run) -> Iterator[Attempt]:
         yield Attempt("reward-on-leaving", text, model=mdp.replace(transitions=rows, terminal=terminal))
 
 
-@solving_again
+@changing_the_model
 def terminals_at_zero(mdp: MDP, run: Run) -> Iterator[Attempt]:
     if any(mdp.exact_terminal.values()):
         model = mdp.replace(terminal=list(mdp.exact_terminal))
         yield Attempt("terminals-at-zero", "the terminal states were left at 0", model=model)
 
 
-@solving_again
+@changing_the_model
 def terminals_twice(mdp: MDP, run: Run) -> Iterator[Attempt]:
     ends = mdp.exact_terminal
     text = "a terminal reward was counted twice, on entering and as the state's value"
@@ -72,7 +72,7 @@ def terminals_twice(mdp: MDP, run: Run) -> Iterator[Attempt]:
         yield Attempt("terminal-twice", text, model=mdp.replace(terminal=ends | paid))
 
 
-@solving_again
+@changing_the_model
 def slip_ignored(mdp: MDP, run: Run) -> Iterator[Attempt]:
     text = "the slip was ignored, and each action went where it most likely goes"
     if mdp.grid and mdp.grid.slip:

@@ -97,6 +97,8 @@ from exactmdp.solvers.operations.gain_rounds import GainIteration as GainIterati
 from exactmdp.solvers.operations.indices import Indices as Indices
 from exactmdp.solvers.operations.indices import indices as indices
 from exactmdp.solvers.operations.relative_sweeps import RelativeValueIteration as RelativeValueIteration
+from exactmdp.solvers.operations.stage_plan import StagePlan as StagePlan
+from exactmdp.solvers.operations.stage_plan import solve_stages as solve_stages
 from exactmdp.solvers.parametric.best import BestParameter as BestParameter
 from exactmdp.solvers.parametric.best import best_parameter as best_parameter
 from exactmdp.solvers.parametric.conditions import Conditions as Conditions

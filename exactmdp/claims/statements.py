@@ -10,7 +10,7 @@ from exactmdp.claims.reading.figures import Figure
 from exactmdp.model.labels import Label
 from exactmdp.topics.core.oracle import Settings
 from exactmdp.topics.core.quantities import Entry
-from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, values_run
+from exactmdp.topics.core.runs import BEST_GAIN, OPTIMUM, NamedPolicy, Run, values_run
 from exactmdp.topics.table import topic_named
 
 _WHOLE = ""  # the name of an entry that is the whole of its side
@@ -93,6 +93,7 @@ class Optimality(NamedTuple):
     policy: NamedPolicy
     denied: bool = False
     each: bool = False  # its mixtures stand for ties, so each of their actions must be optimal too
+    on_average: bool = False  # then it is to have the best gain in every state
 
 
 class Breakpoints(NamedTuple):
@@ -100,6 +101,7 @@ class Breakpoints(NamedTuple):
 
     figures: tuple[Figure, ...]
     complete: bool
+    on_average: bool = False
 
 
 Statement: TypeAlias = Comparison | ActionClaim | Optimality | Breakpoints
@@ -111,6 +113,12 @@ def runs(statement: Statement) -> list[Run]:
         return [entry.run for entry in statement.entries]
     if isinstance(statement, ActionClaim):
         return [statement.entry.run]
+    if statement.on_average:
+        return (
+            [BEST_GAIN, BEST_GAIN.with_options(policy=statement.policy)]
+            if isinstance(statement, Optimality)
+            else [BEST_GAIN]
+        )
     return [OPTIMUM, values_run(statement.policy)] if isinstance(statement, Optimality) else [OPTIMUM]
 
 

@@ -8,7 +8,7 @@ from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.cli.common import is_given, settings
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
-from exactmdp.topics.core.options import Holds, Option, read_option
+from exactmdp.topics.core.options import Holds, Option, average_optimal_policy, read_option
 
 _POLICY_FORMS = "'cool=fast, warm=slow', one action, uniform, optimal, 0.1-greedy(POLICY), arrows for a grid, or a file"
 
@@ -75,6 +75,8 @@ def read_flags(args: argparse.Namespace, mdp: Any, options: Iterable[Option]) ->
         if not is_given(args, destination(option)):
             continue
         given = getattr(args, destination(option))
+        if option.holds is Holds.POLICY and str(getattr(args, "criterion", "")).lower().startswith("average"):
+            option = option._replace(optimal=average_optimal_policy)
         if option.holds in _PARSED or option.twice:
             keywords[option.name] = given
         elif option.repeated:
@@ -116,7 +118,7 @@ def input_files(args: argparse.Namespace, options: Iterable[Option] = ()) -> lis
     from exactmdp.formats.tables.assembly import files_read_with
 
     in_files = Holds.POLICY, Holds.VALUES, Holds.START, Holds.TEXT
-    names = [destination(option) for option in options if option.holds in in_files]
+    names = [destination(option) for option in options if option.holds in in_files and not option.repeated]
     named = (getattr(args, name, None) for name in ("shape", *names))
     source = args.subject[0] if hasattr(args, "subject") else args.model
     tables = files_read_with(source, getattr(args, "reward", None))

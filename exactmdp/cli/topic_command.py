@@ -80,6 +80,8 @@ def _regions(args: argparse.Namespace, mdp: MDP) -> str:
         refuse(args, "with --beats", "conditions")
         return "ranges"
     refuse(args, "when a whole policy is asked about", "state")
+    if args.criterion is not None and not args.conditions:
+        return "ranges"
     return "conditions" if args.conditions or (args.parameter is None and len(mdp.symbols) > 1) else "ranges"
 
 

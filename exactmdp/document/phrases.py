@@ -18,6 +18,7 @@ from exactmdp.english import counted, plural
 from exactmdp.model.conventions import ROW_CONVENTION
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.model.operations.extras import DISCOUNTED
 from exactmdp.solvers.results.mappings import Rule, ValueMap
 
 BestActions = tuple[Label, ...] | ByCase[tuple[Label, ...]]
@@ -71,6 +72,10 @@ def payoff(mdp: MDP) -> str:
     return "reward" if mdp.objective == "max" else "cost"
 
 
+def per_step(mdp: MDP) -> str:
+    return "per unit of time" if mdp.extras.times else "per step"
+
+
 def actions_text(actions: Iterable[Label], separator: str = ", ") -> str:
     return Listed.of([*map(label_text, actions)], separator)
 
@@ -112,7 +117,9 @@ def reading_notes(mdp: MDP) -> list[str]:
     if mdp.unending:
         worth = INFINITY if mdp.unending == "inf" else -INFINITY
         notes.append(f"With no discount, a policy that may never reach a terminal state is worth {worth}.")
-    if mdp.extras.times:
+    if mdp.states[-1] == DISCOUNTED:
+        notes.append(f"The discounting is in the rows, as a chance of ending in {DISCOUNTED}.")
+    elif mdp.extras.times:
         notes.append("Actions take time: a step is one decision, and long-run means are per unit of time.")
     if limits := mdp.extras.constraints:
         notes.append(f"The model has {counted(len(limits), 'constraint')}, which only 'constrained' obeys.")

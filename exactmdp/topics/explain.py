@@ -142,6 +142,9 @@ def choose_topics(
     `key` says how an option is known in `given`: by its keyword, or by its flag.
     """
 
+    def fit(topic: Topic[Any]) -> tuple[int, bool]:
+        return len(takes(topic).intersection(given)), "criterion" in given and topic.name == "rounds"
+
     def takes(topic: Topic[Any]) -> set[str]:
         return set(map(key, lesson_options(topic)))
 
@@ -149,7 +152,7 @@ def choose_topics(
         fitting = (
             topic for topic in all_topics() if topic.is_about(subject) and (not topic.subject or topic.subject.kind)
         )
-        names = [max(fitting, key=lambda topic: len(takes(topic).intersection(given))).name]
+        names = [max(fitting, key=fit).name]
     if isinstance(subject, MDP) and subject.symbols and subject.table.has_choice:
         if "thresholds" in names:  # these are the solution already
             names = ["thresholds" if name == "solution" else name for name in names]

@@ -17,7 +17,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Entry
-from exactmdp.topics.core.runs import OPTIMUM, Run, values_run
+from exactmdp.topics.core.runs import BEST_GAIN, OPTIMUM, Run, values_run
 from exactmdp.topics.table import topic_named
 from exactmdp.topics.values.quantities import GREEDY, PI, V
 
@@ -86,7 +86,7 @@ def _noting_ties(wrong: Finding, entry: Entry, oracle: Oracle) -> Finding:
     """Say so if an entry is about a step of policy iteration, on the way to which we had to break a tie."""
     policy = entry.run.policy
     while policy and policy.before:
-        before = values_run(policy.before)
+        before = policy.round_before
         greedy = (Entry(GREEDY.name, before, (s,)) for s in oracle.mdp.nonterminal if s not in policy.preferred)
         if oracle.kept(("ties", policy), lambda: any(len(oracle.best(each)) > 1 for each in greedy)):  # noqa: B023
             note = f"({policy.name} is taken to keep its action on a tie, or else to take the first best one.)"
@@ -144,7 +144,32 @@ def state_value(run: Run, state: Label) -> Entry:
     return Entry(V.name, run, (state,))
 
 
+def _best_gain(claim: Optimality, oracle: Oracle) -> Finding:
+    optimal_policy = oracle.result(BEST_GAIN).policy
+    for state in oracle.mdp.nonterminal:
+        gain, best = (
+            oracle.value(Entry("gain", run, (state,)))
+            for run in (BEST_GAIN.with_options(policy=claim.policy), BEST_GAIN)
+        )
+        if difference_sign(gain, best):
+            reason = [
+                f"In {label_text(state)} its gain is ",
+                described(gain),
+                ", and the best is ",
+                described(best),
+                ".",
+            ]
+            return Finding("exact" if claim.denied else "wrong", reason, optimal_policy)
+    return (
+        Finding("wrong", "It has the best gain in every state.", optimal_policy)
+        if claim.denied
+        else Finding("exact", "", optimal_policy)
+    )
+
+
 def _optimality(claim: Optimality, oracle: Oracle) -> Finding:
+    if claim.on_average:
+        return _best_gain(claim, oracle)
     evaluation, optimal_policy = values_run(claim.policy), oracle.result(OPTIMUM).policy
     values = {s: [oracle.value(state_value(run, s)) for run in (evaluation, OPTIMUM)] for s in oracle.mdp.nonterminal}
     falls_short = [state for state, pair in values.items() if difference_sign(*pair)]

@@ -26,6 +26,7 @@ from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link,
 from exactmdp.errors import ClaimError, LimitError
 from exactmdp.model.labels import Label
 from exactmdp.model.policy import read_policy
+from exactmdp.solvers.operations.gain_regions import GainRegions, gain_regions
 from exactmdp.solvers.parametric.regions import Regions, regions
 from exactmdp.solvers.parametric.walk import valid_span
 from exactmdp.solvers.parametric.where import optimal_spans
@@ -156,6 +157,12 @@ class SymbolLine:
         oracle = self.oracle
         return oracle.kept("regions", lambda: oracle.result(OPTIMUM).regions or regions(oracle.mdp, self.symbol))
 
+    def regions_for(self, run: Run) -> Regions | GainRegions | None:
+        """Return the regions in which the best actions of a run are found, if it is that of an optimum."""
+        if run.topic == "average" and not run.policy:
+            return self.oracle.kept("gain regions", lambda: gain_regions(self.oracle.mdp, self.symbol))
+        return self.regions if run == OPTIMUM else None
+
     def at(self, point: Algebraic) -> Oracle | None:
         """Return the oracle of a point, if it is rational."""
         return None if point.rational is None else self.oracle.at(((self.symbol, point.rational),))
@@ -182,8 +189,8 @@ class SymbolLine:
     def _best(self, claim: ActionClaim, point: Algebraic) -> tuple[Label, ...]:
         """Return the actions of a claim's entry at a point."""
         mdp = self.oracle.mdp
-        if claim.entry.run == OPTIMUM:
-            positions = self.regions.at(point).best[mdp.index(claim.state)]
+        if found := self.regions_for(claim.entry.run):
+            positions = found.at(point).best[mdp.index(claim.state)]
         else:
             scores = [_case_at(self.oracle.value(entry), point) for entry in self._ranking(claim).values()]
             positions = all_best(scores, lambda a, b: mdp.table.sense * _sign_at(point, a, b))
@@ -192,14 +199,16 @@ class SymbolLine:
     def _optimal(self, statement: Optimality) -> list[Span]:
         mdp, rules = self.oracle.mdp, self.oracle.rules(statement.policy)
         parameter = self.symbol if self.symbol in mdp.symbols else None
-        return self.oracle.kept(("spans", statement.policy), lambda: optimal_spans(mdp, rules, parameter=parameter))
+        criterion = "average" if statement.on_average else None
+        key = "spans", statement.policy, criterion
+        return self.oracle.kept(key, lambda: optimal_spans(mdp, rules, parameter=parameter, criterion=criterion))
 
     def _critical(self, statement: Pointwise) -> list[Algebraic]:
         """Return the points at which a statement may turn from true to false, or back."""
         if isinstance(statement, Optimality):
             return list(ends_of(self._optimal(statement)))
-        if isinstance(statement, ActionClaim) and statement.entry.run == OPTIMUM:
-            return list(self.regions.breakpoints)
+        if isinstance(statement, ActionClaim) and (found := self.regions_for(statement.entry.run)):
+            return list(found.breakpoints)
         if isinstance(statement, Comparison):
             pairs = [(left, right) for left, _, right in statement.links]
         else:

@@ -270,7 +270,8 @@ def _no_breakpoint(figure: Figure, points: list[Algebraic], unclaimed: list[Alge
 def _judge_breakpoints(statement: Breakpoints, condition: Condition, line: SymbolLine, standard: Standard) -> Finding:
     """Judge the values at which the optimal actions, or the formula for V*, change."""
     domain = _domain(condition, line.symbol)
-    points = [x for x in line.regions.breakpoints if all(_contains(bounds, x) for bounds in domain)]
+    cut = line.regions_for(runs(statement)[0]) or line.regions
+    points = [x for x in cut.breakpoints if all(_contains(bounds, x) for bounds in domain)]
     unclaimed, findings = list(points), [Finding("exact")]
     # The most exact figures choose first, so that a coarse one cannot take their breakpoint.
     for figure in sorted(statement.figures, key=lambda figure: figure.unit or 0):

@@ -1,11 +1,13 @@
 """From a name as it is written to what it stands for: a quantity of one run, and the labels in its brackets."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
+from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, policy_name, whole
 from exactmdp.claims.statements import ActionClaim
 from exactmdp.errors import ClaimError, quoted
@@ -168,10 +170,20 @@ def _by_arguments(quantities: list[Quantity[Any]], text: str | None, mdp: MDP) -
     return next((quantity for quantity in quantities if (quantity.arguments in pairs) == is_pair), quantities[0])
 
 
+def _under_criterion(spelling: str, scope: Scope) -> Iterable[tuple[Topic[Any], list[Quantity[Any]]]]:
+    """Return the topics that a word may be about. Under the average criterion, V, Q and pi have other meanings."""
+    if not scope.on_average:
+        return ((topic, found) for topic, found in _spelled(spelling) if not found[0].criterion)
+    spelled = list(_spelled(spelling))
+    if not (own := [(topic, found) for topic, found in spelled if found[0].criterion]) and spelled[0][1][0].starred:
+        raise ClaimError(f"{spelled[0][1][0].name} has no meaning under the average criterion.")
+    return own or spelled
+
+
 def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, scope: Scope) -> Name:
     """Find the first topic that has the name's spelling and fits its marks."""
     misfits = []
-    for topic, quantities in _spelled(written.spelling):
+    for topic, quantities in _under_criterion(written.spelling, scope):
         if not topic.is_about(scope.mdp):
             continue
         quantity = _by_arguments(quantities, written.arguments, scope.mdp)
@@ -208,6 +220,9 @@ def _step_of_policy_iteration(written: Written, index: int, scope: Scope) -> Nam
             f"pi_{index} is a step of policy iteration, and no earlier policy is defined, as by 'policy pi_0: …'. "
             "In value iteration, pi*_k is the best action in sweep k, and greedy_k the best against V_k."
         )
+    if step.improving:
+        run = step.improving.with_options(policy=before)
+        return Name(quantities_by_name(run.topic)[GREEDY.name], run, written.arguments, step)
     return Name(GREEDY, values_run(before), written.arguments, step)
 
 
@@ -217,6 +232,10 @@ def read_name(written: Written, scope: Scope) -> Name:
     if index is not None and not (policy or written.star) and written.names_a_policy:
         return _step_of_policy_iteration(written, index, scope)
     name = _in_topic(written, policy, index, scope)
+    discount = dict(scope.settings).get(DISCOUNT, scope.mdp.exact_discount)
+    is_unclear = policy and policy.before and not (isinstance(discount, Fraction) and discount < 1)
+    if is_unclear and name.run.topic in ("average", "gain-round") and "criterion" not in scope.options:
+        raise ClaimError("for the steps of policy iteration on the gain, put a line 'criterion: average' first.")
     if name.quantity.starred and not written.is_marked and scope.policies and scope.has_choice:
         letter = name.quantity.name
         raise ClaimError(f"{letter} may be the optimal one or a policy's. Write {letter}* or name the policy.")

@@ -43,7 +43,7 @@ from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import label_text
 from exactmdp.topics.core.entries import entry_name
 from exactmdp.topics.core.quantities import Arguments
-from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy
+from exactmdp.topics.core.runs import BEST_GAIN, OPTIMUM, NamedPolicy
 from exactmdp.topics.values.quantities import BEST_ACTIONS, PI
 
 MAX_LENGTH = 10_000_000
@@ -72,7 +72,9 @@ def _prose(prose: Prose, scope: Scope) -> Statement:
         return action_claim(name, state, prose.subject, scope, prose.denied)._replace(of_policy=False)
     if prose.only or scope.chosen_topic:
         raise ClaimError("that can be claimed of an action in a state, as in 'left is optimal at s'; not of a policy.")
-    return Optimality(scope.policy(unwrapped(prose.subject, "{")) or NamedPolicy("pi", {}), prose.denied)
+    return Optimality(
+        scope.policy(unwrapped(prose.subject, "{")) or NamedPolicy("pi", {}), prose.denied, on_average=scope.on_average
+    )
 
 
 def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Breakpoints, Condition]:
@@ -90,14 +92,14 @@ def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Br
         raise ClaimError("breakpoints take values for the other symbols, and a range for their own.")
     if scope.chosen_topic:
         raise ClaimError("under a horizon, claim a range instead, as in 'left is optimal at s iff γ ≥ 1/2'.")
-    return Breakpoints(figures, points.complete), condition._replace(symbol=symbol)
+    return Breakpoints(figures, points.complete, scope.on_average), condition._replace(symbol=symbol)
 
 
 def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_Read]:
     mdp, inner = scope.mdp, unwrapped(text.strip(), "{")
-    whole = name.run == OPTIMUM and not name.quantity.is_set
+    whole = name.run in (OPTIMUM, BEST_GAIN) and name.quantity.name == PI.name
     if whole and (re.fullmatch(r"[^\W\d][\w'′]*", inner) or re.search(r"\* ?[:=]|\{[^{}]*[:=]", inner)):
-        yield None, Optimality(scope.policy(inner) or NamedPolicy("pi", {})), 0
+        yield None, Optimality(scope.policy(inner) or NamedPolicy("pi", {}), on_average=scope.on_average), 0
         return
     choosing = {state for state, actions in enumerate(mdp.structure.actions) if len(actions) > 1}
     cells, first_terminal = read_cells(mdp, text, "actions"), len(mdp.nonterminal)
@@ -106,7 +108,7 @@ def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_R
     states = [entry.state for entry in entries]
     if whole and choosing <= {*states} and len(states) == len({*states}) and all(c.mode == "each" for c in choices):
         rules = {c.state: dict.fromkeys(c.actions, Fraction(1, len(c.actions))) for c in choices}
-        yield None, Optimality(NamedPolicy("claimed", rules), each=True), 0
+        yield None, Optimality(NamedPolicy("claimed", rules), each=True, on_average=scope.on_average), 0
         return
     for entry, choice in zip(entries, choices, strict=True):
         yield f"{head}({unwrapped(label_text(mdp.states[entry.state]), '(')}) = {entry.text}", choice, entry.row

@@ -10,10 +10,12 @@ from exactmdp.claims.reading.notation import Sides, name_starts, read_chain, sca
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import MIRRORED, Comparison, Link, Side
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
+from exactmdp.topics.core.entries import quantity_of
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.table import topic_named
 
 MAX_QUANTITIES = 40
+_YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1"), "1") | dict.fromkeys(("no", "n", "false", "0"), "0")
 HINT = "Write a claim such as 'V*(s) = 3.5', 'pi*(s) = left' or 'left is optimal at s iff γ ≥ 1/2'."
 
 
@@ -62,6 +64,15 @@ def read_answer(text: str, scope: Scope, approximate: bool = False) -> Figure:
     return figure
 
 
+def _answer_to(left: Side, text: str) -> str:
+    """Return yes or no as the figure 1 or 0, where a quantity takes those words."""
+    if not (left.sole and quantity_of(left.sole).is_yes_or_no):
+        return text
+    if text.strip().lower() not in _YES_OR_NO:
+        raise ClaimError(f"{left.sole.quantity} is yes or no, not {quoted(text)}.")
+    return _YES_OR_NO[text.strip().lower()]
+
+
 def _joins_claims(side: str) -> bool:
     """Tell whether a middle side ends one claim and begins another, as ``3.5, V*(b)`` does."""
     starts = name_starts(side[:2000])
@@ -84,7 +95,10 @@ def read_comparison(chain: Sides, scope: Scope) -> Comparison:
     if set(signs) <= {"=", "≈"}:  # in V = 35/9 ≈ 3.89, each figure is about V
         near = [signs[k - (k > first)] == "≈" for k in range(len(signs) + 1) if k != first]
         anchor = read_side(texts.pop(first), scope, False)
-        links = [Link(anchor, "=", read_side(side, scope, about)) for side, about in zip(texts, near, strict=True)]
+        links = [
+            Link(anchor, "=", read_side(_answer_to(anchor, side), scope, about))
+            for side, about in zip(texts, near, strict=True)
+        ]
         if any(about and link.right.entries for about, link in zip(near, links, strict=True)):
             raise ClaimError("≈ needs a number, whose digits say how close. Write = between quantities.")
     elif "≈" in signs:
@@ -111,5 +125,5 @@ def value_statement(left: Side, text: str, scope: Scope, approximate: bool = Fal
     texts = texts if texts[0] else texts[1:]
     if not set(signs) <= {"=", "≈"} or not texts or len(texts) > MAX_QUANTITIES:
         raise ClaimError(f"cannot read {quoted(text)} as a value.")
-    figures = (read_answer(part, scope, sign == "≈") for part, sign in zip(texts, signs, strict=True))
+    figures = (read_answer(_answer_to(left, part), scope, sign == "≈") for part, sign in zip(texts, signs, strict=True))
     return Comparison(tuple(Link(left, "=", Side(figure)) for figure in figures))

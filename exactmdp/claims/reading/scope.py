@@ -14,7 +14,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import UNIFORM, labelled_policy, read_policy
 from exactmdp.topics.core.options import Holds, Option, read_option
 from exactmdp.topics.core.oracle import Settings
-from exactmdp.topics.core.runs import NamedPolicy, StateNumbers
+from exactmdp.topics.core.runs import NamedPolicy, Run, StateNumbers
 from exactmdp.topics.table import TOPICS, topics
 
 MAX_SWEEPS = 10_000
@@ -50,7 +50,7 @@ class Scope:
     assumed: tuple[tuple[str, Range], ...] = ()
     options: Mapping[str, Hashable] = field(default_factory=dict)  # by their words, such as "in-place"
     follows: bool = True  # whether a claimed step of policy iteration decides how its ties are broken
-    derived: dict[str | NamedPolicy, NamedPolicy] = field(default_factory=dict)  # kept, so that each is solved once
+    derived: dict[Hashable, NamedPolicy] = field(default_factory=dict)  # kept, so that each is solved once
 
     @property
     def symbols(self) -> set[str]:
@@ -62,6 +62,11 @@ class Scope:
     def chosen_topic(self) -> str | None:
         """The topic that claims must be about, since the option of its name is set, as by ``horizon: 3``."""
         return next((word for word in self.options if word in TOPICS), None)
+
+    @property
+    def on_average(self) -> bool:
+        """Whether a line has set the average criterion."""
+        return self.options.get("criterion") == "average"
 
     def with_settings(self, settings: Mapping[str, Scalar]) -> "Scope":
         merged = {**dict(self.settings), **settings}
@@ -114,6 +119,10 @@ class Scope:
         if not (step := re.fullmatch(r"pi_([0-9]+)", name)) or not (number := whole(step[1], MAX_STEPS, "steps")):
             return None
         before = self.known(f"pi_{number - 1}")
+        if before and self.on_average:
+            options = {"relative_to": self.options.get("relative-to"), "test": self.options.get("tests")}
+            improving = Run("gain-round").with_options(criterion="average", **options)
+            return self.derived.setdefault((before, improving), NamedPolicy(name, before=before, improving=improving))
         return before and self.derived.setdefault(before, NamedPolicy(name, before=before))
 
     def policy(self, text: str) -> NamedPolicy | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.errors import LabelError, SolverError, quoted
@@ -33,6 +33,7 @@ class Holds(Enum):
     SWITCH = ""
 
 
+_Result = TypeVar("_Result")
 PolicyFinder = Callable[[MDP], Mapping[Label, object]]
 
 
@@ -40,6 +41,8 @@ def optimal_policy(mdp: MDP) -> Mapping[Label, object]:
     """Return the policy that `solve` finds."""
     from exactmdp.solvers.valuations import solve
 
+    if mdp.extras.times and not mdp.exact_terminal:  # every total is infinite, and only the gain tells policies apart
+        return average_optimal_policy(mdp)
     solution = solve(mdp)
     try:
         return dict(solution.policy)
@@ -53,6 +56,13 @@ def optimal_policy(mdp: MDP) -> Mapping[Label, object]:
         symbol = solution.regions.parameter
         mend = f"Give a value, as in --set {symbol}=1/2, or name the policy."
         raise SolverError(f"no one policy is optimal for every {shown_name(symbol)}. {mend}") from None
+
+
+def average_optimal_policy(mdp: MDP) -> Mapping[Label, object]:
+    """Return the policy that `average_reward` finds."""
+    from exactmdp.solvers.long_run.average import average_reward
+
+    return average_reward(mdp).policy
 
 
 class Option(NamedTuple):
@@ -106,6 +116,33 @@ BOUNDS = Option(
 IN_PLACE = Option("in_place", Holds.SWITCH, "sweep in place: use each new value at once")
 SWEEP_ORDER = Option("order", Holds.STATES, "sweep in place in this order, such as 'warm, cool'")
 INITIAL = Option("initial", Holds.VALUES, "the values of sweep 0: 'cool=1, *=0', a number or a file")
+
+
+def _read_criterion(mdp: MDP, text: str) -> str:
+    from exactmdp.solvers.operations.clock import is_average
+
+    return "average" if is_average(text) else "discounted"
+
+
+CRITERION = Option(
+    "criterion", Holds.WORD, "discounted, the default; or average, for long-run means", reader=_read_criterion
+)
+AVERAGE = CRITERION._replace(help="average, which goes without saying here")
+RELATIVE_TO = Option("relative_to", Holds.STATE, "on average: the state whose value is 0; by default the last")
+TEST = Option("test", Holds.WORD, "on average: whose test quantity to use, howard, tijms or hillier", spelling="tests")
+TIME_STEP = Option("time_step", Holds.NUMBER, "on average: the time that a sweep stands for; below 1, periods vanish")
+
+
+def implying_average(solver: Callable[..., _Result]) -> Callable[..., _Result]:
+    """Let a solver of the average criterion take the option that says so, and refuse the other."""
+
+    def run(mdp: MDP, criterion: str = "average", **options: object) -> _Result:
+        if _read_criterion(mdp, criterion) != "average":
+            raise SolverError("this is about the average criterion, and not about the discounted one.")
+        return solver(mdp, **options)
+
+    return run
+
 
 _SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 

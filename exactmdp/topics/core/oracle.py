@@ -93,6 +93,12 @@ class Oracle:
     def _rules(self, policy: NamedPolicy) -> _Rules:
         if policy.rules is not None:
             return {state: self._rule(rule) for state, rule in policy.rules.items()}
+        if policy.improving:
+            step = self.result(policy.round_before)
+            choices = (
+                (s, best, (policy.preferred.get(s), step.policy[s], *best)) for s, best in step.greedy_actions.items()
+            )
+            return {state: next(a for a in wishes if a in best) for state, best, wishes in choices}
         steps = self.result(Run("rounds").with_options(policy=policy.before)).steps
         improved = steps[min(1, len(steps) - 1)].policy  # an optimal policy has no second round, and stays as it is
         tied = {s: action for s, action in policy.preferred.items() if action in steps[0].greedy_actions[s]}

@@ -76,6 +76,11 @@ class Quantity(Generic[R]):
 
     only_before_index: bool = False
     """The same, for a word that is a name only right before a subscript, as in ``error_2``."""
+    criterion: str | None = None
+    """With ``"average"``, it takes the place of the others of its name after the line ``criterion: average``."""
+
+    is_yes_or_no: bool = False
+    """Whether it is 1 or 0, and is claimed as yes or no."""
 
     @property
     def needs_brackets(self) -> bool:

@@ -20,6 +20,12 @@ class NamedPolicy:
     rules: Mapping[Label, Label | Mapping[Label, Scalar]] | None = None
     before: "NamedPolicy | None" = None
     preferred: dict[Label, Label] = field(default_factory=dict)
+    improving: "Run | None" = None  # under the average criterion, the round that makes the step, without its policy
+
+    @property
+    def round_before(self) -> "Run":
+        """The run whose greedy actions make this step."""
+        return self.improving.with_options(policy=self.before) if self.improving else values_run(self.before)
 
     @cached_property
     def symbols(self) -> set[str]:
@@ -76,6 +82,7 @@ class Run(NamedTuple):
 
 
 OPTIMUM = Run("solution")
+BEST_GAIN = Run("average", (("criterion", "average"),))
 
 
 def values_run(policy: NamedPolicy | None) -> Run:

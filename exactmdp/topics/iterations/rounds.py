@@ -34,7 +34,17 @@ from exactmdp.solvers.valuations import evaluate
 from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.data import Data, fields_data, values_data
 from exactmdp.topics.core.drawing import Drawn, value_pictures
-from exactmdp.topics.core.options import INITIAL, SHOW_Q, SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.options import (
+    CRITERION,
+    INITIAL,
+    RELATIVE_TO,
+    SHOW_Q,
+    SHOW_STATES,
+    TEST,
+    Holds,
+    Option,
+    policy_option,
+)
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
 from exactmdp.topics.iterations.steps import STOPS, error_line, readable_steps, sweep_equations, sweep_notes
 from exactmdp.topics.iterations.sweeps import CAP_OPTION, TOLERANCE
@@ -124,7 +134,7 @@ def _q_matrix(step: PolicyStep, states: Sequence[Label]) -> Table:
     return Table(["state", *map(label_text, actions), "current", "best"], [*map(row, states)], "l" + "r" * len(actions))
 
 
-def _improvement(mdp: MDP, old: Mapping[Label, Rule], new: Mapping[Label, Rule]) -> Paragraph:
+def improvement(mdp: MDP, old: Mapping[Label, Rule], new: Mapping[Label, Rule]) -> Paragraph:
     changed = [state for state in mdp.nonterminal if old[state] != new[state]]
     if not changed:
         return Paragraph("No action changes.")
@@ -189,7 +199,7 @@ def rounds_working(run: PolicyIteration, focus: Focus) -> Document:
             document += _sweeps_of_round(run, k, state)
         document += _lookahead(step, state)
         if k < len(run.steps):
-            document.append(_improvement(mdp, step.policy, run.steps[k].policy))
+            document.append(improvement(mdp, step.policy, run.steps[k].policy))
         else:
             document += [Paragraph("No action changes.")] if run.sweeps is None else []
             document += rounds_ending(run)
@@ -232,9 +242,9 @@ _PICTURES = value_pictures(_drawn)
 TOPIC = Topic(
     "rounds",
     PolicyIteration,
-    lambda mdp, policy=None: policy_iteration(mdp, policy),
+    lambda mdp, policy=None, **options: policy_iteration(mdp, policy, **options),
     policy_iteration_view,
-    options=(policy_option("start from this policy"),),
+    options=(policy_option("start from this policy"), CRITERION, RELATIVE_TO, TEST),
     view_options=(SHOW_Q, SHOW_STATES),
     data=policy_iteration_data,
     working=rounds_working,
@@ -247,7 +257,7 @@ MODIFIED = replace(
     name="modified",
     run=_swept_rounds,
     options=(
-        *TOPIC.options,
+        TOPIC.options[0],
         Option("sweeps", Holds.COUNT, "N sweeps make a round"),
         INITIAL,
         Option("rounds", Holds.COUNT, "stop after N rounds of modified policy iteration"),

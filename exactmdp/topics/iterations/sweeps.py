@@ -19,11 +19,14 @@ from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import Drawn, error_curve, value_pictures
 from exactmdp.topics.core.options import (
+    CRITERION,
     IN_PLACE,
     INITIAL,
+    RELATIVE_TO,
     SHOW_Q,
     SHOW_STATES,
     SWEEP_ORDER,
+    TIME_STEP,
     Holds,
     Option,
     policy_option,
@@ -170,7 +173,7 @@ def _last_drawn(run: ValueIteration) -> Drawn:
 
 def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[str, object]:
     """Unless the options say when to stop, a working goes as far as the sweep that was picked, or else has two."""
-    if options.keys() & {"sweeps", "tolerance", "until_optimal", "max_sweeps"}:
+    if options.keys() & {"sweeps", "tolerance", "relative_tolerance", "until_optimal", "max_sweeps"}:
         return options
     return {**options, "sweeps": sweep or 2}
 
@@ -204,6 +207,15 @@ TOPIC = Topic(
         TOLERANCE,
         Option("until_optimal", Holds.SWITCH, "stop also once the greedy policy is proved optimal", in_claims=False),
         CAP_OPTION,
+        CRITERION,
+        RELATIVE_TO,
+        TIME_STEP,
+        Option(
+            "relative_tolerance",
+            Holds.NUMBER,
+            "on average: stop once the span is at most X times the bounds",
+            in_claims=False,
+        ),
     ),
     view_options=(SHOW_Q, SHOW_STATES, Option("steps", Holds.SWITCH, "show every sweep of value iteration")),
     data=value_iteration_data,

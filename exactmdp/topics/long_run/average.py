@@ -1,6 +1,8 @@
 """Average reward: the gain, the bias, and the test that no action does better."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.values import Exact
@@ -8,17 +10,38 @@ from exactmdp.document.backups import Backups, namer
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard, brief
-from exactmdp.document.phrases import actions_text, applied, expected_at_start, generic, opening, payoff, start_line
+from exactmdp.document.phrases import (
+    actions_text,
+    applied,
+    expected_at_start,
+    generic,
+    opening,
+    payoff,
+    per_step,
+    start_line,
+)
 from exactmdp.document.sums import factor
 from exactmdp.document.tables import Numbers, actions_column, grid, policy_column, q_table, state_table, taken
-from exactmdp.errors import ClaimError
+from exactmdp.errors import ClaimError, SolverError
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.long_run.average import AverageReward, average_reward
 from exactmdp.solvers.long_run.chain import Chain, chain
+from exactmdp.solvers.operations.gain_regions import GainRegions, gain_regions
+from exactmdp.solvers.operations.gain_rounds import gain_round
 from exactmdp.solvers.results.mappings import ValueMap
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
-from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.options import (
+    AVERAGE,
+    SHOW_Q,
+    SHOW_STATES,
+    Holds,
+    Option,
+    average_optimal_policy,
+    implying_average,
+    policy_option,
+)
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Certifiable, Focus, Topic
@@ -36,7 +59,9 @@ from exactmdp.topics.long_run.sums_working import (
     worked_states,
     worked_sum,
 )
-from exactmdp.topics.values.quantities import terminal_reason
+from exactmdp.topics.operations.rounds import round_working
+from exactmdp.topics.operations.slips import times_ignored
+from exactmdp.topics.values.quantities import BEST_ACTIONS, PI, terminal_reason
 from exactmdp.topics.values.views import unending_aside
 from exactmdp.topics.values.working import best_word, chosen, the_policy
 
@@ -119,7 +144,7 @@ def _next_gain(result: AverageReward, state: Label, action: Label) -> tuple[Math
 def _q_line(result: AverageReward, state: Label, action: Label) -> Math:
     """Write r - g + Ph for an action."""
     moves = Moves(result.mdp, {state: action})
-    products: list[tuple[Scalar, Exact]] = [(-ONE, result.gain.exact(state))]
+    products: list[tuple[Scalar, Exact]] = [(-moves.time(state), result.gain.exact(state))]
     products += [(p, result.bias.exact(target)) for target, p in moves.leaving(state).items()]
     return worked_sum(applied("Q", state, action), products, result.q[state].exact(action), moves.reward(state))
 
@@ -163,6 +188,8 @@ def _optimality_test(result: AverageReward, states: Sequence[Label]) -> Document
 
 def average_working(result: AverageReward, focus: Focus) -> Document:
     """Work out the gain and the bias of the policy, and test it if it is meant to be optimal."""
+    if result.mdp.extras.times:  # the books solve these by relative values
+        return round_working(gain_round(result.mdp, result.policy), focus)
     mdp, followed = result.mdp, chain(result.mdp, result.policy)
     best = result.optimal_actions if mdp.table.has_choice else None
     document: Document = [
@@ -203,8 +230,16 @@ def average_reason(result: AverageReward, entry: Entry) -> Inline:
         return terminal_reason(mdp)
     if entry.quantity == "Qbias":
         return ["Reward - gain + next bias is ", _q_line(result, state, entry.labels[1]), "."]
-    if entry.quantity == "avgaction":
+    if entry.quantity in ("avgaction", "pi", "A"):
         return _action_reason(result, state)
+    if mdp.extras.times:
+        moves = Moves(mdp, result.policy)
+        terms = [
+            (-moves.time(state), result.gain.exact(state)),
+            *((p, result.bias.exact(t)) for t, p in moves.leaving(state).items()),
+        ]
+        line = worked_sum(applied("h", state), terms, result.bias.exact(state), moves.reward(state))
+        return ["The bias is reward - time·gain + next bias: ", line, "."]
     other, less = ("bias", result.bias) if entry.quantity == "gain" else ("gain", result.gain)
     backup = Backups(mdp, discounted=False).in_numbers(state, result.policy[state], result.bias.exact)
     if backup is None:
@@ -228,7 +263,7 @@ def average_view(result: AverageReward, q: bool = False, states: States = None, 
     if mdp.table.has_choice:
         title = f"{title} of the policy" if best is None else f"optimal {title}"
     numbers = [Numbers("gain", result.gain.exact), Numbers("bias", result.bias.exact)]
-    words = [f"The gain is the long-run {payoff(mdp)} per step. The bias has long-run mean 0."]
+    words = [f"The gain is the long-run {payoff(mdp)} {per_step(mdp)}. The bias has long-run mean 0."]
     document = opening(mdp, title, discounted=False)
     if relative_to is not None:
         numbers.append(Numbers("relative value", result.relative_values(relative_to).exact))
@@ -237,7 +272,11 @@ def average_view(result: AverageReward, q: bool = False, states: States = None, 
         actions += policy_column(mdp, result.policy, "one optimal policy")
     document += grid(mdp, None, taken(result.policy) if best is None else best.__getitem__) if states is None else []
     document.append(state_table(mdp, *numbers, *actions, states=states))
-    document += [q_table(mdp, formula("r - g + P h"), result.q, None, states)] if q else []
+    document += (
+        [q_table(mdp, formula("r - g·τ + P h" if mdp.extras.times else "r - g + P h"), result.q, None, states)]
+        if q
+        else []
+    )
     relative = [] if relative_to is None else [" A relative value is the bias less ", applied("h", relative_to), "."]
     document += start_line(mdp, expected_at_start(mdp, result.gain), "Gain")
     return [
@@ -277,16 +316,25 @@ def _best_actions(result: AverageReward, state: Label) -> tuple[Label, ...]:
     return result.optimal_actions[state]
 
 
-def average_optimal_policy(mdp: MDP) -> Mapping[Label, object]:
-    return average_reward(mdp).policy
+def _average(mdp: MDP, policy: PolicyLike | None = None) -> AverageReward | GainRegions:
+    """With one free symbol, the best gain comes in pieces."""
+    if policy is None and mdp.table.has_choice and len(mdp.structure.symbols) == 1:
+        return gain_regions(mdp, *mdp.structure.symbols)
+    return average_reward(mdp, policy)
 
 
-TOPIC = Topic(
+def _certifiable(result: AverageReward) -> Certifiable:
+    if result.mdp.extras.times:
+        raise SolverError("a certificate counts steps, and cannot hold the times of actions.")
+    return Certifiable(result.mdp, result.gain, result.policy, result.optimum, result.optimal_actions, result.bias)
+
+
+TOPIC: Topic[Any] = Topic(
     "average",
     AverageReward,
-    average_reward,
+    implying_average(_average),
     average_view,
-    options=(policy_option("the policy, instead of the best one", optimal=average_optimal_policy),),
+    options=(policy_option("the policy, instead of the best one", optimal=average_optimal_policy), AVERAGE),
     view_options=(
         SHOW_Q,
         SHOW_STATES,
@@ -300,9 +348,10 @@ TOPIC = Topic(
         Quantity("relative", Arguments.TWO_STATES, lambda result, s, zero: result.relative_values(zero).exact(s)),
         Quantity("Qbias", Arguments.STATE_AND_ACTION, lambda result, s, action: result.q[s].exact(action)),
         Quantity("avgaction", Arguments.STATE, _best_actions, spellings=("averageaction",), gives_actions=True),
+        *(replace(each, read=_best_actions, ranked_by=None, criterion="average") for each in (PI, BEST_ACTIONS)),
     ),
     discounted=False,
-    answer=lambda r: Certifiable(r.mdp, r.gain, r.policy, r.optimum, r.optimal_actions, r.bias),
+    answer=_certifiable,
     reason=average_reason,
-    slips=(*MISREADINGS, relative_values, *UNDISCOUNTED_SLIPS),
+    slips=(*MISREADINGS, relative_values, times_ignored, *UNDISCOUNTED_SLIPS),
 )

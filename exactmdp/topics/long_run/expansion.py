@@ -16,13 +16,12 @@ from exactmdp.model.labels import Label, States
 from exactmdp.solvers.long_run.average import Blackwell, Expansion, blackwell, expansion
 from exactmdp.solvers.long_run.chain import chain
 from exactmdp.topics.core.data import Data, values_data
-from exactmdp.topics.core.options import SHOW_STATES, Holds, Option, policy_option
+from exactmdp.topics.core.options import SHOW_STATES, Holds, Option, average_optimal_policy, policy_option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.long_run.average import (
     NEXT,
-    average_optimal_policy,
     bias_working,
     gain_working,
     solved_with_mean_zero,

@@ -18,8 +18,9 @@ from exactmdp.model.graph import reachable
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.long_run.linear_programs import LinearPrograms, linear_programs
 from exactmdp.solvers.long_run.programs import Constraint, LinearProgram
+from exactmdp.solvers.operations.gain_programs import GainPrograms
 from exactmdp.topics.core.data import Data
-from exactmdp.topics.core.options import Holds, Option
+from exactmdp.topics.core.options import CRITERION, RELATIVE_TO, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Focus, Topic
@@ -154,7 +155,7 @@ def programs_reason(programs: LinearPrograms, entry: Entry) -> Inline:
     return ["It is the state's weight, and γ times the flow into the state: ", line, "."]
 
 
-def _program(program: LinearProgram, variable: Callable[[Label], Math]) -> Document:
+def program_blocks(program: LinearProgram, variable: Callable[[Label], Math]) -> Document:
     def linear(coefficients: Mapping[Label, Fraction]) -> Math:
         terms = [key for key, coefficient in coefficients.items() if coefficient]
         shown = [times(coefficients[key], variable(key)) for key in first(terms, None, 48)]
@@ -180,9 +181,9 @@ def programs_view(programs: LinearPrograms) -> Document:
     return [
         *opening(programs.mdp, "linear programs"),
         Heading("Primal: the solution is V*", 2),
-        *_program(programs.primal, _VALUE),
+        *program_blocks(programs.primal, _VALUE),
         Heading("Dual: the solution is an optimal policy's discounted occupancy", 2),
-        *_program(programs.dual, flow_name),
+        *program_blocks(programs.dual, flow_name),
     ]
 
 
@@ -209,7 +210,7 @@ def _program_data(program: LinearProgram, key: Callable[[Label], str], name: Cal
     }
 
 
-def programs_data(programs: LinearPrograms) -> Data:
+def programs_data(programs: LinearPrograms | GainPrograms) -> Data:
     def pair(name: Label) -> str:
         return ", ".join(labels_data(pair_of(name)))
 
@@ -248,7 +249,11 @@ TOPIC = Topic(
     LinearPrograms,
     linear_programs,
     programs_view,
-    options=(Option("weights", Holds.VALUES, "the states' weights in the objective; 1/n by default"),),
+    options=(
+        Option("weights", Holds.VALUES, "the states' weights in the objective; 1/n by default"),
+        CRITERION,
+        RELATIVE_TO,
+    ),
     data=programs_data,
     working=programs_working,
     quantities=(

@@ -15,6 +15,9 @@ from exactmdp.errors import SolverError
 from exactmdp.model.inputs import BoundsLike, PolicyLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.operations.clock import is_average
+from exactmdp.solvers.operations.gain_regions import gain_regions, varying
+from exactmdp.solvers.operations.gain_rounds import gain_round
 from exactmdp.solvers.parametric.conditions import Conditions, optimality_conditions
 from exactmdp.solvers.parametric.regions import regions
 from exactmdp.solvers.parametric.walk import freed
@@ -22,8 +25,10 @@ from exactmdp.solvers.parametric.where import better_spans, optimal_spans
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.solvers.valuations import evaluate
 from exactmdp.topics.core.data import Data, policy_data
-from exactmdp.topics.core.options import BOUNDS, PARAMETER, Holds, Option, policy_option
+from exactmdp.topics.core.options import BOUNDS, CRITERION, PARAMETER, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Topic
+from exactmdp.topics.operations.regions import thresholds as gain_thresholds
+from exactmdp.topics.operations.rounds import determination
 from exactmdp.topics.parametric.views import ends_list
 from exactmdp.topics.parametric.working import thresholds
 from exactmdp.topics.values.evaluation import evaluation_working
@@ -42,6 +47,7 @@ class Ranges(Result):
     action: Label
     parameter: str | None
     bounds: BoundsLike | None
+    on_average: bool = False
 
 
 def ranges(
@@ -52,18 +58,21 @@ def ranges(
     action: Label = None,
     parameter: str | None = None,
     bounds: BoundsLike | None = None,
+    criterion: str | None = None,
 ) -> Ranges:
     """Answer one of the questions. A `state` goes with an `action`, or is where two policies are compared."""
     if beats is not None and (policy is None or action is not None):
         raise SolverError("to compare two policies, give both, and no action.")
     if beats is not None:
-        spans = better_spans(mdp, policy, beats, state=state, parameter=parameter, bounds=bounds)
+        spans = better_spans(mdp, policy, beats, state=state, parameter=parameter, bounds=bounds, criterion=criterion)
     else:
-        spans = optimal_spans(mdp, policy, state=state, action=action, parameter=parameter, bounds=bounds)
+        spans = optimal_spans(
+            mdp, policy, state=state, action=action, parameter=parameter, bounds=bounds, criterion=criterion
+        )
     if action is not None:
         action = mdp.actions(state)[mdp.action_index(mdp.index(state), action)]
-    model = freed(mdp, spans[0].symbol if spans else parameter)
-    return Ranges(model, spans, policy, beats, state, action, parameter, bounds)
+    model = (varying if is_average(criterion) else freed)(mdp, spans[0].symbol if spans else parameter)
+    return Ranges(model, spans, policy, beats, state, action, parameter, bounds, is_average(criterion))
 
 
 def _conclusion(found: Ranges) -> Document:
@@ -82,17 +91,27 @@ def _conclusion(found: Ranges) -> Document:
 
 
 def ranges_view(found: Ranges) -> Document:
-    return [*opening(found.mdp, "ranges"), *_conclusion(found)]
+    return [
+        *opening(found.mdp, "ranges" + " under the average criterion" * found.on_average, not found.on_average),
+        *_conclusion(found),
+    ]
 
 
 def ranges_working(found: Ranges, focus: Focus) -> Document:
     """Find the values of the two policies; or else follow the optimal actions through the range."""
     mdp = found.mdp
-    if found.beats is None:
+    if found.beats is None and found.on_average:
+        document = gain_thresholds(gain_regions(mdp, found.parameter, found.bounds), Focus(found.state))
+    elif found.beats is None:
         document = thresholds(regions(mdp, found.parameter, found.bounds), Focus(found.state))
     else:
         document = [Heading("Comparing two policies", 2)]
         for whose, policy in ("The policy", found.policy), ("The other policy", found.beats):
+            if found.on_average:
+                step = gain_round(mdp, policy)
+                document.append(Paragraph([f"{whose} is ", policy_line(mdp, step.policy) or "fixed", "."]))
+                document += determination(step, found.state)
+                continue
             evaluation = evaluate(mdp, policy)
             document.append(Paragraph([f"{whose} is ", policy_line(mdp, evaluation.policy) or "fixed", "."]))
             document += system(mdp, evaluation.policy, evaluation.values, found.state)
@@ -111,6 +130,7 @@ TOPIC = Topic(
         Option("action", Holds.ACTION, "ask where this action is optimal in the --state"),
         PARAMETER,
         BOUNDS,
+        CRITERION,
     ),
     data=lambda found: {"ranges": [*map(exact_data, found.spans)]},
     working=ranges_working,

@@ -15,7 +15,7 @@ from exactmdp.solvers.parametric.walk import agrees_at
 from exactmdp.solvers.valuations import solve
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import curves
-from exactmdp.topics.core.options import BOUNDS, PARAMETER, SHOW_Q, SHOW_STATES
+from exactmdp.topics.core.options import BOUNDS, CRITERION, PARAMETER, SHOW_Q, SHOW_STATES
 from exactmdp.topics.core.topic import Focus, Topic, only_a_part
 from exactmdp.topics.parametric.maps import MAP, TERRITORY
 from exactmdp.topics.parametric.views import breakpoint_list, ends_list, is_blackwell, overview, piece_title
@@ -118,7 +118,7 @@ TOPIC = Topic(
     Regions,
     regions,
     regions_view,
-    options=(PARAMETER, BOUNDS),
+    options=(PARAMETER, BOUNDS, CRITERION),
     view_options=(SHOW_Q, SHOW_STATES),
     data=regions_data,
     working=thresholds,

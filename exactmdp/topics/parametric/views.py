@@ -12,27 +12,28 @@ from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
 from exactmdp.document.phrases import actions_text, named
 from exactmdp.model.labels import Label, States, label_text
+from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions
 from exactmdp.solvers.parametric.regions import Piece, Regions
 
 _SIDE_BY_SIDE = 5  # states whose actions fit in one table
 
 
-def is_blackwell(piece: Piece) -> bool:
+def is_blackwell(piece: Piece | GainPiece) -> bool:
     """Tell whether a piece holds every discount close enough to 1."""
     is_discount = piece.span.symbol == DISCOUNT and piece.mdp.exact_discount == GAMMA
     return is_discount and not piece.span.is_point and piece.high == 1
 
 
-def piece_title(piece: Piece) -> Inline:
+def piece_title(piece: Piece | GainPiece) -> Inline:
     return [value_math(piece.span), " (Blackwell optimal)" if is_blackwell(piece) else ""]
 
 
-def changed_states(before: Piece, after: Piece) -> list[Label]:
+def changed_states(before: Piece | GainPiece, after: Piece | GainPiece) -> list[Label]:
     """Return the states whose optimal actions differ between two cells."""
     return [s for s, old, new in zip(before.mdp.states, before.best, after.best, strict=False) if [*old] != [*new]]
 
 
-def overview(regions: Regions, states: States) -> Document:
+def overview(regions: Regions | GainRegions, states: States) -> Document:
     """List each interval and point with its optimal actions, if there is a choice; for many states, what changes."""
     mdp, cells = regions.mdp, regions.cells
     deciding = [state for state in states or mdp.nonterminal if len(mdp.actions(state)) > 1]

@@ -1,0 +1,1 @@
+"""The topics of operations research: the methods of average cost, constraints, indices and stages."""

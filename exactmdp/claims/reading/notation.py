@@ -253,6 +253,8 @@ def _spelling(text: str, start: int) -> str | None:
         quantity = quantity_spelled(spelling.lower())
         if quantity and quantity.only_before_index and not _INDEX_NEXT.match(text, start + len(spelling)):
             continue
+        if quantity and quantity.only_with_marks and not re.match(r"[(\[^_*₀-₉]", text[start + len(spelling) :][:1]):
+            continue
         if quantity and (not quantity.only_before_brackets or _BRACKET_NEXT.match(text, start + len(spelling))):
             return spelling
     return None

@@ -76,6 +76,10 @@ class Quantity(Generic[R]):
 
     only_before_index: bool = False
     """The same, for a word that is a name only right before a subscript, as in ``error_2``."""
+
+    only_with_marks: bool = False
+    """The same, for a word that is a name before a bracket, a star or a policy, as in ``test^lazy(s, a)``."""
+
     criterion: str | None = None
     """With ``"average"``, it takes the place of the others of its name after the line ``criterion: average``."""
 

@@ -118,7 +118,7 @@ TOPIC = Topic(
     working=working,
     explains_terminals=True,
     quantities=(
-        Quantity("passage", Arguments.TWO_STATES, _passage),
+        Quantity("passage", Arguments.TWO_STATES, _passage, only_with_marks=True),
         Quantity("recurrence", Arguments.STATE, lambda found, state: _passage(found, state, state), ("returntime",)),
     ),
     discounted=False,

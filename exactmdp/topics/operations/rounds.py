@@ -275,9 +275,7 @@ ROUND = Topic(
     quantities=(
         replace(V, checked_run=_with_reference, **_OWN),
         replace(Q, checked_run=_with_reference, **_OWN),
-        Quantity(
-            "test", Arguments.STATE_AND_ACTION, _test_quantity, checked_run=_with_reference, only_before_brackets=True
-        ),
+        Quantity("test", Arguments.STATE_AND_ACTION, _test_quantity, checked_run=_with_reference, only_with_marks=True),
         ROUND_GREEDY,
     ),
     discounted=False,

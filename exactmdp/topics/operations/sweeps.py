@@ -212,7 +212,7 @@ def _last(run: RelativeValueIteration, name: str) -> Any:
 
 
 def _bound(name: str, *spellings: str) -> Quantity[RelativeValueIteration]:
-    return Quantity(name, Arguments.NONE, lambda run: _last(run, name), spellings)
+    return Quantity(name, Arguments.NONE, lambda run: _last(run, name), spellings, only_with_marks=True)
 
 
 def _sweeps(mdp: MDP, sweeps: int = 2, relative_to: Label = None, **options: Any) -> RelativeValueIteration:

@@ -40,7 +40,7 @@ class RationalFunction:
     True
     """
 
-    __slots__ = ("bottom", "own", "top")
+    __slots__ = ("_hash", "bottom", "own", "top")
 
     def __init__(
         self, top: fmpz_mpoly, bottom: fmpz_mpoly, *, coprime: bool = False, own: OwnSymbols = NO_SYMBOLS
@@ -55,6 +55,7 @@ class RationalFunction:
         self.top = top
         self.bottom = bottom
         self.own = own
+        self._hash: int | None = None
 
     def with_own(self, own: OwnSymbols) -> "RationalFunction":
         """Return the same function, noting more of the user's symbols."""
@@ -174,10 +175,11 @@ class RationalFunction:
         return bool(a == c and b == d)
 
     def __hash__(self) -> int:
-        simplest = self.simplest()
-        if isinstance(simplest, Fraction):
-            return hash(simplest)
-        return hash((self.symbols, *map(int, self.top.coeffs()), *map(int, self.bottom.coeffs())))
+        if self._hash is None:  # a model's rows hold the same few functions thousands of times
+            if isinstance(simplest := self.simplest(), Fraction):
+                return hash(simplest)
+            self._hash = hash((self.symbols, *map(int, self.top.coeffs()), *map(int, self.bottom.coeffs())))
+        return self._hash
 
     def __reduce__(self) -> tuple[object, ...]:
         parts = [{tuple(map(int, ks)): int(c) for ks, c in p.terms()} for p in (self.top, self.bottom)]

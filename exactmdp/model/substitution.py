@@ -125,14 +125,18 @@ def checked_table(structure: Structure, objective: str) -> tuple[Structure, Comp
     table = compile_table(structure.rows, structure.terminal, sense)
     changed: dict[int, list[Rows]] = {}
     adjustment = structure.adjustment
+    seen: set[tuple[int, ...]] = set()  # lists of formulas that sum to 1, by identity: many actions share each
     for state, (choices, scale) in enumerate(zip(table.choices, table.scales, strict=True)):
         for action, choice in enumerate(choices):
             rows = structure.rows[state][action]
             # Whole weights that add up, from rows without a minus sign, are the common case and need no more.
-            plain = sum(choice.weights) == scale and type(choice.weights[0]) is int
-            if plain and all(p.numerator >= 0 for _, p, _ in rows):  # type: ignore[union-attr]
-                continue
+            if choice.weights and type(choice.weights[0]) is int and sum(choice.weights) == scale:
+                is_merged = len(choice.weights) < len(rows)
+                if min([p.numerator for _, p, _ in rows] if is_merged else choice.weights) >= 0:  # type: ignore[union-attr]
+                    continue
             probabilities = [p for _, p, _ in rows]
+            if (identities := tuple(map(id, probabilities))) in seen:
+                continue
             if found := adjusted(probabilities, structure.rounding, structure.noise):
                 shares, change = found
                 adjustment = adjustment.joined(change)
@@ -141,6 +145,8 @@ def checked_table(structure: Structure, objective: str) -> tuple[Structure, Comp
             elif fault := distribution_fault(probabilities, structure.padded):
                 naming = f"{quoted(structure.actions[state][action])} in {quoted(structure.states[state])}"
                 raise ModelError(f"the probabilities of {naming} {fault}", row=structure.first_rows[state][action])
+            else:
+                seen.add(identities)
     if not changed:
         return structure, table
     states = [changed.get(state, actions) for state, actions in enumerate(structure.rows)]

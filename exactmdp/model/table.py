@@ -121,7 +121,7 @@ def _choice(rows: Iterable[tuple[int, Any, Any]], sense: int) -> Choice:
     weights: dict[int, Any] = {}
     reward = 0
     for target, weight, paid in rows:
-        weights[target] = weights.get(target, 0) + weight
+        weights[target] = weights[target] + weight if target in weights else weight
         if paid:
             reward += weight * paid
     if not all(weights.values()):

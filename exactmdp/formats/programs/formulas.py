@@ -47,7 +47,7 @@ def as_number(value: Any) -> Any:
 
 
 def as_rational(value: Any) -> Any:
-    if isinstance(as_number(value), RationalFunction):
+    if type(value) is not int and isinstance(as_number(value), RationalFunction):
         raise FormatError(
             f"{quoted(value.symbols[0])} is not defined, and a symbol can only be a probability or a reward. "
             "If it is a number, give it under 'constants'."
@@ -72,9 +72,9 @@ def _on_rationals(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _equal(left: Amount, right: Amount) -> bool:
-    return bool(
-        left == right if isinstance(left, str) and isinstance(right, str) else as_rational(left) == as_rational(right)
-    )
+    if type(left) is type(right) and type(left) in (int, str):
+        return left == right
+    return bool(as_rational(left) == as_rational(right))
 
 
 add, multiply = _arithmetic("add", operator.add), _arithmetic("multiply", operator.mul)
@@ -128,6 +128,9 @@ class _Reading:
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
                 (x, y), apply = parts(left, right), _OPERATORS[type(sign)]
                 return lambda values: apply(x(values), y(values))
+            case ast.Compare(left, [sign], [right]) if type(sign) in _OPERATORS:
+                (x, y), holds = parts(left, right), _OPERATORS[type(sign)]
+                return lambda values: int(holds(x(values), y(values)))
             case ast.Compare(left, signs, others) if all(type(sign) in _OPERATORS for sign in signs):
                 links = list(zip([_OPERATORS[type(x)] for x in signs], pairwise(parts(left, *others)), strict=True))
                 return lambda values: int(all(holds(x(values), y(values)) for holds, (x, y) in links))

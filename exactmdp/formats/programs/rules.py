@@ -14,6 +14,7 @@ from math import prod
 from typing import Any
 
 from exactmdp.arithmetic.printing import number_text
+from exactmdp.arithmetic.rational import fraction_text
 from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted, suggestion
@@ -59,7 +60,7 @@ class _Values(dict[str, Amount]):
 
 
 def _label(values: Sequence[Amount]) -> str:
-    texts = [x if isinstance(x, str) else number_text(as_rational(x)) for x in values]
+    texts = [x if isinstance(x, str) else fraction_text(as_rational(x)) for x in values]
     return texts[0] if len(texts) == 1 else f"({','.join(texts)})"
 
 
@@ -203,9 +204,10 @@ class Rules:
                 self._count(len(shares))
                 ways += [(given | {name: value}, multiply(p, q)) for value, q in shares]
         totals: dict[tuple[Amount, ...], Amount] = {}
+        formulas = self._formulas(names)
         for given, p in ways:
             values = _Values(self, given)
-            outcome = tuple(formula.compute(values) for formula in self._formulas(names))
+            outcome = tuple([formula.compute(values) for formula in formulas])
             totals[outcome] = add(totals[outcome], p) if outcome in totals else p
         return list(totals.items())
 
@@ -253,17 +255,17 @@ class Rules:
                 if (state := tuple(values[place] for place in places)) not in labels:
                     message = f"the next state may be {_label(state)}, which is out of range. Bound it with min or max."
                     raise self._fields["next"].error(message)
-                p = scalar(reduce(multiply, (p for _, p in parts)))
-                found.append((labels[state], p, None if paid_apart else scalar(as_number(values[-1]))))
+                p = reduce(multiply, (p for _, p in parts))
+                found.append((labels[state], p, None if paid_apart else as_number(values[-1])))
             return found
 
         def outcomes(values: _Values) -> list[tuple[str, Any, Any]]:
             found = moves(tuple(tuple(values[name] for name in self._inputs(group)[1]) for group in moving))
             if not paid_apart:
                 return found
-            rewards = [(scalar(as_number(r)), q) for (r,), q in self._distribution((_REWARD,), values)]
+            rewards = [(as_number(r), q) for (r,), q in self._distribution((_REWARD,), values)]
             check_size(len(found) * len(rewards))
-            return [(t, p if q == 1 else scalar(multiply(p, q)), r) for r, q in rewards for t, p, _ in found]
+            return [(t, p if q == 1 else multiply(p, q), r) for r, q in rewards for t, p, _ in found]
 
         return outcomes
 

@@ -37,6 +37,7 @@ READER_LEFT = 141  # as for any program that writes into a pipe such as `| head`
 _NO_MEMORY = "there is not enough memory for this."
 
 atexit.register(gc.freeze)  # a last search for cycles among sympy's objects would take a sixth of a short command
+gc.set_threshold(50_000)  # and a search after every 700 new objects, as Python makes by default, a tenth
 
 
 class _Command(Protocol):

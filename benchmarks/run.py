@@ -18,6 +18,7 @@ import families
 import hidden_states
 import homework_jobs
 import jobs
+import learning_jobs
 import peers
 import readers
 from families import garnet, grid
@@ -218,9 +219,20 @@ def homework(_):
         row(task, timing, ratio(timing, sympy))
 
 
+def learning(options):
+    table("5,000 updates", "`learn`", "A loop over `Fraction`", "Loop ÷ ours")
+    for method in "td", "sarsa", "q-learning":
+        ours, loop = (measure(job, method, 5000) for job in (learning_jobs.ours, learning_jobs.plain_loop))
+        row(method, ours, loop, ratio(loop, ours))
+    table("A million steps", "`estimate`", "Its peak")
+    for name in "steps.csv", "steps.txt":
+        timing = command("estimate", learning_jobs.write_log(name, 1_000_000))
+        row(name, timing, memory(timing))
+
+
 SECTIONS = {
     section.__name__: section
-    for section in (optimal, verification, symbolic, start_up, hidden, files, reading, features, homework)
+    for section in (optimal, verification, symbolic, start_up, hidden, files, reading, features, homework, learning)
 }
 
 

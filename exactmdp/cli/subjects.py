@@ -9,7 +9,7 @@ from exactmdp.errors import ExactMDPError
 from exactmdp.formats.episodes.signs import holds_episodes
 from exactmdp.model.mdp import MDP, OtherSubject
 from exactmdp.solvers.learning.log import Episodes
-from exactmdp.topics.learning.subject import EPISODES, Q_TABLE, READING, SETTINGS, is_of_table, with_options
+from exactmdp.topics.learning.subject import READING, SETTINGS, is_of_table, open_log, open_table, with_options
 
 _FLAGS = (*(option for option in SETTINGS if option.name not in ("initial", "policy")), *READING)
 
@@ -44,9 +44,8 @@ def is_about_episodes(args: argparse.Namespace) -> bool:
 def load_episodes(args: argparse.Namespace, policy: str | None = None) -> Episodes:
     """Read the first argument as episodes, or as a table of Q-values, with the flags as its settings."""
     refuse(args, "for episodes", *READING_OPTIONS, "in_place", "order")
-    subject = Q_TABLE if is_of_table(args.method) else EPISODES
-    log = subject.read([args.model], settings(args), **given_texts(args, READING))
-    assert isinstance(log, Episodes)
+    read = open_table if is_of_table(args.method) else open_log
+    log = read([args.model], settings(args), **given_texts(args, READING))
     options = given_texts(args, (option for option in SETTINGS if option.name != "policy"))
     return with_options(log, options | ({} if policy is None else {"policy": policy}))
 

@@ -159,7 +159,9 @@ def test_methods_for_q(seed, kind):
             }[kind]
             q[s, a] += ALPHA * (r + GAMMA * ahead - q[s, a])
     options = {"policy": {"policy": TARGET}, "epsilon": {"epsilon": "1/5"}}.get(kind, {})
-    assert q_of(learned(log, "expected-sarsa" if options else kind, **options)) == listed_q(q)
+    run = learned(log, "expected-sarsa" if options else kind, **options)
+    assert q_of(run) == listed_q(q)  # found in whole numbers
+    assert q_of(learned(run.log, None, updates=len(run.steps) - 1)) == listed_q(q)  # and update by update
 
 
 @seeds
@@ -284,4 +286,4 @@ def test_options_that_do_not_fit_are_refused(method, options, cause):
 def test_fractions_that_outgrow_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr("exactmdp.solvers.learning.estimates.MAX_MEGABYTES", 1)
     with pytest.raises(em.LimitError, match="at update"):
-        learned(em.episodes([("A", "go", "A", 1)] * 5000, []), "td")
+        _ = learned(em.episodes([("A", "go", "A", 1)] * 5000, []), "td").steps[1].target

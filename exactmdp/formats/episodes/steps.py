@@ -61,6 +61,7 @@ class _StepReader:
         self.ended: dict[Label, int] = {}  # the states that a row says are terminal, with that row
         self.continued: dict[Label, int] = {}  # those that a row says are not
         self._made: dict[Cells, Step] = {}
+        self._rewards: dict[object, Scalar] = {}
 
     def step(self, cells: Cells, row: int, reward_column: int) -> Step:
         """Read the state, action, next state, reward, next action and done flag. None stands for a missing field."""
@@ -74,9 +75,10 @@ class _StepReader:
     def _reward(self, cell: Any, row: int, column: int) -> Scalar:
         if cell == "":
             raise FormatError("this step has no reward. Write 0 if that is meant.")
-        if self._rows.number:
-            return scalar(self._rows.number(row, column))
-        return scalar(with_decimal_point(cell) if isinstance(cell, str) else cell)
+        if cell not in self._rewards:
+            written = self._rows.number(row, column) if self._rows.number else cell
+            self._rewards[cell] = scalar(with_decimal_point(written) if isinstance(written, str) else written)
+        return self._rewards[cell]
 
     def _read(self, cells: Cells, row: int, reward_column: int) -> Step:
         state, action, following, paid, next_action, done = cells

@@ -111,7 +111,7 @@ def batch_system(plan: Plan, steps: Mapping[Step, int]) -> tuple[list[list[Field
     matrix: list[list[FieldElement]] = [[fmpq() for _ in size] for _ in size]
     right: list[FieldElement] = [fmpq() for _ in size]
     for step, times in steps.items():
-        here, reward = dict(gradient(plan, (step.state,))), plan.rewards[step]
+        here, reward = dict(gradient(plan, (step.state,))), plan.reward(step)
         if step.next in plan.ends:
             there, reward = {}, reward + plan.discount * terminal_value(plan, step.next)
         else:

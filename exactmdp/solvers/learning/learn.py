@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack, cast
 from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.spans import ByCase, Span, joined, shown
-from exactmdp.arithmetic.order import Order
+from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.scalars import FieldElement, Number, NumberLike, Scalar, scalar
 from exactmdp.arithmetic.values import Exact, to_exact
 from exactmdp.errors import LabelError, SolverError, quoted, suggestion
@@ -24,15 +24,26 @@ from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.ordering import Cells, UndecidedError, best_actions, by_cases
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, Slip, make_plan
 from exactmdp.solvers.learning.updates import Update, aim, run_updates
+from exactmdp.solvers.learning.whole_numbers import last_estimates
 from exactmdp.solvers.results.mappings import ActionsMap, Lazy, QTable, Result, RuleMap, Steps, ValueMap
 from exactmdp.solvers.valuations import Solution, Valuation, evaluate, solve
 
 
 class Track:
-    """The updates of a run, from which the estimates at any time are looked up. Batch TD has only a `limit`."""
+    """The updates of a run, from which the estimates at any time are looked up.
 
-    def __init__(self, plan: Plan, updates: Sequence[Update], limit: Mapping[Slot, FieldElement] | None = None) -> None:
-        self.plan, self.updates, self._limit = plan, updates, limit or {}
+    Where the `last` estimates are known by other means, the updates are made only when they are asked for.
+    """
+
+    def __init__(
+        self, plan: Plan, updates: Sequence[Update] | None, last: Mapping[Slot, FieldElement] | None = None
+    ) -> None:
+        self.plan, self._updates, self._last = plan, updates, last or {}
+        self.count = sum(map(len, plan.episodes)) if updates is None else len(updates)
+
+    @cached_property
+    def updates(self) -> Sequence[Update]:
+        return run_updates(self.plan, RATIONAL) if self._updates is None else self._updates
 
     @cached_property
     def _history(self) -> dict[Slot, tuple[list[int], list[FieldElement | None]]]:
@@ -46,11 +57,11 @@ class Track:
 
     def held(self, slot: Slot, after: int) -> FieldElement | None:
         """Return what a slot holds after some updates. A mean of no returns is None."""
+        if after == self.count and slot in self._last:
+            return self._last[slot]
         numbers, values = self._history.get(slot, ((), ()))
         if position := bisect_right(numbers, after):
             return values[position - 1]
-        if slot in self._limit:
-            return self._limit[slot]
         return None if self.plan.is_mean else first_value(self.plan, slot)
 
     def value(self, key: Key, after: int) -> FieldElement | None:
@@ -143,7 +154,7 @@ class Estimated(Result):
     def _beside(self) -> "Estimated | None":
         """Return Monte Carlo's other table, V for Q or Q for V, as it stood at the same point of the log."""
         if (other := self.run.other) is None or self.number == 0:
-            return other and Estimated(other, 0)
+            return None if other is None else Estimated(other, 0)
         if self.number == len(self.run.updates) and self.run.plan.updates is None:
             return Estimated(other, len(other.updates))
         last = self.run.updates[self.number - 1]
@@ -319,7 +330,7 @@ class Learning(Result):
 
     @cached_property
     def steps(self) -> Sequence[Estimated]:
-        return Steps(len(self.updates) + 1, partial(Estimated, self))
+        return Steps(self.tracks[0][1].count + 1, partial(Estimated, self))
 
     @property
     def values(self) -> ValueMap:
@@ -359,7 +370,7 @@ class Learning(Result):
         return learn, (self.log,)
 
     def __repr__(self) -> str:
-        return f"<Learning: {self.method}, {len(self.updates):,} updates>"
+        return f"<Learning: {self.method}, {len(self.steps) - 1:,} updates>"
 
 
 def learned_from(plan: Plan) -> Episodes:
@@ -374,6 +385,8 @@ def _run(plan: Plan) -> Learning:
         mdp = count(learned_from(plan)).as_model()
         policy = {s: dict(plan.rule("policy", s)) for s in mdp.nonterminal} if plan.has("policy") else None
         return Learning(plan, [(None, Track(plan, ()))], evaluate(mdp, policy) if policy else solve(mdp))
+    if last := last_estimates(plan):
+        return Learning(plan, [(None, Track(plan, None, last))])
     return Learning(plan, by_cases(plan.free, lambda order: Track(plan, run_updates(plan, order))))
 
 

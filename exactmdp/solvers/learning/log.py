@@ -29,6 +29,31 @@ class Step(NamedTuple):
     next_action: Label = None  # given only where an unfinished episode stops, for Sarsa
 
 
+class Tally:
+    """What occurs in some episodes. Logs that differ only in their settings share one.
+
+    Steps and rewards are told apart by identity first, since equal ones are usually one object and hashing is slow.
+    """
+
+    def __init__(self, episodes: tuple[tuple[Step, ...], ...]) -> None:
+        self.episodes = episodes
+        self.steps = {id(step): step for episode in episodes for step in episode}
+        self.rewards = {id(step[3]): step[3] for step in self.steps.values()}
+        self.entered = dict.fromkeys([step[2] for step in self.steps.values()])
+        self.taken: dict[Label, dict[Label, None]] = {}
+        pairs = [step[:2] for step in self.steps.values()]
+        pairs += [(step.next, step.next_action) for step in self.steps.values() if step[4] is not None]
+        for state, action in dict.fromkeys(pairs):
+            self.taken.setdefault(state, {})[action] = None
+
+    @cached_property
+    def counts(self) -> Counter[Step]:
+        counts: Counter[Step] = Counter()
+        for identity, times in Counter(map(id, chain.from_iterable(self.episodes))).items():
+            counts[self.steps[identity]] += times
+        return counts
+
+
 @dataclass(frozen=True)
 class Episodes(Result):
     """Episodes, each a tuple of steps. One is finished if its last step enters a `terminal` state."""
@@ -59,6 +84,8 @@ class Episodes(Result):
     inputs: tuple[str, ...] = field(default=(), repr=False, compare=False)  # the files that it was read from
     followed: Any = field(default=None, repr=False, compare=False)  # the policy, if we drew the episodes ourselves
 
+    tallies: list[Tally] = field(default_factory=list, repr=False, compare=False)  # the last that was made, if any
+
     follows_a_policy = True  # so in a claim V^π needs no policy to be named
 
     def __len__(self) -> int:
@@ -70,10 +97,20 @@ class Episodes(Result):
     def __getitem__(self, number: int) -> tuple[Step, ...]:
         return self.episodes[number]
 
-    @cached_property
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "tallies": []}  # identities mean nothing in another process
+
+    @property
+    def tally(self) -> Tally:
+        if not self.tallies or self.tallies[0].episodes is not self.episodes:
+            self.tallies[:] = [tally := Tally(self.episodes)]
+            return tally
+        return self.tallies[0]
+
+    @property
     def counts(self) -> Counter[Step]:
         """How often each step was made."""
-        return Counter(chain.from_iterable(self.episodes))
+        return self.tally.counts
 
     @cached_property
     def ends(self) -> dict[Label, Scalar]:
@@ -87,7 +124,7 @@ class Episodes(Result):
         """Read a number, and put in the values that its symbols have."""
         return substituted(scalar(number), self.given)
 
-    def subs(self, values: Mapping[str, NumberLike] | None = None, /, **named: NumberLike) -> "Episodes":
+    def subs(self, values: Mapping[str, NumberLike] | None = None, /, **named: NumberLike) -> "Episodes":  # type: ignore[override]
         """Return the log with values for symbols: in its rewards, in its model, or in the options of later runs."""
         changes = {canonical_name(name): scalar(value) for name, value in {**(values or {}), **named}.items()}
         given = {**self.given, **changes}
@@ -106,17 +143,12 @@ class Episodes(Result):
         if self.model:
             return Names({state: self.model.actions(state) for state in self.model.nonterminal}, self.terminal, "model")
         names = Names(dict.fromkeys(self.states, self.actions or (CHAIN_ACTION,)), self.terminal, "log")
-        taken: dict[Label, dict[Label, None]] = {}
-        for step in self.counts:
-            taken.setdefault(step.state, {})[step.action] = None
-            if step.next_action is not None:
-                taken.setdefault(step.next, {})[step.next_action] = None
-        return with_names_in(self.settings, names, taken)
+        return with_names_in(self.settings, names, self.tally.taken)
 
     def symbols(self) -> Symbols:
         """Return the symbols in the rewards and the settings, whether or not they have values."""
         found = symbols_in(self.settings)
-        numbers = chain((step.reward for step in self.counts), self.ends.values())
+        numbers = chain(self.tally.rewards.values(), self.ends.values())
         return found._replace(every=found.every.union(*map(symbols_of, numbers)))
 
     def stand_in(self) -> MDP:

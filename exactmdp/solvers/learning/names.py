@@ -191,7 +191,7 @@ def _numbers_in(given: object) -> Iterator[Scalar]:
     given = by_label(given)
     if isinstance(given, Mapping):
         given = list(given.values())
-    if isinstance(given, list | tuple) or getattr(given, "ndim", 0):
+    if isinstance(given, list | tuple) or getattr(given, "shape", None):
         parts: Any = given
         for part in parts:
             yield from _numbers_in(part)

@@ -84,12 +84,16 @@ class Plan:
     @cached_property
     def mdp(self) -> MDP:
         """A model with the run's names and the user's own symbols, against which labels and policies are read."""
-        numbers = chain(numbers_in(self.log.settings), [self.log.discount], (step.reward for step in self.log.counts))
+        numbers = chain(numbers_in(self.log.settings), [self.log.discount], self.log.tally.rewards.values())
         return (self.log.model or model_of(self.names)).noting(numbers=numbers)
 
     @cached_property
-    def rewards(self) -> dict[Step, FieldElement]:
-        return {step: field_element(self.log.number(step.reward)) for step in self.log.counts}
+    def rewards(self) -> dict[int, FieldElement]:
+        """The value of each reward, by its identity."""
+        return {identity: field_element(self.log.number(x)) for identity, x in self.log.tally.rewards.items()}
+
+    def reward(self, step: Step) -> FieldElement:
+        return self.rewards[id(step.reward)]
 
     @cached_property
     def ends(self) -> dict[Label, FieldElement]:
@@ -175,7 +179,7 @@ def _share(log: Episodes, number: NumberLike, what: str) -> FieldElement:
 
 def read_vector(number: Callable[[NumberLike], Any], given: Any, what: str) -> tuple[FieldElement, ...]:
     """Read features or weights. One number is a list of one."""
-    is_list = isinstance(given, list | tuple) or getattr(given, "ndim", 0)
+    is_list = isinstance(given, list | tuple) or bool(getattr(given, "shape", None))
     return tuple(field_element(number(entry)) for entry in (listed(given, what) if is_list else [given]))
 
 

@@ -36,7 +36,7 @@ class Draws:
         bits = (limit - 1).bit_length()
         while True:
             digest = shake_256(f"{self._seed}:{next(self._counter)}".encode()).digest((bits + 7) // 8)
-            if (number := int.from_bytes(digest) % 2**bits) < limit:
+            if (number := int.from_bytes(digest) % (1 << bits)) < limit:
                 return number
 
     def choice(self, chances: Iterable[tuple[Item, Scalar]]) -> Item:

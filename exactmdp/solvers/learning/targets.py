@@ -87,7 +87,7 @@ def n_step_targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequ
         ahead = look_ahead(plan, estimates, order, episode, until)
         value = ahead.value
         for step in reversed(episode[time:until]):
-            value = plan.rewards[step] + plan.discount * value
+            value = plan.reward(step) + plan.discount * value
         ratio = prod(map(plan.ratio, episode[time:until]), start=fmpq(1)) if plan.has("behaviour") else None
         yield Target(time, until, ahead, value, ratio)
 
@@ -100,7 +100,7 @@ def lambda_returns(plan: Plan, estimates: Estimates, order: Order, episode: Sequ
     for time in reversed(range(len(episode))):
         ahead = look_ahead(plan, estimates, order, episode, time + 1)
         later = (1 - plan.lam) * ahead.value + plan.lam * targets[-1].value if targets else ahead.value
-        value = plan.rewards[episode[time]] + plan.discount * later
+        value = plan.reward(episode[time]) + plan.discount * later
         targets.append(Target(time, time + 1, ahead, value, later=targets[-1].value if targets else None))
         budget.spend(later, time + 1)
     return targets if plan.slip == "backwards" else targets[::-1]
@@ -117,7 +117,7 @@ def returns(plan: Plan, episode: Sequence[Step]) -> list[Target]:
     targets = []
     for time in reversed(range(len(episode))):
         step, later = episode[time], ratio
-        value = plan.rewards[step] + plan.discount * value
+        value = plan.reward(step) + plan.discount * value
         budget.spend(value, time + 1)
         if is_off_policy:
             ratio = later * plan.ratio(step)

@@ -45,6 +45,7 @@ def _run(mdp: MDP, features: Any, **options: Any) -> Approximation:
         "behaviour": partial(load_policy, mdp),
         "weighting": lambda text: text if text.lower() in _WEIGHTINGS else load_values(mdp, text),
     }
+    read: dict[str, Any]
     read = {name: readers[name](x) if name in readers and isinstance(x, str) else x for name, x in options.items()}
     return approximate(mdp, read_features(features) if isinstance(features, str) else features, **read)
 
@@ -86,7 +87,7 @@ def _convergence(found: Approximation) -> Document:
 def _results(found: Approximation) -> Document:
     mdp, steps = found.mdp, found.exact_steps
     named = {"fit": found.exact_fit, "fixed point": found.exact_fixed_point}
-    columns = [
+    columns: list[Numbers | Words] = [
         Words("features", lambda state: vector(found.features[mdp.index(state)])),
         Numbers("μ", lambda state: scalar(found.shares[mdp.index(state)])),
         Numbers("V", found.true_values.exact),

@@ -72,14 +72,14 @@ def _name(letter: str, counts: Counts, transition: Sequence[Label]) -> Math:
 def _chance_line(counts: Counts, transition: Sequence[Label]) -> Math:
     chance = value_math(_chance(counts, *transition))
     seen = f"{sum(_rewards(counts, *transition).values())}/{counts.outcomes[transition[0], transition[1]].total()}"
-    return formula(_name("T", counts, transition), f" = {seen}", *([" = ", chance] if chance.text != seen else []))
+    return formula(_name("T", counts, transition), f" = {seen}", formula(" = ", chance) if chance.text != seen else "")
 
 
 def _reward_line(counts: Counts, transition: Sequence[Label]) -> Math:
     paid, mean = _rewards(counts, *transition), short(_mean_reward(counts, *transition))
     terms = total(times(number, bracketed(short(reward))) for reward, number in first([*paid.items()], None, 12))
-    spread = [" = ", bracketed(terms), f"/{sum(paid.values())}"] if 1 < len(paid) <= 12 else []
-    return formula(_name("R", counts, transition), *spread, " = ", mean)
+    spread = formula(" = ", bracketed(terms), f"/{sum(paid.values())}") if 1 < len(paid) <= 12 else ""
+    return formula(_name("R", counts, transition), spread, " = ", mean)
 
 
 def _unleft(counts: Counts) -> Document:

@@ -153,7 +153,7 @@ def _updates_table(track: Track, states: States) -> Table:
         if plan.of_q or (plan.log.actions and not is_return):
             cells["action"] = label_text(step.action)
         if not is_return:
-            cells |= {"reward": short(plan.rewards[step]), "next": label_text(step.next)}
+            cells |= {"reward": short(plan.reward(step)), "next": label_text(step.next)}
         if update.target.ratio is not None:
             cells |= {"return": short(update.target.value)} if is_return and not plan.weighted else {}
             cells["ratio"] = short(update.target.ratio)

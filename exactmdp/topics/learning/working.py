@@ -81,7 +81,7 @@ def _ahead_line(plan: Plan, state: Label, ahead: Ahead) -> list[Math]:
 def _target_line(track: Track, number: int) -> Math:
     plan, update = track.plan, track.updates[number - 1]
     target, episode = update.target, plan.episodes[update.episode]
-    rewards = [plan.rewards[step] for step in episode[target.time : target.until]]
+    rewards = [plan.reward(step) for step in episode[target.time : target.until]]
     left = formula("G") if plan.method in (*MONTE_CARLO, "lambda-return") else name("target")
     discount, last = short(plan.discount), episode[target.until - 1].next
     if target.later is not None and plan.lam is not None:
@@ -115,7 +115,9 @@ def _ratio_line(plan: Plan, update: Update) -> list[Math]:
     steps = plan.episodes[update.episode][target.time + plan.of_q : target.until]
     chances = [[short(plan.rule(which, s.state).get(s.action, 0)) for which in ("policy", "behaviour")] for s in steps]
     ratios = [bracketed(formula(factor(top), "/", factor(bottom))) for top, bottom in chances]
-    return [formula("ρ", *([" = ", separated("·", _some(ratios))] if ratios else []), outcome(scalar(target.ratio)))]
+    return [
+        formula("ρ", formula(" = ", separated("·", _some(ratios))) if ratios else "", outcome(scalar(target.ratio)))
+    ]
 
 
 def mean_line(track: Track, key: Key, after: int) -> Math:

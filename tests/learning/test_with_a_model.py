@@ -95,6 +95,12 @@ def test_the_best_soft_policy_is_the_best_of_all_epsilon_greedy_ones(name, epsil
     assert em.evaluate(mdp, found.policy).values == found.values
 
 
+def test_a_symbolic_epsilon_lies_between_0_and_1():
+    value = em.best_soft_policy(RACING, "epsilon").values["warm"]
+    assert value.subs("epsilon", F(4, 5)) == em.best_soft_policy(RACING, "4/5").values["warm"]
+    assert value.subs("epsilon", F(3, 2)) is sympy.nan
+
+
 def test_a_seed_gives_the_same_episodes_in_every_release():
     log = em.sample(RACING, "uniform", 3, seed=7)
     assert ["".join(step.action[0] + step.next[0] for step in episode) for episode in log] == [

@@ -13,7 +13,7 @@ from exactmdp.formats.episodes.rows import Cells, Rows, field_named, is_true
 from exactmdp.model.brackets import unwrapped
 from exactmdp.model.labels import label_text, loose_spelling
 
-END_WORDS = ("end", "terminal", "done")
+END_WORDS = ("end", "terminal", "terminate", "done")
 """A state of such a name that nothing leaves is terminal."""
 
 _LETTERS = {"state": "s", "action": "a", "next": "s′", "reward": "r", "next_action": "a′", "done": "done"}
@@ -85,6 +85,7 @@ class Evidence:
 
     def __init__(self, rows: Rows, declared: Collection[object]) -> None:
         self.distinct = list(dict.fromkeys(rows.cells))
+        self._widest = max(map(len, self.distinct))
         self.has_arrows = rows.has_arrows
         states = {cells[0] for cells in self.distinct if cells}.union(declared)
         self._known = {*map(loose_spelling, states), *END_WORDS}
@@ -108,8 +109,9 @@ class Evidence:
         if name == "reward" and not is_numeral(cell):
             if not isinstance(cell, str):
                 return hasattr(cell, "free_symbols")
-            return bool(_SYMBOL.fullmatch(cell)) and not self.is_like_state(cell) and _is_formula(cell)
-        return cell != "" and (name != "next_action" or not isinstance(cell, bool))
+            has_state = any(map(self.is_like_state, re.findall(r"[^\W\d]\w*", cell)))
+            return bool(_SYMBOL.fullmatch(cell)) and not has_state and _is_formula(cell)
+        return not isinstance(cell, bool) if name == "next_action" else cell != ""
 
     def column(self, layout: Layout, *names: str) -> set[object]:
         return {cell for cells in self.distinct for name, cell in layout.columns(cells) if name in names}
@@ -119,6 +121,8 @@ class Evidence:
         for cells in self.distinct:
             least = len(layout.fields) + ("reward" not in layout.fields and layout.repeats)
             has_width = len(cells) >= least if layout.repeats else len(cells) == least
+            if layout.fields[-1] == "next_action" and len(cells) == least - 1:  # none follows a terminal state
+                has_width = self._widest == least
             if not has_width or not all(self._fits(name, cell) for name, cell in layout.columns(cells)):
                 yield cells
 
@@ -151,17 +155,30 @@ def _is_formula(text: str) -> bool:
     return True
 
 
-def _links(rows: Rows, layout: Layout) -> list[bool]:
-    """Tell of each step but the first whether it starts where the one before it ended."""
+def _links(rows: Rows, layout: Layout, after: Collection[object] | None = None) -> list[bool]:
+    """Tell of each step whether it starts where the one before it ended; if given, only `after` some states."""
     position = layout.fields.index("next")
     pairs = zip(pairwise(rows.cells), rows.breaks[1:], strict=True)
-    return [one[position] == two[0] for (one, two), before in pairs if not before]
+    return [
+        one[position] == two[0]
+        for (one, two), before in pairs
+        if not before and (after is None or one[position] in after)
+    ]
 
 
 def possible_layouts(rows: Rows, states: Collection[object], terminal: Collection[object]) -> list[Layout]:
     """Return the layouts that the rows may have. There is at least one."""
     evidence = Evidence(rows, [*states, *terminal])
     fitting = [layout for layout in (*_STEPS, *_CYCLES) if evidence.allows(layout)]
+    # In Python the order is fixed, so another is taken only on evidence.
+    is_in_order = rows.from_python and {*map(len, evidence.distinct)} == {4}
+    is_in_order = is_in_order and (rows.are_steps or _CYCLES[0] not in fitting or is_numeral(rows.cells[0][0]))
+    if is_in_order and _STEPS[1] not in fitting:
+        return [_STEPS[0]]
+    if is_in_order and _STEPS[0] in fitting:
+        left = {cells[0] for cells in evidence.distinct}
+        is_broken = not all(_links(rows, _STEPS[0], left)) and all(_links(rows, _STEPS[1]))
+        return list(_STEPS[:2]) if is_broken else [_STEPS[0]]
     if not fitting:
         raise _no_layout(rows, evidence)
     fitting = [layout for layout in fitting if "reward" in layout.fields] or fitting
@@ -169,9 +186,6 @@ def possible_layouts(rows: Rows, states: Collection[object], terminal: Collectio
     # A step s, a, r, s′ is also the start of s, a, r, s, a, r. It is read as a step, which the next may continue.
     starts = {layout.fields[: layout.fields.index("next")] for layout in steps if layout.fields[-1].startswith("next")}
     fitting = [layout for layout in fitting if layout.fields not in starts]
-    if rows.are_steps and rows.from_python and _STEPS[0] in fitting:
-        is_broken = _STEPS[1] in fitting and all(_links(rows, _STEPS[1])) and not all(_links(rows, _STEPS[0]))
-        return list(_STEPS[:2]) if is_broken else [_STEPS[0]]
     if {*fitting} == {_STEPS[0], _CYCLES[0]} and not rows.are_steps:  # A, 0, B, 0: is the first 0 an action?
         ends = {*END_WORDS, *map(loose_spelling, terminal)}
         has_ends = any(loose_spelling(cell) in ends for cell in evidence.column(_STEPS[0], "next"))

@@ -62,6 +62,7 @@ class Rows:
     breaks: bytearray = field(default_factory=bytearray)
     fields: tuple[str, ...] | None = None  # as a header gives them
     are_steps: bool = False  # each row is written as a tuple, or under a header
+    is_list: bool = False  # the rows are the items of a list, in Python or YAML
     from_python: bool = False
     has_arrows: bool = False
     settings: dict[str, WrittenSetting] = field(default_factory=dict)
@@ -187,6 +188,15 @@ def _tuples_in(text: str) -> list[Cells] | None:
     return None if are_cells_of_grid else steps
 
 
+def _with_rewards_apart(cells: Cells) -> Cells:
+    """Read ``A + 3 → B - 4 → end``, in which each state has its reward beside it."""
+    pairs = [re.fullmatch(r"([^\W\d]\w*|\(.*\)) ?([-+−]) ?([0-9./]+)", cell) for cell in cells]
+    if len(cells) < 2 or not all(pairs[:-1]):
+        return cells
+    parts = ((pair[1], pair[2] + pair[3]) if pair else (cell,) for cell, pair in zip(cells, pairs, strict=True))
+    return tuple(cell for part in parts for cell in part)
+
+
 class Line(NamedTuple):
     rows: list[Cells]
     is_heading: bool
@@ -215,6 +225,7 @@ def read_line(text: str) -> Line:
     parts = _cut(";", text)
     is_list_of_rows = len(parts) > 1 and len(_cut(f",|{_ARROW}", parts[0])) > 1
     rows = [_cells_in(part) for part in (parts if is_list_of_rows else [text]) if part.strip()]
+    rows = [_with_rewards_apart(row) for row in rows] if arrows else rows
     return Line([row for row in rows if row], bool(heading), False, arrows, goes_on)
 
 
@@ -353,7 +364,7 @@ def _is_episode(item: Any) -> bool:
 def rows_in_lists(data: Any, place: Callable[[tuple[int, ...]], str], as_text: bool) -> Rows:
     """Read a list of steps, of episodes, or of lines. `place` gives that of an item, from its positions."""
     paths: list[tuple[int, ...]] = []
-    rows = Rows(lambda row: place(paths[row]), are_steps=True, from_python=not as_text)
+    rows = Rows(lambda row: place(paths[row]), are_steps=True, is_list=True, from_python=not as_text)
     keys: list[Any] | None = None
     if is_pandas(data, 2):
         keys, data = list(data.columns), list(data.itertuples(index=False, name=None))

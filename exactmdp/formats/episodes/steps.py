@@ -1,5 +1,6 @@
 """From rows in a known layout to a log: the steps, where each episode ends, and whether a model allows them."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -40,8 +41,8 @@ class _Spellings:
     def label(self, written: Label) -> Label:
         if written not in self.labels:
             if (label := known_label(self._declared, written)) is None:
-                label = written
-                if (other := self._by_spelling.setdefault(loose_spelling(written), written)) != written:
+                label = unicodedata.normalize("NFC", written) if isinstance(written, str) else written
+                if (other := self._by_spelling.setdefault(loose_spelling(label), label)) != label:
                     raise FormatError(
                         f"{quoted(written)} and {quoted(other)} may be one {self._kind} or two. Spell them alike, "
                         f"or list both among the {self._kind}s."
@@ -130,7 +131,10 @@ class _StepReader:
         """Yield each episode as parts that begin with a state, each with its row and its first column."""
         rows, fields = self._rows, self._layout.fields
         width = len(fields)
-        are_parts = rows.are_steps and all(len(cells) <= width for cells in rows.cells)
+        are_short = all(len(cells) <= width for cells in rows.cells)
+        are_parts = are_short and (rows.are_steps or (not rows.is_list and Break.EPISODE in rows.breaks))
+        if are_short and not (are_parts or rows.is_list) and len({cells[0] for cells in rows.cells}) > 1:
+            raise rows.error(1, "is this the next step, or a new episode? Put a line such as 'Episode 1' before each.")
         path: list[tuple[Cells, int, int]] = []
         for row, cells in enumerate(rows.cells):
             if not are_parts:

@@ -257,7 +257,8 @@ def make_plan(log: Episodes, slip: Slip | None = None) -> Plan:
     method = read_method(settings.get("method"))
     log = log.with_settings({"method": method})
     switches = {name: flag(settings.get(name), name) for name in ("offline", "weighted", "q")}
-    _check_options(log, method, {name for name in settings if switches.get(name, True)})
+    is_set = switches | {"n": settings.get("n") != 1}
+    _check_options(log, method, {name for name in settings if is_set.get(name, True)})
     log.check_given(log.symbols())
     names = log.names()
     features, weights = _features(log, names)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, symbols_of
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.frozen import by_label
 from exactmdp.model.labels import Label
@@ -77,7 +77,9 @@ def best_soft_policy(mdp: MDP, epsilon: NumberLike) -> SoftSolution:
     for state, actions, outcomes in zip(mdp.states, mdp.structure.actions, mdp.structure.rows, strict=False):
         for chosen in actions:
             for taken, of_action in zip(actions, outcomes, strict=True):
-                share = chance * Fraction(1, len(actions)) + (1 - chance if taken == chosen else 0)
-                rows += [(state, chosen, mdp.states[t], share * p, r) for t, p, r in of_action if share]
+                shares = [chance * Fraction(1, len(actions)), 1 - chance if taken == chosen else Fraction()]
+                # With a symbol the two stay apart, so that the model is valid only where each is a probability.
+                for share in filter(None, shares if symbols_of(chance) else [shares[0] + shares[1]]):
+                    rows += [(state, chosen, mdp.states[t], share * p, r) for t, p, r in of_action]
     solution = solve(mdp.replace(transitions=rows))
     return SoftSolution(mdp, chance, solution.values, solution.optimal_actions, solution)

@@ -23,7 +23,8 @@ from exactmdp.topics.values.quantities import BEST_ACTIONS, PI, Q, V, value_reas
 
 
 def _least(found: SoftSolution) -> Paragraph:
-    epsilon = formula("ε = ", blackboard(found.exact_epsilon))
+    written = blackboard(found.exact_epsilon)
+    epsilon = written if written.text == "ε" else formula("ε = ", written)
     return Paragraph(
         ["With ", epsilon, ", every action has at least the probability ε/|A|, and the greedy one has the rest."]
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from exactmdp.arithmetic.algebraic.spans import ByCase
+from exactmdp.arithmetic.algebraic.spans import ByCase, Span, joined
 from exactmdp.arithmetic.rational import is_short_decimal
 from exactmdp.arithmetic.scalars import FieldElement, scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
@@ -192,7 +192,10 @@ def _q_table(estimates: Estimated, states: Sequence[Label]) -> Document:
 
     def mark(pair: tuple[Label, Label]) -> Inline:
         if isinstance(best := estimates.greedy_actions[pair[0]], ByCase):
-            spans = [value_math(span) for span, actions in best.cases if pair[1] in actions]
+            cases = joined((span, pair[1] in actions) for span, actions in best.cases if isinstance(span, Span))
+            spans = [value_math(span) for span, is_greedy in cases if is_greedy]
+            if len(cases) == 1:
+                return "greedy" * len(spans)
             return ["greedy if ", between(" or ", spans)] if spans else ""
         return "greedy" if pair[1] in best else ""
 

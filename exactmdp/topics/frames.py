@@ -46,10 +46,13 @@ def _of_mapping(mapping: Mapping[Any, Any]) -> _Table:
         if entries and all(_record(entry) for entry in entries.values()):
             return _stacked(entries)
         return _Table({label: {"value": entry} for label, entry in entries.items()})
+    rows: dict[Label, dict[Label, Any]]
     rows = {label: dict(x.items()) if isinstance(x, Mapping) else {x: Fraction(1)} for label, x in entries.items()}
     is_policy = not isinstance(mapping, QTable) and any(not isinstance(x, Mapping) for x in entries.values())
     if is_policy or (isinstance(mapping, Lazy) and not any(isinstance(x, Lazy) for x in entries.values())):
-        zeros = {column: Fraction(0) for row in rows.values() for column in row}  # an action that is not taken
+        zeros: dict[Label, Any] = {
+            column: Fraction(0) for row in rows.values() for column in row
+        }  # an action that is not taken
         rows = {label: zeros | row for label, row in rows.items()}
     return _Table(rows)
 

@@ -5,13 +5,13 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Unpack
+from typing import Any, Unpack
 
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.models.state_space import read_count
-from exactmdp.model.inputs import ModelOptions, ModelSettings
+from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_size
 
@@ -93,7 +93,7 @@ def read_cs747(text: str, source: str, **overrides: Unpack[ModelSettings]) -> MD
     known = {row[0] for row in rows}.union(ends)
     for state in (state for state in range(size) if str(state) not in known):
         raise FormatError(f"the state {state} has no transition. If it is terminal, list it after 'end'.", place("end"))
-    options: ModelOptions = {"terminal": list(ends), "start": dict.fromkeys(listed("start"), Fraction(1)) or None}
+    options: dict[str, Any] = {"terminal": list(ends), "start": dict.fromkeys(listed("start"), Fraction(1)) or None}
     options["discount"] = next(iter(values("discount")), None)
     options.update(overrides)
     try:

@@ -44,7 +44,7 @@ def is_setting(cells: list[str]) -> bool:
     setting = _SETTINGS.get(word.strip().lower())
     if setting is None or after:
         return setting is not None
-    return len(others) == 1 and cells[0] != "" and (setting in _OF_THE_MODEL or not others[0][0].isdigit())
+    return len(others) == 1 and cells[0] != "" and (setting in _OF_THE_MODEL or not re.match(r"[-+−.\d]", others[0]))
 
 
 def _columns_of(sheet: Sheet) -> dict[str, int]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache
 from math import comb
 from typing import Any
 
@@ -65,7 +65,7 @@ def _binomial(trials: Any, p: Any) -> Shares:
         raise FormatError(f"a binomial draw has from 0 to {MAX_COUNT:,} trials, not {n}.")
     steps, hit = Bounded(), field_element(scalar(as_number(p)))
     powers = ((steps.power(hit, field_element(k)), steps.power(1 - hit, field_element(n - k))) for k in range(n + 1))
-    return [(k, reduce(multiply, map(plain, pair), comb(n, k))) for k, pair in enumerate(powers)]
+    return [(k, multiply(comb(n, k), multiply(plain(hits), plain(misses)))) for k, (hits, misses) in enumerate(powers)]
 
 
 def _applied(function: Callable[..., Any], parts: Sequence[Formula], node: Node) -> Formula:

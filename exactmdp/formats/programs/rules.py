@@ -86,8 +86,8 @@ class Rules:
             if name not in self._states:
                 raise part.error(f"{quoted(name)} is not part of the state.{suggestion(name, self._states)}")
         for name in self._states:  # a part of the state that has no formula stays as it is
-            part = self._next_nodes.get(name)
-            self._defined[name + PRIME] = self._read(part.text() if part else name, part or node)
+            given = self._next_nodes.get(name)
+            self._defined[name + PRIME] = self._read(given.text() if given else name, given or node)
         self._defined[_REWARD], self._until, self._allowed = (
             self._read(fields[key].text() if key in fields else default, fields.get(key, node))
             for key, default in (("reward", "0"), ("until", "0"), ("allowed", "1"))

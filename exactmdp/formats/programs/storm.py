@@ -118,4 +118,5 @@ def read_program(
     convention = CONVENTIONS["action"]
     if answer["used"]:
         convention = convention.followed_by("built with " + ", ".join(f"{k} = {values[k]}" for k in answer["used"]))
-    return space.to_mdp(target, reward, **{"convention": convention, **arguments})
+    arguments.setdefault("convention", convention)
+    return space.to_mdp(target, reward, **arguments)

@@ -5,21 +5,19 @@ All are rewritten as the one table of transitions that `read_table` reads, in wh
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
-from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted
+from exactmdp.errors import FormatError, ModelError, quoted
 from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheets
 from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.models.transition_table import has_header, has_rewards, is_setting, read_table
 from exactmdp.formats.tables.blocks import Block, blocks_of, is_number
+from exactmdp.formats.tables.gathering import PlacedRow, cell_value, gathered, sum_to_one
+from exactmdp.formats.tables.headerless import without_header
 from exactmdp.formats.tables.matrix import Matrix, read_matrix
 from exactmdp.formats.tables.rewards import REWARD_WORD, Amounts, Known, read_rewards
 from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
@@ -27,99 +25,15 @@ from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
 
-_ORDERS = [  # the columns that rows without a header may have
-    [*labels.split(), *numbers.split()]
-    for labels in ("state action next", "state next action", "action state next", "state next")
-    for numbers in ("probability", "probability reward", "reward probability")
-]
 _ABOUT_MATRIX = re.compile(
     r"(?i)^(?:(?:transitions?|probabilities|matrix|action|for|under|of|P(?=[_(])|T(?=[_(]))(?![^\W_])[\s_:=(-]*)+"
 )
-
-_Placed = tuple[list[str], Sheet, int]  # the cells of a row, with the sheet and the row that they came from
-
-
-@dataclass(frozen=True)
-class _Gathered(Sheet):
-    """A sheet whose rows come from several others."""
-
-    origins: Sequence[tuple[Sheet, int]] = ()
-
-    def place(self, row: int) -> str:
-        sheet, row = self.origins[row]
-        return sheet.place(row)
-
-
-def _gathered(source: str, blocks: Iterable[Block], header: list[str], rows: list[_Placed]) -> Sheet:
-    titles = [(block.sheet.rows[row], block.sheet, row) for block in blocks for row in block.titles]
-    # Plain titles, such as the names of actions, are kept only so that a setting in one is not passed over.
-    everything = [
-        *(title for title in titles if re.search(r"[\d:=]", "".join(title[0])) or is_setting(title[0])),
-        (header, *rows[0][1:]),
-        *rows,
-    ]
-    origins = [(sheet, row) for _, sheet, row in everything]
-    return _Gathered(source, [cells for cells, _, _ in everything], range(len(origins)), origins=origins)
 
 
 def _name(sheet: Sheet) -> str:
     """Return the name of a worksheet, or else of the file."""
     worksheet = re.search(r"\.xls[xm]\[(.*)\]$", sheet.source, re.IGNORECASE)
     return worksheet[1] if worksheet else Path(sheet.source).stem
-
-
-@lru_cache(maxsize=4096)
-def _value(text: str) -> Scalar | None:
-    try:
-        return scalar(text)
-    except ExactMDPError:
-        return None
-
-
-def _sum_to_one(shares: Iterable[tuple[object, str]]) -> bool:
-    """Tell whether the numbers under each key are probabilities, but for rounding."""
-    totals: dict[object, Scalar] = defaultdict(Fraction)
-    for key, text in shares:
-        if (share := _value(text)) is None or (isinstance(share, Fraction) and share < 0):
-            return False
-        totals[key] = scalar(totals[key] + share)
-    return all(isinstance(total, Fraction) and abs(total - 1) < Fraction(1, 20) for total in totals.values())
-
-
-def _without_header(sheet: Sheet) -> Sheet | None:
-    """Give rows the one header under which their probabilities sum to 1, if there is one."""
-    block = next(blocks_of(sheet), None)
-    rows = [block.cells(row) for row in block.rows] if block else []
-    if not block or len(set(map(len, rows))) != 1:
-        return None
-    readings: list[tuple[list[str], list[dict[str, str]], bool]] = []
-    for order in (order for order in _ORDERS if len(order) == len(rows[0])):
-        first = len(set(order) - {"probability", "reward"})
-        if not all(is_number(cell) for cells in rows for cell in cells[first:]):
-            continue
-        numbers = [[block.number(row, column, first) for column in range(first, len(order))] for row in block.rows]
-        found = [dict(zip(order, cells[:first] + more, strict=True)) for cells, more in zip(rows, numbers, strict=True)]
-        states, targets = ({row[part] for row in found} for part in ("state", "next"))
-        if _sum_to_one(((row["state"], row.get("action")), row["probability"]) for row in found):
-            readings.append((order, found, targets <= states))
-    # Where rows lead to terminal states, only the usual order of the labels is taken on trust.
-    usual = [reading for reading in readings if reading[0][0] == "state" and reading[0][2] != "action"]
-    if not (readings := [reading for reading in readings if reading[2]] or usual):
-        return None
-    (order, found, _), *others = readings
-    for other in (other for other, rows_read, _ in others if rows_read != found):
-        message = f"there is no header, and the columns may be {', '.join(order)}, or {', '.join(other)}. Add one."
-        raise sheet.error(block.rows[0], message)
-    if not any(is_setting(sheet.rows[row]) for row in block.titles):
-        states = {row["state"] for row in found}
-        for row, end in ((row, x["next"]) for row, x in zip(block.rows, found, strict=True) if x["next"] not in states):
-            raise sheet.error(
-                row,
-                f"there is no header. If the columns are {', '.join(order)}, then {quoted(end)} has no actions: "
-                "list the states where the process ends after 'terminal:', on a line above the rows.",
-            )
-    placed_rows = [(list(cells.values()), sheet, row) for cells, row in zip(found, block.rows, strict=True)]
-    return _gathered(sheet.source, [block], order, placed_rows)
 
 
 def _action(matrix: Matrix, is_alone: bool) -> str:
@@ -134,14 +48,14 @@ def _action(matrix: Matrix, is_alone: bool) -> str:
 def _from_matrices(source: str, matrices: dict[str, Matrix], blocks: list[Block]) -> Sheet:
     """Write the entries that are not 0 as rows. An action with none in some state is not available there."""
     first = next(iter(matrices.values()))
-    rows: dict[str, list[_Placed]] = {state: [] for state in first.states}
+    rows: dict[str, list[PlacedRow]] = {state: [] for state in first.states}
     for action, matrix in matrices.items():
         sheet, top = matrix.block.sheet, matrix.block.rows[0]
         for state in sorted(rows.keys() ^ set(matrix.states)):
             raise sheet.error(top, f"the state {quoted(state)} is in some of the matrices only.")
-        entries = [entry for entry in matrix.entries if _value(entry.text) != 0]
+        entries = [entry for entry in matrix.entries if cell_value(entry.text) != 0]
         by_row, by_column = ((e[:2], e.text) for e in entries), ((e[1:3], e.text) for e in entries)
-        if not _sum_to_one(by_row) and _sum_to_one(by_column):
+        if not sum_to_one(by_row) and sum_to_one(by_column):
             raise sheet.error(
                 top,
                 "the columns of this matrix sum to 1, and its rows do not. "
@@ -151,7 +65,7 @@ def _from_matrices(source: str, matrices: dict[str, Matrix], blocks: list[Block]
             rows[state].append(([state, own or action, target, text], sheet, row))
     if not (listed := [row for found in rows.values() for row in found]):
         raise FormatError("the matrix has nothing but zeros.", source)
-    return _gathered(source, blocks, ["state", "action", "next", "probability"], listed)
+    return gathered(source, blocks, ["state", "action", "next", "probability"], listed)
 
 
 def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: Sequence[str]) -> MDP:
@@ -172,7 +86,9 @@ def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: 
     paid: dict[tuple[str, str, str], Scalar] = {}
     for key, (text, place) in amounts.items():
         with placed(place):
-            paid[key] = scalar(text)
+            if not text and key[0] not in free.exact_terminal and (not key[1] or key[1] in free.actions(key[0])):
+                raise FormatError("a reward is empty. Write 0 if nothing is paid.")
+            paid[key] = scalar(text or 0)
     rows = []
     for s, a, t, p, _ in free.exact_transitions():
         keys = (str(s), "", ""), (str(s), str(a), ""), (str(s), "", str(t)), (str(s), str(a), str(t))
@@ -198,7 +114,15 @@ def _headings(block: Block) -> str:
     return " ".join([block.title, *(block.cells(block.rows[0]) if block.rows else ())])
 
 
-def _holds_rewards(name: str) -> bool:
+def _holds_rewards(name: str, others: Sequence[str] = (), block: Block | None = None) -> bool:
+    """Tell from its name whether a table has rewards. Beside one that is called L, one called R is a move."""
+    if name.upper() == "R" and block:
+        if "L" in map(str.upper, others):
+            return False
+        matrix = read_matrix(block)
+        if matrix and matrix.entries and sum_to_one((entry.state, entry.text) for entry in matrix.entries):
+            message = "R may be the rewards, or an action: its rows sum to 1. Call it 'rewards', or 'action R'."
+            raise block.sheet.error(block.rows[0], message)
     return bool(REWARD_WORD.search(name)) and not re.search("(?i)transition|probabilit|process", name)
 
 
@@ -206,7 +130,10 @@ def read_sheets_as_model(
     sheets: list[Sheet], source: str, rewards: str | None = None, **overrides: Unpack[ModelSettings]
 ) -> MDP:
     """Read the model in a file's or a folder's sheets. `rewards` names a file with its rewards."""
-    apart = [sheet for sheet in sheets if len(sheets) > 1 and _holds_rewards(_name(sheet)) and not has_header(sheet)]
+    names = list(map(_name, sheets)) if len(sheets) > 1 and not any(map(has_rewards, sheets)) else []
+    apart = [
+        x for x in sheets if names and not has_header(x) and _holds_rewards(_name(x), names, next(blocks_of(x), None))
+    ]
     sheets = [sheet for sheet in sheets if not any(sheet is other for other in apart)] or sheets
     paying = [(block.title if several else _name(sheet), block) for sheet in apart for several, block in _blocks(sheet)]
     amounts: Amounts = {}
@@ -223,7 +150,7 @@ def read_sheets_as_model(
                     (e.state, e.action or about, ""): (e.text, matrix.block.sheet.place(e.row)) for e in entries
                 }
         else:
-            tables = list(filter(None, map(_without_header, sheets))) or sheets
+            tables = [table for sheet in sheets if (table := without_header(sheet, explain=len(sheets) == 1))] or sheets
     is_paid = bool(amounts) or any(map(has_rewards, tables))
     if rewards is not None and (is_paid or paying):
         raise FormatError(f"this file has rewards of its own, so those in {quoted(rewards)} cannot be used.", source)
@@ -266,10 +193,10 @@ def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dic
         )
         if not blocks and any(map(is_setting, sheet.rows)):
             blocks = [Block(sheet, list(range(len(sheet.rows))), [], 0)]
-        here = []
+        here: list[Matrix] = []
+        titles = [block.title for block in blocks]
         for block in blocks:
-            is_first = not found and not here
-            if not is_first and _holds_rewards(block.title):
+            if len(blocks) > 1 and _holds_rewards(block.title, titles, block):
                 rewards.append((block.title, block))
             elif matrix := read_matrix(block):
                 here.append(matrix)
@@ -284,14 +211,14 @@ def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dic
     if (
         len(found) == 1
         and not found[0][0].is_labelled
-        and not _sum_to_one((e.state, e.text) for e in found[0][0].entries)
-        and _without_header(found[0][0].block.sheet)
+        and not sum_to_one((e.state, e.text) for e in found[0][0].entries)
+        and without_header(found[0][0].block.sheet)
     ):
         return {}, []
     for block in unread if found else ():
         mend = "If it holds rewards, call it 'rewards'; if it is not to be read, put it on a sheet called 'notes'."
         raise block.sheet.error(block.rows[0], f"this is no square matrix with the states along both sides. {mend}")
-    paying += rewards
+    paying += rewards if found else []
     matrices: dict[str, Matrix] = {}
     for matrix, is_alone in found:
         action = CHAIN_ACTION if len(found) == 1 else _action(matrix, is_alone)

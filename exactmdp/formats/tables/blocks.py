@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
-from exactmdp.formats.files.sheets import Sheet
+from exactmdp.formats.files.sheets import Sheet, header_word
 from exactmdp.formats.models.transition_table import is_setting
 
 _SPELT_OUT = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+|/\d+| ?%)?|[½⅓⅔¼¾]")
@@ -54,8 +55,23 @@ def _margin(cells: list[str]) -> int:
     return next(column for column, cell in enumerate(cells) if cell)
 
 
+def _labels_first(sheet: Sheet) -> Sheet:
+    """Move the labels of the rows to the front, if they stand in the one column of words among columns of numbers."""
+    last = sheet.rows[-1] if sheet.rows else []
+    words = [column for column, cell in enumerate(last) if cell and not is_number(cell)]
+    if len(words) != 1 or not is_number(last[0]):
+        return sheet
+    (k,) = words
+    heads = (cells[k] for cells in sheet.rows if len(cells) == len(last) and not is_number(cells[0]))
+    if header_word(next(heads, "none")) not in ("", "state", "from"):
+        return sheet
+    rows = [[cells[k], *cells[:k], *cells[k + 1 :]] if len(cells) > k else cells for cells in sheet.rows]
+    return replace(sheet, rows=rows, numeric=frozenset())
+
+
 def blocks_of(sheet: Sheet, several: bool = False) -> Iterator[Block]:
     """Yield the table of a sheet. If there may be `several`, a title or the header once more starts the next."""
+    sheet = _labels_first(sheet)
     rows = sheet.rows
     lone = [cells.count("") == len(cells) - 1 for cells in rows]
     aside = [is_setting(cells) or cells[_margin(cells)].startswith("#") for cells in rows]

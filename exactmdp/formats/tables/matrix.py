@@ -8,7 +8,7 @@ from exactmdp.formats.files.sheets import NOTES_HEADING, header_word
 from exactmdp.formats.tables.blocks import Block, is_number
 from exactmdp.model.nested import COLUMNS
 
-_TOTAL = re.compile(r"(row |column )?(sum|total|check)s?|Σ", re.IGNORECASE)
+TOTAL = re.compile(r"(row |column )?(sum|total|check)s?|Σ", re.IGNORECASE)
 _REWARD = re.compile(r"(reward|cost)s?|r|r\(s\)", re.IGNORECASE)
 _TURNED = re.compile(r"(to|next)\b.*\b(from|current)\b.*", re.IGNORECASE)
 
@@ -86,7 +86,7 @@ def _layout(block: Block) -> _Layout | None:
     if len(head) > 2 and (not head[1] or header_word(head[1]) in (*COLUMNS["state"][:1], *COLUMNS["action"][:1])):
         seconds = {cells[1] for cells in rows if cells[1:]}
         return _Layout(head, body, _two_keys(block, head, rows), 2) if {*firsts, *seconds} & {*head[2:]} else None
-    columns = _as_in_r(head[1:], [first for first in firsts if not _TOTAL.fullmatch(first)])
+    columns = _as_in_r(head[1:], [first for first in firsts if not TOTAL.fullmatch(first)])
     shared = set(firsts) & set(columns)
     is_matrix = shared and (not head[0] or (2 * len(shared) > len(columns) and head[0] not in firsts + columns))
     return _Layout([head[0], *columns], body, [(first, "") for first in firsts], 1) if is_matrix else None
@@ -98,21 +98,21 @@ def read_matrix(block: Block) -> Matrix | None:
         return None
     head, body, keys, first = layout
     sheet, top, columns = block.sheet, block.rows[0], dict.fromkeys(head[first:])
-    rows = [
-        (row, key) for row, key in zip(body, keys, strict=True) if key[0] in columns or not _TOTAL.fullmatch(key[0])
-    ]
+    rows = [(row, key) for row, key in zip(body, keys, strict=True) if key[0] in columns or not TOTAL.fullmatch(key[0])]
     states = dict.fromkeys(state for _, (state, _) in rows)
     if len(columns) < len(head) - first:
         twice = next(label for label in columns if head[first:].count(label) > 1)
         raise sheet.error(top, f"two columns have the label {quoted(twice)}.")
     beside = next((label for label in columns if label not in states and _REWARD.fullmatch(label)), None)
     for label in columns:
-        if label not in states and label != beside and not (_TOTAL.fullmatch(label) or NOTES_HEADING.fullmatch(label)):
+        if label not in states and label != beside and not (TOTAL.fullmatch(label) or NOTES_HEADING.fullmatch(label)):
             hint = (
                 suggestion(label, states.keys() - columns.keys()) or " A matrix has a row and a column for each state."
             )
             raise sheet.error(top, f"the column {quoted(label)} has no row.{hint}")
-    entries, paid, seen = [], [], set()
+    entries: list[Entry] = []
+    paid: list[Entry] = []
+    seen = set()
     numbers: dict[str, str] = {}
     for row, (state, action) in rows:
         cells = block.cells(row)

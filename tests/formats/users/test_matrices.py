@@ -42,6 +42,7 @@ def workbook(path, **sheets):
         "Weather\n\nfrom \\ to\twet\tdry\tsum\ndry\t10%\t90%\t1\nwet\t1/2\t½\t1",
         "state,Dry,Wet\ndry,0.9,0.1\nwet,0.5,0.5\nTotal,1.4,0.6",
         "to\\from,dry,wet\ndry,0.9,0.5\nwet,0.1,0.5",
+        "wet,,dry\n0.1,dry,0.9\n0.5,wet,0.5",
         ",,To\n,,dry,wet\nFrom,dry,0.9,0.1\n,wet,0.5,0.5",
     ],
 )
@@ -122,6 +123,15 @@ def test_the_order_of_columns_without_a_header(text, file):
     assert em.solve(em.load(file("m.csv", text), discount="1/2")).values["a"] == 4
 
 
+def test_r_beside_l_is_a_move(tmp_path):
+    assert em.load(workbook(tmp_path / "m.xlsx", L=SLOW, R=FAST)).actions("cool") == ("L", "R")
+
+
+def test_a_loop_of_probability_zero_ends_and_a_state_may_be_called_start(file):
+    mdp = em.load(file("m.csv", "start,R,b,1\nb,EXIT,b,0"), reward=file("r.csv", "start,-1\nB,5"), discount=1)
+    assert em.solve(mdp).values == {"start": 4, "b": 5}
+
+
 def test_a_model_without_rewards_says_so(file):
     solution = em.solve(em.load(file("m.csv", SLOW), discount=0.5))
     assert "no rewards" in str(solution) and em.as_data(solution)["model"]["no_rewards"]
@@ -143,6 +153,11 @@ def test_a_model_without_rewards_says_so(file):
         ("a,x,a,0.25,0.5\na,x,a,0.75,0.5", None, "no header, and the columns may be"),
         (SLOW, "state,reward\ncol,1", r"r\.csv:2: .*Did you mean 'cool'"),
         (SLOW, "cool,1\ncool,2", "given twice"),
+        (SLOW, "col,1\nwarm,2", "Did you mean 'cool'"),
+        (f"slow\n{SLOW}fast\n{FAST}", PAID.replace("-10", ""), r"r\.csv:3: a reward is empty"),
+        (f"slow\n{SLOW}R\n{FAST}", None, "R may be the rewards, or an action"),
+        ("a,x,a,1\na,y,a,one\na,z,a,1", None, ":2: there is no header, and 'one' is not a number"),
+        ("a,x,a,0.5\na,y,a,1", None, "no column has probabilities"),
         ("0.9,0.1\n0.5,0.5", "0,5\n1,3", "these may be"),
         ("state,next,probability,reward\na,a,1,0", "a,1", "rewards of its own"),
     ],

@@ -9,12 +9,15 @@ from exactmdp.errors import FormatError, SolverError, quoted
 from exactmdp.model.frozen import in_array_order
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, Transition
+from exactmdp.model.rows import check_size
+from exactmdp.solvers.long_run.chain import Chain
 from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _BY_STATE = ("values", "policy", "optimal_actions")  # tables that a result may compute only when asked
+_LISTS = ("pieces", "vectors", "distributions")  # a result that has one of these is that list
 _NAN = float("nan")
 
 
@@ -99,11 +102,30 @@ def _stacked(parts: Mapping[Any, Any]) -> _Table:
     return _Table(rows, levels)
 
 
+def _matrix(chain: Chain) -> _Table:
+    """Return the probability of each step of a chain. A terminal state stays where it is."""
+    mdp = chain.mdp
+    check_size(len(mdp.states) ** 2)
+    rows: dict[Label, dict[Label, Any]] = {state: dict.fromkeys(mdp.states, Fraction(0)) for state in mdp.states}
+    for state, rule in chain.policy.items():
+        for action, share in rule.items() if isinstance(rule, Mapping) else [(rule, 1)]:
+            for step in mdp.outcomes(state, action):
+                rows[state][step.next] += share * step.probability
+    for state in mdp.terminal:
+        rows[state][state] = Fraction(1)
+    return _Table(rows)
+
+
 def _table(thing: object) -> _Table:
     if isinstance(thing, MDP):
         return _Table({k: dict(zip(Transition._fields, row, strict=True)) for k, row in enumerate(thing.transitions)})
+    if isinstance(thing, Chain):
+        return _matrix(thing)
     if isinstance(thing, Mapping):
         return _of_mapping(thing)
+    for name in _LISTS:
+        if isinstance(thing, Result) and hasattr(thing, name):
+            return _table(getattr(thing, name))
     if isinstance(thing, Sequence) and _is_list(thing):
         return _stacked(dict(enumerate(thing)))
     if (record := _record(thing)) is None:
@@ -149,7 +171,7 @@ def to_frame(thing: object, *, floats: bool = False) -> Any:
     """Return a pandas DataFrame of a model's rows, of a result's tables by state, or of any one table or list in it.
 
     Numbers stay exact unless `floats`. An entry that does not exist is NaN. The steps of a run have a row for each
-    step and state.
+    step and state, and a chain gives its matrix.
     """
     try:
         import pandas

@@ -63,6 +63,11 @@ def _from_matrices(source: str, matrices: dict[str, Matrix], blocks: list[Block]
             )
         for state, own, target, text, row in entries:
             rows[state].append(([state, own or action, target, text], sheet, row))
+    settings = [block.sheet.rows[row] for block in blocks for row in block.titles]
+    if not any(is_setting(cells) and "terminal" in "".join(cells).lower() for cells in settings):
+        for state in (state for state, found in rows.items() if not found):
+            mend = "If the process ends there, list it after 'terminal:' on a line above the matrix."
+            raise FormatError(f"the row of {quoted(state)} has nothing but zeros. {mend}", source)
     if not (listed := [row for found in rows.values() for row in found]):
         raise FormatError("the matrix has nothing but zeros.", source)
     return gathered(source, blocks, ["state", "action", "next", "probability"], listed)

@@ -115,7 +115,8 @@ def _bare_readings(block: Block, width: int, known: Known) -> _Readings:
     if known.is_ordered and all(is_number(cell) for cells in (head, *below) for cell in cells):
         shapes = [("state", ""), ("", "state"), ("state", "next"), *[("state", "action")] * (len(known.actions) > 1)]
         for shape in shapes:
-            words = f"a table without labels, by {' and '.join(filter(None, shape))}"
+            words = f"a {'table' if all(shape) else 'column' if shape[0] else 'row'} without labels"
+            words += f", by {' and '.join(filter(None, shape))}"
             readings[words] = partial(_crossed, block, *shape, known, False)
     return readings
 

@@ -77,6 +77,8 @@ def test_every_table_of_every_result(pd):
     for table in tables:
         assert em.to_frame(table).size and em.to_numpy(table).size
     assert em.to_frame(course.distributions).loc[2].tolist() == [F(1, 4), F(1, 4), F(1, 2)]
+    assert em.to_numpy(chain, floats=True).tolist() == [[0.5, 0.5, 0], [0, 0, 1], [0, 0, 1]]
+    assert em.to_frame(regions).equals(em.to_frame(regions.pieces))
     with pytest.raises(em.FormatError, match="one of its parts: primal, dual"):
         em.to_frame(programs)
 

@@ -157,6 +157,7 @@ def test_a_model_without_rewards_says_so(file):
         (f"slow\n{SLOW}fast\n{FAST}", PAID.replace("-10", ""), r"r\.csv:3: a reward is empty"),
         (f"slow\n{SLOW}R\n{FAST}", None, "R may be the rewards, or an action"),
         ("a,x,a,1\na,y,a,one\na,z,a,1", None, ":2: there is no header, and 'one' is not a number"),
+        (",a,end\na,.5,.5\nend,0,0", None, "nothing but zeros. If the process ends there"),
         ("a,x,a,0.5\na,y,a,1", None, "no column has probabilities"),
         ("0.9,0.1\n0.5,0.5", "0,5\n1,3", "these may be"),
         ("state,next,probability,reward\na,a,1,0", "a,1", "rewards of its own"),

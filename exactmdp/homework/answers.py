@@ -38,6 +38,8 @@ USUAL_SLIPS = (
     *("terminals-at-zero", "terminal-twice", "slip-ignored", "max-for-min", "sign"),
     *("in-place", "synchronous", "off-by-one", "second-moment", "discount-not-squared", "rewards-averaged"),
     *("balance-transposed", "visits-normalised"),
+    *("every-visit-for-first-visit", "first-visit-for-every-visit", "q-learning-for-sarsa", "sarsa-for-q-learning"),
+    *("not-divided", "step-size-swapped", "terminal-row", "stale-values", "backwards", "ratios-dropped"),
 )
 """The slips that must not give the right answer. Which variants a seed gives depends on them, so this list is fixed.
 
@@ -130,9 +132,8 @@ def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem)
     if not (isinstance(given, fmpq) and isinstance(right, fmpq)) or given == right:
         return type(given) is type(right) and bool(given == right)
     standard = asked_standard(problem)
-    if standard.tolerance is None and abs(given - right) > max(
-        1, abs(given) if standard.digits == 1 else abs(given) / 5
-    ):
+    reach = 1 + abs(given) / (1 if standard.digits == 1 else 5)
+    if standard.tolerance is None and abs(given - right) > reach:
         return False  # no rounding comes so far, and most slips end here
     figure = Figure("", given) if standard.tolerance is not None else read_figure(as_rounded(given, problem))
     return standard.judge(figure, right).status != "wrong"
@@ -200,17 +201,21 @@ def _single(problem: Problem, probe: Claim, root: Oracle, oracle: Oracle, free: 
         kind: Kind = "actions" if quantity_of(entry).is_set else "action"
         if not free:
             return _of_parts(kind, oracle, [Part(Side.of(entry), oracle.best(entry))], free)
-        best = tuple(a for a in oracle.mdp.actions(statement.state) if verdict_on(problem, root, label_text(a)))
+        best = tuple(a for a in actions_for(oracle, entry) if verdict_on(problem, root, label_text(a)))
         if not best:
             raise _no_single_answer(free)
         return _of_parts(kind, oracle, [Part(Side.of(entry), best)], free)
     assert isinstance(statement, Comparison)
     side = statement.links[0].left
+    if side.sole and quantity_of(side.sole).is_yes_or_no:
+        text = "yes" if oracle.value(side.sole) else "no"
+        return Answer("truth", text, text, oracle)
     if not free:
         return _of_parts("figure", oracle, [Part(side, side_value(side, oracle))], free)
     for value in _formulas(probe, side, root, oracle):
         if verdict_on(problem, root, value_text(value)):
-            return _of_parts("figure", oracle, [Part(side, value)], free)
+            is_formula = isinstance(value, RationalFunction) or bool(probe.condition.everywhere)
+            return _of_parts("figure", oracle, [Part(side, value)], free if is_formula else set())
     raise _no_single_answer(free)
 
 
@@ -289,6 +294,14 @@ def _under(asked: Claim | Question, root: Oracle) -> Oracle:
     return root.at(asked.settings).freed({*condition.everywhere, *filter(None, [condition.symbol])})
 
 
+def actions_for(oracle: Oracle, entry: Entry) -> Actions:
+    """Return the actions among which an entry such as pi*(s) chooses. In a belief, they are those of any state."""
+    mdp = oracle.mdp
+    if len(entry.labels) == 1 and entry.labels[0] in mdp.states:
+        return mdp.actions(entry.labels[0])
+    return tuple(dict.fromkeys(action for actions in mdp.structure.actions for action in actions))
+
+
 def best_by(oracle: Oracle, entry: Entry, read: Callable[[Entry], Value], sense: int) -> Actions:
     """Return the actions that are best for an entry such as pi*(s), if the Q-values are what `read` says."""
     if not (scores := ranking(oracle, entry)):
@@ -313,7 +326,7 @@ def slipped_answers(answer: Answer) -> Iterator[Slipped]:
     if len(runs) != 1 or (is_action and answer.symbols) or isinstance(answer.parts[0].value, Algebraic):
         return
     sole = answer.parts[0].side.sole if len(answer.parts) == 1 and not is_action else None
-    for attempt, figures in usual_slips(oracle, *runs, solving_only=is_action):
+    for attempt, figures in usual_slips(oracle, runs.pop(), solving_only=is_action):
         if sole:
             yield from (Slipped(attempt, (x,)) for x in figures(sole) if not isinstance(x, Cases | Infinity))
             continue

@@ -92,12 +92,13 @@ class Assignment(Displayable):
             [variant.id, settings_text(variant.settings), *(shortened(text, 24) for text in variant.answers[:_SHOWN])]
             for variant in first(self.variants, "variants", 20)
         ]
-        tried = f"all {count:,}" if self.tried == count > 1 else f"{self.tried:,} of {count:,}"
+        tried = f"all {count:,}" if self.tried == count else f"{self.tried:,} of {count:,}"
         document: Document = [
             Heading(f"{self.exercise.title}: {counted(len(self.variants), 'variant')}, with seed {self.seed}"),
             Table(["variant", "numbers", *(shortened(problem.question.text, 24) for problem in problems)], rows),
-            Paragraph(f"Tried {tried} candidates, and {self.passed:,} passed."),
         ]
+        if count > 1:
+            document.append(Paragraph(f"Tried {tried} candidates, and {self.passed:,} passed."))
         if self.rejections:
             document.append(Table(["failed", "because"], [[f"{n:,}", why] for _, why, n in self.rejections], "r"))
         return [*document, *map(Paragraph, self.notes)]

@@ -53,8 +53,13 @@ def _html(document: Document, picture: str) -> str:
                 )
             case Table(header, rows):
                 written.append(_grid([[*map(_text, row)] for row in rows], [*map(_text, header)]))
-            case Cells(boxes):
-                written.append(_grid([["<br>".join(map(_text, box or ["▒"])) for box in row] for row in boxes]))
+            case Cells():
+                boxes = [["<br>".join(map(_text, box or ["▒"])) for box in row] for row in block.boxes]
+                walls = [
+                    f"{_text(block.boxes[r][c] or '')} and {_text(block.boxes[s][d] or '')}"
+                    for (r, c), (s, d) in sorted(block.walls)
+                ]
+                written += [_grid(boxes), *([f"<p>Walls stand between {'; '.join(walls)}.</p>"] if walls else [])]
             case Items():
                 written.append(f"<ul>{''.join(f'<li>{_text(item)}</li>' for _, item in block.flat())}</ul>")
             case _:

@@ -14,6 +14,7 @@ from exactmdp.homework.answers import (
     Actions,
     Answer,
     Slipped,
+    actions_for,
     as_rounded,
     is_harmless,
     parts_text,
@@ -103,7 +104,7 @@ def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
     right = [part.value for part in answer.parts]
     for turn, part in enumerate(answer.parts):
         entry = part.side.sole
-        actions = answer.oracle.mdp.actions(entry.labels[0]) if entry and isinstance(part.value, tuple) else ()
+        actions = actions_for(answer.oracle, entry) if entry and isinstance(part.value, tuple) else ()
         for value in _changed(part.value, actions, start):
             if value != part.value and (answer.kind == "actions" or not passes_for(value, part.value, problem)):
                 yield _as_offered(problem, answer, [*right[:turn], value, *right[turn + 1 :]])
@@ -125,9 +126,8 @@ def choices(problem: Problem, variant: Variant) -> list[Choice]:
     """Return the answers on offer. Exactly one is right, and its place in the list tells nothing."""
     answer = variant.worked[problem.number - 1]
     if answer.kind == "truth":
-        return [
-            Choice(text, text == answer.text, RIGHT if text == answer.text else WRONG) for text in ("true", "false")
-        ]
+        words = ("true", "false") if problem.question.is_true_or_false else ("yes", "no")
+        return [Choice(text, text == answer.text, RIGHT if text == answer.text else WRONG) for text in words]
     right = _as_offered(problem, answer, [part.value for part in answer.parts]) if answer.parts else answer.text
     offered = {
         text: Choice(text, False, slip_feedback(slips)) for text, slips in wrong_answers(problem, variant).items()

@@ -36,11 +36,11 @@ _MEND = "Say which column holds a question, as in --column '2=HEADING', or --col
 
 
 class Source(NamedTuple):
-    """A column, or one of the `count` parts of its cells."""
+    """A column, or one of the `parts` of its cells."""
 
     column: int
     part: int = 0
-    count: int = 1
+    parts: int = 1
 
 
 def cell_parts(cell: str, system: str | None) -> list[str]:
@@ -102,7 +102,7 @@ class Columns:
             self._match_questions()
 
     def _take(self, source: Source, problem: Problem, ground: str) -> None:
-        heading = self.headings[source.column] + (f", part {source.part + 1}" if source.count > 1 else "")
+        heading = self.headings[source.column] + (f", part {source.part + 1}" if source.parts > 1 else "")
         self.sources[problem.number] = source
         self.matches.append(Match(heading, f"{problem.number}. {problem.question.text}", ground))
 
@@ -160,7 +160,7 @@ class Columns:
             if self.system == CANVAS and (ours := _OUR_QUESTION.search(headings[column])):
                 self.banked[column] = ours[1]
             for source in self._sources_in(column) if column not in self.banked else ():
-                is_headed = source.count == 1 and VARIANT_HEADING.fullmatch(headings[column])
+                is_headed = source.parts == 1 and VARIANT_HEADING.fullmatch(headings[column])
                 if is_headed or self._holds_codes(source):
                     self.variants.append(source)
                     self.matches.append(
@@ -265,7 +265,7 @@ class Columns:
         if numbers != sorted(numbers):
             raise self._refuse(f"the sheet has the questions in another order, so {named} cannot be placed. {_MEND}")
         for source, problem in zip(sources, waiting, strict=True):
-            if source.count == 1 and self._asked_in(self._prose(source.column)):
+            if source.parts == 1 and self._asked_in(self._prose(source.column)):
                 heading = quoted(self.headings[source.column])
                 raise self._refuse(f"{heading} asks for something else than question {problem.number} does. {_MEND}")
             self._take(source, problem, "its place in the order")
@@ -273,10 +273,10 @@ class Columns:
     def _part(self, row: int, source: Source) -> str:
         cell = self._sheet.cell(row, source.column)
         parts = cell_parts(cell, self.system)
-        if cell in ("", "-") or (self.system == GRADESCOPE and parts != [cell] and len(parts) < source.count):
+        if cell in ("", "-") or (self.system == GRADESCOPE and parts != [cell] and len(parts) < source.parts):
             return parts[source.part] if source.part < len(parts) else ""
-        if len(parts) != source.count:
-            raise ClaimError(f"{quoted(cell)} has {counted(len(parts), 'part')}, where {source.count} are expected.")
+        if len(parts) != source.parts:
+            raise ClaimError(f"{quoted(cell)} has {counted(len(parts), 'part')}, where {source.parts} are expected.")
         return parts[source.part]
 
     def _banked_in(self, row: int) -> list[int]:
@@ -301,12 +301,12 @@ class Columns:
 
     def codes(self, row: int) -> list[str]:
         """Return all that a row says of the code of its variant."""
-        cells = [self._sheet.cell(row, s.column) if s.count == 1 else self._part(row, s) for s in self.variants]
+        cells = [self._sheet.cell(row, s.column) if s.parts == 1 else self._part(row, s) for s in self.variants]
         told = [ours[1] if (ours := _OUR_QUESTION.search(cell)) else cell for cell in cells if cell not in ("", "-")]
         return [*told, *(self.banked[column] for column in self._banked_in(row))]
 
     @property
     def used(self) -> set[int]:
         """The columns that are not copied into the marks."""
-        in_parts = (source.column for source in self.variants if source.count > 1)
+        in_parts = (source.column for source in self.variants if source.parts > 1)
         return {*self.ignored, *self.banked, *in_parts, *(source.column for source in self.sources.values())}

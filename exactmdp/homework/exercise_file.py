@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
+from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
@@ -24,6 +25,7 @@ from exactmdp.formats.models.model_file import read_model
 from exactmdp.homework.answers import USUAL_SLIPS
 from exactmdp.homework.candidates import Candidates
 from exactmdp.homework.exercise import Exercise, Problem, Tidiness, filled
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.oracle import Oracle, Settings
 
@@ -32,9 +34,23 @@ MAX_QUESTIONS, MAX_SYMBOLS, MAX_VALUES = 200, 30, 10_000
 _MOST_INVALID = 2000  # candidates that are tried for one that makes a valid model
 
 _MARKING = ("digits", "places", "tolerance", "follow_through")
-_KEYS = ("format", "exercise", "story", "model", "discount", "policies", "settings", "vary", "require")
+_KEYS = ("format", "exercise", "story", "model", "episodes", "discount", "policies", "settings", "vary", "require")
 _KEYS_AFTER = ("tidy", "allow", "show", *_MARKING, "questions")
 _SYNONYMS = {"title": "exercise", "version": "format", "gamma": "discount", "γ": "discount", "conditions": "require"}
+_OF_THE_LOG = ("terminal", "states", "actions", "fields")
+_OF_THE_METHOD = (
+    "method",
+    "step_size",
+    "initial",
+    "n",
+    "lambda",
+    "traces",
+    "epsilon",
+    "offline",
+    "features",
+    "weights",
+)
+_ALPHA = {"alpha": "step_size", "α": "step_size", "λ": "lambda", "ε": "epsilon"}
 _QUESTION_SYNONYMS = {"marks": "points", "decimals": "places"}
 _FORMS = ("table", "grid", "graph")
 _SIGN = re.compile(r"""(?im)^["']?(?:exercise|questions)["']? *:|\A\s*\{.*"questions"\s*:""", re.DOTALL)
@@ -126,15 +142,35 @@ def _candidates(node: Node | None, scope: Scope) -> Candidates:
 def _model(node: Node, folder: str) -> tuple[MDP, list[str]]:
     """Return the model, and the file that it came from."""
     if isinstance(node.value, dict):
-        return read_model(node), []
+        return as_model(read_model(node)), []
     name = node.text("a file, a bundled example, or the model itself")
     path = os.path.join(folder, name)
     with placed(lambda: node.place):
         if os.path.exists(path):
-            return as_model(path), [path]
+            mdp = as_model(path)
+            return mdp, [path, *getattr(mdp.stands_for, "inputs", ())]
         if os.path.exists(name):  # a file of the working folder must not stand in for the one that is meant
             raise FormatError(f"there is no file {quoted(name)} beside the exercise file.")
         return as_model(name), []
+
+
+def _episodes(fields: Mapping[str, Node], folder: str) -> tuple[MDP, list[str]]:
+    """Return the model that stands in for some episodes, and the files that they came from."""
+    from exactmdp.formats.episodes.reading import episodes
+    from exactmdp.formats.episodes.settings import setting_named, with_written
+    from exactmdp.formats.episodes.tables import names_file
+
+    node, texts = fields["episodes"], {key: _one_line(fields[key]) or "none" for key in _OF_THE_LOG if key in fields}
+    model, model_files = _model(fields["model"], folder) if "model" in fields else (None, [])
+    is_file = node.is_single() and "\n" not in node.value and names_file(os.path.join(folder, node.value))
+    with placed(lambda: node.place):
+        given: dict[str, Any] = {"model": model, **texts}
+        log = episodes(os.path.join(folder, node.value) if is_file else node, **given)
+    for key in (key for key in _OF_THE_METHOD if key in fields):
+        with placed(fields[key].place):
+            log = with_written(log, {setting_named(key) or key: fields[key].value})
+    with placed(lambda: node.place):
+        return log.stand_in(), [*model_files, *log.inputs]
 
 
 def _one_line(node: Node) -> str:
@@ -247,10 +283,16 @@ def read_exercise(path: FilePath) -> Exercise:
     for key, node in root.mapping().items():  # before any key of a later format is refused
         if key.lower() in ("format", "version") and node.value != str(VERSION):
             raise node.error(f"this release reads format {VERSION}. A later format needs a later release.")
-    fields = root.fields((*_KEYS, *_KEYS_AFTER), ("model", "questions"), _SYNONYMS)
-    mdp, model_files = _model(fields["model"], os.path.dirname(source))
+    of_episodes = _OF_THE_LOG + _OF_THE_METHOD if "episodes" in map(str.lower, root.value) else ()
+    fields = root.fields(
+        (*_KEYS, *_KEYS_AFTER, *of_episodes), ("questions",), _SYNONYMS | (_ALPHA if of_episodes else {})
+    )
+    if not fields.keys() & {"model", "episodes"}:
+        raise root.error("'model' or 'episodes' is missing.")
+    folder = os.path.dirname(source)
+    mdp, model_files = _episodes(fields, folder) if "episodes" in fields else _model(fields["model"], folder)
     reader = new_reader(mdp, None)
-    reader.folder = os.path.dirname(source)
+    reader.folder = folder
     _read_settings(reader, fields)
     mdp, fixed = reader.scope.mdp, reader.scope.settings
     candidates = _candidates(fields.get("vary"), reader.scope)
@@ -273,6 +315,8 @@ def read_exercise(path: FilePath) -> Exercise:
         with placed(place):
             filled(text, sample)
     shown = _words(fields["show"], (*_FORMS, "nothing")) if "show" in fields else ("grid", "table")
+    if "graph" in shown and not isinstance(mdp.stands_for, POMDP | None):
+        raise fields["show"].error("episodes have no graph.")
     if "show" in fields and "grid" in shown and mdp.grid is None:
         raise fields["show"].error("this model is not a grid.")
     return Exercise(

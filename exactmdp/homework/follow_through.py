@@ -3,6 +3,7 @@
 Each rule goes on from what the student believes, in one of the ways in which such answers are worked out by hand.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -21,7 +22,7 @@ from exactmdp.errors import ExactMDPError
 from exactmdp.homework.answers import best_by
 from exactmdp.model.labels import Label
 from exactmdp.model.policy import read_policy
-from exactmdp.topics.core.entries import index_of, with_index
+from exactmdp.topics.core.entries import index_of, quantity_of, with_index
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, StateNumbers, values_run
@@ -138,7 +139,32 @@ def _own_policy(oracle: Oracle, beliefs: Beliefs) -> Read:
     return lambda e: oracle.value(e.with_options(policy=theirs(e.run.policy)) if e.run.policy else e)
 
 
-_RULES = (_as_given, _one_step, _solved_again, _swept_on, _own_policy)
+def _learned_on(oracle: Oracle, beliefs: Beliefs) -> Read:
+    """Go on learning from the student's estimates, targets and errors, each from the update that gave it."""
+
+    def whole(run: Run) -> Run:
+        return run.with_options(updates=None, episode=None, of_q=None)
+
+    def read(entry: Entry) -> Value:
+        if entry.run.topic != "learning":
+            return oracle.value(entry)
+        from exactmdp.solvers.learning.learn import with_beliefs
+
+        run, believed = oracle.result(entry.run), defaultdict[int, dict[tuple[Label, ...] | str, fmpq]](dict)
+        for other, value in beliefs.figures.items():
+            if whole(other.run) == whole(entry.run) and (made := oracle.result(other.run)).plan.of_q == run.plan.of_q:
+                if other.quantity in ("target", "error"):
+                    believed[len(made.updates)][other.quantity] = _number(value)
+                elif other.quantity == ("Q" if run.plan.of_q else "V") and not run.plan.features:
+                    changes = enumerate((update.changes for update in made.updates), 1)
+                    numbers = [k for k, each in changes if any(change.slot == other.labels for change in each)]
+                    believed[max(numbers, default=len(made.updates))][other.labels] = _number(value)
+        return to_value(quantity_of(entry).read(with_beliefs(run, believed), *entry.labels))
+
+    return read
+
+
+_RULES = (_as_given, _one_step, _solved_again, _swept_on, _own_policy, _learned_on)
 
 
 def _said(claim: Claim) -> tuple[Side, Figure] | None:
@@ -154,7 +180,7 @@ def _choices(claim: Claim) -> Iterator[tuple[Entry, Label]]:
     if isinstance(statement, ActionClaim) and len(statement.actions) == 1:
         entry = statement.entry
         yield entry._replace(quantity="pi") if entry.quantity == "A" else entry, statement.actions[0]
-    elif isinstance(statement, Optimality):
+    elif isinstance(statement, Optimality) and not statement.on_average:
         for state, rule in (statement.policy.rules or {}).items():
             actions = [*rule] if isinstance(rule, Mapping) else [rule]
             yield from [(Entry("pi", OPTIMUM, (state,)), actions[0])] if len(actions) == 1 else ()

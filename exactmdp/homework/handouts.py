@@ -68,7 +68,7 @@ def handouts(
     readers = students or [("", variant) for variant in variants]
     stems = file_stems(f"{name[:30]} {variant.id}" for name, variant in readers)
     for folder, make in ("papers", paper), ("keys", key):
-        texts = []
+        texts: list[str] = []
         for stem, (name, variant) in zip(stems, readers, strict=True):
             announce(f"writing {folder}: {len(texts) + 1:,} of {len(readers):,}")
             texts.append(_written(make(exercise, variant, name), format, image))

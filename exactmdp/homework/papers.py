@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
+from math import inf
 
 from exactmdp.arithmetic.rational import approximate_text, to_fraction
 from exactmdp.arithmetic.symbols import shown_name
@@ -28,6 +29,7 @@ from exactmdp.model.hidden.controllers import Controller, controller_text
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.model.operations.constraints import Limit
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.topics.core.entries import entry_name, index_of, marked_name, with_index
 from exactmdp.topics.core.oracle import Oracle
@@ -70,7 +72,25 @@ def _model(exercise: Exercise, mdp: MDP) -> Document:
         facts += [" Start: ", start_text(mdp.exact_start), "."]
     if ends := [[label_text(state), " (worth ", blackboard(x), ")"] for state, x in mdp.exact_terminal.items()]:
         facts += [" Terminal: ", between(", ", ends), "."]
-    return [*document, Paragraph(facts)]
+    return [*document, Paragraph(facts), *(Paragraph(_constraint(limit)) for limit in mdp.extras.constraints)]
+
+
+def _episodes(exercise: Exercise, oracle: Oracle) -> Document:
+    from exactmdp.homework.episode_papers import episodes_statement
+    from exactmdp.solvers.learning.log import Episodes
+
+    log, given = oracle.mdp.stands_for, exercise.scope.options
+    assert isinstance(log, Episodes)
+    options = {option.name: given[option.word] for option in topic_named("learning").options if option.word in given}
+    return episodes_statement(log.under(oracle.mdp, oracle.given), options, "table" in exercise.shown)
+
+
+def _constraint(limit: Limit) -> Inline:
+    costs: list[Inline] = [
+        [blackboard(x), f" for {label_text(a)} in {label_text(s)}"] for (s, a), x in limit.costs.items()
+    ]
+    name = f"The constraint {limit.name}" if limit.name else "A constraint"
+    return [f"{name} counts ", between(", ", costs), f", and must be {limit.relation} ", blackboard(limit.bound), "."]
 
 
 def _policy(policy: NamedPolicy, oracle: Oracle) -> Inline:
@@ -102,9 +122,12 @@ def statement(exercise: Exercise, variant: Variant) -> Document:
         document.append(Paragraph([Strong(f"Variant {variant.id}."), " Your numbers: ", between(", ", numbers), "."]))
     paragraphs = (" ".join(text.split()) for text in re.split(r"\n\s*\n", exercise.story))
     document += [Paragraph(filled(text, oracle)) for text in paragraphs if text]
-    document += _model(exercise, oracle.mdp)
     given = [_policy(policy, oracle) for policy in scope.policies.values()]
-    given += [_option(word, value, oracle.mdp) for word, value in scope.options.items()]
+    if (subject := oracle.mdp.stands_for) is None or isinstance(subject, POMDP):
+        document += _model(exercise, oracle.mdp)
+        given += [_option(word, value, oracle.mdp) for word, value in scope.options.items()]
+    else:
+        document += _episodes(exercise, oracle)
     given += [
         [formula(symbol_math(s), " = ", blackboard(x)), "."] for s, x in exercise.fixed if s not in oracle.mdp.given
     ]
@@ -152,9 +175,10 @@ def prompt(problem: Problem, variant: Variant, form: str = "written") -> Inline:
     worth = f"{points_text(problem.points)} point{'' if problem.points == 1 else 's'}"
     words: list[Inline] = [Strong(f"{problem.number}."), f" ({worth}) "]
     words += [filled(problem.text, variant.oracle), " "] if problem.text else []
-    if answer.kind in ("truth", "range"):
-        words += ["True or false: " if answer.kind == "truth" else "Complete: ", asked(problem)]
-        words.append("." if answer.kind == "truth" else " …")
+    if answer.kind == "truth":
+        words += ["True or false: " if problem.question.is_true_or_false else "Yes or no: ", asked(problem), "."]
+    elif answer.kind == "range":
+        words += ["Complete: ", asked(problem), " …"]
     else:
         words += ["Find ", asked(problem), " in every state." if answer.is_table else "."]
     if form == "chosen" or answer.kind == "truth":
@@ -178,7 +202,7 @@ def paper(exercise: Exercise, variant: Variant, student: str = "") -> Document:
 def reason(problem: Problem, variant: Variant) -> Inline:
     """Return the line of working that settles one question, if it has one."""
     answer, probe = variant.worked[problem.number - 1], problem.question.probe
-    if answer.kind == "truth" and probe:
+    if problem.question.is_true_or_false and probe:
         return judge(probe, variant.oracle, problem.standard).reason
     if len(answer.parts) != 1 or answer.symbols or answer.is_table:
         return ""
@@ -199,7 +223,9 @@ def _runs(exercise: Exercise, answers: tuple[Answer, ...]) -> Mapping[tuple[Orac
     for problem, answer in zip(exercise.problems, answers, strict=True):
         for run in problem.question.runs or [Run("solution")]:
             key = answer.oracle, with_index(run, None)
-            longest[key] = max(longest.get(key, run), run, key=lambda each: index_of(each) or 0)
+            longest[key] = max(
+                longest.get(key, run), run, key=lambda each: index_of(each) or (index_of(each) is None) * inf
+            )
     return longest
 
 
@@ -208,7 +234,7 @@ def _focus(variant: Variant, oracle: Oracle, run: Run) -> Focus:
     entries = [entry for answer in variant.worked for part in answer.parts for _, entry in part.side.entries]
     states = {entry.labels[:1] for entry in entries if with_index(entry.run, None) == with_index(run, None)}
     is_narrow = run.topic == "sweeps" and len(states) == 1 and len(oracle.mdp.nonterminal) > SMALL
-    return Focus(*states.pop()) if is_narrow and oracle.mdp.actions(*min(states)) else Focus()
+    return Focus(min(states)[0]) if is_narrow and oracle.mdp.actions(*min(states)) else Focus()
 
 
 def _sections(exercise: Exercise, variant: Variant) -> Iterator[Document]:
@@ -217,7 +243,7 @@ def _sections(exercise: Exercise, variant: Variant) -> Iterator[Document]:
             # A claim about a range may have an answer where the whole result, with its symbols, cannot be written out.
             with suppress(*([ExactMDPError] if oracle.free([run]) else [])):
                 heading, *blocks = work(oracle.result(run), _focus(variant, oracle, run))
-                changed = [] if oracle is variant.oracle else [setting(oracle.mdp)]
+                changed = [] if oracle is variant.oracle or oracle.mdp.stands_for else [setting(oracle.mdp)]
                 yield [heading, *changed, *blocks]
 
 

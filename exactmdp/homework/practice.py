@@ -17,7 +17,7 @@ from exactmdp.arithmetic.values import Value
 from exactmdp.document.blocks import Document, Paragraph, Strong
 from exactmdp.document.maths import printable
 from exactmdp.document.writers import html
-from exactmdp.homework.answers import Actions, Answer, Part, Slipped
+from exactmdp.homework.answers import Actions, Answer, Part, Slipped, actions_for
 from exactmdp.homework.candidates import drawn
 from exactmdp.homework.choices import choices
 from exactmdp.homework.exercise import Exercise, Problem
@@ -56,7 +56,7 @@ def _field(answer: Answer, position: int, part: Part, slips: Sequence[Slipped]) 
     label = ", ".join(map(label_text, part.labels))
     if isinstance(part.value, tuple) and part.side.sole:
         offered = []
-        for action in answer.oracle.mdp.actions(part.side.sole.labels[0]):
+        for action in actions_for(answer.oracle, part.side.sole):
             texts = dict.fromkeys(_slip_text(each) for each in slips if each.values[position] == (action,))
             offered.append({"text": label_text(action), "right": action in part.value, "slips": [*texts]})
         return {"label": label, "options": offered}

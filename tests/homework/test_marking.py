@@ -63,7 +63,8 @@ def test_a_variant_is_never_guessed(sheet):
 
 
 def test_moodle_with_a_roster_and_several_attempts(sheet):
-    roster = sheet(["name", "email", "variant"], ["X Ada", "ADA@x.org", A], ["X Bo", "Bo@x.org", B], ["Zed", "z@x.org", A], name="r.csv")  # fmt: skip
+    people = [["X Ada", "ADA@x.org", A], ["X Bo", "Bo@x.org", B], ["Zed", "z@x.org", A]]
+    roster = sheet(["name", "email", "variant"], *people, name="r.csv")
     path = sheet(
         [*MOODLE, "Response 1", "Response 2"],
         moodle_row("Ada", "2 March 2027  1:00 PM", "<p>about 32.7&nbsp;</p>", "<p>recharge<br></p>"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.claims.grading.headings import refuse_stray_numbers, split_heading
+from exactmdp.claims.grading.headings import Asked, refuse_stray_numbers, split_heading
 from exactmdp.claims.grading.typed import bare_action, bare_range, bare_value, with_gamma
 from exactmdp.claims.reading.clauses import read_clauses
 from exactmdp.claims.reading.names import Name, Written, action_claim, is_plain_word, read_name
@@ -108,7 +108,7 @@ class Question:
     def __init__(self, heading: str, scope: Scope, is_bare: bool = False) -> None:
         """A heading that `is_bare` is known to have no number and no points."""
         self.heading = heading
-        self.text, self.points = (" ".join(tidied(heading).split()), None) if is_bare else split_heading(heading)
+        self.text, self.points = Asked(" ".join(tidied(heading).split()), None) if is_bare else split_heading(heading)
         if not is_bare:
             refuse_stray_numbers(self.text)
         self._name: Name | None = None  # if the question is one name and no formula

@@ -61,6 +61,8 @@ def _rows_in_tree(root: Node) -> Rows:
 
 def _rows(source: Any) -> tuple[Rows, str | None]:
     """Return the rows, and the name of their file if they have one."""
+    if isinstance(source, Node):  # a part of an exercise file
+        return _rows_in_tree(source), source.place.rpartition(":")[0]
     if isinstance(source, str) and (not names_file(source) or "\n" in source):
         if re.fullmatch(r"[^\s,;>→|]+", source):
             raise FormatError(f"there is no file {quoted(source, 200)}.")
@@ -107,7 +109,7 @@ def _in_one_layout(rows: Rows, layouts: Sequence[Layout], declared: Declared) ->
 @collector_paused()
 @one_input()
 def episodes(
-    source: FilePath | Iterable[Any],
+    source: FilePath | Iterable[Any] | Node,
     terminal: Iterable[Label] | None = None,
     *,
     model: MDP | FilePath | None = None,

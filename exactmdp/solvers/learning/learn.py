@@ -395,6 +395,11 @@ def with_slip(log: Episodes, slip: Slip | None) -> Learning:
     return _run(make_plan(log, slip))
 
 
+def with_beliefs(run: Learning, believed: Mapping[int, Mapping[Key | str, FieldElement]]) -> Learning:
+    """Make a run again, going on from a student's own figures."""
+    return _run(replace(run.plan, believed=believed))
+
+
 class LearningOptions(TypedDict, total=False):
     """The keywords of `learn`."""
 

@@ -79,6 +79,8 @@ class Plan:
     episodes: tuple[tuple[Step, ...], ...]  # those that are learned from
     updates: int | None  # after which the run stops
     slip: Slip | None  # a mistake to make on purpose, in order to recognise it
+    # What a student took a key's estimate, the "target" or the "error" to be, by the update; to go on from there
+    believed: Mapping[int, Mapping[Key | str, FieldElement]] = field(default_factory=dict)
     _rules: dict[tuple[str, Label], Rule] = field(default_factory=dict)
 
     @cached_property

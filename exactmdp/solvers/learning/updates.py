@@ -78,6 +78,7 @@ def _stepped(plan: Plan, order: Order) -> Iterator[Update]:
     estimates = Estimates(plan, frozen=plan.offline or plan.slip in ("stale", "never-refreshed"))
     is_plain = not plan.features and not plan.offline and (plan.lam is None or plan.method == "lambda-return")
     is_corrected = plan.method not in MONTE_CARLO
+    beliefs = (plan.believed.get(update) for update in range(1, MAX_UPDATES + 2))
     for number, episode in enumerate(plan.episodes):
         traces: dict[Slot, FieldElement] = {}
         for target in _targets(plan, estimates, order, episode):
@@ -85,6 +86,9 @@ def _stepped(plan: Plan, order: Order) -> Iterator[Update]:
             estimates.visits[key] += 1
             old, step_size = estimates.value(key, now=not plan.offline), plan.step_size_at(estimates.visits[key])
             ratio = target.ratio if is_corrected and target.ratio is not None else 1
+            if believed := next(beliefs):
+                value = old + believed["error"] if "error" in believed else believed.get("target", target.value)
+                target = target._replace(value=value)
             if is_plain:
                 # In this form two long fractions are added only once, and that is nearly all the work.
                 share = step_size * ratio
@@ -94,9 +98,11 @@ def _stepped(plan: Plan, order: Order) -> Iterator[Update]:
                 for slot, trace in traces.items():
                     size = step_size if plan.features else plan.step_size_at(estimates.visits[slot])
                     changes.append(Change(slot, estimates.held(slot) + size * trace * error, trace))
-            for slot, value, _ in changes:
-                assert value is not None
-                estimates.slots[slot] = value
+            if believed:
+                changes += [Change(slot, x) for slot, x in believed.items() if not isinstance(slot, str)]
+            for slot, new, _ in changes:
+                assert new is not None
+                estimates.slots[slot] = new
             yield Update(number, key, target, old, step_size, changes)
         if plan.slip != "never-refreshed":
             estimates.refresh()

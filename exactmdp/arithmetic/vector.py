@@ -46,10 +46,10 @@ def top_and_bottom(discount: Discount) -> tuple[int | RationalFunction | fmpz_po
 
 def quotient(top: Any, bottom: Any) -> FieldElement:
     """Divide exactly, and reduce to lowest terms."""
-    if isinstance(top, fmpz_poly) or isinstance(bottom, fmpz_poly):
-        return RationalFunction.univariate(DISCOUNT, fmpz_poly(top), fmpz_poly(bottom))
     if type(top) is int and type(bottom) is int:
         return fmpq(top, bottom)
+    if isinstance(top, fmpz_poly) or isinstance(bottom, fmpz_poly):
+        return RationalFunction.univariate(DISCOUNT, fmpz_poly(top), fmpz_poly(bottom))
     exact: FieldElement = top / (fmpq(1) * bottom)
     return exact
 

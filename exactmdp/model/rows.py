@@ -8,12 +8,13 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
+from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.printing import extended_scalar, number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_of, bounded_subs
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, own_symbols_of, scalar, symbols_of
-from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
+from exactmdp.arithmetic.symbols import DISCOUNT, NO_SYMBOLS, OwnSymbols
 from exactmdp.errors import LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
 from exactmdp.model.arguments import reading_field
@@ -241,6 +242,8 @@ def check_discount(discount: Scalar) -> Scalar:
 
 def substituted(number: Scalar, values: Mapping[str, Scalar]) -> Scalar:
     """Give symbols their values, or say why that cannot be done."""
+    if number is GAMMA:  # as nearly every model's discount is
+        return values.get(DISCOUNT, GAMMA)
     try:
         return bounded_subs(number, values)
     except (ZeroDivisionError, LimitError) as error:

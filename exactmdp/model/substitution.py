@@ -83,6 +83,8 @@ class WrittenModel(NamedTuple):
         """Return the start with values put in for symbols, and what it took to make it sum to 1."""
         if self.start is None:
             return None, Adjustment()
+        if [*self.start.values()] == [1]:  # one state, for certain
+            return dict(self.start), Adjustment()
         written = [substituted(share, given) for share in self.start.values()]
         shares, adjustment = adjusted(written, self.structure.rounding, self.structure.noise) or (written, Adjustment())
         if fault := distribution_fault(shares):

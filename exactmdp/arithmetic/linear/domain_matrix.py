@@ -30,7 +30,7 @@ def solve_dense(rows: Matrix, right: Sequence[int]) -> Vector:
     >>> solve_dense([{0: 2, 1: -1}, {0: -1, 1: 2}], [1, 0])
     Vector(numerators=[2, 1], denominator=3)
     """
-    return over_one_denominator([x for (x,) in _solve_columns(rows, [{0: entry} for entry in right], 1)])
+    return over_one_denominator(_solve(rows, DomainMatrix([[QQ.dtype(x)] for x in right], (len(rows), 1), QQ)))
 
 
 def solve_dense_formulas(rows: Matrix, right: Sequence[FieldElement]) -> list[FieldElement]:
@@ -39,13 +39,15 @@ def solve_dense_formulas(rows: Matrix, right: Sequence[FieldElement]) -> list[Fi
     The solution is linear in the right side, which has few distinct entries, so sympy solves for the share of each.
     """
     column = {entry: k for k, entry in enumerate(dict.fromkeys(right))}
-    shares = _solve_columns(rows, [{column[entry]: 1} for entry in right], len(column))
-    return [sum(map(mul, line, column), fmpq()) for line in shares]
+    width = len(column)
+    shares = _solve(rows, _matrix([{column[entry]: 1} for entry in right], width, QQ, QQ.dtype))
+    return [sum(map(mul, shares[start : start + width], column), fmpq()) for start in range(0, len(shares), width)]
 
 
-def _solve_columns(rows: Matrix, right: Matrix, width: int) -> list[list[fmpq]]:
-    solution = _matrix(rows, len(rows), QQ, QQ.dtype).lu_solve(_matrix(right, width, QQ, QQ.dtype)).to_list()
-    return [[x if type(x) is fmpq else fmpq(int(x.numerator), int(x.denominator)) for x in line] for line in solution]
+def _solve(rows: Matrix, right: DomainMatrix) -> list[fmpq]:
+    """Return the entries of the solution, row after row."""
+    solution = _matrix(rows, len(rows), QQ, QQ.dtype).lu_solve(right).to_list_flat()
+    return [x if type(x) is fmpq else fmpq(int(x.numerator), int(x.denominator)) for x in solution]
 
 
 def characteristic(rows: Matrix) -> list[Any]:

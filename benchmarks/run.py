@@ -14,6 +14,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
+import constraints
 import families
 import hidden_states
 import homework_jobs
@@ -230,9 +231,29 @@ def learning(options):
         row(name, timing, memory(timing))
 
 
+def constrained(options):
+    table("A constrained problem with 1,000 states", "`constrained`", "HiGHS, in floats", "Ours ÷ HiGHS")
+    for name, problem in constraints.PROBLEMS.items():
+        if options.only in name:
+            ours, floats = measure(constraints.exact, *problem), measure(constraints.highs, *problem)
+            row(name, ours, floats, ratio(ours, floats))
+
+
 SECTIONS = {
     section.__name__: section
-    for section in (optimal, verification, symbolic, start_up, hidden, files, reading, features, homework, learning)
+    for section in (
+        optimal,
+        verification,
+        symbolic,
+        start_up,
+        constrained,
+        hidden,
+        files,
+        reading,
+        features,
+        homework,
+        learning,
+    )
 }
 
 

@@ -68,6 +68,12 @@ def add_flags(parser: argparse._ActionsContainer, options: Iterable[Option]) -> 
         )
 
 
+def _on_average(args: argparse.Namespace) -> bool:
+    from exactmdp.solvers.operations.clock import is_average
+
+    return is_average(getattr(args, "criterion", None))
+
+
 def read_flags(args: argparse.Namespace, mdp: Any, options: Iterable[Option]) -> dict[str, Any]:
     """Return the keywords for those of the options that were given."""
     keywords: dict[str, Any] = {}
@@ -75,7 +81,7 @@ def read_flags(args: argparse.Namespace, mdp: Any, options: Iterable[Option]) ->
         if not is_given(args, destination(option)):
             continue
         given = getattr(args, destination(option))
-        if option.holds is Holds.POLICY and str(getattr(args, "criterion", "")).lower().startswith("average"):
+        if option.holds is Holds.POLICY and _on_average(args):
             option = option._replace(optimal=average_optimal_policy)
         if option.holds in _PARSED or option.twice:
             keywords[option.name] = given
@@ -99,12 +105,16 @@ def require_policy(args: argparse.Namespace, mdp: MDP) -> None:
 
 def refuse_fixing(args: argparse.Namespace, mdp: MDP) -> None:
     """Raise an error if --discount or --set gives a value to the very symbol that is to vary."""
+    from exactmdp.solvers.operations.gain_regions import varying
     from exactmdp.solvers.parametric.walk import freed
 
     if "optimal" in (args.policy, args.beats):  # which stands for the best policy at the given value
         return
     names = args.parameter if isinstance(args.parameter, tuple) else [args.parameter]
-    varied = {symbol for name in names for symbol in freed(mdp, name).symbols}.difference(mdp.symbols)
+    if _on_average(args) and args.parameter is None and len(mdp.parameters) != 1:
+        return  # a free symbol varies, and γ never does
+    setting_free = varying if _on_average(args) else freed
+    varied = {symbol for name in names for symbol in setting_free(mdp, name).symbols}.difference(mdp.symbols)
     for symbol in varied.intersection(settings(args)):
         raise ExactMDPError(
             f"{shown_name(symbol)} is the symbol that varies here, so a value for it would have no effect. "

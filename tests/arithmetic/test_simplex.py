@@ -87,11 +87,19 @@ def test_a_guess_that_is_nonsense_is_put_right(monkeypatch):
     rng = random.Random(2)
 
     def nonsense(objective, rows, free):
-        return [[rng.choice([0, 1]) for _ in range(len(objective) + len(rows))] for _ in range(2)]
+        sizes, losses = ([rng.choice([0, 1]) for _ in range(len(objective) + len(rows))] for _ in range(2))
+        return basis_guess.FloatVertex(sizes, losses, [], True)
 
-    monkeypatch.setattr(basis_guess, "_float_vertex", nonsense)
+    monkeypatch.setattr(basis_guess, "float_vertex", nonsense)
     for _ in range(300):
         confirm(*random_program(rng), guess=True)
+
+
+def test_any_first_basis_will_do_even_a_singular_one():
+    rng = random.Random(4)
+    for _ in range(600):
+        objective, rows, free = random_program(rng)
+        confirm(objective, rows, free, basis=rng.sample(range(len(objective) + len(rows)), len(rows)))
 
 
 @pytest.mark.parametrize(("least", "kind"), [(1, Vertex), (10**6, Infeasible)])

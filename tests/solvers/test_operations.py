@@ -167,6 +167,23 @@ def test_a_large_constrained_problem_by_duality(criterion):
     assert own[0] == found.value == free + found.prices[0] / 10 + found.prices[1] / 5
 
 
+@pytest.mark.parametrize("criterion", ["average", "discounted"])
+def test_a_queue_whose_far_states_floats_cannot_see_needs_few_pivots(criterion):
+    rows = [
+        (s, a, t, F(q, 10), -s - a * a)
+        for s in range(80)
+        for a in (2, 4, 6)
+        for t, q in [(min(s + 1, 79), 3), (max(s - 1, 0), a), (s, 7 - a)]
+    ]
+    mdp, steps = em.MDP(rows, discount="19/20", start=0), []
+    with em.on_progress(steps.append):
+        found = em.constrained(mdp, "x(*, 2) <= 1/10", criterion)
+        with pytest.raises(em.SolverError, match="always at least"):
+            em.constrained(mdp, "x(0) <= 0", criterion)
+    own = em.average_reward(mdp, found.policy).gain if criterion == "average" else em.evaluate(mdp, found.policy).values
+    assert (own[0], found.totals) == (found.value, (F(1, 10),)) and sum("pivot" in step for step in steps) < 30
+
+
 def test_regions_agree_with_solving_at_each_point():
     for seed in range(70):
         shapes = {"rewards": [0, 1, -1, 2, "w"]} if seed % 2 else {"splits": [["1"], ["1/2", "1/2"], ["w", "1 - w"]]}

@@ -1,7 +1,7 @@
 """A first basis for the simplex method, from SciPy's HiGHS. It is only a guess, but it is never singular."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import SupportsFloat
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 from flint import nmod_mat
@@ -16,6 +16,18 @@ _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_toleranc
 FloatRow = tuple[Mapping[int, SupportsFloat], str, SupportsFloat]
 
 
+class FloatVertex(NamedTuple):
+    """The size of each variable and slack, and of its reduced cost; and the price of each row.
+
+    If the program is not `feasible`, they are those of the point that is nearest to it.
+    """
+
+    sizes: list[float]
+    losses: list[float]
+    prices: list[float]
+    feasible: bool
+
+
 def guess_basis(
     objective: Sequence[SupportsFloat],
     rows: Sequence[FloatRow],
@@ -27,25 +39,31 @@ def guess_basis(
     `whole` is the same matrix scaled to integers, in which it is decided which columns are independent.
     """
     width = len(objective)
-    try:
-        with np.errstate(all="ignore"):
-            found = _float_vertex(objective, rows, free)
-    except (OverflowError, ValueError):  # a number is too large for a float
-        found = None
+    found = float_vertex(objective, rows, free)
     if found is None:
         return set(range(width, width + len(rows)))
     # The basis holds what is not 0, and is filled up with what costs nothing to bring in. Slacks can always fill it.
-    values, losses = found
+    values, losses = found.sizes, found.losses
     fixed = [False] * width + [relation == "=" for _, relation, _ in rows]
     likely = [j for j in range(len(values)) if values[j] or losses[j] < 1e-11 or j >= width]
     likely.sort(key=lambda j: (not values[j], losses[j] >= 1e-11, fixed[j], losses[j], -values[j]))
     return _independent(likely, whole, width)
 
 
-def _float_vertex(
+def float_vertex(
+    objective: Sequence[SupportsFloat], rows: Sequence[FloatRow], free: Collection[int] = ()
+) -> FloatVertex | None:
+    """Return what HiGHS finds, or None if it finds nothing."""
+    try:
+        with np.errstate(all="ignore"):
+            return _by_highs(objective, rows, free)
+    except (OverflowError, ValueError):  # a number is too large for a float
+        return None
+
+
+def _by_highs(
     objective: Sequence[SupportsFloat], rows: Sequence[FloatRow], free: Collection[int]
-) -> tuple[list[float], list[float]] | None:
-    """Return the size of each variable and slack, and of its reduced cost: at the optimum, or nearest to feasible."""
+) -> FloatVertex | None:
     entries = [float(entry) for row, _, _ in rows for entry in row.values()]
     starts = np.cumsum([0, *(len(row) for row, _, _ in rows)])
     signs = np.array([-1.0 if relation == "≥" else 1.0 for _, relation, _ in rows])
@@ -71,19 +89,25 @@ def _float_vertex(
         return None
 
     if answer := solved(costs, matrix):
-        return abs(np.concatenate(answer[:2])).tolist(), abs(np.concatenate(answer[2:])).tolist()
+        x, slacks, losses, prices = answer
+        signed = -signs * prices * (abs(costs).max() or 1)
+        return FloatVertex(_sizes(x, slacks), _sizes(losses, prices), signed.tolist(), True)
     # Let each row be missed, either way, and miss them by as little as possible.
     width, identity = len(objective), eye_array(len(rows))
-    answer = solved(np.repeat([0.0, 1.0], [width, 2 * len(rows)]), hstack([matrix, identity, -identity], "csr"))
+    penalties = np.where(equal, 1e4, 1.0)
+    answer = solved(
+        np.concatenate([np.zeros(width), penalties, penalties]), hstack([matrix, identity, -identity], "csr")
+    )
     if answer is None:
         return None
     x, slacks, losses, prices = answer
     missed = x[width:].reshape(2, -1).sum(axis=0)
-    values, losses = (
-        np.concatenate([x[:width], slacks + missed]),
-        np.concatenate([losses[:width], prices * (missed == 0)]),
-    )
-    return abs(values).tolist(), abs(losses).tolist()
+    sizes = _sizes(x[:width], slacks + missed), _sizes(losses[:width], prices * (missed == 0))
+    return FloatVertex(*sizes, (-signs * prices).tolist(), False)
+
+
+def _sizes(*parts: Array) -> list[float]:
+    return [*map(float, abs(np.concatenate(parts)))]
 
 
 def _independent(variables: list[int], rows: Sequence[Mapping[int, int]], width: int) -> set[int]:

@@ -45,7 +45,7 @@ class Sparse:
 
             # The compressed rows are the transpose's compressed columns. An M-matrix needs no pivoting.
             transpose = (self._library + diagonal * eye_array(self.width, format="csr")).T
-            factors = splu(transpose, diag_pivot_thresh=0 if m_matrix else 0.1, relax=1, panel_size=1)
+            factors = splu(transpose, diag_pivot_thresh=0 if m_matrix else 1, relax=1, panel_size=1)
         except (np.linalg.LinAlgError, RuntimeError) as error:
             raise ArithmeticError("the matrix is singular in floats") from error
         return lambda vector: factors.solve(vector, "T")

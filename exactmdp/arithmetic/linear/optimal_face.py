@@ -57,8 +57,13 @@ class OptimalFace:
 
     def fixes(self, form: Form) -> bool:
         """Tell whether a function of the variables is the same in every optimal solution."""
+        x, rows = self.vertex.solution, zip(self.rows, self.vertex.prices, strict=True)
+        if all(x[j] for j in self.usable) and all(
+            relation == "=" or price or dot(entries, x) != to_fmpq(bound) for (entries, relation, bound), price in rows
+        ):
+            return True  # nothing outside the basis breaks even, so there is no other solution
         ends = (self.best({j: sign * entry for j, entry in form.items()}) for sign in (1, -1))
-        return all(isinstance(x, list) and dot(form, x) == dot(form, self.vertex.solution) for x in ends)
+        return all(isinstance(end, list) and dot(form, end) == dot(form, x) for end in ends)
 
     def fixes_prices(self, form: Form) -> bool:
         """Tell whether a function of the rows' prices is the same for all optimal prices."""

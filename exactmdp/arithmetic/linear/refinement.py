@@ -79,6 +79,8 @@ class _Refiner:
         self.determinant_bits += 0 if m_matrix else sum(length.bit_length() for length in lengths)
         if not 0 < sums.min() <= sums.max() < 2.0**40:
             raise ArithmeticError("the matrix is too near to singular for floats")
+        # Rounding leaves half a unit in each unknown, and no row of an M-matrix adds up to twice its largest entry.
+        self.rounding = 8 * (self.norms if m_matrix else self.norms * np.array(lengths, float))
         self.growth = int(sums.max()) + 1
         self.bits = min(40, (49 - self.growth.bit_length()) // 8 * 8)
 
@@ -128,7 +130,7 @@ class _Refiner:
                 block = np.empty((_STEPS_PER_CHUNK, self.size), np.int64)
                 for row in block:
                     row[:], residual = self._divide(residual / self.norms * 2.0**self.bits, residual << self.bits)
-                if (abs(residual) > 8 * self.norms).any():
+                if (abs(residual) > self.rounding).any():
                     raise ArithmeticError("the residual does not shrink")
                 # The digits are weighted in two halves, so that no sum overflows 64 bits.
                 total, highs, lows = 0, (block >> 26) @ weights, (block & 2**26 - 1) @ weights

@@ -69,7 +69,7 @@ def solve_system(system: System) -> Vector:
 
 
 def solve_square(matrix: Sequence[Mapping[int, int]], right: Sequence[int]) -> Vector:
-    """Solve any nonsingular integer system, such as the basis of a linear program.
+    """Solve any nonsingular integer system, such as the basis of a linear program; or raise `ZeroDivisionError`.
 
     >>> solve_square([{1: 2}, {0: -3, 1: 2}], [1, 0])
     Vector(numerators=[2, 3], denominator=6)
@@ -86,7 +86,8 @@ def solve_square(matrix: Sequence[Mapping[int, int]], right: Sequence[int]) -> V
     for i, row in enumerate(matrix):
         for j, entry in row.items():
             dense[i, j] = entry
-    numerators, denominator = dense.solve(fmpz_mat(size, 1, right)).numer_denom()
+    solution: Any = dense.solve(fmpz_mat(size, 1, right))
+    numerators, denominator = solution.numer_denom()
     return Vector(list(map(int, numerators.entries())), int(denominator))
 
 

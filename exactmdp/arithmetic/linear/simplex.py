@@ -8,6 +8,7 @@ Reference: Chvátal, Linear Programming, chapters 7 and 8.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from math import lcm
 from typing import Literal, NamedTuple, TypeAlias
@@ -21,7 +22,7 @@ from exactmdp.progress import announce
 Coefficient: TypeAlias = int | Fraction | fmpq
 Relation: TypeAlias = Literal["≤", "≥", "="]
 
-_GUESS_FROM = 40  # a program with this many rows, and as many variables, repays the time to load SciPy
+GUESS_FROM = 40  # a program with this many rows, and as many variables, repays the time to load SciPy
 
 
 class Restriction(NamedTuple):
@@ -54,11 +55,16 @@ class Unbounded(NamedTuple):
 
 
 def maximise(
-    objective: Sequence[Coefficient], rows: Sequence[Restriction], free: Collection[int] = (), guess: bool | None = None
+    objective: Sequence[Coefficient],
+    rows: Sequence[Restriction],
+    free: Collection[int] = (),
+    guess: bool | None = None,
+    basis: Collection[int] | None = None,
 ) -> Vertex | Infeasible | Unbounded:
     """Maximise Σ objective[j]·x[j] subject to the rows, with every variable ≥ 0 except those that are `free`.
 
-    `guess` says whether floats propose the first basis; by default they do for a large program.
+    `guess` says whether floats propose the first basis; by default they do for a large program. A caller that knows
+    better may propose the `basis`: one variable for each row, where row i's slack is number ``len(objective) + i``.
 
     >>> plants = [Restriction({0: 1}, "≤", 4), Restriction({1: 2}, "≤", 12), Restriction({0: 3, 1: 2}, "≤", 18)]
     >>> maximise([3, 5], plants)
@@ -67,8 +73,13 @@ def maximise(
     Infeasible(multipliers=[1, -1])
     """
     if guess is None:
-        guess = min(len(rows), len(objective)) >= _GUESS_FROM
+        guess = min(len(rows), len(objective)) >= GUESS_FROM
     simplex = _Simplex(objective, rows, free, _column_scales(len(objective), rows) if guess else [1] * len(objective))
+    if basis is not None:
+        with suppress(ZeroDivisionError):  # the basis was singular
+            simplex.start_from(basis)
+            return simplex.run()
+        simplex.start_from(range(len(objective), len(objective) + len(rows)))
     if guess and rows and objective:
         from exactmdp.arithmetic.linear.basis_guess import guess_basis
 
@@ -117,7 +128,7 @@ class _Simplex:
         self.tight: list[int] = []
 
     def start_from(self, basis: Collection[int]) -> None:
-        """Take a nonsingular basis in place of the slacks."""
+        """Take another basis."""
         self.basic = sorted(j for j in basis if j < self.width)
         self.tight = [i for i in range(len(self.rows)) if self.width + i not in basis]
 
@@ -142,7 +153,7 @@ class _Simplex:
                 return Unbounded(self._by_variable(values), self._by_variable(moves))
             stalled, pivots = not values.numerators[leaving], pivots + 1
             self._exchange(entering, leaving)
-            if len(square) >= _GUESS_FROM:
+            if len(square) >= GUESS_FROM:
                 announce(f"pivot {pivots:,} of the simplex method")
 
     def _is_stray(self, variable: int, value: int) -> bool:
@@ -192,7 +203,7 @@ class _Simplex:
         self, values: Mapping[int, int], moves: Mapping[int, int], strays: Collection[int]
     ) -> int | None:
         """Return the variable that ends the step: the first to leave its bounds, or the last stray to return."""
-        stops, returns = [], []
+        stops, returns = list[int](), list[int]()
         for j, move in moves.items():
             if not move or j in self.free:
                 continue

@@ -54,7 +54,7 @@ def _limit(pairs: Pairs, name: str | None, given: Any) -> Limit:
             raise ModelError(f"write a sum, one of <=, >= and =, and a bound, {_EXAMPLE}; not {quoted(given)}.")
         name, costs, (relation, bound) = name or "".join(names) or None, _sum(pairs, sides[0]), sides[1:]
     elif isinstance(given, list | tuple) and len(given) in (3, 4):  # the name may follow
-        costs, relation, bound = pairs.numbers(given[0]), *given[1:3]
+        costs, relation, bound = pairs.numbers(given[0]), given[1], given[2]
         name = name or next((label_text(each) for each in given[3:] if each is not None), None)
     else:
         raise ModelError(f"expected (costs, relation, bound) or text, but found {quoted(given)}.")

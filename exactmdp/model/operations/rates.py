@@ -91,7 +91,8 @@ def from_rates(
         time = times.setdefault(state, {})[action] = 1 / sum((q for _, q, _ in jumps), fmpq())
         rows += [(state, action, t, q * time, r + field_element(earned.get((s, a), 0)) * time) for t, q, r in jumps]
     settings: dict[str, Any] = {"convention": _CONVENTION, **arguments, "times": times, "continuous": True}
-    return MDP(rows, **settings | {"terminal": ends | ({DISCOUNTED: 0} if alpha else {})})
+    settings["terminal"] = {**ends, DISCOUNTED: 0} if alpha else ends
+    return MDP(rows, **settings)
 
 
 def _jumps(state: int, rows: Sequence[tuple[int, Scalar, Scalar]]) -> Iterator[tuple[int, FieldElement, FieldElement]]:

@@ -1,6 +1,6 @@
 """A finite horizon whose data change by stage, as one ordinary model whose states are pairs (stage, state)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias, Unpack
 
@@ -123,7 +123,7 @@ def _start(start: Any, first: int, rows: Sequence[_Row]) -> dict[Label, NumberLi
         raise ModelError(f"the start, in the first stage: {error.message}", field="start") from error
 
 
-def _forbid(barred: set[Label], rows: list[_Row], terminal: dict[Label, Any], settings: dict[str, Any]) -> None:
+def _forbid(barred: Container[Label], rows: list[_Row], terminal: dict[Label, Any], settings: dict[str, Any]) -> None:
     """Make it infinitely bad to end in some states. Only a total can be infinite, so a discount goes into the rows."""
     with reading_field("discount"):
         discount = scalar(settings["discount"])

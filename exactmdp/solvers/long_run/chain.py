@@ -220,7 +220,7 @@ class Chain(Result):
             return self._step_shares
         spent = [{s: p * times[s] if s < len(times) else p for s, p in shares.items()} for shares in self._step_shares]
         totals = [sum(of_class.values(), fmpq()) for of_class in spent]
-        return [{s: time / total for s, time in each.items()} for each, total in zip(spent, totals, strict=True)]
+        return [{s: time * (1 / total) for s, time in each.items()} for each, total in zip(spent, totals, strict=True)]
 
     @property
     def step_distributions(self) -> tuple[ValueMap, ...]:
@@ -325,5 +325,5 @@ def chain(mdp: MDP | TransitionsLike, policy: PolicyLike | None = None, start: S
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     need_positive(mdp, mixtures)
-    times = mdp.extras.times and [mean_time(mdp, state, mixture) for state, mixture in enumerate(mixtures)]
-    return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures), start, times or None)
+    times = [mean_time(mdp, *rule) for rule in enumerate(mixtures)] if mdp.extras.times else None
+    return Chain(mdp, rules_of(mdp, mixtures), mdp.table.under(mixtures), start, times)

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from flint import fmpq
 
 from exactmdp.arithmetic.linear.optimal_face import OptimalFace, dot
-from exactmdp.arithmetic.linear.simplex import Infeasible, Restriction, Vertex, maximise
+from exactmdp.arithmetic.linear.simplex import Infeasible, Restriction, Vertex
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
@@ -59,6 +59,17 @@ class Constrained(Result):
     def only_prices(self) -> tuple[bool, ...]:
         """Whether each price is the only one. It is not where the value has a kink, as a function of the bound."""
         rows = range(len(self.face.rows) - len(self.prices), len(self.face.rows))
+        x, flows = self.face.vertex.solution, self.flows
+        used = [j for j, amount in enumerate(x) if amount]
+        if len(x) == len(flows.pairs):
+            # Each action in use must break even. If those are as many equations as there are unknowns, that is all.
+            unknowns = len({flows.pairs[j][0] for j in used}) + (
+                1 - len(flows.classes(x)) if flows.discount is None else 0
+            )
+            if len(used) == unknowns + sum(
+                dot(self.face.rows[i].coefficients, x) == self.face.rows[i].bound for i in rows
+            ):
+                return (True,) * len(rows)
         return tuple(self.face.fixes_prices({row: 1}) for row in rows)
 
 
@@ -115,24 +126,28 @@ def _restriction(flows: Flows, limit: Limit) -> Restriction:
 def _solved(flows: Flows, limits: Sequence[Limit], start: _Start | None) -> OptimalFace:
     objective, balance = flows.program(start)
     rows = [*balance, *(_restriction(flows, limit) for limit in limits)]
-    found = maximise(objective, rows)
+    found = flows.solve(objective, rows)
     if isinstance(found, Infeasible):
-        raise SolverError(_why_infeasible(len(objective), rows, limits, found.multipliers[len(balance) :]))
+        raise SolverError(_why_infeasible(flows, len(objective), rows, limits, found.multipliers[len(balance) :]))
     assert isinstance(found, Vertex), "frequencies are bounded"
     return OptimalFace(objective, rows, found)
 
 
-def _why_infeasible(width: int, rows: Sequence[Restriction], limits: Sequence[Limit], weights: Sequence[fmpq]) -> str:
+def _why_infeasible(
+    flows: Flows, width: int, rows: Sequence[Restriction], limits: Sequence[Limit], weights: Sequence[fmpq]
+) -> str:
     """Name a constraint that cannot be met even by itself; or else the weighted sum of several that cannot."""
     balance, own = rows[: -len(limits)], rows[-len(limits) :]
     involved = {k: weight for k, weight in enumerate(weights) if weight}
 
     def least(mix: Mapping[int, fmpq]) -> tuple[fmpq, fmpq]:
         """Return the least that any policy makes of a weighted sum of left sides, and that sum of the bounds."""
-        costs = [-sum((w * own[k].coefficients.get(j, 0) for k, w in mix.items()), fmpq()) for j in range(width)]
-        found = maximise(costs, balance)
+        costs = [
+            -sum((w * to_fmpq(own[k].coefficients.get(j, 0)) for k, w in mix.items()), fmpq()) for j in range(width)
+        ]
+        found = flows.solve(costs, balance)
         assert isinstance(found, Vertex)
-        return -found.value, sum((w * own[k].bound for k, w in mix.items()), fmpq())
+        return -found.value, sum((w * to_fmpq(own[k].bound) for k, w in mix.items()), fmpq())
 
     names = [str(k + 1) if limit.name is None else quoted(limit.name) for k, limit in enumerate(limits)]
     for k, weight in involved.items():
@@ -172,7 +187,9 @@ def _in_the_long_run(flows: Flows, limits: Sequence[Limit], start: _Start | None
     rules = flows.rules(y) | flows.rules(x)
     if _frequencies_of(flows, rules, start) == x:
         return _Answer(face, x, rules, start)
-    return _Answer(face, *(_routed(flows, face, start) or (x, None)), start)
+    if routed := _routed(flows, face, start):
+        return _Answer(face, *routed, start)
+    return _Answer(face, x, None, start)
 
 
 def _routed(
@@ -203,7 +220,9 @@ def _frequencies_of(flows: Flows, rules: Mapping[int, Mixture], start: _Start) -
         )
         for action, chance in mixture:
             j = flows.variables[state, action]
-            x[j] = to_fmpq(cast(Fraction, shares[label] * chance)) / (time * flows.decisions[j])
+            x[j] = to_fmpq(cast(Fraction, shares[label]) * cast(Fraction, chance)) / (
+                cast(fmpq, time) * flows.decisions[j]
+            )
     return x
 
 
@@ -224,7 +243,7 @@ def _result(flows: Flows, limits: tuple[Limit, ...], answer: _Answer) -> Constra
         tuple(to_fraction(dot(row.coefficients, x)) for row in face.rows[first_row:]),
         Frozen({flows.labels(j): to_fraction(x[j]) for j in range(len(flows.pairs))}),
         tuple(tuple(mdp.states[state] for state in members) for members in classes),
-        start and Frozen({mdp.states[state]: to_fraction(share) for state, share in start.items()}),
+        None if start is None else Frozen({mdp.states[state]: to_fraction(share) for state, share in start.items()}),
         limits,
         flows,
         face,

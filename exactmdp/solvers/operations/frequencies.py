@@ -9,19 +9,32 @@ undiscounted stochastic dynamic programming", 1984.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
 
 from flint import fmpq
 
 from exactmdp.arithmetic.linear.optimal_face import OptimalFace
-from exactmdp.arithmetic.linear.simplex import Coefficient, Restriction
-from exactmdp.arithmetic.rational import to_fraction
+from exactmdp.arithmetic.linear.simplex import (
+    GUESS_FROM,
+    Coefficient,
+    Infeasible,
+    Restriction,
+    Unbounded,
+    Vertex,
+    maximise,
+)
+from exactmdp.arithmetic.rational import to_fmpq, to_fraction
+from exactmdp.arithmetic.scalars import scalar
 from exactmdp.model.graph import all_successors, recurrent_classes, trapped
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.operations.pairs import Pair
-from exactmdp.model.table import Choice, Mixture
-from exactmdp.solvers.operations.clock import action_times, need_long_run
+from exactmdp.model.table import Choice, Mixture, Rows, compile_table
+from exactmdp.solvers.by_components import optimise
+from exactmdp.solvers.operations.clock import action_times, even_steps, need_long_run
+
+_VISIBLE = 1e-8  # floats cannot tell which action has a flow below this
 
 STAY = "stay"
 """What a terminal state does in a linear program."""
@@ -92,6 +105,53 @@ class Flows:
             arriving[state][j] = self.times[j]
         rewards = [*self.rewards, *[fmpq()] * len(self.pairs)]
         return rewards, [*steady, *(Restriction(row, "=", start.get(state, 0)) for state, row in enumerate(arriving))]
+
+    def solve(self, objective: Sequence[fmpq], rows: Sequence[Restriction]) -> Vertex | Infeasible | Unbounded:
+        """Solve a `program`, to which constraints may have been added."""
+        is_large = len(self.mdp.states) >= GUESS_FROM and len(objective) == len(self.pairs)
+        return maximise(objective, rows, basis=self._likely_basis(objective, rows) if is_large else None)
+
+    def _likely_basis(self, objective: Sequence[fmpq], rows: Sequence[Restriction]) -> set[int] | None:
+        """Take the actions that HiGHS takes. Where it sees no flow, take those that are best at its prices.
+
+        Far out in a queue, flows are too small for floats, and the simplex method would mend one state at a time.
+        """
+        from exactmdp.arithmetic.linear.basis_guess import float_vertex
+
+        if (found := float_vertex(objective, rows)) is None:
+            return None
+        width, states = len(self.pairs), range(len(self.mdp.states))
+        limits = range(len(states) + (self.discount is None), len(rows))
+        basis = {j for j in range(width) if found.feasible and found.sizes[j] > _VISIBLE}
+        seen = {self.pairs[j][0] for j in basis}
+        # Each further action of a state is there to meet one constraint exactly.
+        tight = sorted(limits, key=lambda i: (found.sizes[width + i] > 0, -abs(found.prices[i])))[
+            : len(basis) - len(seen)
+        ]
+        if len(seen) < len(states):
+            rewards = list(objective) if found.feasible else [fmpq()] * width
+            for i in limits:
+                price = to_fmpq(Fraction(f"{found.prices[i]:.9g}"))
+                for j, cost in rows[i].coefficients.items():
+                    rewards[j] -= price * to_fmpq(cost)
+            best = self._best_actions(rewards)
+            basis |= {self.variables[state, best.get(state, 0)] for state in states if state not in seen}
+        idle = (i for i in states if not rows[i].coefficients)
+        basis |= {width + i for i in (*idle, *limits) if i not in tight}
+        return basis if len(basis) == len(rows) else None
+
+    def _best_actions(self, rewards: Sequence[fmpq]) -> dict[int, int]:
+        """Return an optimal policy for other rewards, with no constraints."""
+        table = self.mdp.table if self.discount is not None else even_steps(self.mdp).table
+        outcomes: list[list[Rows]] = [[] for _ in table.choices]
+        ends = []
+        for (state, action), reward, time in zip(self.pairs, rewards, self.times, strict=True):
+            paid = scalar(reward / time)
+            if state < len(outcomes):
+                outcomes[state].append([(target, p, paid) for target, p, _ in table.rows(state, action)])
+            else:
+                ends.append(paid)
+        return optimise(compile_table(outcomes, ends, 1), fmpq(1) if self.discount is None else self.discount).policy()
 
     def rules(self, x: Sequence[fmpq]) -> dict[int, Mixture]:
         """Return, for each state with any flow, its actions in proportion to how often they are taken."""

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Literal, cast
 
 from exactmdp.arithmetic.linear.optimal_face import OptimalFace
-from exactmdp.arithmetic.linear.simplex import Vertex, maximise
+from exactmdp.arithmetic.linear.simplex import Vertex
 from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.model.frozen import Frozen
@@ -49,7 +49,7 @@ def gain_programs(mdp: MDP, relative_to: Label = None) -> GainPrograms:
     flows, states, sense = Flows(mdp, None), mdp.states, mdp.table.sense
     reference = len(states) - 1 if relative_to is None else mdp.index(relative_to)
     objective, rows = flows.program(None, reference)
-    vertex = maximise(objective, rows)
+    vertex = flows.solve(objective, rows)
     assert isinstance(vertex, Vertex), "every policy has frequencies, and they are bounded"
     pairs, gain = [*map(flows.labels, range(len(objective)))], unused_label("gain", states)
     solution = dict(zip([*states, gain], (to_fraction(sense * price) for price in vertex.prices), strict=True))

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from flint import fmpq
 
@@ -171,12 +171,12 @@ class _Sweeps:
         """
         choices, bias, totals = self.table.choices, Vector(self._optimum.values, 1), self.history[number]
         around = reachable(phase, lambda s: [t for c in choices[s] for t in c.targets] if s < len(choices) else ())
-        errors = {state: totals.at(state) - bias.at(state) for state in around}
+        errors = {state: cast(fmpq, totals.at(state) - bias.at(state)) for state in around}
         by_phase: list[list[fmpq]] = [[] for _ in range(period)]
         losses = []
         for state in phase:
             by_phase[phase[state]].append(errors[state])
-            scores = Bellman(self.table, 1).q(bias, state)
+            scores = cast("list[fmpq]", Bellman(self.table, 1).q(bias, state))
             losses += [max(scores) - score for score in scores if score != max(scores)]
         low = max([min(map(max, by_phase)), *([max(errors.values()) - min(losses)] if losses else [])])
         return to_fraction(max(max(map(min, by_phase)) - low, fmpq()) / (self.length * (period - 1)))
@@ -196,7 +196,9 @@ def _until_settled(
     """Return the first sweep that meets a stopping rule, and which; or, if it `gives_up`, after which none can."""
     for k in range(1, limit + 1):
         low, high = run.bounds(k)
-        wanted = [x for x in (tolerance, None if share is None else share * max(low, -high, 0)) if x is not None]
+        wanted = [
+            x for x in (tolerance, None if share is None else share * max(low, -high, Fraction())) if x is not None
+        ]
         if wanted and high - low <= max(wanted):
             return k, "tolerance"
         if optimal and run.is_optimal(k):
@@ -226,7 +228,7 @@ def relative_value_iteration(
     start, states = start_values(check_model(mdp), initial), range(len(mdp.nonterminal))
     numbers = [*start, *(share for mixture in mixtures or () for _, share in mixture)]
     need_numbers("relative value iteration", sorted(mdp.structure.symbols.union(*map(symbols_of, numbers))))
-    shortest = min((time for state in states for time in action_times(mdp, state)), default=fmpq(1))
+    shortest = min((cast(fmpq, time) for state in states for time in action_times(mdp, state)), default=fmpq(1))
     length = shortest if (given := _read_number(time_step, "the time step")) is None else to_fmpq(given)
     if not 0 < length <= shortest:
         raise SolverError(f"the time step must be above 0, and at most the shortest time of an action, {shortest}.")

@@ -78,7 +78,8 @@ class Oracle:
         return names
 
     def _free(self, run: Run) -> set[str]:
-        in_discount = symbols_of(self.mdp.exact_discount) if self._topic(run).discounted else ()
+        is_discounted = self._topic(run).discounted and run.option("criterion") != "average"
+        in_discount = symbols_of(self.mdp.exact_discount) if is_discounted else ()
         return {*self.mdp.structure.symbols, *in_discount, *(run.symbols - self.given.keys())}
 
     def _topic(self, run: Run) -> Topic[Any]:

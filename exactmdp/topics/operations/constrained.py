@@ -191,7 +191,10 @@ def working(found: Constrained, focus: Focus) -> Document:
         Equations([combination(_rewards(found), lambda j: _variable(found, j))]),
         Paragraph(words),
         Equations([_row(found, row) for row in first(balance, "equations", 25)]),
-        *([Paragraph("The constraints are"), Equations([_row(found, row) for row in own])] if own else []),
+    ]
+    if own:
+        document += [Paragraph("The constraints are"), Equations([_row(found, row) for row in own])]
+    document += [
         Heading("The solution", 2),
         Paragraph(
             "The simplex method finds x, and a multiplier for each row. The objectives agree, so both are optimal:"

@@ -110,6 +110,8 @@ def totals_normalised(mdp: MDP, run: Run) -> Iterator[Attempt]:
 @misreading
 def index_misread(mdp: MDP, run: Run) -> Iterator[Attempt]:
     def one_step(entry: Entry, read: Read) -> list[Value]:
+        if not entry.labels:
+            return []
         state = mdp.index(entry.labels[0])
         rewards = [
             mdp.table.sense * choice.reward / fmpq(mdp.table.scales[state]) for choice in mdp.table.choices[state]

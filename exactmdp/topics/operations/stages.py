@@ -122,7 +122,7 @@ def _solve(
     if lenient:
         rows = [(s, a, t, p, 0 if a == FORBIDDEN else r) for s, a, t, p, r in mdp.exact_transitions()]
         mdp, options = mdp.replace(transitions=rows), options | {"forbidden": ()}
-    plan = solve_stages(mdp, policies=each, **options)  # type: ignore[arg-type]
+    plan = solve_stages(mdp, policies=each, **options)
     stage = max(plan.pairs) - at_stage if backwards and at_stage is not None else at_stage
     return _AtStage(**vars(plan), stage=stage)
 
@@ -149,7 +149,7 @@ def reason(plan: _AtStage, entry: Entry) -> Inline:
     return value_reason(plan.valuation, Entry("V", entry.run, tuple(starts)))
 
 
-TOPIC = Topic(
+TOPIC: Topic[Any] = Topic(
     "stages",
     StagePlan,
     _solve,

@@ -52,7 +52,9 @@ def _sweep_blocks(sweep: RelativeSweep, q: bool, states: States, choosing: bool 
         state_table(mdp, *columns, *(actions_column(mdp, "best Q", best) if best else []), states=states)
     ]
     if q and sweep.q:
-        document.append(q_table(mdp, formula("Q"), sweep.q, best and marking("best", best.__getitem__), states))
+        document.append(
+            q_table(mdp, formula("Q"), sweep.q, marking("best", best.__getitem__) if best else None, states)
+        )
     if sweep.lower is None or sweep.upper is None:
         return document
     bounds = [with_decimal(sweep.lower), " and ", with_decimal(sweep.upper)]
@@ -85,12 +87,12 @@ def _why_unsettled(run: RelativeValueIteration) -> Document:
 def _setting(run: RelativeValueIteration) -> Inline:
     step: Inline = ""
     if run.time_step != 1 or run.mdp.extras.times:
-        step = [
+        lead: Inline = [
             " A sweep stands for the time ",
             formula("η = ", blackboard(run.time_step)),
             ": an action with the mean ",
         ]
-        step = [step, "time τ moves with probability η/τ, earns that share, and otherwise stays put."]
+        step = [lead, "time τ moves with probability η/τ, earns that share, and otherwise stays put."]
     return [f"A relative value is the total less that of {named([run.relative_to])}.", step]
 
 

@@ -35,7 +35,8 @@ def changed_states(before: Piece | GainPiece, after: Piece | GainPiece) -> list[
 
 def overview(regions: Regions | GainRegions, states: States) -> Document:
     """List each interval and point with its optimal actions, if there is a choice; for many states, what changes."""
-    mdp, cells = regions.mdp, regions.cells
+    mdp = regions.mdp
+    cells: Sequence[Piece | GainPiece] = regions.cells
     deciding = [state for state in states or mdp.nonterminal if len(mdp.actions(state)) > 1]
     if not deciding:
         return []

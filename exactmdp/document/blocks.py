@@ -94,7 +94,10 @@ class Cells(NamedTuple):
     def boxes(self) -> list[list[Sequence[Inline] | None]]:
         """The rows, with the notes in their boxes."""
         return [
-            [[*(box or ()), self.notes[r, c]] if (r, c) in self.notes else box for c, box in enumerate(row)]
+            [
+                [*(box or ()), *self.notes[r, c].split("\n")] if (r, c) in self.notes else box
+                for c, box in enumerate(row)
+            ]
             for r, row in enumerate(self.rows)
         ]
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.algebraic.spans import ByCase, Cases
 from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.printing import number_text
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import DECIMAL_HEADER, Cells, Document, Inline, Table
 from exactmdp.document.numbers import Writable, decimal_math, value_math
-from exactmdp.document.phrases import actions_text, rule_text
+from exactmdp.document.phrases import actions_text, rule_text, states_text
 from exactmdp.model.grids.drawing import OPEN, START, WALL, Place
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP, Grid
@@ -173,11 +174,19 @@ def grid_cells(grid: Grid, box: Callable[[str], Sequence[Inline]], all_marks: bo
             words = [] if mark in (state, OPEN, WALL) or (is_plain and not all_marks) else [mark]
             if state is not None and (wind := wind_text(grid, (r, c))):
                 words.append(f"wind {wind}")
-            if words:
-                notes[r, c] = " ".join(words)
+            lines = [" ".join(words)] if words else []
+            lines += [f"{number_text(reward)} {side}" for side, reward in grid.rewards_by_side(mark).items()]
+            lines += routes(grid, state) if state in grid.rerouted and state else []
+            if lines:
+                notes[r, c] = "\n".join(lines)
     return Cells(
         [[None if state is None else box(state) for state in row] for row in grid.cells], grid.thin_walls, notes
     )
+
+
+def routes(grid: Grid, state: str) -> list[str]:
+    """Say where the extra rows of a state lead."""
+    return [f"{action} to {states_text(targets, 3)}" for action, targets in grid.rerouted[state].items()]
 
 
 def wind_text(grid: Grid, place: Place) -> str:

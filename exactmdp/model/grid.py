@@ -300,6 +300,19 @@ class GridWorld:
     def _amounts(self) -> dict[str, Reward]:
         return dict(self.rewards) | {mark: value for mark, value in self.ends.items() if value is not None}
 
+    def rewards_by_side(self, mark: str) -> dict[str, Scalar]:
+        """Return what entering a mark pays from each side, if that depends on the side."""
+        amount = self._amounts.get(mark)
+        return dict(amount) if isinstance(amount, tuple) else {}
+
+    @cached_property
+    def rerouted(self) -> dict[str, dict[str, list[str]]]:
+        """For each state that has extra rows, where each of their actions may lead."""
+        rerouted: dict[str, dict[str, list[str]]] = {}
+        for state, action, target, _, _ in self.extra_rows:
+            rerouted.setdefault(state, {}).setdefault(action, []).append(target)
+        return rerouted
+
     def _reward(self, left: str, entered: str, last_step: Step | None) -> Scalar:
         """Return what a move pays, from the marks of the cell that it leaves and of the one where it ends."""
         amount = self._amounts.get(entered if self.paid == "entering" else left, self.step)

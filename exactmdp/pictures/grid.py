@@ -5,13 +5,15 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.symbols import need_numbers
-from exactmdp.document.tables import wind_text
+from exactmdp.document.tables import routes, wind_text
 from exactmdp.errors import SolverError
 from exactmdp.model.grids.drawing import OPEN, WALL
-from exactmdp.model.grids.moves import MOVES
+from exactmdp.model.grids.moves import MOVES, SIDES
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, Grid
+from exactmdp.model.rows import short
 from exactmdp.pictures.picture import (
     ACCENT,
     FAINT,
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WRITTEN_UP_TO, _ARROWS_UP_TO = 20, 80  # cells along the longer side
+_EXTRA_LINES = 3  # about extra rows, below the grid
 _COLOURS = ["#f4a97f", "#ffffff", "#8fc1ea"]
 _WALL, _TRAP = "#52606d", "#cbd2d9"
 
@@ -69,6 +72,15 @@ def grid_picture(mdp: MDP, subject: str, values: ValueMap, actions: Callable[[La
     _draw_walls(axes, mdp.grid, min(4, 12 * inches))
     if mdp.grid.wind:
         note += "\nA cell's wind is at its lower left." if side <= _WRITTEN_UP_TO else "\nThe wind is not drawn."
+    if any(map(mdp.grid.rewards_by_side, dict((*mdp.grid.terminal, *mdp.grid.rewards)))) and side <= _WRITTEN_UP_TO:
+        note += "\nA number at an edge is paid for entering there."
+    drawn = set(cells.values())
+    for state in list(mdp.grid.rerouted)[:_EXTRA_LINES]:
+        worth = "" if state in drawn else f" (not drawn, worth {short(values.exact(state))})"
+        note += "\n" + label_line(f"From {state}{worth}: {'; '.join(routes(mdp.grid, state))}.", 80)
+    if len(mdp.grid.rerouted) > _EXTRA_LINES:
+        note += "\nMore states have extra rows."
+    figure.set_figheight(figure.get_figheight() + 0.16 * note.count("\n") * (side <= _WRITTEN_UP_TO))
     axes.set(aspect=1, xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), xticks=[], yticks=[], frame_on=False)
     axes.set_title(title := titled(mdp, subject))
     axes.set_xlabel(note, color=FAINT, size=9)
@@ -95,6 +107,13 @@ def _write_cells(axes: "Axes", mdp: MDP, cells: dict[tuple[int, int], str], text
         if text := wind_text(mdp.grid, (y, x)):
             small = fitted(text, 0.65 * size, 0.3 * points)
             axes.text(x - 0.44, y + 0.46, text, va="bottom", color=_WALL, size=small, in_layout=False)
+        by_side = mdp.grid.rewards_by_side(mark)
+        for (down, right), side in SIDES.items():
+            if side in by_side:
+                small = fitted(text := label_line(number_text(by_side[side]), 6), 0.65 * size, 0.2 * points)
+                reach = 0.25 if down and right else 0.34 if mark in mdp.grid.ends else 0.28  # clear of names and arrows
+                place = x - reach * right, y - reach * down
+                axes.text(*place, text, ha="center", va="center", color=ACCENT, size=small, in_layout=False)
         if mark in mdp.grid.ends:
             axes.add_patch(Rectangle((x - 0.465, y - 0.465), 0.93, 0.93, fill=False, color=INK, linewidth=0.9))
     for y, marks in enumerate(mdp.grid.drawing):

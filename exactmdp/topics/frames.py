@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _BY_STATE = ("values", "policy", "optimal_actions")  # tables that a result may compute only when asked
-_LISTS = ("pieces", "vectors", "distributions")  # a result that has one of these is that list
+_LISTS = ("pieces", "vectors", "distributions")  # a result that has no values but one of these is that list
 _NAN = float("nan")
 
 
@@ -123,13 +123,13 @@ def _table(thing: object) -> _Table:
         return _matrix(thing)
     if isinstance(thing, Mapping):
         return _of_mapping(thing)
-    for name in _LISTS:
-        if isinstance(thing, Result) and hasattr(thing, name):
-            return _table(getattr(thing, name))
     if isinstance(thing, Sequence) and _is_list(thing):
         return _stacked(dict(enumerate(thing)))
     if (record := _record(thing)) is None:
         raise FormatError(f"expected a model, a result or a table in one, but found {quoted(thing)}.")
+    for name in _LISTS if "values" not in record else ():
+        if hasattr(thing, name):
+            return _table(getattr(thing, name))
     if table := _of_record(record):
         return table
     shown = _plain_fields(thing, record)

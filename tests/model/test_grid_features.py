@@ -175,9 +175,10 @@ def test_every_picture_has_the_walls_the_wind_and_the_marks(tmp_path):
     solution = em.solve(written(tmp_path, EVERYTHING))
     for format, wall in ("terminal", "█"), ("html", "border-right:4px"), ("markdown", "wall below"), ("latex", "vrule"):
         text = render(solution, format)
-        assert wall in text and "B wind" in text
+        assert wall in text and "B wind" in text and "10 from left" in text and "down to cellar" in text
     axes = em.plot(solution, "grid").figure.axes[0]
-    assert {"A", "B", "C", "↑0…2"} <= {text.get_text() for text in axes.texts}
+    assert {"A", "B", "C", "↑0…2", "10"} <= {text.get_text() for text in axes.texts}
+    assert "From cellar (not drawn" in axes.get_xlabel()
     assert any(len(lines.get_paths()) == 5 and lines.get_linewidth()[0] > 2 for lines in axes.collections)
 
 

@@ -125,7 +125,7 @@ def _box(cells: Cells, row: int, column: int) -> str:
     walled = {"right": cells.walled_right(row, column), "bottom": cells.walled_below(row, column)}
     borders = ";".join(f"border-{side}:4px solid" for side, is_walled in walled.items() if is_walled)
     style = f' style="{borders}"' if borders else ""
-    remark = f'<div class="remark">{inline(note)}</div>' if note else ""
+    remark = "".join(f'<div class="remark">{inline(line)}</div>' for line in note.split("\n")) if note else ""
     if box is None and note:
         return f'<td class="wall trap"{style}>{remark}</td>'
     if box is None:

@@ -38,8 +38,8 @@ def _read(block: Block, order: list[str], rows: list[list[str]]) -> _Reading | N
         return None
     states = {row["state"] for row in found}
     dead_ends = [k for k, row in enumerate(found) if row["next"] not in states]
-    for row in (row for row in found if row["state"] not in moving):
-        row.update({part: "" for part in order if part not in ("state", "reward")}, next="terminal")
+    for loop in (row for row in found if row["state"] not in moving):
+        loop.update({part: "" for part in order if part not in ("state", "reward")}, next="terminal")
     return _Reading(order, found, dead_ends)
 
 
@@ -66,7 +66,7 @@ def without_header(sheet: Sheet, explain: bool = False) -> Sheet | None:
         return None
     rows = list(map(block.cells, block.rows))
     widths = set(map(len, rows))
-    readings = [found for order in _ORDERS if {len(order)} == widths and (found := _read(block, order, rows))]
+    readings = list(filter(None, (_read(block, order, rows) for order in _ORDERS if {len(order)} == widths)))
     # Where rows lead to terminal states, only the usual order of the labels is taken on trust.
     usual = [reading for reading in readings if reading.order[0] == "state" and reading.order[2] != "action"]
     if not (readings := [reading for reading in readings if not reading.dead_ends] or usual):

@@ -10,8 +10,6 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import TypeAlias
 
-from flint import fmpq
-
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.routes import System, left_side, solve_system
 from exactmdp.arithmetic.scalars import FieldElement
@@ -56,13 +54,16 @@ def equation(
     The values of terminals are on the right. The state's own coefficient comes first, and is there even if it is 0.
     """
     choice, scale, count = table.choices[state][action], table.scales[state], len(table.choices)
-    transitions = {t: w for t, w in zip(choice.targets, choice.weights, strict=True) if t < count}
-    known = {t: 0 if t < count else table.terminal[t - count] for t in choice.targets}
-    (reward,) = lookahead([choice], known, discount)
+    transitions, reward = {}, choice.reward
+    for target, weight in zip(choice.targets, choice.weights, strict=True):
+        if target < count:
+            transitions[target] = weight
+        else:
+            reward += discount * weight * table.terminal[target - count]
     top, bottom = top_and_bottom(discount)
     row = left_side(transitions, state, bottom * scale, top)
     coefficients = {t: quotient(row[t], bottom * scale) for t in (state, *row) if row[t] or t == state}
-    return coefficients, reward / fmpq(scale)
+    return coefficients, quotient(reward, scale)
 
 
 def closed_forms(table: CompiledTable, policy: Policy) -> Vector:

@@ -177,8 +177,8 @@ def policy_iteration(
         policy = {**improved(policy, best), **{state: best[state][0] for state in mixed}}
     for current in _visited(mdp, policy, target):
         announce(f"policy {len(steps) + 1}")
-        is_greedy = improved(current.policy, current.ties) == current.policy
-        broke_tie = is_greedy and target.discount == 1 and not same_values(current.values, target.optimum)
+        may_tie = target.discount == 1 and improved(current.policy, current.ties) == current.policy
+        broke_tie = may_tie and not same_values(current.values, target.optimum)
         steps.append(_step(mdp, policy_of(mdp, current.policy.__getitem__), current.values, current.ties, broke_tie))
     optimal = actions_of(mdp, OptimalActions(target.optimum if target.discount == 1 else current.values).optimal)
     last = steps[-1]

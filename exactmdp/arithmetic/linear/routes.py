@@ -13,7 +13,7 @@ from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, q
 # sympy's dense `DomainMatrix` solves up to this many equations, which is where the sparse route draws level.
 # Milliseconds for the dense solve against the sparse one, on slippery grids: 0.8 to 1.3 with 28 states, 2.2 to 2.1
 # with 55, and 6.3 to 3.5 with 90. On random models: 0.8 to 1.7 with 25, 7.7 to 7.7 with 64, and 17 to 10 with 100.
-_DENSE = 64
+_DENSE = 50
 _DENSE_SYMBOLIC = 10
 
 

@@ -123,8 +123,11 @@ class Sheet:
             # A heading may explain itself in brackets, as in "reward (R)" or "P(s'|s,a)".
             return names.get(header_word(heading)) or names.get(header_word(heading.partition("(")[0]))
 
-        scores = [len({meaning(cell) for cell in cells if cell} - {None}) for cells in self.rows[:MAX_TITLE_ROWS]]
-        needed = list(required)
+        scores, needed = [], list(required)
+        for cells in self.rows[:MAX_TITLE_ROWS]:
+            scores.append(len({meaning(cell) for cell in cells if cell} - {None}))
+            if needed and scores[-1] >= len(needed):
+                break
         if max(scores, default=0) < max(1, min(2, len(needed))):
             raise FormatError(
                 f"no header was found. Put the headings {', '.join(needed or columns)} above the rows.", self.source

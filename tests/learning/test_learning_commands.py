@@ -119,6 +119,11 @@ def test_claims_after_any_update_or_episode(command):
         command(f"check {subject} '{claim}'", 2)
 
 
+def test_a_bare_list_is_read_only_where_its_order_is_clear(command):
+    assert "Name the states" in command("check log.txt --method first-visit --discount 1 'V = [-10, 8, 4, 10, -2]'", 2)
+    command(f"check {PREDICTOR} --method first-visit 'V = [0, 3/4]'")
+
+
 def test_claims_with_symbols(command):
     subject = "'A, 0, B, 1, x; A, 0, B, 1, x' --method td --step-size α"
     command(f"check {subject} 'V(A) = γα^2' 'V(B) ≥ 3/4 iff α ≥ 1/2 at γ = 1' 'V(A) = 1/8 at α = 1/2, γ = 1/2'")

@@ -133,6 +133,7 @@ def test_sarsa_needs_the_action_after_an_unfinished_episode():
         ("q.csv", "Table 1\nstate;up;down\nA;1;2\nB;0,5;-4"),
         ("q.csv", ",A,B\nup,1,0.5\ndown,2,-4"),
         ("q.csv", "state,action,Q\nA,up,1\nA,down,2\nB,up,0.5\nB,down,-4"),
+        ("q.csv", "up,state,down,notes\n1,A,2,checked\n0.5,B,-4,"),
         ("q.yaml", "A: {up: 1, down: 2}\nB: {up: 0.5, down: -4}"),
     ],
 )

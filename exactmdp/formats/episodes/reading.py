@@ -10,10 +10,13 @@ from exactmdp.arithmetic.reading.bounded import one_input
 from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.errors import ExactMDPError, FormatError, quoted, suggestion
 from exactmdp.formats.episodes.layouts import Layout, possible_layouts, read_layout
-from exactmdp.formats.episodes.rows import Rows, python_place, rows_in_lists, rows_in_sheet, rows_in_text
+from exactmdp.formats.episodes.list_rows import python_place, rows_in_lists
+from exactmdp.formats.episodes.rows import Rows
 from exactmdp.formats.episodes.settings import SETTINGS, setting_named, with_written
+from exactmdp.formats.episodes.sheet_rows import rows_in_sheet
 from exactmdp.formats.episodes.steps import Declared, build_log
 from exactmdp.formats.episodes.tables import TREE_SUFFIXES, names_file
+from exactmdp.formats.episodes.text_rows import rows_in_text
 from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
 from exactmdp.formats.files.sheets import with_decimal_point
 from exactmdp.formats.files.text import FilePath, placed, read_text

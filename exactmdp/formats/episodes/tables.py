@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
+from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import FormatError, quoted
 from exactmdp.formats.by_state.layout import cells_of, is_rule
 from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
-from exactmdp.formats.files.sheets import Sheet, header_word, with_decimal_point
+from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet, header_word, with_decimal_point
 from exactmdp.formats.files.text import placed, read_text
 from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.model.brackets import split, unquoted, unwrapped
@@ -84,11 +85,26 @@ def _entry(text: str, entries: Entries, is_inner: bool = False) -> Any:
     return read_list(text) if entries == "vectors" else with_decimal_point(text)
 
 
+def _in_usual_order(sheet: Sheet, top: int) -> Sheet:
+    """Put the columns of the state and the action first, as the header at `top` names them, and leave out notes."""
+    words = [header_word(cell) for cell in sheet.rows[top]]
+    leading = [words.index(word) for word in ("state", "action") if word in words and "state" in words]
+    width = max(map(len, sheet.rows))
+    notes = {k for k, word in enumerate(words) if k and NOTES_HEADING.fullmatch(word)}
+    order = [*leading, *(k for k in range(width) if k not in leading and k not in notes)]
+    if order == list(range(width)):
+        return sheet
+    rows = [[sheet.cell(row, column) for column in order] for row in range(len(sheet.rows))]
+    numeric = frozenset((line, order.index(column)) for line, column in sheet.numeric if column in order)
+    return Sheet(sheet.source, rows, sheet.lines, sheet.delimiter, numeric)
+
+
 def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
     """Read a row for each state, with a column for each action or one for the value; or a row for each pair."""
     top = next((row for row, cells in enumerate(sheet.rows) if sum(map(bool, cells)) > 1 or not cells[0]), None)
     if top is None:
         raise FormatError("a table needs the states in its first column, and their entries beside them.", sheet.source)
+    sheet = _in_usual_order(sheet, top)
     first = list(sheet.rows[top])
     while not first[-1]:
         first.pop()
@@ -110,12 +126,16 @@ def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
         labels = [sheet.cell(row, column) for column in range(1 + is_long)]
         if any(sheet.rows[row][len(first) :]):
             raise sheet.error(row, "this row has more cells than the first. Put decimal commas in quotes.")
+        if header_word(labels[0]) in ("total", "sum", "mean", "average"):
+            raise sheet.error(row, f"the row {quoted(labels[0])} seems to sum up the others. Leave it out.")
         if not all(labels):
             raise sheet.error(row, "this row does not say which state or action it is about.")
         cells = {
             column: sheet.number(row, column, columns) for column in columns if sheet.cell(row, column) not in ("", "-")
         }
         with placed(sheet.place(row)):
+            for cell in cells.values() if entries != "rules" else ():
+                scalar(cell)  # so that a fault has its line
             if entries == "vectors":
                 _put(table, labels, list(cells.values()))
             for column, cell in cells.items() if entries != "vectors" else ():

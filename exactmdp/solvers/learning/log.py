@@ -155,7 +155,7 @@ class Episodes(Result):
         """Return the model that claims about this log are read against."""
         names, symbols = self.names(), self.symbols()
         self.check_given(symbols)
-        mdp = model_of(names, symbols, self.discount, self.model.objective if self.model else "max")
+        mdp = model_of(names, symbols, self.discount, self.model)
         return mdp.subs({name: x for name, x in self.given.items() if name in symbols.every - {DISCOUNT}}).standing_for(
             self
         )

@@ -11,7 +11,6 @@ from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.model.brackets import split_labels, unwrapped
 from exactmdp.model.frozen import by_label
-from exactmdp.model.inputs import Objective
 from exactmdp.model.labels import Label, Labels, loose_spelling, match_action
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
@@ -218,11 +217,11 @@ def symbols_in(settings: Mapping[str, Any]) -> Symbols:
     return Symbols(frozenset(every.union(*map(symbols_of, others))), frozenset(shares))
 
 
-def model_of(names: Names, symbols: Symbols = Symbols(), discount: Scalar = GAMMA, objective: Objective = "max") -> MDP:  # noqa: B008
+def model_of(names: Names, symbols: Symbols = Symbols(), discount: Scalar = GAMMA, like: MDP | None = None) -> MDP:  # noqa: B008
     """Return a model that has these names and symbols, and no other meaning: every action stays where it is.
 
     The symbols stand in the rewards of its first action. Each share also stands in a probability there, so that the
-    model is valid just where the shares lie between 0 and 1.
+    model is valid just where the shares lie between 0 and 1. It has the objective and the grid of the model `like`.
     """
     rows: list[tuple[Label, Label, Label, Any, Any]]
     rows = [(state, action, state, 1, 0) for state, actions in names.actions.items() for action in actions]
@@ -233,7 +232,7 @@ def model_of(names: Names, symbols: Symbols = Symbols(), discount: Scalar = GAMM
         rest = Fraction(1, len(rewards) * (2 if shares else 1))
         outcomes = [*((chance, k) for k, chance in enumerate(chances)), *((rest, reward) for reward in rewards)]
         rows[:1] = [(*rows[0][:3], *outcome) for outcome in outcomes]
-    return MDP(rows, names.terminal, objective, discount)
+    return MDP(rows, names.terminal, like.objective if like else "max", discount, grid=like.grid if like else None)
 
 
 def names_in_model(mdp: MDP) -> tuple[Names, Symbols]:

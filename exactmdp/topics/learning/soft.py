@@ -10,7 +10,7 @@ from exactmdp.document.maths import formula
 from exactmdp.document.numbers import blackboard
 from exactmdp.document.phrases import opening
 from exactmdp.document.tables import Numbers, actions_column, grid, policy_column, q_table, state_table
-from exactmdp.errors import ClaimError
+from exactmdp.errors import ClaimError, SolverError
 from exactmdp.model.labels import States
 from exactmdp.solvers.learning.soft import SoftSolution, best_soft_policy
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
@@ -30,7 +30,13 @@ def _least(found: SoftSolution) -> Paragraph:
     )
 
 
+def _refuse_q(found: SoftSolution, q: bool) -> None:
+    if q and found.blurred.regions:
+        raise SolverError("the Q-values of the best ε-soft policy need a value for every symbol.")
+
+
 def soft_view(found: SoftSolution, q: bool = False, states: States = None) -> Document:
+    _refuse_q(found, q)
     mdp = found.mdp
     head = [*opening(mdp, "the best ε-soft policy"), _least(found)]
     if found.blurred.regions:  # the greedy actions depend on a symbol
@@ -45,6 +51,7 @@ def soft_view(found: SoftSolution, q: bool = False, states: States = None) -> Do
 
 
 def soft_data(found: SoftSolution, q: bool = False, states: States = None) -> Data:
+    _refuse_q(found, q)
     data: Data = {"epsilon": exact_data(found.exact_epsilon), "values": values_data(found.values, states)}
     if found.blurred.regions:
         return topic_of(found.blurred).data(found.blurred, states=states) | data

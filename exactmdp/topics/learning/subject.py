@@ -29,9 +29,7 @@ def _widened(name: str, stand_in: MDP, text: str) -> MDP:
         return stand_in
     written, _ = stand_in.as_written()
     return (
-        model_of(more_names, more_symbols, written.exact_discount, written.objective)
-        .with_values_of(stand_in)
-        .standing_for(log)
+        model_of(more_names, more_symbols, written.exact_discount, written).with_values_of(stand_in).standing_for(log)
     )
 
 

@@ -16,11 +16,12 @@ from exactmdp.document.phrases import actions_text, applied, states_text
 from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
-from exactmdp.solvers.learning.learn import Estimated, Learning, Track
+from exactmdp.solvers.learning.learn import Estimated, Learning
 from exactmdp.solvers.learning.log import Episodes, Step
 from exactmdp.solvers.learning.names import Key, entry_at
 from exactmdp.solvers.learning.ordering import UndecidedError
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
+from exactmdp.solvers.learning.tracks import Track
 from exactmdp.solvers.learning.updates import Update, aim
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 

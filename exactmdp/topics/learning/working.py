@@ -12,11 +12,12 @@ from exactmdp.document.phrases import applied
 from exactmdp.document.sums import bracketed, factor, total
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.learning.counting import batch_chain, batch_system, count
-from exactmdp.solvers.learning.learn import Learning, Track, learned_from
+from exactmdp.solvers.learning.learn import Learning, learned_from
 from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.ordering import UndecidedError
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
 from exactmdp.solvers.learning.targets import Ahead
+from exactmdp.solvers.learning.tracks import Track
 from exactmdp.solvers.learning.updates import Update, aim
 from exactmdp.solvers.valuations import evaluate
 from exactmdp.topics.core.quantities import Entry

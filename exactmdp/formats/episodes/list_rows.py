@@ -1,0 +1,96 @@
+"""Rows of cells from lists, in Python or in YAML."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from exactmdp.errors import FormatError, LimitError, quoted
+from exactmdp.formats.episodes.rows import Break, Rows, header_fields, under_header
+from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, plain_cell, read_line
+from exactmdp.model.frozen import is_pandas
+
+
+def _is_list(item: object) -> bool:
+    return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
+
+
+def _label(cell: Any, as_text: bool, depth: int = 0) -> Any:
+    """Return a cell in a form that can be a label."""
+    if _is_list(cell):
+        if depth > 9:
+            raise LimitError("lists nest deeper than 9, which is the limit.")
+        parts = tuple(_label(part, as_text, depth + 1) for part in cell)
+        return f"({','.join(parts)})" if as_text else parts
+    if isinstance(cell, Mapping | set):
+        raise FormatError(f"{quoted(cell)} is no state, action or reward.")
+    if cell is None or cell != cell:  # pandas has NaN for an empty cell
+        return ""
+    if as_text:
+        return plain_cell(str(cell))
+    return cell.item() if getattr(getattr(cell, "dtype", None), "kind", "f") != "f" else cell
+
+
+def _is_line(item: object) -> bool:
+    return isinstance(item, str) and len(read_line(item.strip()).rows[:1] and read_line(item.strip()).rows[0]) > 2
+
+
+def _is_episode(item: Any) -> bool:
+    """Tell a list of steps from a list of cells."""
+    return _is_list(item) and all(_is_list(part) or isinstance(part, Mapping) or _is_line(part) for part in item)
+
+
+def rows_in_lists(data: Any, place: Callable[[tuple[int, ...]], str], as_text: bool) -> Rows:
+    """Read a list of steps, of episodes, or of lines. `place` gives that of an item, from its positions."""
+    paths: list[tuple[int, ...]] = []
+    rows = Rows(lambda row: place(paths[row]), are_steps=True, is_list=True, from_python=not as_text)
+    keys: list[Any] | None = None
+    if is_pandas(data, 2):
+        keys, data = list(data.columns), list(data.itertuples(index=False, name=None))
+
+    def take(item: Any, path: tuple[int, ...], before: Break) -> None:
+        nonlocal keys
+        if isinstance(item, Mapping):
+            keys = keys or list(item)
+            if set(item) != set(keys):
+                raise FormatError("this step has other keys than the first.", place(path))
+            item = [item[key] for key in keys]
+        if isinstance(item, str):
+            line = read_line(item.strip())
+            found, before = line.rows, Break.EPISODE if len(line.rows) > 1 and len(path) == 1 else before
+            rows.are_steps, rows.from_python = rows.are_steps and line.are_tuples, False
+            rows.has_arrows |= line.has_arrows
+        elif _is_list(item):
+            found = [
+                tuple([c if type(c) is int or (type(c) is str and not as_text) else _label(c, as_text) for c in item])
+            ]
+            rows.are_steps &= isinstance(item, tuple) or len(path) > 1
+        else:
+            raise FormatError(
+                f"expected a step, such as (state, action, next, reward), not {quoted(item)}.", place(path)
+            )
+        for position, cells in enumerate(found):
+            rows.add(cells, Break.NONE if position else before)
+            paths.append(path)
+
+    items = list(data)
+    if items and not any(
+        _is_list(item) or isinstance(item, Mapping) or "," in str(item) or _is_line(item) for item in items[:2]
+    ):
+        items = [items]  # the cells of one episode
+    for number, item in enumerate(items):
+        if isinstance(item, Mapping) and len(item) == 1 and EPISODE_HEADING.fullmatch(f"{next(iter(item))}:"):
+            item = next(iter(item.values()))
+        is_episode = (
+            _is_episode(item) if as_text or not isinstance(item, tuple) or not item else all(map(_is_list, item))
+        )
+        for position, step in enumerate(item if is_episode else [item]):
+            first = is_episode and not position
+            take(step, (number, position) if is_episode else (number,), Break.EPISODE if first else Break.NONE)
+    if keys is None:
+        return rows
+    if (header := header_fields(keys, place((0,)))) is None:
+        raise FormatError(f"the steps need a state, and a reward or a next state; they have {quoted(keys)}.")
+    return under_header(rows, header)
+
+
+def python_place(path: Iterable[int]) -> str:
+    return "episodes" + "".join(f"[{position}]" for position in path)

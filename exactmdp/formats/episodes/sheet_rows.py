@@ -1,0 +1,42 @@
+"""Rows of cells from a CSV file or a workbook."""
+
+from exactmdp.formats.episodes.rows import Break, Rows, header_fields, refuse_setting_in_title, under_header
+from exactmdp.formats.episodes.settings import setting_named
+from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, take_setting
+from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet
+
+
+def rows_in_sheet(sheet: Sheet) -> Rows:
+    """Read a row for each step, or for each episode, below any titles, settings and header."""
+    kept: list[int] = []
+    rows, header, before = Rows(lambda row: sheet.place(kept[row])), None, Break.NONE
+    tops = enumerate(sheet.rows[:MAX_TITLE_ROWS])
+    top = next((row for row, cells in tops if header_fields(cells, sheet.place(row))), None)
+    margin = 0 if top is not None else min(next(k for k, cell in enumerate(cells) if cell) for cells in sheet.rows)
+    rows.number = lambda row, column: sheet.number(kept[row], column + margin)
+    for row, cells in enumerate(sheet.rows):
+        if row == top or (header and cells == sheet.rows[top or 0]):
+            header = header_fields(cells, sheet.place(row))
+            continue
+        if row and sheet.lines[row] > sheet.lines[row - 1] + 1:
+            before = max(before, Break.BLANK)
+        is_lone = not any(cells[margin + 1 :])
+        if is_lone and EPISODE_HEADING.fullmatch(cells[margin]):
+            before = Break.EPISODE
+            continue
+        if not kept and (header is None or is_lone):
+            first, *rest = filter(None, cells)
+            joint = ": " if setting_named(first.rstrip(":= ")) and rest else ", "
+            text = (first.rstrip(":= ") if joint == ": " else first) + (joint + ", ".join(rest) if rest else "")
+            if take_setting(rows, text, sheet.place(row)):
+                continue
+            if header is None and (top is not None or is_lone):
+                refuse_setting_in_title(" ".join(cells), sheet.place(row))
+                continue
+        width = len(cells)
+        while not cells[width - 1]:
+            width -= 1
+        rows.add(tuple(cells[margin:width]), before)
+        kept.append(row)
+        before = Break.NONE
+    return under_header(rows, header) if header else rows

@@ -1,0 +1,118 @@
+"""Looking up the estimates after any update, and handing them out as tables."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, cast
+
+from flint import fmpq
+
+from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.order import RATIONAL
+from exactmdp.arithmetic.scalars import FieldElement
+from exactmdp.arithmetic.values import Exact, to_exact
+from exactmdp.errors import LabelError, quoted
+from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
+from exactmdp.solvers.learning.estimates import Slot, first_value, gradient
+from exactmdp.solvers.learning.names import Key
+from exactmdp.solvers.learning.ordering import Cells
+from exactmdp.solvers.learning.plan import Plan
+from exactmdp.solvers.learning.updates import Update, run_updates
+from exactmdp.solvers.results.mappings import Lazy, QTable, ValueMap
+
+
+class Track:
+    """The updates of a run, from which the estimates at any time are looked up.
+
+    Where the `last` estimates are known by other means, the updates are made only when they are asked for.
+    """
+
+    def __init__(
+        self, plan: Plan, updates: Sequence[Update] | None, last: Mapping[Slot, FieldElement] | None = None
+    ) -> None:
+        self.plan, self._updates, self._last = plan, updates, last or {}
+        self.count = sum(map(len, plan.episodes)) if updates is None else len(updates)
+
+    @cached_property
+    def updates(self) -> Sequence[Update]:
+        return run_updates(self.plan, RATIONAL) if self._updates is None else self._updates
+
+    @cached_property
+    def _history(self) -> dict[Slot, tuple[list[int], list[FieldElement | None]]]:
+        history: dict[Slot, tuple[list[int], list[FieldElement | None]]] = {}
+        for number, update in enumerate(self.updates, 1):
+            for change in update.changes:
+                numbers, values = history.setdefault(change.slot, ([], []))
+                numbers.append(number)
+                values.append(change.value)
+        return history
+
+    def held(self, slot: Slot, after: int) -> FieldElement | None:
+        """Return what a slot holds after some updates. A mean of no returns is None."""
+        if after == self.count and slot in self._last:
+            return self._last[slot]
+        numbers, values = self._history.get(slot, ((), ()))
+        if position := bisect_right(numbers, after):
+            return values[position - 1]
+        return None if self.plan.is_mean else first_value(self.plan, slot)
+
+    def value(self, key: Key, after: int) -> FieldElement | None:
+        if key[0] in self.plan.ends:
+            return self.plan.ends[key[0]]
+        if not self.plan.features:
+            return self.held(key, after)
+        return sum(
+            (x * (self.held(slot, after) or 0) for slot, x in gradient(self.plan, key)), cast(FieldElement, fmpq())
+        )
+
+
+def across_cases(cells: Cells[FieldElement | None]) -> Exact | None:
+    """Join the values that something has on each stretch of a symbol's range."""
+    found = [(span, to_exact(value)) for span, value in cells if value is not None]
+    if len(found) < len(cells):
+        return None
+    if found[0][0] is None:
+        return found[0][1]
+    from exactmdp.solvers.parametric.walk import piecewise
+
+    return piecewise(cast(list[tuple[Span, Exact]], found))
+
+
+class _Finder:
+    """Finds a label's position among those that have an estimate."""
+
+    def __init__(self, every: Sequence[Label], find: Callable[[Label], int], kept: Sequence[Label]) -> None:
+        self._every, self._find, self._positions = every, find, {label: k for k, label in enumerate(kept)}
+
+    def __call__(self, written: Label) -> int:
+        if (label := self._every[self._find(written)]) not in self._positions:
+            raise LabelError(f"{quoted(label)} has no estimate: no step or return in the log gives it one.")
+        return self._positions[label]
+
+
+def some_of(
+    mdp: MDP,
+    every: Sequence[Label],
+    find: Callable[[Label], int],
+    read: Callable[[Label], Any],
+    has: Callable[[Label], bool],
+) -> Lazy[Any]:
+    """Map those of some labels that have an entry."""
+    kept = [label for label in every if has(label)]
+    return Lazy(kept, _Finder(every, find, kept), lambda position: read(kept[position]), mdp.own_symbols)
+
+
+def q_table_of(mdp: MDP, read: Callable[[Label, Label], Exact | None]) -> QTable:
+    """Make a table of the Q-values that are not None."""
+
+    def row(state: Label) -> ValueMap:
+        entries = {action: read(state, action) for action in mdp.actions(state)}
+        find = partial(mdp.action_index, mdp.index(state))
+        return some_of(mdp, [*entries], find, entries.__getitem__, lambda action: entries[action] is not None)
+
+    rows = {state: row(state) for state in mdp.nonterminal}
+    kept = [state for state in rows if rows[state]]
+    table = QTable.__new__(QTable)
+    Lazy.__init__(table, kept, _Finder(mdp.states, mdp.index, kept), lambda position: rows[kept[position]])
+    return table

@@ -1,11 +1,13 @@
 """What a claim says, once it has been read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import fmpq
 
-from exactmdp.arithmetic.scalars import symbols_of
+from exactmdp.arithmetic.reading.radicals import Radicals
+from exactmdp.arithmetic.relations import Relation
+from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.claims.reading.figures import Figure
 from exactmdp.model.labels import Label
 from exactmdp.topics.core.oracle import Settings
@@ -143,6 +145,40 @@ Range: TypeAlias = tuple[tuple[Bound, ...], ...]
 """The points that meet all the bounds of any one of these."""
 
 
+Region: TypeAlias = tuple[tuple[Relation, ...], ...]
+"""The values of symbols that meet all the relations of any one of these."""
+
+
+class Joint(NamedTuple):
+    """A domain and a claimed part of it, where those are not ranges of one symbol."""
+
+    domain: tuple[Region, ...]
+    claimed: Region | None
+
+
+MARK = 5000
+"""The index that stands for a letter. That of ``V_{n+1}`` is one more."""
+
+
+class Exponential(NamedTuple):
+    """base^(slope·n + offset)"""
+
+    base: Scalar
+    slope: int
+    offset: int
+
+
+class EveryStep(NamedTuple):
+    """What a claim with a `letter` for its index says of it, and what the symbols of its formulas stand for."""
+
+    letter: str
+    powers: Mapping[str, Exponential]
+    radicals: Radicals
+    domain: tuple[Range, ...]
+    claimed: Range | None
+    only: bool
+
+
 class Condition(NamedTuple):
     """Where a statement is said to hold: throughout the `domain`; or, within it, on just the range `claimed`."""
 
@@ -153,6 +189,7 @@ class Condition(NamedTuple):
     everywhere: frozenset[str] = frozenset()  # the symbols of "for all"
     pinned: frozenset[str] = frozenset()  # the symbols to which the claim itself gives values
     assumed: tuple[tuple[str, Range], ...] = ()  # ranges that count only where their symbol varies
+    joint: Joint | None = None  # its symbols are then among those of `everywhere`
 
 
 class Claim(NamedTuple):
@@ -163,12 +200,13 @@ class Claim(NamedTuple):
     place: str | None = None
     in_table: bool = False
     without_stop: "Claim | None" = None  # what it says if its last point, as in "= 14.", is a full stop
+    steps: EveryStep | None = None
 
     @property
     def entry(self) -> tuple[Entry, Figure] | None:
         """The entry and its written figure, if the claim is no more than that."""
         statement = self.statement
-        if not isinstance(statement, Comparison) or not statement.is_equation or self.condition.symbol:
+        if not isinstance(statement, Comparison) or not statement.is_equation or self.condition.symbol or self.steps:
             return None
         left, _, right = statement.links[-1]
         return (left.sole, right.figure) if left.sole else None

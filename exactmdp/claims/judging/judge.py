@@ -34,6 +34,10 @@ _MOST_EDGE_SYMBOLS = 3  # of the probabilities, whose ends are tried in every co
 
 def judge(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     """Return the verdict on a claim, or raise an error that says why it has none."""
+    if claim.steps:
+        from exactmdp.claims.judging.over_steps import judge_steps
+
+        return judge_steps(claim, root)
     found = _judge_as_read(claim, root, standard)
     other = claim.without_stop
     if other and found.status == "rounded" and _judge_as_read(other, root, standard).status == "wrong":
@@ -67,14 +71,20 @@ def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     used = statement.symbols if isinstance(statement, Comparison) else set()
     free = oracle.free(runs(statement)) | (used - oracle.given.keys()) | varied
     _check_assumptions(claim, oracle, free)
-    if free:
+    if free or condition.joint:
         found = _with_symbols(claim, oracle, free, standard)
     else:
         assert not isinstance(statement, Breakpoints)
         found = judge_at(statement, oracle, standard)
     # A formula may use symbols to which the model gives values. Then it must be right for the right reason.
     valued = (used & oracle.given.keys()) - condition.pinned
-    if not valued or not isinstance(statement, Comparison) or not statement.is_equation or condition.claimed:
+    if (
+        not valued
+        or not isinstance(statement, Comparison)
+        or not statement.is_equation
+        or condition.claimed
+        or condition.joint
+    ):
         return found
     if found.status == "wrong":
         return found._replace(reason=[f"{_values(oracle, valued, 'At')} it fails. ", found.reason])
@@ -89,16 +99,30 @@ def _names(symbols: set[str]) -> str:
     return listing([*map(shown_name, sorted(symbols))])
 
 
+def _has_cases(oracle: Oracle) -> bool:
+    """Tell whether V* is no single formula."""
+    try:
+        return oracle.result(OPTIMUM).optimum is None
+    except SolverError:
+        return True
+
+
 def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standard) -> Finding:
     statement, condition = claim.statement, claim.condition
     # A gain does not depend on the discount, so any will do.
     if idle := sorted(set(oracle.mdp.symbols) - free):
         oracle = oracle.at(tuple((name, Fraction(1)) for name in idle))
-    if len(free) > 1:
+    if len(free) > 1 or condition.joint:
         links = statement.links if isinstance(statement, Comparison) else ()
-        if {link.relation for link in links} == {"="} and not (condition.domain or condition.claimed):
+        is_bounded = condition.domain or condition.claimed or condition.joint
+        is_identity = {link.relation for link in links} == {"="} and not is_bounded
+        if is_identity and not (OPTIMUM in runs(statement) and _has_cases(oracle)):
             return _in_several_symbols(claim, oracle, free, standard)
-        raise ClaimError(f"that depends on {_names(free)}. Give values to all but one.")
+        if isinstance(statement, Breakpoints):
+            raise ClaimError(f"that depends on {_names(free)}. Give values to all but one.")
+        from exactmdp.claims.judging.over_regions import judge_region
+
+        return judge_region(statement, condition, oracle, free, standard)
     from exactmdp.claims.judging.over_ranges import judge_range
 
     return judge_range(statement, condition, oracle, min(free), standard)
@@ -267,7 +291,7 @@ def judge_together(claims: Sequence[Claim], root: Oracle) -> list[tuple[list[int
     policies: dict[Oracle, dict[int, ActionClaim]] = {}
     for number, claim in enumerate(claims):
         said = claim.statement
-        if not isinstance(said, ActionClaim) or claim.condition.symbol:
+        if not isinstance(said, ActionClaim) or claim.condition.symbol or claim.condition.joint:
             continue
         oracle = root.at(claim.settings)
         if said.of_policy and said.entry.run == OPTIMUM and oracle.mdp.exact_discount == 1 and not oracle.mdp.symbols:

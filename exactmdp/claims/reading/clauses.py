@@ -11,14 +11,16 @@ from fractions import Fraction
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.relations import Relation, read_relations
+from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.names import quantity_spelled
 from exactmdp.claims.reading.notation import Clause, Conjunct, read_conditions, symbol_named, unreadable_condition
 from exactmdp.claims.reading.scope import Scope, option_named
-from exactmdp.claims.statements import MIRRORED, Bound, Condition, Range
-from exactmdp.errors import ClaimError, LimitError, quoted
+from exactmdp.claims.statements import MIRRORED, Bound, Condition, Joint, Range, Region
+from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Holds, Option
@@ -89,12 +91,74 @@ def _range(alternatives: list[list[Conjunct]]) -> tuple[str, Range]:
     return names[0], tuple(tuple(bound for _, bounds in piece for bound in bounds) for piece in pieces)
 
 
-def read_range(text: str) -> tuple[str, Range]:
-    """Read bounds on one symbol that are joined by "and" and "or"."""
+def _alternatives(text: str) -> list[list[Conjunct]]:
     every, alternatives = read_conditions(text)
     if every:
         raise unreadable_condition(text)
-    return _range(alternatives)
+    return alternatives
+
+
+def read_range(text: str) -> tuple[str, Range]:
+    """Read bounds on one symbol that are joined by "and" and "or"."""
+    return _range(_alternatives(text))
+
+
+def relations_of(symbol: str, bounds: Range) -> Region:
+    """Write a range of one symbol as relations, which is how it is judged beside other symbols."""
+
+    def relation(bound: Bound) -> Relation:
+        value = bound.end.value
+        if isinstance(value, Infinity):  # the same as for any finite number
+            return Relation(Fraction(), bound.relation, Fraction(value.sign))
+        if not isinstance(value, fmpq) or bound.end.text.startswith("~") or bound.end.margin is not None:
+            raise ClaimError(f"with several symbols, a bound is exact and rational, unlike {quoted(bound.end.text)}.")
+        return Relation(RationalFunction.symbol(symbol), bound.relation, scalar(value))
+
+    return tuple(tuple(map(relation, piece)) for piece in bounds)
+
+
+def _is_between_formulas(part: Conjunct, scope: Scope) -> bool:
+    """Tell whether a condition is such as ``r > c`` or ``2γ^2 ≥ 1``, and so no bound on one symbol."""
+    if not part.signs or {"∈", "≈"} & {*part.signs}:
+        return False
+    try:
+        names = [symbols_of(scalar(side)) for side in part.sides]
+    except ExactMDPError:
+        return False
+    formulas = [side for side, found in zip(part.sides, names, strict=True) if found]
+    is_bound = len(formulas) == 1 and _is_word(formulas[0])
+    return bool(formulas) and not is_bound and all(is_symbol(name, scope) for found in names for name in found)
+
+
+def _region(alternatives: list[list[Conjunct]], scope: Scope) -> Region:
+    def relations(part: Conjunct) -> tuple[Relation, ...]:
+        if _is_between_formulas(part, scope):
+            return read_relations(part.text)
+        return relations_of(*_range([[part]]))[0]
+
+    if sum(len(part.signs) for parts in alternatives for part in parts) > MAX_BOUNDS:
+        raise LimitError(f"a range has more than {MAX_BOUNDS} bounds, which is the limit.")
+    return tuple(tuple(each for part in _unbracketed(parts) for each in relations(part)) for parts in alternatives)
+
+
+def _condition(
+    ranges: list[list[list[Conjunct]]], claimed: list[list[list[Conjunct]]], everywhere: set[str], scope: Scope
+) -> Condition:
+    """Read where a statement is about, and where it is said to hold: as ranges, if they are all of one symbol."""
+    if len(claimed) > 1:
+        raise ClaimError("a claim takes one 'iff'.")
+    parts = [part for alternatives in (*ranges, *claimed) for parts in alternatives for part in _unbracketed(parts)]
+    if not any(_is_between_formulas(part, scope) for part in parts):
+        varied = {_bounds(part)[0] for part in parts}
+        if len(varied | everywhere) <= 1 or not varied:
+            symbol = min(varied | everywhere) if len(varied | everywhere) == 1 else None
+            domain = tuple(_range(each)[1] for each in ranges)
+            return Condition(
+                symbol, domain, _range(claimed[0])[1] if claimed else None, everywhere=frozenset(everywhere)
+            )
+    joint = Joint(tuple(_region(each, scope) for each in ranges), _region(claimed[0], scope) if claimed else None)
+    relations = (each for region in (*joint.domain, joint.claimed or ()) for part in region for each in part)
+    return Condition(everywhere=frozenset(everywhere.union(*(each.symbols for each in relations))), joint=joint)
 
 
 def read_setting(part: Conjunct) -> tuple[str, Scalar] | None:
@@ -166,8 +230,8 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
     if not clauses:
         return scope, Condition()
     settings: dict[str, Scalar] = {}
-    ranges: list[tuple[str, Range]] = []
-    claimed: list[tuple[str, Range]] = []
+    ranges: list[list[list[Conjunct]]] = []
+    claimed: list[list[list[Conjunct]]] = []
     everywhere: set[str] = set()
     options: dict[str, str] = {}
     for kind, keyword, words in clauses:
@@ -181,11 +245,11 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
             scope = _after(text, scope, options)
             continue
         if kind != "WHERE":
-            claimed.append(read_range(text))
+            claimed.append(_alternatives(text))
             continue
         every, alternatives = read_conditions(text)
         if len(alternatives) > 1:
-            ranges.append(_range(alternatives))
+            ranges.append(alternatives)
             continue
         parts, given = _without_options(alternatives[0], scope)
         for option, value in given:
@@ -199,18 +263,15 @@ def read_clauses(clauses: Sequence[Clause], scope: Scope) -> tuple[Scope, Condit
                 if settings.setdefault(*setting) != setting[1]:
                     raise ClaimError(f"{shown_name(setting[0])} is given two values.")
             else:
-                ranges.append(_range([[part]]))
-    varied = sorted({name for name, _ in ranges + claimed})
-    if len(varied) > 1 or len(claimed) > 1 or (varied and everywhere - {*varied}):
-        raise ClaimError("a claim can range over one symbol, with one 'iff'. Give the others values, as in 'at r = 1'.")
+                ranges.append([[part]])
+    condition = _condition(ranges, claimed, everywhere, scope)
     pinned = frozenset(name for name, value in settings.items() if isinstance(value, Fraction))
-    for name in pinned & {*varied, *everywhere}:
+    # An inequality between formulas may have a symbol with a value in it.
+    varied = condition.everywhere - pinned | everywhere
+    for name in sorted(pinned & {condition.symbol, *varied}):
         raise ClaimError(f"{shown_name(name)} is given both a value and a range.")
-    symbol = varied[0] if varied else next(iter(everywhere)) if len(everywhere) == 1 else None
     only = any(clause.kind == "ONLY_IF" for clause in clauses)
-    domain = tuple(bounds for _, bounds in ranges)
-    condition = Condition(symbol, domain, claimed[0][1] if claimed else None, only, frozenset(everywhere), pinned)
-    return scope.with_settings(settings), condition
+    return scope.with_settings(settings), condition._replace(only=only, pinned=pinned, everywhere=varied)
 
 
 def is_symbol(word: str, scope: Scope) -> bool:

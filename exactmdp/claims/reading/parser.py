@@ -23,6 +23,7 @@ from exactmdp.claims.reading.notation import (
 )
 from exactmdp.claims.reading.relations import HINT, read_comparison, value_statement
 from exactmdp.claims.reading.scope import Scope
+from exactmdp.claims.reading.steps import in_steps
 from exactmdp.claims.reading.tidying import unpunctuated
 from exactmdp.claims.statements import (
     Breakpoints,
@@ -88,7 +89,12 @@ def _breakpoints(points: Points, condition: Condition, scope: Scope) -> tuple[Br
     if not figures and not points.complete:
         raise ClaimError("to claim that there is none, write 'breakpoints = {}'.")
     symbol = symbol_named(points.symbol) if points.symbol else condition.symbol or only_symbol(scope)
-    if condition.claimed is not None or condition.symbol not in (None, symbol) or symbol in condition.pinned:
+    if (
+        condition.claimed is not None
+        or condition.joint
+        or condition.symbol not in (None, symbol)
+        or symbol in condition.pinned
+    ):
         raise ClaimError("breakpoints take values for the other symbols, and a range for their own.")
     if scope.chosen_topic:
         raise ClaimError("under a horizon, claim a range instead, as in 'left is optimal at s iff γ ≥ 1/2'.")
@@ -208,6 +214,12 @@ def claims_of(
     sentence: Sentence, text: str, scope: Scope, answer: Given | None = None, places: Sequence[str | None] = (None,)
 ) -> Sequence[Claim]:
     """Read a sentence, or a heading with its `answer`. A verdict quotes `text`. The rows' `places` follow its own."""
+
+    def marked(rewritten: Sentence, given: str | None, wide: Scope) -> Sequence[Claim]:
+        return claims_of(rewritten, text, wide, answer and answer._replace(text=given or ""), places)
+
+    if (with_letter := in_steps(sentence, answer and answer.text, scope, marked)) is not None:
+        return with_letter
     outer = scope
     scope, condition = read_clauses(sentence.clauses, outer)
     form = read_statement(sentence.body)

@@ -10,7 +10,6 @@ from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factor
 from exactmdp.arithmetic.in_n.fitting import Recurrence
 from exactmdp.arithmetic.in_n.formula import STEPS
 from exactmdp.arithmetic.in_n.polynomials import Polynomial, polynomial
-from exactmdp.arithmetic.linear.resolvent import determinant
 from exactmdp.arithmetic.scalars import field_element, symbols_of
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.graph import components
@@ -49,6 +48,8 @@ def _sweep_matrix(rows: Rows, discount: FieldElement, sequence: Sequence[int]) -
 
 def _factors(block: Rows) -> Counter[Polynomial]:
     """Return the monic irreducible factors of a matrix's characteristic polynomial, without the root 0."""
+    from exactmdp.arithmetic.linear.resolvent import determinant  # which loads sympy
+
     found: Counter[Polynomial] = Counter()
     reversed_polynomial = determinant(block, [1] * len(block), RationalFunction.symbol(_Z))  # det(I - zM)
     for factor, times in factors_of(reversed_polynomial.top)[1] if symbols_of(reversed_polynomial) else ():

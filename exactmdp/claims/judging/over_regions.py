@@ -1,0 +1,308 @@
+"""Judging a claim over the values of several symbols.
+
+For each policy that is optimal somewhere, the claim becomes polynomial inequalities, and Z3 looks for values that
+break them. The formulas need not hold at γ = 1, or where a transition becomes impossible, so such an edge is judged
+by itself.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq
+
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of
+from exactmdp.arithmetic.relations import SIGNS, AllOf, Relation, SignConstraint
+from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
+from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.values import Value, to_value
+from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value
+from exactmdp.claims.judging.precision import Standard
+from exactmdp.claims.reading.clauses import relations_of
+from exactmdp.claims.statements import ActionClaim, Comparison, Condition, Optimality, Region, runs
+from exactmdp.claims.verdicts import Finding, spaced
+from exactmdp.english import listing
+from exactmdp.errors import ClaimError, ExactMDPError, LimitError, SolverError
+from exactmdp.model.policy import read_policy
+from exactmdp.solvers.maps.listing import territories
+from exactmdp.solvers.maps.territory import Territory, point_text
+from exactmdp.solvers.parametric.conditions import may_loop
+from exactmdp.solvers.parametric.feasible import Alternatives, Undecided, example, opposite, validity
+from exactmdp.topics.core.entries import entry_name, quantity_of
+from exactmdp.topics.core.oracle import Oracle
+from exactmdp.topics.core.quantities import Entry
+from exactmdp.topics.core.runs import OPTIMUM, values_run
+from exactmdp.topics.values.quantities import Q, V
+
+Clauses = list[list[SignConstraint]]
+"""It holds if one constraint of each list does."""
+
+_MOST_EDGES = 60
+_LEFT_OUT = "γ = 1 is left out."
+
+
+class _NoFormula(ClaimError):
+    """A figure is infinite, or given case by case."""
+
+
+def _formula(value: Value, name: str) -> FieldElement:
+    if not isinstance(value, fmpq | RationalFunction):
+        raise _NoFormula(f"{name} is not one finite, rational formula here. Give values to all symbols but one.")
+    return value
+
+
+class _Question:
+    """A statement, with the values of the `free` symbols that it is about and those for which it is claimed."""
+
+    def __init__(
+        self, statement: Pointwise, condition: Condition, oracle: Oracle, free: set[str], standard: Standard
+    ) -> None:
+        self.statement, self.condition, self.oracle, self.free, self.standard = (
+            statement,
+            condition,
+            oracle,
+            free,
+            standard,
+        )
+        joint, symbol = condition.joint, condition.symbol or ""
+        ranges = [*((symbol, each) for each in condition.domain), *condition.assumed]
+        known = free | ({symbol} | condition.everywhere) & oracle.given.keys() | {DISCOUNT} & oracle.given.keys()
+        self.written = [*(joint.domain if joint else ()), *(relations_of(n, r) for n, r in ranges if n in known)]
+        claimed = joint.claimed if joint else condition.claimed and relations_of(symbol, condition.claimed)
+        self.domain = [self._constraints(region) for region in self.written]
+        self.claimed = self._constraints(claimed) if claimed else None
+        self.policies = [read_policy(oracle.mdp, oracle.rules(run.policy)) for run in runs(statement) if run.policy]
+        self.valid = validity(oracle.mdp, [mixture for policy in self.policies for mixture in policy])
+        self.is_rounded = False
+
+    def _constraints(self, region: Region) -> Alternatives:
+        def given(number: Any) -> FieldElement:
+            return _formula(self.oracle.substituted(to_value(number), limit=False), "a bound")
+
+        return [[(given(x), against) for x, against in (each.constraint for each in part)] for part in region]
+
+    def is_possible(self, *constraints: SignConstraint) -> bool:
+        return example([*self.valid, *constraints], self.domain) is not None
+
+    def pieces(self) -> Sequence[Territory | None]:
+        """Return the optimal policies, if the statement needs them and they depend on the symbols."""
+        mdp = self.oracle.mdp
+        if isinstance(self.statement, Optimality) or OPTIMUM not in runs(self.statement):
+            return [None]
+        if not (mdp.symbols and mdp.table.has_choice):
+            return [None]
+        bounds = (constraint for region in self.domain if len(region) == 1 for constraint in region[0])
+        relations = [Relation(scalar(x), against[0], Fraction()) for x, against in bounds if against != "= 0"]
+        narrower = tuple(each for each in relations if each.symbols and each.symbols <= {*mdp.symbols})
+        try:
+            return self.oracle.kept(("territories", narrower), lambda: territories(mdp.assuming(narrower)))
+        except LimitError:
+            if self.oracle.result(OPTIMUM).optimum is None:
+                raise
+            return [None]
+
+    def clauses(self, piece: Territory | None) -> Clauses:
+        """Return what the statement says, where a piece's policy is optimal."""
+        said, mdp = self.statement, self.oracle.mdp
+
+        def read(entry: Entry) -> FieldElement:
+            is_ours = piece is not None and entry.run == OPTIMUM
+            value = to_value(quantity_of(entry).read(piece, *entry.labels)) if is_ours else self.oracle.value(entry)
+            return _formula(value, entry_name(entry).text)
+
+        if isinstance(said, Comparison):
+            return [[self._link(link, read)] for link in said.links]
+        if isinstance(said, Optimality):
+            run, pairs = values_run(said.policy), ((s, a) for s in mdp.nonterminal for a in mdp.actions(s))
+            margins = (read(Entry(V.name, run, (s,))) - read(Entry(Q.name, run, (s, a))) for s, a in pairs)
+            each: list[SignConstraint] = [(mdp.table.sense * margin, "≥ 0") for margin in margins if margin]
+            return [[*map(opposite, each)]] if said.denied else [[constraint] for constraint in each]
+        if (scores := ranking(self.oracle, said.entry)) is None:
+            raise ClaimError(f"{entry_name(said.entry).text} can be claimed only at numbers.")
+        q = {action: mdp.table.sense * read(entry) for action, entry in scores.items()}
+        if said.mode == "none":
+            return [[(other - q[action], "> 0") for other in q.values()] for action in said.actions]
+        return [
+            [(q[action] - q[other], "> 0" if said.mode == "all" and other not in said.actions else "≥ 0")]
+            for action in said.actions
+            for other in q
+        ]
+
+    def _link(self, link: Any, read: Callable[[Entry], Value]) -> SignConstraint:
+        left, right = (_formula(side_value(side, self.oracle, read), "a side") for side in (link.left, link.right))
+        if isinstance(left, fmpq) and isinstance(right, fmpq):
+            status = compared(link, left, right, self.standard).status
+            self.is_rounded = self.is_rounded or status == "rounded"
+            return int(status != "wrong"), "> 0"
+        if link.right.figure.margin is not None:
+            raise ClaimError("± cannot be claimed of a value that varies. Write two inequalities.")
+        return Relation(scalar(left), link.relation, scalar(right)).constraint
+
+    def edges(self, pieces: Sequence[Territory | None]) -> list[RationalFunction]:
+        """Return the irreducible polynomials at whose zeros the formulas need not hold."""
+        mdp, said = self.oracle.mdp, self.statement
+        numbers: list[Scalar] = [1 - mdp.exact_discount, *(x for each in pieces if each for x in each.nonzero)]
+        tests = [quantity_of(entry).is_continuous for entry in said.entries] if isinstance(said, Comparison) else []
+        is_continuous = all(test and test(mdp) for test in tests) if tests else mdp.exact_discount != 1
+        if not is_continuous:
+            numbers += mdp.symbolic_probabilities(*self.policies)
+        formulas = (x for x in numbers if isinstance(x, RationalFunction) and self.free >= {*x.symbols})
+        return [*dict.fromkeys(RationalFunction.polynomial(f) for x in formulas for f, _ in factors_of(x.top)[1])]
+
+    def check_loops(self) -> None:
+        """At γ = 1, the best Q makes an action optimal only if going on for ever loses."""
+        table, said = self.oracle.mdp.table, self.statement
+        is_ranked = isinstance(said, Optimality) or (isinstance(said, ActionClaim) and said.entry.run == OPTIMUM)
+        if is_ranked and self.oracle.mdp.exact_discount == 1:
+            rewards = {scalar(table.choices[s][a].reward) for s, actions in may_loop(table).items() for a in actions}
+            if any(self.oracle.mdp.unending or self.is_possible((reward, "≥ 0")) for reward in rewards):
+                raise _NoFormula(
+                    "at γ = 1 a policy may loop at no loss, so optimal actions can be judged over only one symbol. "
+                    "Give values to the others, or use a discount below 1."
+                )
+
+    def faults(self, clauses: Clauses) -> Iterator[tuple[list[SignConstraint], list[Alternatives], bool]]:
+        """Yield each way to break the claim: constraints, choices, and whether the statement then holds."""
+        if not self.condition.only:
+            for clause in filter(_may_fail, clauses):
+                yield [*map(opposite, clause)], [self.claimed] if self.claimed else [], False
+        if self.claimed:
+            outside = [[[opposite(each)] for each in part] for part in self.claimed]
+            yield [], [*outside, *([[each] for each in clause] for clause in clauses)], True
+
+
+def _may_fail(clause: Iterable[SignConstraint]) -> bool:
+    numbers = ((scalar(number), against) for number, against in clause)
+    return not any(isinstance(x, Fraction) and (x > 0) - (x < 0) in SIGNS[against] for x, against in numbers)
+
+
+def _point(constraints: list[SignConstraint], choices: list[Alternatives]) -> dict[str, Fraction | None] | None:
+    """Find values that meet the constraints: on no border if that can be, which also makes them rational."""
+    if (point := example(constraints, choices)) is not None:
+        with suppress(Undecided):
+            strict: list[SignConstraint] = [
+                (x, "> 0" if a == "≥ 0" and symbols_of(scalar(x)) else a) for x, a in constraints
+            ]
+            return example(strict, choices) or point
+    return point
+
+
+def _wrong(question: _Question, point: dict[str, Fraction | None], holds: bool) -> Finding:
+    values = {name: x for name in sorted(question.free) if (x := point.get(name, Fraction())) is not None}
+    verb = "holds too" if holds else "fails"
+    if len(values) < len(question.free):
+        return Finding("wrong", f"It {verb} at some values of {listing([*map(shown_name, sorted(question.free))])}.")
+    found = judge_at(question.statement, question.oracle.at(tuple(values.items())), Standard())
+    if found.status != "rounded" and (found.status == "exact") != holds:  # the solvers must agree with the formulas
+        raise ClaimError(f"its formulas do not hold at {point_text(values)}. Give values to all symbols but one.")
+    return Finding(
+        "wrong", spaced(f"At {point_text(values)} it {verb}.", found.reason if found.status == "wrong" else "")
+    )
+
+
+def _inside(question: _Question, pieces: Sequence[Territory | None], generic: list[SignConstraint]) -> Finding | None:
+    """Return the verdict "wrong" if there is a counterexample away from the edges."""
+    is_decided = True
+    for piece in pieces:
+        there = [each.constraint for each in piece.inequalities] if piece else []
+        for constraints, choices, holds in question.faults(question.clauses(piece)):
+            if any(constraint in there for constraint in map(opposite, constraints)):
+                continue
+            try:
+                point = _point([*question.valid, *generic, *there, *constraints], [*question.domain, *choices])
+            except Undecided:
+                point, is_decided = None, False
+            if point is not None:
+                return _wrong(question, point, holds)
+    if not is_decided:
+        raise ClaimError("no counterexample was found, but it is too hard to prove. Give a value to one more symbol.")
+    return None
+
+
+def _at_numbers(question: _Question) -> Finding:
+    """Judge an edge at which every symbol has a value."""
+    is_claimed = question.claimed is None or example([], [question.claimed]) is not None
+    if question.condition.only and is_claimed:
+        return Finding("exact")
+    found = judge_at(question.statement, question.oracle, question.standard)
+    if (found.status != "wrong") == is_claimed:
+        return Finding("exact")
+    return Finding("wrong", found.reason if is_claimed else "It holds there too.")
+
+
+def _has_infinite_values(question: _Question) -> bool:
+    oracle = question.oracle
+    results = (oracle.result(run) for run in runs(question.statement) if run.topic in ("solution", "evaluation"))
+    return any(result.loops for result in results)
+
+
+def _on_edge(question: _Question, edge: RationalFunction, budget: list[int]) -> Finding:
+    """Judge the claim where a polynomial is 0."""
+    equation, name = Relation(edge, "=", Fraction()), edge.symbols[0]
+    budget[0] -= 1
+    if len(edge.symbols) > 1 or edge.top.total_degree() > 1 or budget[0] < 0:
+        raise ClaimError(
+            f"it holds elsewhere, but cannot be checked where {AllOf((equation,))}. Leave that out of the range."
+        )
+    top = edge.dense()[0]
+    value = Fraction(-int(top[0]), int(top[1]))
+    oracle, where = question.oracle.at(((name, value),)), point_text({name: value})
+    rest = _Question(question.statement, question.condition, oracle, question.free - {name}, question.standard)
+    # Books that discount an endless process leave out γ = 1, unless they speak of that point.
+    bounds = (each for region in question.written for part in region for each in part)
+    is_named = any(each.constraint[0] in (edge, -edge) and each.sign in "≤≥=" for each in bounds)
+    may_be_left_out = oracle.mdp.exact_discount == 1 != question.oracle.mdp.exact_discount and not is_named
+    try:
+        if may_be_left_out and not rest.free and _has_infinite_values(rest):
+            return Finding("exact", _LEFT_OUT)
+        found = _answer(rest, budget)
+    except (ClaimError, SolverError, LimitError) as error:
+        if may_be_left_out:
+            return Finding("exact", _LEFT_OUT)
+        raise ClaimError(f"it holds elsewhere, but cannot be checked at {where}: {error.message}") from None
+    return Finding("wrong", [f"At {where} it fails. There: ", found.reason]) if found.status == "wrong" else found
+
+
+def _answer(question: _Question, budget: list[int]) -> Finding:
+    if not question.free:
+        return _at_numbers(question)
+    question.check_loops()
+    pieces = question.pieces()
+    edges = question.edges(pieces)
+    if wrong := _inside(question, pieces, [(edge, "≠ 0") for edge in edges]):
+        return wrong
+    notes = []
+    for edge in (edge for edge in edges if question.is_possible((edge, "= 0"))):
+        if (found := _on_edge(question, edge, budget)).status == "wrong":
+            return found
+        notes.append(found.reason)
+    return Finding("rounded" if question.is_rounded else "exact", _LEFT_OUT if _LEFT_OUT in notes else "")
+
+
+def judge_region(
+    statement: Pointwise, condition: Condition, oracle: Oracle, free: set[str], standard: Standard
+) -> Finding:
+    """Judge a claim in which several symbols are free, or whose clauses hold inequalities between formulas."""
+    question = _Question(statement, condition, oracle, free, standard)
+    if not question.is_possible():
+        raise ClaimError("the claim covers no values at which the model is valid.")
+    found = _answer(question, [_MOST_EDGES])
+    spoken = {
+        *condition.everywhere,
+        condition.symbol,
+        *(statement.symbols if isinstance(statement, Comparison) else ()),
+    }
+    if found.status != "wrong" or not spoken.isdisjoint(free):
+        return found
+    # With no word of the symbols, a claim that holds for some of their values may have been meant for those.
+    with suppress(ExactMDPError):
+        chances = (
+            example([*question.valid, *(x.constraint for x in (piece.inequalities if piece else ()))], choices)
+            for piece in question.pieces()
+            for choices in [[*question.domain, *([[x] for x in clause] for clause in question.clauses(piece))]]
+        )
+        if all(chance is None for chance in chances):
+            return found
+    names = listing([*map(shown_name, sorted(free))])
+    raise ClaimError(f"that depends on {names}, which have no values. Give them values, or add a clause 'for all …'.")

@@ -14,6 +14,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
+import closed_forms
 import constraints
 import families
 import hidden_states
@@ -102,6 +103,20 @@ def symbolic(options):
         compare(task, measure(jobs.regions, build), "sympy's `linsolve`, one policy", one)
         compare("The same, every V* of every piece read", measure(jobs.regions, build, True), "the same", one)
     compare("All regions, grid 15×15 with 204 states", measure(jobs.regions, partial(grid, 15, "gamma")))
+
+
+def forms(options):
+    table("Task", "exactmdp", "Beside", "Its time", "Ratio")
+    importing = process("import sympy")
+    for task, symbols in ("γ and r", ("gamma", "r")), ("γ and the slip", ("gamma", "slip")):
+        ours = measure(closed_forms.policy_map, symbols)
+        row(f"The 4×3 world's map in {task}", ours, "importing sympy", importing, f"{ratio(ours, importing)} as long")
+    for kind in "ladder", "walk", "random":
+        for discount in "9/10", "gamma":
+            ours = measure(closed_forms.in_n, kind, discount)
+            power = measure(closed_forms.matrix_power, kind, discount, limit=options.limit)
+            task = f"Formulas in n, a {kind} of 12 states, discount {discount}"
+            row(task, ours, "sympy's matrix power", power, f"{ratio(power, ours)} sooner")
 
 
 def start_up(_):
@@ -245,6 +260,7 @@ SECTIONS = {
         optimal,
         verification,
         symbolic,
+        forms,
         start_up,
         constrained,
         hidden,

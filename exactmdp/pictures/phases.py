@@ -135,7 +135,8 @@ def phase_picture(found: RegionMap) -> Picture:
     per_row = int(width / 1.25)
     rows = ceil(len(found.pieces) / per_row)
     figure = Figure((width, 0.85 * width + 1.15 * rows), layout="constrained")
-    upper, lower = figure.subfigures(2, 1, height_ratios=[0.85 * width, 1.15 * rows])
+    parts = figure.add_gridspec(2, 1, height_ratios=[0.85 * width, 1.15 * rows])
+    upper, lower = figure.add_subfigure(parts[0]), figure.add_subfigure(parts[1])
     axes, panels = upper.add_subplot(), lower.subplots(rows, per_row, squeeze=False).flatten()
     palette = [*colormaps["Set3"].colors, *colormaps["Pastel1"].colors]  # type: ignore[attr-defined]
     fill, places = axes.fill_betweenx if is_turned else axes.fill_between, []

@@ -1,7 +1,7 @@
 """The picture of a model or a result. A result's topic draws it; a model is solved first."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.document.tables import taken
@@ -95,7 +95,7 @@ def plot(
                 return topic_of(found).pictures[kind](found, states)
             if isinstance(parameter, tuple | list):
                 raise SolverError(f"the picture {quoted(kind)} is against one symbol. Two give the picture 'map'.")
-            return curves(regions(mdp, parameter, bounds), kind, states, mdp)
+            return curves(regions(mdp, parameter, cast("BoundsLike | None", bounds)), kind, states, mdp)
         result = _solved(mdp, policy, SWEEPS if kind == "error" and sweeps is None else sweeps)
         return topic_of(result).pictures[kind](result, states)
 

@@ -56,6 +56,11 @@ ROBOT = em.load("recycling-robot")
         (DICE, "V^roll(s) ≥ r for 0 ≤ p ≤ 1 and r > 0", "wrong", "p = 0"),
         (DICE, "V*(s) = r for p > 0 and r > 0", "exact", ""),
         (DICE, "V*(s) = r for p ≥ 0 and r > 0", "wrong", "p = 0"),
+        (LOOP, "V*(s) = 1 for γ ≥ 0 and r ≤ 0", "exact", ""),
+        (LOOP, "leave is the only optimal action at s for γ > 0 and r ≤ 0", "exact", ""),
+        (LOOP, "Q*(s, stay) < 1 for γ > 0 and r ≤ 0", "wrong", "At γ = 1 it fails"),
+        ("forest", "wait is optimal at 1 iff 81γ^2 + 90γ ≥ 25", "exact", ""),
+        ("forest", "wait is optimal at 1 iff 81γ^2 + 90γ > 25", "wrong", "holds too"),
         (ROBOT, "search is optimal at high if r_search > r_wait > 0", "exact", ""),
         (
             ROBOT,

@@ -93,8 +93,7 @@ def test_claims_over_a_range(mdp, claim, status):
         (RETRY, "V(s) = 1", "depends on p"),
         (WAIT, "later is optimal at s iff √10/10 ≤ γ < 1", "also holds at γ = 1"),
         (WAIT, "now is optimal at s for γ > 2", "covers no γ"),
-        (GRID, "up is optimal at (1,1) iff γ > 1/2 and r < 0", "one symbol"),
-        (em.load("recycling-robot"), "V^wait(high) > 0", "all but one"),
+        (em.load("recycling-robot"), "V^wait(high) > 0", "depends on α"),
     ],
 )
 def test_refusals(mdp, claim, cause):

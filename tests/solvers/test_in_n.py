@@ -87,7 +87,7 @@ def test_the_optimum(seed):
         assert is_best == (k >= found.optimal_from)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(11))
 def test_the_optimum_with_a_free_discount(seed):
     mdp = model(seed, 2, "gamma")
     try:

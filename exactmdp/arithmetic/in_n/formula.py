@@ -38,7 +38,7 @@ class Single(NamedTuple):
     base: FieldElement
 
     def at(self, n: int) -> FieldElement:
-        return self.coefficient * n**self.power * self.base**n
+        return self.coefficient * fmpq(n) ** self.power * self.base**n
 
 
 class Conjugates(NamedTuple):
@@ -51,7 +51,7 @@ class Conjugates(NamedTuple):
 
     def at(self, n: int) -> FieldElement:
         roots = Roots(self.polynomial)
-        return roots.total(roots.times(self.coefficient, roots.power(n))) * n**self.power * self.scale**n
+        return roots.total(roots.times(self.coefficient, roots.power(n))) * fmpq(n) ** self.power * self.scale**n
 
     def radicals(self) -> tuple[FieldElement, fmpq, int] | None:
         """Return (a, b, d) if the roots are a ± b√d, with a whole number d."""
@@ -96,7 +96,12 @@ class FormulaInN:
 
         def length(shift: int) -> int:
             coefficient = term.coefficient / term.base**shift
-            divides = isinstance(term.base, RationalFunction) and (coefficient * term.base).bottom != coefficient.bottom
+            bottoms = [
+                x.bottom if isinstance(x, RationalFunction) else None for x in (coefficient, coefficient * term.base)
+            ]
+            divides = (
+                isinstance(term.base, RationalFunction) and len({x.total_degree() if x else 0 for x in bottoms}) > 1
+            )
             return len(TEXT.write(formula_of(scalar(coefficient)))) + 6 * bool(shift) + 1000 * divides
 
         shifts = dict.fromkeys([0, -1, 1 - self.valid_from, -self.valid_from] if self.valid_from else [0])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from flint import fmpq, fmpq_poly
 
@@ -18,7 +18,12 @@ ROOT: Polynomial = (fmpq(), fmpq(1))
 
 def polynomial(coefficients: Sequence[FieldElement]) -> Polynomial:
     length = max((k + 1 for k, c in enumerate(coefficients) if c), default=0)
-    return tuple(finite(to_value(c)) for c in coefficients[:length])
+    return tuple(c if type(c) is fmpq else finite(to_value(c)) for c in coefficients[:length])
+
+
+def rational(coefficients: Polynomial) -> fmpq_poly:
+    """Convert a polynomial that is known to have no symbols."""
+    return fmpq_poly(cast("list[fmpq]", list(coefficients)))
 
 
 def plus(left: Polynomial, right: Polynomial, times: FieldElement | int = 1) -> Polynomial:
@@ -51,15 +56,17 @@ class Roots:
         self.modulus = modulus
 
     def reduced(self, number: Polynomial) -> Polynomial:
-        return divided(number, self.modulus)[1]
+        return number if len(number) < len(self.modulus) else divided(number, self.modulus)[1]
 
     def times(self, left: Polynomial, right: Polynomial) -> Polynomial:
+        if len(left) == len(right) == 1:
+            return polynomial([left[0] * right[0]])
         return self.reduced(product(left, right))
 
     def inverse(self, number: Polynomial) -> Polynomial:
         """Invert a number other than 0, by Euclid's algorithm."""
         if not any(isinstance(c, RationalFunction) for c in (*number, *self.modulus)):
-            return tuple(fmpq_poly(list(number)).xgcd(fmpq_poly(list(self.modulus)))[1].coeffs())
+            return tuple(rational(number).xgcd(rational(self.modulus))[1].coeffs())
         earlier, later = self.modulus, number
         before: Polynomial = ()
         after = ONE

@@ -9,14 +9,14 @@ sequences, so some are left undecided.
 from collections.abc import Callable
 from functools import lru_cache
 from math import lcm
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_mat, fmpq_poly, fmpz
 
 from exactmdp.arithmetic.algebraic.descartes import sign
 from exactmdp.arithmetic.in_n.fitting import Recurrence
 from exactmdp.arithmetic.in_n.formula import Single
-from exactmdp.arithmetic.in_n.polynomials import Polynomial
+from exactmdp.arithmetic.in_n.polynomials import Polynomial, polynomial, rational
 
 MAX_TERMS = 20_000  # that are computed one by one
 _PERIODS = (*range(1, 13), 20, 24, 30, 60)
@@ -69,20 +69,23 @@ class _Integers:
 
 @lru_cache(maxsize=64)
 def _roots(factor: Polynomial) -> list[acb]:
-    return [root for root, _ in fmpz_poly(fmpq_poly(list(factor)).numer()).complex_roots()]
+    return [root for root, _ in cast("list[tuple[acb, int]]", rational(factor).numer().complex_roots())]
 
 
 def _outweighs_from(terms: list[fmpz]) -> int | None:
     """Return an n from which all terms have one sign, or None if no positive root is proved to be the largest."""
-    factors = {tuple((f / f.leading_coefficient()).coeffs()): m for f, m in _shortest_recurrence(terms).factor()[1]}
+    factors = {
+        polynomial((f / f.leading_coefficient()).coeffs()): m for f, m in _shortest_recurrence(terms).factor()[1]
+    }
     zeros = factors.pop((fmpq(), fmpq(1)), 0)
     parts: list[tuple[acb, int, arb, object]] = []  # each root, a power of n, the coefficient's size, and which root
     for term in Recurrence(factors, start=zeros).formula(lambda k: fmpq(terms[k])).terms:
         if isinstance(term, Single):
-            parts.append((acb(term.base), term.power, abs(arb(term.coefficient)), term.base))
+            base, coefficient = cast("tuple[fmpq, fmpq]", (term.base, term.coefficient))
+            parts.append((acb(base), term.power, abs(arb(coefficient)), base))
         else:
             for k, root in enumerate(_roots(term.polynomial)):
-                size = abs(acb_poly(list(map(acb, term.coefficient)))(root))
+                size = abs(acb_poly([acb(c) for c in rational(term.coefficient).coeffs()])(root))
                 parts.append((root, term.power, size, (term.polynomial, k)))
     if not parts:
         return zeros

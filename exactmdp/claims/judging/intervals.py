@@ -90,6 +90,7 @@ def ends_of(spans: Iterable[Span]) -> Iterator[Algebraic]:
 def _case_at(value: Value, point: Algebraic) -> Value:
     """Return the formula that a value has at a point."""
     for where, case in value.cases if isinstance(value, Cases) else ():
+        assert isinstance(where, Span | Sign), "only one symbol is free"
         if Near(point, 0).sign(to_value(where.expression)) == where.sign if isinstance(where, Sign) else point in where:
             return to_value(getattr(case, "function", case))
     return value

@@ -12,12 +12,16 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmdp.arithmetic.algebraic.near import Near
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, real_roots
+from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of
-from exactmdp.arithmetic.relations import SIGNS, AllOf, Relation, SignConstraint
+from exactmdp.arithmetic.relations import SIGNS, Relation, SignConstraint
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value
+from exactmdp.claims.judging.intervals import SymbolLine
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.clauses import relations_of
 from exactmdp.claims.statements import ActionClaim, Comparison, Condition, Optimality, Region, runs
@@ -81,6 +85,11 @@ class _Question:
             return _formula(self.oracle.substituted(to_value(number), limit=False), "a bound")
 
         return [[(given(x), against) for x, against in (each.constraint for each in part)] for part in region]
+
+    def names(self, edge: Scalar) -> bool:
+        """Tell whether a bound of the claim includes just the points at which a polynomial is 0."""
+        bounds = (each for region in self.written for part in region for each in part)
+        return any(each.constraint[0] in (edge, -edge) and each.sign in "≤≥=" for each in bounds)
 
     def is_possible(self, *constraints: SignConstraint) -> bool:
         return example([*self.valid, *constraints], self.domain) is not None
@@ -231,10 +240,44 @@ def _at_numbers(question: _Question) -> Finding:
     return Finding("wrong", found.reason if is_claimed else "It holds there too.")
 
 
-def _has_infinite_values(question: _Question) -> bool:
-    oracle = question.oracle
-    results = (oracle.result(run) for run in runs(question.statement) if run.topic in ("solution", "evaluation"))
-    return any(result.loops for result in results)
+def _has_infinite_values(statement: Pointwise, oracle: Oracle | None) -> bool:
+    if oracle is None or oracle.mdp.exact_discount != 1:
+        return False
+    return any(oracle.result(run).loops for run in runs(statement) if run.topic in ("solution", "evaluation"))
+
+
+def _on_line(question: _Question, is_lenient: bool) -> Finding:
+    """Judge what is left with one free symbol. If `is_lenient`, points with infinite values are left out."""
+    statement, (symbol,) = question.statement, question.free
+    line = SymbolLine(question.oracle, symbol, runs(statement))
+    numbers = (x for region in (*question.domain, question.claimed or ()) for part in region for x, _ in part)
+    parts = (part for x in numbers if isinstance(x, RationalFunction) for part in x.dense() if part.degree() > 0)
+    ends = [root for part in parts for root in real_roots(part, symbol)]
+
+    def meets(region: Alternatives, point: Algebraic) -> bool:
+        return any(all(Near(point, 0).sign(x) in SIGNS[against] for x, against in part) for part in region)
+
+    note, status = "", "exact"
+    stretches = line.stretches(statement, question.standard, ends)
+    for stretch in sorted(stretches, key=lambda each: (each.span.is_point, each.point.rational is None)):
+        if stretch.status is None or not all(meets(region, stretch.point) for region in question.domain):
+            continue
+        is_claimed = question.claimed is None or meets(question.claimed, stretch.point)
+        status = "rounded" if stretch.status == "rounded" else status
+        if stretch.holds == is_claimed or (question.condition.only and is_claimed):
+            continue
+        there = line.at(stretch.point)
+        is_unnamed_end = line.is_unbounded(statement, stretch) and not question.names(
+            1 - question.oracle.mdp.exact_discount
+        )
+        if is_unnamed_end or (is_lenient and _has_infinite_values(statement, there)):
+            note = _LEFT_OUT
+            continue
+        reason = judge_at(statement, there, question.standard).reason if there and not stretch.holds else ""
+        return Finding(
+            "wrong", spaced(f"At {Span.point(stretch.point)} it {'holds too' if stretch.holds else 'fails'}.", reason)
+        )
+    return Finding("rounded" if status == "rounded" else "exact", note)
 
 
 def _on_edge(question: _Question, edge: RationalFunction, budget: list[int]) -> Finding:
@@ -242,21 +285,17 @@ def _on_edge(question: _Question, edge: RationalFunction, budget: list[int]) -> 
     equation, name = Relation(edge, "=", Fraction()), edge.symbols[0]
     budget[0] -= 1
     if len(edge.symbols) > 1 or edge.top.total_degree() > 1 or budget[0] < 0:
-        raise ClaimError(
-            f"it holds elsewhere, but cannot be checked where {AllOf((equation,))}. Leave that out of the range."
-        )
+        raise ClaimError(f"it holds elsewhere, but cannot be checked where {equation}. Leave that out of the range.")
     top = edge.dense()[0]
     value = Fraction(-int(top[0]), int(top[1]))
     oracle, where = question.oracle.at(((name, value),)), point_text({name: value})
     rest = _Question(question.statement, question.condition, oracle, question.free - {name}, question.standard)
     # Books that discount an endless process leave out γ = 1, unless they speak of that point.
-    bounds = (each for region in question.written for part in region for each in part)
-    is_named = any(each.constraint[0] in (edge, -edge) and each.sign in "≤≥=" for each in bounds)
-    may_be_left_out = oracle.mdp.exact_discount == 1 != question.oracle.mdp.exact_discount and not is_named
+    may_be_left_out = oracle.mdp.exact_discount == 1 != question.oracle.mdp.exact_discount and not question.names(edge)
     try:
-        if may_be_left_out and not rest.free and _has_infinite_values(rest):
+        if may_be_left_out and not rest.free and _has_infinite_values(rest.statement, oracle):
             return Finding("exact", _LEFT_OUT)
-        found = _answer(rest, budget)
+        found = _answer(rest, budget, may_be_left_out)
     except (ClaimError, SolverError, LimitError) as error:
         if may_be_left_out:
             return Finding("exact", _LEFT_OUT)
@@ -264,9 +303,9 @@ def _on_edge(question: _Question, edge: RationalFunction, budget: list[int]) -> 
     return Finding("wrong", [f"At {where} it fails. There: ", found.reason]) if found.status == "wrong" else found
 
 
-def _answer(question: _Question, budget: list[int]) -> Finding:
-    if not question.free:
-        return _at_numbers(question)
+def _answer(question: _Question, budget: list[int], is_lenient: bool = False) -> Finding:
+    if len(question.free) <= 1:
+        return _on_line(question, is_lenient) if question.free else _at_numbers(question)
     question.check_loops()
     pieces = question.pieces()
     edges = question.edges(pieces)

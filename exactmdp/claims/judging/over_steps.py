@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz_mpoly
 
-from exactmdp.arithmetic.algebraic.descartes import sign
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction
@@ -20,7 +19,7 @@ from exactmdp.arithmetic.in_n.signs import Signs, signs_of
 from exactmdp.arithmetic.reading.bounded import Bounded, bounded_subs
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
+from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.judging.at_numbers import ranking
 from exactmdp.claims.statements import MARK, RELATIONS, ActionClaim, Claim, Comparison, EveryStep, Range, Side
 from exactmdp.claims.verdicts import Finding, spaced
@@ -178,13 +177,13 @@ class _Difference:
                     f"with a letter as the index, only an equation can have free symbols. Give {names} a value."
                 )
             return Signs(self.least, tuple(known), ())
-        head = (sign(finite(value)) for value in first[: self.start - self.least])
+        head = (difference_sign(value, fmpq()) for value in first[: self.start - self.least])
         return Signs(self.least, (*head, *found.head), found.cycle)
 
     def signs(self, is_equation: bool) -> list[Signs]:
         """Return signs whose product is the gap's. One without a cycle is known only as far as its head."""
         if not isinstance(self.gap, RationalFunction):
-            return [Signs(self.least, (), (sign(field_element(self.gap)),))]
+            return [Signs(self.least, (), (difference_sign(to_value(self.gap), fmpq()),))]
         parts = [self.gap.top] if is_equation else [self.gap.top, self.gap.bottom]
         return [self._part(part, is_equation) for part in parts]
 

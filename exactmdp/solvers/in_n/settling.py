@@ -7,7 +7,7 @@ iteration leaves the policy at that very sweep, and we go on from there.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
@@ -61,7 +61,7 @@ def _at_numbers(mdp: MDP, optimal: History, sequence: Sequence[int] | None) -> S
     sweep, order = 0, len(mdp.nonterminal) + 1
     for _ in range(MAX_CHANGES):
         following = _Following(mdp, optimal, sweep, sequence)
-        advantages: list[Callable[[int], fmpq]] = [partial(following.advantage, *pair) for pair in following.others]
+        advantages: list[Callable[[int], Any]] = [partial(following.advantage, *pair) for pair in following.others]
         beaten = next((k for k in range(2 * order) if any(advantage(k) > 0 for advantage in advantages)), None)
         if beaten is None:
             patterns = [signs_of(advantage, order) for advantage in advantages]
@@ -100,7 +100,7 @@ def _never_positive(formula: FormulaInN, start: int, valid: list[SignConstraint]
 def _with_symbols(mdp: MDP, optimal: History, sequence: Sequence[int] | None, valid: list[SignConstraint]) -> Settled:
     for sweep in range(MAX_SYMBOLIC_SWEEP):
         following = _Following(mdp, optimal, sweep, sequence)
-        recurrence = recurrence_of(following.bellman.table, following.bellman.discount, sequence)
+        recurrence = recurrence_of(following.bellman.table, field_element(mdp.exact_discount), sequence)
         advantages = [partial(following.advantage, *pair) for pair in following.others]
         for start in recurrence.start, recurrence.start + 2:
             if any(example([*valid, (each(k), "> 0")]) is not None for each in advantages for k in range(start + 1)):

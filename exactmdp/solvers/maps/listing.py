@@ -45,7 +45,7 @@ def _by_trying_all(mdp: MDP, domain: Sequence[Relation]) -> list[Territory]:
     found: dict[object, Territory] = {}
     for policy in product(*(range(len(choices)) for choices in mdp.table.choices)):
         territory = territory_of(mdp, policy, domain)
-        constraints = [each.constraint for each in (*domain, *territory.every_inequality)]
+        constraints = [each.constraint for each in domain] + [each.constraint for each in territory.every_inequality]
         with suppress(Undecided):
             if (point := example(_strict(constraints), work=_WORK)) is None:
                 continue

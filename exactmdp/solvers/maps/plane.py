@@ -53,7 +53,7 @@ def _on_half_line(coefficients: list[fmpq], ends: Ends) -> list[fmpq] | None:
     (low, high), degree = ends, len(coefficients) - 1
     if low is None and high is None:
         return None if degree else coefficients
-    start, slope = (high, -1) if low is None else (low, 1 if high is None else high - low)
+    start, slope = (high or fmpq(), -1) if low is None else (low, 1 if high is None else high - low)
     moved = fmpq_poly(coefficients)(fmpq_poly([start, slope]))
     if low is not None and high is not None:
         moved = fmpq_poly([moved[degree - k] for k in range(degree + 1)])(fmpq_poly([1, 1]))
@@ -89,9 +89,8 @@ class Curve:
         if low is None or high is None:
             return self.sign_on(across, up, halvings - 1)
         halves = (low, (low + high) / 2), ((low + high) / 2, high)
-        first, second = ((half, up) if halvings % 2 else (across, half) for half in halves)
-        found = self.sign_on(*first, halvings - 1)
-        return found if found and found == self.sign_on(*second, halvings - 1) else 0
+        found = (self.sign_on(h if halvings % 2 else across, up if halvings % 2 else h, halvings - 1) for h in halves)
+        return first if (first := next(found)) and first == next(found) else 0
 
 
 class Plane:

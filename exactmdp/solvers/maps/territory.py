@@ -32,7 +32,9 @@ def _degree(number: object) -> int:
 
 def below_one(mdp: MDP, valid: Sequence[Relation]) -> list[Relation]:
     """Leave γ = 1 out of the valid values, if γ is free. A policy's conditions do not speak of that point."""
-    return [each._replace(sign="<") if each == (mdp.exact_discount, "≤", 1) else each for each in valid]
+    return [
+        each._replace(sign="<") if each == Relation(mdp.exact_discount, "≤", Fraction(1)) else each for each in valid
+    ]
 
 
 def _solved(relation: Relation) -> Relation:

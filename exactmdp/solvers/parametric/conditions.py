@@ -126,10 +126,10 @@ class Inequality:
     def subs(self, *substitutions: object) -> SympyCondition:
         return self.as_sympy().subs(*substitutions)
 
-    def __and__(self, other: Any) -> SympyCondition:
+    def __and__(self, other: SympyCondition) -> SympyCondition:
         return self.as_sympy() & other
 
-    def __or__(self, other: Any) -> SympyCondition:
+    def __or__(self, other: SympyCondition) -> SympyCondition:
         return self.as_sympy() | other
 
     def __invert__(self) -> SympyCondition:

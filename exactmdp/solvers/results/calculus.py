@@ -1,6 +1,7 @@
 """`subs` and `diff` for one entry of a result, whether it is a fraction or a formula."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -38,13 +39,13 @@ def _exact(expression: Any) -> Any:
 
     if expression.has(sympy.nan, sympy.zoo):
         raise SolverError("a formula has no value there. Give the model these values, and solve that.")
-    if not expression.has(sympy.Piecewise, sympy.oo, -sympy.oo):
-        for form in (lambda: expression), (lambda: sympy.expand(sympy.radsimp(expression))):
-            try:
-                return scalar(expression := form())
-            except NumberError:
-                if any(power.exp.free_symbols for power in expression.atoms(sympy.Pow)):
-                    break
+    if expression.has(sympy.Piecewise, sympy.oo, -sympy.oo, sympy.RootSum):
+        return expression
+    with suppress(NumberError):
+        return scalar(expression)
+    if expression.is_number and not expression.has(sympy.CRootOf):  # its roots may cancel
+        with suppress(NumberError):
+            return scalar(expression := sympy.expand(sympy.radsimp(expression)))
     return expression
 
 

@@ -156,7 +156,7 @@ class Lazy(Frozen[Label, Item]):
             return change(entry) if is_number or hasattr(entry, "free_symbols") else entry
 
         entries = [changed(self._at(position)) for position in range(len(self))]
-        kind = QTable if isinstance(self, QTable) else Lazy
+        kind: type[Lazy[Any]] = QTable if isinstance(self, QTable) else Lazy
         return cast(Self, _unpickle(kind, self._labels, self._find, entries, self._symbols))
 
     def subs(self, values: object = None, value: object = None, /, **named: object) -> Self:

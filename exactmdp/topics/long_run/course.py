@@ -1,6 +1,7 @@
 """A course: where a plan or a policy leads, step by step, and what those steps return."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.document.abridging import first
@@ -175,7 +176,7 @@ def course_data(course: Course) -> Data:
     }
 
 
-TOPIC = Topic(
+TOPIC: Topic[Any] = Topic(
     "course",
     Course,
     course,

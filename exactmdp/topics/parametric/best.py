@@ -84,11 +84,12 @@ def working(found: BestParameter, focus: Focus) -> Document:
         slopes.append(formula(polynomial_math(slope // slope.content(), found.parameter), " = 0"))
     solved_values = {(each.point, each.value) for each in found.candidates if each.attained}
     shown = [each for each in found.candidates if each.attained or (each.point, each.value) not in solved_values]
+    stationary: Document = [Paragraph("Its derivative is 0 only where"), Equations(slopes)]
     return [
         Heading(f"The best {shown_name(found.parameter)}", 2),
         *system(found.mdp, found.policy, values, None),
         *_lead(found),
-        *([Paragraph("Its derivative is 0 only where"), Equations(slopes)] if slopes else []),
+        *(stationary if slopes else []),
         Paragraph("The best value is at such a point, or at an end."),
         Table(["where", _name(found)], [[_place(found, each), with_decimal(each.value)] for each in shown]),
         *_answer(found),

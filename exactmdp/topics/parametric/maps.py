@@ -12,7 +12,7 @@ from exactmdp.document.json_values import exact_data
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
 from exactmdp.document.phrases import opening
-from exactmdp.document.tables import Numbers, actions_column, grid, marking, q_table, state_table
+from exactmdp.document.tables import Numbers, Words, actions_column, grid, marking, q_table, state_table
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States
 from exactmdp.solvers.maps.policy_map import RegionMap
@@ -44,7 +44,7 @@ def _where(piece: Territory) -> Document:
 def _blocks(piece: Territory, q: bool, states: States, values: bool = False) -> Document:
     mdp, best = piece.mdp, piece.optimal_actions
     with_values = values or states is not None or len(mdp.nonterminal) <= _WITH_FORMULAS
-    columns = [
+    columns: list[Numbers | Words] = [
         *actions_column(mdp, "optimal actions", best),
         *[Numbers(formula("V*"), piece.values.exact)] * with_values,
     ]

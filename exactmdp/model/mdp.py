@@ -427,9 +427,8 @@ class MDP(Displayable):
         """Return each distinct probability that has a symbol in it: those of the rows, then those of the policies."""
         rows = self.structure.rows if self.structure.symbols else ()
         found = [p for actions in rows for outcomes in actions for _, p, _ in outcomes]
-        found += [
-            1 / time for of_state in self.extras.times or () for time in of_state
-        ]  # a rate is not negative either
+        # A time and its rate must be defined and not negative either, which is to say that the time is above 0.
+        found += [x for of_state in self.extras.times or () for time in of_state for x in (time, 1 / time)]
         found += [p for policy in policies for mixture in policy for _, p in mixture]
         return list(dict.fromkeys(p for p in found if isinstance(p, RationalFunction)))
 

@@ -34,6 +34,10 @@ def shift_rewards(mdp: MDP, amount: NumberLike) -> MDP:
     >>> shift_rewards(MDP([("s", "go", "s", 1, 2)]), "c").transitions[0].reward
     c + 2
     """
+    if check_model(mdp).extras.continuous:
+        raise ModelError(
+            "in continuous time, a shift could be per jump or per unit of time. Change the rewards instead."
+        )
     shift = field_element(scalar(amount))
     change = f"{number_text(shift)} was added to every reward"
     written, _ = check_model(mdp).as_written()

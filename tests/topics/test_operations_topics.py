@@ -76,6 +76,8 @@ def verdict(model, text):
         ("cost.yaml", "", "gain = 95/219 for w >= 7", "gain = 95/219 for w >= 6", None),
         ("cost.yaml", AVERAGE, "breakpoint(w) = 1445/219", "breakpoint(w) = 7", None),
         ("cost.yaml", ROUNDS, "pi_0 is not optimal for all w", "pi_0 is optimal for w > 9", None),
+        ("foreman.yaml", "", "pi*(up) = careful", "normal is optimal at up", None),
+        ("maintenance", "criterion: discounted\n", "gain = 95/219", "gain = 0", None),
         ("foreman.yaml", "", "gain = 2", "gain = 9/14", "times-ignored"),
         ("foreman.yaml", "", "gain^{up=careful, down=hired} = (4m - 10)/(m + 2) for all m", "gain = 2 for m > 6", None),
         ("foreman.yaml", "", "passage^{up=careful, down=own}(up, up) = 3/4", "bias(up) = 1", None),
@@ -151,7 +153,7 @@ def test_a_sheet_is_graded(folder, capsys):
         "constrained foreman.yaml --criterion average",
         "indices oz.yaml",
         "passage foreman.yaml --policy optimal --to up",
-        "stages sell.yaml",
+        "stages sell.yaml --start sold",
     ],
 )
 def test_each_command_in_each_form(words, capsys):

@@ -17,7 +17,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.entries import marked_name, quantities_by_name
-from exactmdp.topics.core.options import Holds
+from exactmdp.topics.core.options import AVERAGE, Holds
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import NamedPolicy, Run, values_run
 from exactmdp.topics.core.topic import Topic
@@ -199,6 +199,8 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
             misfits.append(misfit)
             continue
         options = {option.name: scope.options[option.word] for option in topic.options if option.word in scope.options}
+        if AVERAGE in topic.options and not scope.on_average:
+            options.pop(AVERAGE.name, None)  # a gain is a gain, whatever other claims are about
         if index is not None and _is_chosen(topic, scope):
             raise ClaimError(
                 f"under a {scope.chosen_topic}, an index may count steps taken or steps left. "

@@ -52,6 +52,11 @@ class Scope:
     follows: bool = True  # whether a claimed step of policy iteration decides how its ties are broken
     derived: dict[Hashable, NamedPolicy] = field(default_factory=dict)  # kept, so that each is solved once
 
+    def __post_init__(self) -> None:
+        # Where actions take time and the process never ends, every total is infinite. Only the average can be meant.
+        if self.mdp.extras.times and not self.mdp.exact_terminal and "criterion" not in self.options:
+            object.__setattr__(self, "options", {**self.options, "criterion": "average"})
+
     @property
     def symbols(self) -> set[str]:
         numbers = (value for value in self.options.values() if isinstance(value, StateNumbers))

@@ -130,6 +130,8 @@ class GainRegions(Partition[GainPiece], Result):
 
 def varying(mdp: MDP, parameter: SymbolLike | None, others: Iterable[str] = ()) -> MDP:
     """Return the model with the symbol free that is to vary. The discount plays no part, and is not that symbol."""
+    if isinstance(parameter, tuple | list):
+        raise SolverError("under the average criterion, one symbol varies. Give a value to the other.")
     if check_model(mdp).exact_discount == GAMMA and DISCOUNT not in mdp.structure.symbols:
         mdp = mdp.subs({DISCOUNT: 1})
     if parameter is None and not (mdp.symbols or others):

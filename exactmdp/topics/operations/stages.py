@@ -16,7 +16,8 @@ from exactmdp.model.brackets import split
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.operations.extras import FORBIDDEN
-from exactmdp.solvers.operations.stage_plan import StagePlan, solve_stages
+from exactmdp.model.states import find_state
+from exactmdp.solvers.operations.stage_plan import StagePlan, solve_stages, stages_of
 from exactmdp.solvers.valuations import Solution
 from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option, read_option
@@ -127,6 +128,13 @@ def _solve(
     return _AtStage(**vars(plan), stage=stage)
 
 
+def _read_start(mdp: MDP, text: str) -> object:
+    """In a model that has stages, a plain state stands for that of the first stage."""
+    if find_state(mdp, text) is None and (pairs := stages_of(mdp)):
+        text = pair if find_state(mdp, pair := f"({min(pairs)},{text})") is not None else text
+    return read_option(mdp, START_OPTION, text, files=True)
+
+
 def _actions(plan: _AtStage, state: Label) -> tuple[Label, ...]:
     found, pair = plan.valuation, plan.at(state)
     if not isinstance(found, Solution) or isinstance(found.values.exact(pair), Infinity):
@@ -160,7 +168,7 @@ TOPIC: Topic[Any] = Topic(
         Option("forbidden", Holds.STATES, "the states in which the process must not end, such as 'warm, hot'"),
         _POLICY,
         Option("policies", Holds.TEXT, "a policy for each stage, with | between them, such as 'fast | fast | slow'"),
-        START_OPTION,
+        START_OPTION._replace(reader=_read_start),
     ),
     data=data,
     working=working,

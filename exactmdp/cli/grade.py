@@ -60,7 +60,8 @@ def _graded(args: argparse.Namespace) -> Grading:
     refuse(args, "without an exercise file in the place of the model", "roster", "column")
     reader = reader_for(as_model(load_subject(args)), args)
     grading = grade_sheet(reader, args.answers, standard, diagnoses, args.attempt)
-    return replace(grading, inputs=(*grading.inputs, args.model, *map(str, reader.inputs)))
+    of_episodes = getattr(reader.scope.mdp.stands_for, "inputs", ())
+    return replace(grading, inputs=(*grading.inputs, args.model, *of_episodes, *map(str, reader.inputs)))
 
 
 def run(args: argparse.Namespace) -> int:

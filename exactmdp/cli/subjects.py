@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 
 from exactmdp.cli.common import READING_OPTIONS, is_given, load_model, refuse, settings
 from exactmdp.cli.flags import add_flags, destination, given_texts
@@ -47,7 +48,10 @@ def load_episodes(args: argparse.Namespace, policy: str | None = None) -> Episod
     read = open_table if is_of_table(args.method) else open_log
     log = read([args.model], settings(args), **given_texts(args, READING))
     options = given_texts(args, (option for option in SETTINGS if option.name != "policy"))
-    return with_options(log, options | ({} if policy is None else {"policy": policy}))
+    options |= {} if policy is None else {"policy": policy}
+    # Any of these may name a file, which a command's output must not replace.
+    texts = (text for text in (*options.values(), args.true_model) if isinstance(text, str))
+    return with_options(replace(log, inputs=(*log.inputs, *texts)), options)
 
 
 def load_subject(args: argparse.Namespace) -> MDP | OtherSubject:
@@ -62,4 +66,4 @@ def load_subject(args: argparse.Namespace) -> MDP | OtherSubject:
     if policy is None or (colon and name.strip().isidentifier() and log.names().find(name.strip()) is None):
         return log
     args.policy = []
-    return with_options(log, {"policy": policy})
+    return with_options(replace(log, inputs=(*log.inputs, policy)), {"policy": policy})

@@ -138,6 +138,8 @@ def test_a_file_with_its_settings_is_checked_and_graded(command, tmp_path):
     command("check claims.txt")
     (tmp_path / "class.csv").write_text("name,V_1(A),error_1\nAda,0.414,0.14\nBo,0.526,0.14")
     assert "swapped" in command("grade quiz.yaml class.csv --initial 'A=0.4, B=0.6'")
+    (tmp_path / "start.csv").write_text("A,0.4\nB,0.6")
+    assert "would be overwritten" in command("grade quiz.yaml class.csv --initial start.csv -o start.csv", 2)
     run = em.learn(em.episodes("quiz.yaml"), initial={"A": 0.4, "B": 0.6})
     assert em.check(run, "V(A) = 0.414")
     assert "0.414" in str(em.explain(run, update=1))

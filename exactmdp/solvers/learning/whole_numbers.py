@@ -90,8 +90,8 @@ def _last_estimates(plan: Plan) -> dict[Slot, FieldElement] | None:
     ahead = {state: (_whole(reach * base), len(keys) + k, (), ()) for k, state in enumerate(ends)}
     for state, (best, each) in shares.items():
         row = list(dict.fromkeys(slots[state].values()))
-        means = [(_whole(reach * base * share), slot) for share, slot in zip(each, row, strict=False) if share]
-        ahead[state] = _whole(reach * base * best), row[0], () if is_sarsa or not best else row[1:], means
+        parts = [(_whole(reach * base * share), slot) for share, slot in zip(each, row, strict=False) if share]
+        ahead[state] = _whole(reach * base * best), row[0], () if is_sarsa or not best else row[1:], parts
 
     deepest = _LONGEST // base.bit_length()
     for episode in plan.episodes:

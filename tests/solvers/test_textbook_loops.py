@@ -44,7 +44,7 @@ def test_sympy_evaluates_the_policies_of_the_5x5_gridworld(monkeypatch, solver):
     assert {matrix.shape for matrix in systems} == {(25, 25)}
 
 
-@pytest.mark.parametrize(("size", "by_sympy"), [(64, True), (65, False)])
+@pytest.mark.parametrize(("size", "by_sympy"), [(50, True), (51, False)])
 def test_sympy_solves_up_to_the_timed_threshold(monkeypatch, size, by_sympy):
     ring = em.MDP([(s, "go", (s + 1) % size, 1, int(s == 0)) for s in range(size)], discount="1/2")
     systems = spy(monkeypatch, DomainMatrix, "lu_solve")

@@ -10,7 +10,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
 
-# sympy's dense `DomainMatrix` solves up to this many equations, which is where the sparse route draws level.
+# sympy's dense `DomainMatrix` solves up to this many equations, which is where the sparse route draws level on grids.
 # Milliseconds for the dense solve against the sparse one, on slippery grids: 0.8 to 1.3 with 28 states, 2.2 to 2.1
 # with 55, and 6.3 to 3.5 with 90. On random models: 0.8 to 1.7 with 25, 7.7 to 7.7 with 64, and 17 to 10 with 100.
 _DENSE = 50

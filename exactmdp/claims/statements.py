@@ -38,7 +38,7 @@ class Side(NamedTuple):
         return set(symbols_of(self.figure.value)).difference(name for name, _ in self.entries)
 
 
-class Link(NamedTuple):
+class RelatedSides(NamedTuple):
     """`relation` is one of = ≠ < ≤ > ≥. Some entry is on the left."""
 
     left: Side
@@ -53,7 +53,7 @@ MIRRORED = {"=": "=", "≠": "≠", "<": ">", "≤": "≥", ">": "<", "≥": "�
 
 
 class Comparison(NamedTuple):
-    links: tuple[Link, ...]
+    links: tuple[RelatedSides, ...]
 
     @property
     def entries(self) -> Iterator[Entry]:

@@ -54,7 +54,7 @@ Kind = Literal["figure", "action", "actions", "truth", "range", "breakpoint", "b
 Figures: TypeAlias = Callable[[Entry], Sequence[Value]]
 
 
-class Part(NamedTuple):
+class AnswerPart(NamedTuple):
     """A figure, or the best actions of a state. The answer to a table has one for each entry, with its `labels`."""
 
     side: Side
@@ -69,7 +69,7 @@ class Answer(NamedTuple):
     text: str
     shown: Inline
     oracle: Oracle
-    parts: tuple[Part, ...] = ()
+    parts: tuple[AnswerPart, ...] = ()
     spans: Sequence[Span] = ()
     points: Sequence[Algebraic] = ()
     symbols: frozenset[str] = frozenset()  # those that a formula may hold
@@ -159,7 +159,7 @@ def parts_text(answer: Answer, values: Sequence[Value | Actions], write: Callabl
     return f"{{{', '.join(entries)}}}"
 
 
-def _of_parts(kind: Kind, oracle: Oracle, parts: Sequence[Part], symbols: set[str]) -> Answer:
+def _of_parts(kind: Kind, oracle: Oracle, parts: Sequence[AnswerPart], symbols: set[str]) -> Answer:
     answer = Answer(kind, "", "", oracle, tuple(parts), symbols=frozenset(symbols))
     text = parts_text(answer, [part.value for part in parts])
     lines: list[Inline] = []
@@ -200,22 +200,22 @@ def _single(problem: Problem, probe: Claim, root: Oracle, oracle: Oracle, free: 
         entry = statement.entry
         kind: Kind = "actions" if quantity_of(entry).is_set else "action"
         if not free:
-            return _of_parts(kind, oracle, [Part(Side.of(entry), oracle.best(entry))], free)
+            return _of_parts(kind, oracle, [AnswerPart(Side.of(entry), oracle.best(entry))], free)
         best = tuple(a for a in actions_for(oracle, entry) if verdict_on(problem, root, label_text(a)))
         if not best:
             raise _no_single_answer(free)
-        return _of_parts(kind, oracle, [Part(Side.of(entry), best)], free)
+        return _of_parts(kind, oracle, [AnswerPart(Side.of(entry), best)], free)
     assert isinstance(statement, Comparison)
     side = statement.links[0].left
     if side.sole and quantity_of(side.sole).is_yes_or_no:
         text = "yes" if oracle.value(side.sole) else "no"
         return Answer("truth", text, text, oracle)
     if not free:
-        return _of_parts("figure", oracle, [Part(side, side_value(side, oracle))], free)
+        return _of_parts("figure", oracle, [AnswerPart(side, side_value(side, oracle))], free)
     for value in _formulas(probe, side, root, oracle):
         if verdict_on(problem, root, value_text(value)):
             is_formula = isinstance(value, RationalFunction) or bool(probe.condition.everywhere)
-            return _of_parts("figure", oracle, [Part(side, value)], free if is_formula else set())
+            return _of_parts("figure", oracle, [AnswerPart(side, value)], free if is_formula else set())
     raise _no_single_answer(free)
 
 
@@ -227,12 +227,12 @@ def _table(problem: Problem, root: Oracle, oracle: Oracle, free: set[str]) -> An
         if free:
             raise _no_single_answer(free)
         cells = [cell for cell in cells if len(mdp.actions(*cell)) > 1] or cells
-        parts = [Part(Side.of(name.entry(*cell)), oracle.best(name.entry(*cell)), cell) for cell in cells]
+        parts = [AnswerPart(Side.of(name.entry(*cell)), oracle.best(name.entry(*cell)), cell) for cell in cells]
         answer = _of_parts("actions" if name.quantity.is_set else "action", oracle, parts, free)
     else:
         if name.quantity.arguments is Arguments.STATE_AND_ACTION:
             cells = [(state, action) for state in mdp.nonterminal for action in mdp.actions(state)]
-        parts = [Part(Side.of(name.entry(*cell)), oracle.value(name.entry(*cell)), cell) for cell in cells]
+        parts = [AnswerPart(Side.of(name.entry(*cell)), oracle.value(name.entry(*cell)), cell) for cell in cells]
         if any(isinstance(part.value, Cases) for part in parts):
             raise _no_single_answer(free)
         answer = _of_parts("figure", oracle, parts, free)

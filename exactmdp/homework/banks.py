@@ -21,7 +21,7 @@ from exactmdp.document.maths import printable
 from exactmdp.document.writers.terminal import plain
 from exactmdp.homework.answers import asked_places, asked_standard
 from exactmdp.homework.candidates import drawn
-from exactmdp.homework.choices import RIGHT, WRONG, Choice, choices, slip_feedback, wrong_answers
+from exactmdp.homework.choices import RIGHT, WRONG, OfferedAnswer, choices, slip_feedback, wrong_answers
 from exactmdp.homework.exercise import Exercise, Problem
 from exactmdp.homework.papers import PICTURE, prompt, reason, statement
 from exactmdp.homework.variants import Variant
@@ -172,7 +172,7 @@ def _canvas_item(group: Element, exercise: Exercise, variant: Variant, ident: st
     body = "\n".join([_html(statement(exercise, variant), _PICTURE_FILE), *parts])
     presentation = _child(item, "presentation")
     _child(presentation, "material/mattext", f"<div>{body}</div>", texttype="text/html")
-    offered: list[tuple[str, str, Choice]] = []
+    offered: list[tuple[str, str, OfferedAnswer]] = []
     for problem in exercise.problems:
         response = _child(presentation, "response_lid", ident=(blank := f"response_part{problem.number}"))
         _child(response, "material/mattext", f"part{problem.number}")

@@ -33,7 +33,7 @@ _LEAST_CHOICES = 5
 _FACTORS = tuple(fmpq(*pair) for pair in ((4, 5), (5, 4), (1, 2), (3, 2), (2, 3), (9, 8), (2, 1)))
 
 
-class Choice(NamedTuple):
+class OfferedAnswer(NamedTuple):
     text: str
     is_right: bool
     feedback: str
@@ -122,22 +122,23 @@ def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
     yield from (text for text in texts if verdict_on(problem, variant.oracle, text) is False)
 
 
-def choices(problem: Problem, variant: Variant) -> list[Choice]:
+def choices(problem: Problem, variant: Variant) -> list[OfferedAnswer]:
     """Return the answers on offer. Exactly one is right, and its place in the list tells nothing."""
     answer = variant.worked[problem.number - 1]
     if answer.kind == "truth":
         words = ("true", "false") if problem.question.is_true_or_false else ("yes", "no")
-        return [Choice(text, text == answer.text, RIGHT if text == answer.text else WRONG) for text in words]
+        return [OfferedAnswer(text, text == answer.text, RIGHT if text == answer.text else WRONG) for text in words]
     right = _as_offered(problem, answer, [part.value for part in answer.parts]) if answer.parts else answer.text
     offered = {
-        text: Choice(text, False, slip_feedback(slips)) for text, slips in wrong_answers(problem, variant).items()
+        text: OfferedAnswer(text, False, slip_feedback(slips))
+        for text, slips in wrong_answers(problem, variant).items()
     }
-    offered[right] = Choice(right, True, RIGHT)
+    offered[right] = OfferedAnswer(right, True, RIGHT)
     is_one_action = answer.kind == "action" and not answer.is_table
     for text in _fillers(problem, variant, drawn(variant.id, problem.number)):
         if len(offered) >= _LEAST_CHOICES and not is_one_action:
             break
-        offered.setdefault(text, Choice(text, False, WRONG))
+        offered.setdefault(text, OfferedAnswer(text, False, WRONG))
     if len(offered) < 2:  # every action is as good as any other
-        offered["none of the actions"] = Choice("none of the actions", False, WRONG)
+        offered["none of the actions"] = OfferedAnswer("none of the actions", False, WRONG)
     return sorted(offered.values(), key=lambda choice: drawn(variant.id, problem.number, choice.text))

@@ -17,7 +17,7 @@ from exactmdp.arithmetic.values import Value
 from exactmdp.document.blocks import Document, Paragraph, Strong
 from exactmdp.document.maths import printable
 from exactmdp.document.writers import html
-from exactmdp.homework.answers import Actions, Answer, Part, Slipped, actions_for
+from exactmdp.homework.answers import Actions, Answer, AnswerPart, Slipped, actions_for
 from exactmdp.homework.candidates import drawn
 from exactmdp.homework.choices import choices
 from exactmdp.homework.exercise import Exercise, Problem
@@ -51,7 +51,7 @@ def _slip_text(slipped: Slipped) -> str:
     return slipped.attempt.text + slipped.attempt.detail
 
 
-def _field(answer: Answer, position: int, part: Part, slips: Sequence[Slipped]) -> dict[str, Any] | None:
+def _field(answer: Answer, position: int, part: AnswerPart, slips: Sequence[Slipped]) -> dict[str, Any] | None:
     """Describe the place for one figure or action, with what is right and what each slip gives."""
     label = ", ".join(map(label_text, part.labels))
     if isinstance(part.value, tuple) and part.side.sole:

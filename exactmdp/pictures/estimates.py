@@ -12,7 +12,7 @@ from exactmdp.pictures.picture import Picture, canvas, label_line
 MOST_CURVES = 10  # after which the colours would come again
 
 
-class Curve(NamedTuple):
+class EstimateCurve(NamedTuple):
     """An estimate at each time, or None where there is none yet; and the value that it should approach."""
 
     label: str
@@ -20,7 +20,7 @@ class Curve(NamedTuple):
     truth: Fraction | None
 
 
-def estimates_picture(title: str, note: str, times: Sequence[int], curves: Sequence[Curve]) -> Picture:
+def estimates_picture(title: str, note: str, times: Sequence[int], curves: Sequence[EstimateCurve]) -> Picture:
     from matplotlib.ticker import MaxNLocator
 
     figure, axes = canvas(6.4, 4.4)

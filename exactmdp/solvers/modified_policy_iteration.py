@@ -24,7 +24,7 @@ from exactmdp.solvers.policy_iteration import Round, improved
 from exactmdp.solvers.policy_steps import PolicyIteration, PolicyStep
 from exactmdp.solvers.results.mappings import QTable, actions_of, by_state, policy_of
 from exactmdp.solvers.results.unscaling import signed
-from exactmdp.solvers.stopping import CAP, Stop, Target
+from exactmdp.solvers.stopping import CAP, ExactTarget, Stop
 from exactmdp.solvers.value_iteration import iterates, sweep
 
 
@@ -65,7 +65,7 @@ def modified_policy_iteration(
     need_numbers("modified policy iteration", check_model(mdp).symbols)
     each = step_count(sweeps, "sweeps", 1)
     limit = whole_number(max_rounds, "max_rounds", 1) if rounds is None else step_count(rounds, "rounds", 1)
-    target, states = Target(mdp, mdp.table), range(len(mdp.nonterminal))
+    target, states = ExactTarget(mdp, mdp.table), range(len(mdp.nonterminal))
     within, start = target.read_tolerance(tolerance), start_values(mdp, values)
     need_numbers("modified policy iteration", [name for value in start for name in symbols_of(value)])
     bellman = Bellman(mdp.table, target.discount)
@@ -98,7 +98,7 @@ def modified_policy_iteration(
     return PolicyIteration(mdp, tuple(steps), last.policy, last.values, last.q, None, stopped, each, error, started)
 
 
-def _error_bound(bellman: Bellman, values: Vector, target: Target) -> fmpq | None:
+def _error_bound(bellman: Bellman, values: Vector, target: ExactTarget) -> fmpq | None:
     """Bound the distance to V* by what one more sweep would change. At γ = 1, give the true error."""
     if target.discount == 1:
         return target.error(values)

@@ -34,7 +34,7 @@ from exactmdp.solvers.results.mappings import (
     rules_of,
 )
 from exactmdp.solvers.results.unscaling import values_and_q
-from exactmdp.solvers.stopping import Stop, Target
+from exactmdp.solvers.stopping import ExactTarget, Stop
 from exactmdp.solvers.undiscounted.criteria import GainAndBias
 from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions, same_values
 from exactmdp.solvers.undiscounted.unending import evaluate_for
@@ -109,7 +109,7 @@ def _best_by_q(table: CompiledTable, found: Optimum) -> Ties:
     return {state: RATIONAL.best(totals(state)) for state in states}
 
 
-def _visited(mdp: MDP, policy: Policy, target: Target) -> Iterator[Round[Optimum]]:
+def _visited(mdp: MDP, policy: Policy, target: ExactTarget) -> Iterator[Round[Optimum]]:
     """Yield the rounds of policy iteration, with their values in the form that results are read from."""
     if target.discount == 1:
         yield from rounds(_Totals(mdp, target.optimum), policy)
@@ -167,7 +167,7 @@ def policy_iteration(
     mdp = mdp.noting(mixtures)
     in_policy = {name for mixture in mixtures for _, share in mixture for name in symbols_of(share)}
     need_numbers("policy iteration", mdp.symbols or sorted(in_policy))
-    steps, target = [], Target(mdp, table)
+    steps, target = [], ExactTarget(mdp, table)
     policy: Policy = {state: mixture[0][0] for state, mixture in enumerate(mixtures)}
     if mixed := [state for state, mixture in enumerate(mixtures) if len(mixture) > 1]:
         # A policy that mixes actions gets a step of its own, after which those states take their first best action.

@@ -26,7 +26,7 @@ point without getting there, as it can at γ = 1; or it hit the cap."""
 CAP = 10_000
 
 
-class Target:
+class ExactTarget:
     """The exact answer that an iteration aims at. It is solved for only if it is needed."""
 
     def __init__(self, mdp: MDP, table: CompiledTable) -> None:

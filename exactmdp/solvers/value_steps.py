@@ -32,12 +32,12 @@ from exactmdp.solvers.results.mappings import (
     policy_of,
     rules_of,
 )
-from exactmdp.solvers.stopping import CAP, Stop, Target
+from exactmdp.solvers.stopping import CAP, ExactTarget, Stop
 from exactmdp.solvers.traces import History, Sweep, Trace
 
 
 def _sweep_until(
-    run: History, target: Target, tolerance: fmpq | None, optimal: bool, limit: int
+    run: History, target: ExactTarget, tolerance: fmpq | None, optimal: bool, limit: int
 ) -> tuple[int, Stop] | None:
     """Return the first sweep that meets a stopping rule, and which rule; or None if none up to the limit does."""
     for k in range(1, limit + 1):
@@ -69,7 +69,7 @@ class ValueIteration(Result):
     order: tuple[Label, ...] | None = field(repr=False)  # of an in-place run
     fixed_policy: RuleMap | None = field(repr=False)
     trace: Trace = field(repr=False)
-    target: Target = field(repr=False)
+    target: ExactTarget = field(repr=False)
 
     @property
     def q(self) -> QTable | None:
@@ -94,7 +94,7 @@ class ValueIteration(Result):
         return None if error is None else to_fraction(error)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _result, (self.trace, Target(self.mdp, self.target.table), self.sweeps, self.stopped)
+        return _result, (self.trace, ExactTarget(self.mdp, self.target.table), self.sweeps, self.stopped)
 
 
 @overload
@@ -194,7 +194,7 @@ def value_iteration(
             raise SolverError("formulas in n hold for all sweeps, and so take no rule for stopping.")
         return values_in_n(mdp, start_values(mdp, initial), mixtures, sequence, sweeps)
     trace = Trace(mdp, start_values(mdp, initial), mixtures, sequence)
-    target = Target(mdp, trace.run.bellman.table)
+    target = ExactTarget(mdp, trace.run.bellman.table)
     by_default = until_optimal is None and sweeps is None and tolerance is None
     until_optimal = by_default or flag(until_optimal, "until_optimal")
     if until_optimal and mixtures is not None:
@@ -211,7 +211,7 @@ def value_iteration(
     return _result(trace, target, count, stopped)
 
 
-def _result(trace: Trace, target: Target, count: int, stopped: Stop) -> ValueIteration:
+def _result(trace: Trace, target: ExactTarget, count: int, stopped: Stop) -> ValueIteration:
     mdp, mixtures, sequence = trace.mdp, trace.fixed, trace.sequence
     steps = Steps(count + 1, trace.sweep)
     trace.run_to(count)

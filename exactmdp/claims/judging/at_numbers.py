@@ -8,7 +8,7 @@ from flint import fmpq
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.values import Value, difference_sign, finite
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link, Optimality, Side
+from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Optimality, RelatedSides, Side
 from exactmdp.claims.verdicts import WORDS, Finding, spaced
 from exactmdp.document.blocks import Inline
 from exactmdp.document.numbers import brief, described
@@ -44,7 +44,7 @@ def side_value(side: Side, oracle: Oracle, read: Callable[[Entry], Value] | None
     return oracle.substituted(side.figure.value, {name: finite(value) for name, value in values.items()})
 
 
-def compared(link: Link, left: Value, right: Value, standard: Standard) -> Finding:
+def compared(link: RelatedSides, left: Value, right: Value, standard: Standard) -> Finding:
     """Judge a link whose sides are these numbers. Only an equation is read as rounded."""
     if link.relation == "=":
         figure = link.right.figure
@@ -58,7 +58,7 @@ def _working(oracle: Oracle, entry: Entry) -> Inline:
     return oracle.kept(("reason", entry), lambda: reason(oracle.result(entry.run), entry)) if reason else ""
 
 
-def _link(link: Link, oracle: Oracle, standard: Standard) -> Finding:
+def _link(link: RelatedSides, oracle: Oracle, standard: Standard) -> Finding:
     left, right = side_value(link.left, oracle), side_value(link.right, oracle)
     found, figure, sole = compared(link, left, right, standard), link.right.figure, link.left.sole
     if found.status == "exact" and link.relation == "=":

@@ -22,7 +22,7 @@ from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
 from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value, state_value
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Link, Optimality, Side, runs
+from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Optimality, RelatedSides, Side, runs
 from exactmdp.errors import ClaimError, LimitError
 from exactmdp.model.labels import Label
 from exactmdp.model.policy import read_policy
@@ -229,7 +229,7 @@ class SymbolLine:
                 points += _roots(gap, span)
         return points
 
-    def _link_status(self, link: Link, point: Algebraic, standard: Standard) -> str:
+    def _link_status(self, link: RelatedSides, point: Algebraic, standard: Standard) -> str:
         left, right = self.side_at(link.left, point), self.side_at(link.right, point)
         if point in self.named or isinstance(right, Algebraic):
             left, right = number_at(left, point), number_at(right, point)

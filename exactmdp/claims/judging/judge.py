@@ -14,7 +14,7 @@ from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.judging.at_numbers import judge_at, side_name, side_value, state_value, worst
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.statements import ActionClaim, Breakpoints, Claim, Comparison, Link, runs
+from exactmdp.claims.statements import ActionClaim, Breakpoints, Claim, Comparison, RelatedSides, runs
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.document.blocks import Inline
 from exactmdp.document.numbers import described
@@ -134,7 +134,7 @@ def _formula_of(oracle: Oracle, entry: Entry) -> Value:
     return value
 
 
-def _identity(link: Link, oracle: Oracle, free: set[str], everywhere: bool, standard: Standard) -> Finding:
+def _identity(link: RelatedSides, oracle: Oracle, free: set[str], everywhere: bool, standard: Standard) -> Finding:
     """Judge an equation in several symbols as one between rational functions."""
     left, right = (side_value(side, oracle, partial(_formula_of, oracle)) for side in (link.left, link.right))
     if type(left) is type(right) and left == right:

@@ -8,7 +8,7 @@ from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.reading.names import entries_of, read_name
 from exactmdp.claims.reading.notation import Sides, name_starts, read_chain, scan_name, sole_name, terminal
 from exactmdp.claims.reading.scope import Scope
-from exactmdp.claims.statements import MIRRORED, Comparison, Link, Side
+from exactmdp.claims.statements import MIRRORED, Comparison, RelatedSides, Side
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
 from exactmdp.topics.core.entries import quantity_of
 from exactmdp.topics.core.quantities import Entry
@@ -96,7 +96,7 @@ def read_comparison(chain: Sides, scope: Scope) -> Comparison:
         near = [signs[k - (k > first)] == "≈" for k in range(len(signs) + 1) if k != first]
         anchor = read_side(texts.pop(first), scope, False)
         links = [
-            Link(anchor, "=", read_side(_answer_to(anchor, side), scope, about))
+            RelatedSides(anchor, "=", read_side(_answer_to(anchor, side), scope, about))
             for side, about in zip(texts, near, strict=True)
         ]
         if any(about and link.right.entries for about, link in zip(near, links, strict=True)):
@@ -105,8 +105,10 @@ def read_comparison(chain: Sides, scope: Scope) -> Comparison:
         raise ClaimError("an inequality is exact, and cannot be joined with ≈.")
     else:
         sides = [read_side(side, scope, False) for side in texts]
-        links = list(map(Link, sides, signs, sides[1:]))
-    links = [link if link.left.entries else Link(link.right, MIRRORED[link.relation], link.left) for link in links]
+        links = list(map(RelatedSides, sides, signs, sides[1:]))
+    links = [
+        link if link.left.entries else RelatedSides(link.right, MIRRORED[link.relation], link.left) for link in links
+    ]
     if not all(link.left.entries for link in links):
         raise ClaimError(f"a part of {quoted(text)} is about no quantity of the model.")
     if any(link.relation != "=" and link.right.figure.margin is not None for link in links):
@@ -126,4 +128,4 @@ def value_statement(left: Side, text: str, scope: Scope, approximate: bool = Fal
     if not set(signs) <= {"=", "≈"} or not texts or len(texts) > MAX_QUANTITIES:
         raise ClaimError(f"cannot read {quoted(text)} as a value.")
     figures = (read_answer(_answer_to(left, part), scope, sign == "≈") for part, sign in zip(texts, signs, strict=True))
-    return Comparison(tuple(Link(left, "=", Side(figure)) for figure in figures))
+    return Comparison(tuple(RelatedSides(left, "=", Side(figure)) for figure in figures))

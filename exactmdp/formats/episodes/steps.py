@@ -15,7 +15,7 @@ from exactmdp.formats.files.sheets import with_decimal_point
 from exactmdp.model.labels import Label, Labels, label_text, loose_spelling
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
-from exactmdp.solvers.learning.log import Episodes, Step
+from exactmdp.solvers.learning.log import Episodes, EpisodeStep
 from exactmdp.solvers.learning.names import known_label
 
 _NOTHING = ("", "-", "—", "–")
@@ -61,10 +61,10 @@ class _StepReader:
         self._declared = declared.terminal or ()
         self.ended: dict[Label, int] = {}  # the states that a row says are terminal, with that row
         self.continued: dict[Label, int] = {}  # those that a row says are not
-        self._made: dict[Cells, Step] = {}
+        self._made: dict[Cells, EpisodeStep] = {}
         self._rewards: dict[object, Scalar] = {}
 
-    def step(self, cells: Cells, row: int, reward_column: int) -> Step:
+    def step(self, cells: Cells, row: int, reward_column: int) -> EpisodeStep:
         """Read the state, action, next state, reward, next action and done flag. None stands for a missing field."""
         if (step := self._made.get(cells)) is None:
             try:
@@ -81,7 +81,7 @@ class _StepReader:
             self._rewards[cell] = scalar(with_decimal_point(written) if isinstance(written, str) else written)
         return self._rewards[cell]
 
-    def _read(self, cells: Cells, row: int, reward_column: int) -> Step:
+    def _read(self, cells: Cells, row: int, reward_column: int) -> EpisodeStep:
         state, action, following, paid, next_action, done = cells
         if state == "" or action == "":
             raise FormatError(f"this step has no {'state' if state == '' else 'action'}.")
@@ -97,7 +97,7 @@ class _StepReader:
                 following = self._declared[0] if len(self._declared) == 1 else END_WORDS[0]
             action, next_action = (a if a is None else self.actions.label(a) for a in (action, next_action))
             states = self.states.label(state), self.states.label(following)
-            step = Step(
+            step = EpisodeStep(
                 states[0], CHAIN_ACTION if action is None else action, states[1], reward or Fraction(), next_action
             )
         if done is not None and is_true(done) is None:
@@ -111,7 +111,7 @@ class _StepReader:
         middle = named.get("next", following), named.get("reward"), named.get("next_action", next_action)
         return named["state"], named.get("action"), *middle, named.get("done")
 
-    def steps(self) -> Iterator[tuple[Step, int, int]]:
+    def steps(self) -> Iterator[tuple[EpisodeStep, int, int]]:
         """Yield each step with its row, and the break before it."""
         rows, fields = self._rows, self._layout.fields
         reward = fields.index("reward") if "reward" in fields else 0
@@ -119,7 +119,7 @@ class _StepReader:
             for parts in self._paths():
                 yield from self._along(parts, reward)
             return
-        made: dict[Cells, Step] = {}
+        made: dict[Cells, EpisodeStep] = {}
         for row, cells in enumerate(rows.cells):
             if (step := made.get(cells)) is None:
                 if len(cells) != len(fields) - (fields[-1] == "next_action" and len(cells) < len(fields)):
@@ -151,7 +151,7 @@ class _StepReader:
         if path:
             yield path
 
-    def _along(self, parts: list[tuple[Cells, int, int]], reward: int) -> Iterator[tuple[Step, int, int]]:
+    def _along(self, parts: list[tuple[Cells, int, int]], reward: int) -> Iterator[tuple[EpisodeStep, int, int]]:
         fields = self._layout.fields
         last = dict(zip(fields, parts[-1][0], strict=False))
         is_whole = last.get("reward", "") not in _NOTHING  # an episode that ends in a reward is over
@@ -164,7 +164,9 @@ class _StepReader:
             yield self.step((*named, None), row, column + reward), row, Break.NONE if k else Break.EPISODE
 
 
-def _allowed(mdp: MDP, state: Label, action: Label, following: Label, reward: Scalar | None, then: Label) -> Step:
+def _allowed(
+    mdp: MDP, state: Label, action: Label, following: Label, reward: Scalar | None, then: Label
+) -> EpisodeStep:
     """Return a step under the model's labels, if it can happen. The model supplies a missing reward or last state."""
     position = mdp.index(state)
     state = mdp.states[position]
@@ -190,11 +192,11 @@ def _allowed(mdp: MDP, state: Label, action: Label, following: Label, reward: Sc
         then = (
             mdp.actions(mdp.states[target])[mdp.action_index(target, then)] if target < len(mdp.nonterminal) else None
         )
-    return Step(state, CHAIN_ACTION if action is None else actions[chosen[0]], mdp.states[target], reward, then)
+    return EpisodeStep(state, CHAIN_ACTION if action is None else actions[chosen[0]], mdp.states[target], reward, then)
 
 
 def _terminal_states(
-    rows: Rows, reader: _StepReader, declared: Declared, steps: Iterable[Step]
+    rows: Rows, reader: _StepReader, declared: Declared, steps: Iterable[EpisodeStep]
 ) -> tuple[list[Label], list[Label]]:
     """Return the terminal states, and those among them that are a guess."""
     left, entered = {step.state for step in steps}, dict.fromkeys(step.next for step in steps)
@@ -227,7 +229,7 @@ def build_log(rows: Rows, layout: Layout, declared: Declared) -> Episodes:
     distinct = list({id(step): step for step, _, _ in reader.steps()}.values())
     terminal, guessed = _terminal_states(rows, reader, declared, distinct)
     ends, is_marked = set(terminal), layout.repeats or Break.EPISODE in rows.breaks
-    episodes: list[list[Step]] = []
+    episodes: list[list[EpisodeStep]] = []
     last, unclear = None, None
     for step, row, before in reader.steps():
         if step.state in ends:

@@ -14,7 +14,7 @@ from exactmdp.formats.episodes.tables import TREE_SUFFIXES
 from exactmdp.formats.files.sheet_files import inert
 from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.labels import label_text
-from exactmdp.solvers.learning.log import Episodes, Step, check_log
+from exactmdp.solvers.learning.log import Episodes, EpisodeStep, check_log
 
 
 def step_fields(log: Episodes) -> list[str]:
@@ -23,7 +23,7 @@ def step_fields(log: Episodes) -> list[str]:
     return ["state", *["action"] * bool(log.actions), "next", "reward", *["next_action"] * stops_with_action]
 
 
-def step_cells(log: Episodes, step: Step, fields: Iterable[str]) -> list[str]:
+def step_cells(log: Episodes, step: EpisodeStep, fields: Iterable[str]) -> list[str]:
     named = step._replace(reward=log.number(step.reward))._asdict()
     write = {name: number_text if name == "reward" else label_text for name in fields}
     return ["" if named[name] is None else text(named[name]) for name, text in write.items()]

@@ -16,13 +16,13 @@ _ORDERS = [  # the columns that rows without a header may have
 _MEND = "Put headings such as state, action, next, probability and reward above the rows."
 
 
-class _Reading(NamedTuple):
+class _Interpretation(NamedTuple):
     order: list[str]
     rows: list[dict[str, str]]
     dead_ends: list[int]  # the rows that lead to a state which has none of its own
 
 
-def _read(block: Block, order: list[str], rows: list[list[str]]) -> _Reading | None:
+def _read(block: Block, order: list[str], rows: list[list[str]]) -> _Interpretation | None:
     first = len(set(order) - {"probability", "reward"})
     if not all(is_number(cell) for cells in rows for cell in cells[first:]):
         return None
@@ -40,7 +40,7 @@ def _read(block: Block, order: list[str], rows: list[list[str]]) -> _Reading | N
     dead_ends = [k for k, row in enumerate(found) if row["next"] not in states]
     for loop in (row for row in found if row["state"] not in moving):
         loop.update({part: "" for part in order if part not in ("state", "reward")}, next="terminal")
-    return _Reading(order, found, dead_ends)
+    return _Interpretation(order, found, dead_ends)
 
 
 def _refuse_faulty_rows(block: Block, rows: list[list[str]]) -> None:

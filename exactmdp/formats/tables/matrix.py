@@ -13,7 +13,7 @@ _REWARD = re.compile(r"(reward|cost)s?|r|r\(s\)", re.IGNORECASE)
 _TURNED = re.compile(r"(to|next)\b.*\b(from|current)\b.*", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class MatrixCell(NamedTuple):
     """A cell of a matrix that is not empty. `action` is empty unless a column names it."""
 
     state: str
@@ -28,10 +28,10 @@ class Matrix(NamedTuple):
 
     block: Block
     states: list[str]
-    entries: list[Entry]
+    entries: list[MatrixCell]
     is_labelled: bool
     corner: str = ""
-    beside: tuple[str, list[Entry]] | None = None
+    beside: tuple[str, list[MatrixCell]] | None = None
 
 
 class _Layout(NamedTuple):
@@ -110,8 +110,8 @@ def read_matrix(block: Block) -> Matrix | None:
                 suggestion(label, states.keys() - columns.keys()) or " A matrix has a row and a column for each state."
             )
             raise sheet.error(top, f"the column {quoted(label)} has no row.{hint}")
-    entries: list[Entry] = []
-    paid: list[Entry] = []
+    entries: list[MatrixCell] = []
+    paid: list[MatrixCell] = []
     seen = set()
     numbers: dict[str, str] = {}
     for row, (state, action) in rows:
@@ -126,7 +126,7 @@ def read_matrix(block: Block) -> Matrix | None:
         for column, (label, cell) in enumerate(zip(head[first:], cells[first:], strict=False), first):
             if cell and (label in states or label == beside):
                 text = numbers.get(cell) or numbers.setdefault(cell, block.number(row, column, first))
-                (paid if label == beside else entries).append(Entry(state, action, label, text, row))
+                (paid if label == beside else entries).append(MatrixCell(state, action, label, text, row))
     corner = head[0] if first == 1 else ""
     if _TURNED.fullmatch(corner):
         entries = [entry._replace(state=entry.next, next=entry.state) for entry in entries]

@@ -43,7 +43,7 @@ def weigh(dynamics: Dynamics, predicted: Weights, observation: int) -> Weights:
     return [p * likelihood for p, likelihood in zip(predicted, dynamics.likelihoods[observation], strict=True)]
 
 
-class Update(NamedTuple):
+class BeliefStep(NamedTuple):
     """One step of a history, with all its working."""
 
     action: int
@@ -55,7 +55,7 @@ class Update(NamedTuple):
     after: Weights
 
 
-def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) -> Update:
+def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) -> BeliefStep:
     """Move, weigh by the observation, and normalise."""
     predicted = predict(pomdp.dynamics[action], before)
     weighed = predicted if observation is None else weigh(pomdp.dynamics[action], predicted, observation)
@@ -70,7 +70,7 @@ def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) 
             f"{quoted(pomdp.observations[observation])} cannot be observed after {quoted(pomdp.actions[action])}: "
             f"its probability is 0 at that belief. Only {' or '.join(possible[:8])} can."
         )
-    return Update(action, observation, before, predicted, weighed, probability, [w / probability for w in weighed])
+    return BeliefStep(action, observation, before, predicted, weighed, probability, [w / probability for w in weighed])
 
 
 class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict, as that of any values is
@@ -78,7 +78,7 @@ class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict,
 
     def __init__(self, pomdp: POMDP, start: Weights, steps: Sequence[Step]) -> None:
         self.pomdp, self.start, self.steps = pomdp, start, steps
-        self.updates: list[Update] = []
+        self.updates: list[BeliefStep] = []
         self.weights, growth = start, Growth("steps")
         for number, step in enumerate(steps, 1):
             try:

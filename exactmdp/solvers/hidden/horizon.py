@@ -14,7 +14,7 @@ from exactmdp.model.inputs import ValuesLike
 from exactmdp.progress import announce
 from exactmdp.solvers.arguments import start_values, step_count
 from exactmdp.solvers.hidden.backups import backup_vectors
-from exactmdp.solvers.hidden.pruning import Plan, TooMuchWorkError, Work
+from exactmdp.solvers.hidden.pruning import ConditionalPlan, TooMuchWorkError, Work
 from exactmdp.solvers.hidden.vectors import ValueVectors
 
 MAX_HORIZON = 10_000
@@ -25,7 +25,7 @@ class HorizonVectors(ValueVectors):
     """The vectors with `horizon` decisions left."""
 
     horizon: int
-    sets: Sequence[Sequence[Plan]] = field(repr=False)  # by the number of decisions left
+    sets: Sequence[Sequence[ConditionalPlan]] = field(repr=False)  # by the number of decisions left
 
     def left(self, decisions: int) -> "HorizonVectors":
         """Return the vectors with fewer decisions left."""
@@ -36,7 +36,7 @@ class HorizonVectors(ValueVectors):
         return horizon_vectors, (self.pomdp, self.horizon, final)
 
 
-def _result(pomdp: POMDP, sets: Sequence[Sequence[Plan]]) -> HorizonVectors:
+def _result(pomdp: POMDP, sets: Sequence[Sequence[ConditionalPlan]]) -> HorizonVectors:
     return HorizonVectors(pomdp, sets[-1], sets[-2] if sets[1:] else None, len(sets) - 1, sets)
 
 
@@ -52,7 +52,7 @@ def horizon_vectors(pomdp: POMDP, horizon: int, final: ValuesLike | None = None)
     for state, value in pomdp.mdp.table.terminal_values().items():
         if last[state] != value:
             raise SolverError(f"{quoted(pomdp.states[state])} is terminal, and keeps its own value when time is up.")
-    sets, work = [[Plan(tuple(value for value in last if isinstance(value, fmpq)))]], Work()
+    sets, work = [[ConditionalPlan(tuple(value for value in last if isinstance(value, fmpq)))]], Work()
     for left in range(1, count + 1):
         announce(f"backup {left:,} of {count:,}, from {counted(len(sets[-1]), 'vector')}")
         try:

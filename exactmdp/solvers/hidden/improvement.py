@@ -28,7 +28,15 @@ from exactmdp.progress import announce
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.hidden.backups import backup_vectors, outcomes_at, summed
 from exactmdp.solvers.hidden.controllers import controller_value
-from exactmdp.solvers.hidden.pruning import MAX_WORK, Plan, TooMuchWorkError, Work, largest_rise, prune, strongest
+from exactmdp.solvers.hidden.pruning import (
+    MAX_WORK,
+    ConditionalPlan,
+    TooMuchWorkError,
+    Work,
+    largest_rise,
+    prune,
+    strongest,
+)
 from exactmdp.solvers.hidden.vectors import ValueVectors, followers, reached
 from exactmdp.solvers.results import unscaling
 from exactmdp.solvers.undiscounted.unending import optimise_for
@@ -52,7 +60,7 @@ class ControllerSolution(ValueVectors):
         return not self.gap
 
     @cached_property
-    def nodes(self) -> list[Plan]:
+    def nodes(self) -> list[ConditionalPlan]:
         """The plans of the vectors, and then any others that they lead to."""
         return reached(self.pomdp, self.plans)
 
@@ -67,7 +75,7 @@ class ControllerSolution(ValueVectors):
         }
 
     @cached_property
-    def start_plan(self) -> Plan | None:
+    def start_plan(self) -> ConditionalPlan | None:
         """The plan that is best at the start, unless that has symbols."""
         is_numeric = all(isinstance(share, Fraction) for share in self.pomdp.exact_start.values())
         return self.best_plan(self.point(None)) if is_numeric else None
@@ -76,19 +84,21 @@ class ControllerSolution(ValueVectors):
         return best_controller, (self.pomdp, self.asked)
 
 
-def _evaluated(pomdp: POMDP, actions: Sequence[int], successors: Sequence[tuple[int, ...]]) -> list[Plan]:
+def _evaluated(pomdp: POMDP, actions: Sequence[int], successors: Sequence[tuple[int, ...]]) -> list[ConditionalPlan]:
     """Return the nodes of a controller, as plans with their values."""
     found = controller_value(pomdp, Controller(tuple(range(len(actions))), tuple(actions), tuple(successors)))
     sense, plans = pomdp.mdp.table.sense, []
     for node, action in enumerate(actions):
         values = (found.exact(node, state) for state in range(len(pomdp.states)))
-        plans.append(Plan(tuple(sense * to_fmpq(value) for value in values if isinstance(value, Fraction)), action))
+        plans.append(
+            ConditionalPlan(tuple(sense * to_fmpq(value) for value in values if isinstance(value, Fraction)), action)
+        )
     for plan, after in zip(plans, successors, strict=True):
         plan.successors = tuple(plans[node] for node in after)
     return plans
 
 
-def _closed(pomdp: POMDP, plans: Sequence[Plan], work: Work) -> list[Plan]:
+def _closed(pomdp: POMDP, plans: Sequence[ConditionalPlan], work: Work) -> list[ConditionalPlan]:
     """Make a controller of some plans: after each observation, go to the plan that is best at the next belief."""
     size, actions, successors = len(pomdp.states), [plan.action or 0 for plan in plans], []
     work.spend(3 * size * len(pomdp.observations) * len(plans) ** 2 + (size * len(plans)) ** 3 // 20, plans[0])
@@ -99,19 +109,19 @@ def _closed(pomdp: POMDP, plans: Sequence[Plan], work: Work) -> list[Plan]:
     return _evaluated(pomdp, actions, successors)
 
 
-def _self_contained(plans: Sequence[Plan]) -> list[Plan]:
+def _self_contained(plans: Sequence[ConditionalPlan]) -> list[ConditionalPlan]:
     """Make a backup that changed nothing lead to its own plans, in place of the earlier ones with the same values."""
-    copies = {plan.values: Plan(plan.values, plan.action) for plan in plans}
+    copies = {plan.values: ConditionalPlan(plan.values, plan.action) for plan in plans}
     for plan in plans:
         copies[plan.values].successors = tuple(copies[after.values] for after in plan.successors)
     return list(copies.values())
 
 
-def _with_state_seen(pomdp: POMDP) -> list[Plan]:
+def _with_state_seen(pomdp: POMDP) -> list[ConditionalPlan]:
     """Return the Q-values of the underlying MDP as vectors. Seeing the state cannot hurt, so V* is at most these."""
     mdp = pomdp.mdp
     values, _ = unscaling.values_and_q(mdp, optimise_for(mdp, mdp.table, field_element(mdp.exact_discount)))
-    best = Plan(tuple(mdp.table.sense * to_fmpq(cast(Fraction, values[state])) for state in mdp.states))
+    best = ConditionalPlan(tuple(mdp.table.sense * to_fmpq(cast(Fraction, values[state])) for state in mdp.states))
     return [summed(pomdp, action, [best] * len(pomdp.observations)) for action in range(len(pomdp.actions))]
 
 

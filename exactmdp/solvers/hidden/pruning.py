@@ -25,7 +25,7 @@ Point = Sequence[fmpq]
 
 
 @dataclass(eq=False, slots=True)
-class Plan:
+class ConditionalPlan:
     """An action, the plan that follows each observation, and the value of all that in each state.
 
     The plan for when time is up has no action. The plans of a controller lead back to each other.
@@ -33,7 +33,7 @@ class Plan:
 
     values: tuple[fmpq, ...]
     action: int | None = None
-    successors: tuple["Plan", ...] = ()
+    successors: tuple["ConditionalPlan", ...] = ()
 
     def at(self, belief: Point) -> fmpq:
         return sum(map(mul, self.values, belief), fmpq())
@@ -49,7 +49,7 @@ class Work:
     def __init__(self, limit: int = MAX_WORK) -> None:
         self.limit, self.done = limit, 0
 
-    def spend(self, operations: int, like: Plan) -> None:
+    def spend(self, operations: int, like: ConditionalPlan) -> None:
         """Count operations on numbers as long as those of a plan."""
         length = 1 + max(value.height_bits() for value in like.values) / _SHORT
         self.done += int(operations * length**1.5)
@@ -61,21 +61,21 @@ class Work:
             raise TooMuchWorkError(f"there are more than {MAX_VECTORS:,} vectors, which is the limit.")
 
 
-def _differing(*sets: Sequence[Plan]) -> list[int]:
+def _differing(*sets: Sequence[ConditionalPlan]) -> list[int]:
     """Return the states in which the plans of some set differ. The other states cannot decide which is best."""
     states = range(len(sets[0][0].values))
     return [s for s in states if any(plan.values[s] != plans[0].values[s] for plans in sets for plan in plans)]
 
 
-def crossing(left: Plan, right: Plan, first: int, second: int) -> fmpq:
+def crossing(left: ConditionalPlan, right: ConditionalPlan, first: int, second: int) -> fmpq:
     """Return the probability of the second of two states at which two plans are equally good."""
     ahead, behind = left.values[first] - right.values[first], right.values[second] - left.values[second]
     return ahead / (ahead + behind)
 
 
-def _upper_envelope(plans: Sequence[Plan], first: int, second: int) -> list[Plan]:
+def _upper_envelope(plans: Sequence[ConditionalPlan], first: int, second: int) -> list[ConditionalPlan]:
     """Keep the lines that are on top somewhere. They come in falling order of their value in the first state."""
-    kept: list[Plan] = []
+    kept: list[ConditionalPlan] = []
     for plan in plans:
         if kept and plan.values[second] <= kept[-1].values[second]:
             continue
@@ -85,7 +85,7 @@ def _upper_envelope(plans: Sequence[Plan], first: int, second: int) -> list[Plan
     return kept
 
 
-def witness(plan: Plan, others: Sequence[Plan], work: Work) -> tuple[fmpq, Point]:
+def witness(plan: ConditionalPlan, others: Sequence[ConditionalPlan], work: Work) -> tuple[fmpq, Point]:
     """Return the most by which a plan beats all the others at one belief, and that belief.
 
     This is a matrix game. With each payoff made positive by a shift, its value is 1 / max Σx, where payoffs·x ≤ 1.
@@ -100,7 +100,7 @@ def witness(plan: Plan, others: Sequence[Plan], work: Work) -> tuple[fmpq, Point
     return shift - 1 / best.value, [x / best.value for x in best.solution]
 
 
-def _filtered(plans: Sequence[Plan], work: Work) -> list[Plan]:
+def _filtered(plans: Sequence[ConditionalPlan], work: Work) -> list[ConditionalPlan]:
     """Lark's filter. The plans come in falling lexicographic order, so the first best one at a belief is needed."""
     size, waiting, kept = len(plans[0].values), list(plans[1:]), [plans[0]]
     while waiting:
@@ -118,10 +118,10 @@ def _filtered(plans: Sequence[Plan], work: Work) -> list[Plan]:
     return sorted(kept, key=lambda plan: plan.values, reverse=True)
 
 
-def prune(plans: Iterable[Plan], work: Work) -> list[Plan]:
+def prune(plans: Iterable[ConditionalPlan], work: Work) -> list[ConditionalPlan]:
     """Return the plans that are needed, in falling order of their values. Of equal ones, the first is kept.
 
-    >>> lines = [Plan((fmpq(a), fmpq(b))) for a, b in [(0, 4), (2, 2), (4, 0), (1, 1)]]
+    >>> lines = [ConditionalPlan((fmpq(a), fmpq(b))) for a, b in [(0, 4), (2, 2), (4, 0), (1, 1)]]
     >>> [plan.values for plan in prune(lines, Work())]
     [(4, 0), (0, 4)]
     """
@@ -134,11 +134,13 @@ def prune(plans: Iterable[Plan], work: Work) -> list[Plan]:
     return kept
 
 
-def cross_sum(these: Sequence[Plan], those: Sequence[Plan], work: Work) -> list[Plan]:
+def cross_sum(these: Sequence[ConditionalPlan], those: Sequence[ConditionalPlan], work: Work) -> list[ConditionalPlan]:
     """Return the needed sums of one plan from each of two pruned sets. A sum has the successors of both."""
 
-    def both(this: Plan, that: Plan) -> Plan:
-        return Plan(tuple(map(add, this.values, that.values)), this.action, this.successors + that.successors)
+    def both(this: ConditionalPlan, that: ConditionalPlan) -> ConditionalPlan:
+        return ConditionalPlan(
+            tuple(map(add, this.values, that.values)), this.action, this.successors + that.successors
+        )
 
     is_shift = min(len(these), len(those)) == 1
     if is_shift or len(states := _differing(these, those)) > 2:
@@ -155,7 +157,7 @@ def cross_sum(these: Sequence[Plan], those: Sequence[Plan], work: Work) -> list[
     return sums
 
 
-def strongest(plans: Sequence[Plan], work: Work) -> list[Point]:
+def strongest(plans: Sequence[ConditionalPlan], work: Work) -> list[Point]:
     """Return, for each plan of a pruned set, a belief well inside the region where it is best."""
     size, states = len(plans[0].values), _differing(plans)
     if len(states) < 2:
@@ -171,7 +173,7 @@ def _between(size: int, states: Sequence[int], share: fmpq) -> Point:
     return [shares.get(state, fmpq()) for state in range(size)]
 
 
-def largest_rise(lower: Sequence[Plan], upper: Sequence[Plan], work: Work) -> fmpq:
+def largest_rise(lower: Sequence[ConditionalPlan], upper: Sequence[ConditionalPlan], work: Work) -> fmpq:
     """Return the most by which the envelope of `upper` exceeds that of the pruned set `lower`, or 0."""
     known = {plan.values for plan in lower}
     new = [plan for plan in upper if plan.values not in known]

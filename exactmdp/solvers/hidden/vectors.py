@@ -16,11 +16,11 @@ from exactmdp.model.hidden.beliefs import BeliefLike, read_belief
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label
 from exactmdp.solvers.hidden.backups import lookahead_at
-from exactmdp.solvers.hidden.pruning import Plan, Point, crossing
+from exactmdp.solvers.hidden.pruning import ConditionalPlan, Point, crossing
 from exactmdp.solvers.results.mappings import Lazy, Result
 
 
-def followers(pomdp: POMDP, plan: Plan) -> dict[Label, Plan]:
+def followers(pomdp: POMDP, plan: ConditionalPlan) -> dict[Label, ConditionalPlan]:
     """Return the plan that follows each observation which can be made, unless time is up by then."""
     if plan.action is None:
         return {}
@@ -28,7 +28,7 @@ def followers(pomdp: POMDP, plan: Plan) -> dict[Label, Plan]:
     return {seen: after for seen, after in edges if after.action is not None}
 
 
-def reached(pomdp: POMDP, first: Iterable[Plan]) -> list[Plan]:
+def reached(pomdp: POMDP, first: Iterable[ConditionalPlan]) -> list[ConditionalPlan]:
     """Return some plans, and then all those that they lead to."""
     found = list(first)
     known = set(found)
@@ -43,7 +43,7 @@ def reached(pomdp: POMDP, first: Iterable[Plan]) -> list[Plan]:
 class ValueVector(Lazy[Number]):
     """The value of a conditional plan in each state. It is a mapping from states."""
 
-    def __init__(self, pomdp: POMDP, plan: Plan) -> None:
+    def __init__(self, pomdp: POMDP, plan: ConditionalPlan) -> None:
         mdp = pomdp.mdp
         super().__init__(mdp.states, mdp.index, lambda state: to_fraction(mdp.table.sense * plan.values[state]))
         self._pomdp, self._plan = pomdp, plan
@@ -62,7 +62,9 @@ class ValueVector(Lazy[Number]):
     def plan(self) -> tuple[Label, dict[Label, Any]]:
         """The whole plan, as ``(action, {observation: plan})``."""
         pomdp, plans = self._pomdp, reached(self._pomdp, [self._plan])
-        trees: dict[Plan, tuple[Label, dict[Label, Any]]] = {p: (ValueVector(pomdp, p).action, {}) for p in plans}
+        trees: dict[ConditionalPlan, tuple[Label, dict[Label, Any]]] = {
+            p: (ValueVector(pomdp, p).action, {}) for p in plans
+        }
         for plan in plans:
             trees[plan][1].update({seen: trees[after] for seen, after in followers(pomdp, plan).items()})
         return trees[self._plan]
@@ -84,8 +86,10 @@ class ValueVectors(Result):
     """A value function over beliefs: V(b) is the best of α·b over the vectors α."""
 
     pomdp: POMDP = field(repr=False)
-    plans: Sequence[Plan] = field(repr=False)
-    following: Sequence[Plan] | None = field(repr=False)  # those of which `plans` is the backup, if it is one
+    plans: Sequence[ConditionalPlan] = field(repr=False)
+    following: Sequence[ConditionalPlan] | None = field(
+        repr=False
+    )  # those of which `plans` is the backup, if it is one
 
     @cached_property
     def vectors(self) -> tuple[ValueVector, ...]:
@@ -97,7 +101,7 @@ class ValueVectors(Result):
         need_numbers("choosing the best vector", sorted({name for share in shares for name in symbols_of(share)}))
         return [to_fmpq(share) for share in shares if isinstance(share, Fraction)]
 
-    def best_plan(self, point: Point) -> Plan:
+    def best_plan(self, point: Point) -> ConditionalPlan:
         return max(self.plans, key=lambda plan: plan.at(point))
 
     def value(self, belief: BeliefLike = None) -> Fraction:

@@ -16,7 +16,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
 from exactmdp.solvers.learning.estimates import Slot, gradient
-from exactmdp.solvers.learning.log import Episodes, Step, check_log
+from exactmdp.solvers.learning.log import Episodes, EpisodeStep, check_log
 from exactmdp.solvers.learning.matrices import resting_point
 from exactmdp.solvers.learning.plan import Plan, written_value
 from exactmdp.solvers.learning.stability import is_stable
@@ -105,7 +105,7 @@ def batch_chain(plan: Plan, counts: Counts) -> MDP:
     return counts.as_model({state: scalar(written_value(plan, (state,))) for state in counts.unleft})
 
 
-def batch_system(plan: Plan, steps: Mapping[Step, int]) -> tuple[list[list[FieldElement]], list[FieldElement]]:
+def batch_system(plan: Plan, steps: Mapping[EpisodeStep, int]) -> tuple[list[list[FieldElement]], list[FieldElement]]:
     """Return A = Σ x·(x - γ·x′)ᵀ and b = Σ r·x over all steps. One batch adds α·(b - A·w) to the weights."""
     size = range(len(plan.weights))
     matrix: list[list[FieldElement]] = [[fmpq() for _ in size] for _ in size]

@@ -20,7 +20,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.counting import batch_limit, count
 from exactmdp.solvers.learning.log import Episodes, check_log
 from exactmdp.solvers.learning.names import Key
-from exactmdp.solvers.learning.ordering import Cells, UndecidedError, best_actions, by_cases
+from exactmdp.solvers.learning.ordering import Cells, UnorderedError, best_actions, by_cases
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, Slip, make_plan
 from exactmdp.solvers.learning.tracks import Track, across_cases, q_table_of, some_of
 from exactmdp.solvers.learning.updates import Update, aim, run_updates
@@ -121,10 +121,10 @@ class Estimated(Result):
         """Return an action's probability under the ε-greedy policy. Without ε that is the greedy one."""
         row, best = self.q[state], self.greedy_actions[state]
         if not isinstance(best, tuple):
-            raise UndecidedError(f"the greedy actions in {quoted(state)} depend on a symbol. Give it a value.")
+            raise UnorderedError(f"the greedy actions in {quoted(state)} depend on a symbol. Give it a value.")
         actions, mdp = self.run.plan.names.actions[self.run.plan.names.state(state)], self.run.names
         if len(row) < len(actions) and self.run.plan.epsilon is not None and not self.run.solved:
-            raise UndecidedError(f"some actions in {quoted(state)} have no estimate, so there is no ε-greedy policy.")
+            raise UnorderedError(f"some actions in {quoted(state)} have no estimate, so there is no ε-greedy policy.")
         label, epsilon = actions[mdp.action_index(mdp.index(state), action)], self.run.plan.epsilon or fmpq()
         return scalar(epsilon / len(row) + ((1 - epsilon) / len(best) if label in best else 0))
 

@@ -19,7 +19,7 @@ from exactmdp.solvers.learning.names import Names, Symbols, model_of, symbols_in
 from exactmdp.solvers.results.mappings import Result
 
 
-class Step(NamedTuple):
+class EpisodeStep(NamedTuple):
     """One step of an episode. In a log that names no actions, the action is that of a Markov chain, ``go``."""
 
     state: Label
@@ -29,13 +29,13 @@ class Step(NamedTuple):
     next_action: Label = None  # given only where an unfinished episode stops, for Sarsa
 
 
-class Tally:
+class Occurrences:
     """What occurs in some episodes. Logs that differ only in their settings share one.
 
     Steps and rewards are told apart by identity first, since equal ones are usually one object and hashing is slow.
     """
 
-    def __init__(self, episodes: tuple[tuple[Step, ...], ...]) -> None:
+    def __init__(self, episodes: tuple[tuple[EpisodeStep, ...], ...]) -> None:
         self.episodes = episodes
         self.steps = {id(step): step for episode in episodes for step in episode}
         self.rewards = {id(step[3]): step[3] for step in self.steps.values()}
@@ -47,8 +47,8 @@ class Tally:
             self.taken.setdefault(state, {})[action] = None
 
     @cached_property
-    def counts(self) -> Counter[Step]:
-        counts: Counter[Step] = Counter()
+    def counts(self) -> Counter[EpisodeStep]:
+        counts: Counter[EpisodeStep] = Counter()
         for identity, times in Counter(map(id, chain.from_iterable(self.episodes))).items():
             counts[self.steps[identity]] += times
         return counts
@@ -58,7 +58,7 @@ class Tally:
 class Episodes(Result):
     """Episodes, each a tuple of steps. One is finished if its last step enters a `terminal` state."""
 
-    episodes: tuple[tuple[Step, ...], ...] = field(repr=False)
+    episodes: tuple[tuple[EpisodeStep, ...], ...] = field(repr=False)
     terminal: tuple[Label, ...]
     states: tuple[Label, ...] = field(compare=False)  # those that are not terminal
     actions: tuple[Label, ...] = field(compare=False)  # none, if the steps name none
@@ -84,31 +84,33 @@ class Episodes(Result):
     inputs: tuple[str, ...] = field(default=(), repr=False, compare=False)  # the files that it was read from
     followed: Any = field(default=None, repr=False, compare=False)  # the policy, if we drew the episodes ourselves
 
-    tallies: list[Tally] = field(default_factory=list, repr=False, compare=False)  # the last that was made, if any
+    tallies: list[Occurrences] = field(
+        default_factory=list, repr=False, compare=False
+    )  # the last that was made, if any
 
     follows_a_policy = True  # so in a claim V^π needs no policy to be named
 
     def __len__(self) -> int:
         return len(self.episodes)
 
-    def __iter__(self) -> Iterator[tuple[Step, ...]]:
+    def __iter__(self) -> Iterator[tuple[EpisodeStep, ...]]:
         return iter(self.episodes)
 
-    def __getitem__(self, number: int) -> tuple[Step, ...]:
+    def __getitem__(self, number: int) -> tuple[EpisodeStep, ...]:
         return self.episodes[number]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "tallies": []}  # identities mean nothing in another process
 
     @property
-    def tally(self) -> Tally:
+    def tally(self) -> Occurrences:
         if not self.tallies or self.tallies[0].episodes is not self.episodes:
-            self.tallies[:] = [tally := Tally(self.episodes)]
+            self.tallies[:] = [tally := Occurrences(self.episodes)]
             return tally
         return self.tallies[0]
 
     @property
-    def counts(self) -> Counter[Step]:
+    def counts(self) -> Counter[EpisodeStep]:
         """How often each step was made."""
         return self.tally.counts
 
@@ -117,7 +119,7 @@ class Episodes(Result):
         """The value of each terminal state, which is 0 unless the model gives another."""
         return dict.fromkeys(self.terminal, scalar(0)) | (self.model.exact_terminal if self.model else {})
 
-    def is_finished(self, episode: tuple[Step, ...]) -> bool:
+    def is_finished(self, episode: tuple[EpisodeStep, ...]) -> bool:
         return episode[-1].next in self.ends
 
     def number(self, number: NumberLike) -> Scalar:

@@ -33,7 +33,7 @@ Cells: TypeAlias = list[tuple[Span | None, Outcome]]
 """An outcome for each stretch of a symbol's range; or one for all values, under None."""
 
 
-class UndecidedError(SolverError):
+class UnorderedError(SolverError):
     """Which of two values is greater depends on their symbols."""
 
 
@@ -70,7 +70,7 @@ class WithinShares(Order):
             if top and bottom:
                 return top * bottom
         names = listing([*map(shown_name, number.symbols)])
-        raise UndecidedError(
+        raise UnorderedError(
             f"the best action depends on the sign of {shortened(number_text(number))}, and so on {names}. "
             "Give values to all the symbols but one, with --set, --discount or subs()."
         )
@@ -81,7 +81,7 @@ class WithinShares(Order):
         for first in range(len(scores)):  # the best may beat two others that cannot be compared with each other
             try:
                 return all_best(scores, lambda a, b: self.sign(a - b), first)
-            except UndecidedError:
+            except UnorderedError:
                 if first == len(scores) - 1:
                     raise
         return ()
@@ -94,7 +94,7 @@ def by_cases(symbols: Symbols, compute: Callable[[Order], Outcome], within: Span
     if within is None:
         try:
             return [(None, compute(WithinShares(symbols)))]
-        except UndecidedError:
+        except UnorderedError:
             if len(symbols.every) > 1:
                 raise
         (name,) = symbols.every
@@ -114,5 +114,5 @@ def best_actions(row: ValueMap, sense: int) -> tuple[Label, ...]:
     """Return the actions with the best Q-value in a row of numbers. `sense` is -1 if they are costs."""
     actions, scores = list(row), [to_value(row.exact(action)) for action in row]
     if not all(isinstance(score, fmpq | Infinity) for score in scores):
-        raise UndecidedError("the greedy actions need numbers. Give the symbols values, with --set or --discount.")
+        raise UnorderedError("the greedy actions need numbers. Give the symbols values, with --set or --discount.")
     return tuple(actions[k] for k in all_best(scores, lambda a, b: sense * difference_sign(a, b)))

@@ -21,7 +21,7 @@ from exactmdp.model.policy import given_rules, read_rule
 from exactmdp.model.rows import substituted
 from exactmdp.model.states import OTHERS
 from exactmdp.solvers.arguments import whole_number
-from exactmdp.solvers.learning.log import Episodes, Step
+from exactmdp.solvers.learning.log import Episodes, EpisodeStep
 from exactmdp.solvers.learning.names import (
     Q_METHODS,
     VISITS,
@@ -76,7 +76,7 @@ class Plan:
     features: Mapping[Key, tuple[FieldElement, ...]]
     weights: tuple[FieldElement, ...]
     of_q: bool  # whether the updates are of Q, and not of V
-    episodes: tuple[tuple[Step, ...], ...]  # those that are learned from
+    episodes: tuple[tuple[EpisodeStep, ...], ...]  # those that are learned from
     updates: int | None  # after which the run stops
     slip: Slip | None  # a mistake to make on purpose, in order to recognise it
     # What a student took a key's estimate, the "target" or the "error" to be, by the update; to go on from there
@@ -94,7 +94,7 @@ class Plan:
         """The value of each reward, by its identity."""
         return {identity: field_element(self.log.number(x)) for identity, x in self.log.tally.rewards.items()}
 
-    def reward(self, step: Step) -> FieldElement:
+    def reward(self, step: EpisodeStep) -> FieldElement:
         return self.rewards[id(step.reward)]
 
     @cached_property
@@ -122,7 +122,7 @@ class Plan:
     def has(self, setting: str) -> bool:
         return self.log.settings.get(setting) is not None
 
-    def key(self, step: Step) -> Key:
+    def key(self, step: EpisodeStep) -> Key:
         return step[:2] if self.of_q else step[:1]
 
     def step_size_at(self, visits: int) -> FieldElement:
@@ -150,7 +150,7 @@ class Plan:
             self._rules[setting, state] = {actions[a]: _share(self.log, p, "a probability") for a, p in mixture}
         return self._rules[setting, state]
 
-    def ratio(self, step: Step) -> FieldElement:
+    def ratio(self, step: EpisodeStep) -> FieldElement:
         """Return the importance ratio of one step, π(a|s)/b(a|s)."""
         if not (chance := self.rule("behaviour", step.state).get(step.action)):
             raise PolicyError(

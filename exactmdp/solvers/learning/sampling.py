@@ -15,7 +15,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.solvers.arguments import MAX_STEPS, step_count, whole_number
-from exactmdp.solvers.learning.log import Episodes, Step
+from exactmdp.solvers.learning.log import Episodes, EpisodeStep
 
 LENGTH = 100  # steps after which an episode is cut off, by default
 
@@ -81,7 +81,7 @@ def sample(
     draws, length = Draws(step_count(seed, "the seed", most=2**64)), whole_number(length, "the length", 1)
     drawn, total, acting = [], 0, len(mdp.nonterminal)
     for _ in range(step_count(episodes, "the number of episodes", 1)):
-        state, steps = mdp.index(draws.choice(first.items())), list[Step]()
+        state, steps = mdp.index(draws.choice(first.items())), list[EpisodeStep]()
         while state < acting:
             action = draws.choice(mixtures[state])
             label = mdp.structure.actions[state][action]
@@ -89,7 +89,7 @@ def sample(
                 steps[-1] = steps[-1]._replace(next_action=label)
                 break
             following, reward = draws.choice(((t, r), p) for t, p, r in mdp.structure.rows[state][action])
-            steps.append(Step(mdp.states[state], label, mdp.states[following], reward))
+            steps.append(EpisodeStep(mdp.states[state], label, mdp.states[following], reward))
             state = following
             if (total := total + 1) > MAX_STEPS:
                 raise LimitError(f"the episodes have over {MAX_STEPS:,} steps, which is the limit.")

@@ -11,7 +11,7 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.labels import Label
 from exactmdp.solvers.learning.estimates import Budget, Estimates
-from exactmdp.solvers.learning.log import Step
+from exactmdp.solvers.learning.log import EpisodeStep
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, written_row
 
 
@@ -50,7 +50,7 @@ def unclear_terminal(state: Label, effect: str) -> SolverError:
     )
 
 
-def look_ahead(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[Step], until: int) -> Ahead:
+def look_ahead(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[EpisodeStep], until: int) -> Ahead:
     """Estimate what follows the first `until` steps of an episode."""
     last = episode[until - 1]
     state, method = last.next, plan.method
@@ -79,7 +79,7 @@ def look_ahead(plan: Plan, estimates: Estimates, order: Order, episode: Sequence
     return Ahead((1 - plan.epsilon) * best + plan.epsilon * sum(values[1:], values[0]) / len(values), row)
 
 
-def n_step_targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[Step]) -> Iterator[Target]:
+def n_step_targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[EpisodeStep]) -> Iterator[Target]:
     """Yield r + γ·V(s′), or the n-step return, for each step. Each reads the estimates as they stand by then."""
     times = range(len(episode))
     for time in reversed(times) if plan.slip == "backwards" else times:
@@ -92,7 +92,7 @@ def n_step_targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequ
         yield Target(time, until, ahead, value, ratio)
 
 
-def lambda_returns(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[Step]) -> list[Target]:
+def lambda_returns(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[EpisodeStep]) -> list[Target]:
     """Return Gₜ = r + γ·((1 - λ)·V(s′) + λ·Gₜ₊₁) for each step, from the estimates at the start of the episode."""
     assert plan.lam is not None
     targets: list[Target] = []
@@ -106,7 +106,7 @@ def lambda_returns(plan: Plan, estimates: Estimates, order: Order, episode: Sequ
     return targets if plan.slip == "backwards" else targets[::-1]
 
 
-def returns(plan: Plan, episode: Sequence[Step]) -> list[Target]:
+def returns(plan: Plan, episode: Sequence[EpisodeStep]) -> list[Target]:
     """Return the whole return from each visit that counts. An unfinished episode has none."""
     if episode[-1].next not in plan.ends:
         return []

@@ -11,7 +11,7 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.memory import collector_paused
 from exactmdp.solvers.learning.estimates import Budget, Estimates, Slot, gradient
-from exactmdp.solvers.learning.log import Step
+from exactmdp.solvers.learning.log import EpisodeStep
 from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
 from exactmdp.solvers.learning.targets import Target, lambda_returns, n_step_targets, returns, unclear_terminal
@@ -58,7 +58,7 @@ def _means(plan: Plan) -> Iterator[Update]:
             yield Update(number, key, target, old, None, (Change(key, mean),))
 
 
-def _targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[Step]) -> Iterable[Target]:
+def _targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[EpisodeStep]) -> Iterable[Target]:
     if plan.method in MONTE_CARLO:
         return returns(plan, episode)
     return (lambda_returns if plan.method == "lambda-return" else n_step_targets)(plan, estimates, order, episode)

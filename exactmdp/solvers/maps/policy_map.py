@@ -15,7 +15,7 @@ from exactmdp.english import listing
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.maps.plane import Plane
-from exactmdp.solvers.maps.strips import Area, Survey
+from exactmdp.solvers.maps.strips import Area, StripSurvey
 from exactmdp.solvers.maps.territory import Territory, below_one, territory_at, without_implied
 from exactmdp.solvers.parametric.conditions import Inequality
 from exactmdp.solvers.parametric.feasible import valid_relations, validity
@@ -36,7 +36,7 @@ class RegionMap(Result):
     parameters: tuple[str, str]
     spans: tuple[Span, Span] = field(repr=False)
     pieces: tuple[Territory, ...]
-    survey: Survey = field(repr=False)
+    survey: StripSurvey = field(repr=False)
     areas: tuple[Area, ...] = field(repr=False)  # of the pieces
     solve_at: PointSolver = field(repr=False)
 
@@ -108,7 +108,7 @@ def _rank(plane: Plane, area: Area, inequality: Inequality) -> int:
     return 0 if plane.sign_of(curve) > 0 else 1 if area.walls.isdisjoint(plane.factors([curve])) else 2
 
 
-def surveyed(mdp: MDP, spans: tuple[Span, Span]) -> tuple[tuple[Territory, ...], Survey, tuple[Area, ...]]:
+def surveyed(mdp: MDP, spans: tuple[Span, Span]) -> tuple[tuple[Territory, ...], StripSurvey, tuple[Area, ...]]:
     """Find the pieces of a box, or of the part of it on which the model is valid."""
     shaping = {name for x in (*mdp.symbolic_probabilities(), mdp.exact_discount) for name in symbols_of(x)}
     if len(mdp.nonterminal) > (most := MAX_STATES[len(shaping)]):
@@ -132,7 +132,7 @@ def surveyed(mdp: MDP, spans: tuple[Span, Span]) -> tuple[tuple[Territory, ...],
         positive = [zero + each.exact for each in found.every_inequality]
         return found, positive, [zero + factor for factor in found.nonzero]
 
-    survey = Survey(plane, [each.constraint for each in valid], solver)
+    survey = StripSurvey(plane, [each.constraint for each in valid], solver)
     areas = [*dict.fromkeys(cell.area for strip in survey.strips for cell in strip.cells if cell.area.answer)]
     if not areas:
         raise SolverError("the model is valid on no open part of these ranges.")

@@ -105,7 +105,7 @@ def _gaps(gap: Span, covered: Span) -> Iterator[Span]:
         yield Span(gap.symbol, gap.low, covered.low)
 
 
-class Survey:
+class StripSurvey:
     """Covers a box with `strips`. `valid` says where there is anything to solve."""
 
     def __init__(self, plane: Plane, valid: Iterable[SignConstraint], solver: Solver) -> None:

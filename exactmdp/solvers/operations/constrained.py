@@ -73,7 +73,7 @@ class Constrained(Result):
         return tuple(self.face.fixes_prices({row: 1}) for row in rows)
 
 
-class _Answer(NamedTuple):
+class _Solved(NamedTuple):
     face: OptimalFace
     x: Sequence[fmpq]
     rules: Mapping[int, Mixture] | None
@@ -115,7 +115,7 @@ def constrained(
         raise SolverError("discounted constraints count from a start, and the model has none. Give one with --start.")
     flows = Flows(mdp, to_fmpq(mdp.exact_discount))
     face = _solved(flows, limits, first)
-    return _result(flows, limits, _Answer(face, face.vertex.solution, flows.rules(face.vertex.solution), first))
+    return _result(flows, limits, _Solved(face, face.vertex.solution, flows.rules(face.vertex.solution), first))
 
 
 def _restriction(flows: Flows, limit: Limit) -> Restriction:
@@ -168,15 +168,15 @@ def _why_infeasible(
     )
 
 
-def _in_the_long_run(flows: Flows, limits: Sequence[Limit], start: _Start | None) -> _Answer:
+def _in_the_long_run(flows: Flows, limits: Sequence[Limit], start: _Start | None) -> _Solved:
     """Solve, and look for a policy that attains the frequencies. The start is used only where it may matter."""
     mdp, is_joined = flows.mdp, is_weakly_communicating(flows.mdp)
     if is_joined or start is None:
         face = _solved(flows, limits, None)
         if routed := _routed(flows, face, range(len(mdp.states))):
-            return _Answer(face, *routed, None)
+            return _Solved(face, *routed, None)
         if is_joined and start is None:
-            return _Answer(face, face.vertex.solution, None, None)
+            return _Solved(face, face.vertex.solution, None, None)
     if start is None:
         raise SolverError(
             "the best frequencies cannot be attained from every state by one policy, as the model has several classes "
@@ -186,10 +186,10 @@ def _in_the_long_run(flows: Flows, limits: Sequence[Limit], start: _Start | None
     x, y = face.vertex.solution[: len(flows.pairs)], face.vertex.solution[len(flows.pairs) :]
     rules = flows.rules(y) | flows.rules(x)
     if _frequencies_of(flows, rules, start) == x:
-        return _Answer(face, x, rules, start)
+        return _Solved(face, x, rules, start)
     if routed := _routed(flows, face, start):
-        return _Answer(face, *routed, start)
-    return _Answer(face, x, None, start)
+        return _Solved(face, *routed, start)
+    return _Solved(face, x, None, start)
 
 
 def _routed(
@@ -226,7 +226,7 @@ def _frequencies_of(flows: Flows, rules: Mapping[int, Mixture], start: _Start) -
     return x
 
 
-def _result(flows: Flows, limits: tuple[Limit, ...], answer: _Answer) -> Constrained:
+def _result(flows: Flows, limits: tuple[Limit, ...], answer: _Solved) -> Constrained:
     mdp, (face, x, rules, start) = flows.mdp, answer
     first_row, policy = len(face.rows) - len(limits), None
     if rules is not None:

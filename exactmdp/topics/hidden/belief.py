@@ -21,7 +21,7 @@ from exactmdp.model.hidden.beliefs import BeliefLike, HistoryLike, read_history
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.hidden.beliefs import Belief, Update, Weights, belief, predict, total, update, weigh
+from exactmdp.solvers.hidden.beliefs import Belief, BeliefStep, Weights, belief, predict, total, update, weigh
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
@@ -140,7 +140,7 @@ def _quotient(above: FieldElement, below: FieldElement) -> Math:
     return formula(factor(top), " / ", factor(bottom))
 
 
-def _update_working(pomdp: POMDP, step: Update, number: int, only: Label) -> Document:
+def _update_working(pomdp: POMDP, step: BeliefStep, number: int, only: Label) -> Document:
     dynamics, states = pomdp.dynamics[step.action], first([*enumerate(pomdp.states)])
     moved = []
     for t, state in states:

@@ -15,7 +15,7 @@ from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.hidden.horizon import HorizonVectors, horizon_vectors
 from exactmdp.solvers.hidden.improvement import ControllerSolution, best_controller
-from exactmdp.solvers.hidden.pruning import Plan
+from exactmdp.solvers.hidden.pruning import ConditionalPlan
 from exactmdp.solvers.hidden.vectors import ValueVectors, followers, reached
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
@@ -46,7 +46,7 @@ def _meaning(result: ValueVectors) -> str:
     return f"A vector α is the value of a plan in the states {order}. A belief b is worth the {best} α·b."
 
 
-def _plans_data(pomdp: POMDP, plans: Sequence[Plan], following: Sequence[Plan]) -> list[Data]:
+def _plans_data(pomdp: POMDP, plans: Sequence[ConditionalPlan], following: Sequence[ConditionalPlan]) -> list[Data]:
     numbers, sense = numbering(following), pomdp.mdp.table.sense
     return [
         {
@@ -59,7 +59,7 @@ def _plans_data(pomdp: POMDP, plans: Sequence[Plan], following: Sequence[Plan]) 
     ]
 
 
-def _vectors_data(result: ValueVectors, following: Sequence[Plan]) -> Data:
+def _vectors_data(result: ValueVectors, following: Sequence[ConditionalPlan]) -> Data:
     pomdp, has_decision = result.pomdp, result.plans[0].action is not None
     data = hidden_data(pomdp) | {"vectors": _plans_data(pomdp, result.plans, following)}
     if result.has_two_states and has_decision:

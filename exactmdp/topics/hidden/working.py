@@ -19,7 +19,7 @@ from exactmdp.model.hidden.beliefs import read_belief
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.hidden.backups import projection, reward_plan, summed
-from exactmdp.solvers.hidden.pruning import Plan
+from exactmdp.solvers.hidden.pruning import ConditionalPlan
 from exactmdp.solvers.hidden.vectors import ValueVectors, followers
 from exactmdp.topics.hidden.subject import equals_tuple, has_numeric_start, rounded_tuple, sum_of_products, tuple_math
 
@@ -32,7 +32,7 @@ def _signed(pomdp: POMDP, values: Sequence[fmpq]) -> list[fmpq]:
     return [pomdp.mdp.table.sense * value for value in values]
 
 
-def numbering(plans: Sequence[Plan]) -> dict[Plan, int]:
+def numbering(plans: Sequence[ConditionalPlan]) -> dict[ConditionalPlan, int]:
     return {plan: number for number, plan in enumerate(plans, 1)}
 
 
@@ -43,7 +43,9 @@ def edges_text(edges: Mapping[Label, Label]) -> str:
     return ", ".join(f"{label_text(seen)} → {label_text(after)}" for seen, after in edges.items())
 
 
-def vector_table(pomdp: POMDP, plans: Sequence[Plan], following: Sequence[Plan], *more: Words) -> Table:
+def vector_table(
+    pomdp: POMDP, plans: Sequence[ConditionalPlan], following: Sequence[ConditionalPlan], *more: Words
+) -> Table:
     """List plans with their first actions, the numbers of the `following` ones that they lead to, and their values."""
     numbers, sense = numbering(following), pomdp.mdp.table.sense
 
@@ -96,7 +98,7 @@ def _part_name(pomdp: POMDP, action: int, seen: int, number: int) -> Math:
     return formula("g(", name(pomdp.actions[action]), ", ", name(pomdp.observations[seen]), f", {number})")
 
 
-def _projections(pomdp: POMDP, following: Sequence[Plan]) -> Document:
+def _projections(pomdp: POMDP, following: Sequence[ConditionalPlan]) -> Document:
     """Work out the first part in full, and list them all."""
     keys = [
         (a, o, k)
@@ -130,7 +132,7 @@ def _projections(pomdp: POMDP, following: Sequence[Plan]) -> Document:
     ]
 
 
-def _sum_line(pomdp: POMDP, plan: Plan, numbers: Mapping[Plan, int], number: int) -> Math:
+def _sum_line(pomdp: POMDP, plan: ConditionalPlan, numbers: Mapping[ConditionalPlan, int], number: int) -> Math:
     action = plan.action or 0
     possible = [(o, after) for o, after in enumerate(plan.successors) if any(pomdp.dynamics[action].likelihoods[o])]
     parts = [
@@ -140,7 +142,7 @@ def _sum_line(pomdp: POMDP, plan: Plan, numbers: Mapping[Plan, int], number: int
     return formula("α′" + subscript(number), " = ", separated(" + ", parts), equals_tuple(_signed(pomdp, plan.values)))
 
 
-def _all_plans(pomdp: POMDP, following: Sequence[Plan]) -> list[Plan]:
+def _all_plans(pomdp: POMDP, following: Sequence[ConditionalPlan]) -> list[ConditionalPlan]:
     plans = []
     for a, dynamics in enumerate(pomdp.dynamics):
         choices = [following if any(likelihoods) else following[:1] for likelihoods in dynamics.likelihoods]
@@ -148,7 +150,7 @@ def _all_plans(pomdp: POMDP, following: Sequence[Plan]) -> list[Plan]:
     return plans
 
 
-def _candidates(pomdp: POMDP, following: Sequence[Plan], kept: Sequence[Plan]) -> Document:
+def _candidates(pomdp: POMDP, following: Sequence[ConditionalPlan], kept: Sequence[ConditionalPlan]) -> Document:
     """Count the plans, and if they are few list them all, each with its fate."""
     count = sum(len(following) ** sum(map(any, dynamics.likelihoods)) for dynamics in pomdp.dynamics)
     said = (
@@ -172,7 +174,9 @@ def _candidates(pomdp: POMDP, following: Sequence[Plan], kept: Sequence[Plan]) -
     return [Paragraph(said), listed._replace(header=["plan", *listed.header[1:]])]
 
 
-def backup_working(pomdp: POMDP, following: Sequence[Plan], kept: Sequence[Plan], title: str) -> Document:
+def backup_working(
+    pomdp: POMDP, following: Sequence[ConditionalPlan], kept: Sequence[ConditionalPlan], title: str
+) -> Document:
     """Work through the backup that makes `kept` of `following`."""
     rewards = [
         formula(applied("r", action), equals_tuple(_signed(pomdp, reward_plan(pomdp, a).values)))

@@ -8,7 +8,7 @@ from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import SolverError
 from exactmdp.formats.episodes.settings import true_model
 from exactmdp.model.labels import Label
-from exactmdp.pictures.estimates import MOST_CURVES, Curve, estimates_picture
+from exactmdp.pictures.estimates import MOST_CURVES, EstimateCurve, estimates_picture
 from exactmdp.pictures.picture import Picture
 from exactmdp.solvers.learning.learn import Learning
 from exactmdp.solvers.learning.names import Key
@@ -54,11 +54,11 @@ def progress_picture(run: Learning, states: Sequence[Label]) -> Picture:
     last = len(run.updates)
     times = sorted({*range(0, last, 1 + last // _POINTS), last})
 
-    def curve(key: Key) -> Curve:
+    def curve(key: Key) -> EstimateCurve:
         true = truth and (truth.q[key[0]].exact(key[1]) if key[1:] else truth.values.exact(key[0]))
         values = [None if (value := track.value(key, time)) is None else scalar(value) for time in times]
         numbers = [value if isinstance(value, Fraction) else None for value in values]
-        return Curve(key_name(key).text, numbers, true if isinstance(true, Fraction) else None)
+        return EstimateCurve(key_name(key).text, numbers, true if isinstance(true, Fraction) else None)
 
     cut = f"The {len(most)} most updated of {len(keys)} estimates" if len(most) < len(keys) else ""
     return estimates_picture(

@@ -17,9 +17,9 @@ from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.solvers.learning.learn import Estimated, Learning
-from exactmdp.solvers.learning.log import Episodes, Step
+from exactmdp.solvers.learning.log import Episodes, EpisodeStep
 from exactmdp.solvers.learning.names import Key, entry_at
-from exactmdp.solvers.learning.ordering import UndecidedError
+from exactmdp.solvers.learning.ordering import UnorderedError
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
 from exactmdp.solvers.learning.tracks import Track
 from exactmdp.solvers.learning.updates import Update, aim
@@ -66,7 +66,7 @@ def key_name(key: Key) -> Math:
     return applied("Q" if key[1:] else "V", *key)
 
 
-def log_sentence(log: Episodes, episodes: Sequence[Sequence[Step]]) -> str:
+def log_sentence(log: Episodes, episodes: Sequence[Sequence[EpisodeStep]]) -> str:
     """Say how much there is, and how it was read."""
     order = f", read as ({log.read_as})" if log.read_as else ""
     words = f"{counted(len(episodes), 'episode')} of {counted(sum(map(len, episodes)), 'step')} in all{order}."
@@ -203,7 +203,7 @@ def _q_table(estimates: Estimated, states: Sequence[Label]) -> Document:
     chances = [Numbers("ε-greedy", lambda pair: estimates.chance(*pair))] if plan.epsilon is not None else []
     try:
         return [table(pairs, *columns, *chances, Words("", mark))]
-    except UndecidedError:
+    except UnorderedError:
         return [table(pairs, *columns), Paragraph("Which actions are greedy depends on the symbols.")]
 
 
@@ -236,14 +236,14 @@ def learning_view(run: Learning, states: States = None) -> Document:
 def _greedy_data(estimates: Estimated, states: States) -> Data:
     try:
         data = {"values": values_data(estimates.values, states)}
-    except UndecidedError:
+    except UnorderedError:
         data = {"values": None}
     data["q"] = q_data(estimates.q, True, states).get("q", {})
     try:
         data["greedy_actions"] = values_data(estimates.greedy_actions, states)
         if estimates.run.plan.epsilon is not None or estimates.run.method == "greedy":
             data["policy"] = policy_data(estimates.policy, states)
-    except UndecidedError:
+    except UnorderedError:
         data.setdefault("greedy_actions", None)
     return data
 

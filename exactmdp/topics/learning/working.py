@@ -14,7 +14,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.learning.counting import batch_chain, batch_system, count
 from exactmdp.solvers.learning.learn import Learning, learned_from
 from exactmdp.solvers.learning.names import Key
-from exactmdp.solvers.learning.ordering import UndecidedError
+from exactmdp.solvers.learning.ordering import UnorderedError
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
 from exactmdp.solvers.learning.targets import Ahead
 from exactmdp.solvers.learning.tracks import Track
@@ -240,7 +240,7 @@ def greedy_line(run: Learning, state: Label) -> Inline:
     estimates = run.steps[-1]
     row, best = estimates.q[state], estimates.greedy_actions[state]
     if not isinstance(best, tuple):
-        raise UndecidedError("the greedy actions depend on a symbol. Give it a value.")
+        raise UnorderedError("the greedy actions depend on a symbol. Give it a value.")
     values = between(
         ", ", [[label_text(action), " ", short(row.exact(action))] for action in first([*row], None, _TERMS)]
     )

@@ -19,6 +19,7 @@ MEASURES = Path(__file__).with_name("measures.js").read_text(encoding="utf-8")
 ON_A_PHONE = ["scrolling", "cutOff", "overlapping", "pictureText", "commands", "jumping"]
 PHONE, PAPER = 375, 657  # pixels; the second is A4 within its margins
 SETTINGS = {"recycling-robot": ["--set", "beta=0.5", "--set", "r_search=2", "--set", "r_wait=1", "--discount", "0.9"]}
+SETTINGS["car-rental"] = ["--set", "cars=2"]
 MACHINE = em.MDP(
     [
         ("good", "run", "good", "0.7", 10),
@@ -40,9 +41,11 @@ def faults(page, emulate):
 @pytest.mark.parametrize("example", example_names())
 def test_the_pages_of_every_example(open_page, emulate, tmp_path, example):
     commands = [("report", "--sweeps", "2"), ("explain", "sweeps", "--sweeps", "1")]
-    for command, *words in commands if isinstance(em.load(example), em.MDP) else [("explain", "--horizon", "2")]:
+    for command, *words in (
+        commands if example in SETTINGS or isinstance(em.load(example), em.MDP) else [("explain", "--horizon", "2")]
+    ):
         path = tmp_path / f"{command}.html"
-        numbers = ["--set", "alpha=0.5"] if example in SETTINGS and command == "explain" else []
+        numbers = ["--set", "alpha=0.5"] if example == "recycling-robot" and command == "explain" else []
         assert main([command, example, *words, *SETTINGS.get(example, []), *numbers, "-o", str(path)]) == 0
         assert faults(open_page(path, PHONE), emulate) == []
 

@@ -16,6 +16,7 @@ _SIGNS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==":
 _OPENING = re.compile(r"[([{]")
 _INDEX_NEXT = re.compile(r"_\{?[0-9]|[₀-₉]")
 _BRACKET_NEXT = re.compile(r"(?:\*|_?\{?[0-9₀-₉]+\}?)?\(")  # perhaps after a star or an index
+_PLAIN = re.compile(r"(?P<head>[\w*^]*\([\w,]+\)) = (?P<figure>[-+./0-9]+)")  # most claims, as in V*(1,3) = 0.5
 _WORD = re.compile(r"(?<![^\W\d])[^\W\d_][a-zA-Z]*")
 
 
@@ -224,6 +225,8 @@ def read_statement(text: str) -> Sides | Prose | Points:
     >>> read_statement("left is not optimal at (1,3)")
     Prose(subject='left', denied=True, only=None, state='(1,3)')
     """
+    if (plain := _PLAIN.fullmatch(text)) and not terminal("BREAKPOINT").match(text):
+        return Sides(text, (plain["head"], plain["figure"]), ("=",))
     return _parsed("statement", text) or Sides(text, (text,))
 
 
@@ -260,11 +263,21 @@ def _spelling(text: str, start: int) -> str | None:
     return None
 
 
+def _after_spelling(text: str) -> Written:
+    """Read what follows a quantity's word. A plain claim shares the work with its left side, which is read next."""
+    if plain := _PLAIN.fullmatch(text):
+        head: Written = _parsed("name", plain["head"])
+        if not head.rest:
+            return head._replace(sign="=", rest=plain["figure"])
+    name: Written = _parsed("name", text)
+    return name
+
+
 def scan_name(text: str, start: int = 0) -> Written | None:
     """Read the name that begins at `start`, if one does, and what follows it."""
     if not (spelling := _spelling(text, start)):
         return None
-    name: Written = _parsed("name", text[start + len(spelling) :])
+    name = _after_spelling(text[start + len(spelling) :])
     if name.arguments is None and not name.sign and name.rest.startswith(("(", "[", "^{", "_{")):
         opened = "brace" if name.rest[0] in "^_" else "bracket"
         raise ClaimError(f"a {opened} in {quoted(text[start:])} is never closed.")

@@ -74,11 +74,7 @@ def _why_unsettled(run: RelativeValueIteration) -> Document:
         mend = "Policy iteration finds the gain of each state."
         return [Paragraph([apart, f"the gain in {one} is not that in {other}, and they enclose both. {mend}"])]
     cycle = f"the process is periodic: it goes round {named(found.states)} with the period {found.period}"
-    mend = [
-        "A shorter time step, as with --time-step ",
-        str(run.time_step / 2),
-        ", removes the period and keeps the gain.",
-    ]
+    mend = f"A shorter time step, as with --time-step {run.time_step / 2}, removes the period and keeps the gain."
     if found.gap:
         return [Paragraph([apart, f"{cycle}, and the values swing with it for ever. ", mend])]
     return [Paragraph([f"The bounds may never meet, because under the best actions {cycle}. ", mend])]

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from exactmdp.arithmetic.linear import basis_guess
-from exactmdp.arithmetic.linear.simplex import Infeasible, Restriction, Unbounded, Vertex, maximise
+from exactmdp.arithmetic.linear.simplex import Infeasible, Polyhedron, Restriction, Unbounded, Vertex, maximise
 from exactmdp.arithmetic.rational import to_fraction
 
 
@@ -113,3 +113,21 @@ def test_a_large_sparse_program(least, kind):
     ]
     rows.append(Restriction(dict.fromkeys(range(size), 1), "≥", least))
     assert isinstance(confirm([rng.randint(1, 9) for _ in range(size)], rows), kind)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_polyhedron_that_grows_agrees_with_a_fresh_start(seed):
+    draw = random.Random(seed)
+
+    def number():
+        return Fraction(draw.randint(-4, 6), draw.randint(1, 3))
+
+    rows = [Restriction({0: 1, 1: 1, 2: 1}, "≤", Fraction(9, 2))]
+    region = Polyhedron(3, rows, free=[2])
+    for _ in range(6):
+        rows.append(Restriction({j: number() for j in range(3)}, draw.choice("≤≤≤≥="), number()))
+        region.add(rows[-1])
+        for objective in [[number() for _ in range(3)] for _ in range(2)]:
+            found, fresh = region.maximise(objective), maximise(objective, rows, free=[2])
+            assert type(found) is type(fresh)
+            assert getattr(found, "value", None) == getattr(fresh, "value", None)

@@ -88,6 +88,34 @@ def maximise(
     return simplex.run()
 
 
+class Polyhedron:
+    """Rows over which many objectives are maximised. Each search starts at the vertex where the last one ended.
+
+    >>> region = Polyhedron(2, [Restriction({0: 1, 1: 1}, "≤", 4)])
+    >>> region.maximise([1, 2]).value
+    8
+    >>> region.add(Restriction({1: 1}, "≤", 1))
+    >>> region.maximise([1, 2]).value
+    5
+    """
+
+    def __init__(self, width: int, rows: Sequence[Restriction], free: Collection[int] = ()) -> None:
+        self._simplex = _Simplex([0] * width, rows, free, [1] * width)
+
+    def add(self, row: Restriction) -> None:
+        self._simplex.add(row)
+
+    def maximise(self, objective: Sequence[Coefficient]) -> Vertex | Infeasible | Unbounded:
+        simplex = self._simplex
+        simplex.costs, simplex.cost_factor = _whole(enumerate(objective), simplex.scales, 1)
+        return simplex.run()
+
+    @property
+    def steps(self) -> int:
+        """How many bases have been solved, in all searches together."""
+        return self._simplex.steps
+
+
 def _column_scales(width: int, rows: Sequence[Restriction]) -> list[int]:
     """Return what clears each column's denominators, unless clearing the rows' gives shorter numbers."""
     scales, by_rows = [1] * width, 0
@@ -126,6 +154,19 @@ class _Simplex:
         self.fixed = {self.width + i for i, row in enumerate(rows) if row.relation == "="}
         self.basic: list[int] = []
         self.tight: list[int] = []
+        self.steps = 0
+
+    def add(self, row: Restriction) -> None:
+        """Add a row. Its slack joins the basis, even if that is out of bounds."""
+        i = len(self.rows)
+        entries, factor = _whole(row.coefficients.items(), self.scales, -1 if row.relation == "≥" else 1)
+        bound = row.bound * factor * self.bound_factor
+        more = int(bound.denominator)
+        self.rows.append({j: entry * more for j, entry in entries.items()})
+        self.factors.append(factor * more)
+        self.bounds[i] = int(bound.numerator)
+        if row.relation == "=":
+            self.fixed.add(self.width + i)
 
     def start_from(self, basis: Collection[int]) -> None:
         """Take another basis."""
@@ -136,6 +177,7 @@ class _Simplex:
         """Pivot until nothing improves. While some variables are out of bounds, the objective is to bring them in."""
         stalled, pivots = False, 0
         while True:
+            self.steps += 1
             square = self._square()
             values = self._solve(square, self.bounds)
             strays = {j: -1 if x > 0 else 1 for j, x in values.numerators.items() if self._is_stray(j, x)}

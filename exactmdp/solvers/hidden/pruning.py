@@ -8,16 +8,16 @@ Cassandra, Littman and Zhang, Incremental pruning (1997).
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from operator import add, ge, mul
+from operator import add, ge
 
 from flint import fmpq
 
-from exactmdp.arithmetic.linear.simplex import Restriction, Vertex, maximise
+from exactmdp.arithmetic.linear.simplex import Polyhedron, Restriction, Vertex
 from exactmdp.errors import LimitError
 
 MAX_VECTORS = 2_000
 MAX_WORK = 40_000_000  # in operations on short numbers, so that a run stops at the same place on every machine
-_PROGRAM = 12  # what an entry of a linear program costs, in those operations
+_STEP = 2  # what an entry of a linear program costs in each step of the simplex method, in those operations
 _SHORT = 1500  # bits
 
 Point = Sequence[fmpq]
@@ -36,7 +36,7 @@ class ConditionalPlan:
     successors: tuple["ConditionalPlan", ...] = ()
 
     def at(self, belief: Point) -> fmpq:
-        return sum(map(mul, self.values, belief), fmpq())
+        return sum([value * share for value, share in zip(self.values, belief, strict=True) if share], fmpq())
 
 
 class TooMuchWorkError(LimitError):
@@ -85,37 +85,57 @@ def _upper_envelope(plans: Sequence[ConditionalPlan], first: int, second: int) -
     return kept
 
 
-def witness(plan: ConditionalPlan, others: Sequence[ConditionalPlan], work: Work) -> tuple[fmpq, Point]:
-    """Return the most by which a plan beats all the others at one belief, and that belief.
+class Envelope:
+    """The best of some plans at each belief, as the rows α·b ≤ v and Σb = 1 of a linear program in b and v.
 
-    This is a matrix game. With each payoff made positive by a shift, its value is 1 / max Σx, where payoffs·x ≤ 1.
+    Only the given `states` get any probability. One program serves for all the plans that are compared with these.
     """
-    size = len(plan.values)
-    work.spend(_PROGRAM * (size + 2) * (len(others) + 8), plan)
-    leads = [[theirs - ours for theirs, ours in zip(other.values, plan.values, strict=True)] for other in others]
-    shift = 1 - min(map(min, leads)).floor()
-    rows = [Restriction({s: lead + shift for s, lead in enumerate(row)}, "≤", 1) for row in leads]
-    best = maximise([1] * size, rows, guess=False)
-    assert isinstance(best, Vertex)
-    return shift - 1 / best.value, [x / best.value for x in best.solution]
+
+    def __init__(self, plans: Sequence[ConditionalPlan], states: Sequence[int], work: Work) -> None:
+        self.plans: list[ConditionalPlan] = []
+        self._states, self._work, self._v = states, work, len(states)
+        self._program = Polyhedron(self._v + 1, [Restriction(dict.fromkeys(range(self._v), 1), "=", 1)], [self._v])
+        for plan in plans:
+            self.add(plan)
+
+    def _less_v(self, plan: ConditionalPlan) -> list[fmpq]:
+        return [*(plan.values[state] for state in self._states), fmpq(-1)]
+
+    def add(self, plan: ConditionalPlan) -> None:
+        self.plans.append(plan)
+        self._program.add(Restriction(dict(enumerate(self._less_v(plan))), "≤", 0))
+
+    def witness(self, plan: ConditionalPlan) -> tuple[fmpq, Point]:
+        """Return the most by which a plan beats the envelope at one belief, and that belief."""
+        before = self._program.steps
+        best = self._program.maximise(self._less_v(plan))
+        assert isinstance(best, Vertex)
+        self._work.spend(_STEP * (self._program.steps - before) * (self._v + 2) * (len(self.plans) + 8), plan)
+        return best.value, _belief(len(plan.values), self._states, best.solution[: self._v])
 
 
-def _filtered(plans: Sequence[ConditionalPlan], work: Work) -> list[ConditionalPlan]:
+def _belief(size: int, states: Sequence[int], shares: Sequence[fmpq]) -> Point:
+    by_state = dict(zip(states, shares, strict=True))
+    return [by_state.get(state, fmpq()) for state in range(size)]
+
+
+def _filtered(plans: Sequence[ConditionalPlan], states: Sequence[int], work: Work) -> list[ConditionalPlan]:
     """Lark's filter. The plans come in falling lexicographic order, so the first best one at a belief is needed."""
-    size, waiting, kept = len(plans[0].values), list(plans[1:]), [plans[0]]
+    waiting, kept = list(plans[1:]), Envelope(plans[:1], states, work)
     while waiting:
         plan = waiting[-1]
-        work.spend(len(kept), plan)
-        is_covered = any(all(map(ge, other.values, plan.values)) for other in kept)
-        margin, belief = (0, ()) if is_covered else witness(plan, kept, work)
+        work.spend(len(kept.plans), plan)
+        is_covered = any(all(map(ge, other.values, plan.values)) for other in kept.plans)
+        margin, belief = (0, ()) if is_covered else kept.witness(plan)
         if margin <= 0:
             waiting.pop()
             continue
-        work.spend(size * len(waiting), plan)
-        kept.append(max(waiting, key=lambda other: other.at(belief)))
-        waiting.remove(kept[-1])
-        work.check_count(len(kept))
-    return sorted(kept, key=lambda plan: plan.values, reverse=True)
+        work.spend(len(states) * len(waiting), plan)
+        best = max(waiting, key=lambda other: other.at(belief))
+        waiting.remove(best)
+        kept.add(best)
+        work.check_count(len(kept.plans))
+    return sorted(kept.plans, key=lambda plan: plan.values, reverse=True)
 
 
 def prune(plans: Iterable[ConditionalPlan], work: Work) -> list[ConditionalPlan]:
@@ -129,7 +149,7 @@ def prune(plans: Iterable[ConditionalPlan], work: Work) -> list[ConditionalPlan]
     work.spend(40 * len(ordered), ordered[0])
     if len(states := _differing(ordered)) < 2:
         return ordered[:1]
-    kept = _upper_envelope(ordered, *states) if len(states) == 2 else _filtered(ordered, work)
+    kept = _upper_envelope(ordered, *states) if len(states) == 2 else _filtered(ordered, states, work)
     work.check_count(len(kept))
     return kept
 
@@ -163,14 +183,14 @@ def strongest(plans: Sequence[ConditionalPlan], work: Work) -> list[Point]:
     if len(states) < 2:
         return [[fmpq(1, size)] * size]
     if len(states) > 2:
-        return [witness(plan, [other for other in plans if other is not plan], work)[1] for plan in plans]
-    ends = [fmpq(), *(crossing(*pair, *states) for pair in pairwise(plans)), fmpq(1)]
-    return [_between(size, states, (low + high) / 2) for low, high in pairwise(ends)]
+        return [Envelope([other for other in plans if other is not p], states, work).witness(p)[1] for p in plans]
+    middles = ((low + high) / 2 for low, high in pairwise(_ends(plans, states)))
+    return [_belief(size, states, (1 - share, share)) for share in middles]
 
 
-def _between(size: int, states: Sequence[int], share: fmpq) -> Point:
-    shares = {states[0]: 1 - share, states[1]: share}
-    return [shares.get(state, fmpq()) for state in range(size)]
+def _ends(plans: Sequence[ConditionalPlan], states: Sequence[int]) -> list[fmpq]:
+    """Return 0, each probability of the second of two states at which the envelope of a pruned set bends, and 1."""
+    return [fmpq(), *(crossing(*pair, *states) for pair in pairwise(plans)), fmpq(1)]
 
 
 def largest_rise(lower: Sequence[ConditionalPlan], upper: Sequence[ConditionalPlan], work: Work) -> fmpq:
@@ -178,11 +198,11 @@ def largest_rise(lower: Sequence[ConditionalPlan], upper: Sequence[ConditionalPl
     known = {plan.values for plan in lower}
     new = [plan for plan in upper if plan.values not in known]
     if len(states := _differing([*lower, *new])) != 2:
-        return max([fmpq(), *(witness(plan, lower, work)[0] for plan in new)])
+        envelope = Envelope(lower, states, work)
+        return max([fmpq(), *(envelope.witness(plan)[0] for plan in new)])
     # Where the lower envelope is straight the difference is convex, so it is largest at a bend or at an end.
     work.spend(4 * len(lower) * len(new), new[0] if new else lower[0])
-    ends = [fmpq(), *(crossing(*pair, *states) for pair in pairwise(lower)), fmpq(1)]
-    points = [_between(len(lower[0].values), states, share) for share in ends]
+    points = [_belief(len(lower[0].values), states, (1 - share, share)) for share in _ends(lower, states)]
     rises = (
         plan.at(point) - on_top.at(point)
         for point, on_top in zip(points, [*lower, lower[-1]], strict=True)

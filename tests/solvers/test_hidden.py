@@ -244,3 +244,29 @@ def test_a_controller_has_no_variance():
 def test_models_and_results_pickle():
     results = em.belief(TIGER, "listen left"), em.finite_horizon(TIGER, 2, 1), em.solve(BABY), em.evaluate(BABY, "feed")
     assert [str(pickle.loads(pickle.dumps(x))) for x in (TIGER, *results)] == [*map(str, (TIGER, *results))]
+
+
+def numbered(actions):
+    """Return a model whose actions and observations have the same names, as in many files of Cassandra's."""
+    mdp = em.MDP({state: dict.fromkeys(actions, state) for state in "xy"})
+    return em.POMDP(mdp, {"x": {"0": 0.9, "1": 0.1}, "y": {"0": 0.2, "1": 0.8}})
+
+
+@pytest.mark.parametrize("history", ["0, 1 0", "0; 1, 0", "(0), (1, 0)", "0, 1/0", "0 then 1 -> 0", "0, 0", "1 0"])
+def test_grouping_tells_an_action_from_an_observation(history):
+    assert em.belief(numbered("01"), history)["x"] == F(9, 11)
+
+
+@pytest.mark.parametrize(
+    ("action", "history", "share"),
+    [
+        ("0", [("0", "1")], F(1, 9)),
+        ("0", "0 1", F(1, 9)),
+        ("0", [("0", None)], F(1, 2)),
+        ("0", ["0", "1"], F(9, 25)),
+        ("a", "0 1", F(9, 25)),
+        ("a", "a 0, a 1", F(9, 25)),
+    ],
+)
+def test_the_only_action_is_not_taken_for_an_observation(action, history, share):
+    assert em.belief(numbered(action), history)["x"] == share

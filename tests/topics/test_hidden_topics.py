@@ -39,6 +39,9 @@ def run(capsys):
         ("tiger", "Q_1((0.5, 0.5), open-left) = -45", "exact"),
         ("tiger", "switch_1(left, listen, open-left) = 1/10", "exact"),
         ("tiger", "controller: listen\nV(0.5, 0.5) = -1/(1 - γ) for all γ", "exact"),
+        ("tiger", "pi_1(0.05, 0.95) = open-left", "exact"),
+        ("tiger", "pi_2(0.05, 0.95) = open-left", "wrong"),
+        ("tiger", "controller: listen\nhorizon: 2\nb(left | listen left) = 0.85", "exact"),
         ("crying-baby", "switch(hungry) = 1645/5832", "exact"),
         ("crying-baby", "P(crying | ignore) = 0.485", "exact"),
         ("crying-baby", "pi*(hungry=0.28) = feed", "wrong"),
@@ -166,3 +169,23 @@ def test_a_paper_states_the_observations(run, tmp_path):
     )
     run("assign", tmp_path / "ex.yaml", "--variants", "1", "-o", tmp_path / "out")
     assert "state entered" in (tmp_path / "out" / "all-papers.tex").read_text("utf-8")
+
+
+@pytest.mark.parametrize("lines", [["horizon: 2", "controller: feed"], ["controller: feed", "horizon: 2"]])
+def test_neither_a_horizon_nor_a_controller_is_passed_over(lines):
+    with pytest.raises(em.ClaimError, match="a controller takes no horizon"):
+        em.check("crying-baby", [*lines, "V(sated) = -9.5"])
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("b = (0.5, 0.5)", "exact"),
+        ("b_1 = [0.85, 0.15]", "exact"),
+        ("b₁ = (0.85, 0.15)", "exact"),
+        ("b2 = (1, 0)", "wrong"),
+    ],
+)
+def test_a_whole_belief_is_claimed_as_b(claim, status):
+    verdicts = em.check("tiger", ["history: listen left, listen right", claim])
+    assert [verdict.status for verdict in verdicts] == [status, status]

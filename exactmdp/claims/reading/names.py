@@ -13,6 +13,7 @@ from exactmdp.claims.statements import ActionClaim
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.cells import find_pair, read_actions
 from exactmdp.model.brackets import outside, split, unwrapped
+from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.states import find_state
@@ -143,8 +144,11 @@ def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str, Hash
     """Say why a name with these marks, by the options that they set, is not about a topic; or nothing, if it is."""
     name = quantity.name
     is_belief = quantity.read_labels and not topic.discounted  # which depends on no horizon or controller
+    if not is_belief and {"controller", "horizon"} <= scope.options.keys():
+        return "a controller takes no horizon. End its plan with 'stop', or set one of the two to 'none'."
     if scope.chosen_topic and not (is_belief or _is_chosen(topic, scope)):
-        return f"{name} takes no {scope.chosen_topic}."
+        mend = " For the optimum, write 'controller: none' first." if scope.chosen_topic == "controller" else ""
+        return f"{name} takes no {scope.chosen_topic}.{mend}"
     if _NO_INDEX in marks:
         return f"{name} takes no index."
     if "policy" in marks and all(option.name != "policy" for option in topic.options):
@@ -231,7 +235,8 @@ def _step_of_policy_iteration(written: Written, index: int, scope: Scope) -> Nam
 def read_name(written: Written, scope: Scope) -> Name:
     """Find the quantity and the run that a name is about."""
     policy, index = _marks(written, scope)
-    if index is not None and not (policy or written.star) and written.names_a_policy:
+    is_hidden = isinstance(scope.mdp.stands_for, POMDP)  # then pi_2 is the best action with two decisions left
+    if index is not None and not (policy or written.star or is_hidden) and written.names_a_policy:
         return _step_of_policy_iteration(written, index, scope)
     name = _in_topic(written, policy, index, scope)
     discount = dict(scope.settings).get(DISCOUNT, scope.mdp.exact_discount)

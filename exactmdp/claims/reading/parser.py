@@ -48,6 +48,7 @@ from exactmdp.topics.core.runs import BEST_GAIN, OPTIMUM, NamedPolicy
 from exactmdp.topics.values.quantities import BEST_ACTIONS, PI
 
 MAX_LENGTH = 10_000_000
+_WHOLE_BELIEF = re.compile(r"^b(?=_?\{?[0-9₀-₉]*\}? ?(?:[=≈]|$))")  # as in "b_1 = (0.85, 0.15)"
 
 _Read = tuple[str | None, Statement, int]
 """A statement, with its own text if it is part of a table, and its row there."""
@@ -222,14 +223,17 @@ def claims_of(
         return with_letter
     outer = scope
     scope, condition = read_clauses(sentence.clauses, outer)
-    form = read_statement(sentence.body)
+    body = sentence.body
+    if isinstance(scope.mdp.stands_for, POMDP):
+        body = _WHOLE_BELIEF.sub("belief", body)
+    form = read_statement(body)
     if isinstance(form, Points):
         if answer and "\n" not in answer.text:
             form = form._replace(sign=answer.sign, ends=answer.text)
         points, condition = _breakpoints(form, condition, scope)
         read: list[_Read] = [(None, points, 0)]
     else:
-        read = _statements(sentence.body, form, answer, scope)
+        read = _statements(body, form, answer, scope)
     if not read:
         raise ClaimError("the table has no entries.")
     condition = completed(condition, read[0][1], scope, outer)

@@ -38,7 +38,7 @@ def load_controller(pomdp: POMDP, source: FilePath) -> Controller:
         if suffix == ".pg":
             return read_controller(pomdp, _policy_graph(pomdp, text, name))
         if suffix not in (".yaml", ".yml", ".json") or ("->" in text and "next" not in text):
-            return read_controller(pomdp, text.strip())
+            return read_controller(pomdp, text.strip() or {})
         nodes = parse_tree(text, name, is_json=suffix == ".json").value
         is_result = isinstance(nodes, dict) and {"model", "controller"} <= nodes.keys()  # what --json printed
         return read_controller(pomdp, nodes["controller"] if is_result else nodes or {})

@@ -1,14 +1,15 @@
 """Reading a belief, and a history of actions and observations, from Python's data or from text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
-from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.errors import SolverError, quoted
 from exactmdp.model.arguments import listed
 from exactmdp.model.brackets import split, unquoted, unwrapped
 from exactmdp.model.distributions import as_distribution, noise_of
+from exactmdp.model.hidden.observations import finds
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import ByState
 from exactmdp.model.labels import Label
@@ -82,31 +83,37 @@ def read_belief(pomdp: POMDP, belief: BeliefLike) -> list[Scalar]:
     return [shares.get(state, scalar(0)) for state in range(len(mdp.states))]
 
 
-def _is_found(find: Any, label: str) -> bool:
-    try:
-        find(label)
-    except LabelError:
-        return False
-    return True
-
-
-def _parsed_history(pomdp: POMDP, text: str) -> list[tuple[str, str | None]]:
-    """Read actions and observations in turn, with any of the usual signs between them."""
+def _words(pomdp: POMDP, text: str) -> list[str]:
+    """Return the actions and observations in a text, which may have any of the usual signs between them."""
     words: list[str] = []
-    for part in split(r"[,;:/→]|->|\bthen\b", unwrapped(text.strip(), "[")):
-        if _is_found(pomdp.action_index, part) or _is_found(pomdp.observation_index, part):
+    for part in split(r"[,;:/→]|->|\bthen\b", text):
+        if finds(pomdp.action_index, part) or finds(pomdp.observation_index, part):
             words.append(part)
         elif unwrapped(part) != part:
-            words += [word for step in _parsed_history(pomdp, unwrapped(part)) for word in step if word]
+            words += _words(pomdp, unwrapped(part))
         else:
             words += map(unquoted, filter(None, split(r"\s+", part)))
+    return words
+
+
+def _parsed_history(pomdp: POMDP, text: str) -> Sequence[object]:
+    """Read actions and observations in turn."""
+    text = unwrapped(text.strip(), "[")
+    groups = [_words(pomdp, part) for part in split(";" if ";" in text else r",|\bthen\b", text)]
+    words = [word for group in groups for word in group]
+    has_one_action = len(pomdp.actions) == 1 and not finds(pomdp.observation_index, pomdp.actions[0])
+    if has_one_action and all(finds(pomdp.observation_index, word) for word in words):
+        return words
+    # An action and an observation may have one name. In "0, 1 2" the grouping tells that 1 is an action.
+    is_grouped = any(len(group) > 1 for group in groups)
     steps: list[tuple[str, str | None]] = []
-    for word in words:
-        awaited = bool(steps) and steps[-1][1] is None
-        if awaited and (_is_found(pomdp.observation_index, word) or not _is_found(pomdp.action_index, word)):
-            steps[-1] = steps[-1][0], word
-        else:
-            steps.append((word, None))
+    for group in groups:
+        for position, word in enumerate(group):
+            may_be_seen = finds(pomdp.observation_index, word) and (position or not is_grouped)
+            if steps and steps[-1][1] is None and (may_be_seen or not finds(pomdp.action_index, word)):
+                steps[-1] = steps[-1][0], word
+            else:
+                steps.append((word, None))
     return steps
 
 
@@ -117,19 +124,17 @@ def read_history(pomdp: POMDP, history: HistoryLike) -> list[Step]:
     >>> read_history(load("tiger"), "listen left, listen right, open-left")
     [(0, 0), (0, 1), (1, None)]
     """
-    steps: list[Any]
+    steps: Sequence[Any]
     if not isinstance(history, str):
         steps = listed(history, "the history")
     elif len(history) > 100_000 or history.count("(") > 200 + history.count(")") or "(" * 20 in history:
         raise SolverError("the history is too long, or too deeply bracketed, to be read as text.")
     else:
         steps = _parsed_history(pomdp, history)
-    if len(pomdp.actions) == 1:
-        words = [word for step in steps for word in (step if isinstance(step, tuple | list) else [step])]
-        if all(_is_found(pomdp.observation_index, word) for word in words if word is not None):
-            return [(0, pomdp.observation_index(word)) for word in words if word is not None]
     found: list[Step] = []
     for step in steps:
+        if len(pomdp.actions) == 1 and not isinstance(step, tuple | list):
+            step = pomdp.actions[0], step
         if not isinstance(step, tuple | list) or len(step) != 2:
             raise SolverError(f"a step of a history is a pair (action, observation), not {quoted(step)}.")
         action, observation = step

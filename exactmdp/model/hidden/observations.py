@@ -45,12 +45,17 @@ def common_actions(mdp: MDP) -> tuple[Label, ...]:
     return actions
 
 
-def _finds(find: Callable[[Label], int], label: Label) -> bool:
+def finds(find: Callable[[Label], int], label: Label) -> bool:
+    """Tell whether a look-up, such as that of the actions, knows a label."""
     try:
         find(label)
     except LabelError:
-        return label == OTHERS
+        return False
     return True
+
+
+def _covers(find: Callable[[Label], int], label: Label) -> bool:
+    return label == OTHERS or finds(find, label)
 
 
 def _written(part: P, mdp: MDP, actions: Labels) -> Iterator[tuple[Label, Label, Label, Any, P]]:
@@ -75,12 +80,14 @@ def _written(part: P, mdp: MDP, actions: Labels) -> Iterator[tuple[Label, Label,
         for key, entry in entries.items()
         if isinstance(entry.value, dict) and any(isinstance(inner.value, dict) for inner in entry.mapping().values())
     ]
-    state_first = all(_finds(mdp.index, key) for key in nested) and not all(_finds(actions.find, key) for key in nested)
+    state_first = all(_covers(mdp.index, key) for key in nested) and not all(
+        _covers(actions.find, key) for key in nested
+    )
     for key, entry in entries.items():
         if key in nested:
             for inner, seen in entry.mapping().items():
                 yield from shares(inner, key, seen) if state_first else shares(key, inner, seen)
-        elif _finds(actions.find, key) and not _finds(mdp.index, key):
+        elif _covers(actions.find, key) and not _covers(mdp.index, key):
             yield from shares(key, OTHERS, entry)
         else:
             yield from shares(OTHERS, key, entry)

@@ -50,7 +50,7 @@ def new_reader(mdp: MDP, policies: Policies | None, fixed: Mapping[str, str] | N
     return reader
 
 
-def refuse_other_model(reader: Reader, lines: Sequence[FileLine], **options: Any) -> None:
+def refuse_other_model(reader: Reader, lines: Sequence[FileLine], **options: object) -> None:
     """Refuse lines that name another model than the reader's, which was loaded with the `options`."""
     if named := named_model(lines, reader.folder):
         with placed(named.place or ""):
@@ -59,7 +59,7 @@ def refuse_other_model(reader: Reader, lines: Sequence[FileLine], **options: Any
             raise ClaimError(f"these claims are about {quoted(named.text)}, but another model was given.", named.place)
 
 
-def read_lines(reader: Reader, lines: Sequence[FileLine], path: FilePath | None = None, **options: Any) -> None:
+def read_lines(reader: Reader, lines: Sequence[FileLine], path: FilePath | None = None, **options: object) -> None:
     """Read text, or the lines of the file at `path`. The `options` are those with which the model was loaded."""
     reader.folder = "" if path is None else os.path.dirname(path)
     refuse_other_model(reader, lines, **options)
@@ -68,7 +68,7 @@ def read_lines(reader: Reader, lines: Sequence[FileLine], path: FilePath | None 
         reader.finish(is_file=True)
 
 
-def file_model(lines: Sequence[FileLine], path: FilePath, **options: Any) -> MDP:
+def file_model(lines: Sequence[FileLine], path: FilePath, **options: object) -> MDP:
     """Load the model that a claims file names, with the `options` of `load`."""
     named = named_model(lines, os.path.dirname(path))
     if named is None:
@@ -117,7 +117,7 @@ def _texts(claims: Any) -> list[str]:
     return texts
 
 
-def _written(value: Any) -> str:
+def _written(value: object) -> str:
     """Write a value of a mapping, or a table of them. A float of any width keeps the digits that it prints with."""
     value = by_label(value)
     if isinstance(value, bool):

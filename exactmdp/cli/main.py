@@ -76,7 +76,13 @@ class _Version(argparse.Action):
 class _Once(argparse.Action):
     """Store an argument. A second value for it is an error, where argparse would drop the first."""
 
-    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
         if option_string and vars(namespace).setdefault("_given", {}).setdefault(self.dest, values) != values:
             raise ExactMDPError(f"{option_string} is given two values, and takes only one here.")
         setattr(namespace, self.dest, values)

@@ -138,7 +138,9 @@ def _is_hashable(value: object) -> bool:
     return True
 
 
-def python_rows(transitions: Any, terminal: Iterable[Label], chain: bool = False, unpaid: int | None = 0) -> list[Any]:
+def python_rows(
+    transitions: object, terminal: Iterable[Label], chain: bool = False, unpaid: int | None = 0
+) -> list[Any]:
     """Return the rows of nested dicts, or of a list of rows in any form.
 
     >>> python_rows({"a": {"x": {"to": "a", "reward": 3}, "y": "end"}}, ["end"])
@@ -214,10 +216,10 @@ def _entries(part: Part, names: tuple[str, ...], length: int) -> list[Any]:
     return [fields[n].text("a number") if n in numeric else fields[n].label() for n in names if n in fields]
 
 
-def _outcomes(part: P, is_state: Callable[[Label], bool], reward: Any = None) -> Iterator[_Outcome[P]]:
+def _outcomes(part: P, is_state: Callable[[Label], bool], reward: object = None) -> Iterator[_Outcome[P]]:
     """Read what an action leads to. `reward` is the one that was given for the whole action."""
 
-    def outcome(target: Label, probability: Any, rewards: list[Any], origin: P) -> _Outcome[P]:
+    def outcome(target: Label, probability: object, rewards: list[Any], origin: P) -> _Outcome[P]:
         if rewards and reward is not None:
             raise origin.error("there is a reward both for the action and for this outcome. Keep one.")
         if rewards:

@@ -20,7 +20,7 @@ UNIFORM = "uniform"
 _ONE = Fraction(1)
 
 
-def read_policy(mdp: MDP, policy: Any) -> list[Mixture]:
+def read_policy(mdp: MDP, policy: object) -> list[Mixture]:
     """Return what a policy does in each state that has actions.
 
     A policy maps states to a rule: an action, ``{action: probability}`` or ``"uniform"``. It may also be a
@@ -78,7 +78,7 @@ def _rules_in_frame(mdp: MDP, table: Any) -> Any:
     return {state: {a: p for a, p in rule.items() if p != 0} or None for state, rule in by_label(fitting[0]).items()}
 
 
-def read_rule(mdp: MDP, state: int, rule: Any) -> Mixture:
+def read_rule(mdp: MDP, state: int, rule: object) -> Mixture:
     """Return what one rule does in the state at position `state`."""
     actions, rule = mdp.structure.actions[state], by_label(rule)
     where = quoted(mdp.states[state]) if rule is None or isinstance(rule, Mapping) else ""
@@ -126,7 +126,7 @@ def exploring(mdp: MDP, state: int, mixture: Mixture, epsilon: NumberLike) -> di
     return {action: scalar(each + (1 - chance) * shares.get(k, 0)) for k, action in enumerate(actions)}
 
 
-def epsilon_greedy(mdp: MDP, policy: Any, epsilon: NumberLike) -> dict[Label, dict[Label, Scalar]]:
+def epsilon_greedy(mdp: MDP, policy: object, epsilon: NumberLike) -> dict[Label, dict[Label, Scalar]]:
     """Return the policy that follows another with probability 1 - ε, and else takes any action, each as likely.
 
     >>> epsilon_greedy(MDP([("s", "stay", "s", 1, 0), ("s", "go", "s", 1, 1)]), "go", "1/10")
@@ -136,7 +136,7 @@ def epsilon_greedy(mdp: MDP, policy: Any, epsilon: NumberLike) -> dict[Label, di
     return {mdp.states[state]: exploring(mdp, state, mixture, epsilon) for state, mixture in mixtures}
 
 
-def read_deterministic(mdp: MDP, policy: Any) -> list[int]:
+def read_deterministic(mdp: MDP, policy: object) -> list[int]:
     """Return the position of the one action that a policy takes in each state."""
     mixtures = read_policy(mdp, policy)
     for state, mixture in zip(mdp.states, mixtures, strict=False):

@@ -4,7 +4,7 @@ A state that cannot return to itself needs one backup. Any other component needs
 given, and policy iteration if it is not.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain
@@ -21,7 +21,7 @@ from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import Successors, all_successors, components, policy_successors
 from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.progress import announce
-from exactmdp.solvers.evaluation import closed_forms, policy_values
+from exactmdp.solvers.evaluation import Known, closed_forms, policy_values
 from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, last_round
 from exactmdp.solvers.undiscounted.criteria import GainAndBias
 from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
@@ -34,7 +34,7 @@ _WHOLE_UP_TO = 400  # states for which closed forms are found in one piece
 class Values(dict[int, Any]):
     """Values by state. Those of a component share a denominator, and are reduced only when they are read."""
 
-    def __init__(self, known: Mapping[int, Any]) -> None:
+    def __init__(self, known: Known) -> None:
         super().__init__(known)
         self.shared: dict[int, tuple[Vector, Collection[int]]] = {}
         self._fractions: dict[int, Fraction] = {}
@@ -97,7 +97,7 @@ class Optimum:
             return GainAndBias(table, self.gains, outside, self.order)
         return Discounted(Bellman(table, self.discount, self.order), outside)
 
-    def outside(self, members: Collection[int]) -> dict[int, Any]:
+    def outside(self, members: Collection[int]) -> Known:
         """Return the values of the states that a component leads to."""
         targets = set[int]().union(*[choice.targets for state in members for choice in self.table.choices[state]])
         return {state: self.values[state] for state in targets.difference(members)}

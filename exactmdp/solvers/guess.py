@@ -1,6 +1,6 @@
 """A guess at the optimal policy, in floats. Exact policy iteration starts from it, and corrects it if need be."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.model.table import CompiledTable
+from exactmdp.solvers.evaluation import Known
 
 _NEARLY_ONE = 1 - 1e-9
 _TOLERANCE = 1e-14
@@ -25,7 +27,7 @@ def _ratios(tops: Sequence[int], bottoms: Array) -> Array:
 
 
 def guess_policy(
-    table: CompiledTable, members: Sequence[int], discount: Any, gains: Mapping[int, Any], outside: Mapping[int, Any]
+    table: CompiledTable, members: Sequence[int], discount: FieldElement, gains: Known, outside: Known
 ) -> dict[int, int] | None:
     """Return a policy that is optimal or nearly so, or None if the numbers do not fit in floats."""
     factor = min(_real(discount), _NEARLY_ONE)

@@ -43,7 +43,7 @@ def _record(thing: object) -> dict[str, object] | None:
     return {name: getattr(thing, name) for name in names}
 
 
-def _of_mapping(mapping: Mapping[Any, Any]) -> _Table:
+def _of_mapping(mapping: Mapping[object, object]) -> _Table:
     entries = dict(mapping.items())
     if not any(isinstance(entry, Mapping) for entry in entries.values()):
         if entries and all(_record(entry) for entry in entries.values()):

@@ -37,7 +37,7 @@ def _math(value: Any) -> Math:
     return Math("", sympy.latex(value, symbol_names=names))
 
 
-def _cell(table: Mapping[Any, Any], key: Any) -> Inline:
+def _cell(table: Mapping[object, object], key: object) -> Inline:
     entry = table.exact(key) if isinstance(table, Lazy) else table[key]
     if isinstance(entry, tuple):
         return actions_text(entry)
@@ -45,7 +45,7 @@ def _cell(table: Mapping[Any, Any], key: Any) -> Inline:
     return rule_text(entry) if is_label else _math(entry)
 
 
-def _table_of(table: Mapping[Any, Any]) -> Table:
+def _table_of(table: Mapping[object, object]) -> Table:
     if isinstance(table, QTable):
         rows = [[label_text(s), label_text(a), _cell(table[s], a)] for s in table for a in table[s]]
         return Table(["state", "action", "value"], rows)

@@ -26,7 +26,7 @@ class Near(Order):
         self.watched: dict[tuple[fmpz, ...], fmpz_poly] = {}
         self._signs: dict[tuple[fmpz, ...], int] = {}
 
-    def sign(self, number: Any) -> int:
+    def sign(self, number: object) -> int:
         if isinstance(number, RationalFunction):
             top, bottom = number.dense()
             return self.sign(top) * self.sign(bottom)

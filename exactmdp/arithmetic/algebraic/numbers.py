@@ -160,10 +160,10 @@ class Algebraic:
             other = Algebraic.of(value, self.symbol)
         return self._combined(other, multiply)
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: object) -> Any:
         return self._operate(other, False)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: object) -> Any:
         return self._operate(other, True)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -177,14 +177,14 @@ class Algebraic:
     def __sub__(self, other: Any) -> Any:
         return self + -other
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: object) -> Any:
         return -self + other
 
     def __truediv__(self, other: Any) -> Any:
         is_ours = isinstance(other, Algebraic) or hasattr(other, "free_symbols")
         return self * (other if is_ours else scalar(other)) ** -1
 
-    def __rtruediv__(self, other: Any) -> Any:
+    def __rtruediv__(self, other: object) -> Any:
         return self**-1 * other
 
     def __pow__(self, exponent: Any) -> Any:

@@ -52,7 +52,7 @@ def _workbook(sheets: Mapping[str, Rows]) -> bytes:
 
     book, data = Workbook(write_only=True), io.BytesIO()
 
-    def stored(sheet: Any, value: Cell) -> Any:
+    def stored(sheet: object, value: Cell) -> Any:
         if not isinstance(value, str):
             return int(value) if value.denominator == 1 else float(value)
         if value.isascii() and value.isalpha() and len(value) < 20:  # such as a mark, which needs no care

@@ -4,7 +4,6 @@ import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.claims.statements import Range
@@ -103,7 +102,7 @@ class Scope:
     def has_choice(self) -> bool:
         return self.mdp.table.has_choice
 
-    def made(self, name: str, policy: Any) -> NamedPolicy:
+    def made(self, name: str, policy: object) -> NamedPolicy:
         """Check a policy that is given as text, or in any form that `evaluate` takes."""
         if isinstance(policy, str):
             from exactmdp.formats.by_state.sources import parse_policy

@@ -42,7 +42,7 @@ def _number(number: Any) -> fmpq | Infinity | None:
     return None if isnan(double) else fmpq(*double.as_integer_ratio())
 
 
-def _plain(values: Any) -> Any:
+def _plain(values: object) -> Any:
     """Return a mapping or nested lists for what NumPy, pandas or PyTorch holds."""
     if hasattr(values, "to_dict"):
         if any(axis.has_duplicates for axis in getattr(values, "axes", ())):
@@ -61,7 +61,7 @@ def _order(mdp: MDP, rows: list[Any]) -> ListOrder:
         if exported not in orders:
             orders.append(exported)
 
-    def is_end(state: int, row: Any) -> bool:
+    def is_end(state: int, row: object) -> bool:
         numbers = map(_number, row if isinstance(row, list) else [row])
         value = to_value(ends[state])
         return isinstance(value, fmpq) and all(
@@ -106,7 +106,7 @@ def _value_pairs(mdp: MDP, values: Any, states: Any) -> list[tuple[_Key, Any]]:
     return [((state, None), value) for state, value in _by_state(mdp, _plain(values), states, is_q=False)]
 
 
-def _q_pairs(mdp: MDP, q: Any, states: Any, actions: Any) -> list[tuple[_Key, Any]]:
+def _q_pairs(mdp: MDP, q: object, states: object, actions: object) -> list[tuple[_Key, Any]]:
     if isinstance(q, str):
         return [((cell.state, cell.action), with_decimal_point(cell.text)) for cell in read_cells(mdp, q, "Q-values")]
     if isinstance(q, Mapping) and q and not any(isinstance(_plain(row), Mapping | list) for row in q.values()):

@@ -297,7 +297,7 @@ def _policy(mdp: MDP, entries: GivenByState) -> LoadedPolicy:
     return policy
 
 
-def _rule(mdp: MDP, state: int, written: Any) -> Label | dict[Label, Scalar]:
+def _rule(mdp: MDP, state: int, written: object) -> Label | dict[Label, Scalar]:
     """Return one state's rule, with the model's own labels."""
     actions = mdp.structure.actions[state]
     rule = _rule_in_text(mdp, state, written) if isinstance(written, str) else written

@@ -62,7 +62,7 @@ def _rows_in_tree(root: Node) -> Rows:
     return rows
 
 
-def _rows(source: Any) -> tuple[Rows, str | None]:
+def _rows(source: object) -> tuple[Rows, str | None]:
     """Return the rows, and the name of their file if they have one."""
     if isinstance(source, Node):  # a part of an exercise file
         return _rows_in_tree(source), source.place.rpartition(":")[0]
@@ -82,7 +82,7 @@ def _rows(source: Any) -> tuple[Rows, str | None]:
     return rows_in_text(read_text(name), name), name
 
 
-def _labels(given: Any, what: str) -> list[Label]:
+def _labels(given: object, what: str) -> list[Label]:
     if isinstance(given, str):
         return [] if given.strip().lower() == "none" else [*split_labels(unwrapped(given.strip(), "[{"))]
     if isinstance(given, Mapping):

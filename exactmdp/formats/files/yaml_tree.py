@@ -65,7 +65,12 @@ class Node(Part):
     __slots__ = ("_document", "_key", "_parent", "_position")
 
     def __init__(
-        self, value: Any, document: _Document, parent: "Node | None" = None, position: int = 0, key: str | None = None
+        self,
+        value: object,
+        document: _Document,
+        parent: "Node | None" = None,
+        position: int = 0,
+        key: str | None = None,
     ) -> None:
         self.value = str(value).lower() if isinstance(value, bool) else value
         self._document, self._parent, self._position, self._key = document, parent, position, key

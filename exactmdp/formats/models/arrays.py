@@ -207,7 +207,7 @@ def from_arrays(
     return _model(by_step(transitions), rewards, pairs, states, actions, {**arguments, "discount": discount})
 
 
-def _by_rows(indices: Any, rows: Sequence[Label], name: str) -> list[int]:
+def _by_rows(indices: object, rows: Sequence[Label], name: str) -> list[int]:
     """Return the state or action of each of the `rows` of Q."""
     numbers: list[int] = np.asarray(indices).tolist()
     for labels in axis_labels(indices):

@@ -65,7 +65,7 @@ def _starts(start: object) -> list[Label]:
     return [] if start is None else [start]
 
 
-def _check_wrappers(env: Any) -> None:
+def _check_wrappers(env: object) -> None:
     """Refuse a wrapper that changes rewards or actions, since the table P knows nothing of it."""
     while hasattr(env, "env"):
         if {kind.__name__ for kind in type(env).__mro__} & _CHANGING_WRAPPERS:

@@ -124,7 +124,7 @@ class LabelledArray:
         return {place: value for place, value in zip(indices, self._values, strict=True) if value != 0}
 
 
-def _holds_array(part: Any) -> bool:
+def _holds_array(part: object) -> bool:
     """Tell whether a part of a list is, or holds, something that NumPy would not read as it is meant."""
     if isinstance(part, list | tuple):
         return any(map(_holds_array, part))

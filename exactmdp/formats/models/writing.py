@@ -133,7 +133,7 @@ def yaml_text(mdp: MDP | POMDP) -> str:
     """Write a model as YAML, with a row on each line."""
     word = cache(_yaml_word)
 
-    def inline(value: Any) -> str:
+    def inline(value: object) -> str:
         if isinstance(value, dict):
             return f"{{{', '.join(f'{word(key)}: {inline(entry)}' for key, entry in value.items())}}}"
         if isinstance(value, list):

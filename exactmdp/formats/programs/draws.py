@@ -60,7 +60,7 @@ def poisson(mean: Any) -> Shares:
     return shares
 
 
-def _binomial(trials: Any, p: Any) -> Shares:
+def _binomial(trials: object, p: object) -> Shares:
     if not 0 <= (n := _whole(trials)) <= MAX_COUNT:
         raise FormatError(f"a binomial draw has from 0 to {MAX_COUNT:,} trials, not {n}.")
     steps, hit = Bounded(), field_element(scalar(as_number(p)))

@@ -40,7 +40,7 @@ def plain(number: Any) -> Amount:
     return int(number) if isinstance(number, Fraction) and number.denominator == 1 else number
 
 
-def as_number(value: Any) -> Any:
+def as_number(value: object) -> Any:
     if isinstance(value, str):
         raise FormatError(f"{quoted(value)} is a word, and a number is needed.")
     return value
@@ -56,7 +56,7 @@ def as_rational(value: Any) -> Any:
 
 
 def _arithmetic(method: str, quick: Callable[[int, int], int] | None = None) -> Callable[[Any, Any], Amount]:
-    def apply(left: Any, right: Any) -> Amount:
+    def apply(left: object, right: object) -> Amount:
         if quick and type(left) is int and type(right) is int and abs(left) + abs(right) < 2**64:
             return quick(left, right)
         if method == "multiply" and type(left) is int and left == 1:  # as the first factor of a probability is

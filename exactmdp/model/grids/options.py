@@ -113,7 +113,7 @@ def _words(given: Any) -> list[Any]:
     return given.replace(",", " ").split() if isinstance(given, str) else list(given)
 
 
-def _actions(actions: Any) -> tuple[str, ...]:
+def _actions(actions: object) -> tuple[str, ...]:
     words = [_move(word, [*MOVES, *_GROUPS]) for word in _words(actions)]
     names = tuple(name for word in words for name in _GROUPS.get(word, [word]))
     if not names or len(set(names)) < len(names):

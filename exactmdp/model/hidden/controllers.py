@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from exactmdp.errors import ExactMDPError, LabelError, PolicyError, quoted
 from exactmdp.model.brackets import split, unquoted
@@ -65,7 +65,7 @@ def _parsed(text: str) -> dict[Label, object]:
     return nodes
 
 
-def _node(pomdp: POMDP, written: Any, nodes: Labels) -> tuple[int, tuple[int | None, ...]]:
+def _node(pomdp: POMDP, written: object, nodes: Labels) -> tuple[int, tuple[int | None, ...]]:
     if isinstance(written, Mapping) and written.keys() == {"action", "next"}:
         written = written["action"], written["next"]
     if not isinstance(written, tuple | list) or len(written) != 2 or isinstance(written[0], Mapping):

@@ -132,7 +132,7 @@ def read_observations(part: P, mdp: MDP) -> tuple[list[ObservationRow], list[P]]
 def from_function(function: Callable[[Any, Any], object], mdp: MDP) -> dict[Label, dict[Label, object]]:
     """Call ``function(action, state)`` for every pair."""
 
-    def shares(seen: Any) -> object:
+    def shares(seen: object) -> object:
         return seen if hasattr(seen, "items") else {seen: 1}
 
     return {action: {state: shares(function(action, state)) for state in mdp.states} for action in common_actions(mdp)}

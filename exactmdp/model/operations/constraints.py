@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
@@ -26,7 +26,7 @@ class Limit(NamedTuple):
     bound: Scalar
 
 
-def read_limits(pairs: Pairs, given: Any) -> tuple[Limit, ...]:
+def read_limits(pairs: Pairs, given: object) -> tuple[Limit, ...]:
     """Read a list of constraints, or a mapping from their names. Each is text, or ``(costs, relation, bound)``.
 
     A text may start with a name and a colon, and may hold several constraints with ``;`` between them.
@@ -46,7 +46,7 @@ def read_limits(pairs: Pairs, given: Any) -> tuple[Limit, ...]:
     return tuple(limits)
 
 
-def _limit(pairs: Pairs, name: str | None, given: Any) -> Limit:
+def _limit(pairs: Pairs, name: str | None, given: object) -> Limit:
     if isinstance(given, str):
         *names, text = split(":", given)
         sides = split("[<>=]=?|[≤≥]", text, keep=True)

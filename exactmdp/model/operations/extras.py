@@ -77,7 +77,7 @@ def limits_with_values(limits: Sequence[Limit], given: Mapping[str, Scalar]) -> 
     )
 
 
-def read_extras(structure: Structure, times: Any, continuous: object, constraints: Any) -> Extras:
+def read_extras(structure: Structure, times: object, continuous: object, constraints: object) -> Extras:
     """Read these arguments of `MDP`. An action that is given no time takes 1."""
     if times is None and not flag(continuous, "continuous") and constraints in (None, (), []):
         return NO_EXTRAS

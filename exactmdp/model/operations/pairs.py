@@ -77,7 +77,7 @@ class Pairs:
                 openness.setdefault(pair, level)
         return found
 
-    def _entries(self, given: Mapping[Any, Any]) -> Iterator[tuple[Label, Label, Any]]:
+    def _entries(self, given: Mapping[object, object]) -> Iterator[tuple[Label, Label, Any]]:
         for key, entry in given.items():
             if isinstance(entry, Mapping):
                 yield from ((key, action, number) for action, number in entry.items())

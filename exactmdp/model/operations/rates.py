@@ -49,7 +49,7 @@ def refuse_unclear_rewards(rates: object) -> None:
 
 def from_rates(
     rates: TransitionsLike,
-    reward_rates: Any = None,
+    reward_rates: object = None,
     *,
     discount_rate: NumberLike | None = None,
     **arguments: Unpack[ModelOptions],

@@ -94,7 +94,7 @@ def _settings_of(stages: Sequence[object], given: Mapping[str, object]) -> dict[
     return {"objective": model.objective, "discount": discount, "start": start, **words}
 
 
-def _rows_of(stage: Any, ends: Iterable[Label]) -> list[_Row]:
+def _rows_of(stage: object, ends: Iterable[Label]) -> list[_Row]:
     if isinstance(stage, MDP):
         return list(stage.exact_transitions())
     return python_rows(stage if isinstance(stage, Mapping) else listed(stage, "a stage, unless it is a dict,"), ends)
@@ -114,7 +114,7 @@ def _final_values(final: Any, known: Labels, ends: Mapping[Label, NumberLike | N
         return dict.fromkeys(labels, scalar(final.get(ANY, 0))) | named
 
 
-def _start(start: Any, first: int, rows: Sequence[_Row]) -> dict[Label, NumberLike]:
+def _start(start: object, first: int, rows: Sequence[_Row]) -> dict[Label, NumberLike]:
     states = list(dict.fromkeys(row[0] for row in rows))
     find, shares = Labels(states, "state").find, start if isinstance(start := by_label(start), Mapping) else {start: 1}
     try:

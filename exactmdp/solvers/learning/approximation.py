@@ -217,7 +217,7 @@ def _on_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> Row:
     return [found.get(state, fmpq()) for state in range(size)]
 
 
-def _by_acting_state(mdp: MDP, given: Any, what: str, default: object = None) -> list[Any]:
+def _by_acting_state(mdp: MDP, given: object, what: str, default: object = None) -> list[Any]:
     entries = given_by_state(mdp, given, mdp.nonterminal)
     if entries is None:
         raise SolverError(f"{what} are given by state, not as {quoted(given)}.")

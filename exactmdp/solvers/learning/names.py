@@ -93,7 +93,7 @@ def _as_pair(key: Label, names: Names, by_action: bool) -> Key | None:
     return tuple(parts) if by_action or names.find(parts[0]) is not None else None
 
 
-def _written_entries(table: Mapping[Label, Any], names: Names, by_action: bool) -> Iterator[tuple[Key, Any]]:
+def _written_entries(table: Mapping[Label, object], names: Names, by_action: bool) -> Iterator[tuple[Key, Any]]:
     """Yield the entries of a table under their keys as written. One with a row for each action is turned round."""
     rows = {key: by_label(row) for key, row in table.items()}
     inner = {key for row in rows.values() if isinstance(row, Mapping) for key in row}
@@ -105,7 +105,7 @@ def _written_entries(table: Mapping[Label, Any], names: Names, by_action: bool) 
             yield _as_pair(key, names, by_action) or (key,), row
 
 
-def _is_by_action(settings: Mapping[str, Any]) -> bool:
+def _is_by_action(settings: Mapping[str, object]) -> bool:
     return method_word(settings.get("method")) in (*Q_METHODS, "greedy")
 
 
@@ -125,7 +125,7 @@ def _merged(actions: Iterable[Label], known: Iterable[Label]) -> tuple[Label, ..
     return tuple(dict.fromkeys(action if label is None else label for action, label in found))
 
 
-def with_names_in(settings: Mapping[str, Any], names: Names, taken: Mapping[Label, Iterable[Label]]) -> Names:
+def with_names_in(settings: Mapping[str, object], names: Names, taken: Mapping[Label, Iterable[Label]]) -> Names:
     """Add what the settings name. A state with a row in a table has that row's actions, and those `taken` in it."""
     logged = next(iter(names.actions.values()), ())
     rows: dict[Label, list[Label]] = {state: [] for state in names.actions}
@@ -146,7 +146,7 @@ def with_names_in(settings: Mapping[str, Any], names: Names, taken: Mapping[Labe
     return Names(actions, names.terminal, "table" if columns else "log")
 
 
-def table_of(settings: Mapping[str, Any], setting: str, names: Names, model: MDP | None) -> dict[Key, Any]:
+def table_of(settings: Mapping[str, object], setting: str, names: Names, model: MDP | None) -> dict[Key, Any]:
     """Return the entries of a table under our own labels. What is given for every state has the key ``("*",)``."""
     given = by_label(settings.get(setting))
     if given is None:
@@ -180,7 +180,7 @@ def table_of(settings: Mapping[str, Any], setting: str, names: Names, model: MDP
     return entries
 
 
-def entry_at(table: Mapping[Key, Any], key: Key) -> Any:
+def entry_at(table: Mapping[Key, object], key: Key) -> Any:
     """Return a table's entry for a key; or else that of its state, or of all states; or else None."""
     return next((table[k] for k in (key, key[:1], (OTHERS, *key[1:]), (OTHERS,)) if k in table), None)
 
@@ -199,7 +199,7 @@ def _numbers_in(given: object) -> Iterator[Scalar]:
         yield scalar(number)
 
 
-def numbers_in(settings: Mapping[str, Any]) -> list[Scalar]:
+def numbers_in(settings: Mapping[str, object]) -> list[Scalar]:
     """Return every number in some settings."""
     tables = (by_label(settings.get(setting)) for setting in POLICIES)
     mixed = [
@@ -208,7 +208,7 @@ def numbers_in(settings: Mapping[str, Any]) -> list[Scalar]:
     return list(_numbers_in([*mixed, *(settings.get(setting) for setting in (*TABLES, "weights", *SHARES))]))
 
 
-def symbols_in(settings: Mapping[str, Any]) -> Symbols:
+def symbols_in(settings: Mapping[str, object]) -> Symbols:
     """Return the symbols in some settings. A step size, λ, ε or a probability that is one symbol makes it a share."""
     bounded = numbers_in({name: value for name, value in settings.items() if name in (*SHARES, *POLICIES)})
     others = numbers_in({name: value for name, value in settings.items() if name not in (*SHARES, *POLICIES)})

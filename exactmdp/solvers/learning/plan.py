@@ -240,7 +240,7 @@ def _features(log: Episodes, names: Names) -> tuple[dict[Key, tuple[FieldElement
 
 
 def read_weights(
-    number: Callable[[NumberLike], Any], given: Any, features: Mapping[Any, tuple[FieldElement, ...]]
+    number: Callable[[NumberLike], Any], given: object, features: Mapping[Any, tuple[FieldElement, ...]]
 ) -> tuple[FieldElement, ...]:
     """Read a weight for each feature. One number stands for them all, and the default is 0."""
     size = len(next(iter(features.values())))

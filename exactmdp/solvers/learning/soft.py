@@ -25,7 +25,7 @@ def no_episodes(model: MDP | None = None) -> Episodes:
     return Episodes((), terminal, (), (), model, given=given, settings={"method": "greedy"}).subs(gamma=1)
 
 
-def greedy_policy(q: Any, epsilon: NumberLike | None = None, *, model: MDP | None = None) -> Learning:
+def greedy_policy(q: object, epsilon: NumberLike | None = None, *, model: MDP | None = None) -> Learning:
     """Return the `greedy_actions` of a table ``{state: {action: value}}``, and its ε-greedy `policy`.
 
     Every action has the probability ε/|A|, and the best ones share the rest evenly. With a `model` whose rewards are

@@ -64,7 +64,7 @@ def substituted_entry(entry: Any, values: Mapping[str, Any], own: OwnSymbols) ->
     return _exact(expression.xreplace({symbol: values[name] for name, symbol in symbols.items() if name in values}))
 
 
-def derivative_of(entry: Any, symbol: object, order: int, own: OwnSymbols) -> Any:
+def derivative_of(entry: object, symbol: object, order: int, own: OwnSymbols) -> Any:
     expression, symbols = _as_sympy(entry, own)
     if expression.is_infinite:
         raise SolverError("an infinite value has no derivative.")

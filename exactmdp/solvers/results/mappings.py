@@ -149,7 +149,7 @@ class Lazy(Frozen[Label, Item]):
     def _changed(self, change: Callable[[Any], object]) -> Self:
         """Return the table with each of its numbers changed."""
 
-        def changed(entry: Any) -> object:
+        def changed(entry: object) -> object:
             is_number = isinstance(entry, Fraction | RationalFunction) or hasattr(entry, "as_sympy")
             if isinstance(entry, Lazy):
                 return entry._changed(change)

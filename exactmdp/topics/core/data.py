@@ -27,7 +27,7 @@ def values_data(values: Any, states: States = None) -> Data | None:
     return None if values is None else labelled_data(kept_states(values, states), values.exact)
 
 
-def policy_data(policy: Mapping[Label, Any], states: States = None) -> Data:
+def policy_data(policy: Mapping[Label, object], states: States = None) -> Data:
     """Write a policy in the form that `load_policy` reads."""
     rules = ((state, policy[state]) for state in kept_states(policy, states))
     return {

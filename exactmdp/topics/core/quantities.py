@@ -98,5 +98,5 @@ class Entry(NamedTuple):
     run: Run
     labels: tuple[Label, ...] = ()
 
-    def with_options(self, **changes: Any) -> "Entry":
+    def with_options(self, **changes: object) -> "Entry":
         return self._replace(run=self.run.with_options(**changes))

@@ -34,7 +34,7 @@ _WEIGHTINGS = {
 }
 
 
-def _run(mdp: MDP, features: Any, **options: Any) -> Approximation:
+def _run(mdp: MDP, features: object, **options: object) -> Approximation:
     """Read the options that are text."""
     from exactmdp.formats.by_state.sources import load_policy, load_values
     from exactmdp.formats.episodes.settings import read_features

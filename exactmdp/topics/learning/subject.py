@@ -88,7 +88,7 @@ def _true_model(source: str | None, values: Mapping[str, str]) -> MDP | None:
 
 
 def open_table(
-    arguments: Sequence[str], values: Mapping[str, str], true_model: str | None = None, **given: Any
+    arguments: Sequence[str], values: Mapping[str, str], true_model: str | None = None, **given: object
 ) -> Episodes:
     """Read a command's table of Q-values, as the initial values of a log with no steps."""
     from exactmdp.formats.episodes.settings import with_written

@@ -88,7 +88,7 @@ def list_orders(mdp: MDP, count: int) -> list[ListOrder]:
     numbered = sorted((int(text), k) for k, text in enumerate(texts) if re.fullmatch(r"-?[0-9]{1,18}", text))
     orders: list[ListOrder] = [[*range(len(mdp.states))], drawn_states(mdp), [k for _, k in numbered]]
     if getattr(mdp.stands_for, "model", mdp) is None and not numbered:  # a log has its states only as they came
-        orders.append(sorted(range(len(mdp.states)), key=lambda k: (k >= ends, label_text(mdp.states[k]))))
+        orders.append([k for *_, k in sorted((k >= ends, label_text(s), k) for k, s in enumerate(mdp.states))])
     orders += [
         [k for k in order if k is not None and k < limit] for order in orders for limit in (ends, len(mdp.states))
     ]

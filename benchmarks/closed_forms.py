@@ -20,14 +20,15 @@ def policy_map(symbols):
 
 
 def _moves(kind):
-    """The roots of a ladder are rational, those of a walk real, and those of a random chain of any kind."""
+    """The roots of a ladder are rational, those of a ladder of pairs quadratic, and those of a random chain any."""
     choose = random.Random(1)
     for state in range(STATES):
         if kind == "ladder":
             stay = Fraction(state + 1, STATES + 2)
             yield {state: stay, state + 1: 1 - stay}
-        elif kind == "walk":
-            yield {state - 1 if state else STATES: Fraction(1, 2), state + 1: Fraction(1, 2)}
+        elif kind == "ladder of pairs":
+            stay = Fraction(state + 1, 2 * STATES + 2)
+            yield {state: stay, state ^ 1: Fraction(1, 3), min(state + 2, STATES): Fraction(2, 3) - stay}
         else:
             yield dict(zip(choose.sample(range(STATES + 1), 3), (Fraction(k, 6) for k in (1, 2, 3)), strict=True))
 
@@ -56,4 +57,4 @@ def matrix_power(kind, discount):
         except MatrixError:  # it gives up on roots that it cannot write
             return None
 
-    return job, None
+    return job, lambda column: "gives up" if column is None else None

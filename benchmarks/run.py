@@ -111,12 +111,12 @@ def forms(options):
     for task, symbols in ("γ and r", ("gamma", "r")), ("γ and the slip", ("gamma", "slip")):
         ours = measure(closed_forms.policy_map, symbols)
         row(f"The 4×3 world's map in {task}", ours, "importing sympy", importing, f"{ratio(ours, importing)} as long")
-    for kind in "ladder", "walk", "random":
+    for kind in "ladder", "ladder of pairs", "random chain":
         for discount in "9/10", "gamma":
             ours = measure(closed_forms.in_n, kind, discount)
             power = measure(closed_forms.matrix_power, kind, discount, limit=options.limit)
             task = f"Formulas in n, a {kind} of 12 states, discount {discount}"
-            row(task, ours, "sympy's matrix power", power, f"{ratio(power, ours)} sooner")
+            row(task, ours, "sympy's matrix power", power, power.answer or f"{ratio(power, ours)} sooner")
 
 
 def start_up(_):

@@ -191,11 +191,13 @@ def factored(function: RationalFunction, write: Callable[[fmpz_mpoly], Sum] = _p
     if bottom.constant < 0:
         top, bottom = top._replace(constant=-top.constant), bottom._replace(constant=-bottom.constant)
     if top.constant < 0:
-        # A leading minus goes into a two-term factor where it can: 2γ - 1, not -(1 - 2γ). But 1 - γ stays as it is.
+        # A leading minus goes into a short or collected factor: 2γ - 1, not -(1 - 2γ). But 1 - γ stays as it is.
         for place, (base, exponent) in enumerate(top.factors):
-            is_pair = isinstance(base, Sum) and exponent == 1 and len(base.terms) == 2
-            if is_pair and isinstance(base, Sum) and _is_negative(base.terms[1]) and not _is_discount_gap(base):
-                turned = Sum(tuple(map(negated, base.terms[::-1])))
+            if not isinstance(base, Sum) or exponent > 1 or _is_discount_gap(base):
+                continue
+            is_collected = any(isinstance(term, Product) for term in base.terms)
+            if (len(base.terms) == 2 or is_collected) and any(map(_is_negative, base.terms)):
+                turned = Sum(tuple(sorted(map(negated, base.terms), key=_is_negative)))
                 factors = (*top.factors[:place], (turned, 1), *top.factors[place + 1 :])
                 return Quotient(Product(-top.constant, factors), bottom)
     return Quotient(top, bottom)

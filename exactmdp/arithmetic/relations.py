@@ -85,7 +85,7 @@ def _from_text(text: str) -> list[Relation]:
     relations: list[Relation] = []
     for chain in filter(str.strip, re.split(r"[;\n]|,(?![0-9])|,? and |&&?", plain_signs(text), flags=re.IGNORECASE)):
         parts = _SIGN.split(chain)
-        if len(parts) < 3 or re.search(r"(?i)\bor\b", chain):
+        if len(parts) < 3 or not all(map(str.strip, parts)) or re.search(r"(?i)\bor\b", chain):
             raise NumberError(
                 f"cannot read {quoted(chain.strip())}. Write inequalities that all hold, such as 'a > b'."
             )

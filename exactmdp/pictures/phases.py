@@ -57,11 +57,12 @@ def _bands(found: RegionMap, across: tuple[float, float], up: tuple[float, float
         left, right = as_float(low) if low else across[0], as_float(high) if high else across[1]
         count = 1 + ceil(_COLUMNS * (right - left) / (across[1] - across[0]))
         places = [left + (right - left) * min(max(k / count, 1e-3 / count), 1 - 1e-3 / count) for k in range(count + 1)]
-        lines: dict[float, list[Cell]] = {as_float(run[0].x): run[0].cells}
+        lines: dict[float, list[Cell]] = {}
         for x in places:
             cells = found.survey.cells(fmpq(*x.as_integer_ratio())) if left < x < right else None
             if cells and [cell.area for cell in cells] == areas:
                 lines[x] = cells
+        lines = lines or {as_float(run[0].x): run[0].cells}  # the strips may be narrower than floats can tell
         xs = sorted(lines)
         for k, area in enumerate(areas):
             ends = [heights(lines[x][k].span) for x in xs]

@@ -19,7 +19,7 @@ from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_o
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import LimitError, NumberError, quoted
 
-MAX_LENGTH, MAX_ROOTS, MAX_DEGREE, MAX_BITS, MAX_POWER, MAX_TERMS = 1000, 6, 64, 2000, 1000, 200
+MAX_LENGTH, MAX_ROOTS, MAX_DEGREE, MAX_BITS, MAX_POWER, MAX_TERMS = 1000, 6, 100, 2000, 1000, 200
 
 _DEGREES = {"√": 2, "sqrt": 2, "∛": 3, "cbrt": 3, "∜": 4}
 _SIGN = re.compile(r"√(?: ?\[(?P<index>[0-9]{1,2})\])?|[∛∜]|(?<![^\W\d])(?:sqrt|cbrt)(?![^\W\d])", re.IGNORECASE)

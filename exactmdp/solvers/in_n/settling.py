@@ -27,7 +27,7 @@ from exactmdp.solvers.traces import History
 
 MAX_CHANGES = 200  # of the greedy policy
 MAX_SWEEP = 5_000
-MAX_SYMBOLIC_SWEEP = 8
+MAX_SYMBOLIC_SWEEP, MAX_SYMBOLIC_STATES = 8, 12
 _NO_PROOF = "it could not be proved that the best actions stay the same from some n on"
 _MEND = "Name a policy, or give a number of steps."
 
@@ -123,6 +123,11 @@ def settle(mdp: MDP, start: Sequence[FieldElement], sequence: Sequence[int] | No
     )
     if not free:
         policy, sweep = _at_numbers(mdp, optimal, sequence)
+    elif len(mdp.nonterminal) > MAX_SYMBOLIC_STATES:
+        raise SolverError(
+            f"{_NO_PROOF}: with free symbols, that is tried for up to {MAX_SYMBOLIC_STATES} states. "
+            "Give values to the symbols, or name a policy."
+        )
     else:
         try:
             policy, sweep = _with_symbols(mdp, optimal, sequence, valid)

@@ -36,7 +36,7 @@ class Area:
         self.positive = [curve for curve in positive if plane.sign_of(curve) <= 0]
         self.factors = plane.factors([*positive, *others])
         self.curves = [curve for curve in self.factors if not plane.sign_of(curve)]
-        self.walls: set[Curve] = set()  # the curves that were found to bound it
+        self.walls: set[Curve] = set()  # the curves that were found to bound it, besides those of the valid set
 
 
 class Cell(NamedTuple):
@@ -191,5 +191,7 @@ class StripSurvey:
             if place < len(changes) and (high is None or changes[place] < high):
                 high = changes[place]
         for cell in cells:
-            cell.area.walls.update(wall for wall in (cell.floor, cell.ceiling) if wall)
+            cell.area.walls.update(
+                wall for wall in (cell.floor, cell.ceiling) if wall and wall not in self._invalid.factors
+            )
         return Strip(Span(across.symbol, low, high), x, cells)

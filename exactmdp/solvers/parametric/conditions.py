@@ -109,7 +109,7 @@ class Inequality:
     def relation(self) -> Relation:
         """A product against 0, or else the positive terms against the negative."""
         if isinstance(self.exact, Fraction) or sum(power for _, power in _factors(self.exact.top)[1]) > 1:
-            is_negative = formula_term(self.exact).top.constant < 0 and not isinstance(self.exact, Fraction)
+            is_negative = isinstance(self.exact, RationalFunction) and formula_term(self.exact).top.constant < 0
             return Relation(-self.exact, "≤", Fraction(0)) if is_negative else Relation(self.exact, "≥", Fraction(0))
         positive = positive_part(self.exact.top)
         return Relation(scalar(positive), "≥", scalar(positive - self.exact))

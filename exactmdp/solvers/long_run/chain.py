@@ -219,7 +219,7 @@ class Chain(Result):
         if (times := self._times) is None:
             return self._step_shares
         spent = [{s: p * times[s] if s < len(times) else p for s, p in shares.items()} for shares in self._step_shares]
-        totals: list[FieldElement] = [sum(of_class.values(), fmpq()) for of_class in spent]
+        totals = [field_element(sum(of_class.values(), fmpq())) for of_class in spent]
         return [{s: time / total for s, time in each.items()} for each, total in zip(spent, totals, strict=True)]
 
     @property

@@ -13,10 +13,11 @@ from measuring import process
 import exactmdp as em
 
 STATES = 10
-QUESTIONS = ["V*(s0)", "V*(s5)", "Q*(s4, walk)", "pi*(s4)", "V_2(s8)"]
+OPTIMAL = ["V*(s0)", "V*(s5)", "Q*(s4, walk)", "pi*(s4)"]
+WITH_SWEEPS = [*OPTIMAL, "V_2(s8)"]  # on which half of the candidates fail, since some slip does no harm
 
 
-def write_exercise():
+def write_exercise(questions):
     """A corridor, in which running is quicker than walking, but costs more and may slip back."""
     rows = []
     for k in range(STATES):
@@ -26,7 +27,7 @@ def write_exercise():
         "exercise": "The corridor",
         "model": {"discount": "0.9", "terminal": {"home": "R"}, "transitions": rows},
         "vary": {"R": "10..60", "c": ["1", "3/2", "2"], "p": ["0.05", "0.1", "0.15", "0.2", "0.25"]},
-        "questions": QUESTIONS,
+        "questions": questions,
     }
     Path("corridor.json").write_text(json.dumps(exercise))
     return "corridor.json"
@@ -51,7 +52,7 @@ def write_class(exercise, students):
         return f"<p>{float(Fraction(answer)) + (rng.random() < 0.2) * rng.uniform(-2, 2):.2f}</p>"
 
     pairs = list(zip(people, given, strict=True))
-    header = ["Name", "Email address", "Grade/5.00", *(f"Response {k + 1}" for k in range(len(QUESTIONS)))]
+    header = ["Name", "Email address", "Grade/5.00", *(f"Response {k + 1}" for k in range(len(given[0].answers)))]
     answers = write_rows("export.csv", [header, *([*who, "0", *map(typed, v.answers)] for who, v in pairs)])
     return (
         roster,

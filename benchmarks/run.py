@@ -227,12 +227,14 @@ def reading(options):
 
 def homework(_):
     table("300 students, each with a variant of a ten-state model", "Time", "÷ importing sympy")
-    sympy, exercise = process("import sympy"), homework_jobs.write_exercise()
-    roster, with_variants, answers = homework_jobs.write_class(exercise, 300)
-    tasks = {f"`assign`, in {kind}": homework_jobs.setting(exercise, roster, kind) for kind in ("latex", "html")}
-    tasks["`grade`"] = command("grade", exercise, answers, "--roster", with_variants, "-o", "marks.csv")
-    for task, timing in tasks.items():
-        row(task, timing, ratio(timing, sympy))
+    sympy = process("import sympy")
+    for name, questions in ("4 questions", homework_jobs.OPTIMAL), ("and a sweep", homework_jobs.WITH_SWEEPS):
+        exercise = homework_jobs.write_exercise(questions)
+        roster, with_variants, answers = homework_jobs.write_class(exercise, 300)
+        tasks = {f"`assign` in {kind}": homework_jobs.setting(exercise, roster, kind) for kind in ("latex", "html")}
+        tasks["`grade`"] = command("grade", exercise, answers, "--roster", with_variants, "-o", "marks.csv")
+        for task, timing in tasks.items():
+            row(f"{task}, {name}", timing, ratio(timing, sympy))
 
 
 def learning(options):

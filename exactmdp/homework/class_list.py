@@ -79,14 +79,19 @@ def _header(sheet: Sheet) -> tuple[int, People]:
     raise FormatError("a roster needs a header with a column such as 'name', 'email' or 'id'.", sheet.source)
 
 
+def _is_no_student(cells: list[str]) -> bool:
+    """Tell a total, a rule, or a row of Canvas's gradebook that is about its assignments."""
+    is_summary = header_word(cells[0]) in ("points_possible", "total", "average") and "@" not in "".join(cells)
+    return is_summary or not re.search(r"[^\W_]", "".join(cells).replace("Manual Posting", ""))
+
+
 def read_class_list(path: FilePath) -> ClassList:
     sheet = read_sheet(path)
     header, people = _header(sheet)
     headings = sheet.rows[header]
     told = next((k for k, heading in enumerate(headings) if VARIANT_HEADING.fullmatch(heading)), None)
     kept = [k for k in range(len(headings)) if k != told]
-    # Canvas's gradebook has rows that are about its assignments.
-    body = [row for row in range(header + 1, len(sheet.rows)) if header_word(sheet.cell(row, 0)) != "points_possible"]
+    body = [row for row in range(header + 1, len(sheet.rows)) if not _is_no_student(sheet.rows[row])]
     for row in body:
         if any(sheet.rows[row][len(headings) :]):
             raise sheet.error(row, "this row has more cells than the header. Put a name with a comma in quotes.")

@@ -1,5 +1,6 @@
 """The files of an assignment, by their paths in its folder."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 
@@ -17,6 +18,7 @@ from exactmdp.topics.core.oracle import Oracle
 
 SUFFIXES: dict[str, str] = {"latex": "tex", "html": "html", "markdown": "md"}
 _MOST_FOR_PRACTICE = 5  # of the variants that are set, where there are no others
+_ANCHOR = re.compile(r"\\hyper(?:link|target)\{")
 _BEGIN, _END = "\\begin{document}", "\\end{document}"
 
 
@@ -41,7 +43,8 @@ def _written(document: Document, format: Format, image: str) -> str:
 
 def _bound(papers: Sequence[str]) -> str:
     """Join whole LaTeX files into one, in which each begins on a page 1."""
-    bodies = (text.partition(_BEGIN)[2].rpartition(_END)[0] for text in papers)
+    bodies = [text.partition(_BEGIN)[2].rpartition(_END)[0] for text in papers]
+    bodies = [_ANCHOR.sub(rf"\g<0>{k}-", body) for k, body in enumerate(bodies)]  # each has its own contents
     preamble = max((text.partition(_BEGIN)[0] for text in papers), key=len)
     return preamble + _BEGIN + "\\clearpage\\setcounter{page}{1}\n".join(bodies) + _END + "\n"
 

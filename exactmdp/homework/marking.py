@@ -1,6 +1,7 @@
 """`grade`: marking a class's answers to an exercise, each student on their own variant."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -38,7 +39,7 @@ from exactmdp.model.mdp import MDP, OtherSubject
 from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle, Settings
 
-_AVERAGES = ("overall average", "group average")  # the last rows of Moodle's exports
+_SUMMARY = re.compile(r"(?:(?:overall|group) )?(?:average|total|mean)", re.IGNORECASE)
 _FOLLOWS = "It is right given an earlier wrong answer."
 
 
@@ -66,8 +67,19 @@ def _students(sheet: Sheet, header: int, columns: Columns, exercise: Exercise) -
         if is_above or (row > header and is_setting_row(cells, scope)):
             raise sheet.error(row, "this row sets something. With an exercise, that belongs in the exercise file.")
     if columns.system:
-        averages = [r for r in body if columns.system == MOODLE and sheet.cell(r, 0).lower() in _AVERAGES]
-        return [r for r in body if r not in averages], [SkippedRow(sheet.lines[r], sheet.cell(r, 0)) for r in averages]
+        people = People(sheet, columns.headings, range(len(columns.headings)))
+        places = [*columns.banked, *(source.column for source in columns.sources.values())]
+
+        def is_nobody(row: int) -> bool:
+            """A system knows every student by more than a name, so such a row is a summary or a remark."""
+            person = people.in_row(row)
+            is_known = person.email or person.ids or people.cell(row, "time") or people.cell(row, "state")
+            has_answers = any(sheet.cell(row, column) not in ("", "-") for column in places)
+            return not is_known and (not has_answers or bool(_SUMMARY.fullmatch(sheet.cell(row, 0))))
+
+        others = [*filter(is_nobody, body)]
+        skipped = [SkippedRow(sheet.lines[row], next(filter(None, sheet.rows[row]), "")) for row in others]
+        return [row for row in body if row not in others], skipped
     roster = Roster(sheet, header, columns.headings, sorted({source.column for source in columns.sources.values()}))
     found = roster.students(lambda row: False)
     for number, source in columns.sources.items():

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from exactmdp.arithmetic.rational import integer_text
+from exactmdp.claims.diagnosis.diagnose import forget_slips
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.judging.precision import BY_DIGITS
 from exactmdp.errors import ExactMDPError
@@ -71,7 +72,14 @@ class Variant:
 
     @cached_property
     def slipped(self) -> list[list[Slipped]]:
-        return [[*slipped_answers(answer)] for answer in self.worked]
+        """What each slip makes of each answer."""
+        found = [
+            [each._replace(attempt=each.attempt._replace(model=None)) for each in slipped_answers(answer)]
+            for answer in self.worked
+        ]
+        for answer in self.worked:
+            forget_slips(answer.oracle)
+        return found
 
     def __repr__(self) -> str:
         return f"<Variant {self.id}: {', '.join(f'{name} = {value}' for name, value in self.parameters.items())}>"
@@ -198,6 +206,7 @@ class Search:
                 self.failed[fault] += 1
             elif isinstance(found, Variant):
                 self.passed += 1
+                _ = found.slipped  # now, so that the slips' models need not be kept
                 yield found
 
     def fit(self, seed: int) -> Iterator[Variant]:

@@ -70,6 +70,11 @@ def _kept_trials(oracle: Oracle, run: Run, rule: SlipRule) -> list[_Trial]:
     return oracle.kept((rule, None if rule.suits_any_run else run), partial(_trials, oracle, run, rule))
 
 
+def forget_slips(oracle: Oracle) -> None:
+    """Free the models that were solved under each slip, which take several times the memory of the right one."""
+    oracle.forget(lambda key: isinstance(key, tuple) and isinstance(key[0], SlipRule))
+
+
 def _under_slip(attempt: Attempt, oracle: Oracle, entry: Entry) -> list[Value]:
     try:
         return list(attempt.figures(entry, oracle.value))

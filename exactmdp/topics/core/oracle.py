@@ -51,6 +51,10 @@ class Oracle:
         found = self._kept[key] = compute()
         return found
 
+    def forget(self, is_unwanted: Callable[[Hashable], bool]) -> None:
+        """Drop what is kept under some keys, to free its memory."""
+        self._kept = {key: found for key, found in self._kept.items() if not is_unwanted(key)}
+
     def at(self, settings: Settings) -> "Oracle":
         """Return the oracle for other values of symbols."""
 

@@ -267,6 +267,8 @@ def right_answer(problem: Problem, root: Oracle) -> Answer:
         assert question.probe is not None
         text = "false" if judge(question.probe, root, problem.standard).status == "wrong" else "true"
         return Answer("truth", text, text, _under(question.probe, root))
+    if question.is_in_steps:
+        raise ClaimError("no key is written for a formula or a range in n. Ask whether one is true, or give n a value.")
     if question.range_symbol or question.asks_for_points:
         (claim,) = question.claims("always" if question.range_symbol else "1234.5678")
         found, oracle = judge(claim, root, problem.standard).exact, _under(claim, root)

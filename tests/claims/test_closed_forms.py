@@ -166,3 +166,9 @@ def test_latex_subs_and_diff():
     assert sympy.solve(sympy.S(inequality).subs(em.gamma, 0)) == sympy.solve(sympy.Symbol("r") >= 1)
     assert inequality.subs({em.gamma: 0, "r": 2}) and sympy.And(inequality, True) == inequality.as_sympy()
     assert inequality.expression + 1 == em.gamma + sympy.Symbol("r")
+
+
+def test_formulas_in_n_are_graded(tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text("name,V_n^a(1),greedy_n(1) = b iff\nann,n + 50/9*(1 - 0.1^n),n >= 1\nbo,6n,n >= 2\n")
+    assert "mean score of 1 of 2" in " ".join(str(em.grade(TOYMAKER, sheet)).split())

@@ -26,6 +26,7 @@ from exactmdp.claims.reading.notation import (
 from exactmdp.claims.reading.parser import Given, claims_of, completed, only_symbol, read_claims
 from exactmdp.claims.reading.relations import read_side, value_statement
 from exactmdp.claims.reading.scope import Scope
+from exactmdp.claims.reading.steps import has_letter_index
 from exactmdp.claims.reading.tidying import tidied, unpunctuated
 from exactmdp.claims.statements import (
     ActionClaim,
@@ -131,6 +132,9 @@ class Question:
             self.is_true_or_false, given = True, read_claims(self.text, self._scope)
             self._read = lambda answer: given
             self.probe, self.runs = given[0], runs(given[0].statement)
+        elif has_letter_index(sentence, self._scope):
+            self._read = self._formula_in_n
+            self._formula_in_n("0")  # so that a fault in the question is found now
         else:
             self._ask_for_value(*read_clauses(sentence.clauses, self._scope))
 
@@ -169,6 +173,11 @@ class Question:
         return self._name if self._name and self._name.is_table else None
 
     @property
+    def is_in_steps(self) -> bool:
+        """Whether its index is a letter, as in ``V_n(s)``."""
+        return has_letter_index(self._sentence, self._scope)
+
+    @property
     def asks_for_points(self) -> bool:
         """Whether the answer is one breakpoint, or all of them."""
         return isinstance(self._form, Points) and not self.is_true_or_false
@@ -178,6 +187,8 @@ class Question:
         """The symbol whose range is asked for, where the answer does not name one; None for other questions."""
         if self._ranged is None:
             return None
+        if self._ranged.steps:
+            return self._ranged.steps.letter
         return self._ranged.condition.symbol or only_symbol(self._scope.with_settings(dict(self._ranged.settings)))
 
     def _range(self, claimed: str, answer: str) -> Sequence[Claim]:
@@ -189,6 +200,12 @@ class Question:
         sentence, text = read_sentence(claimed), f"{self.text} {answer}"
         clauses = (*sentence.clauses, Clause("IFF", "iff", answer))
         return claims_of(sentence._replace(clauses=clauses, tail=text[len(sentence.body) :]), text, self._scope)
+
+    def _formula_in_n(self, answer: str) -> Sequence[Claim]:
+        if read_sentence(f" {answer}").clauses or terminal("RELATION").search(answer):
+            raise ClaimError(f"{quoted(answer)} is more than a formula.")
+        body = f"{self._body} = {answer}"
+        return claims_of(self._sentence._replace(body=body), body + self._sentence.tail, self._scope)
 
     def _table(self, answer: str) -> Sequence[Claim]:
         if read_sentence(f" {answer}").clauses:

@@ -59,6 +59,10 @@ def _marked(sentence: Sentence, scope: Scope) -> tuple[str, set[str]]:
     return body, letters
 
 
+def has_letter_index(sentence: Sentence, scope: Scope) -> bool:
+    return len(sentence.body) <= MAX_LENGTH and bool(_INDEX.search(sentence.body) and _marked(sentence, scope)[1])
+
+
 def _with_powers(text: str, letter: str, radicals: Radicals) -> tuple[str, dict[str, Exponential]]:
     """Return the text with a symbol for each power that has the letter in its exponent, and what each stands for."""
     text = re.sub("[⁰¹²³⁴-⁹⁺⁻]*[ⁿᵏᵗ][⁰¹²³⁴-⁹⁺⁻]*", lambda raised: f"^({raised[0].translate(_PLAIN)})", text)
@@ -121,13 +125,9 @@ def in_steps(
     sentence: Sentence, answer: str | None, scope: Scope, read: Callable[[Sentence, str | None, Scope], Sequence[Claim]]
 ) -> Sequence[Claim] | None:
     """Read a claim whose index is a letter, by way of the ordinary reader; return None for any other claim."""
-    if not _INDEX.search(sentence.body, 0, MAX_LENGTH):
-        return None
-    if len(sentence.body) + len(answer or "") > MAX_LENGTH:
+    if not has_letter_index(sentence, scope):
         return None
     body, letters = _marked(sentence, scope)
-    if not letters:
-        return None
     if len(letters) > 1:
         raise ClaimError(f"a claim has one letter for its index, but this has {' and '.join(sorted(letters))}.")
     if any(abs(int(index) - MARK) < 200 for index in re.findall(r"_\{?([0-9]{4})\b", sentence.body)):

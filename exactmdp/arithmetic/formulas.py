@@ -92,8 +92,10 @@ def _product(polynomial: fmpz_mpoly, write: Callable[[fmpz_mpoly], Sum] = _plain
             factor, constant = -factor, constant * (-1) ** exponent
         if len(factor) > 1:  # else it is 1
             sums.append((write(factor), exponent))
+    if len({len(factor.terms) for factor, _ in sums}) < len(sums):  # only a tie is worth writing them out for
+        sums.sort(key=lambda power: _size(power[0])[1:])
     if len(sums) > 1:
-        sums.sort(key=lambda power: (not _is_discount_gap(power[0]), len(power[0].terms), _size(power[0])[1:]))
+        sums.sort(key=lambda power: (not _is_discount_gap(power[0]), len(power[0].terms)))
     return Product(constant, (*terms_of(monomial)[0].factors, *sums))
 
 
@@ -185,9 +187,16 @@ def positive_part(polynomial: fmpz_mpoly) -> RationalFunction:
     return _value(Sum(tuple(term for term in collected(polynomial).terms if not _is_negative(term))))
 
 
+@lru_cache(maxsize=16)
+def _denominator(polynomial: RationalFunction, names: tuple[str, ...], write: Callable[[fmpz_mpoly], Sum]) -> Product:
+    """Factor a denominator, which many values share. The `names` of its ring are in the key: the form rests on them."""
+    return _product(polynomial.top, write)
+
+
 def factored(function: RationalFunction, write: Callable[[fmpz_mpoly], Sum] = _plain) -> Quotient:
     """Return the numerator over the denominator, each as a product of polynomials that `write` gives a form."""
-    top, bottom = _product(function.top, write), _product(function.bottom, write)
+    top = _product(function.top, write)
+    bottom = _denominator(RationalFunction.polynomial(function.bottom), symbol_names(function.bottom), write)
     if bottom.constant < 0:
         top, bottom = top._replace(constant=-top.constant), bottom._replace(constant=-bottom.constant)
     if top.constant < 0:

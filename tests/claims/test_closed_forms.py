@@ -148,6 +148,7 @@ def test_arithmetic_with_breakpoints():
             assert float(operate(a, b)) == pytest.approx(operate(float(a), float(b)), abs=1e-12)
     root = numbers[0]
     assert (root * root, round(root, 2), f"{root:.3f}") == (2, Fraction("1.41"), "1.414")
+    assert root**0.5 == sympy.root(2, 4)
     assert em.gamma * root == root * em.gamma == em.gamma * sympy.sqrt(2)
 
 

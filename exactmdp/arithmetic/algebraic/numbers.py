@@ -189,7 +189,7 @@ class Algebraic:
 
     def __pow__(self, exponent: Any) -> Any:
         if not isinstance(exponent, Integral):
-            return self.as_sympy() ** exponent
+            return self.as_sympy() ** (exponent if hasattr(exponent, "free_symbols") else to_sympy(scalar(exponent)))
         if self.rational is not None:
             return self.rational ** int(exponent)
         power = algebraic_value(RationalFunction.symbol(self.symbol) ** int(exponent), self)

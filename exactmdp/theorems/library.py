@@ -38,7 +38,7 @@ def _read_bundled() -> Theory:
     theory = Theory()
     for topic in TOPICS:
         text = files("exactmdp.proofs").joinpath(topic + SUFFIX).read_text(encoding="utf-8")
-        theory = theory.extended(text, topic + SUFFIX, foundation=topic == "model")
+        theory = theory.extended(text, topic + SUFFIX, foundation=topic == "model", bundled=True, vetted=True)
     return theory
 
 

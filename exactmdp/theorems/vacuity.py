@@ -49,9 +49,10 @@ def vetted(proof: Proof, theory: Theory, entry: Unchecked) -> Proof:
 
 def _parts(statement: Proposition, claim: Term, conditions: Sequence[Term], names: Sequence[Symbol]) -> Iterator[_Part]:
     """Take a claim apart. Its leading "for all"s get the variables in `names`, and after those new ones."""
-    if claim.head is t.ALL:
-        name = names[0] if names else t.variable(f"x{len(conditions)}")
-        yield from _parts(statement, t.apply(claim.args[0], name()), conditions, names[1:])
+    if t.is_universal(claim):
+        name = t.variable_for(claim, f"x{len(conditions)}")
+        name = names[0] if names and names[0].sort == name.sort else name
+        yield from _parts(statement, t.instance(claim, t.as_term(name)), conditions, names[1:])
     elif claim.head is t.IMPLIES:
         yield from _parts(statement, claim.args[1], [*conditions, claim.args[0]], names)
     elif claim.head is t.AND:
@@ -82,7 +83,11 @@ def _contradictory(theory: Theory, entry: Unchecked) -> bool:
     fixed = [each.name for step in steps if step.kind == "fix" for each in step.ranges]
     inferences = [
         *(Inference(entry.situation, t.FALSE, reasons) for reasons in _common_knowledge(theory, entry)),
-        *(each for each in checker.inferences if all(step in steps or _harmless(step) for step in each.at.context)),
+        *(
+            each
+            for each in checker.inferences
+            if all((step in steps and not step.absurd) or _harmless(step) for step in each.at.context)
+        ),
     ]
     return all(
         any(_refutes(inference, part) for inference in inferences)
@@ -93,7 +98,10 @@ def _contradictory(theory: Theory, entry: Unchecked) -> bool:
 def _harmless(step: Step) -> bool:
     """Whether a step of an inner proof supposes nothing. There is always a state, an action and a natural number."""
     if step.kind == "fix":
-        return all(each.bound is None or each.bound.head in (t.STATES, t.ACTIONS) for each in step.ranges)
+        return all(
+            each.guard is None or each.bound is not None and each.bound.head in (t.STATES, t.ACTIONS)
+            for each in step.ranges
+        )
     return step.kind != "suppose"
 
 

@@ -12,9 +12,9 @@ from exactmdp.logic.kernel.terms import Symbol, Term
 
 Binding = dict[Symbol, Term]
 ANYTHING = t.variable("_")  # stands in a pattern for a quantified variable that is not being sought
-_SOUGHT = t.variable("?")
 _TRANSPARENT = t.ARITHMETIC | t.RELATIONS | t.CONNECTIVES | {t.ALL}
 MAX_INSTANCES = 40
+_MAX_GUESSES = 4
 
 
 class Pool:
@@ -23,10 +23,13 @@ class Pool:
     def __init__(self) -> None:
         self.by_head: dict[object, list[Term]] = {}
         self.seen: set[Term] = set()
+        self.variables: dict[Symbol, None] = {}
 
     def add(self, term: Term) -> None:
         if term not in self.seen:
             self.seen.add(term)
+            if isinstance(term.head, Symbol) and term.head.variable:
+                self.variables[term.head] = None
             if term.args:
                 self.by_head.setdefault(term.head, []).append(term)
             for arg in term.args:
@@ -39,7 +42,9 @@ class Pool:
 def match(pattern: Term, term: Term, sought: Collection[Symbol], binding: Binding, depth: int = 0) -> Binding | None:
     """Extend a binding of the sought variables so that the pattern becomes the term, or return None."""
     head = pattern.head
-    if head is ANYTHING:
+    if head is ANYTHING or (isinstance(head, Symbol) and head.placeholder):
+        return binding
+    if isinstance(term.head, Symbol) and term.head.placeholder:  # "for some L" may be any number
         return binding
     if isinstance(head, Symbol) and head in sought:
         return _match_variable(head, pattern, term, sought, binding, depth)
@@ -92,7 +97,7 @@ def _patterns(term: Term, inside: bool) -> Iterator[Term]:
     if term.head is None:
         yield from _patterns(t.apply(term, ANYTHING()), inside)
         return
-    if term.args and term.head not in _TRANSPARENT:
+    if term.args and term.head not in _TRANSPARENT and not t.placeholder_of(term):
         yield term
     for arg in term.args:
         if inside or arg.head is not None or term.head is t.ALL:
@@ -100,24 +105,32 @@ def _patterns(term: Term, inside: bool) -> Iterator[Term]:
 
 
 @lru_cache(maxsize=4096)
-def _quantifier_patterns(universal: Term) -> tuple[Term, ...]:
-    patterns = dict.fromkeys(_patterns(t.apply(universal.args[0], _SOUGHT()), True))
-    useful = [pattern for pattern in patterns if _SOUGHT in pattern.symbols]
+def _quantifier_patterns(universal: Term) -> tuple[Symbol, tuple[Term, ...]]:
+    sought = t.variable_for(universal, "?")
+    patterns = dict.fromkeys(_patterns(t.instance(universal, t.as_term(sought)), True))
+    useful = [pattern for pattern in patterns if sought in pattern.symbols and pattern.head is not sought]
     # A(s) is in nearly every range, so it would call for every state in sight.
-    return tuple([pattern for pattern in useful if pattern.head is not t.ACTIONS] or useful)
+    return sought, tuple([pattern for pattern in useful if pattern.head is not t.ACTIONS] or useful)
 
 
 def values_for(universal: Term, pool: Pool) -> list[Term]:
     """The values of the variable at which a "for all" speaks of terms in the pool."""
-    found = (
-        match(pattern, term, (_SOUGHT,), {})
-        for pattern in _quantifier_patterns(universal)
-        for term in pool.like(pattern)
-    )
-    return list(dict.fromkeys(binding[_SOUGHT] for binding in found if binding))
+    sought, patterns = _quantifier_patterns(universal)
+    found = (match(pattern, term, (sought,), {}) for pattern in patterns for term in pool.like(pattern))
+    values = list(dict.fromkeys(binding[sought] for binding in found if binding))
+    if not patterns or (not values and sought.sort != t.NAT):  # as for the ε and n of a limit: try the variables
+        alike = [name for name in pool.variables if name.sort == sought.sort and name.style.within == "N"]
+        return [t.as_term(name) for name in alike[:_MAX_GUESSES]]
+    return values
 
 
-def instances(formula: Term, sought: frozenset[Symbol], pool: Pool, namesakes: Mapping[str, Symbol]) -> list[Binding]:
+def instances(
+    formula: Term,
+    sought: frozenset[Symbol],
+    pool: Pool,
+    namesakes: Mapping[str, Symbol],
+    ignored: frozenset[Term] = frozenset(),
+) -> list[Binding]:
     """Choose the sought variables so that terms of the formula are in the pool; failing that, by their names."""
     complete, partial = dict[object, Binding](), list[Binding]()
     patterns = _schema_patterns(formula, sought)
@@ -138,7 +151,7 @@ def instances(formula: Term, sought: frozenset[Symbol], pool: Pool, namesakes: M
                         extend(position + 1, found, used | {term})
             extend(position + 1, binding, used)
 
-    extend(0, {}, frozenset())
+    extend(0, {}, ignored)
     if not complete:
         most = max(map(len, partial), default=0)
         for binding in partial:

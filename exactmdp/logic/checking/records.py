@@ -20,6 +20,19 @@ class Fact:
     theorems: tuple[Theorem, ...]
     defines: Symbol | None = None
     source: str = ""  # the file of a definition
+    bundled: bool = False
+
+    @property
+    def counter(self) -> Symbol | None:
+        """The parameter on which a definition recurs. It then has two equations: for 0, and for one more."""
+        if self.defines is None or len(self.theorems) == 1:
+            return None
+        return self.defines.style.parameters[self.theorems[0].conclusion.args[0].args.index(t.ZERO)]
+
+    @property
+    def provided(self) -> tuple[Term, ...]:
+        """What a defined symbol asks, in order to have a meaning."""
+        return self.defines.style.provided if self.defines else ()
 
     @property
     def formula(self) -> Term:
@@ -28,18 +41,21 @@ class Fact:
 
 @dataclass(frozen=True)
 class Justified:
-    """A formula with the reasons given for it."""
+    """A formula with the reasons given for it. Those that it was found to do without are `needless` instead."""
 
     formula: Term
     reasons: tuple["Fact | Proposition | Step", ...]
+    needless: tuple["Fact | Proposition | Step", ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     """A hypothesis, or a step of a proof.
 
-    `kind` is assume, note, fix, suppose, let, choose, have, claim, induction or qed. A "have" has a link for each
-    relation of its chain; a claim has one block of steps, and an induction two. `context` holds the earlier steps
+    `kind` is assume, note, fix, suppose, let, choose, have, claim, induction, cases or qed. A "have" has a link for each
+    relation of its chain; a claim has one block of steps, and an induction two. "cases" has a block for each case,
+    which begins with its supposition, and a link that says that they cover everything. A supposition that is `absurd`
+    denies the goal, which from then on is `FALSE`. `context` holds the earlier steps
     that bring in the variables and suppositions in force. `follows` marks a step that uses the one before it.
     """
 
@@ -53,6 +69,7 @@ class Step:
     blocks: tuple[tuple["Step", ...], ...] = ()
     context: tuple["Step", ...] = field(default=(), repr=False)
     follows: bool = False
+    absurd: bool = False
     defines: Symbol | None = None
     value: Term | None = None  # what a "let" abbreviates
 
@@ -85,6 +102,8 @@ class Proposition:
     cited_as: str = ""
     examples: tuple[Term, ...] = ()
     constants: tuple[Symbol, ...] = ()  # those that it speaks of, besides the model's own
+    bundled: bool = False
+    extends: str = ""  # the earlier theorem whose name cites this one too
 
     @property
     def assumed(self) -> list[Term]:
@@ -97,7 +116,7 @@ class Proposition:
     def unfolded(self, term: Term) -> Term | None:
         """What a closed term stands for, if it is the application of a defined symbol."""
         for definition in self.definitions:
-            if (symbol := definition.defines) and symbol is term.head:
+            if (symbol := definition.defines) and symbol is term.head and not definition.counter:
                 values = dict(zip(symbol.style.parameters, term.args, strict=True))
                 return t.substitute(definition.formula.args[1], values)
         return None
@@ -107,7 +126,7 @@ class Proposition:
         needed = set[Symbol]().union(*(formula.symbols for formula in formulas))
         for definition in reversed(self.definitions):
             if definition.defines in needed:
-                needed |= definition.formula.symbols
+                needed = needed.union(*(each.symbols for each in (definition.formula, *definition.provided)))
         return [definition for definition in self.definitions if definition.defines in needed]
 
 
@@ -170,7 +189,10 @@ class Refutation:
 
 @dataclass(frozen=True)
 class Failure:
-    """The first step that was not accepted. `refutation` is a counterexample to it, if a search found one."""
+    """A step that was not accepted.
+
+    `refutation` is a counterexample to it, and `mend` the labels that it lacked, if a search found such.
+    """
 
     place: str
     reason: str
@@ -179,6 +201,7 @@ class Failure:
     context: tuple[Step, ...] = field(default=(), repr=False)
     searched: bool = False
     refutation: Refutation | None = None
+    mend: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -204,7 +227,7 @@ class Illustration:
 
 @dataclass(frozen=True, repr=False)
 class Proof(Displayable):
-    """A statement with its checked steps, or with the reason why they were refused."""
+    """A statement with its checked steps, or with the first `failure` and the `later_failures`."""
 
     statement: Proposition
     steps: tuple[Step, ...] = ()
@@ -212,12 +235,18 @@ class Proof(Displayable):
     failure: Failure | None = None
     illustration: Illustration | None = None
     doubtful: bool = False  # neither values that satisfy the hypotheses were found, nor a contradiction among them
+    later_failures: tuple[Failure, ...] = ()
+    needless: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a step's place, and the labels that it did not need
 
     as_document = defined_in("exactmdp.logic.printing.views", "proof_view")
 
     @property
     def name(self) -> str:
         return self.statement.name
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return (self.failure, *self.later_failures) if self.failure else ()
 
     @property
     def proved(self) -> bool:

@@ -1,13 +1,15 @@
 """Check the steps of a proof, and put them together with the kernel's rules."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from itertools import chain
 
 from exactmdp.errors import quoted, suggestion
 from exactmdp.logic.checking.records import Fact, Failure, Justified, Proof, Proposition, Step
-from exactmdp.logic.checking.tactics import Closing, Reasons, derive, link_up, side_conditions
+from exactmdp.logic.checking.routine import EFFORT, SUBSUMED, Routine, Toolkit
+from exactmdp.logic.checking.tactics import DIVERGES, Closing, Reasons, derive, link_up, side_conditions
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
@@ -15,16 +17,20 @@ from exactmdp.logic.kernel.terms import KernelError, Style, Term
 from exactmdp.logic.language.clauses import chain_links, hinted
 from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.notation import formula_text
-from exactmdp.logic.language.shapes import Ranging, Shaped, comparison, index, split_range
+from exactmdp.logic.language.shapes import Ranging, Shaped, comparison, index
 from exactmdp.logic.language.syntax import SyntaxNode, name_of, prose
 
 Citable = Fact | Proposition | Step
 ALGEBRA = Fact("algebra", "algebra", ())
+# Words that people give as reasons, where the checker needs none.
+WORDS = {"algebra": ALGEBRA} | {word: Fact(word, word, ()) for word in ("symmetry", "contradiction", "arithmetic")}
+DEFINITION = Fact("definition", "definition", ())  # stands for the definitions of the symbols in a step
 LINEARITY = "linearity"  # the lemma that a step cites in order to take sums apart
 _WHY = {
     "sat": "this does not follow from the reasons given.",
     "unknown": "the solver could not decide this. Split it into smaller steps.",
 }
+_MEANING_EFFORT = 60
 
 
 class RefusedError(Exception):
@@ -43,6 +49,9 @@ class Situation:
     background: tuple[Theorem, ...]
     context: tuple[Step, ...] = ()
     results: tuple[Theorem, ...] = ()  # what is known besides the background, and has to be cited
+    routine: Mapping[str, Fact | Proposition] = field(default_factory=dict)  # what needs no citation
+    definitions: Mapping[object, Fact] = field(default_factory=dict)  # by symbol
+    extensions: Mapping[Proposition, Proposition] = field(default_factory=dict)  # what citing a theorem also gives
 
     def refusal(self, node: SyntaxNode, reason: str, formula: Term | None = None, label: str = "") -> RefusedError:
         return RefusedError(Failure(self.scope.place(node), reason, formula, label, self.context))
@@ -50,31 +59,18 @@ class Situation:
     def derive(self, goal: Term, reasons: Reasons) -> Theorem:
         return derive(goal, replace(reasons, background=list(self.background)), self.scope.symbols)
 
-    def require_meaning(self, formula: Term, node: SyntaxNode, place: str | None = None) -> None:
-        """Refuse a formula that may divide by zero, take an empty maximum, or leave a function's domain."""
-        known = frozenset(fact.conclusion for fact in (*self.background, *self.results))
-        for condition, slip in dict(side_conditions(formula, known)).items():
-            if not self._evident(condition):
-                reason = f"{slip}. Assume or show this first."
-                raise RefusedError(Failure(place or self.scope.place(node), reason, condition, "", self.context))
-
-    def _evident(self, condition: Term) -> bool:
-        """Whether it follows from what is known. Few facts are tried first: needless ones can stall the solver."""
-        related = [fact for fact in self.results if not condition.variables.isdisjoint(fact.conclusion.variables)]
-        for facts in dict.fromkeys([(), *((fact,) for fact in reversed(related)), tuple(related), self.results]):
-            with suppress(UndecidedError):
-                self.derive(condition, Reasons(list(facts)))
-                return True
-        return False
-
 
 @dataclass(frozen=True)
 class Inference:
-    """A formula that was derived at some point of a proof, and what it was derived from."""
+    """A formula that a step claims, what it `cited` and had `carried` to it, and the `reasons` that these gave."""
 
     at: Situation
     goal: Term
     reasons: Reasons
+    cited: tuple[SyntaxNode, ...] = ()
+    carried: tuple[Theorem, ...] = ()
+    place: str = ""
+    effort: int | None = None  # what its routine reasoning took; None if the step was refused
 
 
 class Checker:
@@ -85,24 +81,77 @@ class Checker:
         self.place = ""  # of the step that is being checked
         self.known: dict[Citable, Theorem] = {}
         self.inferences: list[Inference] = []
+        self.links: dict[int, Justified] = {}  # by the position of the inference
+        self.failures: list[Failure] = []
 
     def check(self, statement: Proposition, block: SyntaxNode, at: Situation) -> Proof:
         try:
             for step, formula in zip(statement.hypotheses, statement.assumed, strict=True):
-                at.require_meaning(formula, block, step.place)
+                self.require_meaning(formula, at, step.place)
                 at = self.learn(step, kernel.assume(formula), at, quietly=not step.label)
-            at.require_meaning(statement.claim, block, statement.place)
+            self.require_meaning(statement.claim, at, statement.place)
             steps, theorem = _Block(self, statement.claim, at).check(block)
             for formula in reversed(statement.assumed):
                 theorem = kernel.discharge(theorem, formula)
             if len(statement.hypotheses) > 1:
                 theorem = kernel.decide(statement.formula, [theorem])
+            if not self.failures:
+                return Proof(statement, steps, theorem)
         except RefusedError as refusal:
-            return Proof(statement, failure=refusal.failure)
+            self.failures.append(refusal.failure)
         except KernelError as error:
             why = _WHY["unknown"] if isinstance(error, UndecidedError) else f"{error}. Say it another way."
-            return Proof(statement, failure=Failure(self.place or statement.place, why))
-        return Proof(statement, steps, theorem)
+            self.failures.append(Failure(self.place or statement.place, why))
+        return Proof(statement, failure=self.failures[0], later_failures=tuple(self.failures[1:]))
+
+    def grant(self, goal: Term, refusal: RefusedError) -> Theorem:
+        """Note a bad step, and go on as if it held. What is built on it assumes 0 < 0, and is thrown away."""
+        self.failures.append(refusal.failure)
+        return kernel.decide(goal, [kernel.assume(t.FALSE)])
+
+    def derive(self, goal: Term, reasons: Reasons, at: Situation, effort: int = EFFORT) -> tuple[Theorem, int]:
+        """Prove a step, with routine reasoning if it does not follow at once; and say what effort that took."""
+        try:
+            return at.derive(goal, reasons), 0
+        except UndecidedError:
+            routine = Routine(Toolkit(partial(self._routine_lemma, at), at.definitions, at.scope.symbols), effort)
+            if effort and (theorem := routine.derive(goal, replace(reasons, background=list(at.background)))):
+                return theorem, max(routine.spent, 1)
+            raise
+
+    def _routine_lemma(self, at: Situation, label: str) -> Theorem | None:
+        source = at.routine.get(label)
+        return source.theorems[0] if isinstance(source, Fact) else self.proof_of(source).theorem if source else None
+
+    def require_meaning(self, formula: Term, at: Situation, place: str) -> None:
+        """Refuse a formula that may divide by zero, take an empty maximum, or leave a function's domain."""
+        known = frozenset(fact.conclusion for fact in (*at.background, *at.results))
+        for condition, slip in dict(side_conditions(formula, known)).items():
+            if not self._evident(condition, at, slip == DIVERGES):
+                raise RefusedError(Failure(place, f"{slip}. Assume or show this first.", condition, "", at.context))
+
+    def _evident(self, condition: Term, at: Situation, of_limit: bool) -> bool:
+        """Whether it follows from what is known. Few facts are tried first: needless ones can stall the solver."""
+        related = [fact for fact in at.results if not condition.variables.isdisjoint(fact.conclusion.variables)]
+        for facts in dict.fromkeys([(), *((fact,) for fact in reversed(related)), tuple(related), at.results]):
+            with suppress(UndecidedError):
+                at.derive(condition, Reasons(list(facts)))
+                return True
+        for lemmas in chain(self._on_convergence(condition, at) if of_limit else (), [[]]):
+            with suppress(UndecidedError):
+                schemas = [(lemma, lemma.conclusion.variables) for lemma in lemmas]
+                self.derive(condition, Reasons(related, schemas=schemas), at, _MEANING_EFFORT)
+                return True
+        return False
+
+    def _on_convergence(self, condition: Term, at: Situation) -> Iterator[list[Theorem]]:
+        """The earlier theorems that show a sequence like the condition's to converge, the latest first."""
+        for source in reversed(list(at.labels.values())):
+            if isinstance(source, Proposition) and kernel.TENDS in source.claim.symbols:
+                sequences = [part.args[0] for part in source.claim.subterms() if part.head is kernel.TENDS]
+                alike = any(each.symbols - each.variables <= condition.symbols for each in sequences)
+                if alike and (theorem := self.proof_of(source).theorem):
+                    yield [theorem]
 
     def learn(self, step: Step, theorem: Theorem, at: Situation, quietly: bool) -> Situation:
         """Make a step citable; if `quietly`, later steps may use it without citing it."""
@@ -114,12 +163,30 @@ class Checker:
             results=at.results if quietly else (*at.results, theorem),
         )
 
-    def cite(self, node: SyntaxNode, at: Situation, reasons: Reasons) -> Citable:
-        """Add what one citation gives to the reasons, and return what it cites."""
-        label, *hints = node.children
-        if (source := at.labels.get(label)) is None:
-            hint = suggestion(str(label), at.labels)
-            raise at.scope.error(label, f"no earlier step, definition or theorem is called {quoted(str(label))}.{hint}")
+    def reasons_for(
+        self, goal: Term, cited: Sequence[SyntaxNode | str], carried: Sequence[Theorem], at: Situation
+    ) -> tuple[Reasons, list[Citable]]:
+        """What a step may use, and what its citations name. A citation is a node of the proof, or just a label."""
+        reasons, sources = Reasons(list(carried)), list[Citable]()
+        for node in cited:
+            label, *hints = [node] if isinstance(node, str) else node.children
+            if (source := at.labels.get(label)) is None:
+                hint = suggestion(str(label), at.labels)
+                missing = f"no earlier step, definition or theorem is called {quoted(str(label))}.{hint}"
+                raise at.scope.error(label, missing)
+            sources.append(source)
+            if source is DEFINITION:
+                meant: list[Citable] = [fact for symbol, fact in at.definitions.items() if symbol in goal.symbols]
+            else:
+                meant = [source, *([at.extensions[source]] if source in at.extensions else [])]
+            for each in meant:
+                self._cite(each, hints, at, reasons)
+        for step in reversed(at.context):  # an abbreviation may be unfolded wherever it occurs
+            if step.defines and any(step.defines in f.symbols for f in (goal, *(f.conclusion for f in reasons.facts))):
+                reasons.facts.append(self.known[step])
+        return reasons, sources
+
+    def _cite(self, source: Citable, hints: Sequence[SyntaxNode], at: Situation, reasons: Reasons) -> None:
         if isinstance(source, Step):
             theorems, free = [self.known[source]], False
         elif isinstance(source, Fact):
@@ -127,8 +194,11 @@ class Checker:
         elif (proof := self.proof_of(source)).theorem:
             theorems, free = [proof.theorem], True
         else:
-            raise at.refusal(node, f"this rests on {quoted(source.name)}, which is not proved.")
-        if isinstance(source, Proposition) and source.name == LINEARITY and not source.setting:  # the bundled lemma
+            reason = f"this rests on {quoted(source.name)}, which is not proved."
+            if not any(failure.reason == reason for failure in self.failures):
+                self.failures.append(Failure(self.place, reason))
+            theorems, free = [kernel.decide(source.formula, [kernel.assume(t.FALSE)])], True
+        if source is at.routine.get(LINEARITY):
             reasons.linearity = theorems.pop()
         for theorem in theorems:
             sought = {name.name: name for name in theorem.conclusion.variables} if free else {}
@@ -137,21 +207,23 @@ class Checker:
                 written = name_of(hint.children[0])
                 if name := sought.pop(written, None):
                     values[name] = hinted(name, hint, at.scope)
-                else:
-                    reasons.hints.setdefault(written, []).append(at.scope.index(hint.children[2], "N"))
+                elif hint.children[1] is None:
+                    reasons.hints.setdefault(written, []).append(at.scope.any_value(hint.children[2]))
             theorem = kernel.instantiate(theorem, values) if values else theorem
             if sought:
                 reasons.schemas.append((theorem, frozenset(sought.values())))
             else:
                 reasons.facts.append(theorem)
-        return source
+            if isinstance(source, Proposition) and source.bundled and source.name in SUBSUMED and not hints:
+                reasons.subsumed.add(theorem)
 
 
 class _Block:
     """Checks steps that end in a goal. Each step adds to what is known, and "fix" and "suppose" narrow the goal."""
 
-    def __init__(self, checker: Checker, goal: Term, at: Situation) -> None:
+    def __init__(self, checker: Checker, goal: Term, at: Situation, standing: tuple[Step, ...] = ()) -> None:
         self.checker, self.goal, self.at = checker, goal, at
+        self.standing = standing  # the case at hand, and what is supposed for a contradiction: these need no citing
         self.steps: list[Step] = []
         self.closings: list[Closing] = []  # applied last to first, they lead back from the narrowed goal
         self.last: Step | None = None  # the latest result
@@ -162,7 +234,7 @@ class _Block:
             self.checker.place = self.at.scope.place(node)
             getattr(self, f"_{node.data}")(node)
         self.checker.place = self.at.scope.place(ending)
-        theorem = self._induction(ending) if ending.data == "induction" else self._qed(ending)
+        theorem = {"induction": self._induction, "cases": self._cases}.get(ending.data, self._qed)(ending)
         for closing in reversed(self.closings):
             theorem = closing(theorem)
         return tuple(self.steps), theorem
@@ -194,8 +266,10 @@ class _Block:
     def _fix(self, node: SyntaxNode) -> None:
         ranges, scope = self.at.scope.ranges(node.children)
         for each in ranges:
-            wanted, body = split_range(self.goal, each.name) if self.goal.head is t.ALL else (None, self.goal)
-            if wanted != each:
+            fits = t.is_universal(self.goal) and t.variable_for(self.goal, "").sort == each.name.sort
+            whole = t.instance(self.goal, t.as_term(each.name)) if fits else t.FALSE
+            body = whole.args[1] if each.guard and whole.head is t.IMPLIES else whole
+            if not fits or each.every(body) != self.goal:
                 raise self._mismatch(node, "'fix' must match a leading 'for all' of the goal, which")
             self.goal = body
             self.closings.append(partial(kernel.generalise, name=each.name))
@@ -206,20 +280,36 @@ class _Block:
 
     def _suppose(self, node: SyntaxNode) -> None:
         label, formula = node.children[0], self.at.scope.formula(node.children[1])
-        if self.goal.head is not t.IMPLIES or self.goal.args[0] != formula:
-            raise self._mismatch(node, "'suppose' must match a leading 'if' of the goal, which")
-        self.goal = self.goal.args[1]
-        self.closings.append(partial(kernel.discharge, formula=formula))
         step = self._step("suppose", node, formula, label)
+        if self.goal.head is t.IMPLIES and self.goal.args[0] == formula:
+            self.goal = self.goal.args[1]
+            self.closings.append(partial(kernel.discharge, formula=formula))
+        else:
+            step = replace(step, absurd=True)
+            self._deny(formula, node)
+            self.standing += (step,)
         self.at = self.checker.learn(step, kernel.assume(formula), self.at, quietly=not label)
         self._introduce(step, self.at.scope)
+
+    def _deny(self, formula: Term, node: SyntaxNode) -> None:
+        """Begin a proof by contradiction: the goal must hold if the formula does not."""
+        goal = self.goal
+        self._require_meaning(formula, node)
+        try:
+            either, _ = self.checker.derive(t.OR(goal, formula), Reasons(), self.at, _MEANING_EFFORT)
+        except UndecidedError:
+            raise self._mismatch(
+                node, "'suppose' must match a leading 'if' of the goal, or deny the goal, which"
+            ) from None
+        self.goal = t.FALSE
+        self.closings.append(lambda absurdity: kernel.decide(goal, [kernel.discharge(absurdity, formula), either]))
 
     def _let(self, node: SyntaxNode) -> None:
         label, name, body = node.children
         value = self.at.scope.value(body)
         symbol = t.variable(name_of(name), t.Sort(value.term.sort.result), len(value.shape), Style(value.shape))
         formula = comparison(t.EQ, Shaped(t.as_term(symbol), value.shape), value, value.shape)
-        self.at.require_meaning(formula, node)
+        self._require_meaning(formula, node)
 
         def closing(theorem: Theorem) -> Theorem:
             theorem = kernel.instantiate(kernel.discharge(theorem, formula), {symbol: value.term})
@@ -252,7 +342,8 @@ class _Block:
     def _have(self, node: SyntaxNode) -> None:
         label, first, reasons, *more = node.children
         *formulas, whole = chain_links(first, more, self.at.scope) if more else [self.at.scope.formula(first)] * 2
-        cited = [(reasons, first), *((link.children[2], link.children[1]) for link in more)]
+        cited = [(reasons, first)] * (len(formulas) - len(more))
+        cited += [(link.children[2], link.children[1]) for link in more]
         justified = [self._justify(f, *each, self._carried, label) for f, each in zip(formulas, cited, strict=True)]
         links, theorems = zip(*justified, strict=True)
         step = replace(self._step("have", node, whole, label), links=links, follows=bool(self._carried))
@@ -260,8 +351,11 @@ class _Block:
 
     def _claim(self, node: SyntaxNode) -> None:
         label, formula = node.children[0], self.at.scope.formula(node.children[1])
-        self.at.require_meaning(formula, node)
-        steps, theorem = _Block(self.checker, formula, self.at).check(node.children[2])
+        self._require_meaning(formula, node)
+        try:
+            steps, theorem = _Block(self.checker, formula, self.at, self.standing).check(node.children[2])
+        except RefusedError as refusal:
+            steps, theorem = (), self.checker.grant(formula, refusal)
         self._conclude(replace(self._step("claim", node, formula, label), blocks=(steps,)), theorem)
 
     def _qed(self, node: SyntaxNode) -> Theorem:
@@ -286,29 +380,63 @@ class _Block:
         else:
             raise self._mismatch(node, f"induction needs a goal about every {token} ∈ ℕ, but the goal")
         at_zero, at_k, at_next = (t.apply(universal.args[0], k) for k in (t.ZERO, name(), t.ADD(name(), t.ONE)))
-        base_steps, base = _Block(self.checker, at_zero, at).check(base_node)
+        base_steps, base = _Block(self.checker, at_zero, at, self.standing).check(base_node)
         fixed = Step("fix", at.scope.place(node), ranges=(Ranging(name, None),))
         supposed = self._step("suppose", node, at_k, "induction")
         inner = self.checker.learn(supposed, kernel.assume(at_k), inner, quietly=False)
         inner = replace(inner, context=(*at.context, fixed, supposed))
-        steps, step = _Block(self.checker, at_next, inner).check(step_node)
+        steps, step = _Block(self.checker, at_next, inner, self.standing).check(step_node)
         blocks = (base_steps, (supposed, *steps))
         self.steps.append(replace(self._step("induction", node, goal), ranges=fixed.ranges, blocks=blocks))
         theorem = kernel.induction(universal, base, kernel.generalise(kernel.discharge(step, at_k), name))
         return kernel.decide(goal, [theorem, kernel.specialise(universal, name())]) if outer else theorem
 
+    def _cases(self, node: SyntaxNode) -> Theorem:
+        """Prove the goal in each case. The cases must cover everything, unless the last is "otherwise"."""
+        reasons, *cases, otherwise = node.children
+        arms = [(case, self.at.scope.formula(case.children[1])) for case in cases]
+        covered = reduce(t.OR, [formula for _, formula in arms])
+        if otherwise:
+            arms.append((otherwise, t.NOT(covered)))
+            covered = t.OR(covered, t.NOT(covered))
+        link, cover = self._justify(covered, reasons, node, self.last, None)
+        blocks, theorems = [], [cover]
+        for case, formula in arms:
+            self._require_meaning(formula, case)
+            supposed = self._step("suppose", case, formula, case.children[0])
+            inner = self.checker.learn(supposed, kernel.assume(formula), self.at, quietly=False)
+            inner = replace(inner, context=(*inner.context, supposed))
+            block = _Block(self.checker, self.goal, inner, (*self.standing, supposed))
+            steps, theorem = block.check(case.children[-1])
+            blocks.append((supposed, *steps))
+            theorems.append(kernel.discharge(theorem, formula))
+        self.steps.append(replace(self._step("cases", node, self.goal), links=(link,), blocks=tuple(blocks)))
+        return kernel.decide(self.goal, theorems)
+
+    def _require_meaning(self, formula: Term, node: SyntaxNode) -> bool:
+        try:
+            self.checker.require_meaning(formula, self.at, self.at.scope.place(node))
+        except RefusedError as refusal:
+            if not any(each.formula == refusal.failure.formula for each in self.checker.failures):
+                self.checker.failures.append(refusal.failure)
+            return False
+        return True
+
     def _justify(
         self, goal: Term, cited: SyntaxNode | None, node: SyntaxNode, carried: Step | None, label: str | None
     ) -> tuple[Justified, Theorem]:
-        at, known = self.at, self.checker.known
-        at.require_meaning(goal, node)
-        reasons = Reasons([known[carried]] if carried else [])
-        sources = tuple(self.checker.cite(each, at, reasons) for each in (cited.children if cited else ()))
-        for step in reversed(at.context):  # an abbreviation may be unfolded wherever it occurs
-            if step.defines and any(step.defines in f.symbols for f in (goal, *(f.conclusion for f in reasons.facts))):
-                reasons.facts.append(known[step])
-        self.checker.inferences.append(Inference(at, goal, reasons))
+        at, checker = self.at, self.checker
+        if not self._require_meaning(goal, node):
+            return Justified(goal, ()), kernel.decide(goal, [kernel.assume(t.FALSE)])
+        nodes = tuple(cited.children if cited else ())
+        facts = tuple(checker.known[step] for step in (*([carried] if carried else []), *self.standing))
+        reasons, sources = checker.reasons_for(goal, nodes, facts, at)
+        inference, link = Inference(at, goal, reasons, nodes, facts, at.scope.place(node)), Justified(goal, (*sources,))
         try:
-            return Justified(goal, sources), at.derive(goal, reasons)
+            theorem, effort = checker.derive(goal, reasons, at)
+            inference = replace(inference, effort=effort)
         except UndecidedError as error:
-            raise at.refusal(node, _WHY[error.answer], goal, label or "") from None
+            theorem = checker.grant(goal, at.refusal(node, _WHY[error.answer], goal, label or ""))
+        checker.links[len(checker.inferences)] = link
+        checker.inferences.append(inference)
+        return link, theorem

@@ -15,6 +15,7 @@ from exactmdp.logic.language.shapes import Ranging, for_all, ranges_over
 Closing = Callable[[Theorem], Theorem]  # generalises a variable that was fixed, or discharges a supposition
 ROUNDS = 4
 MAX_PREMISES = 400
+DIVERGES = "a limit or an infinite sum may not exist"
 _NO_STATE = "an argument may not be a state"
 _NO_ACTION = "an action may not be one of that state's"
 
@@ -25,7 +26,8 @@ class Reasons:
 
     `facts` hold as they stand. So do the `background` facts, but their terms do not steer the search. `schemas` are
     theorems with variables still to be chosen. `hints` are values for quantified variables, by name. `linearity` is
-    the lemma on Σ(c f + g), if the step may take sums apart with it.
+    the lemma on Σ(c f + g), if the step may take sums apart with it. `subsumed` are those of the schemas that routine
+    reasoning does without.
     """
 
     facts: list[Theorem] = field(default_factory=list)
@@ -33,6 +35,13 @@ class Reasons:
     schemas: list[tuple[Theorem, frozenset[Symbol]]] = field(default_factory=list)
     hints: dict[str, list[Term]] = field(default_factory=dict)
     linearity: Theorem | None = None
+    subsumed: set[Theorem] = field(default_factory=set)
+
+
+def instance_of(theorem: Theorem, /, **values: Term) -> Theorem:
+    """Give values, by name, to those of a theorem's variables that it has."""
+    names = theorem.conclusion.variables
+    return kernel.instantiate(theorem, {name: values[name.name] for name in names if name.name in values})
 
 
 def derive(goal: Term, reasons: Reasons, names: Mapping[str, Symbol]) -> Theorem:
@@ -40,25 +49,21 @@ def derive(goal: Term, reasons: Reasons, names: Mapping[str, Symbol]) -> Theorem
     for fact in reasons.facts:
         if fact.conclusion == goal:
             return fact
-    search = _Search(goal, reasons, names)
+    search = Search(goal, reasons, names)
     for round_ in range(ROUNDS):
         if not search.grow() and round_:
             break
         try:
-            theorem = kernel.decide(goal, list(search.premises.values()))
+            return search.decide()
         except UndecidedError as error:
             if error.answer == "unknown":  # more premises would only make it harder
                 raise
-            continue
-        for universal, witness in reversed(search.witnesses.items()):
-            theorem = kernel.forget_witness(theorem, universal, witness)
-        return theorem
     raise UndecidedError("sat")
 
 
 def _quantifiers(formula: Term, holds: bool) -> Iterator[tuple[Term, bool]]:
     """Each outermost "for all", and whether it is there to be used (True) or to be proved (False)."""
-    if formula.head is t.ALL:
+    if t.is_universal(formula):
         yield formula, holds
     elif formula.head in t.CONNECTIVES:
         for i, part in enumerate(formula.args):
@@ -67,23 +72,36 @@ def _quantifiers(formula: Term, holds: bool) -> Iterator[tuple[Term, bool]]:
                 yield from _quantifiers(part, not holds)
 
 
-class _Search:
-    """The premises gathered for one step."""
+class Search:
+    """The premises gathered for one step.
 
-    def __init__(self, goal: Term, reasons: Reasons, names: Mapping[str, Symbol]) -> None:
-        self.reasons, self.names = reasons, names
+    If terms are given as `ignored`, no schema is applied to them, nor to terms that came from that schema itself.
+    """
+
+    def __init__(
+        self, goal: Term, reasons: Reasons, names: Mapping[str, Symbol], ignored: frozenset[Term] | None = None
+    ) -> None:
+        self.ignored = {} if ignored is None else {theorem: ignored for theorem, _ in reasons.schemas}
+        self.goal, self.reasons, self.names = goal, reasons, names
         self.pool = Pool()
         self.premises: dict[Term, Theorem] = {}
         self.witnesses: dict[Term, Symbol] = {}
         self.usable: list[Term] = []
         self.tried: set[object] = set()
         self.known = {part for fact in reasons.facts + reasons.background for part in t.conjuncts(fact.conclusion)}
+        self.quiet = {part for fact in reasons.background for part in t.conjuncts(fact.conclusion)}
         self.pool.add(goal)
         self.open(goal, False)
         for fact in reasons.facts:
             self.add(fact)
         for fact in reasons.background:
             self.add(fact, steer=False)
+
+    def decide(self) -> Theorem:
+        theorem = kernel.decide(self.goal, list(self.premises.values()))
+        for universal, witness in reversed(self.witnesses.items()):
+            theorem = kernel.forget_witness(theorem, universal, witness)
+        return theorem
 
     def add(self, theorem: Theorem, new_part: Term | None = None, holds: bool = True, steer: bool = True) -> None:
         """Take a premise. `new_part` is the part of it that has not been looked at before."""
@@ -100,7 +118,7 @@ class _Search:
             if usable and universal not in self.usable:
                 self.usable.append(universal)
             elif not usable and universal not in self.witnesses and universal not in self.known:
-                witness = self.witnesses[universal] = t.variable("w")
+                witness = self.witnesses[universal] = t.variable_for(universal, "w")
                 case = kernel.assume(kernel.hardest_case(universal, witness))
                 self.add(case, case.conclusion.args[0], False)
 
@@ -113,16 +131,21 @@ class _Search:
         """Add a round of instances, and say whether there were any."""
         before = len(self.premises)
         for theorem, sought in self.reasons.schemas:
-            for binding in instances(theorem.conclusion, sought, self.pool, self.names):
+            seen, ignored = set(self.pool.seen), self.ignored.get(theorem, frozenset())
+            for binding in instances(theorem.conclusion, sought, self.pool, self.names, ignored):
                 if self.first_time(theorem, frozenset(binding.items())):
                     self.add(kernel.instantiate(theorem, binding))
+            if theorem in self.ignored and theorem.conclusion.head is not t.EQ:  # a definition may unfold again
+                self.ignored[theorem] = ignored | (self.pool.seen - seen)
         if self.reasons.linearity:
             for total in list(self.pool.by_head.get(t.SUM, ())):
                 if not total.loose and self.first_time(total):
                     self.take_apart(total, self.reasons.linearity)
         for universal in self.usable:  # grows as inner quantifiers come to light
-            for value in self.reasons.hints.get(universal.args[0].hint, []) + values_for(universal, self.pool):
-                if self.first_time(universal, value):
+            hinted = self.reasons.hints.get((universal.args[0] if universal.head is t.ALL else universal).hint, [])
+            sort = t.variable_for(universal, "").sort
+            for value in hinted + values_for(universal, self.pool):
+                if sort.admits(value.sort) and self.first_time(universal, value):
                     instance = kernel.specialise(universal, value)
                     self.add(instance, instance.conclusion.args[1])
         return len(self.premises) > before
@@ -177,8 +200,13 @@ def _demands(head: Symbol, args: Sequence[Term]) -> Iterator[tuple[Term, str]]:
         yield t.GE(args[0], t.ONE), "a maximum may be over nothing"
     elif head is t.MONUS:
         yield t.LE(args[1], args[0]), "an index may be negative"
+    elif head is t.LIMIT:
+        limit = t.variable("L", t.REAL)
+        yield Ranging(limit, None).some(kernel.TENDS(args[0], limit())), DIVERGES
     elif head.style.parameters:
         values = dict(zip(head.style.parameters, args, strict=True))
+        for each in head.style.provided:
+            yield t.substitute(each, values), f"{head.name} is defined only under a condition"
         for each in head.style.ranges:
             membership = t.substitute(each, values)
             yield from side_conditions(membership.args[1])
@@ -198,6 +226,11 @@ def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterato
     could be misled.
     """
     head, args = term.head, term.args
+    if t.placeholder_of(term):
+        name = t.variable_for(term, term.hint)
+        for condition, slip in side_conditions(t.instance(term, t.as_term(name)), known):
+            yield t.for_every(name, condition), slip
+        return
     if isinstance(head, Symbol):
         yield from (demand for demand in _demands(head, args) if demand[0] not in known)
     for position, arg in enumerate(args):
@@ -209,7 +242,7 @@ def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterato
             arg = t.apply(arg, points[-1]())
         if points and head in (t.SUM, t.MAX):
             guards.append(t.LT(points[0](), args[0]))
-        elif points and isinstance(head, Symbol) and head is not t.ALL:
+        elif points and isinstance(head, Symbol) and head not in (t.ALL, t.LIMIT, kernel.TENDS):
             guards += [each.guard for each in ranges_over(head.style.shapes[position], points) if each.guard]
         for condition, slip in side_conditions(arg, known.union(guards)):
             condition = t.IMPLIES(t.conjunction(guards), condition) if guards else condition
@@ -222,11 +255,11 @@ def link_up(whole: Term, links: Sequence[Theorem]) -> Theorem:
         return links[0]
     premises, shapes = list(links), [link.conclusion for link in links]
     closings: list[Closing] = []
-    while whole.head in (t.ALL, t.IMPLIES):
-        if whole.head is t.ALL:
-            point = t.variable("x")
-            premises += [kernel.specialise(shape, point()) for shape in shapes]
-            whole, *shapes = (t.apply(formula.args[0], point()) for formula in (whole, *shapes))
+    while whole.head is t.IMPLIES or t.is_universal(whole):
+        if t.is_universal(whole):
+            point = t.variable_for(whole, "x")
+            premises += [kernel.specialise(shape, t.as_term(point)) for shape in shapes]
+            whole, *shapes = (t.instance(formula, t.as_term(point)) for formula in (whole, *shapes))
             closings.append(partial(kernel.generalise, name=point))
         else:
             premises.append(kernel.assume(whole.args[0]))

@@ -9,9 +9,11 @@ from lark import Token
 
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.logic.checking.records import Fact, Proof, Proposition, Step
-from exactmdp.logic.checking.steps import ALGEBRA, Checker, Citable, RefusedError, Situation
+from exactmdp.logic.checking.routine import ROUTINE
+from exactmdp.logic.checking.steps import DEFINITION, WORDS, Checker, Citable, RefusedError, Situation
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import KernelError, Symbol, Term
 from exactmdp.logic.language.clauses import RANK, declare, read_definition
 from exactmdp.logic.language.formulas import Vocabulary
@@ -20,7 +22,14 @@ from exactmdp.logic.language.shapes import Shaped, comparison, key_of
 from exactmdp.logic.language.syntax import Children, SyntaxNode, parse, prose
 from exactmdp.progress import announce
 
-_AXIOM_TITLES = {"sum": "the definition of a sum", "max": "the definition of a maximum", "power": "the laws of powers"}
+_AXIOM_TITLES = {
+    "sum": "the definition of a sum",
+    "max": "the definition of a maximum",
+    "power": "the laws of powers",
+    "completeness": "the completeness of the reals",
+    "archimedean": "the Archimedean property",
+}
+_LIMIT = Fact("limit", "the definition of a limit", (kernel.CONVERGENCE,), kernel.TENDS, bundled=True)
 
 
 @dataclass(frozen=True)
@@ -46,24 +55,32 @@ class Theory:
         self._labels: dict[str, Citable] = {
             name: Fact(name, title, kernel.AXIOMS[name]) for name, title in _AXIOM_TITLES.items()
         }
-        self._labels["algebra"] = ALGEBRA
+        self._labels |= {**WORDS, "definition": DEFINITION, "limit": _LIMIT}
+        self._routine: dict[str, Fact | Proposition] = {}
+        self._extensions: dict[Proposition, Proposition] = {}
         self._setting: tuple[Fact, ...] = ()
-        self._definitions: tuple[Fact, ...] = ()
+        self._definitions: tuple[Fact, ...] = (_LIMIT,)
         self._constants: tuple[Symbol, ...] = ()
-        self._foundation = False
+        self._foundation = self._bundled = self._vetted = False
         self._proofs: dict[Proposition, Proof] = {}
 
-    def extended(self, text: str, source: str, *, foundation: bool = False) -> "Theory":
+    def extended(
+        self, text: str, source: str, *, foundation: bool = False, bundled: bool = False, vetted: bool = False
+    ) -> "Theory":
         """Return this theory with one more file. Only a `foundation` may add to what is assumed of every model.
 
         A file may reuse the labels and symbols of earlier files, but for a foundation's symbols. So a file that
         works today still works when more theorems are bundled.
+
+        Only a `bundled` file has lemmas that need no citation. If it is `vetted`, the tests have found that its
+        statements print faithfully and that its definitions have a meaning, so that is not done again.
         """
         new = copy(self)  # the two share their checked proofs
         new.entries, new._every_entry, new._labels = {}, dict(self._every_entry), dict(self._labels)
         spare = frozenset(self._scope.symbols.values()) - self._fixed
         new._scope = Vocabulary(self._scope.symbols, source, spare)
-        new._foundation, new._declared = foundation, set()
+        new._foundation, new._bundled, new._vetted, new._declared = foundation, bundled, vetted, set()
+        new._routine, new._extensions = dict(self._routine), dict(self._extensions)
         for node in parse(text, source).children:
             try:
                 getattr(new, f"_read_{node.data}")(node)
@@ -103,7 +120,18 @@ class Theory:
 
     def _situation(self, scope: Vocabulary) -> Situation:
         quiet = tuple(theorem for fact in self._setting if not fact.title for theorem in fact.theorems)
-        return Situation(scope, dict(self._labels), quiet)
+        definitions: dict[object, Fact] = {fact.defines: fact for fact in self._definitions}
+        return Situation(
+            scope, dict(self._labels), quiet, (), (), dict(self._routine), definitions, dict(self._extensions)
+        )
+
+    def _label(self, label: str, source: Fact | Proposition) -> None:
+        self._labels[label] = source
+        if self._bundled and label in ROUTINE:
+            self._routine[label] = source
+
+    def _faithful(self, formula: Term, scope: Vocabulary, node: SyntaxNode) -> Term:
+        return formula if self._vetted else _faithful(formula, scope, node)
 
     def _name(self, label: Token) -> str:
         """Reserve a label. If an earlier file used it, that statement can no longer be cited, even here."""
@@ -111,6 +139,7 @@ class Theory:
             raise self._scope.error(label, f"the label {quoted(str(label))} is taken. Choose another.")
         self._declared.add(label)
         self._labels.pop(label, None)
+        self._routine.pop(label, None)
         return str(label)
 
     def _read_marking(self, node: SyntaxNode) -> None:
@@ -126,33 +155,54 @@ class Theory:
         label, title, body = node.children
         if not self._foundation:
             raise self._scope.error(node, "the setting is fixed. Put this under 'assume' in each theorem.")
-        formula = _faithful(self._scope.formula(body), self._scope, node)
-        fact = self._labels[self._name(label)] = Fact(str(label), prose(title), (kernel.assume(formula),))
+        formula = self._faithful(self._scope.formula(body), self._scope, node)
+        fact = Fact(self._name(label), prose(title), (kernel.assume(formula),))
+        self._label(fact.label, fact)
         self._setting += (fact,)
 
     def _read_definition(self, node: SyntaxNode) -> None:
-        label, title, head, body, parameters = node.children
-        symbol, theorem, ranges, inner = read_definition(head, body, parameters.children, self._scope)
-        at = replace(self._situation(inner), results=tuple(map(kernel.assume, ranges)))
+        label, title, head, body, *recursion, parameters, provisos = node.children
+        symbol, theorems, inner = read_definition(
+            head, body, next(iter(recursion), None), parameters.children, provisos.children, self._scope
+        )
+        if not self._vetted:
+            self._require_meaning(symbol, theorems, inner, node)
+        self._scope = self._scope.including(symbol, node)
+        for formula in (*(theorem.conclusion for theorem in theorems), *symbol.style.provided):
+            self._faithful(formula, inner.including(symbol, node), node)
+        fact = Fact(self._name(label), prose(title), theorems, symbol, inner.source, self._bundled)
+        self._label(fact.label, fact)
+        self._definitions += (fact,)
+
+    def _require_meaning(
+        self, symbol: Symbol, theorems: Sequence[Theorem], scope: Vocabulary, node: SyntaxNode
+    ) -> None:
+        at, checker = self._situation(scope), Checker(self.proof)
+        at = replace(at, background=(*at.background, *map(kernel.assume, symbol.style.ranges)))
         try:
-            at.require_meaning(theorem.conclusion.args[1], node)
+            for formula in symbol.style.provided:
+                checker.require_meaning(formula, at, "")
+                at = replace(at, background=(*at.background, kernel.assume(formula)))
+            for theorem in theorems:
+                checker.require_meaning(theorem.conclusion.args[1], at, "")
         except RefusedError as refusal:
             failure = refusal.failure
             needed = formula_text(failure.formula) if failure.formula else ""
-            raise self._scope.error(node, f"{failure.reason.split('.')[0]}: this definition needs {needed}.") from None
-        self._scope = self._scope.including(symbol, node)
-        _faithful(theorem.conclusion, inner.including(symbol, node), node)
-        fact = self._labels[self._name(label)] = Fact(str(label), prose(title), (theorem,), symbol, inner.source)
-        self._definitions += (fact,)
+            reason = f"{failure.reason.split('.')[0]}: this definition needs {needed}. Add that after 'provided'."
+            raise scope.error(node, reason) from None
 
     def _read_theorem(self, node: SyntaxNode) -> None:
-        kind, label, title, cited_as, *clauses, block = node.children
+        kind, label, title, cited_as, extends, *clauses, block = node.children
         statement, scope = self._statement(kind, label, title, clauses)
-        statement = replace(statement, cited_as=prose(cited_as))
+        statement = replace(statement, cited_as=prose(cited_as), extends=str(extends or ""), bundled=self._bundled)
         self.entries[statement.name] = self._every_entry[statement] = Unchecked(
             statement, self._situation(scope), block
         )
-        self._labels[statement.name] = statement
+        self._label(statement.name, statement)
+        if extends:
+            if not self._bundled or not isinstance(extended := self._labels.get(extends), Proposition):
+                raise scope.error(extends, "only a bundled lemma can extend a theorem.")
+            self._extensions[extended] = statement
 
     def _read_counterexample(self, node: SyntaxNode) -> None:
         label, title, against, *clauses, rows, examples = node.children
@@ -165,9 +215,9 @@ class Theory:
         givens, assumptions, claim, idea, examples = clauses
         given, implied, scope = declare(givens.children, self._scope)
         place = scope.place(label)
-        hypotheses = [Step("assume", place, _faithful(formula, scope, givens)) for formula in implied]
+        hypotheses = [Step("assume", place, self._faithful(formula, scope, givens)) for formula in implied]
         for node in assumptions.children:
-            formula = _faithful(scope.formula(node.children[1]), scope, node)
+            formula = self._faithful(scope.formula(node.children[1]), scope, node)
             hypotheses.append(Step("assume", scope.place(node), formula, str(node.children[0] or "")))
         statement = Proposition(
             kind=str(kind),
@@ -178,12 +228,15 @@ class Theory:
             definitions=self._definitions,
             given=tuple(given),
             hypotheses=tuple(hypotheses),
-            claim=_faithful(scope.formula(claim), scope, claim),
+            claim=self._faithful(scope.formula(claim), scope, claim),
             idea=prose(idea),
             examples=tuple(_examples(examples.children, scope)),
         )
         formulas = [statement.formula, *(fact.formula for fact in statement.definitions_in(statement.formula))]
-        shown = {*statement.given, *(name for formula in formulas for name in formula.symbols if not name.variable)}
+        shown = {
+            *statement.given,
+            *(name for formula in formulas for name in formula.symbols if not name.variable and not name.placeholder),
+        }
         keys = [key_of(name) for name in shown]
         if twice := next((name for name in shown if keys.count(key_of(name)) > 1 and name in scope.spare), None):
             taken = quoted(twice.name)

@@ -1,7 +1,8 @@
 """The kernel: the only code that can make a `Theorem`.
 
 A theorem says that its conclusion holds wherever its hypotheses do, for every value of its free variables and of
-the constants that have no definition. The axioms are the recursive definitions of Σ, max and powers.
+the constants that have no definition. The axioms are the recursive definitions of Σ, max and powers, and the two that
+make the numbers the reals: Cauchy sequences converge, and every number lies below some natural.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -99,7 +100,7 @@ def instantiate(theorem: Theorem, values: Mapping[Symbol, Term]) -> Theorem:
 
 def specialise(universal: Term, value: Term) -> Theorem:
     """⊢ (for all x: φ(x)) → φ(value)."""
-    return _theorem((), IMPLIES(universal, t.apply(_body(universal), value)))
+    return _theorem((), IMPLIES(universal, t.instance(_formula(universal), value)))
 
 
 def generalise(theorem: Theorem, name: Symbol) -> Theorem:
@@ -107,12 +108,14 @@ def generalise(theorem: Theorem, name: Symbol) -> Theorem:
     hypotheses, conclusion = _content(theorem)
     if any(name in formula.symbols for formula in hypotheses):
         raise KernelError(f"{name.name} is not arbitrary: a hypothesis mentions it")
-    return _theorem(hypotheses, ALL(t.abstract(conclusion, name)))
+    return _theorem(hypotheses, t.for_every(name, conclusion))
 
 
 def hardest_case(universal: Term, name: Symbol) -> Term:
     """The formula φ(w) → for all x: φ(x). Some w satisfies it: a counterexample if there is one, else any."""
-    return IMPLIES(t.apply(_body(universal), name()), universal)
+    if name.sort != t.variable_for(_formula(universal), "").sort:  # the counterexample may be no natural
+        raise KernelError(f"{name.name} is not of the kind that this runs over")
+    return IMPLIES(t.instance(universal, t.as_term(name)), universal)
 
 
 def forget_witness(theorem: Theorem, universal: Term, name: Symbol) -> Theorem:
@@ -136,16 +139,58 @@ def induction(universal: Term, base: Theorem, step: Theorem) -> Theorem:
 def define(name: str, parameters: Sequence[Symbol], body: Term, style: Style) -> tuple[Symbol, Theorem]:
     """Make a new constant that abbreviates `body`, and the theorem that says so. It cannot occur in its own body."""
     parameters = tuple(parameters)
-    if len(set(parameters)) < len(parameters) or not all(parameter.variable for parameter in parameters):
-        raise KernelError(f"the parameters of {name} must be distinct variables")
-    if not body.variables <= set(parameters):
-        raise KernelError(f"the definition of {name} mentions a variable that is not a parameter")
+    _require_parameters(name, parameters, body)
     symbol = Symbol(name, body.sort, tuple(parameter.sort for parameter in parameters), style=style)
     same = t.IFF if body.sort == BOOL else t.EQ
     return symbol, _theorem((), same(symbol(*map(t.as_term, parameters)), body))
 
 
-def _axioms() -> dict[str, tuple[Theorem, Theorem]]:
+def define_by_recursion(
+    name: str, parameters: Sequence[Symbol], counter: Symbol, first: Term, previous: Symbol, later: Term, style: Style
+) -> tuple[Symbol, tuple[Theorem, Theorem]]:
+    """Make a new constant that is `first` where the parameter `counter` is 0, and `later` where it is one more.
+
+    In `later`, the variable `previous` stands for the constant at `counter`, as a function of its other naturals.
+    """
+    parameters = tuple(parameters)
+    points = [each for each in parameters if each.sort == t.NAT and each is not counter]
+    _require_parameters(name, [each for each in parameters if each is not counter], first)
+    _require_parameters(name, [*parameters, previous], later)
+    if counter not in parameters or counter.sort != t.NAT or previous.sort != t.Sort("real", len(points)):
+        raise KernelError(f"{name} must count with one of its natural parameters")
+    symbol = Symbol(name, t.REAL, tuple(parameter.sort for parameter in parameters), style=style)
+
+    def at(count: Term) -> Term:
+        return symbol(*(count if each is counter else t.as_term(each) for each in parameters))
+
+    earlier = at(counter())
+    for point in reversed(points):
+        earlier = t.abstract(earlier, point)
+    # The other parameters are variables of the theorem, and `earlier` keeps them as they are.
+    step = t.EQ(at(t.ADD(counter(), t.ONE)), t.substitute(later, {previous: earlier}))
+    return symbol, (_theorem((), t.EQ(at(t.ZERO), first)), _theorem((), step))
+
+
+def _require_parameters(name: str, parameters: Sequence[Symbol], body: Term) -> None:
+    if len(set(parameters)) < len(parameters) or not all(parameter.variable for parameter in parameters):
+        raise KernelError(f"the parameters of {name} must be distinct variables")
+    if not body.variables <= set(parameters):
+        raise KernelError(f"the definition of {name} mentions a variable that is not a parameter")
+
+
+def _settles(sequence: Symbol, near: Term | None) -> Term:
+    """For all ε > 0, for some n, for all k ≥ n, the k-th member is within ε of `near`, or else of the n-th."""
+    epsilon, n, k = t.variable("ε", t.REAL), t.variable("n"), t.variable("k")
+    close = t.LT(t.ABS(t.SUB(sequence(k()), near or sequence(n()))), epsilon())
+    eventually = t.NOT(t.for_every(n, t.NOT(t.for_every(k, IMPLIES(t.GE(k(), n()), close)))))
+    return t.for_every(epsilon, IMPLIES(t.GT(epsilon(), t.ZERO), eventually))
+
+
+_x, _y = t.variable("x", t.REAL, 1), t.variable("y", t.REAL)
+TENDS, CONVERGENCE = define("→", (_x, _y), _settles(_x, _y()), Style(("below", "R"), (("N",), ()), parameters=(_x, _y)))
+
+
+def _axioms() -> dict[str, tuple[Theorem, ...]]:
     f, x, n, i = t.variable("f", t.REAL, 1), t.variable("x", t.REAL)(), t.variable("n")(), t.variable("i")
     terms, after = t.abstract(f(i()), i), t.ADD(n, t.ONE)
     larger = t.IF(t.GE(t.MAX(n, terms), f(n)), t.MAX(n, terms), f(n))
@@ -154,8 +199,10 @@ def _axioms() -> dict[str, tuple[Theorem, Theorem]]:
         # Nothing is known of a maximum over no terms.
         "max": (t.EQ(t.MAX(t.ONE, terms), f(t.ZERO)), IMPLIES(t.GE(n, t.ONE), t.EQ(t.MAX(after, terms), larger))),
         "power": (t.EQ(t.POWER(x, t.ZERO), t.ONE), t.EQ(t.POWER(x, after), t.MUL(x, t.POWER(x, n)))),
+        "completeness": (IMPLIES(_settles(_x, None), TENDS(t.as_term(_x), t.LIMIT(t.as_term(_x)))),),
+        "archimedean": (t.NOT(t.for_every(i, t.NOT(t.GT(i(), x)))),),
     }
-    return {name: (_theorem((), first), _theorem((), second)) for name, (first, second) in equations.items()}
+    return {name: tuple(_theorem((), formula) for formula in formulas) for name, formulas in equations.items()}
 
 
 AXIOMS = _axioms()

@@ -22,7 +22,7 @@ _ORDER = {t.EQ: "=", t.NE: "distinct", t.LE: "<=", t.LT: "<", t.GE: ">=", t.GT: 
 _RING = {t.ADD: "+", t.SUB: "-", t.MUL: "*", t.NEG: "-"}
 
 
-class _Encoder:
+class Encoder:
     """Writes SMT-LIB. Every name in it is made up here, so none comes from a proof file."""
 
     def __init__(self, naming: bool) -> None:
@@ -66,7 +66,7 @@ class _Encoder:
             inverse = self._unknown(t.DIV, [(divisor, REAL)], REAL)
             self.lines.append(f"(assert (or (= {divisor} 0.0) (= (* {divisor} {inverse}) 1.0)))")
             return f"(* {self.write(args[0], REAL)} {inverse})"
-        if all(parameter.arity == 0 for parameter in head.parameters):
+        if not head.binds and all(parameter.arity == 0 for parameter in head.parameters):
             written = [(self.write(arg, sort), sort) for arg, sort in zip(args, head.parameters, strict=True)]
             text = self._unknown(head, written, term.sort)
             exponent = args[1].head if head is t.POWER and t.POWER not in args[0].symbols else None
@@ -107,7 +107,7 @@ def obligation(premises: Iterable[Term], goal: Term, naming: bool = False) -> st
 
     With `naming`, each subterm is written once and given a name, which keeps the text short where many repeat.
     """
-    encoder = _Encoder(naming)
+    encoder = Encoder(naming)
     assertions = [f"(assert {encoder.write(formula, BOOL)})" for formula in (*premises, t.NOT(goal))]
     return "\n".join([*encoder.lines, *assertions])
 

@@ -3,6 +3,9 @@
 A bound variable is a natural number, held as its distance from its binder. So terms that differ only in the names
 of bound variables are equal, and substitution cannot capture. Symbols are equal only to themselves, whatever their
 names. A term that is not well sorted cannot be built.
+
+A "for all" over the reals, or over functions, binds a placeholder instead: a symbol that is fixed by the variable's
+kind and by how many such quantifiers lie inside. Outside its quantifier a placeholder is loose, like a bound variable.
 """
 
 from collections.abc import Iterator, Mapping
@@ -39,10 +42,11 @@ class Style:
     """How a symbol is written. It plays no part in inference.
 
     `places` has an entry for each argument: "S" or "A" for a state or action in brackets, "N" for an index below,
-    "R" for a number in brackets, and "below", "operand", "subject" or "object" for a function, whose own places
-    stand in `shapes`. `conditional` writes the last argument first, as in P(s′ | s, a). `within` is the range of a
+    "power" for one above, "R" for a number in brackets, and "below", "above", "operand", "subject" or "object" for a
+    function, whose own places stand in `shapes`.
+    `conditional` writes the last argument first, as in P(s′ | s, a). `within` is the range of a
     variable that stands for a state or an action. A defined symbol has a meaning only where its `parameters` lie in
-    their `ranges`, such as s ∈ S.
+    their `ranges`, such as s ∈ S, and what is `provided` holds.
     """
 
     places: tuple[str, ...] = ()
@@ -52,6 +56,7 @@ class Style:
     article: str = ""
     parameters: tuple["Symbol", ...] = ()
     ranges: tuple["Term", ...] = ()
+    provided: tuple["Term", ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +68,18 @@ class Symbol:
     parameters: tuple[Sort, ...] = ()
     variable: bool = False
     style: Style = field(default=Style(), repr=False)
+    placeholder: bool = False
+    binds: "Symbol | None" = None  # the placeholder of a quantifier
 
     def __post_init__(self) -> None:
         if self.result not in (BOOL, REAL, NAT) or (self.variable and any(p != NAT for p in self.parameters)):
             raise KernelError(f"{self.name} must have a plain value and, if it is a variable, natural arguments")
+        if self.placeholder and (self.variable or any(p != NAT for p in self.parameters)):
+            raise KernelError("a placeholder is no variable, and has natural arguments")
+        if self.binds and (
+            self.variable or not self.binds.placeholder or (self.result, *self.parameters) != (BOOL, BOOL)
+        ):
+            raise KernelError("a quantifier binds a placeholder in a formula")
 
     @property
     def sort(self) -> Sort:
@@ -88,7 +101,7 @@ class Term:
     args: tuple["Term", ...]
     hint: str
     sort: Sort
-    loose: frozenset[int]  # the bound variables whose binders lie outside this term
+    loose: frozenset[int]  # the bound variables whose binders lie outside this term; a placeholder is −id
     symbols: frozenset[Symbol]
     depth: int
     _hash: int
@@ -100,8 +113,13 @@ class Term:
         symbols = frozenset[Symbol]().union(*(arg.symbols for arg in args))
         if type(head) is Symbol:
             sort, symbols = _sort_of_application(head, args), symbols | {head}
+            if head.placeholder:
+                loose |= {-id(head)}
+            elif head.binds:
+                loose -= {-id(head.binds)}
         elif head is None and len(args) == 1:
-            sort, loose = Sort(args[0].sort.result, args[0].sort.arity + 1), frozenset(i - 1 for i in loose if i)
+            sort = Sort(args[0].sort.result, args[0].sort.arity + 1)
+            loose = frozenset(i - 1 if i > 0 else i for i in loose if i)
         elif type(head) is Fraction and not args:
             sort = NAT if head.denominator == 1 and head >= 0 else REAL
         elif type(head) is int and head >= 0 and not args:
@@ -169,6 +187,7 @@ EQ, NE, LE, LT, GE, GT = (Symbol(name, BOOL, (REAL, REAL)) for name in "=≠≤<
 NOT = Symbol("not", BOOL, (BOOL,))
 AND, OR, IMPLIES, IFF = (Symbol(name, BOOL, (BOOL, BOOL)) for name in ("and", "or", "implies", "iff"))
 SUM, MAX = (Symbol(name, REAL, (NAT, Sort("real", 1))) for name in ("Σ", "max"))  # over the naturals below a bound
+LIMIT = Symbol("lim", REAL, (Sort("real", 1),))  # nothing is known of it unless the sequence converges
 ALL = Symbol("∀", BOOL, (Sort("truth value", 1),))
 
 ARITHMETIC = frozenset({ADD, SUB, MUL, DIV, NEG, ABS, MONUS, IF})
@@ -257,7 +276,9 @@ def as_term(name: Symbol) -> Term:
 def substitute(term: Term, values: Mapping[Symbol, Term]) -> Term:
     """Replace variables, all at once, by closed terms of their sorts."""
     for name, value in values.items():
-        if not name.variable or value.loose or not name.sort.admits(value.sort):
+        # A quantifier inside a function could capture a placeholder in the function's argument.
+        quantified = any(symbol.binds for symbol in value.symbols)
+        if not name.variable or value.loose or quantified or not name.sort.admits(value.sort):
             raise KernelError(f"{name.name} cannot be replaced by this term")
 
     def replace(part: Term) -> Term:
@@ -269,3 +290,67 @@ def substitute(term: Term, values: Mapping[Symbol, Term]) -> Term:
         return _rebuilt(part, args)
 
     return replace(term)
+
+
+_quantifiers: dict[object, Symbol] = {}
+
+
+def for_every(name: Symbol, body: Term) -> Term:
+    """Make the formula that says that `body` holds for every value of the variable `name`."""
+    if name.sort == NAT:
+        return ALL(abstract(body, name))
+    if not name.variable or name.result == BOOL or body.loose:
+        raise KernelError(f"{name.name} is not a variable for a number or a function in a closed formula")
+    key = name.sort, name.style, _height(body)
+    bound = Symbol("bound", name.result, name.parameters, style=name.style, placeholder=True)
+    quantifier = _quantifiers.setdefault(key, Symbol("∀", BOOL, (BOOL,), binds=bound))
+
+    def bind(part: Term) -> Term:
+        if name not in part.symbols:
+            return part
+        return Term(quantifier.binds if part.head is name else part.head, tuple(map(bind, part.args)), part.hint)
+
+    return Term(quantifier, (bind(body),), name.name)
+
+
+def _height(term: Term) -> int:
+    """How deeply quantifiers with placeholders are nested in a term."""
+    if not any(symbol.binds for symbol in term.symbols):
+        return 0
+    return (placeholder_of(term) is not None) + max(map(_height, term.args), default=0)
+
+
+def placeholder_of(formula: Term) -> Symbol | None:
+    """What a formula binds, if it begins with a "for all" over the reals or over functions."""
+    return formula.head.binds if isinstance(formula.head, Symbol) else None
+
+
+def is_universal(formula: Term) -> bool:
+    return formula.head is ALL or placeholder_of(formula) is not None
+
+
+def variable_for(universal: Term, name: str) -> Symbol:
+    """Make a variable of the kind that a "for all" runs over."""
+    bound = placeholder_of(universal)
+    return variable(name, bound.result, len(bound.parameters), bound.style) if bound else variable(name)
+
+
+def instance(universal: Term, value: Term) -> Term:
+    """What a "for all" says of one closed value."""
+    if not is_universal(universal):
+        raise KernelError('this needs a formula that begins with "for all"')
+    bound = placeholder_of(universal)
+    if value.loose or (bound and any(symbol.binds for symbol in value.symbols)):
+        raise KernelError("this cannot be the value of a variable")
+    if bound is None:
+        return apply(universal.args[0], value)
+    if not bound.sort.admits(value.sort):
+        raise KernelError("this value is not of the variable's kind")
+
+    def put(part: Term) -> Term:
+        if -id(bound) not in part.loose:
+            return part
+        args = [put(arg) for arg in part.args]
+        return apply(value, *args) if part.head is bound else _rebuilt(part, args)
+
+    return put(universal.args[0])

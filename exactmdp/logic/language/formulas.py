@@ -7,14 +7,31 @@ application and ``T v`` an operator at work. Arithmetic and comparison on functi
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import count
 
 from lark import Token
 
 from exactmdp.english import counted
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.logic.kernel import terms as t
-from exactmdp.logic.kernel.terms import NAT, Symbol, Term
-from exactmdp.logic.language.shapes import Ranging, Shape, Shaped, comparison, function_of, index, key_of, pointwise
+from exactmdp.logic.kernel.rules import TENDS
+from exactmdp.logic.kernel.terms import NAT, REAL, Style, Symbol, Term
+from exactmdp.logic.language.shapes import (
+    Ranging,
+    Shape,
+    Shaped,
+    certain_choice,
+    comparison,
+    counts,
+    for_all,
+    is_action,
+    partial_sums,
+    function_of,
+    index,
+    key_of,
+    pointwise,
+    ranges_over,
+)
 from exactmdp.logic.language.syntax import MAX_DEPTH, Part, SyntaxNode, line_of, name_of
 
 _RELATIONS = {relation.name: relation for relation in t.RELATIONS} | {"!=": t.NE, "<=": t.LE, ">=": t.GE}
@@ -22,6 +39,8 @@ _OPERATIONS = {"add": t.ADD, "subtract": t.SUB, "multiply": t.MUL, "negative": t
 _CONNECTIVES = {"iff": t.IFF, "implies": t.IMPLIES, "either": t.OR, "both": t.AND, "negated": t.NOT}
 _KINDS = {"S": "a state", "A": "an action", "N": "a natural number"}
 _SHAPES = {(): "a number", ("S",): "a function of states", ("S", "A"): "a function of states and actions"}
+_RESULTS = {"ℝ": REAL, "R": REAL, "ℕ": NAT, "N": NAT, "A": NAT}
+PLACES = {(), ("S",), ("S", "A"), ("S", "A", "S")}
 
 
 @dataclass(frozen=True)
@@ -58,8 +77,8 @@ class Vocabulary:
             return self.symbols[key]
         name = name_of(token)
         hint = suggestion(key, self.symbols) or " Declare it after 'given'."
-        if name in ("max", "min"):
-            hint = " Write (x if x ≥ y else y) for the larger of two numbers."
+        if key + "^" in self.symbols and key + "_" not in self.symbols:
+            hint = f" Declare it after 'given', or write {name}^π or {name}*."
         elif key + "_" in self.symbols:
             hint = f" It needs a subscript, as in {name}_x."
         elif name.endswith("*") and name[:-1] in self.symbols:
@@ -78,10 +97,52 @@ class Vocabulary:
         raise self.error(node, "a variable here runs over S, A(s) or ℕ, or below a bound as in i < n.")
 
     def range(self, node: SyntaxNode) -> tuple[Ranging, "Vocabulary"]:
-        name, limit = node.children
+        name, limit, *more = node.children
+        if node.data in ("function_range", "policy_range"):
+            result, style = self.kind_of_function(*((limit, more[0]) if more else (None, None)), node)
+            symbol = t.variable(name_of(name), result, len(style.places), style)
+            inner = self.including(symbol, name)
+            return Ranging(symbol, None, inner.implied_by(symbol, policy=not more)), inner
+        if node.data == "above":
+            symbol = t.variable(name_of(name), NAT if counts(name_of(name)) else REAL)
+            return Ranging(symbol, None, _RELATIONS[limit](symbol(), self.number(more[0]))), self.including(
+                symbol, name
+            )
+        if node.data == "range" and limit.children in (["ℝ", None], ["R", None]):
+            symbol = t.variable(name_of(name), REAL)
+            return Ranging(symbol, None), self.including(symbol, name)
         within, bound = ("N", self.index(limit, "N")) if node.data == "below" else self.domain(limit)
         symbol = index(name_of(name), within)
         return Ranging(symbol, bound), self.including(symbol, name)
+
+    def kind_of_function(
+        self, domains: SyntaxNode | None, target: SyntaxNode | None, node: Part
+    ) -> tuple[t.Sort, Style]:
+        """Read S × A → ℝ as the sort of the values and how the function is written. No target means a policy."""
+        names = [each.children for each in (domains.children if domains else ())]
+        places = tuple("?" if argument else "N" if name == "ℕ" else str(name) for name, argument in names)
+        if target is None:
+            places, result = (*places, "S", "A"), REAL if set(places) <= {"N"} else None
+        else:
+            result = None if target.children[1] else _RESULTS.get(target.children[0])
+        indices = places.count("N")
+        within = "A" if target is not None and target.children[0] == "A" else "N"
+        if result is None or places[indices:] not in ({("S",)} if within == "A" else PLACES) or indices > 2:
+            raise self.error(node, "a function is declared like S → ℝ, S × A → ℝ, ℕ × S → ℝ, S → A or ℕ → policy.")
+        return result, Style(places, conditional=target is None or places[indices:] == ("S", "A", "S"), within=within)
+
+    def implied_by(self, symbol: Symbol, policy: bool) -> Term | None:
+        """What is said of a function by declaring it a policy, or one from states to actions."""
+        names = (letter + "′" * primes for primes in count() for letter in "kjinm")
+        unused = (name for name in names if name not in self.symbols)
+        indices = [Ranging(index(next(unused), "N"), None) for place in symbol.style.places if place == "N"]
+        member = t.apply(t.as_term(symbol), *(each.name() for each in indices))
+        if symbol.style.within == "A":
+            s = index(next(name for primes in count() if (name := "s" + "′" * primes) not in self.symbols), "S")
+            return for_all([*indices, Ranging(s, t.STATES())], t.LT(t.apply(member, s()), t.ACTIONS(s())))
+        if policy and "is policy" in self.symbols:  # it is not, in its own definition
+            return for_all(indices, self.symbols["is policy"](member))
+        return None
 
     def ranges(self, nodes: Sequence[SyntaxNode]) -> tuple[list[Ranging], "Vocabulary"]:
         found, scope = [], self
@@ -104,6 +165,15 @@ class Vocabulary:
             relations, sides, shape = self.sides(parts)
             links = zip(relations, sides, sides[1:], strict=False)
             return self._shallow(t.conjunction([comparison(*link, shape) for link in links]), node)
+        if kind == "tends":
+            k = index(name_of(parts[2]), "N")
+            member, limit = self.including(k, parts[2]).value(parts[0]), self.value(parts[1])
+            shape = self._common_shape([member, limit], node)
+            points = [index(name, place) for name, place in zip(("s", "a", "s′"), shape, strict=False)]
+            sides = [t.apply(side.term, *(x() for x in points[: len(side.shape)])) for side in (member, limit)]
+            return for_all(ranges_over(shape, points), TENDS(t.abstract(sides[0], k), sides[1]))
+        if kind == "run" and parts in (["false"], ["contradiction"]):
+            return t.FALSE
         if kind == "member":
             within, bound = self.domain(parts[1])
             if bound is None:
@@ -131,6 +201,10 @@ class Vocabulary:
     def number(self, node: Part) -> Term:
         return self.shaped(self.value(node), (), node)
 
+    def any_value(self, node: Part) -> Term:
+        """Read a number or a function. A difference of naturals is taken to be one."""
+        return _whole(self.value(node).term)
+
     def index(self, node: Part, place: str) -> Term:
         """Read a state, an action or an index."""
         term = _whole(self.number(node))
@@ -141,6 +215,8 @@ class Vocabulary:
 
     def shaped(self, value: Shaped, shape: Shape, node: Part) -> Term:
         """Return a value as a function of this shape. A number becomes a constant function."""
+        if shape == ("S", "A") and value.shape == ("S",) and is_action(value.term):
+            return certain_choice(value.term)
         self._require_shape(value, shape, node)
         return pointwise(lambda term: term, [value], shape).term
 
@@ -167,10 +243,19 @@ class Vocabulary:
             return Shaped(t.IF(self.formula(parts[1]), self.number(parts[0]), self.number(parts[2])))
         if kind == "binder":
             each, inner = self.range(parts[1])
+            endless = parts[0].type == "SUM" and each.name.sort == NAT and each.condition is None
+            if each.bound is None and not endless:
+                raise self.error(node, "a sum or a maximum needs a finite range, such as i < n; or write Σ_{k∈ℕ}.")
+            body = inner.number(parts[2])
             if each.bound is None:
-                raise self.error(node, "a sum or a maximum needs a finite range, such as i < n.")
-            binder = t.SUM if parts[0].type == "SUM" else t.MAX
-            return Shaped(binder(each.bound, t.abstract(inner.number(parts[2]), each.name)))
+                return Shaped(t.LIMIT(partial_sums(t.abstract(body, each.name))))
+            if parts[0].type == "MIN":
+                return Shaped(t.NEG(t.MAX(each.bound, t.abstract(t.NEG(body), each.name))))
+            return Shaped((t.SUM if parts[0].type == "SUM" else t.MAX)(each.bound, t.abstract(body, each.name)))
+        if kind == "limit":
+            k = index(name_of(parts[0]), "N")
+            member = self.including(k, parts[0]).value(parts[1])
+            return pointwise(lambda term: t.LIMIT(t.abstract(term, k)), [member], member.shape)
         if kind == "absolute":
             return self._absolute(parts[0])
         if kind == "norm":
@@ -216,24 +301,40 @@ class Vocabulary:
         first, rest = items[0], items[1:]
         if not isinstance(first, Token):
             if _is(first, "subscript", "superscript"):
-                hint = " Write T_π for a policy's operator, and T(T v) for two sweeps." if depth else ""
+                hint = " Write T_π for a policy's operator, and T^k v for k sweeps." if depth else ""
                 raise self.error(first, f"nothing here takes a {first.data}.{hint}")
+            if first.data == "norm" and rest and _is(rest[0], "subscript"):
+                inside, (below, *more) = self.value(first.children[0]), _children(rest[0])
+                norm, weights = self.symbols.get("‖" + "".join(inside.shape) + "_"), self.value(below)
+                if norm is None or more or not weights.shape:
+                    raise self.error(first, "‖v‖ is the maximum norm, and takes no subscript but a function's weights.")
+                return Shaped(norm(inside.term, self._operand(norm, 1, weights, below))), rest[1:]
             return self.value(first), rest
         if first.type == "NUMBER":
             top, bottom = map(t.number, Fraction(first).as_integer_ratio())
             return Shaped(top if bottom == t.ONE else t.DIV(top, bottom)), rest
         name, lowered = name_of(first), bool(rest) and _is(rest[0], "subscript")
-        if name + "_" in self.symbols and lowered:
-            name += "_"
-        symbol = self.lookup(first, name)
+        if name in ("max", "min") and name not in self.symbols and rest and _is(rest[0], "group"):
+            x, y = self._arguments(rest[0], ("R", "R"))
+            return Shaped(t.IF((t.GE if name == "max" else t.LE)(x, y), x, y)), rest[1:]
+        symbol = self._raised(name, rest) or self.lookup(first, name + "_" * (lowered and name + "_" in self.symbols))
         places, args = symbol.style.places, list[Term]()
-        if count := sum(place in ("N", "below") for place in places):
-            if not lowered or len(below := _children(rest[0])) != count:
-                raise self.error(first, f"{symbol.name} needs {counted(count, 'subscript')}.")
+        if wanted := sum(place in ("N", "below") for place in places):
+            if not lowered or len(below := _children(rest[0])) != wanted:
+                raise self.error(first, f"{symbol.name} needs {counted(wanted, 'subscript')}.")
             for i, node in enumerate(below):
                 whole = places[i] == "N"
                 args.append(self.index(node, "N") if whole else self._operand(symbol, i, self.value(node), node))
             rest = rest[1:]
+        if "power" in places:
+            if self.value(_children(rest[0])[0]).shape:
+                raise self.error(
+                    first, f"a number of steps goes above {symbol.name}. Write T_π for a policy's operator."
+                )
+            args, rest = [*args, *self._arguments(rest[0], ("N",))], rest[1:]
+        elif "above" in places:
+            above = _children(rest[0])[0]
+            args, rest = [*args, self._operand(symbol, len(args), self.value(above), above)], rest[1:]
         if "operand" in places:
             if not rest or depth > MAX_DEPTH:
                 raise self.error(first, f"{symbol.name} needs something to act on, as in {symbol.name} v.")
@@ -246,6 +347,19 @@ class Vocabulary:
             return Shaped(symbol(*args, *self._arguments(rest[0], shape))), rest[1:]
         points = [index("", place) for place in shape]
         return Shaped(function_of(points, symbol(*args, *(point() for point in points))), shape), rest
+
+    def _raised(self, name: str, rest: Sequence[Part]) -> Symbol | None:
+        """The symbol of Tᵏ or V^π, if that is what is written, and not a power of something else of that name."""
+        lowered = bool(rest) and _is(rest[0], "subscript")
+        if len(rest) <= lowered or not _is(rest[lowered], "superscript") or len(_children(rest[lowered])) != 1:
+            return None
+        key = name + "_" * lowered
+        symbol, plain = self.symbols.get(key + "^"), self.symbols.get(key) or self.symbols.get(name)
+        if symbol is None or plain is None:
+            return symbol
+        if "above" in symbol.style.places:
+            return symbol if self.value(_children(rest[lowered])[0]).shape else None
+        return symbol if "operand" in plain.style.places else None
 
     def _operand(self, symbol: Symbol, position: int, value: Shaped, node: Part) -> Term:
         term = self.shaped(value, symbol.style.shapes[position], node)

@@ -10,13 +10,25 @@ from fractions import Fraction
 
 from exactmdp.document.maths import Math, separated
 from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.rules import TENDS
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Ranging, Shape, bound_of, index, is_membership, split_range, unused_name
+from exactmdp.logic.language.shapes import (
+    Ranging,
+    Shape,
+    bound_of,
+    chooser_of,
+    index,
+    is_membership,
+    series_terms,
+    split_range,
+    unused_name,
+)
 from exactmdp.logic.language.typeset import Phrase, closed_up, fenced, in_a_row, letter, script, signs, with_commas
 
 # How tightly a printed number, and a printed statement, holds together: the loosest first.
 _SUM, _TERM, _PRODUCT, _OPERATOR, _FACTOR, _NAME = range(6)
 _OPEN, _OR, _AND, _CLAUSE = range(4)
+_SIGMA, _LIM = Math("Σ", r"\sum"), Math("lim", r"\lim")
 
 
 @dataclass(frozen=True)
@@ -35,13 +47,24 @@ class Printer:
         return index(name, "N"), replace(self, taken=self.taken | {name})
 
     def opened(self, formula: Term) -> tuple[Ranging, Term, "Printer"]:
-        name, inner = self.fresh(formula.args[0], bound_of(formula))
+        if formula.head is t.ALL:
+            name, inner = self.fresh(formula.args[0], bound_of(formula))
+        else:
+            name = t.variable_for(formula, unused_name(formula, None, self.taken))
+            inner = replace(self, taken=self.taken | {name.name})
+            if name.style.within == "A":  # its declaration says that it gives actions
+                body = t.instance(formula, t.as_term(name))
+                return Ranging(name, None, body.args[0]), body.args[1], inner
         return *split_range(formula, name), inner
 
     def range(self, each: Ranging) -> Math:
         name = letter(each.name.name)
+        if each.condition and not each.name.parameters:
+            return separated(signs(" "), self.sides(each.condition) or ())
+        if each.condition and each.name.style.conditional:
+            return in_a_row(name, " : ", Math("policy", r"\text{policy}"))
         if each.bound is None:
-            return in_a_row(name, " ∈ ℕ")
+            return in_a_row(name, declaration(each.name, whole=True))
         if each.bound.head in (t.STATES, t.ACTIONS):
             return in_a_row(name, " ∈ ", self._set(each.bound))
         return in_a_row(name, " < ", self.number(each.bound))
@@ -66,7 +89,7 @@ class Printer:
         """Split off the leading "for all …: " and "if … then "."""
         words: Phrase = []
         printer = self
-        while formula.head is t.IMPLIES or (formula.head is t.ALL and not printer._relation(formula)):
+        while formula.head is t.IMPLIES or (t.is_universal(formula) and not printer._relation(formula)):
             if formula.head is t.IMPLIES:
                 words += ["if ", *printer._clause(formula.args[0], _OR), " then "]
                 formula = formula.args[1]
@@ -109,10 +132,14 @@ class Printer:
         assert isinstance(head, Symbol)
         if parts := self._relation(formula):
             return [separated(signs(" "), parts)], _CLAUSE
-        if head in (t.ALL, t.IMPLIES):
+        if head is TENDS:
+            name, inner = self.fresh(args[0])
+            tending = in_a_row(inner.number(t.apply(args[0], name())), " → ", self.number(args[1]))
+            return [tending, " as ", in_a_row(letter(name.name), " → ∞")], _CLAUSE
+        if head is t.IMPLIES or t.is_universal(formula):
             words, body, inner = self.heading(formula)
             return [*words, *inner.formula(body)], _OPEN
-        if head is t.NOT and args[0].head is t.ALL:
+        if head is t.NOT and t.is_universal(args[0]):
             each, body, inner = self.opened(args[0])
             if body.head is t.NOT:
                 return ["for some ", self.range(each), ": ", *inner.formula(body.args[0])], _OPEN
@@ -132,6 +159,8 @@ class Printer:
         return [*words, " for ", *objects] if objects else words, _CLAUSE
 
     def function(self, term: Term, shape: Shape) -> tuple[Math, int]:
+        if shape == ("S", "A") and (actions := chooser_of(term)):
+            return self.function(actions, ("S",))
         points = [index("", place) for place in shape]
         body = t.apply(term, *(point() for point in points))
         if _hides(body, points):
@@ -150,6 +179,9 @@ class Printer:
         assert isinstance(head, Symbol)
         if head in (t.ADD, t.SUB, t.MONUS):
             return in_a_row(self.number(args[0]), " + " if head is t.ADD else " − ", self.number(args[1], _TERM)), _SUM
+        if _is_minimum(term):
+            count, terms = args[0].args
+            return self._binder(Math("min", r"\min"), count, Term(None, terms.args[0].args, terms.hint))
         if head is t.NEG:
             return in_a_row("−", self.number(args[0], _TERM)), _SUM
         if head is t.MUL:
@@ -168,12 +200,17 @@ class Printer:
             parts = (Math(part, rf"\text{{{part}}}") if isinstance(part, str) else part for part in words)
             return fenced(in_a_row(*parts)), _FACTOR
         if head in (t.SUM, t.MAX):
-            name, inner = self.fresh(args[1], args[0])
-            below = self.range(Ranging(name, args[0]))
-            sign = Math("Σ", r"\sum") if head is t.SUM else Math("max", r"\max")
-            limits = Math(f"_{{{closed_up(below.text)}}} ", f"_{{{below.source}}}\\,")
-            return in_a_row(sign, limits, inner.number(t.apply(args[1], name()), _TERM)), _TERM
+            return self._binder(_SIGMA if head is t.SUM else Math("max", r"\max"), *args)
+        if head is t.LIMIT:
+            terms = series_terms(args[0])
+            return self._binder(_SIGMA, None, terms) if terms else self._binder(_LIM, None, args[0])
         return self._application(head, args)
+
+    def _binder(self, sign: Math, bound: Term | None, terms: Term) -> tuple[Math, int]:
+        name, inner = self.fresh(terms, bound)
+        below = in_a_row(letter(name.name), "→∞") if sign is _LIM else self.range(Ranging(name, bound))
+        limits = Math(f"_{{{closed_up(below.text)}}} ", f"_{{{below.source}}}\\,")
+        return in_a_row(sign, limits, inner.number(t.apply(terms, name()), _TERM)), _TERM
 
     def _leading(self, term: Term) -> Math:
         """Print a factor that something follows. T u v would leave open whether T acts on u or on u v."""
@@ -182,7 +219,7 @@ class Printer:
 
     def _product(self, term: Term, followed: bool = False) -> tuple[Math, int]:
         first, second = term.args
-        left, open_ended = self._leading(first), second.head in (t.SUM, t.MAX)
+        left, open_ended = self._leading(first), second.head in (t.SUM, t.MAX, t.LIMIT) or _is_minimum(second)
         if first.head is t.DIV:  # a fraction that is set upright needs no brackets
             left = Math(left.text, self.number(first).source)
         right = self.number(second, _TERM if open_ended else _FACTOR if followed else _OPERATOR)
@@ -193,18 +230,24 @@ class Printer:
     def _application(self, head: Symbol, args: Sequence[Term]) -> tuple[Math, int]:
         style = head.style
         if head.name == "‖":
-            return fenced(self.function(args[0], style.shapes[0])[0], "‖‖"), _FACTOR
+            inside, *weights = (self.function(*each)[0] for each in zip(args, style.shapes, strict=True))
+            return in_a_row(fenced(inside, "‖‖"), *(script("_", each) for each in weights)), _FACTOR
         math, level, below, brackets = letter(head.name), _NAME, list[Math](), list[Math]()
-        operand = None
+        operand, above = None, None
         for i, (place, arg) in enumerate(zip(style.places, args, strict=True)):
             if place == "operand":
                 operand = self.function(arg, style.shapes[i])
             elif place in ("N", "below"):
                 below.append(self.number(arg) if place == "N" else self.function(arg, style.shapes[i])[0])
+            elif place in ("power", "above"):
+                above = self.number(arg) if place == "power" else self.function(arg, style.shapes[i])[0]
             elif arg.head not in self.hidden:
                 brackets.append(self.number(arg))
         if below:
             math = in_a_row(math, script("_", with_commas(below)))
+        if above:
+            math = in_a_row(Math(math.text, f"{{{math.source}}}") if "^" in math.source else math, script("^", above))
+            level = _FACTOR
         if operand:
             math = in_a_row(math, " ", operand[0]) if operand[1] == _NAME else in_a_row(math, fenced(operand[0]))
             level = _OPERATOR
@@ -214,6 +257,11 @@ class Printer:
             in_a_row(brackets[-1], " ¦ ", with_commas(brackets[:-1])) if style.conditional else with_commas(brackets)
         )
         return in_a_row(fenced(math) if operand else math, fenced(inside)), _FACTOR
+
+
+def _is_minimum(term: Term) -> bool:
+    """A minimum is held as −max (−x)."""
+    return term.head is t.NEG and term.args[0].head is t.MAX and term.args[0].args[1].args[0].head is t.NEG
 
 
 def _hides(term: Term, points: Sequence[Symbol]) -> bool:
@@ -250,13 +298,15 @@ def operator_name(left: Term) -> Math:
     names = [
         letter(name.name) for arg, at in zip(left.args, places, strict=True) if at == "below" for name in arg.variables
     ]
-    return in_a_row(letter(left.head.name), script("_", with_commas(names))) if names else letter(left.head.name)
+    name = in_a_row(letter(left.head.name), script("_", with_commas(names))) if names else letter(left.head.name)
+    above = [each for each, at in zip(left.head.style.parameters, places, strict=True) if at in ("above", "power")]
+    return in_a_row(name, *(script("^", letter(each.name)) for each in above))
 
 
-def declaration(symbol: Symbol) -> Math:
-    """Print what a variable ranges over, after its name: "∈ ℝ" or ": S → ℝ"."""
-    result = "ℕ" if symbol.result == t.NAT else "ℝ"
-    places = [place for place in symbol.style.places if place != "N"]
+def declaration(symbol: Symbol, whole: bool = False) -> Math:
+    """Print what a variable ranges over, after its name: "∈ ℝ" or ": S → ℝ". Of a sequence, `whole` or a member."""
+    result = "A" if symbol.parameters and symbol.style.within == "A" else "ℕ" if symbol.result == t.NAT else "ℝ"
+    places = [place.replace("N", "ℕ") for place in symbol.style.places if whole or place != "N"]
     return signs(f" : {' × '.join(places)} → {result}" if places else f" ∈ {result}")
 
 

@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, Unexp
 from lark.tree import Meta
 
 from exactmdp.errors import FormatError, LimitError, quoted
-from exactmdp.logic.language.typeset import GREEK, SUBSCRIPTS, SUPERSCRIPTS
+from exactmdp.logic.language.typeset import GREEK, HATS, SUBSCRIPTS, SUPERSCRIPTS
 
 MAX_LENGTH = 200_000
 MAX_DEPTH = 80
@@ -21,9 +21,10 @@ _CLAUSES = {"theorem", "given", "assume", "show", "proof", "have", "by", "qed", 
 # What people write in other places, and how it is written here.
 _HABITS = (
     (r"\\[a-z]|\$", "Formulas are not LaTeX: write gamma, <= and sum_{s in S}."),
-    (r"min_", "There is no min: write −max_{s∈S} (−v(s))."),
-    (r"(Σ|∑|sum|max)_(?!\{[^}]*(∈|<|\bin\b))", "A sum or a maximum needs its range, as in Σ_{s∈S} or Σ_{i<n}."),
-    (r"(‖|\|\|)_", "‖v‖ is the maximum norm, and takes no subscript."),
+    (r"(Σ|∑|sum)_\{[^}]*=", "Write Σ_{k<n} for k from 0 to n − 1, and Σ_{k∈ℕ} for an infinite sum."),
+    (r"(Σ|∑|sum|max|min)_(?!\{[^}]*(∈|<|\bin\b))", "A sum or a maximum needs its range, as in Σ_{s∈S} or Σ_{i<n}."),
+    (r"(‖|\|\|)_\{?∞", "‖v‖ is the maximum norm, and takes no subscript."),
+    (r"\^\{?\*", "Write V* and Q*, with no ^."),
     (r"=>|⇒|⟹", "Write 'if … then …'."),
 )
 Children = list[Any]  # the grammar fixes which are nodes, which tokens and which None
@@ -140,7 +141,7 @@ def name_of(token: str) -> str:
     ('π′', 'v*')
     """
     stem = token.rstrip("*'′’")
-    return GREEK.get(stem, stem) + re.sub("['’]", "′", token[len(stem) :])
+    return (GREEK | HATS).get(stem, stem) + re.sub("['’]", "′", token[len(stem) :])
 
 
 def prose(token: str | None) -> str:

@@ -13,10 +13,12 @@ GREEK = {
     "tau": "τ", "upsilon": "υ", "phi": "φ", "chi": "χ", "psi": "ψ", "omega": "ω", "Gamma": "Γ", "Delta": "Δ",
     "Theta": "Θ", "Lambda": "Λ", "Xi": "Ξ", "Pi": "Π", "Phi": "Φ", "Psi": "Ψ", "Omega": "Ω",
 }  # fmt: skip
+HAT = "\u0302"
+HATS = {f"{name}hat": name + HAT for name in "PrQTV"}  # the symbols of a second model
 SUBSCRIPTS = dict(zip("0123456789+−ijkmn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₘₙ", strict=True))
 SUPERSCRIPTS = dict(zip("0123456789+−ijkmn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱʲᵏᵐⁿ", strict=True))
 _LATEX = SIGNS | {"ℕ": r"\mathbb{N}", "ℝ": r"\mathbb{R}", "¦": r"\mid", "↦": r"\mapsto"}
-_LATEX |= {"→": r"\to", "φ": r"\phi"}  # spelled otherwise in proofs than in other documents
+_LATEX |= {"→": r"\to", "φ": r"\phi", "∞": r"\infty"}  # spelled otherwise in proofs than in other documents
 
 
 def signs(text: str) -> Math:
@@ -36,6 +38,8 @@ def letter(name: str) -> Math:
     """Typeset a name: letters, then perhaps a star, then primes."""
     stem = name.rstrip("*′")
     latex = signs(stem).source.strip() if len(stem) == 1 else rf"\mathit{{{signs(stem).source}}}"
+    if stem[1:] == HAT:
+        latex = rf"{{\hat{{{signs(stem[0]).source.strip()}}}}}"
     marks = name[len(stem) :].replace("′", r"\prime")
     if marks:
         return Math(name, f"{latex}^{{{marks}}}")

@@ -204,7 +204,7 @@ class _Writer(RunningText):
         self.begin("fix ", with_and([_range(each) for each in step.ranges]), ".")
 
     def _suppose(self, step: Step, claim: Term) -> None:
-        self.state("suppose that", step, claim)
+        self.state("suppose, for a contradiction, that" if step.absurd else "suppose that", step, claim)
 
     def _let(self, step: Step, claim: Term) -> None:
         self.state("let", step, claim)
@@ -215,6 +215,8 @@ class _Writer(RunningText):
     def _have(self, step: Step, claim: Term) -> None:
         if len(step.links) > 1:
             self._chain(step)
+        elif claim == t.FALSE:
+            self.begin(self.because(step), " we have a contradiction.")
         else:
             self.state(self.because(step), step, claim)
 
@@ -242,6 +244,14 @@ class _Writer(RunningText):
             self.state("assume that", supposed, supposed.formula)
             self.lead = "then"
             self.block(rest)
+
+    def _cases(self, step: Step, _: Term) -> None:
+        why = self.reasons(step.links[0], follows=True)
+        self.begin([why, ", "] if why else [], f"there are {len(step.blocks)} cases.")
+        for number, block in enumerate(step.blocks, 1):
+            self.end_paragraph()
+            self.say(Strong(f"Case {number}."))
+            self.block(block)
 
     def _chain(self, step: Step) -> None:
         printer = Printer.of(*(link.formula for link in step.links))

@@ -31,7 +31,12 @@ def setting_view(facts: Sequence[Fact]) -> Document:
 
 
 def definitions_view(facts: Sequence[Fact]) -> Document:
-    return [Paragraph(Strong("Notation.")), Equations([phrase(fact.formula) for fact in facts])] if facts else []
+    return [Paragraph(Strong("Notation.")), Equations([*map(_definition, facts)])] if facts else []
+
+
+def _definition(fact: Fact) -> Inline:
+    provided = [", provided ", with_and([phrase(each) for each in fact.provided])] if fact.provided else []
+    return [phrase(fact.formula), provided]
 
 
 def notation_in(result: Proof | Counterexample) -> list[Fact]:
@@ -49,7 +54,9 @@ def _variables(statement: Proposition) -> list[Math]:
     """Declare the variables, but for those that a hypothesis introduces, as "π is a policy" and "s ∈ S" do."""
     groups: list[tuple[Math, list[Symbol]]] = []
     for symbol in (*statement.constants, *statement.given):
-        if symbol.style.within == "N" and not (symbol.style.conditional and symbol.style.places[-1] == "A"):
+        if (symbol.style.within == "N" or symbol.parameters) and not (
+            symbol.style.conditional and symbol.style.places[-1] == "A"
+        ):
             kind = notation.declaration(symbol)
             if groups and groups[-1][0] == kind and "N" not in symbol.style.places + groups[-1][1][0].style.places:
                 groups[-1][1].append(symbol)

@@ -9,15 +9,35 @@ from exactmdp.errors import LimitError, SolverError
 from exactmdp.logic.checking.records import Case, Illustration, PlainModel, Proof, Step, all_steps
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import bound_of, is_membership, unused_name
+from exactmdp.logic.language.shapes import Ranging, bound_of, is_membership, unused_name
 from exactmdp.progress import announce
-from exactmdp.theorems.semantics import COMPARISONS, Bindings, ExhaustedError, NoValueError, Stack, World
+from exactmdp.theorems.semantics import (
+    COMPARISONS,
+    BeyondReachError,
+    Bindings,
+    ExhaustedError,
+    IntOrFraction,
+    NoValueError,
+    Stack,
+    World,
+)
 from exactmdp.theorems.variables import Assignment
 
 Where = tuple[tuple[str, str], ...]
 HORIZON = 4  # "for all k ∈ ℕ" is shown for k below this
 FUEL = 30_000_000
 _ATTEMPTS = 200
+_SOME_REALS: tuple[IntOrFraction, ...] = (1, Fraction(1, 100), 0, -1, 10)
+_NO_NUMBERS = "What speaks of a limit, or of every function, is shown without numbers."
+
+
+def _values(world: World, each: Ranging, frame: Bindings) -> list[tuple[IntOrFraction, str]]:
+    """The values to try for a variable, with their names."""
+    if each.name.parameters:
+        raise BeyondReachError
+    if each.name.sort == t.REAL:
+        return [(x, str(x)) for x in dict.fromkeys([*_SOME_REALS, world.lookup(each.name, ())])]
+    return [(i, world.label(each.bound, i, (), frame)) for i in world.span(each.bound, (), frame)]
 
 
 def _frames(
@@ -34,9 +54,10 @@ def _frames(
     options = [(frame, where)]
     for each in step.ranges:
         options = [
-            ({**known, each.name: i}, (*names, (each.name.name, world.label(each.bound, i, (), known))))
+            ({**known, each.name: value}, (*names, (each.name.name, label)))
             for known, names in options
-            for i in world.span(each.bound, (), known)
+            for value, label in _values(world, each, known)
+            if each.condition is None or world.holds(each.condition, (), {**known, each.name: value})
         ]
     for known, names in options:
         if step.formula is None or world.holds(step.formula, (), known):
@@ -54,6 +75,11 @@ def _cases(world: World, links: Sequence[Term], frame: Bindings, where: Where, s
         for i in world.span(bound, (0, *stack), frame):
             point = (*where, (name, world.label(bound, i, (i, *stack), frame)))
             yield from _cases(world, [link.args[0].args[0] for link in links], frame, point, (i, *stack))
+    elif t.placeholder_of(first) and not first.loose:
+        real = t.variable_for(first, first.hint)
+        for value, label in _values(world, Ranging(real, None), frame):
+            opened = [t.instance(link, real()) for link in links]
+            yield from _cases(world, opened, {**frame, real: value}, (*where, (real.name, label)), stack)
     elif first.head is t.IMPLIES:
         if world.holds(first.args[0], stack, frame):
             yield from _cases(world, [link.args[1] for link in links], frame, where, stack)
@@ -113,9 +139,17 @@ def _worked(proof: Proof, world: Assignment) -> Illustration:
     horizon = HORIZON if world.cut else None  # so far, only the hypotheses have been evaluated
     ends = {world.model.states[s] for s in world.model.ends}
 
-    def found(context: Sequence[Step], links: Sequence[Term]) -> Iterator[Case]:
-        for case in cases_in(world, context, links):
-            yield replace(case, at_terminal=any(label in ends for name, label in case.where if name.startswith("s")))
+    skipped: list[Sequence[Term]] = []
+
+    def found(context: Sequence[Step], links: Sequence[Term]) -> tuple[Case, ...] | None:
+        try:
+            return tuple(
+                replace(case, at_terminal=any(label in ends for name, label in case.where if name.startswith("s")))
+                for case in cases_in(world, context, links)
+            )
+        except BeyondReachError:
+            skipped.append(links)
+            return None
 
     def interest(case: Case) -> tuple[bool, bool, bool, Fraction]:
         """A false case first, which only a fault could give; then the tightest that is not trivial."""
@@ -128,9 +162,12 @@ def _worked(proof: Proof, world: Assignment) -> Illustration:
             context = (*step.context, step) if step.kind in ("let", "choose") else step.context
             links = [link.formula for link in step.links]
             chains = [links] if len(links) > 1 else [[part] for part in _parts_of(step.formula)]
-            best = [min(found(context, chain), key=interest, default=None) for chain in chains]
-            steps[step] = tuple(case for case in best if case)
-    claims = tuple((part, tuple(found((), [part]))) for part in _parts_of(proof.statement.claim))
+            best = [min(found(context, chain) or (), key=interest, default=None) for chain in chains]
+            if not all(chain in skipped for chain in chains):
+                steps[step] = tuple(case for case in best if case)
+    parts = ((part, found((), [part])) for part in _parts_of(proof.statement.claim))
+    claims = tuple((part, cases) for part, cases in parts if cases is not None)
+    model = replace(world.model, notes=(*world.model.notes, _NO_NUMBERS)) if skipped else world.model
     if world.cut and not all(case.holds for some in (*steps.values(), *dict(claims).values()) for case in some):
         raise NoValueError(f"something that is assumed for every k ∈ ℕ holds below {HORIZON}, but not for all")
-    return Illustration(world.model, world.variable_values(), steps, claims, horizon=horizon)
+    return Illustration(model, world.variable_values(), steps, claims, horizon=horizon)

@@ -1,5 +1,6 @@
 """The bundled theorems, and `prove`, which checks them or a proof file of your own."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -11,7 +12,8 @@ from typing import overload
 from exactmdp.errors import FormatError, LabelError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.formats.models.loading import load
-from exactmdp.logic.checking.records import Counterexample, PlainModel, Proof, Survey
+from exactmdp.logic.checking import advice
+from exactmdp.logic.checking.records import Counterexample, Failure, PlainModel, Proof, Proposition, Survey
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.kernel import interrupts
 from exactmdp.model.mdp import MDP, check_model
@@ -20,26 +22,31 @@ from exactmdp.theorems.cases import illustrate
 from exactmdp.theorems.models import plain_model
 
 TOPICS = (
-    "sums", "model", "operators", "fixed-points", "value-iteration", "policy-iteration", "returns", "rewards",
-    "termination", "counterexamples",
+    "sums", "model", "operators", "limits", "values", "fixed-points", "value-iteration", "policy-iteration", "returns",
+    "occupancy", "several-steps", "other-norms", "approximation", "rewards", "termination", "any-solution",
+    "counterexamples",
 )  # fmt: skip
 SUFFIX = ".proof"
+_MAX_EXPLAINED = 8  # of the refused steps of one proof. Each search takes seconds.
 _reading = Lock()
 
 
-def bundled() -> Theory:
-    """Read the bundled files. Nothing is checked until it is asked for."""
+def bundled(as_far_as: str | None = None) -> Theory:
+    """Read the bundled files, or only those up to the one with a given result. Nothing is checked until asked for."""
+    heading = re.compile(rf"^(theorem|lemma|counterexample) {re.escape(as_far_as or '')} ", re.MULTILINE)
+    last = next((topic for topic in TOPICS if as_far_as and heading.search(_source(topic))), TOPICS[-1])
     with _reading:  # so that all threads get the same theory
-        return _read_bundled()
+        return _read_bundled(TOPICS.index(last))
+
+
+def _source(topic: str) -> str:
+    return files("exactmdp.proofs").joinpath(topic + SUFFIX).read_text(encoding="utf-8")
 
 
 @cache
-def _read_bundled() -> Theory:
-    theory = Theory()
-    for topic in TOPICS:
-        text = files("exactmdp.proofs").joinpath(topic + SUFFIX).read_text(encoding="utf-8")
-        theory = theory.extended(text, topic + SUFFIX, foundation=topic == "model", bundled=True, vetted=True)
-    return theory
+def _read_bundled(position: int) -> Theory:
+    theory, topic = _read_bundled(position - 1) if position else Theory(), TOPICS[position]
+    return theory.extended(_source(topic), topic + SUFFIX, foundation=topic == "model", bundled=True, vetted=True)
 
 
 @overload
@@ -68,7 +75,7 @@ def prove(
 
 
 def _prove(name: str | None, on: MDP | FilePath | None, file: str | None) -> Proof | Counterexample | Survey:
-    theory = bundled() if file is None else bundled().extended(read_text(file), file)
+    theory = bundled(name) if file is None else bundled().extended(read_text(file), file)
     model = None if on is None else plain_model(check_model(load(on) if isinstance(on, str | PathLike) else on))
     entries = theory.entries if file is None else theory.latest
     if name is not None:
@@ -96,15 +103,26 @@ def verdict_on(theory: Theory, entry: Unchecked) -> Proof | Counterexample:
     return refuting.confirm(entry) if entry.against else _proof(theory, entry, None)
 
 
+def _explained(theory: Theory, statement: Proposition, failure: Failure) -> Failure:
+    """Add a counterexample to a refused step, or else the reasons that it lacks."""
+    if failure.formula is None or statement.bundled:
+        return failure
+    found = refuting.search(statement, failure.formula, failure.context)
+    checker = theory.checker(statement)
+    inference = next((each for each in checker.inferences if each.failure is failure), None)
+    if inference and (found is None or found.horizon) and (labels := advice.mend(checker, inference)):
+        return replace(failure, searched=True, mend=labels)
+    found = found or refuting.ask_solver(statement, failure.formula, failure.context)
+    return replace(failure, searched=True, refutation=found)
+
+
 def _proof(theory: Theory, entry: Unchecked, model: PlainModel | None) -> Proof:
     statement = entry.statement
     proof = theory.proof(statement)
-    if failure := proof.failure:
-        if failure.formula is None:
-            return proof
-        found = refuting.search(statement, failure.formula, failure.context)
-        return replace(proof, failure=replace(failure, searched=True, refutation=found))
-    if theory is not bundled():  # the tests find a witness for each bundled one
+    if proof.failure:
+        first, *later = (_explained(theory, statement, each) for each in proof.failures[:_MAX_EXPLAINED])
+        return replace(proof, failure=first, later_failures=(*later, *proof.failures[_MAX_EXPLAINED:]))
+    if not statement.bundled:  # the tests find a witness for each bundled one
         proof = vacuity.vetted(proof, theory, entry)
     if model and proof.proved:
         proof = replace(proof, illustration=illustrate(proof, model))

@@ -1,7 +1,11 @@
 """Between the library's models and the plain ones that the theorems speak of."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
+from operator import mul
+
+from flint import fmpq, fmpq_mat
 
 from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
@@ -47,7 +51,51 @@ def plain_model(mdp: MDP) -> PlainModel:
     return PlainModel(states, tuple(actions), tuple(successors), tuple(rewards), discount, ends, name, tuple(notes))
 
 
-def fixed_point(model: PlainModel, policy: Sequence[Sequence[IntOrFraction]] | None) -> Sequence[Fraction] | None:
+Weights = Sequence[Sequence[IntOrFraction]]  # a policy's probabilities, by state and action
+
+
+def policy_values(model: PlainModel, policy: Weights) -> list[Fraction]:
+    """Solve v = r + γ P v, for γ < 1. A terminal is here a state like any other."""
+    rewards = [sum(map(mul, weights, row)) for weights, row in zip(policy, model.rewards, strict=True)]
+    return _solution(_identity_less_chain(model, policy), rewards)
+
+
+def occupancy(model: PlainModel, policy: Weights, start: Sequence[IntOrFraction]) -> list[Fraction]:
+    """Solve d = (1 − γ) μ + γ d P, for γ < 1."""
+    return _solution(_identity_less_chain(model, policy).transpose(), [(1 - model.discount) * x for x in start])
+
+
+def lambda_backup(
+    model: PlainModel, policy: Weights, weight: IntOrFraction, values: Sequence[IntOrFraction]
+) -> list[Fraction]:
+    """Add to the values their expected TD errors, discounted by γλ."""
+    errors = tuple(
+        tuple(
+            r + model.discount * sum(p * values[k] for k, p in row.items()) - value
+            for r, row in zip(rewards, rows, strict=True)
+        )
+        for value, rewards, rows in zip(values, model.rewards, model.successors, strict=True)
+    )
+    total = policy_values(replace(model, rewards=errors, discount=model.discount * weight), policy)
+    return [value + error for value, error in zip(values, total, strict=True)]
+
+
+def _identity_less_chain(model: PlainModel, policy: Weights) -> fmpq_mat:
+    matrix = fmpq_mat(len(policy), len(policy))
+    for s, weights in enumerate(policy):
+        matrix[s, s] = 1
+        for weight, outcomes in zip(weights, model.successors[s], strict=True):
+            for after, chance in outcomes.items():
+                matrix[s, after] -= fmpq(*(model.discount * weight * chance).as_integer_ratio())
+    return matrix
+
+
+def _solution(matrix: fmpq_mat, vector: Sequence[IntOrFraction]) -> list[Fraction]:
+    column = fmpq_mat(len(vector), 1, [fmpq(*x.as_integer_ratio()) for x in vector])
+    return [to_fraction(x) for x in matrix.solve(column).entries()]
+
+
+def fixed_point(model: PlainModel, policy: Weights | None) -> Sequence[Fraction] | None:
     """Return the values of a policy, or without one the optimal values; None if some are infinite."""
     inside = [s for s in range(len(model.states)) if s not in model.ends]
     rows = [

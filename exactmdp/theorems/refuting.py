@@ -1,18 +1,22 @@
 """Counterexamples: search small models for one, or confirm the one that a proof file gives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 from random import Random
 
 from exactmdp.errors import quoted
 from exactmdp.logic.checking.records import Counterexample, Failure, PlainModel, Proposition, Refutation, Step
 from exactmdp.logic.checking.tactics import side_conditions
 from exactmdp.logic.checking.theory import Unchecked
-from exactmdp.logic.kernel.terms import Term
+from exactmdp.logic.kernel import terms as t
+from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.syntax import SyntaxNode
 from exactmdp.theorems.cases import cases_in
 from exactmdp.theorems.semantics import ExhaustedError, NoValueError, UntestableError, World
+from exactmdp.theorems.unrolling import values_in_a_model
 from exactmdp.theorems.variables import Assignment
 
 TRIALS = 600
@@ -21,6 +25,12 @@ HORIZON = 6
 _SHAPES = ((30, (1, 1)), (70, (1, 2)), (140, (2, 1)), (350, (2, 2)), (TRIALS, (3, 2)))
 _FUEL = 400_000
 _DISCOUNTS = (Fraction(1, 2), Fraction(1), Fraction(9, 10), Fraction(0), Fraction(1, 4))
+# For the solver: the numbers of states and actions, the discount if it is fixed, and whether nothing is left to chance.
+_SOLVER_TRIALS = (
+    ((1, 2), None, False), ((2, 2), Fraction(9, 10), True), ((2, 2), Fraction(1, 2), False), ((2, 2), None, False),
+    ((3, 2), Fraction(9, 10), True),
+)  # fmt: skip
+_SOLVER_HORIZON = 4
 
 
 def _small_models() -> Iterator[PlainModel]:
@@ -69,6 +79,53 @@ def search(statement: Proposition, formula: Term, context: Sequence[Step], horiz
             break
         fuel = world.fuel
     return None
+
+
+def ask_solver(statement: Proposition, formula: Term, context: Sequence[Step]) -> Refutation | None:
+    """Let the solver look for what `search` missed. What it finds counts only after exact evaluation."""
+    guards = [each.guard for step in context for each in step.ranges if each.guard]
+    formulas = [*statement.assumed, *guards, *(step.formula for step in context if step.formula), t.NOT(formula)]
+    model = {symbol.name: symbol for fact in statement.setting for symbol in fact.formula.symbols}
+    model |= {
+        x.name: x for fact in statement.definitions if fact.label == "Q" and fact.bundled for x in fact.formula.symbols
+    }
+    reals = [each.name for step in context for each in step.ranges if each.name.sort == t.REAL]
+    for shape, discount, certain in _SOLVER_TRIALS:
+        symbols = (model["γ"], model["P"], model["r"], *statement.given, *statement.constants, *reals)
+        sizes = {"S": shape[0], "A": shape[1], "N": _SOLVER_HORIZON}
+        keys = [(x, args) for x in symbols for args in product(*(range(sizes[place]) for place in x.style.places))]
+        unknowns = {key: key[0](*map(t.number, key[1])) for key in keys}
+        # Fixing the discount, and asking for probabilities of 0 or 1, leaves the solver little that is not linear.
+        simple = [t.EQ(model["γ"](), t.number(discount))] if discount else []
+        for (symbol, _), term in unknowns.items():
+            simple += [t.OR(t.EQ(term, t.ZERO), t.EQ(term, t.ONE))] if certain and symbol.style.conditional else []
+        values = values_in_a_model(statement, [*formulas, *simple], shape, _SOLVER_HORIZON, list(unknowns.values()))
+        if values is None:
+            continue
+        chosen = dict(zip(unknowns, values, strict=True))
+        world = Assignment(statement, _model_of(chosen, model, shape), 0, examples=False, horizon=HORIZON, fuel=_FUEL)
+        world.chosen |= {key: x if key[0].result == t.REAL else int(x) for key, x in chosen.items()}
+        with suppress(NoValueError, ExhaustedError, RecursionError):
+            is_mdp = all(world.holds(fact.formula, (), {}) for fact in statement.setting)
+            if is_mdp and world.unmet() is None and (found := _refutation(world, formula, context)):
+                return found
+    return None
+
+
+def _model_of(
+    values: Mapping[tuple[Symbol, tuple[int, ...]], Fraction], named: Mapping[str, Symbol], shape: tuple[int, int]
+) -> PlainModel:
+    states, actions = map(range, shape)
+    chance, reward = named["P"], named["r"]
+    return PlainModel(
+        states=tuple("xyz"[: len(states)]),
+        actions=(("left", "right") if len(actions) > 1 else ("go",),) * len(states),
+        successors=tuple(
+            tuple({k: p for k in states if (p := values[chance, (s, a, k)])} for a in actions) for s in states
+        ),
+        rewards=tuple(tuple(values[reward, (s, a)] for a in actions) for s in states),
+        discount=values[named["γ"], ()],
+    )
 
 
 def confirm(entry: Unchecked) -> Counterexample:

@@ -34,8 +34,15 @@ class NoValueError(Exception):
 class UntestableError(NoValueError):
     """A value depends on all the natural numbers, and only finitely many can be tried."""
 
+    def __init__(self, about: str = "every k ∈ ℕ") -> None:
+        super().__init__(f"it rests on something about {about}, which no finite check can confirm")
+
+
+class BeyondReachError(UntestableError):
+    """A value depends on a limit, or on all the reals or all functions. These are not even tried."""
+
     def __init__(self) -> None:
-        super().__init__("it rests on something about every k ∈ ℕ, which no finite check can confirm")
+        super().__init__("a limit, or every real number or function")
 
 
 class Truth(NamedTuple):
@@ -58,7 +65,7 @@ class World:
 
     def __init__(self, model: PlainModel, definitions: Iterable[Fact], horizon: int, fuel: int) -> None:
         self.model, self.horizon, self.fuel, self.cut = model, horizon, fuel, False
-        self.bodies: dict[object, Term] = {fact.defines: fact.formula.args[1] for fact in definitions}
+        self.definitions: dict[object, Fact] = {fact.defines: fact for fact in definitions}
         # What has been computed, so that it is computed once.
         self.numbers: dict[object, IntOrFraction] = {}
         self.truths: dict[object, Truth] = {}
@@ -77,6 +84,10 @@ class World:
             return model.discount if symbol.name == "γ" else model.rewards[args[0]][args[1]]
         except IndexError:
             raise NoValueError("there is no such state or action") from None
+
+    def limit(self, definition: Fact, args: tuple[IntOrFraction | Function, ...]) -> IntOrFraction:
+        """The value of a symbol that is defined as a limit."""
+        raise BeyondReachError
 
     def spend(self, work: int) -> None:
         self.fuel -= work
@@ -101,7 +112,9 @@ class World:
                     return case
                 holds, certain = holds and case.holds, certain and case.certain
             return Truth(holds, certain)
-        if head in self.bodies:
+        if t.placeholder_of(formula):
+            raise BeyondReachError
+        if head in self.definitions:
             return self._defined(formula, stack, frame, self.truth, self.truths)
         first = self.truth(args[0], stack, frame)
         if head in (t.NOT, t.IMPLIES):  # "if p then q" is "not p, or q"
@@ -126,8 +139,12 @@ class World:
             return _ARITHMETIC[head](*[number(arg, stack, frame) for arg in args])
         if head is t.MUL:  # 0 times anything is 0, even if that has no value
             return (first := number(args[0], stack, frame)) and first * number(args[1], stack, frame)
-        if head in self.bodies:
+        if head in self.definitions:
+            if t.LIMIT in self.definitions[head].theorems[0].conclusion.symbols:
+                return self.limit(self.definitions[head], tuple([self.value(arg, stack, frame) for arg in args]))
             return self._defined(term, stack, frame, number, self.numbers)
+        if head is t.LIMIT:
+            raise BeyondReachError
         if head is t.SUM or head is t.MAX:
             return self._sum_or_maximum(term, stack, frame)
         if head is t.IF:
@@ -178,7 +195,12 @@ class World:
         head, given = term.head, tuple([self.value(arg, stack, frame) for arg in term.args])
         if (key := (head, given)) not in known:
             assert isinstance(head, Symbol)
-            known[key] = evaluate(self.bodies[head], (), dict(zip(head.style.parameters, given, strict=True)))
+            definition, values = self.definitions[head], dict(zip(head.style.parameters, given, strict=True))
+            equation = definition.theorems[0]
+            if (counter := definition.counter) and not callable(count := values[counter]) and count:
+                self.spend(1)
+                equation, values[counter] = definition.theorems[1], count - 1
+            known[key] = evaluate(equation.conclusion.args[1], (), values)
         return known[key]
 
     def _sum_or_maximum(self, term: Term, stack: Stack, frame: Bindings) -> IntOrFraction:

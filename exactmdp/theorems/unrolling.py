@@ -7,23 +7,28 @@ is plain arithmetic, which the solver understands in full. So its "sat" means th
 from collections.abc import Sequence
 from fractions import Fraction
 
-from exactmdp.logic.checking.records import Proposition
-from exactmdp.logic.kernel import smt
+from exactmdp.logic.checking.records import Fact, Proposition
+from exactmdp.logic.kernel import interrupts, smt
 from exactmdp.logic.kernel import terms as t
-from exactmdp.logic.kernel.terms import Term
-from exactmdp.logic.language.shapes import bound_of
+from exactmdp.logic.kernel.terms import Symbol, Term
+from exactmdp.logic.language.shapes import Ranging, bound_of
 from exactmdp.theorems.semantics import ExhaustedError
 
 _SIZES = (1, 2, 3, 8)
 _MAX_TERMS = 5_000
 _MAX_COUNT = 100
+_OPERATORS = {"V-star": "T", "V-pi": "T-pi"}
+_SEARCH_LIMIT = 400_000  # of the solver's own count of its work
 
 
 class _Unroller:
     """`limits` collects what keeps the ranges short. `cut` is set if a "for all k ∈ ℕ" had to be stopped."""
 
-    def __init__(self, statement: Proposition, size: int, horizon: int) -> None:
+    def __init__(self, statement: Proposition, size: int, horizon: int, shape: tuple[int, int] | None = None) -> None:
         self.statement, self.size, self.horizon = statement, size, horizon
+        self.shape = shape  # the numbers of states and of actions in each, if these are fixed
+        self.definitions: dict[object, Fact] = {fact.defines: fact for fact in statement.definitions}
+        self.solved: set[object] = set()
         self.limits: list[Term] = []
         self.cut = False
         self.done: dict[Term, Term] = {}
@@ -37,6 +42,15 @@ class _Unroller:
 
     def _unrolled(self, term: Term) -> Term:
         head, args = term.head, term.args
+        if self.shape and head in (t.STATES, t.ACTIONS):
+            return t.number(self.shape[head is t.ACTIONS])
+        definition = self.definitions.get(head)
+        if definition and definition.bundled and definition.label in _OPERATORS:
+            return self._solution(term, _OPERATORS[definition.label])
+        if definition and definition.counter:
+            return self._recurred(term, definition, definition.counter)
+        if head is t.LIMIT or t.placeholder_of(term):
+            raise ExhaustedError
         if (body := self.statement.unfolded(term)) is not None:
             return self.unrolled(body)
         if head is t.ALL:
@@ -60,6 +74,33 @@ class _Unroller:
             return power
         return Term(head, tuple(map(self.unrolled, args)))
 
+    def _solution(self, term: Term, label: str) -> Term:
+        """V* or V^π is an unknown function, of which the Bellman equation is demanded."""
+        head, (*policy, state), s = term.head, term.args, t.variable("s")
+        assert isinstance(head, Symbol)
+        if (key := (head, *policy)) not in self.solved:
+            self.solved.add(key)
+            operator = next(fact.defines for fact in self.statement.definitions if fact.label == label and fact.defines)
+            swept = operator(*policy, t.abstract(head(*policy, s()), s), s())
+            self.limits.append(self.unrolled(Ranging(s, t.STATES()).every(t.EQ(head(*policy, s()), swept))))
+        return head(*policy, self.unrolled(state))
+
+    def _recurred(self, term: Term, definition: Fact, counter: Symbol) -> Term:
+        assert definition.defines is not None
+        values = dict(zip(definition.defines.style.parameters, term.args, strict=True))
+        count = self.unrolled(values[counter])
+
+        def at(n: int) -> Term:
+            body = definition.theorems[n > 0].conclusion.args[1]
+            return self.unrolled(t.substitute(body, {**values, counter: t.number(max(n - 1, 0))}))
+
+        if isinstance(count.head, Fraction):
+            return at(int(count.head))
+        value = at(0)
+        for n in self._below(count):
+            value = t.IF(t.LT(t.number(n), count), at(n + 1), value)
+        return value
+
     def _below(self, count: Term) -> range:
         """The numbers that may lie below `count`. There is always one, so each use must be guarded by i < count."""
         if isinstance(count.head, Fraction) and count.head <= _MAX_COUNT:
@@ -72,6 +113,38 @@ def _all_of(formulas: Sequence[Term]) -> Term:
     """Join formulas by "and", half and half, so that many of them do not nest deeply."""
     half = len(formulas) // 2
     return t.AND(_all_of(formulas[:half]), _all_of(formulas[half:])) if half else formulas[0]
+
+
+def values_in_a_model(
+    statement: Proposition, formulas: Sequence[Term], shape: tuple[int, int], horizon: int, unknowns: Sequence[Term]
+) -> list[Fraction] | None:
+    """Values of the unknowns at which the setting and the formulas hold, with so many states and actions.
+
+    They are only the solver's suggestion: the caller tests them exactly.
+    """
+    unroller, encoder = _Unroller(statement, max(*shape, 3), horizon, shape), smt.Encoder(naming=True)
+    try:
+        plain = [unroller.unrolled(formula) for formula in (*(fact.formula for fact in statement.setting), *formulas)]
+        demands = [f"(assert {encoder.write(formula, t.BOOL)})" for formula in (*plain, *unroller.limits)]
+    except (ExhaustedError, RecursionError):
+        return None
+    probes = [f"(declare-const u{i} Real) (assert (= u{i} {encoder.write(x, t.REAL)}))" for i, x in enumerate(unknowns)]
+    with interrupts.postponed():
+        return _ask_for_values("\n".join([*encoder.lines, *demands, *probes]), len(unknowns))
+
+
+def _ask_for_values(question: str, count: int) -> list[Fraction] | None:
+    import z3
+
+    context = z3.Context()
+    solver = z3.SimpleSolver(ctx=context)
+    solver.set(rlimit=_SEARCH_LIMIT, timeout=smt.TIME_LIMIT_MS // 5, ctrl_c=False)
+    solver.from_string(question)
+    if solver.check() != z3.sat:
+        return None
+    model = solver.model()
+    values = [model.eval(z3.Real(f"u{i}", context), model_completion=True) for i in range(count)]
+    return [value.as_fraction() for value in values] if all(map(z3.is_rational_value, values)) else None
 
 
 def solvable(statement: Proposition, formulas: Sequence[Term], horizon: int) -> bool | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from exactmdp.logic.checking.records import Fact, Failure, Proof, Proposition, Step
-from exactmdp.logic.checking.steps import Checker, Inference
+from exactmdp.logic.checking.steps import Inference
 from exactmdp.logic.checking.tactics import Reasons
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.kernel import rules as kernel
@@ -78,8 +78,8 @@ def _satisfiable(statement: Proposition, conditions: Sequence[Term]) -> bool | N
 
 def _contradictory(theory: Theory, entry: Unchecked) -> bool:
     """Whether 0 < 0 follows from the conditions of every part, directly or by the reasons of some step of the proof."""
-    statement, checker = entry.statement, Checker(theory.proof)
-    steps = checker.check(statement, entry.body, entry.situation).steps
+    statement = entry.statement
+    checker, steps = theory.checker(statement), theory.proof(statement).steps
     fixed = [each.name for step in steps if step.kind == "fix" for each in step.ranges]
     inferences = [
         *(Inference(entry.situation, t.FALSE, reasons) for reasons in _common_knowledge(theory, entry)),
@@ -99,7 +99,7 @@ def _harmless(step: Step) -> bool:
     """Whether a step of an inner proof supposes nothing. There is always a state, an action and a natural number."""
     if step.kind == "fix":
         return all(
-            each.guard is None or each.bound is not None and each.bound.head in (t.STATES, t.ACTIONS)
+            each.guard is None or (each.bound is not None and each.bound.head in (t.STATES, t.ACTIONS))
             for each in step.ranges
         )
     return step.kind != "suppose"

@@ -5,17 +5,18 @@ every hypothesis, so a poor choice can lose an example but never fake one.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 
-from exactmdp.logic.checking.records import PlainModel, Proposition, VariableValues
+from exactmdp.logic.checking.records import Fact, PlainModel, Proposition, VariableValues
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.clauses import RANK
-from exactmdp.logic.language.shapes import is_membership, key_of
-from exactmdp.theorems.models import fixed_point
+from exactmdp.logic.language.shapes import chooser_of, is_membership, key_of
+from exactmdp.logic.language.typeset import HAT
+from exactmdp.theorems.models import fixed_point, lambda_backup, occupancy, policy_values
 from exactmdp.theorems.semantics import Bindings, Function, IntOrFraction, NoValueError, Stack, UntestableError, World
 
 _OF_THE_MODEL = ("S", "A", "γ", "P", "r")
@@ -60,7 +61,10 @@ def _recipes(formula: Term, guards: tuple[Term, ...] = (), points: frozenset[Sym
             yield Recipe(args[1], guards, args[0], points)
     elif _is(formula, "is greedy"):
         s, a = t.variable("s"), t.variable("a")
-        yield Recipe(t.apply(args[0], s(), a()), guards, formula, points | {s, a})
+        if actions := chooser_of(args[0]):
+            yield Recipe(t.apply(actions, s()), guards, formula, points | {s})
+        else:
+            yield Recipe(t.apply(args[0], s(), a()), guards, formula, points | {s, a})
 
 
 def _is(term: Term, name: str) -> bool:
@@ -115,7 +119,7 @@ class Assignment(World):
             indices = sorted({args[:count] for name, args in self.chosen if name is symbol}) if count else [()]
             for index in indices:
                 entries = {labels: Fraction(self.lookup(symbol, (*index, *args))) for args, labels in points}
-                named = symbol.style.within != "N"
+                named = symbol.style.within != "N" and not places
                 label = self.label(bounds[symbol], int(entries[()]), (), {}) if named else None
                 found.append(VariableValues(symbol, index, entries, label))
         return tuple(found)
@@ -132,6 +136,48 @@ class Assignment(World):
             finally:
                 self.pending.discard(key)
         return self.chosen[key]
+
+    def limit(self, definition: Fact, args: tuple[IntOrFraction | Function, ...]) -> IntOrFraction:
+        """The bundled limits solve linear equations or Bellman's, so they are found without a limit."""
+        *operands, state = args
+        if not definition.bundled or callable(state):
+            return super().limit(definition, args)
+        if (key := (definition, *operands)) not in self.solutions:
+            self.solutions[key] = self._limits(definition, operands) if self.model.discount < 1 else None
+        if (solution := self.solutions[key]) is None or state >= len(solution):
+            raise NoValueError(f"{definition.label} has no value here")
+        return solution[int(state)]
+
+    def _limits(self, definition: Fact, operands: Sequence[IntOrFraction | Function]) -> Sequence[Fraction] | None:
+        assert definition.defines is not None
+        model, states = self.model, range(len(self.model.states))
+        named = zip((each.name for each in definition.defines.style.parameters), operands, strict=False)
+        functions = {name: each for name, each in named if callable(each)}
+        if definition.label == "V-star":
+            return fixed_point(model, None)
+        policy = [[functions["π"](s, a) for a in range(len(actions))] for s, actions in enumerate(model.actions)]
+        if not all(sum(row) == 1 and min(row) >= 0 for row in policy):
+            return None
+        self.spend(len(states) ** 2)
+        if definition.label == "V-hat":
+            second = next(fact for fact in self.statement.definitions if fact.bundled and fact.label == "Q-hat")
+            symbols = {symbol.name: symbol for symbol in second.formula.symbols}
+            chance, reward = (partial(self.lookup, symbols[name + HAT]) for name in "Pr")
+            pairs = [[(s, a) for a in range(len(actions))] for s, actions in enumerate(model.actions)]
+            rows = tuple(tuple({k: Fraction(chance((*x, k))) for k in states} for x in each) for each in pairs)
+            if not all(sum(row.values()) == 1 and min(row.values()) >= 0 for each in rows for row in each):
+                return None
+            model = replace(
+                model, successors=rows, rewards=tuple(tuple(Fraction(reward(x)) for x in each) for each in pairs)
+            )
+        if definition.label == "occupancy":
+            return occupancy(model, policy, [functions["μ"](s) for s in states])
+        if definition.label == "lambda-operator":
+            (weight,) = (each for each in operands if not callable(each))
+            return (
+                lambda_backup(model, policy, weight, [functions["v"](s) for s in states]) if 0 <= weight < 1 else None
+            )
+        return policy_values(model, policy)
 
     def _choose(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         self.spend(1)
@@ -158,10 +204,11 @@ class Assignment(World):
         source, model = recipe.source, self.model
         if _is(source, "is greedy") and self.lookahead:
             s, a = t.variable("s"), t.variable("a")
-            *_, state, action = args
+            certain = chooser_of(source.args[0]) is not None
+            state = args[-1 if certain else -2]
             worth = self.lookahead(source.args[1], s(), a())
             each = [self.number(worth, (), {**frame, s: state, a: i}) for i in range(len(model.actions[state]))]
-            return int(action == each.index(max(each)))
+            return each.index(max(each)) if certain else int(args[-1] == each.index(max(each)))
         if _is(source, "T") and t.apply(source.args[-2], source.args[-1]) == recipe.target:
             weights = self.function(source.args[0], (), frame) if len(source.args) == 3 else None
             if weights not in self.solutions:
@@ -186,6 +233,8 @@ class Assignment(World):
         self.guessed = True
         random = Random(f"{self.seed} {symbol.name} {args}")
         if symbol.result == t.NAT:
+            if symbol.style.within == "A" and places:
+                return random.randrange(len(self.model.actions[args[-1]]))
             return random.randrange(len(self.model.states) if symbol.style.within == "S" else 4)
         return random.choice(_SMALL_NUMBERS)
 

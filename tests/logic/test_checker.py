@@ -100,7 +100,7 @@ def test_refused(check, text, reason):
         ('define [loop] "" f(x) = f(x) + 1 where x ∈ ℝ', "'f' is not known"),
         ('define [loose] "" c = x where x ∈ ℝ', "must stand once on the left"),
         ('define [risky] "" f(x) = 1/x where x ∈ ℝ', "needs x ≠ 0"),
-        ("show 1 = 1 proof have 1 = 1 qed", "did not expect 'qed'"),
+        ("show 1 = 1 proof have qed qed", "'qed' is not known"),
         ("assume 1 = 1 " * 3000 + "show 1 = 1 proof qed", "too deeply nested"),
     ],
     ids=lambda value: value[:40],
@@ -194,13 +194,13 @@ def test_a_bad_step_is_named_and_refuted(check):
         "given u, v : S → ℝ show ‖T u − T v‖ ≤ γ ‖u − v‖ proof qed by algebra",
         "show for some k ∈ ℕ: k > 10 proof qed",
         "given x : ℕ → ℝ assume [h] for all k ∈ ℕ: x_k ≥ 0 show x_9 ≥ 0 proof qed",
-        "given x : ℕ → ℝ show if (for all k ∈ ℕ: x_{k+1} ≤ x_k) then x_9 ≤ x_0 proof qed",
+        "given x : ℕ → ℝ show if (for all k ∈ ℕ: x_{k+1} ≤ x_k) then x_90 ≤ x_0 proof qed",
     ],
 )
 def test_a_true_step_without_its_reason_gets_no_counterexample(check, text):
     proof = check(text)
     assert proof.failure.refutation is None
-    assert "may only lack a reason" in " ".join(str(proof).split())
+    assert ("also cite" if proof.failure.mend else "may only lack a reason") in " ".join(str(proof).split())
 
 
 def test_a_refutation_that_tried_only_part_of_the_naturals_is_not_called_certain(check):

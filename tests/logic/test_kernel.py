@@ -231,7 +231,7 @@ def empty_world():
 
 def test_the_axioms_are_true_of_real_sums_maxima_and_powers():
     rng = random.Random(1)
-    for axiom in (theorem for pair in kernel.AXIOMS.values() for theorem in pair):
+    for axiom in (theorem for name in ("sum", "max", "power") for theorem in kernel.AXIOMS[name]):
         assert not axiom.hypotheses
         for size in range(5):
             table = [Fraction(rng.randint(-9, 9), 4) for _ in range(6)]

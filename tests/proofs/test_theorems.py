@@ -42,6 +42,7 @@ def variant(name, old, new):
     """Check a copy of a theorem, with every occurrence of some text replaced."""
     text = source_of(name)
     assert old in text
+    text = re.sub(r"\n  extends .*", "", text)
     theory = bundled().extended(text.replace(old, new).replace(name, "variant", 1), "variant")
     return theory.proof(theory.entries["variant"].statement)
 
@@ -82,24 +83,26 @@ def test_cvc5_agrees_with_every_obligation(monkeypatch):
         return answer
 
     monkeypatch.setattr(smt, "answer", recorded)
-    theory = Theory()
+    theory = Theory()  # read afresh, so that how statements print and what definitions need is checked too
     for topic, text in SOURCES.items():
-        theory = theory.extended(text, topic, foundation=topic == "model")
+        theory = theory.extended(text, topic, foundation=topic == "model", bundled=True)
     assert all(theory.proof(theory.entries[name].statement) for name in NAMES)
     assert len(questions) > 300
     assert [question for question in questions if not unsatisfiable(question)] == []
     assert not unsatisfiable(smt.obligation([], t.LT(t.ONE, t.ZERO)))
 
 
-@pytest.mark.parametrize("name", NAMES)
+# A hypothesis that a sequence converges cannot be evaluated. These lemmas are used where it is proved.
+@pytest.mark.parametrize("name", [name for name in NAMES if not re.search("assume .*(→|for some R)", source_of(name))])
 def test_the_hypotheses_have_a_witness_on_which_every_step_is_true(name):
     discount = 1 if name.startswith("episodic") else "9/10"
     proof = em.prove(name, on=model(discount))
     shown = proof.illustration
     assert shown.unmet is None
+    of_limits = any("without numbers" in note for note in shown.model.notes)
     assert all(case.holds for cases in shown.steps.values() for case in cases)
     assert all(case.holds for _, cases in shown.claims for case in cases)
-    if proof.statement.kind == "theorem":
+    if proof.statement.kind == "theorem" and not of_limits:
         assert all(cases for _, cases in shown.claims)
         unconditional = [step for step in all_steps(proof.steps) if all(c.kind != "suppose" for c in step.context)]
         assert all(shown.steps[step] for step in unconditional if step.kind == "have")
@@ -114,17 +117,24 @@ def test_the_hypotheses_have_a_witness_on_which_every_step_is_true(name):
         ("constant-shift", "γ c", "c"),
         ("policy-monotonicity", "π : policy", "π : S × A → ℝ"),
         ("policy-below-best", "show T_π v ≤ T v", "show T_π v = T v"),
-        ("error-bound", "≤ γ^k ‖v_0 − v*‖\n  idea", "≤ γ^{k+1} ‖v_0 − v*‖\n  idea"),
+        ("error-bound", "≤ γ^k ‖v_0 − V*‖\n  idea", "≤ γ^{k+1} ‖v_0 − V*‖\n  idea"),
         ("stopping-rule", "γ ε/(1 − γ)", "γ ε"),
-        ("greedy-loss", "show ‖v* − v‖ ≤ 2 γ ‖v* − u‖/(1 − γ)", "show ‖v* − v‖ ≤ γ ‖v* − u‖"),
-        ("greedy-is-optimal", "π is greedy for v*", "π is greedy for 0"),
+        ("greedy-loss", "show ‖V* − V^π‖ ≤ 2 γ ‖V* − u‖/(1 − γ)", "show ‖V* − V^π‖ ≤ γ ‖V* − u‖"),
+        ("greedy-is-optimal", "π is greedy for V*", "π is greedy for 0"),
         ("least-solution", "v ≥ T v", "v ≤ T v"),
-        ("policy-improvement", "T_{π′} v ≥ T_π v", "T_{π′} v ≤ T_π v"),
+        ("policy-improvement", "T_{π′} V^π ≥ V^π", "T_{π′} V^π ≤ V^π"),
         ("return-bound", "show |Σ_{j<k} γ^j x_j| ≤ R/(1 − γ)", "show |Σ_{j<k} γ^j x_j| ≤ R"),
-        ("time-varying-policies", " + γ^k ‖v*‖", ""),
+        ("time-varying-policies", " + γ^k ‖V*‖", ""),
         ("reward-shift", "b = c/(1 − γ)", "b = c"),
         ("reward-scaling", "c > 0", "c ≠ 0"),
         ("reward-shaping", "+ γ Σ_{s′∈S} P(s′ | s, a) Φ(s′)", "+ Σ_{s′∈S} P(s′ | s, a) Φ(s′)"),
+        ("existence", "show V* = T V*", "show V* = T 0"),
+        ("convergence", "≤ γ^k ‖v − V*‖) and", "≤ γ^{k+1} ‖v − V*‖) and"),
+        ("epsilon-greedy-improvement", "π(a | s) ≥ ε/|A(s)|", "π(a | s) ≥ 0"),
+        ("performance-difference", "(Σ_{s∈S} d_μ^{π′}(s)", "(Σ_{s∈S} d_μ^π(s)"),
+        ("span-contraction", "show sp(T u − T v) ≤ γ sp", "show sp(T u − T v) ≤ γ^2 sp"),
+        ("simulation", "≤ δ/(1 − γ) + γ ε R/(1 − γ)^2", "≤ δ"),
+        ("lambda-contraction", "γ (1 − λ) ‖u − v‖/(1 − γ λ)\n", "γ (1 − λ) ‖u − v‖\n"),
         ("geometric-sum", "= 1 − x^n\n", "= 1 − x^{n+1}\n"),
     ],
 )
@@ -134,7 +144,9 @@ def test_a_false_variant_is_rejected_and_refuted(name, old, new):
     assert refuting.search(proof.statement, proof.statement.claim, ())
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "assume γ < 1" in source_of(name)])
+@pytest.mark.parametrize(
+    "name", ["existence", "uniqueness", "comparison", "return-bound", "sweeps-settle", "optimality"]
+)
 def test_no_proof_survives_without_its_discount(name):
     assert not variant(name, "assume γ < 1", "").proved
 

@@ -3,7 +3,7 @@
 A wrong guess costs only time: the kernel makes each instance, and the solver must still derive the step.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
@@ -50,9 +50,15 @@ def match(pattern: Term, term: Term, sought: Collection[Symbol], binding: Bindin
         return _match_variable(head, pattern, term, sought, binding, depth)
     if head is t.ADD and pattern.args[1] == t.ONE and isinstance(term.head, Fraction) and term.head >= 1:
         return match(pattern.args[0], t.number(term.head - 1), sought, binding, depth)
+    is_successor = head is term.head is t.ADD and pattern.args[1] == t.ONE and term.sort == t.NAT
+    if is_successor and isinstance(last := term.args[1].head, Fraction) and last > 1:  # k + 2 is one more than k + 1
+        return match(pattern.args[0], t.ADD(term.args[0], t.number(last - 1)), sought, binding, depth)
     if type(head) is not type(term.head) or head != term.head:
         return None
-    return _match_all(pattern.args, term.args, sought, binding, depth + (head is None))
+    found = _match_all(pattern.args, term.args, sought, binding, depth + (head is None))
+    if found is None and head in (t.ADD, t.MUL):
+        return _match_all(pattern.args, term.args[::-1], sought, binding, depth)
+    return found
 
 
 def _match_all(
@@ -113,13 +119,14 @@ def _quantifier_patterns(universal: Term) -> tuple[Symbol, tuple[Term, ...]]:
     return sought, tuple([pattern for pattern in useful if pattern.head is not t.ACTIONS] or useful)
 
 
-def values_for(universal: Term, pool: Pool) -> list[Term]:
+def values_for(universal: Term, pool: Pool, in_scope: Iterable[Symbol] = ()) -> list[Term]:
     """The values of the variable at which a "for all" speaks of terms in the pool."""
     sought, patterns = _quantifier_patterns(universal)
     found = (match(pattern, term, (sought,), {}) for pattern in patterns for term in pool.like(pattern))
     values = list(dict.fromkeys(binding[sought] for binding in found if binding))
     if not patterns or (not values and sought.sort != t.NAT):  # as for the ε and n of a limit: try the variables
-        alike = [name for name in pool.variables if name.sort == sought.sort and name.style.within == "N"]
+        names = dict.fromkeys([*pool.variables, *(name for name in in_scope if name.variable)])
+        alike = [name for name in names if name.sort == sought.sort and (name.parameters or name.style.within == "N")]
         return [t.as_term(name) for name in alike[:_MAX_GUESSES]]
     return values
 
@@ -152,14 +159,31 @@ def instances(
             extend(position + 1, binding, used)
 
     extend(0, {}, ignored)
-    if not complete:
+    if not complete:  # a variable that stands only in arithmetic may be found by a whole comparison, or a side of one
+        patterns = (*_arithmetic_patterns(formula, sought), *patterns)
+        budget = iter(range(20 * MAX_INSTANCES))
         most = max(map(len, partial), default=0)
+        extend(0, {}, ignored)
         for binding in partial:
             named = {x: namesakes.get(x.name) for x in sought - binding.keys()}
             filled = {x: t.as_term(y) for x, y in named.items() if y and x.sort.admits(y.sort)}
-            if len(binding) == most and len(filled) == len(named):
+            if len(binding) >= most and len(filled) == len(named):
                 complete.setdefault(frozenset((binding | filled).items()), binding | filled)
     return list(complete.values())[:MAX_INSTANCES]
+
+
+@lru_cache(maxsize=4096)
+def _arithmetic_patterns(formula: Term, sought: frozenset[Symbol]) -> tuple[Term, ...]:
+    def comparisons(term: Term) -> Iterator[Term]:
+        if term.head is None:
+            yield from comparisons(t.apply(term, ANYTHING()))
+        elif term.head in t.RELATIONS:
+            yield from (part for part in (term, *term.args) if part.depth > 2 and part.head in _TRANSPARENT)
+        elif term.head in t.CONNECTIVES or t.is_universal(term):
+            for arg in reversed(term.args):
+                yield from comparisons(arg)
+
+    return tuple(pattern for pattern in dict.fromkeys(comparisons(formula)) if not pattern.symbols.isdisjoint(sought))
 
 
 @lru_cache(maxsize=4096)

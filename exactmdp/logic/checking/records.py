@@ -236,7 +236,6 @@ class Proof(Displayable):
     illustration: Illustration | None = None
     doubtful: bool = False  # neither values that satisfy the hypotheses were found, nor a contradiction among them
     later_failures: tuple[Failure, ...] = ()
-    needless: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a step's place, and the labels that it did not need
 
     as_document = defined_in("exactmdp.logic.printing.views", "proof_view")
 

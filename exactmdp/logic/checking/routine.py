@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, permutations
 
 from exactmdp.logic.checking import sums
 from exactmdp.logic.checking.records import Fact
@@ -22,8 +22,8 @@ from exactmdp.logic.language.shapes import Ranging, Shaped, bound_of, chooser_of
 # The bundled results that a step may use without citing them.
 ROUTINE = (
     "linearity", "compare-sums", "equal-sums", "zero-sum", "constant-sum", "one-term", "swap-sums", "size-of-sum",
-    "max-bound", "max-attained", "compare-maxima", "equal-maxima", "power-sign", "power-bound", "norm-bound",
-    "norm-sign", "P-nonnegative", "P-total", "certain-policy", "equal-limits", "states", "actions",
+    "max-bound", "max-attained", "compare-maxima", "equal-maxima", "power-sign", "power-bound", "power-order", "norm-bound",
+    "norm-sign", "P-nonnegative", "P-total", "certain-policy", "equal-limits", "limit-value", "states", "actions",
 )  # fmt: skip
 # Citing one of these asks for what is done here anyway, and its instances would only distract the solver.
 SUBSUMED = frozenset({
@@ -67,8 +67,9 @@ class _SpentError(Exception):
 class Routine:
     """The search for one step. `spent` counts its questions to the solver."""
 
-    def __init__(self, toolkit: Toolkit, effort: int = EFFORT) -> None:
+    def __init__(self, toolkit: Toolkit, effort: int = EFFORT, pending: frozenset[Symbol] = frozenset()) -> None:
         self.toolkit, self.effort, self.spent = toolkit, effort, 0
+        self.pending = pending  # the symbols whose congruence is being proved
 
     def derive(self, goal: Term, reasons: Reasons) -> Theorem | None:
         kept = [schema for schema in reasons.schemas if schema[0] not in reasons.subsumed]
@@ -109,14 +110,12 @@ class Routine:
 
     def congruence(self, symbol: Symbol) -> Theorem | None:
         """That a defined symbol has equal values at equal functions. The second of each pair has a prime."""
-        if symbol not in _congruences and (theorem := self._congruence(symbol)):
+        if symbol not in _congruences and symbol not in self.pending and (theorem := self._congruence(symbol)):
             _congruences[symbol] = theorem
         return _congruences.get(symbol)
 
     def _congruence(self, symbol: Symbol) -> Theorem | None:
         style, definition = symbol.style, self.toolkit.definitions[symbol]
-        if t.LIMIT in definition.formula.symbols:
-            return None
         functions = [each for each in style.parameters if each.parameters]
         twins = {f: t.as_term(t.variable(f.name + "″", f.result, len(f.parameters), f.style)) for f in functions}
         same = t.conjunction([_pointwise_equal(t.as_term(f), twins[f], f.style.places) for f in functions])
@@ -128,7 +127,7 @@ class Routine:
         claim = for_all([Ranging(point, None) for point in points], claim)
         schemas = [(each, each.conclusion.variables) for each in definition.theorems]
         basis = [theorem for name in ("states", "actions") if (theorem := self.toolkit.lemma(name))]
-        inner = Routine(self.toolkit)
+        inner = Routine(self.toolkit, pending=self.pending | {symbol})
 
         def prove(goal: Term, *more: Term) -> Theorem | None:
             return inner.derive(goal, Reasons([*map(kernel.assume, (same, *more))], basis, schemas))
@@ -283,6 +282,12 @@ class _Attempt:
                 if not isinstance(term.args[1].head, Fraction):
                     base, k = term.args
                     self._state([*use("power-sign", x=base, k=k), *use("power-bound", x=base, k=k)])
+            for a, b in permutations(self._terms(t.POWER, new=False)[:4], 2):
+                if a.args[0] == b.args[0] and a.args[1].variables != b.args[1].variables and self.goal.head is not t.EQ:
+                    self._state(use("power-order", x=a.args[0], j=a.args[1], k=b.args[1]))
+        for term in self._terms(t.LIMIT):
+            self.search.pool.add(kernel.TENDS(term.args[0], term))
+            self._add(use("limit-value", x=term.args[0]), steer=False)
         for term in self._terms(t.MAX, new=False):
             self._add(use("max-bound", n=term.args[0], f=term.args[1]), steer=False)
         for term in filter(_is_norm, self._terms(*self.toolkit.definitions, new=False)):
@@ -333,7 +338,10 @@ class _Attempt:
     def _comparable(self, a: Term, b: Term) -> bool:
         if a.head in (t.SUM, t.MAX):
             return a.args[0] == b.args[0] and ((a, b) not in self.parts or self.own.issuperset((a, b)))
-        return any(x != y and x.sort.arity for x, y in zip(a.args, b.args, strict=True))
+        is_definite = (
+            a.head is kernel.TENDS or t.LIMIT not in self.toolkit.definitions[a.head].theorems[0].conclusion.symbols
+        )
+        return is_definite and any(x != y and x.sort.arity for x, y in zip(a.args, b.args, strict=True))
 
     def _compare(self, a: Term, b: Term) -> bool:
         """Show that two sums, maxima or values of one operator are equal, or else in order."""
@@ -347,8 +355,13 @@ class _Attempt:
                 return True
             return False
         if symbol is kernel.TENDS:
-            lemmas = use("equal-limits", x=a.args[0], y=b.args[0], L=a.args[1])
-        elif symbol in (t.SUM, t.MAX):
+            lemmas = [
+                each for p, q in ((a, b), (b, a)) for each in use("equal-limits", x=p.args[0], y=q.args[0], L=p.args[1])
+            ]
+            if equal := bool(lemmas) and all(self._show(lemma.conclusion.args[0]) for lemma in lemmas):
+                self._state(lemmas)
+            return equal
+        if symbol in (t.SUM, t.MAX):
             kind, (n, f), g = "sums" if symbol is t.SUM else "maxima", a.args, b.args[1]
             lemmas = use(f"equal-{kind}", n=n, f=f, g=g)
             if self.goal.head is not t.EQ:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from exactmdp.errors import quoted, suggestion
 from exactmdp.logic.checking.records import Fact, Failure, Justified, Proof, Proposition, Step
-from exactmdp.logic.checking.routine import EFFORT, SUBSUMED, Routine, Toolkit
+from exactmdp.logic.checking.routine import EFFORT, ROUTINE, SUBSUMED, Routine, Toolkit
 from exactmdp.logic.checking.tactics import DIVERGES, Closing, Reasons, derive, link_up, side_conditions
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
@@ -69,19 +69,20 @@ class Inference:
     reasons: Reasons
     cited: tuple[SyntaxNode, ...] = ()
     carried: tuple[Theorem, ...] = ()
-    place: str = ""
-    effort: int | None = None  # what its routine reasoning took; None if the step was refused
+    failure: Failure | None = None
 
 
 class Checker:
-    """Checks one proof. `proof_of` gives the proof of an earlier theorem."""
+    """Checks one proof. `proof_of` gives the proof of an earlier theorem.
 
-    def __init__(self, proof_of: Callable[[Proposition], Proof]) -> None:
-        self.proof_of = proof_of
+    If it is to `prune`, it also finds the reasons that each step can do without.
+    """
+
+    def __init__(self, proof_of: Callable[[Proposition], Proof], prune: bool = False) -> None:
+        self.proof_of, self.prune = proof_of, prune
         self.place = ""  # of the step that is being checked
         self.known: dict[Citable, Theorem] = {}
         self.inferences: list[Inference] = []
-        self.links: dict[int, Justified] = {}  # by the position of the inference
         self.failures: list[Failure] = []
 
     def check(self, statement: Proposition, block: SyntaxNode, at: Situation) -> Proof:
@@ -118,6 +119,25 @@ class Checker:
             if effort and (theorem := routine.derive(goal, replace(reasons, background=list(at.background)))):
                 return theorem, max(routine.spent, 1)
             raise
+
+    def pruned(self, inference: Inference, sources: Sequence[Citable], effort: int) -> Justified:
+        """Set apart the reasons without which a step follows as easily. Naming what goes without saying is no fault."""
+        at, goal = inference.at, inference.goal
+        kept, needless = dict(enumerate(inference.cited)), list[Citable]()
+        for position, source in reversed(list(enumerate(sources))):
+            if isinstance(source, Step):
+                unsaid = self.known[source] in inference.carried or source.defines is not None
+            elif isinstance(source, Fact):
+                unsaid = not source.theorems or effort > 0
+            else:
+                unsaid = source.bundled and (source.name in SUBSUMED or (effort > 0 and source.name in ROUTINE))
+            if not unsaid:
+                others = [node for other, node in kept.items() if other != position]
+                with suppress(UndecidedError):
+                    self.derive(goal, self.reasons_for(goal, others, inference.carried, at)[0], at, effort)
+                    needless.insert(0, source)
+                    del kept[position]
+        return Justified(goal, tuple(sources[position] for position in kept), tuple(needless))
 
     def _routine_lemma(self, at: Situation, label: str) -> Theorem | None:
         source = at.routine.get(label)
@@ -177,8 +197,13 @@ class Checker:
             sources.append(source)
             if source is DEFINITION:
                 meant: list[Citable] = [fact for symbol, fact in at.definitions.items() if symbol in goal.symbols]
+            elif isinstance(source, Proposition) and source in at.extensions:
+                # A proof that never speaks of V* or the like can use only what is said of any solution.
+                formulas = (goal, *(fact.conclusion for fact in (*at.results, *at.background)))
+                of_values = any(symbol.style.provided for formula in formulas for symbol in formula.symbols)
+                meant = [source, at.extensions[source]] if of_values else [at.extensions[source]]
             else:
-                meant = [source, *([at.extensions[source]] if source in at.extensions else [])]
+                meant = [source]
             for each in meant:
                 self._cite(each, hints, at, reasons)
         for step in reversed(at.context):  # an abbreviation may be unfolded wherever it occurs
@@ -305,10 +330,11 @@ class _Block:
         self.closings.append(lambda absurdity: kernel.decide(goal, [kernel.discharge(absurdity, formula), either]))
 
     def _let(self, node: SyntaxNode) -> None:
-        label, name, body = node.children
-        value = self.at.scope.value(body)
+        label, name, points, body = node.children
+        value = self.at.scope.function(points.children if points else (), body)
         symbol = t.variable(name_of(name), t.Sort(value.term.sort.result), len(value.shape), Style(value.shape))
-        formula = comparison(t.EQ, Shaped(t.as_term(symbol), value.shape), value, value.shape)
+        names = [name_of(point) for point in points.children] if points else []
+        formula = comparison(t.EQ, Shaped(t.as_term(symbol), value.shape), value, value.shape, names)
         self._require_meaning(formula, node)
 
         def closing(theorem: Theorem) -> Theorem:
@@ -431,12 +457,12 @@ class _Block:
         nodes = tuple(cited.children if cited else ())
         facts = tuple(checker.known[step] for step in (*([carried] if carried else []), *self.standing))
         reasons, sources = checker.reasons_for(goal, nodes, facts, at)
-        inference, link = Inference(at, goal, reasons, nodes, facts, at.scope.place(node)), Justified(goal, (*sources,))
+        inference = Inference(at, goal, reasons, nodes, facts)
         try:
             theorem, effort = checker.derive(goal, reasons, at)
-            inference = replace(inference, effort=effort)
         except UndecidedError as error:
-            theorem = checker.grant(goal, at.refusal(node, _WHY[error.answer], goal, label or ""))
-        checker.links[len(checker.inferences)] = link
+            refusal = at.refusal(node, _WHY[error.answer], goal, label or "")
+            checker.inferences.append(replace(inference, failure=refusal.failure))
+            return Justified(goal, tuple(sources)), checker.grant(goal, refusal)
         checker.inferences.append(inference)
-        return link, theorem
+        return checker.pruned(inference, sources, effort) if checker.prune else Justified(goal, (*sources,)), theorem

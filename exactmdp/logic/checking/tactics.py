@@ -144,7 +144,7 @@ class Search:
         for universal in self.usable:  # grows as inner quantifiers come to light
             hinted = self.reasons.hints.get((universal.args[0] if universal.head is t.ALL else universal).hint, [])
             sort = t.variable_for(universal, "").sort
-            for value in hinted + values_for(universal, self.pool):
+            for value in hinted + values_for(universal, self.pool, reversed(list(self.names.values()))):
                 if sort.admits(value.sort) and self.first_time(universal, value):
                     instance = kernel.specialise(universal, value)
                     self.add(instance, instance.conclusion.args[1])

@@ -1,6 +1,6 @@
 """Proof files, read in order. Each statement can use only what comes before it, so no proof is circular."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -63,6 +63,7 @@ class Theory:
         self._constants: tuple[Symbol, ...] = ()
         self._foundation = self._bundled = self._vetted = False
         self._proofs: dict[Proposition, Proof] = {}
+        self._checkers: dict[Proposition, Checker] = {}
 
     def extended(
         self, text: str, source: str, *, foundation: bool = False, bundled: bool = False, vetted: bool = False
@@ -105,8 +106,23 @@ class Theory:
             # Check the cited lemmas first, in the file's order, or a long line of them would overflow the stack.
             for earlier in self._unchecked_before(entry):
                 self.proof(earlier)
-            self._proofs[statement] = Checker(self.proof).check(statement, entry.body, entry.situation)
+            checker = Checker(self.proof, prune=not statement.bundled)
+            proof = checker.check(statement, entry.body, entry.situation)
+            if not statement.bundled:
+                self._checkers[statement] = checker
+            self._proofs[statement] = proof
         return self._proofs[statement]
+
+    def checker(self, statement: Proposition) -> Checker:
+        """What checked a proof of the user's. It has each inference that the proof made."""
+        self.proof(statement)
+        return self._checkers[statement]
+
+    def without_routine(self, labels: Iterable[str]) -> "Theory":
+        """Return this theory, in which files that are read from now on do not get these lemmas unasked."""
+        new, barred = copy(self), set(labels)
+        new._routine = {label: source for label, source in self._routine.items() if label not in barred}
+        return new
 
     def _unchecked_before(self, entry: Unchecked) -> list[Proposition]:
         needed, waiting = set[Proposition](), [entry]

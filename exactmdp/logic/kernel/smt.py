@@ -74,8 +74,13 @@ class Encoder:
                 self.lines.append(f"(assert (= {text} (* 1.0 1.0 {each(REAL, [args[0]] * int(exponent))})))")
             return text
         parts: list[Term] = []
-        outline = (head, *(_outline(arg, parts) for arg in args))
-        return self._unknown(outline, [(self.write(part, part.sort), part.sort) for part in parts], term.sort)
+        reals = [arg for arg, sort in zip(args, head.parameters, strict=True) if sort == REAL]  # even if it is 0
+        outline = (
+            head,
+            *(_outline(arg, parts) for arg, sort in zip(args, head.parameters, strict=True) if sort != REAL),
+        )
+        written = [(self.write(part, part.sort), part.sort) for part in parts]
+        return self._unknown(outline, [*written, *((self.write(arg, REAL), REAL) for arg in reals)], term.sort)
 
     def _named(self, text: str, sort: Sort) -> str:
         """Name a term that repeats its parts, so that nesting does not multiply the text."""

@@ -89,6 +89,9 @@ class Symbol:
         return Term(self, args)
 
 
+_NO_VARIABLES, _NO_SYMBOLS = frozenset[int](), frozenset[Symbol]()
+
+
 class Term:
     """A symbol applied to all its arguments, a number, a bound variable, or a function of one natural.
 
@@ -107,10 +110,15 @@ class Term:
     _hash: int
 
     def __new__(cls, head: Symbol | Fraction | int | None, args: tuple["Term", ...] = (), hint: str = "") -> "Term":
-        if type(args) is not tuple or any(type(arg) is not Term for arg in args):
+        if type(args) is not tuple:
             raise KernelError("the arguments of a term must be terms")
-        loose = frozenset[int]().union(*(arg.loose for arg in args))
-        symbols = frozenset[Symbol]().union(*(arg.symbols for arg in args))
+        loose, symbols, depth = _NO_VARIABLES, _NO_SYMBOLS, 0
+        for arg in args:
+            if type(arg) is not Term:
+                raise KernelError("the arguments of a term must be terms")
+            loose, symbols = loose | arg.loose, symbols | arg.symbols
+            if arg.depth > depth:
+                depth = arg.depth
         if type(head) is Symbol:
             sort, symbols = _sort_of_application(head, args), symbols | {head}
             if head.placeholder:
@@ -133,7 +141,7 @@ class Term:
         put(self, "sort", sort)
         put(self, "loose", loose)
         put(self, "symbols", symbols)
-        put(self, "depth", 1 + max((arg.depth for arg in args), default=0))
+        put(self, "depth", 1 + depth)
         put(self, "_hash", hash((type(head), head, args)))
         return self
 
@@ -171,9 +179,12 @@ class Term:
 
 
 def _sort_of_application(head: Symbol, args: tuple[Term, ...]) -> Sort:
-    if len(args) != len(head.parameters) or not all(map(Sort.admits, head.parameters, (a.sort for a in args))):
+    if len(args) != len(head.parameters):
         raise KernelError(f"{head.name} cannot take these arguments")
-    if head in (ADD, MUL, IF) and all(arg.sort == NAT for arg in args[-2:]):
+    for wanted, arg in zip(head.parameters, args, strict=True):
+        if wanted is not arg.sort and not wanted.admits(arg.sort):
+            raise KernelError(f"{head.name} cannot take these arguments")
+    if (head is ADD or head is MUL or head is IF) and args[-2].sort == args[-1].sort == NAT:
         return NAT
     return head.result
 

@@ -12,7 +12,7 @@ from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import NAT, REAL, Style, Symbol, Term
 from exactmdp.logic.language.formulas import PLACES, Vocabulary
-from exactmdp.logic.language.shapes import Ranging, comparison, for_all, index
+from exactmdp.logic.language.shapes import comparison, for_all, index
 from exactmdp.logic.language.syntax import Part, SyntaxNode, name_of
 
 # For `example` lines: the fewest steps in which a state can reach a terminal whatever the actions are.

@@ -24,11 +24,11 @@ from exactmdp.logic.language.shapes import (
     comparison,
     counts,
     for_all,
-    is_action,
-    partial_sums,
     function_of,
     index,
+    is_action,
     key_of,
+    partial_sums,
     pointwise,
     ranges_over,
 )
@@ -200,6 +200,15 @@ class Vocabulary:
 
     def number(self, node: Part) -> Term:
         return self.shaped(self.value(node), (), node)
+
+    def function(self, names: Sequence[Token], body: Part) -> Shaped:
+        """Read the right side of f(s, a) = …, or with no names that of f = …."""
+        if len(names) > 2:
+            raise self.error(body, "a function here takes a state, or a state and an action.")
+        points, inner = [index(name_of(name), place) for name, place in zip(names, "SA", strict=False)], self
+        for point, name in zip(points, names, strict=True):
+            inner = inner.including(point, name)
+        return Shaped(function_of(points, inner.number(body)), ("S", "A")[: len(names)]) if names else self.value(body)
 
     def any_value(self, node: Part) -> Term:
         """Read a number or a function. A difference of naturals is taken to be one."""

@@ -133,7 +133,7 @@ class Printer:
         if parts := self._relation(formula):
             return [separated(signs(" "), parts)], _CLAUSE
         if head is TENDS:
-            name, inner = self.fresh(args[0])
+            name, inner = self.fresh(Term(None, args[0].args, args[0].hint or "k"))
             tending = in_a_row(inner.number(t.apply(args[0], name())), " → ", self.number(args[1]))
             return [tending, " as ", in_a_row(letter(name.name), " → ∞")], _CLAUSE
         if head is t.IMPLIES or t.is_universal(formula):

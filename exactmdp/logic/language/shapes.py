@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Style, Symbol, Term
@@ -163,8 +164,8 @@ def pointwise(operation: Callable[..., Term], values: Sequence[Shaped], shape: S
     return Shaped(function_of(points, term), shape)
 
 
-def comparison(relation: Symbol, left: Shaped, right: Shaped, shape: Shape) -> Term:
-    """Say that the relation holds at each point of a shape."""
-    points = [index("", place) for place in shape]
+def comparison(relation: Symbol, left: Shaped, right: Shaped, shape: Shape, names: Sequence[str] = ()) -> Term:
+    """Say that the relation holds at each point of a shape. Without `names`, the points are left unwritten."""
+    points = [index(name, place) for name, place in zip_longest(names, shape, fillvalue="")]
     formula = t.apply(pointwise(relation, [left, right], shape).term, *(point() for point in points))
     return for_all(ranges_over(shape, points), formula)

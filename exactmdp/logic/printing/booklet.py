@@ -94,7 +94,11 @@ def _booklet(survey: Survey) -> Document:
     }
     used = {fact for chapter in chapters for fact in _definitions_in(chapter)}
     made = dict.fromkeys(fact for each in survey.results for fact in each.statement.definitions)
-    stated = [fact for fact in made if fact in used and (survey.source or fact.source == next(iter(made)).source)]
+    stated = [
+        fact
+        for fact in made
+        if fact in used and (survey.source or fact.source == next(f.source for f in made if f.source))
+    ]
     setting = max((each.statement.setting for each in survey.results), key=len)
     body: Document = [*setting_view(setting), *definitions_view(stated)]
     body = [Heading("Definitions", 2, "definitions"), *body] if body else []

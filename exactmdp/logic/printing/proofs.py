@@ -121,9 +121,10 @@ class RunningText:
         return self.blocks
 
 
-def cited_in(proof: Proof) -> Iterator[Fact | Proposition | Step]:
-    """Everything that a proof cites, in order."""
-    return (source for step in all_steps(proof.steps) for link in step.links for source in link.reasons)
+def cited_in(proof: Proof, needless: bool = False) -> Iterator[Fact | Proposition | Step]:
+    """Everything that a proof cites and needs, in order; or also what is `needless`."""
+    links = (link for step in all_steps(proof.steps) for link in step.links)
+    return (source for link in links for source in link.reasons + link.needless * needless)
 
 
 def _range(each: Ranging) -> Math:
@@ -185,7 +186,7 @@ class _Writer(RunningText):
         why = self.reasons(step.links[0], step.follows)
         if step.follows:
             return [next(self.hence), [", ", why, ","] if why else []]
-        return [why or "trivially", ","]
+        return [why or "clearly", ","]
 
     def block(self, steps: Sequence[Step]) -> None:
         for step in steps:
@@ -249,9 +250,9 @@ class _Writer(RunningText):
         why = self.reasons(step.links[0], follows=True)
         self.begin([why, ", "] if why else [], f"there are {len(step.blocks)} cases.")
         for number, block in enumerate(step.blocks, 1):
-            self.end_paragraph()
-            self.say(Strong(f"Case {number}."))
-            self.block(block)
+            with self.indented():
+                self.say(Strong(f"Case {number}."))
+                self.block(block)
 
     def _chain(self, step: Step) -> None:
         printer = Printer.of(*(link.formula for link in step.links))

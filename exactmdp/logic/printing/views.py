@@ -1,6 +1,6 @@
 """Theorems, counterexamples and lists of verdicts, as documents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from exactmdp.arithmetic.rational import fraction_text
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Link, Paragraph, Strong, Table, between
@@ -90,13 +90,19 @@ def _title(statement: Proposition) -> Heading:
     return Heading([commentary(statement.title), f" ({statement.name})"] if statement.title else statement.name, 2)
 
 
+def _failures(result: Proof | Counterexample) -> Sequence[Failure]:
+    return result.failures if isinstance(result, Proof) else [result.failure] if result.failure else []
+
+
 def _failure_view(name: str, failure: Failure) -> Document:
     """Name the step that was refused, and show a counterexample to it if there is one."""
     step = f", step [{failure.label}]" if failure.label else ""
     document: Document = [Paragraph([Strong("Not accepted."), f" {failure.place}: in {name}{step}: {failure.reason}"])]
     if failure.formula:
         document.append(Equations([phrase(failure.formula)]))
-    if failure.refutation:
+    if failure.mend:
+        document.append(Paragraph(f"It follows if you also cite {', '.join(failure.mend)}."))
+    elif failure.refutation:
         verb = "seems to fail" if failure.refutation.horizon else "fails"
         document += [Paragraph(f"It {verb} on this model:"), *refutation_view(failure.refutation)]
     elif failure.formula and failure.searched:
@@ -115,8 +121,8 @@ def proof_body(proof: Proof, links: Mapping[Proposition, Link] | None = None) ->
     word = f"{statement.kind.title()}." if links is None else ""
     document = statement_view(statement, word if proof.proved else "Claim.")
     if not proof.proved:
-        failure = proof.failure or Failure(statement.place, "the kernel has no such theorem.")
-        return [*document, *_failure_view(statement.name, failure)]
+        failures = proof.failures or [Failure(statement.place, "the kernel has no such theorem.")]
+        return [*document, *(block for failure in failures for block in _failure_view(statement.name, failure))]
     document += idea_view(statement)
     document += [*(opening_view(illustration) if illustration else ()), *steps_view(proof, links)]
     document += closing_view(illustration) if illustration else ()
@@ -125,7 +131,21 @@ def proof_body(proof: Proof, links: Mapping[Proposition, Link] | None = None) ->
     doubt = [Paragraph(_DOUBT)] if proof.doubtful else []
     if links is not None:
         return document + doubt
-    return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *doubt]
+    return [*document, Paragraph(f"Every step is machine-checked.{rests}"), *_needless_view(proof), *doubt]
+
+
+def _needless(proof: Proof) -> Iterator[tuple[str, list[str]]]:
+    """The place of each step that cites more than it needs, with those labels."""
+    for step in all_steps(proof.steps):
+        sources = (source for link in step.links for source in link.needless)
+        if labels := [source.name if isinstance(source, Proposition) else source.label for source in sources]:
+            yield step.place, list(dict.fromkeys(labels))
+
+
+def _needless_view(proof: Proof) -> Document:
+    return [
+        Paragraph(f"{place}: in {proof.name}, not needed: {', '.join(labels)}.") for place, labels in _needless(proof)
+    ]
 
 
 def counterexample_view(example: Counterexample) -> Document:
@@ -177,7 +197,8 @@ def verdicts_view(survey: Survey) -> Document:
     if survey.source is not None:
         document += _accepted([each for each in survey.results if each], survey.source)
     for each in survey.results:
-        document += _failure_view(each.name, each.failure) if each.failure else []
+        document += [block for failure in _failures(each) for block in _failure_view(each.name, failure)]
+        document += _needless_view(each) if isinstance(each, Proof) else []
     document += [Paragraph(f"{proof.name}: {_DOUBT}") for proof in survey.theorems if proof.doubtful]
     groups = (theorems, "theorem"), (lemmas, "lemma"), (examples, "counterexample")
     return [*document, Paragraph(["Accepted: ", with_and([_count(*group) for group in groups if group[0]]), "."])]
@@ -197,30 +218,42 @@ def _accepted(results: Sequence[Proof | Counterexample], source: str) -> Documen
     return document
 
 
+def _definition_text(fact: Fact) -> str:
+    provided = f", provided {' and '.join(map(formula_text, fact.provided))}" if fact.provided else ""
+    return formula_text(fact.formula) + provided
+
+
 def _case_data(case: Case) -> dict[str, object]:
     numbers = list(map(fraction_text, case.numbers))
     return {"at": dict(case.where), "numbers": numbers, "relations": list(case.signs), "holds": case.holds}
 
 
+def _failure_data(failure: Failure) -> dict[str, object]:
+    return {
+        "place": failure.place,
+        "reason": failure.reason,
+        "step": failure.formula and formula_text(failure.formula),
+        "counterexample": failure.refutation and _case_data(failure.refutation.case),
+        "mend": list(failure.mend),
+    }
+
+
 def _data(each: Proof | Counterexample) -> dict[str, object]:
-    statement, failure = each.statement, each.failure
+    statement = each.statement
     data: dict[str, object] = {"name": each.name, "proved" if isinstance(each, Proof) else "confirmed": bool(each)}
     data |= {
         "kind": statement.kind,
         "title": statement.title,
         "setting": [formula_text(fact.formula) for fact in statement.setting],
-        "definitions": [formula_text(fact.formula) for fact in statement.definitions_in(statement.formula)],
+        "definitions": [_definition_text(fact) for fact in statement.definitions_in(statement.formula)],
         "variables": [declared.text for declared in _variables(statement)],
         "hypotheses": list(map(formula_text, statement.assumed)),
         "conclusion": formula_text(statement.claim),
     }
-    if failure:
-        data["failure"] = {
-            "place": failure.place,
-            "reason": failure.reason,
-            "step": failure.formula and formula_text(failure.formula),
-            "counterexample": failure.refutation and _case_data(failure.refutation.case),
-        }
+    if failures := list(map(_failure_data, _failures(each))):
+        data |= {"failure": failures[0], "failures": failures}
+    if isinstance(each, Proof) and (needless := list(_needless(each))):
+        data["not_needed"] = [{"place": place, "reasons": labels} for place, labels in needless]
     if isinstance(each, Proof) and each.doubtful:
         data["warning"] = _DOUBT
     if isinstance(each, Proof) and (illustration := each.illustration):

@@ -138,7 +138,7 @@ class _Answer:
         """Yield the results of the library and the sheet that a proof cites, through the student's own lemmas too."""
         proofs, seen = [proof], set[Proposition]()
         for each in proofs:
-            for cited in cited_in(each):
+            for cited in cited_in(each, needless=True):
                 if isinstance(cited, Proposition) and cited not in seen:
                     seen.add(cited)
                     if cited in self.own:

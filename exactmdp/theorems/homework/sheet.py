@@ -59,7 +59,7 @@ class ProofSheet:
         self._gives: dict[tuple[Proposition, Proposition], bool] = {}
 
     def _cited_by(self, entry: Unchecked) -> set[Proposition]:
-        sources = () if entry.against else cited_in(self.theory.proof(entry.statement))
+        sources = () if entry.against else cited_in(self.theory.proof(entry.statement), needless=True)
         return {source for source in sources if isinstance(source, Proposition)}
 
     def _parts(self, file: SyntaxNode) -> Iterator[SheetPart]:

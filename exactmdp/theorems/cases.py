@@ -21,7 +21,7 @@ from exactmdp.theorems.semantics import (
     Stack,
     World,
 )
-from exactmdp.theorems.variables import Assignment
+from exactmdp.theorems.variables import Instantiation
 
 Where = tuple[tuple[str, str], ...]
 HORIZON = 4  # "for all k ∈ ℕ" is shown for k below this
@@ -121,7 +121,7 @@ def illustrate(proof: Proof, model: PlainModel) -> Illustration:
     statement, first_unmet, fuel = proof.statement, None, FUEL
     try:
         for seed in range(_ATTEMPTS):
-            world = Assignment(statement, model, seed, examples=True, horizon=HORIZON, fuel=fuel)
+            world = Instantiation(statement, model, seed, examples=True, horizon=HORIZON, fuel=fuel)
             if (failed := world.unmet()) is None:
                 return _worked(proof, world)
             first_unmet, fuel = first_unmet or failed, world.fuel
@@ -135,7 +135,7 @@ def illustrate(proof: Proof, model: PlainModel) -> Illustration:
     return Illustration(model, unmet=first_unmet)
 
 
-def _worked(proof: Proof, world: Assignment) -> Illustration:
+def _worked(proof: Proof, world: Instantiation) -> Illustration:
     horizon = HORIZON if world.cut else None  # so far, only the hypotheses have been evaluated
     ends = {world.model.states[s] for s in world.model.ends}
 

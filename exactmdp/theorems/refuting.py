@@ -16,8 +16,8 @@ from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.syntax import SyntaxNode
 from exactmdp.theorems.cases import cases_in
 from exactmdp.theorems.semantics import ExhaustedError, NoValueError, UntestableError, World
-from exactmdp.theorems.unrolling import values_in_a_model
-from exactmdp.theorems.variables import Assignment
+from exactmdp.theorems.unrolling import Trial, values_in_a_model
+from exactmdp.theorems.variables import Instantiation
 
 TRIALS = 600
 HORIZON = 6
@@ -25,11 +25,12 @@ HORIZON = 6
 _SHAPES = ((30, (1, 1)), (70, (1, 2)), (140, (2, 1)), (350, (2, 2)), (TRIALS, (3, 2)))
 _FUEL = 400_000
 _DISCOUNTS = (Fraction(1, 2), Fraction(1), Fraction(9, 10), Fraction(0), Fraction(1, 4))
-# For the solver: the numbers of states and actions, the discount if it is fixed, and whether nothing is left to chance.
 _SOLVER_TRIALS = (
-    ((1, 2), None, False), ((2, 2), Fraction(9, 10), True), ((2, 2), Fraction(1, 2), False), ((2, 2), None, False),
-    ((3, 2), Fraction(9, 10), True),
-)  # fmt: skip
+    Trial(2, 2, Fraction(9, 10), certain=True),
+    Trial(1, 2),
+    Trial(3, 2, Fraction(9, 10), certain=True),
+    Trial(2, 2, Fraction(1, 2)),
+)
 _SOLVER_HORIZON = 4
 
 
@@ -59,7 +60,7 @@ def _small_models() -> Iterator[PlainModel]:
         )
 
 
-def _refutation(world: Assignment, formula: Term, context: Sequence[Step]) -> Refutation | None:
+def _refutation(world: Instantiation, formula: Term, context: Sequence[Step]) -> Refutation | None:
     case = next((case for case in cases_in(world, context, [formula]) if not case.holds), None)
     horizon = world.horizon if world.cut else None
     return Refutation(world.model, world.variable_values(), formula, case, horizon) if case else None
@@ -69,7 +70,7 @@ def search(statement: Proposition, formula: Term, context: Sequence[Step], horiz
     """Look for a small model on which the statement's hypotheses hold and the formula, in its context, is false."""
     fuel = _FUEL
     for seed, model in enumerate(_small_models(), 1):
-        world = Assignment(statement, model, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
+        world = Instantiation(statement, model, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
         try:
             if world.unmet() is None and (found := _refutation(world, formula, context)):
                 return found
@@ -90,20 +91,23 @@ def ask_solver(statement: Proposition, formula: Term, context: Sequence[Step]) -
         x.name: x for fact in statement.definitions if fact.label == "Q" and fact.bundled for x in fact.formula.symbols
     }
     reals = [each.name for step in context for each in step.ranges if each.name.sort == t.REAL]
-    for shape, discount, certain in _SOLVER_TRIALS:
+    for trial in _SOLVER_TRIALS:
+        shape, discount, certain = trial[:2], trial.discount, trial.certain
         symbols = (model["γ"], model["P"], model["r"], *statement.given, *statement.constants, *reals)
         sizes = {"S": shape[0], "A": shape[1], "N": _SOLVER_HORIZON}
         keys = [(x, args) for x in symbols for args in product(*(range(sizes[place]) for place in x.style.places))]
         unknowns = {key: key[0](*map(t.number, key[1])) for key in keys}
-        # Fixing the discount, and asking for probabilities of 0 or 1, leaves the solver little that is not linear.
-        simple = [t.EQ(model["γ"](), t.number(discount))] if discount else []
+        unknowns[model["γ"], ()] = t.number(discount) if discount else model["γ"]()
+        simple = list[Term]()
         for (symbol, _), term in unknowns.items():
             simple += [t.OR(t.EQ(term, t.ZERO), t.EQ(term, t.ONE))] if certain and symbol.style.conditional else []
-        values = values_in_a_model(statement, [*formulas, *simple], shape, _SOLVER_HORIZON, list(unknowns.values()))
+        values = values_in_a_model(statement, [*formulas, *simple], trial, _SOLVER_HORIZON, list(unknowns.values()))
         if values is None:
             continue
         chosen = dict(zip(unknowns, values, strict=True))
-        world = Assignment(statement, _model_of(chosen, model, shape), 0, examples=False, horizon=HORIZON, fuel=_FUEL)
+        world = Instantiation(
+            statement, _model_of(chosen, model, shape), 0, examples=False, horizon=HORIZON, fuel=_FUEL
+        )
         world.chosen |= {key: x if key[0].result == t.REAL else int(x) for key, x in chosen.items()}
         with suppress(NoValueError, ExhaustedError, RecursionError):
             is_mdp = all(world.holds(fact.formula, (), {}) for fact in statement.setting)
@@ -136,7 +140,7 @@ def confirm(entry: Unchecked) -> Counterexample:
         return Counterexample(statement, entry.against, failure=Failure(statement.place, reason, formula))
 
     try:
-        world = Assignment(statement, _stated_model(entry), 0, examples=True, horizon=HORIZON, fuel=_FUEL)
+        world = Instantiation(statement, _stated_model(entry), 0, examples=True, horizon=HORIZON, fuel=_FUEL)
         for fact in statement.setting:
             if not world.holds(fact.formula, (), {}):
                 return refused("its model is not an MDP.", fact.formula)

@@ -6,6 +6,7 @@ is plain arithmetic, which the solver understands in full. So its "sat" means th
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from exactmdp.logic.checking.records import Fact, Proposition
 from exactmdp.logic.kernel import interrupts, smt
@@ -18,15 +19,24 @@ _SIZES = (1, 2, 3, 8)
 _MAX_TERMS = 5_000
 _MAX_COUNT = 100
 _OPERATORS = {"V-star": "T", "V-pi": "T-pi"}
-_SEARCH_LIMIT = 400_000  # of the solver's own count of its work
+_SEARCH_LIMIT, _SEARCH_MS = 600_000, 3_000  # the solver does not count all its work, so the clock is needed too
+
+
+class Trial(NamedTuple):
+    """A kind of model to look in. With a fixed `discount`, and probabilities that are `certain`, little is not linear."""
+
+    states: int
+    actions: int  # in each state
+    discount: Fraction | None = None
+    certain: bool = False
 
 
 class _Unroller:
     """`limits` collects what keeps the ranges short. `cut` is set if a "for all k ∈ ℕ" had to be stopped."""
 
-    def __init__(self, statement: Proposition, size: int, horizon: int, shape: tuple[int, int] | None = None) -> None:
+    def __init__(self, statement: Proposition, size: int, horizon: int, trial: Trial | None = None) -> None:
         self.statement, self.size, self.horizon = statement, size, horizon
-        self.shape = shape  # the numbers of states and of actions in each, if these are fixed
+        self.trial = trial
         self.definitions: dict[object, Fact] = {fact.defines: fact for fact in statement.definitions}
         self.solved: set[object] = set()
         self.limits: list[Term] = []
@@ -42,8 +52,8 @@ class _Unroller:
 
     def _unrolled(self, term: Term) -> Term:
         head, args = term.head, term.args
-        if self.shape and head in (t.STATES, t.ACTIONS):
-            return t.number(self.shape[head is t.ACTIONS])
+        if self.trial and (simpler := self._on_trial(term, self.trial)):
+            return simpler
         definition = self.definitions.get(head)
         if definition and definition.bundled and definition.label in _OPERATORS:
             return self._solution(term, _OPERATORS[definition.label])
@@ -73,6 +83,16 @@ class _Unroller:
                 power = t.MUL(power, t.IF(t.LT(t.number(i), exponent), base, t.ONE))
             return power
         return Term(head, tuple(map(self.unrolled, args)))
+
+    def _on_trial(self, term: Term, trial: Trial) -> Term | None:
+        head, args = term.head, term.args
+        if head in (t.STATES, t.ACTIONS):
+            return t.number(trial.states if head is t.STATES else trial.actions)
+        if trial.discount and isinstance(head, Symbol) and head.name == "γ":
+            return t.number(trial.discount)
+        if trial.certain and head is t.MUL and isinstance(args[0].head, Symbol) and args[0].head.style.conditional:
+            return t.IF(t.EQ(self.unrolled(args[0]), t.ONE), self.unrolled(args[1]), t.ZERO)
+        return None
 
     def _solution(self, term: Term, label: str) -> Term:
         """V* or V^π is an unknown function, of which the Bellman equation is demanded."""
@@ -116,13 +136,13 @@ def _all_of(formulas: Sequence[Term]) -> Term:
 
 
 def values_in_a_model(
-    statement: Proposition, formulas: Sequence[Term], shape: tuple[int, int], horizon: int, unknowns: Sequence[Term]
+    statement: Proposition, formulas: Sequence[Term], trial: Trial, horizon: int, unknowns: Sequence[Term]
 ) -> list[Fraction] | None:
-    """Values of the unknowns at which the setting and the formulas hold, with so many states and actions.
+    """Values of the unknowns at which the setting and the formulas hold, in a model of one kind.
 
     They are only the solver's suggestion: the caller tests them exactly.
     """
-    unroller, encoder = _Unroller(statement, max(*shape, 3), horizon, shape), smt.Encoder(naming=True)
+    unroller, encoder = _Unroller(statement, 3, horizon, trial), smt.Encoder(naming=True)
     try:
         plain = [unroller.unrolled(formula) for formula in (*(fact.formula for fact in statement.setting), *formulas)]
         demands = [f"(assert {encoder.write(formula, t.BOOL)})" for formula in (*plain, *unroller.limits)]
@@ -138,7 +158,7 @@ def _ask_for_values(question: str, count: int) -> list[Fraction] | None:
 
     context = z3.Context()
     solver = z3.SimpleSolver(ctx=context)
-    solver.set(rlimit=_SEARCH_LIMIT, timeout=smt.TIME_LIMIT_MS // 5, ctrl_c=False)
+    solver.set(rlimit=_SEARCH_LIMIT, timeout=_SEARCH_MS, ctrl_c=False)
     solver.from_string(question)
     if solver.check() != z3.sat:
         return None

@@ -71,7 +71,7 @@ def _is(term: Term, name: str) -> bool:
     return isinstance(term.head, Symbol) and key_of(term.head).rstrip("_") == name
 
 
-class Assignment(World):
+class Instantiation(World):
     """A world in which a statement's variables have values. Seed 0 makes the plainest choice."""
 
     def __init__(

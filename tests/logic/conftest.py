@@ -1,6 +1,7 @@
 import pytest
 
 import exactmdp as em
+from exactmdp.theorems.library import bundled
 
 
 @pytest.fixture
@@ -13,3 +14,14 @@ def check(tmp_path):
         return em.prove(name, file=path, **options)
 
     return check
+
+
+@pytest.fixture
+def checked():
+    """Check a theorem called "mine", with no search for counterexamples or missing reasons."""
+
+    def checked(text):
+        theory = bundled().extended(text if '"' in text else f'theorem mine "Mine" {text}', "mine.proof")
+        return theory.proof(theory.latest["mine"].statement)
+
+    return checked

@@ -74,8 +74,8 @@ def test_accepted(check, text):
         ("show 1 = 1 proof induction on k base qed step qed", "induction needs a goal"),
     ],
 )
-def test_refused(check, text, reason):
-    proof = check(text)
+def test_refused(checked, text, reason):
+    proof = checked(text)
     assert not proof.proved
     assert reason in proof.failure.reason
     assert "Theorem." not in str(proof)

@@ -17,7 +17,7 @@ from exactmdp.theorems import refuting
 from exactmdp.theorems.cases import cases_in
 from exactmdp.theorems.library import TOPICS, bundled
 from exactmdp.theorems.models import plain_model
-from exactmdp.theorems.variables import Assignment
+from exactmdp.theorems.variables import Instantiation
 
 SOURCES = {topic: files("exactmdp.proofs").joinpath(f"{topic}.proof").read_text(encoding="utf-8") for topic in TOPICS}
 NAMES = [name for name, entry in bundled().entries.items() if not entry.against]
@@ -177,7 +177,7 @@ def test_the_optimal_values_of_a_model_solve_the_theorems_bellman_equation(disco
     mdp = model(discount, objective)
     plain = plain_model(mdp)
     statement = bundled().entries["uniqueness"].statement
-    world = Assignment(statement, plain, 0, examples=True, horizon=0, fuel=10**5)
+    world = Instantiation(statement, plain, 0, examples=True, horizon=0, fuel=10**5)
     sign = 1 if objective == "max" else -1
     expected = [(sign * Fraction(value),) * 2 for value in em.solve(mdp).values.values()]
     assert [case.numbers for case in cases_in(world, (), [statement.assumed[1]])] == expected

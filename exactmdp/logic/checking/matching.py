@@ -127,7 +127,8 @@ def values_for(universal: Term, pool: Pool, in_scope: Iterable[Symbol] = ()) -> 
     if not patterns or (not values and sought.sort != t.NAT):  # as for the ε and n of a limit: try the variables
         names = dict.fromkeys([*pool.variables, *(name for name in in_scope if name.variable)])
         alike = [name for name in names if name.sort == sought.sort and (name.parameters or name.style.within == "N")]
-        return [t.as_term(name) for name in alike[:_MAX_GUESSES]]
+        sizes = [term for term in pool.by_head.get(t.ABS, ()) if not term.loose and term.depth < 4]
+        return [t.as_term(name) for name in alike[:_MAX_GUESSES]] + (sizes[:2] if sought.sort == t.REAL else [])
     return values
 
 

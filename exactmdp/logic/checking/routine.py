@@ -211,8 +211,9 @@ class _Attempt:
         yield from self._compare_pairs(likely=True)
         yield from self._merge_sums()
         yield from self._at_the_maximum()
-        yield from self._compare_pairs(likely=False)
+        yield from self._unfold_under_sums()
         yield from self._both_signs()
+        yield from self._compare_pairs(likely=False)
 
     def _terms(self, *heads: object, new: bool = True) -> list[Term]:
         pool = self.search.pool.by_head
@@ -441,6 +442,28 @@ class _Attempt:
         """Whether it is a probability of i, such as P(i | s, a)."""
         return isinstance(term.head, Symbol) and term.head.style.conditional and not term.loose and term.args[-1] == i()
 
+    def _unfold_under_sums(self) -> Iterator[None]:
+        """Write out, inside the goal's sums, the symbols whose definitions are cited."""
+        cited = {theorem for theorem, _ in self.reasons.schemas}
+        symbols = {x for x, fact in self.toolkit.definitions.items() if fact.theorems[0] in cited and not fact.counter}
+
+        def unfolded(term: Term) -> Term:
+            if term.symbols.isdisjoint(symbols):
+                return term
+            if term.head is None:
+                i = t.variable("i")
+                return t.abstract(unfolded(t.apply(term, i())), i)
+            if term.head in symbols:
+                return unfolded(self.toolkit.unfolding(term).conclusion.args[1])
+            return Term(term.head, tuple(map(unfolded, term.args)))
+
+        for total in [term for term in _outermost(self.goal) if term.head is t.SUM and not self.depth]:
+            if (plain := unfolded(total)) != total and self._compare(total, plain):
+                self.search.pool.add(plain)
+        self._take_sums_apart()
+        self.search.grow()
+        yield
+
     def _exchange_sums(self) -> None:
         nested = [total for total in self._terms(t.SUM) if t.SUM in total.args[1].symbols]
         if not nested or (laws := self.toolkit.laws) is None:
@@ -479,7 +502,10 @@ class _Attempt:
     def _both_signs(self) -> Iterator[None]:
         """Show |x| ≤ y as x ≤ y and −x ≤ y, and an equation as two inequalities."""
         goal = self.goal
-        if goal.head in (t.LE, t.LT) and (size := goal.args[0]).head is t.ABS:
+        smaller = goal.args[goal.head in (t.GE, t.GT)] if goal.head in (t.LE, t.LT, t.GE, t.GT) else t.ZERO
+        if size := next(
+            (x for x in smaller.subterms() if x.head is t.ABS and _replaced(goal, x, t.ZERO) != goal), None
+        ):
             halves = [_replaced(goal, size, each) for each in (size.args[0], t.NEG(size.args[0]))]
         elif goal.head is t.EQ and not self.depth and any(x.head is t.MAX or _is_norm(x) for x in _outermost(goal)):
             halves = [t.LE(*goal.args), t.GE(*goal.args)]

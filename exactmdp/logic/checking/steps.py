@@ -53,6 +53,10 @@ class Situation:
     definitions: Mapping[object, Fact] = field(default_factory=dict)  # by symbol
     extensions: Mapping[Proposition, Proposition] = field(default_factory=dict)  # what citing a theorem also gives
 
+    @property
+    def suppositions(self) -> frozenset[Term]:
+        return frozenset[Term]().union(*(fact.hypotheses for fact in (*self.background, *self.results)))
+
     def refusal(self, node: SyntaxNode, reason: str, formula: Term | None = None, label: str = "") -> RefusedError:
         return RefusedError(Failure(self.scope.place(node), reason, formula, label, self.context))
 
@@ -84,6 +88,7 @@ class Checker:
         self.known: dict[Citable, Theorem] = {}
         self.inferences: list[Inference] = []
         self.failures: list[Failure] = []
+        self.meanings: dict[Term, Theorem] = {}  # the side conditions that have been shown
 
     def check(self, statement: Proposition, block: SyntaxNode, at: Situation) -> Proof:
         try:
@@ -143,26 +148,33 @@ class Checker:
         source = at.routine.get(label)
         return source.theorems[0] if isinstance(source, Fact) else self.proof_of(source).theorem if source else None
 
-    def require_meaning(self, formula: Term, at: Situation, place: str) -> None:
-        """Refuse a formula that may divide by zero, take an empty maximum, or leave a function's domain."""
-        known = frozenset(fact.conclusion for fact in (*at.background, *at.results))
-        for condition, slip in dict(side_conditions(formula, known)).items():
-            if not self._evident(condition, at, slip == DIVERGES):
-                raise RefusedError(Failure(place, f"{slip}. Assume or show this first.", condition, "", at.context))
+    def require_meaning(self, formula: Term, at: Situation, place: str) -> list[Theorem]:
+        """Refuse a formula that may divide by zero, take an empty maximum, or leave a function's domain.
 
-    def _evident(self, condition: Term, at: Situation, of_limit: bool) -> bool:
-        """Whether it follows from what is known. Few facts are tried first: needless ones can stall the solver."""
+        Return the theorems that its limits exist, which a step needs in order to speak of them.
+        """
+        known, limits = frozenset(fact.conclusion for fact in (*at.background, *at.results)), []
+        for condition, slip in dict(side_conditions(formula, known)).items():
+            if (theorem := self._evident(condition, at, slip == DIVERGES)) is None:
+                raise RefusedError(Failure(place, f"{slip}. Assume or show this first.", condition, "", at.context))
+            limits += [theorem] if slip == DIVERGES else []
+        return limits
+
+    def _evident(self, condition: Term, at: Situation, of_limit: bool) -> Theorem | None:
+        """Derive it from what is known. Few facts are tried first: needless ones can stall the solver."""
+        if (theorem := self.meanings.get(condition)) and theorem.hypotheses <= at.suppositions:
+            return theorem
         related = [fact for fact in at.results if not condition.variables.isdisjoint(fact.conclusion.variables)]
         for facts in dict.fromkeys([(), *((fact,) for fact in reversed(related)), tuple(related), at.results]):
             with suppress(UndecidedError):
-                at.derive(condition, Reasons(list(facts)))
-                return True
+                theorem = self.meanings[condition] = at.derive(condition, Reasons(list(facts)))
+                return theorem
         for lemmas in chain(self._on_convergence(condition, at) if of_limit else (), [[]]):
             with suppress(UndecidedError):
-                schemas = [(lemma, lemma.conclusion.variables) for lemma in lemmas]
-                self.derive(condition, Reasons(related, schemas=schemas), at, _MEANING_EFFORT)
-                return True
-        return False
+                reasons = Reasons(related, schemas=[(lemma, lemma.conclusion.variables) for lemma in lemmas])
+                theorem = self.meanings[condition] = self.derive(condition, reasons, at, _MEANING_EFFORT)[0]
+                return theorem
+        return None
 
     def _on_convergence(self, condition: Term, at: Situation) -> Iterator[list[Theorem]]:
         """The earlier theorems that show a sequence like the condition's to converge, the latest first."""
@@ -439,23 +451,24 @@ class _Block:
         self.steps.append(replace(self._step("cases", node, self.goal), links=(link,), blocks=tuple(blocks)))
         return kernel.decide(self.goal, theorems)
 
-    def _require_meaning(self, formula: Term, node: SyntaxNode) -> bool:
+    def _require_meaning(self, formula: Term, node: SyntaxNode) -> list[Theorem] | None:
+        """The theorems that a formula's limits exist; or None, with the failure noted, if it may have no meaning."""
         try:
-            self.checker.require_meaning(formula, self.at, self.at.scope.place(node))
+            return self.checker.require_meaning(formula, self.at, self.at.scope.place(node))
         except RefusedError as refusal:
             if not any(each.formula == refusal.failure.formula for each in self.checker.failures):
                 self.checker.failures.append(refusal.failure)
-            return False
-        return True
+            return None
 
     def _justify(
         self, goal: Term, cited: SyntaxNode | None, node: SyntaxNode, carried: Step | None, label: str | None
     ) -> tuple[Justified, Theorem]:
         at, checker = self.at, self.checker
-        if not self._require_meaning(goal, node):
+        if (limits := self._require_meaning(goal, node)) is None:
             return Justified(goal, ()), kernel.decide(goal, [kernel.assume(t.FALSE)])
         nodes = tuple(cited.children if cited else ())
         facts = tuple(checker.known[step] for step in (*([carried] if carried else []), *self.standing))
+        facts += tuple(limits)
         reasons, sources = checker.reasons_for(goal, nodes, facts, at)
         inference = Inference(at, goal, reasons, nodes, facts)
         try:

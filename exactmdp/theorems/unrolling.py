@@ -23,7 +23,7 @@ _SEARCH_LIMIT, _SEARCH_MS = 600_000, 3_000  # the solver does not count all its 
 
 
 class Trial(NamedTuple):
-    """A kind of model to look in. With a fixed `discount`, and probabilities that are `certain`, little is not linear."""
+    """A kind of model to look in. A fixed `discount` and `certain` probabilities keep the question linear."""
 
     states: int
     actions: int  # in each state

@@ -100,7 +100,7 @@ def test_refused(checked, text, reason):
         ('define [loop] "" f(x) = f(x) + 1 where x ∈ ℝ', "'f' is not known"),
         ('define [loose] "" c = x where x ∈ ℝ', "must stand once on the left"),
         ('define [risky] "" f(x) = 1/x where x ∈ ℝ', "needs x ≠ 0"),
-        ("show 1 = 1 proof have qed qed", "'qed' is not known"),
+        ("show 1 = 1 proof have 1 = 1 by qed", "ends too soon"),
         ("assume 1 = 1 " * 3000 + "show 1 = 1 proof qed", "too deeply nested"),
     ],
     ids=lambda value: value[:40],

@@ -131,6 +131,12 @@ def test_a_routine_lemma_may_not_be_cited_to_prove_itself(marks):
     assert marks(stated + "proof qed by triangle", sheet)[0].reason == "That is the result to be proved."
 
 
+def test_a_routine_lemma_that_is_set_does_not_come_unasked(marks):
+    stated = 'lemma t "" given x : N -> R; n in N show |sum_{i<n} x_i| <= sum_{i<n} |x_i|\n'
+    sheet = stated + "proof induction on n base qed by sum step qed by sum, induction"
+    assert statuses(marks(stated + "proof qed by algebra", sheet)) == ["review"]
+
+
 def test_the_sheet_can_allow_and_forbid(marks):
     short = CONTRACTS + "proof qed by contraction\n"
     assert statuses(marks(short + SECOND, "allow contraction\n" + SHEET)) == ["exact", "exact"]

@@ -20,6 +20,7 @@ from exactmdp.theorems.models import plain_model
 from exactmdp.theorems.variables import Instantiation
 
 SOURCES = {topic: files("exactmdp.proofs").joinpath(f"{topic}.proof").read_text(encoding="utf-8") for topic in TOPICS}
+ASK_Z3 = smt.answer
 NAMES = [name for name, entry in bundled().entries.items() if not entry.against]
 # Actions differ by state, two rows share a next state, and the terminal has a value. Every policy ends.
 ROWS = [
@@ -62,12 +63,22 @@ def test_every_file_is_read_and_every_theorem_is_documented():
     assert [name for name in entries if entries[name].statement.kind != "lemma" and f"`{name}`" not in page] == []
 
 
+def needed_part(question):
+    """Drop the assertions that z3 can do without. If the rest have no solution, neither has the whole."""
+    lines = question.split("\n")
+    for line in [line for line in dict.fromkeys(lines) if line.startswith("(assert")]:
+        fewer = [other for other in lines if other != line]
+        lines = fewer if ASK_Z3("\n".join(fewer)) == "unsat" else lines
+    return "\n".join(lines)
+
+
 def test_cvc5_agrees_with_every_obligation(monkeypatch):
     cvc5 = pytest.importorskip("cvc5")
 
-    def unsatisfiable(question):
+    def ask(question, work, options):
         solver = cvc5.Solver(cvc5.TermManager())
-        solver.setOption("tlimit-per", "60000")
+        for option, value in {"rlimit-per": str(work), "tlimit-per": str(work // 10), **options}.items():
+            solver.setOption(option, value)
         solver.setLogic("QF_UFNIRA")
         parser = cvc5.InputParser(solver)
         parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, question, "obligation")
@@ -75,10 +86,18 @@ def test_cvc5_agrees_with_every_obligation(monkeypatch):
             assert command.invoke(solver, parser.getSymbolManager()) == ""
         return solver.checkSat().isUnsat()
 
-    questions, ask_z3 = set(), smt.answer
+    def unsatisfiable(question):
+        """No one of cvc5's methods for products settles them all, and needless premises stall each."""
+        if ask(question, 30_000, {}):
+            return True
+        methods = {"nl-cov": "true", "nl-ext": "none"}, {"nl-cov": "true"}, {"nl-ext-tplanes": "true"}, {}
+        core = needed_part(question)
+        return any(ask(core, work, options) for work in (30_000, 600_000) for options in methods)
+
+    questions = set()
 
     def recorded(question):
-        if (answer := ask_z3(question)) == "unsat":
+        if (answer := ASK_Z3(question)) == "unsat":
             questions.add(question)
         return answer
 

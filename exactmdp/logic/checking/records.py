@@ -52,11 +52,13 @@ class Justified:
 class Step:
     """A hypothesis, or a step of a proof.
 
-    `kind` is assume, note, fix, suppose, let, choose, have, claim, induction, cases or qed. A "have" has a link for each
-    relation of its chain; a claim has one block of steps, and an induction two. "cases" has a block for each case,
-    which begins with its supposition, and a link that says that they cover everything. A supposition that is `absurd`
-    denies the goal, which from then on is `FALSE`. `context` holds the earlier steps
-    that bring in the variables and suppositions in force. `follows` marks a step that uses the one before it.
+    `kind` is assume, note, fix, suppose, let, choose, have, claim, induction, cases or qed. A "have" has a link for
+    each relation of its chain; a claim has one block of steps, and an induction two. "cases" has a block for each
+    case, which begins with its supposition, and a link that says that they cover everything. A supposition that is
+    `absurd` denies the goal, which from then on is `FALSE`.
+
+    `context` holds the earlier steps that bring in the variables and suppositions in force. `follows` marks a step
+    that uses the one before it.
     """
 
     kind: str

@@ -23,7 +23,8 @@ from exactmdp.logic.language.shapes import Ranging, Shaped, bound_of, chooser_of
 ROUTINE = (
     "linearity", "compare-sums", "equal-sums", "zero-sum", "constant-sum", "one-term", "swap-sums", "size-of-sum",
     "max-bound", "max-attained", "compare-maxima", "equal-maxima", "power-sign", "power-bound", "power-order", "norm-bound",
-    "norm-sign", "P-nonnegative", "P-total", "certain-policy", "equal-limits", "limit-value", "states", "actions",
+    "norm-sign", "P-nonnegative", "P-total", "certain-policy", "equal-limits", "limit-value",
+    "states", "actions",
 )  # fmt: skip
 # Citing one of these asks for what is done here anyway, and its instances would only distract the solver.
 SUBSUMED = frozenset({
@@ -314,7 +315,7 @@ class _Attempt:
         return {"n": count, "f": terms}
 
     def _compare_pairs(self, likely: bool) -> Iterator[None]:
-        """Compare terms with one head. A pair is `likely` if the goal has both, or they are made of the same symbols."""
+        """Compare terms with one head. A pair is `likely` if the goal has both, or they have the same symbols."""
 
         def unlikeness(pair: tuple[Term, Term]) -> int:
             differing = len((pair[0].symbols ^ pair[1].symbols) - t.ARITHMETIC)

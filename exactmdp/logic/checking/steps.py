@@ -121,7 +121,11 @@ class Checker:
             return at.derive(goal, reasons), 0
         except UndecidedError:
             routine = Routine(Toolkit(partial(self._routine_lemma, at), at.definitions, at.scope.symbols), effort)
-            if effort and (theorem := routine.derive(goal, replace(reasons, background=list(at.background)))):
+            if (
+                effort
+                and at.routine
+                and (theorem := routine.derive(goal, replace(reasons, background=list(at.background))))
+            ):
                 return theorem, max(routine.spent, 1)
             raise
 

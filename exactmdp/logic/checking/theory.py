@@ -1,6 +1,6 @@
 """Proof files, read in order. Each statement can use only what comes before it, so no proof is circular."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -56,6 +56,7 @@ class Theory:
             name: Fact(name, title, kernel.AXIOMS[name]) for name, title in _AXIOM_TITLES.items()
         }
         self._labels |= {**WORDS, "definition": DEFINITION, "limit": _LIMIT}
+        self._barred: frozenset[str] = frozenset()
         self._routine: dict[str, Fact | Proposition] = {}
         self._extensions: dict[Proposition, Proposition] = {}
         self._setting: tuple[Fact, ...] = ()
@@ -66,21 +67,30 @@ class Theory:
         self._checkers: dict[Proposition, Checker] = {}
 
     def extended(
-        self, text: str, source: str, *, foundation: bool = False, bundled: bool = False, vetted: bool = False
+        self,
+        text: str,
+        source: str,
+        *,
+        foundation: bool = False,
+        bundled: bool = False,
+        vetted: bool = False,
+        barred: Collection[str] = (),
     ) -> "Theory":
         """Return this theory with one more file. Only a `foundation` may add to what is assumed of every model.
 
         A file may reuse the labels and symbols of earlier files, but for a foundation's symbols. So a file that
         works today still works when more theorems are bundled.
 
-        Only a `bundled` file has lemmas that need no citation. If it is `vetted`, the tests have found that its
-        statements print faithfully and that its definitions have a meaning, so that is not done again.
+        Only a `bundled` file has lemmas that need no citation; this file does not get the `barred` ones unasked. If
+        it is `vetted`, the tests have found that its statements print faithfully and that its definitions have a
+        meaning, so that is not done again.
         """
         new = copy(self)  # the two share their checked proofs
         new.entries, new._every_entry, new._labels = {}, dict(self._every_entry), dict(self._labels)
         spare = frozenset(self._scope.symbols.values()) - self._fixed
         new._scope = Vocabulary(self._scope.symbols, source, spare)
         new._foundation, new._bundled, new._vetted, new._declared = foundation, bundled, vetted, set()
+        new._barred = frozenset(barred)
         new._routine, new._extensions = dict(self._routine), dict(self._extensions)
         for node in parse(text, source).children:
             try:
@@ -118,12 +128,6 @@ class Theory:
         self.proof(statement)
         return self._checkers[statement]
 
-    def without_routine(self, labels: Iterable[str]) -> "Theory":
-        """Return this theory, in which files that are read from now on do not get these lemmas unasked."""
-        new, barred = copy(self), set(labels)
-        new._routine = {label: source for label, source in self._routine.items() if label not in barred}
-        return new
-
     def _unchecked_before(self, entry: Unchecked) -> list[Proposition]:
         needed, waiting = set[Proposition](), [entry]
         for each in waiting:
@@ -136,10 +140,9 @@ class Theory:
 
     def _situation(self, scope: Vocabulary) -> Situation:
         quiet = tuple(theorem for fact in self._setting if not fact.title for theorem in fact.theorems)
+        routine = {label: source for label, source in self._routine.items() if label not in self._barred}
         definitions: dict[object, Fact] = {fact.defines: fact for fact in self._definitions}
-        return Situation(
-            scope, dict(self._labels), quiet, (), (), dict(self._routine), definitions, dict(self._extensions)
-        )
+        return Situation(scope, dict(self._labels), quiet, (), (), routine, definitions, dict(self._extensions))
 
     def _label(self, label: str, source: Fact | Proposition) -> None:
         self._labels[label] = source

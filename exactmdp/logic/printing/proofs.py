@@ -154,7 +154,7 @@ class _Writer(RunningText):
             if source in self.tags or (follows and source is ALGEBRA):
                 continue
             if isinstance(source, Fact) and source.defines and not source.title:
-                defined.append(operator_name(source.formula.args[0]))
+                defined.append(operator_name(source.theorems[0].conclusion.args[0]))
                 continue
             if isinstance(source, Proposition) and source in self.links:
                 by += [] if self.links[source] in by else [self.links[source]]

@@ -87,7 +87,7 @@ class _Answer:
             return
         if not passage.uncommented or tuple(passage.uncommented.split()) in self._repeatable:
             return
-        theory = self.theory.extended(passage.in_place, self.source)
+        theory = self.theory.extended(passage.in_place, self.source, barred=self.sheet.barred(part))
         for name, entry in theory.latest.items():
             self.own[entry.statement] = _Attempt(theory, entry)
             if name in self.attempts:

@@ -110,6 +110,15 @@ class ProofSheet:
             return "That is the result to be proved."
         return "" if cited in part.allowed else "The sheet does not allow that here."
 
+    def barred(self, part: SheetPart | None) -> list[str]:
+        """The routine lemmas that a part, or else a student's own lemma, may not use even without citing them."""
+        return [
+            label
+            for each in ([part] if part else self.parts.values())
+            for label, source in each.entry.situation.routine.items()
+            if isinstance(source, Proposition) and source in routine_lemmas() and self.objection(each, source)
+        ]
+
     def _is_the_result(self, part: SheetPart, cited: Proposition) -> bool:
         """Tell whether the part is only an instance of this result. A routine lemma must also follow from the part."""
         statement = part.entry.statement
@@ -121,7 +130,7 @@ class ProofSheet:
         """Tell whether one step proves a statement, given its hypotheses and the `cited` result."""
         if (key := (statement, cited or statement)) not in self._gives:
             at = self.theory.entry(statement).situation
-            at = replace(at, labels={**at.labels, "the-result": cited or statement})
+            at = replace(at, labels={**at.labels, "the-result": cited or statement}, routine={})
             reasons = [
                 *(step.label for step in statement.hypotheses if step.label),
                 "the-result" if cited else "algebra",

@@ -75,13 +75,14 @@ def crossing(left: ConditionalPlan, right: ConditionalPlan, first: int, second: 
 
 def _upper_envelope(plans: Sequence[ConditionalPlan], first: int, second: int) -> list[ConditionalPlan]:
     """Keep the lines that are on top somewhere. They come in falling order of their value in the first state."""
-    kept: list[ConditionalPlan] = []
-    for plan in plans:
-        if kept and plan.values[second] <= kept[-1].values[second]:
+    kept, begins = [plans[0]], [fmpq()]  # with the probability of the second state from which each is on top
+    for plan in plans[1:]:
+        if plan.values[second] <= kept[-1].values[second]:
             continue
-        while kept[1:] and crossing(kept[-1], plan, first, second) <= crossing(kept[-2], kept[-1], first, second):
-            kept.pop()
+        while (begin := crossing(kept[-1], plan, first, second)) <= begins[-1] and len(kept) > 1:
+            del kept[-1], begins[-1]
         kept.append(plan)
+        begins.append(begin)
     return kept
 
 

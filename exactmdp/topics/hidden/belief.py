@@ -217,7 +217,7 @@ def _not_normalised(pomdp: POMDP, before: Weights, action: int, seen: int) -> tu
     return step.weighed, step.probability
 
 
-def observed_first(pomdp: POMDP, before: Weights, action: int, seen: int) -> tuple[Weights, FieldElement]:
+def _observed_first(pomdp: POMDP, before: Weights, action: int, seen: int) -> tuple[Weights, FieldElement]:
     weighed, chance = _normalised(weigh(pomdp.dynamics[action], before, seen))
     return predict(pomdp.dynamics[action], weighed), chance
 
@@ -239,7 +239,7 @@ NOT_NORMALISED = "not-normalised", "the belief was not normalised"
 OBSERVED_FIRST = "observed-before-move", "the observation was applied before the move"
 _SLIPS: dict[tuple[str, str], _Rule] = {
     NOT_NORMALISED: _not_normalised,
-    OBSERVED_FIRST: observed_first,
+    OBSERVED_FIRST: _observed_first,
     ("move-left-out", "the move was left out"): _not_moved,
     ("observation-left-out", "the observation was left out"): _not_observed,
     ("prior-left-out", "only the last observation was used, without the belief before it"): _prior_forgotten,

@@ -26,13 +26,14 @@ from exactmdp.homework.exercise import Exercise, Problem
 from exactmdp.homework.papers import PICTURE, prompt, reason, statement
 from exactmdp.homework.variants import Variant
 
+_BRACKETS = {ord(sign): f"&#{ord(sign)};" for sign in "{}[]"}
 _PICTURE_FILE = "model.png"
 _MORE_PLACES = 9  # than are asked for, in the figures that Moodle compares with
 
 
 def _text(content: Inline) -> str:
     """Write text as HTML in which neither system finds a place for an answer: Moodle's {1:…}, or Canvas's [name]."""
-    return re.sub(r"[{}[\]]", lambda sign: f"&#{ord(sign[0])};", escape(printable(plain(content))))
+    return escape(printable(plain(content))).translate(_BRACKETS)
 
 
 def _grid(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> str:

@@ -115,6 +115,10 @@ def _option(word: str, value: Hashable, mdp: MDP) -> Inline:
 
 def statement(exercise: Exercise, variant: Variant) -> Document:
     """Return all that the questions rest on: the story, the numbers, the model, and the policies and options."""
+    return variant.oracle.kept("statement", lambda: _statement(exercise, variant))
+
+
+def _statement(exercise: Exercise, variant: Variant) -> Document:
     oracle, scope = variant.oracle, exercise.scope
     numbers = [formula(symbol_math(name), " = ", blackboard(value)) for name, value in variant.settings]
     document: Document = []
@@ -201,6 +205,10 @@ def paper(exercise: Exercise, variant: Variant, student: str = "") -> Document:
 
 def reason(problem: Problem, variant: Variant) -> Inline:
     """Return the line of working that settles one question, if it has one."""
+    return variant.oracle.kept(("settles", problem.number), lambda: _reason(problem, variant))
+
+
+def _reason(problem: Problem, variant: Variant) -> Inline:
     answer, probe = variant.worked[problem.number - 1], problem.question.probe
     if problem.question.is_true_or_false and probe:
         return judge(probe, variant.oracle, problem.standard).reason

@@ -36,6 +36,8 @@ def _style(name: str) -> str:
 
 
 STYLE, _PAGE_STYLE = _style("fragment.css"), _style("page.css")
+_NUMBER = re.compile(r"(?<![\w.^#])[0-9]++(?:\.[0-9]++)?+(?![\w.])")
+_STAND_IN_DIGITS = "0918273645" * 2
 _LONGEST_TYPESET = 5000  # characters; a longer formula is left as text, which a browser can break into lines
 _LONGEST_WHOLE = 36  # characters of a formula that fit across a phone
 _LONGEST_PIECE = 28  # characters above or below a fraction bar in a longer formula
@@ -51,6 +53,21 @@ def _escaped(text: str) -> str:
     return re.sub(r"[$\\]", r"<span>\g<0></span>", escape(printable(text)))
 
 
+_convert_shape = lru_cache(maxsize=4096)(convert)
+
+
+def _converted(latex: str) -> str:
+    """Convert LaTeX. That is slow, and most formulas differ only in their numbers, so each shape is converted once."""
+    numbers: list[str] = []
+
+    def stand_in(number: re.Match[str]) -> str:
+        numbers.append(number[0])
+        return f"{len(numbers) - 1}.{_STAND_IN_DIGITS}"
+
+    markup = _convert_shape(_NUMBER.sub(stand_in, latex))
+    return re.sub(rf"([0-9]+)\.{_STAND_IN_DIGITS}", lambda match: numbers[int(match[1])], markup)
+
+
 @lru_cache(maxsize=4096)
 def mathml(math: Math) -> str:
     """Convert a formula. Labels never pass through the converter: numbers stand in for them."""
@@ -62,7 +79,7 @@ def mathml(math: Math) -> str:
         labels.append(escape(text).replace(" ", "&#160;"))
         return f"\\text{{LABEL{len(labels) - 1}}}"
 
-    markup = convert(math.latex(stand_in).replace("^{*}", r"^{\ast}")).replace(
+    markup = _converted(math.latex(stand_in).replace("^{*}", r"^{\ast}")).replace(
         ' xmlns="http://www.w3.org/1998/Math/MathML"', ""
     )
     markup = re.sub(r"<m([oi])>([<>&])</m\1>", lambda match: f"<mo>{escape(match[2])}</mo>", markup)

@@ -117,6 +117,8 @@ def _math(math: Math) -> str:
 
 
 def _inline(content: Inline, style: str = "") -> str:
+    if type(content) is str:  # as most cells are
+        return escaped(content)
     return spell(
         content, escaped, lambda math: rf"\({style}{_math(math)}\)", r"\textbf{%s}", r"\hyperlink{%(anchor)s}{%(text)s}"
     )

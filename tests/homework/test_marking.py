@@ -334,3 +334,9 @@ def test_each_question_has_its_own_precision(exercise, sheet):
         ["name", "variant", "Q1", "Q2", "Q3"], ["Ada", A, "32.7", "29", "4"], ["Bo", A, "32.65", "27", "4.0"]
     )
     assert statuses(em.grade(path, answers)) == [["wrong", "rounded", "exact"], ["rounded", "wrong", "exact"]]
+
+
+def test_a_name_alone_joins_no_rows_and_a_total_is_no_student(sheet):
+    rows = [[f"3/1/2027 1{k}:00:00", "Al", A, "32.65", "recharge"] for k in range(2)]
+    grading = em.grade("ex.yaml", sheet(["Timestamp", "Name", "variant", "Q1", "Q2"], *rows, ["", "Total"]))
+    assert len(grading.students) == 2 and grading.notes[0].endswith(": Al.") and grading.skipped[0].label == "Total"

@@ -2,13 +2,14 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, get_args
 
 from exactmdp.claims.grading.marks import Student
 from exactmdp.claims.grading.people import People
-from exactmdp.english import counted
+from exactmdp.english import counted, listing, shortened
 from exactmdp.errors import ClaimError, quoted
 
 Attempts = Literal["last", "first", "best", "all"]
@@ -75,6 +76,13 @@ class _Order:
         return list(orders.pop())
 
 
+def _on_namesakes(students: Sequence[Student]) -> list[str]:
+    names = Counter(student.person.name for student in students if not (student.person.email or student.person.ids))
+    if not (repeated := listing([shortened(name) for name, count in names.items() if name and count > 1])):
+        return []
+    return [f"Rows with the same name were each marked, as no email address, ID or 'attempt' joins them: {repeated}."]
+
+
 def with_attempts_chosen(
     students: Mapping[int, Student], people: People, attempt: Attempts
 ) -> tuple[tuple[Student, ...], list[str]]:
@@ -84,8 +92,9 @@ def with_attempts_chosen(
     groups: dict[Hashable, list[int]] = {}
     for row, student in students.items():
         groups.setdefault(row if attempt == "all" else _identity(student, people), []).append(row)
+    notes = [] if attempt == "all" else _on_namesakes([students[rows[0]] for rows in groups.values()])
     if not (repeated := sum(len(rows) > 1 for rows in groups.values())):
-        return tuple(students.values()), []
+        return tuple(students.values()), notes
     order, chosen = _Order([*students], people), []
     for rows in groups.values():
         if attempt == "best" or len(rows) == 1:
@@ -94,4 +103,7 @@ def with_attempts_chosen(
             counts = order.sorted(rows)[0 if attempt == "first" else -1]
         chosen.append(students[counts]._replace(other_attempts=tuple(students[row] for row in rows if row != counts)))
     ground = "" if attempt == "best" else f", by {order.ground}"
-    return tuple(chosen), [f"{counted(repeated, 'student')} made several attempts. The {attempt} counts{ground}."]
+    return tuple(chosen), [
+        f"{counted(repeated, 'student')} made several attempts. The {attempt} counts{ground}.",
+        *notes,
+    ]

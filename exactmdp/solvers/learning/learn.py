@@ -289,7 +289,7 @@ def _run(plan: Plan) -> Learning:
         mdp = count(learned_from(plan)).as_model()
         policy = {s: dict(plan.rule("policy", s)) for s in mdp.nonterminal} if plan.has("policy") else None
         return Learning(plan, [(None, Track(plan, ()))], evaluate(mdp, policy) if policy else solve(mdp))
-    if last := last_estimates(plan):
+    if not plan.believed and (last := last_estimates(plan)):
         return Learning(plan, [(None, Track(plan, None, last))])
     return Learning(plan, by_cases(plan.free, lambda order: Track(plan, run_updates(plan, order))))
 

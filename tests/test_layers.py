@@ -109,6 +109,16 @@ def test_no_folder_is_crowded():
     assert {folder.name: count for folder, count in counts.items() if count > MOST_FILES_IN_A_FOLDER} == {}
 
 
+def test_no_two_classes_share_a_name():
+    homes = {}
+    for module, tree in TREES.items():
+        if module != "exactmdp.proofs.check_certificate":  # the one deliberate second copy
+            for node in tree.body:
+                if isinstance(node, ast.ClassDef):
+                    homes.setdefault(node.name, []).append(module)
+    assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {}
+
+
 def test_every_public_name_exists():
     assert {"MDP", "solve", "prove", "gamma"} <= set(exactmdp.__all__)
     assert all(getattr(exactmdp, name) is not None for name in exactmdp.__all__)

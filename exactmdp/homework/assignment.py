@@ -19,7 +19,7 @@ from exactmdp.homework.class_list import ClassList, read_class_list
 from exactmdp.homework.exercise import Exercise
 from exactmdp.homework.exercise_file import read_exercise
 from exactmdp.homework.handouts import handouts
-from exactmdp.homework.variants import MAX_TRIES, Fault, Search, Variant
+from exactmdp.homework.variants import MAX_TRIES, CandidateSearch, Fault, Variant
 from exactmdp.memory import collector_paused
 from exactmdp.solvers.arguments import whole_number
 
@@ -36,7 +36,7 @@ class Rejection(NamedTuple):
     candidates: int
 
 
-def _reason(fault: Fault, search: Search) -> str:
+def _reason(fault: Fault, search: CandidateSearch) -> str:
     asked = f"question {fault.question}" if fault.question else quoted(fault.about)
     cause = search.errors[fault].message if fault in search.errors else ""
     return {
@@ -49,7 +49,7 @@ def _reason(fault: Fault, search: Search) -> str:
     }[fault.kind].removesuffix(".")
 
 
-def _rejections(search: Search) -> tuple[Rejection, ...]:
+def _rejections(search: CandidateSearch) -> tuple[Rejection, ...]:
     counts: Counter[tuple[str, str]] = Counter()
     for fault, count in search.failed.items():
         counts[fault.kind, _reason(fault, search)] += count
@@ -123,7 +123,7 @@ class Assignment(Displayable):
         }
 
 
-def _too_few(search: Search, wanted: int) -> Exception:
+def _too_few(search: CandidateSearch, wanted: int) -> Exception:
     count = search.exercise.candidates.count
     if not search.passed and len(search.failed) == 1 and (error := search.errors.get(fault := min(search.failed))):
         asked = f"question {fault.question}" if fault.question else quoted(fault.about)
@@ -137,7 +137,7 @@ def _too_few(search: Search, wanted: int) -> Exception:
     )
 
 
-def _kept(roster: ClassList, search: Search) -> dict[int, Variant]:
+def _kept(roster: ClassList, search: CandidateSearch) -> dict[int, Variant]:
     """Return the variants that the roster gives already, by the position of the student."""
     kept = {}
     for position, code in enumerate(roster.codes):
@@ -149,7 +149,7 @@ def _kept(roster: ClassList, search: Search) -> dict[int, Variant]:
     return kept
 
 
-def _notes(search: Search, variants: Sequence[Variant], students: int, has_practice: bool) -> list[str]:
+def _notes(search: CandidateSearch, variants: Sequence[Variant], students: int, has_practice: bool) -> list[str]:
     notes = []
     if students > len(variants):
         notes.append(f"{students:,} students share {counted(len(variants), 'variant')}.")
@@ -184,7 +184,7 @@ def assign(
     variant on the roster keeps it. The same file and `seed` always give the same variants.
     """
     read, listed = read_exercise(exercise), None if roster is None else read_class_list(roster)
-    search = Search(read)
+    search = CandidateSearch(read)
     kept = _kept(listed, search) if listed else {}
     taken = {variant.id: variant for variant in kept.values()}
     waiting = len(listed.people) - len(kept) if listed else 1

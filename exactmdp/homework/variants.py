@@ -117,7 +117,7 @@ def _has_tie(problem: Problem, answer: Answer) -> bool:
     return False
 
 
-class Search:
+class CandidateSearch:
     """Tries the candidates of an exercise, and keeps count of those that fail."""
 
     def __init__(self, exercise: Exercise) -> None:

@@ -29,7 +29,7 @@ from exactmdp.theorems.library import verdict_on
 _TOO_DEEP = "a formula or proof is too deeply nested. Split it into lemmas."
 
 
-class _Attempt(NamedTuple):
+class _Submitted(NamedTuple):
     """A result in an answer, with the theory that it was read into."""
 
     theory: Theory
@@ -67,8 +67,8 @@ class _Answer:
 
     def __init__(self, sheet: ProofSheet, text: str, source: str) -> None:
         self.sheet, self.theory, self.source = sheet, sheet.theory, source
-        self.attempts: dict[str, list[_Attempt | Mark]] = {name: [] for name in sheet.parts}
-        self.own: dict[Proposition, _Attempt] = {}  # every result in the file
+        self.attempts: dict[str, list[_Submitted | Mark]] = {name: [] for name in sheet.parts}
+        self.own: dict[Proposition, _Submitted] = {}  # every result in the file
         self.unread: list[str] = []  # why other statements could not be read
         self._repeatable = {tuple(each.uncommented.split()) for each in sheet.passages if not each.is_result}
         for passage in passages(text):
@@ -89,9 +89,9 @@ class _Answer:
             return
         theory = self.theory.extended(passage.in_place, self.source, barred=self.sheet.barred(part))
         for name, entry in theory.latest.items():
-            self.own[entry.statement] = _Attempt(theory, entry)
+            self.own[entry.statement] = _Submitted(theory, entry)
             if name in self.attempts:
-                self.attempts[name].append(_Attempt(theory, entry))
+                self.attempts[name].append(_Submitted(theory, entry))
         if not (theory.latest.keys() == {passage.name} and part) and not self._repeats_a_definition(passage, theory):
             self.theory = theory
 
@@ -118,7 +118,7 @@ class _Answer:
             fault = str(error) if isinstance(error, ExactMDPError) else f"{attempt.entry.statement.place}: {_TOO_DEEP}"
             return Mark("the answer", "unreadable", " ".join([fault, *self.unread[:1]]))
 
-    def _judged(self, part: SheetPart, attempt: _Attempt) -> Mark:
+    def _judged(self, part: SheetPart, attempt: _Submitted) -> Mark:
         answered, asked = attempt.entry.statement, part.entry.statement
         if not states_the_same(attempt.entry, part.entry):
             if formula_text(answered.formula) == formula_text(asked.formula):

@@ -25,7 +25,7 @@ from exactmdp.errors import FormatError, LimitError
 from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.labels import Label
-from exactmdp.model.mdp import MDP
+from exactmdp.model.mdp import MDP, check_model
 from exactmdp.pictures.picture import setting_text
 from exactmdp.reports.figures import figure, graph_figure, grid_figure, left_out
 from exactmdp.reports.frames import LONGEST_EXACT, parameter_frames, stops, sweep_frames
@@ -62,6 +62,7 @@ def report(
     The slider moves a `parameter` between two `bounds`, with the defaults of `regions`. The stepper shows `sweeps`
     sweeps of value iteration. A model without a name takes that of the page's file.
     """
+    check_model(mdp)
     if whole_number(sweeps, "the number of sweeps") > MAX_SWEEPS:
         raise LimitError(f"a report shows at most {MAX_SWEEPS} sweeps.")
     if path is not None and os.path.splitext(path)[1].lower() not in (".html", ".htm", ""):

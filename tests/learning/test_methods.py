@@ -9,8 +9,10 @@ from random import Random
 
 import pytest
 import sympy
+from flint import fmpq
 
 import exactmdp as em
+from exactmdp.solvers.learning.learn import with_beliefs
 
 STATES, ACTIONS, END = "ABCD", ("left", "right"), "x"
 ALPHA, GAMMA, LAMBDA, START = F(1, 3), F(9, 10), F(2, 5), F(1, 2)
@@ -287,3 +289,61 @@ def test_fractions_that_outgrow_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr("exactmdp.solvers.learning.estimates.MAX_MEGABYTES", 1)
     with pytest.raises(em.LimitError, match="at update"):
         _ = learned(em.episodes([("A", "go", "A", 1)] * 5000, []), "td").steps[1].target
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_every_one_step_update_with_costs_and_terminal_values(seed):
+    random, method = Random(seed), ("td", "sarsa", "expected-sarsa", "q-learning")[seed % 4]
+    objective, best = random.choice([("max", max), ("min", min)])
+    alpha, gamma, epsilon = (random.choice([0, 1, F(1, 3), F(7, 10), F(5, 6)]) for _ in range(3))
+    rows = [(s, a, t, F(1, 5), F(random.randint(-3, 3), 7)) for s in STATES for a in ACTIONS for t in (*STATES, END)]
+    paid, last = {row[:3]: row[4] for row in rows}, F(random.randint(-3, 3), 11)
+    episodes = [[(s, a, t, paid[s, a, t]) for s, a, t, _ in episode] for episode in random_log(seed)[0]]
+    log = em.episodes(episodes, model=em.MDP(rows, {END: last}, objective, gamma))
+    options = {"step_size": alpha, "initial": START, "epsilon": epsilon if method == "expected-sarsa" else None}
+    run, estimates, number = em.learn(log, method, **options), table(), 0
+    for episode in episodes:
+        for k, (s, a, t, r) in enumerate(episode):
+            row, key, number = [estimates[t, b] for b in ACTIONS], s if method == "td" else (s, a), number + 1
+            if t == END:
+                ahead = last
+            elif method in ("td", "sarsa"):
+                ahead = estimates[t if method == "td" else episode[k + 1][:2]]
+            else:
+                ahead = best(row) if method == "q-learning" else (1 - epsilon) * best(row) + epsilon * sum(row) / 2
+            estimates[key] += alpha * (r + gamma * ahead - estimates[key])
+            for step in run.steps[number], em.learn(log, method, updates=number, **options).steps[-1]:
+                assert step.target == r + gamma * ahead
+                assert (step.values if method == "td" else step.q)[key] == estimates[key]
+
+
+def test_a_whole_run_goes_on_from_a_believed_figure():
+    run = em.learn(em.episodes("A, 2, end; B, 0, A, 0, end"), "td", discount=1, step_size="1/2")
+    assert run.values["B"] == F(1, 2)
+    assert with_beliefs(run, {1: {("A",): fmpq(6)}}).values["B"] == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "method", "options"),
+    [
+        ("A, 1, B, 1, C; A, 1, B, 1, C", "td", {"step_size": "0.1", "features": {"A": 1, "B": 2, "C": 3}}),
+        ("A, 1, x; A, 0, B", "first-visit", {}),
+        ("A, up, 1, B, down", "first-visit", {}),
+    ],
+)
+def test_a_terminal_that_would_change_the_answer_is_asked_about(text, method, options):
+    with pytest.raises(em.SolverError, match="Nothing leaves it"):
+        em.learn(em.episodes(text), method, discount=1, **options)
+
+
+def test_the_end_of_an_episode_is_asked_for_when_it_is_read():
+    run = em.learn(em.episodes("A, up, B, 1\nA, up, B, 1\nB, up, A, 0"), "td", discount=1, step_size=1)
+    with pytest.raises(em.SolverError, match="does an episode end"):
+        run.after_episode(1)
+
+
+@pytest.mark.parametrize(("rest", "value"), [({}, -1), ({"*": 0}, 0), ({("B", "*"): 0}, 0)])
+def test_an_entry_for_the_rest_of_a_table_counts_in_the_maximum(rest, value):
+    log = em.episodes([[("A", "up", "B", 0)], [("C", "down", "A", 1)]], terminal=[])
+    run = em.learn(log, "q-learning", discount=1, step_size=1, initial={("B", "up"): -1, **rest})
+    assert run.q["A", "up"] == value

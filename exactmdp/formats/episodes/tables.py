@@ -130,6 +130,8 @@ def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
             raise sheet.error(row, f"the row {quoted(labels[0])} seems to sum up the others. Leave it out.")
         if not all(labels):
             raise sheet.error(row, "this row does not say which state or action it is about.")
+        if is_long and not any(sheet.rows[row][2:]):
+            raise sheet.error(row, "this row has no entry. Write one, or leave the row out.")
         cells = {
             column: sheet.number(row, column, columns) for column in columns if sheet.cell(row, column) not in ("", "-")
         }

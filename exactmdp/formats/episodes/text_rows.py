@@ -106,6 +106,17 @@ def read_line(text: str) -> Line:
     return Line([row for row in rows if row], bool(heading), False, arrows, goes_on)
 
 
+def _named_cells(steps: list[Cells], place: str) -> tuple[list[str | None], list[Cells]] | None:
+    """Return the header and the cells of steps such as ``(s=A, a=go, r=2, s'=B)``, if that is how they are written."""
+    parts = [[cell.partition("=") for cell in step] for step in steps]
+    if not all(sign for step in parts for _, sign, _ in step):
+        return None
+    header, *others = (header_fields([name.strip() for name, _, _ in step], place) for step in parts)
+    if any(other != header for other in others):
+        raise FormatError("name the same fields, in the same order, in every step.", place)
+    return (header, [tuple(plain_cell(cell) for _, _, cell in step) for step in parts]) if header else None
+
+
 def take_setting(rows: Rows, text: str, place: str) -> bool:
     """Keep a line such as ``terminal: x``, if it is one."""
     if not (line := _SETTING.fullmatch(text)) or EPISODE_HEADING.match(text):
@@ -143,7 +154,11 @@ def rows_in_text(text: str, source: str | None, place: Callable[[int], str] | No
             has_headings, before = True, Break.EPISODE
         if not line.rows:
             continue
-        if not numbers or (header and len(line.rows) == 1 and field_named(line.rows[0][0])):
+        if "=" in content and (named := _named_cells(line.rows, place_of(number))):
+            if numbers and named[0] != header:
+                raise FormatError("name the same fields, in the same order, in every step.", place_of(number))
+            header, line = named[0], line._replace(rows=named[1])
+        elif not numbers or (header and len(line.rows) == 1 and field_named(line.rows[0][0])):
             if len(line.rows) == 1 and (found := header_fields(line.rows[0], place_of(number))):
                 if numbers and found != header:
                     raise FormatError("this header differs from the first.", place_of(number))

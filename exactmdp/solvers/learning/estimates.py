@@ -71,7 +71,7 @@ class Budget:
     """Counts the room that a run's numbers take, since each update makes them longer."""
 
     def __init__(self) -> None:
-        self._bits = 0
+        self.bits = MAX_MEGABYTES * 8 * 10**6  # that are left
 
     def spend(self, number: FieldElement, update: int) -> None:
         if isinstance(number, RationalFunction):
@@ -80,10 +80,10 @@ class Budget:
                     f"at update {update:,} a formula has over {MAX_TERMS:,} terms, which is the limit. "
                     "Give the symbols values, or stop sooner with --updates."
                 )
-            self._bits += 40 * terms * (64 + int(number.top.total_degree()))  # they are far slower than rationals
+            self.bits -= 40 * terms * (64 + int(number.top.total_degree()))  # they are far slower than rationals
         else:
-            self._bits += 2 * int(number.height_bits())
-        if self._bits > MAX_MEGABYTES * 8 * 10**6:
+            self.bits -= 2 * int(number.height_bits())
+        if self.bits < 0:
             raise LimitError(
                 f"at update {update:,} the exact numbers are past the limit of size, since each update makes them "
                 "longer. Stop sooner with --updates or --episode."

@@ -23,8 +23,8 @@ from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.ordering import Cells, UnorderedError, best_actions, by_cases
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, Slip, make_plan
 from exactmdp.solvers.learning.tracks import Track, across_cases, q_table_of, some_of
-from exactmdp.solvers.learning.updates import Update, aim, run_updates
-from exactmdp.solvers.learning.whole_numbers import last_estimates
+from exactmdp.solvers.learning.updates import Update, aim, ask_where_episodes_end, check_ends, run_updates
+from exactmdp.solvers.learning.whole_numbers import whole_track
 from exactmdp.solvers.results.mappings import ActionsMap, QTable, Result, RuleMap, Steps, ValueMap
 from exactmdp.solvers.valuations import Solution, Valuation, evaluate, solve
 
@@ -234,7 +234,7 @@ class Learning(Result):
 
     @cached_property
     def steps(self) -> Sequence[Estimated]:
-        return Steps(self.tracks[0][1].count + 1, partial(Estimated, self))
+        return Steps(len(self.updates) + 1, partial(Estimated, self))
 
     @property
     def values(self) -> ValueMap:
@@ -260,6 +260,8 @@ class Learning(Result):
         """Return the estimates once an episode is over. Episodes are counted from 1, and 0 is the start."""
         if episode not in range(len(self.plan.episodes) + 1):
             raise SolverError(f"there is no episode {quoted(episode)}: the last is {len(self.plan.episodes)}.")
+        if episode > 0:
+            ask_where_episodes_end(self.log)
         if self.method in ("batch-td", "counted"):
             return learn(self.log, episode=episode).steps[-1]
         return self.steps[bisect_right(self.updates, episode - 1, key=lambda update: update.episode)]
@@ -283,14 +285,15 @@ def learned_from(plan: Plan) -> Episodes:
 
 
 def _run(plan: Plan) -> Learning:
+    check_ends(plan)
     if plan.method == "batch-td":
         return Learning(plan, [(None, Track(plan, (), batch_limit(plan, learned_from(plan)) if plan.episodes else {}))])
     if plan.method == "counted":
         mdp = count(learned_from(plan)).as_model()
         policy = {s: dict(plan.rule("policy", s)) for s in mdp.nonterminal} if plan.has("policy") else None
         return Learning(plan, [(None, Track(plan, ()))], evaluate(mdp, policy) if policy else solve(mdp))
-    if not plan.believed and (last := last_estimates(plan)):
-        return Learning(plan, [(None, Track(plan, None, last))])
+    if track := whole_track(plan):
+        return Learning(plan, [(None, track)])
     return Learning(plan, by_cases(plan.free, lambda order: Track(plan, run_updates(plan, order))))
 
 

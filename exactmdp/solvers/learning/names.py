@@ -126,22 +126,29 @@ def _merged(actions: Iterable[Label], known: Iterable[Label]) -> tuple[Label, ..
 
 
 def with_names_in(settings: Mapping[str, object], names: Names, taken: Mapping[Label, Iterable[Label]]) -> Names:
-    """Add what the settings name. A state with a row in a table has that row's actions, and those `taken` in it."""
+    """Add what the settings name. A state with a row in a table has that row's actions, and those `taken` in it.
+
+    An entry for ``*`` says that a row, or the whole table, is not written out. Its states have all the actions.
+    """
     logged = next(iter(names.actions.values()), ())
     rows: dict[Label, list[Label]] = {state: [] for state in names.actions}
     columns: list[Label] = []
+    partial: set[Label] = set()
     for table in (by_label(settings.get(setting)) for setting in TABLES):
         entries = _written_entries(table, names, _is_by_action(settings)) if isinstance(table, Mapping) else ()
         for (written, *action), _ in entries:
             state = written if (known := names.find(written)) is None else known
+            if state == OTHERS or action in ([], [OTHERS]):
+                partial.add(state)
             action = [each for each in action if each != OTHERS]
             columns += action
             if state not in names.terminal and state != OTHERS:
                 rows.setdefault(state, []).extend(action)
     in_policies = [action for setting in POLICIES for action in _policy_actions(settings.get(setting))]
     every = _merged([*columns, *(logged if logged != (CHAIN_ACTION,) or not columns else ()), *in_policies], logged)
+    whole = {} if OTHERS in partial else {s: row for s, row in rows.items() if row and s not in partial}
     actions = {
-        s: _merged([*row, *taken.get(s, ())], every) if row else every or (CHAIN_ACTION,) for s, row in rows.items()
+        s: _merged([*whole[s], *taken.get(s, ())], every) if s in whole else every or (CHAIN_ACTION,) for s in rows
     }
     return Names(actions, names.terminal, "table" if columns else "log")
 

@@ -10,6 +10,7 @@ from exactmdp.arithmetic.order import Order
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.labels import Label
+from exactmdp.model.states import OTHERS
 from exactmdp.solvers.learning.estimates import Budget, Estimates
 from exactmdp.solvers.learning.log import EpisodeStep
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, written_row
@@ -38,8 +39,11 @@ def terminal_value(plan: Plan, state: Label) -> FieldElement:
     if plan.slip == "terminal-row":
         row = written_row(plan, state)
         return row[Order().best(row)[0]] if all(isinstance(x, fmpq) for x in row) else row[0]
-    if state in plan.log.guessed and plan.discount and plan.method not in MONTE_CARLO and any(written_row(plan, state)):
-        raise unclear_terminal(state, "it is worth 0 and not its initial value")
+    if state in plan.log.guessed and plan.discount and plan.method not in MONTE_CARLO:
+        if any(any(row) for key, row in plan.features.items() if key[0] in (state, OTHERS)):
+            raise unclear_terminal(state, "it is worth 0 and not what its features give")
+        if any(written_row(plan, state)):
+            raise unclear_terminal(state, "it is worth 0 and not its initial value")
     return plan.ends[state]
 
 

@@ -8,7 +8,6 @@ from typing import Any, cast
 from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.spans import Span
-from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.values import Exact, to_exact
 from exactmdp.errors import LabelError, quoted
@@ -18,25 +17,15 @@ from exactmdp.solvers.learning.estimates import Slot, first_value, gradient
 from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.ordering import Cells
 from exactmdp.solvers.learning.plan import Plan
-from exactmdp.solvers.learning.updates import Update, run_updates
+from exactmdp.solvers.learning.updates import Update
 from exactmdp.solvers.results.mappings import Lazy, QTable, ValueMap
 
 
 class Track:
-    """The updates of a run, from which the estimates at any time are looked up.
+    """The updates of a run, from which the estimates at any time are looked up. Batch TD has only their `limit`."""
 
-    Where the `last` estimates are known by other means, the updates are made only when they are asked for.
-    """
-
-    def __init__(
-        self, plan: Plan, updates: Sequence[Update] | None, last: Mapping[Slot, FieldElement] | None = None
-    ) -> None:
-        self.plan, self._updates, self._last = plan, updates, last or {}
-        self.count = sum(map(len, plan.episodes)) if updates is None else len(updates)
-
-    @cached_property
-    def updates(self) -> Sequence[Update]:
-        return run_updates(self.plan, RATIONAL) if self._updates is None else self._updates
+    def __init__(self, plan: Plan, updates: Sequence[Update], limit: Mapping[Slot, FieldElement] | None = None) -> None:
+        self.plan, self.updates, self._limit = plan, updates, limit or {}
 
     @cached_property
     def _history(self) -> dict[Slot, tuple[list[int], list[FieldElement | None]]]:
@@ -50,8 +39,8 @@ class Track:
 
     def held(self, slot: Slot, after: int) -> FieldElement | None:
         """Return what a slot holds after some updates. A mean of no returns is None."""
-        if after == self.count and slot in self._last:
-            return self._last[slot]
+        if slot in self._limit:
+            return self._limit[slot]
         numbers, values = self._history.get(slot, ((), ()))
         if position := bisect_right(numbers, after):
             return values[position - 1]

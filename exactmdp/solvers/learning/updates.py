@@ -11,7 +11,7 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.memory import collector_paused
 from exactmdp.solvers.learning.estimates import Budget, Estimates, Slot, gradient
-from exactmdp.solvers.learning.log import EpisodeStep
+from exactmdp.solvers.learning.log import Episodes, EpisodeStep
 from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
 from exactmdp.solvers.learning.targets import Target, lambda_returns, n_step_targets, returns, unclear_terminal
@@ -42,6 +42,11 @@ def aim(plan: Plan, target: Target) -> FieldElement:
     """Return what an estimate moves towards. Ordinary importance sampling scales the return by its ratio."""
     is_scaled = target.ratio is not None and plan.method in MONTE_CARLO and not plan.weighted
     return target.ratio * target.value if is_scaled and target.ratio is not None else target.value
+
+
+def moved(old: FieldElement, target: FieldElement, share: FieldElement) -> FieldElement:
+    """Return old + share·(target - old). In this form two long fractions are added only once."""
+    return (1 - share) * old + share * target
 
 
 def _means(plan: Plan) -> Iterator[Update]:
@@ -90,9 +95,7 @@ def _stepped(plan: Plan, order: Order) -> Iterator[Update]:
                 value = old + believed["error"] if "error" in believed else believed.get("target", target.value)
                 target = target._replace(value=value)
             if is_plain:
-                # In this form two long fractions are added only once, and that is nearly all the work.
-                share = step_size * ratio
-                changes = [Change(key, (1 - share) * old + share * aim(plan, target))]
+                changes = [Change(key, moved(old, aim(plan, target), step_size * ratio))]
             else:
                 error, traces, changes = ratio * (aim(plan, target) - old), _with_visit(plan, traces, key), []
                 for slot, trace in traces.items():
@@ -108,27 +111,32 @@ def _stepped(plan: Plan, order: Order) -> Iterator[Update]:
             estimates.refresh()
 
 
-def _check_ends(plan: Plan) -> None:
-    """Ask where episodes end, if the log leaves that open and the method depends on it."""
-    log = plan.log
-    looks_further = plan.method in MONTE_CARLO or plan.n > 1 or plan.lam or plan.offline or plan.has("episode")
-    if log.unclear_end and looks_further:
+def ask_where_episodes_end(log: Episodes) -> None:
+    """Refuse to go on, if the log leaves that open."""
+    if log.unclear_end:
         raise SolverError(
             "does an episode end before this step? The answer depends on it. Put a line such as 'Episode 2' before "
             "each episode, number them in a column 'episode', or give a list for each.",
             log.unclear_end,
         )
-    last_states = {episode[-1].next for episode in plan.episodes}
-    # If all the ends are guesses, there is no other reading that gives a return at all.
-    if plan.method in MONTE_CARLO and (last_states - log.guessed) & plan.ends.keys():
-        for state in (state for state in log.terminal if state in last_states & log.guessed):
+
+
+def check_ends(plan: Plan) -> None:
+    """Ask where episodes end and which are finished, if the log leaves that open and the method depends on it."""
+    log = plan.log
+    if plan.method in MONTE_CARLO or plan.n > 1 or plan.lam or plan.offline or plan.has("episode"):
+        ask_where_episodes_end(log)
+    last_steps = [episode[-1] for episode in plan.episodes if episode[-1].next in plan.ends]
+    ends = {step.next for step in last_steps}
+    # One state in which all the finished episodes end is terminal, unless an action is chosen there.
+    if plan.method in MONTE_CARLO and (len(ends) > 1 or any(step.next_action is not None for step in last_steps)):
+        for state in (state for state in log.terminal if state in ends & log.guessed):
             raise unclear_terminal(state, "the episodes that end there give returns")
 
 
 @collector_paused()
 def run_updates(plan: Plan, order: Order) -> list[Update]:
     """Make all the updates of a plan."""
-    _check_ends(plan)
     updates: list[Update] = []
     budget = Budget()
     for update in islice(_means(plan) if plan.is_mean else _stepped(plan, order), plan.updates):

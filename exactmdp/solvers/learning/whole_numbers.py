@@ -1,39 +1,87 @@
-"""The last estimates of a one-step method, found in whole numbers.
+"""One-step updates of a table, made in whole numbers.
 
 Nearly all the time of exact updates goes into reducing fractions. Here an estimate is N/(unit·baseᵉ) for whole N and e,
 where `base` clears the denominators of α, αγ and any probabilities, and `unit` those of the rewards and initial values.
-An update is then a few products of a long number and a short one, and each estimate is reduced once, at the end.
-The loop in updates.py gives the same numbers. It is run only if someone asks about the updates themselves.
+An update is then a few products of a long number and a short one, and an estimate is reduced only when it is read.
+When an update is read, its target comes from targets.py, as every method's does, and must give the same estimate.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import accumulate, islice
 from math import lcm
+from typing import TypeAlias
 
 from flint import fmpq, fmpz
 
+from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.errors import ExactMDPError
 from exactmdp.model.labels import Label
-from exactmdp.solvers.learning.estimates import Slot
+from exactmdp.solvers.learning.estimates import Budget, Estimates, Slot
 from exactmdp.solvers.learning.names import Q_METHODS, Key
 from exactmdp.solvers.learning.plan import Plan, written_value
-from exactmdp.solvers.learning.targets import terminal_value
-from exactmdp.solvers.learning.updates import MAX_UPDATES
+from exactmdp.solvers.learning.targets import n_step_targets, terminal_value
+from exactmdp.solvers.learning.tracks import Track
+from exactmdp.solvers.learning.updates import MAX_UPDATES, Change, Update, moved
+from exactmdp.solvers.results.mappings import Steps
 
-_LONGEST = 100_000  # bits of a denominator; from there on, the other loop's limit on size decides
+_PLAIN = {"method", "step_size", "initial", "policy", "epsilon", "q", "episode", "updates"}
+
+_History: TypeAlias = dict[Slot, list[tuple[int, fmpz, int]]]
+"""For each key, the number of every update that changed it, with the new N and e. The start is update 0."""
 
 
-def _suits(plan: Plan) -> bool:
-    is_one_step = plan.method in ("td", *Q_METHODS) and plan.n == 1 and plan.lam is None
-    is_plain = not (plan.features or plan.offline or plan.slip or plan.has("behaviour") or plan.has("episode"))
+class _EstimatesAfter(Estimates):
+    """The estimates as they stood after some updates of a track."""
+
+    def __init__(self, track: Track, number: int) -> None:
+        super().__init__(track.plan)
+        self._track, self._number = track, number
+
+    def value(self, key: Key, now: bool = False) -> FieldElement:
+        value = self._track.held(key, self._number)
+        assert value is not None
+        return value
+
+
+class _WholeTrack(Track):
+    """A track whose fractions and updates are made only when they are read."""
+
+    def __init__(self, plan: Plan, count: int, history: _History, denominator: Callable[[int], fmpz]) -> None:
+        super().__init__(plan, Steps(count, self._update))
+        self._wholes, self._starts = history, [0, *accumulate(map(len, plan.episodes))]
+        self._reduced = cache(lambda top, depth: fmpq(top, denominator(depth)))
+
+    def held(self, slot: Slot, after: int) -> FieldElement:
+        changes = self._wholes[slot]
+        _, top, depth = changes[bisect_right(changes, after, key=lambda change: change[0]) - 1]
+        return self._reduced(top, depth)
+
+    def _update(self, before: int) -> Update:
+        plan, episode = self.plan, bisect_right(self._starts, before) - 1
+        time = before - self._starts[episode]
+        steps = plan.episodes[episode][time : time + 2]  # Sarsa looks at the second
+        target = next(n_step_targets(plan, _EstimatesAfter(self, before), RATIONAL, steps))
+        key, size = plan.key(steps[0]), plan.step_size_at(1)
+        old, new = self.held(key, before), self.held(key, before + 1)
+        assert new == moved(old, target.value, size)
+        return Update(episode, key, target._replace(time=time, until=time + 1), old, size, [Change(key, new)])
+
+
+def whole_track(plan: Plan) -> Track | None:
+    """Make the updates of a plan; or return None if it needs the general loop, which also reports any fault."""
+    steps = sum(map(len, plan.episodes))
+    count = steps if plan.updates is None else plan.updates
+    is_plain = plan.log.settings.keys() <= _PLAIN and not (plan.slip or plan.believed)
     is_rational = isinstance(plan.step_size, fmpq) and not plan.free.every
-    return (
-        is_one_step
-        and is_plain
-        and is_rational
-        and plan.updates is None
-        and sum(map(len, plan.episodes)) <= MAX_UPDATES
-    )
+    if not (plan.method in ("td", *Q_METHODS) and is_plain and is_rational and 0 < count <= min(steps, MAX_UPDATES)):
+        return None
+    try:
+        return _run_in_whole_numbers(plan, count)
+    except ExactMDPError:
+        return None
 
 
 def _shares(plan: Plan, state: Label) -> tuple[FieldElement, Sequence[FieldElement]]:
@@ -55,15 +103,7 @@ def _whole(number: FieldElement) -> fmpz:
     return number.numerator
 
 
-def last_estimates(plan: Plan) -> dict[Slot, FieldElement] | None:
-    """Return the table after all the updates; or None, if the plan needs the other loop or has a fault."""
-    try:
-        return _last_estimates(plan) if _suits(plan) else None
-    except ExactMDPError:  # the other loop reports it, if an update really meets it
-        return None
-
-
-def _last_estimates(plan: Plan) -> dict[Slot, FieldElement] | None:
+def _run_in_whole_numbers(plan: Plan, count: int) -> Track | None:
     is_sarsa, of_q, sense, tally = plan.method == "sarsa", plan.of_q, plan.sense, plan.log.tally
     if is_sarsa and any(
         last.next not in plan.ends and last.next_action is None for last in (episode[-1] for episode in plan.episodes)
@@ -93,10 +133,14 @@ def _last_estimates(plan: Plan) -> dict[Slot, FieldElement] | None:
         parts = [(_whole(reach * base * share), slot) for share, slot in zip(each, row, strict=False) if share]
         ahead[state] = _whole(reach * base * best), row[0], () if is_sarsa or not best else row[1:], parts
 
-    deepest = _LONGEST // base.bit_length()
+    history = [[(0, top, 0)] for top in tops]
+    deepest = Budget().bits // (count * base.bit_length())  # past it, the general loop's limit decides
+    number = 0
     for episode in plan.episodes:
         later = [*(step[1] for step in episode[1:]), episode[-1].next_action]
-        for (state, action, following, reward, _), next_action in zip(episode, later, strict=True):
+        for (state, action, following, reward, _), next_action in zip(
+            islice(episode, count - number), later, strict=False
+        ):
             slot = slots[state][action]
             factor, chosen, rivals, means = ahead[following]
             if is_sarsa and following not in ends:
@@ -116,8 +160,10 @@ def _last_estimates(plan: Plan) -> dict[Slot, FieldElement] | None:
             for share, each_slot in means:
                 top += share * powers[depth - depths[each_slot]] * tops[each_slot]
             tops[slot], depths[slot] = top + paid[id(reward)] * powers[depth], depth + 1
+            number += 1
+            history[slot].append((number, tops[slot], depth + 1))
             if depth + 1 == len(powers):
                 if depth > deepest:
                     return None
                 powers.append(powers[-1] * base)
-    return {key: fmpq(top, unit * powers[depth]) for key, top, depth in zip(keys, tops, depths, strict=False)}
+    return _WholeTrack(plan, count, dict(zip(keys, history, strict=False)), lambda depth: unit * powers[depth])

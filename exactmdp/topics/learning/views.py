@@ -23,6 +23,7 @@ from exactmdp.solvers.learning.ordering import UnorderedError
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
 from exactmdp.solvers.learning.tracks import Track
 from exactmdp.solvers.learning.updates import Update, aim
+from exactmdp.solvers.results.mappings import Steps
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 
 _TITLES = {
@@ -102,9 +103,16 @@ def _notes(plan: Plan) -> Iterator[str]:
     if plan.offline:
         yield "The estimates that are read stay fixed through each episode."
     if method in ("q-learning", "expected-sarsa"):
-        source = {"model": "the model's", "table": "those of the table's rows", "log": "all that the log names"}
+        source = {
+            "model": "the model's",
+            "table": "those that the table or the log names",
+            "log": "all that the log names",
+        }
         every = dict.fromkeys(action for actions in names.actions.values() for action in actions)
         yield f"The actions in a state are {source[names.source]}: {states_text([*every])}."
+        if fewer := [state for state, actions in names.actions.items() if len(actions) < len(every)]:
+            only = "those of its own row and steps" if names.source == "table" else "its own"
+            yield f"A state has only {only}, and so there are fewer in {states_text(fewer)}."
     if plan.sense < 0 and plan.of_q:
         yield "The rewards are costs, so the best value is the least."
     if any(plan.ends.values()):
@@ -136,8 +144,9 @@ def tracks_by_case(run: Learning) -> Iterator[tuple[Document, Track]]:
             yield [] if span is None else [Paragraph(["Where ", value_math(span), ":"])], track
 
 
-def numbered(track: Track, states: States = None) -> list[tuple[int, Update]]:
-    return [(k, update) for k, update in enumerate(track.updates, 1) if states is None or update.key[0] in states]
+def numbered(track: Track, states: States = None) -> Sequence[tuple[int, Update]]:
+    every = Steps(len(track.updates), lambda k: (k + 1, track.updates[k]))
+    return every if states is None else [(k, update) for k, update in every if update.key[0] in states]
 
 
 def _updates_table(track: Track, states: States) -> Table:

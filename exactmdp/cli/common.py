@@ -29,7 +29,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--underlying", action="store_true", help="of a POMDP, take the MDP in which the state is seen")
     group.add_argument("--target", metavar="LABEL", help="DRN, PRISM and JANI: end in the states with this label")
     group.add_argument(
-        "--reward", metavar="NAME", help="use this reward structure, or for a table this file of rewards"
+        "--reward", metavar="NAME", help="use this reward structure, or for a table this file or sheet of rewards"
     )
 
 

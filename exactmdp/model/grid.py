@@ -41,6 +41,7 @@ _NUMERIC = re.compile(r"[-+]|\.?\d|[½¼¾⅓⅔]")
 _SYMBOL = re.compile(r"[k-npqruvx-zα-ω](_\w+|\d*)")  # other small letters are more often names, goals or walls
 _NAME = re.compile(r"[A-Z]\d*|[sS]_?\d+")
 _TELLING = frozenset("GHOPRTWX")  # as likely a goal, a hole, an obstacle, a pit, a reward, a terminal or a wall
+_IDLE_BARS = "the bars are no walls, unless you draw a line of dashes above the grid"
 
 _Row = tuple[str, str, str, Scalar, Scalar]
 _Spread = list[tuple[Step, Scalar]]  # steps with their probabilities
@@ -98,9 +99,10 @@ class GridWorld:
             with _reading(option, given[option]):
                 vars(self)[option] = read(given[option])
         with _reading("drawing", drawing):
-            marks = read_drawing(drawing, self._listed)
+            marks = read_drawing(drawing, self._listed, self.coordinates == "names")
         if "_" not in self._listed and self.coordinates != "names":
-            marks = Drawing(([OPEN if mark == "_" else mark for mark in row] for row in marks), marks.walls)
+            opened = ([OPEN if mark == "_" else mark for mark in row] for row in marks)
+            marks = Drawing(opened, marks.walls, marks.has_idle_bars)
         vars(self)["drawing"] = marks
         self._check_marks()
         self._check_wind()
@@ -246,7 +248,8 @@ class GridWorld:
     @property
     def convention(self) -> Convention:
         """How rewards are paid and cells are named."""
-        return self.payment.followed_by(COORDINATES[self.coordinates])
+        convention = self.payment.followed_by(COORDINATES[self.coordinates])
+        return convention.followed_by(_IDLE_BARS) if self.drawing.has_idle_bars else convention
 
     # Moves
 

@@ -104,6 +104,21 @@ def test_bars_beside_every_cell_only_frame_a_table(table):
     assert em.Grid(table) == em.Grid("S 1\n. .")
 
 
+def test_bars_are_walls_only_beside_a_line_of_dashes(tmp_path):
+    parted, walled = em.Grid("S | 1 .\n.   . .", step=-1), em.Grid("-------\nS | 1 .\n.   . .", step=-1)
+    assert (value(parted, "S"), value(walled, "S")) == (0, -2)
+    assert "bars are no walls" in parted.to_mdp().convention and "bars" not in walled.to_mdp().convention
+    for grid in parted, walled:
+        em.save(grid.to_mdp(), tmp_path / "m.yaml")
+        assert em.load(tmp_path / "m.yaml").grid == grid
+
+
+def test_signs_may_be_the_names_of_cells():
+    assert em.Grid("A B\n+ -", coordinates="names").cells == (("A", "B"), ("+", "-"))
+    assert em.Grid("A\n-", coordinates="names").cells == (("A",), ("-",))
+    assert em.Grid("S.\n::", rewards={":": -1}).drawing == (("S", "."), (":", ":"))
+
+
 def test_a_dash_that_is_listed_is_a_mark():
     assert em.Grid(". .\n- -", terminal={"-": -1}).to_mdp().terminal == {"(1,1)": -1, "(2,1)": -1}
 

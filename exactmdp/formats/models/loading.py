@@ -32,7 +32,6 @@ _SUFFIXES = {
     ".tra": "prism",
     ".pexp": "prism",
     **dict.fromkeys((".prism", ".pm", ".nm", ".jani"), "program"),
-    ".test": "cs188",
     ".pomdp": "cassandra",
 }
 _SIGNS = {
@@ -77,10 +76,17 @@ def _kind(text: str, source: str) -> str:
     suffix = Path(source).suffix.lower()
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
-    # Several tools use the suffix .mdp, so there the text has a say.
+    # Several tools use the suffixes .mdp and .test, so there the text has a say.
     signs = ["cassandra", *_SIGNS] if suffix == ".mdp" else _SIGNS
     found = (kind for kind in signs if re.search(_SIGNS[kind], text))
-    return next(found, "cassandra" if suffix == ".mdp" else "table")
+    usual = {".mdp": "cassandra", ".test": "cs188"}.get(suffix, "table")
+    return next(found, None) or ("table" if usual == "table" or _is_table(text, source) else usual)
+
+
+def _is_table(text: str, source: str) -> bool:
+    from exactmdp.formats.models.transition_table import has_header
+
+    return has_header(parse_sheet(text, source))
 
 
 @collector_paused()
@@ -160,8 +166,8 @@ def load(
 
     `discount`, `objective`, `unending` and `rescale` are as in `MDP`, and take the place of what the file says.
     For DRN, PRISM and JANI, `target` is the label of the terminal states, and `reward` names a reward structure; for
-    tables and matrices, it names a file of rewards. `constants` gives values to those of a program or of rules, and
-    to any other symbols.
+    tables and matrices, it names a file or a worksheet of rewards. `constants` gives values to those of a program or
+    of rules, and to any other symbols.
     A file with observations gives a `POMDP`; typed code opens it with `load_pomdp`. With `underlying`, it gives the
     MDP in which the state is seen.
     `assume` adds inequalities to those that the file states.

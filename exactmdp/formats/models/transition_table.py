@@ -207,7 +207,7 @@ def read_table(sheets: list[Sheet], **overrides: Unpack[ModelSettings]) -> MDP:
     try:
         if "terminal" in reader.columns:
             flags = list(map(reader.flag, origins))
-            kept, arguments["terminal"] = end_at_flags(rows, flags, arguments["start"] or (), arguments["terminal"])
+            kept, arguments["terminal"] = end_at_flags(rows, flags, (), arguments["terminal"])
             rows, origins = list(kept.values()), [origins[n] for n in kept]
         states = dict.fromkeys([*map(itemgetter(0), rows), *arguments["terminal"]])
         targets = list(map(itemgetter(2), rows))

@@ -134,11 +134,19 @@ def _holds_rewards(name: str, others: Sequence[str] = (), block: Block | None = 
 def read_sheets_as_model(
     sheets: list[Sheet], source: str, rewards: str | None = None, **overrides: Unpack[ModelSettings]
 ) -> MDP:
-    """Read the model in a file's or a folder's sheets. `rewards` names a file with its rewards."""
-    names = list(map(_name, sheets)) if len(sheets) > 1 and not any(map(has_rewards, sheets)) else []
-    apart = [
-        x for x in sheets if names and not has_header(x) and _holds_rewards(_name(x), names, next(blocks_of(x), None))
-    ]
+    """Read the model in a file's or a folder's sheets. `rewards` names a file or worksheets with its rewards."""
+    # A table with a header is a whole model, whatever lies beside it. It takes other rewards only when told to.
+    is_whole = any(map(has_header, sheets)) and not os.path.isdir(source)
+    names = list(map(_name, sheets))
+    others = [sheet for sheet in sheets if len(sheets) > 1 and not has_header(sheet)]
+    if rewards and (apart := [x for x in others if f"{_name(x)} ".casefold().startswith(f"{rewards} ".casefold())]):
+        if any(map(has_rewards, sheets)):
+            raise _paid_already(rewards, source)
+        rewards = None
+    elif is_whole or any(map(has_rewards, sheets)):
+        apart = []
+    else:
+        apart = [x for x in others if _holds_rewards(_name(x), names, next(blocks_of(x), None))]
     sheets = [sheet for sheet in sheets if not any(sheet is other for other in apart)] or sheets
     paying = [(block.title if several else _name(sheet), block) for sheet in apart for several, block in _blocks(sheet)]
     amounts: Amounts = {}
@@ -158,10 +166,15 @@ def read_sheets_as_model(
             tables = [table for sheet in sheets if (table := without_header(sheet, explain=len(sheets) == 1))] or sheets
     is_paid = bool(amounts) or any(map(has_rewards, tables))
     if rewards is not None and (is_paid or paying):
-        raise FormatError(f"this file has rewards of its own, so those in {quoted(rewards)} cannot be used.", source)
-    if not (is_paid or paying) and (rewards := rewards or rewards_beside(source)):
+        raise _paid_already(rewards, source)
+    if not (is_paid or paying) and (rewards := rewards or (None if is_whole else rewards_beside(source))):
         found = [(sheet, *pair) for sheet in read_sheets(rewards, spaced=True) for pair in _blocks(sheet)]
         paying = [(block.title if several else _name(sheet), block) for sheet, several, block in found]
+    if is_whole and not (is_paid or paying):
+        unread = [_name(x) for x in others if REWARD_WORD.search(_name(x))] or [rewards_beside(source)]
+        if unread[0]:
+            hint = f"rewards are read from {quoted(os.path.basename(unread[0]))} only if --reward names it"
+            overrides.setdefault("convention", ROW_CONVENTION.followed_by(hint))
     if any(map(has_rewards, tables)) or not (paying or amounts):
         return read_table(tables, **overrides)
     words = " ".join([words, *(f"{name} {_headings(block)}" for name, block in paying)])
@@ -176,6 +189,10 @@ def read_sheets_as_model(
         return _paying(read_table(tables, **overrides), paying, amounts, order)
     except ModelError as error:
         raise error.at(source) from None
+
+
+def _paid_already(rewards: str, source: str) -> FormatError:
+    return FormatError(f"this file has rewards of its own, so those in {quoted(rewards)} cannot be used.", source)
 
 
 def _blocks(sheet: Sheet) -> list[tuple[bool, Block]]:

@@ -1,11 +1,11 @@
 """A grid's drawing as text: the marks of its cells, and the thin walls between them.
 
-A bar between two cells is a thin wall, and so are dashes on a line between two rows. But where every cell has bars
-beside it, they only frame a table.
+Dashes on a line between two rows are a thin wall, and in a drawing that has a line of dashes so is a bar between two
+cells. Without such a line, or where every cell has bars beside it, bars only part the cells, as spaces do.
 """
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from itertools import pairwise
 from typing import Self, TypeAlias
 
@@ -33,17 +33,18 @@ class Drawing(tuple[tuple[str, ...], ...]):
     """The marks of the cells, by rows from the top, and the thin `walls` that were drawn among them."""
 
     walls: frozenset[ThinWall]
+    has_idle_bars: bool  # bars between only some of the cells, which might be taken for walls and are none
 
-    def __new__(cls, rows: Iterable[Iterable[str]], walls: Iterable[ThinWall] = ()) -> Self:
+    def __new__(cls, rows: Iterable[Iterable[str]], walls: Iterable[ThinWall] = (), idle_bars: bool = False) -> Self:
         drawing = super().__new__(cls, map(tuple, rows))
-        drawing.walls = frozenset(walls)
+        drawing.walls, drawing.has_idle_bars = frozenset(walls), idle_bars
         return drawing
 
 
-def read_drawing(drawing: DrawingLike, listed: Container[str] = ()) -> Drawing:
+def read_drawing(drawing: DrawingLike, listed: Collection[str] = (), named: bool = False) -> Drawing:
     """Split a drawing into marks: at spaces or bars, or into characters if it has none and no signed number.
 
-    A line of dashes is a row of cells only if they are among the `listed` marks.
+    A line of dashes is a row of cells only if they are among the `listed` marks, or in one column of `named` cells.
 
     >>> drawing = read_drawing("S | .  .\\n      --\\n.   .  1")
     >>> drawing, sorted(drawing.walls)
@@ -52,12 +53,14 @@ def read_drawing(drawing: DrawingLike, listed: Container[str] = ()) -> Drawing:
     if isinstance(drawing, Drawing):
         return drawing
     given = [line for line in drawing.splitlines() if line.strip()] if isinstance(drawing, str) else list(drawing)
+    if named and all(isinstance(line, str) and len(_MARK.findall(line)) == 1 for line in given):
+        listed = {*listed, "-", "--"}
     lines: list[str | list[str]] = []
     rules: dict[int, list[str]] = {}  # by the number of rows above them
     for line in given:
         if not isinstance(line, str):
             lines.append([*map(label_text, line)])
-        elif _RULE.fullmatch(line) and not any(mark in listed for mark in _MARK.findall(line)):
+        elif _is_rule(line, listed):
             rules.setdefault(len(lines), []).append(line.expandtabs())
         else:
             lines.append(line.expandtabs())
@@ -71,7 +74,20 @@ def read_drawing(drawing: DrawingLike, listed: Container[str] = ()) -> Drawing:
     if not rules and not re.search("[|│┃]", "".join(texts)):
         return Drawing(rows)
     marks = re.compile(_MARK.pattern.removesuffix("+")) if tight else _MARK
-    return Drawing(rows, _thin_walls(texts, [[m.span() for m in marks.finditer(text)] for text in texts], rules))
+    walls = _thin_walls(texts, [[m.span() for m in marks.finditer(text)] for text in texts], rules)
+    if rules or re.search("[│┃]", "".join(texts)):
+        return Drawing(rows, walls)
+    return Drawing(rows, idle_bars=bool(walls))
+
+
+def _is_rule(line: str, listed: Container[str]) -> bool:
+    """Tell a line of walls and corners from a row of cells that are marked with such signs, as ``+ -`` is."""
+    marks = _MARK.findall(line)
+    if not _RULE.fullmatch(line) or any(mark in listed for mark in marks):
+        return False
+    if set("".join(marks)) == {":"}:
+        return False
+    return not (set(marks) <= set("+-:") and set(marks) & set("+:") and len(set(marks)) == len(marks))
 
 
 def _check_shape(rows: list[list[str]]) -> None:
@@ -129,4 +145,6 @@ def drawing_lines(drawing: Drawing) -> list[str]:
         below = [("-" if ((r, c), (r + 1, c)) in drawing.walls else " ") * width for c in range(len(row))]
         if rule := gap.join(below).rstrip():
             lines.append(rule)
+    if drawing.walls and len(lines) == len(drawing):
+        lines.insert(0, "-" * max(map(len, lines)))  # the top edge, without which bars are no walls
     return lines

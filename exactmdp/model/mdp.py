@@ -47,7 +47,7 @@ from exactmdp.model.operations.extras import Extras, read_extras, why_undiscount
 from exactmdp.model.operations.pairs import Pairs
 from exactmdp.model.rows import Structure, check_discount, read_structure, rescaled, short, substituted
 from exactmdp.model.substitution import WrittenModel, checked_table, resolved, with_values
-from exactmdp.model.table import CompiledTable, Mixture
+from exactmdp.model.table import CompiledTable, Mixture, PaidMove
 
 _SETTINGS = ("objective", "unending", "name", "description", "grid")
 _INFINITIES = ("inf", "infinity", "infinite", "∞", "oo", ".inf")  # as people, Python, sympy and YAML write it
@@ -434,7 +434,8 @@ class MDP(Displayable):
 
     def symbolic_rewards(self) -> list[RationalFunction]:
         """Return each distinct reward and terminal value that has a symbol in it."""
-        found = [*(reward for *_, reward in self.exact_transitions()), *self.structure.terminal]
+        rows = self.exact_transitions() if self.structure.symbols else ()
+        found = [*(reward for *_, reward in rows), *self.structure.terminal]
         return list(dict.fromkeys(reward for reward in found if isinstance(reward, RationalFunction)))
 
     @cached_property
@@ -442,9 +443,8 @@ class MDP(Displayable):
         """Whether the author wrote rewards as R(s′) or R(s, a, s′), or the outcomes of some action pay differently."""
         if self.written_as.names_next_state:
             return True
-        return any(
-            row[2] != outcomes[0][2] for actions in self.structure.rows for outcomes in actions for row in outcomes
-        )
+        listed = (rows for actions in self.structure.rows for rows in actions if type(rows) is not PaidMove)
+        return any(row[2] != rows[0][2] for rows in listed for row in rows)
 
     @cached_property
     def has_no_rewards(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from itertools import starmap
 from typing import Any
 
@@ -23,7 +24,7 @@ from exactmdp.model.frozen import is_pandas, terminal_by_label
 from exactmdp.model.inputs import TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
-from exactmdp.model.table import Rows
+from exactmdp.model.table import PaidMove, Rows, SharedMove
 from exactmdp.model.tabular import frame_rows, matrix_rows
 
 MAX_TRANSITIONS = 5_000_000
@@ -101,6 +102,12 @@ class _Numbers:
         return value
 
 
+def _denominators(rows: Rows) -> set[int]:
+    if isinstance(rows, PaidMove):
+        return {rows.move.total, rows.reward.denominator}
+    return {x.denominator for row in rows for x in row[1:] if isinstance(x, Fraction)}
+
+
 def check_growth(structure: Structure) -> None:
     """Refuse rows whose sums over a common denominator would be vastly longer than the rows themselves."""
     checked: set[tuple[int, ...]] = set()
@@ -108,8 +115,7 @@ def check_growth(structure: Structure) -> None:
         try:
             if (count := sum(map(len, actions))) > 100:
                 common = fmpz(1)
-                numbers = (x for rows in actions for row in rows for x in row[1:] if isinstance(x, Fraction))
-                for denominator in {number.denominator for number in numbers}:
+                for denominator in set().union(*map(_denominators, actions)):
                     common = common.lcm(denominator)
                     Allowance().spend(int(common.bit_length()) * count)
             for rows in actions if structure.symbols else ():
@@ -126,7 +132,10 @@ def check_growth(structure: Structure) -> None:
 
 @collector_paused()
 def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Structure:
-    """Number the states and actions of rows or nested dicts, and read their numbers."""
+    """Number the states and actions of rows or nested dicts, and read their numbers.
+
+    The one row of an action may have a `SharedMove` for its next state, with the probability 1 and a rational reward.
+    """
     numbers = _Numbers()
     given = given_terminals(terminal, 0)
     with reading_field("terminal", "a terminal value"):
@@ -164,8 +173,15 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
     if not states:
         raise ModelError("the model has no transitions.", field="transitions")
     index = {state: position for position, state in enumerate(states)}
+    moves = cache(lambda move: SharedMove(tuple(map(index.__getitem__, move.targets)), move.weights))
+
+    def numbered(outcomes: list[Any]) -> Rows:
+        if type(outcomes[0][0]) is SharedMove:
+            return PaidMove(moves(outcomes[0][0]), outcomes[0][2])
+        return [(index[t], p, r) for t, p, r, _ in outcomes]
+
     try:
-        rows = [[[(index[t], p, r) for t, p, r, _ in o] for o in actions.values()] for actions in grouped.values()]
+        rows = [list(map(numbered, actions.values())) for actions in grouped.values()]
     except KeyError as error:
         (missing,) = error.args
         everything = (outcome for actions in grouped.values() for outcomes in actions.values() for outcome in outcomes)

@@ -16,7 +16,7 @@ from exactmdp.model.distributions import Adjustment, adjusted
 from exactmdp.model.labels import Label
 from exactmdp.model.operations.extras import NO_EXTRAS, Extras
 from exactmdp.model.rows import Structure, check_growth, distribution_fault, substituted
-from exactmdp.model.table import CompiledTable, Rows, compile_table
+from exactmdp.model.table import CompiledTable, PaidMove, Rows, compile_table
 
 
 class WrittenModel(NamedTuple):
@@ -130,7 +130,8 @@ def checked_table(structure: Structure, objective: str) -> tuple[Structure, Comp
     seen: set[tuple[int, ...]] = set()  # lists of formulas that sum to 1, by identity: many actions share each
     for state, (choices, scale) in enumerate(zip(table.choices, table.scales, strict=True)):
         for action, choice in enumerate(choices):
-            rows = structure.rows[state][action]
+            if type(rows := structure.rows[state][action]) is PaidMove:
+                continue  # its weights are divided by their own sum
             # Whole weights that add up, from rows without a minus sign, are the common case and need no more.
             if choice.weights and type(choice.weights[0]) is int and sum(choice.weights) == scale:
                 is_merged = len(choice.weights) < len(rows)

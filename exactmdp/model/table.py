@@ -1,12 +1,12 @@
 """A model as solvers see it: numbered states, and whole numbers wherever the model has no symbol."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from math import gcd, lcm
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from flint import fmpq
 
@@ -23,6 +23,51 @@ Policy = Mapping[int, int]
 
 Ties = dict[int, Sequence[int]]
 """The positions of several actions for each state, such as all the best ones."""
+
+
+@dataclass(eq=False)
+class SharedMove:
+    """Distinct next states, in proportion to positive whole `weights` that have no common factor.
+
+    Many actions may make the same move, as all do that leave the same stock. It is then kept and compiled just once.
+    """
+
+    targets: tuple[Any, ...]  # labels, until the states are numbered
+    weights: tuple[int, ...]
+    _scaled: dict[int, tuple[int, ...]] = field(default_factory=dict, repr=False)
+
+    def weights_out_of(self, scale: int) -> tuple[int, ...]:
+        """Return the weights, multiplied so that they sum to `scale`."""
+        if scale not in self._scaled:
+            self._scaled[scale] = tuple(map((scale // self.total).__mul__, self.weights))
+        return self._scaled[scale]
+
+    @cached_property
+    def total(self) -> int:
+        return sum(self.weights)
+
+    @cached_property
+    def probabilities(self) -> list[Fraction]:
+        return [Fraction(weight, self.total) for weight in self.weights]
+
+
+@dataclass(frozen=True)
+class PaidMove(Sequence[tuple[int, Scalar, Scalar]]):
+    """The `Rows` of an action that makes a shared move, and pays one reward wherever it ends."""
+
+    move: SharedMove
+    reward: Fraction
+
+    def __len__(self) -> int:
+        return len(self.move.targets)
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, slice):
+            return list(self)[position]
+        return self.move.targets[position], self.move.probabilities[position], self.reward
+
+    def __iter__(self) -> Iterator[tuple[int, Scalar, Scalar]]:
+        return zip(self.move.targets, self.move.probabilities, repeat(self.reward))
 
 
 class Choice(NamedTuple):
@@ -90,6 +135,8 @@ def _whole(choices: Iterable[Choice]) -> bool:
 
 def compile_state(actions: Sequence[Rows], sense: int) -> tuple[tuple[Choice, ...], int]:
     """Return a state's choices, and the scale that clears their denominators, or 1 if a probability has symbols."""
+    if actions and all(type(rows) is PaidMove for rows in actions):
+        return _shared_choices(cast(Sequence[PaidMove], actions), sense)
     try:
         return _whole_choices(actions, sense)
     except AttributeError:  # a function has no `as_integer_ratio`
@@ -101,6 +148,14 @@ def compile_state(actions: Sequence[Rows], sense: int) -> tuple[tuple[Choice, ..
         return p.numerator * (scale // p.denominator) if scale else field_element(p)
 
     return tuple(_choice([(t, weight(p), field_element(r)) for t, p, r in rows], sense) for rows in actions), scale or 1
+
+
+def _shared_choices(actions: Sequence[PaidMove], sense: int) -> tuple[tuple[Choice, ...], int]:
+    scale = lcm(*(lcm(rows.move.total, rows.reward.denominator) for rows in actions))
+    choices = [
+        Choice(sense * int(rows.reward * scale), rows.move.targets, rows.move.weights_out_of(scale)) for rows in actions
+    ]
+    return tuple(choices), scale
 
 
 def _whole_choices(actions: Any, sense: int) -> tuple[tuple[Choice, ...], int]:

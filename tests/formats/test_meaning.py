@@ -152,9 +152,9 @@ def test_an_edited_file_keeps_its_question(file):
     assert value(file("m.drn", drn_text(mdp).replace("go [5]", "go [6]"))) == 6
 
 
-def test_a_state_that_a_table_reaches_only_by_ending_is_terminal(file):
+def test_nothing_follows_a_row_that_ends(file):
     path = file("m.csv", "start: s\ndiscount: 1\nstate,next,p,reward,done\ns,goal,1,-1,true\ngoal,goal,1,-1,true\n")
-    assert em.solve(em.load(path)).values == {"s": -1, "goal": 0}
+    assert em.solve(em.load(path)).values == {"s": -1, "goal": -1, "done": 0}
 
 
 LINE = "3 3\n0 1 1\n1 2 1\n2 2 1\n"

@@ -165,7 +165,8 @@ def _model(fields: dict[str, Node], form: str, overrides: ModelSettings, constan
             return spelt_once(with_rewards(rows, rewards, terminal, paid, **arguments))
         if "paid" in fields:
             raise fields["paid"].error("'paid' says when the 'rewards' of states are paid, and there are none.")
-        return spelt_once(MDP(rows, {state: value or 0 for state, value in terminal.items()}, **arguments))
+        mdp = MDP(rows, {state: value or 0 for state, value in terminal.items()}, **arguments)
+        return mdp if form == "rules" else spelt_once(mdp)  # nobody typed the names that rules make
     except ModelError as error:
         node = origin(error.row) if origin and error.row is not None else fields.get(error.field or "", fields[form])
         raise error.at(node.place) from None

@@ -55,10 +55,17 @@ def as_rational(value: Any) -> Any:
     return value
 
 
-def _arithmetic(method: str, quick: Callable[[int, int], int] | None = None) -> Callable[[Any, Any], Amount]:
+def _is_short(value: Any) -> bool:
+    return type(value) in (int, Fraction) and abs(value.numerator) < 2**256 > value.denominator
+
+
+def _arithmetic(method: str, quick: Callable[[Any, Any], Any] | None = None) -> Callable[[Any, Any], Amount]:
     def apply(left: object, right: object) -> Amount:
         if quick and type(left) is int and type(right) is int and abs(left) + abs(right) < 2**64:
-            return quick(left, right)
+            return quick(left, right)  # type: ignore[no-any-return]
+        if quick and _is_short(left) and _is_short(right):
+            result = quick(left, right)
+            return result.numerator if result.denominator == 1 else result  # type: ignore[no-any-return]
         if method == "multiply" and type(left) is int and left == 1:  # as the first factor of a probability is
             return as_number(right)  # type: ignore[no-any-return]
         operands = (field_element(scalar(as_number(x))) for x in (left, right))

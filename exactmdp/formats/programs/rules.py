@@ -5,16 +5,18 @@ has, and the groups are then multiplied. That is what makes two car parks with f
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cache, reduce
 from graphlib import CycleError, TopologicalSorter
-from itertools import product
+from itertools import filterfalse, product
 from keyword import iskeyword
-from math import prod
+from math import lcm, prod
 from typing import Any
 
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import fraction_text
+from exactmdp.arithmetic.reading.bounded import LONG
 from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted, suggestion
@@ -37,6 +39,7 @@ from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION, Convention
 from exactmdp.model.labels import Labels
 from exactmdp.model.nested import CHAIN_ACTION
 from exactmdp.model.rows import MAX_TRANSITIONS, check_size
+from exactmdp.model.table import SharedMove
 
 MAX_DEFINITIONS = 100
 
@@ -44,7 +47,9 @@ _KEYS = ("state", "until", "action", "allowed", "let", "draw", "next", "reward")
 _SYNONYMS = {"states": "state", "actions": "action", "draws": "draw", "terminal": "until"}
 _REWARD = "the reward"  # no variable can have this name
 
-_Row = tuple[str, str, str, Any, Any]
+_Row = tuple[str, str, str | SharedMove, Any, Any]
+_Outcomes = list[tuple[str | SharedMove, Any, Any]]  # next states, with their probabilities and rewards
+_States = dict[str, tuple[dict[str, Amount], bool]]
 _Joint = list[tuple[tuple[Amount, ...], Amount]]  # values of several names, with their probabilities
 
 
@@ -62,6 +67,14 @@ class _Values(dict[str, Amount]):
 def _label(values: Sequence[Amount]) -> str:
     texts = [x if isinstance(x, str) else fraction_text(as_rational(x)) for x in values]
     return texts[0] if len(texts) == 1 else f"({','.join(texts)})"
+
+
+def _whole_weights(probabilities: Sequence[Any]) -> list[int]:
+    """Return the least whole numbers in proportion to probabilities; none if those have symbols or are very long."""
+    if not all(isinstance(p, int | Fraction) and p > 0 for p in probabilities):
+        return []
+    common = lcm(*(p.denominator for p in probabilities))
+    return [p.numerator * (common // p.denominator) for p in probabilities] if common.bit_length() <= LONG else []
 
 
 class Rules:
@@ -94,7 +107,7 @@ class Rules:
         )
         self._find_symbols(symbols)
         self._find_draws(node)
-        self._joint = cache(self._new_joint)
+        self._joint, self._mean = cache(self._new_joint), cache(self._new_mean)
         self._shares = cache(lambda name, given: self._draws[name].compute(dict(given)))
         self._inputs = cache(self._new_inputs)
 
@@ -168,8 +181,7 @@ class Rules:
         if name in self._fixed:
             return self._fixed[name]
         if name in self._means:
-            joint = self._distribution((name,), values)
-            return reduce(add, (multiply(value, p) for (value,), p in joint))
+            return self._mean(name, self._sure_values((name,), values))
         if name not in self._defined:
             raise FormatError(
                 f"{quoted(name)} is not known yet: first comes the state, then the action, then the draws."
@@ -190,8 +202,11 @@ class Rules:
         order = [name for name in self._order if name in seen]
         return [name for name in order if name in self._draws], [name for name in order if not self._random[name]]
 
-    def _distribution(self, names: tuple[str, ...], values: _Values) -> _Joint:
-        return self._joint(names, tuple(values[name] for name in self._inputs(names)[1]))
+    def _sure_values(self, names: tuple[str, ...], values: _Values) -> tuple[Amount, ...]:
+        return tuple([values[name] for name in self._inputs(names)[1]])
+
+    def _new_mean(self, name: str, inputs: tuple[Amount, ...]) -> Amount:
+        return reduce(add, (multiply(value, p) for (value,), p in self._joint((name,), inputs)))
 
     def _new_joint(self, names: tuple[str, ...], inputs: tuple[Amount, ...]) -> _Joint:
         draws, sure = self._inputs(names)
@@ -237,8 +252,8 @@ class Rules:
             ways = [way | {name: value} for way, values in zip(ways, choices, strict=True) for value in values]
         return ways
 
-    def _outcomes(self, labels: dict[tuple[Amount, ...], str]) -> Callable[[_Values], list[tuple[str, Any, Any]]]:
-        """Return the function from a state and an action to their next states, probabilities and rewards."""
+    def _outcomes(self, labels: dict[tuple[Amount, ...], str], share: bool) -> Callable[[_Values], _Outcomes]:
+        """Return the function from a state and an action to their outcomes. With `share`, one may be a `SharedMove`."""
         groups = self._groups()
         paid_apart = groups[-1] == (_REWARD,)
         moving = groups[:-1] if paid_apart else groups
@@ -246,30 +261,46 @@ class Rules:
         places = [names.index(name + PRIME) for name in self._states]
 
         @cache
-        def moves(inputs: tuple[tuple[Amount, ...], ...]) -> list[tuple[str, Any, Any]]:
-            joints = list(map(self._joint, moving, inputs))
-            check_size(prod(map(len, joints)))
-            found = []
-            for parts in product(*joints):
-                values = [value for part, _ in parts for value in part]
-                if (state := tuple(values[place] for place in places)) not in labels:
-                    message = f"the next state may be {_label(state)}, which is out of range. Bound it with min or max."
-                    raise self._fields["next"].error(message)
-                p = reduce(multiply, (p for _, p in parts))
-                found.append((labels[state], p, None if paid_apart else as_number(values[-1])))
-            return found
+        def targets(supports: tuple[tuple[tuple[Amount, ...], ...], ...]) -> tuple[str, ...]:
+            """Name the next state for each way to combine the values of the groups."""
+            check_size(prod(map(len, supports)))
+            states = [tuple(map(sum(parts, ()).__getitem__, places)) for parts in product(*supports)]
+            for state in filterfalse(labels.__contains__, states):
+                message = f"the next state may be {_label(state)}, which is out of range. Bound it with min or max."
+                raise self._fields["next"].error(message)
+            return tuple(map(labels.__getitem__, states))
 
-        def outcomes(values: _Values) -> list[tuple[str, Any, Any]]:
-            found = moves(tuple(tuple(values[name] for name in self._inputs(group)[1]) for group in moving))
+        def reached(joints: list[_Joint]) -> tuple[str, ...]:
+            return targets(tuple([tuple([values for values, _ in joint]) for joint in joints]))
+
+        @cache
+        def moves(inputs: tuple[tuple[Amount, ...], ...]) -> _Outcomes:
+            joints = list(map(self._joint, moving, inputs))
+            return [
+                (t, reduce(multiply, [p for _, p in parts]), None if paid_apart else as_number(parts[-1][0][-1]))
+                for t, parts in zip(reached(joints), product(*joints), strict=True)
+            ]
+
+        @cache
+        def shared(inputs: tuple[tuple[Amount, ...], ...]) -> SharedMove | None:
+            joints = list(map(self._joint, moving, inputs))
+            weights = [_whole_weights([p for _, p in joint]) for joint in joints]
+            return SharedMove(reached(joints), tuple(map(prod, product(*weights)))) if all(weights) else None
+
+        def outcomes(values: _Values) -> _Outcomes:
+            inputs = tuple([self._sure_values(group, values) for group in moving])
             if not paid_apart:
-                return found
-            rewards = [(as_number(r), q) for (r,), q in self._distribution((_REWARD,), values)]
-            check_size(len(found) * len(rewards))
+                return moves(inputs)
+            paid = self._joint((_REWARD,), self._sure_values((_REWARD,), values))
+            rewards = [(as_number(r), q) for (r,), q in paid]
+            if share and len(rewards) == 1 and isinstance(rewards[0][0], int | Fraction) and (move := shared(inputs)):
+                return [(move, 1, rewards[0][0])]
+            check_size(len(found := moves(inputs)) * len(rewards))
             return [(t, p if q == 1 else multiply(p, q), r) for r, q in rewards for t, p, _ in found]
 
         return outcomes
 
-    def states(self) -> dict[str, tuple[dict[str, Amount], bool]]:
+    def states(self) -> _States:
         """Return the variables of each state, and whether ``until`` makes it terminal."""
         with placed(lambda: self._fields["state"].place):
             ways = self._settings(self._states, {}, MAX_DISCOVERED)
@@ -278,9 +309,9 @@ class Rules:
             ends = [bool(as_rational(self._until.compute(_Values(self, way)))) for way in ways]
         return dict(zip(labels, zip(ways, ends, strict=True), strict=True))
 
-    def rows(self, states: dict[str, tuple[dict[str, Amount], bool]], terminal: Mapping[str, object]) -> Iterator[_Row]:
-        """Yield the rows of the `states` that are not `terminal`."""
-        outcomes, count = self._outcomes({tuple(way.values()): label for label, (way, _) in states.items()}), 0
+    def rows(self, states: _States, terminal: Container[str], share: bool) -> Iterator[_Row]:
+        """Yield the rows of the `states` that are not `terminal`. With `share`, one row may stand for many."""
+        outcomes, count = self._outcomes({tuple(way.values()): label for label, (way, _) in states.items()}, share), 0
         for state, (variables, _) in states.items():
             if state in terminal:
                 continue
@@ -291,7 +322,8 @@ class Rules:
                 for way in ways:
                     action = _label([way[name] for name in self._actions]) if self._actions else CHAIN_ACTION
                     found = outcomes(way)
-                    check_size(count := count + len(found))
+                    count += len(found[0][0].targets) if isinstance(found[0][0], SharedMove) else len(found)
+                    check_size(count)
                     yield from [(state, action, *outcome) for outcome in found]
             except ExactMDPError as error:
                 place = error.place or self._fields.get("action", self._fields["state"]).place
@@ -332,4 +364,4 @@ def rows_of_rules(
         if "convention" in arguments:
             convention = Convention.described_as(arguments["convention"])
         arguments["convention"] = reduce(Convention.followed_by, notes, convention)
-    return rules.rows(states, terminal)
+    return rules.rows(states, terminal, share="rewards" not in fields)

@@ -1,5 +1,6 @@
 """Models that are given by rules."""
 
+import pickle
 from fractions import Fraction as F
 from itertools import product
 from math import exp, factorial
@@ -111,3 +112,32 @@ def test_constants_on_the_command_line(file, capsys):
 def test_faults(old, new, cause, file):
     with pytest.raises(em.ExactMDPError, match=cause):
         em.load(file("m.yaml", STOCK.replace(old, new)))
+
+
+@pytest.mark.parametrize("objective", ["max", "min"])
+def test_actions_that_share_a_move_give_the_model_of_their_rows(objective, file):
+    text = """
+rules:
+  state: {x: 0..2, y: 0..2}
+  until: x = 0 and y = 0
+  action: {a: 0..x}
+  draw: {d: {0: 1/3, 1: 2/3}, e: "binomial(y, 1/4)"}
+  next: {y: "min(y - e + a, 2)", x: "min(x - a + d, 2)"}
+  reward: r if a = 2 else mean(e) - a/7
+"""
+    rows = [
+        (f"({x},{y})", str(a), f"({min(x - a + d, 2)},{min(y - e + a, 2)})", p * q, "r" if a == 2 else paid)
+        for x in range(3)
+        for y in range(3)
+        for a in range(x + 1 if x or y else 0)
+        for paid in [F(y, 4) - F(a, 7)]
+        for d, p in enumerate([F(1, 3), F(2, 3)])
+        for e, q in enumerate([[1], [F(3, 4), F(1, 4)], [F(9, 16), F(6, 16), F(1, 16)]][y])
+    ]
+    ruled = pickle.loads(pickle.dumps(em.load(file("m.yaml", text), discount=0.9, objective=objective)))
+    listed = em.MDP(rows, ["(0,0)"], objective, 0.9)
+    assert ruled == listed
+    assert em.solve(ruled.subs(r=1)).q == em.solve(listed.subs(r=1)).q
+    plain = em.load(file("n.yaml", text.replace("r if", "1 if")), discount=0.9, objective=objective)
+    assert plain.table == plain.replace(transitions=list(plain.exact_transitions())).table
+    assert em.solve(plain).q == em.solve(listed.subs(r=1)).q

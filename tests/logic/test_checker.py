@@ -206,7 +206,8 @@ def test_a_true_step_without_its_reason_gets_no_counterexample(check, text):
 def test_a_refutation_that_tried_only_part_of_the_naturals_is_not_called_certain(check):
     true = "given c ∈ ℝ assume [h] for all k ∈ ℕ: c ≤ γ^k show c ≤ γ^20 example c = γ^5 proof qed"
     false = "given x : ℕ → ℝ assume for all k ∈ ℕ: x_k ≥ 0 show x_0 ≥ 1 proof qed"
-    assert all("It seems to fail" in str(check(text)) for text in (true, false))
+    assert "It seems to fail" in str(check(false))
+    assert check(true).failure.mend == ("h",)
 
 
 def test_a_refutation_names_states_and_actions(check):

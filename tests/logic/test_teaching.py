@@ -81,10 +81,10 @@ def test_a_reason_that_was_not_needed_is_named_and_not_printed_as_used(check):
 
 
 def test_a_file_that_proves_a_routine_lemma_afresh_does_not_get_it_unasked():
-    claim = "given n ∈ ℕ; x : ℕ → ℝ show |Σ_{i<n} x_i| ≤ Σ_{i<n} |x_i| proof qed"
+    claim = "given n ∈ ℕ show Σ_{i<n} 2 = 2 n proof qed"
     library = bundled("contraction")
-    for name, barred, proved in ("other", [], True), ("size-of-sum", [], False), ("other", ["size-of-sum"], False):
+    for name, barred, proved in ("other", [], True), ("constant-sum", [], False), ("other", ["constant-sum"], False):
         extended = library.extended(f'lemma {name} "" {claim}', "mine", barred=barred)
         proof = extended.proof(extended.latest[name].statement)
         assert proof.proved == proved
-        assert proved or formula_text(proof.failure.formula).startswith("|Σ")
+        assert proved or formula_text(proof.failure.formula).startswith("Σ")

@@ -54,8 +54,8 @@ def _guesses(checker: Checker, inference: Inference) -> Iterator[tuple[list[str]
     facts = {label: source for label, source in labels.items() if isinstance(source, Fact)}
     definitions = [label for label, fact in facts.items() if fact.defines in symbols]
     known = [checker.known[labels[label]].conclusion for label in steps]
-    theorems = _related([each for each in labels.values() if isinstance(each, Proposition)], formulas, known)
-    theorems = [each.name for each in theorems if each.bundled or checker.proof_of(each).proved]
+    related = _related([each for each in labels.values() if isinstance(each, Proposition)], formulas, known)
+    theorems = [each.name for each in related if each.bundled or checker.proof_of(each).proved]
     axioms = [label for label in kernel.AXIOMS if label in facts]
     for label in (*steps, *definitions, *theorems, *axioms):
         yield [label], _GLANCE

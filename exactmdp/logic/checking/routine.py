@@ -19,12 +19,12 @@ from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.shapes import Ranging, Shaped, bound_of, chooser_of, comparison, for_all
 
-# The bundled results that a step may use without citing them.
+# The bundled results, and parts of the setting, that a step may use without citing them.
 ROUTINE = (
     "linearity", "compare-sums", "equal-sums", "zero-sum", "constant-sum", "one-term", "swap-sums", "size-of-sum",
-    "max-bound", "max-attained", "compare-maxima", "equal-maxima", "power-sign", "power-bound", "power-order", "norm-bound",
-    "norm-sign", "P-nonnegative", "P-total", "certain-policy", "equal-limits", "limit-value",
-    "states", "actions",
+    "max-bound", "max-attained", "compare-maxima", "equal-maxima", "power-sign", "power-bound", "power-order",
+    "norm-bound", "norm-sign", "P-nonnegative", "P-total", "certain-policy", "equal-limits", "limit-value", "states",
+    "actions",
 )  # fmt: skip
 # Citing one of these asks for what is done here anyway, and its instances would only distract the solver.
 SUBSUMED = frozenset({

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import chain
 
-from exactmdp.errors import quoted, suggestion
+from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.logic.checking.records import Fact, Failure, Justified, Proof, Proposition, Step
 from exactmdp.logic.checking.routine import EFFORT, ROUTINE, SUBSUMED, Routine, Toolkit
 from exactmdp.logic.checking.tactics import DIVERGES, Closing, Reasons, derive, link_up, side_conditions
@@ -157,6 +157,8 @@ class Checker:
 
         Return the theorems that its limits exist, which a step needs in order to speak of them.
         """
+        if next(side_conditions(formula), None) is None:
+            return []
         known, limits = frozenset(fact.conclusion for fact in (*at.background, *at.results)), []
         for condition, slip in dict(side_conditions(formula, known)).items():
             if (theorem := self._evident(condition, at, slip == DIVERGES)) is None:
@@ -205,11 +207,11 @@ class Checker:
         """What a step may use, and what its citations name. A citation is a node of the proof, or just a label."""
         reasons, sources = Reasons(list(carried)), list[Citable]()
         for node in cited:
-            label, *hints = [node] if isinstance(node, str) else node.children
+            label, hints = (node, []) if isinstance(node, str) else (node.children[0], node.children[1:])
             if (source := at.labels.get(label)) is None:
                 hint = suggestion(str(label), at.labels)
                 missing = f"no earlier step, definition or theorem is called {quoted(str(label))}.{hint}"
-                raise at.scope.error(label, missing)
+                raise FormatError(missing, self.place if isinstance(node, str) else at.scope.place(node))
             sources.append(source)
             if source is DEFINITION:
                 meant: list[Citable] = [fact for symbol, fact in at.definitions.items() if symbol in goal.symbols]

@@ -121,8 +121,8 @@ def normal_form(total: Term, laws: Laws) -> Rewriting:
     body = t.apply(terms, i())
     groups: dict[Factors, Polynomial] = {}  # for each product that depends on i, its coefficient
     for factors, c in expanded(body, rewrite).items():
-        varying = sorted((f for f in factors if i in f.symbols), key=lambda factor: repr(t.abstract(factor, i)))
-        groups.setdefault(tuple(varying), {})[tuple(f for f in factors if i not in f.symbols)] = c
+        ordered = sorted((f for f in factors if i in f.symbols), key=lambda factor: repr(t.abstract(factor, i)))
+        groups.setdefault(tuple(ordered), {})[tuple(f for f in factors if i not in f.symbols)] = c
     parts, theorems, polynomial = [], [], Polynomial()
     for varying, coefficient in groups.items():
         summand, value, theorem = _simple_sum(varying, i, bound, laws)

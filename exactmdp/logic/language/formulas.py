@@ -99,7 +99,7 @@ class Vocabulary:
     def range(self, node: SyntaxNode) -> tuple[Ranging, "Vocabulary"]:
         name, limit, *more = node.children
         if node.data in ("function_range", "policy_range"):
-            result, style = self.kind_of_function(*((limit, more[0]) if more else (None, None)), node)
+            result, style = self.kind_of_function(limit if more else None, more[0] if more else None, node)
             symbol = t.variable(name_of(name), result, len(style.places), style)
             inner = self.including(symbol, name)
             return Ranging(symbol, None, inner.implied_by(symbol, policy=not more)), inner
@@ -170,8 +170,8 @@ class Vocabulary:
             member, limit = self.including(k, parts[2]).value(parts[0]), self.value(parts[1])
             shape = self._common_shape([member, limit], node)
             points = [index(name, place) for name, place in zip(("s", "a", "s′"), shape, strict=False)]
-            sides = [t.apply(side.term, *(x() for x in points[: len(side.shape)])) for side in (member, limit)]
-            return for_all(ranges_over(shape, points), TENDS(t.abstract(sides[0], k), sides[1]))
+            here, there = [t.apply(side.term, *(x() for x in points[: len(side.shape)])) for side in (member, limit)]
+            return for_all(ranges_over(shape, points), TENDS(t.abstract(here, k), there))
         if kind == "run" and parts in (["false"], ["contradiction"]):
             return t.FALSE
         if kind == "member":
@@ -313,11 +313,11 @@ class Vocabulary:
                 hint = " Write T_π for a policy's operator, and T^k v for k sweeps." if depth else ""
                 raise self.error(first, f"nothing here takes a {first.data}.{hint}")
             if first.data == "norm" and rest and _is(rest[0], "subscript"):
-                inside, (below, *more) = self.value(first.children[0]), _children(rest[0])
-                norm, weights = self.symbols.get("‖" + "".join(inside.shape) + "_"), self.value(below)
+                inside, (lower, *more) = self.value(first.children[0]), _children(rest[0])
+                norm, weights = self.symbols.get("‖" + "".join(inside.shape) + "_"), self.value(lower)
                 if norm is None or more or not weights.shape:
                     raise self.error(first, "‖v‖ is the maximum norm, and takes no subscript but a function's weights.")
-                return Shaped(norm(inside.term, self._operand(norm, 1, weights, below))), rest[1:]
+                return Shaped(norm(inside.term, self._operand(norm, 1, weights, lower))), rest[1:]
             return self.value(first), rest
         if first.type == "NUMBER":
             top, bottom = map(t.number, Fraction(first).as_integer_ratio())

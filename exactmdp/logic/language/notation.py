@@ -202,8 +202,8 @@ class Printer:
         if head in (t.SUM, t.MAX):
             return self._binder(_SIGMA if head is t.SUM else Math("max", r"\max"), *args)
         if head is t.LIMIT:
-            terms = series_terms(args[0])
-            return self._binder(_SIGMA, None, terms) if terms else self._binder(_LIM, None, args[0])
+            series = series_terms(args[0])
+            return self._binder(_SIGMA, None, series) if series else self._binder(_LIM, None, args[0])
         return self._application(head, args)
 
     def _binder(self, sign: Math, bound: Term | None, terms: Term) -> tuple[Math, int]:

@@ -10,7 +10,7 @@ from exactmdp.claims.grading.mark_files import points_text
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, file_name, read_text
 from exactmdp.logic.checking.records import Proposition
-from exactmdp.logic.checking.steps import Checker
+from exactmdp.logic.checking.steps import LINEARITY, Checker
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.language.syntax import SyntaxNode, line_of, parse
 from exactmdp.logic.printing.proofs import cited_in
@@ -110,14 +110,19 @@ class ProofSheet:
             return "That is the result to be proved."
         return "" if cited in part.allowed else "The sheet does not allow that here."
 
-    def barred(self, part: SheetPart | None) -> list[str]:
-        """The routine lemmas that a part, or else a student's own lemma, may not use even without citing them."""
-        return [
-            label
-            for each in ([part] if part else self.parts.values())
-            for label, source in each.entry.situation.routine.items()
-            if isinstance(source, Proposition) and source in routine_lemmas() and self.objection(each, source)
-        ]
+    def barred(self, part: SheetPart | None) -> set[str]:
+        """The routine lemmas that a part, or else a student's own lemma, may not use even without citing them.
+
+        Where the part is itself such a lemma, the others would prove it unasked, so they must be cited.
+        """
+        labels = set[str]()
+        for each in [part] if part else self.parts.values():
+            routine = {} if each.entry.against else each.entry.situation.routine
+            lemmas = {label: x for label, x in routine.items() if isinstance(x, Proposition) and x in routine_lemmas()}
+            refused = {label for label, lemma in lemmas.items() if self.objection(each, lemma)}
+            is_routine = any(lemmas[label] in each.allowed for label in refused)
+            labels |= refused | (lemmas.keys() - {LINEARITY} if is_routine else set())
+        return labels
 
     def _is_the_result(self, part: SheetPart, cited: Proposition) -> bool:
         """Tell whether the part is only an instance of this result. A routine lemma must also follow from the part."""
@@ -136,7 +141,9 @@ class ProofSheet:
                 "the-result" if cited else "algebra",
             ]
             probe = parse(f'lemma probe "" show 0 = 0 proof qed by {", ".join(reasons)}', self.source)
-            self._gives[key] = Checker(self.theory.proof).check(statement, probe.children[0].children[-1], at).proved
+            proof = Checker(self.theory.proof).check(statement, probe.children[0].children[-1], at)
+            # Not `proved`: a lemma on sums comes before the setting, which the sheet's results assume.
+            self._gives[key] = proof.theorem is not None
         return self._gives[key]
 
     def handout(self) -> str:

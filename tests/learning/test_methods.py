@@ -347,3 +347,12 @@ def test_an_entry_for_the_rest_of_a_table_counts_in_the_maximum(rest, value):
     log = em.episodes([[("A", "up", "B", 0)], [("C", "down", "A", 1)]], terminal=[])
     run = em.learn(log, "q-learning", discount=1, step_size=1, initial={("B", "up"): -1, **rest})
     assert run.q["A", "up"] == value
+
+
+def test_only_the_optimum_of_the_counted_model_takes_a_star():
+    log = em.episodes("A, up, 1, end; A, down, 3, end", discount=1)
+    assert em.check(em.learn(log, "counted"), "V*(A) = 3")
+    assert not em.check(em.learn(log, "counted"), "V*(A) = 1")
+    for run in em.learn(log, "counted", policy={"A": "up"}), em.learn(log, "first-visit"):
+        with pytest.raises(em.ClaimError, match="takes no star"):
+            em.check(run, "V*(A) = 1")

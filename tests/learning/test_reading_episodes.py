@@ -151,3 +151,27 @@ def test_drawn_episodes_are_read_back(name, model, start, tmp_path):
     em.save_episodes(log, tmp_path / name)
     assert em.episodes(tmp_path / name, model=model) == log
     assert [*map(len, em.episodes(tmp_path / name))] == [*map(len, log)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(s=A, a=up, r=-1, s'=B), (s=B, a=down, r=2, s'=end)",
+        "s = A, a = up, s' = B, r = -1\ns = B, a = down, s' = end, r = 2",
+        "A --up, -1--> B --down,+2--> end",
+    ],
+)
+def test_steps_with_named_fields_or_labelled_arrows(text):
+    assert em.episodes(text) == em.episodes([("A", "up", "B", -1), ("B", "down", "end", 2)])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("A -> B (r=5) -> C (r=1)", "seems to hold a reward"),
+        ("(s=A, a=up, r=1, s'=B), (s=B, a=up, s'=A, r=0)", "in the same order"),
+    ],
+)
+def test_a_named_reward_is_not_misread(text, cause):
+    with pytest.raises(em.FormatError, match=cause):
+        em.episodes(text)

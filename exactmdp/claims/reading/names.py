@@ -191,10 +191,12 @@ def _in_topic(written: Written, policy: NamedPolicy | None, index: int | None, s
         if not topic.is_about(scope.mdp):
             continue
         quantity = _by_arguments(quantities, written.arguments, scope.mdp)
-        if topic.subject and written.star and not quantity.starred:
+        is_optimum = quantity.starred or (quantity.is_optimum and quantity.is_optimum(scope.mdp, scope.options))
+        if topic.subject and written.star and not is_optimum:
             misfits.append(f"here {quantity.name} is no optimum, and takes no star.")
             continue
-        if not (policy or quantity.starred) and getattr(scope.mdp.stands_for, "follows_a_policy", False):
+        is_starred = written.star or quantity.starred
+        if not (policy or is_starred) and getattr(scope.mdp.stands_for, "follows_a_policy", False):
             is_about_policy = scope.policies and any(option.name == "policy" for option in topic.options)
             policy = scope.policy("pi") if is_about_policy else None  # a policy that is defined must not be passed over
         given = {"policy": policy, topic.index or _NO_INDEX: index}

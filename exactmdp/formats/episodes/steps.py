@@ -1,5 +1,6 @@
 """From rows in a known layout to a log: the steps, where each episode ends, and whether a model allows them."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -41,6 +42,11 @@ class _Spellings:
     def label(self, written: Label) -> Label:
         if written not in self.labels:
             if (label := known_label(self._declared, written)) is None:
+                if isinstance(written, str) and re.search(r"(?i)[\s(](?:r|reward)\s*[=:]", written):
+                    raise FormatError(
+                        f"{quoted(written)} seems to hold a reward. Write steps as in 'A, up, 5, B', "
+                        f"or list it among the {self._kind}s."
+                    )
                 label = unicodedata.normalize("NFC", written) if isinstance(written, str) else written
                 if (other := self._by_spelling.setdefault(loose_spelling(label), label)) != label:
                     raise FormatError(

@@ -26,6 +26,7 @@ EPISODE_HEADING = re.compile(
 _BULLET = re.compile(r"(?:[-*•]|\(?[0-9]{1,6}[.):])\s+(?=[^\s,;])")
 _SETTING = re.compile(r"([^\W\d][\w -]{0,24}?)\s*[:=]\s*(.*)")
 _ARROW = r"\s*(?:-{1,2}>|=>|[→⟶⇒⇝])\s*"
+_LABELLED_ARROW = re.compile(r"--(?=[^>]{0,80}\w)([^>]{1,80}?)--?>")  # as in A --up, 1--> B
 _PLAIN = str.maketrans("⟨⟩（）〈〉，\xa0\u202f", "()()(),  ")
 _NESTED = re.compile(r'[(\[{"]')
 
@@ -95,6 +96,7 @@ def read_line(text: str) -> Line:
     if heading := EPISODE_HEADING.match(text):
         text = text[heading.end() :]
     text = text.removesuffix("\\\\")
+    text = _LABELLED_ARROW.sub(r", \1, ", text)
     text = re.sub(r"(?<![-=])<([^<>]*,[^<>]*)>", r"(\1)", text).removesuffix(".").strip()
     arrows, goes_on = bool(re.search(_ARROW, text)), bool(re.search(rf"(?:,|{_ARROW})$", text))
     if steps := _tuples_in(text) if text[:1] in "([" else None:

@@ -1,6 +1,6 @@
 """What claims can be about: the kinds of figure that a topic offers, and one figure of one run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -46,6 +46,9 @@ class Quantity(Generic[R]):
 
     starred: bool = False
     """Whether it has a star when it is about no policy, as V* does."""
+
+    is_optimum: Callable[[MDP, Mapping[str, Hashable]], bool] | None = None
+    """For one that is not starred: whether these options of a claim make it an optimum, so that it may have a star."""
 
     needs_index: bool = True
     """Whether a claim must give the topic's index, if the topic has one."""

@@ -1,6 +1,6 @@
 """The topics of a run of learning, and of the greedy policy of a table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label
+from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.learn import Estimated, Learning
+from exactmdp.solvers.learning.names import method_word
 from exactmdp.topics.core.options import SHOW_STATES, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Quantity, always
 from exactmdp.topics.core.runs import Run
@@ -50,7 +52,13 @@ def _of_q(run: Run) -> Run:
     return run.with_options(of_q=True)
 
 
-_Kind: Callable[..., Quantity[Any]] = partial(Quantity, needs_index=False, is_continuous=always)
+def _is_optimum(stand_in: MDP, options: Mapping[str, Hashable]) -> bool:
+    """Tell whether the run solves the counted model. All other methods give estimates."""
+    settings = {**getattr(stand_in.stands_for, "settings", {}), **options}
+    return method_word(settings.get("method")) == "counted" and str(settings.get("policy")).lower() == "none"
+
+
+_Kind: Callable[..., Quantity[Any]] = partial(Quantity, needs_index=False, is_continuous=always, is_optimum=_is_optimum)
 _GREEDY = _Kind("greedy", Arguments.STATE, _greedy, gives_actions=True, ranked_by="Q", checked_run=_of_q)
 _UPDATE: Callable[..., Quantity[Any]] = partial(
     Quantity, arguments=Arguments.NONE, is_continuous=always, only_before_index=True

@@ -175,3 +175,14 @@ def test_steps_with_named_fields_or_labelled_arrows(text):
 def test_a_named_reward_is_not_misread(text, cause):
     with pytest.raises(em.FormatError, match=cause):
         em.episodes(text)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [("state,left,right\n", "has no entries"), ("state,action,q\nA,left,\nA,right,1\n", "this row has no entry")],
+)
+def test_initial_values_that_are_missing_are_not_taken_for_zeros(tmp_path, table, cause):
+    (tmp_path / "q.csv").write_text(table)
+    (tmp_path / "log.txt").write_text("initial: q.csv\n(A, left, end, 1)\n")
+    with pytest.raises(em.FormatError, match=cause):
+        em.episodes(tmp_path / "log.txt")

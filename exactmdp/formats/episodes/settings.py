@@ -66,7 +66,9 @@ def _initial(log: Episodes, text: str) -> Any:
     if log.model and not is_for_q:
         with suppress(ExactMDPError):  # with a model, V may also be a plain list or a grid
             return load_values(log.model.as_written()[0], text)
-    return read_table(text, "numbers", ["initial", *(["q", "values"] if is_for_q else ["values", "q"])])
+    if (table := read_table(text, "numbers", ["initial", *(["q", "values"] if is_for_q else ["values", "q"])])) == {}:
+        raise FormatError(f"the table {quoted(text, 200)} has no entries.")
+    return table
 
 
 def _policy(log: Episodes, text: str) -> Any:

@@ -53,7 +53,9 @@ def _solved(args: argparse.Namespace, pomdp: POMDP) -> Any:
 
 
 def _plot_episodes(args: argparse.Namespace, is_dot: bool) -> int:
-    refuse(args, "for episodes", "kind", "parameter", "range", "sweeps", *map(destination, _HIDDEN_OPTIONS))
+    refuse(
+        args, "for episodes", "kind", "parameter", "range", "sweeps", "criterion", *map(destination, _HIDDEN_OPTIONS)
+    )
     if is_dot:
         raise ExactMDPError("only a model's graph can be written as DOT.")
     log = load_episodes(args, args.policy)

@@ -31,6 +31,7 @@ from exactmdp.pictures.picture import (
     titled,
     wrapped,
 )
+from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions
 from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.solvers.value_steps import ValueIteration
 
@@ -71,8 +72,10 @@ def point_text(point: Algebraic) -> str:
     return (form if form and len(form) <= 16 else f"≈{point.decimal(5)}").replace("-", "−")
 
 
-def values_picture(found: Regions, states: Sequence[Label] = (), model_value: Fraction | None = None) -> Picture:
-    """Draw V* of some states; by default of all that have actions, or of ten.
+def values_picture(
+    found: Regions | GainRegions, states: Sequence[Label] = (), model_value: Fraction | None = None
+) -> Picture:
+    """Draw V*, or the best gain, of some states; by default of all that have actions, or of ten.
 
     The scale takes in the values at the `model_value` of the symbol, unless they would flatten the rest.
     """
@@ -84,15 +87,21 @@ def values_picture(found: Regions, states: Sequence[Label] = (), model_value: Fr
         chosen = deciding if len(deciding) >= _CURVES else chosen
         chosen = [chosen[k * (len(chosen) - 1) // (_CURVES - 1)] for k in range(_CURVES)]
     lines = distinct_lines(chosen, 28 if is_narrow() else 48)
-    names = [applied("V*", lines[state]).text for state in chosen]
-    return _against(
-        found, "V*", names, lambda cell: list(map(cell.values.exact, chosen)), found.breakpoints, note, model_value
-    )
+    subject = "gain" if isinstance(found, GainRegions) else "V*"
+    names = [applied(subject, lines[state]).text for state in chosen]
+
+    def read(cell: Piece | GainPiece) -> list[Exact]:
+        return [*map((cell.gain if isinstance(cell, GainPiece) else cell.values).exact, chosen)]
+
+    return _against(found, subject, names, read, found.breakpoints, note, model_value)
 
 
-def q_picture(found: Regions, states: Sequence[Label] = (), model_value: Fraction | None = None) -> Picture:
+def q_picture(
+    found: Regions | GainRegions, states: Sequence[Label] = (), model_value: Fraction | None = None
+) -> Picture:
     """Draw Q* for each action of one state. The default is the state whose best action changes most often."""
-    mdp, cells = found.mdp, found.cells
+    mdp = found.mdp
+    cells: Sequence[Piece | GainPiece] = found.cells
 
     def changes(state: int) -> list[Algebraic]:
         triples = zip(cells, cells[1:], cells[2:], strict=False)
@@ -112,9 +121,16 @@ def q_picture(found: Regions, states: Sequence[Label] = (), model_value: Fractio
         actions = tuple(sorted(actions, key=lambda action: action not in best)[:_CURVES])
     room = 28 if is_narrow() else 52
     where = distinct_lines(mdp.states, room // 2)[state]
-    names = [applied("Q*", where, line).text for line in distinct_lines(actions, room - len(where)).values()]
+    subject = "Qbias" if isinstance(found, GainRegions) else "Q*"
+    names = [applied(subject, where, line).text for line in distinct_lines(actions, room - len(where)).values()]
     return _against(
-        found, "Q*", names, lambda cell: list(map(cell.q[state].exact, actions)), changes(position), note, model_value
+        found,
+        subject,
+        names,
+        lambda cell: list(map(cell.q[state].exact, actions)),
+        changes(position),
+        note,
+        model_value,
     )
 
 
@@ -130,10 +146,10 @@ def _heights(value: Exact, xs: Sequence[float]) -> list[float]:
 
 
 def _against(
-    found: Regions,
+    found: Regions | GainRegions,
     subject: str,
     names: Sequence[str],
-    read: Callable[[Piece], Sequence[Exact]],
+    read: Callable[[Piece | GainPiece], Sequence[Exact]],
     marked: Sequence[Algebraic],
     note: str,
     model_value: Fraction | None,
@@ -188,7 +204,8 @@ def _against(
     notes = [note, _mark(figure, axes, dict(zip(marks, map(point_text, marked), strict=True)), len(marked), low, high)]
     remarks = wrapped("; ".join(filter(None, notes))) or None
     figure.legend(lines, names, loc="outside lower center", ncols=columns, columnspacing=1.2, title=remarks)
-    figure.suptitle(title := titled(found.mdp, f"{subject} against {symbol}"), size=11.5)
+    title = titled(found.mdp, f"{subject} against {symbol}", discounted=isinstance(found, Regions))
+    figure.suptitle(title, size=11.5)
     return Picture(figure, title_line(title))
 
 

@@ -217,17 +217,19 @@ def shades(values: Sequence[Exact], sense: int, scale: Fraction | None = None) -
     ]
 
 
-def setting_text(mdp: MDP) -> str:
+def setting_text(mdp: MDP, discounted: bool = True) -> str:
     """Say which values the discount and the parameters have, as in ``γ = 9/10, r = −1/25``."""
     given = {DISCOUNT: mdp.exact_discount, **mdp.given}
+    if not discounted:
+        del given[DISCOUNT]
     return ", ".join(
         f"{shown_name(symbol)} = {number_label(x)}" for symbol, x in given.items() if isinstance(x, Fraction)
     )
 
 
-def titled(mdp: MDP, subject: str) -> str:
+def titled(mdp: MDP, subject: str, discounted: bool = True) -> str:
     """Return a title that names the model and its setting."""
-    setting = label_line(setting_text(mdp), 70)
+    setting = label_line(setting_text(mdp, discounted), 70)
     subject += f" at {setting}" if setting else ""
     if is_narrow():
         return wrapped(subject)

@@ -13,6 +13,7 @@ from exactmdp.solvers.results.mappings import ValueMap
 if TYPE_CHECKING:
     from exactmdp.pictures.dot import Chosen
     from exactmdp.pictures.picture import Picture
+    from exactmdp.solvers.operations.gain_regions import GainRegions
     from exactmdp.solvers.parametric.regions import Regions
     from exactmdp.solvers.value_steps import ValueIteration
 
@@ -58,7 +59,7 @@ def error_curve(run: "ValueIteration") -> "Picture":
     return error_picture(run)
 
 
-def curves(found: "Regions", kind: str, states: Sequence[Label], mdp: MDP) -> "Picture":
+def curves(found: "Regions | GainRegions", kind: str, states: Sequence[Label], mdp: MDP) -> "Picture":
     """Draw V* or Q* from a model's regions, on a scale that suits the value which the model gives their symbol."""
     from exactmdp.pictures.curves import q_picture, values_picture
     from exactmdp.pictures.picture import styled

@@ -18,6 +18,7 @@ from exactmdp.model.labels import Label, States, label_text
 from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions, gain_regions
 from exactmdp.solvers.parametric.walk import agrees_at
 from exactmdp.topics.core.data import Data, q_data, values_data
+from exactmdp.topics.core.drawing import curves
 from exactmdp.topics.core.options import AVERAGE, BOUNDS, PARAMETER, implying_average
 from exactmdp.topics.core.topic import Focus, Topic, only_a_part
 from exactmdp.topics.long_run.sums_working import ONE, Moves, added
@@ -166,5 +167,9 @@ TOPIC = Topic(
     data=regions_data,
     working=thresholds,
     discounted=False,
+    pictures={
+        "values": lambda found, states: curves(found, "values", states, found.mdp),
+        "q": lambda found, states: curves(found, "q", states, found.mdp),
+    },
     parts=(Topic("gain-piece", GainPiece, only_a_part, piece_view, data=piece_data, working=piece_working),),
 )

@@ -139,7 +139,7 @@ def _is_hashable(value: object) -> bool:
 
 
 def python_rows(
-    transitions: object, terminal: Iterable[Label], chain: bool = False, unpaid: int | None = 0
+    transitions: object, terminal: Iterable[Label], chain: bool = False, unpaid: int | None = 0, rates: bool = False
 ) -> list[Any]:
     """Return the rows of nested dicts, or of a list of rows in any form.
 
@@ -148,16 +148,16 @@ def python_rows(
     """
     ends = set(terminal)
     states = ends.union(transitions) if isinstance(transitions, Mapping) else ends
-    rows, _ = read_rows(PythonPart(transitions, states), ends, chain, unpaid)
+    rows, _ = read_rows(PythonPart(transitions, states), ends, chain, unpaid, rates)
     return rows
 
 
 def read_rows(
-    part: P, terminal: Container[Label], chain: bool, unpaid: int | None = 0
+    part: P, terminal: Container[Label], chain: bool, unpaid: int | None = 0, rates: bool = False
 ) -> tuple[list[Any], Callable[[int], P]]:
     """Return the rows, and a function from the position of a row to where it was written.
 
-    `unpaid` stands for a reward that was left out.
+    `unpaid` stands for a reward that was left out. Among `rates`, an action may have no outcomes: nothing happens.
     """
     if isinstance(part.value, list):
         return _listed_rows(part, chain, unpaid), part.item
@@ -177,6 +177,8 @@ def read_rows(
         actions = {CHAIN_ACTION: entry} if chain else entry.mapping("a mapping from actions to their outcomes")
         for action, written in actions.items():
             outcomes = list(_outcomes(written, is_state))
+            if rates and not outcomes:
+                outcomes = [(state, 0, None, written)]
             if not outcomes:
                 raise written.error(f"{quoted(action)} in {quoted(state)} has no outcomes.")
             for target, probability, reward, origin in outcomes:

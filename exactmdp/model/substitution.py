@@ -14,7 +14,7 @@ from exactmdp.memory import collector_paused
 from exactmdp.model.arguments import reading_field
 from exactmdp.model.distributions import Adjustment, adjusted
 from exactmdp.model.labels import Label
-from exactmdp.model.operations.extras import NO_EXTRAS, Extras
+from exactmdp.model.operations.extras import DISCOUNTED, NO_EXTRAS, Extras, why_undiscounted
 from exactmdp.model.rows import Structure, check_growth, distribution_fault, substituted
 from exactmdp.model.table import CompiledTable, PaidMove, Rows, compile_table
 
@@ -60,6 +60,8 @@ class WrittenModel(NamedTuple):
     def assigning(self, changes: dict[str, Scalar]) -> "WrittenModel":
         """Add values for symbols, or change those that they have."""
         discount, given = self.discount, resolved(self.assigned)
+        if DISCOUNT in changes and DISCOUNTED in self.structure.states[-1:]:  # even 1 would be passed over
+            raise ModelError(why_undiscounted(self.structure, self.extras) or "the model's rows hold its discount.")
         known = self.symbols.union(*({*symbols_of(value)} - {symbol} for symbol, value in changes.items()))
         if DISCOUNT in changes and DISCOUNT not in symbols_of(discount):
             is_numeric = isinstance(substituted(discount, given), Fraction)

@@ -324,3 +324,58 @@ def test_a_policy_for_each_stage():
         assert em.solve_stages(mdp, policies=policies).values[1] == {s: values[s] for s in mdp.nonterminal}
         best = em.finite_horizon(mdp, 3, final=2).values
         assert em.solve_stages(mdp, 3, final=2).values[1] == {s: best[s] for s in mdp.nonterminal}
+
+
+def test_no_policy_is_withheld_where_a_stationary_one_has_the_frequencies():
+    for seed in range(120):
+        mdp, rng = model(seed, splits=[["1"], ["1"], ["1/2", "1/2"]]), random.Random(seed)
+        policy, start = some_policy(mdp, rng, True), rng.choice(mdp.nonterminal)
+        pairs = [(s, a) for s in mdp.nonterminal for a in mdp.actions(s)]
+        pinned = [({pair: 1}, "=", totals(mdp, policy, {pair: 1})[start]) for pair in pairs]
+        if len(mdp.terminal) < 2:  # or else the pairs do not fix all the frequencies
+            found = em.constrained(mdp, pinned, "average", start=start)
+            assert found.policy is not None
+            assert [totals(mdp, found.policy, costs)[start] for costs, _, _ in pinned] == [x for _, _, x in pinned]
+
+
+@pytest.mark.parametrize(
+    ("text", "share"),
+    [("x(s,b) <= 2*x(s,a)", F(2, 3)), ("0.2 >= x(s,b)", F(1, 5)), ("x(s,b)/2 - x(s,a)/4 ≤ 0", F(1, 3))],
+)
+def test_constraints_as_students_write_them(text, share):
+    mdp = em.MDP([("s", "a", "s", 1, 0), ("s", "b", "s", 1, 1)])
+    assert em.constrained(mdp, text, "average").value == share
+    with pytest.raises(em.SolverError, match=r"Times 1 and 1, .* at most 1, and their bounds to 7/6"):
+        em.constrained(mdp, "x(s,a) >= 1/2; x(s,b) >= 2/3", "average")
+
+
+def test_an_empty_queue_that_admits_no_one_has_no_rates():
+    rates = {0: {"admit": {1: [2, 5]}, "reject": {}}, 1: {"reject": {0: 3}}}
+    gains = [em.average_reward(em.from_rates(rates, {1: -cost})).gain[0] for cost in (4, 20)]
+    assert gains == [F(22, 5), 0]
+
+
+def test_a_state_that_always_rests_gives_no_verdict_on_the_arm():
+    fork = em.MDP(
+        [("s", "rest", "a", 1, 0), ("s", "play", "b", 1, 0), ("a", "play", "a", 1, 1), ("b", "play", "b", 1, 0)]
+    )
+    with pytest.raises(em.SolverError, match="no finite index"):
+        em.indices(fork, criterion="average")
+    assert em.indices(MACHINE, "run", "average").reversal.state == "3"  # and not 2, which always rests
+
+
+def test_a_discount_rate_is_obeyed_by_constraints_and_refused_by_chains():
+    rates = {"up": {"run": {"down": 1}}, "down": {"wait": {}, "mend": {"up": 2}}}
+    mdp = em.from_rates(rates, {"up": 1}, discount_rate=1, start="up")
+    # The discounted time up is u, where (1 + 1)u = 1 + 2·x(down, mend).
+    found = em.constrained(mdp, "x(down, mend) <= 1/10")
+    assert (found.value, found.prices) == (F(3, 5), (1,))
+    assert em.evaluate(mdp, found.policy).values["up"] == found.value
+    with pytest.raises(em.SolverError, match="leave the discount out"):
+        em.chain(mdp, "mend")
+
+
+def test_a_discount_that_is_built_into_stages_cannot_be_set_to_1():
+    mdp = em.from_stages([[("a", "x", "a", 1, 1), ("a", "y", "b", 1, 2)]], forbidden=["b"], discount="1/2")
+    with pytest.raises(em.ModelError, match="as it is built"):
+        mdp.subs(gamma=1)

@@ -59,6 +59,8 @@ def verdict(model, text):
         ("maintenance", ROUNDS, "V^pi_0(2) = 220/39", "V^pi_0(2) = 11170/4563", "bias-for-relative"),
         ("maintenance", ROUNDS, "test^pi_0(3, run) = 310/39", "test^pi_0(3, run) = 290/39", "other-test"),
         ("maintenance", ROUNDS + "tests: tijms\n", "Q^pi_1(3, run) = 2231/325", "Q^pi_1(3, run) = 7", None),
+        ("maintenance", ROUNDS, "h^pi_0(2) = 220/39", "h^pi_0(2) = 11170/4563", "bias-for-relative"),
+        ("maintenance", ROUNDS, "h(4) = 5", "bias(4) = 5", None),
         ("maintenance", ROUNDS, "pi_1(3) = mend", "pi_2(3) = mend", None),
         ("maintenance", ROUNDS, "gain^pi_1 = 29/65", "gain^pi_2 = 29/65", None),
         ("maintenance", ROUNDS, "pi_2 is optimal", "pi_1 is optimal", None),
@@ -180,6 +182,20 @@ def test_every_result_has_a_view_and_a_working():
         for result in results:
             assert json.dumps(em.as_data(result)) and len(em.explain(result).latex()) > len(str(result)) / 4
         assert "Mean passage times" in str(em.explain(mdp, "passage", policy="uniform"))
+
+
+def test_pictures_are_about_the_long_run(capsys):
+    assert (
+        main(["plot", "cost.yaml", "--criterion", "average", "--parameter", "w", "--range", "0", "9", "-o", "gain.svg"])
+        == 0
+    )
+    assert "gain against w" in capsys.readouterr().out
+    rows = [("s", "grab", "t", 1, 9), ("s", "stay", "s", 1, 1), ("t", "-", "t", 1, 0)]
+    mdp = em.MDP(rows, discount="1/2")
+    staying = em.dot(mdp, "stay")
+    assert em.dot(mdp) != staying == em.dot(mdp, criterion="average")
+    assert em.dot(em.policy_iteration(mdp, criterion="average")) == staying
+    assert em.dot(em.constrained(mdp, "x(s, grab) <= 0", start="s")) == staying
 
 
 def test_results_can_be_stored():

@@ -18,7 +18,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.entries import marked_name, quantities_by_name
-from exactmdp.topics.core.options import AVERAGE, Holds
+from exactmdp.topics.core.options import AVERAGE, RELATIVE_TO, Holds
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import NamedPolicy, Run, values_run
 from exactmdp.topics.core.topic import Topic
@@ -236,6 +236,8 @@ def _step_of_policy_iteration(written: Written, index: int, scope: Scope) -> Nam
 
 def read_name(written: Written, scope: Scope) -> Name:
     """Find the quantity and the run that a name is about."""
+    if written.spelling == "h" and scope.on_average and RELATIVE_TO.word in scope.options:
+        written = written._replace(spelling="v", star=written.star or not written.is_marked)  # as Bertsekas writes it
     policy, index = _marks(written, scope)
     is_hidden = isinstance(scope.mdp.stands_for, POMDP)  # then pi_2 is the best action with two decisions left
     if index is not None and not (policy or written.star or is_hidden) and written.names_a_policy:

@@ -91,7 +91,7 @@ def read_rates(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None]
         raise fields[key].error("with 'rates', write 'reward_rates' for what is earned per unit of time.")
     node = fields["rates"]
     refuse_unclear_rewards(node.value)
-    rows, origin = read_rows(node, terminal, chain=is_chain_of_rates(node.value))
+    rows, origin = read_rows(node, terminal, chain=is_chain_of_rates(node.value), rates=True)
     given = {key: _nested_numbers(fields[key]) for key in RATE_KEYS if key in fields}
     try:
         return from_rates(rows, terminal={state: value or 0 for state, value in terminal.items()}, **given, **arguments)

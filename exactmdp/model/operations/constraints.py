@@ -13,7 +13,9 @@ from exactmdp.model.labels import label_text
 from exactmdp.model.operations.pairs import ANY, Pair, Pairs
 
 _RELATIONS: dict[str, Literal["≤", "≥", "="]] = {"<=": "≤", "≤": "≤", ">=": "≥", "≥": "≥", "==": "=", "=": "="}
-_TERM = re.compile(r"(?:(.+?) ?[*·]? ?)??x ?\((.*)\)", re.IGNORECASE)
+_TERM = re.compile(r"(?:(.+?) ?[*·]? ?)??x ?\((.*?)\)(?: ?/ ?([\w.]+))?", re.IGNORECASE)
+_HAS_X = re.compile(r"(?<![a-z_])x ?\(", re.IGNORECASE)
+_TURNED = str.maketrans("<>≤≥", "><≥≤")
 _EXAMPLE = "as in 'x(*, mend) + 2*x(worn, run) <= 0.08'"
 
 
@@ -52,7 +54,7 @@ def _limit(pairs: Pairs, name: str | None, given: object) -> Limit:
         sides = split("[<>=]=?|[≤≥]", text, keep=True)
         if len(sides) != 3 or len(names) > 1:
             raise ModelError(f"write a sum, one of <=, >= and =, and a bound, {_EXAMPLE}; not {quoted(given)}.")
-        name, costs, (relation, bound) = name or "".join(names) or None, _sum(pairs, sides[0]), sides[1:]
+        name, (costs, relation, bound) = name or "".join(names) or None, _collected(pairs, *sides)
     elif isinstance(given, list | tuple) and len(given) in (3, 4):  # the name may follow
         costs, relation, bound = pairs.numbers(given[0]), given[1], given[2]
         name = name or next((label_text(each) for each in given[3:] if each is not None), None)
@@ -65,15 +67,27 @@ def _limit(pairs: Pairs, name: str | None, given: object) -> Limit:
     )
 
 
+def _collected(pairs: Pairs, left: str, relation: str, right: str) -> tuple[dict[Pair, Scalar], str, str]:
+    """Return the costs, the relation and the bound, with every x on the left."""
+    if not _HAS_X.search(right):
+        return _sum(pairs, left), relation, right
+    if not _HAS_X.search(left):
+        return _sum(pairs, right), relation.translate(_TURNED), left
+    costs = _sum(pairs, left)
+    for pair, cost in _sum(pairs, right).items():
+        costs[pair] = scalar(field_element(costs.get(pair, Fraction())) - field_element(cost))
+    return costs, relation, "0"
+
+
 def _sum(pairs: Pairs, text: str) -> dict[Pair, Scalar]:
-    """Read ``x(state, action) - 2*x(state) + x(*, action)``."""
+    """Read ``x(state, action) - 2*x(state) + x(*, action)/2``."""
     parts = split(r"(?<![0-9]e)[-+]", plain_signs(text), keep=True)
     parts = ["+", *parts] if parts[0] or len(parts) == 1 else parts[1:]
     costs: dict[Pair, Scalar] = {}
     for sign, term in zip(parts[::2], parts[1::2], strict=True):
         if not (match := _TERM.fullmatch(term)) or not (labels := split_labels(match[2])):
             raise ModelError(f"cannot read the term {quoted(term)}. Write a sum {_EXAMPLE}.")
-        amount = field_element(scalar(match[1] or 1)) * (1 if sign == "+" else -1)
+        amount = field_element(scalar(match[1] or 1)) * field_element(scalar(f"{sign}1/({match[3] or 1})"))
         is_pair = len(labels) > 1 and (labels[0] == ANY or pairs.is_state(labels[0]) or not pairs.is_state(match[2]))
         for pair in pairs.matching(",".join(labels[:-1]), labels[-1]) if is_pair else pairs.matching(",".join(labels)):
             costs[pair] = scalar(field_element(costs.get(pair, Fraction())) + amount)

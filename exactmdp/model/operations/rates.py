@@ -65,8 +65,8 @@ def from_rates(
     """
     ends = given_terminals(arguments.get("terminal"), 0)
     refuse_unclear_rewards(rates)
-    if is_chain_of_rates(rates):
-        rates = python_rows(list(rates) if isinstance(rates, tuple) else rates, ends, chain=True)
+    if (is_chain := is_chain_of_rates(rates)) or isinstance(rates, Mapping):
+        rates = python_rows(list(rates) if isinstance(rates, tuple) else rates, ends, is_chain, rates=True)
     if "times" in arguments:
         raise ModelError("the rates fix the mean times, so 'times' has no meaning here.", field="times")
     structure = read_structure(rates, ends)

@@ -27,7 +27,7 @@ from exactmdp.solvers.arguments import is_n, step_count
 from exactmdp.solvers.by_components import evaluate_process
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.long_run.visits import stationary, visits
-from exactmdp.solvers.operations.clock import mean_time
+from exactmdp.solvers.operations.clock import mean_time, need_long_run
 from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.results.mappings import Lazy, Result, RuleMap, Steps, ValueMap, by_state, rules_of
 from exactmdp.solvers.results.unscaling import signed, start_shares
@@ -322,6 +322,7 @@ def chain(mdp: MDP | TransitionsLike, policy: PolicyLike | None = None, start: S
     if not isinstance(mdp, MDP):
         is_table = isinstance(mdp, list | tuple) or getattr(mdp, "ndim", None) == 2
         mdp = MDP(matrix_rows(mdp) or mdp) if is_table else check_model(mdp)  # type: ignore[arg-type]
+    need_long_run(mdp, "the model's rows hold its discounting. For its chain, leave the discount out of the model.")
     mixtures = read_policy(mdp, policy)
     mdp = mdp.noting(mixtures)
     need_positive(mdp, mixtures)

@@ -20,13 +20,12 @@ from exactmdp.model.inputs import ConstraintsLike, StartLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.operations.constraints import Limit, read_limits
-from exactmdp.model.operations.extras import Extras, limits_with_values
+from exactmdp.model.operations.extras import DISCOUNTED, Extras, limits_with_values
 from exactmdp.model.operations.pairs import Pairs
-from exactmdp.model.policy import labelled_policy
 from exactmdp.model.rows import short
 from exactmdp.model.table import Mixture
-from exactmdp.solvers.long_run.chain import chain, read_start
-from exactmdp.solvers.operations.clock import is_average, mean_time, surely
+from exactmdp.solvers.long_run.chain import read_start
+from exactmdp.solvers.operations.clock import is_average, surely
 from exactmdp.solvers.operations.frequencies import Flows, is_weakly_communicating, routes_to
 from exactmdp.solvers.results.mappings import Result
 
@@ -38,8 +37,8 @@ class Constrained(Result):
     """The best `value` within some constraints, the `frequencies` that give it, and a `policy` that attains it.
 
     ``prices[k]`` is how much better the value gets for each unit by which constraint k is eased; for an equation, by
-    which its bound is raised. ``totals[k]`` is its left side. If the frequencies keep to several `classes` of states
-    and no stationary policy was found that attains them, `policy` is None.
+    which its bound is raised. ``totals[k]`` is its left side. If no stationary policy has these frequencies, which
+    then keep to several `classes` of states, `policy` is None. From a `start`, one may yet have other optimal ones.
     """
 
     mdp: MDP = field(repr=False)
@@ -109,13 +108,22 @@ def constrained(
     if average:
         flows = Flows(mdp, None)
         return _result(flows, limits, _in_the_long_run(flows, limits, first))
-    if not isinstance(mdp.exact_discount, Fraction) or mdp.exact_discount == 1:
-        raise SolverError("give a discount below 1; or, for long-run means, the criterion 'average'.")
+    if not isinstance(mdp.exact_discount, Fraction) or (mdp.exact_discount == 1 and not _has_discount_rate(mdp)):
+        discount = "the model a 'discount_rate'" if mdp.extras.continuous else "a discount below 1"
+        raise SolverError(f"give {discount}; or, for long-run means, the criterion 'average'.")
     if first is None:
         raise SolverError("discounted constraints count from a start, and the model has none. Give one with --start.")
     flows = Flows(mdp, to_fmpq(mdp.exact_discount))
     face = _solved(flows, limits, first)
     return _result(flows, limits, _Solved(face, face.vertex.solution, flows.rules(face.vertex.solution), first))
+
+
+def _has_discount_rate(mdp: MDP) -> bool:
+    """Tell whether every action may jump to the end that stands for discounting, so that all totals are finite."""
+    if not mdp.extras.continuous or DISCOUNTED not in mdp.exact_terminal:
+        return False
+    end = mdp.index(DISCOUNTED)
+    return all(end in choice.targets for choices in mdp.table.choices for choice in choices)
 
 
 def _restriction(flows: Flows, limit: Limit) -> Restriction:
@@ -161,10 +169,11 @@ def _why_infeasible(
     unit = min(map(abs, involved.values()))
     mix = {k: weight / unit for k, weight in involved.items()}
     best, bound = least(mix)
+    sign = 1 if max(mix.values()) > 0 else -1
     return (
         f"no policy meets the constraints {listing([names[k] for k in mix])} together. Times "
-        f"{listing([*map(short, mix.values())])}, their left sides always add up to at least {short(best)}, "
-        f"and their bounds to {short(bound)}."
+        f"{listing([short(sign * weight) for weight in mix.values()])}, their left sides always add up to at "
+        f"{'least' if sign > 0 else 'most'} {short(sign * best)}, and their bounds to {short(sign * bound)}."
     )
 
 
@@ -179,14 +188,13 @@ def _in_the_long_run(flows: Flows, limits: Sequence[Limit], start: _Start | None
             return _Solved(face, face.vertex.solution, None, None)
     if start is None:
         raise SolverError(
-            "the best frequencies cannot be attained from every state by one policy, as the model has several classes "
-            "of states. The answer may depend on the start: give one with --start."
+            "the model has several classes of states, and no policy was found that attains the best frequencies from "
+            "every state. The answer may depend on the start: give one with --start."
         )
     face = _solved(flows, limits, start)
-    x, y = face.vertex.solution[: len(flows.pairs)], face.vertex.solution[len(flows.pairs) :]
-    rules = flows.rules(y) | flows.rules(x)
-    if _frequencies_of(flows, rules, start) == x:
-        return _Solved(face, x, rules, start)
+    x = face.vertex.solution[: len(flows.pairs)]
+    if (y := flows.carrying(start, x)) is not None:
+        return _Solved(face, x, flows.rules(y) | flows.rules(x), start)
     if routed := _routed(flows, face, start):
         return _Solved(face, *routed, start)
     return _Solved(face, x, None, start)
@@ -204,33 +212,12 @@ def _routed(
     return (x, rules) if all(state in rules for state in starts) else None
 
 
-def _mixtures(mdp: MDP, rules: Mapping[int, Mixture]) -> list[Mixture]:
-    """Give the first action to the states that are never reached."""
-    return [rules.get(state, surely(0)) for state in range(len(mdp.nonterminal))]
-
-
-def _frequencies_of(flows: Flows, rules: Mapping[int, Mixture], start: _Start) -> list[fmpq]:
-    """Return the long-run frequencies that a policy really has."""
-    mdp, mixtures = flows.mdp, _mixtures(flows.mdp, rules)
-    shares = chain(mdp, labelled_policy(mdp, mixtures)).stationary({mdp.states[s]: p for s, p in start.items()})
-    x = [fmpq()] * len(flows.pairs)
-    for state, label in enumerate(mdp.states):
-        mixture, time = (
-            (mixtures[state], mean_time(mdp, state, mixtures[state])) if mdp.actions(label) else (surely(0), 1)
-        )
-        for action, chance in mixture:
-            j = flows.variables[state, action]
-            x[j] = to_fmpq(cast(Fraction, shares[label]) * cast(Fraction, chance)) / (
-                cast(fmpq, time) * flows.decisions[j]
-            )
-    return x
-
-
 def _result(flows: Flows, limits: tuple[Limit, ...], answer: _Solved) -> Constrained:
     mdp, (face, x, rules, start) = flows.mdp, answer
     first_row, policy = len(face.rows) - len(limits), None
     if rules is not None:
-        by_state = zip(mdp.states, mdp.structure.actions, _mixtures(mdp, rules), strict=False)
+        mixtures = (rules.get(state, surely(0)) for state in range(len(mdp.nonterminal)))  # any, where it never comes
+        by_state = zip(mdp.states, mdp.structure.actions, mixtures, strict=False)
         policy = Frozen({s: Frozen({names[a]: cast(Fraction, p) for a, p in rule}) for s, names, rule in by_state})
     prices = zip(limits, face.vertex.prices[first_row:], strict=True)
     classes = flows.classes(x) if flows.discount is None else []

@@ -9,6 +9,7 @@ undiscounted stochastic dynamic programming", 1984.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -25,12 +26,12 @@ from exactmdp.arithmetic.linear.simplex import (
     maximise,
 )
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
-from exactmdp.arithmetic.scalars import scalar
+from exactmdp.arithmetic.vector import over_one_denominator
 from exactmdp.model.graph import all_successors, recurrent_classes, trapped
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.operations.pairs import Pair
-from exactmdp.model.table import Choice, Mixture, Rows, compile_table
+from exactmdp.model.table import Choice, Mixture
 from exactmdp.solvers.by_components import optimise
 from exactmdp.solvers.operations.clock import action_times, even_steps, need_long_run
 
@@ -143,15 +144,15 @@ class Flows:
     def _best_actions(self, rewards: Sequence[fmpq]) -> dict[int, int]:
         """Return an optimal policy for other rewards, with no constraints."""
         table = self.mdp.table if self.discount is not None else even_steps(self.mdp).table
-        outcomes: list[list[Rows]] = [[] for _ in table.choices]
-        ends = []
-        for (state, action), reward, time in zip(self.pairs, rewards, self.times, strict=True):
-            paid = scalar(reward / time)
-            if state < len(outcomes):
-                outcomes[state].append([(target, p, paid) for target, p, _ in table.rows(state, action)])
-            else:
-                ends.append(paid)
-        return optimise(compile_table(outcomes, ends, 1), fmpq(1) if self.discount is None else self.discount).policy()
+        units = self.times if self.discount is None else self.decisions
+        whole, _ = over_one_denominator([reward / unit for reward, unit in zip(rewards, units, strict=True)])
+        paid = iter(whole)  # in the order of the pairs; their common factor changes no policy
+        choices = [
+            tuple(Choice(next(paid) * scale, targets, weights) for _, targets, weights in of_state)
+            for of_state, scale in zip(table.choices, table.scales, strict=True)
+        ]
+        table = replace(table, choices=choices, terminal=[*map(fmpq, paid)])
+        return optimise(table, fmpq(1) if self.discount is None else self.discount).policy()
 
     def rules(self, x: Sequence[fmpq]) -> dict[int, Mixture]:
         """Return, for each state with any flow, its actions in proportion to how often they are taken."""
@@ -161,6 +162,22 @@ class Flows:
                 counts.setdefault(state, []).append((action, amount * decisions))
         totals = {state: sum((count for _, count in taken), fmpq()) for state, taken in counts.items()}
         return {s: tuple((a, to_fraction(count / totals[s])) for a, count in taken) for s, taken in counts.items()}
+
+    def carrying(self, start: Mapping[int, fmpq], x: Sequence[fmpq]) -> list[fmpq] | None:
+        """Return a flow y that carries the start to the long-run frequencies x, if a stationary policy has one.
+
+        Where x has any flow, such a policy takes only the actions of x. So it never leaves a class that it has entered.
+        """
+        staying = [fmpq()] * len(self.mdp.states)
+        for (state, _), amount, time in zip(self.pairs, x, self.times, strict=True):
+            staying[state] += amount * time
+        barred = {j for j, (state, _) in enumerate(self.pairs) if staying[state] and not x[j]}
+        rows = [
+            Restriction({j: c for j, c in row.items() if j not in barred}, "=", start.get(state, 0) - staying[state])
+            for state, row in enumerate(self.balance())
+        ]
+        found = maximise([-1] * len(self.pairs), rows)  # the least flow has no loops that lead nowhere
+        return found.solution if isinstance(found, Vertex) else None
 
     def classes(self, x: Sequence[fmpq]) -> list[list[int]]:
         """Return the sets of states between which long-run frequencies have no flow."""

@@ -80,14 +80,21 @@ def indices(mdp: MDP, passive: Label = None, criterion: str | None = None) -> In
     name = unused_label("rest", {action for actions in mdp.structure.actions for action in actions})
     arm = _subsidised(mdp, resting, name, average)
     found = gain_regions(arm, SUBSIDY) if average else regions(arm, SUBSIDY)
-    index, reversal = {}, None
+    index, reversal, endless = {}, None, None
     for s, state in enumerate(mdp.nonterminal):
         if len(arm.actions(state)) == 2:
             threshold = _threshold(state, [(cell.span, cell.best[s]) for cell in found.cells], resting.get(s), average)
-            if isinstance(threshold, Reversal):
+            if threshold is None:
+                endless = endless or quoted(state)
+            elif isinstance(threshold, Reversal):
                 reversal = reversal or threshold
             else:
                 index[state] = threshold * mdp.table.sense if is_chain else threshold
+    if endless and not reversal:
+        raise SolverError(
+            f"in {endless}, no subsidy changes whether resting is optimal, so it has no finite index. No state leaves "
+            "rest as the subsidy grows, and books differ on whether such an arm is indexable."
+        )
     label = next((mdp.structure.actions[s][a] for s, a in resting.items()), name)
     kind, under = "Gittins" if is_chain else "Whittle", "average" if average else "discounted"
     return Indices(mdp, kind, under, not reversal, None if reversal else Frozen(index), reversal, label, found)
@@ -125,16 +132,18 @@ def _subsidised(mdp: MDP, resting: Mapping[int, int], rest: Label, average: bool
 
 def _threshold(
     state: Label, cells: Sequence[tuple[Span, Sequence[int]]], passive: int | None, average: bool
-) -> Fraction | Reversal:
-    """Return the least subsidy at which a state rests, given its best actions on each cell."""
+) -> Fraction | Reversal | None:
+    """Return the least subsidy at which a state rests, given its best actions on each cell; None if always or never."""
 
     def where(action: int, optimal: bool) -> list[Span]:
         return [span for span, holds in joined((span, (action in best) == optimal) for span, best in cells) if holds]
 
     # On average, a chain loses nothing by standing still for a while. So it rests where playing is no longer optimal.
     spans = where(0, False) if passive is None else where(passive, True)
-    if len(spans) != 1 or spans[0].low is None or spans[0].high is not None:
+    if any(span.high is not None for span in spans):
         return Reversal(state, tuple(spans))
+    if not spans or spans[0].low is None:
+        return None
     if average and passive is not None and any(len(best) > 1 and not span.is_point for span, best in cells):
         raise SolverError(
             f"on average, both actions are optimal in {quoted(state)} for a whole range of subsidies, so it has no "

@@ -11,12 +11,13 @@ from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard, with_decimal
 from exactmdp.document.phrases import applied, named, opening, payoff, per_step, start_text, states_text
-from exactmdp.document.tables import Numbers, Words, table
+from exactmdp.document.tables import Numbers, Words, table, taken
 from exactmdp.english import counted
 from exactmdp.errors import ClaimError
 from exactmdp.model.inputs import ConstraintsLike, StartLike
 from exactmdp.model.labels import Label, Labels, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.model.operations.extras import DISCOUNTED
 from exactmdp.solvers.operations.constrained import Constrained, constrained
 from exactmdp.topics.core.data import Data, labelled_data, policy_data
 from exactmdp.topics.core.options import CRITERION, Holds, Option
@@ -59,6 +60,7 @@ def _aim(found: Constrained) -> Inline:
 def _answer(found: Constrained, focus: Label = None) -> Document:
     rows, x, policy = _own_rows(found), found.frequencies, found.policy or {}
     pairs = [pair for pair in x if (x[pair] or pair[1] in policy.get(pair[0], ())) and focus in (None, pair[0])]
+    pairs = [pair for pair in pairs if pair[0] != DISCOUNTED]
     chance = [Numbers("probability", lambda pair: policy.get(pair[0], {}).get(pair[1]))] if policy else []
     document: Document = [
         Paragraph(["The best ", _aim(found), " is ", with_decimal(found.value), "."]),
@@ -72,11 +74,14 @@ def _answer(found: Constrained, focus: Label = None) -> Document:
     ]
     if found.policy is None:
         groups = "; ".join("{" + states_text(members, 6) + "}" for members in first(found.classes, None, 6))
+        where = "every state" if found.start is None else "the start"
         words = (
-            f"These frequencies do not determine a policy that attains them, so none is claimed. They keep to "
+            f"No stationary policy has these frequencies from {where}, so none is claimed. They keep to "
             f"{counted(len(found.classes), 'class', 'classes')} of states, with no flow between them: {groups}. To "
             "share the time out so, a policy may have to change with time, or remember a first choice."
         )
+        if found.start is not None:
+            words += " If other frequencies are as good, a stationary policy may have those; not all were tried."
         document.append(Paragraph(words))
     if not rows:
         return document
@@ -106,6 +111,8 @@ def _meaning(found: Constrained) -> Inline:
     words = (
         meaning_of_x(found.mdp)
         if found.criterion == "average"
+        else "the discounted time that is spent in s under a"
+        if found.mdp.extras.continuous
         else "the discounted number of times that a is taken in s"
     )
     return ["Here ", formula("x(s, a)"), f" is {words}."]
@@ -236,7 +243,7 @@ def _frequency(found: Constrained, state: Label, action: Label) -> Fraction:
 
 def _chance(found: Constrained, state: Label, action: Label) -> Fraction:
     if found.policy is None:
-        raise ClaimError("the best frequencies determine no policy that attains them.")
+        raise ClaimError("no stationary policy was found that attains the best frequencies.")
     if not any(_decisions(found, state).values()):
         raise ClaimError(f"the frequency of {named([state])} is 0, so the solution does not fix what is done there.")
     chance = found.policy[state].get(action, Fraction())
@@ -312,6 +319,7 @@ TOPIC = Topic(
         Quantity("shadowprice", Arguments.OPTIONAL_STATE, _price, read_labels=lambda mdp, text: (text.strip(),)),
     ),
     reason=reason,
+    marked=lambda found: (taken(found.policy) if found.policy else lambda state: (), "the policy"),
     slips=(
         flipped_sign,
         frequency_for_probability,

@@ -37,7 +37,7 @@ def _verdict(found: Indices) -> Inline:
     if found.reversal is None:
         return "The arm is indexable: as the subsidy grows, each state comes to rest, and stays at rest."
     state, spans = found.reversal
-    where: Inline = ["exactly for ", between(" or ", [*map(value_math, spans)])] if spans else "for no subsidy"
+    where: Inline = ["exactly for ", between(" or ", [*map(value_math, spans)])]
     return [
         f"The arm is not indexable. In {named([state])}, resting is optimal ",
         where,

@@ -18,7 +18,7 @@ from exactmdp.model.arguments import reading_field
 from exactmdp.model.conventions import ROW_CONVENTION, Convention
 from exactmdp.model.distributions import Adjustment, adjustment_of
 from exactmdp.model.grids.drawing import OPEN, START, WALL, Drawing, DrawingLike, Place, ThinWall, read_drawing
-from exactmdp.model.grids.moves import MOVES, SIDES, Board, Step
+from exactmdp.model.grids.moves import DIAGONAL, MOVES, SIDES, Board, Step
 from exactmdp.model.grids.options import (
     COORDINATES,
     OTHERWISE,
@@ -105,6 +105,7 @@ class GridWorld:
             marks = Drawing(opened, marks.walls, marks.has_idle_bars)
         vars(self)["drawing"] = marks
         self._check_marks()
+        self._check_bars()
         self._check_wind()
         with _reading("walls", walls):
             vars(self)["thin_walls"] = marks.walls.union(map(self._wall_between, self.walls))
@@ -173,6 +174,18 @@ class GridWorld:
         for mark in drawn:
             if mark in single and drawn[mark] > 1:
                 raise ModelError(f"{quoted(mark)} must name one cell, but is drawn twice.", field="drawing")
+
+    def _check_bars(self) -> None:
+        """Refuse bars that may be meant as walls. Only in a plain grid are they known to stand for spaces."""
+        if not self.drawing.has_idle_bars:
+            return
+        unlisted = () if self.coordinates == "names" else self._drawn.keys() - {WALL, OPEN, START, *self._listed}
+        has_letters = any(not _NUMERIC.match(plain_signs(mark)) for mark in unlisted)
+        has_sides = any(map(self.rewards_by_side, self._drawn))
+        has_moves = self.wind or self.traps or self.transitions or DIAGONAL.keys() & self.actions
+        if has_letters or has_sides or has_moves or self.walls or self.names:
+            mend = "If they are, draw a line of dashes above the grid. If not, put spaces in their place."
+            raise ModelError(f"it is not clear whether the bars are walls. {mend}", field="drawing")
 
     # Cells and their names
 

@@ -113,6 +113,12 @@ def test_bars_are_walls_only_beside_a_line_of_dashes(tmp_path):
         assert em.load(tmp_path / "m.yaml").grid == grid
 
 
+@pytest.mark.parametrize(("drawing", "options"), [("A | B 1", {}), ("S | . x", {}), ("S | . 1", {"wind": [0, 1, 0]})])
+def test_bars_that_may_be_walls_are_refused(drawing, options):
+    with pytest.raises(em.ModelError, match="whether the bars are walls"):
+        em.Grid(drawing, **options)
+
+
 def test_signs_may_be_the_names_of_cells():
     assert em.Grid("A B\n+ -", coordinates="names").cells == (("A", "B"), ("+", "-"))
     assert em.Grid("A\n-", coordinates="names").cells == (("A",), ("-",))
@@ -127,7 +133,7 @@ def test_a_diagonal_move_needs_one_way_round():
     def target(drawing):
         return em.Grid(drawing, actions="diagonal").to_mdp().outcomes("(1,1)", "↗")[0].next
 
-    assert [target(x) for x in ("# .\n. #", ".   .\n. | .", ".   .\n-\n. | .", ".   .\n-----\n.   .")] == [
+    assert [target(x) for x in ("# .\n. #", "--\n.   .\n. | .", ".   .\n-\n. | .", ".   .\n-----\n.   .")] == [
         *("(2,2)", "(2,2)", "(1,1)", "(1,1)")
     ]
 

@@ -171,9 +171,8 @@ def read_sheets_as_model(
         found = [(sheet, *pair) for sheet in read_sheets(rewards, spaced=True) for pair in _blocks(sheet)]
         paying = [(block.title if several else _name(sheet), block) for sheet, several, block in found]
     if is_whole and not (is_paid or paying):
-        unread = [_name(x) for x in others if REWARD_WORD.search(_name(x))] or [rewards_beside(source)]
-        if unread[0]:
-            hint = f"rewards are read from {quoted(os.path.basename(unread[0]))} only if --reward names it"
+        if unread := next(filter(REWARD_WORD.search, map(_name, others)), rewards_beside(source)):
+            hint = f"rewards are read from {quoted(os.path.basename(unread))} only if --reward names it"
             overrides.setdefault("convention", ROW_CONVENTION.followed_by(hint))
     if any(map(has_rewards, tables)) or not (paying or amounts):
         return read_table(tables, **overrides)

@@ -62,10 +62,11 @@ def _labels_first(sheet: Sheet) -> Sheet:
     if len(words) != 1 or not is_number(last[0]):
         return sheet
     (k,) = words
-    heads = (cells[k] for cells in sheet.rows if len(cells) == len(last) and cells[0] and not is_number(cells[0]))
+    rows = [[*cells, ""] if len(cells) == k > 1 else cells for cells in sheet.rows]  # a workbook drops an empty corner
+    heads = (cells[k] for cells in rows if len(cells) == len(last) and cells[0] and not is_number(cells[0]))
     if header_word(next(heads, "none")) not in ("", "state", "from"):
         return sheet
-    rows = [[cells[k], *cells[:k], *cells[k + 1 :]] if len(cells) > k else cells for cells in sheet.rows]
+    rows = [[cells[k], *cells[:k], *cells[k + 1 :]] if len(cells) > k else cells for cells in rows]
     return replace(sheet, rows=rows, numeric=frozenset())
 
 

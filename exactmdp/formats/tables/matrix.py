@@ -97,11 +97,14 @@ def read_matrix(block: Block) -> Matrix | None:
     if not block.rows or not (layout := _layout(block)):
         return None
     head, body, keys, first = layout
-    sheet, top, columns = block.sheet, block.rows[0], dict.fromkeys(head[first:])
+    sheet, top = block.sheet, block.rows[0]
+    # An empty column may set the rewards or the sums apart.
+    headings = [x for k, x in enumerate(head[first:], block.left + first) if x or any(sheet.cell(r, k) for r in body)]
+    columns = dict.fromkeys(headings)
     rows = [(row, key) for row, key in zip(body, keys, strict=True) if key[0] in columns or not TOTAL.fullmatch(key[0])]
     states = dict.fromkeys(state for _, (state, _) in rows)
-    if len(columns) < len(head) - first:
-        twice = next(label for label in columns if head[first:].count(label) > 1)
+    if len(columns) < len(headings):
+        twice = next(label for label in columns if headings.count(label) > 1)
         raise sheet.error(top, f"two columns have the label {quoted(twice)}.")
     beside = next((label for label in columns if label not in states and _REWARD.fullmatch(label)), None)
     for label in columns:

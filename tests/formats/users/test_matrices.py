@@ -171,3 +171,18 @@ def test_faults(text, rewards, cause, file):
 def test_a_sheet_of_numbers_is_not_passed_over(tmp_path):
     with pytest.raises(em.FormatError, match=r"\[Sheet3\]:2: this is no square matrix"):
         em.load(workbook(tmp_path / "m.xlsx", slow=SLOW, fast=FAST, Sheet3="cool,3\nwarm,4"))
+
+
+def test_an_empty_column_before_the_rewards(file):
+    mdp = em.load(file("m.csv", ",a,b,,reward\na,0,1,,3\nb,1,0,,0"), discount=0.5)
+    assert em.solve(mdp).values == {"a": 4, "b": 2}
+
+
+def test_labels_in_the_last_column_of_a_worksheet(tmp_path):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in ["wet", "dry"], [0.1, 0.9, "dry"], [0.5, 0.5, "wet"]:
+        book.active.append(row)
+    book.save(tmp_path / "m.xlsx")
+    assert em.chain(em.load(tmp_path / "m.xlsx")).stationary() == {"dry": F(5, 6), "wet": F(1, 6)}

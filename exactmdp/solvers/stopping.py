@@ -24,6 +24,7 @@ policy was proved optimal; its policy attains V*, but only as one infinite total
 point without getting there, as it can at γ = 1; or it hit the cap."""
 
 CAP = 10_000
+CONVERGENT_CAP = 100_000  # for a tolerance below γ = 1, which is sure to be met in the end
 
 
 class ExactTarget:

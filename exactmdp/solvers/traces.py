@@ -19,6 +19,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.model.table import CompiledTable, Mixture
 from exactmdp.progress import announce
 from exactmdp.solvers.growth import MAX_DIGITS_IN_SWEEP, MAX_DIGITS_SWEPT, Growth, check_listing
+from exactmdp.solvers.leaping import Leap
 from exactmdp.solvers.parametric.feasible import Throughout, validity
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
@@ -34,6 +35,7 @@ from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.value_iteration import iterates
 
 _ALL_KEPT = 128  # later sweeps are kept only now and then, and are run again if they are read
+_SHORTEST_LEAP = 4  # sweeps
 
 
 class History:
@@ -48,6 +50,7 @@ class History:
         self._kept = {0: bellman.vector(start)}
         self._recent: dict[int, Vector] = {}
         self._growth = Growth("sweeps", MAX_DIGITS_SWEPT, MAX_DIGITS_IN_SWEEP)
+        self._leap = Leap(bellman)
 
     def __getitem__(self, number: int) -> Vector:
         known = number
@@ -56,6 +59,9 @@ class History:
         values = self._kept.get(known) or self._recent[known]
         if known == number:
             return values
+        if number - known > _SHORTEST_LEAP and (far := self._leap.to(number)):
+            self._recent = {number: far}
+            return far
         sweeps = islice(pairwise(iterates(self.bellman, values)), number - known)
         for k, (previous, values) in enumerate(sweeps, known + 1):
             announce(f"sweep {k:,}")
@@ -64,6 +70,8 @@ class History:
             spacing = max(_ALL_KEPT, 2 ** k.bit_length() // 16)  # at most eight are kept each time that k doubles
             if k < _ALL_KEPT or k % spacing == 0:
                 self._kept[k] = values
+                if k > _ALL_KEPT and self._leap.begins_at(k, values):
+                    return self[number]
         return values
 
     def value(self, number: int, state: int) -> Scalar:

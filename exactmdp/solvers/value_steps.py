@@ -1,6 +1,6 @@
 """Value iteration with the sweeps that a book would print. The algorithm is in value_iteration.py."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -32,14 +32,34 @@ from exactmdp.solvers.results.mappings import (
     policy_of,
     rules_of,
 )
-from exactmdp.solvers.stopping import CAP, ExactTarget, Stop
+from exactmdp.solvers.stopping import CAP, CONVERGENT_CAP, ExactTarget, Stop
 from exactmdp.solvers.traces import History, Sweep, Trace
+from exactmdp.solvers.value_iteration import error_bound
+
+
+def _first_sweep(holds: Callable[[int], bool], limit: int) -> int | None:
+    """Find the first sweep at which something holds that stays true, as a contraction's error stays within a bound."""
+    failed, step = 0, 1
+    while not (limit and holds(min(failed + step, limit))):
+        if failed + step >= limit:
+            return None
+        failed += step
+        step = 1 + failed // 6
+    passed = min(failed + step, limit)
+    while passed - failed > 1:
+        # Going back costs sweeps, and going on from the last try does not; so try near the lower end.
+        middle = failed + 1 + (passed - failed - 1) // 4
+        failed, passed = (failed, middle) if holds(middle) else (middle, passed)
+    return passed
 
 
 def _sweep_until(
     run: History, target: ExactTarget, tolerance: fmpq | None, optimal: bool, limit: int
 ) -> tuple[int, Stop] | None:
     """Return the first sweep that meets a stopping rule, and which rule; or None if none up to the limit does."""
+    if tolerance is not None and not optimal and target.discount < 1:
+        first = _first_sweep(lambda k: error_bound(run[k - 1], run[k], target.discount) <= tolerance, limit)
+        return None if first is None else (first, "tolerance")
     for k in range(1, limit + 1):
         old, new = run[k - 1], run[k]
         if tolerance is not None and (bound := target.error_bound(old, new)) is not None and bound <= tolerance:
@@ -108,7 +128,7 @@ def value_iteration(
     initial: ValuesLike | None = None,
     tolerance: NumberLike | None = None,
     until_optimal: bool | None = None,
-    max_sweeps: int = CAP,
+    max_sweeps: int | None = None,
     criterion: Literal["discounted"] | None = None,
 ) -> ValueIteration: ...
 @overload
@@ -120,7 +140,7 @@ def value_iteration(
     initial: ValuesLike | None = None,
     tolerance: NumberLike | None = None,
     until_optimal: bool | None = None,
-    max_sweeps: int = CAP,
+    max_sweeps: int | None = None,
     criterion: Literal["average"],
     relative_to: Label = None,
     time_step: NumberLike | None = None,
@@ -146,7 +166,7 @@ def value_iteration(
     initial: ValuesLike | None = None,
     tolerance: NumberLike | None = None,
     until_optimal: bool | None = None,
-    max_sweeps: int = CAP,
+    max_sweeps: int | None = None,
     criterion: str | None = None,
     relative_to: Label = None,
     time_step: NumberLike | None = None,
@@ -182,7 +202,7 @@ def value_iteration(
             tolerance=tolerance,
             relative_tolerance=relative_tolerance,
             until_optimal=until_optimal,
-            max_sweeps=max_sweeps,
+            max_sweeps=CAP if max_sweeps is None else max_sweeps,
         )
     only_for_average(relative_to=relative_to, time_step=time_step, relative_tolerance=relative_tolerance)
     mixtures = None if policy is None else read_policy(mdp, policy)
@@ -201,6 +221,8 @@ def value_iteration(
         raise SolverError("for a fixed policy, give a number of sweeps or a tolerance.")
     if sweeps is None and tolerance is None and not until_optimal:
         raise SolverError("give a number of sweeps, or a tolerance.")
+    if max_sweeps is None:
+        max_sweeps = CONVERGENT_CAP if tolerance is not None and mdp.exact_discount != 1 else CAP
     count = whole_number(max_sweeps, "max_sweeps") if sweeps is None else step_count(sweeps, "the number of sweeps")
     stopped: Stop = "cap" if sweeps is None else "count"
     if until_optimal or tolerance is not None:

@@ -13,7 +13,7 @@ from exactmdp.document.phrases import applied, expected_at_start, opening, start
 from exactmdp.english import counted
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, States, label_text
-from exactmdp.solvers.stopping import CAP
+from exactmdp.solvers.stopping import CAP, CONVERGENT_CAP
 from exactmdp.solvers.traces import Sweep
 from exactmdp.solvers.value_steps import ValueIteration, value_iteration
 from exactmdp.topics.core.data import Data, q_data, values_data
@@ -179,7 +179,11 @@ def _long_enough(options: Mapping[str, object], sweep: int | None) -> Mapping[st
 
 
 CAP_OPTION = Option(
-    "max_sweeps", Holds.COUNT, f"give up after N sweeps or rounds (default {CAP:,})", spelling="cap", in_claims=False
+    "max_sweeps",
+    Holds.COUNT,
+    f"give up after N sweeps or rounds (default {CAP:,}, or {CONVERGENT_CAP:,} to a tolerance)",
+    spelling="cap",
+    in_claims=False,
 )
 TOLERANCE = Option("tolerance", Holds.NUMBER, "stop once the error is proved to be at most X", in_claims=False)
 

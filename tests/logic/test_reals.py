@@ -158,3 +158,10 @@ def test_a_recursion_is_evaluated_on_a_model(check):
     text = """define [x] x_0 = 1 and x_{k+1} = (k + 2) x_k where k ∈ ℕ
               theorem mine "" show x_2 = 6 proof qed by x"""
     assert check(text, on="racing").illustration.cases[0].numbers == (6, 6)
+
+
+def test_generalising_captures_nothing_after_an_inner_quantifier_was_dropped():
+    z = t.variable("z", t.REAL)
+    ignored = f(t.IF(t.for_every(z, t.GE(z(), ZERO)), ONE, ZERO))
+    differs = t.substitute(t.NOT(t.for_every(x, t.EQ(t.ADD(x(), ignored), y()))), {f: t.abstract(ZERO, k)})
+    assert t.instance(t.for_every(y, differs), y()) == differs

@@ -4,14 +4,15 @@ A bound variable is a natural number, held as its distance from its binder. So t
 of bound variables are equal, and substitution cannot capture. Symbols are equal only to themselves, whatever their
 names. A term that is not well sorted cannot be built.
 
-A "for all" over the reals, or over functions, binds a placeholder instead: a symbol that is fixed by the variable's
-kind and by how many such quantifiers lie inside. Outside its quantifier a placeholder is loose, like a bound variable.
+A "for all" over the reals, or over functions, binds a placeholder instead: the first one for that kind of variable
+that no quantifier inside binds. Outside its quantifier a placeholder is loose, like a bound variable.
 """
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
+from itertools import count
 
 from exactmdp.errors import ExactMDPError
 
@@ -312,9 +313,8 @@ def for_every(name: Symbol, body: Term) -> Term:
         return ALL(abstract(body, name))
     if not name.variable or name.result == BOOL or body.loose:
         raise KernelError(f"{name.name} is not a variable for a number or a function in a closed formula")
-    key = name.sort, name.style, _height(body)
-    bound = Symbol("bound", name.result, name.parameters, style=name.style, placeholder=True)
-    quantifier = _quantifiers.setdefault(key, Symbol("∀", BOOL, (BOOL,), binds=bound))
+    taken = {symbol.binds for symbol in body.symbols}  # an inner quantifier would capture its own placeholder
+    quantifier = next(each for serial in count() if (each := _quantifier(name, serial)).binds not in taken)
 
     def bind(part: Term) -> Term:
         if name not in part.symbols:
@@ -324,11 +324,10 @@ def for_every(name: Symbol, body: Term) -> Term:
     return Term(quantifier, (bind(body),), name.name)
 
 
-def _height(term: Term) -> int:
-    """How deeply quantifiers with placeholders are nested in a term."""
-    if not any(symbol.binds for symbol in term.symbols):
-        return 0
-    return (placeholder_of(term) is not None) + max(map(_height, term.args), default=0)
+def _quantifier(name: Symbol, serial: int) -> Symbol:
+    """One of the quantifiers for variables of this kind. It is the same symbol every time."""
+    bound = Symbol("bound", name.result, name.parameters, style=name.style, placeholder=True)
+    return _quantifiers.setdefault((name.sort, name.style, serial), Symbol("∀", BOOL, (BOOL,), binds=bound))
 
 
 def placeholder_of(formula: Term) -> Symbol | None:

@@ -61,7 +61,7 @@ def file_document(mdp: MDP | POMDP) -> dict[str, Any]:
         return document
     implied = {"terminal", "transitions"}
     implied |= {"start"} if drawn.exact_start == free.exact_start else set()
-    implied |= {"convention"} if drawn.convention == free.convention else set()
+    implied |= {"convention"} if mdp.grid and free.written_as == mdp.grid.convention else set()
     settings = {key: value for key, value in document.items() if key not in implied}
     return settings | keys
 

@@ -170,10 +170,10 @@ def read_sheets_as_model(
     if not (is_paid or paying) and (rewards := rewards or (None if is_whole else rewards_beside(source))):
         found = [(sheet, *pair) for sheet in read_sheets(rewards, spaced=True) for pair in _blocks(sheet)]
         paying = [(block.title if several else _name(sheet), block) for sheet, several, block in found]
-    if is_whole and not (is_paid or paying):
-        if unread := next(filter(REWARD_WORD.search, map(_name, others)), rewards_beside(source)):
-            hint = f"rewards are read from {quoted(os.path.basename(unread))} only if --reward names it"
-            overrides.setdefault("convention", ROW_CONVENTION.followed_by(hint))
+    unread = next(filter(REWARD_WORD.search, map(_name, others)), rewards_beside(source))
+    if unread and is_whole and not (is_paid or paying):
+        hint = f"rewards are read from {quoted(os.path.basename(unread))} only if --reward names it"
+        overrides.setdefault("convention", ROW_CONVENTION.followed_by(hint))
     if any(map(has_rewards, tables)) or not (paying or amounts):
         return read_table(tables, **overrides)
     words = " ".join([words, *(f"{name} {_headings(block)}" for name, block in paying)])

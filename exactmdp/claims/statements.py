@@ -19,10 +19,14 @@ _WHOLE = ""  # the name of an entry that is the whole of its side
 
 
 class Side(NamedTuple):
-    """One side of a relation. In the figure's value, each name in `entries` stands for that entry."""
+    """One side of a relation. In the figure's value, each name in `entries` stands for that entry.
+
+    The roots that are written beside an entry are symbols there too.
+    """
 
     figure: Figure
     entries: tuple[tuple[str, Entry], ...] = ()
+    radicals: Radicals | None = None
 
     @classmethod
     def of(cls, entry: Entry) -> "Side":
@@ -35,7 +39,8 @@ class Side(NamedTuple):
 
     @property
     def symbols(self) -> set[str]:
-        return set(symbols_of(self.figure.value)).difference(name for name, _ in self.entries)
+        roots = self.radicals.roots if self.radicals else {}
+        return set(symbols_of(self.figure.value)).difference(dict(self.entries), roots)
 
 
 class RelatedSides(NamedTuple):

@@ -21,6 +21,10 @@ LOOP = em.MDP([("s", "stay", "s", 1, "r"), ("s", "leave", "end", 1, 1)], ["end"]
 DICE = em.MDP(
     [("s", "roll", "s", "1-p", 0), ("s", "roll", "end", "p", "r"), ("s", "quit", "end", 1, 0)], ["end"], discount=1
 )
+TWO = em.MDP([("s", "stay", "s", 1, "r"), ("s", "leave", "end", 1, "q")], ["end"])
+DETOUR = em.MDP(
+    [("s", "a", "t", 1, 0), ("t", "a", "e", 1, "r"), ("s", "b", "e", 1, "r"), ("u", "a", "u", 1, "q")], ["e"]
+)
 ROBOT = em.load("recycling-robot")
 
 
@@ -56,6 +60,19 @@ ROBOT = em.load("recycling-robot")
         (DICE, "V^roll(s) ≥ r for 0 ≤ p ≤ 1 and r > 0", "wrong", "p = 0"),
         (DICE, "V*(s) = r for p > 0 and r > 0", "exact", ""),
         (DICE, "V*(s) = r for p ≥ 0 and r > 0", "wrong", "p = 0"),
+        (TWO, "leave is optimal at s iff r ≤ q(1-γ)", "wrong", "At γ = 1 it fails"),
+        (TWO, "leave is optimal at s iff r ≤ q(1-γ) given γ < 1", "exact", ""),
+        (TWO, "V*(s)*(1-γ) > 0 for q > 0", "wrong", "At γ = 1 it fails"),
+        (TWO, "V*(s) ≥ q for all γ, r, q", "exact", "where values are infinite"),
+        (TWO, "stay is optimal at s for r > 0 and q < 0", "exact", "where values are infinite"),
+        (DETOUR, "a is not optimal at s for r > 0 and q > 0", "wrong", "At γ = 1 it fails"),
+        (DETOUR, "V*(s) > Q*(s, a) for r > 0 and q = 1", "wrong", "At γ = 1 it fails"),  # though V*(u) is infinite
+        (LOOP, "V^stay(s) < 10/(1-γ) + 1 for r < 1 and 2γ < 2", "exact", ""),
+        ("racing", "V*(cool) + √2 > 4.9142", "exact", ""),
+        ("racing", "V*(cool) + √2 > 4.9143", "wrong", ""),
+        ("racing", "V*(cool)/sqrt(2) = 2.475", "rounded", ""),
+        ("racing", "√8·V*(cool) = 2√2·V*(warm) + √8", "exact", ""),
+        ("racing", "√2·√3·V*(cool) = V*(cool)·√6", "exact", ""),
         (LOOP, "V*(s) = 1 for γ ≥ 0 and r ≤ 0", "exact", ""),
         (LOOP, "leave is the only optimal action at s for γ > 0 and r ≤ 0", "exact", ""),
         (LOOP, "Q*(s, stay) < 1 for γ > 0 and r ≤ 0", "wrong", "At γ = 1 it fails"),
@@ -89,6 +106,11 @@ def test_verdicts(mdp, claim, status, words):
         (TOYMAKER, "V_n(1) = 0 for n < 0", "covers no n"),
         (WAITING, "V_n(t) > 0", "only an equation"),
         ("racing", "V_n(cool) = 3.5 - 3γ^n for n ≥ 1", "not as a formula in γ"),
+        (WAITING, "V_n(t) = n for γ ≥ 1", "one rational value"),
+        (WAITING, "V_n(t) = (1 - γ^n)/(1 - γ) for γ > 2", "on which the model is valid"),
+        (DETOUR, "a is not optimal at s for r > 5 and q > 5", "Add 'γ < 1'"),
+        ("racing", "V*(cool) + √2 > 3 for all γ", "other side"),
+        ("racing", "√(V*(cool)) > 1", "not of a quantity"),
         (LOOP, "stay is optimal at s", "depends on γ and r"),
         (LOOP, "stay is optimal at s for γ > ~0.5 and r > 1", "exact and rational"),
         (LOOP, "stay is optimal at s for γ > 2 and r > 1", "covers no values"),
@@ -167,6 +189,13 @@ def test_latex_subs_and_diff():
     assert sympy.solve(sympy.S(inequality).subs(em.gamma, 0)) == sympy.solve(sympy.Symbol("r") >= 1)
     assert inequality.subs({em.gamma: 0, "r": 2}) and sympy.And(inequality, True) == inequality.as_sympy()
     assert inequality.expression + 1 == em.gamma + sympy.Symbol("r")
+
+
+def test_the_greater_side_comes_first():
+    mdp = em.MDP([("s", "a", "end", 1, 0), ("s", "b", "end", 1, "x*y")], ["end"])
+    (inequality,) = em.optimality_conditions(mdp, "a").inequalities
+    greater, less = inequality.sides()
+    assert greater - less == inequality.expression == -sympy.Symbol("x") * sympy.Symbol("y")
 
 
 def test_formulas_in_n_are_graded(tmp_path):

@@ -5,14 +5,16 @@ from typing import TypeAlias
 
 from flint import fmpq
 
+from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.values import Value, difference_sign, finite
+from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Optimality, RelatedSides, Side
 from exactmdp.claims.verdicts import WORDS, Finding, spaced
 from exactmdp.document.blocks import Inline
 from exactmdp.document.numbers import brief, described
 from exactmdp.english import listing, shortened
+from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, label_text
 from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
@@ -41,7 +43,12 @@ def side_value(side: Side, oracle: Oracle, read: Callable[[Entry], Value] | None
     values = {name: read(entry) for name, entry in side.entries}
     if any(isinstance(value, Infinity) for value in values.values()):
         raise UndefinedError("a value is infinite, so it cannot be part of a sum or product. Compare it by itself.")
-    return oracle.substituted(side.figure.value, {name: finite(value) for name, value in values.items()})
+    total = oracle.substituted(side.figure.value, {name: finite(value) for name, value in values.items()})
+    if side.radicals and isinstance(total, RationalFunction):
+        total = to_value(side.radicals.value(total))
+        if side.radicals.is_left_in(total):
+            raise ClaimError("a root cannot stand beside a value that varies. Put it on the other side, by itself.")
+    return total
 
 
 def compared(link: RelatedSides, left: Value, right: Value, standard: Standard) -> Finding:

@@ -288,12 +288,17 @@ class SymbolLine:
         oracle = self.at(stretch.point) if stretch.span.is_point else None
         if oracle is None or oracle.mdp.exact_discount != 1 or self.oracle.mdp.exact_discount == 1:
             return False
-        if isinstance(statement, Comparison):
-            entries = list(statement.entries)
-        elif isinstance(statement, Optimality):
-            entries = [state_value(OPTIMUM, state) for state in oracle.mdp.nonterminal]
-        elif V.name in quantities_by_name(statement.entry.run.topic):
-            entries = [state_value(statement.entry.run, statement.state)]
-        else:
-            return False
-        return any(_is_infinite(oracle, entry) for entry in entries)
+        return has_infinite_values(statement, oracle)
+
+
+def values_in_question(statement: Pointwise, oracle: Oracle) -> list[Entry]:
+    if isinstance(statement, Comparison):
+        return list(statement.entries)
+    if isinstance(statement, Optimality):
+        return [state_value(OPTIMUM, state) for state in oracle.mdp.nonterminal]
+    has_values = V.name in quantities_by_name(statement.entry.run.topic)
+    return [state_value(statement.entry.run, statement.state)] if has_values else []
+
+
+def has_infinite_values(statement: Pointwise, oracle: Oracle) -> bool:
+    return any(_is_infinite(oracle, entry) for entry in values_in_question(statement, oracle))

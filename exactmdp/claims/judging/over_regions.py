@@ -5,10 +5,11 @@ break them. The formulas need not hold at γ = 1, or where a transition becomes 
 by itself.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from itertools import islice, product
 
 from flint import fmpq
 
@@ -17,14 +18,14 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic, real_roots
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of
 from exactmdp.arithmetic.relations import SIGNS, Relation, SignConstraint
-from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value
-from exactmdp.claims.judging.intervals import SymbolLine
+from exactmdp.claims.judging.intervals import SymbolLine, has_infinite_values, values_in_question
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.clauses import relations_of
-from exactmdp.claims.statements import ActionClaim, Comparison, Condition, Optimality, Region, runs
+from exactmdp.claims.statements import ActionClaim, Comparison, Condition, Optimality, Region, RelatedSides, runs
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.english import listing
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, SolverError
@@ -43,7 +44,8 @@ Clauses = list[list[SignConstraint]]
 """It holds if one constraint of each list does."""
 
 _MOST_EDGES = 60
-_LEFT_OUT = "γ = 1 is left out."
+_MOST_TRIES = 256  # simple points at γ = 1, where the formulas cannot be had
+_LEFT_OUT = "γ = 1 is left out where values are infinite."
 
 
 class _NoFormula(ClaimError):
@@ -56,19 +58,21 @@ def _formula(value: Value, name: str) -> FieldElement:
     return value
 
 
+def _has_factor(number: FieldElement, factor: RationalFunction) -> bool:
+    """Tell whether the numerator of a formula is 0 wherever an irreducible polynomial is."""
+    if not isinstance(number, RationalFunction):
+        return False
+    return (RationalFunction.polynomial(number.top) / factor).bottom.is_constant()
+
+
 class _Question:
     """A statement, with the values of the `free` symbols that it is about and those for which it is claimed."""
 
     def __init__(
         self, statement: Pointwise, condition: Condition, oracle: Oracle, free: set[str], standard: Standard
     ) -> None:
-        self.statement, self.condition, self.oracle, self.free, self.standard = (
-            statement,
-            condition,
-            oracle,
-            free,
-            standard,
-        )
+        self.statement, self.condition, self.oracle = statement, condition, oracle
+        self.free, self.standard = free, standard
         joint, symbol = condition.joint, condition.symbol or ""
         ranges = [*((symbol, each) for each in condition.domain), *condition.assumed]
         known = free | ({symbol} | condition.everywhere) & oracle.given.keys() | {DISCOUNT} & oracle.given.keys()
@@ -81,15 +85,23 @@ class _Question:
         self.is_rounded = False
 
     def _constraints(self, region: Region) -> Alternatives:
-        def given(number: Any) -> FieldElement:
+        def given(number: Scalar | FieldElement | int) -> FieldElement:
             return _formula(self.oracle.substituted(to_value(number), limit=False), "a bound")
 
         return [[(given(x), against) for x, against in (each.constraint for each in part)] for part in region]
 
-    def names(self, edge: Scalar) -> bool:
-        """Tell whether a bound of the claim includes just the points at which a polynomial is 0."""
-        bounds = (each for region in self.written for part in region for each in part)
-        return any(each.constraint[0] in (edge, -edge) and each.sign in "≤≥=" for each in bounds)
+    def at(self, values: Mapping[str, Fraction]) -> "_Question":
+        oracle = self.oracle.at(tuple(values.items()))
+        return _Question(self.statement, self.condition, oracle, self.free - values.keys(), self.standard)
+
+    @property
+    def spares_infinite_values(self) -> bool:
+        """Books that discount an endless process leave out γ = 1, unless they speak of that point, as in γ ≤ 1."""
+        gap = field_element(1 - self.oracle.mdp.exact_discount)
+        if not isinstance(gap, RationalFunction) or self.oracle.mdp.unending:
+            return False
+        bounds = (each for region in self.written for part in region for each in part if each.sign in "≤≥=")
+        return not any(_has_factor(field_element(each.constraint[0]), gap) for each in bounds)
 
     def is_possible(self, *constraints: SignConstraint) -> bool:
         return example([*self.valid, *constraints], self.domain) is not None
@@ -111,15 +123,15 @@ class _Question:
                 raise
             return [None]
 
+    def read(self, piece: Territory | None, entry: Entry) -> FieldElement:
+        """Return the formula of an entry, where a piece's policy is optimal."""
+        is_ours = piece is not None and entry.run == OPTIMUM
+        value = to_value(quantity_of(entry).read(piece, *entry.labels)) if is_ours else self.oracle.value(entry)
+        return _formula(value, entry_name(entry).text)
+
     def clauses(self, piece: Territory | None) -> Clauses:
         """Return what the statement says, where a piece's policy is optimal."""
-        said, mdp = self.statement, self.oracle.mdp
-
-        def read(entry: Entry) -> FieldElement:
-            is_ours = piece is not None and entry.run == OPTIMUM
-            value = to_value(quantity_of(entry).read(piece, *entry.labels)) if is_ours else self.oracle.value(entry)
-            return _formula(value, entry_name(entry).text)
-
+        said, mdp, read = self.statement, self.oracle.mdp, partial(self.read, piece)
         if isinstance(said, Comparison):
             return [[self._link(link, read)] for link in said.links]
         if isinstance(said, Optimality):
@@ -138,7 +150,7 @@ class _Question:
             for other in q
         ]
 
-    def _link(self, link: Any, read: Callable[[Entry], Value]) -> SignConstraint:
+    def _link(self, link: RelatedSides, read: Callable[[Entry], Value]) -> SignConstraint:
         left, right = (_formula(side_value(side, self.oracle, read), "a side") for side in (link.left, link.right))
         if isinstance(left, fmpq) and isinstance(right, fmpq):
             status = compared(link, left, right, self.standard).status
@@ -186,6 +198,11 @@ def _may_fail(clause: Iterable[SignConstraint]) -> bool:
     return not any(isinstance(x, Fraction) and (x > 0) - (x < 0) in SIGNS[against] for x, against in numbers)
 
 
+def _meets(regions: Iterable[Alternatives]) -> bool:
+    """Tell whether conditions hold, in which no symbol is left."""
+    return all(any(not any(_may_fail([each]) for each in part) for part in region) for region in regions)
+
+
 def _point(constraints: list[SignConstraint], choices: list[Alternatives]) -> dict[str, Fraction | None] | None:
     """Find values that meet the constraints: on no border if that can be, which also makes them rational."""
     if (point := example(constraints, choices)) is not None:
@@ -229,9 +246,11 @@ def _inside(question: _Question, pieces: Sequence[Territory | None], generic: li
     return None
 
 
-def _at_numbers(question: _Question) -> Finding:
-    """Judge an edge at which every symbol has a value."""
-    is_claimed = question.claimed is None or example([], [question.claimed]) is not None
+def _at_numbers(question: _Question, is_lenient: bool) -> Finding:
+    """Judge a point at which every symbol has a value."""
+    if is_lenient and has_infinite_values(question.statement, question.oracle):
+        return Finding("exact", _LEFT_OUT)
+    is_claimed = question.claimed is None or _meets([question.claimed])
     if question.condition.only and is_claimed:
         return Finding("exact")
     found = judge_at(question.statement, question.oracle, question.standard)
@@ -240,14 +259,8 @@ def _at_numbers(question: _Question) -> Finding:
     return Finding("wrong", found.reason if is_claimed else "It holds there too.")
 
 
-def _has_infinite_values(statement: Pointwise, oracle: Oracle | None) -> bool:
-    if oracle is None or oracle.mdp.exact_discount != 1:
-        return False
-    return any(oracle.result(run).loops for run in runs(statement) if run.topic in ("solution", "evaluation"))
-
-
 def _on_line(question: _Question, is_lenient: bool) -> Finding:
-    """Judge what is left with one free symbol. If `is_lenient`, points with infinite values are left out."""
+    """Judge what is left with one free symbol."""
     statement, (symbol,) = question.statement, question.free
     line = SymbolLine(question.oracle, symbol, runs(statement))
     numbers = (x for region in (*question.domain, question.claimed or ()) for part in region for x, _ in part)
@@ -267,10 +280,9 @@ def _on_line(question: _Question, is_lenient: bool) -> Finding:
         if stretch.holds == is_claimed or (question.condition.only and is_claimed):
             continue
         there = line.at(stretch.point)
-        is_unnamed_end = line.is_unbounded(statement, stretch) and not question.names(
-            1 - question.oracle.mdp.exact_discount
-        )
-        if is_unnamed_end or (is_lenient and _has_infinite_values(statement, there)):
+        is_at_one = there is not None and there.mdp.exact_discount == 1
+        is_spared = is_lenient or (is_at_one and question.spares_infinite_values)
+        if there and is_spared and has_infinite_values(statement, there):
             note = _LEFT_OUT
             continue
         reason = judge_at(statement, there, question.standard).reason if there and not stretch.holds else ""
@@ -280,7 +292,47 @@ def _on_line(question: _Question, is_lenient: bool) -> Finding:
     return Finding("rounded" if status == "rounded" else "exact", note)
 
 
-def _on_edge(question: _Question, edge: RationalFunction, budget: list[int]) -> Finding:
+def _passes_to_limit(question: _Question) -> bool:
+    """Tell whether what holds below γ = 1 must hold there too. Finite values are limits, and limits keep = and ≤."""
+    said = question.statement
+    if not isinstance(said, Comparison) or question.claimed:
+        return False
+    bounds = [*question.valid, *(each for region in question.domain for part in region for each in part)]
+    return (
+        all(link.relation in "=≤≥" for link in said.links)
+        and all(
+            entry.quantity in (V.name, Q.name) and entry.run.topic in ("solution", "evaluation")
+            for entry in said.entries
+        )
+        and all(symbols_of(x) == (DISCOUNT,) for x, _ in bounds if DISCOUNT in symbols_of(x))
+        and DISCOUNT in symbols_of(question.oracle.mdp.exact_discount)
+    )
+
+
+def _is_endless(question: _Question, gap: RationalFunction) -> bool:
+    """Tell whether a value in question has a pole at γ = 1, under each policy that is optimal near there."""
+    entries = values_in_question(question.statement, question.oracle)
+    for piece in question.pieces():
+        if question.is_possible((gap, "= 0"), *(each.constraint for each in (piece.inequalities if piece else ()))):
+            values = (question.read(piece, entry) for entry in entries)
+            if not any(value and _has_factor(1 / value, gap) for value in values):
+                return False
+    return True
+
+
+def _simple_counterexample(question: _Question, is_lenient: bool) -> Finding | None:
+    """Try the points whose coordinates are 0, ±1 and 1/2. At 0 and 1, loops come to cost nothing or to never end."""
+    names, simple = sorted(question.free), [Fraction(x) for x in (0, 1, -1, "1/2")]
+    for coordinates in islice(product(simple, repeat=len(names)), _MOST_TRIES):
+        values = dict(zip(names, coordinates, strict=True))
+        with suppress(ExactMDPError):  # the model is not valid there, or a formula has no value
+            there = question.at(values)
+            if _meets(there.domain) and (found := _at_numbers(there, is_lenient)).status == "wrong":
+                return Finding("wrong", spaced(f"At {point_text(values)} it fails.", found.reason))
+    return None
+
+
+def _on_edge(question: _Question, edge: RationalFunction, budget: list[int], is_lenient: bool) -> Finding:
     """Judge the claim where a polynomial is 0."""
     equation, name = Relation(edge, "=", Fraction()), edge.symbols[0]
     budget[0] -= 1
@@ -288,24 +340,27 @@ def _on_edge(question: _Question, edge: RationalFunction, budget: list[int]) -> 
         raise ClaimError(f"it holds elsewhere, but cannot be checked where {equation}. Leave that out of the range.")
     top = edge.dense()[0]
     value = Fraction(-int(top[0]), int(top[1]))
-    oracle, where = question.oracle.at(((name, value),)), point_text({name: value})
-    rest = _Question(question.statement, question.condition, oracle, question.free - {name}, question.standard)
-    # Books that discount an endless process leave out γ = 1, unless they speak of that point.
-    may_be_left_out = oracle.mdp.exact_discount == 1 != question.oracle.mdp.exact_discount and not question.names(edge)
+    rest, where = question.at({name: value}), point_text({name: value})
+    is_spared = rest.oracle.mdp.exact_discount == 1 and question.spares_infinite_values
     try:
-        if may_be_left_out and not rest.free and _has_infinite_values(rest.statement, oracle):
+        found = _answer(rest, budget, is_lenient or is_spared)
+    except (ClaimError, SolverError, LimitError):
+        if is_spared and _passes_to_limit(question):
             return Finding("exact", _LEFT_OUT)
-        found = _answer(rest, budget, may_be_left_out)
-    except (ClaimError, SolverError, LimitError) as error:
-        if may_be_left_out:
+        if (wrong := _simple_counterexample(rest, is_lenient or is_spared)) is not None:
+            found = wrong
+        elif is_spared and _is_endless(question, edge):
             return Finding("exact", _LEFT_OUT)
-        raise ClaimError(f"it holds elsewhere, but cannot be checked at {where}: {error.message}") from None
+        else:
+            mend = f"Add '{shown_name(name)} {'<' if value == 1 else '≠'} {value}', or give more symbols values."
+            raise ClaimError(f"it cannot be checked at {where}. {mend}") from None
     return Finding("wrong", [f"At {where} it fails. There: ", found.reason]) if found.status == "wrong" else found
 
 
 def _answer(question: _Question, budget: list[int], is_lenient: bool = False) -> Finding:
+    """Judge a question. If `is_lenient`, points with infinite values are left out."""
     if len(question.free) <= 1:
-        return _on_line(question, is_lenient) if question.free else _at_numbers(question)
+        return (_on_line if question.free else _at_numbers)(question, is_lenient)
     question.check_loops()
     pieces = question.pieces()
     edges = question.edges(pieces)
@@ -313,7 +368,7 @@ def _answer(question: _Question, budget: list[int], is_lenient: bool = False) ->
         return wrong
     notes = []
     for edge in (edge for edge in edges if question.is_possible((edge, "= 0"))):
-        if (found := _on_edge(question, edge, budget)).status == "wrong":
+        if (found := _on_edge(question, edge, budget, is_lenient)).status == "wrong":
             return found
         notes.append(found.reason)
     return Finding("rounded" if question.is_rounded else "exact", _LEFT_OUT if _LEFT_OUT in notes else "")

@@ -17,10 +17,12 @@ from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction
 from exactmdp.arithmetic.in_n.signs import Signs, signs_of
 from exactmdp.arithmetic.reading.bounded import Bounded, bounded_subs
+from exactmdp.arithmetic.relations import SignConstraint
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.judging.at_numbers import ranking
+from exactmdp.claims.reading.clauses import relations_of
 from exactmdp.claims.statements import MARK, RELATIONS, ActionClaim, Claim, Comparison, EveryStep, Range, Side
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.document.blocks import Inline
@@ -30,6 +32,7 @@ from exactmdp.english import listing
 from exactmdp.errors import ClaimError, LimitError, SolverError
 from exactmdp.model.graph import reachable
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.parametric.feasible import example, validity
 from exactmdp.topics.core.entries import entry_name, index_of, with_index
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Entry
@@ -312,6 +315,25 @@ def _judge(claim: Claim, oracle: Oracle, steps: EveryStep) -> Finding:
     return Finding("exact")
 
 
+def _check_ranges(claim: Claim, oracle: Oracle) -> None:
+    """Formulas are compared as identities. A failure proves a claim wrong only if its symbols have room to vary."""
+    condition = claim.condition
+    ranges = [*((condition.symbol or "", each) for each in condition.domain), *condition.assumed]
+    regions = [relations_of(name, each) for name, each in ranges if name not in oracle.given]
+    inside = [[[_strictly(each.constraint) for each in part] for part in region] for region in regions]
+    valid = [_strictly(each) for each in validity(oracle.mdp) if symbols_of(each[0])]
+    if regions and example(valid, inside) is None:
+        raise ClaimError(
+            "with a letter as the index, a symbol has one rational value, as in 'at γ = 1', "
+            "or an interval on which the model is valid."
+        )
+
+
+def _strictly(constraint: SignConstraint) -> SignConstraint:
+    number, against = constraint
+    return (number, "≠ 0") if against == "≠ 0" else (0 if against == "= 0" else number, "> 0")
+
+
 def judge_steps(claim: Claim, root: Oracle) -> Finding:
     """Return the verdict on a claim whose index is a letter."""
     steps, condition = claim.steps, claim.condition
@@ -320,10 +342,9 @@ def judge_steps(claim: Claim, root: Oracle) -> Finding:
         raise ClaimError(f"with {steps.letter} as the index, 'iff' is about {steps.letter}. Give the symbols values.")
     varied = condition.everywhere | ({condition.symbol} if condition.symbol else set())
     oracle = root.at(claim.settings).freed(varied)
+    _check_ranges(claim, oracle)
     found = _judge(claim, oracle, steps)
     is_equation = isinstance(claim.statement, Comparison) and {x.relation for x in claim.statement.links} == {"="}
-    if found.status == "wrong" and any(relation == "=" for r in condition.domain for p in r for relation, _ in p):
-        raise ClaimError("with a letter as the index, a symbol's value must be rational.")
     used = set().union(*(symbols_of(power.base) for power in steps.powers.values()))
     used |= claim.statement.symbols if isinstance(claim.statement, Comparison) else set()
     valued = (used & oracle.given.keys()) - condition.pinned

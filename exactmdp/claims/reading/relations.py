@@ -2,6 +2,7 @@
 
 import re
 
+from exactmdp.arithmetic.reading.radicals import Radicals
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.claims.reading.figures import Figure, read_figure
@@ -46,11 +47,14 @@ def read_side(text: str, scope: Scope, approximate: bool) -> Side:
             raise LimitError(f"a formula has more than {MAX_QUANTITIES} quantities, which is the limit.")
     if not found:
         return Side(read_answer(text, scope, approximate))
+    radicals = Radicals()
     try:
-        figure = read_figure(formula + text[end:])
+        figure = read_figure(radicals.named(formula + text[end:]))
     except ExactMDPError as error:
-        raise type(error)(f"cannot read {quoted(text)}: {error.message.split(': ', 1)[-1]}") from None
-    side = Side(Figure(text, figure.value), tuple((f"quantity_{k}", quantity) for k, quantity in enumerate(found)))
+        cause = re.sub(r"'[^']*quantity_[0-9][^']*'", "a quantity", error.message.split(": ", 1)[-1])
+        raise type(error)(f"cannot read {quoted(text)}: {cause}") from None
+    entries = tuple((f"quantity_{k}", quantity) for k, quantity in enumerate(found))
+    side = Side(Figure(text, figure.value), entries, radicals if radicals.roots else None)
     for name in sorted(side.symbols):
         scope.check_symbol(name)
     return side

@@ -115,7 +115,9 @@ class Inequality:
         return Relation(scalar(positive), "≥", scalar(positive - self.exact))
 
     def sides(self) -> tuple[Number, Number]:
-        left, _, right = self.relation
+        """Return the two sides, the greater first."""
+        left, sign, right = self.relation
+        left, right = (left, right) if sign == "≥" else (right, left)
         return public(left, own_symbols_of(self.exact)), public(right, own_symbols_of(self.exact))
 
     def as_sympy(self) -> SympyCondition:

@@ -4,9 +4,10 @@ They need only + and ×, so they serve every kind of number. To spare divisions,
 denominator, and a lookahead is Q(s, a) times a positive factor that is the same for all the actions of s.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
 from math import gcd, lcm
+from operator import mul
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz_poly
@@ -15,11 +16,12 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
-from exactmdp.model.table import Choice, CompiledTable
+from exactmdp.model.table import Choice, CompiledTable, ScaledWeights, SharedMove, Ties
 
 Numerator: TypeAlias = int | FieldElement | fmpz_poly
 """A value or a Q-value without its denominator. It is a dense polynomial where γ is the only symbol."""
 
+_SCREENING_BITS, _LONG_BITS = 90, 4000  # that are kept of a denominator, where it has so many more
 _MOST_GROWTH = 4096  # bits that an in-place sweep may add to a shared denominator
 
 
@@ -84,7 +86,35 @@ class Bellman:
         scores = self.lookahead(values, state, among)
         if among is None:
             return self.order.best(scores, likely)
-        return [among[k] for k in self.order.best(scores, among.index(likely))]
+        return [among[k] for k in self.order.best(scores, among.index(likely) if likely in among else 0)]
+
+    def contenders(self, values: Vector, states: Iterable[int]) -> Ties:
+        """Rule out the actions that the first digits of long values show not to be best. Few are then left to compare.
+
+        There is no entry for a state where that would save nothing.
+        """
+        spare = values.denominator.bit_length() - _SCREENING_BITS if type(values.denominator) is int else 0
+        if spare < _LONG_BITS or not self.table.rational or type(self._top) is not int or self.order is not RATIONAL:
+            return {}
+        short = {state: numerator >> spare for state, numerator in values.numerators.items()}
+        unit, found = self._bottom * (values.denominator >> spare), Ties()
+
+        @cache
+        def expected(move: SharedMove) -> int:
+            return sum(map(mul, move.weights, map(short.__getitem__, move.targets)))
+
+        def score(choice: Choice) -> int:
+            if isinstance(weights := choice.weights, ScaledWeights):
+                return int(choice.reward * unit + self._top * weights.factor * expected(weights.move))
+            return int(lookahead([choice], short, self._top, unit)[0])
+
+        for state in states:
+            if len(choices := self.table.choices[state]) > 1:
+                # Cutting a number short changes it by less than 1, and so a score by less than this.
+                error = self._bottom * max(abs(c.reward) for c in choices) + self._top * self.table.scales[state]
+                scores = list(map(score, choices))
+                found[state] = [action for action, each in enumerate(scores) if each + 2 * error >= max(scores)]
+        return found
 
     def q(self, values: Vector, state: int) -> list[FieldElement]:
         """Return the Q-values of a state: its lookaheads without their factor, in lowest terms."""

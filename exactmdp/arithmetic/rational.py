@@ -2,6 +2,7 @@
 
 import numbers
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from math import isfinite
 from typing import Any, NamedTuple
@@ -137,6 +138,22 @@ def shown_decimal(number: Fraction, places: int = 4) -> Rounding:
     return rounded(number, places)
 
 
+def _is_far_from_simple(number: float) -> bool:
+    """Tell quickly, of most doubles below 1, that no fraction with a denominator up to a million is within 2⁻⁵¹.
+
+    Such a fraction is a convergent of the continued fraction, and the next convergent has a vast denominator.
+    """
+    top, bottom = abs(number).as_integer_ratio()
+    if top >= bottom:
+        return False
+    earlier, denominator = 0, 1
+    while top and denominator <= 10**6:
+        whole, rest = divmod(bottom, top)
+        earlier, denominator, bottom, top = denominator, whole * denominator + earlier, top, rest
+    # A convergent is further off than 1/(2·q·q′), for its own denominator q and the next one's. 0 is never taken.
+    return denominator > 10**6 and (2 * earlier * denominator < 2**51 or abs(number) < 1e-7)
+
+
 def from_float(number: Any, precision: int = 53) -> Fraction:
     """Return the rational that a binary float with `precision` bits stands for.
 
@@ -148,9 +165,9 @@ def from_float(number: Any, precision: int = 53) -> Fraction:
     if not isfinite(number):
         raise NumberError(f"{number} is not a finite number.")
     text = str(number)
-    printed = Fraction(text)
+    printed = coprime_fraction(*Decimal(text).as_integer_ratio())
     digits = text.partition("e")[0].replace(".", "").strip("-0")
-    if len(digits) <= 12 * precision // 53:
+    if len(digits) <= 12 * precision // 53 or (precision == 53 and _is_far_from_simple(float(number))):
         return printed
     exact = Fraction(*number.as_integer_ratio())
     simple = exact.limit_denominator(10 ** round(6 * precision / 53))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from exactmdp.arithmetic.rational import magnitude
@@ -56,9 +57,14 @@ def last_digit(number: Fraction) -> Fraction | None:
     >>> last_digit(Fraction("0.125")), last_digit(Fraction(1, 3))
     (Fraction(1, 1000), None)
     """
-    if 10**400 % number.denominator:
+    return _last_place(number.denominator)
+
+
+@lru_cache(maxsize=4096)
+def _last_place(denominator: int) -> Fraction | None:
+    if 10**400 % denominator:
         return None
-    return next(Fraction(1, 10**places) for places in range(401) if 10**places % number.denominator == 0)
+    return next(Fraction(1, 10**places) for places in range(401) if 10**places % denominator == 0)
 
 
 def _may_be_double(number: Fraction) -> bool:

@@ -1,9 +1,9 @@
 """Reading the transitions of a model, and checking that they are probability distributions."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import starmap
 from typing import Any
 
@@ -173,7 +173,7 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
     if not states:
         raise ModelError("the model has no transitions.", field="transitions")
     index = {state: position for position, state in enumerate(states)}
-    moves = cache(lambda move: SharedMove(tuple(map(index.__getitem__, move.targets)), move.weights))
+    moves = cache(lambda move: SharedMove(tuple(map(index.__getitem__, move.targets)), move.weights, move.adjustment))
 
     def numbered(outcomes: list[Any]) -> Rows:
         if type(outcomes[0][0]) is SharedMove:
@@ -196,7 +196,11 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
     first_rows = [[outcomes[0][3] for outcomes in actions.values()] for actions in grouped.values()]
     labels = [tuple(actions) for actions in grouped.values()]
     values, symbols, own_symbols = tuple(ends.values()), frozenset(numbers.symbols), numbers.own_symbols
-    return Structure(states, labels, rows, first_rows, values, symbols, own_symbols, numbers.noise, numbers.padded)
+    structure = Structure(states, labels, rows, first_rows, values, symbols, own_symbols, numbers.noise, numbers.padded)
+    if not moves.cache_info().currsize:
+        return structure
+    adjustments = (each.move.adjustment for actions in rows for each in actions if isinstance(each, PaidMove))
+    return replace(structure, adjustment=reduce(Adjustment.joined, adjustments))
 
 
 def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
@@ -303,7 +307,7 @@ def _as_typed(number: Fraction) -> str:
 
 def rescaled(rows: Rows) -> Rows:
     """Divide an action's probabilities by their sum."""
-    if any(isinstance(p, Fraction) and p < 0 for _, p, _ in rows):
+    if isinstance(rows, PaidMove) or any(isinstance(p, Fraction) and p < 0 for _, p, _ in rows):
         return rows
     total = Bounded().total(field_element(p) for _, p, _ in rows)
     return [(t, scalar(field_element(p) / total), r) for t, p, r in rows] if total and total != 1 else rows

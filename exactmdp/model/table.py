@@ -11,6 +11,9 @@ from typing import Any, NamedTuple, cast
 from flint import fmpq
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
+from exactmdp.model.distributions import Adjustment
+
+_SHORT_FACTOR = 128  # bits
 
 Rows = Sequence[tuple[int, Scalar, Scalar]]
 """The outcomes of one action: next state, probability and reward."""
@@ -34,12 +37,15 @@ class SharedMove:
 
     targets: tuple[Any, ...]  # labels, until the states are numbered
     weights: tuple[int, ...]
+    adjustment: Adjustment = Adjustment()  # noqa: RUF009  # if they were floats that missed 1 by their noise
     _scaled: dict[int, tuple[int, ...]] = field(default_factory=dict, repr=False)
 
-    def weights_out_of(self, scale: int) -> tuple[int, ...]:
+    def weights_out_of(self, scale: int) -> Sequence[int]:
         """Return the weights, multiplied so that they sum to `scale`."""
+        if (factor := scale // self.total).bit_length() > _SHORT_FACTOR:
+            return ScaledWeights(self, factor)
         if scale not in self._scaled:
-            self._scaled[scale] = tuple(map((scale // self.total).__mul__, self.weights))
+            self._scaled[scale] = tuple(map(factor.__mul__, self.weights))
         return self._scaled[scale]
 
     @cached_property
@@ -49,6 +55,28 @@ class SharedMove:
     @cached_property
     def probabilities(self) -> list[Fraction]:
         return [Fraction(weight, self.total) for weight in self.weights]
+
+    @cached_property
+    def floats(self) -> list[float]:
+        """The probabilities, for guessing."""
+        return [weight / self.total for weight in self.weights]
+
+
+@dataclass(frozen=True)
+class ScaledWeights(Sequence[int]):
+    """A move's weights times a long factor. They are multiplied only as they are read, since all would fill memory."""
+
+    move: SharedMove
+    factor: int
+
+    def __len__(self) -> int:
+        return len(self.move.weights)
+
+    def __getitem__(self, position: Any) -> Any:
+        return tuple(self)[position] if isinstance(position, slice) else self.move.weights[position] * self.factor
+
+    def __iter__(self) -> Iterator[int]:
+        return map(self.factor.__mul__, self.move.weights)
 
 
 @dataclass(frozen=True)
@@ -75,7 +103,7 @@ class Choice(NamedTuple):
 
     reward: Any
     targets: tuple[int, ...]
-    weights: tuple[Any, ...]
+    weights: Sequence[Any]
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,8 @@ class Discounted(Criterion[Vector]):
         return policy_values(self.bellman, policy, self.outside)
 
     def greedy(self, policy: Policy, values: Vector) -> Ties:
-        return {s: self.bellman.greedy(values, s, action, self.allowed.get(s)) for s, action in policy.items()}
+        among = self.allowed or self.bellman.contenders(values, policy)
+        return {s: self.bellman.greedy(values, s, action, among.get(s)) for s, action in policy.items()}
 
 
 @dataclass(frozen=True)

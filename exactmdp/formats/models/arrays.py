@@ -1,7 +1,7 @@
 """Models as NumPy, SciPy or pandas arrays: those of pymdptoolbox and of QuantEcon, in and out."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import (
     Any,
@@ -24,12 +24,14 @@ from exactmdp.arithmetic.scalars import Number, NumberLike, public, scalar
 from exactmdp.errors import LimitError, ModelError, SolverError, quoted
 from exactmdp.formats.models.labelled_array import (
     LabelledArray,
+    Line,
     are_numbers,
     arrange_all,
     axis_labels,
     places,
     same_labels,
 )
+from exactmdp.formats.models.shared_moves import SharedMoves
 from exactmdp.model.arguments import distinct_labels, flag
 from exactmdp.model.builders import Row
 from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
@@ -77,20 +79,18 @@ def _names(given: Iterable[Label] | None, count: int, kind: str, found: Sequence
 
 
 def _model(
-    probabilities: dict[tuple[int, ...], Any],
+    outcomes: Mapping[tuple[int, ...], Line],
     rewards: dict[tuple[int, ...], Any],
     pairs: Iterable[tuple[int, int]],
     states: Sequence[Label],
     actions: Sequence[Label],
     arguments: ModelOptions,
 ) -> MDP:
-    """Build a model from P by (s, a, t), and R by (s), (s, a) or (s, a, t). An infinitely bad R bars an action."""
+    """Build a model from the rows of P by (s, a), and R by (s), (s, a) or (s, a, t). An infinitely bad R bars an action."""
     objective = arguments.get("objective")
     barred = float("inf") if isinstance(objective, str) and objective == "min" else float("-inf")
     width = len(next(iter(rewards), ()))
-    outcomes: dict[tuple[int, int], list[tuple[int, Any]]] = {}
-    for (s, a, t), probability in sorted(probabilities.items()):
-        outcomes.setdefault((s, a), []).append((t, probability))
+    moves = SharedMoves(states, arguments.get("rescale") is True)
     ends = given_terminals(arguments.get("terminal"))
     arguments["terminal"] = {state: 0 if value is None else value for state, value in ends.items()}
     unseen = set(states).difference(ends)
@@ -98,10 +98,15 @@ def _model(
     def rows() -> Iterator[Row]:
         for s, a in pairs:
             # An empty row of P is kept as a probability 0, for the model to refuse.
-            found = [(t, p, rewards.get((s, a, t)[:width], 0)) for t, p in outcomes.get((s, a), [(s, 0)])]
+            found: list[tuple[Label, Any, Any]]
+            line, paid = outcomes.get((s, a), Line([s], [0])), rewards.get((s, a)[:width], 0)
+            if width < 3 and isinstance(paid, int | float) and (move := moves.of(line)):
+                found = [(move, 1, paid)]
+            else:
+                found = [(states[t], p, rewards.get((s, a, t)[:width], 0)) for t, p in zip(*line, strict=True)]
             if not any(r == barred for _, _, r in found):
                 unseen.discard(states[s])
-                yield from ((states[s], actions[a], states[t], p, r) for t, p, r in found)
+                yield from ((states[s], actions[a], t, p, r) for t, p, r in found)
         for state in (state for state in states if state in unseen):
             raise ModelError(
                 f"the state {quoted(state)} has no available action. If it is an end, list it as terminal."
@@ -204,7 +209,11 @@ def from_arrays(
         arrange_all(action_axes, actions, "actions")
     rewards = by_step(paid) if paid.shape == shape else paid.entries(reward_axes)
     pairs = ((s, a) for s in range(size) for a in range(count))
-    return _model(by_step(transitions), rewards, pairs, states, actions, {**arguments, "discount": discount})
+    if chain:
+        outcomes: dict[tuple[int, ...], Line] = {(s, 0): line for (s,), line in transitions.lines((0,), 1).items()}
+    else:
+        outcomes = transitions.lines((by_state, by_action), by_next)
+    return _model(outcomes, rewards, pairs, states, actions, {**arguments, "discount": discount})
 
 
 def _by_rows(indices: object, rows: Sequence[Label], name: str) -> list[int]:
@@ -266,8 +275,8 @@ def from_quantecon(
     # s_indices count the states, so the order of the states must be known without Q's labels.
     states = _names(states, size, "states")
     arrange_all([(transitions, 1)], states, "states")
-    probabilities: dict[tuple[int, ...], Any] = {
-        (*pairs[pair], t): p for (pair, t), p in transitions.entries((0, 1)).items()
+    probabilities: dict[tuple[int, ...], Line] = {
+        pairs[pair]: line for (pair,), line in transitions.lines((0,), 1).items()
     }
     rewards: dict[tuple[int, ...], Any] = {pairs[pair]: r for (pair,), r in paid.entries((0,)).items()}
     actions = _names(actions, max((a for _, a in pairs), default=0) + 1, "actions")

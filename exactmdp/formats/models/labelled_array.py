@@ -1,6 +1,7 @@
 """Any kind of array, with the labels that pandas or a dict puts along its axes, in the order of a model's names."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,6 +65,13 @@ class _Labelled(NamedTuple):
     stop: int
 
 
+class Line(NamedTuple):
+    """The entries along one axis that are not 0, in the order of their places."""
+
+    places: Sequence[int]
+    values: Any  # a list, or an array that keeps its type of number
+
+
 class LabelledArray:
     """A dense array, a sparse matrix or a list of sparse matrices, as the places and values of what is not 0."""
 
@@ -90,8 +98,10 @@ class LabelledArray:
                 raise ModelError(f"the parts of {name} differ in shape.")
             self.shape = len(parts), *parts[0].shape
             self._places = np.hstack([np.vstack([np.full(len(x._values), n), x._places]) for n, x in enumerate(parts)])
-            # Joined as objects, so that each float keeps its own precision.
-            self._values = [value for part in parts for value in part._values]
+            if {getattr(part._values, "dtype", None) for part in parts} == {np.dtype(float)}:
+                self._values = np.concatenate([part._values for part in parts])
+            else:  # as objects, so that each float keeps its own precision
+                self._values = [value for part in parts for value in part._values]
             before = 0
             for part in parts:
                 for axis, labels, start, stop in part._labelled:
@@ -122,6 +132,16 @@ class LabelledArray:
         """Return the values by their indices along `axes`."""
         indices = zip(*(self._places[axis].tolist() for axis in axes), strict=True)
         return {place: value for place, value in zip(indices, self._values, strict=True) if value != 0}
+
+    def lines(self, axes: Sequence[int], along: int) -> dict[tuple[int, ...], Line]:
+        """Return the entries `along` one axis, by their indices along the other `axes`."""
+        order = np.lexsort(self._places[[along, *reversed(axes)]])
+        values = self._values if isinstance(self._values, np.ndarray) else np.fromiter(self._values, object)
+        order = order[values[order] != 0]
+        keys, places, values = self._places[list(axes)][:, order], self._places[along, order], values[order]
+        starts = np.flatnonzero(np.diff(keys, prepend=-1).any(axis=0)).tolist()
+        bounds = pairwise([*starts, len(order)])
+        return {tuple(keys[:, a].tolist()): Line(places[a:b].tolist(), values[a:b]) for a, b in bounds}
 
 
 def _holds_array(part: object) -> bool:

@@ -1,0 +1,69 @@
+"""Long rows of doubles are read once each, and give the very model that their entries would give one by one."""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import exactmdp as em
+from exactmdp.arithmetic.rational import from_float
+from exactmdp.model.table import ScaledWeights
+
+SIZE = 20
+
+
+def arrays(seed):
+    rng = np.random.default_rng(seed)
+    moves = rng.random((30, SIZE)) ** 12
+    moves[0] = 1
+    moves /= moves.sum(axis=1, keepdims=True)
+    P, R = moves[rng.integers(len(moves), size=(4, SIZE))], rng.random((SIZE, 4))
+    P[3], R[:, 3] = P[0], R[:, 0]  # a tie
+    P[2, 0] = np.eye(SIZE)[1]  # a short row beside long ones
+    return P, R
+
+
+@pytest.mark.parametrize("rescale", [False, True])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_model_and_its_answers_are_those_of_plain_rows(seed, rescale):
+    P, R = arrays(seed)
+    shared = em.from_arrays(P, R, 0.9, rescale=rescale)
+    rows = [(s, a, t, P[a, s, t], R[s, a]) for s in range(SIZE) for a in range(4) for t in range(SIZE) if P[a, s, t]]
+    plain = em.MDP(rows, discount=0.9, rescale=rescale)
+    assert any(isinstance(choice.weights, ScaledWeights) for choice in shared.table.choices[1])
+    assert (shared.transitions, shared.adjustment) == (plain.transitions, plain.adjustment)
+    assert em.value_iteration(shared, 2).values == em.value_iteration(plain, 2).values
+    assert em.average_reward(shared).gain == em.average_reward(plain).gain
+    best = em.solve(shared)
+    for s in range(SIZE):
+        q = [
+            sum(x.probability * (x.reward + plain.discount * best.values[x.next]) for x in plain.outcomes(s, a))
+            for a in range(4)
+        ]
+        assert best.values[s] == max(q)
+        assert best.optimal_actions[s] == tuple(a for a in range(4) if q[a] == max(q))
+
+
+def test_a_long_row_that_is_no_distribution_is_refused():
+    P, R = arrays(0)
+    P[1, 2] *= 0.99
+    with pytest.raises(em.ModelError, match=r"'?1'? in '?2'? sum to"):
+        em.from_arrays(P, R, 0.9)
+
+
+def test_the_first_digits_never_rule_out_an_action_that_wins_in_the_last():
+    tiny, long = Fraction(1, 10**3000), Fraction(1, 3**3000)
+    rows = [("s", "a", "t", 1, 1), ("s", "b", "t", 1, 1 + tiny), ("s", "c", "t", 1, 1 + tiny), ("s", "d", "t", 1, 0)]
+    rows += [("t", "go", "s", long, 1), ("t", "go", "t", 1 - long, 0)]
+    assert em.solve(em.MDP(rows, discount="1/2")).optimal_actions["s"] == ("b", "c")
+
+
+def test_a_double_is_a_simple_fraction_exactly_when_one_is_near():
+    rng = random.Random(0)
+    near = [rng.randint(1, q) / q + rng.randint(-9, 9) * 2.0**-53 for q in (rng.randint(2, 10**6) for _ in range(3000))]
+    for number in near + [rng.random() ** 9 for _ in range(3000)]:
+        simple = Fraction(number).limit_denominator(10**6)
+        is_near = simple and abs(simple - Fraction(number)) <= max(1, Fraction(number)) / 2**51
+        is_long = len(str(number).partition("e")[0].replace(".", "").strip("0")) > 12
+        assert from_float(number) == (simple if is_near and is_long else Fraction(str(number)))

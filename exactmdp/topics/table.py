@@ -70,6 +70,37 @@ TOPICS = {
     "pomdp": Listing("hidden.subject"),
 }
 
+_V, _PI = "v u j value utility", "pi π mu μ µ policy"
+SPELLINGS = {
+    "solution": f"{_V} q {_PI} a advantage",
+    "evaluation": f"{_V} q {_PI} a advantage greedy",
+    "sweeps": f"{_V} q {_PI} a advantage greedy",
+    "horizon": f"{_V} q {_PI} a advantage",
+    "average": f"gain g bias h relative qbias avgaction averageaction {_PI} a",
+    "blackwell": "blackwell",
+    "expansion": "coefficient coeff",
+    "chain": "stationary occupancy steps absorption absorbed period",
+    "course": "distribution probability prob return",
+    "lp": "lpvalue lpobjective primal dual slack",
+    "gain-round": f"{_V} q test greedy",
+    "relative-sweeps": f"{_V} {_PI} greedy lower lowerbound upper upperbound span",
+    "frequencies": "lpvalue lpobjective primal dual slack",
+    "constrained": "constrained constrainedvalue frequency chance price shadowprice",
+    "indices": "index gittins whittle indexable",
+    "passage": "passage recurrence returntime",
+    "stages": "startvalue stagevalue stageaction",
+    "variance": "var variance",
+    "soft": f"{_V} q {_PI} a",
+    "learning": "v u value utility q greedy pi π policy a prob w target error delta δ ratio",
+    "counts": "t r",
+    "approximation": "wfit wtd vfit vtd w multiplier converges",
+    "improvement": f"{_V} q {_PI} a switch",
+    "vectors": f"{_V} q {_PI} a switch",
+    "controller": _V,
+    "belief": "belief b p pr prob probability obs",
+}
+"""The words for each topic's quantities, in lower case, so that reading a word imports only topics that have it."""
+
 FOR_HIDDEN_STATES = {"solution": "improvement", "horizon": "vectors", "evaluation": "controller", "equations": "pomdp"}
 """The topics that answer in the place of others, where the model is a POMDP."""
 
@@ -87,6 +118,11 @@ def topic_named(name: str) -> "Topic[Any]":
 def topics() -> "Iterator[Topic[Any]]":
     """Yield the topics in the table's order, so that a search which ends early imports few of them."""
     return map(topic_named, TOPICS)
+
+
+def topics_spelling(word: str) -> "Iterator[Topic[Any]]":
+    """Yield the topics that have a quantity of this spelling, in the table's order."""
+    return (topic_named(name) for name in TOPICS if word in SPELLINGS.get(name, "").split())
 
 
 def topic_showing(topic: "Topic[Any]", result: object) -> "Topic[Any]":

@@ -17,7 +17,7 @@ from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import OPTIMUM
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.table import TOPICS, Listing, topics
+from exactmdp.topics.table import SPELLINGS, TOPICS, Listing, topics
 
 
 @dataclass
@@ -46,6 +46,7 @@ DOUBLED = Topic(
 def doubled(monkeypatch):
     monkeypatch.setitem(sys.modules, "exactmdp.topics.doubled", SimpleNamespace(TOPIC=DOUBLED))
     monkeypatch.setitem(TOPICS, "doubled", Listing("doubled"))
+    monkeypatch.setitem(SPELLINGS, "doubled", "twice")
     quantity_spelled.cache_clear()
     yield
     quantity_spelled.cache_clear()
@@ -94,3 +95,13 @@ def test_the_manual_lists_every_quantity():
     table = manual.partition("## Quantities")[2].partition("\n## ")[0]
     listed = set(re.findall(r"`([A-Za-z]+)", table))
     assert {quantity.name for topic in topics() for quantity in topic.quantities} <= listed
+
+
+def test_the_table_lists_the_spellings_that_the_topics_declare():
+    declared = {t.name: {word for q in t.quantities for word in (q.name.lower(), *q.spellings)} for t in topics()}
+    assert {name: set(SPELLINGS.get(name, "").split()) for name in TOPICS} == declared
+
+
+def test_a_word_that_is_no_quantity_imports_no_topic(monkeypatch):
+    monkeypatch.setitem(TOPICS, "absent", Listing("absent"))  # importing it would fail
+    assert quantity_spelled.__wrapped__("student") is None

@@ -10,13 +10,14 @@ import pytest
 
 PAGE = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text(encoding="utf-8")
 
-# The page's two files are put in their packages, and its line in the table, before the command starts.
+# The page's two files are put in their packages, and its lines in the table, before the command starts.
 PROGRAM = """
 import sys
 import exactmdp.solvers, exactmdp.topics.table as table
 exactmdp.solvers.__path__.append("solvers")
 exactmdp.topics.__path__.append("topics")
 table.TOPICS["duration"] = table.Listing("duration", "find the duration")
+table.SPELLINGS["duration"] = "duration"
 from exactmdp.cli.main import main
 sys.exit(main())
 """

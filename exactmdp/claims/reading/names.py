@@ -22,7 +22,7 @@ from exactmdp.topics.core.options import AVERAGE, RELATIVE_TO, Holds
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import NamedPolicy, Run, values_run
 from exactmdp.topics.core.topic import Topic
-from exactmdp.topics.table import FOR_HIDDEN_STATES, topics
+from exactmdp.topics.table import FOR_HIDDEN_STATES, topics_spelling
 from exactmdp.topics.values.quantities import GREEDY, PI
 
 _NO_INDEX = ""  # the option that a subscript sets in a topic that has no index
@@ -101,9 +101,8 @@ class Written(NamedTuple):
 
 def _spelled(spelling: str) -> Iterator[tuple[Topic[Any], list[Quantity[Any]]]]:
     """Yield each topic that has a spelling, with its quantities of that spelling. Topics are imported one by one."""
-    for topic in topics():
-        if found := [q for q in topic.quantities if spelling == q.name.lower() or spelling in q.spellings]:
-            yield topic, found
+    for topic in topics_spelling(spelling):
+        yield topic, [q for q in topic.quantities if spelling == q.name.lower() or spelling in q.spellings]
 
 
 @lru_cache(maxsize=1024)

@@ -8,12 +8,13 @@ series of tᵐ·N(λ + t)/χ(λ + t). No root is ever approximated: we compute m
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from math import comb
+from operator import mul
 
 from flint import fmpq, fmpq_poly
 
 from exactmdp.arithmetic.functions import FieldElement
 from exactmdp.arithmetic.in_n.formula import Conjugates, FormulaInN, Single
-from exactmdp.arithmetic.in_n.polynomials import ONE, Polynomial, Roots, plus, polynomial, product
+from exactmdp.arithmetic.in_n.polynomials import ONE, Polynomial, Roots, plus, polynomial, product, value_at
 from exactmdp.arithmetic.values import finite, to_value
 
 Series = list[Polynomial]
@@ -51,7 +52,11 @@ class Recurrence:
     def __init__(self, factors: Mapping[Polynomial, int], scale: FieldElement | None = None, start: int = 0) -> None:
         self.factors, self.scale, self.start = factors, fmpq(1) if scale is None else scale, start
         self.characteristic = reduce(product, (f for f, times in factors.items() for _ in range(times)), ONE)
-        self._weights = {factor: self._weight(factor) for factor in factors}
+        slope = polynomial([k * c for k, c in enumerate(self.characteristic)][1:])
+        simple = {factor: -factor[0] for factor, times in factors.items() if times == 1 and len(factor) == 2}
+        # Most roots are rational and not repeated. The residue at such a root is just N(λ)/χ'(λ).
+        self._simple = {f: (root, value_at(slope, root) * root**start) for f, root in simple.items()}
+        self._weights = {factor: self._weight(factor) for factor in factors if factor not in simple}
 
     @property
     def order(self) -> int:
@@ -69,6 +74,11 @@ class Recurrence:
         return weight
 
     def _terms(self, factor: Polynomial, numerator: Polynomial) -> Iterator[Single | Conjugates]:
+        if simple := self._simple.get(factor):
+            root, divisor = simple
+            if residue := value_at(numerator, root):
+                yield Single(finite(to_value(residue / divisor)), 0, finite(to_value(root * self.scale)))
+            return
         roots, length = Roots(factor), self.factors[factor]
         series = _times(roots, _around(roots, numerator, length), self._weights[factor])
         by_power: Series = [()] * length
@@ -89,9 +99,7 @@ class Recurrence:
         The sequence begins with the term `least`.
         """
         first = [term(n) / self.scale**n for n in range(self.start, self.start + self.order)]
-        numerator = polynomial(
-            [sum(map(lambda c, a: c * a, self.characteristic[i + 1 :], first), fmpq()) for i in range(self.order)]
-        )
+        numerator = polynomial([sum(map(mul, self.characteristic[i + 1 :], first), fmpq()) for i in range(self.order)])
         terms = [each for factor in self.factors for each in self._terms(factor, numerator)]
         terms.sort(key=lambda each: 2 if isinstance(each, Conjugates) else each.base != 1)
         found, valid_from = FormulaInN(tuple(terms)), self.start

@@ -104,8 +104,9 @@ class FormulaInN:
             )
             return len(TEXT.write(formula_of(scalar(coefficient)))) + 6 * bool(shift) + 1000 * divides
 
-        shifts = dict.fromkeys([0, -1, 1 - self.valid_from, -self.valid_from] if self.valid_from else [0])
-        shift = min(shifts, key=length) if len(shifts) > 1 else 0
+        if not self.valid_from:
+            return term.coefficient, 0
+        shift = min(dict.fromkeys([0, -1, 1 - self.valid_from, -self.valid_from]), key=length)
         return term.coefficient / term.base**shift, shift
 
     def _written_conjugates(self, term: Conjugates) -> Iterator[Term]:
@@ -157,7 +158,7 @@ class FormulaInN:
         for term in self.terms:
             if isinstance(term, Single):
                 coefficient, shift = self._shifted(term)
-                parts.append(to_sympy(coefficient, own) * n**term.power * to_sympy(term.base, own) ** (n + shift))
+                parts.append(to_sympy(coefficient, own) * (n**term.power * to_sympy(term.base, own) ** (n + shift)))
                 continue
             coefficients, modulus = ([to_sympy(c, own) for c in each] for each in (term.coefficient, term.polynomial))
             outside = n**term.power * to_sympy(term.scale, own) ** n

@@ -1,5 +1,6 @@
 """The right answer to a question in one variant, and the answers that the usual slips lead to."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -11,9 +12,11 @@ from flint import fmpq
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Cases, Span
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.in_n.formula import STEPS, FormulaInN, Single
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.rational import decimal_text, magnitude, to_fraction
+from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, to_exact, to_value
 from exactmdp.claims.diagnosis.diagnose import usual_slips
@@ -24,7 +27,7 @@ from exactmdp.claims.judging.precision import BY_DIGITS, Standard
 from exactmdp.claims.reading.figures import Figure, read_figure
 from exactmdp.claims.statements import ActionClaim, Claim, Comparison, Side
 from exactmdp.document.blocks import Inline, between
-from exactmdp.document.numbers import described, value_math
+from exactmdp.document.numbers import described, formula_math, value_math
 from exactmdp.errors import ClaimError, ExactMDPError
 from exactmdp.homework.exercise import Problem
 from exactmdp.model.labels import Label, label_text
@@ -73,6 +76,7 @@ class Answer(NamedTuple):
     spans: Sequence[Span] = ()
     points: Sequence[Algebraic] = ()
     symbols: frozenset[str] = frozenset()  # those that a formula may hold
+    near_misses: Sequence[str] = ()  # answers to offer beside a formula in n
 
     @property
     def is_table(self) -> bool:
@@ -260,6 +264,45 @@ def points_set(points: Sequence[Value]) -> str:
     return f"{{{', '.join(map(value_text, points))}}}"
 
 
+def _in_steps(problem: Problem, root: Oracle) -> Answer:
+    """Answer a question whose index is a letter: with a range of that letter, with actions, or with a formula in it."""
+    from exactmdp.claims.judging.over_steps import formula_in_n, true_steps
+
+    claim = problem.question.probe or problem.question.claims("always")[0]
+    assert claim.steps is not None
+    oracle, said, letter = _under(claim, root), claim.statement, claim.steps.letter
+    if problem.question.range_symbol:
+        spans = true_steps(claim, oracle)
+        return Answer(
+            "range", range_text(spans), between(" or ", [*map(value_math, spans)]) or "never", oracle, (), spans
+        )
+    if isinstance(said, ActionClaim):
+        best = tuple(a for a in actions_for(oracle, said.entry) if verdict_on(problem, root, label_text(a)))
+        if not best:
+            raise ClaimError(f"no action is the answer for every {letter}. Add a range, such as 'for {letter} ≥ 2'.")
+        return _of_parts("action", oracle, [AnswerPart(Side.of(said.entry), best)], {letter})
+    found = formula_in_n(claim, oracle)
+    text, *changed = (re.sub(r"(?<![A-Za-z_])n(?!\w)", letter, str(each)) for each in _with_near_misses(found))
+    if not verdict_on(problem, root, text):
+        is_late = found.valid_from and not claim.steps.domain
+        mend = f"Add 'for {letter} ≥ {found.valid_from}'" if is_late else f"Give {letter} a value"
+        raise ClaimError(f"no one formula that can be typed is the answer for every {letter} in question. {mend}.")
+    symbols = frozenset({letter, *(name for number in found.numbers for name in symbols_of(number))})
+    shown = formula_math(found.form) if letter == STEPS else text
+    return Answer("figure", text, shown, oracle, symbols=symbols, near_misses=changed)
+
+
+def _with_near_misses(right: FormulaInN) -> Iterator[FormulaInN]:
+    """Yield a formula, and then others like it: one step ahead, with one term changed, and with 1 added."""
+    yield right
+    singles = [term for term in right.terms if isinstance(term, Single)]
+    changes = [{term: term._replace(coefficient=term.coefficient * term.base) for term in singles}]
+    changes += [{term: term._replace(coefficient=term.coefficient * k)} for k in (-1, 2) for term in singles]
+    for change in changes:
+        yield FormulaInN(tuple(change.get(term, term) if isinstance(term, Single) else term for term in right.terms))
+    yield from (FormulaInN((*right.terms, Single(fmpq(k), 0, fmpq(1)))) for k in (1, -1, 2))
+
+
 def right_answer(problem: Problem, root: Oracle) -> Answer:
     """Return the answer in the variant of an oracle, or raise an error that says why there is none."""
     question = problem.question
@@ -268,7 +311,7 @@ def right_answer(problem: Problem, root: Oracle) -> Answer:
         text = "false" if judge(question.probe, root, problem.standard).status == "wrong" else "true"
         return Answer("truth", text, text, _under(question.probe, root))
     if question.is_in_steps:
-        raise ClaimError("no key is written for a formula or a range in n. Ask whether one is true, or give n a value.")
+        return _in_steps(problem, root)
     if question.range_symbol or question.asks_for_points:
         (claim,) = question.claims("always" if question.range_symbol else "1234.5678")
         found, oracle = judge(claim, root, problem.standard).exact, _under(claim, root)

@@ -110,7 +110,7 @@ def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
                 yield _as_offered(problem, answer, [*right[:turn], value, *right[turn + 1 :]])
                 if len(right) > 2 and not actions:
                     break
-    texts = [*_other_ranges(answer.spans)] if answer.kind == "range" else []
+    texts = [*_other_ranges(answer.spans)] if answer.kind == "range" else [*answer.near_misses]
     if answer.kind in ("breakpoint", "breakpoints"):
         known = [to_fmpq(point.rational) for point in answer.points if point.rational] or [fmpq(1, 2)]
         moved = [[point * factor for point in known] for factor in _FACTORS[start % 3 :]]

@@ -229,7 +229,7 @@ def _runs(exercise: Exercise, answers: tuple[Answer, ...]) -> Mapping[tuple[Orac
     """Return the runs that the questions are about. Of several numbers of sweeps, the longest has the others in it."""
     longest: dict[tuple[Oracle, Run], Run] = {}
     for problem, answer in zip(exercise.problems, answers, strict=True):
-        for run in problem.question.runs or [Run("solution")]:
+        for run in [] if problem.question.is_in_steps else problem.question.runs or [Run("solution")]:
             key = answer.oracle, with_index(run, None)
             longest[key] = max(
                 longest.get(key, run), run, key=lambda each: index_of(each) or (index_of(each) is None) * inf

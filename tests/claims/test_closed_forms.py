@@ -1,6 +1,9 @@
 """Claims for every n, over several symbols, and with roots."""
 
+import json
 import random
+import shutil
+import subprocess
 from fractions import Fraction
 
 import pytest
@@ -8,6 +11,7 @@ import sympy
 
 import exactmdp as em
 from exactmdp.arithmetic.reading.radicals import read_radicals
+from exactmdp.cli.main import main
 
 TOYMAKER = em.MDP(
     {
@@ -189,6 +193,48 @@ def test_latex_subs_and_diff():
     assert sympy.solve(sympy.S(inequality).subs(em.gamma, 0)) == sympy.solve(sympy.Symbol("r") >= 1)
     assert inequality.subs({em.gamma: 0, "r": 2}) and sympy.And(inequality, True) == inequality.as_sympy()
     assert inequality.expression + 1 == em.gamma + sympy.Symbol("r")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_pasted_latex_compiles(tmp_path):
+    odd = em.MDP([("[a]_%", 'g&"o', "*b#", 1, "r_x"), ("*b#", "^", "é~α→", 1, "ε_1")], ["é~α→"])
+    cubic = em.finite_horizon(
+        em.MDP([(0, "x", 1, 1, 1), (1, "x", 2, 1, 0), (2, "x", 0, ".5", 5), (2, "x", 1, ".5", 0)]), "n"
+    )
+    conditions = em.optimality_conditions(ROBOT, {"high": "search", "low": "recharge"})
+    forest = em.regions(em.load("forest"), "gamma")
+    tables = [em.solve(odd), em.solve(odd).policy, cubic, cubic.q, conditions, forest]
+    formulas = [cubic.values[0], conditions.inequalities, conditions.condition, forest.breakpoints, "0 ≤ r < γ"]
+    body = "\n\n".join([*map(em.as_latex, tables), *(rf"\[{em.as_latex(each)}\]" for each in formulas)])
+    page = rf"\documentclass{{article}}\usepackage{{amsmath,amssymb}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(page, encoding="utf-8")
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-draftmode", "paper"], cwd=tmp_path, capture_output=True, check=False
+    )
+    assert run.returncode == 0, run.stdout[-1000:]
+    assert "PowerSum" not in body and "Glyph" not in em.as_latex({"дом": 1})
+
+
+def test_homework_in_n(tmp_path, capsys):
+    em.save(TOYMAKER, tmp_path / "toys.yaml")
+    keys = {
+        "V_n^a(1)": "n + (50/9)(1 - (1/10)^n)",
+        "V_k(1) for k ≥ 1": "2k + 38/9 - (20/9)·(1/10)^k",
+        "V_n^a(1) - V_n^a(2)": "10(1 - (1/10)^n)",
+        "greedy_n(1) = b iff": "1 ≤ n",
+        "V_n(1) < 100 iff": "0 ≤ n ≤ 47",
+        "pi*_n(1) for n ≥ 2": "b",
+    }
+
+    def assign(*questions):
+        exercise = {"exercise": "Toys", "model": "toys.yaml", "questions": [{"ask": each} for each in questions]}
+        (tmp_path / "set.yaml").write_text(json.dumps(exercise))
+        main(["assign", str(tmp_path / "set.yaml"), "--json", "-o", str(tmp_path / str(len(questions)))])
+        return capsys.readouterr()
+
+    assert json.loads(assign(*keys).out)["variants"][0]["answers"] == [*keys.values()]
+    assert (tmp_path / "6" / "moodle.xml").read_text(encoding="utf-8").count("%0%") > 15  # wrong answers on offer
+    assert "Add 'for n ≥ 1'" in "".join(assign("V_n(1)"))
 
 
 def test_the_greater_side_comes_first():

@@ -24,6 +24,10 @@ class PowerSum(RootSum):  # type: ignore[misc]
                 pass
         return super().__new__(cls, modulus, function, variable, **options)
 
+    def _latex(self, printer: Any) -> str:
+        (root,), body = self.fun.variables, self.fun.expr
+        return rf"\sum_{{{printer.doprint(self.poly.as_expr(root))} = 0}} {printer.doprint(body)}"
+
 
 def _worked_out(modulus: Poly, body: Expr, root: Dummy) -> Expr:
     roots = Roots(polynomial([field_element(scalar(c / modulus.LC())) for c in modulus.all_coeffs()[::-1]]))

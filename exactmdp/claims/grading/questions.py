@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -38,7 +39,8 @@ from exactmdp.claims.statements import (
     Statement,
     runs,
 )
-from exactmdp.errors import ClaimError, quoted
+from exactmdp.errors import ClaimError, ExactMDPError, quoted
+from exactmdp.model.labels import label_text
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.table import topic_named
@@ -134,7 +136,7 @@ class Question:
             self.probe, self.runs = given[0], runs(given[0].statement)
         elif has_letter_index(sentence, self._scope):
             self._read = self._formula_in_n
-            self._formula_in_n("0")  # so that a fault in the question is found now
+            self.probe = self._probe_in_n()
         else:
             self._ask_for_value(*read_clauses(sentence.clauses, self._scope))
 
@@ -206,6 +208,14 @@ class Question:
             raise ClaimError(f"{quoted(answer)} is more than a formula.")
         body = f"{self._body} = {answer}"
         return claims_of(self._sentence._replace(body=body), body + self._sentence.tail, self._scope)
+
+    def _probe_in_n(self) -> Claim:
+        """Read the question with a figure for its answer, or else with an action."""
+        for action in dict.fromkeys(action for actions in self._scope.mdp.structure.actions for action in actions):
+            with suppress(ExactMDPError):
+                if isinstance((claim := self._formula_in_n(label_text(action))[0]).statement, ActionClaim):
+                    return claim
+        return self._formula_in_n("0")[0]
 
     def _table(self, answer: str) -> Sequence[Claim]:
         if read_sentence(f" {answer}").clauses:

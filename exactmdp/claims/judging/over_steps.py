@@ -5,22 +5,28 @@ of two sides has a recurrence of order d, and is 0 for d steps in a row, it is 0
 arithmetic/in_n/signs.py.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, partial, reduce
+from itertools import groupby
 from math import comb, lcm, prod
+from operator import or_
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz_mpoly
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction
+from exactmdp.arithmetic.in_n.fitting import Recurrence
+from exactmdp.arithmetic.in_n.formula import FormulaInN
 from exactmdp.arithmetic.in_n.signs import Signs, signs_of
 from exactmdp.arithmetic.reading.bounded import Bounded, bounded_subs
 from exactmdp.arithmetic.relations import SignConstraint
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.arithmetic.values import Value, difference_sign, to_value
+from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
 from exactmdp.claims.judging.at_numbers import ranking
 from exactmdp.claims.reading.clauses import relations_of
 from exactmdp.claims.statements import MARK, RELATIONS, ActionClaim, Claim, Comparison, EveryStep, Range, Side
@@ -241,16 +247,6 @@ def _ends(steps: EveryStep) -> Iterator[int]:
             yield int(end.value.floor())
 
 
-def _extent(holds: Callable[[int], bool | None], least: int, settled: int, period: int, letter: str) -> Inline:
-    """Say from which n the statement holds, if it does from some n on."""
-    if not all(map(holds, range(settled, settled + period))):
-        return ""
-    start = settled
-    while start > least and holds(start - 1):
-        start -= 1
-    return ["It holds for every ", formula(f"{letter} ≥ {start}"), "."]
-
-
 def _figures(claim: Claim, oracle: Oracle, test: _Test, n: int) -> Inline:
     """Give the two sides of a test at some n, and the true formula if an equation is about one value."""
     said, difference = claim.statement, test.difference
@@ -270,19 +266,62 @@ def _figures(claim: Claim, oracle: Oracle, test: _Test, n: int) -> Inline:
     )
 
 
-def _judge(claim: Claim, oracle: Oracle, steps: EveryStep) -> Finding:
-    clauses = _clauses(claim, oracle, steps)
-    tests = [test for clause in clauses for test in clause]
-    least, patterns = max(test.difference.least for test in tests), [each for test in tests for each in test.signs]
-    settled, period = (
-        max(least, *(each.settled for each in patterns)),
-        lcm(*(len(each.cycle) or 1 for each in patterns)),
-    )
+class _Truth:
+    """For which n a statement holds. It begins with `least`, and from `settled` on it repeats with some `period`."""
 
-    def holds(n: int) -> bool | None:
-        found = [{test.holds(n) for test in clause} for clause in clauses]
+    def __init__(self, claim: Claim, oracle: Oracle, steps: EveryStep) -> None:
+        self.clauses = _clauses(claim, oracle, steps)
+        self.tests = [test for clause in self.clauses for test in clause]
+        patterns = [each for test in self.tests for each in test.signs]
+        self.least = max(test.difference.least for test in self.tests)
+        self.settled = max(self.least, *(each.settled for each in patterns))
+        self.period = lcm(*(len(each.cycle) or 1 for each in patterns))
+
+    def holds(self, n: int) -> bool | None:
+        found = [{test.holds(n) for test in clause} for clause in self.clauses]
         return False if {False} in found else True if all(True in each for each in found) else None
 
+
+def _extent(truth: _Truth, letter: str) -> Inline:
+    """Say from which n the statement holds, if it does from some n on."""
+    start = truth.settled + truth.period
+    while start > truth.least and truth.holds(start - 1):
+        start -= 1
+    return ["It holds for every ", formula(f"{letter} ≥ {start}"), "."] if start <= truth.settled else ""
+
+
+def true_steps(claim: Claim, oracle: Oracle) -> list[Span]:
+    """Return the ranges of n on which a claim's statement holds."""
+    assert claim.steps is not None
+    truth, letter = _Truth(claim, oracle, claim.steps), claim.steps.letter
+    end = truth.settled + truth.period
+    if {*map(truth.holds, range(truth.settled, end))} not in ({True}, {False}):
+        raise ClaimError(f"it is not proved to stay true, or to stay false, from some {letter} on.")
+    spans = []
+    for holds, numbers in groupby(range(truth.least, end), truth.holds):
+        low, *later = (Algebraic.of(fmpq(n), letter) for n in numbers)
+        high = later[-1] if later else low
+        if holds:
+            spans.append(Span(letter, low, None, True) if high == end - 1 else Span(letter, low, high, True, True))
+    return spans
+
+
+def formula_in_n(claim: Claim, oracle: Oracle) -> FormulaInN:
+    """Return the formula of a claim's left side. It is right if that side is linear in its quantities."""
+    assert claim.steps is not None and isinstance(claim.statement, Comparison)
+    left, _, right = claim.statement.links[0]
+    difference = _Difference(left, right, oracle, claim.steps)
+    known = [_in_n(oracle, entry).recurrence for _, entry in left.entries if _shift(entry) is not None]
+    factors = reduce(or_, (Counter(recurrence.factors) for recurrence in known))
+    recurrence = Recurrence(factors, known[0].scale, max(difference.start, difference.least))
+    if claim.steps.radicals.roots:
+        raise ClaimError("no formula is found for a quantity beside a root.")
+    return recurrence.formula(lambda n: finite(difference.at(difference.sides[0], n)), difference.least)
+
+
+def _judge(claim: Claim, oracle: Oracle, steps: EveryStep) -> Finding:
+    truth = _Truth(claim, oracle, steps)
+    tests, holds, least, settled, period = truth.tests, truth.holds, truth.least, truth.settled, truth.period
     # Beyond `settled`, nothing new happens but next to a bound of the claim's own.
     near_ends = (n for end in _ends(steps) for n in range(end - period - 1, end + period + 2))
     numbers = sorted(n for n in {*range(least, settled + period), *near_ends} if n >= least)
@@ -301,9 +340,9 @@ def _judge(claim: Claim, oracle: Oracle, steps: EveryStep) -> Finding:
         is_open = is_open or found is None
         if found is not None and found != is_claimed:
             where = ["At ", formula(f"{steps.letter} = {n}"), " it holds too." if found else " it fails."]
-            failing = next((clause[0] for clause in clauses if not any(test.holds(n) for test in clause)), None)
+            failing = next((clause[0] for clause in truth.clauses if not any(test.holds(n) for test in clause)), None)
             figures = _figures(claim, oracle, failing, n) if failing else ""
-            return Finding("wrong", spaced(_extent(holds, least, settled, period, steps.letter), where, figures))
+            return Finding("wrong", spaced(_extent(truth, steps.letter), where, figures))
     if is_open:
         raise ClaimError(
             f"it is right up to {steps.letter} = {settled - 1}, but that could not be proved for all later ones. "

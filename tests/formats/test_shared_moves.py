@@ -67,3 +67,15 @@ def test_a_double_is_a_simple_fraction_exactly_when_one_is_near():
         is_near = simple and abs(simple - Fraction(number)) <= max(1, Fraction(number)) / 2**51
         is_long = len(str(number).partition("e")[0].replace(".", "").strip("0")) > 12
         assert from_float(number) == (simple if is_near and is_long else Fraction(str(number)))
+
+
+@pytest.mark.parametrize(("moves", "discount"), [(1, "9/10"), (7, "9/10"), (55, "1/3"), (7, 1)])
+def test_states_that_share_their_probabilities_satisfy_their_equations(moves, discount):
+    rng = random.Random(moves)
+    weights = [[rng.randint(1, 9) for _ in range(71)] for _ in range(moves)]
+    rewards = [Fraction(rng.randint(-9, 9), rng.randint(1, 5)) for _ in range(70)]
+    shares = [[Fraction(weight, sum(row)) for weight in row] for row in weights]
+    rows = [(s, "go", t, shares[s % moves][t], rewards[s]) for s in range(70) for t in range(71)]
+    values = em.evaluate(em.MDP(rows, {70: "2/7"}, discount=discount)).values
+    for s in range(70):
+        assert values[s] == rewards[s] + Fraction(discount) * sum(shares[s % moves][t] * values[t] for t in range(71))

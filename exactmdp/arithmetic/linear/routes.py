@@ -1,10 +1,12 @@
 """Exact solution of Bellman systems, by the route that suits their size and their numbers."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import gcd
+from operator import mul
 from typing import Any, NamedTuple
 
-from flint import fmpz_mat
+from flint import fmpq, fmpz_mat
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.elimination import eliminate
@@ -48,6 +50,8 @@ def solve_system(system: System) -> Vector:
     size = len(system.rows)
     if not any(system.right):
         return Vector([0] * size, 1)
+    if size > _DENSE and _is_crowded(system.rows) and (solution := _solve_by_distinct_rows(system)):
+        return solution
     matrix, factor = system.left()
     right = [factor * c for c in system.right] if factor != 1 else system.right
     if size == 1:
@@ -66,6 +70,37 @@ def solve_system(system: System) -> Vector:
 
         return Vector(resolvent(*system), 1)
     return Vector(eliminate(matrix, right)[0], 1)
+
+
+def _solve_by_distinct_rows(system: System) -> Vector | None:
+    """Solve a rational system in which many states have the same probabilities, or else return None.
+
+    With c = right/scale, x = c + γ·y, where y = Px is one unknown for all such states, and y = Pc + γ·Py.
+    """
+    rows, scales, right, discount = system
+    weights_are_whole = {type(weight) for row in rows for weight in row.values()} == {int}
+    if not weights_are_whole or not {*map(type, right), type(discount)} <= {int, fmpq}:
+        return None
+    distinct: dict[tuple[int, tuple[int, ...], tuple[int, ...]], int] = {}
+    groups = []
+    for row, scale in zip(rows, scales, strict=True):
+        common = gcd(scale, *row.values())
+        key = scale // common, tuple(row), tuple(weight // common for weight in row.values())
+        groups.append(distinct.setdefault(key, len(distinct)))
+    if 10 * len(distinct) > 9 * len(rows):
+        return None
+    constants, unit = over_one_denominator([fmpq(1) * c / scale for c, scale in zip(right, scales, strict=True)])
+    merged = [defaultdict[int, int](int) for _ in distinct]
+    for line, (_, columns, weights) in zip(merged, distinct, strict=True):
+        for column, weight in zip(columns, weights, strict=True):
+            line[groups[column]] += weight
+    expected = [sum(map(mul, weights, map(constants.__getitem__, columns))) for _, columns, weights in distinct]
+    y, denominator = solve_system(System(merged, [scale for scale, _, _ in distinct], expected, discount))
+    if type(y[0]) is not int:
+        y, denominator = over_one_denominator(y)
+    top, bottom = top_and_bottom(discount)
+    numerators = [c * bottom * denominator + top * y[group] for c, group in zip(constants, groups, strict=True)]
+    return Vector(numerators, unit * bottom * denominator)
 
 
 def solve_square(matrix: Sequence[Mapping[int, int]], right: Sequence[int]) -> Vector:

@@ -21,6 +21,7 @@ import hidden_states
 import homework_jobs
 import jobs
 import learning_jobs
+import long_numbers
 import peers
 import readers
 from families import garnet, grid
@@ -256,12 +257,19 @@ def constrained(options):
             row(name, ours, floats, ratio(ours, floats))
 
 
+def long_answers(_):
+    table("Task", "In Python", "Peak", "As a command")
+    for cells in long_numbers.rows():
+        row(*cells)
+
+
 SECTIONS = {
     section.__name__: section
     for section in (
         optimal,
         verification,
         symbolic,
+        long_answers,
         forms,
         start_up,
         constrained,

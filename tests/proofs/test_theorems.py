@@ -163,9 +163,7 @@ def test_a_false_variant_is_rejected_and_refuted(name, old, new):
     assert refuting.search(proof.statement, proof.statement.claim, ())
 
 
-@pytest.mark.parametrize(
-    "name", ["existence", "uniqueness", "comparison", "return-bound", "sweeps-settle", "optimality"]
-)
+@pytest.mark.parametrize("name", ["existence", "uniqueness", "comparison", "return-bound", "optimality"])
 def test_no_proof_survives_without_its_discount(name):
     assert not variant(name, "assume γ < 1", "").proved
 

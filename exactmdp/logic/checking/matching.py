@@ -24,6 +24,7 @@ class Pool:
         self.by_head: dict[object, list[Term]] = {}
         self.seen: set[Term] = set()
         self.variables: dict[Symbol, None] = {}
+        self.matches: dict[tuple[Term, Symbol], list[Binding | None]] = {}  # of a pattern, with each term like it
 
     def add(self, term: Term) -> None:
         if term not in self.seen:
@@ -122,7 +123,11 @@ def _quantifier_patterns(universal: Term) -> tuple[Symbol, tuple[Term, ...]]:
 def values_for(universal: Term, pool: Pool, in_scope: Iterable[Symbol] = ()) -> list[Term]:
     """The values of the variable at which a "for all" speaks of terms in the pool."""
     sought, patterns = _quantifier_patterns(universal)
-    found = (match(pattern, term, (sought,), {}) for pattern in patterns for term in pool.like(pattern))
+    found: list[Binding | None] = []
+    for pattern in patterns:
+        matches = pool.matches.setdefault((pattern, sought), [])
+        matches += [match(pattern, term, (sought,), {}) for term in pool.like(pattern)[len(matches) :]]
+        found += matches
     values = list(dict.fromkeys(binding[sought] for binding in found if binding))
     if not patterns or (not values and sought.sort != t.NAT):  # as for the ε and n of a limit: try the variables
         names = dict.fromkeys([*pool.variables, *(name for name in in_scope if name.variable)])

@@ -32,7 +32,8 @@ SUBSUMED = frozenset({
     "equal-norms", "substitution", "policy-substitution", "equal-means", "equal-policies", "one-term", "norm-symmetric",
 })  # fmt: skip
 EFFORT = 500  # questions to the solver for one step; an "unknown" counts as `_HARD`
-_HARD = 8
+_HARD = 25
+_MANY = 50  # premises. A question with more counts for more.
 _MAX_DEPTH = 3
 _MAX_PAIRS = 24
 _congruences: dict[Symbol, Theorem] = {}
@@ -102,7 +103,7 @@ class Routine:
     def ask(self, search: Search) -> Theorem | None:
         if self.spent >= self.effort:
             raise _SpentError
-        self.spent += 1
+        self.spent += 1 + (len(search.premises) // _MANY) ** 2
         try:
             return search.decide()
         except UndecidedError as error:

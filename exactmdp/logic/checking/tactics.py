@@ -131,6 +131,8 @@ class Search:
         """Add a round of instances, and say whether there were any."""
         before = len(self.premises)
         for theorem, sought in self.reasons.schemas:
+            if not self.first_time(theorem, len(self.pool.seen)):  # no new terms, or no room
+                continue
             seen, ignored = set(self.pool.seen), self.ignored.get(theorem, frozenset())
             for binding in instances(theorem.conclusion, sought, self.pool, self.names, ignored):
                 if self.first_time(theorem, frozenset(binding.items())):
@@ -142,6 +144,8 @@ class Search:
                 if not total.loose and self.first_time(total):
                     self.take_apart(total, self.reasons.linearity)
         for universal in self.usable:  # grows as inner quantifiers come to light
+            if len(self.premises) >= MAX_PREMISES:
+                break
             hinted = self.reasons.hints.get((universal.args[0] if universal.head is t.ALL else universal).hint, [])
             sort = t.variable_for(universal, "").sort
             for value in hinted + values_for(universal, self.pool, reversed(list(self.names.values()))):

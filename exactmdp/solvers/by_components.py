@@ -52,7 +52,7 @@ class Values(dict[int, Any]):
         """Return the model's value, `sense` times the solver's, in the way that is quickest when all will be read."""
         if state in self._fractions:
             return self._fractions[state]
-        if state not in self:
+        if state in self.shared and state not in self:
             (numerators, denominator), states = self.shared[state]
             if type(numerators[state]) is int and type(denominator) is int:
                 tops = [numerators[member] if sense > 0 else -numerators[member] for member in states]
@@ -61,6 +61,10 @@ class Values(dict[int, Any]):
                     return self._fractions[state]
         value = self[state] if sense > 0 else -self[state]
         return to_fraction(value) if type(value) is fmpq else scalar(value)
+
+    def all_for_reading(self, sense: int) -> Sequence[Scalar] | None:
+        """Return what `for_reading` would for every state, if there is a quicker way than to ask for each."""
+        return None
 
     def around(self, state: int) -> Vector:
         """Return a vector that covers the successors of a state, in numbers that mix with any discount."""

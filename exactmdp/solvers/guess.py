@@ -1,9 +1,8 @@
 """A guess at the optimal policy, in floats. Exact policy iteration starts from it, and corrects it if need be."""
 
-from collections.abc import Sequence
-from itertools import chain
-from operator import itemgetter
-from typing import Any
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,64 +14,124 @@ from exactmdp.solvers.evaluation import Known
 _NEARLY_ONE = 1 - 1e-9
 _TOLERANCE = 1e-14
 _ROUNDS = 40
+_SWEEPS = 10  # between two looks at the best actions
+_LOOKS = 6  # in a round; so many sweeps cost about as much as one factorisation
+
+
+def _exact_array(numbers: Sequence[Any]) -> Array:
+    """Return machine integers if all the numbers are such, and else the numbers themselves. NumPy would round some."""
+    try:
+        return np.frombuffer(struct.Struct(f"{len(numbers)}q").pack(*numbers), np.int64)
+    except struct.error:
+        return np.fromiter(numbers, object, len(numbers))
+
+
+class FlatTable:
+    """The choices of some states of a rational table, in arrays. A row is a choice, and an entry is an outcome."""
+
+    def __init__(self, table: CompiledTable, members: Sequence[int]) -> None:
+        counts, rewards, lengths = [], [], []
+        targets, weights = list[int](), list[int]()
+        for state in members:  # one pass, since fetching the scattered tuples from memory is most of the cost
+            choices = table.choices[state]
+            counts.append(len(choices))
+            for choice in choices:
+                rewards.append(choice.reward)
+                lengths.append(len(choice.targets))
+                targets += choice.targets
+                weights += choice.weights
+        self.table, self.members = table, members
+        self.rewards, self.lengths, self.targets, self.weights = map(_exact_array, (rewards, lengths, targets, weights))
+        self.owners = np.repeat(np.arange(len(members)), _exact_array(counts))  # the member of each row
+        self.firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))  # the first row of each member
+        self.starts = np.concatenate(([0], np.cumsum(self.lengths)), dtype=np.int32)  # the first entry of each row
+        self.scales = _exact_array([table.scales[state] for state in members])[self.owners]
+
+    def pairs(self, rows: Array) -> tuple[list[int], list[int]]:
+        """Return the positions of the members that some rows belong to, and of the actions that they are."""
+        owners = self.owners[rows]
+        return owners.tolist(), (rows - self.firsts[owners]).tolist()
+
+    def policy(self, chosen: Array) -> dict[int, int]:
+        """Return the policy that takes these rows, one for each member."""
+        return dict(zip(self.members, (chosen - self.firsts).tolist(), strict=True))
+
+    def sums(self, entries: Array) -> Array:
+        """Add up the entries of each row."""
+        return np.add.reduceat(entries, self.starts[:-1])
+
+    def maxima(self, rows: Array) -> Array:
+        """Return the greatest among each member's rows."""
+        greatest: Array = rows[self.firsts]
+        np.maximum.at(greatest, self.owners, rows)
+        return greatest
+
+
+class Guess(NamedTuple):
+    """A policy as a row for each member, its values, and the factorised system that gave them."""
+
+    chosen: Array
+    values: Array
+    solve: Callable[[Array], Array]
+
+
+class FloatModel:
+    """Q = rewards - negated·V on the members of a flat table. At γ = 1 it discounts a little, so that V is finite."""
+
+    def __init__(self, flat: FlatTable, discount: FieldElement, gains: Known, outside: Known) -> None:
+        self.flat, self.factor = flat, min(_real(discount), _NEARLY_ONE)
+        count = len(flat.members)
+        position = np.empty(flat.table.size, np.int32)
+        position[_exact_array([*flat.members, *outside])] = np.arange(count + len(outside))
+        columns = position[flat.targets]
+        self.shares = shares = np.asarray(flat.weights / np.repeat(flat.scales, flat.lengths), float)
+        ends = [_real(value) + _real(gains.get(state, 0)) / (1 - self.factor) for state, value in outside.items()]
+        leaving = flat.sums(shares * np.concatenate((np.zeros(count), ends))[columns])
+        self.rewards = np.asarray(flat.rewards / flat.scales, float) + _real(discount) * leaving
+        inside = columns < count
+        self.negated = Sparse(-self.factor * shares * inside, columns * inside, flat.starts, count)
+
+    def iterate(self) -> Guess:
+        """Run policy iteration, with sweeps between the rounds, which cost far less."""
+        flat, values, seen = self.flat, np.zeros(len(self.flat.members)), set()
+        for _ in range(_ROUNDS + len(values) // 20):
+            best = np.flatnonzero(self._best_after_sweeps(values))
+            chosen = best[np.searchsorted(best, flat.firsts)]
+            if (key := chosen.tobytes()) in seen:
+                break
+            seen.add(key)
+            solve = self.negated.take(chosen).solver(diagonal=1)
+            values = solve(self.rewards[chosen])
+            guess, q = Guess(chosen, values, solve), self.rewards - self.negated @ values
+            if (flat.maxima(q) - q[chosen] <= _TOLERANCE * abs(values)).all():
+                break
+        return guess
+
+    def _best_after_sweeps(self, values: Array) -> Array:
+        """Sweep for as long as that changes the best rows, up to a limit, and mark those rows."""
+        best = np.empty(0, bool)
+        for _ in range(min(_LOOKS, 1 + int(len(values) ** 0.5) // _SWEEPS)):
+            for _ in range(_SWEEPS):
+                q = self.rewards - self.negated @ values
+                values = self.flat.maxima(q)
+            earlier, best = best, ~(q < values[self.flat.owners])  # a row that overflowed counts as best
+            if np.array_equal(best, earlier):
+                break
+        return best
 
 
 def _real(number: Any) -> float:
     return int(number.numerator) / int(number.denominator)
 
 
-def _ratios(tops: Sequence[int], bottoms: Array) -> Array:
-    """Divide integers, which may be too long for floats although their quotients are not."""
-    return np.asarray(np.array(tops, bottoms.dtype) / bottoms, float)
-
-
 def guess_policy(
     table: CompiledTable, members: Sequence[int], discount: FieldElement, gains: Known, outside: Known
 ) -> dict[int, int] | None:
     """Return a policy that is optimal or nearly so, or None if the numbers do not fit in floats."""
-    factor = min(_real(discount), _NEARLY_ONE)
-    counts = [len(table.choices[state]) for state in members]
-    choices = list(chain.from_iterable(map(table.choices.__getitem__, members)))
-    targets = list(map(itemgetter(1), choices))
-    lengths = np.fromiter(map(len, targets), np.int32, len(choices))
-    starts = np.concatenate(([0], np.cumsum(lengths)), dtype=np.int32)
-    labels = np.array([*members, *outside])
-    ranks = np.argsort(labels)
-    columns = ranks[np.searchsorted(labels[ranks], np.fromiter(chain.from_iterable(targets), np.int64, starts[-1]))]
-    scales = [table.scales[state] for state in members]
-    divisors = np.repeat(np.array(scales, float if max(scales) < 2**900 else object), counts)
+    flat = FlatTable(table, members)
     try:
         with np.errstate(all="ignore"):
-            weights = list(chain.from_iterable(map(itemgetter(2), choices)))
-            entries = factor * _ratios(weights, np.repeat(divisors, lengths))
-            ends = [_real(value) + _real(gains.get(state, 0)) / (1 - factor) for state, value in outside.items()]
-            leaving = np.add.reduceat(entries * np.array([0] * len(members) + ends)[columns], starts[:-1])
-            rewards = _ratios(list(map(itemgetter(0), choices)), divisors) + leaving
-            inside = columns < len(members)
-            matrix = Sparse(-entries * inside, (columns * inside).astype(np.int32), starts, len(members))
-            actions = _iterate(matrix, rewards, np.array(counts))
+            chosen = FloatModel(flat, discount, gains, outside).iterate().chosen
     except ArithmeticError:
         return None
-    return dict(zip(members, actions.tolist(), strict=True))
-
-
-def _iterate(negated: Sparse, rewards: Array, counts: Array) -> Array:
-    """Run policy iteration on Q = rewards - negated·V, with sweeps between the rounds, which cost far less."""
-    firsts = np.cumsum(counts) - counts
-    rows = np.arange(len(rewards))
-    sweeps = min(60, 4 + int(len(counts) ** 0.5))
-    values = np.zeros(len(counts))
-    seen = set()
-    for _ in range(_ROUNDS + len(counts) // 20):
-        for _ in range(sweeps):
-            q = rewards - negated @ values
-            values = np.maximum.reduceat(q, firsts)
-        chosen = np.minimum.reduceat(np.where(q < np.repeat(values, counts), len(rows), rows), firsts)
-        if (key := chosen.tobytes()) in seen:
-            break
-        seen.add(key)
-        values = negated.take(chosen).solver(diagonal=1)(rewards[chosen])
-        q = rewards - negated @ values
-        if (np.maximum.reduceat(q, firsts) - q[chosen] <= _TOLERANCE * abs(values)).all():
-            break
-    return chosen - firsts  # type: ignore[no-any-return]
+    return flat.policy(chosen)

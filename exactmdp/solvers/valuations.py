@@ -194,7 +194,7 @@ def solve(mdp: MDP | POMDP, *, rounds: int | None = None) -> "Solution | Control
     if mdp.exact_discount == 1:
         need_positive(mdp)
     optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount))
-    values, q = by_state(mdp, partial(unscaling.value, optimum)), QTable(mdp, partial(unscaling.q_row, optimum))
+    values, q = unscaling.value_map(mdp, optimum), QTable(mdp, partial(unscaling.q_row, optimum))
     best = OptimalActions(optimum)
     return Solution(mdp, values, q, policy_of(mdp, best.chosen), optimum, best.chosen, actions_of(mdp, best.optimal))
 

@@ -64,6 +64,8 @@ class StepError(SolverError, IndexError):
 class Lazy(Frozen[Label, Item]):
     """Maps labels to what `compute` makes of their positions. `find` may know other spellings of a label.
 
+    `at_once` may give all the entries as users get them, where that is quicker, or else None.
+
     It is a dict because pandas keeps the labels of nothing else. The dict itself holds only the labels, so every
     method that gives entries is replaced.
     """
@@ -74,9 +76,11 @@ class Lazy(Frozen[Label, Item]):
         find: Callable[[Label], int],
         compute: Callable[[int], object],
         symbols: OwnSymbols = NO_SYMBOLS,
+        at_once: Callable[[], Sequence[Any] | None] = lambda: None,
     ) -> None:
         super().__init__(dict.fromkeys(labels, cast(Item, _UNREAD)))
         self._labels, self._find, self._compute, self._symbols = labels, find, compute, symbols
+        self._at_once = at_once
         self._exact: dict[int, Any] = {}
         self._public: dict[int, Item] = {}
 
@@ -125,7 +129,7 @@ class Lazy(Frozen[Label, Item]):
 
     @collector_paused()
     def _all(self) -> dict[Label, Item]:
-        return dict(zip(self._labels, map(self._shown, range(len(self))), strict=True))
+        return dict(zip(self._labels, self._at_once() or map(self._shown, range(len(self))), strict=True))
 
     def __contains__(self, label: object) -> bool:
         try:

@@ -17,7 +17,7 @@ from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import CompiledTable
 from exactmdp.solvers.by_components import Optimum
-from exactmdp.solvers.results.mappings import QTable, ValueMap, by_state
+from exactmdp.solvers.results.mappings import Lazy, QTable, ValueMap
 
 
 def signed(number: int | FieldElement, sense: int) -> Scalar:
@@ -52,9 +52,15 @@ def q_row(optimum: Optimum, state: int, table: CompiledTable | None = None) -> S
     return [limit(optimum, gain, bias) for gain, bias in zip(gains, biases, strict=True)]
 
 
+def value_map(mdp: MDP, found: Optimum) -> ValueMap:
+    """Return the labelled values."""
+    at_once = partial(found.values.all_for_reading, found.table.sense)
+    return Lazy(mdp.states, mdp.index, partial(value, found), mdp.own_symbols, at_once)
+
+
 def values_and_q(mdp: MDP, found: Optimum) -> tuple[ValueMap, QTable]:
     """Return the labelled values of one of the model's policies, and the Q-values of all actions against them."""
-    return by_state(mdp, partial(value, found)), QTable(mdp, partial(q_row, found, table=mdp.table))
+    return value_map(mdp, found), QTable(mdp, partial(q_row, found, table=mdp.table))
 
 
 def advantages(table: CompiledTable, values: Optimum) -> Iterator[tuple[int, int, FieldElement]]:

@@ -27,6 +27,7 @@ from exactmdp.solvers.evaluation import Known
 from exactmdp.solvers.policy_iteration import Discounted, Round, improved, rounds
 
 BEST, WORST = 1, -1
+_LARGE = 1000  # states; a smaller model is solved in milliseconds anyway, and may not need SciPy
 
 
 def never_ending(mdp: MDP) -> int:
@@ -34,11 +35,20 @@ def never_ending(mdp: MDP) -> int:
     return {None: 0, "inf": 1, "-inf": -1}[mdp.unending] * mdp.table.sense
 
 
+def _if_large(table: CompiledTable, discount: FieldElement, order: Order) -> Optimum | None:
+    """Return the optimum if the table is large and rational and γ = 1, where all values can often be guessed."""
+    if len(table.choices) < _LARGE or discount != 1 or not table.rational or order is not RATIONAL:
+        return None
+    from exactmdp.solvers.undiscounted.short_values import optimise_large
+
+    return optimise_large(table)
+
+
 def evaluate_for(mdp: MDP, process: CompiledTable, discount: FieldElement, order: Order = RATIONAL) -> Optimum:
     """Evaluate the table that a policy leaves, with the meaning that the model gives to never ending."""
     side = never_ending(mdp)
     if not side or discount != 1:
-        return evaluate_process(process, discount, order)
+        return _if_large(process, discount, order) or evaluate_process(process, discount, order)
     if order is RATIONAL and not process.rational:
         # With symbols, a value is infinite unless the probability of never ending, which is a formula, is 0.
         # If each step of a loop pays 1 and nothing else pays, the gain is that probability.
@@ -64,7 +74,7 @@ def optimise_for(
         return evaluate_for(mdp, table, discount, order)
     side = never_ending(mdp)
     if not side or discount != 1:
-        return optimise(table, discount, order, start)
+        return _if_large(table, discount, order) or optimise(table, discount, order, start)
     states = range(len(table.choices))
     infinite = doomed(table) if side == WORST else _possibly_unending(table, every_action(table))
     finite: Ties = {

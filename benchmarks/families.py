@@ -38,12 +38,17 @@ def garnet(size, discount, actions=4, successors=5, denominators=(100, 100)):
     return em.MDP(rows, discount=discount)
 
 
-def queue(size, discount):
-    """A birth-death chain with three service rates, a cost for each and a holding cost."""
+def queue(size, discount, seed=None):
+    """A birth-death chain with three service rates, a cost for each and a holding cost. A seed draws these numbers."""
+    arrival, services = Fraction(3, 10), [("2/10", 0), ("4/10", 3), ("6/10", 10)]
+    if seed is not None:
+        rng = random.Random(seed)
+        arrival, rates = Fraction(rng.randint(2, 4), 10), sorted(rng.sample(range(1, 7), 3))
+        services = list(zip([f"{rate}/10" for rate in rates], sorted(rng.sample(range(15), 3)), strict=True))
     rows = []
     for length in range(size):
-        for rate, price in ("2/10", 0), ("4/10", 3), ("6/10", 10):
-            moves = [(min(length + 1, size - 1), Fraction(3, 10)), (max(length - 1, 0), Fraction(rate))]
+        for rate, price in services:
+            moves = [(min(length + 1, size - 1), arrival), (max(length - 1, 0), Fraction(rate))]
             moves.append((length, 1 - sum(p for _, p in moves)))
             rows += [(length, rate, target, p, -length - price) for target, p in moves]
     return em.MDP(rows, discount=discount)

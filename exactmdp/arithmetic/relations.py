@@ -45,10 +45,7 @@ class Relation(NamedTuple):
     @property
     def truth(self) -> bool | None:
         """Whether it holds, or None if that depends on a symbol."""
-        number, against = self.constraint
-        if not isinstance(number, Fraction):
-            return None
-        return (number > 0) - (number < 0) in SIGNS[against]
+        return truth_of(self.constraint)
 
     def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> SympyCondition:
         import sympy
@@ -60,6 +57,12 @@ class Relation(NamedTuple):
 
     def __str__(self) -> str:
         return self.written(TEXT)
+
+
+def truth_of(constraint: SignConstraint) -> bool | None:
+    """Tell whether a constraint holds; return None if that depends on a symbol."""
+    number, against = scalar(constraint[0]), constraint[1]
+    return (number > 0) - (number < 0) in SIGNS[against] if isinstance(number, Fraction) else None
 
 
 @dataclass(frozen=True)

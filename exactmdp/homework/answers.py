@@ -344,7 +344,7 @@ def actions_for(oracle: Oracle, entry: Entry) -> Actions:
     mdp = oracle.mdp
     if len(entry.labels) == 1 and entry.labels[0] in mdp.states:
         return mdp.actions(entry.labels[0])
-    return tuple(dict.fromkeys(action for actions in mdp.structure.actions for action in actions))
+    return mdp.structure.every_action()
 
 
 def best_by(oracle: Oracle, entry: Entry, read: Callable[[Entry], Value], sense: int) -> Actions:

@@ -20,7 +20,7 @@ from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import Claim, options_used, runs
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
-from exactmdp.formats.files.yaml_tree import Node, parse_tree
+from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
 from exactmdp.formats.models.model_file import read_model
 from exactmdp.homework.answers import USUAL_SLIPS
 from exactmdp.homework.candidates import Candidates
@@ -60,7 +60,7 @@ def is_exercise_file(path: object) -> bool:
     """Tell an exercise file from a model."""
     if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):
         return False
-    is_tree = os.path.splitext(path)[1].lower() in (".yaml", ".yml", ".json", ".txt", "")
+    is_tree = os.path.splitext(path)[1].lower() in (*TREE_SUFFIXES, ".txt", "")
     return is_tree and bool(_SIGN.search(read_text(path)))
 
 
@@ -78,14 +78,9 @@ def _whole(node: Node, least: int = 0) -> int:
     return int(value)
 
 
-def _listed(node: Node) -> list[Node]:
-    """Return the entries of a list; one entry may stand for it."""
-    return node.sequence() if isinstance(node.value, list) else [node]
-
-
 def _words(node: Node, known: tuple[str, ...]) -> tuple[str, ...]:
     words = []
-    for entry in _listed(node):
+    for entry in node.one_or_more():
         for word in re.split(r"[, ]+", entry.text("a word").strip().lower()):
             if word not in known:
                 hint = suggestion(word, known) or f" The first choices are {', '.join(known[:4])}."
@@ -109,7 +104,7 @@ def _values(node: Node) -> list[Fraction]:
         step = _rational(ends["step"]) if "step" in ends else Fraction(1)
         return _steps(node, _rational(ends["from"]), _rational(ends["to"]), step)
     values = []
-    for entry in _listed(node):
+    for entry in node.one_or_more():
         text = entry.text("a list of numbers")
         if span := re.fullmatch(r"(-?[0-9]+) ?\.\. ?(-?[0-9]+)", text):
             values += _steps(entry, _rational(entry, span[1]), _rational(entry, span[2]), Fraction(1))
@@ -182,7 +177,7 @@ def _one_line(node: Node) -> str:
 
 def _lines(node: Node) -> Iterator[tuple[Node, str]]:
     """Yield the lines of a claims file that a text, a list or a mapping stands for."""
-    for entry in _listed(node):
+    for entry in node.one_or_more():
         if isinstance(entry.value, dict):
             yield from ((part, f"{key}: {_one_line(part)}") for key, part in entry.mapping().items())
         else:

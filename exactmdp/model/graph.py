@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from math import gcd
+from typing import TypeVar
 
 from exactmdp.model.table import CompiledTable, Policy, Ties
 
 Successors = Mapping[int, Collection[int]]
+_State = TypeVar("_State")
 
 
 def components(successors: Successors) -> Iterator[list[int]]:
@@ -111,7 +113,7 @@ def staying_actions(table: CompiledTable, allowed: Ties) -> Ties:
     return dict(staying)
 
 
-def reachable(starts: Iterable[int], successors: Callable[[int], Iterable[int]]) -> Iterator[int]:
+def reachable(starts: Iterable[_State], successors: Callable[[_State], Iterable[_State]]) -> Iterator[_State]:
     """Yield the starts and all that they lead to, each once. A state is yielded before its successors are asked for."""
     stack = list(dict.fromkeys(starts))
     seen = set(stack)

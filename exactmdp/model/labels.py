@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -92,6 +92,15 @@ class Labels:
         if not hint and 0 < len(self.positions) <= 8:
             hint = f" There are {', '.join(map(quoted, self.positions))}."
         raise LabelError(f"there is no {self._kind} {quoted(label)}.{hint}")
+
+
+def finds(find: Callable[[Label], int], label: Label) -> bool:
+    """Tell whether a look-up, such as that of the actions, knows a label."""
+    try:
+        find(label)
+    except LabelError:
+        return False
+    return True
 
 
 def match_action(actions: Sequence[Label], written: Label) -> int:

@@ -68,6 +68,10 @@ class Part(ABC):
             raise self.expected(wanted)
         return [self.child(value, position) for position, value in enumerate(self.value)]
 
+    def one_or_more(self) -> list[Self]:
+        """Return the entries of a list. One entry may stand for it."""
+        return self.sequence() if isinstance(self.value, list) else [self]
+
     def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[Any, Self]:
         if not isinstance(self.value, dict):
             raise self.expected(wanted)

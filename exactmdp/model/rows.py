@@ -46,6 +46,10 @@ class Structure:
     rounding: Fraction = Fraction(0)  # how far a sum may be off, because a format says so
     adjustment: Adjustment = Adjustment()  # noqa: RUF009
 
+    def every_action(self) -> tuple[Label, ...]:
+        """Return the actions of all the states, each once, in the order in which they first occur."""
+        return tuple(dict.fromkeys(action for of_state in self.actions for action in of_state))
+
 
 def check_size(transitions: int) -> None:
     """Refuse a number of transitions that is past the limit."""

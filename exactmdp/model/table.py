@@ -98,6 +98,11 @@ class PaidMove(Sequence[tuple[int, Scalar, Scalar]]):
         return zip(self.move.targets, self.move.probabilities, repeat(self.reward))
 
 
+def surely(action: int) -> Mixture:
+    """Return the rule that takes one action."""
+    return ((action, Fraction(1)),)
+
+
 class Choice(NamedTuple):
     """An action's expected reward and its distinct successors with nonzero probabilities, times the state's scale."""
 

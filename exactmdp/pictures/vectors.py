@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from exactmdp.document.phrases import actions_text
 from exactmdp.errors import SolverError
+from exactmdp.model.graph import reachable
 from exactmdp.model.hidden.controllers import STOP, Controller
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label
@@ -77,9 +78,7 @@ def _as_chain(pomdp: POMDP, controller: Controller, subject: str) -> tuple[MDP, 
         edges.append({names.index(t) if t in names else len(names): text for t, text in texts.items()})
     ends = {target for _, _, target, _, _ in rows}.difference(names)
     chain = MDP(rows, ends, discount=pomdp.exact_discount, name=pomdp.name)
-    used = [names[0]]
-    for node in used:  # which grows on the way
-        used += [target for source, _, target, _, _ in rows if source == node and target not in used]
+    used = set(reachable(names[:1], lambda node: (target for source, _, target, _, _ in rows if source == node)))
     words = Relabelling(f"Policy graph of {subject}", "edges: observations", edges)
     return chain, lambda node: chain.actions(node) if node in used else (), words
 

@@ -17,7 +17,7 @@ from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import CompiledTable, Policy, Ties
+from exactmdp.model.table import CompiledTable, Policy, Ties, surely
 from exactmdp.progress import announce
 from exactmdp.solvers.by_components import Optimum, Values
 from exactmdp.solvers.operations.clock import is_average, only_for_average
@@ -163,7 +163,7 @@ def policy_iteration(
         return gain_iteration(mdp, initial, relative_to, test)
     only_for_average(relative_to=relative_to, test=test)
     table = check_model(mdp).table
-    mixtures = [((0, Fraction(1)),)] * len(table.choices) if initial is None else read_policy(mdp, initial)
+    mixtures = [surely(0)] * len(table.choices) if initial is None else read_policy(mdp, initial)
     mdp = mdp.noting(mixtures)
     in_policy = {name for mixture in mixtures for _, share in mixture for name in symbols_of(share)}
     need_numbers("policy iteration", mdp.symbols or sorted(in_policy))

@@ -17,7 +17,7 @@ from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, real_roots
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of
-from exactmdp.arithmetic.relations import SIGNS, Relation, SignConstraint
+from exactmdp.arithmetic.relations import SIGNS, Relation, SignConstraint, truth_of
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.arithmetic.values import Value, to_value
@@ -194,13 +194,12 @@ class _Question:
 
 
 def _may_fail(clause: Iterable[SignConstraint]) -> bool:
-    numbers = ((scalar(number), against) for number, against in clause)
-    return not any(isinstance(x, Fraction) and (x > 0) - (x < 0) in SIGNS[against] for x, against in numbers)
+    return not any(map(truth_of, clause))
 
 
 def _meets(regions: Iterable[Alternatives]) -> bool:
     """Tell whether conditions hold, in which no symbol is left."""
-    return all(any(not any(_may_fail([each]) for each in part) for part in region) for region in regions)
+    return all(any(all(map(truth_of, part)) for part in region) for region in regions)
 
 
 def _point(constraints: list[SignConstraint], choices: list[Alternatives]) -> dict[str, Fraction | None] | None:

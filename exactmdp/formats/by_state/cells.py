@@ -39,6 +39,12 @@ def is_blank(cell: str) -> bool:
     return bool(_BLANK.fullmatch(cell))
 
 
+def refuse_unclear_comma(text: str) -> None:
+    """Refuse ``3,5``, which is a decimal to some and a list to others."""
+    if re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", text.strip()):
+        raise TableError(f"{quoted(text)} may be one number or two. Write a decimal point, or a space after the comma.")
+
+
 def names_action(mdp: MDP, state: int, cell: str) -> bool:
     """Tell whether a cell is the very name of an action, as ``-`` may be, and so is not blank."""
     return any(cell == label_text(action) for actions in mdp.structure.actions[state : state + 1] for action in actions)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from exactmdp.errors import FormatError, quoted
 from exactmdp.formats.files.text import FilePath, placed, read_text
-from exactmdp.formats.files.yaml_tree import parse_tree
+from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, parse_tree
 from exactmdp.model.hidden.controllers import Controller, read_controller
 from exactmdp.model.hidden.pomdp import POMDP, check_hidden
 from exactmdp.model.labels import Label
@@ -37,7 +37,7 @@ def load_controller(pomdp: POMDP, source: FilePath) -> Controller:
     with placed(name):
         if suffix == ".pg":
             return read_controller(pomdp, _policy_graph(pomdp, text, name))
-        if suffix not in (".yaml", ".yml", ".json") or ("->" in text and "next" not in text):
+        if suffix not in TREE_SUFFIXES or ("->" in text and "next" not in text):
             return read_controller(pomdp, text.strip() or {})
         nodes = parse_tree(text, name, is_json=suffix == ".json").value
         is_result = isinstance(nodes, dict) and {"model", "controller"} <= nodes.keys()  # what --json printed

@@ -116,8 +116,7 @@ def _q_pairs(mdp: MDP, q: object, states: object, actions: object) -> list[tuple
         for (state, action), value in q.items():
             nested.setdefault(state, {})[action] = value
         q = nested
-    every = dict.fromkeys(action for available in mdp.structure.actions for action in available)
-    columns = list(every if actions is None else _plain(actions))
+    columns = list(mdp.structure.every_action() if actions is None else _plain(actions))
     pairs: list[tuple[_Key, Any]] = []
     for state, row in _by_state(mdp, q, states, is_q=True):
         row = _plain(row)

@@ -12,12 +12,12 @@ from exactmdp.arithmetic.reading.bounded import one_input
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import LabelError, NumberError, PolicyError, quoted
-from exactmdp.formats.by_state.cells import ARROWS, TableError, read_actions
+from exactmdp.formats.by_state.cells import ARROWS, TableError, read_actions, refuse_unclear_comma
 from exactmdp.formats.by_state.layout import action_pairs, is_by_action, read_cells
 from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheet
 from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, header_word, with_decimal_point
 from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
-from exactmdp.formats.files.yaml_tree import Node, parse_tree
+from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
 from exactmdp.model.frozen import by_label
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
@@ -37,7 +37,6 @@ from exactmdp.model.policy import (
 from exactmdp.model.rows import substituted
 from exactmdp.model.states import by_position, choosing_states, find_state
 
-_TREE_SUFFIXES = (".yaml", ".yml", ".json")
 _COLUMNS = {
     "values": {"state": COLUMNS["state"], "value": ["value", "values", "v", "v0", "u", "utility"]},
     "policy": {
@@ -127,7 +126,7 @@ def _around_policy(mdp: MDP, text: str) -> tuple[str, str] | None:
 
 def _is_file(mdp: MDP, source: FilePath) -> bool:
     """Tell the name of a file from a table that is given as text. An action is no file, even if one has its name."""
-    if not isinstance(source, str) or source.lower().endswith((*_TREE_SUFFIXES, *SHEET_SUFFIXES, ".txt")):
+    if not isinstance(source, str) or source.lower().endswith((*TREE_SUFFIXES, *SHEET_SUFFIXES, ".txt")):
         return True
     return os.path.exists(source) and not is_action(mdp, source) and source != UNIFORM
 
@@ -147,7 +146,7 @@ def _from_file(mdp: MDP, name: str, kind: Kind) -> GivenByState:
     parse = _values_in_text if kind == "values" else _rules_in_text
     if name.lower().endswith(SHEET_SUFFIXES):
         return _from_sheet(mdp, read_sheet(name), kind)
-    if not name.lower().endswith(_TREE_SUFFIXES):
+    if not name.lower().endswith(TREE_SUFFIXES):
         return parse(mdp, read_text(name))
     node = parse_tree(read_text(name), name)
     if isinstance(node.value, dict) and kind in node.value and find_state(mdp, kind) is None:
@@ -163,8 +162,7 @@ def _from_file(mdp: MDP, name: str, kind: Kind) -> GivenByState:
 
 def _row_text(node: Node) -> str:
     """Return an entry of a list, or a row of a grid, as a line of a table."""
-    cells = node.sequence() if isinstance(node.value, list) else [node]
-    return "\t".join("-" if cell.value is None else cell.text() for cell in cells)
+    return "\t".join("-" if cell.value is None else cell.text() for cell in node.one_or_more())
 
 
 def _from_node(node: Node, kind: Kind) -> StateEntry:
@@ -230,8 +228,7 @@ def _sheet_text(sheet: Sheet, first: int, kind: Kind) -> str:
 def _values_in_text(mdp: MDP, text: str) -> GivenByState:
     """Read one number for every state, or else a table. Text that could be either is refused."""
     text = text.strip()
-    if re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", text):
-        raise TableError(f"{quoted(text)} may be one number or two. Write a decimal point, or a space after the comma.")
+    refuse_unclear_comma(text)
     try:
         scalar(text)
     except NumberError:

@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import GREEK
-from exactmdp.errors import ExactMDPError, FormatError, quoted
+from exactmdp.errors import FormatError, quoted
 from exactmdp.formats.episodes.rows import Cells, Rows, field_named, is_true
+from exactmdp.formats.tables.gathering import cell_value
 from exactmdp.model.brackets import unwrapped
 from exactmdp.model.labels import label_text, loose_spelling
 
@@ -110,7 +110,7 @@ class Evidence:
             if not isinstance(cell, str):
                 return hasattr(cell, "free_symbols")
             has_state = any(map(self.is_like_state, re.findall(r"[^\W\d]\w*", cell)))
-            return bool(_SYMBOL.fullmatch(cell)) and not has_state and _is_formula(cell)
+            return bool(_SYMBOL.fullmatch(cell)) and not has_state and cell_value(cell) is not None
         return not isinstance(cell, bool) if name == "next_action" else cell != ""
 
     def column(self, layout: Layout, *names: str) -> set[object]:
@@ -145,14 +145,6 @@ class Evidence:
             and not any(map(self.is_like_state, actions))
             and not any(map(is_numeral, states))
         )
-
-
-def _is_formula(text: str) -> bool:
-    try:
-        scalar(text)
-    except ExactMDPError:
-        return False
-    return True
 
 
 def _links(rows: Rows, layout: Layout, after: Collection[object] | None = None) -> list[bool]:

@@ -15,12 +15,12 @@ from exactmdp.formats.episodes.rows import Rows
 from exactmdp.formats.episodes.settings import SETTINGS, setting_named, with_written
 from exactmdp.formats.episodes.sheet_rows import rows_in_sheet
 from exactmdp.formats.episodes.steps import Declared, build_log
-from exactmdp.formats.episodes.tables import TREE_SUFFIXES, names_file
+from exactmdp.formats.episodes.tables import names_file
 from exactmdp.formats.episodes.text_rows import rows_in_text
 from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
 from exactmdp.formats.files.sheets import with_decimal_point
 from exactmdp.formats.files.text import FilePath, placed, read_text
-from exactmdp.formats.files.yaml_tree import Node, parse_tree
+from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
 from exactmdp.formats.models.loading import load
 from exactmdp.memory import collector_paused
 from exactmdp.model.arguments import distinct_labels

@@ -10,9 +10,11 @@ from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, FormatError, quoted
+from exactmdp.formats.by_state.cells import refuse_unclear_comma
 from exactmdp.formats.by_state.sources import load_policy, load_values
 from exactmdp.formats.episodes.tables import names_file, read_list, read_table
 from exactmdp.formats.files.sheets import header_word, with_decimal_point
+from exactmdp.model.arguments import switch
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import epsilon_greedy_parts
 from exactmdp.solvers.learning.log import Episodes
@@ -43,7 +45,6 @@ SETTINGS = {  # with the other words for each
     "weights": "",
 }
 _SETTING_OF = {word: name for name, words in SETTINGS.items() for word in (name, *words.split())}
-_SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 
 
 def setting_named(word: str) -> str | None:
@@ -60,8 +61,7 @@ def read_features(text: str) -> Any:
 def _initial(log: Episodes, text: str) -> Any:
     if not names_file(text) and not re.search(r"[=:;,\n]|[\w.]\s+[-+−]?[\w.]", text):
         return scalar(text)
-    if re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", text):
-        read_list(text)  # which says that this could be two numbers
+    refuse_unclear_comma(text)
     is_for_q = method_word(log.settings.get("method")) in (*Q_METHODS, "greedy")
     if log.model and not is_for_q:
         with suppress(ExactMDPError):  # with a model, V may also be a plain list or a grid
@@ -99,9 +99,9 @@ def _read(log: Episodes, name: str, text: str) -> Any:
             raise FormatError(f"{name} must be a whole number, not {quoted(text)}.")
         return int(text)
     if name in ("weighted", "offline", "q"):
-        if text.lower() not in _SWITCHES:
+        if (is_on := switch(text)) is None:
             raise FormatError(f"{name} is yes or no, not {quoted(text)}.")
-        return _SWITCHES[text.lower()]
+        return is_on
     if name in SHARES:
         return scalar(with_decimal_point(re.sub(r"\bN(?:\([^()]*\))?", "n", text)))
     if name in POLICIES:

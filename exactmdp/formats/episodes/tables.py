@@ -7,15 +7,15 @@ from typing import Any, Literal, TypeAlias
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import FormatError, quoted
+from exactmdp.formats.by_state.cells import refuse_unclear_comma
 from exactmdp.formats.by_state.layout import cells_of, is_rule
 from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
 from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet, header_word, with_decimal_point
 from exactmdp.formats.files.text import placed, read_text
-from exactmdp.formats.files.yaml_tree import parse_tree
+from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, parse_tree
 from exactmdp.model.brackets import split, unquoted, unwrapped
 from exactmdp.model.nested import COLUMNS
 
-TREE_SUFFIXES = (".yaml", ".yml", ".json")
 _VALUE_HEADINGS = ("value", "values", "v", "v0", "q", "q_value", "u", "utility", "initial", *COLUMNS["probability"])
 _NUMBER = re.compile(r"[-+−]?[0-9.][0-9.,/eE+-]*%?")
 
@@ -30,11 +30,8 @@ def names_file(text: str) -> bool:
 
 def read_list(text: str) -> list[str]:
     """Read numbers that commas or spaces separate, perhaps in brackets."""
+    refuse_unclear_comma(text)
     inner = unwrapped(text.strip(), "([")
-    if re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", text.strip()):
-        raise FormatError(
-            f"{quoted(text)} may be one number or two. Write a decimal point, or a space after the comma."
-        )
     parts = split("[,;]", inner)
     return inner.split() if len(parts) == 1 and all(map(_NUMBER.fullmatch, inner.split())) else parts
 

@@ -10,9 +10,9 @@ from typing import Any
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.errors import FormatError
-from exactmdp.formats.episodes.tables import TREE_SUFFIXES
 from exactmdp.formats.files.sheet_files import inert
 from exactmdp.formats.files.text import FilePath, write_file
+from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES
 from exactmdp.model.labels import label_text
 from exactmdp.solvers.learning.log import Episodes, EpisodeStep, check_log
 

@@ -14,6 +14,8 @@ from exactmdp.errors import FormatError, LimitError, quoted
 from exactmdp.formats.files.limits import MAX_DEPTH, MAX_ENTRIES, MAX_LISTS, TOO_DEEP
 from exactmdp.model.nested import Part
 
+TREE_SUFFIXES = (".yaml", ".yml", ".json")
+
 _Outline = tuple[int, list[Any]]
 """The line of a part, and the outlines of its own parts; in a mapping, keys and values alternate."""
 

@@ -321,7 +321,7 @@ def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> Arrays[An
         raise ModelError("a sparse matrix cannot hold exact numbers.")
     table = mdp.table
     states = (*mdp.states, unused_label(DONE, mdp.states)) if any(table.terminal) else mdp.states
-    actions = tuple(dict.fromkeys(action for choices in mdp.structure.actions for action in choices)) or (CHAIN_ACTION,)
+    actions = mdp.structure.every_action() or (CHAIN_ACTION,)
     size, count = len(states), len(actions)
     if size * count * (size if dense else 1) > MAX_DENSE:
         raise LimitError(f"the arrays would have more than {MAX_DENSE:,} entries. Pass dense=False.")

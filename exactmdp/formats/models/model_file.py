@@ -10,7 +10,7 @@ from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.models.grid_file import GRID_KEYS, read_grid
-from exactmdp.formats.models.nodes import number_of, numbers_of, terminal_of
+from exactmdp.formats.models.nodes import flag_of, number_of, numbers_of, terminal_of
 from exactmdp.formats.models.operations_file import (
     EXTRA_KEYS,
     RATE_KEYS,
@@ -19,7 +19,7 @@ from exactmdp.formats.models.operations_file import (
     read_rates,
     read_stages,
 )
-from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
+from exactmdp.formats.models.spelling import objective_of, spelt_once
 from exactmdp.model.builders import with_rewards
 from exactmdp.model.hidden.observations import observation_names, read_observations
 from exactmdp.model.hidden.pomdp import POMDP
@@ -183,14 +183,11 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
     if node := fields.get("parameters"):
         arguments["parameters"] = {name: number_of(part) for name, part in node.mapping().items()}
     if node := fields.get("assume"):
-        listed = node.sequence() if isinstance(node.value, list) else [node]
-        arguments["assume"] = [part.text("an inequality") for part in listed]
+        arguments["assume"] = [part.text("an inequality") for part in node.one_or_more()]
     if node := fields.get("start"):
         arguments["start"] = numbers_of(node) if isinstance(node.value, dict) else _start(node)
     if node := fields.get("rescale"):
-        if node.text().lower() not in FLAGS:
-            raise node.expected("true or false")
-        arguments["rescale"] = FLAGS[node.text().lower()]
+        arguments["rescale"] = flag_of(node)
     return arguments
 
 

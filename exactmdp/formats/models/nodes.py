@@ -6,6 +6,7 @@ from typing import TypeVar
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
+from exactmdp.formats.models.spelling import FLAGS
 from exactmdp.model.brackets import split_labels
 
 Worth = TypeVar("Worth")
@@ -21,6 +22,12 @@ def numbers_of(node: Node) -> Scalar | dict[str, Scalar]:
     if isinstance(node.value, dict):
         return {key: number_of(part) for key, part in node.mapping().items()}
     return number_of(node)
+
+
+def flag_of(node: Node) -> bool:
+    if (word := node.text().lower()) not in FLAGS:
+        raise node.expected("true or false")
+    return FLAGS[word]
 
 
 def labels_of(node: Node) -> list[str]:

@@ -8,8 +8,7 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import ExactMDPError, ModelError, quoted
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.models.nodes import number_of
-from exactmdp.formats.models.spelling import FLAGS
+from exactmdp.formats.models.nodes import flag_of, number_of
 from exactmdp.model.builders import with_rewards
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
@@ -38,14 +37,12 @@ def extra_arguments(fields: Mapping[str, Node]) -> dict[str, Any]:
     if node := fields.get("times"):
         arguments["times"] = _nested_numbers(node)
     if node := fields.get("continuous"):
-        if node.text().lower() not in FLAGS:
-            raise node.expected("true or false")
-        arguments["continuous"] = FLAGS[node.text().lower()]
+        arguments["continuous"] = flag_of(node)
     if node := fields.get("constraints"):
         if isinstance(node.value, dict) and "costs" not in map(str.lower, node.value):
             arguments["constraints"] = {name: _constraint(part) for name, part in node.mapping().items()}
         else:
-            arguments["constraints"] = [*map(_constraint, node.sequence() if isinstance(node.value, list) else [node])]
+            arguments["constraints"] = [*map(_constraint, node.one_or_more())]
     return arguments
 
 
@@ -140,7 +137,7 @@ def read_stages(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None
             else substituted(final, after)
         )
     barred = fields.get("forbidden")
-    forbidden = [*map(Node.label, barred.sequence() if isinstance(barred.value, list) else [barred])] if barred else []
+    forbidden = [*map(Node.label, barred.one_or_more())] if barred else []
     ends: dict[Label, Scalar] = {
         s: x for model in models.values() for s, x in model.exact_terminal.items() if s in terminal
     }

@@ -80,7 +80,7 @@ def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: 
     """
     free, given = mdp.as_written()
     states = list(order) or list(map(str, free.states))
-    known = Known(states, [*dict.fromkeys(str(a) for actions in free.structure.actions for a in actions)], bool(order))
+    known = Known(states, [*dict.fromkeys(map(str, free.structure.every_action()))], bool(order))
     for name, block in blocks:
         action = _ABOUT_MATRIX.sub("", REWARD_WORD.sub("", name, 1).strip(" _-:")).strip(" _-:()")
         for (state, own, target), amount in read_rewards(block, known).items():

@@ -9,10 +9,9 @@ from exactmdp.errors import SolverError, quoted
 from exactmdp.model.arguments import listed
 from exactmdp.model.brackets import split, unquoted, unwrapped
 from exactmdp.model.distributions import as_distribution, noise_of
-from exactmdp.model.hidden.observations import finds
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import ByState
-from exactmdp.model.labels import Label
+from exactmdp.model.labels import Label, finds
 from exactmdp.model.rows import distribution_fault, substituted
 from exactmdp.model.states import find_state, given_by_state
 

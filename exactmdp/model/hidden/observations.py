@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from exactmdp.errors import LabelError, ModelError, quoted
-from exactmdp.model.labels import Label, Labels, loose_spelling
+from exactmdp.model.labels import Label, Labels, finds, loose_spelling
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import Part, PythonPart
 from exactmdp.model.states import OTHERS
@@ -33,7 +33,7 @@ def common_actions(mdp: MDP) -> tuple[Label, ...]:
     """Return the actions. An agent that does not know its state must have the same ones in all of them."""
     if not mdp.nonterminal:
         raise ModelError("every state is terminal, so nothing is ever observed.", field="transitions")
-    actions = tuple(dict.fromkeys(action for of_state in mdp.structure.actions for action in of_state))
+    actions = mdp.structure.every_action()
     for state, of_state in zip(mdp.states, mdp.structure.actions, strict=False):
         if len(of_state) < len(actions):
             missing = next(action for action in actions if action not in of_state)
@@ -43,15 +43,6 @@ def common_actions(mdp: MDP) -> tuple[Label, ...]:
                 field="transitions",
             )
     return actions
-
-
-def finds(find: Callable[[Label], int], label: Label) -> bool:
-    """Tell whether a look-up, such as that of the actions, knows a label."""
-    try:
-        find(label)
-    except LabelError:
-        return False
-    return True
 
 
 def _covers(find: Callable[[Label], int], label: Label) -> bool:

@@ -8,7 +8,7 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import LabelError, ModelError, quoted
 from exactmdp.model.arguments import is_function_of
 from exactmdp.model.frozen import by_label
-from exactmdp.model.labels import Label, Labels, match_action
+from exactmdp.model.labels import Label, Labels, finds, match_action
 from exactmdp.model.rows import Structure
 
 ANY = "*"
@@ -30,9 +30,7 @@ class Pairs:
         return self.structure.states[pair[0]], self.structure.actions[pair[0]][pair[1]]
 
     def is_state(self, label: Label) -> bool:
-        with suppress(LabelError):
-            return self._states.find(label) >= 0
-        return False
+        return finds(self._states.find, label)
 
     def matching(self, state: Label, action: Label = ANY) -> list[Pair]:
         """Return the pairs that a state and an action stand for. There must be one."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cache, cached_property, partial
 from math import lcm
 from typing import Any, cast
@@ -22,7 +21,7 @@ from exactmdp.errors import SolverError
 from exactmdp.model.inputs import SymbolLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import CompiledTable, Mixture
+from exactmdp.model.table import CompiledTable, Mixture, surely
 from exactmdp.solvers.in_n.recurrences import check_formulas_in_n, recurrence_of
 from exactmdp.solvers.in_n.settling import settle
 from exactmdp.solvers.parametric.feasible import may_hold, validity
@@ -157,10 +156,10 @@ def values_in_n(
     discount = field_element(mdp.exact_discount)
     if policy is None and mdp.table.has_choice:
         (actions, sweep), run = settle(mdp, start, sequence)
-        policy, optimal_from = [((action, Fraction(1)),) for action in actions], sweep + 1
+        policy, optimal_from = [*map(surely, actions)], sweep + 1
         process = mdp.table.following(actions)
     else:
-        policy = policy or [((0, Fraction(1)),)] * len(mdp.nonterminal)
+        policy = policy or [surely(0)] * len(mdp.nonterminal)
         process, sweep, optimal_from = mdp.table.under(policy), 0, None
         run = History(Bellman(process, discount, RATIONAL, sequence), start, mdp.table)
     recurrence = recurrence_of(process, discount, sequence, sweep)

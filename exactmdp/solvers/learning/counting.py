@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
 
 from flint import fmpq
 
 from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, field_element, scalar
 from exactmdp.english import listing
 from exactmdp.errors import SolverError, quoted
+from exactmdp.model.graph import reachable
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
@@ -90,11 +90,10 @@ def _check_way_out(plan: Plan, chain_model: MDP) -> None:
     sources: dict[Label, list[Label]] = {}
     for state, _, following, _, _ in chain_model.exact_transitions():
         sources.setdefault(following, []).append(state)
-    waiting = list(chain_model.exact_terminal)
-    while waiting:
-        waiting += sources.pop(waiting.pop(), ())
-    if plan.discount == 1 and sources:
-        trapped = listing([*dict.fromkeys(label_text(state) for state in chain(*sources.values()))], 4)
+    ending = set(reachable(chain_model.exact_terminal, lambda state: sources.get(state, ())))
+    stuck = [state for following, states in sources.items() if following not in ending for state in states]
+    if plan.discount == 1 and stuck:
+        trapped = listing([*dict.fromkeys(map(label_text, stuck))], 4)
         raise SolverError(f"at γ = 1 batch TD has no single limit, since no episode gets from {trapped} to an end.")
 
 

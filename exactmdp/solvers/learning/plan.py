@@ -22,6 +22,7 @@ from exactmdp.model.rows import substituted
 from exactmdp.model.states import OTHERS
 from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.learning.log import Episodes, EpisodeStep
+from exactmdp.solvers.learning.matrices import dot
 from exactmdp.solvers.learning.names import (
     Q_METHODS,
     VISITS,
@@ -118,6 +119,16 @@ class Plan:
     @property
     def is_mean(self) -> bool:
         return self.method in MONTE_CARLO and self.step_size is None
+
+    @property
+    def has_traces(self) -> bool:
+        return self.lam is not None and self.method != "lambda-return"
+
+    def every_key(self) -> list[Key]:
+        """Return all that has an estimate, in the order of the states and of their actions."""
+        if not self.of_q:
+            return [(state,) for state in self.names.actions]
+        return [(state, action) for state, actions in self.names.actions.items() for action in actions]
 
     def has(self, setting: str) -> bool:
         return self.log.settings.get(setting) is not None
@@ -320,7 +331,7 @@ def written_value(plan: Plan, key: Key) -> FieldElement:
     if not plan.features:
         return entry_at(plan.initial, key) or fmpq()
     row = entry_at(plan.features, key) or ()
-    return sum((x * w for x, w in zip(row, plan.weights, strict=False)), field_element(0))
+    return dot(row, plan.weights) if row else fmpq()
 
 
 def written_row(plan: Plan, state: Label) -> list[FieldElement]:

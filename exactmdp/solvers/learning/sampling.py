@@ -94,7 +94,7 @@ def sample(
             if (total := total + 1) > MAX_STEPS:
                 raise LimitError(f"the episodes have over {MAX_STEPS:,} steps, which is the limit.")
         drawn.append(tuple(steps))
-    actions = tuple(dict.fromkeys(action for actions in mdp.structure.actions for action in actions))
+    actions = mdp.structure.every_action()
     return Episodes(
         tuple(drawn),
         tuple(mdp.exact_terminal),

@@ -81,7 +81,7 @@ def _with_visit(plan: Plan, traces: dict[Slot, FieldElement], key: Key) -> dict[
 def _stepped(plan: Plan, order: Order) -> Iterator[Update]:
     """Move the estimates by a step size. Without λ, the traces are just the gradient of the visited key's estimate."""
     estimates = Estimates(plan, frozen=plan.offline or plan.slip in ("stale", "never-refreshed"))
-    is_plain = not plan.features and not plan.offline and (plan.lam is None or plan.method == "lambda-return")
+    is_plain = not (plan.features or plan.offline or plan.has_traces)
     is_corrected = plan.method not in MONTE_CARLO
     beliefs = (plan.believed.get(update) for update in range(1, MAX_UPDATES + 2))
     for number, episode in enumerate(plan.episodes):

@@ -104,12 +104,12 @@ def _whole(number: FieldElement) -> fmpz:
 
 
 def _run_in_whole_numbers(plan: Plan, count: int) -> Track | None:
-    is_sarsa, of_q, sense, tally = plan.method == "sarsa", plan.of_q, plan.sense, plan.log.tally
+    is_sarsa, sense, tally = plan.method == "sarsa", plan.sense, plan.log.tally
     if is_sarsa and any(
         last.next not in plan.ends and last.next_action is None for last in (episode[-1] for episode in plan.episodes)
     ):
         return None
-    keys: list[Key] = [(s, *a) for s, actions in plan.names.actions.items() for a in (zip(actions) if of_q else [()])]
+    keys = plan.every_key()
     ends = {state: terminal_value(plan, state) for state in tally.entered if state in plan.ends}
     first = [*(written_value(plan, key) for key in keys), *ends.values()]
     shares = {state: _shares(plan, state) for state in tally.entered if state not in ends}

@@ -15,6 +15,7 @@ from exactmdp.arithmetic.sympy_types import SympyCondition
 from exactmdp.english import listing
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
+from exactmdp.model.table import surely
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.parametric.conditions import Inequality, all_inequalities
 from exactmdp.solvers.parametric.feasible import may_hold, opposite
@@ -136,7 +137,7 @@ class Territory(Result):
 
 def territory_of(mdp: MDP, chosen: Sequence[int], domain: Sequence[Relation]) -> Territory:
     """Find where a deterministic policy is optimal."""
-    evaluated, inequalities, nonzero = all_inequalities(mdp, [((action, Fraction(1)),) for action in chosen])
+    evaluated, inequalities, nonzero = all_inequalities(mdp, [*map(surely, chosen)])
     worse = {(state, action) for state, action, advantage in unscaling.advantages(mdp.table, evaluated) if advantage}
     best = (tuple(a for a in range(len(each)) if (s, a) not in worse) for s, each in enumerate(mdp.table.choices))
     return Territory(mdp, tuple(chosen), tuple(best), evaluated, inequalities, nonzero, {}, tuple(domain))

@@ -9,7 +9,6 @@ Reference: Schweitzer's data transformation; Tijms, A First Course in Stochastic
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
 from flint import fmpq
@@ -92,11 +91,6 @@ def even_steps(mdp: MDP, policy: Sequence[Mixture] | None = None, length: FieldE
 
     outcomes = [[slowed(s, a) for a in range(len(table.choices[s]))] for s in states]
     return EvenSteps(replace(compile_table(outcomes, [*map(scalar, table.terminal)], 1), sense=table.sense), length)
-
-
-def surely(action: int) -> Mixture:
-    """Return the rule that takes one action."""
-    return ((action, Fraction(1)),)
 
 
 def excess(

@@ -23,9 +23,9 @@ from exactmdp.model.operations.constraints import Limit, read_limits
 from exactmdp.model.operations.extras import DISCOUNTED, Extras, limits_with_values
 from exactmdp.model.operations.pairs import Pairs
 from exactmdp.model.rows import short
-from exactmdp.model.table import Mixture
+from exactmdp.model.table import Mixture, surely
 from exactmdp.solvers.long_run.chain import read_start
-from exactmdp.solvers.operations.clock import is_average, surely
+from exactmdp.solvers.operations.clock import is_average
 from exactmdp.solvers.operations.frequencies import Flows, is_weakly_communicating, routes_to
 from exactmdp.solvers.results.mappings import Result
 

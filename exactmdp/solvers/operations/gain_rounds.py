@@ -21,10 +21,10 @@ from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.model.table import Mixture, Policy, Ties
+from exactmdp.model.table import Mixture, Policy, Ties, surely
 from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import process_values
-from exactmdp.solvers.operations.clock import action_times, even_steps, excess, surely
+from exactmdp.solvers.operations.clock import action_times, even_steps, excess
 from exactmdp.solvers.policy_iteration import Criterion, improved, rounds
 from exactmdp.solvers.results.mappings import (
     ActionsMap,

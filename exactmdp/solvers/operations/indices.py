@@ -77,7 +77,7 @@ def indices(mdp: MDP, passive: Label = None, criterion: str | None = None) -> In
     if is_chain and passive is not None:
         raise SolverError("a Markov chain has no passive action: it stands still while it rests.")
     resting = {} if is_chain else _resting(mdp, passive)
-    name = unused_label("rest", {action for actions in mdp.structure.actions for action in actions})
+    name = unused_label("rest", mdp.structure.every_action())
     arm = _subsidised(mdp, resting, name, average)
     found = gain_regions(arm, SUBSIDY) if average else regions(arm, SUBSIDY)
     index, reversal, endless = {}, None, None
@@ -103,7 +103,7 @@ def indices(mdp: MDP, passive: Label = None, criterion: str | None = None) -> In
 def _resting(mdp: MDP, passive: Label) -> dict[int, int]:
     """Return the position of the passive action, in each state that has it."""
     if passive is None:
-        names = {loose_spelling(action): action for actions in mdp.structure.actions for action in actions}
+        names = {loose_spelling(action): action for action in mdp.structure.every_action()}
         usual = [names[word] for word in (("0",) if names.keys() == {"0", "1"} else _RESTING) if word in names]
         if len(usual) != 1:
             raise SolverError("say which action rests the arm, as in --passive wait.")

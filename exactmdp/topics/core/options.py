@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.model.arguments import switch
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
@@ -144,9 +145,6 @@ def implying_average(solver: Callable[..., _Result]) -> Callable[..., _Result]:
     return run
 
 
-_SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
-
-
 def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> object:
     """Return what the solver takes for an option's text. With `files`, a policy or values may be the name of a file.
 
@@ -181,9 +179,9 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
                 raise SolverError(f"{option.word} takes two numbers, such as '-3, 0', not {quoted(text)}.")
             return tuple(ends)
         case Holds.SWITCH:
-            if text.strip().lower() not in _SWITCHES:
+            if (is_on := switch(text)) is None:
                 raise SolverError(f"{option.word} is yes or no, not {quoted(text)}.")
-            return _SWITCHES[text.strip().lower()]
+            return is_on
         case Holds.ACTION | Holds.NUMBER | Holds.SYMBOL | Holds.WORD | Holds.TEXT:  # the solvers read these
             return text
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from exactmdp.arithmetic.scalars import Scalar
-from exactmdp.errors import ClaimError, LabelError, quoted
+from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.brackets import outside, split, unwrapped
 from exactmdp.model.hidden.beliefs import Step, read_belief, read_history
 from exactmdp.model.hidden.pomdp import POMDP
-from exactmdp.model.labels import Label, label_text
+from exactmdp.model.labels import Label, finds, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.states import find_state
 from exactmdp.solvers.hidden.beliefs import ImpossibleObservationError
@@ -93,9 +93,7 @@ def any_event(mdp: MDP, text: str) -> tuple[Label, ...]:
     """Read the brackets of P, which may be about a state or about an observation."""
     pomdp = pomdp_of(mdp)
     what, steps, _ = _conditional(pomdp, text)
-    try:
-        pomdp.observation_index(what)
-    except LabelError:
+    if not finds(pomdp.observation_index, what):
         return state_event(mdp, text)
     if find_state(mdp, what) is None:
         return observation_event(mdp, text)

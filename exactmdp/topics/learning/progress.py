@@ -1,5 +1,6 @@
 """What the picture of a run shows: each estimate after each update, and the true value that it should approach."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -42,14 +43,11 @@ def progress_picture(run: Learning, states: Sequence[Label]) -> Picture:
     if not run.updates:
         raise SolverError(f"this run of {plan.method} has no updates to draw.")
     chosen = {run.names.states[run.names.index(state)] for state in states}
-    visits: dict[Key, int] = {}
-    for update in run.updates:
-        visits[update.key] = visits.get(update.key, 0) + 1
-    every = [(s, *a) for s, actions in plan.names.actions.items() for a in (zip(actions) if plan.of_q else [()])]
-    keys = [key for key in every if (key[0] in chosen if chosen else key in visits)]
+    visits = Counter(update.key for update in run.updates)
+    keys = [key for key in plan.every_key() if (key[0] in chosen if chosen else key in visits)]
     if not keys:
         raise SolverError("a terminal state has no estimate to draw.")
-    most = set(sorted(keys, key=lambda key: -visits.get(key, 0))[:MOST_CURVES])
+    most = set(sorted(keys, key=lambda key: -visits[key])[:MOST_CURVES])
     truth, words = _truth(plan)
     last = len(run.updates)
     times = sorted({*range(0, last, 1 + last // _POINTS), last})

@@ -12,7 +12,7 @@ from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula, separated
 from exactmdp.document.numbers import Writable, blackboard, decimal_math, symbol_math, value_math
-from exactmdp.document.phrases import actions_text, applied, states_text
+from exactmdp.document.phrases import applied, states_text
 from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
@@ -98,7 +98,7 @@ def _notes(plan: Plan) -> Iterator[str]:
     method, names = plan.method, plan.names
     if method in MONTE_CARLO and not all(episode[-1].next in plan.ends for episode in plan.episodes):
         yield "An unfinished episode gives no returns."
-    if plan.lam is not None and method != "lambda-return":
+    if plan.has_traces:
         yield f"The traces are {plan.traces}, and are cleared between episodes."
     if plan.offline:
         yield "The estimates that are read stay fixed through each episode."
@@ -122,7 +122,7 @@ def _notes(plan: Plan) -> Iterator[str]:
     if plan.is_mean or method == "counted":
         yield from ["The initial values play no part here."] * any(plan.initial.values())
     elif plan.initial:
-        keys = [(s, a) if plan.of_q else (s,) for s, actions in names.actions.items() for a in actions]
+        keys = plan.every_key()
         if left_out := [*dict.fromkeys(key[0] for key in keys if entry_at(plan.initial, key) is None)]:
             yield f"Entries that the table leaves out are 0, in {states_text(left_out)}."
         if ignored := [*dict.fromkeys(key[0] for key, x in plan.initial.items() if x and key[0] in plan.ends)]:
@@ -280,7 +280,3 @@ def learning_data(run: Learning, states: States = None) -> Data:
         **estimates_data(run.steps[-1], states),
         "updates": updates,
     }
-
-
-def best_text(actions: Sequence[Label]) -> str:
-    return actions_text(actions, " and ")

@@ -8,7 +8,7 @@ from exactmdp.document.abridging import first
 from exactmdp.document.backups import outcome, together
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
 from exactmdp.document.maths import Math, formula, name, separated, subscript
-from exactmdp.document.phrases import applied
+from exactmdp.document.phrases import actions_text, applied
 from exactmdp.document.sums import bracketed, factor, total
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.learning.counting import batch_chain, batch_system, count
@@ -24,7 +24,6 @@ from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.learning.counted import counts_working
 from exactmdp.topics.learning.views import (
-    best_text,
     estimates_view,
     key_name,
     numbered,
@@ -152,7 +151,7 @@ def _change_lines(track: Track, number: int) -> list[Math]:
             sum(each.key == slot for each in track.updates[:number]) if slot != update.key and not plan.features else 0
         )
         size = plan.step_size_at(visits) if visits else update.step_size
-        is_traced = bool(plan.features) or (plan.lam is not None and plan.method != "lambda-return")
+        is_traced = bool(plan.features) or plan.has_traces
         factors: list[FieldElement] = [size, *([] if ratio is None else [ratio]), error, *[trace] * is_traced]
         numbers = [track.held(slot, number - 1), *factors]
         lines.append(_equation(left, numbers, lambda x: formula(x[0], " + ", _times(*x[1:])), value))
@@ -199,9 +198,8 @@ def _rule(plan: Plan) -> Inline:
         "expected-sarsa": f"{steps} the policy's mean of the Q-values in the state that is reached, written V",
         "lambda-return": "the λ-return G = r + γ·((1 - λ)·V(s′) + λ·G′), found from the estimates before the episode",
     }.get(plan.method, f"the return G from {visits}")
-    is_traced = plan.lam is not None and plan.method != "lambda-return"
     moved: Inline = [estimate, " moves by α·δ"]
-    if is_traced:
+    if plan.has_traces:
         moved = (
             f"each {'weight' if plan.features else 'estimate'} moves by α·δ times its trace, which fades by γλ a step"
         )
@@ -244,7 +242,11 @@ def greedy_line(run: Learning, state: Label) -> Inline:
     values = between(
         ", ", [[label_text(action), " ", short(row.exact(action))] for action in first([*row], None, _TERMS)]
     )
-    words: list[Inline] = [f"In {label_text(state)} the Q-values are ", values, f". The best: {best_text(best)}."]
+    words: list[Inline] = [
+        f"In {label_text(state)} the Q-values are ",
+        values,
+        f". The best: {actions_text(best, ' and ')}.",
+    ]
     if (epsilon := run.plan.epsilon) is not None:
         each = formula(factor(short(epsilon)), f"/{len(row)}", outcome(scalar(epsilon / len(row))))
         rest = formula(factor(short(1 - epsilon)), f"/{len(best)}" if best[1:] else "")

@@ -34,23 +34,11 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Arguments, Entry
+from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slip_rules import Attempt
 
-USUAL_SLIPS = (
-    *("discount-dropped", "first-reward-discounted", "reward-on-entering", "reward-on-leaving", "reward-left-out"),
-    *("terminals-at-zero", "terminal-twice", "slip-ignored", "max-for-min", "sign"),
-    *("in-place", "synchronous", "off-by-one", "second-moment", "discount-not-squared", "rewards-averaged"),
-    *("balance-transposed", "visits-normalised"),
-    *("every-visit-for-first-visit", "first-visit-for-every-visit", "q-learning-for-sarsa", "sarsa-for-q-learning"),
-    *("not-divided", "step-size-swapped", "terminal-row", "stale-values", "backwards", "ratios-dropped"),
-)
-"""The slips that must not give the right answer. Which variants a seed gives depends on them, so this list is fixed.
-
-Giving the optimum for a policy's value, or V for Q, is not among them: it is right whenever an action is best, so to
-rule that out would tell students which action is not.
-"""
-
-ASKED_DIGITS = Standard(digits=3)  # what a paper asks for, unless the exercise says otherwise
+# What a paper asks for, unless the exercise says otherwise. It has a decimal place, as an integer claims to be exact.
+ASKED_DIGITS = Standard(digits=3, places=1)
 
 Actions: TypeAlias = tuple[Label, ...]
 Kind = Literal["figure", "action", "actions", "truth", "range", "breakpoint", "breakpoints"]
@@ -124,8 +112,7 @@ def as_rounded(value: fmpq, problem: Problem) -> str:
     standard = asked_standard(problem)
     if standard.tolerance == 0:
         return value_text(value)
-    # An integer claims to be exact, unless the question itself asks for no decimals.
-    least = 0 if problem.standard.digits or problem.standard.places == 0 else 1
+    least = 1 if standard.tolerance is not None else 0
     return decimal_text(to_fraction(value), max(least, asked_places(value, standard)))
 
 
@@ -361,27 +348,35 @@ def _only(figures: Figures, entry: Entry) -> Value:
     return values[0]
 
 
-def slipped_answers(answer: Answer) -> Iterator[Slipped]:
-    """Yield what each slip that can be made in a question leads to, which may be the right answer all the same.
-
-    Nobody hands in an infinite value by a slip, so those are left out.
-    """
-    oracle, is_action = answer.oracle, answer.kind != "figure"
+def only_run(answer: Answer) -> Run | None:
+    """Return the run in which slips can be made, if the answer comes from just one."""
     runs = {entry.run for part in answer.parts for _, entry in part.side.entries}
-    if len(runs) != 1 or (is_action and answer.symbols) or isinstance(answer.parts[0].value, Algebraic):
-        return
-    sole = answer.parts[0].side.sole if len(answer.parts) == 1 and not is_action else None
-    for attempt, figures in usual_slips(oracle, runs.pop(), solving_only=is_action):
-        if sole:
-            yield from (Slipped(attempt, (x,)) for x in figures(sole) if not isinstance(x, Cases | Infinity))
-            continue
-        read, sense = partial(_only, figures), (attempt.model or oracle.mdp).table.sense
-        with suppress(ExactMDPError):
-            values = tuple(
-                best_by(oracle, side.sole, read, sense) if is_action and side.sole else side_value(side, oracle, read)
-                for side, _, _ in answer.parts
-            )
-            yield Slipped(attempt, values)
+    if len(runs) != 1 or (answer.kind != "figure" and answer.symbols) or isinstance(answer.parts[0].value, Algebraic):
+        return None
+    return runs.pop()
+
+
+def made_with(answer: Answer, attempt: Attempt, figures: Figures) -> list[Slipped]:
+    """Return what a slip makes of an answer. Nobody hands in an infinite value by a slip, so those are left out."""
+    oracle, is_action = answer.oracle, answer.kind != "figure"
+    if len(answer.parts) == 1 and not is_action and (sole := answer.parts[0].side.sole):
+        return [Slipped(attempt, (x,)) for x in figures(sole) if not isinstance(x, Cases | Infinity)]
+    read, sense = partial(_only, figures), (attempt.model or oracle.mdp).table.sense
+    try:
+        values = tuple(
+            best_by(oracle, side.sole, read, sense) if is_action and side.sole else side_value(side, oracle, read)
+            for side, _, _ in answer.parts
+        )
+    except ExactMDPError:
+        return []
+    return [Slipped(attempt, values)]
+
+
+def slipped_answers(answer: Answer) -> Iterator[Slipped]:
+    """Yield what each slip that can be made in a question leads to, which may be the right answer all the same."""
+    if run := only_run(answer):
+        for attempt, figures in usual_slips(answer.oracle, run, solving_only=answer.kind != "figure"):
+            yield from made_with(answer, attempt, figures)
 
 
 def is_harmless(slipped: Slipped, answer: Answer, problem: Problem) -> bool:

@@ -153,7 +153,7 @@ def _notes(search: CandidateSearch, variants: Sequence[Variant], students: int, 
     notes = []
     if students > len(variants):
         notes.append(f"{students:,} students share {counted(len(variants), 'variant')}.")
-    if repeats := len(variants) - len({variant.answers for variant in variants}):
+    if repeats := len(variants) - len({variant.outcome for variant in variants}):
         notes.append(f"Variants with the very answers of another: {repeats:,}.")
     same = [
         str(k + 1) for k, texts in enumerate(zip(*(v.answers for v in variants), strict=True)) if len({*texts}) == 1
@@ -196,10 +196,10 @@ def assign(
     chosen = (*taken.values(), *new)
     if not chosen or (variants is not None and len(new) < wanted):
         raise _too_few(search, variants or 1)
-    answers = {variant.answers for variant in chosen}
+    answers = {variant.outcome for variant in chosen}
     spare = list(islice(fit, practice))
     # Where the answers are only actions, they are bound to come again.
-    spare = [variant for variant in spare if variant.answers not in answers or not variant.has_figures]
+    spare = [variant for variant in spare if variant.outcome not in answers or not variant.has_figures]
     turns = cycle([*new, *taken.values()])
     given = tuple(kept.get(position) or next(turns) for position in range(len(listed.people) if listed else 0))
     notes = _notes(search, chosen, len(given), bool(spare))

@@ -95,7 +95,7 @@ def _window(value: fmpq, problem: Problem) -> str:
     """Write a number and the error that is accepted, as in ``12.8:0.05``."""
     standard = asked_standard(problem)
     places = asked_places(value, standard)
-    room = fmpq(10) ** -places / 2 if value or standard.places is not None else fmpq()
+    room = fmpq(10) ** -places / 2 if value or problem.standard.places is not None else fmpq()
     if standard.tolerance is not None:
         room = standard.tolerance * abs(value) if standard.relative else standard.tolerance
     texts = (decimal_text(to_fraction(number), max(places, 0) + _MORE_PLACES) for number in (value, room))

@@ -9,7 +9,7 @@ from fractions import Fraction
 from hashlib import sha256
 from math import prod
 
-from exactmdp.arithmetic.rational import fraction_text
+from exactmdp.arithmetic.rational import to_fmpq
 from exactmdp.topics.core.oracle import Settings
 
 _LETTERS = "BCDFGHJKLNPQRSTVWX"  # these spell no word, and no month that a spreadsheet would make a date of
@@ -44,7 +44,8 @@ class Candidates:
         return tuple(chosen)
 
     def code(self, number: int) -> str:
-        values = (f"{name}={fraction_text(x)}" for name, x in self.settings(number) if isinstance(x, Fraction))
+        # FLINT writes 1/2 as 1/2. Our own printers may change.
+        values = (f"{name}={to_fmpq(x)}" for name, x in self.settings(number) if isinstance(x, Fraction))
         check, base = drawn(number, *values), len(_LETTERS)
         return "".join(_LETTERS[check // base**place % base] for place in range(3)) + str(number + 1)
 

@@ -22,9 +22,9 @@ from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted, sugg
 from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
 from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
 from exactmdp.formats.models.model_file import read_model
-from exactmdp.homework.answers import USUAL_SLIPS
 from exactmdp.homework.candidates import Candidates
 from exactmdp.homework.exercise import Exercise, Problem, Tidiness, filled
+from exactmdp.homework.vetting import USUAL_SLIPS
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.oracle import Oracle, Settings

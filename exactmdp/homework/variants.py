@@ -4,7 +4,7 @@ A seed's variants must stay the same in every release, so these rules and number
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -16,16 +16,9 @@ from exactmdp.claims.diagnosis.diagnose import forget_slips
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.judging.precision import BY_DIGITS
 from exactmdp.errors import ExactMDPError
-from exactmdp.homework.answers import (
-    USUAL_SLIPS,
-    Answer,
-    Slipped,
-    is_harmless,
-    numbers_in,
-    right_answer,
-    slipped_answers,
-)
+from exactmdp.homework.answers import Answer, Slipped, numbers_in, right_answer, slipped_answers
 from exactmdp.homework.exercise import Exercise, Problem, Tidiness
+from exactmdp.homework.vetting import vetted
 from exactmdp.memory import collect_recent
 from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle, Settings
@@ -45,7 +38,7 @@ class Fault(NamedTuple):
     kind: str  # invalid, condition, unanswered, untidy, tie or slip
     question: int = 0
     about: str = ""
-    detail: str = ""  # the way in which the slip is made
+    way: int = 0  # in which the slip is made
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +58,16 @@ class Variant:
     def answers(self) -> tuple[str, ...]:
         """The right answers as text, in the order of the questions."""
         return tuple(answer.text for answer in self.worked)
+
+    @property
+    def outcome(self) -> Hashable:
+        """The answers as values, so that how they are printed never decides which variants are alike."""
+        return tuple(
+            answer.text in ("true", "yes")
+            if answer.kind == "truth"
+            else (*(part.value for part in answer.parts), *answer.spans, *answer.points)
+            for answer in self.worked
+        )
 
     @property
     def has_figures(self) -> bool:
@@ -164,9 +167,9 @@ class CandidateSearch:
         allowed = self.exercise.allowed
         if "ties" not in allowed:
             yield Fault("tie", problem.number), _has_tie(problem, answer)
-        for slipped in slipped_answers(answer) if answer.kind == "figure" and "slips" not in allowed else ():
-            if (name := slipped.attempt.name) in USUAL_SLIPS and name not in allowed:
-                yield Fault("slip", problem.number, name, slipped.attempt.detail), is_harmless(slipped, answer, problem)
+        for way, is_harmless in () if "slips" in allowed else vetted(problem, answer):
+            if way.slip not in allowed:
+                yield Fault("slip", problem.number, *way), is_harmless
 
     @cached_property
     def unavoidable(self) -> set[Fault]:
@@ -214,11 +217,11 @@ class CandidateSearch:
         passing = self._passing(seed)
         if self.exercise.candidates.count <= _FEW:
             passing = iter([*passing])
-        seen: set[tuple[str, ...]] = set()
+        seen: set[Hashable] = set()
         repeats: list[Variant] = []
         for variant in passing:
-            if not variant.has_figures or variant.answers not in seen:
-                seen.add(variant.answers)
+            if not variant.has_figures or variant.outcome not in seen:
+                seen.add(variant.outcome)
                 yield variant
             elif len(repeats := [*repeats, variant]) == _MOST_REPEATS:
                 break

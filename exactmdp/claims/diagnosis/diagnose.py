@@ -89,10 +89,16 @@ def usual_slips(oracle: Oracle, run: Run, solving_only: bool = False) -> Iterabl
     """
     if _needs_a_search(oracle, run):
         return []
-    is_cheap, table = can_solve_again(oracle, run), with_index(run, None)
+    is_cheap = can_solve_again(oracle, run)
     rules = sorted(topic_named(run.topic).slips, key=lambda rule: rule.solves_again)
     tried = (rule for rule in rules if (is_cheap if rule.solves_again else not solving_only))
-    return (trial for rule in tried for trial in _kept_trials(oracle, table, rule))
+    return slip_trials(oracle, run, tried)
+
+
+def slip_trials(oracle: Oracle, run: Run, rules: Iterable[SlipRule]) -> Iterable[_Trial]:
+    """Return the attempts of some rules, whatever they cost."""
+    table = with_index(run, None)
+    return (trial for rule in rules for trial in _kept_trials(oracle, table, rule))
 
 
 def _needs_a_search(oracle: Oracle, run: Run) -> bool:

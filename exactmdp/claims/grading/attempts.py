@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from exactmdp.claims.grading.marks import Student
-from exactmdp.claims.grading.people import People
+from exactmdp.claims.grading.people import People, Person
 from exactmdp.english import counted, listing, shortened
 from exactmdp.errors import ClaimError, quoted
 
@@ -20,11 +20,26 @@ _UNFINISHED = ("in progress", "never submitted", "overdue", "missing")
 def _identity(student: Student, people: People) -> Hashable:
     """Return what the rows of one student share. A name alone will do only beside the numbers of the attempts."""
     person = student.person
-    if person.email:
+    if "@" in person.email:
         return person.email.casefold()
     if person.ids or (person.name and "attempt" in people.columns):
         return frozenset(person.ids), person.name_key
     return student.line
+
+
+def _one_student_each(rows: Sequence[int], students: Mapping[int, Student]) -> list[list[int]]:
+    """Part rows that share an address but not a student. "Ada" may be "Ada Lovelace"; "Bo Lovelace" may not."""
+
+    def is_same(one: Person, other: Person) -> bool:
+        shorter, longer = sorted((set(person.name_key.split()) for person in (one, other)), key=len)
+        return not one.ids.isdisjoint(other.ids) if one.ids and other.ids else shorter <= longer
+
+    groups: dict[tuple[Person, ...], list[int]] = {}
+    for row in rows:
+        person = students[row].person
+        known = next((group for group in groups if all(is_same(person, other) for other in group)), ())
+        groups[known if person in known else (*known, person)] = [*groups.pop(known, ()), row]
+    return [*groups.values()]
 
 
 def _times(texts: Mapping[int, str]) -> list[dict[int, datetime]]:
@@ -77,7 +92,9 @@ class _Order:
 
 
 def _on_namesakes(students: Sequence[Student]) -> list[str]:
-    names = Counter(student.person.name for student in students if not (student.person.email or student.person.ids))
+    names = Counter(
+        student.person.name for student in students if not ("@" in student.person.email or student.person.ids)
+    )
     if not (repeated := listing([shortened(name) for name, count in names.items() if name and count > 1])):
         return []
     return [f"Rows with the same name were each marked, as no email address, ID or 'attempt' joins them: {repeated}."]
@@ -89,14 +106,18 @@ def with_attempts_chosen(
     """Return the attempt that counts for each student, given all by their rows; and a note on how it was chosen."""
     if attempt not in get_args(Attempts):
         raise ClaimError(f"the attempt that counts is last, first, best or all, not {quoted(attempt)}.")
-    groups: dict[Hashable, list[int]] = {}
+    alike: dict[Hashable, list[int]] = {}
     for row, student in students.items():
-        groups.setdefault(row if attempt == "all" else _identity(student, people), []).append(row)
-    notes = [] if attempt == "all" else _on_namesakes([students[rows[0]] for rows in groups.values()])
-    if not (repeated := sum(len(rows) > 1 for rows in groups.values())):
+        alike.setdefault(row if attempt == "all" else _identity(student, people), []).append(row)
+    parted = [_one_student_each(rows, students) for rows in alike.values()]
+    groups = sorted(rows for each in parted for rows in each)
+    notes = [] if attempt == "all" else _on_namesakes([students[rows[0]] for rows in groups])
+    if shared := listing([shortened(students[each[0][0]].person.email) for each in parted if each[1:]]):
+        notes.append(f"Rows with one email address but other names or IDs were each marked: {shared}.")
+    if not (repeated := sum(len(rows) > 1 for rows in groups)):
         return tuple(students.values()), notes
     order, chosen = _Order([*students], people), []
-    for rows in groups.values():
+    for rows in groups:
         if attempt == "best" or len(rows) == 1:
             counts = max(rows[::-1], key=lambda row: (students[row].score, students[row].undecided))
         else:

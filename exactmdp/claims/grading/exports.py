@@ -16,7 +16,7 @@ CANVAS_QUESTION = re.compile(r"[0-9]+: ")  # the number is Canvas's own, and say
 _BOOKKEEPING = {
     MOODLE: r"grade ?/.*|time taken|duration|started(?: on)?|(?:question|right answer) [0-9.]+|q\. ?[0-9]+ ?/.*",
     CANVAS: r"[0-9.,]+|n (?:in)?correct|score|section_(?:sis_)?id|root_account",
-    GRADESCOPE: r"total score|max points|view count|question [0-9.]+ (?:score|weight|graded\?|submitted at)|.* pts\)",
+    GRADESCOPE: r"total score|max points|view count|question [0-9.]+ (?:score|weight|graded\?|submitted at)|[0-9.]+: .* pts\)",
     FORMS: r"(?:total )?score|.* \[(?:score|feedback)\]",
 }
 _BLOCKS = ("p", "div", "br", "li", "tr", "pre")
@@ -33,10 +33,12 @@ def system_of(headings: Sequence[str]) -> str | None:
     words = set(map(header_word, headings))
     if {"n_correct", "n_incorrect"} <= words or {"section_id", "submitted"} <= words:
         return CANVAS
-    if "submission_id" in words or any(re.fullmatch(r"question_[0-9.]+_(?:response|weight)", word) for word in words):
+    has_totals = "submission_id" in words and words & {"total_score", "max_points", "view_count"}
+    if has_totals or any(re.fullmatch(r"question_[0-9.]+_(?:response|weight)", word) for word in words):
         return GRADESCOPE
-    has_grade = any(re.match(r"grade_?/", word) for word in words)
-    if has_grade or (words & {"started_on", "started", "time_taken"} and words & {"completed", "response_1"}):
+    # A teacher's own sheet may have any one of these.
+    signs = r"grade_?/.*", "started(?:_on)?|time_taken", "completed", "response_[0-9]+"
+    if sum(any(re.fullmatch(sign, word) for word in words) for sign in signs) > 1:
         return MOODLE
     return FORMS if headings and header_word(headings[0]) == "timestamp" else None
 

@@ -23,6 +23,7 @@ from exactmdp.claims.grading.sheet_settings import (
     defines_policy,
     is_setting,
     is_setting_row,
+    symbol_values,
     values_in_force,
 )
 from exactmdp.claims.judging.judge import judge
@@ -32,6 +33,7 @@ from exactmdp.claims.reading.lines import rejoined
 from exactmdp.claims.reading.notation import read_sentence
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import runs
+from exactmdp.english import sentences
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import read_sheet
 from exactmdp.formats.files.sheets import Sheet
@@ -40,6 +42,7 @@ from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle, Settings
 
 HEADER_ROWS = 30  # the header is among these
+_ON_THE_MODEL = "It is right with the model's own numbers, but not with those in this row."
 
 
 def _header(sheet: Sheet, scope: Scope) -> tuple[int, list[str], list[int]]:
@@ -155,6 +158,8 @@ def grade_sheet(
     body, skipped = roster.students(lambda row: is_setting_row(sheet.rows[row], reader.scope))
     for name in own.keys() & dict(reader.scope.settings).keys():
         raise sheet.error(header, f"{shown_name(name)} is set for the whole sheet, and by a column. Keep one of them.")
+    # A column that is named after a symbol may hold something else, if the model has a value of its own.
+    usual = Oracle(reader.scope.mdp) if own and own.keys() <= symbol_values(reader.scope).keys() else None
     if own and body:
         _set_for_a_student(reader, sheet, body, own)
     root = Oracle(reader.scope.mdp)
@@ -172,6 +177,8 @@ def grade_sheet(
     def marker(numbers: Settings) -> Marker:
         return Marker(sheet, questions, dict.fromkeys(questions, standard), root.at(numbers), diagnoses)
 
+    as_usual = usual and Marker(sheet, questions, dict.fromkeys(questions, standard), usual, False)
+
     def student(row: int) -> Student:
         details = tuple(sheet.cell(row, column) for column in copied)
         known = Student(sheet.lines[row], details, (), Fraction(), (), person=people.in_row(row))
@@ -183,6 +190,13 @@ def grade_sheet(
         except ExactMDPError as error:
             return known.left_for_review([sheet.cell(row, column) for column in questions], as_sentence(error))
         marks, found = own_marker.mark(row)
+        if as_usual and any(mark.status == "wrong" for mark in marks):
+            marks = [
+                mark._replace(status="review", reason=sentences(mark.reason, _ON_THE_MODEL))
+                if mark.status == "wrong" and other.status in RIGHT
+                else mark
+                for mark, other in zip(marks, as_usual.mark(row)[0], strict=True)
+            ]
         score = sum(worth for worth, mark in zip(thousandths, marks, strict=True) if mark.status in RIGHT)
         return known._replace(
             marks=tuple(marks), score=Fraction(score, 1000), diagnoses=found, variant=settings_text(numbers)

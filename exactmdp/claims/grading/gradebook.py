@@ -21,13 +21,14 @@ class Score(NamedTuple):
 
 
 def _refuse_repeats(scores: Sequence[Score]) -> None:
-    lines: dict[Person, int] = {}
+    lines: dict[Person | str, int] = {}
     for person, _, _, line in scores:
         if not person.label:
             raise FormatError(f"a gradebook needs a name, an email address or an ID, and line {line} has none.")
-        if lines.setdefault(person, line) != line:
+        known = person.email.casefold() if "@" in person.email and not person.ids else person
+        if lines.setdefault(known, line) != line:
             raise FormatError(
-                f"a gradebook takes one score for each student, but {quoted(person.label)} is on lines {lines[person]} "
+                f"a gradebook takes one score for each student, but {quoted(person.label)} is on lines {lines[known]} "
                 f"and {line}. Tell them apart by an ID or an email address, or choose one with --attempt."
             )
 

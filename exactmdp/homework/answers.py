@@ -379,11 +379,11 @@ def slipped_answers(answer: Answer) -> Iterator[Slipped]:
             yield from made_with(answer, attempt, figures)
 
 
-def is_harmless(slipped: Slipped, answer: Answer, problem: Problem) -> bool:
-    """Tell whether a slip leads to an answer that is marked right."""
+def is_harmless(values: tuple[Value | Actions, ...], answer: Answer, problem: Problem) -> bool:
+    """Tell whether an answer with these values, as a slip may give, is marked right."""
     if answer.kind == "actions":
-        return slipped.values == tuple(part.value for part in answer.parts)
-    return all(passes_for(value, part.value, problem) for value, part in zip(slipped.values, answer.parts, strict=True))
+        return values == tuple(part.value for part in answer.parts)
+    return all(passes_for(value, part.value, problem) for value, part in zip(values, answer.parts, strict=True))
 
 
 def numbers_in(answer: Answer) -> Iterator[Fraction | None]:

@@ -81,6 +81,8 @@ class Assignment(Displayable):
     def save(self, folder: FilePath, format: Format = "latex") -> list[str]:
         """Write the papers, keys, question banks and practice page into a new folder, and return their paths in it."""
         files = handouts(self.exercise, self.variants, self.practice, self.students, format)
+        if not self.practice or _given_away(self.variants, self.practice):
+            files["keys/practice.html"] = files.pop("practice.html")
         if self.roster:
             files["roster.csv"] = self.roster.with_variants([variant.id for variant in self.given])
         write_folder(folder, files)
@@ -149,7 +151,19 @@ def _kept(roster: ClassList, search: CandidateSearch) -> dict[int, Variant]:
     return kept
 
 
-def _notes(search: CandidateSearch, variants: Sequence[Variant], students: int, has_practice: bool) -> list[str]:
+def _given_away(variants: Sequence[Variant], practice: Sequence[Variant]) -> list[str]:
+    """Return the questions that the practice page would answer for everyone. An action or a yes is only a guess."""
+    outcomes = zip(*(variant.outcome for variant in (*variants, *practice)), strict=True)
+    return [
+        str(k + 1)
+        for k, each in enumerate(outcomes)
+        if practice and len({*each}) == 1 and variants[0].worked[k].kind not in ("action", "actions", "truth")
+    ]
+
+
+def _notes(
+    search: CandidateSearch, variants: Sequence[Variant], students: int, practice: Sequence[Variant]
+) -> list[str]:
     notes = []
     if students > len(variants):
         notes.append(f"{students:,} students share {counted(len(variants), 'variant')}.")
@@ -162,7 +176,9 @@ def _notes(search: CandidateSearch, variants: Sequence[Variant], students: int, 
         notes.append(f"Questions with the same answer in every variant: {listing(same)}.")
     if ties := sorted(fault.question for fault in search.unavoidable if fault.kind == "tie"):
         notes.append(f"Questions with a tie in every candidate that was sampled: {listing([*map(str, ties)])}.")
-    if not has_practice:
+    if told := _given_away(variants, practice):
+        notes.append(f"The practice page has everyone's answer to question {listing(told)}, so it is with the keys.")
+    if not practice:
         notes.append(
             "No variant is left over for practice. The practice page has those that are set, so it is with the keys."
         )
@@ -202,7 +218,7 @@ def assign(
     spare = [variant for variant in spare if variant.outcome not in answers or not variant.has_figures]
     turns = cycle([*new, *taken.values()])
     given = tuple(kept.get(position) or next(turns) for position in range(len(listed.people) if listed else 0))
-    notes = _notes(search, chosen, len(given), bool(spare))
+    notes = _notes(search, chosen, len(given), spare)
     return Assignment(
         read, seed, chosen, tuple(spare), search.tried, search.passed, _rejections(search), tuple(notes), listed, given
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from flint import fmpq
@@ -30,6 +31,7 @@ from exactmdp.homework.variants import Variant
 
 RIGHT, WRONG = "Right.", "Wrong."
 _LEAST_CHOICES = 5
+_MIXED = 3  # entries of a table that are changed, and wrong answers that are also offered with the other sign
 _FACTORS = tuple(fmpq(*pair) for pair in ((4, 5), (5, 4), (1, 2), (3, 2), (2, 3), (9, 8), (2, 1)))
 
 
@@ -51,7 +53,7 @@ def wrong_answers(problem: Problem, variant: Variant) -> dict[str, list[Slipped]
     def gather() -> dict[str, list[Slipped]]:
         answer, found = variant.worked[problem.number - 1], dict[str, list[Slipped]]()
         for slipped in variant.slipped[problem.number - 1]:
-            if not is_harmless(slipped, answer, problem):
+            if not is_harmless(slipped.values, answer, problem):
                 found.setdefault(_as_offered(problem, answer, slipped.values), []).append(slipped)
         return found
 
@@ -89,7 +91,7 @@ def _changed(value: Value | Actions, others: Actions, start: int) -> Iterator[Va
 
 def _other_ranges(spans: Sequence[Span]) -> Iterator[str]:
     for k, span in enumerate(spans):
-        changes = [replace(span, low_closed=not span.low_closed), replace(span, high_closed=not span.high_closed)]
+        changes = [replace(span, low_closed=low, high_closed=high) for low, high in product((True, False), repeat=2)]
         if span.low is not None:
             changes.insert(0, Span(span.symbol, None, span.low, False, span.low_closed))
         if span.high is not None:
@@ -98,18 +100,39 @@ def _other_ranges(spans: Sequence[Span]) -> Iterator[str]:
     yield from ("always", "never")
 
 
+def _near_answers(problem: Problem, answer: Answer, start: int) -> Iterator[Sequence[Value | Actions]]:
+    """Yield changed answers. A table gets every mix of a few changes, or the right one would be what most agree on."""
+    options: list[list[Value | Actions]] = []
+    for part in answer.parts:
+        entry = part.side.sole
+        actions = actions_for(answer.oracle, entry) if entry and isinstance(part.value, tuple) else ()
+        changed = (value for value in _changed(part.value, actions, start) if value != part.value)
+        wrong = (x for x in changed if answer.kind == "actions" or not passes_for(x, part.value, problem))
+        options.append([part.value, *islice(wrong, None if len(answer.parts) == 1 else _LEAST_CHOICES)])
+    if len(options) > 1:
+        open_parts = sorted((k for k, values in enumerate(options) if values[1:]), key=lambda k: drawn(start, k))
+        others = {k: options[k][1 + drawn(k, start) % len(options[k][1:])] for k in open_parts[:_MIXED]}
+        options = [[values[0], *([others[k]] if k in others else [])] for k, values in enumerate(options)]
+    return islice(product(*options), 1, None)
+
+
+def _mirrored(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
+    """Yield some wrong answers with the other sign, or the right one would be the only one whose opposite is listed."""
+    answer, slips = variant.worked[problem.number - 1], wrong_answers(problem, variant)
+    names = {text: {each.attempt.name for each in found} for text, found in slips.items()}
+    if any("sign" in each for each in names.values()):
+        others = sorted((text for text in slips if "sign" not in names[text]), key=lambda text: drawn(start, text))
+        wrong = chain((slips[text][0].values for text in others), _near_answers(problem, answer, start))
+        for values in islice(wrong, _MIXED):
+            opposite = tuple(-x if isinstance(x, fmpq | RationalFunction) else x for x in values)
+            if not is_harmless(opposite, answer, problem):
+                yield from (_as_offered(problem, answer, each) for each in (values, opposite))
+
+
 def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
     """Yield wrong answers that look like the right one."""
     answer = variant.worked[problem.number - 1]
-    right = [part.value for part in answer.parts]
-    for turn, part in enumerate(answer.parts):
-        entry = part.side.sole
-        actions = actions_for(answer.oracle, entry) if entry and isinstance(part.value, tuple) else ()
-        for value in _changed(part.value, actions, start):
-            if value != part.value and (answer.kind == "actions" or not passes_for(value, part.value, problem)):
-                yield _as_offered(problem, answer, [*right[:turn], value, *right[turn + 1 :]])
-                if len(right) > 2 and not actions:
-                    break
+    yield from (_as_offered(problem, answer, values) for values in _near_answers(problem, answer, start))
     texts = [*_other_ranges(answer.spans)] if answer.kind == "range" else [*answer.near_misses]
     if answer.kind in ("breakpoint", "breakpoints"):
         known = [to_fmpq(point.rational) for point in answer.points if point.rational] or [fmpq(1, 2)]
@@ -134,9 +157,13 @@ def choices(problem: Problem, variant: Variant) -> list[OfferedAnswer]:
         for text, slips in wrong_answers(problem, variant).items()
     }
     offered[right] = OfferedAnswer(right, True, RIGHT)
-    is_one_action = answer.kind == "action" and not answer.is_table
-    for text in _fillers(problem, variant, drawn(variant.id, problem.number)):
-        if len(offered) >= _LEAST_CHOICES and not is_one_action:
+    start = drawn(variant.id, problem.number)
+    # Of actions, tables and ranges all the fillers are needed, as the right one would stand out among a few.
+    is_whole = answer.kind in ("action", "actions", "range") or (answer.is_table and len(offered) < _LEAST_CHOICES)
+    for text in _mirrored(problem, variant, start):
+        offered.setdefault(text, OfferedAnswer(text, False, WRONG))
+    for text in _fillers(problem, variant, start) if is_whole or len(offered) < _LEAST_CHOICES else ():
+        if len(offered) >= _LEAST_CHOICES and not is_whole:
             break
         offered.setdefault(text, OfferedAnswer(text, False, WRONG))
     if len(offered) < 2:  # every action is as good as any other

@@ -83,6 +83,5 @@ def handouts(
     announce("writing the question banks and the practice page")
     files["moodle.xml"] = moodle_bank(exercise, variants, graph)
     files["canvas.zip"] = canvas_bank(exercise, variants, graph)
-    page = practice_page(exercise, practice or variants[:_MOST_FOR_PRACTICE], embedded)
-    files["practice.html" if practice else "keys/practice.html"] = page
+    files["practice.html"] = practice_page(exercise, practice or variants[:_MOST_FOR_PRACTICE], embedded)
     return files

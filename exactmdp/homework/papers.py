@@ -1,7 +1,7 @@
 """A variant's question sheet, which is made from the model alone and so gives nothing away, and its worked key."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
 from math import inf
@@ -100,6 +100,35 @@ def _policy(policy: NamedPolicy, oracle: Oracle) -> Inline:
     return ["The policy ", Strong(policy.name), " takes: ", between("; ", said), "."]
 
 
+def _public_policies(exercise: Exercise) -> Iterator[NamedPolicy]:
+    """Leave out the policies that only conditions name. One that is required to be optimal is an answer."""
+    problems, scope = exercise.problems, exercise.scope
+    needed = [exercise.story, *(f"{p.text} {p.question.text}" for p in problems), *map(str, scope.options.values())]
+    for policy in (run.policy for problem in problems for run in problem.question.runs):
+        while policy:
+            needed.append(policy.name)
+            policy = policy.before
+
+    def is_in(name: str, texts: Iterable[str]) -> bool:
+        return any(re.search(rf"(?<![^\W_]){re.escape(name)}(?!\w)", text.replace("π", "pi")) for text in texts)
+
+    conditions = [text for text, _ in exercise.conditions]
+    return (policy for name, policy in scope.policies.items() if is_in(name, needed) or not is_in(name, conditions))
+
+
+def _conventions(exercise: Exercise, mdp: MDP) -> Iterator[Inline]:
+    """Say what the questions take for granted, where books differ."""
+    runs = [run for problem in exercise.problems for run in problem.question.runs]
+    sweeps = [run for run in runs if run.topic == "sweeps"]
+    if sweeps and not any(run.option("initial") for run in sweeps):
+        ends = ", but a terminal state has its worth from the start" if any(mdp.exact_terminal.values()) else ""
+        yield f"Sweeps start from the value 0 in every state{ends}."
+    if sweeps and "in-place" not in exercise.scope.options and not any(run.option("in_place") for run in sweeps):
+        yield "Each sweep reads only the values of the one before."
+    if any(run.policy and run.policy.before for run in runs):
+        yield "Each further numbered policy is the next step of policy iteration."
+
+
 def _option(word: str, value: Hashable, mdp: MDP) -> Inline:
     if isinstance(value, Controller):
         return f"The controller starts in its first node. {controller_text(pomdp_of(mdp), value)}."
@@ -126,10 +155,11 @@ def _statement(exercise: Exercise, variant: Variant) -> Document:
         document.append(Paragraph([Strong(f"Variant {variant.id}."), " Your numbers: ", between(", ", numbers), "."]))
     paragraphs = (" ".join(text.split()) for text in re.split(r"\n\s*\n", exercise.story))
     document += [Paragraph(filled(text, oracle)) for text in paragraphs if text]
-    given = [_policy(policy, oracle) for policy in scope.policies.values()]
+    given = [_policy(policy, oracle) for policy in _public_policies(exercise)]
     if (subject := oracle.mdp.stands_for) is None or isinstance(subject, POMDP):
         document += _model(exercise, oracle.mdp)
         given += [_option(word, value, oracle.mdp) for word, value in scope.options.items()]
+        given += _conventions(exercise, oracle.mdp)
     else:
         document += _episodes(exercise, oracle)
     given += [
@@ -156,7 +186,8 @@ def _precision(problem: Problem, decimals: bool) -> str:
 
 
 def _in_greek(name: Math) -> Math:
-    return name._replace(source=name.source.replace(r"\mathrm{pi}", r"\pi "))
+    source = re.sub(r"\\text\{pi\}\{\\_\}\\text(\{[0-9]+\})", r"\\pi _\1", name.source)
+    return name._replace(source=source.replace(r"\mathrm{pi}", r"\pi "))
 
 
 def asked(problem: Problem) -> Inline:

@@ -60,7 +60,7 @@ class Variant:
         return tuple(answer.text for answer in self.worked)
 
     @property
-    def outcome(self) -> Hashable:
+    def outcome(self) -> tuple[Hashable, ...]:
         """The answers as values, so that how they are printed never decides which variants are alike."""
         return tuple(
             answer.text in ("true", "yes")

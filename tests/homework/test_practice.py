@@ -43,7 +43,7 @@ def visit(browser):
         """Open the page, and yield the model of each variant as it is picked."""
         assignment = em.assign(path, 1, practice=2)
         assignment.save("out", "html")
-        browser.get(Path("out/practice.html").resolve().as_uri())
+        browser.get(next(Path("out").rglob("practice.html")).resolve().as_uri())
         for variant, option in zip(
             assignment.practice, browser.find_elements("css selector", "#variant option"), strict=True
         ):

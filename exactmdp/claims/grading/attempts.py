@@ -32,7 +32,9 @@ def _one_student_each(rows: Sequence[int], students: Mapping[int, Student]) -> l
 
     def is_same(one: Person, other: Person) -> bool:
         shorter, longer = sorted((set(person.name_key.split()) for person in (one, other)), key=len)
-        return not one.ids.isdisjoint(other.ids) if one.ids and other.ids else shorter <= longer
+        if one.ids & other.ids:
+            return True
+        return shorter <= longer if shorter else not (one.ids and other.ids)
 
     groups: dict[tuple[Person, ...], list[int]] = {}
     for row in rows:

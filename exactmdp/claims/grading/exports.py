@@ -16,7 +16,8 @@ CANVAS_QUESTION = re.compile(r"[0-9]+: ")  # the number is Canvas's own, and say
 _BOOKKEEPING = {
     MOODLE: r"grade ?/.*|time taken|duration|started(?: on)?|(?:question|right answer) [0-9.]+|q\. ?[0-9]+ ?/.*",
     CANVAS: r"[0-9.,]+|n (?:in)?correct|score|section_(?:sis_)?id|root_account",
-    GRADESCOPE: r"total score|max points|view count|question [0-9.]+ (?:score|weight|graded\?|submitted at)|[0-9.]+: .* pts\)",
+    GRADESCOPE: r"total score|max points|view count|question [0-9.]+ (?:score|weight|graded\?|submitted at)"
+    r"|[0-9.]+: .* pts\)",
     FORMS: r"(?:total )?score|.* \[(?:score|feedback)\]",
 }
 _BLOCKS = ("p", "div", "br", "li", "tr", "pre")

@@ -68,6 +68,12 @@ def _html(document: Document, picture: str) -> str:
     return "\n".join(written)
 
 
+def _statement(exercise: Exercise, variant: Variant, picture: str) -> str:
+    """Write what the questions rest on. Without a picture it is the same in both banks, and is written once."""
+    key = "statement in a bank", picture if "graph" in exercise.shown else None
+    return variant.oracle.kept(key, lambda: _html(statement(exercise, variant), picture))
+
+
 def _solution(exercise: Exercise, variant: Variant) -> str:
     pairs = zip(exercise.problems, variant.worked, strict=True)
     return _html([Paragraph([f"{p.number}. ", answer.shown, ". ", reason(p, variant)]) for p, answer in pairs], "")
@@ -130,9 +136,7 @@ def moodle_bank(exercise: Exercise, variants: Sequence[Variant], picture: bytes 
         _child(question, "name/text", f"{title[:200]}, variant {variant.id}")
         parts = [_embedded(problem, variant, int(problem.points * scale)) for problem in exercise.problems]
         body = _child(question, "questiontext", format="html")
-        _child(
-            body, "text", "\n".join([_html(statement(exercise, variant), f"@@PLUGINFILE@@/{_PICTURE_FILE}"), *parts])
-        )
+        _child(body, "text", "\n".join([_statement(exercise, variant, f"@@PLUGINFILE@@/{_PICTURE_FILE}"), *parts]))
         if picture:
             _child(body, "file", b64encode(picture).decode(), name=_PICTURE_FILE, path="/", encoding="base64")
         _child(_child(question, "generalfeedback", format="html"), "text", _solution(exercise, variant))
@@ -170,7 +174,7 @@ def _canvas_item(group: Element, exercise: Exercise, variant: Variant, ident: st
     parts = [
         f"<p>{_text(prompt(problem, variant, 'chosen'))} [part{problem.number}]</p>" for problem in exercise.problems
     ]
-    body = "\n".join([_html(statement(exercise, variant), _PICTURE_FILE), *parts])
+    body = "\n".join([_statement(exercise, variant, _PICTURE_FILE), *parts])
     presentation = _child(item, "presentation")
     _child(presentation, "material/mattext", f"<div>{body}</div>", texttype="text/html")
     offered: list[tuple[str, str, OfferedAnswer]] = []

@@ -108,12 +108,12 @@ def _near_answers(problem: Problem, answer: Answer, start: int) -> Iterator[Sequ
         actions = actions_for(answer.oracle, entry) if entry and isinstance(part.value, tuple) else ()
         changed = (value for value in _changed(part.value, actions, start) if value != part.value)
         wrong = (x for x in changed if answer.kind == "actions" or not passes_for(x, part.value, problem))
-        options.append([part.value, *islice(wrong, None if len(answer.parts) == 1 else _LEAST_CHOICES)])
+        options.append([part.value, *islice(wrong, None if actions else 2 * _LEAST_CHOICES)])
     if len(options) > 1:
         open_parts = sorted((k for k, values in enumerate(options) if values[1:]), key=lambda k: drawn(start, k))
         others = {k: options[k][1 + drawn(k, start) % len(options[k][1:])] for k in open_parts[:_MIXED]}
         options = [[values[0], *([others[k]] if k in others else [])] for k, values in enumerate(options)]
-    return islice(product(*options), 1, None)
+    yield from islice(product(*options), 1, None)
 
 
 def _mirrored(problem: Problem, variant: Variant, start: int) -> Iterator[str]:

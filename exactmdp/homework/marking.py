@@ -73,7 +73,8 @@ def _students(sheet: Sheet, header: int, columns: Columns, exercise: Exercise) -
         def is_nobody(row: int) -> bool:
             """A system knows every student by more than a name, so such a row is a summary or a remark."""
             person = people.in_row(row)
-            is_known = person.email or person.ids or people.cell(row, "time") or people.cell(row, "state")
+            has_time = re.search("[0-9]", people.cell(row, "time"))
+            is_known = person.email or person.ids or has_time or people.cell(row, "state")
             has_answers = any(sheet.cell(row, column) not in ("", "-") for column in places)
             return not is_known and (not has_answers or bool(_SUMMARY.fullmatch(sheet.cell(row, 0))))
 

@@ -12,7 +12,7 @@ from exactmdp.claims.grading.mark_files import points_text
 from exactmdp.claims.judging.at_numbers import ranking
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.reading.notation import read_sentence
-from exactmdp.claims.statements import ActionClaim
+from exactmdp.claims.statements import ActionClaim, Comparison
 from exactmdp.document.abridging import abridged
 from exactmdp.document.backups import footnotes
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Strong, Table, between
@@ -198,7 +198,8 @@ def asked(problem: Problem) -> Inline:
         return [_in_greek(marked_name(question.table.entry())), tail]
     if probe and not question.is_true_or_false:
         said = probe.statement
-        entry = said.entry if isinstance(said, ActionClaim) else probe.entry[0] if probe.entry else None
+        entry = said.links[0].left.sole if isinstance(said, Comparison) else None
+        entry = said.entry if isinstance(said, ActionClaim) else entry
         if entry and (name := entry_name(entry)).text + tail == question.text:
             return [_in_greek(name), tail]
     return f"the {question.text}" if question.text.startswith("breakpoints") else question.text

@@ -92,6 +92,8 @@ function read(typed, points) {
   text = text.replace(/^[VQ][^=≈]*(?:=|(?=≈))/i, "").replace(/^=/, "").trim();
   const about = /^(?:[~≈]|about|approx(?:imately|\.)?|roughly) */i.exec(text);
   text = text.slice(about ? about[0].length : 0);
+  const mixed = /^([-+]?)(\d+) (\d+)\/(\d+)$/.exec(text);
+  if (mixed && BigInt(mixed[3]) < BigInt(mixed[4])) text = `${mixed[1]}(${mixed[2]} + ${mixed[3]}/${mixed[4]})`;
   if (text.length > LONGEST) throw new Unreadable("It is too long.");
   if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) throw new Unreadable("Its comma could mean two things.");
   if (/^[-+]?[\d.,/ ]+\([\d.,/ ]+\)$|\de[-+]?\d/i.test(text) && !numeral(text)) throw new Unreadable("Write one plain number.");

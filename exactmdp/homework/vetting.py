@@ -33,7 +33,7 @@ _MODEL = "flipped_sign reward_timing terminals_at_zero terminals_twice slip_igno
 _VALUES = f"{_MODEL} discount reward_left_out"
 RULES = {
     **dict.fromkeys(("solution", "evaluation"), _VALUES),
-    **dict.fromkeys(("sweeps", "horizon"), f"{_VALUES} in_place off_by_one terminals_start_at_zero"),
+    **dict.fromkeys(("sweeps", "horizon"), f"off_by_one in_place terminals_start_at_zero {_VALUES}"),
     **dict.fromkeys(("average", "expansion", "gain-round", "frequencies"), _MODEL),
     **dict.fromkeys(("improvement", "vectors", "controller"), "flipped_sign discount_dropped"),
     "chain": "balance_transposed steps_miscounted visits_normalised discount slip_ignored",
@@ -47,7 +47,7 @@ RULES = {
     "variance": "second_moment discount_not_squared rewards_averaged reward_timing terminals_at_zero",
     "learning": "other_method in_the_updates",
 }
-"""The rules that make those slips in each topic, by the names of their functions."""
+"""The rules that make those slips in each topic, by the names of their functions. Those that often fail come first."""
 
 
 class Way(NamedTuple):

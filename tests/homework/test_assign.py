@@ -189,3 +189,20 @@ def test_nothing_is_overwritten(capsys):
 def test_a_bad_file_is_refused_with_its_cause(exercise, ask, more, vary, message):
     with pytest.raises(em.ExactMDPError, match=message):
         em.assign(exercise(ask, more=more, vary=vary))
+
+
+def test_a_paper_states_its_conventions_but_no_policy_that_only_a_condition_names(exercise):
+    more = "policies: {lazy: slow, best: {cool: fast, warm: slow}}\nrequire: [best is optimal, V^lazy(cool) > 1]"
+    path = exercise("V^lazy(cool) for all γ", "V_2(cool)", model="racing", vary="{gamma: [0.5, 0.9]}", more=more)
+    files = em.assign(path).save("out", "markdown")
+    paper = Path("out", files[0]).read_text("utf-8")
+    assert "**lazy**" in paper and "best" not in paper and "Sweeps start from the value 0" in paper
+    assert r"$V^{\text{lazy}}(\text{cool})$ for all γ" in paper
+    assert "keys/practice.html" in files and "practice.html" not in files  # the formula is everyone's answer
+
+
+def test_an_answer_that_is_rounded_as_the_paper_asks_is_right(exercise, sheet):
+    path = exercise("V*(s)", model="{discount: 0.7, transitions: [[s, a, s, 1, 1000]]}", vary="")
+    paper = Path("out", em.assign(path).save("out", "markdown")[0]).read_text("utf-8")
+    assert "3 significant digits and 1 decimal place" in paper  # 3330 would be marked wrong
+    assert em.grade(path, sheet(["name", "Q1"], ["Ada", "3333.3"])).students[0].score == 1

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import exactmdp as em
+from exactmdp.homework.choices import choices
 
 QTI = {"": "http://www.imsglobal.org/xsd/ims_qtiasiv1p2"}
 ASKS = [
@@ -102,3 +103,12 @@ def test_canvas(variants):
             right = [ident for ident, answer in labels.items() if is_right(variant, number, answer)]
             assert right == [ident for ident in labels if ident in scored] and len(right) == 1
         assert any("first reward too" in said for said in feedback.values())
+
+
+def test_the_right_choice_does_not_stand_out(exercise):
+    assignment = em.assign(exercise("V*(1,1)", "pi*", model="russell-norvig", vary="{gamma: [0.9]}"))
+    numbers, tables = ([c.text for c in choices(p, assignment.variants[0])] for p in assignment.exercise.problems)
+    assert sum(f"-{text}" in numbers for text in numbers) > 2  # and not only the right one, by the slip of its sign
+    cells = [table.split(", ") for table in tables]
+    neighbours = [sum(sum(a != b for a, b in zip(x, y, strict=True)) == 1 for y in cells) for x in cells]
+    assert sum(count >= 3 for count in neighbours) >= 8

@@ -340,3 +340,38 @@ def test_a_name_alone_joins_no_rows_and_a_total_is_no_student(sheet):
     rows = [[f"3/1/2027 1{k}:00:00", "Al", A, "32.65", "recharge"] for k in range(2)]
     grading = em.grade("ex.yaml", sheet(["Timestamp", "Name", "variant", "Q1", "Q2"], *rows, ["", "Total"]))
     assert len(grading.students) == 2 and grading.notes[0].endswith(": Al.") and grading.skipped[0].label == "Total"
+
+
+@pytest.mark.parametrize("address", ["assistant@example.org", "unknown"])
+def test_two_students_with_one_address_are_both_marked(sheet, address):
+    rows = [["1/1/2027 9:00", address, "Ada Chen", "3.5"], ["1/1/2027 9:05", address, "Bo Chen", "9.5"]]
+    grading = em.grade("racing", sheet(["Timestamp", "Email", "Name", "V*(cool)"], *rows))
+    assert scores(grading) == {"Ada Chen": 1, "Bo Chen": 0}
+
+
+@pytest.mark.parametrize("other", ["Submission ID", "Grade /10"])
+def test_one_heading_does_not_make_a_sheet_an_export(sheet, other):
+    rows = [["Ada", "1", "7", "3.5", "2.5"], ["Ada", "1", "8", "9.5", "2.5"]]
+    grading = em.grade("racing", sheet(["name", "id", other, "V*(cool) (2 pts)", "V*(warm)"], *rows))
+    assert [student.score for student in grading.students] == [3, 1] and other in grading.details
+
+
+def test_a_column_that_is_only_named_like_a_symbol_makes_no_right_answer_wrong(sheet):
+    rows = [["Ada", "10%", "3.5"], ["Bo", "0.9", "15.5"], ["Cy", "0.9", "9.5"]]
+    grading = em.grade("racing", sheet(["name", "discount", "V*(cool)"], *rows))
+    assert [student.marks[0].status for student in grading.students] == ["review", "exact", "wrong"]
+
+
+def test_a_quiz_from_google_forms_with_a_total_below(sheet):
+    asked = [text + end for text in ("Variant", "Q1", "Q2") for end in ("", " [Score]", " [Feedback]")]
+    rows = [
+        [f"2027/03/02 {time} GMT+8", "ada@example.org", "0.00 / 3", *(x for a in given for x in (a, "-- / 0", ""))]
+        for time, given in [("1:49:31 PM", (A, "32.65", "recharge")), ("11:49:31 AM", (A, "1.5", "deliver"))]
+    ]
+    total = ["Total", "", "", "", "", "", "34.15"]
+    assert scores(em.grade("ex.yaml", sheet(["Timestamp", "Username", "Total score", *asked], *rows, total))) == {
+        "ada@example.org": 3
+    }
+    rows = [["2027/03/02 13:00", "a@example.org", "3.5"], ["2027/03/02 9:00", "a@example.org", "9.5"]]
+    grading = em.grade("racing", sheet(["Timestamp", "Email", "V*(cool)"], *rows, ["by hand", "b@example.org", "3.5"]))
+    assert scores(grading) == {"a@example.org": 1, "b@example.org": 1}

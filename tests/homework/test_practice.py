@@ -64,6 +64,7 @@ def typed_forms(value):
     texts += [f"≈ {round(value)}", f"~{round(3 * value)}/3", f"~{round(value) + 1}", str(round(value, -1))]
     return [
         *texts,
+        *([f"{value // 1} {value % 1}"] if value > 1 and value % 1 else []),
         decimal_text(value, 2).replace(".", ","),
         f"{decimal_text(value / 10, 3)}e1",
         f"{decimal_text(100 * value, 1)}%",

@@ -3,7 +3,8 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal, get_args
 
@@ -44,8 +45,11 @@ def _one_student_each(rows: Sequence[int], students: Mapping[int, Student]) -> l
     return [*groups.values()]
 
 
-def _times(texts: Mapping[int, str]) -> list[dict[int, datetime]]:
-    """Return the times of the rows: one reading, two if 3/4 may be in March or in April, or none."""
+def _times(texts: Mapping[int, str], needed: Collection[int]) -> list[dict[int, datetime]]:
+    """Return the times of the rows: one reading, two if 3/4 may be in March or in April, or none.
+
+    A time that cannot be read does no harm, unless its row is `needed`.
+    """
     from dateutil.parser import parse
 
     slashed = [found for text in texts.values() if (found := re.match(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./]", text))]
@@ -53,27 +57,27 @@ def _times(texts: Mapping[int, str]) -> list[dict[int, datetime]]:
     readings = []
     for is_day_first in orders:
         if all(int(date[2 if is_day_first else 1]) <= 12 for date in slashed):
-            try:
-                with warnings.catch_warnings(action="ignore"):  # on time zones, which are the same in all rows
-                    readings.append(
-                        {row: parse(t[:80], dayfirst=is_day_first, ignoretz=True) for row, t in texts.items()}
-                    )
-            except (ValueError, OverflowError):
-                continue
+            times = {}
+            with warnings.catch_warnings(action="ignore"):  # on time zones, which are the same in all rows
+                for row, text in texts.items():
+                    with suppress(ValueError, OverflowError):
+                        times[row] = parse(text[:80], dayfirst=is_day_first, ignoretz=True)
+            if times and all(row in times for row in needed if row in texts):
+                readings.append(times)
     return readings
 
 
 class _Order:
     """Puts a student's rows in the order in which they were handed in. `ground` says what told the order."""
 
-    def __init__(self, rows: Sequence[int], people: People) -> None:
+    def __init__(self, rows: Sequence[int], repeated: Collection[int], people: People) -> None:
         self._people = people
-        numbers = {row: people.cell(row, "attempt") for row in rows}
+        numbers = {row: people.cell(row, "attempt") for row in repeated}
         times = {row: text for row in rows if (text := people.cell(row, "time"))}
         self._keys: Sequence[Mapping[int, int] | Mapping[int, datetime]]
         if all(re.fullmatch("[0-9]{1,6}", number) for number in numbers.values()):
             self._keys, self.ground = [{row: int(number) for row, number in numbers.items()}], "their numbers"
-        elif times and (readings := _times(times)):
+        elif times and (readings := _times(times, repeated)):
             in_order = [each for each in readings if len(each) >= _SORTED and sorted(each.values()) == [*each.values()]]
             self._keys, self.ground = in_order or readings, "their times"
         else:
@@ -118,7 +122,7 @@ def with_attempts_chosen(
         notes.append(f"Rows with one email address but other names or IDs were each marked: {shared}.")
     if not (repeated := sum(len(rows) > 1 for rows in groups)):
         return tuple(students.values()), notes
-    order, chosen = _Order([*students], people), []
+    order, chosen = _Order([*students], [row for rows in groups if rows[1:] for row in rows], people), []
     for rows in groups:
         if attempt == "best" or len(rows) == 1:
             counts = max(rows[::-1], key=lambda row: (students[row].score, students[row].undecided))

@@ -41,7 +41,8 @@ def system_of(headings: Sequence[str]) -> str | None:
     signs = r"grade_?/.*", "started(?:_on)?|time_taken", "completed", "response_[0-9]+"
     if sum(any(re.fullmatch(sign, word) for word in words) for sign in signs) > 1:
         return MOODLE
-    return FORMS if headings and header_word(headings[0]) == "timestamp" else None
+    is_quiz = "timestamp" in words and any(heading.lower().endswith(" [score]") for heading in headings)
+    return FORMS if is_quiz or (headings and header_word(headings[0]) == "timestamp") else None
 
 
 def bookkeeping(system: str | None, headings: Sequence[str]) -> set[int]:

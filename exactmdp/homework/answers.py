@@ -12,11 +12,11 @@ from flint import fmpq
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Cases, Span
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.in_n.formula import STEPS, FormulaInN, Single
+from exactmdp.arithmetic.in_n.formula import STEPS, Conjugates, FormulaInN, Single
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.rational import decimal_text, magnitude, to_fraction
-from exactmdp.arithmetic.scalars import symbols_of
+from exactmdp.arithmetic.scalars import FieldElement, symbols_of
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, to_exact, to_value
 from exactmdp.claims.diagnosis.diagnose import usual_slips
@@ -65,6 +65,9 @@ class Answer(NamedTuple):
     points: Sequence[Algebraic] = ()
     symbols: frozenset[str] = frozenset()  # those that a formula may hold
     near_misses: Sequence[str] = ()  # answers to offer beside a formula in n
+    terms: frozenset[tuple[int, tuple[Value, ...]]] = (
+        frozenset()
+    )  # of such a formula: each power of n, with its numbers
 
     @property
     def is_table(self) -> bool:
@@ -276,7 +279,14 @@ def _in_steps(problem: Problem, root: Oracle) -> Answer:
         raise ClaimError(f"no one formula that can be typed is the answer for every {letter} in question. {mend}.")
     symbols = frozenset({letter, *(name for number in found.numbers for name in symbols_of(number))})
     shown = formula_math(found.form) if letter == STEPS else text
-    return Answer("figure", text, shown, oracle, symbols=symbols, near_misses=changed)
+    terms = frozenset((term.power, (*map(to_value, _term_numbers(term)),)) for term in found.terms)
+    return Answer("figure", text, shown, oracle, symbols=symbols, near_misses=changed, terms=terms)
+
+
+def _term_numbers(term: Single | Conjugates) -> tuple[FieldElement, ...]:
+    if isinstance(term, Single):
+        return term.coefficient, term.base
+    return *term.coefficient, term.scale, *term.polynomial
 
 
 def _with_near_misses(right: FormulaInN) -> Iterator[FormulaInN]:
@@ -389,7 +399,8 @@ def is_harmless(values: tuple[Value | Actions, ...], answer: Answer, problem: Pr
 def numbers_in(answer: Answer) -> Iterator[Fraction | None]:
     """Yield the numbers that are written in an answer, with None for one that is irrational."""
     ends = [end for span in answer.spans for end in (span.low, span.high) if end is not None]
-    for value in [*(part.value for part in answer.parts), *ends, *answer.points]:
+    in_terms = [number for _, numbers in answer.terms for number in numbers]
+    for value in [*(part.value for part in answer.parts), *ends, *answer.points, *in_terms]:
         if isinstance(value, fmpq):
             yield to_fraction(value)
         elif isinstance(value, Algebraic):

@@ -65,7 +65,7 @@ class Variant:
         return tuple(
             answer.text in ("true", "yes")
             if answer.kind == "truth"
-            else (*(part.value for part in answer.parts), *answer.spans, *answer.points)
+            else (*(part.value for part in answer.parts), *answer.spans, *answer.points, answer.terms)
             for answer in self.worked
         )
 

@@ -206,3 +206,9 @@ def test_an_answer_that_is_rounded_as_the_paper_asks_is_right(exercise, sheet):
     paper = Path("out", em.assign(path).save("out", "markdown")[0]).read_text("utf-8")
     assert "3 significant digits and 1 decimal place" in paper  # 3330 would be marked wrong
     assert em.grade(path, sheet(["name", "Q1"], ["Ada", "3333.3"])).students[0].score == 1
+
+
+def test_formulas_in_n_are_told_apart_and_must_be_tidy(exercise):
+    model = "{discount: 1/2, transitions: [[s, a, s, 1, r]]}"  # V_n = 2r - 2r/2^n
+    assignment = em.assign(exercise("V_n(s)", model=model, vary="{r: [1, 2, 3, 1/7]}", more="tidy: {denominator: 4}"))
+    assert (assignment.passed, len(assignment.practice)) == (3, 2) and "practice.html" in assignment.save("out")

@@ -13,7 +13,7 @@ from exactmdp.arithmetic.algebraic.numbers import ValueAt
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.rational import is_short_decimal
-from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, scalar
+from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact, Value, to_value
 from exactmdp.document.abridging import first
 from exactmdp.document.maths import Math, formula, name, separated
@@ -22,7 +22,7 @@ from exactmdp.document.phrases import BestActions, actions_text, applied
 from exactmdp.document.sums import bracketed, factor, times, total
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.results.mappings import Rule, ValueMap
+from exactmdp.solvers.results.mappings import Rule, ValueMap, rule_shares
 
 _MOST_TERMS = 6  # in a sentence, a longer sum is given by its expected reward and expected next value
 _LONG_FRACTION = 1000  # a denominator from which a value is rounded inside a sum
@@ -78,11 +78,6 @@ def outcome(value: Writable) -> Math:
     return formula(sign, written, " ≈ ", decimal) if decimal and is_fraction else formula(sign, written)
 
 
-def _shares(rule: Rule) -> Mapping[Label, NumberLike]:
-    """Return the probability of each action that a rule may take."""
-    return rule if isinstance(rule, Mapping) else {rule: 1}
-
-
 @dataclass(frozen=True)
 class Backups:
     """Writes the sums of one model. If not `discounted`, as for the average reward, they have no γ."""
@@ -133,7 +128,7 @@ class Backups:
 
     def under(self, state: Label, rule: Rule, value: Namer) -> Math:
         """Write the backup of a state under a policy's rule, which may mix actions."""
-        terms = [self._weighted(scalar(p), self.lookahead(state, a, value)) for a, p in _shares(rule).items()]
+        terms = [self._weighted(scalar(p), self.lookahead(state, a, value)) for a, p in rule_shares(rule).items()]
         return separated(" + ", terms)
 
     def in_numbers(
@@ -143,7 +138,7 @@ class Backups:
         sums = Backups(self.mdp, self.discounted and discounted, brief)
         rows = [
             (target, field_element(scalar(share)) * field_element(p), field_element(reward))
-            for action, share in _shares(rule).items()
+            for action, share in rule_shares(rule).items()
             for target, p, reward in self.rows(state, action)
         ]
         values = {target: x for target, _, _ in rows if isinstance(x := to_value(value(target)), fmpq)}
@@ -165,7 +160,9 @@ class Backups:
         self, left: Math, state: Label, rule: Rule, names: Namer, values: ValueMap, result: Writable, named: bool
     ) -> Math:
         """Write a backup with the `values` put in, and its result; first with their `names`, if `named`."""
-        read = {target: values.exact(target) for action in _shares(rule) for target, _, _ in self.rows(state, action)}
+        read = {
+            target: values.exact(target) for action in rule_shares(rule) for target, _, _ in self.rows(state, action)
+        }
 
         sign, numbers = together([*read.values()])
         written = dict(zip(read, numbers, strict=True))

@@ -1,6 +1,6 @@
 """The words and notation that the views share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from exactmdp.arithmetic.algebraic.spans import ByCase
@@ -87,6 +87,21 @@ def rule_text(rule: Label | Mapping[Label, Writable]) -> Inline:
     return between(", ", [[label_text(action), " ", value_math(share)] for action, share in rule.items()])
 
 
+def symbol_equations(values: Iterable[tuple[str, Writable]], write: Callable[[Writable], Math]) -> list[Math]:
+    """Write ``p = 0.3`` for each symbol and its value."""
+    return [formula(symbol_math(symbol), " = ", write(value)) for symbol, value in values]
+
+
+def given_equations(given: Mapping[str, Scalar], write: Callable[[Writable], Math]) -> list[Math]:
+    """Do the same for the values that were given, but for the discount, which is stated by itself."""
+    return symbol_equations((pair for pair in given.items() if pair[0] != DISCOUNT), write)
+
+
+def terminals_text(ends: Iterable[tuple[Label, Writable]], write: Callable[[Writable], Math]) -> list[Inline]:
+    """List terminal states with their values. The list is empty if there are none."""
+    return between(", ", [[label_text(state), " (worth ", write(value), ")"] for state, value in ends])
+
+
 def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
     """Say which discount, values of symbols and conventions are in force."""
     discount = mdp.exact_discount
@@ -96,8 +111,7 @@ def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
         words = ["Discount ", formula("γ = ", with_decimal(discount)), "."]
     else:
         words = ["The discount ", value_math(discount), " is free."]
-    given = [formula(symbol_math(s), " = ", value_math(value)) for s, value in mdp.given.items() if s != DISCOUNT]
-    if given:
+    if given := given_equations(mdp.given, value_math):
         words += [" Given ", between(", ", given), "."]
     if mdp.assumptions:
         words += [" Assumed: ", between(", ", [*map(value_math, mdp.assumptions)]), "."]

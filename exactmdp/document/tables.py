@@ -15,7 +15,7 @@ from exactmdp.document.phrases import actions_text, rule_text, states_text
 from exactmdp.model.grids.drawing import OPEN, START, WALL, Place
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP, Grid
-from exactmdp.solvers.results.mappings import QTable, Rule
+from exactmdp.solvers.results.mappings import QTable, Rule, rule_shares
 
 ARROWS = {
     "left": "←",
@@ -85,6 +85,12 @@ def state_table(mdp: MDP, *columns: Numbers | Words, states: Sequence[Label] | N
     return table(first(mdp.states if states is None else states), Words("state", label_text), *columns)
 
 
+def pair_table(pairs: Sequence[tuple[Label, Label]], *columns: Numbers | Words) -> Table:
+    """Make a table with a row for each state and action."""
+    state, action = Words("state", lambda pair: label_text(pair[0])), Words("action", lambda pair: label_text(pair[1]))
+    return table(pairs, state, action, *columns)
+
+
 def by_acting_state(mdp: MDP, header: Inline, read: Callable[[Label], "Inline | ByCase[Inline]"]) -> list[Words]:
     """Return a column about actions, which says which states are terminal; a Markov chain needs none."""
     if not mdp.table.has_choice:
@@ -102,7 +108,7 @@ def policy_column(mdp: MDP, policy: Mapping[Label, Rule], header: Inline = "poli
 
 def taken(policy: Mapping[Label, Rule]) -> Callable[[Label], Iterable[Label]]:
     """Return the function that gives the actions which a policy may take in a state."""
-    return lambda state: rule if isinstance(rule := policy[state], Mapping) else [rule]
+    return lambda state: rule_shares(policy[state]).keys()
 
 
 def q_table(
@@ -115,10 +121,8 @@ def q_table(
     """List Q for each state and action, with a remark from `marks`."""
     states = mdp.nonterminal if states is None else states
     pairs = [(state, action) for state in states for action in mdp.actions(state)]
-    return table(
+    return pair_table(
         first(pairs, "Q-values"),
-        Words("state", lambda pair: label_text(pair[0])),
-        Words("action", lambda pair: label_text(pair[1])),
         Numbers(header, lambda pair: q[pair[0]].exact(pair[1])),
         *([Words("", lambda pair: marks(*pair))] if marks else []),
     )

@@ -43,7 +43,7 @@ class OfferedAnswer(NamedTuple):
 
 def slip_feedback(slips: Sequence[Slipped]) -> str:
     """Name the slips that lead to one wrong answer."""
-    texts = dict.fromkeys(slipped.attempt.text + slipped.attempt.detail for slipped in slips)
+    texts = dict.fromkeys(slipped.attempt.full_text for slipped in slips)
     return f"{WRONG} Perhaps {'; or '.join(texts)}."
 
 

@@ -9,7 +9,7 @@ from exactmdp.arithmetic.scalars import scalar, symbols_of
 from exactmdp.document.blocks import Document, Inline, Items, Paragraph, Table, between
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import blackboard
-from exactmdp.document.phrases import states_text
+from exactmdp.document.phrases import states_text, terminals_text
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.episodes.writing import step_cells, step_fields
 from exactmdp.model.labels import label_text
@@ -53,8 +53,8 @@ def episodes_statement(log: Episodes, options: Mapping[str, object], has_table: 
     log, fields = with_options(log, options), step_fields(log)
     rows = [[str(k), *step_cells(log, step, fields)] for k, episode in enumerate(log, 1) for step in episode]
     document: Document = [Table(["episode", *(name.replace("_", " ") for name in fields)], rows)] if has_table else []
-    ends: list[Inline] = [[label_text(s), " (worth ", blackboard(log.number(x)), ")"] for s, x in log.ends.items()]
-    document.append(Paragraph(["Terminal: ", between(", ", ends), "."] if ends else "No state is terminal."))
+    ends = terminals_text(((state, log.number(x)) for state, x in log.ends.items()), blackboard)
+    document.append(Paragraph(["Terminal: ", ends, "."] if ends else "No state is terminal."))
     settings = {name: value for name, value in log.settings.items() if value is not None}
     try:
         plan = make_plan(log, None)

@@ -8,7 +8,7 @@ from math import inf
 
 from exactmdp.arithmetic.rational import approximate_text, to_fraction
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.claims.grading.mark_files import points_text
+from exactmdp.claims.grading.mark_files import points_counted
 from exactmdp.claims.judging.at_numbers import ranking
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.reading.notation import read_sentence
@@ -18,7 +18,7 @@ from exactmdp.document.backups import footnotes
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Strong, Table, between
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard, described, symbol_math
-from exactmdp.document.phrases import payoff, rule_text, setting, start_text
+from exactmdp.document.phrases import payoff, rule_text, setting, start_text, symbol_equations, terminals_text
 from exactmdp.english import counted, listing
 from exactmdp.errors import ExactMDPError
 from exactmdp.homework.answers import Answer, asked_standard
@@ -70,8 +70,8 @@ def _model(exercise: Exercise, mdp: MDP) -> Document:
     facts: list[Inline] = [setting(mdp).content]
     if mdp.exact_start:
         facts += [" Start: ", start_text(mdp.exact_start), "."]
-    if ends := [[label_text(state), " (worth ", blackboard(x), ")"] for state, x in mdp.exact_terminal.items()]:
-        facts += [" Terminal: ", between(", ", ends), "."]
+    if ends := terminals_text(mdp.exact_terminal.items(), blackboard):
+        facts += [" Terminal: ", ends, "."]
     return [*document, Paragraph(facts), *(Paragraph(_constraint(limit)) for limit in mdp.extras.constraints)]
 
 
@@ -149,7 +149,7 @@ def statement(exercise: Exercise, variant: Variant) -> Document:
 
 def _statement(exercise: Exercise, variant: Variant) -> Document:
     oracle, scope = variant.oracle, exercise.scope
-    numbers = [formula(symbol_math(name), " = ", blackboard(value)) for name, value in variant.settings]
+    numbers = symbol_equations(variant.settings, blackboard)
     document: Document = []
     if numbers:
         document.append(Paragraph([Strong(f"Variant {variant.id}."), " Your numbers: ", between(", ", numbers), "."]))
@@ -208,7 +208,7 @@ def asked(problem: Problem) -> Inline:
 def prompt(problem: Problem, variant: Variant, form: str = "written") -> Inline:
     """Return a question in words. The answer is to be `written`, typed as a `decimal`, or `chosen` from a list."""
     answer = variant.worked[problem.number - 1]
-    worth = f"{points_text(problem.points)} point{'' if problem.points == 1 else 's'}"
+    worth = points_counted(problem.points)
     words: list[Inline] = [Strong(f"{problem.number}."), f" ({worth}) "]
     words += [filled(problem.text, variant.oracle), " "] if problem.text else []
     if answer.kind == "truth":
@@ -304,7 +304,7 @@ def key(exercise: Exercise, variant: Variant, student: str = "") -> Document:
         document.append(Paragraph(prompt(problem, variant, "chosen")))
         document.append(Paragraph([Strong("Answer:"), " ", answer.shown, ". ", reason(problem, variant)]))
         slips = [
-            f"{text}, if {'; or if '.join(dict.fromkeys(each.attempt.text + each.attempt.detail for each in found))}"
+            f"{text}, if {'; or if '.join(dict.fromkeys(each.attempt.full_text for each in found))}"
             for text, found in wrong_answers(problem, variant).items()
         ]
         document += [Paragraph("Wrong answers to expect:"), Items(slips)] if slips else []

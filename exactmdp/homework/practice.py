@@ -47,23 +47,19 @@ def _figures(value: Value | Actions, points: Sequence[dict[str, Fraction]]) -> l
     return [fraction_text(x) for x in numbers if isinstance(x, Fraction)] if {*value.symbols} <= {*points[0]} else None
 
 
-def _slip_text(slipped: Slipped) -> str:
-    return slipped.attempt.text + slipped.attempt.detail
-
-
 def _field(answer: Answer, position: int, part: AnswerPart, slips: Sequence[Slipped]) -> dict[str, Any] | None:
     """Describe the place for one figure or action, with what is right and what each slip gives."""
     label = ", ".join(map(label_text, part.labels))
     if isinstance(part.value, tuple) and part.side.sole:
         offered = []
         for action in actions_for(answer.oracle, part.side.sole):
-            texts = dict.fromkeys(_slip_text(each) for each in slips if each.values[position] == (action,))
+            texts = dict.fromkeys(each.attempt.full_text for each in slips if each.values[position] == (action,))
             offered.append({"text": label_text(action), "right": action in part.value, "slips": [*texts]})
         return {"label": label, "options": offered}
     points = _points(sorted(answer.symbols)) if answer.symbols else [{}]
     if (right := _figures(part.value, points)) is None:
         return None
-    wrong = [{"figures": _figures(each.values[position], points), "text": _slip_text(each)} for each in slips]
+    wrong = [{"figures": _figures(each.values[position], points), "text": each.attempt.full_text} for each in slips]
     return {
         "label": label,
         "points": [{shown_name(name): fraction_text(x) for name, x in point.items()} for point in points],

@@ -11,7 +11,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, Transition
 from exactmdp.model.rows import check_size
 from exactmdp.solvers.long_run.chain import Chain
-from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps
+from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, rule_shares
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -108,7 +108,7 @@ def _matrix(chain: Chain) -> _Table:
     check_size(len(mdp.states) ** 2)
     rows: dict[Label, dict[Label, Any]] = {state: dict.fromkeys(mdp.states, Fraction(0)) for state in mdp.states}
     for state, rule in chain.policy.items():
-        for action, share in rule.items() if isinstance(rule, Mapping) else [(rule, 1)]:
+        for action, share in rule_shares(rule).items():
             for step in mdp.outcomes(state, action):
                 rows[state][step.next] += share * step.probability
     for state in mdp.terminal:

@@ -185,7 +185,7 @@ def _fitting(
 
 def _diagnosis(table: Sequence[Observed], fitting: Sequence[Attempt], note: str, tentative: bool) -> Diagnosis:
     about = table_name(seen.entry for seen in table)
-    slips = tuple(Slip(attempt.name, attempt.text + attempt.detail) for attempt in fitting)
+    slips = tuple(Slip(attempt.name, attempt.full_text) for attempt in fitting)
     return Diagnosis(about, len(table), slips, note, tentative, tuple(attempt.text for attempt in fitting))
 
 

@@ -23,6 +23,10 @@ def points_text(points: Fraction) -> str:
     return approximate_text(points, 3)
 
 
+def points_counted(points: Fraction) -> str:
+    return f"{points_text(points)} point{'' if points == 1 else 's'}"
+
+
 def write_marks(
     path: FilePath, sheets: Mapping[str, Rows], delimiter: str = ",", inputs: Iterable[FilePath] = ()
 ) -> None:

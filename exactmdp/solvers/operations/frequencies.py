@@ -79,6 +79,10 @@ class Flows:
         state, action = self.pairs[variable]
         return self.mdp.states[state], (self.mdp.actions(self.mdp.states[state]) or [STAY])[action]
 
+    def variable(self, state: Label, action: Label) -> int:
+        position = self.mdp.index(state)
+        return self.variables[position, self.mdp.action_index(position, action)]
+
     @cached_property
     def variables(self) -> dict[Pair, int]:
         return {pair: j for j, pair in enumerate(self.pairs)}

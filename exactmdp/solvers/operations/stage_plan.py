@@ -20,7 +20,7 @@ from exactmdp.model.operations.stages import MAX_STAGES, from_stages
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.long_run.chain import read_start
-from exactmdp.solvers.results.mappings import Lazy, Result, ValueMap
+from exactmdp.solvers.results.mappings import Lazy, Result, ValueMap, rule_shares
 from exactmdp.solvers.valuations import Solution, Valuation, evaluate, solve
 
 
@@ -107,7 +107,7 @@ def solve_stages(
     def taken(pair: Label) -> tuple[Label, ...]:
         if isinstance(valuation, Solution):
             return () if isinstance(valuation.values.exact(pair), Infinity) else valuation.optimal_actions[pair]
-        return tuple(rule) if isinstance(rule := valuation.policy[pair], Mapping) else (rule,)
+        return tuple(rule_shares(valuation.policy[pair]))
 
     *acting, _ = pairs
     actions = {k: Frozen({s: taken(pair) for s, pair in pairs[k].items() if model.actions(pair)}) for k in acting}

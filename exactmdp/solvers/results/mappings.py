@@ -223,6 +223,13 @@ Rule: TypeAlias = Label | Mapping[Label, Number]
 ValueMap: TypeAlias = Lazy[Number]  # a number for each state, or for each action of a state
 PolicyMap: TypeAlias = Lazy[Label]  # an action for each state
 RuleMap: TypeAlias = Lazy[Rule]  # a policy that may mix actions
+
+
+def rule_shares(rule: Label | Mapping[Label, Any]) -> Mapping[Label, Any]:
+    """Return the probability of each action that a rule may take."""
+    return rule if isinstance(rule, Mapping) else {rule: 1}
+
+
 ActionsMap: TypeAlias = Lazy[tuple[Label, ...]]  # all the best actions of each state
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 
-from exactmdp.claims.grading.mark_files import points_text
+from exactmdp.claims.grading.mark_files import points_counted
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, file_name, read_text
 from exactmdp.logic.checking.records import Proposition
@@ -162,7 +162,7 @@ class ProofSheet:
         return "\n\n".join(written) + "\n"
 
     def _opened(self, part: SheetPart) -> str:
-        worth = f"{points_text(part.points)} point{'' if part.points == 1 else 's'}."
+        worth = f"{points_counted(part.points)}."
         if part.entry.against:
             space = (
                 "  # Refute it: write 'discount γ', and a line 'row s, a, s′, probability, reward' for each outcome."

@@ -4,7 +4,7 @@ A rule takes the model and the run that some wrong figures are about, and yields
 the slip there; none, if it cannot be made. A topic lists the rules that apply to it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from exactmdp.model.mdp import MDP
@@ -17,6 +17,21 @@ Read = Callable[[Entry], Any]
 
 def as_computed(entry: Entry, read: Read) -> Iterable[Any]:
     return [read(entry)]
+
+
+def run_with(**options: Hashable) -> Callable[[Entry, Read], list[Any]]:
+    """Return the figures of a slip that runs the solver with other options."""
+    return lambda entry, read: [read(entry.with_options(**options))]
+
+
+def miscounted(option: str, more: int) -> Callable[[Entry, Read], list[Any]]:
+    """Return the figures of a slip that makes `more` steps than an option asks for, or fewer."""
+
+    def figures(entry: Entry, read: Read) -> list[Any]:
+        count = entry.run.option(option)
+        return [read(entry.with_options(**{option: max(count + more, 0)}))] if isinstance(count, int) else []
+
+    return figures
 
 
 class Attempt(NamedTuple):
@@ -36,6 +51,10 @@ class Attempt(NamedTuple):
 
     moves: bool = False
     """Whether it only puts right values in wrong places."""
+
+    @property
+    def full_text(self) -> str:
+        return self.text + self.detail
 
 
 class SlipRule(NamedTuple):

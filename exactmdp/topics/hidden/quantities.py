@@ -29,7 +29,7 @@ from exactmdp.solvers.horizon import finite_horizon
 from exactmdp.solvers.valuations import solve
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import Run
-from exactmdp.topics.core.slip_rules import Attempt, Read, misreading, solving_again
+from exactmdp.topics.core.slip_rules import Attempt, Read, miscounted, misreading, solving_again
 from exactmdp.topics.core.slips import flipped_sign
 from exactmdp.topics.hidden.belief import NOT_NORMALISED, OBSERVED_FIRST
 from exactmdp.topics.hidden.brackets import ClaimedBelief, belief_and_action, claimed_belief, undefined_if_impossible
@@ -175,12 +175,8 @@ def discount_dropped(mdp: MDP, run: Run) -> Iterator[Attempt]:
 
 @misreading
 def horizon_off_by_one(mdp: MDP, run: Run) -> Iterator[Attempt]:
-    def figures(step: int, entry: Entry, read: Read) -> list[Value]:
-        horizon = entry.run.option("horizon")
-        return [read(entry.with_options(horizon=horizon + step))] if isinstance(horizon, int) else []
-
-    yield Attempt("decision-too-few", "one decision too few was counted", partial(figures, -1))
-    yield Attempt("decision-too-many", "one decision too many was counted", partial(figures, 1))
+    yield Attempt("decision-too-few", "one decision too few was counted", miscounted("horizon", -1))
+    yield Attempt("decision-too-many", "one decision too many was counted", miscounted("horizon", 1))
 
 
 VECTOR_SLIPS = (flipped_sign, wrong_lookahead, discount_dropped)

@@ -11,7 +11,7 @@ from exactmdp.document.blocks import Document, Equations, Heading, Inline, Items
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula, separated
 from exactmdp.document.numbers import blackboard, symbol_math, value_math
-from exactmdp.document.phrases import reading_notes, setting
+from exactmdp.document.phrases import reading_notes, setting, symbol_equations, terminals_text
 from exactmdp.document.sums import bracketed, factor, total
 from exactmdp.english import counted
 from exactmdp.model.brackets import unwrapped
@@ -131,7 +131,7 @@ def order_of_states(pomdp: POMDP) -> str:
 def _given(pomdp: POMDP) -> list[Inline]:
     """Say what `setting` cannot know: the values of the symbols in the observations, and any rounding there."""
     own = {name: value for name, value in pomdp.given.items() if name not in pomdp.mdp.given}
-    values = [formula(symbol_math(name), " = ", blackboard(value)) for name, value in own.items()]
+    values = symbol_equations(own.items(), blackboard)
     words: list[Inline] = [" In the observations, ", between(", ", values), "."] if values else []
     return words + [f" Observations: {note}" for note in reading_notes(pomdp.sensor)]
 
@@ -142,7 +142,7 @@ def hidden_opening(pomdp: POMDP, title: str, discounted: bool = True) -> Documen
         [setting(pomdp.mdp).content] if discounted else ["An observation depends on the state that is entered."]
     )
     if not discounted and (values := pomdp.mdp.parameters):
-        given = [formula(symbol_math(s), " = ", blackboard(pomdp.given[s])) for s in values]
+        given = symbol_equations(((s, pomdp.given[s]) for s in values), blackboard)
         words.append([" Given ", between(", ", given), "."])
     return [Heading(heading), Paragraph([*words, *_given(pomdp)])]
 
@@ -165,8 +165,8 @@ def hidden_conventions(pomdp: POMDP) -> Document:
         [setting(mdp).content, *_given(pomdp)],
         f"Beliefs and vectors list the states in the order {order_of_states(pomdp)}.",
     ]
-    if ends := [[label_text(state), " (worth ", blackboard(x), ")"] for state, x in mdp.exact_terminal.items()]:
-        facts.append(["A terminal state stays as it is, and keeps its value: ", between(", ", ends), "."])
+    if ends := terminals_text(mdp.exact_terminal.items(), blackboard):
+        facts.append(["A terminal state stays as it is, and keeps its value: ", ends, "."])
     return [
         Heading("The model and its conventions", 2),
         *([Paragraph(mdp.description)] if mdp.description else []),

@@ -6,7 +6,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.log import Episodes
 from exactmdp.solvers.learning.plan import MONTE_CARLO, read_method
 from exactmdp.topics.core.runs import Run
-from exactmdp.topics.core.slip_rules import Attempt, solving_again
+from exactmdp.topics.core.slip_rules import Attempt, run_with, solving_again
 
 _NAMES = {
     "first-visit": "first-visit Monte Carlo",
@@ -34,7 +34,7 @@ def _setting(stand_in: MDP, run: Run, name: str) -> object:
 
 
 def _rerun(name: str, text: str, **options: Hashable) -> Attempt:
-    return Attempt(name, text, lambda entry, read: [read(entry.with_options(**options))])
+    return Attempt(name, text, run_with(**options))
 
 
 @solving_again

@@ -6,14 +6,13 @@ from fractions import Fraction
 from exactmdp.arithmetic.algebraic.spans import ByCase, Span, joined
 from exactmdp.arithmetic.rational import is_short_decimal
 from exactmdp.arithmetic.scalars import FieldElement, scalar
-from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph, Table, between
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula, separated
-from exactmdp.document.numbers import Writable, blackboard, decimal_math, symbol_math, value_math
-from exactmdp.document.phrases import applied, states_text
-from exactmdp.document.tables import Numbers, Words, table
+from exactmdp.document.numbers import Writable, blackboard, decimal_math, value_math
+from exactmdp.document.phrases import applied, given_equations, states_text
+from exactmdp.document.tables import Numbers, Words, pair_table, table
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.solvers.learning.learn import Estimated, Learning
@@ -89,7 +88,7 @@ def _numbers_in_force(plan: Plan) -> list[Inline]:
         if number is not None:
             written = short(number)
             parts.append([written, " is free"] if written.text == letter else formula(letter, " = ", written))
-    given = [formula(symbol_math(s), " = ", value_math(x)) for s, x in plan.log.given.items() if s != DISCOUNT]
+    given = given_equations(plan.log.given, value_math)
     return [between(", ", [*parts, *given]), ". "] if parts or given else []
 
 
@@ -194,11 +193,7 @@ def _q_table(estimates: Estimated, states: Sequence[Label]) -> Document:
     pairs = first([(state, action) for state in states if state in q for action in q[state]], "Q-values")
     if not pairs:
         return []
-    columns: list[Numbers | Words] = [
-        Words("state", lambda pair: label_text(pair[0])),
-        Words("action", lambda pair: label_text(pair[1])),
-        Numbers("Q", lambda pair: q[pair[0]].exact(pair[1])),
-    ]
+    values = Numbers("Q", lambda pair: q[pair[0]].exact(pair[1]))
 
     def mark(pair: tuple[Label, Label]) -> Inline:
         if isinstance(best := estimates.greedy_actions[pair[0]], ByCase):
@@ -211,9 +206,9 @@ def _q_table(estimates: Estimated, states: Sequence[Label]) -> Document:
 
     chances = [Numbers("ε-greedy", lambda pair: estimates.chance(*pair))] if plan.epsilon is not None else []
     try:
-        return [table(pairs, *columns, *chances, Words("", mark))]
+        return [pair_table(pairs, values, *chances, Words("", mark))]
     except UnorderedError:
-        return [table(pairs, *columns), Paragraph("Which actions are greedy depends on the symbols.")]
+        return [pair_table(pairs, values), Paragraph("Which actions are greedy depends on the symbols.")]
 
 
 def estimates_view(estimates: Estimated, q: bool = False, states: States = None) -> Document:

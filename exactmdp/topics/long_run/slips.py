@@ -13,7 +13,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import Run, StateNumbers
-from exactmdp.topics.core.slip_rules import Attempt, Read, misreading, solving_again
+from exactmdp.topics.core.slip_rules import Attempt, Read, misreading, run_with, solving_again
 
 _REFERENCES = 30  # states that are tried as the zero of relative values
 
@@ -87,5 +87,5 @@ def weights_of_one(mdp: MDP, run: Run) -> Iterator[Attempt]:
     yield Attempt(
         "weights-of-one",
         "every state was given the weight 1",
-        lambda entry, read: [read(entry.with_options(weights=ones))],
+        run_with(weights=ones),
     )

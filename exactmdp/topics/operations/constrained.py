@@ -11,7 +11,7 @@ from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard, with_decimal
 from exactmdp.document.phrases import applied, named, opening, payoff, per_step, start_text, states_text
-from exactmdp.document.tables import Numbers, Words, table, taken
+from exactmdp.document.tables import Numbers, Words, pair_table, table, taken
 from exactmdp.english import counted
 from exactmdp.errors import ClaimError
 from exactmdp.model.inputs import ConstraintsLike, StartLike
@@ -26,7 +26,7 @@ from exactmdp.topics.core.slips import discount, flipped_sign, max_for_min
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.long_run.chain import START_OPTION
 from exactmdp.topics.long_run.sums_working import combination, worked_sum
-from exactmdp.topics.operations.programs import meaning_of_x
+from exactmdp.topics.operations.programs import meaning_of_x, need_one_frequency
 from exactmdp.topics.operations.slips import (
     constraints_ignored,
     frequency_for_probability,
@@ -64,10 +64,8 @@ def _answer(found: Constrained, focus: Label = None) -> Document:
     chance = [Numbers("probability", lambda pair: policy.get(pair[0], {}).get(pair[1]))] if policy else []
     document: Document = [
         Paragraph(["The best ", _aim(found), " is ", with_decimal(found.value), "."]),
-        table(
+        pair_table(
             first(pairs, "actions"),
-            Words("state", lambda pair: label_text(pair[0])),
-            Words("action", lambda pair: label_text(pair[1])),
             *chance,
             Numbers(formula("x"), x.__getitem__),
         ),
@@ -162,9 +160,8 @@ def _value_line(found: Constrained) -> Math:
 
 def _decisions(found: Constrained, state: Label) -> dict[Label, Fraction]:
     """Return how often each of a state's actions is chosen."""
-    s, flows = found.mdp.index(state), found.flows
-    actions = enumerate(found.mdp.actions(state))
-    return {a: found.frequencies[state, a] * to_fraction(flows.decisions[flows.variables[s, k]]) for k, a in actions}
+    flows, actions = found.flows, found.mdp.actions(state)
+    return {a: found.frequencies[state, a] * to_fraction(flows.decisions[flows.variable(state, a)]) for a in actions}
 
 
 def _chance_line(found: Constrained, state: Label, action: Label) -> Math:
@@ -230,14 +227,8 @@ def reason(found: Constrained, entry: Entry) -> Inline:
     return "It is how much better the value gets for each unit by which the constraint is eased."
 
 
-def _position(found: Constrained, state: Label, action: Label) -> int:
-    s = found.mdp.index(state)
-    return found.flows.variables[s, found.mdp.action_index(s, action)]
-
-
 def _frequency(found: Constrained, state: Label, action: Label) -> Fraction:
-    if not found.face.fixes({_position(found, state, action): 1}):
-        raise ClaimError("several solutions are optimal, and this frequency differs between them.")
+    need_one_frequency(found.flows, found.face, state, action)
     return found.frequencies[state, action]
 
 
@@ -247,7 +238,7 @@ def _chance(found: Constrained, state: Label, action: Label) -> Fraction:
     if not any(_decisions(found, state).values()):
         raise ClaimError(f"the frequency of {named([state])} is 0, so the solution does not fix what is done there.")
     chance = found.policy[state].get(action, Fraction())
-    places = {other: _position(found, state, other) for other in found.mdp.actions(state)}
+    places = {other: found.flows.variable(state, other) for other in found.mdp.actions(state)}
     if not found.face.fixes(
         {j: (int(a == action) - to_fmpq(chance)) * found.flows.decisions[j] for a, j in places.items()}
     ):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 
+from exactmdp.arithmetic.linear.optimal_face import OptimalFace
 from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph
 from exactmdp.document.maths import Math, formula
@@ -12,6 +13,7 @@ from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.operations.frequencies import Flows
 from exactmdp.solvers.operations.gain_programs import GainPrograms, gain_programs
 from exactmdp.topics.core.data import Data, policy_data
 from exactmdp.topics.core.options import AVERAGE, RELATIVE_TO, implying_average
@@ -29,6 +31,11 @@ def meaning_of_x(mdp: MDP) -> str:
     if mdp.extras.continuous:
         return "the long-run share of the time that is spent in s under a"
     return f"how often a is taken in s, {per_step(mdp)} in the long run"
+
+
+def need_one_frequency(flows: Flows, face: OptimalFace, state: Label, action: Label) -> None:
+    if not face.fixes({flows.variable(state, action): 1}):
+        raise ClaimError("several solutions are optimal, and this frequency differs between them.")
 
 
 def _unknown(programs: GainPrograms) -> Callable[[Label], Math]:
@@ -127,14 +134,8 @@ def _reason(programs: GainPrograms, entry: Entry) -> Inline:
     ]
 
 
-def _variable(programs: GainPrograms, state: Label, action: Label) -> int:
-    position = programs.mdp.index(state)
-    return programs.flows.variables[position, programs.mdp.action_index(position, action)]
-
-
 def _frequency(programs: GainPrograms, state: Label, action: Label) -> Fraction:
-    if not programs.face.fixes({_variable(programs, state, action): 1}):
-        raise ClaimError("several solutions are optimal, and this frequency differs between them.")
+    need_one_frequency(programs.flows, programs.face, state, action)
     return programs.dual.solution[state, action]
 
 
@@ -145,7 +146,10 @@ def _value(programs: GainPrograms, state: Label) -> Fraction:
 
 
 def _slack(programs: GainPrograms, state: Label, action: Label) -> Fraction:
-    column, zero = programs.flows.columns[_variable(programs, state, action)], programs.mdp.index(programs.relative_to)
+    column, zero = (
+        programs.flows.columns[programs.flows.variable(state, action)],
+        programs.mdp.index(programs.relative_to),
+    )
     if not programs.face.fixes_prices({s: entry for s, entry in column.items() if s != zero}):
         raise ClaimError("several solutions are optimal, and this slack differs between them.")
     return slack(programs.primal, constraint_named(programs.primal, (state, action)))

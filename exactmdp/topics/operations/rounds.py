@@ -13,7 +13,7 @@ from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard, with_decimal
 from exactmdp.document.phrases import applied, generic, opening, payoff, per_step
 from exactmdp.document.sums import times
-from exactmdp.document.tables import Numbers, Words, policy_column, state_table, table
+from exactmdp.document.tables import Numbers, Words, pair_table, policy_column, state_table
 from exactmdp.english import counted
 from exactmdp.errors import ClaimError
 from exactmdp.model.inputs import PolicyLike
@@ -68,14 +68,12 @@ def _tests(step: GainRound, states: States) -> list[Table]:
     pairs = [(s, a) for s in states or mdp.nonterminal if len(mdp.actions(s)) > 1 for a in mdp.actions(s)]
     gains = [] if has_one_gain(step) else [Numbers("next gain", lambda pair: step.next_gains[pair[0]].exact(pair[1]))]
     columns: list[Numbers | Words] = [
-        Words("state", lambda pair: label_text(pair[0])),
-        Words("action", lambda pair: label_text(pair[1])),
         *gains,
         Numbers(form_of_test(step), lambda pair: step.q[pair[0]].exact(pair[1])),
     ]
     if not mdp.structure.symbols:
         columns.append(Words("", lambda pair: "best" if pair[1] in step.greedy_actions[pair[0]] else ""))
-    return [table(first(pairs, "test quantities"), *columns)] if pairs else []
+    return [pair_table(first(pairs, "test quantities"), *columns)] if pairs else []
 
 
 def _round_blocks(step: GainRound, states: States) -> Document:

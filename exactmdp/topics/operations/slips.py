@@ -1,7 +1,6 @@
 """The usual slips in operations research."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from flint import fmpq
 
@@ -12,7 +11,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.operations.gain_rounds import TESTS
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import Run
-from exactmdp.topics.core.slip_rules import Attempt, Read, misreading, solving_again
+from exactmdp.topics.core.slip_rules import Attempt, Read, miscounted, misreading, run_with, solving_again
 
 _REFERENCES = 12  # states that are tried as the zero of relative values
 
@@ -20,10 +19,6 @@ _REFERENCES = 12  # states that are tried as the zero of relative values
 def instead(quantities: str, figure: Callable[[Entry, Read], Value]) -> Callable[[Entry, Read], list[Value]]:
     """Return the figures of a slip that spoils some quantities, and leaves the others right."""
     return lambda entry, read: [figure(entry, read) if entry.quantity in quantities.split() else read(entry)]
-
-
-def _with(**options: object) -> Callable[[Entry, Read], list[Value]]:
-    return lambda entry, read: [read(entry.with_options(**options))]
 
 
 @solving_again
@@ -36,13 +31,15 @@ def times_ignored(mdp: MDP, run: Run) -> Iterator[Attempt]:
 @solving_again
 def other_reference(mdp: MDP, run: Run) -> Iterator[Attempt]:
     for state in dict.fromkeys(mdp.states[:_REFERENCES] + mdp.states[-1:]):
-        yield Attempt("other-reference", f"the values are relative to {label_text(state)}", _with(relative_to=state))
+        yield Attempt("other-reference", f"the values are relative to {label_text(state)}", run_with(relative_to=state))
 
 
 @solving_again
 def other_test(mdp: MDP, run: Run) -> Iterator[Attempt]:
     for book in TESTS:
-        yield Attempt("other-test", f"this is another book's test quantity, that of 'tests: {book}'", _with(test=book))
+        yield Attempt(
+            "other-test", f"this is another book's test quantity, that of 'tests: {book}'", run_with(test=book)
+        )
 
 
 @misreading
@@ -55,18 +52,14 @@ def bias_for_relative(mdp: MDP, run: Run) -> Iterator[Attempt]:
 
 @solving_again
 def sweep_miscounted(mdp: MDP, run: Run) -> Iterator[Attempt]:
-    def figures(more: int, entry: Entry, read: Read) -> list[Value]:
-        sweeps = entry.run.option("sweeps")
-        return [read(entry.with_options(sweeps=max(sweeps + more, 0)))] if isinstance(sweeps, int) else []
-
     for more, word in (1, "more"), (-1, "fewer"):
         detail = f", and one {word} was made"
-        yield Attempt("off-by-one", "the sweep number is off by one", partial(figures, more), detail=detail)
+        yield Attempt("off-by-one", "the sweep number is off by one", miscounted("sweeps", more), detail=detail)
 
 
 @solving_again
 def not_relative(mdp: MDP, run: Run) -> Iterator[Attempt]:
-    yield Attempt("not-relative", "the reference state's value was not taken off", _with(relative_to=None))
+    yield Attempt("not-relative", "the reference state's value was not taken off", run_with(relative_to=None))
 
 
 @misreading
@@ -96,7 +89,7 @@ def frequency_for_probability(mdp: MDP, run: Run) -> Iterator[Attempt]:
 
 @solving_again
 def constraints_ignored(mdp: MDP, run: Run) -> Iterator[Attempt]:
-    yield Attempt("constraints-ignored", "the constraints were left out", _with(constraints=()))
+    yield Attempt("constraints-ignored", "the constraints were left out", run_with(constraints=()))
 
 
 @misreading
@@ -141,10 +134,7 @@ def passage_misread(mdp: MDP, run: Run) -> Iterator[Attempt]:
 
 @solving_again
 def stages_misread(mdp: MDP, run: Run) -> Iterator[Attempt]:
-    def counted_back(entry: Entry, read: Read) -> list[Value]:
-        return [read(entry.with_options(backwards=True))]
-
-    yield Attempt("stages-left", "the stages were counted from the end", counted_back)
-    yield Attempt("forbidden-allowed", "the forbidden final states were allowed", _with(lenient=True))
+    yield Attempt("stages-left", "the stages were counted from the end", run_with(backwards=True))
+    yield Attempt("forbidden-allowed", "the forbidden final states were allowed", run_with(lenient=True))
     if run.option("final") is not None:
-        yield Attempt("final-dropped", "the final values were left at 0", _with(final=None))
+        yield Attempt("final-dropped", "the final values were left at 0", run_with(final=None))

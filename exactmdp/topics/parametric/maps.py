@@ -11,7 +11,7 @@ from exactmdp.document.blocks import Document, Equations, Heading, Inline, Parag
 from exactmdp.document.json_values import exact_data
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
-from exactmdp.document.phrases import opening
+from exactmdp.document.phrases import opening, symbol_equations
 from exactmdp.document.tables import Numbers, Words, actions_column, grid, marking, q_table, state_table
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States
@@ -29,7 +29,7 @@ _WITH_FORMULAS = 4  # states, up to which the values are shown unasked
 
 def _where(piece: Territory) -> Document:
     lines: list[Inline] = [value_math(each.relation) for each in first(piece.inequalities, "conditions")]
-    point = between(", ", [formula(symbol_math(name), " = ", value_math(x)) for name, x in piece.sample.items()])
+    point = between(", ", symbol_equations(piece.sample.items(), value_math))
     provisos = between(" and ", [formula(value_math(factor), " ≠ 0") for factor in piece.nonzero])
     lead = ["Provided that ", provisos, ", it is"] if provisos else "It is"
     if not lines:

@@ -5,13 +5,21 @@ from fractions import Fraction
 from itertools import islice
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
-from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import cut, first
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Table, between
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import blackboard, symbol_math, value_math
-from exactmdp.document.phrases import applied, named, payoff, reading_notes, setting, start_text
+from exactmdp.document.phrases import (
+    applied,
+    given_equations,
+    named,
+    payoff,
+    reading_notes,
+    setting,
+    start_text,
+    terminals_text,
+)
 from exactmdp.document.tables import grid_cells
 from exactmdp.english import counted
 from exactmdp.model.labels import label_text
@@ -55,8 +63,7 @@ def model_view(mdp: MDP) -> Document:
     if mdp.exact_start:
         facts += [" Start: ", start_text(mdp.exact_start), "."]
     if ends := first([*mdp.exact_terminal.items()], "terminals", 12):
-        worth: list[Inline] = [[label_text(state), " (worth ", value_math(value), ")"] for state, value in ends]
-        facts += [" Terminal: ", between(", ", worth), "."]
+        facts += [" Terminal: ", terminals_text(ends, value_math), "."]
     return [
         Heading(mdp.name or "Markov decision process"),
         *([Paragraph(mdp.description)] if mdp.description else []),
@@ -107,7 +114,7 @@ def conventions(mdp: MDP) -> Document:
         [meaning, " The discount", stated],
         f"{mdp.convention[:1].upper()}{mdp.convention[1:]}.{costs}",
     ]
-    if given := [formula(symbol_math(s), " = ", blackboard(x)) for s, x in mdp.given.items() if s != DISCOUNT]:
+    if given := given_equations(mdp.given, blackboard):
         facts.append(["We take ", between(", ", given), "."])
     if mdp.grid is not None and mdp.grid.slip:
         facts.append(

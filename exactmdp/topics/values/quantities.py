@@ -19,7 +19,7 @@ from exactmdp.english import listing
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.results.mappings import QTable
+from exactmdp.solvers.results.mappings import QTable, rule_shares
 from exactmdp.solvers.valuations import Solution, Valuation
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import Run
@@ -85,7 +85,7 @@ def backup_reason(
 ) -> Inline:
     """Write the backup of a Q-value, or that of a state's value under the `rule` that is followed there."""
     state, *given_action = entry.labels
-    shares = rule if isinstance(rule, Mapping) else {rule: 1}
+    shares = rule_shares(rule)
     if not given_action and len(shares) > 1:
         return _mean_reason([(share, q[state].exact(action)) for action, share in shares.items()])
     (action,) = given_action or shares

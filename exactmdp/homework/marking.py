@@ -18,7 +18,7 @@ from exactmdp.claims.grading.marks import FOLLOWED, RIGHT, SHIFTED, Grading, Mar
 from exactmdp.claims.grading.own_numbers import own_numbers, settings_text
 from exactmdp.claims.grading.people import People, Person
 from exactmdp.claims.grading.roster import Roster
-from exactmdp.claims.grading.sheet_settings import is_setting, is_setting_row
+from exactmdp.claims.grading.sheet_settings import is_setting_cell, is_setting_row
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.judging.precision import BY_DIGITS, Standard
 from exactmdp.claims.reading.lines import rejoined
@@ -63,7 +63,7 @@ def _students(sheet: Sheet, header: int, columns: Columns, exercise: Exercise) -
     """Return the rows that are students, and the others. The sheet may not set what the exercise file does."""
     scope, body = exercise.scope, range(header + 1, len(sheet.rows))
     for row, cells in enumerate(sheet.rows):
-        is_above = row < header and any(is_setting(cell, scope) for cell in cells if cell)
+        is_above = row < header and any(is_setting_cell(cell, scope) for cell in cells if cell)
         if is_above or (row > header and is_setting_row(cells, scope)):
             raise sheet.error(row, "this row sets something. With an exercise, that belongs in the exercise file.")
     if columns.system:

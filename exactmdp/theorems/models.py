@@ -54,7 +54,7 @@ def plain_model(mdp: MDP) -> PlainModel:
 Weights = Sequence[Sequence[IntOrFraction]]  # a policy's probabilities, by state and action
 
 
-def policy_values(model: PlainModel, policy: Weights) -> list[Fraction]:
+def plain_policy_values(model: PlainModel, policy: Weights) -> list[Fraction]:
     """Solve v = r + γ P v, for γ < 1. A terminal is here a state like any other."""
     rewards = [sum(map(mul, weights, row)) for weights, row in zip(policy, model.rewards, strict=True)]
     return _solution(_identity_less_chain(model, policy), rewards)
@@ -76,7 +76,7 @@ def lambda_backup(
         )
         for value, rewards, rows in zip(values, model.rewards, model.successors, strict=True)
     )
-    total = policy_values(replace(model, rewards=errors, discount=model.discount * weight), policy)
+    total = plain_policy_values(replace(model, rewards=errors, discount=model.discount * weight), policy)
     return [value + error for value, error in zip(values, total, strict=True)]
 
 

@@ -16,7 +16,7 @@ from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.clauses import RANK
 from exactmdp.logic.language.shapes import chooser_of, is_membership, key_of
 from exactmdp.logic.language.typeset import HAT
-from exactmdp.theorems.models import fixed_point, lambda_backup, occupancy, policy_values
+from exactmdp.theorems.models import fixed_point, lambda_backup, occupancy, plain_policy_values
 from exactmdp.theorems.semantics import Bindings, Function, IntOrFraction, NoValueError, Stack, UntestableError, World
 
 _OF_THE_MODEL = ("S", "A", "γ", "P", "r")
@@ -177,7 +177,7 @@ class Instantiation(World):
             return (
                 lambda_backup(model, policy, weight, [functions["v"](s) for s in states]) if 0 <= weight < 1 else None
             )
-        return policy_values(model, policy)
+        return plain_policy_values(model, policy)
 
     def _choose(self, symbol: Symbol, args: Stack) -> IntOrFraction:
         self.spend(1)

@@ -14,7 +14,15 @@ from flint import fmpq, fmpq_poly
 
 from exactmdp.arithmetic.functions import FieldElement
 from exactmdp.arithmetic.in_n.formula import Conjugates, FormulaInN, Single
-from exactmdp.arithmetic.in_n.polynomials import ONE, Polynomial, Roots, plus, polynomial, product, value_at
+from exactmdp.arithmetic.in_n.polynomials import (
+    ONE,
+    Polynomial,
+    Roots,
+    plus,
+    polynomial,
+    polynomial_at,
+    polynomial_product,
+)
 from exactmdp.arithmetic.values import finite, to_value
 
 Series = list[Polynomial]
@@ -51,11 +59,11 @@ class Recurrence:
 
     def __init__(self, factors: Mapping[Polynomial, int], scale: FieldElement | None = None, start: int = 0) -> None:
         self.factors, self.scale, self.start = factors, fmpq(1) if scale is None else scale, start
-        self.characteristic = reduce(product, (f for f, times in factors.items() for _ in range(times)), ONE)
+        self.characteristic = reduce(polynomial_product, (f for f, times in factors.items() for _ in range(times)), ONE)
         slope = polynomial([k * c for k, c in enumerate(self.characteristic)][1:])
         simple = {factor: -factor[0] for factor, times in factors.items() if times == 1 and len(factor) == 2}
         # Most roots are rational and not repeated. The residue at such a root is just N(λ)/χ'(λ).
-        self._simple = {f: (root, value_at(slope, root) * root**start) for f, root in simple.items()}
+        self._simple = {f: (root, polynomial_at(slope, root) * root**start) for f, root in simple.items()}
         self._weights = {factor: self._weight(factor) for factor in factors if factor not in simple}
 
     @property
@@ -76,7 +84,7 @@ class Recurrence:
     def _terms(self, factor: Polynomial, numerator: Polynomial) -> Iterator[Single | Conjugates]:
         if simple := self._simple.get(factor):
             root, divisor = simple
-            if residue := value_at(numerator, root):
+            if residue := polynomial_at(numerator, root):
                 yield Single(finite(to_value(residue / divisor)), 0, finite(to_value(root * self.scale)))
             return
         roots, length = Roots(factor), self.factors[factor]

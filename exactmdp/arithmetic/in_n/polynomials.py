@@ -31,7 +31,7 @@ def plus(left: Polynomial, right: Polynomial, times: FieldElement | int = 1) -> 
     return polynomial([a + times * b for a, b in zip_longest(left, right, fillvalue=fmpq())])
 
 
-def product(left: Polynomial, right: Polynomial) -> Polynomial:
+def polynomial_product(left: Polynomial, right: Polynomial) -> Polynomial:
     result: list[FieldElement] = [fmpq()] * (len(left) + len(right))
     for i, a in enumerate(left):
         for j, b in enumerate(right if a else ()):
@@ -49,7 +49,7 @@ def divided(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial
     return polynomial(quotient[::-1]), polynomial(rest)
 
 
-def value_at(function: Polynomial, point: FieldElement) -> FieldElement:
+def polynomial_at(function: Polynomial, point: FieldElement) -> FieldElement:
     """Evaluate a polynomial by Horner's rule."""
     total: FieldElement = fmpq()
     for coefficient in reversed(function):
@@ -69,7 +69,7 @@ class Roots:
     def times(self, left: Polynomial, right: Polynomial) -> Polynomial:
         if len(left) == len(right) == 1:
             return polynomial([left[0] * right[0]])
-        return self.reduced(product(left, right))
+        return self.reduced(polynomial_product(left, right))
 
     def inverse(self, number: Polynomial) -> Polynomial:
         """Invert a number other than 0, by Euclid's algorithm."""
@@ -80,7 +80,7 @@ class Roots:
         after = ONE
         while len(later) > 1:
             quotient, rest = divided(earlier, later)
-            earlier, later, before, after = later, rest, after, plus(before, product(quotient, after), -1)
+            earlier, later, before, after = later, rest, after, plus(before, polynomial_product(quotient, after), -1)
         return plus((), after, 1 / later[0])
 
     def power(self, exponent: int) -> Polynomial:

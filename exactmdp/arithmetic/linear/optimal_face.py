@@ -17,7 +17,7 @@ Form = Mapping[int, Coefficient]
 """A linear function, by its coefficients."""
 
 
-def dot(form: Form, point: Sequence[fmpq]) -> fmpq:
+def form_at(form: Form, point: Sequence[fmpq]) -> fmpq:
     return sum((to_fmpq(entry) * point[j] for j, entry in form.items() if point[j]), fmpq())
 
 
@@ -41,7 +41,9 @@ class OptimalFace:
     def usable(self) -> list[int]:
         """The variables that break even."""
         x, prices = self.vertex.solution, self.vertex.prices
-        return [j for j, cost in enumerate(self.objective) if x[j] or dot(self._columns[j], prices) == to_fmpq(cost)]
+        return [
+            j for j, cost in enumerate(self.objective) if x[j] or form_at(self._columns[j], prices) == to_fmpq(cost)
+        ]
 
     def best(self, form: Form, without: Collection[int] = ()) -> list[fmpq] | Infeasible | Unbounded:
         """Return an optimal solution with the greatest `form`, among those in which some variables are 0."""
@@ -59,11 +61,12 @@ class OptimalFace:
         """Tell whether a function of the variables is the same in every optimal solution."""
         x, rows = self.vertex.solution, zip(self.rows, self.vertex.prices, strict=True)
         if all(x[j] for j in self.usable) and all(
-            relation == "=" or price or dot(entries, x) != to_fmpq(bound) for (entries, relation, bound), price in rows
+            relation == "=" or price or form_at(entries, x) != to_fmpq(bound)
+            for (entries, relation, bound), price in rows
         ):
             return True  # nothing outside the basis breaks even, so there is no other solution
         ends = (self.best({j: sign * entry for j, entry in form.items()}) for sign in (1, -1))
-        return all(isinstance(end, list) and dot(form, end) == dot(form, x) for end in ends)
+        return all(isinstance(end, list) and form_at(form, end) == form_at(form, x) for end in ends)
 
     def fixes_prices(self, form: Form) -> bool:
         """Tell whether a function of the rows' prices is the same for all optimal prices."""
@@ -71,10 +74,10 @@ class OptimalFace:
         dual = [Restriction(column, "=" if x[j] else "≥", self.objective[j]) for j, column in enumerate(self._columns)]
         for i, (entries, relation, bound) in enumerate(self.rows):
             if relation != "=":
-                has_slack = dot(entries, x) != to_fmpq(bound)
+                has_slack = form_at(entries, x) != to_fmpq(bound)
                 dual.append(Restriction({i: 1}, "=" if has_slack else "≥" if relation == "≤" else "≤", 0))
         for sign in 1, -1:
             found = maximise([sign * form.get(i, 0) for i in range(count)], dual, range(count))
-            if not isinstance(found, Vertex) or found.value != sign * dot(form, self.vertex.prices):
+            if not isinstance(found, Vertex) or found.value != sign * form_at(form, self.vertex.prices):
                 return False
         return True

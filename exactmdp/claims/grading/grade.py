@@ -21,7 +21,7 @@ from exactmdp.claims.grading.roster import Roster
 from exactmdp.claims.grading.sheet_settings import (
     SheetSettings,
     defines_policy,
-    is_setting,
+    is_setting_cell,
     is_setting_row,
     symbol_values,
     values_in_force,
@@ -50,7 +50,9 @@ def _header(sheet: Sheet, scope: Scope) -> tuple[int, list[str], list[int]]:
     rows = [rejoined(cells, sheet.delimiter) for cells in sheet.rows[:HEADER_ROWS]]
     columns: list[list[int]] = []
     for cells in rows:
-        asked = (k for k, cell in enumerate(cells) if cell and not is_setting(cell, scope) and is_question(cell, scope))
+        asked = (
+            k for k, cell in enumerate(cells) if cell and not is_setting_cell(cell, scope) and is_question(cell, scope)
+        )
         columns.append([] if defines_policy(cells[0]) else list(asked))
         if len(columns[-1]) > 1:  # a title is one cell, so this row is the header
             break

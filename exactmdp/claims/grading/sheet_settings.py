@@ -87,7 +87,7 @@ def _assignment(text: str, scope: Scope) -> str | None:
     return f"set {name} = {given['value'].replace(',', '.')}" if given and name else None
 
 
-def is_setting(cell: str, scope: Scope) -> bool:
+def is_setting_cell(cell: str, scope: Scope) -> bool:
     """Tell whether a cell is a setting and nothing else."""
     text = _plain(cell)
     return _is_keyed(text, scope) or bool(_assignment(text, scope))
@@ -111,7 +111,7 @@ def is_setting_row(cells: list[str], scope: Scope) -> bool:
     """Tell whether a row below the header begins with a setting. A team that is called Gamma is none."""
     if not _OPENS_SETTING.search(cells[0]) or re.fullmatch(r"Gamma(?: [0-9]+)?", cells[0]):
         return False
-    return is_setting(next(_phrases(cells[:4], scope))[1], scope)
+    return is_setting_cell(next(_phrases(cells[:4], scope))[1], scope)
 
 
 def symbol_values(scope: Scope) -> dict[str, Scalar]:
@@ -147,13 +147,13 @@ class SheetSettings:
                 doubtful += [(row, text) for text in self._read_above(row)]
         beside = ["" if k in roster.asked or k in self.used else cell for k, cell in enumerate(roster.headings)]
         for _, text in _phrases(beside, self.reader.scope):
-            if is_setting(text, self.reader.scope) and re.search(r"[0-9]|in[- ]place", text):
+            if is_setting_cell(text, self.reader.scope) and re.search(r"[0-9]|in[- ]place", text):
                 self._use(roster.header, text)
             elif not symbol_in(text.partition(":")[0], self.reader.scope):
                 doubtful.append((roster.header, text))
         named = {column: cell for column, cell in enumerate(beside) if symbol_in(_plain(cell), self.reader.scope)}
         for column, cell in enumerate(beside):
-            if _COLUMN_OF_SETTINGS.match(cell) and not is_setting(cell, self.reader.scope):
+            if _COLUMN_OF_SETTINGS.match(cell) and not is_setting_cell(cell, self.reader.scope):
                 named.setdefault(column, cell)
         for row in range(roster.header + 1, len(sheet.rows)):
             doubtful += [(row, f"{key} = {sheet.cell(row, k)}") for k, key in named.items() if sheet.cell(row, k)]
@@ -181,11 +181,11 @@ class SheetSettings:
         if all(map(str.isdigit, numbers)) and len(asked) > 1 and numbers != [str(n + 1) for n in range(len(asked))]:
             raise sheet.error(row, "the numbers above the questions may be points. Begin the row with 'points'.")
         phrases = list(_phrases(cells, scope))
-        is_list = all(is_setting(text, scope) for _, text in phrases) and phrases[0][0] == 0
+        is_list = all(is_setting_cell(text, scope) for _, text in phrases) and phrases[0][0] == 0
         rest = []
         for column, text in phrases:
             # Above a later question, a setting may be meant for that column alone.
-            if is_setting(text, scope) and (is_list or column <= asked[0]):
+            if is_setting_cell(text, scope) and (is_list or column <= asked[0]):
                 self._use(row, text)
             else:
                 rest.append(text)
@@ -202,7 +202,7 @@ class SheetSettings:
         texts = [cell for cell in roster.details(row) if re.search("[:=] ?[-0-9.]", cell)]
         margin = ["" if heading else cell for heading, cell in zip_longest(roster.headings, cells, fillvalue="")]
         texts += [text for _, text in _phrases(margin, scope)]
-        return [text for text in texts if is_setting(text, scope)]
+        return [text for text in texts if is_setting_cell(text, scope)]
 
     def _use(self, row: int, text: str) -> None:
         before, place = dict(self.reader.scope.settings), self.roster.sheet.place(row)

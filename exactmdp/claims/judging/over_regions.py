@@ -31,7 +31,7 @@ from exactmdp.english import listing
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, SolverError
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.maps.listing import territories
-from exactmdp.solvers.maps.territory import Territory, point_text
+from exactmdp.solvers.maps.territory import Territory, coordinates_text
 from exactmdp.solvers.parametric.conditions import may_loop
 from exactmdp.solvers.parametric.feasible import Alternatives, Undecided, example, opposite, validity
 from exactmdp.topics.core.entries import entry_name, quantity_of
@@ -220,9 +220,9 @@ def _wrong(question: _Question, point: dict[str, Fraction | None], holds: bool) 
         return Finding("wrong", f"It {verb} at some values of {listing([*map(shown_name, sorted(question.free))])}.")
     found = judge_at(question.statement, question.oracle.at(tuple(values.items())), Standard())
     if found.status != "rounded" and (found.status == "exact") != holds:  # the solvers must agree with the formulas
-        raise ClaimError(f"its formulas do not hold at {point_text(values)}. Give values to all symbols but one.")
+        raise ClaimError(f"its formulas do not hold at {coordinates_text(values)}. Give values to all symbols but one.")
     return Finding(
-        "wrong", spaced(f"At {point_text(values)} it {verb}.", found.reason if found.status == "wrong" else "")
+        "wrong", spaced(f"At {coordinates_text(values)} it {verb}.", found.reason if found.status == "wrong" else "")
     )
 
 
@@ -327,7 +327,7 @@ def _simple_counterexample(question: _Question, is_lenient: bool) -> Finding | N
         with suppress(ExactMDPError):  # the model is not valid there, or a formula has no value
             there = question.at(values)
             if _meets(there.domain) and (found := _at_numbers(there, is_lenient)).status == "wrong":
-                return Finding("wrong", spaced(f"At {point_text(values)} it fails.", found.reason))
+                return Finding("wrong", spaced(f"At {coordinates_text(values)} it fails.", found.reason))
     return None
 
 
@@ -339,7 +339,7 @@ def _on_edge(question: _Question, edge: RationalFunction, budget: list[int], is_
         raise ClaimError(f"it holds elsewhere, but cannot be checked where {equation}. Leave that out of the range.")
     top = edge.dense()[0]
     value = Fraction(-int(top[0]), int(top[1]))
-    rest, where = question.at({name: value}), point_text({name: value})
+    rest, where = question.at({name: value}), coordinates_text({name: value})
     is_spared = rest.oracle.mdp.exact_discount == 1 and question.spares_infinite_values
     try:
         found = _answer(rest, budget, is_lenient or is_spared)

@@ -12,7 +12,7 @@ from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.by_state.cells import refuse_unclear_comma
 from exactmdp.formats.by_state.sources import load_policy, load_values
-from exactmdp.formats.episodes.tables import names_file, read_list, read_table
+from exactmdp.formats.episodes.tables import load_table, names_file, read_list
 from exactmdp.formats.files.sheets import header_word, with_decimal_point
 from exactmdp.model.arguments import switch
 from exactmdp.model.mdp import MDP
@@ -55,7 +55,7 @@ def read_features(text: str) -> Any:
     """Read features from text or a file, or those of a bundled example by its name."""
     if text in (path.stem for path in _FEATURES.glob("*.yaml")) and not os.path.isfile(text):
         text = str(_FEATURES / f"{text}.yaml")
-    return read_table(text, "vectors", ["features"])
+    return load_table(text, "vectors", ["features"])
 
 
 def _initial(log: Episodes, text: str) -> Any:
@@ -66,7 +66,7 @@ def _initial(log: Episodes, text: str) -> Any:
     if log.model and not is_for_q:
         with suppress(ExactMDPError):  # with a model, V may also be a plain list or a grid
             return load_values(log.model.as_written()[0], text)
-    if (table := read_table(text, "numbers", ["initial", *(["q", "values"] if is_for_q else ["values", "q"])])) == {}:
+    if (table := load_table(text, "numbers", ["initial", *(["q", "values"] if is_for_q else ["values", "q"])])) == {}:
         raise FormatError(f"the table {quoted(text, 200)} has no entries.")
     return table
 
@@ -79,7 +79,7 @@ def _policy(log: Episodes, text: str) -> Any:
         return load_policy(model_of(log.names()).standing_for(log), text)
     if not names_file(text) and not re.search("[=:]", text):
         return {"*": text}
-    table = read_table(text, "rules", ["policy"])
+    table = load_table(text, "rules", ["policy"])
     names = log.names()
     if isinstance(table, dict) and all(key != "*" and names.find(key) is None for key in table):
         return {"*": table} if all(isinstance(share, str) for share in table.values()) else table

@@ -163,7 +163,7 @@ def parse_table(text: str, entries: Entries, source: str = "the table") -> Table
     return table
 
 
-def read_table(source: str, entries: Entries, keys: Sequence[str] = ()) -> Any:
+def load_table(source: str, entries: Entries, keys: Sequence[str] = ()) -> Any:
     """Read a table from a file, or else from the text itself. In YAML or JSON it may stand under one of the `keys`."""
     if not names_file(source):
         return parse_table(source, entries)

@@ -86,7 +86,7 @@ def _model(
     actions: Sequence[Label],
     arguments: ModelOptions,
 ) -> MDP:
-    """Build a model from the rows of P by (s, a), and R by (s), (s, a) or (s, a, t). An infinitely bad R bars an action."""
+    """Build a model from P's rows by (s, a), and R by (s), (s, a) or (s, a, t). An infinitely bad R bars an action."""
     objective = arguments.get("objective")
     barred = float("inf") if isinstance(objective, str) and objective == "min" else float("-inf")
     width = len(next(iter(rewards), ()))

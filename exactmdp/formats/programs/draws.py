@@ -13,7 +13,15 @@ from exactmdp.arithmetic.scalars import field_element, scalar
 from exactmdp.errors import FormatError, LimitError
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.programs.formulas import Amount, Formula, add, as_number, as_rational, multiply, plain
+from exactmdp.formats.programs.formulas import (
+    Amount,
+    Formula,
+    add,
+    as_amount,
+    checked_number,
+    checked_rational,
+    multiply,
+)
 from exactmdp.model.brackets import split
 from exactmdp.model.rows import MAX_TRANSITIONS, distribution_fault, short
 
@@ -27,7 +35,7 @@ Read = Callable[[str, Node], Formula]
 
 
 def _whole(value: Any) -> int:
-    if as_rational(value) != int(value):
+    if checked_rational(value) != int(value):
         raise FormatError(f"a whole number is needed, and this is {short(value)}.")
     return int(value)
 
@@ -45,7 +53,7 @@ def poisson(mean: Any) -> Shares:
     >>> [(k, str(p)) for k, p in poisson(3)[:2]]
     [(0, '49787/1000000'), (1, '149361/1000000')]
     """
-    if not 0 <= as_rational(mean) <= MAX_COUNT:
+    if not 0 <= checked_rational(mean) <= MAX_COUNT:
         raise FormatError(f"the mean of a Poisson draw is from 0 to {MAX_COUNT:,}, not {short(mean)}.")
     digits = Context(prec=50)
     rate = digits.divide(Decimal(mean.numerator), Decimal(mean.denominator))
@@ -63,9 +71,12 @@ def poisson(mean: Any) -> Shares:
 def _binomial(trials: object, p: object) -> Shares:
     if not 0 <= (n := _whole(trials)) <= MAX_COUNT:
         raise FormatError(f"a binomial draw has from 0 to {MAX_COUNT:,} trials, not {n}.")
-    steps, hit = Bounded(), field_element(scalar(as_number(p)))
+    steps, hit = Bounded(), field_element(scalar(checked_number(p)))
     powers = ((steps.power(hit, field_element(k)), steps.power(1 - hit, field_element(n - k))) for k in range(n + 1))
-    return [(k, multiply(comb(n, k), multiply(plain(hits), plain(misses)))) for k, (hits, misses) in enumerate(powers)]
+    return [
+        (k, multiply(comb(n, k), multiply(as_amount(hits), as_amount(misses))))
+        for k, (hits, misses) in enumerate(powers)
+    ]
 
 
 def _applied(function: Callable[..., Any], parts: Sequence[Formula], node: Node) -> Formula:
@@ -86,7 +97,7 @@ def read_values(node: Node, read: Read) -> Formula:
 
 
 def _checked(shares: Shares) -> Shares:
-    if fault := distribution_fault([scalar(as_number(p)) for _, p in shares]):
+    if fault := distribution_fault([scalar(checked_number(p)) for _, p in shares]):
         raise FormatError(f"the probabilities of this draw {fault}")
     totals: dict[Amount, Amount] = {}
     for value, p in shares:

@@ -34,20 +34,20 @@ class Formula(NamedTuple):
     compute: Compute
 
 
-def plain(number: Any) -> Amount:
+def as_amount(number: Any) -> Amount:
     """Return a whole number as an `int`, with which it is quick to compute."""
     number = scalar(number)
     return int(number) if isinstance(number, Fraction) and number.denominator == 1 else number
 
 
-def as_number(value: object) -> Any:
+def checked_number(value: object) -> Any:
     if isinstance(value, str):
         raise FormatError(f"{quoted(value)} is a word, and a number is needed.")
     return value
 
 
-def as_rational(value: Any) -> Any:
-    if type(value) is not int and isinstance(as_number(value), RationalFunction):
+def checked_rational(value: Any) -> Any:
+    if type(value) is not int and isinstance(checked_number(value), RationalFunction):
         raise FormatError(
             f"{quoted(value.symbols[0])} is not defined, and a symbol can only be a probability or a reward. "
             "If it is a number, give it under 'constants'."
@@ -67,21 +67,21 @@ def _arithmetic(method: str, quick: Callable[[Any, Any], Any] | None = None) -> 
             result = quick(left, right)
             return result.numerator if result.denominator == 1 else result  # type: ignore[no-any-return]
         if method == "multiply" and type(left) is int and left == 1:  # as the first factor of a probability is
-            return as_number(right)  # type: ignore[no-any-return]
-        operands = (field_element(scalar(as_number(x))) for x in (left, right))
-        return plain(getattr(Bounded(), method)(*operands))
+            return checked_number(right)  # type: ignore[no-any-return]
+        operands = (field_element(scalar(checked_number(x))) for x in (left, right))
+        return as_amount(getattr(Bounded(), method)(*operands))
 
     return apply
 
 
 def _on_rationals(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *values: function(*map(as_rational, values))
+    return lambda *values: function(*map(checked_rational, values))
 
 
 def _equal(left: Amount, right: Amount) -> bool:
     if type(left) is type(right) and type(left) in (int, str):
         return left == right
-    return bool(as_rational(left) == as_rational(right))
+    return bool(checked_rational(left) == checked_rational(right))
 
 
 add, multiply = _arithmetic("add", operator.add), _arithmetic("multiply", operator.mul)
@@ -121,7 +121,7 @@ class _Reading:
         written = ast.get_source_segment(self.text, node) or ""
         match node:
             case ast.Constant(int() | float() as value) if not isinstance(value, bool):
-                number = plain(written)  # from its digits, and not from Python's float
+                number = as_amount(written)  # from its digits, and not from Python's float
                 return lambda values: number
             case ast.Name(name):
                 self.names.add(name)
@@ -131,7 +131,7 @@ class _Reading:
                 return lambda values: signed(0, x(values))
             case ast.UnaryOp(ast.Not(), operand):
                 (x,) = parts(operand)
-                return lambda values: int(not as_rational(x(values)))
+                return lambda values: int(not checked_rational(x(values)))
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
                 (x, y), apply = parts(left, right), _OPERATORS[type(sign)]
                 return lambda values: apply(x(values), y(values))
@@ -143,10 +143,10 @@ class _Reading:
                 return lambda values: int(all(holds(x(values), y(values)) for holds, (x, y) in links))
             case ast.BoolOp(word, operands):
                 terms, joined = parts(*operands), all if isinstance(word, ast.And) else any
-                return lambda values: int(joined(as_rational(term(values)) for term in terms))
+                return lambda values: int(joined(checked_rational(term(values)) for term in terms))
             case ast.IfExp(test, body, otherwise):
                 condition, x, y = parts(test, body, otherwise)
-                return lambda values: x(values) if as_rational(condition(values)) else y(values)
+                return lambda values: x(values) if checked_rational(condition(values)) else y(values)
             case ast.Call(ast.Name("mean"), [operand], []):
                 inner = _Reading(self.text, self.mean)
                 compute = inner.read(operand, depth + 1)

@@ -28,10 +28,10 @@ from exactmdp.formats.programs.formulas import (
     Amount,
     Formula,
     add,
-    as_number,
-    as_rational,
+    as_amount,
+    checked_number,
+    checked_rational,
     multiply,
-    plain,
     read_formula,
 )
 from exactmdp.model.builders import MAX_DISCOVERED
@@ -65,7 +65,7 @@ class _Values(dict[str, Amount]):
 
 
 def _label(values: Sequence[Amount]) -> str:
-    texts = [x if isinstance(x, str) else fraction_text(as_rational(x)) for x in values]
+    texts = [x if isinstance(x, str) else fraction_text(checked_rational(x)) for x in values]
     return texts[0] if len(texts) == 1 else f"({','.join(texts)})"
 
 
@@ -277,7 +277,7 @@ class Rules:
         def moves(inputs: tuple[tuple[Amount, ...], ...]) -> _Outcomes:
             joints = list(map(self._joint, moving, inputs))
             return [
-                (t, reduce(multiply, [p for _, p in parts]), None if paid_apart else as_number(parts[-1][0][-1]))
+                (t, reduce(multiply, [p for _, p in parts]), None if paid_apart else checked_number(parts[-1][0][-1]))
                 for t, parts in zip(reached(joints), product(*joints), strict=True)
             ]
 
@@ -292,7 +292,7 @@ class Rules:
             if not paid_apart:
                 return moves(inputs)
             paid = self._joint((_REWARD,), self._sure_values((_REWARD,), values))
-            rewards = [(as_number(r), q) for (r,), q in paid]
+            rewards = [(checked_number(r), q) for (r,), q in paid]
             if share and len(rewards) == 1 and isinstance(rewards[0][0], int | Fraction) and (move := shared(inputs)):
                 return [(move, 1, rewards[0][0])]
             check_size(len(found := moves(inputs)) * len(rewards))
@@ -306,7 +306,7 @@ class Rules:
             ways = self._settings(self._states, {}, MAX_DISCOVERED)
             labels = [_label(list(way.values())) for way in ways]
         with placed(lambda: self._fields["until"].place):
-            ends = [bool(as_rational(self._until.compute(_Values(self, way)))) for way in ways]
+            ends = [bool(checked_rational(self._until.compute(_Values(self, way)))) for way in ways]
         return dict(zip(labels, zip(ways, ends, strict=True), strict=True))
 
     def rows(self, states: _States, terminal: Container[str], share: bool) -> Iterator[_Row]:
@@ -317,7 +317,7 @@ class Rules:
                 continue
             try:
                 ways = [_Values(self, way) for way in self._settings(self._actions, variables, MAX_TRANSITIONS)]
-                if not (ways := [way for way in ways if as_rational(self._allowed.compute(way))]):
+                if not (ways := [way for way in ways if checked_rational(self._allowed.compute(way))]):
                     raise FormatError("there is no action. If the process ends there, say so under 'until'.")
                 for way in ways:
                     action = _label([way[name] for name in self._actions]) if self._actions else CHAIN_ACTION
@@ -338,7 +338,7 @@ def _constants(node: Node | None, given: dict[str, NumberLike]) -> dict[str, Amo
             value = scalar(given.pop(key) if (key := canonical_name(name)) in given else part.text("a number"))
             if symbols_of(value):
                 raise FormatError(f"the constant {quoted(name)} must be a number, since the states may depend on it.")
-        constants[name] = plain(value)
+        constants[name] = as_amount(value)
     return constants
 
 

@@ -403,11 +403,11 @@ class _Attempt:
             if term not in meanings:
                 return None
             meaning = meanings.pop(term)  # so that equations in a circle end
-            polynomial = sums.expanded(meaning, rewrite)
+            polynomial = sums.multiplied_out(meaning, rewrite)
             meanings[term] = meaning
             return polynomial
 
-        return sums.expanded(t.SUB(left, right), rewrite)
+        return sums.multiplied_out(t.SUB(left, right), rewrite)
 
     def _merge_sums(self) -> Iterator[None]:
         """Bring the goal's sums over one range under one Σ, and show that each term is 0, or at most 0."""

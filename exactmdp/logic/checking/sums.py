@@ -63,20 +63,20 @@ def _atom(term: Term) -> Polynomial:
     return {(term,): Fraction(1)}
 
 
-def expanded(term: Term, rewrite: Callable[[Term], Polynomial | None]) -> Polynomial:
+def multiplied_out(term: Term, rewrite: Callable[[Term], Polynomial | None]) -> Polynomial:
     """Multiply out a term. `rewrite` may say what stands for a part that is no arithmetic."""
     head, args = term.head, term.args
     if isinstance(head, Fraction):
         return {(): head} if head else {}
     if head in (t.ADD, t.SUB, t.NEG):
-        *first, last = (expanded(arg, rewrite) for arg in args)
+        *first, last = (multiplied_out(arg, rewrite) for arg in args)
         return _added(*((each, 1) for each in first), (last, 1 if head is t.ADD else -1))
     if head is t.POWER and args[1].head in (1, 2, 3) and isinstance(args[1].head, Fraction):
-        return expanded(product((args[0],) * int(args[1].head)), rewrite)
+        return multiplied_out(product((args[0],) * int(args[1].head)), rewrite)
     if head in (t.MUL, t.DIV):
-        left = expanded(args[0], rewrite)
+        left = multiplied_out(args[0], rewrite)
         if head is t.MUL:
-            right = expanded(args[1], rewrite)
+            right = multiplied_out(args[1], rewrite)
         else:
             by = args[1].head
             right = {(): 1 / by} if isinstance(by, Fraction) and by else _atom(t.DIV(t.ONE, args[1]))
@@ -111,16 +111,16 @@ def normal_form(total: Term, laws: Laws) -> Rewriting:
             return polynomial
         if head is t.POWER and args[1].head is t.ADD and args[1].args[1] == t.ONE and i in args[1].symbols:
             inner.append(instance_of(kernel.AXIOMS["power"][1], x=args[0], n=args[1].args[0]))
-            return expanded(inner[-1].conclusion.args[1], rewrite)
+            return multiplied_out(inner[-1].conclusion.args[1], rewrite)
         if head is t.IF and (j := _picked(args[0], i)):
-            there, elsewhere = (expanded(arg, rewrite) for arg in args[1:])
+            there, elsewhere = (multiplied_out(arg, rewrite) for arg in args[1:])
             only_there = _atom(t.IF(t.EQ(i(), j), t.ONE, t.ZERO))
             return _added((_multiplied(only_there, _added((there, 1), (elsewhere, -1))), 1), (elsewhere, 1))
         return None
 
     body = t.apply(terms, i())
     groups: dict[Factors, Polynomial] = {}  # for each product that depends on i, its coefficient
-    for factors, c in expanded(body, rewrite).items():
+    for factors, c in multiplied_out(body, rewrite).items():
         ordered = sorted((f for f in factors if i in f.symbols), key=lambda factor: repr(t.abstract(factor, i)))
         groups.setdefault(tuple(ordered), {})[tuple(f for f in factors if i not in f.symbols)] = c
     parts, theorems, polynomial = [], [], Polynomial()
@@ -182,7 +182,7 @@ def exchanges(total: Term, laws: Laws) -> tuple[Theorem, ...]:
 def _exchanges(total: Term, laws: Laws) -> Iterator[Theorem]:
     bound, i = total.args[0], _index_for(total)
     body = t.apply(total.args[1], i())
-    factors = next(iter(expanded(body, lambda _: None)), ())
+    factors = next(iter(multiplied_out(body, lambda _: None)), ())
     for position, factor in enumerate(factors):
         if factor.head is not t.SUM:
             continue

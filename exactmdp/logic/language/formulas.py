@@ -26,7 +26,7 @@ from exactmdp.logic.language.shapes import (
     for_all,
     function_of,
     index,
-    is_action,
+    is_action_term,
     key_of,
     partial_sums,
     pointwise,
@@ -224,7 +224,7 @@ class Vocabulary:
 
     def shaped(self, value: Shaped, shape: Shape, node: Part) -> Term:
         """Return a value as a function of this shape. A number becomes a constant function."""
-        if shape == ("S", "A") and value.shape == ("S",) and is_action(value.term):
+        if shape == ("S", "A") and value.shape == ("S",) and is_action_term(value.term):
             return certain_choice(value.term)
         self._require_shape(value, shape, node)
         return pointwise(lambda term: term, [value], shape).term

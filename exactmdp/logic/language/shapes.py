@@ -56,13 +56,13 @@ def chooser_of(policy: Term) -> Term | None:
         return None
     s = index("", "S")
     weight = t.apply(policy, s(), t.ZERO)
-    if weight.head is not t.IF or weight.args[0].head is not t.EQ or not is_action(weight.args[0].args[1]):
+    if weight.head is not t.IF or weight.args[0].head is not t.EQ or not is_action_term(weight.args[0].args[1]):
         return None
     actions = t.abstract(weight.args[0].args[1], s)
     return actions if certain_choice(actions) == policy else None
 
 
-def is_action(term: Term) -> bool:
+def is_action_term(term: Term) -> bool:
     """Whether it is a deterministic policy, or its action at some state."""
     while term.head is None:
         term = term.args[0]

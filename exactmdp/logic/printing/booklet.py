@@ -19,7 +19,7 @@ from exactmdp.logic.printing.views import (
     proof_body,
     setting_view,
     statement_view,
-    verdicts_view,
+    theorem_verdicts_view,
 )
 
 _TITLE = "Finite Markov decision processes: the theorems and their proofs"
@@ -41,7 +41,7 @@ class Chapter(NamedTuple):
 
 def survey_view(survey: Survey, proofs: bool = False) -> Document:
     """The verdicts in brief; or with `proofs`, the booklet."""
-    return _booklet(survey) if proofs else verdicts_view(survey)
+    return _booklet(survey) if proofs else theorem_verdicts_view(survey)
 
 
 def _title_of(file: str) -> str:

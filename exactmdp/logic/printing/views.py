@@ -182,7 +182,7 @@ def _count(items: Sequence[object], noun: str) -> str:
     return total if all(items) else f"{sum(map(bool, items))} of {total}"
 
 
-def verdicts_view(survey: Survey) -> Document:
+def theorem_verdicts_view(survey: Survey) -> Document:
     """A line for each theorem and counterexample, and the details of each failure."""
     theorems = [proof for proof in survey.theorems if proof.statement.kind == "theorem"]
     lemmas = [proof for proof in survey.theorems if proof.statement.kind != "theorem"]

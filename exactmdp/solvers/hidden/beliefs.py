@@ -25,7 +25,7 @@ class ImpossibleObservationError(SolverError):
     """A history has an observation whose probability is 0."""
 
 
-def total(numbers: Iterable[FieldElement]) -> FieldElement:
+def added_up(numbers: Iterable[FieldElement]) -> FieldElement:
     return field_element(scalar(sum(numbers, fmpq())))
 
 
@@ -59,7 +59,7 @@ def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) 
     """Move, weigh by the observation, and normalise."""
     predicted = predict(pomdp.dynamics[action], before)
     weighed = predicted if observation is None else weigh(pomdp.dynamics[action], predicted, observation)
-    if not (probability := total(weighed)):
+    if not (probability := added_up(weighed)):
         assert observation is not None
         possible = [
             quoted(name)
@@ -85,7 +85,7 @@ class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict,
                 self.updates.append(update(pomdp, self.weights, *step))
             except ImpossibleObservationError as error:
                 raise ImpossibleObservationError(f"in step {number}, {error.message}") from None
-            self.weights = [total([share]) for share in self.updates[-1].after]
+            self.weights = [added_up([share]) for share in self.updates[-1].after]
             growth.check(number, len(steps), self.weights)
         symbols = pomdp.own_symbols.union(*map(own_symbols_of, start))
         super().__init__(pomdp.states, pomdp.mdp.index, lambda state: scalar(self.weights[state]), symbols)
@@ -113,7 +113,7 @@ class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict,
         """Return the probability of each observation, when an action is taken at a belief."""
         dynamics = self.pomdp.dynamics[action]
         predicted = predict(dynamics, before)
-        return [total(weigh(dynamics, predicted, o)) for o in range(len(self.pomdp.observations))]
+        return [added_up(weigh(dynamics, predicted, o)) for o in range(len(self.pomdp.observations))]
 
     def observations(self, action: Label) -> ValueMap:
         """Return the probability of each observation, if an action is taken next."""

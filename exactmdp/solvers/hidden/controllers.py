@@ -17,7 +17,7 @@ from exactmdp.model.hidden.controllers import STOP, Controller, ControllerLike, 
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.hidden.beliefs import total
+from exactmdp.solvers.hidden.beliefs import added_up
 from exactmdp.solvers.parametric.feasible import need_positive
 from exactmdp.solvers.results import unscaling
 from exactmdp.solvers.results.mappings import Lazy, Result, ValueMap
@@ -78,7 +78,7 @@ class ControllerValue(Result):
         terms = [(p, self.exact(first, state)) for state, p in enumerate(read_belief(self.pomdp, belief)) if p]
         finite = [field_element(p) * field_element(v) for p, v in terms if isinstance(v, Fraction | RationalFunction)]
         if len(finite) == len(terms):
-            return scalar(total(finite))
+            return scalar(added_up(finite))
         others = [(p, v) for p, v in terms if not isinstance(v, Fraction | RationalFunction)]
         if all(isinstance(p, Fraction) and isinstance(v, Infinity) and v == others[0][1] for p, v in others):
             return others[0][1]

@@ -26,8 +26,8 @@ from exactmdp.solvers.learning.matrices import (
     Matrix,
     Row,
     applied_to,
-    dot,
-    product,
+    inner_product,
+    matrix_product,
     reduced,
     resting_point,
     solution,
@@ -67,7 +67,7 @@ class Approximation(Result):
     @cached_property
     def gram(self) -> Matrix:
         """XᵀDX."""
-        return product(self._weighted, self.features)
+        return matrix_product(self._weighted, self.features)
 
     @cached_property
     def system(self) -> tuple[Matrix, Row]:
@@ -85,7 +85,7 @@ class Approximation(Result):
                         continue
                     for k, x in enumerate(self.features[t]):
                         differences[state][k] -= chance * discount * x
-        return product(self._weighted, differences), applied_to(self._weighted, rewards)
+        return matrix_product(self._weighted, differences), applied_to(self._weighted, rewards)
 
     @cached_property
     def true_values(self) -> ValueMap:
@@ -136,7 +136,7 @@ class Approximation(Result):
         if weights is None or self._finite_values is None:
             return None
         gaps = [v - x for v, x in zip(self._finite_values, applied_to(self.features, weights), strict=True)]
-        return scalar(dot(self.shares, [gap * gap for gap in gaps]))
+        return scalar(inner_product(self.shares, [gap * gap for gap in gaps]))
 
     @property
     def converges(self) -> bool | None:

@@ -20,7 +20,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.counting import batch_limit, count
 from exactmdp.solvers.learning.log import Episodes, check_log
 from exactmdp.solvers.learning.names import Key
-from exactmdp.solvers.learning.ordering import Cells, UnorderedError, best_actions, by_cases
+from exactmdp.solvers.learning.ordering import Cells, UnorderedError, by_cases, greedy_in_row
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, Slip, make_plan
 from exactmdp.solvers.learning.tracks import Track, across_cases, q_table_of, some_of
 from exactmdp.solvers.learning.updates import Update, aim, ask_where_episodes_end, check_ends, run_updates
@@ -109,7 +109,7 @@ class Estimated(Result):
             if isinstance(solved, Solution):
                 return solved.optimal_actions[state]
             if solved:
-                return best_actions(solved.q[state], solved.mdp.table.sense)
+                return greedy_in_row(solved.q[state], solved.mdp.table.sense)
             cells = [(span, actions) for span, (_, actions) in self._ranked(state)]
             if len({actions for _, actions in cells}) == 1:
                 return cells[0][1]

@@ -11,7 +11,7 @@ Row: TypeAlias = Sequence[FieldElement]
 Matrix: TypeAlias = Sequence[Row]
 
 
-def dot(left: Row, right: Row) -> FieldElement:
+def inner_product(left: Row, right: Row) -> FieldElement:
     total: FieldElement = fmpq()
     for x, y in zip(left, right, strict=True):
         if x and y:
@@ -24,10 +24,10 @@ def transposed(matrix: Matrix) -> Matrix:
 
 
 def applied_to(matrix: Matrix, vector: Row) -> list[FieldElement]:
-    return [dot(row, vector) for row in matrix]
+    return [inner_product(row, vector) for row in matrix]
 
 
-def product(left: Matrix, right: Matrix) -> Matrix:
+def matrix_product(left: Matrix, right: Matrix) -> Matrix:
     columns = transposed(right)
     return [applied_to(columns, row) for row in left]
 
@@ -68,6 +68,6 @@ def resting_point(matrix: Matrix, right: Row, start: Row) -> list[FieldElement] 
     If A·w = b can be solved, every step lies in the range of A. So we look for w = start + A·y.
     """
     gap = [b - x for b, x in zip(right, applied_to(matrix, start), strict=True)]
-    if (way := solution(product(matrix, matrix), gap)) is None:
+    if (way := solution(matrix_product(matrix, matrix), gap)) is None:
         return None
     return [w + move for w, move in zip(start, applied_to(matrix, way), strict=True)]

@@ -206,7 +206,7 @@ def _numbers_in(given: object) -> Iterator[Scalar]:
         yield scalar(number)
 
 
-def numbers_in(settings: Mapping[str, object]) -> list[Scalar]:
+def numbers_in_settings(settings: Mapping[str, object]) -> list[Scalar]:
     """Return every number in some settings."""
     tables = (by_label(settings.get(setting)) for setting in POLICIES)
     mixed = [
@@ -217,8 +217,8 @@ def numbers_in(settings: Mapping[str, object]) -> list[Scalar]:
 
 def symbols_in(settings: Mapping[str, object]) -> Symbols:
     """Return the symbols in some settings. A step size, λ, ε or a probability that is one symbol makes it a share."""
-    bounded = numbers_in({name: value for name, value in settings.items() if name in (*SHARES, *POLICIES)})
-    others = numbers_in({name: value for name, value in settings.items() if name not in (*SHARES, *POLICIES)})
+    bounded = numbers_in_settings({name: value for name, value in settings.items() if name in (*SHARES, *POLICIES)})
+    others = numbers_in_settings({name: value for name, value in settings.items() if name not in (*SHARES, *POLICIES)})
     every = {name for number in bounded for name in symbols_of(number)} - {VISITS}
     shares = {name for name in every if RationalFunction.symbol(name) in bounded}
     return Symbols(frozenset(every.union(*map(symbols_of, others))), frozenset(shares))

@@ -110,7 +110,7 @@ def by_cases(symbols: Symbols, compute: Callable[[Order], Outcome], within: Span
     return cells
 
 
-def best_actions(row: ValueMap, sense: int) -> tuple[Label, ...]:
+def greedy_in_row(row: ValueMap, sense: int) -> tuple[Label, ...]:
     """Return the actions with the best Q-value in a row of numbers. `sense` is -1 if they are costs."""
     actions, scores = list(row), [to_value(row.exact(action)) for action in row]
     if not all(isinstance(score, fmpq | Infinity) for score in scores):

@@ -22,7 +22,7 @@ from exactmdp.model.rows import substituted
 from exactmdp.model.states import OTHERS
 from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.learning.log import Episodes, EpisodeStep
-from exactmdp.solvers.learning.matrices import dot
+from exactmdp.solvers.learning.matrices import inner_product
 from exactmdp.solvers.learning.names import (
     Q_METHODS,
     VISITS,
@@ -32,7 +32,7 @@ from exactmdp.solvers.learning.names import (
     entry_at,
     method_word,
     model_of,
-    numbers_in,
+    numbers_in_settings,
 )
 
 MONTE_CARLO = ("first-visit", "every-visit")
@@ -87,7 +87,7 @@ class Plan:
     @cached_property
     def mdp(self) -> MDP:
         """A model with the run's names and the user's own symbols, against which labels and policies are read."""
-        numbers = chain(numbers_in(self.log.settings), [self.log.discount], self.log.tally.rewards.values())
+        numbers = chain(numbers_in_settings(self.log.settings), [self.log.discount], self.log.tally.rewards.values())
         return (self.log.model or model_of(self.names)).noting(numbers=numbers)
 
     @cached_property
@@ -331,7 +331,7 @@ def written_value(plan: Plan, key: Key) -> FieldElement:
     if not plan.features:
         return entry_at(plan.initial, key) or fmpq()
     row = entry_at(plan.features, key) or ()
-    return dot(row, plan.weights) if row else fmpq()
+    return inner_product(row, plan.weights) if row else fmpq()
 
 
 def written_row(plan: Plan, state: Label) -> list[FieldElement]:

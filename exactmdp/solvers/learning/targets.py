@@ -110,7 +110,7 @@ def lambda_returns(plan: Plan, estimates: Estimates, order: Order, episode: Sequ
     return targets if plan.slip == "backwards" else targets[::-1]
 
 
-def returns(plan: Plan, episode: Sequence[EpisodeStep]) -> list[Target]:
+def whole_returns(plan: Plan, episode: Sequence[EpisodeStep]) -> list[Target]:
     """Return the whole return from each visit that counts. An unfinished episode has none."""
     if episode[-1].next not in plan.ends:
         return []

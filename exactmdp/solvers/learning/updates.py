@@ -14,7 +14,7 @@ from exactmdp.solvers.learning.estimates import Budget, Estimates, Slot, gradien
 from exactmdp.solvers.learning.log import Episodes, EpisodeStep
 from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan
-from exactmdp.solvers.learning.targets import Target, lambda_returns, n_step_targets, returns, unclear_terminal
+from exactmdp.solvers.learning.targets import Target, lambda_returns, n_step_targets, unclear_terminal, whole_returns
 
 MAX_UPDATES = 1_000_000
 
@@ -53,7 +53,7 @@ def _means(plan: Plan) -> Iterator[Update]:
     """Keep the mean of the returns of each key, or their mean weighted by the importance ratios."""
     sums: dict[Key, tuple[FieldElement, FieldElement, FieldElement | None]] = {}
     for number, episode in enumerate(plan.episodes):
-        for target in returns(plan, episode):
+        for target in whole_returns(plan, episode):
             key = plan.key(episode[target.time])
             total, count, old = sums.get(key) or (fmpq(), fmpq(), None)
             total += target.value if target.ratio is None else target.ratio * target.value
@@ -65,7 +65,7 @@ def _means(plan: Plan) -> Iterator[Update]:
 
 def _targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[EpisodeStep]) -> Iterable[Target]:
     if plan.method in MONTE_CARLO:
-        return returns(plan, episode)
+        return whole_returns(plan, episode)
     return (lambda_returns if plan.method == "lambda-return" else n_step_targets)(plan, estimates, order, episode)
 
 

@@ -18,7 +18,7 @@ from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.progress import announce
 from exactmdp.solvers.maps.policy_map import surveyed, valid_box_side
-from exactmdp.solvers.maps.territory import Territory, below_one, territory_at, territory_of, without_implied
+from exactmdp.solvers.maps.territory import Territory, territory_at, territory_of, without_discount_one, without_implied
 from exactmdp.solvers.parametric.feasible import Alternatives, Undecided, example, opposite, valid_relations
 
 MAX_STATES, MAX_POLICIES = 12, 40
@@ -84,7 +84,7 @@ def _is_convex(domain: Sequence[Relation]) -> bool:
 
 def territories(mdp: MDP) -> list[Territory]:
     """Return policies of which one is optimal for any valid values of the symbols, with a symbolic γ below 1."""
-    domain = without_implied(below_one(mdp, valid_relations(mdp)))
+    domain = without_implied(without_discount_one(mdp, valid_relations(mdp)))
     # A convex set is the closure of its inside, so the pieces of a map cover all of it. A map is much quicker.
     if len(mdp.symbols) == 2 and _is_convex(domain):
         first, second = (valid_box_side(mdp, name) for name in mdp.symbols)

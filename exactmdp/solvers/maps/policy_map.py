@@ -16,7 +16,7 @@ from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.maps.plane import Plane
 from exactmdp.solvers.maps.strips import Area, StripSurvey
-from exactmdp.solvers.maps.territory import Territory, below_one, territory_at, without_implied
+from exactmdp.solvers.maps.territory import Territory, territory_at, without_discount_one, without_implied
 from exactmdp.solvers.parametric.conditions import Inequality
 from exactmdp.solvers.parametric.feasible import valid_relations, validity
 from exactmdp.solvers.parametric.walk import asked_span, freed, read_point, spans_where
@@ -124,7 +124,7 @@ def surveyed(mdp: MDP, spans: tuple[Span, Span]) -> tuple[tuple[Territory, ...],
     across, up = sorted(spans, key=lambda span: (span.symbol not in shaping, span.symbol != DISCOUNT))
     plane, valid = Plane(across, up), valid_relations(mdp)
     box = [relation for span in spans for relation in _box_relations(span)]
-    domain = without_implied([*box, *below_one(mdp, valid)])
+    domain = without_implied([*box, *without_discount_one(mdp, valid)])
 
     def solver(point: Mapping[str, Fraction]) -> tuple[Territory, list[RationalFunction], list[RationalFunction]]:
         found = territory_at(mdp, {span.symbol: point[span.symbol] for span in spans}, domain)

@@ -31,7 +31,7 @@ def _degree(number: object) -> int:
     return int(number.top.total_degree()) if isinstance(number, RationalFunction) else 0
 
 
-def below_one(mdp: MDP, valid: Sequence[Relation]) -> list[Relation]:
+def without_discount_one(mdp: MDP, valid: Sequence[Relation]) -> list[Relation]:
     """Leave γ = 1 out of the valid values, if γ is free. A policy's conditions do not speak of that point."""
     return [
         each._replace(sign="<") if each == Relation(mdp.exact_discount, "≤", Fraction(1)) else each for each in valid
@@ -59,7 +59,7 @@ def without_implied(relations: Sequence[Relation]) -> list[Relation]:
     return kept
 
 
-def point_text(values: Mapping[str, Fraction]) -> str:
+def coordinates_text(values: Mapping[str, Fraction]) -> str:
     return listing([f"{shown_name(name)} = {number_text(value)}" for name, value in values.items()], None)
 
 
@@ -150,7 +150,7 @@ def territory_at(mdp: MDP, point: Mapping[str, Fraction], domain: Sequence[Relat
     try:
         territory = territory_of(mdp, [*map(found.chosen, states)], domain)
     except SolverError as error:
-        raise type(error)(f"for the policy that is optimal at {point_text(point)}: {error.message}") from None
+        raise type(error)(f"for the policy that is optimal at {coordinates_text(point)}: {error.message}") from None
     # Without a discount, an action that ties in Q need not be optimal.
     best = tuple(tuple(a for a in found.optimal(state) if a in territory.best[state]) for state in states)
     return replace(territory, best=best, sample=point)

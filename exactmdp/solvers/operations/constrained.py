@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from flint import fmpq
 
-from exactmdp.arithmetic.linear.optimal_face import OptimalFace, dot
+from exactmdp.arithmetic.linear.optimal_face import OptimalFace, form_at
 from exactmdp.arithmetic.linear.simplex import Infeasible, Restriction, Vertex
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import symbols_of
@@ -66,7 +66,7 @@ class Constrained(Result):
                 1 - len(flows.classes(x)) if flows.discount is None else 0
             )
             if len(used) == unknowns + sum(
-                dot(self.face.rows[i].coefficients, x) == self.face.rows[i].bound for i in rows
+                form_at(self.face.rows[i].coefficients, x) == self.face.rows[i].bound for i in rows
             ):
                 return (True,) * len(rows)
         return tuple(self.face.fixes_prices({row: 1}) for row in rows)
@@ -227,7 +227,7 @@ def _result(flows: Flows, limits: tuple[Limit, ...], answer: _Solved) -> Constra
         to_fraction(mdp.table.sense * face.vertex.value),
         policy,
         tuple(to_fraction(-price if limit.relation == "≥" else price) for limit, price in prices),
-        tuple(to_fraction(dot(row.coefficients, x)) for row in face.rows[first_row:]),
+        tuple(to_fraction(form_at(row.coefficients, x)) for row in face.rows[first_row:]),
         Frozen({flows.labels(j): to_fraction(x[j]) for j in range(len(flows.pairs))}),
         tuple(tuple(mdp.states[state] for state in members) for members in classes),
         None if start is None else Frozen({mdp.states[state]: to_fraction(share) for state, share in start.items()}),

@@ -22,7 +22,7 @@ from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.language.syntax import MAX_LENGTH
 from exactmdp.logic.printing.proofs import cited_in
 from exactmdp.progress import announce
-from exactmdp.theorems.homework.passages import Passage, passages
+from exactmdp.theorems.homework.passages import Passage, split_passages
 from exactmdp.theorems.homework.sheet import ProofSheet, SheetPart
 from exactmdp.theorems.library import verdict_on
 
@@ -71,7 +71,7 @@ class _Answer:
         self.own: dict[Proposition, _Submitted] = {}  # every result in the file
         self.unread: list[str] = []  # why other statements could not be read
         self._repeatable = {tuple(each.uncommented.split()) for each in sheet.passages if not each.is_result}
-        for passage in passages(text):
+        for passage in split_passages(text):
             try:
                 self._read(passage)
             except (ExactMDPError, RecursionError) as error:

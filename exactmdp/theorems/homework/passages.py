@@ -53,10 +53,10 @@ class Passage(NamedTuple):
         return self.uncommented[len(self.question) :].split() in ([], ["proof"], ["proof", "qed"])
 
 
-def passages(text: str) -> list[Passage]:
+def split_passages(text: str) -> list[Passage]:
     """Cut a file before each line that begins a statement. What stands before the first one has no keyword.
 
-    >>> [(each.keyword, each.name, each.line) for each in passages('# Week 3\\npoints 2\\nlemma a "A" show 0 < 1')]
+    >>> [(x.keyword, x.name, x.line) for x in split_passages('# Week 3\\npoints 2\\nlemma a "A" show 0 < 1')]
     [('', '', 1), ('points', '', 2), ('lemma', 'a', 3)]
     """
     starts = [(0, ""), *((found.start(), found["keyword"]) for found in _START.finditer(text) if found["keyword"])]

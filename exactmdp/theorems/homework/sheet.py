@@ -14,7 +14,7 @@ from exactmdp.logic.checking.steps import LINEARITY, Checker
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.language.syntax import SyntaxNode, line_of, parse
 from exactmdp.logic.printing.proofs import cited_in
-from exactmdp.theorems.homework.passages import Passage, passages
+from exactmdp.theorems.homework.passages import Passage, split_passages
 from exactmdp.theorems.library import bundled, verdict_on
 
 _ROUTINE_FILES = ("sums.proof", "model.proof")  # the lemmas on sums, maxima and norms
@@ -48,7 +48,7 @@ class ProofSheet:
     def __init__(self, path: FilePath) -> None:
         self.source, text = file_name(path), read_text(path)
         self.theory: Theory = bundled().extended(text, self.source)
-        self.passages = passages(text)
+        self.passages = split_passages(text)
         if not self.theory.latest:
             raise FormatError("there is no theorem, lemma or counterexample in this sheet.", self.source)
         for entry in self.theory.latest.values():

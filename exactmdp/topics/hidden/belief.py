@@ -21,7 +21,7 @@ from exactmdp.model.hidden.beliefs import BeliefLike, HistoryLike, read_history
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.hidden.beliefs import Belief, BeliefStep, Weights, belief, predict, total, update, weigh
+from exactmdp.solvers.hidden.beliefs import Belief, BeliefStep, Weights, added_up, belief, predict, update, weigh
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
@@ -207,7 +207,7 @@ _Rule = Callable[[POMDP, Weights, int, int], tuple[Weights, FieldElement]]
 
 
 def _normalised(weights: Weights) -> tuple[Weights, FieldElement]:
-    if not (whole := total(weights)):
+    if not (whole := added_up(weights)):
         raise SolverError("the slip leaves no belief.")
     return [weight / whole for weight in weights], whole
 
@@ -266,7 +266,7 @@ def _with_slip(found: Belief, event: Event, slip: str) -> FieldElement:
     rule = next(rule for (key, _), rule in _SLIPS.items() if key == slip.removesuffix(_LAST_ONLY))
     if event.is_observation:
         steps[-1] = steps[-1][0], event.position
-    chance = total(shares)
+    chance = added_up(shares)
     for number, (action, seen) in enumerate(steps, 1):
         if seen is None or (slip.endswith(_LAST_ONLY) and number < len(steps)):
             shares = update(pomdp, shares, action, seen).after

@@ -59,7 +59,7 @@ def _plans_data(pomdp: POMDP, plans: Sequence[ConditionalPlan], following: Seque
     ]
 
 
-def _vectors_data(result: ValueVectors, following: Sequence[ConditionalPlan]) -> Data:
+def _envelope_data(result: ValueVectors, following: Sequence[ConditionalPlan]) -> Data:
     pomdp, has_decision = result.pomdp, result.plans[0].action is not None
     data = hidden_data(pomdp) | {"vectors": _plans_data(pomdp, result.plans, following)}
     if result.has_two_states and has_decision:
@@ -90,7 +90,7 @@ def _envelope(result: ValueVectors, states: Sequence[Label]) -> "Picture":
     return envelope_picture(result, counted(result.horizon, "decision"), states)
 
 
-def horizon_view(result: HorizonVectors) -> Document:
+def vectors_view(result: HorizonVectors) -> Document:
     pomdp, sets = result.pomdp, result.sets
     document = hidden_opening(pomdp, f"a horizon of {counted(result.horizon, 'decision')}")
     then = ' Under "then" stands the vector that follows each observation, with one decision fewer.'
@@ -103,13 +103,13 @@ def horizon_view(result: HorizonVectors) -> Document:
     return document
 
 
-def horizon_data(result: HorizonVectors) -> Data:
+def vectors_data(result: HorizonVectors) -> Data:
     pomdp, sets = result.pomdp, result.sets
     stages = [
         {"left": str(left), "vectors": _plans_data(pomdp, sets[left], sets[left - 1])}
         for left in range(result.horizon, 0, -1)
     ]
-    return _vectors_data(result, result.following or ()) | {"horizon": str(result.horizon), "stages": stages}
+    return _envelope_data(result, result.following or ()) | {"horizon": str(result.horizon), "stages": stages}
 
 
 def _no_state(focus: Focus) -> None:
@@ -117,7 +117,7 @@ def _no_state(focus: Focus) -> None:
         raise SolverError("a vector is worked out in all states at once, so there is no state to choose.")
 
 
-def horizon_working(result: HorizonVectors, focus: Focus) -> Document:
+def vectors_working(result: HorizonVectors, focus: Focus) -> Document:
     pomdp, sets = result.pomdp, result.sets
     _no_state(focus)
     document = [*hidden_conventions(pomdp), Heading("Backing up the vectors", 2), Paragraph(_meaning(result))]
@@ -165,17 +165,17 @@ def _controller_blocks(result: ControllerSolution) -> Document:
     return [Paragraph(said), vector_table(pomdp, nodes, nodes)]
 
 
-def solution_view(result: ControllerSolution) -> Document:
+def improvement_view(result: ControllerSolution) -> Document:
     document = [*hidden_opening(result.pomdp, _solution_title(result)), _standing(result), Paragraph(_meaning(result))]
     return document + _controller_blocks(result) + conclusions(result, "best" if result.is_optimal else "chosen")
 
 
-def solution_data(result: ControllerSolution) -> Data:
+def improvement_data(result: ControllerSolution) -> Data:
     facts = {"optimal": result.is_optimal, "gap": exact_data(result.gap), "rounds": str(result.rounds)}
-    return _vectors_data(result, result.nodes) | facts | {"controller": controller_data(result.controller)}
+    return _envelope_data(result, result.nodes) | facts | {"controller": controller_data(result.controller)}
 
 
-def solution_working(result: ControllerSolution, focus: Focus) -> Document:
+def improvement_working(result: ControllerSolution, focus: Focus) -> Document:
     pomdp = result.pomdp
     _no_state(focus)
     method = (
@@ -203,10 +203,10 @@ TOPIC = Topic(
     "vectors",
     HorizonVectors,
     from_start(horizon_vectors),
-    horizon_view,
+    vectors_view,
     options=OPTIONS["vectors"],
-    data=horizon_data,
-    working=horizon_working,
+    data=vectors_data,
+    working=vectors_working,
     steps=Stepwise("stage", lambda result: result.horizon, _reaching),
     pictures={"vectors": _envelope},
     subject=HIDDEN,
@@ -220,10 +220,10 @@ IMPROVEMENT = Topic(
     "improvement",
     ControllerSolution,
     from_start(best_controller),
-    solution_view,
+    improvement_view,
     options=OPTIONS["improvement"],
-    data=solution_data,
-    working=solution_working,
+    data=improvement_data,
+    working=improvement_working,
     pictures={"controller": _policy_graph, "vectors": _envelope},
     subject=HIDDEN,
     quantities=VECTOR_QUANTITIES,

@@ -70,7 +70,7 @@ def _q_formulas(found: ValuesInN, states: States) -> dict[tuple[Label, Label], F
     return {(state, action): found.q_formula(state, action) for state in kept for action in found.mdp.actions(state)}
 
 
-def values_view(found: ValuesInN, q: bool = False, states: States = None, steps: bool = False) -> Document:
+def values_in_n_view(found: ValuesInN, q: bool = False, states: States = None, steps: bool = False) -> Document:
     """Show the formulas for V, for Q if asked, and the policy that the optimum keeps to."""
     if steps:
         raise SolverError("formulas in n stand for all the sweeps. To list some, give their number.")
@@ -91,7 +91,7 @@ def _formulas_data(name: str, formulas: Formulas, states: States) -> Data:
     }
 
 
-def values_data(found: ValuesInN, q: bool = False, states: States = None, steps: bool = False) -> Data:
+def values_in_n_data(found: ValuesInN, q: bool = False, states: States = None, steps: bool = False) -> Data:
     data = _formulas_data("values", found.values, states) | {"policy": policy_data(found.policy, states)}
     if found.optimal_from is not None:
         starts = {label_text(state): _greedy_from(found, state) for state in kept_states(found.policy, states)}
@@ -132,7 +132,7 @@ def _working(
     ]
 
 
-def values_working(found: ValuesInN, focus: Focus) -> Document:
+def values_in_n_working(found: ValuesInN, focus: Focus) -> Document:
     mdp = found.mdp
     lead = "Under one policy, a sweep multiplies the values by a fixed matrix and adds a fixed vector."
     proof = Paragraph(
@@ -154,7 +154,9 @@ def distribution_working(found: DistributionInN, focus: Focus) -> Document:
     )
 
 
-VALUES_IN_N = Topic("values in n", ValuesInN, only_a_part, values_view, data=values_data, working=values_working)
+VALUES_IN_N = Topic(
+    "values in n", ValuesInN, only_a_part, values_in_n_view, data=values_in_n_data, working=values_in_n_working
+)
 DISTRIBUTION_IN_N = Topic(
     "distribution in n",
     DistributionInN,

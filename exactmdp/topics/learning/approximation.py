@@ -23,7 +23,7 @@ from exactmdp.topics.core.oracle import UndefinedError
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.learning.learning import OF_A_WEIGHT, weight_at
-from exactmdp.topics.learning.views import short, vector
+from exactmdp.topics.learning.views import cell_math, vector
 from exactmdp.topics.learning.working import matrix_math
 
 _WEIGHTINGS = {
@@ -55,13 +55,15 @@ def _weights_sentence(found: Approximation, what: str, weights: Row | None, matr
         return Paragraph(f"There is no {what}, since {cause}.")
     words: list[Inline] = [f"The {what} is ", formula("w = ", vector(weights))]
     error = found.squared_error(weights)
-    words += ["."] if error is None else [", with the mean squared error ", short(error), "."]
+    words += ["."] if error is None else [", with the mean squared error ", cell_math(error), "."]
     return Paragraph([*words, "" if found.is_only_solution(matrix) else " It is one of many."])
 
 
 def _convergence(found: Approximation) -> Document:
     (matrix, _), (sweep, shift), size = found.system, found.exact_sweep, found.step_size
-    at: Inline = "for every step size that is small enough" if size is None else ["at ", formula("α = ", short(size))]
+    at: Inline = (
+        "for every step size that is small enough" if size is None else ["at ", formula("α = ", cell_math(size))]
+    )
     is_single = len(matrix) == 1
     updates: Inline = "Whether the expected TD updates converge depends on the symbols. Give them values."
     if found.converges is not None:
@@ -73,7 +75,7 @@ def _convergence(found: Approximation) -> Document:
                 ".",
             ]
     elif is_single:
-        bound = formula("0 < ", short(matrix[0][0] * (size or 1)), "" if size is None else " < 2")
+        bound = formula("0 < ", cell_math(matrix[0][0] * (size or 1)), "" if size is None else " < 2")
         updates = ["The expected TD updates converge ", at, " where ", bound, "."]
     outcome = {True: " Such sweeps converge.", False: " From some weights such sweeps do not converge.", None: ""}
     words: list[Inline] = ["A least-squares sweep multiplies w by ", matrix_math(sweep)]

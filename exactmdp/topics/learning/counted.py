@@ -29,7 +29,7 @@ from exactmdp.topics.core.options import Holds, Option, policy_option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity, always
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.learning.subject import EPISODE, EPISODES
-from exactmdp.topics.learning.views import log_sentence, short
+from exactmdp.topics.learning.views import cell_math, log_sentence
 
 
 def _counts(log: Episodes, episode: int | None = None) -> Counts:
@@ -76,8 +76,8 @@ def _chance_line(counts: Counts, transition: Sequence[Label]) -> Math:
 
 
 def _reward_line(counts: Counts, transition: Sequence[Label]) -> Math:
-    paid, mean = _rewards(counts, *transition), short(_mean_reward(counts, *transition))
-    terms = total(times(number, bracketed(short(reward))) for reward, number in first([*paid.items()], None, 12))
+    paid, mean = _rewards(counts, *transition), cell_math(_mean_reward(counts, *transition))
+    terms = total(times(number, bracketed(cell_math(reward))) for reward, number in first([*paid.items()], None, 12))
     spread = formula(" = ", bracketed(terms), f"/{sum(paid.values())}") if 1 < len(paid) <= 12 else ""
     return formula(_name("R", counts, transition), spread, " = ", mean)
 

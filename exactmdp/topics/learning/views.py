@@ -51,7 +51,7 @@ def title(plan: Plan) -> str:
     return f"{plan.log.name}: {words}" if plan.log.name else words
 
 
-def short(number: FieldElement | Writable) -> Math:
+def cell_math(number: FieldElement | Writable) -> Math:
     """Write a number for a cell: exactly, unless it is long and the document is abridged."""
     value = number if isinstance(number, ByCase) else scalar(number)  # type: ignore[arg-type]
     is_long = isinstance(value, Fraction) and value.denominator >= 1000 and not is_short_decimal(value)
@@ -59,7 +59,7 @@ def short(number: FieldElement | Writable) -> Math:
 
 
 def vector(numbers: Sequence[FieldElement | Writable]) -> Math:
-    return formula("(", separated(", ", map(short, numbers)), ")")
+    return formula("(", separated(", ", map(cell_math, numbers)), ")")
 
 
 def key_name(key: Key) -> Math:
@@ -86,7 +86,7 @@ def _numbers_in_force(plan: Plan) -> list[Inline]:
     parts: list[Inline] = []
     for letter, number in named.items():
         if number is not None:
-            written = short(number)
+            written = cell_math(number)
             parts.append([written, " is free"] if written.text == letter else formula(letter, " = ", written))
     given = given_equations(plan.log.given, value_math)
     return [between(", ", [*parts, *given]), ". "] if parts or given else []
@@ -162,19 +162,19 @@ def _updates_table(track: Track, states: States) -> Table:
         if plan.of_q or (plan.log.actions and not is_return):
             cells["action"] = label_text(step.action)
         if not is_return:
-            cells |= {"reward": short(plan.reward(step)), "next": label_text(step.next)}
+            cells |= {"reward": cell_math(plan.reward(step)), "next": label_text(step.next)}
         if update.target.ratio is not None:
-            cells |= {"return": short(update.target.value)} if is_return and not plan.weighted else {}
-            cells["ratio"] = short(update.target.ratio)
-        cells["target" if "return" in cells or not is_return else "return"] = short(target)
-        cells["error"] = "" if update.old is None else short(target - update.old)
+            cells |= {"return": cell_math(update.target.value)} if is_return and not plan.weighted else {}
+            cells["ratio"] = cell_math(update.target.ratio)
+        cells["target" if "return" in cells or not is_return else "return"] = cell_math(target)
+        cells["error"] = "" if update.old is None else cell_math(target - update.old)
         new = track.value(update.key, number)
-        cells["new Q" if plan.of_q else "new V"] = "" if new is None else short(new)
+        cells["new Q" if plan.of_q else "new V"] = "" if new is None else cell_math(new)
         if plan.features:
             cells["weights"] = vector([track.held(k, number) or 0 for k in range(len(plan.weights))])
         elif others := [change for change in update.changes if change.slot != update.key and target != update.old]:
             moved = ((key_name(slot), x) for slot, x, _ in first(others, None, 6) if isinstance(slot, tuple))
-            cells["also"] = between(", ", [formula(name, " = ", short(x or 0)) for name, x in moved])
+            cells["also"] = between(", ", [formula(name, " = ", cell_math(x or 0)) for name, x in moved])
         return cells
 
     rows = [row(*pair) for pair in first(numbered(track, states), "updates")]

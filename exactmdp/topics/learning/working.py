@@ -24,11 +24,11 @@ from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.topic import Focus
 from exactmdp.topics.learning.counted import counts_working
 from exactmdp.topics.learning.views import (
+    cell_math,
     estimates_view,
     key_name,
     numbered,
     run_opening,
-    short,
     tracks_by_case,
     vector,
 )
@@ -68,9 +68,9 @@ def _ahead_line(plan: Plan, state: Label, ahead: Ahead) -> list[Math]:
     if plan.method == "q-learning":
         return [_equation(left, values, lambda q: formula(best, "{", separated(", ", q), "}"), ahead.value)]
     if plan.epsilon is None:
-        shares = [short(plan.rule("policy", state).get(action, 0)) for action, _ in ahead.row]
+        shares = [cell_math(plan.rule("policy", state).get(action, 0)) for action, _ in ahead.row]
         return [_equation(left, values, lambda q: total(map(_times, shares, q)), ahead.value)]
-    sure, each = short(1 - plan.epsilon), short(plan.epsilon / len(values))
+    sure, each = cell_math(1 - plan.epsilon), cell_math(plan.epsilon / len(values))
 
     def mixture(q: list[Math]) -> Math:
         return formula(factor(sure), f"·{best}{{", separated(", ", q), "} + ", factor(each), "·", bracketed(total(q)))
@@ -83,9 +83,9 @@ def _target_line(track: Track, number: int) -> Math:
     target, episode = update.target, plan.episodes[update.episode]
     rewards = [plan.reward(step) for step in episode[target.time : target.until]]
     left = formula("G") if plan.method in (*MONTE_CARLO, "lambda-return") else name("target")
-    discount, last = short(plan.discount), episode[target.until - 1].next
+    discount, last = cell_math(plan.discount), episode[target.until - 1].next
     if target.later is not None and plan.lam is not None:
-        rest, lam = short(1 - plan.lam), short(plan.lam)
+        rest, lam = cell_math(1 - plan.lam), cell_math(plan.lam)
 
         def blend(x: list[Math]) -> Math:
             return formula(
@@ -113,7 +113,9 @@ def _ratio_line(plan: Plan, update: Update) -> list[Math]:
     if (target := update.target).ratio is None:
         return []
     steps = plan.episodes[update.episode][target.time + plan.of_q : target.until]
-    chances = [[short(plan.rule(which, s.state).get(s.action, 0)) for which in ("policy", "behaviour")] for s in steps]
+    chances = [
+        [cell_math(plan.rule(which, s.state).get(s.action, 0)) for which in ("policy", "behaviour")] for s in steps
+    ]
     ratios = [bracketed(formula(factor(top), "/", factor(bottom))) for top, bottom in chances]
     return [
         formula("ρ", formula(" = ", separated("·", _some(ratios))) if ratios else "", outcome(scalar(target.ratio)))
@@ -127,7 +129,10 @@ def mean_line(track: Track, key: Key, after: int) -> Math:
     if mean is None:
         return formula(key_name(key), name(" has no estimate, since all its ratios are 0"))
     shown = first(targets, None, _TERMS)
-    more, ratios = [formula("…")] * (len(shown) < len(targets)), [short(t.ratio) for t in shown if t.ratio is not None]
+    more, ratios = (
+        [formula("…")] * (len(shown) < len(targets)),
+        [cell_math(t.ratio) for t in shown if t.ratio is not None],
+    )
 
     def quotient(returns: list[Math]) -> Math:
         top = total([*(map(_times, ratios, returns) if ratios else returns), *more])
@@ -230,7 +235,7 @@ def _batch_working(run: Learning, focus: Focus) -> Document:
 
 def matrix_math(matrix: Sequence[Sequence[FieldElement]]) -> Math:
     """Write a matrix as the list of its rows."""
-    return short(matrix[0][0]) if len(matrix) == 1 else formula("(", separated(", ", map(vector, matrix)), ")")
+    return cell_math(matrix[0][0]) if len(matrix) == 1 else formula("(", separated(", ", map(vector, matrix)), ")")
 
 
 def greedy_line(run: Learning, state: Label) -> Inline:
@@ -240,7 +245,7 @@ def greedy_line(run: Learning, state: Label) -> Inline:
     if not isinstance(best, tuple):
         raise UnorderedError("the greedy actions depend on a symbol. Give it a value.")
     values = between(
-        ", ", [[label_text(action), " ", short(row.exact(action))] for action in first([*row], None, _TERMS)]
+        ", ", [[label_text(action), " ", cell_math(row.exact(action))] for action in first([*row], None, _TERMS)]
     )
     words: list[Inline] = [
         f"In {label_text(state)} the Q-values are ",
@@ -248,9 +253,9 @@ def greedy_line(run: Learning, state: Label) -> Inline:
         f". The best: {actions_text(best, ' and ')}.",
     ]
     if (epsilon := run.plan.epsilon) is not None:
-        each = formula(factor(short(epsilon)), f"/{len(row)}", outcome(scalar(epsilon / len(row))))
-        rest = formula(factor(short(1 - epsilon)), f"/{len(best)}" if best[1:] else "")
-        chance = formula(short(epsilon / len(row)), " + ", rest, outcome(estimates.chance(state, best[0])))
+        each = formula(factor(cell_math(epsilon)), f"/{len(row)}", outcome(scalar(epsilon / len(row))))
+        rest = formula(factor(cell_math(1 - epsilon)), f"/{len(best)}" if best[1:] else "")
+        chance = formula(cell_math(epsilon / len(row)), " + ", rest, outcome(estimates.chance(state, best[0])))
         words += [" Every action has the probability ", each, ", and a best one has ", chance, "."]
     return words
 

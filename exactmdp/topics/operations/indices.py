@@ -19,7 +19,7 @@ from exactmdp.topics.core.options import CRITERION, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import flipped_sign, max_for_min
 from exactmdp.topics.core.topic import Focus, Topic
-from exactmdp.topics.operations.regions import thresholds as gain_thresholds
+from exactmdp.topics.operations.regions import gain_thresholds
 from exactmdp.topics.operations.slips import index_misread
 from exactmdp.topics.parametric.working import thresholds
 

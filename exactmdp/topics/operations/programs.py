@@ -77,7 +77,7 @@ def _primal(programs: GainPrograms) -> Document:
     return [heading, Paragraph(words), *program_blocks(programs.primal, _unknown(programs))]
 
 
-def programs_view(programs: GainPrograms) -> Document:
+def gain_programs_view(programs: GainPrograms) -> Document:
     title = f"linear programs of the average {payoff(programs.mdp)}"
     return [*opening(programs.mdp, title, False), *_dual(programs), *_primal(programs), *_outcome(programs)]
 
@@ -88,7 +88,7 @@ def _mean(programs: GainPrograms) -> Math:
     return worked_sum(formula("g"), products, dual.value)
 
 
-def programs_working(programs: GainPrograms, focus: Focus) -> Document:
+def gain_programs_working(programs: GainPrograms, focus: Focus) -> Document:
     """Write both programs, and show by complementary slackness that their solutions are optimal."""
     rows = [row for row in programs.primal.constraints if focus.state in (None, pair_of(row.name)[0])]
     proof = ["Every constraint holds, and in each row the slack or ", formula("x"), " is 0. So both are optimal, and "]
@@ -165,10 +165,10 @@ TOPIC = Topic(
     "frequencies",
     GainPrograms,
     implying_average(gain_programs),
-    programs_view,
+    gain_programs_view,
     options=(AVERAGE, RELATIVE_TO),
     data=_data,
-    working=programs_working,
+    working=gain_programs_working,
     quantities=(
         Quantity("lpvalue", Arguments.NONE, lambda found: found.dual.value, ("lpobjective",), criterion="average"),
         Quantity("primal", Arguments.STATE, _value, checked_run=_with_reference, criterion="average"),

@@ -38,7 +38,7 @@ def _piece_blocks(piece: GainPiece, q: bool, states: States, relative_to: Label 
     ]
 
 
-def piece_view(piece: GainPiece, q: bool = False, states: States = None) -> Document:
+def gain_piece_view(piece: GainPiece, q: bool = False, states: States = None) -> Document:
     title = f"optimal average {payoff(piece.mdp)}"
     return [*opening(piece.mdp, title, False), Heading(value_math(piece.span), 2), *_piece_blocks(piece, q, states)]
 
@@ -56,7 +56,9 @@ def _jumps(found: GainRegions) -> list[GainPiece]:
     return [cell for k, cell in enumerate(found.cells) if cell.span.is_point and is_apart(k, cell)]
 
 
-def regions_view(found: GainRegions, q: bool = False, states: States = None, relative_to: Label = None) -> Document:
+def gain_regions_view(
+    found: GainRegions, q: bool = False, states: States = None, relative_to: Label = None
+) -> Document:
     """Show the breakpoints, the optimal actions everywhere, and then the gain and bias on each piece."""
     mdp, count = found.mdp, len(found.breakpoints)
     document = opening(mdp, f"optimal average {payoff(mdp)} for every {shown_name(found.parameter)}", False)
@@ -70,7 +72,7 @@ def regions_view(found: GainRegions, q: bool = False, states: States = None, rel
     return [*document, Paragraph(f"An action is optimal if it attains the optimality equations.{ends}")]
 
 
-def piece_data(piece: GainPiece, q: bool = False, states: States = None) -> Data:
+def gain_piece_data(piece: GainPiece, q: bool = False, states: States = None) -> Data:
     return {
         "range": exact_data(piece.span),
         "optimal_actions": values_data(piece.optimal_actions, states),
@@ -80,14 +82,14 @@ def piece_data(piece: GainPiece, q: bool = False, states: States = None) -> Data
     }
 
 
-def regions_data(found: GainRegions, q: bool = False, states: States = None, relative_to: Label = None) -> Data:
+def gain_regions_data(found: GainRegions, q: bool = False, states: States = None, relative_to: Label = None) -> Data:
     return {
         "criterion": "average",
         "parameter": found.parameter,
         "range": exact_data(found.span),
         "breakpoints": [*map(exact_data, found.breakpoints)],
-        "pieces": [piece_data(piece, q, states) for piece in found.pieces],
-        "points": [piece_data(point, q, states) for point in found.points],
+        "pieces": [gain_piece_data(piece, q, states) for piece in found.pieces],
+        "points": [gain_piece_data(point, q, states) for point in found.points],
     }
 
 
@@ -127,7 +129,7 @@ def _crossing(left: GainPiece, point: GainPiece, right: GainPiece, states: Seque
     return [Paragraph(["Where ", breakpoint_line(where), words]), *_piece_blocks(right, False, None)]
 
 
-def piece_working(piece: GainPiece, focus: Focus) -> Document:
+def gain_piece_working(piece: GainPiece, focus: Focus) -> Document:
     policy = (
         [" an optimal policy is ", policy_line(piece.mdp, piece.policy), ". Its"]
         if piece.mdp.table.has_choice
@@ -137,7 +139,7 @@ def piece_working(piece: GainPiece, focus: Focus) -> Document:
     return [Heading(value_math(piece.span), 3), Paragraph(words), *_piece_blocks(piece, False, None)]
 
 
-def thresholds(found: GainRegions, focus: Focus) -> Document:
+def gain_thresholds(found: GainRegions, focus: Focus) -> Document:
     """Derive each breakpoint, or each at which the optimal actions of one state change."""
     cells, symbol = found.cells, symbol_math(found.parameter)
     method = ["The gain and bias of a fixed policy are formulas in ", symbol, ". An optimal policy stays so until "]
@@ -150,10 +152,10 @@ def thresholds(found: GainRegions, focus: Focus) -> Document:
         triples = [triple for triple in triples if len({cell.optimal_actions[focus.state] for cell in triple}) > 1]
     for left, point, right in first(triples, "thresholds", 10):
         changed = dict.fromkeys(changed_states(left, point) + changed_states(left, right))
-        document += piece_working(left, focus) + _crossing(
+        document += gain_piece_working(left, focus) + _crossing(
             left, point, right, sorted(changed, key=lambda s: s != focus.state)
         )
-    document += piece_working(cells[-1] if not found.pieces else found.pieces[-1], focus)
+    document += gain_piece_working(cells[-1] if not found.pieces else found.pieces[-1], focus)
     summary = overview(found, focus.states)
     return [*document, Heading("The optimal actions", 2), *summary] if summary else document
 
@@ -162,14 +164,16 @@ TOPIC = Topic(
     "gain-thresholds",
     GainRegions,
     implying_average(gain_regions),
-    regions_view,
+    gain_regions_view,
     options=(PARAMETER, BOUNDS, AVERAGE),
-    data=regions_data,
-    working=thresholds,
+    data=gain_regions_data,
+    working=gain_thresholds,
     discounted=False,
     pictures={
         "values": lambda found, states: curves(found, "values", states, found.mdp),
         "q": lambda found, states: curves(found, "q", states, found.mdp),
     },
-    parts=(Topic("gain-piece", GainPiece, only_a_part, piece_view, data=piece_data, working=piece_working),),
+    parts=(
+        Topic("gain-piece", GainPiece, only_a_part, gain_piece_view, data=gain_piece_data, working=gain_piece_working),
+    ),
 )

@@ -92,7 +92,7 @@ def _ending(run: GainIteration) -> Paragraph:
     )
 
 
-def rounds_view(run: GainIteration, q: bool = True, states: States = None) -> Document:
+def gain_rounds_view(run: GainIteration, q: bool = True, states: States = None) -> Document:
     """Show each round with its test quantities, which are its Q-values."""
     document = opening(run.mdp, f"policy iteration on the average {payoff(run.mdp)}", False)
     for k in [*first(range(len(run.steps) - 1), "earlier rounds", 12), len(run.steps) - 1]:
@@ -113,7 +113,7 @@ def round_data(step: GainRound, q: bool = True, states: States = None) -> Data:
     }
 
 
-def rounds_data(run: GainIteration, q: bool = True, states: States = None) -> Data:
+def gain_rounds_data(run: GainIteration, q: bool = True, states: States = None) -> Data:
     steps = [round_data(step, q, states) for step in run.steps]
     last = {key: steps[-1][key] for key in ("policy", "gain", "values")}
     return {"criterion": "average", "rounds": str(len(steps)), **last, "steps": steps}
@@ -197,7 +197,7 @@ def round_working(step: GainRound, focus: Focus) -> Document:
     return [heading, *(block for part in parts for block in part), *generic(step.mdp, step.policy)]
 
 
-def rounds_working(run: GainIteration, focus: Focus) -> Document:
+def gain_rounds_working(run: GainIteration, focus: Focus) -> Document:
     mdp = run.mdp
     method = (
         f"The discount plays no part. A round finds the gain of the policy, its long-run {payoff(mdp)} "
@@ -255,10 +255,10 @@ TOPIC = Topic(
     "gain-rounds",
     GainIteration,
     implying_average(lambda mdp, policy=None, **options: gain_iteration(mdp, policy, **options)),
-    rounds_view,
+    gain_rounds_view,
     options=_OPTIONS,
-    data=rounds_data,
-    working=rounds_working,
+    data=gain_rounds_data,
+    working=gain_rounds_working,
     steps=Stepwise("round", lambda run: len(run.steps)),
     discounted=False,
 )

@@ -61,7 +61,7 @@ def _sweep_blocks(sweep: RelativeSweep, q: bool, states: States, choosing: bool 
     return [*document, Paragraph([f"The {'best ' * choosing}gain {per_step(mdp)} lies between ", bounds, "."])]
 
 
-def sweep_view(sweep: RelativeSweep, q: bool = False, states: States = None) -> Document:
+def relative_sweep_view(sweep: RelativeSweep, q: bool = False, states: States = None) -> Document:
     return opening(sweep.mdp, f"relative sweep {sweep.number}", False) + _sweep_blocks(sweep, q, states)
 
 
@@ -92,7 +92,9 @@ def _setting(run: RelativeValueIteration) -> Inline:
     return [f"A relative value is the total less that of {named([run.relative_to])}.", step]
 
 
-def sweeps_view(run: RelativeValueIteration, q: bool = False, states: States = None, steps: bool = False) -> Document:
+def relative_sweeps_view(
+    run: RelativeValueIteration, q: bool = False, states: States = None, steps: bool = False
+) -> Document:
     """Show the bounds of each sweep and the last values; with `steps`, the earlier values too."""
     mdp, choosing = run.mdp, run.fixed_policy is None and run.mdp.table.has_choice
     document = opening(mdp, "relative value iteration", False)
@@ -118,7 +120,7 @@ def sweeps_view(run: RelativeValueIteration, q: bool = False, states: States = N
     return document + _why_unsettled(run)
 
 
-def sweep_data(sweep: RelativeSweep, q: bool = False, states: States = None) -> Data:
+def relative_sweep_data(sweep: RelativeSweep, q: bool = False, states: States = None) -> Data:
     return {
         "sweep": str(sweep.number),
         "values": values_data(sweep.values, states),
@@ -129,8 +131,10 @@ def sweep_data(sweep: RelativeSweep, q: bool = False, states: States = None) -> 
     }
 
 
-def sweeps_data(run: RelativeValueIteration, q: bool = False, states: States = None, steps: bool = False) -> Data:
-    found, last = run.unsettled, sweep_data(run.steps[-1], q, states)
+def relative_sweeps_data(
+    run: RelativeValueIteration, q: bool = False, states: States = None, steps: bool = False
+) -> Data:
+    found, last = run.unsettled, relative_sweep_data(run.steps[-1], q, states)
     cause = found and {"cause": found.cause, "states": labels_data(found.states), "gap": exact_data(found.gap)}
     return {
         "criterion": "average",
@@ -141,7 +145,7 @@ def sweeps_data(run: RelativeValueIteration, q: bool = False, states: States = N
         **last,
         "greedy_actions": values_data(run.greedy_actions, states),
         "unsettled": cause,
-        **({"steps": [sweep_data(sweep, q, states) for sweep in run.steps]} if steps else {}),
+        **({"steps": [relative_sweep_data(sweep, q, states) for sweep in run.steps]} if steps else {}),
     }
 
 
@@ -165,7 +169,7 @@ def _changes(run: RelativeValueIteration, number: int) -> dict[Label, Scalar]:
     return {state: added([(rate, new(state)), (-rate, old(state))]) for state in run.mdp.states}
 
 
-def sweeps_working(run: RelativeValueIteration, focus: Focus) -> Document:
+def relative_sweeps_working(run: RelativeValueIteration, focus: Focus) -> Document:
     mdp, choosing = run.mdp, run.fixed_policy is None and run.mdp.table.has_choice
     method = (
         f"The discount plays no part. A sweep adds a step's {payoff(mdp)} to the expected relative value of the next "
@@ -225,7 +229,7 @@ TOPIC = Topic(
     "relative-sweeps",
     RelativeValueIteration,
     implying_average(_sweeps),
-    sweeps_view,
+    relative_sweeps_view,
     options=(
         policy_option("the policy to sweep"),
         Option("sweeps", Holds.COUNT, "stop after N sweeps", in_claims=False),
@@ -234,8 +238,8 @@ TOPIC = Topic(
         RELATIVE_TO,
         TIME_STEP,
     ),
-    data=sweeps_data,
-    working=sweeps_working,
+    data=relative_sweeps_data,
+    working=relative_sweeps_working,
     steps=Stepwise("sweep", lambda run: run.sweeps, lambda options, sweep: {"sweeps": sweep or 2, **options}),
     quantities=(
         replace(V, **_OWN),
@@ -249,5 +253,5 @@ TOPIC = Topic(
     discounted=False,
     reason=sweeps_reason,
     slips=(*MISREADINGS, bounds_swapped, not_relative, other_reference, sweep_miscounted, *UNDISCOUNTED_SLIPS),
-    parts=(Topic("relative-sweep", RelativeSweep, only_a_part, sweep_view, data=sweep_data),),
+    parts=(Topic("relative-sweep", RelativeSweep, only_a_part, relative_sweep_view, data=relative_sweep_data),),
 )

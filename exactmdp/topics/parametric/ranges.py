@@ -27,7 +27,7 @@ from exactmdp.solvers.valuations import evaluate
 from exactmdp.topics.core.data import Data, policy_data
 from exactmdp.topics.core.options import BOUNDS, CRITERION, PARAMETER, Holds, Option, policy_option
 from exactmdp.topics.core.topic import Focus, Topic
-from exactmdp.topics.operations.regions import thresholds as gain_thresholds
+from exactmdp.topics.operations.regions import gain_thresholds
 from exactmdp.topics.operations.rounds import determination
 from exactmdp.topics.parametric.views import ends_list
 from exactmdp.topics.parametric.working import thresholds

@@ -63,6 +63,7 @@ class Recurrence:
         slope = polynomial([k * c for k, c in enumerate(self.characteristic)][1:])
         simple = {factor: -factor[0] for factor, times in factors.items() if times == 1 and len(factor) == 2}
         # Most roots are rational and not repeated. The residue at such a root is just N(λ)/χ'(λ).
+        self._simple: dict[Polynomial, tuple[FieldElement, FieldElement]]
         self._simple = {f: (root, polynomial_at(slope, root) * root**start) for f, root in simple.items()}
         self._weights = {factor: self._weight(factor) for factor in factors if factor not in simple}
 

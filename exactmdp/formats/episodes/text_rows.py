@@ -74,7 +74,7 @@ def _with_rewards_apart(cells: Cells) -> Cells:
     return tuple(cell for part in parts for cell in part)
 
 
-class Line(NamedTuple):
+class TypedLine(NamedTuple):
     rows: list[Cells]
     is_heading: bool
     are_tuples: bool
@@ -83,7 +83,7 @@ class Line(NamedTuple):
 
 
 @lru_cache(maxsize=65536)
-def read_line(text: str) -> Line:
+def read_line(text: str) -> TypedLine:
     """Read a line of steps.
 
     >>> read_line("Episode 2: A, 0, B, 0; B, 1").rows
@@ -100,12 +100,12 @@ def read_line(text: str) -> Line:
     text = re.sub(r"(?<![-=])<([^<>]*,[^<>]*)>", r"(\1)", text).removesuffix(".").strip()
     arrows, goes_on = bool(re.search(_ARROW, text)), bool(re.search(rf"(?:,|{_ARROW})$", text))
     if steps := _tuples_in(text) if text[:1] in "([" else None:
-        return Line(steps, bool(heading), True, False, goes_on)
+        return TypedLine(steps, bool(heading), True, False, goes_on)
     parts = _cut(";", text)
     is_list_of_rows = len(parts) > 1 and len(_cut(f",|{_ARROW}", parts[0])) > 1
     rows = [_cells_in(part) for part in (parts if is_list_of_rows else [text]) if part.strip()]
     rows = [_with_rewards_apart(row) for row in rows] if arrows else rows
-    return Line([row for row in rows if row], bool(heading), False, arrows, goes_on)
+    return TypedLine([row for row in rows if row], bool(heading), False, arrows, goes_on)
 
 
 def _named_cells(steps: list[Cells], place: str) -> tuple[list[str | None], list[Cells]] | None:

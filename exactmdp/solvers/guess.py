@@ -8,7 +8,7 @@ import numpy as np
 
 from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
 from exactmdp.arithmetic.scalars import FieldElement
-from exactmdp.model.table import CompiledTable
+from exactmdp.model.table import CompiledTable, ScaledWeights
 from exactmdp.solvers.evaluation import Known
 
 _NEARLY_ONE = 1 - 1e-9
@@ -26,12 +26,21 @@ def _exact_array(numbers: Sequence[Any]) -> Array:
         return np.fromiter(numbers, object, len(numbers))
 
 
+def _floats(weights: Sequence[int], scale: int) -> list[float]:
+    return weights.move.floats if isinstance(weights, ScaledWeights) else [weight / scale for weight in weights]
+
+
 class FlatTable:
-    """The choices of some states of a rational table, in arrays. A row is a choice, and an entry is an outcome."""
+    """The choices of some states of a rational table, in arrays. A row is a choice, and an entry is an outcome.
+
+    The probabilities are in `shares` as floats. They are also in `weights`, exactly, if the table `is_short`.
+    """
 
     def __init__(self, table: CompiledTable, members: Sequence[int]) -> None:
+        scales = _exact_array([table.scales[state] for state in members])
+        self.is_short = short = scales.dtype != object
         counts, rewards, lengths = [], [], []
-        targets, weights = list[int](), list[int]()
+        targets, weights = list[int](), list[Any]()
         for state in members:  # one pass, since fetching the scattered tuples from memory is most of the cost
             choices = table.choices[state]
             counts.append(len(choices))
@@ -39,13 +48,15 @@ class FlatTable:
                 rewards.append(choice.reward)
                 lengths.append(len(choice.targets))
                 targets += choice.targets
-                weights += choice.weights
+                weights += choice.weights if short else _floats(choice.weights, table.scales[state])
         self.table, self.members = table, members
-        self.rewards, self.lengths, self.targets, self.weights = map(_exact_array, (rewards, lengths, targets, weights))
+        self.rewards, self.lengths, self.targets = map(_exact_array, (rewards, lengths, targets))
         self.owners = np.repeat(np.arange(len(members)), _exact_array(counts))  # the member of each row
         self.firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))  # the first row of each member
         self.starts = np.concatenate(([0], np.cumsum(self.lengths)), dtype=np.int32)  # the first entry of each row
-        self.scales = _exact_array([table.scales[state] for state in members])[self.owners]
+        self.scales = scales[self.owners]
+        self.weights = _exact_array(weights if short else [])
+        self.shares = np.asarray(self.weights / np.repeat(self.scales, self.lengths) if short else weights, float)
 
     def pairs(self, rows: Array) -> tuple[list[int], list[int]]:
         """Return the positions of the members that some rows belong to, and of the actions that they are."""
@@ -84,12 +95,11 @@ class FloatModel:
         position = np.empty(flat.table.size, np.int32)
         position[_exact_array([*flat.members, *outside])] = np.arange(count + len(outside))
         columns = position[flat.targets]
-        self.shares = shares = np.asarray(flat.weights / np.repeat(flat.scales, flat.lengths), float)
         ends = [_real(value) + _real(gains.get(state, 0)) / (1 - self.factor) for state, value in outside.items()]
-        leaving = flat.sums(shares * np.concatenate((np.zeros(count), ends))[columns])
+        leaving = flat.sums(flat.shares * np.concatenate((np.zeros(count), ends))[columns])
         self.rewards = np.asarray(flat.rewards / flat.scales, float) + _real(discount) * leaving
         inside = columns < count
-        self.negated = Sparse(-self.factor * shares * inside, columns * inside, flat.starts, count)
+        self.negated = Sparse(-self.factor * flat.shares * inside, columns * inside, flat.starts, count)
 
     def iterate(self) -> Guess:
         """Run policy iteration, with sweeps between the rounds, which cost far less."""

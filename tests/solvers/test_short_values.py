@@ -56,7 +56,7 @@ def test_long_values_that_many_states_share(monkeypatch):
         ["1"],
         ["1/2", "1/2"],
         ["1234577/9999991", "8765414/9999991"],
-        [Fraction(1, 3**45), 1 - Fraction(1, 3**45)],
+        [Fraction(1, 3**22), 1 - Fraction(1, 3**22)],
     ]
     monkeypatch.setattr(short_values, "_by_rounding", lambda floats: ())
     models = (copies(small_model(seed, ["1"], splits=splits), 3, seed) for seed in range(150))

@@ -54,20 +54,21 @@ class GroupedValues(Values):
 def optimise_large(table: CompiledTable) -> Optimum:
     """Return the optimum of a rational table at γ = 1. If the guess is refused, solving begins at its policy."""
     flat, chosen = FlatTable(table, range(len(table.choices))), None
+    if not flat.is_short:
+        return optimise(table, fmpq(1))
     with suppress(ArithmeticError), np.errstate(all="ignore"):
-        model = FloatModel(flat, fmpq(1), {}, table.terminal_values())
-        guess = model.iterate()
-        chosen, floats = guess.chosen, _undiscounted(model, guess)
+        guess = FloatModel(flat, fmpq(1), {}, table.terminal_values()).iterate()
+        chosen, floats = guess.chosen, _undiscounted(flat, guess)
         for values in chain(_by_rounding(floats), _by_groups(table, flat, chosen, floats)):
             if (tied := confirmed_ties(flat, chosen, values)) is not None:
                 return _Confirmed(flat, chosen, values, tied)
     return optimise(table, fmpq(1), start=None if chosen is None else flat.policy(chosen))
 
 
-def _undiscounted(model: FloatModel, guess: Guess) -> Array:
+def _undiscounted(flat: FlatTable, guess: Guess) -> Array:
     """Correct a guess's values for the little discount that it was made with, and append those of the terminals."""
-    flat, table, count = model.flat, model.flat.table, len(guess.values)
-    process = Sparse(model.shares, flat.targets, flat.starts, table.size).take(guess.chosen)
+    table, count = flat.table, len(guess.values)
+    process = Sparse(flat.shares, flat.targets, flat.starts, table.size).take(guess.chosen)
     rewards = np.asarray(flat.rewards[guess.chosen] / flat.scales[guess.chosen], float)
     sources = np.repeat(np.arange(count), np.diff(process.starts))
     values = np.concatenate((guess.values, [float(value) for value in table.terminal]))

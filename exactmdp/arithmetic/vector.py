@@ -84,7 +84,7 @@ def lowest_terms(numerators: Sequence[int], denominator: int) -> list[Fraction]:
         reduced = dict(zip(distinct, lowest_terms(distinct, denominator), strict=True))
         return [reduced[numerator] for numerator in numerators]
     if denominator.bit_length() <= SHORT_BITS and max(map(int.bit_length, numerators), default=0) <= PRINTABLE_BITS:
-        return [Fraction(numerator, denominator) for numerator in numerators]
+        return list(map(Fraction, numerators)) if denominator == 1 else [Fraction(n, denominator) for n in numerators]
     fractions = []
     for start in range(0, len(numerators), _BATCH):
         batch = [fmpz(numerator) for numerator in numerators[start : start + _BATCH]]

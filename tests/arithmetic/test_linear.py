@@ -10,6 +10,7 @@ from generated import RANDOMS
 from hypothesis import given
 
 from exactmdp.arithmetic.linear import refinement
+from exactmdp.arithmetic.linear.birth_death import solve_birth_death
 from exactmdp.arithmetic.linear.domain_matrix import solve_dense
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.linear.refinement import find_denominator
@@ -42,6 +43,18 @@ def test_all_routes_agree(rng):
     assert fractions(solve_dense(rows, right)) == expected
     assert list(map(to_fraction, eliminate(rows, right)[0])) == expected
     assert fractions(refinement.refine(rows, right)) == expected
+
+
+@given(RANDOMS)
+def test_a_birth_death_chain(rng):
+    size, moves = rng.randint(1, 12), rng.choice([(-1, 1), (-1, 1), (1,), (-1,), (-1, 1, 2)])
+    rows = [{i + d: -rng.randint(d > 0, 9) for d in moves if 0 <= i + d < size} for i in range(size)]
+    for i, row in enumerate(rows):
+        row[i] = rng.randint(1, 3) - sum(row.values())
+    right = [rng.randint(-9, 9) * rng.getrandbits(rng.choice([1, 200])) for _ in rows]
+    solution = solve_birth_death(rows, right)
+    assert solution or moves in [(-1,), (-1, 1, 2)]
+    assert not solution or fractions(solution) == naive.gauss(dense(rows), right)
 
 
 @pytest.mark.parametrize("neighbours", [(-1, 1), (-1, 1, 5)])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpz_mat
 
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.linear.birth_death import solve_birth_death
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
 
@@ -132,6 +133,8 @@ def _is_crowded(matrix: Sequence[Mapping[int, Any]]) -> bool:
 
 def _solve_whole(matrix: list[dict[int, int]], right: list[int]) -> Vector:
     if len(matrix) > _DENSE:
+        if along_a_line := solve_birth_death(matrix, right):
+            return along_a_line
         # Entries that do not fit machine integers slow the refinement, so common factors are taken out.
         long = max(row[i] for i, row in enumerate(matrix)).bit_length() > 56
         if long:

@@ -75,6 +75,13 @@ def shown_name(name: str) -> str:
     return _LETTERS[match[1]] + match[2] if match and match[1] in _LETTERS else name
 
 
+def give_numbers(symbols: Iterable[str]) -> str:
+    """Offer the smaller question, in which these symbols have values."""
+    names = [*symbols]
+    flags = ["--discount"] * (DISCOUNT in names) + ["--set"] * any(name != DISCOUNT for name in names)
+    return f"Give {listing([*map(shown_name, names)])} a number with {', '.join(flags)} or subs()."
+
+
 def need_numbers(task: str, symbols: Iterable[str]) -> None:
     """Refuse a task, such as "this picture", if there are `symbols` that have no value."""
     if names := [*map(shown_name, symbols)]:

@@ -10,13 +10,14 @@ Reference: Sobel, "The variance of discounted Markov decision processes", 1982.
 """
 
 import copyreg
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
-from exactmdp.errors import SolverError, quoted
+from exactmdp.arithmetic.symbols import give_numbers
+from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.graph import reachable, recurrent_classes
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
@@ -24,9 +25,12 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import CompiledTable, Rows, compile_table
 from exactmdp.solvers.by_components import evaluate_process
+from exactmdp.solvers.growth import digits
 from exactmdp.solvers.results import unscaling
 from exactmdp.solvers.results.mappings import Result, RuleMap, ValueMap, by_state
 from exactmdp.solvers.valuations import evaluate
+
+MAX_VARIANCE_DIGITS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +110,20 @@ def variance(mdp: MDP, policy: PolicyLike | None = None) -> Variance:
     unsettled = _unsettled(mdp, outcomes) if mdp.exact_discount == 1 else set()
     undefined = tuple(mdp.states[state] for state in sorted(unsettled))
     steps = FirstSteps(mdp, {s: rows for s, rows in outcomes.items() if s not in unsettled}, evaluation.values)
+    _check_length([steps.mean(state) for state in steps.outcomes])
     variances = steps.expected_sums(steps.spread, scalar(mdp.exact_discount**2))
     return Variance(mdp, evaluation.policy, evaluation.values, variances, undefined, steps)
+
+
+def _check_length(means: Sequence[Scalar]) -> None:
+    """Refuse formulas that would be too long. A variance has thrice the degree of a mean, in thrice as long numbers."""
+    formulas = [mean for mean in means if isinstance(mean, RationalFunction)]
+    if (needed := 9 * digits(formulas)) > MAX_VARIANCE_DIGITS:
+        free = sorted({name for formula in formulas for name in formula.symbols})
+        raise LimitError(
+            f"the formulas of the variances would take about {needed:,} digits, and the limit is "
+            f"{MAX_VARIANCE_DIGITS:,}. {give_numbers(free)}"
+        )
 
 
 def _unsettled(mdp: MDP, outcomes: Mapping[int, Rows]) -> set[int]:

@@ -13,6 +13,7 @@ from flint import fmpq, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.domain_matrix import Matrix, characteristic
+from exactmdp.arithmetic.linear.length import check_closed_forms
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
 from exactmdp.progress import announce
 
@@ -36,6 +37,8 @@ def discounted_series(
 
     The matrix must be block triangular with the diagonal `blocks`, which are then all that the determinant needs.
     """
+    blocks = list(blocks)
+    check_closed_forms([scales[i] for i in max(blocks, key=len, default=())])
     common = lcm(*scales)
     matrix = [{j: w * (common // scale) for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
     constants, unit = over_one_denominator([fmpq(1, scale) * c for c, scale in zip(right, scales, strict=True)])

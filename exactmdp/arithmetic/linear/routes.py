@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from math import gcd
+from math import gcd, prod
 from operator import mul
 from typing import Any, NamedTuple
 
@@ -11,6 +11,9 @@ from flint import fmpq, fmpz_mat
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.birth_death import solve_birth_death
 from exactmdp.arithmetic.linear.elimination import eliminate
+from exactmdp.arithmetic.linear.interpolation import solve_in_one_symbol
+from exactmdp.arithmetic.linear.length import check_closed_forms
+from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
 
 # sympy's dense `DomainMatrix` solves up to this many equations, which is where the sparse route draws level on grids.
@@ -51,6 +54,8 @@ def solve_system(system: System) -> Vector:
     size = len(system.rows)
     if not any(system.right):
         return Vector([0] * size, 1)
+    if isinstance(system.discount, RationalFunction):
+        check_closed_forms(system.scales)
     if size > _DENSE and _is_crowded(system.rows) and (solution := _solve_by_distinct_rows(system)):
         return solution
     matrix, factor = system.left()
@@ -67,10 +72,28 @@ def solve_system(system: System) -> Vector:
 
         return Vector(solve_dense_formulas(matrix, right), 1)
     if RationalFunction in entries and (size <= _DENSE_SYMBOLIC or _is_crowded(matrix)):
+        if symbol := _symbol_to_interpolate(matrix, right):
+            return Vector(solve_in_one_symbol(matrix, right, symbol)[0], 1)
         from exactmdp.arithmetic.linear.resolvent import resolvent
 
         return Vector(resolvent(*system), 1)
     return Vector(eliminate(matrix, right)[0], 1)
+
+
+def symbolic_determinant(matrix: Sequence[Mapping[int, Any]]) -> Any:
+    """Return the determinant of a nonsingular M-matrix with symbols."""
+    zeros = [0] * len(matrix)
+    if symbol := _symbol_to_interpolate(matrix, zeros):
+        return solve_in_one_symbol(matrix, zeros, symbol)[1]
+    return prod(eliminate(matrix, zeros)[1])
+
+
+def _symbol_to_interpolate(matrix: Sequence[Mapping[int, Any]], right: Sequence[Any]) -> str | None:
+    """Return the symbol of a system that is large and dense, and has just one."""
+    if len(matrix) <= _DENSE_SYMBOLIC or not _is_crowded(matrix):
+        return None
+    symbols = {name for row in (right, *(row.values() for row in matrix)) for x in row for name in symbols_of(x)}
+    return symbols.pop() if len(symbols) == 1 else None
 
 
 def _solve_by_distinct_rows(system: System) -> Vector | None:

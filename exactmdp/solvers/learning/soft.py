@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, symbols_of
-from exactmdp.errors import SolverError, quoted
+from exactmdp.arithmetic.symbols import give_numbers
+from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.frozen import by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
@@ -16,6 +17,8 @@ from exactmdp.solvers.learning.learn import Learning, learn
 from exactmdp.solvers.learning.log import Episodes
 from exactmdp.solvers.results.mappings import ActionsMap, QTable, Result, RuleMap, ValueMap
 from exactmdp.solvers.valuations import Evaluation, Solution, evaluate, solve
+
+MAX_SYMBOLIC_ACTIONS = 2_000  # each action leads wherever any does, so the formulas are long, and their pieces many
 
 
 def no_episodes(model: MDP | None = None) -> Episodes:
@@ -73,6 +76,12 @@ def best_soft_policy(mdp: MDP, epsilon: NumberLike) -> SoftSolution:
     {'slow': Fraction(1, 20), 'fast': Fraction(19, 20)}
     """
     chance = read_epsilon(substituted(scalar(epsilon), check_model(mdp).given))
+    count = sum(map(len, mdp.structure.actions))
+    if count > MAX_SYMBOLIC_ACTIONS and (free := sorted({*mdp.symbols, *symbols_of(chance)})):
+        raise LimitError(
+            f"with a free symbol, the best ε-soft policy is found for up to {MAX_SYMBOLIC_ACTIONS:,} actions in all, "
+            f"and this model has {count:,}. {give_numbers(free)}"
+        )
     rows: list[tuple[Label, Label, Label, Any, Scalar]] = []
     for state, actions, outcomes in zip(mdp.states, mdp.structure.actions, mdp.structure.rows, strict=False):
         for chosen in actions:

@@ -12,8 +12,8 @@ from flint import fmpq, fmpz_mpoly
 
 from exactmdp.arithmetic.formulas import formula_term, positive_part, terms_of
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
-from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.linear.resolvent import determinant
+from exactmdp.arithmetic.linear.routes import symbolic_determinant
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import (
@@ -67,7 +67,7 @@ def _determinants(optimum: Optimum, states: Iterable[int], discount: FieldElemen
         outside = {target: 0 for state in members for target in table.choices[state][0].targets}
         system = bellman_system(table, {state: table.choices[state][0] for state in members}, discount, outside)
         if any(symbols_of(weight) for row in system.rows for weight in row.values()):
-            yield prod(eliminate(system.left()[0], [0] * len(members))[1])
+            yield symbolic_determinant(system.left()[0])
         elif symbols_of(optimum.discount):
             yield determinant(system.rows, system.scales, discount)
 

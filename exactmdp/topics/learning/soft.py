@@ -30,8 +30,13 @@ def _least(found: SoftSolution) -> Paragraph:
     )
 
 
+def _is_in_cases(found: SoftSolution) -> bool:
+    """Tell whether the greedy actions may depend on symbols."""
+    return bool(found.blurred.regions or found.blurred.pieces)
+
+
 def _refuse_q(found: SoftSolution, q: bool) -> None:
-    if q and found.blurred.regions:
+    if q and _is_in_cases(found):
         raise SolverError("the Q-values of the best ε-soft policy need a value for every symbol.")
 
 
@@ -39,7 +44,7 @@ def soft_view(found: SoftSolution, q: bool = False, states: States = None) -> Do
     _refuse_q(found, q)
     mdp = found.mdp
     head = [*opening(mdp, "the best ε-soft policy"), _least(found)]
-    if found.blurred.regions:  # the greedy actions depend on a symbol
+    if _is_in_cases(found):
         return [*head, *topic_of(found.blurred).view(found.blurred, states=states)[2:]]
     columns = [*actions_column(mdp, "greedy", found.optimal_actions), *policy_column(mdp, found.policy)]
     return [
@@ -53,7 +58,7 @@ def soft_view(found: SoftSolution, q: bool = False, states: States = None) -> Do
 def soft_data(found: SoftSolution, q: bool = False, states: States = None) -> Data:
     _refuse_q(found, q)
     data: Data = {"epsilon": exact_data(found.exact_epsilon), "values": values_data(found.values, states)}
-    if found.blurred.regions:
+    if _is_in_cases(found):
         return topic_of(found.blurred).data(found.blurred, states=states) | data
     data |= {"optimal_actions": values_data(found.optimal_actions, states), "policy": policy_data(found.policy, states)}
     return data | q_data(found.q, q, states)

@@ -1,0 +1,74 @@
+"""Dense systems in one symbol, solved at whole numbers and interpolated.
+
+By Cramer's rule each unknown of Ax = b is a polynomial over det A. The degrees of the rows bound the degrees of those
+polynomials, and a polynomial of degree d is fixed by its values at d + 1 points.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import count
+from math import prod
+from typing import Any
+
+from flint import fmpz_mat, fmpz_poly
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.progress import announce
+
+
+def solve_in_one_symbol(
+    rows: Sequence[Mapping[int, Any]], right: Sequence[Any], symbol: str
+) -> tuple[list[RationalFunction], RationalFunction]:
+    """Return the solution and the determinant of a nonsingular system of rationals and functions of one symbol.
+
+    >>> x = RationalFunction.symbol("x")
+    >>> solve_in_one_symbol([{0: 1, 1: -x}, {0: -x, 1: 1}], [1 - x**2, 0], "x") == ([1, x], 1 - x**2)
+    True
+    """
+    size = len(rows)
+    cleared = [_over_one_polynomial([*row.values()]) for row in rows]
+    matrix = [dict(zip(row, tops, strict=True)) for row, (tops, _) in zip(rows, cleared, strict=True)]
+    tops, unit = _over_one_polynomial(right)
+    constants = [top * factor for top, (_, factor) in zip(tops, cleared, strict=True)]
+    degrees = [max(entry.degree() for entry in row.values()) for row in matrix]
+    degree = sum(degrees) + max(0, *(c.degree() - d for c, d in zip(constants, degrees, strict=True)))
+
+    by_power = [fmpz_mat(size, size) for _ in range(max(degrees) + 1)]
+    for i, row in enumerate(matrix):
+        for j, entry in row.items():
+            for power, coefficient in enumerate(entry.coeffs()):
+                by_power[power][i, j] = coefficient
+
+    samples: dict[int, list[Any]] = {}  # at each point, the determinant and then the numerators
+    points = (sign * distance for distance in count(1) for sign in (1, -1))
+    while len(samples) <= degree:
+        announce(f"finding closed forms: {len(samples):,} of {degree + 1:,} points done")
+        point = next(points)
+        at_point = reduce(lambda total, term: total * point + term, reversed(by_power))
+        if determinant := at_point.det():
+            solution: Any = at_point.solve(fmpz_mat(size, 1, [c(point) for c in constants]))
+            samples[point] = [determinant, *(x.p * (determinant // x.q) for x in solution.entries())]
+    bottom, *numerators = _interpolated(samples)
+    unknowns = [RationalFunction.univariate(symbol, top, bottom * unit) for top in numerators]
+    return unknowns, RationalFunction.univariate(
+        symbol, bottom, prod((factor for _, factor in cleared), start=fmpz_poly(1))
+    )
+
+
+def _over_one_polynomial(numbers: Sequence[Any]) -> tuple[list[fmpz_poly], fmpz_poly]:
+    """Return the numerators of some numbers over their least common denominator, and that denominator."""
+    parts = [
+        x.dense() if isinstance(x, RationalFunction) else (fmpz_poly([x.numerator]), fmpz_poly([x.denominator]))
+        for x in numbers
+    ]
+    common = fmpz_poly(1)
+    for _, bottom in parts:
+        common *= bottom // bottom.gcd(common)
+    return [top * (common // bottom) for top, bottom in parts], common
+
+
+def _interpolated(samples: Mapping[int, Sequence[Any]]) -> list[fmpz_poly]:
+    """Return the integer polynomials of least degree that take these values, one for each column."""
+    powers = fmpz_mat([[point**power for power in range(len(samples))] for point in samples])
+    coefficients: Any = powers.solve(fmpz_mat([*samples.values()]))
+    return [fmpz_poly(column) for column in coefficients.numer_denom()[0].transpose().tolist()]

@@ -1,0 +1,23 @@
+"""An answer that would be too long is refused, with the smaller question."""
+
+import pytest
+
+from exactmdp.cli.main import main
+
+
+@pytest.mark.parametrize(
+    ("line", "offer"),
+    [
+        ("variance gambler --policy uniform --discount gamma", "Give γ a number with --discount"),
+        ("soft gambler 0.1 --set p=p", "Give p a number with --set"),
+        ("evaluate car-rental --policy 0 --discount gamma", "Give γ a number with --discount"),
+    ],
+)
+def test_it_is_refused_with_the_smaller_question(line, offer, capsys):
+    assert main(line.split()) == 2
+    assert offer in capsys.readouterr().err
+
+
+def test_a_soft_policy_in_several_symbols_is_listed_by_cases(capsys):
+    assert main(["soft", "recycling-robot", "0.1"]) == 0
+    assert "recharge" in capsys.readouterr().out

@@ -6,6 +6,8 @@ collects the terms of each polynomial in several symbols, and sums a geometric r
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
@@ -15,7 +17,7 @@ from flint import fmpz, fmpz_mpoly, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction, factors_of, symbol_names
 from exactmdp.arithmetic.notation import TEXT, Base, Formula, Monomial, Power, Product, Quotient, Sum, Term, negated
-from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.symbols import DISCOUNT, Roles, shown_name
 
 # Nobody reads a longer polynomial for its factors, and finding them would cost more than solving.
 _FACTOR_TERMS = 24
@@ -24,6 +26,8 @@ _COLLECT_TERMS, _COLLECT_SYMBOLS = 60, 7  # past these, the terms are collected 
 _SHORTEST_RUN = 4  # terms of a geometric run that is summed
 
 _ZERO = RationalFunction.from_terms([DISCOUNT], {})
+
+_roles: ContextVar[Roles] = ContextVar("roles", default=())
 
 Factors = list[tuple[fmpz_mpoly, int]]
 
@@ -109,8 +113,20 @@ def _size(formula: Formula) -> tuple[int, int, str]:
     return len(re.findall(r"[A-Za-z]\w*|[^\W\d_]", text)), len(text), text
 
 
+@contextmanager
+def writing_for(roles: Roles) -> Iterator[None]:
+    """Within this block, write formulas for a model whose symbols have these roles."""
+    token = _roles.set(roles)
+    try:
+        yield
+    finally:
+        _roles.reset(token)
+
+
 def _is_reward(name: str) -> bool:
-    """Guess from its name that a symbol is a reward or a cost. Greek letters, p and q are probabilities."""
+    """Tell whether a symbol is a reward or a cost. Where no model says, Greek letters, p and q are probabilities."""
+    if role := dict(_roles.get()).get(name):
+        return role == "reward"
     return shown_name(name).isascii() and not re.fullmatch(r"[pq](_\w+|\d*)", name)
 
 
@@ -142,7 +158,8 @@ def _by_symbol(polynomial: fmpz_mpoly, which: int) -> Iterator[Sum]:
 
 
 @lru_cache(maxsize=4096)
-def _collected(function: RationalFunction) -> Sum:
+def _collected(function: RationalFunction, roles: Roles) -> Sum:
+    """The `roles` are in the key, because the form rests on them."""
     polynomial, count = function.top, len(function.symbols)
     names = symbol_names(polynomial)
     linear = [which for which, degree in enumerate(polynomial.degrees()) if degree == 1]
@@ -170,7 +187,7 @@ def collected(polynomial: fmpz_mpoly) -> Sum:
     function = RationalFunction.polynomial(polynomial)
     if len(polynomial) <= 2 or not 1 < len(function.symbols) <= 4 * _COLLECT_SYMBOLS or len(polynomial) > 400:
         return _plain(polynomial)
-    return _collected(function)
+    return _collected(function, _roles.get())
 
 
 def _value(polynomial: Base) -> RationalFunction:
@@ -188,15 +205,17 @@ def positive_part(polynomial: fmpz_mpoly) -> RationalFunction:
 
 
 @lru_cache(maxsize=16)
-def _denominator(polynomial: RationalFunction, names: tuple[str, ...], write: Callable[[fmpz_mpoly], Sum]) -> Product:
-    """Factor a denominator, which many values share. The `names` of its ring are in the key: the form rests on them."""
+def _denominator(polynomial: RationalFunction, write: Callable[[fmpz_mpoly], Sum], *key: object) -> Product:
+    """Factor a denominator, which many values share. The `key` is all else that its form rests on."""
     return _product(polynomial.top, write)
 
 
 def factored(function: RationalFunction, write: Callable[[fmpz_mpoly], Sum] = _plain) -> Quotient:
     """Return the numerator over the denominator, each as a product of polynomials that `write` gives a form."""
     top = _product(function.top, write)
-    bottom = _denominator(RationalFunction.polynomial(function.bottom), symbol_names(function.bottom), write)
+    bottom = _denominator(
+        RationalFunction.polynomial(function.bottom), write, symbol_names(function.bottom), _roles.get()
+    )
     if bottom.constant < 0:
         top, bottom = top._replace(constant=-top.constant), bottom._replace(constant=-bottom.constant)
     if top.constant < 0:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from exactmdp.arithmetic.sympy_types import SympyExpression
 from exactmdp.english import listing
@@ -28,6 +28,9 @@ DISCOUNT = "gamma"
 
 OwnSymbols: TypeAlias = frozenset[SympyExpression]
 """The sympy symbols that a user gave. We compute with names alone, and put these back into results."""
+
+Roles: TypeAlias = tuple[tuple[str, Literal["reward", "probability"]], ...]
+"""What each symbol of a model stands for. A discount counts as a probability."""
 
 NO_SYMBOLS: OwnSymbols = frozenset()
 

@@ -33,7 +33,7 @@ from exactmdp.model.mdp import MDP, HiddenStatesError
 from exactmdp.topics.core.options import Option
 from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.hidden.subject import OPTIONS as HIDDEN_OPTIONS
-from exactmdp.topics.show import result_data
+from exactmdp.topics.show import result_data, view_by
 from exactmdp.topics.table import FOR_HIDDEN_STATES, topic_named, topic_showing
 
 
@@ -210,4 +210,4 @@ class TopicCommand:
             topic.save(result, args.output, input_files(args, [*reading, *topic.options]))
             tell(args, f"Wrote {args.output}.", {"output": args.output})
             return 0
-        return present(args, lambda: topic.view(result, **shown), lambda: result_data(topic, result, **shown))
+        return present(args, lambda: view_by(topic, result, **shown), lambda: result_data(topic, result, **shown))

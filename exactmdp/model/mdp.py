@@ -22,7 +22,7 @@ from exactmdp.arithmetic.scalars import (
     scalar,
     symbols_of,
 )
-from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, canonical_name, distinct_symbols
+from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, Roles, canonical_name, distinct_symbols
 from exactmdp.display import Displayable
 from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import flag, reading_field
@@ -431,6 +431,12 @@ class MDP(Displayable):
         found += [x for of_state in self.extras.times or () for time in of_state for x in (time, 1 / time)]
         found += [p for policy in policies for mixture in policy for _, p in mixture]
         return list(dict.fromkeys(p for p in found if isinstance(p, RationalFunction)))
+
+    @property
+    def symbol_roles(self) -> Roles:
+        """Which symbols are only rewards. Formulas are collected by those."""
+        others = {name for p in (self.exact_discount, *self.symbolic_probabilities()) for name in symbols_of(p)}
+        return tuple((name, "probability" if name in others else "reward") for name in self.symbols)
 
     def symbolic_rewards(self) -> list[RationalFunction]:
         """Return each distinct reward and terminal value that has a symbol in it."""

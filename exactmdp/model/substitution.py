@@ -38,7 +38,7 @@ class WrittenModel(NamedTuple):
         """Add inequalities that the symbols meet."""
         if given is None:
             return self
-        with reading_field("assume"):
+        with reading_field("assume", "the assumptions"):
             relations = read_relations(given)
             for relation in relations:
                 if relation.sign == "=":

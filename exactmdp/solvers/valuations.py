@@ -20,7 +20,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import check_discount
 from exactmdp.solvers.by_components import Optimum
-from exactmdp.solvers.parametric.feasible import need_positive
+from exactmdp.solvers.parametric.feasible import may_hold, need_positive, validity
 from exactmdp.solvers.results import unscaling
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
@@ -211,6 +211,8 @@ def _dominant_solution(mdp: MDP) -> Solution:
         try:
             return _listed_solution(mdp, territories(mdp))
         except (SolverError, LimitError) as error:
+            if not may_hold(validity(mdp)):
+                raise
             raise SolverError(f"{refusal.message} The policies could not be listed: {error.message}") from None
     values, q = unscaling.values_and_q(mdp, found)
     policy = policy_of(mdp, lambda state: best[state][0])

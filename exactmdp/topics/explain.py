@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from exactmdp.arithmetic.formulas import writing_for
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.display import Displayable
@@ -224,7 +225,8 @@ def _section(topic: Topic[Any], result: object, state: Label, picked: Mapping[st
         if (step := whole_number(number, f"the {word}", 1)) > (count := topic.steps.count(result)):
             raise SolverError(f"there is no {word} {step}: the last is {count}.")
     names = mdp or getattr(result, "names", None)  # a result that is about no model may still have states
-    return Section(mdp, topic.working(result, Focus(_focused_state(topic, names, state), step)))
+    with writing_for(mdp.symbol_roles if isinstance(mdp, MDP) else ()):
+        return Section(mdp, topic.working(result, Focus(_focused_state(topic, names, state), step)))
 
 
 def _document(mdp: MDP | None, make_sections: Callable[[], list[Section]]) -> Document:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
+from exactmdp.arithmetic.formulas import writing_for
 from exactmdp.arithmetic.in_n.formula import FormulaInN
 from exactmdp.arithmetic.relations import read_relations
 from exactmdp.display import Displayable
@@ -39,7 +40,8 @@ def _math(value: Any) -> Math:
     if isinstance(value, str) and re.search("[<>≤≥≠=]", value):
         return _math(read_relations(value))
     if isinstance(value, Inequality):
-        return value_math(value.relation)
+        with writing_for(value.roles):
+            return value_math(value.relation)
     if isinstance(value, Algebraic) and (form := value.short_formula()):
         return formula_math(form)
     try:

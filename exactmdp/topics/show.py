@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from exactmdp.arithmetic.formulas import writing_for
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import abridged
 from exactmdp.document.blocks import Document, Format
@@ -19,7 +20,14 @@ def view(thing: Displayable, **options: object) -> Document:
     """Return the document of a model or result. `options` go to its view, and each topic declares its own."""
     if hasattr(thing, "as_document"):
         return list(thing.as_document(**options))
-    return topic_of(thing).view(thing, **options)
+    return view_by(topic_of(thing), thing, **options)
+
+
+def view_by(topic: Topic[Any], thing: object, /, **options: object) -> Document:
+    """Return a topic's view, with formulas that are collected by the rewards of the model."""
+    mdp = getattr(thing, "mdp", thing)
+    with writing_for(mdp.symbol_roles if isinstance(mdp, MDP) else ()):
+        return topic.view(thing, **options)
 
 
 def render(thing: Displayable, format: Format = "terminal", full: bool = False, **options: object) -> str:

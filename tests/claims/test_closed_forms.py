@@ -237,6 +237,13 @@ def test_homework_in_n(tmp_path, capsys):
     assert "Add 'for n ≥ 1'" in "".join(assign("V_n(1)"))
 
 
+@pytest.mark.parametrize(("p", "r", "s"), [("p", "r", "s"), ("slip", "q", "λ"), ("f", "c", "q")])
+def test_the_model_says_which_symbols_are_rewards(p, r, s):
+    rows = [("a", "x", "end", p, r), ("a", "x", "b", f"1 - {p}", s), ("b", "x", "end", 1, s)]
+    shown = str(em.evaluate(em.MDP(rows, ["end"]), "x")).replace("·", "")
+    assert f"{s}(1 + γ)(1 - {p})" in shown.replace(f"(1 - {p})(1 + γ)", f"(1 + γ)(1 - {p})")
+
+
 def test_the_greater_side_comes_first():
     mdp = em.MDP([("s", "a", "end", 1, 0), ("s", "b", "end", 1, "x*y")], ["end"])
     (inequality,) = em.optimality_conditions(mdp, "a").inequalities

@@ -61,7 +61,9 @@ class Recurrence:
         self.factors, self.scale, self.start = factors, fmpq(1) if scale is None else scale, start
         self.characteristic = reduce(polynomial_product, (f for f, times in factors.items() for _ in range(times)), ONE)
         slope = polynomial([k * c for k, c in enumerate(self.characteristic)][1:])
-        simple = {factor: -factor[0] for factor, times in factors.items() if times == 1 and len(factor) == 2}
+        simple: dict[Polynomial, FieldElement] = {
+            factor: -factor[0] for factor, times in factors.items() if times == 1 and len(factor) == 2
+        }
         # Most roots are rational and not repeated. The residue at such a root is just N(λ)/χ'(λ).
         self._simple: dict[Polynomial, tuple[FieldElement, FieldElement]]
         self._simple = {f: (root, polynomial_at(slope, root) * root**start) for f, root in simple.items()}

@@ -81,7 +81,9 @@ class ValuesInN(Result):
     optimal_from: int | None
     run: History = field(repr=False)
     recurrence: Recurrence = field(repr=False)
-    arguments: tuple[Any, ...] = field(repr=False)
+    start: Sequence[FieldElement] = field(repr=False)
+    given_policy: Sequence[Mixture] | None = field(repr=False)
+    sequence: Sequence[int] | None = field(repr=False)  # the order of the states, if sweeps are in place
 
     @property
     def valid_from(self) -> int:
@@ -108,7 +110,8 @@ class ValuesInN(Result):
 
         It is then a best action in sweep n + 1, or with n + 1 decisions left.
         """
-        need_numbers("the sweep from which an action is greedy", sorted({*self.mdp.symbols, *self._other_symbols}))
+        symbols = {*self.mdp.symbols, *_symbols(self.start, self.given_policy)}
+        need_numbers("the sweep from which an action is greedy", sorted(symbols))
         s = self.mdp.index(state)
         a, start = self.mdp.action_index(s, action), self.recurrence.start
 
@@ -130,12 +133,8 @@ class ValuesInN(Result):
             n -= 1
         return n
 
-    @property
-    def _other_symbols(self) -> list[str]:
-        return _symbols(self.arguments[0], self.arguments[1])
-
     def __reduce__(self) -> tuple[object, ...]:
-        return values_in_n, (self.mdp, *self.arguments)
+        return values_in_n, (self.mdp, self.start, self.given_policy, self.sequence)
 
 
 def _symbols(numbers: Iterable[object], policy: Sequence[Mixture] | None) -> list[str]:
@@ -164,7 +163,7 @@ def values_in_n(
         run = History(Bellman(process, discount, RATIONAL, sequence), start, mdp.table)
     recurrence = recurrence_of(process, discount, sequence, sweep)
     return ValuesInN(
-        mdp, _formulas(mdp, recurrence, run.value), rules_of(mdp, policy), optimal_from, run, recurrence, arguments
+        mdp, _formulas(mdp, recurrence, run.value), rules_of(mdp, policy), optimal_from, run, recurrence, *arguments
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import fmpq, fmpz_mpoly
 
-from exactmdp.arithmetic.formulas import formula_term, positive_part, terms_of
+from exactmdp.arithmetic.formulas import formula_term, positive_part, terms_of, writing_for
 from exactmdp.arithmetic.functions import RationalFunction, factors_of
 from exactmdp.arithmetic.linear.resolvent import determinant
 from exactmdp.arithmetic.linear.routes import symbolic_determinant
@@ -27,6 +27,7 @@ from exactmdp.arithmetic.scalars import (
     symbols_of,
     with_own,
 )
+from exactmdp.arithmetic.symbols import Roles
 from exactmdp.arithmetic.sympy_types import SympyCondition
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.graph import components, policy_successors, recurrent_classes, staying_actions
@@ -96,6 +97,7 @@ class Inequality:
 
     exact: Scalar
     against: tuple[tuple[Label, Label], ...]
+    roles: Roles = field(default=(), repr=False, compare=False)
 
     @property
     def expression(self) -> Number:
@@ -111,7 +113,8 @@ class Inequality:
         if isinstance(self.exact, Fraction) or sum(power for _, power in _factors(self.exact.top)[1]) > 1:
             is_negative = isinstance(self.exact, RationalFunction) and formula_term(self.exact).top.constant < 0
             return Relation(-self.exact, "≤", Fraction(0)) if is_negative else Relation(self.exact, "≥", Fraction(0))
-        positive = positive_part(self.exact.top)
+        with writing_for(self.roles):
+            positive = positive_part(self.exact.top)
         return Relation(scalar(positive), "≥", scalar(positive - self.exact))
 
     def sides(self) -> tuple[Number, Number]:
@@ -138,7 +141,8 @@ class Inequality:
         return ~self.as_sympy()
 
     def __str__(self) -> str:
-        return str(self.relation)
+        with writing_for(self.roles):
+            return str(self.relation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,8 +201,9 @@ def all_inequalities(
         expression = _simplified(scalar(margin), positive, nonnegative)
         if expression is not None:
             found.setdefault(expression, []).append((mdp.states[state], mdp.structure.actions[state][action]))
+    roles = mdp.symbol_roles
     inequalities = tuple(
-        Inequality(with_own(expression, mdp.own_symbols), tuple(dict.fromkeys(pairs)))
+        Inequality(with_own(expression, mdp.own_symbols), tuple(dict.fromkeys(pairs)), roles)
         for expression, pairs in found.items()
     )
     return evaluated, inequalities, tuple(provisos)

@@ -49,13 +49,15 @@ def _policy(found: ValuesInN, states: States) -> Document:
     starts = {state: n for state in kept if (n := _greedy_from(found, state)) is not None}
     header = ["greedy for ", formula("Vₙ"), " from"]
     column = [Words(header, lambda s: formula(f"n = {starts[s]}") if s in starts else "")] if starts else []
+    is_in_place = found.sequence is not None
     return [
         Paragraph(
             [
-                "This policy is proved to be optimal with ",
+                "This policy is proved to be greedy in sweep "
+                if is_in_place
+                else "This policy is proved to be optimal with ",
                 formula("n"),
-                " decisions left, that is, in sweep ",
-                formula("n"),
+                [] if is_in_place else [" decisions left, that is, in sweep ", formula("n")],
                 ", for every ",
                 formula(f"n ≥ {found.optimal_from}"),
                 ".",

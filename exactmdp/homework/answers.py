@@ -67,7 +67,7 @@ class Answer(NamedTuple):
     near_misses: Sequence[str] = ()  # answers to offer beside a formula in n
     terms: frozenset[tuple[int, tuple[Value, ...]]] = (
         frozenset()
-    )  # of such a formula: each power of n, with its numbers
+    )  # each power of n in it, with its numbers
 
     @property
     def is_table(self) -> bool:

@@ -40,7 +40,7 @@ class RationalFunction:
     True
     """
 
-    __slots__ = ("_hash", "bottom", "own", "top")
+    __slots__ = ("_dense", "_hash", "bottom", "own", "top")
 
     def __init__(
         self, top: fmpz_mpoly, bottom: fmpz_mpoly, *, coprime: bool = False, own: OwnSymbols = NO_SYMBOLS
@@ -56,6 +56,7 @@ class RationalFunction:
         self.bottom = bottom
         self.own = own
         self._hash: int | None = None
+        self._dense: tuple[fmpz_poly, fmpz_poly] | None = None
 
     def with_own(self, own: OwnSymbols) -> "RationalFunction":
         """Return the same function, noting more of the user's symbols."""
@@ -89,7 +90,9 @@ class RationalFunction:
 
     def dense(self) -> tuple[fmpz_poly, fmpz_poly]:
         """Return the numerator and denominator of a function of at most one symbol."""
-        return _dense(self.top), _dense(self.bottom)
+        if self._dense is None:
+            self._dense = _dense(self.top), _dense(self.bottom)
+        return self._dense
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -224,6 +227,6 @@ def coefficients_in(polynomial: fmpz_mpoly, name: str) -> list[fmpz_poly]:
 def _dense(polynomial: fmpz_mpoly) -> fmpz_poly:
     """Convert a polynomial in at most one symbol."""
     coefficients = [fmpz()] * (int(polynomial.total_degree()) + 1)
-    for exponents, coefficient in polynomial.terms():
+    for exponents, coefficient in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
         coefficients[sum(exponents)] = coefficient
     return fmpz_poly(coefficients)

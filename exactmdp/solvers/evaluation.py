@@ -67,18 +67,22 @@ def equation(
 
 
 def closed_forms(table: CompiledTable, policy: Policy) -> Vector:
-    """Return a whole policy's values as polynomials in γ over one denominator, for a model without other symbols."""
+    """Return a policy's values as polynomials in γ over one denominator, for a model without other symbols.
+
+    The policy may leave out states that it cannot lead to.
+    """
     from exactmdp.arithmetic.linear.resolvent import discounted_series
 
     # A terminal is a state that pays its value and leads nowhere.
     ends = table.terminal_values()
-    chosen = [table.choices[state][policy[state]] for state in range(len(table.choices))]
-    rows = [{t: w for t, w in zip(c.targets, c.weights, strict=True) if ends.get(t, 1)} for c in chosen]
+    column = {state: position for position, state in enumerate(chain(policy, ends))}
+    chosen = [table.choices[state][action] for state, action in policy.items()]
+    rows = [{column[t]: w for t, w in zip(c.targets, c.weights, strict=True) if ends.get(t, 1)} for c in chosen]
     rows += [{} for _ in ends]
-    scales = [*table.scales, *[1] * len(ends)]
+    scales = [table.scales[state] for state in policy] + [1] * len(ends)
     right = [choice.reward for choice in chosen] + list(ends.values())
     numerators, denominator = discounted_series(rows, scales, right, components(dict(enumerate(rows))))
-    return Vector(dict(enumerate(numerators)), denominator)
+    return Vector(dict(zip(column, numerators, strict=True)), denominator)
 
 
 def _with_outside(solution: Vector, states: Iterable[int], outside: Known) -> Vector:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
+from exactmdp.arithmetic.algebraic.piecewise import Piecewise
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.errors import LimitError
 
@@ -21,7 +22,11 @@ def digits(numbers: Iterable[Any]) -> int:
     """Return roughly how many digits it takes to hold these numbers."""
     total = 0
     for number in numbers:
-        if isinstance(number, RationalFunction):
+        if isinstance(number, Piecewise):
+            total += digits(number.parts)
+        elif isinstance(number, fmpq_poly):
+            total += digits([*number.numer().coeffs(), number.denom()])
+        elif isinstance(number, RationalFunction):
             total += digits([*number.top.coeffs(), *number.bottom.coeffs()])
         elif isinstance(number, fmpq):
             total += _OVERHEAD + (number.p.bit_length() + number.q.bit_length()) * 3 // 10

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, overload
 
-from exactmdp.arithmetic.algebraic.spans import Span, joined
+from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import PolicyLike, SymbolLike, ValuesLike
@@ -47,8 +47,8 @@ class FiniteHorizon(Result):
         number, position = self.stages[stage].number, self.mdp.index(state)
         if position >= len(self.mdp.nonterminal):
             raise LabelError(f"{quoted(state)} is terminal, and has no actions.")
-        cells = self.trace.actions_by_cell(number, lambda run: run.best(number, position))
-        return [(span, tuple(self.mdp.actions(state)[a] for a in actions)) for span, actions in joined(cells)]
+        cells = self.trace.actions_by_cell(number, position)
+        return [(span, tuple(self.mdp.actions(state)[a] for a in actions)) for span, actions in cells]
 
     def __reduce__(self) -> tuple[object, ...]:
         return _result, (self.trace, self.horizon)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import islice, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar, symbols_of
@@ -33,6 +33,9 @@ from exactmdp.solvers.results.mappings import (
 )
 from exactmdp.solvers.results.unscaling import signed
 from exactmdp.solvers.value_iteration import iterates
+
+if TYPE_CHECKING:
+    from exactmdp.solvers.parametric.sweeps import PiecewiseBellman
 
 _ALL_KEPT = 128  # later sweeps are kept only now and then, and are run again if they are read
 _SHORTEST_LEAP = 4  # sweeps
@@ -124,7 +127,7 @@ class Sweep(Result):
 
 
 class Trace:
-    """One run; or, if a maximum depends on a symbol, one run for each cell of the symbol's range."""
+    """A run. If a maximum may depend on one symbol, its values are piecewise functions of that symbol."""
 
     def __init__(
         self,
@@ -141,92 +144,87 @@ class Trace:
         )
         shares = [share for mixture in policy or () for _, share in mixture]
         self._free = sorted(set(mdp.symbols).union(*map(symbols_of, [*start, *shares])))
-        # One symbol is followed cell by cell. With several, an action must be best for all their values.
+        # One symbol is followed piece by piece. With several, an action must be best for all their values.
         self.by_cell = self.symbolic and len(self._free) <= 1
         self._piecewise = self.by_cell and self._table.has_choice
         order = Throughout(validity(mdp, policy or ()), self._free) if len(self._free) > 1 else RATIONAL
         self.run = History(Bellman(self._table, self._discount, order, sequence), start, mdp.table)
-        self._cells = cache(self._walk)
 
-    def _walk(self, number: int, actions: bool) -> list[tuple[Span, tuple[Any, History]]]:
-        """Run some sweeps on each cell. With `actions`, cells also end where the best actions change."""
-        from exactmdp.solvers.parametric.walk import Setting, free_symbol, valid_span, walk
+    @cached_property
+    def _pieces(self) -> "tuple[History, PiecewiseBellman]":
+        """The run in piecewise functions, and the operator that has all the model's actions."""
+        from exactmdp.solvers.parametric.sweeps import PiecewiseBellman
+        from exactmdp.solvers.parametric.walk import free_symbol, valid_span
 
-        policies = [self.fixed or []]
-        start = list(map(scalar, self._start))
-        span = valid_span(self.mdp, free_symbol(self.mdp, None, policies, start), None, policies, start)
+        mdp, policies, start = self.mdp, [self.fixed or []], list(map(scalar, self._start))
+        span = valid_span(mdp, free_symbol(mdp, None, policies, start), None, policies, start)
+        choices = [choice for table in (self._table, mdp.table) for offered in table.choices for choice in offered]
+        numbers = [self._discount, *start, *mdp.table.terminal, *(x for c in choices for x in (c.reward, *c.weights))]
+        dense = all(x.bottom.is_constant() for x in numbers if isinstance(x, RationalFunction))
+        swept = PiecewiseBellman(self._table, self._discount, self.sequence, span, dense)
+        whole = swept if self.fixed is None else PiecewiseBellman(mdp.table, self._discount, None, span, dense)
+        return History(swept, self._start, mdp.table), whole
 
-        def compute(setting: Setting) -> tuple[Setting, History]:
-            bellman = Bellman(setting.table(self._table), setting.discount, setting.order, self.sequence)
-            run = History(bellman, list(map(setting.number, self._start)), setting.table(self.mdp.table))
-            run[number]
-            for state in range(len(self.mdp.nonterminal)) if actions else ():
-                run.greedy(number, state)
-                if number:
-                    run.best(number, state)
-            return setting, run
+    @property
+    def _history(self) -> History:
+        return self._pieces[0] if self._piecewise else self.run
 
-        return list(walk(span, self._discount, compute))
+    def _exact(self, number: Any) -> Exact:
+        """Turn one of the run's numbers into the model's."""
+        sense = self.mdp.table.sense
+        exact: Exact = (number * sense).exact() if self._piecewise else signed(number, sense)
+        return exact
 
-    def numbers(self, number: int, read: Callable[[History], Sequence[Scalar]]) -> Sequence[Exact]:
-        """Return some numbers that depend on the sweeps up to `number`."""
+    def _q(self, number: int, state: int) -> Sequence[Exact]:
         if not self._piecewise:
-            return read(self.run)
-        from exactmdp.solvers.parametric.walk import piecewise
+            return self.run.q(number, state)
+        run, whole = self._pieces
+        return list(map(self._exact, whole.lookahead(run.seen(number, state), state)))
 
-        rows = [(span, list(map(setting.result, read(run)))) for span, (setting, run) in self._cells(number, False)]
-        return [piecewise([(span, row[k]) for span, row in rows]) for k in range(len(rows[0][1]))]
-
-    def run_to(self, number: int) -> list[Vector]:
-        """Run the sweeps up to `number`, and return the last: one vector, or one for each cell."""
-        if self._piecewise:
-            return [run[number] for _, (_, run) in self._cells(number, False)]
-        return [self.run[number]]
+    def run_to(self, number: int) -> Vector:
+        """Run the sweeps up to `number`, and return the last."""
+        return self._history[number]
 
     def check_listing(self, number: int) -> None:
         """Refuse if the sweeps up to `number` are too long to be written out together."""
-        check_listing(number, (x for values in self.run_to(number) for x in values.numerators))
+        check_listing(number, self.run_to(number).numerators)
 
-    def actions_by_cell(
-        self, number: int, read: Callable[[History], Sequence[int]]
-    ) -> list[tuple[Span, Sequence[int]]]:
-        """Return the actions that `read` finds on each cell, where cells end wherever those can change."""
+    def actions_by_cell(self, number: int, state: int, greedy: bool = False) -> list[tuple[Span, tuple[int, ...]]]:
+        """Return, for each part of the range, the best actions in a sweep, or those `greedy` against its values."""
         if not self.symbolic:
             raise SolverError("the model has no free symbol, and so no range. See optimal_actions.")
-        return [(span, tuple(read(run))) for span, (_, run) in self._cells(number, True)]
+        run, whole = self._pieces
+        if greedy:
+            return joined(whole.greedy_by_cell(run[number], state, None))
+        backup = run[number].numerators[state] if self.fixed is None else None
+        return joined(whole.greedy_by_cell(run.seen(number, state), state, backup))
 
-    def _actions(self, number: int, state: int, read: Callable[[History], Sequence[int]]) -> Sequence[int]:
-        """Return the actions that `read` finds for every value of the symbol."""
+    def actions(self, number: int, state: int, greedy: bool = False) -> Sequence[int]:
+        """Return those of the same actions that are best for every value of the symbols."""
         if len(self.mdp.structure.actions[state]) == 1:
             return (0,)
         if not self.by_cell:
-            return read(self.run)
-        cells = self.actions_by_cell(number, read)
+            return (self.run.greedy if greedy else self.run.best)(number, state)
+        cells = self.actions_by_cell(number, state, greedy)
         if not (throughout := [a for a in cells[0][1] if all(a in actions for _, actions in cells)]):
             raise SolverError(f"the best action in {quoted(self.mdp.states[state])} depends on {cells[0][0].symbol}.")
         return throughout
 
     def greedy(self, number: int, state: int) -> Sequence[int]:
-        return self._actions(number, state, lambda run: run.greedy(number, state))
+        return self.actions(number, state, greedy=True)
 
     def sweep(self, number: int) -> Sweep:
         mdp = self.mdp
-        values = by_state(mdp, lambda state: self.numbers(number, lambda run: [run.value(number, state)])[0])
+        values = by_state(mdp, lambda state: self._exact(self._history[number].at(state)))
         if not number:
             return Sweep(mdp, 0, values, None, None, None, None)
-
-        def best(state: int) -> Sequence[int]:
-            return self._actions(number, state, lambda run: run.best(number, state))
-
-        q = QTable(mdp, lambda state: self.numbers(number, lambda run: run.q(number, state)))
+        best, q = partial(self.actions, number), QTable(mdp, partial(self._q, number))
         policy = policy_of(mdp, lambda state: best(state)[0])
         return Sweep(mdp, number, values, q, actions_of(mdp, best), policy, partial(self._read_by, number))
 
     def _read_by(self, number: int, reader: Label) -> ValueMap:
-        def seen(state: int, run: History) -> list[Scalar]:
-            return [signed(run.seen(number, self.mdp.index(reader)).at(state), self.mdp.table.sense)]
-
-        return by_state(self.mdp, lambda state: self.numbers(number, partial(seen, state))[0])
+        position = self.mdp.index(reader)
+        return by_state(self.mdp, lambda state: self._exact(self._history.seen(number, position).at(state)))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Trace, (self.mdp, self._start, self.fixed, self.sequence)

@@ -1,15 +1,16 @@
 """The first root, to the right of a point, of any of many polynomials."""
 
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import NamedTuple, TypeVar
 
 from flint import fmpq, fmpz_poly
 
-from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius
+from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius, sign_beside
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, real_roots
 
 Key = TypeVar("Key")
-_BISECTIONS = 10  # after this many, the suspects that are left probably share a root, and factoring tells
+_BISECTIONS = 10  # after this many, the suspects that are left probably have a repeated root, and factoring tells
 
 
 def first_root(
@@ -23,65 +24,122 @@ def first_root(
     >>> first_root({"a": fmpz_poly([-1, 2]), "b": fmpz_poly([1, -4, 4]), "c": fmpz_poly([-1, 1])}, "x", None, None)
     (<1/2 = 0.5>, ['a', 'b'])
     """
-    if before is not None and before.rational is not None:
-        # A root at the far end, as at γ = 1, would keep a polynomial suspect in every window.
-        polynomials = {key: _without(polynomial, before) for key, polynomial in polynomials.items()}
-    polynomials = {key: polynomial for key, polynomial in polynomials.items() if polynomial.degree() > 0}
-    if not polynomials:
+    # The root of a line is rational, and needs no search.
+    lines = {key: fmpq(-line[0], line[1]) for key, line in polynomials.items() if line.degree() == 1}
+    ahead = (Algebraic.of(root, symbol) for root in sorted(lines.values()) if after is None or root > after.low)
+    least = next((root for root in ahead if after is None or root > after), None)
+    found = [(least, [key for key, root in lines.items() if root == least.low])] if least else []
+    if curves := {key: polynomial for key, polynomial in polynomials.items() if polynomial.degree() > 1}:
+        low, high = _window(curves.values(), after, before)
+        suspects = {key: _Suspect.on(polynomial, low, high) for key, polynomial in curves.items() if low < high}
+        suspects = {key: suspect.without(after, low, high) for key, suspect in suspects.items() if suspect.roots}
+        found += filter(None, [_search(suspects, symbol, after, low, high, 0)])
+    least = min((root for root, _ in found), default=None)
+    if least is None or (before is not None and least >= before):
         return None
-    radius = max(map(root_radius, polynomials.values())) if after is None or before is None else fmpq()
+    vanishing = {key for root, keys in found if root.compare(least) == 0 for key in keys}
+    return least, [key for key in polynomials if key in vanishing]
+
+
+def may_vanish(
+    polynomials: Mapping[Key, fmpz_poly], after: Algebraic | None, before: Algebraic | None
+) -> dict[Key, fmpz_poly]:
+    """Leave out constants, and the polynomials in which Descartes' rule finds no root strictly between two points."""
+    polynomials = {key: polynomial for key, polynomial in polynomials.items() if polynomial.degree() > 0}
+    if all(polynomial.degree() == 1 for polynomial in polynomials.values()):
+        return dict(polynomials)
+    low, high = _window(polynomials.values(), after, before)
+    if low >= high:
+        return {}
+    return {key: polynomial for key, polynomial in polynomials.items() if _Suspect.on(polynomial, low, high).roots}
+
+
+def _window(polynomials: Iterable[fmpz_poly], after: Algebraic | None, before: Algebraic | None) -> tuple[fmpq, fmpq]:
+    """Return two short rationals that have between them every root between the two points."""
+    radius = max(map(root_radius, polynomials)) if after is None or before is None else fmpq()
     high = radius if before is None else before.high
     if after is not None and after >= high:
-        return None
+        return high, high
     while after is not None and (after.high - after.low) * 256 > high - after.high:
         after.narrow(4)
     low = -radius if after is None else after.low
     if low >= high:
-        return None
+        return low, low
     # Ends with few bits keep the transformed coefficients short.
     span = high - low
     grain = fmpq(2) ** (int(span.numerator.bit_length()) - int(span.denominator.bit_length()) - 7)
-    low = (low / grain).floor() * grain
-    found = _search(polynomials, symbol, after, low, (high / grain).ceil() * grain, 0)
-    return found if found and (before is None or found[0] < before) else None
+    return (low / grain).floor() * grain, (high / grain).ceil() * grain
 
 
-def _without(polynomial: fmpz_poly, root: Algebraic) -> fmpz_poly:
-    while polynomial.degree() > 0 and root.is_root_of(polynomial):
-        polynomial //= root.polynomial
-    return polynomial
+class _Suspect(NamedTuple):
+    """A polynomial, and a bound on the number of its roots strictly inside a window. A bound of 0 or 1 is exact."""
+
+    polynomial: fmpz_poly
+    roots: int
+
+    @classmethod
+    def on(cls, polynomial: fmpz_poly, low: fmpq, high: fmpq) -> "_Suspect":
+        """A window with whole ends costs a fraction of any other, and usually leaves at most one root."""
+        whole = fmpq(low.floor()), fmpq(high.ceil())
+        suspect = cls(polynomial, root_count_bound(polynomial, *whole))
+        return suspect if whole == (low, high) else suspect.within(low, high)
+
+    def within(self, low: fmpq, high: fmpq) -> "_Suspect":
+        """Go to a part of the window. A single root is in that part if the sign changes across it."""
+        polynomial, count = self
+        if count == 1:
+            count = int(sign_beside(polynomial, low, 1) != sign_beside(polynomial, high, -1))
+        elif count:
+            count = root_count_bound(polynomial, low, high)
+        return _Suspect(polynomial, count)
+
+    def without(self, passed: Algebraic | None, low: fmpq, high: fmpq) -> "_Suspect":
+        """Divide out the root that was last passed, which would keep the polynomial suspect in every first window.
+
+        That also removes the other roots of its minimal polynomial, and is done only if none of them lies ahead.
+        """
+        polynomial = self.polynomial
+        if (
+            passed is None
+            or not passed.is_root_of(polynomial)
+            or root_count_bound(passed.polynomial, passed.high, high)
+        ):
+            return self
+        while passed.is_root_of(polynomial):
+            polynomial //= passed.polynomial
+        return _Suspect(polynomial, self.roots).within(low, high)
 
 
 def _search(
-    polynomials: Mapping[Key, fmpz_poly], symbol: str, after: Algebraic | None, low: fmpq, high: fmpq, depth: int
+    suspects: Mapping[Key, _Suspect], symbol: str, after: Algebraic | None, low: fmpq, high: fmpq, depth: int
 ) -> tuple[Algebraic, list[Key]] | None:
-    """Find the least root with low < root ≤ high that lies beyond `after`."""
-    if after is not None and high <= after.low:
+    """Find the least root with low < root < high that lies beyond `after`."""
+    suspects = {key: suspect for key, suspect in suspects.items() if suspect.roots}
+    if not suspects or (after is not None and high <= after.low):
         return None
-    # The root at `after` would keep its polynomials suspect, so the first window divides it out. That would also
-    # remove the other roots of its minimal polynomial, and is done only if none of them lies in the window.
-    passed = after if depth == 0 else None
-    if passed and passed.high < high and root_count_bound(passed.polynomial, passed.high, high):
-        passed = None
-    suspects, total = {}, 0
-    for key, polynomial in polynomials.items():
-        count = root_count_bound(polynomial, low, high, closed=True)
-        if count and passed and passed.is_root_of(polynomial):
-            polynomial = _without(polynomial, passed)
-            count = root_count_bound(polynomial, low, high, closed=True)
-        if count:
-            suspects[key], total = polynomial, total + count
-    if total > 1 and depth < _BISECTIONS:
+    if all(suspect.roots == 1 for suspect in suspects.values()):
+        # Each has just one root here. It is the same for all if their common factor has it.
+        common = _Suspect(reduce(fmpz_poly.gcd, (suspect.polynomial for suspect in suspects.values())), 1)
+        if common.within(low, high).roots:
+            (root,) = (root for root in real_roots(common.polynomial, symbol, low, high) if root < high)
+            return (root, list(suspects)) if after is None or root > after else None
+    if depth < _BISECTIONS:
         middle = (low + high) / 2
-        in_left_half = _search(suspects, symbol, after, low, middle, depth + 1)
-        return in_left_half or _search(suspects, symbol, after, middle, high, depth + 1)
+
+        def in_part(start: fmpq, end: fmpq) -> tuple[Algebraic, list[Key]] | None:
+            inside = {key: suspect.within(start, end) for key, suspect in suspects.items()}
+            return _search(inside, symbol, after, start, end, depth + 1)
+
+        def at_middle() -> tuple[Algebraic, list[Key]] | None:
+            keys = [key for key, suspect in suspects.items() if not suspect.polynomial(middle)]
+            return (Algebraic.of(middle, symbol), keys) if keys and (after is None or after < middle) else None
+
+        return in_part(low, middle) or at_middle() or in_part(middle, high)
     least: Algebraic | None = None
-    for polynomial in suspects.values():
-        if least and least.is_root_of(polynomial) and root_count_bound(polynomial, low, high, closed=True) == 1:
+    for polynomial, count in suspects.values():
+        if least and count == 1 and least.is_root_of(polynomial):
             continue  # its only root in the window is the one that is known
         for root in real_roots(polynomial, symbol, low, high):
-            if (after is None or root > after) and (least is None or root < least):
+            if root < (least or high) and (after is None or root > after):
                 least = root
-    if least is None:
-        return None
-    return least, [key for key, polynomial in suspects.items() if least.is_root_of(polynomial)]
+    return least and (least, [key for key, suspect in suspects.items() if least.is_root_of(suspect.polynomial)])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.combining import combined
-from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius, sign
+from exactmdp.arithmetic.algebraic.descartes import root_count_bound, root_radius, sign, sign_beside
 from exactmdp.arithmetic.formulas import expanded, formula_of
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
@@ -83,23 +83,25 @@ class Algebraic:
 
     def sign_of(self, polynomial: fmpz_poly, side: int = 0) -> int:
         """Return the sign of a polynomial at this number, or just to its right (`side` 1) or left (-1)."""
-        if side and self.low == self.high and not polynomial.is_zero():
-            # The first term of the Taylor series that is not 0 decides.
-            series = fmpq_poly(polynomial)(fmpq_poly([self.low, side])) if self.low or side < 0 else polynomial
-            return next(sign(series[k]) for k in range(series.degree() + 1) if series[k])
+        if self.low == self.high:
+            return sign_beside(polynomial, self.low, side)
         flips = 1
         while self.is_root_of(polynomial):
             if not side or polynomial.is_zero():
                 return 0
             polynomial, flips = polynomial.derivative(), flips * side
         halvings = 4
-        while self.low != self.high and root_count_bound(polynomial, self.low, self.high):
+        while root_count_bound(polynomial, self.low, self.high):
             self.narrow(halvings)
             halvings *= 2
         return flips * sign(polynomial((self.low + self.high) / 2))
 
     def compare(self, other: "Algebraic") -> int:
         """Return the sign of this number minus the other."""
+        if self is other:
+            return 0
+        if self.high < other.low or other.high < self.low:
+            return -1 if self.low < other.low else 1
         if self.polynomial == other.polynomial:
             low, high = max(self.low, other.low), min(self.high, other.high)
             if low <= high and self.polynomial(low) * self.polynomial(high) <= 0:

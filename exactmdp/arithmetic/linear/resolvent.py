@@ -5,11 +5,11 @@ The denominator is det(I - zM) = Σ dₖzᵏ, and the numerators are Σ uₖzᵏ
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from math import lcm, prod
+from math import gcd, lcm, prod
 from operator import mul
 from typing import Any
 
-from flint import fmpq, fmpz, fmpz_poly
+from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.linear.domain_matrix import Matrix, characteristic
@@ -39,17 +39,17 @@ def discounted_series(
     """
     blocks = list(blocks)
     check_closed_forms([scales[i] for i in max(blocks, key=len, default=())])
-    common = lcm(*scales)
-    matrix = [{j: w * (common // scale) for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
+    common = lcm(*(scale // gcd(scale, *row.values()) for row, scale in zip(rows, scales, strict=True)))
+    matrix = [{j: w * common // scale for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
     constants, unit = over_one_denominator([fmpq(1, scale) * c for c, scale in zip(right, scales, strict=True)])
     announce(f"finding closed forms for {len(rows):,} states")
     denominator = prod((_block_determinant(matrix, block) for block in blocks), start=fmpz_poly(1))
     terms = list(_numerator_terms(matrix, constants, [int(d) for d in denominator.coeffs()]))
     # So far the variable is γ/common.
-    degree = max(len(terms) - 1, denominator.degree())
-    powers = [common ** (degree - k) for k in range(degree + 1)]
-    tops = [fmpz_poly(list(map(mul, column, powers))) for column in zip(*terms, strict=True)]
-    bottom = fmpz_poly(list(map(mul, denominator.coeffs(), powers))) * unit
+    power = fmpz(common) ** max(len(terms) - 1, denominator.degree())
+    stretch = fmpq_poly([0, fmpq(1, common)])
+    tops = [(fmpq_poly(fmpz_poly(list(column)))(stretch) * power).numer() for column in zip(*terms, strict=True)]
+    bottom = (fmpq_poly(denominator)(stretch) * power).numer() * unit
     content = reduce(fmpz.gcd, (top.content() for top in tops), bottom.content())
     return Vector([top / content for top in tops], bottom / content)
 

@@ -23,8 +23,8 @@ from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.by_components import Optimum, evaluate_process, optimise
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.operations.clock import even_steps, excess
-from exactmdp.solvers.parametric.discount_walk import optimal_beside
 from exactmdp.solvers.parametric.feasible import need_positive
+from exactmdp.solvers.parametric.policy_walk import optimal_beside
 from exactmdp.solvers.policy_iteration import Round, last_round
 from exactmdp.solvers.results.mappings import (
     ActionsMap,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from flint import fmpq
 
-from exactmdp.arithmetic.algebraic.near import Near
+from exactmdp.arithmetic.algebraic.near import Watching
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.arithmetic.functions import GAMMA
@@ -148,7 +148,7 @@ def varying(mdp: MDP, parameter: SymbolLike | None, others: Iterable[str] = ()) 
 def _solved(steps: EvenSteps, setting: Setting, start: Policy | None = None) -> tuple[Optimum, list[FieldElement]]:
     """Return the optimum in a setting, and its gains per unit of time."""
     table, order = setting.table(steps.table), setting.order
-    if isinstance(order, Near) and not setting.point:  # only the signs that confirm the policy are to end the piece
+    if isinstance(order, Watching) and not setting.point:  # only the signs that confirm the policy are to end the piece
         needed = dict(order.watched)
         start = optimise(table, fmpq(1), order, start).policy()
         order.watched = needed

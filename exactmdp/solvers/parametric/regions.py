@@ -1,29 +1,28 @@
 """The optimal policy and V* for every value of one symbol at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from exactmdp.arithmetic.algebraic.near import Near
+from exactmdp.arithmetic.algebraic.near import Watching
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.rational import to_fmpq
 from exactmdp.arithmetic.scalars import field_element, symbols_of
-from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.arithmetic.sympy_types import SympySet
 from exactmdp.arithmetic.values import Exact
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.table import CompiledTable, Policy
-from exactmdp.solvers.by_components import Optimum, Values, optimise
+from exactmdp.solvers.by_components import Optimum, Values, evaluate_process
 from exactmdp.solvers.evaluation import closed_forms
 from exactmdp.solvers.operations.clock import is_average
 from exactmdp.solvers.operations.gain_regions import GainRegions, gain_regions
-from exactmdp.solvers.parametric.discount_walk import walk_discounts
 from exactmdp.solvers.parametric.partition import Partition
+from exactmdp.solvers.parametric.policy_walk import is_continuous, walk_policies
 from exactmdp.solvers.parametric.walk import (
     Setting,
     agrees_at,
@@ -189,9 +188,10 @@ def regions(
 
 
 def _regions_on(mdp: MDP, span: Span) -> Regions:
-    only_discount = mdp.table.rational and mdp.exact_discount == GAMMA and mdp.nonterminal and not span.is_point
-    is_closed = span.low_closed and span.high_closed  # unless an assumption leaves an end out
-    cells = _discount_cells(mdp, span) if only_discount and is_closed else _merged(_any_cells(mdp, span))
+    if mdp.nonterminal and not span.is_point and is_continuous(mdp.table, field_element(mdp.exact_discount), span):
+        cells: Iterable[Piece] = _continuous_cells(mdp, span)
+    else:
+        cells = _merged(_any_cells(mdp, span))
     return Regions(mdp, span.symbol, span, tuple(cells))
 
 
@@ -202,7 +202,7 @@ def _piece_on(mdp: MDP, span: Span) -> Piece:
 
 def _solved(mdp: MDP, span: Span, setting: Setting, start: Policy | None) -> Piece:
     table = setting.table(mdp.table)
-    if isinstance(order := setting.order, Near) and not setting.point:
+    if isinstance(order := setting.order, Watching) and not setting.point:
         # Solve once to find the policy, forget the signs that this needed, and solve again from that policy.
         # Then only the comparisons that confirm it can end the piece.
         needed = dict(order.watched)
@@ -270,24 +270,33 @@ def _is_seamless(left: Piece, point: Piece, right: Piece) -> bool:
     return all(before == after and agrees_at(before, at, point.low) for before, at, after in values)
 
 
-def _discount_cells(mdp: MDP, span: Span) -> Iterator[Piece]:
-    assert span.low is not None and span.high is not None
-    table, states = mdp.table, range(len(mdp.nonterminal))
+def _continuous_cells(mdp: MDP, span: Span) -> Iterator[Piece]:
+    """Follow the optimal policy through the inside of a span. Its ends may be unlike it, and are solved apart."""
+    table, states, discount = mdp.table, range(len(mdp.nonterminal)), field_element(mdp.exact_discount)
 
     @lru_cache(maxsize=max(2, 40_000_000 // len(states) ** 3))
     def formulas(policy: tuple[int, ...]) -> Optimum:
-        values = Values(table.terminal_values())
-        values.add(closed_forms(table, dict(enumerate(policy))), states)
-        return Optimum(table, GAMMA, RATIONAL, values)
+        if table.rational and discount == GAMMA:
+            values = Values(table.terminal_values())
+            values.add(closed_forms(table, dict(enumerate(policy))), states)
+        else:
+            values = evaluate_process(table.following(policy), discount).values
+        return Optimum(table, discount, RATIONAL, values)
 
-    def end(point: Algebraic) -> Piece:
-        return _solved(mdp, Span.point(point), setting_on(Span.point(point), GAMMA), None)
+    def solved_at(point: Algebraic) -> Piece:
+        return _solved(mdp, Span.point(point), setting_on(Span.point(point), discount), None)
 
-    yield end(span.low)
-    nearby = (to_fmpq(span.sample()) + 63 * span.low.high) / 64  # a good first policy, at little cost
-    for cell, policy, ties in walk_discounts(table, span.low, span.high, optimise(table, nearby).policy()):
-        setting = Setting(DISCOUNT, RATIONAL, GAMMA, cell.low if cell.is_point else None)
+    def guess(ahead: Span) -> Policy:
+        inside = to_fmpq(ahead.sample())
+        nearby = inside if ahead.low is None else (inside + 63 * ahead.low.high) / 64
+        return solved_at(Algebraic.of(nearby, span.symbol)).optimum().policy()
+
+    if span.low is not None and span.low_closed:
+        yield solved_at(span.low)
+    for cell, policy, ties in walk_policies(table, discount, span, guess):
+        setting = Setting(span.symbol, RATIONAL, discount, cell.low if cell.is_point else None)
         best = [tuple(ties[state]) for state in states]
-        optimum = partial(formulas, tuple(policy[state] for state in states))
+        optimum = partial(formulas, tuple(map(policy.__getitem__, states)))
         yield Piece(mdp, cell, setting, optimum, [actions[0] for actions in best], best)
-    yield end(span.high)
+    if span.high is not None and span.high_closed:
+        yield solved_at(span.high)

@@ -8,13 +8,14 @@ That root is solved by itself, and the walk goes on from there.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.first_root import first_root
-from exactmdp.arithmetic.algebraic.near import Near
+from exactmdp.arithmetic.algebraic.near import Near, Watching
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, from_sympy, infinite_sign, value_at
 from exactmdp.arithmetic.algebraic.spans import Cases, Span, joined
 from exactmdp.arithmetic.functions import RationalFunction, coefficients_in
@@ -53,12 +54,11 @@ class Setting(NamedTuple):
         if table.rational:
             return table
         if self.order is RATIONAL:
+            # A table holds the same few formulas thousands of times.
+            at = cache(lambda number, scale: scalar(self.number(number / fmpq(scale))))
             states = [
-                [
-                    [(t, scalar(self.number(p)), scalar(self.number(r))) for t, p, r in table.rows(s, a)]
-                    for a in range(len(c))
-                ]
-                for s, c in enumerate(table.choices)
+                [[(t, at(w, scale), at(r, scale)) for t, w in zip(ts, ws, strict=True)] for r, ts, ws in choices]
+                for choices, scale in zip(table.choices, table.scales, strict=True)
             ]
             return replace(
                 compile_table(states, [scalar(self.number(v)) for v in table.terminal], 1), sense=table.sense
@@ -80,7 +80,7 @@ def setting_on(span: Span, discount: FieldElement) -> Setting:
     if point is not None and point.rational is not None:
         setting = Setting(span.symbol, RATIONAL, discount, point)
         return setting._replace(discount=setting.number(discount))
-    order = Near(span.low, 0 if point else 1)
+    order = Watching(span.low, 0 if point else 1)
     return Setting(span.symbol, order, discount if order.sign(1 - discount) else fmpq(1), point)
 
 
@@ -93,7 +93,7 @@ def walk(span: Span, discount: FieldElement, compute: Callable[[Setting], Outcom
         announce(f"{shown_name(span.symbol)} = {low.decimal() if low else '-∞'}")
         setting = setting_on(Span(span.symbol, low, None), discount)
         outcome = compute(setting)
-        assert isinstance(setting.order, Near)
+        assert isinstance(setting.order, Watching)
         found = first_root(setting.order.watched, span.symbol, low, span.high)
         high = found[0] if found else span.high
         yield Span(span.symbol, low, high), outcome

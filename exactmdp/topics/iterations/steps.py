@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
-from exactmdp.arithmetic.algebraic.spans import ByCase, joined
+from exactmdp.arithmetic.algebraic.spans import ByCase
 from exactmdp.document.abridging import ROWS, first
 from exactmdp.document.backups import Backups, Namer
 from exactmdp.document.blocks import Document, Equations, Inline, Paragraph
@@ -15,7 +15,7 @@ from exactmdp.model.labels import Label, States
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.policy_steps import PolicyIteration
 from exactmdp.solvers.results.mappings import Rule
-from exactmdp.solvers.traces import History, Sweep, Trace
+from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.valuations import solve
 from exactmdp.solvers.value_steps import ValueIteration
 from exactmdp.topics.core.data import Data, labelled_data
@@ -39,17 +39,10 @@ def best_actions(trace: Trace, number: int, greedy: bool = False) -> Best:
 
     def best(state: Label) -> BestActions:
         position, actions = trace.mdp.index(state), trace.mdp.actions(state)
-
-        def read(run: History) -> Sequence[int]:
-            return (run.greedy if greedy else run.best)(number, position)
-
-        if len(actions) == 1:
-            return actions
-        if not trace.by_cell:
-            return tuple(actions[a] for a in read(trace.run))
-        cases = [
-            (span, tuple(actions[a] for a in found)) for span, found in joined(trace.actions_by_cell(number, read))
-        ]
+        if len(actions) == 1 or not trace.by_cell:
+            return tuple(actions[a] for a in trace.actions(number, position, greedy))
+        cells = trace.actions_by_cell(number, position, greedy)
+        cases = [(span, tuple(actions[a] for a in found)) for span, found in cells]
         return cases[0][1] if len(cases) == 1 else ByCase(tuple(cases))
 
     return best

@@ -65,9 +65,7 @@ class Answer(NamedTuple):
     points: Sequence[Algebraic] = ()
     symbols: frozenset[str] = frozenset()  # those that a formula may hold
     near_misses: Sequence[str] = ()  # answers to offer beside a formula in n
-    terms: frozenset[tuple[int, tuple[Value, ...]]] = (
-        frozenset()
-    )  # each power of n in it, with its numbers
+    terms: frozenset[tuple[int, tuple[Value, ...]]] = frozenset()  # each power of n in it, with its numbers
 
     @property
     def is_table(self) -> bool:

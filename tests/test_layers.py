@@ -30,6 +30,9 @@ LAYERS += ["formats", "document", "pictures", "topics", "claims", "certificates"
 LAYERS += ["homework", "cli", "__main__"]
 MOST_FILES_IN_A_FOLDER = 20
 
+# The functions that each command, writer or topic has its own of.
+ROLES = {"main", "add_arguments", "run", "write", "view", "data", "working", "reason"}
+
 # The only files that import by a name in a string, which would hide an import from these tests.
 LATE_IMPORTERS = {
     "exactmdp.cli.main",  # the module of the one command that is run, in its own layer
@@ -109,14 +112,22 @@ def test_no_folder_is_crowded():
     assert {folder.name: count for folder, count in counts.items() if count > MOST_FILES_IN_A_FOLDER} == {}
 
 
-def test_no_two_classes_share_a_name():
+def shared_names(is_counted):
     homes = {}
     for module, tree in TREES.items():
         if module != "exactmdp.proofs.check_certificate":  # the one deliberate second copy
-            for node in tree.body:
-                if isinstance(node, ast.ClassDef):
-                    homes.setdefault(node.name, []).append(module)
-    assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {}
+            for node in filter(is_counted, tree.body):
+                homes.setdefault(node.name, set()).add(module)
+    return {name: modules for name, modules in homes.items() if len(modules) > 1}
+
+
+def test_no_two_classes_share_a_name():
+    assert shared_names(lambda node: isinstance(node, ast.ClassDef)) == {}
+
+
+def test_no_two_public_functions_share_a_name():
+    shared = shared_names(lambda node: isinstance(node, ast.FunctionDef) and not node.name.startswith("_"))
+    assert {name: modules for name, modules in shared.items() if name not in ROLES} == {}
 
 
 def test_every_public_name_exists():

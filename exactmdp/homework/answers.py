@@ -79,7 +79,7 @@ class Slipped(NamedTuple):
     values: tuple[Value | Actions, ...]
 
 
-def verdict_on(problem: Problem, root: Oracle, text: str) -> bool | None:
+def is_right_answer(problem: Problem, root: Oracle, text: str) -> bool | None:
     """Tell whether an answer is right, as `check` would; None if it gets no verdict."""
     try:
         return all(judge(claim, root, problem.standard).status != "wrong" for claim in problem.question.claims(text))
@@ -87,7 +87,7 @@ def verdict_on(problem: Problem, root: Oracle, text: str) -> bool | None:
         return None
 
 
-def value_text(value: Value) -> str:
+def readable_text(value: Value) -> str:
     if isinstance(value, Algebraic):
         return value.closed_form or value.significant_decimal(12)
     return value_math(to_exact(value)).text
@@ -112,7 +112,7 @@ def as_rounded(value: fmpq, problem: Problem) -> str:
     """Write a number as a student would who rounds it as the question asks."""
     standard = asked_standard(problem)
     if standard.tolerance == 0:
-        return value_text(value)
+        return readable_text(value)
     least = 1 if standard.tolerance is not None else 0
     return decimal_text(to_fraction(value), max(least, asked_places(value, standard)))
 
@@ -131,7 +131,7 @@ def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem)
     return standard.judge(figure, right).status != "wrong"
 
 
-def parts_text(answer: Answer, values: Sequence[Value | Actions], write: Callable[[Value], str] = value_text) -> str:
+def parts_text(answer: Answer, values: Sequence[Value | Actions], write: Callable[[Value], str] = readable_text) -> str:
     """Write an answer with these values for its parts."""
 
     def written(value: Value | Actions) -> str:
@@ -193,7 +193,7 @@ def _single(problem: Problem, probe: Claim, root: Oracle, oracle: Oracle, free: 
         kind: Kind = "actions" if quantity_of(entry).is_set else "action"
         if not free:
             return _of_parts(kind, oracle, [AnswerPart(Side.of(entry), oracle.best(entry))], free)
-        best = tuple(a for a in actions_for(oracle, entry) if verdict_on(problem, root, label_text(a)))
+        best = tuple(a for a in actions_for(oracle, entry) if is_right_answer(problem, root, label_text(a)))
         if not best:
             raise _no_single_answer(free)
         return _of_parts(kind, oracle, [AnswerPart(Side.of(entry), best)], free)
@@ -205,7 +205,7 @@ def _single(problem: Problem, probe: Claim, root: Oracle, oracle: Oracle, free: 
     if not free:
         return _of_parts("figure", oracle, [AnswerPart(side, side_value(side, oracle))], free)
     for value in _formulas(probe, side, root, oracle):
-        if verdict_on(problem, root, value_text(value)):
+        if is_right_answer(problem, root, readable_text(value)):
             is_formula = isinstance(value, RationalFunction) or bool(probe.condition.everywhere)
             return _of_parts("figure", oracle, [AnswerPart(side, value)], free if is_formula else set())
     raise _no_single_answer(free)
@@ -240,16 +240,16 @@ def range_text(spans: Sequence[Span]) -> str:
     def written(span: Span) -> str:
         name = shown_name(span.symbol)
         if span.low is not None and span.is_point:
-            return f"{name} = {value_text(span.low)}"
-        low = "" if span.low is None else f"{value_text(span.low)} {'≤' if span.low_closed else '<'} "
-        high = "" if span.high is None else f" {'≤' if span.high_closed else '<'} {value_text(span.high)}"
+            return f"{name} = {readable_text(span.low)}"
+        low = "" if span.low is None else f"{readable_text(span.low)} {'≤' if span.low_closed else '<'} "
+        high = "" if span.high is None else f" {'≤' if span.high_closed else '<'} {readable_text(span.high)}"
         return f"{low}{name}{high}" if low or high else "always"
 
     return " or ".join(map(written, spans)) or "never"
 
 
 def points_set(points: Sequence[Value]) -> str:
-    return f"{{{', '.join(map(value_text, points))}}}"
+    return f"{{{', '.join(map(readable_text, points))}}}"
 
 
 def _in_steps(problem: Problem, root: Oracle) -> Answer:
@@ -265,13 +265,13 @@ def _in_steps(problem: Problem, root: Oracle) -> Answer:
             "range", range_text(spans), between(" or ", [*map(value_math, spans)]) or "never", oracle, (), spans
         )
     if isinstance(said, ActionClaim):
-        best = tuple(a for a in actions_for(oracle, said.entry) if verdict_on(problem, root, label_text(a)))
+        best = tuple(a for a in actions_for(oracle, said.entry) if is_right_answer(problem, root, label_text(a)))
         if not best:
             raise ClaimError(f"no action is the answer for every {letter}. Add a range, such as 'for {letter} ≥ 2'.")
         return _of_parts("action", oracle, [AnswerPart(Side.of(said.entry), best)], {letter})
     found = formula_in_n(claim, oracle)
     text, *changed = (re.sub(r"(?<![A-Za-z_])n(?!\w)", letter, str(each)) for each in _with_near_misses(found))
-    if not verdict_on(problem, root, text):
+    if not is_right_answer(problem, root, text):
         is_late = found.valid_from and not claim.steps.domain
         mend = f"Add 'for {letter} ≥ {found.valid_from}'" if is_late else f"Give {letter} a value"
         raise ClaimError(f"no one formula that can be typed is the answer for every {letter} in question. {mend}.")
@@ -319,7 +319,7 @@ def right_answer(problem: Problem, root: Oracle) -> Answer:
         if question.is_one_point and not points:
             raise ClaimError("there is no breakpoint.")
         shown = between(" or " if question.is_one_point else ", ", [*map(value_math, points)]) or "none"
-        text = value_text(points[0]) if question.is_one_point else points_set(points)
+        text = readable_text(points[0]) if question.is_one_point else points_set(points)
         return Answer("breakpoint" if question.is_one_point else "breakpoints", text, shown, oracle, points=points)
     oracle = _under(question, root)
     free = oracle.free(question.runs)

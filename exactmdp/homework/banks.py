@@ -23,7 +23,7 @@ from exactmdp.homework.answers import asked_places, asked_standard
 from exactmdp.homework.candidates import drawn
 from exactmdp.homework.choices import RIGHT, WRONG, OfferedAnswer, choices, slip_feedback, wrong_answers
 from exactmdp.homework.exercise import Exercise, Problem
-from exactmdp.homework.papers import PICTURE, prompt, reason, statement
+from exactmdp.homework.papers import PICTURE, answer_reason, prompt, statement
 from exactmdp.homework.variants import Variant
 
 _BRACKETS = {ord(sign): f"&#{ord(sign)};" for sign in "{}[]"}
@@ -76,7 +76,9 @@ def _statement(exercise: Exercise, variant: Variant, picture: str) -> str:
 
 def _solution(exercise: Exercise, variant: Variant) -> str:
     pairs = zip(exercise.problems, variant.worked, strict=True)
-    return _html([Paragraph([f"{p.number}. ", answer.shown, ". ", reason(p, variant)]) for p, answer in pairs], "")
+    return _html(
+        [Paragraph([f"{p.number}. ", answer.shown, ". ", answer_reason(p, variant)]) for p, answer in pairs], ""
+    )
 
 
 def _child(parent: Element, path: str, text: str | None = None, /, **attributes: str) -> Element:

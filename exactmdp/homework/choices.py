@@ -18,12 +18,12 @@ from exactmdp.homework.answers import (
     actions_for,
     as_rounded,
     is_harmless,
+    is_right_answer,
     parts_text,
     passes_for,
     points_set,
     range_text,
-    value_text,
-    verdict_on,
+    readable_text,
 )
 from exactmdp.homework.candidates import drawn
 from exactmdp.homework.exercise import Problem
@@ -64,7 +64,7 @@ def _as_offered(problem: Problem, answer: Answer, values: Sequence[Value | Actio
     """Write an answer so that its form does not tell the right one: numbers rounded alike, and one action of a tie."""
 
     def write(value: Value) -> str:
-        return as_rounded(value, problem) if isinstance(value, fmpq) and not answer.symbols else value_text(value)
+        return as_rounded(value, problem) if isinstance(value, fmpq) and not answer.symbols else readable_text(value)
 
     if answer.kind == "action":
         pairs = zip(values, (part.value for part in answer.parts), strict=True)
@@ -138,11 +138,11 @@ def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
         known = [to_fmpq(point.rational) for point in answer.points if point.rational] or [fmpq(1, 2)]
         moved = [[point * factor for point in known] for factor in _FACTORS[start % 3 :]]
         texts = (
-            [value_text(points[0]) for points in moved]
+            [readable_text(points[0]) for points in moved]
             if answer.kind == "breakpoint"
             else ["{}", *map(points_set, moved)]
         )
-    yield from (text for text in texts if verdict_on(problem, variant.oracle, text) is False)
+    yield from (text for text in texts if is_right_answer(problem, variant.oracle, text) is False)
 
 
 def choices(problem: Problem, variant: Variant) -> list[OfferedAnswer]:

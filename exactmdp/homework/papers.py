@@ -235,7 +235,7 @@ def paper(exercise: Exercise, variant: Variant, student: str = "") -> Document:
     return [*_opening(exercise, student), *statement(exercise, variant), Heading("Questions", 2), *questions, *ending]
 
 
-def reason(problem: Problem, variant: Variant) -> Inline:
+def answer_reason(problem: Problem, variant: Variant) -> Inline:
     """Return the line of working that settles one question, if it has one."""
     return variant.oracle.kept(("settles", problem.number), lambda: _reason(problem, variant))
 
@@ -287,7 +287,7 @@ def _sections(exercise: Exercise, variant: Variant) -> Iterator[Document]:
                 yield [heading, *changed, *blocks]
 
 
-def working(exercise: Exercise, variant: Variant) -> Document:
+def whole_working(exercise: Exercise, variant: Variant) -> Document:
     """Work through everything that the questions are about."""
 
     def make() -> Document:
@@ -302,10 +302,10 @@ def key(exercise: Exercise, variant: Variant, student: str = "") -> Document:
     document = [*_opening(exercise, student, ": the key"), *statement(exercise, variant), Heading("Answers", 2)]
     for problem, answer in zip(exercise.problems, variant.worked, strict=True):
         document.append(Paragraph(prompt(problem, variant, "chosen")))
-        document.append(Paragraph([Strong("Answer:"), " ", answer.shown, ". ", reason(problem, variant)]))
+        document.append(Paragraph([Strong("Answer:"), " ", answer.shown, ". ", answer_reason(problem, variant)]))
         slips = [
             f"{text}, if {'; or if '.join(dict.fromkeys(each.attempt.full_text for each in found))}"
             for text, found in wrong_answers(problem, variant).items()
         ]
         document += [Paragraph("Wrong answers to expect:"), Items(slips)] if slips else []
-    return [*document, *working(exercise, variant)]
+    return [*document, *whole_working(exercise, variant)]

@@ -21,7 +21,7 @@ from exactmdp.homework.answers import Actions, Answer, AnswerPart, Slipped, acti
 from exactmdp.homework.candidates import drawn
 from exactmdp.homework.choices import choices
 from exactmdp.homework.exercise import Exercise, Problem
-from exactmdp.homework.papers import PICTURE, prompt, reason, statement, working
+from exactmdp.homework.papers import PICTURE, answer_reason, prompt, statement, whole_working
 from exactmdp.homework.variants import Variant
 from exactmdp.model.labels import label_text
 
@@ -93,7 +93,9 @@ def _questions(exercise: Exercise, variant: Variant) -> Iterator[dict[str, Any]]
             ),
             "fields": fields,
             "standard": {**vars(standard), "tolerance": tolerance},
-            "solution": _fragment([Paragraph([Strong("Answer:"), " ", answer.shown, ". ", reason(problem, variant)])]),
+            "solution": _fragment(
+                [Paragraph([Strong("Answer:"), " ", answer.shown, ". ", answer_reason(problem, variant)])]
+            ),
         }
 
 
@@ -104,7 +106,7 @@ def practice_page(exercise: Exercise, variants: Sequence[Variant], image: str) -
             "id": variant.id,
             "statement": _fragment(statement(exercise, variant), "<span class='graph'></span>"),
             "questions": [*_questions(exercise, variant)],
-            "working": _fragment(working(exercise, variant)),
+            "working": _fragment(whole_working(exercise, variant)),
         }
         for variant in variants
     ]

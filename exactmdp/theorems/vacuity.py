@@ -37,7 +37,7 @@ class _Part:
     conclusion: Term
 
 
-def vetted(proof: Proof, theory: Theory, entry: Unchecked) -> Proof:
+def with_doubt(proof: Proof, theory: Theory, entry: Unchecked) -> Proof:
     """Return a checked proof as it is, marked as doubtful, or refused because its hypotheses contradict each other."""
     statement = proof.statement
     parts = _parts(statement, statement.claim, statement.assumed, ())

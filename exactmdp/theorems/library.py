@@ -123,7 +123,7 @@ def _proof(theory: Theory, entry: Unchecked, model: PlainModel | None) -> Proof:
         first, *later = (_explained(theory, statement, each) for each in proof.failures[:_MAX_EXPLAINED])
         return replace(proof, failure=first, later_failures=(*later, *proof.failures[_MAX_EXPLAINED:]))
     if not statement.bundled:  # the tests find a witness for each bundled one
-        proof = vacuity.vetted(proof, theory, entry)
+        proof = vacuity.with_doubt(proof, theory, entry)
     if model and proof.proved:
         proof = replace(proof, illustration=illustrate(proof, model))
     return proof

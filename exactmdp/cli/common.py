@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
-from exactmdp.cli.output import write_json, write_text
+from exactmdp.cli.output import write_json, write_notice, write_text
 from exactmdp.document.abridging import abridged
 from exactmdp.document.blocks import Document, Format
 from exactmdp.document.writing import write
@@ -16,6 +16,7 @@ from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
 
 READING_OPTIONS = ("objective", "unending", "assume", "rescale", "underlying", "target", "reward")
+_LARGE = 500_000  # transitions
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -71,12 +72,21 @@ def _writes_page(args: argparse.Namespace) -> bool:
     return getattr(args, "format", None) in ("html", "latex") or suffix in (".html", ".htm", ".tex")
 
 
+def _forewarn(source: str, mdp: MDP) -> None:
+    """Say at once that a bundled example is large. Its description tells how to make it smaller."""
+    from exactmdp.formats.models.loading import example_names
+
+    if source in example_names() and isinstance(mdp, MDP) and (count := mdp.structure.count_transitions()) > _LARGE:
+        write_notice(f"exactmdp: {source} has {count:,} transitions, so this may take long. {mdp.description or ''}")
+
+
 def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     """Read the MODEL argument, or `source`, and apply the settings."""
     from exactmdp.formats.models.loading import load_taking
 
     values: dict[str, Any] = settings(args)
     mdp = load_taking(source or args.model, values, **reading_options(args))
+    _forewarn(source or args.model, mdp)
     if _writes_page(args):
         mdp = mdp.with_default_name(Path(source or args.model).stem)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):

@@ -46,6 +46,9 @@ class Structure:
     rounding: Fraction = Fraction(0)  # how far a sum may be off, because a format says so
     adjustment: Adjustment = Adjustment()  # noqa: RUF009
 
+    def count_transitions(self) -> int:
+        return sum(len(outcomes) for of_state in self.rows for outcomes in of_state)
+
     def every_action(self) -> tuple[Label, ...]:
         """Return the actions of all the states, each once, in the order in which they first occur."""
         return tuple(dict.fromkeys(action for of_state in self.actions for action in of_state))

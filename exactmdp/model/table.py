@@ -151,8 +151,11 @@ class CompiledTable:
             if len(mixture) == 1:
                 choices.append((self.choices[state][mixture[0][0]],))
                 continue
-            rows = [(t, scalar(share * p), r) for action, share in mixture for t, p, r in self.rows(state, action)]
-            mixed, scales[state] = compile_state([rows], 1)
+            if self.rational and all(isinstance(share, Fraction) for _, share in mixture):
+                mixed, scales[state] = _mixed(self.choices[state], self.scales[state], mixture)
+            else:
+                rows = [(t, scalar(share * p), r) for action, share in mixture for t, p, r in self.rows(state, action)]
+                mixed, scales[state] = compile_state([rows], 1)
             choices.append(mixed)
             rational = rational and _whole(mixed)
         return replace(self, choices=choices, scales=scales, rational=rational)
@@ -160,6 +163,17 @@ class CompiledTable:
     def following(self, policy: Sequence[int]) -> "CompiledTable":
         """Return the Markov reward process of a deterministic policy."""
         return replace(self, choices=[(choices[a],) for choices, a in zip(self.choices, policy, strict=True)])
+
+
+def _mixed(choices: Sequence[Choice], scale: int, mixture: Any) -> tuple[tuple[Choice, ...], int]:
+    """Mix whole choices by rational shares without making a fraction, and return the one choice with its scale."""
+    unit = lcm(*(share.denominator for _, share in mixture))
+    parts = [(choices[action], int(share * unit)) for action, share in mixture]
+    reward = sum(part * choice.reward for choice, part in parts)
+    outcomes = ((t, part * w, 0) for choice, part in parts for t, w in zip(choice.targets, choice.weights, strict=True))
+    _, targets, weights = _choice(outcomes, 1)
+    common = gcd(unit * scale, reward, *weights)
+    return (Choice(reward // common, targets, tuple([w // common for w in weights])),), unit * scale // common
 
 
 def _whole(choices: Iterable[Choice]) -> bool:

@@ -11,6 +11,8 @@ from exactmdp.cli.main import main
         ("variance gambler --policy uniform --discount gamma", "Give γ a number with --discount"),
         ("soft gambler 0.1 --set p=p", "Give p a number with --set"),
         ("evaluate car-rental --policy 0 --discount gamma", "Give γ a number with --discount"),
+        ("soft car-rental 0.1", "evaluate the ε-greedy policy"),
+        ("stages car-rental --decisions 5", "exactmdp horizon"),
     ],
 )
 def test_it_is_refused_with_the_smaller_question(line, offer, capsys):
@@ -21,3 +23,11 @@ def test_it_is_refused_with_the_smaller_question(line, offer, capsys):
 def test_a_soft_policy_in_several_symbols_is_listed_by_cases(capsys):
     assert main(["soft", "recycling-robot", "0.1"]) == 0
     assert "recharge" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("settings", "is_large"), [([], True), (["--set", "cars=5"], False)])
+def test_a_large_example_says_so_and_still_answers(settings, is_large, capsys):
+    assert main(["sample", "car-rental", "--policy", "0", "--start", "(0,0)", *settings]) == 0
+    printed = capsys.readouterr()
+    assert printed.out
+    assert ("--set cars=5" in printed.err) == is_large

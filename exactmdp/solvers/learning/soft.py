@@ -12,7 +12,7 @@ from exactmdp.model.frozen import by_label
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import epsilon_greedy, read_epsilon
-from exactmdp.model.rows import substituted
+from exactmdp.model.rows import MAX_TRANSITIONS, substituted
 from exactmdp.solvers.learning.learn import Learning, learn
 from exactmdp.solvers.learning.log import Episodes
 from exactmdp.solvers.results.mappings import ActionsMap, QTable, Result, RuleMap, ValueMap
@@ -81,6 +81,11 @@ def best_soft_policy(mdp: MDP, epsilon: NumberLike) -> SoftSolution:
         raise LimitError(
             f"with a free symbol, the best ε-soft policy is found for up to {MAX_SYMBOLIC_ACTIONS:,} actions in all, "
             f"and this model has {count:,}. {give_numbers(free)}"
+        )
+    if (needed := sum(len(rows) * sum(map(len, rows)) for rows in mdp.structure.rows)) > MAX_TRANSITIONS:
+        raise LimitError(
+            f"with exploration built in, the model would have {needed:,} transitions, and the limit is "
+            f"{MAX_TRANSITIONS:,}. Solve it without, and evaluate the ε-greedy policy of that solution."
         )
     rows: list[tuple[Label, Label, Label, Any, Scalar]] = []
     for state, actions, outcomes in zip(mdp.states, mdp.structure.actions, mdp.structure.rows, strict=False):

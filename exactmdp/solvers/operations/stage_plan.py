@@ -9,7 +9,7 @@ from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.scalars import Number, Scalar, scalar
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.values import Exact
-from exactmdp.errors import LabelError, SolverError
+from exactmdp.errors import LabelError, LimitError, SolverError
 from exactmdp.model.arguments import listed
 from exactmdp.model.frozen import Frozen
 from exactmdp.model.inputs import PolicyLike, StartLike, ValuesLike
@@ -18,6 +18,7 @@ from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.operations.extras import DISCOUNTED, FORBIDDEN
 from exactmdp.model.operations.stages import MAX_STAGES, from_stages
 from exactmdp.model.policy import labelled_policy, read_policy
+from exactmdp.model.rows import MAX_TRANSITIONS
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.long_run.chain import read_start
 from exactmdp.solvers.results.mappings import Lazy, Result, ValueMap, rule_shares
@@ -136,6 +137,11 @@ def _repeated(
     count = step_count(len(given or ()) if decisions is None else decisions, "the number of decisions", 1, MAX_STAGES)
     if given is not None and len(given) != count:
         raise SolverError(f"there are {len(given)} policies for {count} decisions.")
+    if (needed := count * mdp.structure.count_transitions()) > MAX_TRANSITIONS:
+        raise LimitError(
+            f"{count:,} stages would have {needed:,} transitions together, and the limit is {MAX_TRANSITIONS:,}. "
+            "Ask for fewer; or use 'exactmdp horizon' or finite_horizon(), which keep one copy of the model."
+        )
     first = mdp.exact_start if start is None else _start_of(mdp, start)
     model = from_stages([mdp] * count, final, forbidden, discount=mdp.exact_discount, start=first)
     if given is None and policy is None:

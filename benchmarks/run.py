@@ -5,17 +5,21 @@ python benchmarks/run.py [SECTION ...] [--only TEXT] [--limit SECONDS]
 
 import argparse
 import csv
+import math
 import os
 import platform
 import random
 import shlex
 import tempfile
+import textwrap
+from collections import Counter
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
 import closed_forms
 import constraints
+import every_command
 import families
 import hidden_states
 import homework_jobs
@@ -128,6 +132,19 @@ def start_up(_):
     for line in [*lines, f"check {SMALL} 'V*(3,3) = 0.917'", "prove"]:
         timing = command(*shlex.split(line))
         row(f"`exactmdp {line}`", timing, ratio(timing, sympy))
+
+
+def commands(options):
+    importing = min(every_command.python("import sympy", 10).seconds for _ in range(5))
+    limit = math.ceil(10 * importing)
+    found = every_command.screen(options.only, limit)
+    endings = Counter(outcome.ending for outcome in found)
+    print(f"\nImporting sympy takes {Timing(importing)}.", ", ".join(f"{n:,} {word}" for word, n in endings.items()))
+    table("The slowest commands, and any fault", "CPU time", "÷ importing sympy", "Ending", "Message")
+    for outcome in every_command.worst(found, limit):
+        timing = Timing(outcome.seconds, finished=outcome.ending != "stopped")
+        line, message = (textwrap.shorten(text, 90) for text in (outcome.line, outcome.message))
+        row(f"`{line}`", timing, ratio(timing, Timing(importing)), outcome.ending, message)
 
 
 def answer_sheet(students):
@@ -272,6 +289,7 @@ SECTIONS = {
         long_answers,
         forms,
         start_up,
+        commands,
         constrained,
         hidden,
         files,

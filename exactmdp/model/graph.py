@@ -126,6 +126,15 @@ def reachable(starts: Iterable[_State], successors: Callable[[_State], Iterable[
                 stack.append(target)
 
 
+def leading_to(ends: Iterable[int], successors: Successors) -> set[int]:
+    """Return the ends, and all states from which one of them can be reached."""
+    predecessors: dict[int, list[int]] = {}
+    for state, targets in successors.items():
+        for target in targets:
+            predecessors.setdefault(target, []).append(state)
+    return set(reachable(ends, lambda state: predecessors.get(state, ())))
+
+
 def phases(members: Sequence[int], successors: Successors) -> tuple[int, dict[int, int]]:
     """Return the period of a recurrent class, and each member's phase, which every step raises by one.
 

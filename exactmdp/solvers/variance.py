@@ -18,7 +18,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.symbols import give_numbers
 from exactmdp.errors import LimitError, SolverError, quoted
-from exactmdp.model.graph import reachable, recurrent_classes
+from exactmdp.model.graph import leading_to, recurrent_classes
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
@@ -137,11 +137,7 @@ def _unsettled(mdp: MDP, outcomes: Mapping[int, Rows]) -> set[int]:
         for members in recurrent_classes(successors)
         if mdp.unending or any(reward for state in members for _, _, reward in outcomes[state])
     ]
-    predecessors: dict[int, list[int]] = {}
-    for state, targets in successors.items():
-        for target in targets:
-            predecessors.setdefault(target, []).append(state)
-    return set(reachable(endless, lambda state: predecessors.get(state, ())))
+    return leading_to(endless, successors)
 
 
 def why_undefined(mdp: MDP) -> str:

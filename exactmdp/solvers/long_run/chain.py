@@ -13,7 +13,7 @@ from exactmdp.arithmetic.scalars import FieldElement, Number, Scalar, field_elem
 from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
 from exactmdp.model.distributions import as_distribution, noise_of
-from exactmdp.model.graph import Successors, phases, policy_successors, reachable, recurrent_classes
+from exactmdp.model.graph import Successors, leading_to, phases, policy_successors, reachable, recurrent_classes
 from exactmdp.model.inputs import PolicyLike, StartLike, SymbolLike, TransitionsLike
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP, check_model
@@ -289,10 +289,13 @@ class Chain(Result):
         paid = [
             [[(end if t == goal else t, p, time) for t, p, _ in row]] for row, time in zip(rows, times, strict=False)
         ]
+        # A state that may get stuck needs no equation, and none of the others leads to it.
+        successors = {state: {t for t, _, _ in row} for state, (row,) in enumerate(paid)}
+        endless = leading_to((members[0] for members in recurrent_classes(successors)), successors)
+        for state in endless:
+            paid[state] = [[(end, _ONE, Fraction())]]
         timed = evaluate_process(compile_table(paid, [Fraction()], 1), fmpq(1))
-        return by_state(
-            self.mdp, lambda state: INFINITY if state in timed.gains else timed.values.for_reading(state, 1)
-        )
+        return by_state(self.mdp, lambda state: INFINITY if state in endless else timed.values.for_reading(state, 1))
 
     def occupancy(self, start: StartLike | None = None) -> ValueMap:
         """Return Σ γᵗ · P(the state at time t is s). A terminal counts once, when it is entered.

@@ -30,6 +30,15 @@ def start_values(mdp: MDP, initial: ValuesLike | None) -> list[FieldElement]:
     return values
 
 
+def final_values(mdp: MDP, final: ValuesLike | None) -> list[FieldElement]:
+    """Read what the states are worth when time is up."""
+    values = start_values(mdp, final)
+    for state, value in mdp.table.terminal_values().items():
+        if values[state] != value:
+            raise SolverError(f"{quoted(mdp.states[state])} is terminal, and keeps its own value when time is up.")
+    return values
+
+
 def read_sequence(mdp: MDP, order: Iterable[Label] | None) -> list[int]:
     """Read the order of an in-place sweep, which must name each state that has actions once."""
     if order is None:

@@ -12,7 +12,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.operations.extras import FORBIDDEN
 from exactmdp.model.policy import read_policy
-from exactmdp.solvers.arguments import is_n, start_values, step_count
+from exactmdp.solvers.arguments import final_values, is_n, step_count
 from exactmdp.solvers.results.mappings import ActionsMap, PolicyMap, Result, Steps, ValueMap
 from exactmdp.solvers.traces import Sweep, Trace
 
@@ -83,14 +83,11 @@ def finite_horizon(
         if policy is not None:
             raise SolverError("a POMDP takes no policy here. evaluate() takes a controller, or a plan that stops.")
         return horizon_vectors(mdp, step_count(horizon, "the horizon"), final)
-    start = start_values(check_model(mdp), final)
+    start = final_values(check_model(mdp), final)
     if (FORBIDDEN,) in mdp.structure.actions:
         raise SolverError(
             "the model has its own stages and forbidden states. Solve it with 'stages' or solve_stages()."
         )
-    for state, value in mdp.table.terminal_values().items():
-        if start[state] != value:
-            raise SolverError(f"{quoted(mdp.states[state])} is terminal, and keeps its own value when time is up.")
     mixtures = None if policy is None else read_policy(mdp, policy)
     if is_n(horizon):
         from exactmdp.solvers.in_n.formulas import values_in_n

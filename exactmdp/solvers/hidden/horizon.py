@@ -8,11 +8,11 @@ from flint import fmpq
 from exactmdp.arithmetic.scalars import scalar, symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.english import counted
-from exactmdp.errors import LimitError, SolverError, quoted
+from exactmdp.errors import LimitError
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import ValuesLike
 from exactmdp.progress import announce
-from exactmdp.solvers.arguments import start_values, step_count
+from exactmdp.solvers.arguments import final_values, step_count
 from exactmdp.solvers.hidden.backups import backup_vectors
 from exactmdp.solvers.hidden.pruning import ConditionalPlan, TooMuchWorkError, Work
 from exactmdp.solvers.hidden.vectors import ValueVectors
@@ -47,11 +47,8 @@ def horizon_vectors(pomdp: POMDP, horizon: int, final: ValuesLike | None = None)
     >>> [(vector.action, vector["left"]) for vector in horizon_vectors(load("tiger"), 1).vectors]
     [('open-right', Fraction(10, 1)), ('listen', Fraction(-1, 1)), ('open-left', Fraction(-100, 1))]
     """
-    count, last = step_count(horizon, "the horizon", most=MAX_HORIZON), start_values(pomdp.mdp, final)
+    count, last = step_count(horizon, "the horizon", most=MAX_HORIZON), final_values(pomdp.mdp, final)
     need_numbers("pruning vectors", sorted({*pomdp.symbols}.union(*(symbols_of(scalar(value)) for value in last))))
-    for state, value in pomdp.mdp.table.terminal_values().items():
-        if last[state] != value:
-            raise SolverError(f"{quoted(pomdp.states[state])} is terminal, and keeps its own value when time is up.")
     sets, work = [[ConditionalPlan(tuple(value for value in last if isinstance(value, fmpq)))]], Work()
     for left in range(1, count + 1):
         announce(f"backup {left:,} of {count:,}, from {counted(len(sets[-1]), 'vector')}")

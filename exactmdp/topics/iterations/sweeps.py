@@ -1,7 +1,6 @@
 """Value iteration, and the sweeps of a fixed policy."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, namer
@@ -48,10 +47,6 @@ from exactmdp.topics.iterations.steps import (
 )
 from exactmdp.topics.values.views import values_table
 from exactmdp.topics.values.working import chosen
-
-if TYPE_CHECKING:
-    pass
-
 
 _SIDE_BY_SIDE = 4  # states whose sweeps fit in one table
 

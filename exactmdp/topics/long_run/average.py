@@ -54,8 +54,11 @@ from exactmdp.topics.long_run.sums_working import (
     Moves,
     added,
     combination,
+    excess_sum,
     first_step_system,
+    has_one_gain,
     known_finite,
+    next_gain,
     worked_states,
     worked_sum,
 )
@@ -66,10 +69,6 @@ from exactmdp.topics.values.views import unending_aside
 from exactmdp.topics.values.working import best_word, chosen, the_policy
 
 NEXT = Math("Σ", r"\sum_{s'}")
-
-
-def is_constant(gain: ValueMap) -> bool:
-    return len({gain.exact(state) for state in gain}) == 1
 
 
 def gain_working(followed: Chain, gain: ValueMap, focus: Label) -> Document:
@@ -88,7 +87,7 @@ def gain_working(followed: Chain, gain: ValueMap, focus: Label) -> Document:
         document.append(Paragraph("A terminal state pays nothing more, so its gain is 0."))
     if not worked_states(passing := transient(followed), focus):
         return document
-    if is_constant(gain):
+    if has_one_gain(gain):
         common = formula("g = ", blackboard(gain.exact(passing[0])))
         return [*document, Paragraph(["Wherever the chain ends up, ", common, ", so every state has that gain."])]
     system = first_step_system(moves, namer("g"), passing, gain.exact)
@@ -134,32 +133,23 @@ def bias_working(followed: Chain, gain: ValueMap, bias: ValueMap, focus: Label) 
     ]
 
 
-def _next_gain(result: AverageReward, state: Label, action: Label) -> tuple[Math, Scalar]:
-    """Write the expected gain after an action, and return it too."""
-    chances = Moves(result.mdp, {state: action}).leaving(state)
-    products = [(p, result.gain.exact(target)) for target, p in chances.items()]
-    return worked_sum(applied("G", state, action), products, added(products)), added(products)
-
-
 def _q_line(result: AverageReward, state: Label, action: Label) -> Math:
     """Write r - g + Ph for an action."""
-    moves = Moves(result.mdp, {state: action})
-    products: list[tuple[Scalar, Exact]] = [(-moves.time(state), result.gain.exact(state))]
-    products += [(p, result.bias.exact(target)) for target, p in moves.leaving(state).items()]
-    return worked_sum(applied("Q", state, action), products, result.q[state].exact(action), moves.reward(state))
+    moves, q = Moves(result.mdp, {state: action}), result.q[state].exact(action)
+    return excess_sum(applied("Q", state, action), moves, state, result.gain, result.bias, q)
 
 
 def _comparison(result: AverageReward, state: Label) -> tuple[list[Math], list[Math]]:
     """Write the gain after each action, unless it is the same for all, and the Q of those that keep the gain."""
-    gains = {action: _next_gain(result, state, action) for action in result.mdp.actions(state)}
+    gains = {action: next_gain(result.mdp, result.gain, state, action) for action in result.mdp.actions(state)}
     keeping = [action for action, (_, gain) in gains.items() if gain == result.gain.exact(state)]
-    gain_lines = [] if is_constant(result.gain) else [line for line, _ in gains.values()]
+    gain_lines = [] if has_one_gain(result.gain) else [line for line, _ in gains.values()]
     return gain_lines, [_q_line(result, state, action) for action in keeping]
 
 
 def _optimality_test(result: AverageReward, states: Sequence[Label]) -> Document:
     assert result.optimal_actions is not None
-    word, two_steps = best_word(result.mdp), not is_constant(result.gain)
+    word, two_steps = best_word(result.mdp), not has_one_gain(result.gain)
     q = formula("Q(s, a) = r(s, a) - g(s) + ", NEXT, " p(s′|s, a)·h(s′)")
     document: Document = [Heading("Checking that no action does better", 2)]
     if two_steps:
@@ -234,11 +224,7 @@ def average_reason(result: AverageReward, entry: Entry) -> Inline:
         return _action_reason(result, state)
     if mdp.extras.times:
         moves = Moves(mdp, result.policy)
-        terms = [
-            (-moves.time(state), result.gain.exact(state)),
-            *((p, result.bias.exact(t)) for t, p in moves.leaving(state).items()),
-        ]
-        line = worked_sum(applied("h", state), terms, result.bias.exact(state), moves.reward(state))
+        line = excess_sum(applied("h", state), moves, state, result.gain, result.bias, result.bias.exact(state))
         return ["The bias is reward - time·gain + next bias: ", line, "."]
     other, less = ("bias", result.bias) if entry.quantity == "gain" else ("gain", result.gain)
     backup = Backups(mdp, discounted=False).in_numbers(state, result.policy[state], result.bias.exact)

@@ -6,13 +6,13 @@ from typing import cast
 
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import Backups, Namer, namer
-from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph
+from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, Table
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard, value_math, with_decimal
 from exactmdp.document.phrases import applied, named, opening, payoff
 from exactmdp.document.sums import times, total
-from exactmdp.document.tables import Numbers, Words, state_table, table
+from exactmdp.document.tables import Numbers, Words, pair_table, state_table, table
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.graph import reachable
 from exactmdp.model.labels import Label, label_text
@@ -60,9 +60,19 @@ def _constraint(constraint: Constraint, variable: Namer) -> Math:
     )
 
 
-def _optimum(program: LinearProgram, name: str) -> Math:
+def objective_sum(program: LinearProgram, name: str) -> Math:
     products = [(c, program.solution[key]) for key, c in program.objective.items() if c and program.solution[key]]
     return worked_sum(formula(name), products, program.value)
+
+
+def slackness_table(programs: LinearPrograms | GainPrograms, rows: Sequence[Constraint]) -> Table:
+    """Set the slack of some of the primal's inequalities beside the dual's variable for each."""
+    named_rows = {pair_of(row.name): row for row in rows}
+    return pair_table(
+        first([*named_rows], "constraints"),
+        Numbers("slack", lambda pair: slack(programs.primal, named_rows[pair])),
+        Numbers(formula("x"), programs.dual.solution.__getitem__),
+    )
 
 
 def _primal_working(programs: LinearPrograms, rows: Sequence[Constraint]) -> Document:
@@ -112,15 +122,9 @@ def programs_working(programs: LinearPrograms, focus: Focus) -> Document:
         Heading("Complementary slackness", 2),
         Paragraph(method),
         state_table(mdp, Numbers(formula("v"), primal.solution.__getitem__), states=mdp.nonterminal),
-        table(
-            first(rows, "constraints"),
-            Words("state", lambda row: label_text(pair_of(row.name)[0])),
-            Words("action", lambda row: label_text(pair_of(row.name)[1])),
-            Numbers("slack", lambda row: slack(primal, row)),
-            Numbers(formula("x"), lambda row: dual.solution[row.name]),
-        ),
+        slackness_table(programs, rows),
         Paragraph(["Every constraint holds, and in each row the slack or ", formula("x"), " is 0. ", agree]),
-        Equations([_optimum(primal, "primal"), _optimum(dual, "dual")]),
+        Equations([objective_sum(primal, "primal"), objective_sum(dual, "dual")]),
     ]
     if mdp.table.has_choice:
         policy = policy_line(mdp, dict(pair_of(name) for name, flow in dual.solution.items() if flow))
@@ -132,7 +136,7 @@ def programs_reason(programs: LinearPrograms, entry: Entry) -> Inline:
     """Give the sum or the constraint that fixes a figure, with the solution put in."""
     primal, dual = programs.primal, programs.dual
     if entry.quantity == "lpvalue":
-        return ["With the states' weights, ", _optimum(primal, "objective"), "."]
+        return ["With the states' weights, ", objective_sum(primal, "objective"), "."]
     state = entry.labels[0]
     if entry.quantity == "slack":
         row = constraint_named(primal, entry.labels)

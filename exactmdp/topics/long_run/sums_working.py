@@ -13,11 +13,12 @@ from exactmdp.document.backups import Backups, Namer, linear, outcome, together
 from exactmdp.document.blocks import Document, Equations, Paragraph
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard
+from exactmdp.document.phrases import applied
 from exactmdp.document.sums import factor, times, total
 from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.results.mappings import Rule
+from exactmdp.solvers.results.mappings import Rule, ValueMap, rule_shares
 from exactmdp.topics.values.working import SMALL, WORKED, LinearEquation, elimination
 
 ZERO, ONE = Fraction(0), Fraction(1)
@@ -55,11 +56,9 @@ class Moves:
         return Backups(self.mdp)
 
     def _outcomes(self, state: Label) -> list[tuple[Label, Scalar, Scalar]]:
-        rule = self.policy[state]
-        shares = rule.items() if isinstance(rule, Mapping) else [(rule, ONE)]
         return [
             (target, added([(scalar(share), p)]), reward)
-            for action, share in shares
+            for action, share in rule_shares(self.policy[state]).items()
             for target, p, reward in self._sums.rows(state, action)
         ]
 
@@ -78,8 +77,7 @@ class Moves:
         """Return the mean time of one step."""
         if not (times := self.mdp.extras.times):
             return ONE
-        s, rule = self.mdp.index(state), self.policy[state]
-        shares = rule.items() if isinstance(rule, Mapping) else [(rule, ONE)]
+        s, shares = self.mdp.index(state), rule_shares(self.policy[state]).items()
         return added((scalar(share), times[s][self.mdp.action_index(s, action)]) for action, share in shares)
 
     def entering(self, sources: Iterable[Label]) -> dict[Label, dict[Label, Scalar]]:
@@ -113,6 +111,23 @@ def worked_sum(left: Math, products: Products, result: Exact, constant: Scalar =
     if len(terms) < 2 and all(weight == 1 for weight, _ in kept):
         return formula(left, outcome(result))
     return formula(left, sign, total(terms), outcome(result))
+
+
+def has_one_gain(gain: ValueMap) -> bool:
+    return len({gain.exact(state) for state in gain}) == 1
+
+
+def next_gain(mdp: MDP, gain: ValueMap, state: Label, action: Label) -> tuple[Math, Scalar]:
+    """Write the expected gain after an action, and return it too."""
+    products = [(p, gain.exact(target)) for target, p in Moves(mdp, {state: action}).leaving(state).items()]
+    return worked_sum(applied("G", state, action), products, added(products)), added(products)
+
+
+def excess_sum(left: Math, moves: Moves, state: Label, gain: ValueMap, values: ValueMap, result: Exact) -> Math:
+    """Write r - gτ + Σ p·v for one step from a state."""
+    products: list[tuple[Exact, Exact]] = [(-moves.time(state), gain.exact(state))]
+    products += [(p, values.exact(target)) for target, p in moves.leaving(state).items()]
+    return worked_sum(left, products, result, moves.reward(state))
 
 
 def combination(weights: Weights, unknown: Namer, constant: Scalar = ZERO) -> Math:

@@ -10,7 +10,7 @@ from exactmdp.document.blocks import Document, Equations, Heading, Inline, Parag
 from exactmdp.document.json_values import exact_data, labels_data
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard, with_decimal
-from exactmdp.document.phrases import applied, named, opening, payoff, per_step, start_text, states_text
+from exactmdp.document.phrases import applied, named, opening, payoff, per_step, start_text
 from exactmdp.document.tables import Numbers, Words, pair_table, table, taken
 from exactmdp.english import counted
 from exactmdp.errors import ClaimError
@@ -25,6 +25,7 @@ from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import discount, flipped_sign, max_for_min
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.long_run.chain import START_OPTION
+from exactmdp.topics.long_run.chain_working import class_text
 from exactmdp.topics.long_run.sums_working import combination, worked_sum
 from exactmdp.topics.operations.programs import meaning_of_x, need_one_frequency
 from exactmdp.topics.operations.slips import (
@@ -71,7 +72,7 @@ def _answer(found: Constrained, focus: Label = None) -> Document:
         ),
     ]
     if found.policy is None:
-        groups = "; ".join("{" + states_text(members, 6) + "}" for members in first(found.classes, None, 6))
+        groups = "; ".join(map(class_text, first(found.classes, None, 6)))
         where = "every state" if found.start is None else "the start"
         words = (
             f"No stationary policy has these frequencies from {where}, so none is claimed. They keep to "

@@ -4,14 +4,12 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from exactmdp.arithmetic.linear.optimal_face import OptimalFace
-from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Inline, Paragraph
 from exactmdp.document.maths import Math, formula
 from exactmdp.document.numbers import blackboard
 from exactmdp.document.phrases import applied, opening, payoff, per_step
-from exactmdp.document.tables import Numbers, Words, table
 from exactmdp.errors import ClaimError
-from exactmdp.model.labels import Label, label_text
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.operations.frequencies import Flows
 from exactmdp.solvers.operations.gain_programs import GainPrograms, gain_programs
@@ -21,7 +19,16 @@ from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Focus, Topic
-from exactmdp.topics.long_run.programs import constraint_named, flow_name, pair_of, program_blocks, programs_data, slack
+from exactmdp.topics.long_run.programs import (
+    constraint_named,
+    flow_name,
+    objective_sum,
+    pair_of,
+    program_blocks,
+    programs_data,
+    slack,
+    slackness_table,
+)
 from exactmdp.topics.long_run.sums_working import worked_sum
 from exactmdp.topics.operations.slips import other_reference, probability_for_frequency, times_ignored
 from exactmdp.topics.values.working import policy_line
@@ -82,12 +89,6 @@ def gain_programs_view(programs: GainPrograms) -> Document:
     return [*opening(programs.mdp, title, False), *_dual(programs), *_primal(programs), *_outcome(programs)]
 
 
-def _mean(programs: GainPrograms) -> Math:
-    dual = programs.dual
-    products = [(c, dual.solution[pair]) for pair, c in dual.objective.items() if c and dual.solution[pair]]
-    return worked_sum(formula("g"), products, dual.value)
-
-
 def gain_programs_working(programs: GainPrograms, focus: Focus) -> Document:
     """Write both programs, and show by complementary slackness that their solutions are optimal."""
     rows = [row for row in programs.primal.constraints if focus.state in (None, pair_of(row.name)[0])]
@@ -96,14 +97,8 @@ def gain_programs_working(programs: GainPrograms, focus: Focus) -> Document:
         *_dual(programs),
         *_primal(programs),
         Heading("Complementary slackness", 2),
-        table(
-            first(rows, "constraints"),
-            Words("state", lambda row: label_text(pair_of(row.name)[0])),
-            Words("action", lambda row: label_text(pair_of(row.name)[1])),
-            Numbers("slack", lambda row: slack(programs.primal, row)),
-            Numbers(formula("x"), lambda row: programs.dual.solution[row.name]),
-        ),
-        Paragraph([proof, _mean(programs), "."]),
+        slackness_table(programs, rows),
+        Paragraph([proof, objective_sum(programs.dual, "g"), "."]),
         *_outcome(programs),
     ]
 
@@ -118,7 +113,7 @@ def _data(programs: GainPrograms) -> Data:
 
 def _reason(programs: GainPrograms, entry: Entry) -> Inline:
     if entry.quantity == "lpvalue":
-        return ["With the frequencies, ", _mean(programs), "."]
+        return ["With the frequencies, ", objective_sum(programs.dual, "g"), "."]
     if entry.quantity != "dual":
         return "The inequalities of the actions that are taken in the long run are tight."
     if gap := slack(programs.primal, constraint_named(programs.primal, entry.labels)):

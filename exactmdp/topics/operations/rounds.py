@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import namer
@@ -28,16 +28,20 @@ from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
 from exactmdp.topics.iterations.rounds import improvement
-from exactmdp.topics.long_run.sums_working import ONE, Moves, added, combination, worked_sum
+from exactmdp.topics.long_run.sums_working import (
+    Moves,
+    added,
+    combination,
+    excess_sum,
+    has_one_gain,
+    next_gain,
+    worked_sum,
+)
 from exactmdp.topics.operations.slips import bias_for_relative, other_reference, other_test, times_ignored
 from exactmdp.topics.values.quantities import GREEDY, Q, V
 from exactmdp.topics.values.working import best_word, chosen, the_policy
 
 _VALUE, _GAIN = namer("v"), namer("g")
-
-
-def has_one_gain(step: GainRound) -> bool:
-    return len({step.gain.exact(state) for state in step.gain}) == 1
 
 
 def form_of_test(step: GainRound) -> Math:
@@ -56,7 +60,7 @@ def _zeros(step: GainRound) -> Inline:
 def _values(step: GainRound, states: States) -> Document:
     mdp, values = step.mdp, Numbers("relative value", step.values.exact)
     policy = policy_column(mdp, step.policy)
-    if not has_one_gain(step):
+    if not has_one_gain(step.gain):
         return [state_table(mdp, *policy, Numbers("gain", step.gain.exact), values, states=states)]
     gain = with_decimal(step.gain.exact(mdp.states[0]))
     return [Paragraph(["The gain is ", formula("g = ", gain), "."]), state_table(mdp, *policy, values, states=states)]
@@ -66,7 +70,9 @@ def _tests(step: GainRound, states: States) -> list[Table]:
     """List the test quantities of the states that have a choice."""
     mdp = step.mdp
     pairs = [(s, a) for s in states or mdp.nonterminal if len(mdp.actions(s)) > 1 for a in mdp.actions(s)]
-    gains = [] if has_one_gain(step) else [Numbers("next gain", lambda pair: step.next_gains[pair[0]].exact(pair[1]))]
+    gains = (
+        [] if has_one_gain(step.gain) else [Numbers("next gain", lambda pair: step.next_gains[pair[0]].exact(pair[1]))]
+    )
     columns: list[Numbers | Words] = [
         *gains,
         Numbers(form_of_test(step), lambda pair: step.q[pair[0]].exact(pair[1])),
@@ -108,7 +114,7 @@ def round_data(step: GainRound, q: bool = True, states: States = None) -> Data:
         "zero_in": [*map(label_text, step.zeros)],
         "test": step.test,
         **q_data(step.q, True, states),
-        "next_gains": q_data(step.next_gains, not has_one_gain(step), states).get("q"),
+        "next_gains": q_data(step.next_gains, not has_one_gain(step.gain), states).get("q"),
         "greedy_actions": values_data(step.greedy_actions, states),
     }
 
@@ -122,7 +128,7 @@ def gain_rounds_data(run: GainIteration, q: bool = True, states: States = None) 
 def determination(step: GainRound, focus: Label) -> Document:
     """Write the equations of a policy's gain and relative values, and their solution."""
     mdp, moves, states = step.mdp, Moves(step.mdp, step.policy), chosen(step.mdp, focus)
-    gain = (lambda state: formula("g")) if has_one_gain(step) else _GAIN
+    gain = (lambda state: formula("g")) if has_one_gain(step.gain) else _GAIN
     lines = [
         formula(
             times(moves.time(s), gain(s), blackboard),
@@ -134,7 +140,7 @@ def determination(step: GainRound, focus: Label) -> Document:
         for s in states
     ]
     document: Document = []
-    if not has_one_gain(step):
+    if not has_one_gain(step.gain):
         document += [
             Paragraph(
                 "The gain depends on the class in which the process ends. It is the mean gain of the next state:"
@@ -156,26 +162,19 @@ def determination(step: GainRound, focus: Label) -> Document:
 
 def line_of_test(step: GainRound, state: Label, action: Label) -> Math:
     """Write an action's test quantity with the numbers put in."""
-    moves, result = Moves(step.mdp, {state: action}), step.q[state].exact(action)
-    rate: Scalar = ONE if step.test == "tijms" else scalar(1 / moves.time(state))
-    products: list[tuple[Exact, Exact]] = [
-        (added([(rate, p)]), step.values.exact(t)) for t, p in moves.leaving(state).items()
-    ]
+    left, moves, result = applied("T", state, action), Moves(step.mdp, {state: action}), step.q[state].exact(action)
     if step.test == "tijms":
-        products.insert(0, (-moves.time(state), step.gain.exact(state)))
-    elif step.test == "hillier" or step.mdp.extras.times:
+        return excess_sum(left, moves, state, step.gain, step.values, result)
+    rate = scalar(1 / moves.time(state))
+    products = [(added([(rate, p)]), step.values.exact(t)) for t, p in moves.leaving(state).items()]
+    if step.test == "hillier" or step.mdp.extras.times:
         products.append((-rate, step.values.exact(state)))
-    return worked_sum(applied("T", state, action), products, result, added([(rate, moves.reward(state))]))
-
-
-def _gain_line(step: GainRound, state: Label, action: Label) -> Math:
-    products = [(p, step.gain.exact(t)) for t, p in Moves(step.mdp, {state: action}).leaving(state).items()]
-    return worked_sum(applied("G", state, action), products, step.next_gains[state].exact(action))
+    return worked_sum(left, products, result, added([(rate, moves.reward(state))]))
 
 
 def _comparison(step: GainRound, state: Label) -> list[Math]:
     actions = step.mdp.actions(state)
-    gains = [] if has_one_gain(step) else [_gain_line(step, state, action) for action in actions]
+    gains = [] if has_one_gain(step.gain) else [next_gain(step.mdp, step.gain, state, action)[0] for action in actions]
     return [*gains, *(line_of_test(step, state, action) for action in actions)]
 
 
@@ -185,7 +184,7 @@ def testing(step: GainRound, focus: Label) -> Document:
     if not (states := [state for state in chosen(mdp, focus) if len(mdp.actions(state)) > 1]):
         return []
     by_gain: Inline = (
-        "" if has_one_gain(step) else [f"the {word} next gain ", formula("G = Σ p·g"), ", and among those "]
+        "" if has_one_gain(step.gain) else [f"the {word} next gain ", formula("G = Σ p·g"), ", and among those "]
     )
     lead = ["The best actions have ", by_gain, f"the {word} test quantity ", formula("T = ", form_of_test(step)), "."]
     return [Paragraph(lead), *(Equations(_comparison(step, state)) for state in states), *_tests(step, states)]
@@ -221,10 +220,7 @@ def round_reason(step: GainRound, entry: Entry) -> Inline:
         return ["The test quantity is ", form_of_test(step), ", so ", line_of_test(step, *entry.labels), "."]
     if state in step.zeros or not mdp.actions(state):
         return "It is fixed beforehand."
-    moves = Moves(mdp, step.policy)
-    products: list[tuple[Exact, Exact]] = [(-moves.time(state), step.gain.exact(state))]
-    products += [(p, step.values.exact(target)) for target, p in moves.leaving(state).items()]
-    line = worked_sum(_VALUE(state), products, step.values.exact(state), moves.reward(state))
+    line = excess_sum(_VALUE(state), Moves(mdp, step.policy), state, step.gain, step.values, step.values.exact(state))
     return [["With ", _zeros(step), ", "] if step.zeros else "Here ", line, "."]
 
 

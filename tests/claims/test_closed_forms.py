@@ -68,7 +68,7 @@ ROBOT = em.load("recycling-robot")
         (TWO, "leave is optimal at s iff r ≤ q(1-γ) given γ < 1", "exact", ""),
         (TWO, "V*(s)*(1-γ) > 0 for q > 0", "wrong", "At γ = 1 it fails"),
         (TWO, "V*(s) ≥ q for all γ, r, q", "exact", "where values are infinite"),
-        (TWO, "stay is optimal at s for r > 0 and q < 0", "exact", "where values are infinite"),
+        (TWO, "stay is optimal at s for r > 0 and q < 0", "exact", "left out altogether"),
         (DETOUR, "a is not optimal at s for r > 0 and q > 0", "wrong", "At γ = 1 it fails"),
         (DETOUR, "V*(s) > Q*(s, a) for r > 0 and q = 1", "wrong", "At γ = 1 it fails"),  # though V*(u) is infinite
         (LOOP, "V^stay(s) < 10/(1-γ) + 1 for r < 1 and 2γ < 2", "exact", ""),

@@ -46,6 +46,7 @@ Clauses = list[list[SignConstraint]]
 _MOST_EDGES = 60
 _MOST_TRIES = 256  # simple points at γ = 1, where the formulas cannot be had
 _LEFT_OUT = "γ = 1 is left out where values are infinite."
+_ALL_LEFT_OUT = "γ = 1 is left out altogether, since values are infinite there for almost all of the other symbols."
 
 
 class _NoFormula(ClaimError):
@@ -349,7 +350,7 @@ def _on_edge(question: _Question, edge: RationalFunction, budget: list[int], is_
         if (wrong := _simple_counterexample(rest, is_lenient or is_spared)) is not None:
             found = wrong
         elif is_spared and _is_endless(question, edge):
-            return Finding("exact", _LEFT_OUT)
+            return Finding("exact", _ALL_LEFT_OUT)
         else:
             mend = f"Add '{shown_name(name)} {'<' if value == 1 else '≠'} {value}', or give more symbols values."
             raise ClaimError(f"it cannot be checked at {where}. {mend}") from None
@@ -370,7 +371,8 @@ def _answer(question: _Question, budget: list[int], is_lenient: bool = False) ->
         if (found := _on_edge(question, edge, budget, is_lenient)).status == "wrong":
             return found
         notes.append(found.reason)
-    return Finding("rounded" if question.is_rounded else "exact", _LEFT_OUT if _LEFT_OUT in notes else "")
+    note = next((each for each in (_ALL_LEFT_OUT, _LEFT_OUT) if each in notes), "")
+    return Finding("rounded" if question.is_rounded else "exact", note)
 
 
 def judge_region(

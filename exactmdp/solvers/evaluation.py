@@ -67,11 +67,20 @@ def equation(
 
 
 def closed_forms(table: CompiledTable, policy: Policy) -> Vector:
-    """Return a policy's values as polynomials in γ over one denominator, for a model without other symbols.
+    """Return a whole policy's values as polynomials in γ over one denominator, for a model without other symbols."""
+    from exactmdp.arithmetic.linear.resolvent import in_discount
+
+    states, series, common = policy_series(table, policy)
+    numerators, denominator = in_discount(series, common)
+    return Vector(dict(zip(states, numerators, strict=True)), denominator)
+
+
+def policy_series(table: CompiledTable, policy: Policy, shift: int = 0) -> tuple[list[int], Vector, int]:
+    """Solve x = r + cz(P - shift·I)x in polynomials of z. Return the states in their order, x, and the number c.
 
     The policy may leave out states that it cannot lead to.
     """
-    from exactmdp.arithmetic.linear.resolvent import discounted_series
+    from exactmdp.arithmetic.linear.resolvent import power_series
 
     # A terminal is a state that pays its value and leads nowhere.
     ends = table.terminal_values()
@@ -81,8 +90,9 @@ def closed_forms(table: CompiledTable, policy: Policy) -> Vector:
     rows += [{} for _ in ends]
     scales = [table.scales[state] for state in policy] + [1] * len(ends)
     right = [choice.reward for choice in chosen] + list(ends.values())
-    numerators, denominator = discounted_series(rows, scales, right, components(dict(enumerate(rows))))
-    return Vector(dict(zip(column, numerators, strict=True)), denominator)
+    for position, row in enumerate(rows) if shift else ():
+        row[position] = row.get(position, 0) - shift * scales[position]
+    return list(column), *power_series(rows, scales, right, components(dict(enumerate(rows))))
 
 
 def _with_outside(solution: Vector, states: Iterable[int], outside: Known) -> Vector:

@@ -18,10 +18,15 @@ def root_count_bound(polynomial: fmpz_poly, low: fmpq, high: fmpq, closed: bool 
     if low != 0 or high != 1:  # first move the interval to (0, 1)
         polynomial = fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
     on_half_line = fmpz_poly(polynomial.coeffs()[::-1])(_SHIFT).coeffs()
-    if not on_half_line or (min(on_half_line) > 0 if on_half_line[0] > 0 else max(on_half_line) < 0):
+    return sign_changes(on_half_line) + (closed and bool(on_half_line) and not on_half_line[0])
+
+
+def sign_changes(coefficients: list[fmpz]) -> int:
+    """Bound the number of positive roots."""
+    if not coefficients or (min(coefficients) >= 0 if coefficients[-1] > 0 else max(coefficients) <= 0):
         return 0
-    signs = [c > 0 for c in on_half_line if c]
-    return sum(map(bool.__xor__, signs, signs[1:])) + (closed and not on_half_line[0])
+    signs = [c > 0 for c in coefficients if c]
+    return sum(map(bool.__xor__, signs, signs[1:]))
 
 
 def sign_beside(polynomial: fmpz_poly, point: fmpq, side: int) -> int:
@@ -29,8 +34,10 @@ def sign_beside(polynomial: fmpz_poly, point: fmpq, side: int) -> int:
 
     The first term of the Taylor series that is not 0 decides.
     """
-    if side and not point:
-        return next((sign(c) * side**k for k, c in enumerate(polynomial.coeffs()) if c), 0)
+    if side and point.denominator == 1 and not polynomial(point.numerator):
+        # A root at a whole number often has a high order, and there the whole series costs little.
+        series = polynomial(fmpz_poly([point.numerator, side])) if point or side < 0 else polynomial
+        return next((sign(series[k]) for k in range(len(series)) if series[k]), 0)
     flips = 1
     while not (value := polynomial(point)) and side and polynomial:
         polynomial, flips = polynomial.derivative(), flips * side

@@ -67,7 +67,7 @@ def _window(polynomials: Iterable[fmpz_poly], after: Algebraic | None, before: A
         return low, low
     # Ends with few bits keep the transformed coefficients short.
     span = high - low
-    grain = fmpq(2) ** (int(span.numerator.bit_length()) - int(span.denominator.bit_length()) - 7)
+    grain = fmpq(2) ** (int(span.numerator.bit_length()) - int(span.denominator.bit_length()) - 5)
     return (low / grain).floor() * grain, (high / grain).ceil() * grain
 
 

@@ -79,7 +79,7 @@ class Algebraic:
     def is_root_of(self, polynomial: fmpz_poly) -> bool:
         if self.low == self.high:
             return not polynomial(self.low)
-        return bool((fmpq_poly(polynomial) % fmpq_poly(self.polynomial)).is_zero())
+        return bool(polynomial.gcd(self.polynomial).degree() > 0)
 
     def sign_of(self, polynomial: fmpz_poly, side: int = 0) -> int:
         """Return the sign of a polynomial at this number, or just to its right (`side` 1) or left (-1)."""

@@ -30,26 +30,30 @@ def _numerator_terms(rows: Matrix, right: Sequence[Any], denominator: Sequence[A
         yield term
 
 
-def discounted_series(
+def power_series(
     rows: Matrix, scales: Sequence[int], right: Sequence[Any], blocks: Iterable[Sequence[int]]
-) -> Vector:
-    """Solve scale·x = right + γ·rows·x, for integer rows and a rational right side, in dense polynomials of γ.
+) -> tuple[Vector, int]:
+    """Solve scale·x = right + γ·rows·x, for integer rows and a rational right side, in dense polynomials of z = γ/c.
 
+    The second result is c, which clears the matrix's denominators.
     The matrix must be block triangular with the diagonal `blocks`, which are then all that the determinant needs.
     """
     blocks = list(blocks)
     check_closed_forms([scales[i] for i in max(blocks, key=len, default=())])
     common = lcm(*(scale // gcd(scale, *row.values()) for row, scale in zip(rows, scales, strict=True)))
-    matrix = [{j: w * common // scale for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
+    matrix = [{j: fmpz(w * common // scale) for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
     constants, unit = over_one_denominator([fmpq(1, scale) * c for c, scale in zip(right, scales, strict=True)])
     announce(f"finding closed forms for {len(rows):,} states")
     denominator = prod((_block_determinant(matrix, block) for block in blocks), start=fmpz_poly(1))
-    terms = list(_numerator_terms(matrix, constants, [int(d) for d in denominator.coeffs()]))
-    # So far the variable is γ/common.
-    power = fmpz(common) ** max(len(terms) - 1, denominator.degree())
-    stretch = fmpq_poly([0, fmpq(1, common)])
-    tops = [(fmpq_poly(fmpz_poly(list(column)))(stretch) * power).numer() for column in zip(*terms, strict=True)]
-    bottom = (fmpq_poly(denominator)(stretch) * power).numer() * unit
+    terms = _numerator_terms(matrix, list(map(fmpz, constants)), denominator.coeffs())
+    return Vector([fmpz_poly(list(column)) for column in zip(*terms, strict=True)], denominator * unit), common
+
+
+def in_discount(series: Vector, common: int) -> Vector:
+    """Write what `power_series` found in γ itself."""
+    polynomials = [*series.numerators, series.denominator]
+    stretch, power = fmpq_poly([0, fmpq(1, common)]), fmpz(common) ** max(p.degree() for p in polynomials)
+    *tops, bottom = ((fmpq_poly(polynomial)(stretch) * power).numer() for polynomial in polynomials)
     content = reduce(fmpz.gcd, (top.content() for top in tops), bottom.content())
     return Vector([top / content for top in tops], bottom / content)
 

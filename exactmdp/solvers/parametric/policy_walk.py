@@ -6,8 +6,8 @@ they can be optimal just beyond it. A switch changes only the values of the stat
 advantages are kept, with what is known of their roots.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import count, islice
+from collections.abc import Callable, Iterator
+from itertools import count
 
 from flint import fmpz_poly
 
@@ -18,17 +18,12 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.arithmetic.vector import Vector
-from exactmdp.bellman import Bellman, lookahead
-from exactmdp.model.graph import all_successors, components, reachable, staying_actions
-from exactmdp.model.table import Choice, CompiledTable, Policy, Ties
+from exactmdp.model.graph import all_successors, reachable, staying_actions
+from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.progress import announce
-from exactmdp.solvers.evaluation import closed_forms, policy_values
+from exactmdp.solvers.parametric.advantages import Advantages, DiscountAdvantages, SymbolAdvantages
 from exactmdp.solvers.policy_iteration import Criterion, Round, improved, last_round
 from exactmdp.solvers.undiscounted.unending import every_action
-
-Advantages = dict[int, list[fmpz_poly]]
-"""For each state, a positive multiple of each action's Q - V."""
 
 
 def is_continuous(table: CompiledTable, discount: FieldElement, span: Span) -> bool:
@@ -86,38 +81,33 @@ class _ByAdvantage(Criterion[Advantages]):
 
     def __init__(self, table: CompiledTable, discount: FieldElement, order: Near, allowed: Ties) -> None:
         self.order, self.allowed = order, allowed
-        self._table, self._discount = table, discount
-        self._choices = table.choices if table.rational else list(map(self._cleared, table.choices))
-        self._successors = all_successors(table)
-        self._sources: dict[int, list[int]] = {state: [] for state in range(table.size)}
-        for state, targets in self._successors.items():
+        self._table = table
+        only_discount = table.rational and discount == GAMMA
+        self._source = DiscountAdvantages(table) if only_discount else SymbolAdvantages(table, discount, order)
+        self._predecessors: dict[int, list[int]] = {state: [] for state in range(table.size)}
+        for state, targets in all_successors(table).items():
             for target in targets:
-                self._sources[target].append(state)
+                self._predecessors[target].append(state)
         self._policy: Policy = {}
-        self._values = table.terminal_values()
         self._advantages: Advantages = {}
         self._renewed: set[int] = set()
 
     def evaluate(self, policy: Policy) -> Advantages:
         def leading_to(target: int) -> list[int]:
-            return [s for s in self._sources[target] if target in self._table.choices[s][policy[s]].targets]
+            return [s for s in self._predecessors[target] if target in self._table.choices[s][policy[s]].targets]
 
         switched = [state for state, _ in policy.items() - self._policy.items()]
         if not switched:
             return self._advantages
         changed = set(reachable(switched, leading_to))
-        affected = changed.union(*map(self._sources.__getitem__, changed))
-        read = set[int]().union(*map(self._successors.__getitem__, affected))
-        numerators, denominator = self._values_of(read, policy, changed)
-        (top,), bottom = self._over_one_denominator([self._discount])
-        self._policy, self._advantages, unit = policy, dict(self._advantages), bottom * denominator
-        for state in affected:
-            scores = lookahead(self._choices[state], numerators, top, unit)
-            self._advantages[state] = [score - scores[policy[state]] for score in scores]
+        affected = changed.union(*map(self._predecessors.__getitem__, changed))
+        self._policy = policy
+        self._advantages = self._advantages | self._source.advantages(policy, changed, affected, self.order)
         self._renewed |= affected
         return self._advantages
 
     def greedy(self, policy: Policy, values: Advantages) -> Ties:
+        """Only the signs of the advantages are to be trusted. That is enough: any positive one improves the policy."""
         ties = dict(self.allowed)
         for state, actions in self.allowed.items():
             if len(actions) > 1:
@@ -129,39 +119,3 @@ class _ByAdvantage(Criterion[Advantages]):
         """Return the states whose advantages have been computed since the last call."""
         renewed, self._renewed = self._renewed, set()
         return renewed
-
-    def _values_of(self, states: Collection[int], policy: Policy, changed: Collection[int]) -> Vector:
-        """Return the values of some states, as polynomials over one denominator."""
-        table = self._table
-
-        def successors(state: int) -> Sequence[int]:
-            return table.choices[state][policy[state]].targets if state in policy else ()
-
-        if table.rational and self._discount == GAMMA:  # with no gcds, it is quicker to start afresh
-            return closed_forms(table, {s: policy[s] for s in reachable(states, successors) if s in policy})
-        bellman = Bellman(table, self._discount)
-        for members in components({state: successors(state) for state in changed}):
-            outside = {t: self._values[t] for state in members for t in successors(state) if t not in members}
-            self._values |= policy_values(bellman, {s: policy[s] for s in members}, outside).entries(members)
-        numerators, denominator = self._over_one_denominator([self._values[state] for state in states])
-        return Vector(dict(zip(states, numerators, strict=True)), denominator)
-
-    def _cleared(self, choices: Sequence[Choice]) -> tuple[Choice, ...]:
-        """Multiply a state's rewards and probabilities by a positive factor that makes them all polynomials."""
-        numbers = iter(self._over_one_denominator([x for c in choices for x in (c.reward, *c.weights)]).numerators)
-        return tuple(Choice(next(numbers), c.targets, tuple(islice(numbers, len(c.targets)))) for c in choices)
-
-    def _over_one_denominator(self, numbers: Sequence[int | FieldElement]) -> Vector:
-        """Return polynomials over their least denominator. It has no root in the span, and so keeps its sign."""
-        fractions, common = list(map(_dense, numbers)), fmpz_poly(1)
-        for _, bottom in fractions:
-            if bottom != common:
-                common *= bottom / common.gcd(bottom)
-        common *= self.order.sign(common)
-        return Vector([top if bottom == common else top * (common / bottom) for top, bottom in fractions], common)
-
-
-def _dense(number: int | FieldElement) -> tuple[fmpz_poly, fmpz_poly]:
-    if isinstance(number, RationalFunction):
-        return number.dense()
-    return fmpz_poly([number.numerator]), fmpz_poly([number.denominator])

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 from flint import fmpq
@@ -24,11 +24,12 @@ from exactmdp.arithmetic.relations import SIGNS, SignConstraint
 from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
 from exactmdp.arithmetic.values import Exact
+from exactmdp.arithmetic.vector import over_one_denominator
 from exactmdp.english import listing
 from exactmdp.errors import NumberError, SolverError, quoted
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Choice, CompiledTable, Mixture, compile_table
+from exactmdp.model.table import Choice, CompiledTable, Mixture
 from exactmdp.progress import announce
 
 Outcome = TypeVar("Outcome")
@@ -54,16 +55,18 @@ class Setting(NamedTuple):
         if table.rational:
             return table
         if self.order is RATIONAL:
-            # A table holds the same few formulas thousands of times.
-            at = cache(lambda number, scale: scalar(self.number(number / fmpq(scale))))
-            states = [
-                [[(t, at(w, scale), at(r, scale)) for t, w in zip(ts, ws, strict=True)] for r, ts, ws in choices]
-                for choices, scale in zip(table.choices, table.scales, strict=True)
-            ]
-            return replace(
-                compile_table(states, [scalar(self.number(v)) for v in table.terminal], 1), sense=table.sense
-            )
+            return self._at_point(table)
         return replace(table, choices=[tuple(map(self._possible, choices)) for choices in table.choices])
+
+    def _at_point(self, table: CompiledTable) -> CompiledTable:
+        at = cache(self.number)  # a table holds the same few formulas thousands of times
+        states, scales = [], []
+        for choices, scale in zip(table.choices, table.scales, strict=True):
+            given = (x for choice in choices for x in (choice.reward, *choice.weights))
+            whole, unit = over_one_denominator([at(x) if isinstance(x, RationalFunction) else x for x in given])
+            states.append(tuple(c if all(c.weights) else self._possible(c) for c in with_numbers(choices, whole)))
+            scales.append(scale * unit)
+        return CompiledTable(states, scales, list(map(at, table.terminal)), table.sense, rational=True)
 
     def _possible(self, choice: Choice) -> Choice:
         kept = [(t, w) for t, w in zip(choice.targets, choice.weights, strict=True) if self.order.sign(w)]
@@ -72,6 +75,12 @@ class Setting(NamedTuple):
     def result(self, exact: Exact) -> Exact:
         """At an irrational point, turn a formula into its value there."""
         return value_at(exact, self.point) if self.point and isinstance(exact, RationalFunction) else exact
+
+
+def with_numbers(choices: Sequence[Choice], numbers: Iterable[object]) -> list[Choice]:
+    """Return the choices with other numbers, which are given in order: each one's reward, and then its weights."""
+    rest = iter(numbers)
+    return [Choice(next(rest), choice.targets, tuple(islice(rest, len(choice.targets)))) for choice in choices]
 
 
 def setting_on(span: Span, discount: FieldElement) -> Setting:

@@ -78,15 +78,19 @@ def shown_name(name: str) -> str:
     return _LETTERS[match[1]] + match[2] if match and match[1] in _LETTERS else name
 
 
+def _ways_to_give(names: list[str]) -> str:
+    flags = ["--discount"] * (DISCOUNT in names) + ["--set"] * any(name != DISCOUNT for name in names)
+    return f"{', '.join(flags)} or subs()"
+
+
 def give_numbers(symbols: Iterable[str]) -> str:
     """Offer the smaller question, in which these symbols have values."""
     names = [*symbols]
-    flags = ["--discount"] * (DISCOUNT in names) + ["--set"] * any(name != DISCOUNT for name in names)
-    return f"Give {listing([*map(shown_name, names)])} a number with {', '.join(flags)} or subs()."
+    return f"Give {listing([*map(shown_name, names)])} a number with {_ways_to_give(names)}."
 
 
 def need_numbers(task: str, symbols: Iterable[str]) -> None:
     """Refuse a task, such as "this picture", if there are `symbols` that have no value."""
-    if names := [*map(shown_name, symbols)]:
-        them = "it" if len(names) == 1 else "them"
-        raise SolverError(f"{task} needs a number for {listing(names)}. Give {them} with --discount, --set or subs().")
+    if names := [*symbols]:
+        them, shown = "it" if len(names) == 1 else "them", listing([*map(shown_name, names)])
+        raise SolverError(f"{task} needs a number for {shown}. Give {them} with {_ways_to_give(names)}.")

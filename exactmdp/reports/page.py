@@ -21,7 +21,8 @@ from exactmdp.document.maths import formula, name
 from exactmdp.document.phrases import setting
 from exactmdp.document.tables import grid
 from exactmdp.document.writers import html
-from exactmdp.errors import FormatError, LimitError
+from exactmdp.english import listing
+from exactmdp.errors import FormatError, LimitError, SolverError
 from exactmdp.formats.files.text import FilePath, write_file
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.labels import Label
@@ -90,6 +91,11 @@ class _Page:
 
     def __init__(self, mdp: MDP, parameter: SymbolLike | None, bounds: BoundsLike | None) -> None:
         self.mdp, self.free = mdp, freed(mdp, parameter)
+        if len(symbols := self.free.symbols) > 1:
+            raise SolverError(
+                f"a report varies one symbol, but {listing([*map(shown_name, symbols)])} have no values. "
+                "Give all but one of them a number, with --discount, --set or subs()."
+            )
         self.span = valid_span(self.free, free_symbol(self.free, parameter), bounds)
         self.symbol = shown_name(self.span.symbol)
         numbers = [x for *_, p, r in islice(mdp.exact_transitions(), _WHOLE_UP_TO + 1) for x in (p, r)]

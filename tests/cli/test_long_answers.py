@@ -31,3 +31,8 @@ def test_a_large_example_says_so_and_still_answers(settings, is_large, capsys):
     printed = capsys.readouterr()
     assert printed.out
     assert ("--set cars=5" in printed.err) == is_large
+
+
+def test_a_report_of_two_symbols_offers_only_what_a_report_takes(capsys, tmp_path):
+    assert main(["report", "tsitsiklis-van-roy", "-o", str(tmp_path / "page.html")]) == 2
+    assert "a report varies one symbol, but ε and γ have no values" in capsys.readouterr().err

@@ -109,7 +109,7 @@ def constrained(
         flows = Flows(mdp, None)
         return _result(flows, limits, _in_the_long_run(flows, limits, first))
     if not isinstance(mdp.exact_discount, Fraction) or (mdp.exact_discount == 1 and not _has_discount_rate(mdp)):
-        discount = "the model a 'discount_rate'" if mdp.extras.continuous else "a discount below 1"
+        discount = "the model a 'discount_rate'" if mdp.extras.continuous else "the discount a number below 1"
         raise SolverError(f"give {discount}; or, for long-run means, the criterion 'average'.")
     if first is None:
         raise SolverError("discounted constraints count from a start, and the model has none. Give one with --start.")

@@ -1,6 +1,6 @@
 """The best gain, and the actions that attain the optimality equations, for every value of one symbol at once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from exactmdp.arithmetic.algebraic.near import Watching
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.arithmetic.functions import GAMMA
+from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.arithmetic.sympy_types import SympySet
@@ -20,10 +21,20 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Policy
-from exactmdp.solvers.by_components import Optimum, optimise
+from exactmdp.solvers.by_components import Optimum, evaluate_process, optimise
 from exactmdp.solvers.operations.clock import EvenSteps, even_steps, excess
 from exactmdp.solvers.parametric.partition import Partition
-from exactmdp.solvers.parametric.walk import Setting, agrees_at, free_symbol, freed, piecewise, valid_span, walk
+from exactmdp.solvers.parametric.policy_walk import is_continuous, walk_policies
+from exactmdp.solvers.parametric.walk import (
+    Setting,
+    agrees_at,
+    free_symbol,
+    freed,
+    piecewise,
+    setting_on,
+    valid_span,
+    walk,
+)
 from exactmdp.solvers.results.mappings import (
     ActionsMap,
     PolicyMap,
@@ -156,23 +167,54 @@ def _solved(steps: EvenSteps, setting: Setting, start: Policy | None = None) -> 
     return optimum, [optimum.gains.get(state, 0) / length for state in range(table.size)]
 
 
+def _piece(mdp: MDP, steps: EvenSteps, span: Span, setting: Setting, start: Policy | None = None) -> GainPiece:
+    optimum, gains = _solved(steps, setting, start)
+    best = [tuple(sorted(optimum.ties[state])) for state in range(len(mdp.nonterminal))]
+    return GainPiece(mdp, span, setting, gains, [optimum.values[state] for state in range(len(gains))], best)
+
+
+def _any_cells(mdp: MDP, steps: EvenSteps, span: Span) -> Iterator[GainPiece]:
+    start: Policy | None = None
+
+    def compute(setting: Setting) -> GainPiece:
+        return _piece(mdp, steps, span, setting, start)
+
+    for cell, piece in walk(span, fmpq(1), compute):
+        start = {state: tied[0] for state, tied in enumerate(piece.best)}
+        yield replace(piece, span=cell)
+
+
+def _ending_cells(mdp: MDP, steps: EvenSteps, span: Span) -> Iterator[GainPiece]:
+    """Where every policy surely ends, the gains are 0 and the bias is the total reward, which is quicker to follow."""
+    table, states = steps.table, range(len(mdp.nonterminal))
+
+    def solved_at(point: Algebraic) -> GainPiece:
+        return _piece(mdp, steps, Span.point(point), setting_on(Span.point(point), fmpq(1)))
+
+    def guess(ahead: Span) -> Policy:
+        return {s: tied[0] for s, tied in enumerate(solved_at(Algebraic.of(ahead.sample(), span.symbol)).best)}
+
+    if span.low is not None and span.low_closed:
+        yield solved_at(span.low)
+    for cell, policy, ties in walk_policies(table, fmpq(1), span, guess):
+        setting = Setting(span.symbol, RATIONAL, fmpq(1), cell.low if cell.is_point else None)
+        totals = evaluate_process(table.following([policy[state] for state in states]), fmpq(1)).values
+        biases = [totals[state] for state in range(table.size)]
+        yield GainPiece(mdp, cell, setting, [fmpq()] * table.size, biases, [tuple(ties[state]) for state in states])
+    if span.high is not None and span.high_closed:
+        yield solved_at(span.high)
+
+
 def gain_regions(mdp: MDP, parameter: SymbolLike | None = None, bounds: BoundsLike | None = None) -> GainRegions:
     """Do the work of `regions` under the average criterion."""
     mdp = varying(mdp, parameter)
     span, steps = valid_span(mdp, free_symbol(mdp, parameter), bounds), even_steps(mdp)
+    all_end = mdp.nonterminal and not span.is_point and is_continuous(steps.table, fmpq(1), span)
     cells: list[GainPiece] = []
-
-    def compute(setting: Setting) -> GainPiece:
-        optimum, gains = _solved(
-            steps, setting, {s: tied[0] for s, tied in enumerate(cells[-1].best)} if cells else None
-        )
-        best = [tuple(sorted(optimum.ties[state])) for state in range(len(mdp.nonterminal))]
-        return GainPiece(mdp, span, setting, gains, [optimum.values[state] for state in range(len(gains))], best)
-
-    for cell, piece in walk(span, fmpq(1), compute):
-        cells.append(replace(piece, span=cell))
-        if len(cells) >= 3 and not cell.is_point and _is_seamless(*cells[-3:]):
-            cells[-3:] = [replace(cells[-3], span=cells[-3].span.through(cell))]
+    for cell in (_ending_cells if all_end else _any_cells)(mdp, steps, span):
+        cells.append(cell)
+        if len(cells) >= 3 and not cell.span.is_point and _is_seamless(*cells[-3:]):
+            cells[-3:] = [replace(cells[-3], span=cells[-3].span.through(cell.span))]
     return GainRegions(mdp, span.symbol, span, tuple(cells))
 
 

@@ -73,7 +73,7 @@ def indices(mdp: MDP, passive: Label = None, criterion: str | None = None) -> In
     if DISCOUNTED in mdp.exact_terminal:
         need_long_run(mdp, "indices are found for a discount per step, or for the average; not for a discount rate.")
     if not average and (not isinstance(discount, Fraction) or discount == 1):
-        raise SolverError("give a discount below 1; or, for long-run means, the criterion 'average'.")
+        raise SolverError("give the discount a number below 1; or, for long-run means, the criterion 'average'.")
     if is_chain and passive is not None:
         raise SolverError("a Markov chain has no passive action: it stands still while it rests.")
     resting = {} if is_chain else _resting(mdp, passive)

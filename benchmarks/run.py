@@ -84,6 +84,11 @@ def verification(options):
         row("Total", "", ours, storm, ratio(storm, ours), "", "", "")
 
 
+def queues(options):
+    models = {f"queue 1,200, seed {seed}": partial(families.queue, 1200, "9/10", seed) for seed in (7, 8, 9)}
+    against_storm(models, argparse.Namespace(only=options.only, limit=min(options.limit, 3)))
+
+
 def symbolic(options):
     table("Task", "exactmdp", "Peer", "Its time", "Peer ÷ ours", "Peak")
 
@@ -285,6 +290,7 @@ SECTIONS = {
     for section in (
         optimal,
         verification,
+        queues,
         symbolic,
         long_answers,
         forms,

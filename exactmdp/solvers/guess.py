@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Sequence
+from math import isqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +15,11 @@ from exactmdp.solvers.evaluation import Known
 _NEARLY_ONE = 1 - 1e-9
 _TOLERANCE = 1e-14
 _ROUNDS = 40
-_SWEEPS = 10  # between two looks at the best actions
+_LOOK_EVERY = 10  # sweeps between two looks at the best actions
 _LOOKS = 6  # in a round; so many sweeps cost about as much as one factorisation
 
 
-def _exact_array(numbers: Sequence[Any]) -> Array:
+def exact_array(numbers: Sequence[Any]) -> Array:
     """Return machine integers if all the numbers are such, and else the numbers themselves. NumPy would round some."""
     try:
         return np.frombuffer(struct.Struct(f"{len(numbers)}q").pack(*numbers), np.int64)
@@ -37,7 +38,7 @@ class FlatTable:
     """
 
     def __init__(self, table: CompiledTable, members: Sequence[int]) -> None:
-        scales = _exact_array([table.scales[state] for state in members])
+        scales = exact_array([table.scales[state] for state in members])
         self.is_short = short = scales.dtype != object
         counts, rewards, lengths = [], [], []
         targets, weights = list[int](), list[Any]()
@@ -50,12 +51,12 @@ class FlatTable:
                 targets += choice.targets
                 weights += choice.weights if short else _floats(choice.weights, table.scales[state])
         self.table, self.members = table, members
-        self.rewards, self.lengths, self.targets = map(_exact_array, (rewards, lengths, targets))
-        self.owners = np.repeat(np.arange(len(members)), _exact_array(counts))  # the member of each row
+        self.rewards, self.lengths, self.targets = map(exact_array, (rewards, lengths, targets))
+        self.owners = np.repeat(np.arange(len(members)), exact_array(counts))  # the member of each row
         self.firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))  # the first row of each member
         self.starts = np.concatenate(([0], np.cumsum(self.lengths)), dtype=np.int32)  # the first entry of each row
         self.scales = scales[self.owners]
-        self.weights = _exact_array(weights if short else [])
+        self.weights = exact_array(weights if short else [])
         self.shares = np.asarray(self.weights / np.repeat(self.scales, self.lengths) if short else weights, float)
 
     def pairs(self, rows: Array) -> tuple[list[int], list[int]]:
@@ -93,7 +94,7 @@ class FloatModel:
         self.flat, self.factor = flat, min(_real(discount), _NEARLY_ONE)
         count = len(flat.members)
         position = np.empty(flat.table.size, np.int32)
-        position[_exact_array([*flat.members, *outside])] = np.arange(count + len(outside))
+        position[exact_array([*flat.members, *outside])] = np.arange(count + len(outside))
         columns = position[flat.targets]
         ends = [_real(value) + _real(gains.get(state, 0)) / (1 - self.factor) for state, value in outside.items()]
         leaving = flat.sums(flat.shares * np.concatenate((np.zeros(count), ends))[columns])
@@ -120,13 +121,13 @@ class FloatModel:
     def _best_after_sweeps(self, values: Array) -> Array:
         """Sweep for as long as that changes the best rows, up to a limit, and mark those rows."""
         best = np.empty(0, bool)
-        for _ in range(min(_LOOKS, 1 + int(len(values) ** 0.5) // _SWEEPS)):
-            for _ in range(_SWEEPS):
-                q = self.rewards - self.negated @ values
-                values = self.flat.maxima(q)
-            earlier, best = best, ~(q < values[self.flat.owners])  # a row that overflowed counts as best
-            if np.array_equal(best, earlier):
-                break
+        for done in range(1 + _LOOK_EVERY * min(_LOOKS, 1 + isqrt(len(values)) // _LOOK_EVERY)):
+            q = self.rewards - self.negated @ values
+            values = self.flat.maxima(q)
+            if done % _LOOK_EVERY == 0:
+                earlier, best = best, ~(q < values[self.flat.owners])  # a row that overflowed counts as best
+                if np.array_equal(best, earlier):
+                    break
         return best
 
 

@@ -24,7 +24,7 @@ from exactmdp.arithmetic.vector import Vector, lowest_terms, over_one_denominato
 from exactmdp.model.graph import trapped
 from exactmdp.model.table import Choice, CompiledTable, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
-from exactmdp.solvers.guess import FlatTable, FloatModel, Guess
+from exactmdp.solvers.guess import FlatTable, FloatModel, Guess, exact_array
 from exactmdp.solvers.policy_iteration import Round
 
 _CORRECTIONS = 12
@@ -40,6 +40,11 @@ class GroupedValues(Values):
     def __init__(self, groups: Array, vector: Vector) -> None:
         super().__init__({})
         self.groups, self.vector = groups, vector
+
+    @cached_property
+    def signs(self) -> Array:
+        """The sign of each state's value."""
+        return np.sign(exact_array(self.vector.numerators)).astype(int)[self.groups]
 
     def __missing__(self, state: int) -> Any:
         value = self[state] = self.vector.at(self.groups[state])
@@ -144,8 +149,7 @@ def confirmed_ties(flat: FlatTable, chosen: Array, values: GroupedValues) -> Arr
         return None
     largest = max(denominator, max(numerators), -min(numerators))
     reach = max(int(flat.rewards.max()), -int(flat.rewards.min())) + 2 * int(flat.scales.max())
-    distinct = np.array(numerators, np.int64 if largest * reach < 2**63 else object)
-    value = distinct[groups]
+    value = np.array(numerators, np.int64 if largest * reach < 2**63 else object)[groups]
     rewards = flat.rewards.astype(value.dtype) * denominator
     advantages = rewards + flat.sums(flat.weights * value[flat.targets]) - flat.scales * value[flat.owners]
     tied: Array = advantages == 0
@@ -153,7 +157,7 @@ def confirmed_ties(flat: FlatTable, chosen: Array, values: GroupedValues) -> Arr
         return None
     if flat.rewards.min() < 0 < flat.rewards.max():
         return None if _can_stay(flat, tied) else tied
-    signs = np.sign(distinct).astype(int)[groups[flat.owners]]
+    signs = values.signs[flat.owners]
     doubtful = signs < 0
     doubtful[chosen] = signs[chosen] != 0
     return None if _can_stay(flat, doubtful & tied & (flat.rewards == 0)) else tied
@@ -179,11 +183,14 @@ class _Confirmed(Optimum):
 
     def __init__(self, flat: FlatTable, chosen: Array, values: GroupedValues, tied: Array) -> None:
         self.table, self.discount, self.order, self.values, self.gains = flat.table, fmpq(1), RATIONAL, values, {}
-        self._flat, self._chosen, self._tied = flat, chosen, tied
+        self._flat, self._chosen, self._tied, self._signs = flat, chosen, tied, values.signs
 
     @cached_property
     def _solved(self) -> Optimum:
-        if _can_stay(self._flat, self._tied):  # then a tied action need not be optimal, and the solver's rounds tell
+        # A loop of best actions leaves the solver's rounds to tell which are optimal, and which to take. One that is
+        # worth 0 is harmless, unless there are losses, which the solver would put off.
+        signs = self._signs[self._flat.owners]
+        if _can_stay(self._flat, self._tied if signs.min() < 0 else self._tied & (signs > 0)):
             return optimise(self.table, self.discount, start=self._flat.policy(self._chosen))
         ties: Ties = dict.fromkeys(self._flat.members, ())
         for state, action in zip(*self._flat.pairs(np.flatnonzero(self._tied)), strict=True):

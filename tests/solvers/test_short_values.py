@@ -104,3 +104,9 @@ def test_a_long_random_walk_is_guessed():
     assert was_guessed(best)
     assert best.values == {s: s * (size - s) for s in range(size + 1)}
     assert set(best.optimal_actions.values()) == {("step",)}
+
+
+def test_an_error_that_machine_integers_would_wrap_to_zero():
+    table = em.MDP([("s", "go", "a", "1/4", 0), ("s", "go", "b", "3/4", 0)], ["a", "b"], discount=1).table
+    flat = FlatTable(table, [0])
+    assert confirmed_ties(flat, flat.firsts, GroupedValues(np.arange(3), Vector([2**62, 0, 0], 1))) is None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import prod
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
@@ -93,6 +93,11 @@ class RationalFunction:
         if self._dense is None:
             self._dense = _dense(self.top), _dense(self.bottom)
         return self._dense
+
+    def dense_slope(self) -> fmpz_poly:
+        """Return the derivative times the square of the denominator, for a function of at most one symbol."""
+        top, bottom = self.dense()
+        return top.derivative() * bottom - top * bottom.derivative()
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -222,6 +227,14 @@ def coefficients_in(polynomial: fmpz_mpoly, name: str) -> list[fmpz_poly]:
         term = fmpz_poly([coefficient]).left_shift(int(powers.pop(name, 0)))
         parts[tuple(powers.values())] = parts.get(tuple(powers.values()), 0) + term
     return list(parts.values())
+
+
+def polynomial_at(coefficients: Sequence[Any], point: FieldElement) -> FieldElement:
+    """Evaluate a polynomial, given from its constant term up, by Horner's rule."""
+    total: FieldElement = fmpq()
+    for coefficient in reversed(coefficients):
+        total = total * point + coefficient
+    return total
 
 
 def _dense(polynomial: fmpz_mpoly) -> fmpz_poly:

@@ -78,6 +78,11 @@ def shown_name(name: str) -> str:
     return _LETTERS[match[1]] + match[2] if match and match[1] in _LETTERS else name
 
 
+def symbols_text(names: Iterable[str]) -> str:
+    """List symbols for a message, in the order given: ``γ, p and r``."""
+    return listing([*map(shown_name, names)])
+
+
 def _ways_to_give(names: list[str]) -> str:
     flags = ["--discount"] * (DISCOUNT in names) + ["--set"] * any(name != DISCOUNT for name in names)
     return f"{', '.join(flags)} or subs()"
@@ -86,7 +91,7 @@ def _ways_to_give(names: list[str]) -> str:
 def give_numbers(symbols: Iterable[str]) -> str:
     """Offer the smaller question, in which these symbols have values."""
     names = [*symbols]
-    return f"Give {listing([*map(shown_name, names)])} a number with {_ways_to_give(names)}."
+    return f"Give {symbols_text(names)} a number with {_ways_to_give(names)}."
 
 
 def need_numbers(task: str, symbols: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ a loop. For the others a potential w bounds the mean: Pw - w - bias ≤ 0 from a
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from exactmdp.model.graph import entering_actions
 from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.policy_iteration import last_round
@@ -55,11 +56,7 @@ def _ranks(table: CompiledTable, allowed: Ties) -> tuple[dict[int, int], Ties]:
     that stay.
     """
     staying = {state: set(actions) for state, actions in allowed.items()}
-    users: dict[int, list[tuple[int, int]]] = {}
-    for state, actions in allowed.items():
-        for action in actions:
-            for target in table.choices[state][action].targets:
-                users.setdefault(target, []).append((state, action))
+    users = entering_actions(table, allowed)
     ranks = dict.fromkeys(table.terminal_values(), 0)
     for target in (pending := list(ranks)):
         for state, action in users.get(target, ()):

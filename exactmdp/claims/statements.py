@@ -9,6 +9,7 @@ from exactmdp.arithmetic.reading.radicals import Radicals
 from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.claims.reading.figures import Figure
+from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label
 from exactmdp.topics.core.oracle import Settings
 from exactmdp.topics.core.quantities import Entry
@@ -41,6 +42,12 @@ class Side(NamedTuple):
     def symbols(self) -> set[str]:
         roots = self.radicals.roots if self.radicals else {}
         return set(symbols_of(self.figure.value)).difference(dict(self.entries), roots)
+
+
+def refuse_margin(side: Side) -> None:
+    """Refuse ± on a side that is held against a formula, and not against one number."""
+    if side.figure.margin is not None:
+        raise ClaimError("± cannot be claimed of a value that varies. Write two inequalities.")
 
 
 class RelatedSides(NamedTuple):

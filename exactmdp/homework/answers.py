@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.algebraic.spans import Cases, Span
+from exactmdp.arithmetic.algebraic.spans import Cases, Span, ends_of
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.in_n.formula import STEPS, Conjugates, FormulaInN, Single
 from exactmdp.arithmetic.infinity import Infinity
@@ -396,7 +396,7 @@ def is_harmless(values: tuple[Value | Actions, ...], answer: Answer, problem: Pr
 
 def numbers_in(answer: Answer) -> Iterator[Fraction | None]:
     """Yield the numbers that are written in an answer, with None for one that is irrational."""
-    ends = [end for span in answer.spans for end in (span.low, span.high) if end is not None]
+    ends = ends_of(answer.spans)
     in_terms = [number for _, numbers in answer.terms for number in numbers]
     for value in [*(part.value for part in answer.parts), *ends, *answer.points, *in_terms]:
         if isinstance(value, fmpq):

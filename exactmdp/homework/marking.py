@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cache
 
 from exactmdp.arithmetic.scalars import NumberLike
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import symbols_text
 from exactmdp.claims.check import as_model, new_reader
 from exactmdp.claims.grading.attempts import Attempts, with_attempts_chosen
 from exactmdp.claims.grading.exports import MOODLE, without_markup
@@ -103,7 +103,7 @@ class _Variants:
             mend = " In Moodle, download the responses with the question text." if columns.system == MOODLE else ""
             raise FormatError(
                 "nothing tells each student's variant. Give a column 'variant', or --roster, or a column for "
-                f"{listing([*map(shown_name, missing)])}.{mend}",
+                f"{symbols_text(missing)}.{mend}",
                 sheet.source,
             )
         if roster and missing and not any(roster.codes):

@@ -7,7 +7,7 @@ from itertools import groupby
 from math import inf
 
 from exactmdp.arithmetic.rational import approximate_text, to_fraction
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import shown_name, symbols_text
 from exactmdp.claims.grading.mark_files import points_counted
 from exactmdp.claims.judging.at_numbers import ranking
 from exactmdp.claims.judging.judge import judge
@@ -220,7 +220,7 @@ def prompt(problem: Problem, variant: Variant, form: str = "written") -> Inline:
     if form == "chosen" or answer.kind == "truth":
         return words
     if answer.kind == "figure" and answer.symbols:
-        return [*words, f" Give a formula in {listing([*map(shown_name, sorted(answer.symbols))])}."]
+        return [*words, f" Give a formula in {symbols_text(sorted(answer.symbols))}."]
     return [*words, " ", _precision(problem, form == "decimal") if answer.kind == "figure" else _FORMS[answer.kind]]
 
 

@@ -135,6 +135,16 @@ def leading_to(ends: Iterable[int], successors: Successors) -> set[int]:
     return set(reachable(ends, lambda state: predecessors.get(state, ())))
 
 
+def entering_actions(table: CompiledTable, allowed: Mapping[int, Iterable[int]]) -> dict[int, list[tuple[int, int]]]:
+    """Return, for each state, the states and allowed actions that can lead to it."""
+    entering: dict[int, list[tuple[int, int]]] = {}
+    for state, actions in allowed.items():
+        for action in actions:
+            for target in table.choices[state][action].targets:
+                entering.setdefault(target, []).append((state, action))
+    return entering
+
+
 def phases(members: Sequence[int], successors: Successors) -> tuple[int, dict[int, int]]:
     """Return the period of a recurrent class, and each member's phase, which every step raises by one.
 

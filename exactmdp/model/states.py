@@ -28,6 +28,11 @@ def choosing_states(mdp: MDP) -> list[int]:
     return [state for state, actions in enumerate(mdp.structure.actions) if len(actions) > 1]
 
 
+def with_a_choice(mdp: MDP, states: Iterable[Label]) -> list[Label]:
+    """Return those of some states that have more than one action."""
+    return [state for state in states if len(mdp.actions(state)) > 1]
+
+
 def drawn_states(mdp: MDP) -> list[int | None]:
     """Return the state in each cell of the grid, in reading order; None for a wall."""
     return [None if cell is None else mdp.index(cell) for row in (mdp.grid.cells if mdp.grid else ()) for cell in row]

@@ -17,6 +17,7 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.document.phrases import applied
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.labels import Label
+from exactmdp.model.states import with_a_choice
 from exactmdp.pictures.picture import (
     ACCENT,
     FAINT,
@@ -83,7 +84,7 @@ def values_picture(
     chosen = [mdp.states[mdp.index(state)] for state in states] or list(mdp.nonterminal or mdp.states)
     if not states and len(chosen) > _CURVES:
         note = f"{_CURVES} of {len(chosen):,} states"
-        deciding = [state for state in chosen if len(mdp.actions(state)) > 1]
+        deciding = with_a_choice(mdp, chosen)
         chosen = deciding if len(deciding) >= _CURVES else chosen
         chosen = [chosen[k * (len(chosen) - 1) // (_CURVES - 1)] for k in range(_CURVES)]
     lines = distinct_lines(chosen, 28 if is_narrow() else 48)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 from operator import mul
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
-from exactmdp.arithmetic.rational import to_fraction
+from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.logic.checking.records import PlainModel
@@ -86,12 +86,12 @@ def _identity_less_chain(model: PlainModel, policy: Weights) -> fmpq_mat:
         matrix[s, s] = 1
         for weight, outcomes in zip(weights, model.successors[s], strict=True):
             for after, chance in outcomes.items():
-                matrix[s, after] -= fmpq(*(model.discount * weight * chance).as_integer_ratio())
+                matrix[s, after] -= to_fmpq(model.discount * weight * chance)
     return matrix
 
 
 def _solution(matrix: fmpq_mat, vector: Sequence[IntOrFraction]) -> list[Fraction]:
-    column = fmpq_mat(len(vector), 1, [fmpq(*x.as_integer_ratio()) for x in vector])
+    column = fmpq_mat(len(vector), 1, list(map(to_fmpq, vector)))
     return [to_fraction(x) for x in matrix.solve(column).entries()]
 
 

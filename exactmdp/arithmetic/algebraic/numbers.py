@@ -381,7 +381,7 @@ class ValueAt:
     def rounded(self, places: int) -> Rounding:
         """Narrow the point's interval until the function is monotone on it, and rounds alike at both ends."""
         point, (top, bottom) = self.point, self.function.dense()
-        for polynomial in bottom, top.derivative() * bottom - top * bottom.derivative():
+        for polynomial in bottom, self.function.dense_slope():
             point.sign_of(polynomial)  # this narrows the interval until it holds no root of the polynomial
         while True:  # the value is irrational, so it is on no boundary between roundings
             point.narrow(64)

@@ -133,6 +133,11 @@ def as_set(spans: Iterable[Span]) -> SympySet:
     return cast(SympySet, disjoint_union(sets))
 
 
+def ends_of(spans: Iterable[Span]) -> list[Algebraic]:
+    """Return the finite ends of some spans, in order. A point gives two."""
+    return [end for span in spans for end in (span.low, span.high) if end is not None]
+
+
 class Sign(NamedTuple):
     """The condition that an expression is positive (`sign` 1), negative (-1) or zero (0)."""
 

@@ -12,7 +12,7 @@ from operator import mul
 
 from flint import fmpq, fmpq_poly
 
-from exactmdp.arithmetic.functions import FieldElement
+from exactmdp.arithmetic.functions import FieldElement, polynomial_at
 from exactmdp.arithmetic.in_n.formula import Conjugates, FormulaInN, Single
 from exactmdp.arithmetic.in_n.polynomials import (
     ONE,
@@ -20,7 +20,6 @@ from exactmdp.arithmetic.in_n.polynomials import (
     Roots,
     plus,
     polynomial,
-    polynomial_at,
     polynomial_product,
 )
 from exactmdp.arithmetic.values import finite, to_value

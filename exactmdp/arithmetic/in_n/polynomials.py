@@ -49,14 +49,6 @@ def divided(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial
     return polynomial(quotient[::-1]), polynomial(rest)
 
 
-def polynomial_at(function: Polynomial, point: FieldElement) -> FieldElement:
-    """Evaluate a polynomial by Horner's rule."""
-    total: FieldElement = fmpq()
-    for coefficient in reversed(function):
-        total = total * point + coefficient
-    return total
-
-
 class Roots:
     """Arithmetic with any root λ of a monic irreducible polynomial. A number is a polynomial in λ of lower degree."""
 

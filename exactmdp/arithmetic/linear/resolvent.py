@@ -11,7 +11,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
-from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.functions import RationalFunction, polynomial_at
 from exactmdp.arithmetic.linear.domain_matrix import Matrix, characteristic
 from exactmdp.arithmetic.linear.length import check_closed_forms
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
@@ -81,14 +81,10 @@ def _cleared(rows: Matrix, scales: Sequence[int]) -> tuple[Matrix, Any]:
     return [{j: w * common for j, w in row.items()} for row in matrix], common
 
 
-def _horner(coefficients: Sequence[Any], z: Any) -> Any:
-    return reduce(lambda total, c: total * z + c, reversed(coefficients), fmpq())
-
-
 def determinant(rows: Matrix, scales: Sequence[int], discount: Any) -> Any:
     """Return det(I - discount·rows/scales)."""
     matrix, common = _cleared(rows, scales)
-    return _horner(characteristic(matrix), discount / common)
+    return polynomial_at(characteristic(matrix), discount / common)
 
 
 def resolvent(rows: Matrix, scales: Sequence[int], right: Sequence[Any], discount: Any) -> list[Any]:
@@ -97,5 +93,5 @@ def resolvent(rows: Matrix, scales: Sequence[int], right: Sequence[Any], discoun
     constants = [c * fmpq(1, scale) for c, scale in zip(right, scales, strict=True)]
     unit, coefficients, z = _common_denominator(constants), characteristic(matrix), discount / common
     terms = _numerator_terms(matrix, [c * unit for c in constants], coefficients)
-    bottom = _horner(coefficients, z) * unit
-    return [_horner(column, z) / bottom for column in zip(*terms, strict=True)]
+    bottom = polynomial_at(coefficients, z) * unit
+    return [polynomial_at(column, z) / bottom for column in zip(*terms, strict=True)]

@@ -1,6 +1,6 @@
 """Judging a statement where every symbol has a value, with a reason that can be checked by hand."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from flint import fmpq
@@ -16,6 +16,7 @@ from exactmdp.document.numbers import brief, described
 from exactmdp.english import listing, shortened
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, label_text
+from exactmdp.solvers.results.mappings import rule_shares
 from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Entry
@@ -184,7 +185,7 @@ def _optimality(claim: Optimality, oracle: Oracle) -> Finding:
     def worse_action(state: Label) -> Inline:
         """Say why an action that the policy takes in a state is not optimal, if there is one."""
         rule, entry = oracle.result(evaluation).policy[state], Entry(PI.name, OPTIMUM, (state,))
-        taken = ActionClaim(entry, tuple(rule) if isinstance(rule, Mapping) else (rule,))
+        taken = ActionClaim(entry, tuple(rule_shares(rule)))
         return "" if taken.holds(oracle.best(entry)) else _action_reason(oracle, taken, oracle.best(entry))
 
     # At γ = 1 a mixture may attain V* though one of its actions, taken always, would loop for ever.

@@ -13,8 +13,8 @@ from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, algebraic_value, real_roots
-from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span, joined
-from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span, ends_of, joined
+from exactmdp.arithmetic.functions import RationalFunction, polynomial_at
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import all_best
 from exactmdp.arithmetic.scalars import Scalar
@@ -22,7 +22,16 @@ from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
 from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value, state_value
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Optimality, RelatedSides, Side, runs
+from exactmdp.claims.statements import (
+    RELATIONS,
+    ActionClaim,
+    Comparison,
+    Optimality,
+    RelatedSides,
+    Side,
+    refuse_margin,
+    runs,
+)
 from exactmdp.errors import ClaimError, LimitError
 from exactmdp.model.labels import Label
 from exactmdp.model.policy import read_policy
@@ -83,10 +92,6 @@ def _roots(function: Value | Scalar, span: Span) -> Iterator[Algebraic]:
             yield from (root for root in real_roots(part, span.symbol, low, high) if root in span)
 
 
-def ends_of(spans: Iterable[Span]) -> Iterator[Algebraic]:
-    return (end for span in spans for end in (span.low, span.high) if end is not None)
-
-
 def _case_at(value: Value, point: Algebraic) -> Value:
     """Return the formula that a value has at a point."""
     for where, case in value.cases if isinstance(value, Cases) else ():
@@ -115,10 +120,7 @@ def _gap(left: Value, right: Value) -> Value:
     if isinstance(left, Infinity) or isinstance(right, Infinity):
         return right if isinstance(left, Infinity) else left
     if isinstance(right, Algebraic):  # where left is this number, it is a root of this number's polynomial
-        total: fmpq | RationalFunction = fmpq()
-        for coefficient in reversed(right.polynomial.coeffs()):
-            total = total * finite(left) + fmpq(coefficient)
-        return total
+        return polynomial_at([*map(fmpq, right.polynomial.coeffs())], finite(left))
     return finite(left) - finite(right)
 
 
@@ -207,7 +209,7 @@ class SymbolLine:
     def _critical(self, statement: Pointwise) -> list[Algebraic]:
         """Return the points at which a statement may turn from true to false, or back."""
         if isinstance(statement, Optimality):
-            return list(ends_of(self._optimal(statement)))
+            return ends_of(self._optimal(statement))
         if isinstance(statement, ActionClaim) and (found := self.regions_for(statement.entry.run)):
             return list(found.breakpoints)
         if isinstance(statement, Comparison):
@@ -235,8 +237,8 @@ class SymbolLine:
             left, right = number_at(left, point), number_at(right, point)
         if not isinstance(left, RationalFunction) and not isinstance(right, RationalFunction):
             return compared(link, left, right, standard).status
-        if link.right.figure.margin is not None and not self.named:
-            raise ClaimError("± cannot be claimed of a value that varies. Write two inequalities.")
+        if not self.named:
+            refuse_margin(link.right)
         return "exact" if _sign_at(point, left, right) in RELATIONS[link.relation] else "wrong"
 
     def _status(self, statement: Pointwise, span: Span, point: Algebraic, standard: Standard) -> str:

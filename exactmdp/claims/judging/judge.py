@@ -10,7 +10,7 @@ from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
-from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.symbols import DISCOUNT, shown_name, symbols_text
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.judging.at_numbers import judge_at, side_name, side_value, state_value, worst
 from exactmdp.claims.judging.precision import Standard
@@ -95,10 +95,6 @@ def _values(oracle: Oracle, names: set[str], word: str = "at") -> str:
     return f"{word} {listing([f'{shown_name(n)} = {number_text(oracle.given[n])}' for n in sorted(names)])}"
 
 
-def _names(symbols: set[str]) -> str:
-    return listing([*map(shown_name, sorted(symbols))])
-
-
 def _has_cases(oracle: Oracle) -> bool:
     """Tell whether V* is no single formula."""
     try:
@@ -119,7 +115,7 @@ def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
         if is_identity and not (OPTIMUM in runs(statement) and _has_cases(oracle)):
             return _in_several_symbols(claim, oracle, free, standard)
         if isinstance(statement, Breakpoints):
-            raise ClaimError(f"that depends on {_names(free)}. Give values to all but one.")
+            raise ClaimError(f"that depends on {symbols_text(sorted(free))}. Give values to all but one.")
         from exactmdp.claims.judging.over_regions import judge_region
 
         return judge_region(statement, condition, oracle, free, standard)
@@ -144,7 +140,9 @@ def _identity(link: RelatedSides, oracle: Oracle, free: set[str], everywhere: bo
         found = standard.judge(link.right.figure._replace(value=right), left)
         return found._replace(reason=spaced(said, found.reason), exact=left)
     if not (everywhere or link.right.symbols or link.left.symbols):
-        raise ClaimError(f"that depends on {_names(free)}, which have no values. Give them values, or claim a formula.")
+        raise ClaimError(
+            f"that depends on {symbols_text(sorted(free))}, which have no values. Give them values, or claim a formula."
+        )
     for values in _points(sorted(free)):
         try:
             at_point = oracle.at(values)
@@ -261,7 +259,7 @@ def _as_formula(
         note = f"The formula holds for {around[0]}." if is_part else ""
     if holds and found.status == "exact":
         return found._replace(reason=spaced(found.reason, note))
-    there, names = _values(oracle, valued), _names(valued)
+    there, names = _values(oracle, valued), symbols_text(sorted(valued))
     raise ClaimError(
         f"it holds {there}, as the model has it, but not as a formula in {names}. "
         f"Add '{there}' to claim the number, or 'for all {names}' to claim the formula."

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from flint import fmpq
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.algebraic.spans import Span, ends_of
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign
 from exactmdp.claims.judging.at_numbers import Pointwise, judge_at, side_name, worst
-from exactmdp.claims.judging.intervals import Stretch, SymbolLine, ends_of, number_at, true_spans
+from exactmdp.claims.judging.intervals import Stretch, SymbolLine, number_at, true_spans
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.figures import Figure
 from exactmdp.claims.statements import RELATIONS, Bound, Breakpoints, Comparison, Condition, Range, Statement, runs

@@ -19,15 +19,23 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of
 from exactmdp.arithmetic.relations import SIGNS, Relation, SignConstraint, truth_of
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
-from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
+from exactmdp.arithmetic.symbols import DISCOUNT, shown_name, symbols_text
 from exactmdp.arithmetic.values import Value, to_value
 from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value
 from exactmdp.claims.judging.intervals import SymbolLine, has_infinite_values, values_in_question
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.clauses import relations_of
-from exactmdp.claims.statements import ActionClaim, Comparison, Condition, Optimality, Region, RelatedSides, runs
+from exactmdp.claims.statements import (
+    ActionClaim,
+    Comparison,
+    Condition,
+    Optimality,
+    Region,
+    RelatedSides,
+    refuse_margin,
+    runs,
+)
 from exactmdp.claims.verdicts import Finding, spaced
-from exactmdp.english import listing
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, SolverError
 from exactmdp.model.policy import read_policy
 from exactmdp.solvers.maps.listing import territories
@@ -157,8 +165,7 @@ class _Question:
             status = compared(link, left, right, self.standard).status
             self.is_rounded = self.is_rounded or status == "rounded"
             return int(status != "wrong"), "> 0"
-        if link.right.figure.margin is not None:
-            raise ClaimError("± cannot be claimed of a value that varies. Write two inequalities.")
+        refuse_margin(link.right)
         return Relation(scalar(left), link.relation, scalar(right)).constraint
 
     def edges(self, pieces: Sequence[Territory | None]) -> list[RationalFunction]:
@@ -218,7 +225,7 @@ def _wrong(question: _Question, point: dict[str, Fraction | None], holds: bool) 
     values = {name: x for name in sorted(question.free) if (x := point.get(name, Fraction())) is not None}
     verb = "holds too" if holds else "fails"
     if len(values) < len(question.free):
-        return Finding("wrong", f"It {verb} at some values of {listing([*map(shown_name, sorted(question.free))])}.")
+        return Finding("wrong", f"It {verb} at some values of {symbols_text(sorted(question.free))}.")
     found = judge_at(question.statement, question.oracle.at(tuple(values.items())), Standard())
     if found.status != "rounded" and (found.status == "exact") != holds:  # the solvers must agree with the formulas
         raise ClaimError(f"its formulas do not hold at {coordinates_text(values)}. Give values to all symbols but one.")
@@ -399,5 +406,5 @@ def judge_region(
         )
         if all(chance is None for chance in chances):
             return found
-    names = listing([*map(shown_name, sorted(free))])
+    names = symbols_text(sorted(free))
     raise ClaimError(f"that depends on {names}, which have no values. Give them values, or add a clause 'for all …'.")

@@ -25,11 +25,21 @@ from exactmdp.arithmetic.in_n.signs import Signs, signs_of
 from exactmdp.arithmetic.reading.bounded import Bounded, bounded_subs
 from exactmdp.arithmetic.relations import SignConstraint
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import shown_name, symbols_text
 from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
 from exactmdp.claims.judging.at_numbers import ranking
 from exactmdp.claims.reading.clauses import relations_of
-from exactmdp.claims.statements import MARK, RELATIONS, ActionClaim, Claim, Comparison, EveryStep, Range, Side
+from exactmdp.claims.statements import (
+    MARK,
+    RELATIONS,
+    ActionClaim,
+    Claim,
+    Comparison,
+    EveryStep,
+    Range,
+    Side,
+    refuse_margin,
+)
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.document.blocks import Inline
 from exactmdp.document.maths import formula
@@ -137,8 +147,7 @@ class _Difference:
         """Return a side as a formula in symbols that stand for sequences."""
         names = {name: RationalFunction.symbol(f"#{which} {name}") for name, _ in side.entries}
         self.parts |= {f"#{which} {name}": _sequence(self.oracle, entry) for name, entry in side.entries}
-        if side.figure.margin is not None:
-            raise ClaimError("± cannot be claimed of a value that varies. Write two inequalities.")
+        refuse_margin(side)
         return next(iter(names.values())) if side.sole else bounded_subs(scalar(self._given(side.figure.value)), names)
 
     def order(self, polynomial: fmpz_mpoly) -> int:
@@ -396,7 +405,7 @@ def judge_steps(claim: Claim, root: Oracle) -> Finding:
         cause = "but not"
     except (SolverError, LimitError, ClaimError):
         cause = "but cannot be checked"
-    names = listing([*map(shown_name, sorted(valued))])
+    names = symbols_text(sorted(valued))
     there = ", ".join(
         f"{shown_name(name)} = {described(oracle.given[name]).text.split(' ')[0]}" for name in sorted(valued)
     )

@@ -77,10 +77,14 @@ def _unbracketed(parts: list[Conjunct]) -> list[Conjunct]:
     return alternatives[0]
 
 
-def _range(alternatives: list[list[Conjunct]]) -> tuple[str, Range]:
-    alternatives = [_unbracketed(parts) for parts in alternatives]
+def _check_bounds(alternatives: list[list[Conjunct]]) -> None:
     if sum(len(part.signs) for parts in alternatives for part in parts) > MAX_BOUNDS:
         raise LimitError(f"a range has more than {MAX_BOUNDS} bounds, which is the limit.")
+
+
+def _range(alternatives: list[list[Conjunct]]) -> tuple[str, Range]:
+    alternatives = [_unbracketed(parts) for parts in alternatives]
+    _check_bounds(alternatives)
     pieces = [[*map(_bounds, parts)] for parts in alternatives]
     ends = (bound.end.value for piece in pieces for _, bounds in piece for bound in bounds)
     if any(isinstance(end, fmpq) and 3 * end.height_bits() > 10 * MAX_END_DIGITS for end in ends):
@@ -136,8 +140,7 @@ def _region(alternatives: list[list[Conjunct]], scope: Scope) -> Region:
             return read_relations(part.text)
         return relations_of(*_range([[part]]))[0]
 
-    if sum(len(part.signs) for parts in alternatives for part in parts) > MAX_BOUNDS:
-        raise LimitError(f"a range has more than {MAX_BOUNDS} bounds, which is the limit.")
+    _check_bounds(alternatives)
     return tuple(tuple(each for part in _unbracketed(parts) for each in relations(part)) for parts in alternatives)
 
 

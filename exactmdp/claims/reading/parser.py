@@ -42,6 +42,7 @@ from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.model.brackets import split, unwrapped
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import label_text
+from exactmdp.model.states import choosing_states
 from exactmdp.topics.core.entries import entry_name
 from exactmdp.topics.core.quantities import Arguments
 from exactmdp.topics.core.runs import BEST_GAIN, OPTIMUM, NamedPolicy
@@ -108,7 +109,7 @@ def _action_table(name: Name, head: str, text: str, scope: Scope) -> Iterator[_R
     if whole and (re.fullmatch(r"[^\W\d][\w'′]*", inner) or re.search(r"\* ?[:=]|\{[^{}]*[:=]", inner)):
         yield None, Optimality(scope.policy(inner) or NamedPolicy("pi", {}), on_average=scope.on_average), 0
         return
-    choosing = {state for state, actions in enumerate(mdp.structure.actions) if len(actions) > 1}
+    choosing = set(choosing_states(mdp))
     cells, first_terminal = read_cells(mdp, text, "actions"), len(mdp.nonterminal)
     entries = [cell for cell in cells if cell.state in choosing or (cell.mark is None and cell.state < first_terminal)]
     choices = [action_claim(name, entry.state, entry.text, scope) for entry in entries]

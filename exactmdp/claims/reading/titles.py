@@ -18,7 +18,7 @@ from exactmdp.topics.core.runs import OPTIMUM
 from exactmdp.topics.table import topic_named
 
 _NUMBERED_WORD = re.compile(r"[A-Z][a-z]+[0-9]+(?:\([a-z]\))?(?: [A-Za-z]+)*")
-_STEPS = _STEPS = r"(?:sweep|iteration|step|stage|backup)s?"
+_STEPS = r"(?:sweep|iteration|step|stage|backup)s?"
 _OTHER_THAN_THE_OPTIMUM = (
     rf"(?:\b[0-9]+|\b(?:one|two|three|four|five|ten|first|second|third))[- ]{_STEPS}\b|\b(?:sweep|iteration)s? [0-9]"
     r"|(?<!infinite[- ])horizon|\b(?:steps?|stages?) (?:left|to go)|\b(?:uniform|random|equiprobable)(?: \w+)? policy"

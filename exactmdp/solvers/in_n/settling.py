@@ -16,9 +16,8 @@ from exactmdp.arithmetic.in_n.formula import FormulaInN, Single
 from exactmdp.arithmetic.in_n.signs import signs_of
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import field_element, symbols_of
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import symbols_text
 from exactmdp.bellman import Bellman
-from exactmdp.english import listing
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.in_n.recurrences import recurrence_of
@@ -132,7 +131,7 @@ def settle(mdp: MDP, start: Sequence[FieldElement], sequence: Sequence[int] | No
         try:
             policy, sweep = _with_symbols(mdp, optimal, sequence, valid)
         except SolverError:
-            names = listing([*map(shown_name, free)])
+            names = symbols_text(free)
             raise SolverError(
                 f"{_NO_PROOF}, for every {names}. Give values to the symbols, or name a policy."
             ) from None

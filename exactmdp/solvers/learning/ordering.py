@@ -18,9 +18,9 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import Order, all_best
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.symbols import shown_name, symbols_text
 from exactmdp.arithmetic.values import difference_sign, to_value
-from exactmdp.english import listing, shortened
+from exactmdp.english import shortened
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.labels import Label
 from exactmdp.solvers.learning.names import Symbols
@@ -69,7 +69,7 @@ class WithinShares(Order):
             top, bottom = _sign_inside(number.top), _sign_inside(number.bottom)
             if top and bottom:
                 return top * bottom
-        names = listing([*map(shown_name, number.symbols)])
+        names = symbols_text(number.symbols)
         raise UnorderedError(
             f"the best action depends on the sign of {shortened(number_text(number))}, and so on {names}. "
             "Give values to all the symbols but one, with --set, --discount or subs()."

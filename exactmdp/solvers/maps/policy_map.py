@@ -10,7 +10,7 @@ from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import NumberLike, symbols_of
-from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name
+from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name, symbols_text
 from exactmdp.english import listing
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.mdp import MDP
@@ -86,7 +86,7 @@ def policy_map(mdp: MDP, parameters: Sequence[Any], bounds: Any, solve_at: Point
     for parameter in parameters:
         mdp = freed(mdp, parameter).naming(parameter)
     for name in set(names).difference(mdp.symbols):
-        raise SolverError(f"the model has no symbol {quoted(name)}. It has {listing([*map(shown_name, mdp.symbols)])}.")
+        raise SolverError(f"the model has no symbol {quoted(name)}. It has {symbols_text(mdp.symbols)}.")
     if others := [shown_name(name) for name in mdp.symbols if name not in names]:
         raise SolverError(f"a map is in two symbols. Give a value to {listing(others, None)}, with --set or subs().")
     try:

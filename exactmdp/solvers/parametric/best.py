@@ -71,9 +71,8 @@ def _candidates(span: Span, value: Exact) -> Iterator[Candidate]:
     elif not isinstance(value, RationalFunction):
         yield Candidate(_number(value), span, span.sample())
     else:
-        top, bottom = value.dense()
         low, high = span.low.low if span.low else None, span.high.high if span.high else None  # rationals around it
-        for root in real_roots(top.derivative() * bottom - top * bottom.derivative(), span.symbol, low, high):
+        for root in real_roots(value.dense_slope(), span.symbol, low, high):
             if root in span:
                 yield Candidate(_real(algebraic_value(value, root)), Span.point(root), _real(root))
         for end, side in (span.low, -1), (span.high, 1):

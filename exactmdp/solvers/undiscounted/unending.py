@@ -19,7 +19,7 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
-from exactmdp.model.graph import policy_successors, reachable, recurrent_classes, staying_actions
+from exactmdp.model.graph import entering_actions, policy_successors, reachable, recurrent_classes, staying_actions
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Choice, CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
@@ -125,21 +125,11 @@ def every_action(table: CompiledTable) -> Ties:
     return {state: range(len(choices)) for state, choices in enumerate(table.choices)}
 
 
-def _predecessors(table: CompiledTable, allowed: Mapping[int, Iterable[int]]) -> dict[int, list[tuple[int, int]]]:
-    """Return, for each state, the states and actions that can lead to it."""
-    predecessors: dict[int, list[tuple[int, int]]] = {}
-    for state, actions in allowed.items():
-        for action in actions:
-            for target in table.choices[state][action].targets:
-                predecessors.setdefault(target, []).append((state, action))
-    return predecessors
-
-
 def _actions_towards(
     table: CompiledTable, allowed: Mapping[int, Iterable[int]], goals: Collection[int]
 ) -> dict[int, int]:
     """Return, for each other state that can reach a goal, an action that can bring it nearer."""
-    predecessors, policy = _predecessors(table, allowed), dict[int, int]()
+    predecessors, policy = entering_actions(table, allowed), dict[int, int]()
     for target in (pending := list(goals)):
         for state, action in predecessors.get(target, ()):
             if state not in policy and state not in goals:
@@ -172,7 +162,7 @@ def doomed(table: CompiledTable) -> dict[int, int]:
     Each action of such a state can lead to a lower rank, or else surely stays at its own.
     """
     safe = {state: set(actions) for state, actions in every_action(table).items()}
-    predecessors, ranks = _predecessors(table, safe), dict[int, int]()
+    predecessors, ranks = entering_actions(table, safe), dict[int, int]()
     while cut_off := sorted(safe.keys() - _actions_towards(table, safe, table.terminal_values()).keys()):
         ranks |= dict.fromkeys(cut_off, len(ranks))
         for target in cut_off:  # the list grows by the states that lose their last safe action

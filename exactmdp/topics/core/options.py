@@ -106,6 +106,9 @@ def policy_option(purpose: str, required: bool = False, optimal: PolicyFinder = 
     return Option("policy", Holds.POLICY, purpose, required, optimal=optimal)
 
 
+CHAIN_POLICY = policy_option("the policy, which a Markov chain does not need", required=True)
+
+
 SHOW_Q = Option("q", Holds.SWITCH, "show the Q-values too")
 SHOW_STATES = Option("states", Holds.STATE, "show only this state; may be repeated", spelling="state", repeated=True)
 PARAMETER = Option(

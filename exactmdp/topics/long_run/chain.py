@@ -15,7 +15,7 @@ from exactmdp.model.inputs import StartLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.long_run.chain import Chain, chain
 from exactmdp.topics.core.data import Data, labelled_data, policy_data, values_data
-from exactmdp.topics.core.options import Holds, Option, policy_option
+from exactmdp.topics.core.options import CHAIN_POLICY, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Quantity
 from exactmdp.topics.core.slips import discount, grid_turned, slip_ignored
 from exactmdp.topics.core.topic import Topic
@@ -112,7 +112,7 @@ TOPIC = Topic(
     Chain,
     chain,
     chain_view,
-    options=(policy_option("the policy, which a Markov chain does not need", required=True), START_OPTION),
+    options=(CHAIN_POLICY, START_OPTION),
     data=chain_data,
     working=chain_working,
     explains_terminals=True,

@@ -21,7 +21,7 @@ from exactmdp.solvers.in_n.formulas import DistributionInN
 from exactmdp.solvers.long_run import chain as chains
 from exactmdp.solvers.long_run.chain import Course
 from exactmdp.topics.core.data import Data, values_data
-from exactmdp.topics.core.options import Holds, Option, policy_option
+from exactmdp.topics.core.options import CHAIN_POLICY, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
@@ -184,7 +184,7 @@ TOPIC: Topic[Any] = Topic(
     options=(
         Option("plan", Holds.ACTIONS, "take these actions whatever happens, such as 'up, up, right'"),
         Option("steps", Holds.COUNT, "show the distribution and return of N steps; n gives formulas", takes_n=True),
-        policy_option("the policy, which a Markov chain does not need"),
+        CHAIN_POLICY._replace(required=False),
         START_OPTION,
     ),
     data=course_data,

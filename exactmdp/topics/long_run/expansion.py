@@ -13,6 +13,7 @@ from exactmdp.document.maths import Math, formula, separated, subscript
 from exactmdp.document.phrases import actions_text, applied, generic, named, opening
 from exactmdp.document.tables import Numbers, actions_column, grid, state_table
 from exactmdp.model.labels import Label, States
+from exactmdp.model.states import with_a_choice
 from exactmdp.solvers.long_run.average import Blackwell, Expansion, blackwell, expansion
 from exactmdp.solvers.long_run.chain import chain
 from exactmdp.topics.core.data import Data, values_data
@@ -145,7 +146,7 @@ def blackwell_working(result: Blackwell, focus: Focus) -> Document:
     """Expand each action's Q-value around γ = 1, and keep the best actions term by term."""
     mdp, contest = result.mdp, _Contest(result)
     heading = Heading("Blackwell optimality", 2)
-    deciding = worked_states([state for state in mdp.nonterminal if len(mdp.actions(state)) > 1], focus.state)
+    deciding = worked_states(with_a_choice(mdp, mdp.nonterminal), focus.state)
     if not deciding:
         return [heading, Paragraph("With one action there is nothing to choose, so it is optimal for every γ.")]
     contests: Document = []

@@ -11,7 +11,7 @@ from exactmdp.document.phrases import applied, generic, named, opening
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.operations.passage import Passages, passages
 from exactmdp.topics.core.data import Data, policy_data, values_data
-from exactmdp.topics.core.options import Holds, Option, policy_option
+from exactmdp.topics.core.options import CHAIN_POLICY, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import slip_ignored
 from exactmdp.topics.core.topic import Focus, Topic
@@ -111,7 +111,7 @@ TOPIC = Topic(
     passages,
     view,
     options=(
-        policy_option("the policy, which a Markov chain does not need", required=True),
+        CHAIN_POLICY,
         Option("to", Holds.STATE, "find the times only to this state", in_claims=False),
     ),
     data=data,

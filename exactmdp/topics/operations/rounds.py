@@ -19,6 +19,7 @@ from exactmdp.errors import ClaimError
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.model.states import with_a_choice
 from exactmdp.solvers.long_run.average import average_reward
 from exactmdp.solvers.operations.gain_rounds import GainIteration, GainRound, gain_iteration, gain_round
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
@@ -181,7 +182,7 @@ def _comparison(step: GainRound, state: Label) -> list[Math]:
 def testing(step: GainRound, focus: Label) -> Document:
     """Write the test of each action."""
     mdp, word = step.mdp, best_word(step.mdp)
-    if not (states := [state for state in chosen(mdp, focus) if len(mdp.actions(state)) > 1]):
+    if not (states := with_a_choice(mdp, chosen(mdp, focus))):
         return []
     by_gain: Inline = (
         "" if has_one_gain(step.gain) else [f"the {word} next gain ", formula("G = Σ p·g"), ", and among those "]

@@ -79,8 +79,7 @@ def working(found: BestParameter, focus: Focus) -> Document:
     values = evaluate(found.mdp, found.policy).values
     formulas = [value for _, value in found.formula.cases] if isinstance(found.formula, Cases) else [found.formula]
     slopes: list[Inline] = []
-    for top, bottom in (each.dense() for each in formulas if isinstance(each, RationalFunction)):
-        slope = top.derivative() * bottom - top * bottom.derivative()
+    for slope in (each.dense_slope() for each in formulas if isinstance(each, RationalFunction)):
         slopes.append(formula(polynomial_math(slope // slope.content(), found.parameter), " = 0"))
     solved_values = {(each.point, each.value) for each in found.candidates if each.attained}
     shown = [each for each in found.candidates if each.attained or (each.point, each.value) not in solved_values]

@@ -15,6 +15,7 @@ from exactmdp.errors import SolverError
 from exactmdp.model.inputs import BoundsLike, PolicyLike
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
+from exactmdp.model.states import with_a_choice
 from exactmdp.solvers.operations.clock import is_average
 from exactmdp.solvers.operations.gain_regions import gain_regions, varying
 from exactmdp.solvers.operations.gain_rounds import gain_round
@@ -176,7 +177,7 @@ def conditions_working(conditions: Conditions, focus: Focus) -> Document:
     """Evaluate the policy, and set each other action against it."""
     mdp = conditions.mdp
     found = evaluate(mdp, conditions.policy)
-    deciding = [state for state in chosen(mdp, focus.state) if len(mdp.actions(state)) > 1]
+    deciding = with_a_choice(mdp, chosen(mdp, focus.state))
     loops = " At γ = 1, no loop of other actions may do better either." if mdp.exact_discount == 1 else ""
     return [
         *evaluation_working(found, focus),

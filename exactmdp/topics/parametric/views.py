@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
-from exactmdp.arithmetic.algebraic.spans import Span
+from exactmdp.arithmetic.algebraic.spans import Span, ends_of
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import first
@@ -12,6 +12,7 @@ from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
 from exactmdp.document.phrases import actions_text, named
 from exactmdp.model.labels import Label, States, label_text
+from exactmdp.model.states import with_a_choice
 from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions
 from exactmdp.solvers.parametric.regions import Piece, Regions
 
@@ -37,7 +38,7 @@ def overview(regions: Regions | GainRegions, states: States) -> Document:
     """List each interval and point with its optimal actions, if there is a choice; for many states, what changes."""
     mdp = regions.mdp
     cells: Sequence[Piece | GainPiece] = regions.cells
-    deciding = [state for state in states or mdp.nonterminal if len(mdp.actions(state)) > 1]
+    deciding = with_a_choice(mdp, states or mdp.nonterminal)
     if not deciding:
         return []
     shown = first(cells, "intervals and points")
@@ -67,6 +68,6 @@ def breakpoint_list(points: Sequence[Algebraic]) -> Items:
 
 def ends_list(spans: Sequence[Span]) -> Document:
     """List the ends that are not whole numbers, exactly and with their decimals."""
-    ends = dict.fromkeys(end for span in spans for end in (span.low, span.high) if end is not None)
+    ends = dict.fromkeys(ends_of(spans))
     exact = [end for end in ends if end.rational is None or end.rational.denominator > 1]
     return [Paragraph("The ends:"), breakpoint_list(exact)] if exact else []

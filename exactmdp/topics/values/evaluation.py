@@ -8,7 +8,7 @@ from exactmdp.model.labels import States
 from exactmdp.solvers.valuations import Evaluation, evaluate
 from exactmdp.solvers.value_steps import value_iteration
 from exactmdp.topics.core.drawing import SWEEPS, Drawn, error_curve, value_pictures
-from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, policy_option
+from exactmdp.topics.core.options import CHAIN_POLICY, SHOW_Q, SHOW_STATES
 from exactmdp.topics.core.topic import Certifiable, Focus, Topic
 from exactmdp.topics.values.quantities import EVALUATION_QUANTITIES, value_reason
 from exactmdp.topics.values.slips import VALUE_SLIPS
@@ -48,7 +48,7 @@ TOPIC = Topic(
     Evaluation,
     evaluate,
     evaluation_view,
-    options=(policy_option("the policy, which a Markov chain does not need", required=True),),
+    options=(CHAIN_POLICY,),
     view_options=(SHOW_Q, SHOW_STATES),
     data=valuation_data,
     working=evaluation_working,

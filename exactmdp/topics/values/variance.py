@@ -21,7 +21,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.evaluation import equation
 from exactmdp.solvers.variance import Variance, variance, why_undefined
 from exactmdp.topics.core.data import Data, kept_states, labelled_data, policy_data, values_data
-from exactmdp.topics.core.options import SHOW_STATES, policy_option
+from exactmdp.topics.core.options import CHAIN_POLICY, SHOW_STATES
 from exactmdp.topics.core.oracle import UndefinedError
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import Run
@@ -192,7 +192,7 @@ TOPIC = Topic(
     Variance,
     _run,
     view,
-    options=(policy_option("the policy, which a Markov chain does not need", required=True),),
+    options=(CHAIN_POLICY,),
     view_options=(SHOW_STATES,),
     data=data,
     working=working,

@@ -14,6 +14,7 @@ from exactmdp.model.graph import trapped
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
+from exactmdp.model.states import with_a_choice
 from exactmdp.model.table import Choice, CompiledTable
 from exactmdp.solvers.evaluation import equation
 from exactmdp.solvers.results.mappings import QTable, Rule, ValueMap
@@ -149,7 +150,7 @@ def system(
 
 def policy_line(mdp: MDP, policy: Mapping[Label, Rule], symbol: str = "π") -> Inline:
     """Write a policy in a line, over the states that have a choice."""
-    deciding = [state for state in mdp.nonterminal if len(mdp.actions(state)) > 1]
+    deciding = with_a_choice(mdp, mdp.nonterminal)
     shown = first(deciding, None, WORKED)
     rules: list[Inline] = [
         [applied(symbol, s), " = (", rule_text(policy[s]), ")"]

@@ -60,6 +60,19 @@ def over_one_denominator(numbers: Sequence[int | fmpq]) -> Vector:
     return Vector([int(number.numerator * (common // number.denominator)) for number in numbers], int(common))
 
 
+def over_one_polynomial(numbers: Iterable[int | FieldElement]) -> Vector:
+    """Write rationals and functions of one symbol as dense polynomials over their least common denominator."""
+    fractions = [
+        x.dense() if isinstance(x, RationalFunction) else (fmpz_poly([x.numerator]), fmpz_poly([x.denominator]))
+        for x in numbers
+    ]
+    common = fmpz_poly(1)
+    for _, bottom in fractions:
+        if bottom != common:
+            common *= bottom / common.gcd(bottom)
+    return Vector([top if bottom == common else top * (common / bottom) for top, bottom in fractions], common)
+
+
 def distance(first: Vector, second: Vector) -> fmpq:
     """Return the largest difference between the entries of two rational vectors."""
     (one, p), (other, q) = first, second

@@ -13,6 +13,7 @@ from typing import Any
 from flint import fmpz_mat, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.vector import over_one_polynomial
 from exactmdp.progress import announce
 
 
@@ -26,9 +27,9 @@ def solve_in_one_symbol(
     True
     """
     size = len(rows)
-    cleared = [_over_one_polynomial([*row.values()]) for row in rows]
+    cleared = [over_one_polynomial(row.values()) for row in rows]
     matrix = [dict(zip(row, tops, strict=True)) for row, (tops, _) in zip(rows, cleared, strict=True)]
-    tops, unit = _over_one_polynomial(right)
+    tops, unit = over_one_polynomial(right)
     constants = [top * factor for top, (_, factor) in zip(tops, cleared, strict=True)]
     degrees = [max(entry.degree() for entry in row.values()) for row in matrix]
     degree = sum(degrees) + max(0, *(c.degree() - d for c, d in zip(constants, degrees, strict=True)))
@@ -53,18 +54,6 @@ def solve_in_one_symbol(
     return unknowns, RationalFunction.univariate(
         symbol, bottom, prod((factor for _, factor in cleared), start=fmpz_poly(1))
     )
-
-
-def _over_one_polynomial(numbers: Sequence[Any]) -> tuple[list[fmpz_poly], fmpz_poly]:
-    """Return the numerators of some numbers over their least common denominator, and that denominator."""
-    parts = [
-        x.dense() if isinstance(x, RationalFunction) else (fmpz_poly([x.numerator]), fmpz_poly([x.denominator]))
-        for x in numbers
-    ]
-    common = fmpz_poly(1)
-    for _, bottom in parts:
-        common *= bottom // bottom.gcd(common)
-    return [top * (common // bottom) for top, bottom in parts], common
 
 
 def _interpolated(samples: Mapping[int, Sequence[Any]]) -> list[fmpz_poly]:

@@ -6,9 +6,8 @@ from flint import fmpq, fmpq_poly, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.descartes import sign_changes
 from exactmdp.arithmetic.algebraic.near import Near
-from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import FieldElement
-from exactmdp.arithmetic.vector import Vector
+from exactmdp.arithmetic.vector import Vector, over_one_polynomial
 from exactmdp.bellman import Bellman, lookahead
 from exactmdp.model.graph import components, policy_successors, reachable
 from exactmdp.model.table import Choice, CompiledTable, Policy
@@ -61,19 +60,9 @@ class SymbolAdvantages:
         return with_numbers(choices, self._over_one_denominator(numbers).numerators)
 
     def _over_one_denominator(self, numbers: Sequence[int | FieldElement]) -> Vector:
-        """Return polynomials over their least denominator. It has no root in the range, and so keeps its sign."""
-        fractions, common = list(map(_dense, numbers)), fmpz_poly(1)
-        for _, bottom in fractions:
-            if bottom != common:
-                common *= bottom / common.gcd(bottom)
-        common *= self._order.sign(common)
-        return Vector([top if bottom == common else top * (common / bottom) for top, bottom in fractions], common)
-
-
-def _dense(number: int | FieldElement) -> tuple[fmpz_poly, fmpz_poly]:
-    if isinstance(number, RationalFunction):
-        return number.dense()
-    return fmpz_poly([number.numerator]), fmpz_poly([number.denominator])
+        """Return polynomials over a positive denominator. It has no root in the range, and so keeps its sign."""
+        tops, common = over_one_polynomial(numbers)
+        return Vector(tops, common) if self._order.sign(common) > 0 else Vector([-top for top in tops], -common)
 
 
 class DiscountAdvantages:

@@ -10,6 +10,7 @@ from exactmdp.model.frozen import in_array_order
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, Transition
 from exactmdp.model.rows import check_size
+from exactmdp.solvers.learning.log import Episodes
 from exactmdp.solvers.long_run.chain import Chain
 from exactmdp.solvers.results.mappings import Lazy, QTable, Result, Steps, rule_shares
 
@@ -121,6 +122,10 @@ def _table(thing: object) -> _Table:
         return _Table({k: dict(zip(Transition._fields, row, strict=True)) for k, row in enumerate(thing.transitions)})
     if isinstance(thing, Chain):
         return _matrix(thing)
+    if isinstance(thing, Episodes):
+        steps = ((number, step) for number, episode in enumerate(thing, 1) for step in episode)
+        names = [name for name in ("state", "action", "next", "reward") if name != "action" or thing.actions]
+        return _Table({k: {"episode": n, **{x: getattr(step, x) for x in names}} for k, (n, step) in enumerate(steps)})
     if isinstance(thing, Mapping):
         return _of_mapping(thing)
     if isinstance(thing, Sequence) and _is_list(thing):

@@ -121,3 +121,9 @@ def test_a_number_format_adds_zeros_but_takes_no_digit_away(tmp_path):
 def test_a_state_without_rows_gets_the_mend_for_a_table(file):
     with pytest.raises(em.ModelError, match=r"m\.csv:3: the state 'goal' has no actions.*add a row for it"):
         em.load(file("m.csv", "state,action,next,p,r\na,wait,a,1,0\na,go,goal,1,1"))
+
+
+@pytest.mark.parametrize("fence", ["", "```"])
+def test_a_table_in_markdown(fence, file):
+    table = "| state | action | next | p | reward |\n| :-- | --- | --- | --: | --: |\n| a | x | a | 1 | 3 |"
+    assert em.load(file("m.md", f"{fence}\n{table}\n{fence}\n")) == em.MDP([("a", "x", "a", 1, 3)])

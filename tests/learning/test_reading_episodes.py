@@ -186,3 +186,53 @@ def test_initial_values_that_are_missing_are_not_taken_for_zeros(tmp_path, table
     (tmp_path / "log.txt").write_text("initial: q.csv\n(A, left, end, 1)\n")
     with pytest.raises(em.FormatError, match=cause):
         em.episodes(tmp_path / "log.txt")
+
+
+HEADER = "state,action,reward,next\nA,left,1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        *(("e.csv", f"{HEADER}2,left,{cell},end", "remark") for cell in ("about -1.5", "2 points", "10 (goal)")),
+        ("e.csv", HEADER + "2,left.,1,end", "one action or two"),
+        ("e.csv", HEADER + "2.0,left,1,end", "one state or two"),
+        ("e.csv", "terminal: x\n" + HEADER + "2,left,1,x.", "one state or two"),
+        ("e.csv", "state,reward\nA,1\nB,1\nTotal,2", "head a sum"),
+        ("e.csv", "state,reward,notes\nA,1,5\nB,2,", "decimal commas"),
+        ("e.csv", "t,state,reward\n3.0,B,1\n2.0,A,2", "in order"),
+        ("e.csv", "state,reward,truncated\nA,1,maybe", "true or false"),
+        ("e.csv", "All values start at 5\n" + HEADER, "setting"),
+        ("e.csv", "Sarsa with epsilon 0.1\n" + HEADER, "setting"),
+        ("e.txt", "A, 0, B, 0\nB, 1 *6\nB, 0", "count episodes"),
+        ("e.txt", "A, 0, B, 0\n6 x B, 1\nB, 0", "count episodes"),
+        ("e.txt", "A, 0, B, 1, ...\nB, 0", "leaves steps out"),
+        ("e.txt", "Episode 1 (γ = 0.9): A, 0, B, 1", "remark"),
+    ],
+)
+def test_what_may_mean_something_else_is_refused_with_its_line(name, text, cause, tmp_path):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    with pytest.raises(em.ExactMDPError, match=rf"{name}:\d: .*{cause}"):
+        em.episodes(tmp_path / name)
+
+
+def test_formulas_and_listed_labels_are_still_read():
+    log = em.episodes("state, reward\nTotal, bonus - 1\nB, 2*bonus", states=["Total", "B"], discount=1)
+    assert str(em.learn(log, "first-visit").values["Total"]) == "3*bonus - 1"
+
+
+@pytest.mark.parametrize("name", ["table.md", "table.csv", "plain.csv", "paths.txt"])
+def test_a_fence_of_markdown_is_passed_over(name, tmp_path):
+    (tmp_path / name).write_text(f"```text\n{FILES.get(name, FILES['table.md'])}\n```\n", encoding="utf-8")
+    assert steps_of(em.episodes(tmp_path / name)) == STEPS
+
+
+def test_a_frame_is_read_with_its_index_and_its_types():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"episode": [1, 1, 2], "state": [1, 2, 1], "reward": [0.1, 0.2, 3], "next": [2, None, None]})
+    steps = [[(1, "go", 2, F(1, 10)), (2, "go", "end", F(1, 5))], [(1, "go", "end", 3)]]
+    indexed = frame.drop(columns="next").set_index("episode")
+    for same in frame, indexed, frame.astype({"reward": "float32"}), frame.convert_dtypes():
+        log = em.episodes(same)
+        assert (steps_of(log), str(log.states)) == (steps, "(1, 2)")
+        assert steps_of(em.episodes(em.to_frame(log))) == steps

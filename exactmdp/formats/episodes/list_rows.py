@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from exactmdp.errors import FormatError, LimitError, quoted
-from exactmdp.formats.episodes.rows import Break, Rows, header_fields, under_header
+from exactmdp.formats.episodes.rows import Break, Rows, field_named, header_fields, under_header
 from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, plain_cell, read_line
-from exactmdp.model.frozen import is_pandas
+from exactmdp.model.frozen import by_label, is_pandas
 
 
 def _is_list(item: object) -> bool:
@@ -26,7 +26,18 @@ def _label(cell: Any, as_text: bool, depth: int = 0) -> Any:
         return ""
     if as_text:
         return plain_cell(str(cell))
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:  # an array has the state 2 as 2.0
+        return int(cell)
     return cell.item() if getattr(getattr(cell, "dtype", None), "kind", "f") != "f" else cell
+
+
+def _in_frame(frame: Any) -> tuple[list[Any], list[tuple[Any, ...]]]:
+    """Return the headings and the rows of a DataFrame. An index that is named as a field is one of its columns."""
+    levels = [name for name in frame.index.names if field_named(name) and name not in frame.columns]
+    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+    frame = frame.drop(columns="Unnamed: 0", errors="ignore")  # the index of a CSV file that pandas wrote and read
+    filled = (by_label(frame.iloc[:, k].dropna()) for k in range(frame.shape[1]))
+    return list(frame.columns), list(zip(*(map(column.get, frame.index) for column in filled), strict=True))
 
 
 def _is_line(item: object) -> bool:
@@ -44,7 +55,7 @@ def rows_in_lists(data: Any, place: Callable[[tuple[int, ...]], str], as_text: b
     rows = Rows(lambda row: place(paths[row]), are_steps=True, is_list=True, from_python=not as_text)
     keys: list[Any] | None = None
     if is_pandas(data, 2):
-        keys, data = list(data.columns), list(data.itertuples(index=False, name=None))
+        keys, data = _in_frame(data)
 
     def take(item: Any, path: tuple[int, ...], before: Break) -> None:
         nonlocal keys

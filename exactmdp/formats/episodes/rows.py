@@ -25,6 +25,11 @@ _MORE_WORDS = {
     "truncated": "truncated",
 }
 _FIELD_OF = {word: name for name, words in _MORE_WORDS.items() for word in (*COLUMNS.get(name, ()), *words.split())}
+_SETTING_IN_TITLE = re.compile(
+    r"(?:α|alpha|λ|lambda|ε|epsilon|step.size|learning.rate)\W*[0-9]"
+    r"|\b(?:initial(?:ly| \w*-?values?| estimates?)?|starts? (?:at|from))(?: of| are| is)?\W+0*[1-9.]",
+    re.IGNORECASE,
+)
 
 
 class Break(IntEnum):
@@ -120,11 +125,13 @@ def under_header(rows: Rows, header: Sequence[str | None]) -> Rows:
                 )
             seen.add(current)
             begins = True
-        if time is not None and str(cells[time]).isdecimal() and len(str(cells[time])) < 19:
-            goes_back = clock is not None and int(cells[time]) <= clock
-            if goes_back and not begins and (episode is not None or int(cells[time]) > 1):
-                raise rows.error(row, f"step {cells[time]} stands after step {clock}. Put the steps in order.")
-            clock, begins = int(cells[time]), begins or goes_back
+        if time is not None and (now := str(cells[time]).removesuffix(".0")).isdecimal() and len(now) < 19:
+            goes_back = clock is not None and int(now) <= clock
+            if goes_back and not begins and (episode is not None or int(now) > 1):
+                raise rows.error(row, f"step {now} stands after step {clock}. Put the steps in order.")
+            clock, begins = int(now), begins or goes_back
+        if truncated is not None and is_true(cells[truncated]) is None:
+            raise rows.error(row, f"truncated is true or false, not {quoted(cells[truncated])}.")
         was_cut = truncated is not None and bool(is_true(cells[truncated]))
         soft = Break(before) if episode is None else Break.NONE
         result.add(tuple([cells[k] for k in kept]), Break.EPISODE if begins else soft)
@@ -132,7 +139,7 @@ def under_header(rows: Rows, header: Sequence[str | None]) -> Rows:
 
 
 def refuse_setting_in_title(title: str, place: str) -> None:
-    if discounts_in(title) or re.search(r"(?i)(?:α|alpha|λ|lambda|step.size|learning.rate)\W*[0-9]", title):
+    if discounts_in(title) or _SETTING_IN_TITLE.search(title):
         raise FormatError(
             "this title seems to give a setting. Write each on a line of its own, as 'discount: 0.9'.", place
         )

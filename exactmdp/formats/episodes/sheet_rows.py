@@ -39,4 +39,6 @@ def rows_in_sheet(sheet: Sheet) -> Rows:
         rows.add(tuple(cells[margin:width]), before)
         kept.append(row)
         before = Break.NONE
+    if header and top is not None and kept:
+        sheet.check_cells(kept[0], (column for column, name in enumerate(header) if name), sheet.rows[top])
     return under_header(rows, header) if header else rows

@@ -21,6 +21,20 @@ from exactmdp.solvers.learning.names import known_label
 
 _NOTHING = ("", "-", "—", "–")
 
+# What would pass for a label or a formula, though something else is more likely meant
+_NOT_LABELS = {
+    r"(?i)[\s(](?:r|reward)\s*[=:]": "seems to hold a reward. Write steps as in 'A, up, 5, B'",
+    r"^(?:\.\.+|…)$": "leaves steps out. Write them all",
+    r"(?i)^(?:totals?|sum):?$": "seems to head a sum, and no step. Delete the row",
+    r"^[0-9]+ ?[x×*] ": "seems to count episodes. Write each one out",
+    r"\): ": "seems to hold a remark. Put that after a #",
+}
+_NOT_REWARDS = {
+    r"[A-Za-z]{3,} [-+−][0-9.]+|[-+−]?[0-9./]+ \(?[A-Za-z]{2,}\)?": "may be a number with a remark, or a formula. "
+    "Leave the word out, or write as in '2*bonus' or 'bonus - 1'",
+    r"[-+−]?[0-9./]+(?: ?× ?| \*)[0-9]+": "may be a product, or count episodes. Write one number, and each episode out",
+}
+
 
 class Declared(NamedTuple):
     """What the user said beside the steps. `terminal` is None if that was not said."""
@@ -31,24 +45,28 @@ class Declared(NamedTuple):
     model: MDP | None
 
 
-class _Spellings:
-    """The labels met so far. Two that differ only in letter case are refused, unless both were declared."""
+def _likeness(label: Label) -> str:
+    """Return what ``left``, ``Left`` and ``left.`` have in common, or ``2`` and ``2.0``."""
+    text = loose_spelling(label)
+    return re.sub(r"^([0-9]+)\.0+$", r"\1", text.rstrip(".,;:") or text)
 
-    def __init__(self, declared: Iterable[Label], kind: str) -> None:
+
+class _Spellings:
+    """The labels met so far. Two that may be slips for each other are refused, unless both were declared."""
+
+    def __init__(self, declared: Sequence[Label], kind: str) -> None:
         self._declared, self._kind = Labels(declared, kind), kind
         self.labels: dict[Label, Label] = {}
-        self._by_spelling: dict[str, Label] = {}
+        self._by_spelling = {_likeness(label): label for label in declared}
 
     def label(self, written: Label) -> Label:
         if written not in self.labels:
             if (label := known_label(self._declared, written)) is None:
-                if isinstance(written, str) and re.search(r"(?i)[\s(](?:r|reward)\s*[=:]", written):
-                    raise FormatError(
-                        f"{quoted(written)} seems to hold a reward. Write steps as in 'A, up, 5, B', "
-                        f"or list it among the {self._kind}s."
-                    )
+                for pattern, doubt in _NOT_LABELS.items():
+                    if isinstance(written, str) and re.search(pattern, written):
+                        raise FormatError(f"{quoted(written)} {doubt}, or list it among the {self._kind}s.")
                 label = unicodedata.normalize("NFC", written) if isinstance(written, str) else written
-                if (other := self._by_spelling.setdefault(loose_spelling(label), label)) != label:
+                if (other := self._by_spelling.setdefault(_likeness(label), label)) != label:
                     raise FormatError(
                         f"{quoted(written)} and {quoted(other)} may be one {self._kind} or two. Spell them alike, "
                         f"or list both among the {self._kind}s."
@@ -83,6 +101,9 @@ class _StepReader:
         if cell == "":
             raise FormatError("this step has no reward. Write 0 if that is meant.")
         if cell not in self._rewards:
+            for pattern, doubt in _NOT_REWARDS.items():
+                if isinstance(cell, str) and re.fullmatch(pattern, cell):
+                    raise FormatError(f"the reward {quoted(cell)} {doubt}.")
             written = self._rows.number(row, column) if self._rows.number else cell
             self._rewards[cell] = scalar(with_decimal_point(written) if isinstance(written, str) else written)
         return self._rewards[cell]

@@ -18,6 +18,7 @@ from exactmdp.formats.episodes.rows import (
 )
 from exactmdp.formats.episodes.settings import SETTINGS, setting_named
 from exactmdp.formats.files.limits import MAX_ROWS
+from exactmdp.formats.files.sheet_files import FENCE
 from exactmdp.model.brackets import split, unwrapped
 
 EPISODE_HEADING = re.compile(
@@ -143,7 +144,7 @@ def rows_in_text(text: str, source: str | None, place: Callable[[int], str] | No
     has_headings, before, goes_on = False, Break.NONE, False
     for number, written in enumerate(text.split("\n"), 1):
         content = (re.sub(r"(?:^|\s)#(?![0-9]).*", "", written) if "#" in written else written).strip(" \r\xa0")
-        if not content.strip(",;\t ") or (content[0] in "-|+=:" and is_rule(content)):
+        if not content.strip(",;\t ") or (content[0] in "-|+=:" and is_rule(content)) or FENCE.fullmatch(content):
             before = max(before, Break.BLANK if "#" not in written else Break.NONE)
             continue
         if (":" in content or "=" in content) and take_setting(rows, content, place_of(number)):

@@ -17,9 +17,11 @@ from exactmdp.formats.files.text import FilePath, read_text
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES)
 OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")  # these are refused by name
+FENCE = re.compile(r"(?:`{3,}|~{3,}) ?\w*")  # the line above and below a block in Markdown
 
 _FIELD_LIMIT = threading.Lock()  # the csv module has one limit for all threads
 _BRACKETED = re.compile(r'"[^"]*"|(?<![^,\n]) *(\([^()"\n,]*+,[^()"\n]*+\)) *(?![^,\n])')
+_MARKDOWN_RULE = re.compile(r"(?::?-{2,}:?)+")
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 
@@ -70,6 +72,7 @@ def parse_sheet(text: str, source: str, spaced: bool = False) -> Sheet:
     declared = re.match(r'"?sep=([,;\t|])"?(?=\n)', text, re.IGNORECASE)
     text = text[declared.end() :] if declared else text
     rows, lines, line = [], [], 1
+    has_fence = "```" in text or "~~~" in text
     with _long_fields():
         delimiter = declared[1] if declared else " " if spaced and _is_spaced(text) else _delimiter(text)
         if delimiter == "," and re.search(r"(?<![^,\n ])\(", text):
@@ -77,7 +80,9 @@ def parse_sheet(text: str, source: str, spaced: bool = False) -> Sheet:
             text = _BRACKETED.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         for written in reader:
-            if any(cells := list(map(str.strip, written))):
+            cells = list(map(str.strip, written))
+            is_fence = has_fence and len(cells) == 1 and FENCE.fullmatch(cells[0])
+            if any(cells) and not is_fence and not (delimiter == "|" and _MARKDOWN_RULE.fullmatch("".join(cells))):
                 if "\n" in written[-1] and text.endswith('"' + written[-1]):
                     raise FormatError("a quotation mark opens here and is never closed.", f"{source}:{line}")
                 rows.append(cells)

@@ -117,9 +117,10 @@ def _texts(claims: Any) -> list[str]:
     return texts
 
 
-def _written(value: object) -> str:
+def _written(value: Any) -> str:
     """Write a value of a mapping, or a table of them. A float of any width keeps the digits that it prints with."""
-    value = by_label(value)
+    is_column = is_pandas(value, 2) and list(value.columns) == ["value"]  # as `to_frame` gives a table by state
+    value = by_label(value["value"] if is_column else value)
     if isinstance(value, bool):
         raise ClaimError(f"{value} is not a number.")
     if isinstance(value, Mapping):

@@ -119,8 +119,8 @@ def setting(mdp: MDP, discounted: bool = True) -> Paragraph:
         words.append(" The rewards are costs, and are minimised.")
     words += [f" {sentence}" for sentence in reading_notes(mdp)]
     if mdp.has_no_rewards:
-        words.append(" The model has no rewards: every step pays 0.")
-        if mdp.written_as == ROW_CONVENTION:
+        words.append(f" The model has no rewards: every step pays 0. {mdp.written_as.advice}".rstrip())
+        if mdp.convention == ROW_CONVENTION.words:
             return Paragraph(words)
     return Paragraph([*words, f" Convention: {mdp.convention}."])
 

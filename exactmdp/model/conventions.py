@@ -8,6 +8,7 @@ class Convention(NamedTuple):
 
     words: str
     names_next_state: bool
+    advice: str = ""  # a sentence about the file that was read, which output shows and a saved model leaves out
 
     @classmethod
     def described_as(cls, words: str) -> "Convention":

@@ -25,7 +25,7 @@ from exactmdp.model.inputs import TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
 from exactmdp.model.table import PaidMove, Rows, SharedMove
-from exactmdp.model.tabular import frame_rows, matrix_rows
+from exactmdp.model.tabular import frame_rows, in_row_order, matrix_rows
 
 MAX_TRANSITIONS = 5_000_000
 
@@ -212,6 +212,7 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
 
 def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
     """Return rows of five entries. Those that are so already, which may be millions, are passed on untouched."""
+    transitions = in_row_order(transitions)
     if getattr(transitions, "ndim", None) == 2:
         transitions = matrix_rows(transitions) or (
             frame_rows(transitions) if is_pandas(transitions, 2) else transitions

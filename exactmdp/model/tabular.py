@@ -1,9 +1,10 @@
 """The rows of a model that is given as a square matrix or as a DataFrame. Neither NumPy nor pandas is imported."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from itertools import repeat
+from itertools import chain, islice, repeat
+from operator import itemgetter
 from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
@@ -28,6 +29,8 @@ def matrix_rows(matrix: Any) -> list[Any] | None:
         found = lines.tocsr().tocoo()
         return [(int(s), CHAIN_ACTION, int(t), p, 0) for s, t, p in zip(found.row, found.col, found.data, strict=True)]
     if is_pandas(matrix, 2):
+        if _row_field(matrix.index.name) == "next" or str(matrix.columns.name).lower() == "from":
+            matrix = matrix.T
         states, lines = matrix.index.tolist(), matrix.fillna(0).to_numpy()
         by_text = {label_text(state): state for state in states}  # pandas reads the row 1, but the column "1"
         if sorted(by_text) != sorted(map(label_text, matrix.columns)) or len(by_text) < len(states):
@@ -85,6 +88,20 @@ def frame_rows(frame: Any) -> list[Any]:
         )
     given = {"action": repeat(CHAIN_ACTION), "reward": repeat(0), **dict(zip(fields, columns, strict=True))}
     return list(zip(*(given[name] for name in COLUMNS), strict=False))
+
+
+def in_row_order(rows: Any) -> Any:
+    """Put named tuples or NumPy's records in the order of a row, if they name its five fields. All else stays."""
+    if isinstance(rows, Iterator):
+        first = list(islice(rows, 1))
+        rows = chain(first, rows)
+    else:
+        first = list(rows[:1]) if isinstance(rows, list | tuple) else []
+    names = getattr(first[0], "_fields", ()) if first else getattr(getattr(rows, "dtype", None), "names", ())
+    fields = list(map(_row_field, names or ()))
+    if len(fields) != len(COLUMNS) or set(fields) != set(COLUMNS) or fields == list(COLUMNS):
+        return rows
+    return map(itemgetter(*map(fields.index, COLUMNS)), rows)
 
 
 def _row_field(heading: object) -> str | None:

@@ -49,6 +49,8 @@ def test_a_table_takes_rewards_from_beside_it_only_when_told_to(file, tmp_path):
     for path, name in (table, rewards), (workbook, "rewards"):
         alone = em.solve(em.load(path, discount=0.5))
         assert alone.values["a"] == 0 and "--reward" in str(alone)
+        em.save(alone.mdp, saved := tmp_path / "saved.yaml")
+        assert "convention" not in saved.read_text(encoding="utf-8")
         assert em.solve(em.load(path, reward=name, discount=0.5)).values["a"] == 4
 
 

@@ -89,7 +89,7 @@ def _document(mdp: MDP, free: MDP, given: dict[str, Scalar]) -> dict[str, Any]:
         "format": str(VERSION),
         "name": mdp.name,
         "description": mdp.description,
-        "convention": None if mdp.written_as == ROW_CONVENTION else mdp.convention,
+        "convention": None if mdp.convention == ROW_CONVENTION.words else mdp.convention,
         "objective": mdp.objective,
         "discount": number(discount),
         "unending": mdp.unending,

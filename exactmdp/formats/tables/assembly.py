@@ -172,8 +172,8 @@ def read_sheets_as_model(
         paying = [(block.title if several else _name(sheet), block) for sheet, several, block in found]
     unread = next(filter(REWARD_WORD.search, map(_name, others)), rewards_beside(source))
     if unread and is_whole and not (is_paid or paying):
-        hint = f"rewards are read from {quoted(os.path.basename(unread))} only if --reward names it"
-        overrides.setdefault("convention", ROW_CONVENTION.followed_by(hint))
+        hint = f"Rewards are read from {quoted(os.path.basename(unread))} only if --reward names it."
+        overrides.setdefault("convention", ROW_CONVENTION._replace(advice=hint))
     if any(map(has_rewards, tables)) or not (paying or amounts):
         return read_table(tables, **overrides)
     words = " ".join([words, *(f"{name} {_headings(block)}" for name, block in paying)])

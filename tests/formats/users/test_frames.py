@@ -92,3 +92,20 @@ def test_arrays_need_no_pandas(monkeypatch):
         em.to_frame(values)
     with pytest.raises(em.SolverError, match="a float cannot hold"):
         em.to_numpy(em.evaluate(RACING.subs(gamma="gamma"), "slow").values, floats=True)
+
+
+def test_records_are_read_by_their_fields(pd):
+    ring = [("a", "x", "b", 1, 1), ("b", "x", "c", 1, 0), ("c", "x", "a", 1, 0)]
+    frame = em.to_frame(em.MDP(ring))[["next", "action", "state", "reward", "probability"]]
+    for records in list(frame.itertuples(index=False)), frame.itertuples(index=False), frame.to_records(index=False):
+        assert em.MDP(records) == em.MDP(ring)
+
+
+def test_the_names_of_the_axes_say_which_way_a_matrix_goes(pd):
+    ring = pd.DataFrame(np.roll(np.eye(3), 1, axis=1), [*"abc"], [*"abc"]).rename_axis(index="from", columns="to")
+    for matrix in ring, ring.T:
+        assert em.MDP(matrix).outcomes("a", "go")[0].next == "b"
+
+
+def test_a_frame_of_values_can_be_checked(pd):
+    assert em.check(RACING, {"V*": em.to_frame(em.solve(RACING).values)}).status == "exact"

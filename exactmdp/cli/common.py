@@ -80,6 +80,12 @@ def _forewarn(source: str, mdp: MDP) -> None:
         write_notice(f"exactmdp: {source} has {count:,} transitions, so this may take long. {mdp.description or ''}")
 
 
+def named_for_page(args: argparse.Namespace, subject: Any, source: str) -> Any:
+    """Give a subject that is no model its file's name, if it has none and is the title of a page."""
+    is_named = _writes_page(args) and hasattr(subject, "with_default_name") and os.path.isfile(source)
+    return subject.with_default_name(Path(source).stem) if is_named else subject
+
+
 def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     """Read the MODEL argument, or `source`, and apply the settings."""
     from exactmdp.formats.models.loading import load_taking

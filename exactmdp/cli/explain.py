@@ -11,6 +11,7 @@ from exactmdp.cli.common import (
     document_text,
     is_given,
     load_model,
+    named_for_page,
     refuse,
     settings,
     tell,
@@ -53,7 +54,8 @@ def _subject(args: argparse.Namespace) -> Any:
     if subject is None or subject.read is None:
         return load_model(args)
     refuse(args, "without a model", *READING_OPTIONS, "scale", "shift", "shape")
-    return subject.read([args.model], settings(args), **given_texts(args, subject.options))
+    read = subject.read([args.model], settings(args), **given_texts(args, subject.options))
+    return named_for_page(args, read, args.model)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -13,6 +13,7 @@ from exactmdp.cli.common import (
     add_reward_changes,
     add_symbol_settings,
     load_model,
+    named_for_page,
     present,
     refuse,
     settings,
@@ -188,7 +189,7 @@ class TopicCommand:
         topic = self.topics[0]
         kind, reading = topic.subject, topic.subject.options if topic.subject else ()
         subject: Any = (
-            kind.read(args.subject, settings(args), **given_texts(args, reading))
+            named_for_page(args, kind.read(args.subject, settings(args), **given_texts(args, reading)), args.subject[0])
             if kind and kind.read
             else load_model(args)
         )

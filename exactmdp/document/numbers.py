@@ -33,6 +33,7 @@ from exactmdp.document.maths import SIGNS, Math, formula, name
 from exactmdp.english import shortened
 
 _MOST_TERMS, _HIGHEST_DEGREE = 40, 16  # past these, even the ends of a formula tell nothing
+_LONGEST_BASE = 24  # characters in brackets that grow, which cannot be broken over lines
 _LONGEST_BUILT_UP = 70  # characters above or below a fraction bar, which cannot be broken over lines
 _LONG_INTEGER = 10**30  # from which an abridged document gives only the first digits
 _LONG_SUM = 130  # characters, from which it gives only the first and last terms
@@ -78,7 +79,11 @@ class _Typeset(Notation[Math]):
         return Math(super().square_root(radicand).text, f"\\sqrt{{{radicand}}}")
 
     def raised_to(self, base: Math, exponent: str) -> Math:
-        return Math(super().raised_to(base, exponent).text, f"{base.source}^{{{exponent}}}")
+        source = base.source
+        if source.startswith(r"\Bigl(") and len(base.text) <= _LONGEST_BASE:
+            # Brackets that grow lift the exponent above the fraction bar, where it cannot be read as a factor.
+            source = r"\left" + source.removeprefix(r"\Bigl").removesuffix(r"\Bigr)") + r"\right)"
+        return Math(super().raised_to(base, exponent).text, f"{source}^{{{exponent}}}")
 
     def over_roots(self, variable: Math, polynomial: Math, term: Math) -> Math:
         source = f"\\sum_{{{polynomial.source} = 0}} {self.bracketed(term).source}"
@@ -86,7 +91,7 @@ class _Typeset(Notation[Math]):
 
     def bracketed(self, inner: Math) -> Math:
         plain = super().bracketed(inner)
-        return Math(plain.text, f"\\bigl({inner.source}\\bigr)") if "\\frac" in inner.source else plain
+        return Math(plain.text, f"\\Bigl({inner.source}\\Bigr)") if "\\frac" in inner.source else plain
 
     def multiplied(self, product: Monomial | Product, parts: list[str | Math]) -> Math:
         whole = formula(*parts)

@@ -58,6 +58,7 @@ class Section(NamedTuple):
 
     mdp: MDP | None
     working: Document
+    discounted: bool
 
 
 def format_of(path: FilePath, asked: Format | None = None) -> Format:
@@ -197,7 +198,7 @@ def worked(subject: object, lessons: Sequence[tuple[Topic[Any], Mapping[str, obj
         result = topic.run(subject, **options)
         return _section(topic_showing(topic, result), result, state, picked)
 
-    return _document(subject if isinstance(subject, MDP) else None, lambda: [section(*lesson) for lesson in lessons])
+    return _document(subject, lambda: [section(*lesson) for lesson in lessons])
 
 
 def _focused_state(topic: Topic[Any], mdp: MDP | None, state: Label) -> Label:
@@ -226,17 +227,18 @@ def _section(topic: Topic[Any], result: object, state: Label, picked: Mapping[st
             raise SolverError(f"there is no {word} {step}: the last is {count}.")
     names = mdp or getattr(result, "names", None)  # a result that is about no model may still have states
     with writing_for(mdp.symbol_roles if isinstance(mdp, MDP) else ()):
-        return Section(mdp, topic.working(result, Focus(_focused_state(topic, names, state), step)))
+        return Section(mdp, topic.working(result, Focus(_focused_state(topic, names, state), step)), topic.discounted)
 
 
-def _document(mdp: MDP | None, make_sections: Callable[[], list[Section]]) -> Document:
+def _document(subject: object, make_sections: Callable[[], list[Section]]) -> Document:
     """Put the sections between the model's conventions and the notes on notation."""
     with footnotes() as notes:
         sections = make_sections()
     # Thresholds are found with the parameter set free, and then no value of it may be stated.
-    model = sections[0].mdp if len(sections) == 1 else mdp
-    title = f"{mdp.name}: a worked solution" if mdp is not None and mdp.name else "A worked solution"
-    document: Document = [Heading(title), *(conventions(model) if model is not None else [])]
+    model = sections[0].mdp if len(sections) == 1 else subject if isinstance(subject, MDP) else None
+    title = f"{name}: a worked solution" if (name := getattr(subject, "name", None)) else "A worked solution"
+    discounted = any(section.discounted for section in sections)
+    document: Document = [Heading(title), *(conventions(model, discounted) if model is not None else [])]
     written: list[Document] = []
     for section in sections:
         # Topics overlap: a solution opens with the equations, and that of a chain is its evaluation.

@@ -196,3 +196,30 @@ def test_a_wall_prints_without_backgrounds(open_page, tmp_path):
         ["pdftoppm", "-gray", "-r", "50"], input=base64.b64decode(printed["data"]), capture_output=True, check=True
     ).stdout
     assert len(re.findall(rb"[\x50-\x68]{20,40}", pixels)) >= 15  # rows of a block in the wall's grey
+
+
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [
+        ("learn TRIPS --method q-learning --step-size 1/2", "trips: Q-learning"),
+        ("explain TRIPS --method sarsa --step-size alpha --lambda 1/2", "trips: a worked solution"),
+        ("explain taxicab --criterion average --round 2", "The taxicab"),
+        ("lp maintenance --criterion average", "Machine maintenance"),
+    ],
+)
+def test_the_pages_of_learning_and_the_long_run(open_page, emulate, tmp_path, capsys, command, title):
+    (trips := tmp_path / "trips.txt").write_text("B, east, -1, C, east, -1, D, exit, 10, end", encoding="utf-8")
+    assert main([str(trips) if word == "TRIPS" else word for word in [*command.split(), "--format", "html"]]) == 0
+    (path := tmp_path / "page.html").write_text(capsys.readouterr().out, encoding="utf-8")
+    page = open_page(path, PHONE)
+    assert page.title.startswith(title) and "discounted" not in page.find_element("tag name", "main").text
+    assert faults(page, emulate) == []
+
+
+def test_the_exponent_of_a_fraction_stands_above_its_bar(open_page, emulate, tmp_path, capsys):
+    assert main(["horizon", "toymaker", "n", "--discount", "1", "--format", "html"]) == 0
+    (path := tmp_path / "page.html").write_text(capsys.readouterr().out, encoding="utf-8")
+    page = open_page(path, PHONE)
+    base, exponent = (part.rect for part in page.find_elements("css selector", ".equation msup > *")[:2])
+    assert exponent["y"] + exponent["height"] < base["y"] + base["height"] / 3
+    assert faults(page, emulate) == []

@@ -99,6 +99,9 @@ class Episodes(Result):
     def __getitem__(self, number: int) -> tuple[EpisodeStep, ...]:
         return self.episodes[number]
 
+    def with_default_name(self, name: str) -> "Episodes":
+        return replace(self, name=self.name or name)
+
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "tallies": []}  # identities mean nothing in another process
 

@@ -99,8 +99,8 @@ def _grid_rules(grid: Grid) -> list[Inline]:
     return rules
 
 
-def conventions(mdp: MDP) -> Document:
-    """State the model, and what its numbers mean."""
+def conventions(mdp: MDP, discounted: bool = True) -> Document:
+    """State the model, and what its numbers mean. Unless the question is `discounted`, nothing is said of values."""
     discount = mdp.exact_discount
     aim = f", which we {mdp.objective}imise" if mdp.table.has_choice else ""
     meaning = (
@@ -111,7 +111,7 @@ def conventions(mdp: MDP) -> Document:
         stated = [" is ", formula("γ = ", blackboard(discount)), "."]
     costs = " Here they are costs." if mdp.objective == "min" else ""
     facts: list[Inline] = [
-        [meaning, " The discount", stated],
+        *([[meaning, " The discount", stated]] if discounted else []),
         f"{mdp.convention[:1].upper()}{mdp.convention[1:]}.{costs}",
     ]
     if given := given_equations(mdp.given, blackboard):

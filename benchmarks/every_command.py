@@ -48,7 +48,8 @@ COMMANDS = [
     "convert copy.json",
 ]
 FOR_HIDDEN_STATES = ["belief {history}", "evaluate --controller {action}"]
-LARGE = "car-rental"  # its commands say at once that they may take long, and would each run to the limit
+# This example's commands say at once that they may take long, and offer a smaller question. That is the one timed.
+LARGE, SMALLER = "car-rental", {"cars": 5}
 WORST = 8
 LIBRARIES = "numpy", "scipy.optimize", "scipy.sparse.linalg", "matplotlib.figure", "sympy", "z3"
 
@@ -64,9 +65,9 @@ class Outcome(NamedTuple):
         return {0: "answered", 1: "answered", 2: "refused", -signal.SIGXCPU: "stopped"}.get(self.status, "FAULT")
 
 
-def lines(example):
+def lines(example, constants):
     """Yield the command lines for one example."""
-    model = em.load(example)
+    model = em.load(example, constants=constants)
     is_hidden = isinstance(model, em.POMDP)
     mdp = model.mdp if is_hidden else model
     state = mdp.nonterminal[0]
@@ -84,10 +85,11 @@ def lines(example):
     freeings = ["", *(f" --set {symbol}={symbol}" for symbol in symbols if symbol != "gamma")]
     if "gamma" not in model.symbols:
         freeings.append(" --discount gamma")
+    settings = "".join(f" --set {name}={value}" for name, value in constants.items())
     for command in COMMANDS + FOR_HIDDEN_STATES * is_hidden:
         name, _, rest = command.format(**words).partition(" ")
         for freeing in freeings:
-            yield f"{name} {example} {rest}".strip() + freeing
+            yield f"{name} {example} {rest}".strip() + settings + freeing
 
 
 def import_everything():
@@ -129,10 +131,10 @@ def whole(line, limit):
 
 
 def screen(only, limit):
-    """Run each line that has the text `only`, one at a time. Of the large example just `solve` is run, unless named."""
+    """Run each line that has the text `only`, one at a time."""
     import_everything()
-    chosen = [line for example in example_names() for line in lines(example) if only in line]
-    chosen = [line for line in chosen if LARGE not in line or LARGE in only or line == f"solve {LARGE}"]
+    every = [line for name in example_names() for line in lines(name, SMALLER if name == LARGE else {})]
+    chosen = [line for line in (*every, f"solve {LARGE}") if only in line]
     gc.freeze()
     return [without_start_up(line, limit) for line in chosen]
 

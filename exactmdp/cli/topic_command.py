@@ -158,6 +158,8 @@ class TopicCommand:
             if self.for_hidden_states is None:
                 raise HiddenStatesError
             topic, context = topic_named(self.for_hidden_states), "for a POMDP"
+            if topic.name == "controller":
+                refuse(args, "for a POMDP, whose state is not seen. Give a plan with --controller", "policy")
         elif topic.subject and topic.subject.kind is POMDP:
             check_hidden(subject)
         elif self.chooser:

@@ -43,6 +43,7 @@ from exactmdp.topics.show import view
 MAX_SWEEPS = 200
 _REGIONS_UP_TO = {True: (50, 250), False: (30, 150)}  # states and actions, by whether γ is all that varies
 _STEPS_UP_TO = {150: 100, 500: 20, 1000: 10, 3000: 5}  # steps of the slider, by states
+_REBUILT_UP_TO, _REBUILT_STEPS = 2_000, 20  # transitions, and steps beyond that, where each step makes the rows anew
 _ERRORS_UP_TO = 500  # states
 _GRAPH_ACTIONS = 24
 _FEWEST_PLOTTED = 3  # states with actions, of which the values are drawn
@@ -184,6 +185,8 @@ class _Page:
         steps = next((steps for size, steps in _STEPS_UP_TO.items() if len(self.mdp.states) <= size), 0)
         if not steps:
             return left_out(f"The slider for {self.symbol} is for models of up to {max(_STEPS_UP_TO):,} states.")
+        if not self.free.table.rational and self.free.structure.count_transitions() > _REBUILT_UP_TO:
+            steps = min(steps, _REBUILT_STEPS)
         points = stops(self.span, self.regions, steps, self.model_value)
         frames = parameter_frames(self.free, self.span, self.regions, points, self.states)
         start = next((k for k, point in enumerate(points) if point == self.model_value), 0)

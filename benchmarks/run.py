@@ -28,6 +28,7 @@ import learning_jobs
 import long_numbers
 import peers
 import readers
+import walks
 from families import garnet, grid
 from measuring import Timing, command, measure, process, ratio
 
@@ -106,13 +107,22 @@ def symbolic(options):
     swept = partial(grid, 21, "9/10")
     loop = measure(peers.fraction_loop, swept, 100)
     compare("100 sweeps, grid 21×21", measure(jobs.sweeps, swept, 100), "a loop over `Fraction`", loop)
-    for seed in 2, 3:
+    for seed in 2, 3, 6, 7:
         build = partial(grid, 8, "gamma", seed)
         one = measure(peers.linsolve, build, limit=options.limit)
         task = f"All regions, grid 8×8 with {len(build().states)} states"
         compare(task, measure(jobs.regions, build), "sympy's `linsolve`, one policy", one)
         compare("The same, every V* of every piece read", measure(jobs.regions, build, True), "the same", one)
     compare("All regions, grid 15×15 with 204 states", measure(jobs.regions, partial(grid, 15, "gamma")))
+
+
+def one_symbol(options):
+    table("Task", "In Python", "Peak", "As a command")
+    for task, (build, code, line) in walks.TASKS.items():
+        if options.only in task:
+            (name, *words), path = shlex.split(line), stored(build)
+            ours = measure(jobs.snippet, path, code)
+            row(task, ours, memory(ours), command(name, path, *words))
 
 
 def forms(options):
@@ -292,6 +302,7 @@ SECTIONS = {
         verification,
         queues,
         symbolic,
+        one_symbol,
         long_answers,
         forms,
         start_up,

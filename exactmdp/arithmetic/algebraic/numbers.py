@@ -366,6 +366,17 @@ def algebraic_value(function: RationalFunction, point: Algebraic) -> Algebraic:
     return [root for root in real_roots(polynomial, point.symbol) if is_at_least(root.low)][-1]
 
 
+def _bounds(polynomial: fmpz_poly, point: Algebraic) -> tuple[Fraction, Fraction]:
+    """Bound a polynomial on an irrational point's interval, by its value at one end and its greatest slope."""
+    width = point.high - point.low
+    reach = fmpq((max(-point.low, point.high) * 256).ceil(), 256)
+    slope = fmpz_poly(list(map(abs, polynomial.derivative().coeffs())))(reach)
+    # Rounding outwards, to a grain as fine as the interval, keeps the bounds short.
+    grains = (1 / width).ceil()
+    middle, error = int((polynomial(point.low) * grains).floor()), int((slope * width * grains).ceil()) + 1
+    return Fraction(middle - error, int(grains)), Fraction(middle + error, int(grains))
+
+
 class ValueAt:
     """The value of a closed form at an irrational point."""
 
@@ -379,15 +390,15 @@ class ValueAt:
         return cast(SympyExpression, value if value.has(sympy.CRootOf) else sympy.expand(sympy.radsimp(value)))
 
     def rounded(self, places: int) -> Rounding:
-        """Narrow the point's interval until the function is monotone on it, and rounds alike at both ends."""
-        point, (top, bottom) = self.point, self.function.dense()
-        for polynomial in bottom, self.function.dense_slope():
-            point.sign_of(polynomial)  # this narrows the interval until it holds no root of the polynomial
+        """Narrow the point's interval until all that the function can be on it rounds alike."""
+        point = self.point
         while True:  # the value is irrational, so it is on no boundary between roundings
-            point.narrow(64)
-            low, high = (rounded(to_fraction(top(x) / bottom(x)), places) for x in (point.low, point.high))
-            if low == high:
-                return low._replace(is_exact=False)
+            tops, bottoms = (_bounds(polynomial, point) for polynomial in self.function.dense())
+            if bottoms[0] * bottoms[1] > 0:
+                quotients = [top / bottom for top in tops for bottom in bottoms]
+                if (found := rounded(min(quotients), places)) == rounded(max(quotients), places):
+                    return found._replace(is_exact=False)
+            point.narrow(32)
 
     def __str__(self) -> str:
         return f"{number_text(self.function)} at {self.point}"

@@ -26,7 +26,7 @@ class Piecewise:
     >>> line = Span("x", None, None)
     >>> x = Piecewise(line, [fmpq_poly([0, 1])])
     >>> print((x * x).maximum(x).exact())
-    x² if x ≤ 0; x if 0 < x ≤ 1; x² if x > 1
+    x^2 if x ≤ 0; x if 0 < x ≤ 1; x^2 if x > 1
     """
 
     def __init__(self, span: Span, parts: Sequence[Part], cuts: Sequence[Algebraic] = ()) -> None:

@@ -41,7 +41,7 @@ from exactmdp.topics.plot import plot
 from exactmdp.topics.show import view
 
 MAX_SWEEPS = 200
-_REGIONS_UP_TO = {True: (50, 250), False: (30, 150)}  # states and actions, by whether γ is all that varies
+_REGIONS_UP_TO = {True: (80, 320), False: (30, 150)}  # states and actions, by whether γ is all that varies
 _STEPS_UP_TO = {150: 100, 500: 20, 1000: 10, 3000: 5}  # steps of the slider, by states
 _REBUILT_UP_TO, _REBUILT_STEPS = 2_000, 20  # transitions, and steps beyond that, where each step makes the rows anew
 _ERRORS_UP_TO = 500  # states

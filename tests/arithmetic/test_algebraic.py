@@ -4,12 +4,14 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from flint import fmpz_poly
+from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
 from exactmdp.arithmetic.algebraic.first_root import first_root
-from exactmdp.arithmetic.algebraic.numbers import real_roots
+from exactmdp.arithmetic.algebraic.numbers import ValueAt, real_roots, value_at
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.rational import rounded
 
 X = sympy.Symbol("x")
 FACTORS = st.lists(st.integers(-4, 4), min_size=2, max_size=4).map(fmpz_poly).filter(lambda p: p.degree() > 0)
@@ -67,3 +69,19 @@ def test_comparison_with_other_numbers():
     digits = Fraction(sympy.integer_nthroot(2 * 10**400, 2)[0], 10**200)
     assert digits < root < digits + Fraction(1, 10**200) < sympy.oo
     assert root == sympy.sqrt(2) and root != -sympy.sqrt(2) and root < sympy.sqrt(3) and root > 1.41 and root != "text"
+
+
+@given(POLYNOMIALS, POLYNOMIALS)
+def test_a_value_at_a_root_is_rounded_correctly(first, second):
+    function = RationalFunction.univariate("x", second, fmpz_poly([3, 1, 7]))
+    for root in real_roots(first, "x"):
+        if isinstance(value := value_at(function, root), ValueAt):
+            found = value.rounded(8)
+            assert found[:2] == rounded(function.subs({"x": Fraction(root.decimal(60))}), 8)[:2]
+
+
+def test_rounding_many_values_leaves_the_point_short():
+    (root,) = real_roots(fmpz_poly([-1, 0, 2]), "x", fmpq(0), fmpq(1))
+    for shift in range(50):
+        value_at(RationalFunction.symbol("x") + shift, root).rounded(4)
+    assert root.low.denominator.bit_length() < 100

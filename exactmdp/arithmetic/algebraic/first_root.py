@@ -142,4 +142,6 @@ def _search(
         for root in real_roots(polynomial, symbol, low, high):
             if root < (least or high) and (after is None or root > after):
                 least = root
-    return least and (least, [key for key, suspect in suspects.items() if least.is_root_of(suspect.polynomial)])
+    if least is None:
+        return None
+    return (least, [key for key, suspect in suspects.items() if least.is_root_of(suspect.polynomial)])

@@ -84,7 +84,7 @@ class DiscountAdvantages:
         solved, (numerators, denominator), unit = policy_series(table, {s: policy[s] for s in needed if s in policy}, 1)
         # The polynomials are in z = t/unit. Each W is multiplied by t just once.
         values = {state: (numerator * unit).left_shift(1) for state, numerator in zip(solved, numerators, strict=True)}
-        below = min(max((order.point.low * _GRAIN).floor(), 0), _GRAIN - 1)  # a short discount before the point
+        below = min(max(int((order.point.low * _GRAIN).floor()), 0), _GRAIN - 1)  # a short discount before the point
         behind = fmpq(below, unit * (_GRAIN - below))
 
         def simplified(advantage: fmpz_poly) -> fmpz_poly:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq
 
@@ -59,7 +59,7 @@ class Setting(NamedTuple):
         return replace(table, choices=[tuple(map(self._possible, choices)) for choices in table.choices])
 
     def _at_point(self, table: CompiledTable) -> CompiledTable:
-        at = cache(self.number)  # a table holds the same few formulas thousands of times
+        at: Callable[[FieldElement], Any] = cache(self.number)  # a table holds the same few formulas thousands of times
         states, scales = [], []
         for choices, scale in zip(table.choices, table.scales, strict=True):
             given = (x for choice in choices for x in (choice.reward, *choice.weights))

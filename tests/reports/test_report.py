@@ -188,3 +188,10 @@ def test_no_figure_is_covered_or_cut_off(visit, emulate, name):
     assert all(button.rect["height"] >= 44 for button in page.find_elements("tag name", "button"))
     emulate(360, "print")
     assert page.execute_script(CUT_OFF, "td, math, svg") == []
+
+
+def test_a_model_of_seventy_states_has_its_regions(tmp_path):
+    rows = [(s, a, min(s + k, 70), 1, -k * k) for s in range(70) for a, k in (("step", 1), ("leap", 2))]
+    em.report(em.MDP(rows, [70], discount="1/2"), tmp_path / "page.html", sweeps=1)
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "Blackwell optimal" in page and "a report finds them" not in page

@@ -140,7 +140,8 @@ def screen(only, limit):
 
 
 def worst(outcomes, limit):
-    """Return those that met a fault or were stopped, and the slowest of the rest, timed again as whole processes."""
+    """Yield those that met a fault or were stopped, and the slowest of the rest, timed again as whole processes."""
     failed = [outcome for outcome in outcomes if outcome.ending in ("FAULT", "stopped")]
     slowest = sorted(set(outcomes) - set(failed), reverse=True)[:WORST]
-    return failed + sorted((whole(outcome.line, limit) for outcome in slowest), reverse=True)
+    yield from failed
+    yield from sorted((whole(outcome.line, limit) for outcome in slowest), reverse=True)

@@ -10,9 +10,11 @@ Reference: Sobel, "The variance of discounted Markov decision processes", 1982.
 """
 
 import copyreg
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
@@ -49,8 +51,15 @@ class FirstSteps:
 
     def spread(self, state: int) -> Scalar:
         """Return d(s), the variance that the first step causes."""
-        discount, mean = self.mdp.exact_discount, self.mean(state)
-        return scalar(sum(p * (r + discount * self.mean(t) - mean) ** 2 for t, p, r in self.outcomes[state]))
+        # d(s) = E[(r + γV(s′))²] - V(s)², multiplied out so that each next state's formula is used just once.
+        chance: dict[int, Any] = defaultdict(Fraction)
+        paid: dict[int, Any] = defaultdict(Fraction)
+        for t, p, r in self.outcomes[state]:
+            chance[t] += p
+            paid[t] += p * r
+        later = {t: self.mdp.exact_discount * self.mean(t) for t in chance}
+        squares = sum(p * r**2 for _, p, r in self.outcomes[state]) + 2 * sum(paid[t] * later[t] for t in later)
+        return scalar(squares + sum(chance[t] * later[t] ** 2 for t in later) - self.mean(state) ** 2)
 
     def paying(self, pay: Callable[[int], Scalar]) -> CompiledTable:
         """Return the policy's chain, with `pay` for each state's reward. A state with no variance idles."""

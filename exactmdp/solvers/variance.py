@@ -49,13 +49,19 @@ class FirstSteps:
         assert isinstance(mean, Fraction | RationalFunction)  # its return is a finite number
         return mean
 
+    def _chances(self, state: int) -> dict[int, Any]:
+        """Return the probability of each next state."""
+        chances: dict[int, Any] = defaultdict(Fraction)
+        for t, p, _ in self.outcomes[state]:
+            chances[t] += p
+        return chances
+
     def spread(self, state: int) -> Scalar:
         """Return d(s), the variance that the first step causes."""
         # d(s) = E[(r + γV(s′))²] - V(s)², multiplied out so that each next state's formula is used just once.
-        chance: dict[int, Any] = defaultdict(Fraction)
+        chance = self._chances(state)
         paid: dict[int, Any] = defaultdict(Fraction)
         for t, p, r in self.outcomes[state]:
-            chance[t] += p
             paid[t] += p * r
         later = {t: self.mdp.exact_discount * self.mean(t) for t in chance}
         squares = sum(p * r**2 for _, p, r in self.outcomes[state]) + 2 * sum(paid[t] * later[t] for t in later)
@@ -65,9 +71,9 @@ class FirstSteps:
         """Return the policy's chain, with `pay` for each state's reward. A state with no variance idles."""
         mdp, zero = self.mdp, Fraction()
         rows: list[list[Rows]] = [[[(state, Fraction(1), zero)]] for state in range(len(mdp.nonterminal))]
-        for state, outcomes in self.outcomes.items():
+        for state in self.outcomes:
             amount = pay(state)
-            rows[state] = [[(t, p, amount) for t, p, _ in outcomes]]
+            rows[state] = [[(t, scalar(p), amount) for t, p in self._chances(state).items()]]
         return compile_table(rows, [zero] * len(mdp.exact_terminal), sense=1)
 
     def expected_sums(self, pay: Callable[[int], Scalar], discount: Scalar) -> ValueMap:

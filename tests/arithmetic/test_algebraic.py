@@ -1,6 +1,9 @@
 """Real algebraic numbers, against sympy's root isolation."""
 
+import random
+from copy import copy
 from fractions import Fraction
+from math import prod
 
 import pytest
 import sympy
@@ -85,3 +88,28 @@ def test_rounding_many_values_leaves_the_point_short():
     for shift in range(50):
         value_at(RationalFunction.symbol("x") + shift, root).rounded(4)
     assert root.low.denominator.bit_length() < 100
+
+
+def test_first_root_between_two_points():
+    """The factors come from a small stock, so that roots are shared, repeated, and fall on the ends."""
+    rng = random.Random(0)
+    stock = [
+        [0, 1],
+        [-1, 1],
+        [-1, 2],
+        [-1, 3],
+        [-3, 4],
+        [-2, 1],
+        [1, 1],
+        [-1, 0, 2],
+        [1, -5, 5],
+        [1, -3, 0, 1],
+        [1, 0, 1],
+    ]
+    roots = sorted(root for factor in stock for root in real_roots(fmpz_poly(factor), "x"))
+    for _ in range(300):
+        keyed = {k: prod(map(fmpz_poly, rng.choices(stock, k=rng.randint(1, 4)))) for k in range(rng.randint(1, 4))}
+        low, high = sorted(rng.sample(range(len(roots) + 2), 2))
+        after, before = (copy([None, *roots, None][k]) for k in (low, high))
+        inside = ((x, [k for k, p in keyed.items() if x.is_root_of(p)]) for x in roots[low : high - 1])
+        assert first_root(keyed, "x", after, before) == next((found for found in inside if found[1]), None)

@@ -23,7 +23,7 @@ TRIALS = 600
 HORIZON = 6
 # Trials below each number have so many states, and at most so many actions in a state.
 _SHAPES = ((30, (1, 1)), (70, (1, 2)), (140, (2, 1)), (350, (2, 2)), (TRIALS, (3, 2)))
-_FUEL = 400_000
+_FUEL, _SEARCH_FUEL = 400_000, 150_000  # for one model that counts, and for all the small ones together
 _DISCOUNTS = (Fraction(1, 2), Fraction(1), Fraction(9, 10), Fraction(0), Fraction(1, 4))
 _SOLVER_TRIALS = (
     Trial(2, 2, Fraction(9, 10), certain=True),
@@ -68,7 +68,7 @@ def _refutation(world: Instantiation, formula: Term, context: Sequence[Step]) ->
 
 def search(statement: Proposition, formula: Term, context: Sequence[Step], horizon: int = HORIZON) -> Refutation | None:
     """Look for a small model on which the statement's hypotheses hold and the formula, in its context, is false."""
-    fuel = _FUEL
+    fuel = _SEARCH_FUEL
     for seed, model in enumerate(_small_models(), 1):
         world = Instantiation(statement, model, seed, examples=seed % 3 == 0, horizon=horizon, fuel=fuel)
         try:

@@ -2,11 +2,14 @@
 
 import csv
 import json
+from functools import cache
 
 import pytest
 
 import exactmdp as em
 from exactmdp.cli.main import main
+from exactmdp.theorems.homework import marking
+from exactmdp.theorems.homework.sheet import ProofSheet
 
 CONTRACTS = """
 theorem contracts "T is a contraction"   # secret remark
@@ -43,9 +46,16 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@cache
+def checked_sheet(text):
+    """A sheet is checked once, as it is for a whole class."""
+    return ProofSheet("sheet.proof")
+
+
 @pytest.fixture
-def marks(folder):
+def marks(folder, monkeypatch):
     def marks(answer, sheet=SHEET):
+        monkeypatch.setattr(marking, "ProofSheet", lambda path: checked_sheet(sheet))
         (folder / "sheet.proof").write_text(sheet, encoding="utf-8")
         (folder / "answer.proof").write_text(answer, encoding="utf-8")
         return em.mark_proofs("sheet.proof", "answer.proof").students[0].marks
@@ -190,3 +200,43 @@ def test_a_folder_is_marked_into_a_sheet_and_no_file_is_lost(folder, capsys):
 def test_the_handout_overwrites_nothing(folder):
     assert main(["prove", "sheet.proof", "--handout", "-o", "sheet.proof"]) == 2
     assert (folder / "sheet.proof").read_text() == SHEET
+
+
+TRIANGLE = 'theorem t "" given u, v : S -> R show ||u + v|| <= ||u|| + ||v||\n'
+AT_A_STATE = """proof choose [top] s in S with ||u + v|| = |u(s) + v(s)|
+  have ||u + v|| <= |u(s)| + |v(s)| by top <= ||u|| + ||v|| qed
+"""
+ORDER = 'theorem t "" given u, v : S -> R assume [h] u <= v show T u <= T v\n'
+BY_ACTIONS = "proof have for all s in S, a in A(s): Q_u(s, a) <= Q_v(s, a) by Q, h qed by T\n"
+
+
+@pytest.mark.parametrize(
+    ("sheet", "answer", "status"),
+    [
+        (TRIANGLE + AT_A_STATE, TRIANGLE + "proof qed by algebra", "review"),
+        (TRIANGLE + AT_A_STATE, TRIANGLE + "proof have 0 < 1 have 2 ||u + v|| <= 2 ||u|| + 2 ||v|| qed", "review"),
+        (TRIANGLE + AT_A_STATE, f"{TRIANGLE.replace('m t', 'm x')}proof qed\n{TRIANGLE}proof qed by x", "review"),
+        (TRIANGLE + AT_A_STATE, TRIANGLE + "proof have for all s in S: |u(s) + v(s)| <= ||u|| + ||v|| qed", "exact"),
+        (ORDER + BY_ACTIONS, ORDER + "proof qed by T, Q, h", "review"),
+        (ORDER + BY_ACTIONS, ORDER + BY_ACTIONS, "exact"),
+    ],
+    ids=["algebra", "padded", "in a lemma", "another way", "definitions", "small steps"],
+)
+def test_a_part_that_is_routine_needs_its_steps(marks, sheet, answer, status):
+    (mark,) = marks(answer, sheet)
+    assert (mark.status, "leaves the work" in mark.reason) == (status, status == "review")
+
+
+def test_a_sheet_shows_the_way_in_a_part_that_is_routine(marks):
+    with pytest.raises(em.FormatError, match=r"sheet.proof:2.*can prove 't' unasked"):
+        marks("", TRIANGLE + "proof qed by algebra")
+
+
+def test_writing_a_limit_does_not_prove_that_it_exists(marks):
+    stated = 'theorem t "" assume gamma < 1 show for some L in R: sum_{k<n} gamma^k -> L as n -> inf\n'
+    sheet = stated + "proof have for all n in N: |sum_{k<n} gamma^k - 1/(1 - gamma)| <= (1/(1 - gamma)) gamma^n"
+    sheet += " by geometric-sum have sum_{k<n} gamma^k -> 1/(1 - gamma) as n -> inf by squeeze qed"
+    sly = "proof have (for some L in R: sum_{k<n} gamma^k -> L as n -> inf)"
+    sly += " and sum_{k in N} gamma^k < 1 + sum_{k in N} gamma^k qed"
+    (mark,) = marks(stated + sly, sheet)
+    assert (mark.status, "for granted" in mark.reason) == ("review", True)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from exactmdp.errors import FormatError
 from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.printing.views import verdict_data
 from exactmdp.theorems.library import bundled
@@ -18,6 +19,7 @@ from exactmdp.theorems.library import bundled
         "given x ∈ ℝ show |x| ≥ x proof case x ≥ 0 have |x| = x qed otherwise qed",
         "given x ∈ ℝ assume [h] x = 1 or x = 2 show x > 0 proof cases by h case x = 1 qed case x = 2 qed",
         "given x ∈ ℝ assume [h] for all ε > 0: x ≤ ε show x ≤ 0 proof suppose x > 0 qed by h(ε = x/2)",
+        "given j, k ∈ ℕ show γ^(j + k) = γ^k γ^j proof qed",
         "assume γ < 1 show for some v : S → ℝ: v = T v proof qed by existence",
     ],
 )
@@ -88,3 +90,18 @@ def test_a_file_that_proves_a_routine_lemma_afresh_does_not_get_it_unasked():
         proof = extended.proof(extended.latest[name].statement)
         assert proof.proved == proved
         assert proved or formula_text(proof.failure.formula).startswith("Σ")
+
+
+def test_two_sizes_are_compared_and_neither_is_a_member(checked):
+    claim = "|A(s)| < |S| or |S| ≤ |A(s)|"
+    assert formula_text(checked(f"given s ∈ S show {claim} proof qed").statement.claim) == claim
+
+
+def test_a_symbol_may_not_look_like_the_power_of_a_number(checked):
+    text = "define [x] x^k = 0 where k ∈ ℕ define [y] y_k = x^k where k ∈ ℕ"
+    with pytest.raises(FormatError, match="'x' is taken"):
+        checked(f'{text} theorem mine "" given x ∈ ℝ show y_1 = 0 proof qed by x, y')
+
+
+def test_the_condition_on_values_is_told_plainly(checked):
+    assert formula_text(checked("show V* = V* proof qed").failure.formula) == "γ < 1"

@@ -24,7 +24,7 @@ ROUTINE = (
     "linearity", "compare-sums", "equal-sums", "zero-sum", "constant-sum", "one-term", "swap-sums", "size-of-sum",
     "max-bound", "max-attained", "compare-maxima", "equal-maxima", "power-sign", "power-bound", "power-order",
     "norm-bound", "norm-sign", "P-nonnegative", "P-total", "certain-policy", "equal-limits", "limit-value", "states",
-    "actions",
+    "actions", "power-sum",
 )  # fmt: skip
 # Citing one of these asks for what is done here anyway, and its instances would only distract the solver.
 SUBSUMED = frozenset({
@@ -277,6 +277,8 @@ class _Attempt:
             name, value = ("power", {"x": term.args[0]}) if term.head is t.POWER else ("sum", {"f": term.args[1]})
             if count.head is t.ADD and count.args[1] == t.ONE:
                 self._add([instance_of(axioms[name][1], n=count.args[0], **value)])
+            elif count.head is t.ADD and name == "power":
+                self._add(use("power-sum", j=count.args[0], k=count.args[1], **value))
             elif isinstance(count.head, Fraction) and count.head <= (0 if name == "power" else 4):
                 self._add([instance_of(axioms[name][0], **value)])
                 self._add([instance_of(axioms[name][1], n=t.number(n), **value) for n in range(int(count.head))])
@@ -396,7 +398,8 @@ class _Attempt:
         if self.goal.head not in t.RELATIONS - {t.NE}:
             return None
         left, right = self.goal.args[:: -1 if self.goal.head in (t.GE, t.GT) else 1]
-        equations = (each.args for each in self.search.premises if each.head is t.EQ)
+        cited_last = sorted(self.search.premises, key=lambda each: each not in self.search.quiet)
+        equations = (each.args for each in cited_last if each.head is t.EQ)
         meanings = {x: y for x, y in equations if x.head in self.toolkit.definitions and y.head is not t.MAX}
 
         def rewrite(term: Term) -> sums.Polynomial | None:

@@ -51,7 +51,7 @@ class Situation:
     results: tuple[Theorem, ...] = ()  # what is known besides the background, and has to be cited
     routine: Mapping[str, Fact | Proposition] = field(default_factory=dict)  # what needs no citation
     definitions: Mapping[object, Fact] = field(default_factory=dict)  # by symbol
-    extensions: Mapping[Proposition, Proposition] = field(default_factory=dict)  # what citing a theorem also gives
+    extensions: Sequence[tuple[Proposition, Proposition]] = ()  # a theorem, and a lemma that citing it also gives
 
     @property
     def suppositions(self) -> frozenset[Term]:
@@ -74,6 +74,12 @@ class Inference:
     cited: tuple[SyntaxNode, ...] = ()
     carried: tuple[Theorem, ...] = ()
     failure: Failure | None = None
+    place: str = ""
+    is_routine: bool = False  # whether it needed lemmas that it did not cite
+
+
+def _speaks_of_values(formula: Term) -> bool:
+    return any(symbol.style.provided for symbol in formula.symbols)
 
 
 class Checker:
@@ -89,6 +95,7 @@ class Checker:
         self.inferences: list[Inference] = []
         self.failures: list[Failure] = []
         self.meanings: dict[Term, Theorem] = {}  # the side conditions that have been shown
+        self.on_limits: list[Proposition] = []  # the theorems that showed, uncited, that a limit exists
 
     def check(self, statement: Proposition, block: SyntaxNode, at: Situation) -> Proof:
         try:
@@ -121,11 +128,9 @@ class Checker:
             return at.derive(goal, reasons), 0
         except UndecidedError:
             routine = Routine(Toolkit(partial(self._routine_lemma, at), at.definitions, at.scope.symbols), effort)
-            if (
-                effort
-                and at.routine
-                and (theorem := routine.derive(goal, replace(reasons, background=list(at.background))))
-            ):
+            chosen = [self.known[step] for step in at.context if step.kind == "choose" and not step.label]
+            reasons = replace(reasons, facts=[*reasons.facts, *chosen], background=list(at.background))
+            if effort and at.routine and (theorem := routine.derive(goal, reasons)):
                 return theorem, max(routine.spent, 1)
             raise
 
@@ -175,21 +180,23 @@ class Checker:
             with suppress(UndecidedError):
                 theorem = self.meanings[condition] = at.derive(condition, Reasons(list(facts)))
                 return theorem
-        for lemmas in chain(self._on_convergence(condition, at) if of_limit else (), [[]]):
+        for sources in chain(self._on_convergence(condition, at) if of_limit else (), [[]]):
+            lemmas = [lemma for source in sources if (lemma := self.proof_of(source).theorem)]
             with suppress(UndecidedError):
                 reasons = Reasons(related, schemas=[(lemma, lemma.conclusion.variables) for lemma in lemmas])
                 theorem = self.meanings[condition] = self.derive(condition, reasons, at, _MEANING_EFFORT)[0]
+                self.on_limits += sources
                 return theorem
         return None
 
-    def _on_convergence(self, condition: Term, at: Situation) -> Iterator[list[Theorem]]:
+    def _on_convergence(self, condition: Term, at: Situation) -> Iterator[list[Proposition]]:
         """The earlier theorems that show a sequence like the condition's to converge, the latest first."""
         for source in reversed(list(at.labels.values())):
             if isinstance(source, Proposition) and kernel.TENDS in source.claim.symbols:
                 sequences = [part.args[0] for part in source.claim.subterms() if part.head is kernel.TENDS]
                 alike = any(each.symbols - each.variables <= condition.symbols for each in sequences)
-                if alike and (theorem := self.proof_of(source).theorem):
-                    yield [theorem]
+                if alike and self.proof_of(source).theorem:
+                    yield [source]
 
     def learn(self, step: Step, theorem: Theorem, at: Situation, quietly: bool) -> Situation:
         """Make a step citable; if `quietly`, later steps may use it without citing it."""
@@ -215,11 +222,14 @@ class Checker:
             sources.append(source)
             if source is DEFINITION:
                 meant: list[Citable] = [fact for symbol, fact in at.definitions.items() if symbol in goal.symbols]
-            elif isinstance(source, Proposition) and source in at.extensions:
+            elif more := [lemma for theorem, lemma in at.extensions if theorem is source]:
+                assert isinstance(source, Proposition)
                 # A proof that never speaks of V* or the like can use only what is said of any solution.
                 formulas = (goal, *(fact.conclusion for fact in (*at.results, *at.background)))
-                of_values = any(symbol.style.provided for formula in formulas for symbol in formula.symbols)
-                meant = [source, at.extensions[source]] if of_values else [at.extensions[source]]
+                of_values = any(map(_speaks_of_values, formulas))
+                meant = [each for each in (source, *more) if of_values or not _speaks_of_values(each.formula)] or [
+                    source
+                ]
             else:
                 meant = [source]
             for each in meant:
@@ -476,12 +486,12 @@ class _Block:
         facts = tuple(checker.known[step] for step in (*([carried] if carried else []), *self.standing))
         facts += tuple(limits)
         reasons, sources = checker.reasons_for(goal, nodes, facts, at)
-        inference = Inference(at, goal, reasons, nodes, facts)
+        inference = Inference(at, goal, reasons, nodes, facts, place=at.scope.place(node))
         try:
             theorem, effort = checker.derive(goal, reasons, at)
         except UndecidedError as error:
             refusal = at.refusal(node, _WHY[error.answer], goal, label or "")
             checker.inferences.append(replace(inference, failure=refusal.failure))
             return Justified(goal, tuple(sources)), checker.grant(goal, refusal)
-        checker.inferences.append(inference)
+        checker.inferences.append(replace(inference, is_routine=effort > 0))
         return checker.pruned(inference, sources, effort) if checker.prune else Justified(goal, (*sources,)), theorem

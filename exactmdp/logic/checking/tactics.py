@@ -249,8 +249,17 @@ def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterato
         elif points and isinstance(head, Symbol) and head not in (t.ALL, t.LIMIT, kernel.TENDS):
             guards += [each.guard for each in ranges_over(head.style.shapes[position], points) if each.guard]
         for condition, slip in side_conditions(arg, known.union(guards)):
+            if head is t.ALL and (plain := _whatever_the_state(condition, points[0])):
+                yield plain, slip
+                continue
             condition = t.IMPLIES(t.conjunction(guards), condition) if guards else condition
             yield for_all([Ranging(point, None) for point in points], condition), slip
+
+
+def _whatever_the_state(condition: Term, s: Symbol) -> Term | None:
+    """The γ < 1 of "if s ∈ S then γ < 1". There is always a state, so the two ask the same."""
+    is_guarded = condition.head is t.IMPLIES and condition.args[0] == t.LT(s(), t.STATES())
+    return condition.args[1] if is_guarded and s not in condition.args[1].symbols else None
 
 
 def link_up(whole: Term, links: Sequence[Theorem]) -> Theorem:

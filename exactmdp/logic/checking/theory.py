@@ -58,7 +58,7 @@ class Theory:
         self._labels |= {**WORDS, "definition": DEFINITION, "limit": _LIMIT}
         self._barred: frozenset[str] = frozenset()
         self._routine: dict[str, Fact | Proposition] = {}
-        self._extensions: dict[Proposition, Proposition] = {}
+        self._extensions: tuple[tuple[Proposition, Proposition], ...] = ()
         self._setting: tuple[Fact, ...] = ()
         self._definitions: tuple[Fact, ...] = (_LIMIT,)
         self._constants: tuple[Symbol, ...] = ()
@@ -91,7 +91,7 @@ class Theory:
         new._scope = Vocabulary(self._scope.symbols, source, spare)
         new._foundation, new._bundled, new._vetted, new._declared = foundation, bundled, vetted, set()
         new._barred = frozenset(barred)
-        new._routine, new._extensions = dict(self._routine), dict(self._extensions)
+        new._routine = dict(self._routine)
         for node in parse(text, source).children:
             try:
                 getattr(new, f"_read_{node.data}")(node)
@@ -142,7 +142,7 @@ class Theory:
         quiet = tuple(theorem for fact in self._setting if not fact.title for theorem in fact.theorems)
         routine = {label: source for label, source in self._routine.items() if label not in self._barred}
         definitions: dict[object, Fact] = {fact.defines: fact for fact in self._definitions}
-        return Situation(scope, dict(self._labels), quiet, (), (), routine, definitions, dict(self._extensions))
+        return Situation(scope, dict(self._labels), quiet, (), (), routine, definitions, self._extensions)
 
     def _label(self, label: str, source: Fact | Proposition) -> None:
         self._labels[label] = source
@@ -221,7 +221,7 @@ class Theory:
         if extends:
             if not self._bundled or not isinstance(extended := self._labels.get(extends), Proposition):
                 raise scope.error(extends, "only a bundled lemma can extend a theorem.")
-            self._extensions[extended] = statement
+            self._extensions += ((extended, statement),)
 
     def _read_counterexample(self, node: SyntaxNode) -> None:
         label, title, against, *clauses, rows, examples = node.children

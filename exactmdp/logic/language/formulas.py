@@ -66,6 +66,10 @@ class Vocabulary:
             rivals.add(f"{key}_")
         if key.endswith("_") and plain is not None and plain.style.places[:1] == ("N",):
             rivals.add(symbol.name)
+        # So are a number x and a symbol xᵏ, which would look like its power.
+        raised = symbol if key == symbol.name + "^" else self.symbols.get(key + "^")
+        if raised is not None and "power" in raised.style.places and "operand" not in raised.style.places:
+            rivals |= {symbol.name, symbol.name + "^"}
         clashing = {self.symbols[rival] for rival in rivals & self.symbols.keys()}
         if clashing - self.spare or key in ("S", "A") or set(key) & set("ℕℝ"):
             raise self.error(node, f"the name {quoted(symbol.name)} is taken. Choose another.")

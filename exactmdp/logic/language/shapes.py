@@ -144,7 +144,10 @@ def unused_name(function: Term, bound: Term | None, taken: Container[str]) -> st
 
 def is_membership(formula: Term) -> bool:
     """Whether it is s ∈ S or a ∈ A(s), which are held as comparisons with the number of states or actions."""
-    return formula.head is t.LT and formula.args[1].head in (t.STATES, t.ACTIONS) and formula.args[0].sort == t.NAT
+    if formula.head is not t.LT or formula.args[0].sort != t.NAT:
+        return False
+    is_size_too, is_size = (side.head in (t.STATES, t.ACTIONS) for side in formula.args)
+    return is_size and not is_size_too  # |A(s)| < |S| compares two sizes
 
 
 def key_of(symbol: Symbol) -> str:

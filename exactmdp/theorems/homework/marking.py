@@ -24,6 +24,7 @@ from exactmdp.logic.printing.proofs import cited_in
 from exactmdp.progress import announce
 from exactmdp.theorems.homework.passages import Passage, split_passages
 from exactmdp.theorems.homework.sheet import ProofSheet, SheetPart
+from exactmdp.theorems.homework.shortcuts import SPLIT_IT
 from exactmdp.theorems.library import verdict_on
 
 _TOO_DEEP = "a formula or proof is too deeply nested. Split it into lemmas."
@@ -129,22 +130,26 @@ class _Answer:
         result = verdict_on(*attempt)
         if not result:
             return _refusal(result)
-        for cited in self._borrowed(result) if isinstance(result, Proof) else ():
-            if objection := self.sheet.objection(part, cited):
-                return Mark(f"citing {cited.name}", "wrong", objection)
-        return Mark("the answer", "exact")
+        objections = self._objections(part, answered) if isinstance(result, Proof) else iter(())
+        return next(objections, Mark("the answer", "exact"))
 
-    def _borrowed(self, proof: Proof) -> Iterator[Proposition]:
-        """Yield the results of the library and the sheet that a proof cites, through the student's own lemmas too."""
-        proofs, seen = [proof], set[Proposition]()
-        for each in proofs:
-            for cited in cited_in(each, needless=True):
-                if isinstance(cited, Proposition) and cited not in seen:
-                    seen.add(cited)
-                    if cited in self.own:
-                        proofs.append(self.own[cited].theory.proof(cited))
-                    else:
-                        yield cited
+    def _objections(self, part: SheetPart, answered: Proposition) -> Iterator[Mark]:
+        """Yield what a sound proof did that it may not, itself or through the student's own lemmas."""
+        used = [answered]
+        for statement in used:
+            theory = self.own[statement].theory
+            cited = [x for x in cited_in(theory.proof(statement), needless=True) if isinstance(x, Proposition)]
+            for each in dict.fromkeys([*cited, *theory.checker(statement).on_limits]):
+                if each in self.own:
+                    used += [] if each in used else [each]
+                elif each in cited and (objection := self.sheet.objection(part, each)):
+                    yield Mark(f"citing {each.name}", "wrong", objection)
+                elif each not in cited and self.sheet.gives_away(part, each):
+                    yield Mark("the proof", "review", f"{statement.place}: It takes for granted that the limit exists.")
+        for statement in used:
+            if leap := self.sheet.shortcuts[part.name].leap_in(self.own[statement].theory.checker(statement)):
+                reason = f"{leap.place}: This leaves the work of the part to the checker. {SPLIT_IT}"
+                yield Mark(f"the step {formula_text(leap.goal)}", "review", reason)
 
 
 def _marks(sheet: ProofSheet, path: Path, name: str) -> tuple[Mark, ...]:

@@ -10,11 +10,11 @@ from exactmdp.claims.grading.mark_files import points_counted
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, file_name, read_text
 from exactmdp.logic.checking.records import Proposition
-from exactmdp.logic.checking.steps import LINEARITY, Checker
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.language.syntax import SyntaxNode, line_of, parse
 from exactmdp.logic.printing.proofs import cited_in
 from exactmdp.theorems.homework.passages import Passage, split_passages
+from exactmdp.theorems.homework.shortcuts import SPLIT_IT, Shortcuts, follows_at_once
 from exactmdp.theorems.library import bundled, verdict_on
 
 _ROUTINE_FILES = ("sums.proof", "model.proof")  # the lemmas on sums, maxima and norms
@@ -57,6 +57,12 @@ class ProofSheet:
                 raise FormatError(fault, failure.place)
         self.parts = {part.name: part for part in self._parts(parse(text, self.source))}
         self._gives: dict[tuple[Proposition, Proposition], bool] = {}
+        proved = (part for part in self.parts.values() if not part.entry.against)
+        self.shortcuts = {part.name: Shortcuts(self.theory, part.entry) for part in proved}
+        for name, shortcuts in self.shortcuts.items():
+            if leap := shortcuts.leap_in(self.theory.checker(shortcuts.statement)):
+                fault = f"the checker can prove {quoted(name)} unasked, so the sheet's own proof must show the way."
+                raise FormatError(f"{fault} {SPLIT_IT}", leap.place)
 
     def _cited_by(self, entry: Unchecked) -> set[Proposition]:
         sources = () if entry.against else cited_in(self.theory.proof(entry.statement), needless=True)
@@ -111,18 +117,18 @@ class ProofSheet:
         return "" if cited in part.allowed else "The sheet does not allow that here."
 
     def barred(self, part: SheetPart | None) -> set[str]:
-        """The routine lemmas that a part, or else a student's own lemma, may not use even without citing them.
+        """The routine lemmas that a part, or else a student's own lemma, may not use even without citing them."""
+        return {
+            label
+            for each in ([part] if part else self.parts.values())
+            for label, lemma in ({} if each.entry.against else each.entry.situation.routine).items()
+            if isinstance(lemma, Proposition) and lemma in routine_lemmas() and self.objection(each, lemma)
+        }
 
-        Where the part is itself such a lemma, the others would prove it unasked, so they must be cited.
-        """
-        labels = set[str]()
-        for each in [part] if part else self.parts.values():
-            routine = {} if each.entry.against else each.entry.situation.routine
-            lemmas = {label: x for label, x in routine.items() if isinstance(x, Proposition) and x in routine_lemmas()}
-            refused = {label for label, lemma in lemmas.items() if self.objection(each, lemma)}
-            is_routine = any(lemmas[label] in each.allowed for label in refused)
-            labels |= refused | (lemmas.keys() - {LINEARITY} if is_routine else set())
-        return labels
+    def gives_away(self, part: SheetPart, lemma: Proposition) -> bool:
+        """Tell whether a theorem that showed some limit to exist is the part itself, which no answer may lean on."""
+        usual = part.granted.union(self.theory.checker(part.entry.statement).on_limits)
+        return lemma not in usual and self._is_the_result(part, lemma)
 
     def _is_the_result(self, part: SheetPart, cited: Proposition) -> bool:
         """Tell whether the part is only an instance of this result. A routine lemma must also follow from the part."""
@@ -136,14 +142,7 @@ class ProofSheet:
         if (key := (statement, cited or statement)) not in self._gives:
             at = self.theory.entry(statement).situation
             at = replace(at, labels={**at.labels, "the-result": cited or statement}, routine={})
-            reasons = [
-                *(step.label for step in statement.hypotheses if step.label),
-                "the-result" if cited else "algebra",
-            ]
-            probe = parse(f'lemma probe "" show 0 = 0 proof qed by {", ".join(reasons)}', self.source)
-            proof = Checker(self.theory.proof).check(statement, probe.children[0].children[-1], at)
-            # Not `proved`: a lemma on sums comes before the setting, which the sheet's results assume.
-            self._gives[key] = proof.theorem is not None
+            self._gives[key] = follows_at_once(self.theory, statement, at, ["the-result"] if cited else [])
         return self._gives[key]
 
     def handout(self) -> str:
@@ -173,6 +172,8 @@ class ProofSheet:
         rule = "You may cite the definitions and the routine lemmas on sums, maxima and norms"
         rule += f", but not {', '.join(barred)}." if barred else "."
         rule += f" You may also cite: {', '.join(extra)}." if extra else ""
+        if self.shortcuts[part.name].is_routine:
+            rule += " The checker could do this part unasked, so take small steps and cite the lemmas that they use."
         return f"{_comment(f'{worth} {rule}')}\n{part.passage.question}\nproof\n\nqed"
 
 

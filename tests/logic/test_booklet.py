@@ -75,6 +75,7 @@ def test_every_citation_links_to_the_heading_that_has_its_name_and_number():
     assert all(headings[link.get("href")[1:]] == "".join(link.itertext()) for link in in_contents)
     citations = [link for link in page.iter("a") if link not in in_contents]
     assert len(citations) > 100
+    assert not any("q-written-out" in heading for heading in headings.values())
     for link in citations:
         name, number = re.fullmatch(r"(\S+) \((\S+)\)", link.text).groups()
         assert f" {number} ({name}). " in headings[link.get("href")[1:]]

@@ -68,7 +68,7 @@ def statuses(marks):
 
 
 def test_the_handout_gives_nothing_away_and_earns_nothing(marks):
-    handout = em.proof_handout("sheet.proof")
+    handout = checked_sheet(SHEET).handout()
     assert not any(word in handout for word in ("secret", "have", "near", "let d"))
     assert all(words in handout for words in (DEFINITION, TWICE, "2.5 points", "monotonicity"))
     assert statuses(marks(handout)) == ["blank", "blank"]
@@ -131,7 +131,7 @@ def test_the_result_may_not_be_cited_even_if_a_later_part_cites_it(marks):
         CONTRACTS + "proof qed by contraction\n" + SECOND.replace("by contracts", "by contraction"), sheet
     )
     assert (cheated.reason, second.status) == ("That is the result to be proved.", "exact")
-    assert "contraction" not in em.proof_handout("sheet.proof").partition("theorem contracts")[0]
+    assert "contraction" not in checked_sheet(sheet).handout().partition("theorem contracts")[0]
 
 
 def test_a_routine_lemma_may_not_be_cited_to_prove_itself(marks):
@@ -198,8 +198,9 @@ def test_a_folder_is_marked_into_a_sheet_and_no_file_is_lost(folder, capsys):
 
 
 def test_the_handout_overwrites_nothing(folder):
+    (folder / "sheet.proof").write_text(TRIANGLE + AT_A_STATE)
     assert main(["prove", "sheet.proof", "--handout", "-o", "sheet.proof"]) == 2
-    assert (folder / "sheet.proof").read_text() == SHEET
+    assert (folder / "sheet.proof").read_text() == TRIANGLE + AT_A_STATE
 
 
 TRIANGLE = 'theorem t "" given u, v : S -> R show ||u + v|| <= ||u|| + ||v||\n'

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+import z3
 
 import exactmdp as em
 from exactmdp.logic.checking.records import all_steps
@@ -66,6 +67,14 @@ def test_every_file_is_read_and_every_theorem_is_documented():
 def needed_part(question):
     """Drop the assertions that z3 can do without. If the rest have no solution, neither has the whole."""
     lines = question.split("\n")
+    assertions = [line for line in lines if line.startswith("(assert")]
+    solver = z3.SimpleSolver()
+    solver.set(rlimit=smt.WORK_LIMIT)
+    for i, assertion in enumerate(z3.parse_smt2_string(question)):
+        solver.assert_and_track(assertion, str(i))
+    if solver.check() == z3.unsat:  # its core spares most of the questions below
+        core = {assertions[int(mark.decl().name())] for mark in solver.unsat_core()}
+        lines = [line for line in lines if line in core or not line.startswith("(assert")]
     for line in [line for line in dict.fromkeys(lines) if line.startswith("(assert")]:
         fewer = [other for other in lines if other != line]
         lines = fewer if ASK_Z3("\n".join(fewer)) == "unsat" else lines

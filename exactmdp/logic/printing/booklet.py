@@ -10,7 +10,7 @@ from exactmdp.document.blocks import Contents, Document, Heading, Link, Paragrap
 from exactmdp.logic.checking.records import Counterexample, Fact, Proof, Proposition, Survey
 from exactmdp.logic.printing.essentials import essentials
 from exactmdp.logic.printing.numbers import closing_view, opening_view
-from exactmdp.logic.printing.proofs import commentary, steps_view
+from exactmdp.logic.printing.proofs import cited_in, commentary, steps_view
 from exactmdp.logic.printing.views import (
     counterexample_body,
     definitions_view,
@@ -51,7 +51,10 @@ def _title_of(file: str) -> str:
 
 def _chapters(survey: Survey) -> list[Chapter]:
     """Make a chapter of each file. In the bundled library, one that has only lemmas is an appendix."""
-    results = [essentials(each) if isinstance(each, Proof) else each for each in survey.results]
+    cited = {source for proof in survey.theorems for source in cited_in(proof)}
+    # A lemma that only restates a theorem, so that citing the theorem gives it too, is for the machine.
+    shown = (each for each in survey.results if not each.statement.extends or each.statement in cited)
+    results = [essentials(each) if isinstance(each, Proof) else each for each in shown]
     chapters, appendices = list[Chapter](), list[Chapter]()
     numbers, letters = map(str, count(1)), iter(ascii_uppercase)
     for file, group in groupby(results, lambda each: each.statement.place.rpartition(":")[0]):

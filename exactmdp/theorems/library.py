@@ -110,9 +110,9 @@ def _explained(theory: Theory, statement: Proposition, failure: Failure) -> Fail
     found = refuting.search(statement, failure.formula, failure.context)
     checker = theory.checker(statement)
     inference = next((each for each in checker.inferences if each.failure is failure), None)
-    found = found or refuting.ask_solver(statement, failure.formula, failure.context)
     if inference and (found is None or found.horizon) and (labels := advice.mend(checker, inference)):
         return replace(failure, searched=True, mend=labels)
+    found = found or refuting.ask_solver(statement, failure.formula, failure.context)  # the slowest search comes last
     return replace(failure, searched=True, refutation=found)
 
 

@@ -237,7 +237,7 @@ def test_writing_a_limit_does_not_prove_that_it_exists(marks):
     stated = 'theorem t "" assume gamma < 1 show for some L in R: sum_{k<n} gamma^k -> L as n -> inf\n'
     sheet = stated + "proof have for all n in N: |sum_{k<n} gamma^k - 1/(1 - gamma)| <= (1/(1 - gamma)) gamma^n"
     sheet += " by geometric-sum have sum_{k<n} gamma^k -> 1/(1 - gamma) as n -> inf by squeeze qed"
-    sly = "proof have (for some L in R: sum_{k<n} gamma^k -> L as n -> inf)"
-    sly += " and sum_{k in N} gamma^k < 1 + sum_{k in N} gamma^k qed"
+    sly = "proof have sum_{k in N} gamma^k < 1 + sum_{k in N} gamma^k"
+    sly += " and (for some L in R: sum_{k<n} gamma^k -> L as n -> inf) qed"
     (mark,) = marks(stated + sly, sheet)
     assert (mark.status, "for granted" in mark.reason) == ("review", True)

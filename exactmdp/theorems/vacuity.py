@@ -42,7 +42,7 @@ def with_doubt(proof: Proof, theory: Theory, entry: Unchecked) -> Proof:
     statement = proof.statement
     parts = _parts(statement, statement.claim, statement.assumed, ())
     found = [_satisfiable(statement, conditions) for conditions in {part.conditions for part in parts}]
-    if True not in found and _contradictory(theory, entry):
+    if True not in found and _contradictory(theory, entry, HORIZON_OF_SEQUENCES if False not in found else 0):
         return Proof(statement, failure=Failure(statement.place, _VACUOUS))
     return replace(proof, doubtful=False in found)
 
@@ -76,8 +76,11 @@ def _satisfiable(statement: Proposition, conditions: Sequence[Term]) -> bool | N
     return unrolling.solvable(statement, conditions, horizon)
 
 
-def _contradictory(theory: Theory, entry: Unchecked) -> bool:
-    """Whether 0 < 0 follows from the conditions of every part, directly or by the reasons of some step of the proof."""
+def _contradictory(theory: Theory, entry: Unchecked, met_below: int) -> bool:
+    """Whether 0 < 0 follows from the conditions of every part, directly or by the reasons of some step of the proof.
+
+    The conditions are known to be met for the numbers below `met_below`, so those instances are not tried.
+    """
     statement = entry.statement
     checker, steps = theory.checker(statement), theory.proof(statement).steps
     fixed = [each.name for step in steps if step.kind == "fix" for each in step.ranges]
@@ -90,7 +93,7 @@ def _contradictory(theory: Theory, entry: Unchecked) -> bool:
         ),
     ]
     return all(
-        any(_refutes(inference, part) for inference in inferences)
+        any(_refutes(inference, part, met_below) for inference in inferences)
         for part in _parts(statement, statement.claim, statement.assumed, fixed)
     )
 
@@ -124,22 +127,23 @@ def _common_knowledge(theory: Theory, entry: Unchecked) -> Iterator[Reasons]:
         )
 
 
-def _refutes(inference: Inference, part: _Part) -> bool:
+def _refutes(inference: Inference, part: _Part, met_below: int) -> bool:
     at, reasons = inference.at, inference.reasons
     supposed = [kernel.assume(condition) for condition in part.conditions]
     # This is as false as 0 < 0. But its terms lead the search to the instances that the step itself used.
     absurd = t.conjunction([t.FALSE, inference.goal, part.conclusion])
-    for more in [], list(at.results), list(_early_instances(part.conditions)):
+    for more in dict.fromkeys([(), at.results, tuple(_early_instances(part.conditions, met_below))]):
         with suppress(UndecidedError):
             at.derive(absurd, replace(reasons, facts=[*reasons.facts, *supposed, *more]))
             return True
     return False
 
 
-def _early_instances(conditions: Sequence[Term]) -> Iterator[Theorem]:
+def _early_instances(conditions: Sequence[Term], least: int) -> Iterator[Theorem]:
     """Each "for all" among the conditions at the numbers that they mention, and at the first few."""
     numbers = {each.head for formula in conditions for each in formula.subterms() if isinstance(each.head, Fraction)}
     for formula in (part for condition in conditions for part in t.conjuncts(condition) if part.head is t.ALL):
         first_few = range(9 if bound_of(formula) is None else 1)
         for number in sorted({*first_few, *numbers}):
-            yield kernel.specialise(formula, t.number(number))
+            if number >= least:
+                yield kernel.specialise(formula, t.number(number))

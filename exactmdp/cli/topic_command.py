@@ -190,11 +190,12 @@ class TopicCommand:
     def run(self, args: argparse.Namespace) -> int:
         topic = self.topics[0]
         kind, reading = topic.subject, topic.subject.options if topic.subject else ()
-        subject: Any = (
-            named_for_page(args, kind.read(args.subject, settings(args), **given_texts(args, reading)), args.subject[0])
-            if kind and kind.read
-            else load_model(args)
-        )
+        subject: Any
+        if kind and kind.read:
+            subject = kind.read(args.subject, settings(args), **given_texts(args, reading))
+            subject = subject if kind.several else named_for_page(args, subject, args.subject[0])
+        else:
+            subject = load_model(args)
         topic = self._chosen(args, subject)
         shown = read_flags(args, subject, topic.view_options)
         options = read_flags(args, subject, topic.options)

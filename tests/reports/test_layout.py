@@ -20,6 +20,7 @@ ON_A_PHONE = ["scrolling", "cutOff", "overlapping", "pictureText", "commands", "
 PHONE, PAPER = 375, 657  # pixels; the second is A4 within its margins
 SETTINGS = {"recycling-robot": ["--set", "beta=0.5", "--set", "r_search=2", "--set", "r_wait=1", "--discount", "0.9"]}
 SETTINGS["car-rental"] = ["--set", "cars=2"]
+SETTINGS["tsitsiklis-van-roy"] = ["--set", "epsilon=0.1"]
 MACHINE = em.MDP(
     [
         ("good", "run", "good", "0.7", 10),

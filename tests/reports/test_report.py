@@ -142,7 +142,7 @@ def test_the_command(tmp_path, capsys):
     assert "γ = 1/2" in page and "γ = 2/5" not in page and "No further sweep changes them." in page
     assert main(["report", str(model), "-o", str(model)]) == 2
     assert main(["report", "recycling-robot", "-o", str(tmp_path / "no.html")]) == 2
-    assert "Give a value to all but one" in capsys.readouterr().err
+    assert "Give all but one of them a number" in capsys.readouterr().err
     assert model.read_text(encoding="utf-8") == em.example_text("corridor")
 
 

@@ -7,6 +7,7 @@ they mean.
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 
 from exactmdp.logic.kernel import interrupts
 from exactmdp.logic.kernel import terms as t
@@ -123,9 +124,19 @@ def answer(question: str) -> str:
         return _ask_z3(question)
 
 
+@cache
+def _keep_memory() -> None:
+    """Free one large block, after which the C library keeps freed memory of that size for reuse.
+
+    Otherwise it may hand each context's 17 MB back to the system, and fetching them again takes longer than the proofs.
+    """
+    bytes(30_000_000)
+
+
 def _ask_z3(question: str) -> str:
     import z3
 
+    _keep_memory()
     # A context must not be shared between threads. A new one also keeps earlier questions from swaying the answer.
     solver = z3.SimpleSolver(ctx=z3.Context())
     # Left to itself, z3 would catch Ctrl-C and answer "unknown".

@@ -144,7 +144,7 @@ def start_up(_):
     sympy = process("import sympy")
     row('`python -c "import sympy"`', sympy, "")
     lines = ["--help", "solve racing", f"solve {SMALL}", "solve gambler", "check racing 'V*(cool) = 3.5'"]
-    for line in [*lines, f"check {SMALL} 'V*(3,3) = 0.917'", "prove"]:
+    for line in [*lines, f"check {SMALL} 'V*(3,3) = 0.917'", "prove contraction", "prove"]:
         timing = command(*shlex.split(line))
         row(f"`exactmdp {line}`", timing, ratio(timing, sympy))
 

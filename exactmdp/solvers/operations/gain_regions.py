@@ -13,7 +13,6 @@ from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
-from exactmdp.arithmetic.sympy_types import SympySet
 from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import SolverError
 from exactmdp.model.inputs import BoundsLike, PolicyLike, SymbolLike
@@ -23,7 +22,7 @@ from exactmdp.model.policy import read_policy
 from exactmdp.model.table import Policy
 from exactmdp.solvers.by_components import Optimum, evaluate_process, optimise
 from exactmdp.solvers.operations.clock import EvenSteps, even_steps, excess
-from exactmdp.solvers.parametric.partition import Partition
+from exactmdp.solvers.parametric.partition import Partition, PieceOfRange
 from exactmdp.solvers.parametric.policy_walk import is_continuous, walk_policies
 from exactmdp.solvers.parametric.walk import (
     Setting,
@@ -44,34 +43,17 @@ from exactmdp.solvers.results.mappings import (
     actions_of,
     by_state,
     policy_of,
-    shown_point,
 )
 from exactmdp.solvers.results.unscaling import signed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GainPiece(Result):
+class GainPiece(PieceOfRange):
     """An open interval, or a single point, with the fields of `AverageReward` in closed form. `values` is the bias."""
 
-    mdp: MDP
-    span: Span
-    setting: Setting
     gains: Sequence[FieldElement]
     biases: Sequence[FieldElement]
     best: Sequence[Sequence[int]]
-
-    @property
-    def low(self) -> Algebraic | None:
-        return shown_point(self.mdp, self.span.low)
-
-    @property
-    def high(self) -> Algebraic | None:
-        return shown_point(self.mdp, self.span.high)
-
-    @property
-    def interval(self) -> SympySet:
-        """The sympy set of the piece."""
-        return self.span.as_set()
 
     def exact(self, number: FieldElement) -> Exact:
         """Return one of the solver's numbers as the model's."""

@@ -1,13 +1,39 @@
 """A symbol's range, cut into open intervals and the points between them."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.scalars import NumberLike
+from exactmdp.arithmetic.sympy_types import SympySet
 from exactmdp.errors import SolverError, quoted
-from exactmdp.solvers.parametric.walk import read_point
+from exactmdp.model.mdp import MDP
+from exactmdp.solvers.parametric.walk import Setting, read_point
+from exactmdp.solvers.results.mappings import Result, shown_point
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PieceOfRange(Result):
+    """An open interval or a single point of a symbol's range, under any criterion."""
+
+    mdp: MDP
+    span: Span
+    setting: Setting
+
+    @property
+    def low(self) -> Algebraic | None:
+        return shown_point(self.mdp, self.span.low)
+
+    @property
+    def high(self) -> Algebraic | None:
+        return shown_point(self.mdp, self.span.high)
+
+    @property
+    def interval(self) -> SympySet:
+        """The sympy set of the piece."""
+        return self.span.as_set()
 
 
 class _Cell(Protocol):

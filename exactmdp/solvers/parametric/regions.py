@@ -12,7 +12,6 @@ from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.rational import to_fmpq
 from exactmdp.arithmetic.scalars import field_element, symbols_of
-from exactmdp.arithmetic.sympy_types import SympySet
 from exactmdp.arithmetic.values import Exact
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP, check_model
@@ -21,7 +20,7 @@ from exactmdp.solvers.by_components import Optimum, Values, evaluate_process
 from exactmdp.solvers.evaluation import closed_forms
 from exactmdp.solvers.operations.clock import is_average
 from exactmdp.solvers.operations.gain_regions import GainRegions, gain_regions
-from exactmdp.solvers.parametric.partition import Partition
+from exactmdp.solvers.parametric.partition import Partition, PieceOfRange
 from exactmdp.solvers.parametric.policy_walk import is_continuous, walk_policies
 from exactmdp.solvers.parametric.walk import (
     Setting,
@@ -44,7 +43,6 @@ from exactmdp.solvers.results.mappings import (
     actions_of,
     by_state,
     policy_of,
-    shown_point,
 )
 from exactmdp.solvers.undiscounted.optimal_actions import OptimalActions, direction, same_values
 from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
@@ -54,29 +52,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Piece(Result):
+class Piece(PieceOfRange):
     """An open interval, or a single point, with its optimal actions, and V* and Q* in closed form."""
 
-    mdp: MDP
-    span: Span
-    setting: Setting
     optimum: Callable[[], Optimum]  # a function, as a large model's closed forms are too big to keep for every piece
     chosen: Sequence[int]
     best: Sequence[Sequence[int]]
     parts: "tuple[Piece, ...]" = ()  # if it was merged from several; at γ = 1, Q can turn infinite inside a piece
-
-    @property
-    def low(self) -> Algebraic | None:
-        return shown_point(self.mdp, self.span.low)
-
-    @property
-    def high(self) -> Algebraic | None:
-        return shown_point(self.mdp, self.span.high)
-
-    @property
-    def interval(self) -> SympySet:
-        """The sympy set of the piece."""
-        return self.span.as_set()
 
     def exact(self, read: Callable[[Optimum], Exact]) -> Exact:
         if self.parts:

@@ -113,7 +113,8 @@ class Bellman:
                 # Cutting a number short changes it by less than 1, and so a score by less than this.
                 error = self._bottom * max(abs(c.reward) for c in choices) + self._top * self.table.scales[state]
                 scores = list(map(score, choices))
-                found[state] = [action for action, each in enumerate(scores) if each + 2 * error >= max(scores)]
+                least = max(scores) - 2 * error
+                found[state] = [action for action, each in enumerate(scores) if each >= least]
         return found
 
     def q(self, values: Vector, state: int) -> list[FieldElement]:

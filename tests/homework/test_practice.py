@@ -1,6 +1,5 @@
 """The practice page, driven in headless Chromium at the width of a phone, and compared with `check`."""
 
-import shutil
 from fractions import Fraction
 from pathlib import Path
 
@@ -21,24 +20,12 @@ return arguments[1].map((answer) => {
 STANDARDS = [{}, {"places": 2}, {"digits": 3}, {"digits": 1}, {"places": 0}, {"tolerance": "1%"}, {"tolerance": "0.05"}]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("Chromium and its driver are not installed")
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for flag in "--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND":
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        metrics = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
-        session.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        yield session
-
-
 @pytest.fixture
 def visit(browser):
+    metrics = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "", "features": []})
+
     def open_page(path):
         """Open the page, and yield the model of each variant as it is picked."""
         assignment = em.assign(path, 1, practice=2)

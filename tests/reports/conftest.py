@@ -1,24 +1,8 @@
-"""Headless Chromium, for the tests that measure pages."""
-
-import shutil
+"""Opening pages in Chromium, for the tests that measure them."""
 
 import pytest
 
 import exactmdp as em
-
-
-@pytest.fixture(scope="session")
-def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("Chromium and its driver are not installed")
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for flag in "--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND":
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        yield session
 
 
 @pytest.fixture

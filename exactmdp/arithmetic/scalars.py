@@ -147,15 +147,12 @@ def _sympy_power(power: Power, own: OwnSymbols) -> "Expr":
 def _sympy_sum(polynomial: Sum, own: OwnSymbols) -> "Expr":
     from sympy import Integer
 
-    constant, products = 0, []
+    products = []
     # In order of their coefficients the products are all but sorted, which spares most of sympy's slow comparisons.
     for coefficient, powers in sorted(cast("tuple[Monomial, ...]", polynomial.terms)):
-        if powers:
-            number = () if coefficient == 1 else (Integer(coefficient),)
-            products.append(sympy_internals.ordered_product(number + _sympy_factors(powers, own)))
-        else:
-            constant = coefficient
-    return sympy_internals.sum_of_unlike(constant, products)
+        number = () if coefficient == 1 else (Integer(coefficient),)
+        products.append(sympy_internals.ordered_product(number + (_sympy_factors(powers, own) if powers else ())))
+    return sympy_internals.sum_of_unlike(products)
 
 
 @lru_cache(maxsize=4096)

@@ -18,12 +18,12 @@ def ordered_product(factors: Sequence["Expr"]) -> "Expr":
     return Mul._from_args(tuple(factors), True)
 
 
-def sum_of_unlike(constant: int, terms: Sequence["Expr"]) -> "Expr":
-    """Add an integer and terms of which no two combine. `Add` takes ten times as long."""
-    from sympy import Add, Basic, Integer
+def sum_of_unlike(terms: Sequence["Expr"]) -> "Expr":
+    """Add terms of which no two combine, and none is 0 or a sum. `Add` takes ten times as long."""
+    from sympy import Add, Basic
 
-    ordered = sorted(terms, key=cmp_to_key(Basic.compare))
-    return Add._from_args((Integer(constant), *ordered) if constant else tuple(ordered), True)
+    others = sorted((term for term in terms if not term.is_Rational), key=cmp_to_key(Basic.compare))
+    return Add._from_args((*(term for term in terms if term.is_Rational), *others), True)
 
 
 def root_of_irreducible(polynomial: "Poly", index: int) -> "Expr":

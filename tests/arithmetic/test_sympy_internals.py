@@ -18,10 +18,10 @@ def test_a_product():
     assert internals.ordered_product([x]) == x
 
 
-@pytest.mark.parametrize("constant", [0, -4])
+@pytest.mark.parametrize("constant", [[], [sympy.Rational(-4, 3)]])
 def test_a_sum(constant):
-    terms = [3 * y, x**2, -x * y, x]
-    assert internals.sum_of_unlike(constant, terms) == sympy.Add(constant, *terms)
+    terms = [3 * y, x**2, *constant, -x * y, x]
+    assert internals.sum_of_unlike(terms) == sympy.Add(*terms)
 
 
 @pytest.mark.parametrize("index", range(3))

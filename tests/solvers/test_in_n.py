@@ -45,6 +45,18 @@ def assert_exact(formulas, truth, last=16):
         assert (found == {state: truth(k).exact(state) for state in formulas}) == (k >= formulas.valid_from)
 
 
+def rebuilt(expression):
+    return expression.func(*map(rebuilt, expression.args)) if expression.args else expression
+
+
+@pytest.mark.parametrize("assumptions", [{}, {"integer": True, "positive": True}, {"even": True}])
+def test_a_formula_is_the_expression_that_sympy_would_build(assumptions):
+    steps = sympy.Symbol("n", **assumptions)
+    found = [value for seed in range(25) for value in em.finite_horizon(model(seed), steps).values.values()]
+    rational = [value for value in found if all(power.base.is_Rational for power in value.atoms(sympy.Pow))]
+    assert len(rational) > 40 and rational == list(map(rebuilt, rational))
+
+
 def test_howards_toymaker():
     found = em.finite_horizon(TOYMAKER, "n", policy="a")
     assert sympy.simplify(found.values[1] - (n + sympy.Rational(50, 9) * (1 - 10**-n))) == 0

@@ -7,12 +7,12 @@ series of tᵐ·N(λ + t)/χ(λ + t). No root is ever approximated: we compute m
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
+from itertools import compress
 from math import comb
-from operator import mul
 
 from flint import fmpq, fmpq_poly
 
-from exactmdp.arithmetic.functions import FieldElement, polynomial_at
+from exactmdp.arithmetic.functions import FieldElement
 from exactmdp.arithmetic.in_n.formula import Conjugates, FormulaInN, Single
 from exactmdp.arithmetic.in_n.polynomials import (
     ONE,
@@ -21,6 +21,7 @@ from exactmdp.arithmetic.in_n.polynomials import (
     plus,
     polynomial,
     polynomial_product,
+    values_at,
 )
 from exactmdp.arithmetic.values import finite, to_value
 
@@ -60,13 +61,11 @@ class Recurrence:
         self.factors, self.scale, self.start = factors, fmpq(1) if scale is None else scale, start
         self.characteristic = reduce(polynomial_product, (f for f, times in factors.items() for _ in range(times)), ONE)
         slope = polynomial([k * c for k, c in enumerate(self.characteristic)][1:])
-        simple: dict[Polynomial, FieldElement] = {
-            factor: -factor[0] for factor, times in factors.items() if times == 1 and len(factor) == 2
-        }
         # Most roots are rational and not repeated. The residue at such a root is just N(λ)/χ'(λ).
-        self._simple: dict[Polynomial, tuple[FieldElement, FieldElement]]
-        self._simple = {f: (root, polynomial_at(slope, root) * root**start) for f, root in simple.items()}
-        self._weights = {factor: self._weight(factor) for factor in factors if factor not in simple}
+        self._is_simple = [times == 1 and len(factor) == 2 for factor, times in factors.items()]
+        self._roots = [-factor[0] for factor in compress(factors, self._is_simple)]
+        self._divisors = [d * root**start for root, d in zip(self._roots, values_at(slope, self._roots), strict=True)]
+        self._weights = {f: self._weight(f) for f, simple in zip(factors, self._is_simple, strict=True) if not simple}
 
     @property
     def order(self) -> int:
@@ -83,12 +82,17 @@ class Recurrence:
                 weight = _times(roots, weight, inverse)
         return weight
 
-    def _terms(self, factor: Polynomial, numerator: Polynomial) -> Iterator[Single | Conjugates]:
-        if simple := self._simple.get(factor):
-            root, divisor = simple
-            if residue := polynomial_at(numerator, root):
+    def _terms(self, numerator: Polynomial) -> Iterator[Single | Conjugates]:
+        at_simple_roots = zip(self._roots, values_at(numerator, self._roots), self._divisors, strict=True)
+        for factor, is_simple in zip(self.factors, self._is_simple, strict=True):
+            if not is_simple:
+                yield from self._terms_by_series(factor, numerator)
+                continue
+            root, residue, divisor = next(at_simple_roots)
+            if residue:
                 yield Single(finite(to_value(residue / divisor)), 0, finite(to_value(root * self.scale)))
-            return
+
+    def _terms_by_series(self, factor: Polynomial, numerator: Polynomial) -> Iterator[Single | Conjugates]:
         roots, length = Roots(factor), self.factors[factor]
         series = _times(roots, _around(roots, numerator, length), self._weights[factor])
         by_power: Series = [()] * length
@@ -109,9 +113,9 @@ class Recurrence:
         The sequence begins with the term `least`.
         """
         first = [term(n) / self.scale**n for n in range(self.start, self.start + self.order)]
-        numerator = polynomial([sum(map(mul, self.characteristic[i + 1 :], first), fmpq()) for i in range(self.order)])
-        terms = [each for factor in self.factors for each in self._terms(factor, numerator)]
-        terms.sort(key=lambda each: 2 if isinstance(each, Conjugates) else each.base != 1)
+        # N is the whole part of χ(x)·Σ aₖ/xᵏ⁺¹.
+        numerator = polynomial_product(self.characteristic, first[::-1])[self.order :]
+        terms = sorted(self._terms(numerator), key=lambda each: 2 if isinstance(each, Conjugates) else each.base != 1)
         found, valid_from = FormulaInN(tuple(terms)), self.start
         while valid_from > least and not found.at(valid_from - 1) - term(valid_from - 1):
             valid_from -= 1

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from flint import fmpq, fmpz
 
+from exactmdp.arithmetic import sympy_internals
 from exactmdp.arithmetic.formulas import formula_of
 from exactmdp.arithmetic.functions import FieldElement, RationalFunction
 from exactmdp.arithmetic.in_n.polynomials import Polynomial, Roots
@@ -27,6 +28,9 @@ from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of, to_sympy
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
 from exactmdp.arithmetic.sympy_types import SympyExpression
 
+if TYPE_CHECKING:
+    from sympy import Expr
+
 _RADICAL_BITS = 80  # of a discriminant, which is factored to write its root
 
 
@@ -39,6 +43,11 @@ class Single(NamedTuple):
 
     def at(self, n: int) -> FieldElement:
         return self.coefficient * fmpq(n) ** self.power * self.base**n
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has no symbols and a positive base, so that it combines with no other term, whatever n is."""
+        return isinstance(self.coefficient, fmpq) and isinstance(self.base, fmpq) and self.base > 0
 
 
 class Conjugates(NamedTuple):
@@ -148,6 +157,19 @@ class FormulaInN:
             written += self._written_conjugates(conjugates) if isinstance(conjugates, Conjugates) else ()
         return Sum(tuple(written)) if written else Product(0)
 
+    def _sympy_term(self, term: Single, n: SympyExpression, own: OwnSymbols) -> "Expr":
+        from sympy import Pow
+
+        coefficient, shift = self._shifted(term)
+        factor, base = to_sympy(coefficient, own), to_sympy(term.base, own)
+        if term.base == 1 and not term.power:
+            return factor
+        if term.is_plain and coefficient != 1 and not term.power and not shift:
+            # This is the form that sympy arrives at, after a long search for a simpler one.
+            power = Pow(base.q, -n, evaluate=False) if base.p == 1 else Pow(base, n, evaluate=False)
+            return sympy_internals.ordered_product([factor, power])
+        return factor * (n**term.power * base ** (n + shift))
+
     def as_sympy(self, own: OwnSymbols = NO_SYMBOLS) -> SympyExpression:
         """Return the formula in ``Symbol("n")``, with radicals for a pair of roots and a `RootSum` for more."""
         import sympy
@@ -157,8 +179,7 @@ class FormulaInN:
         n, parts = sympy_symbol(STEPS, own), []
         for term in self.terms:
             if isinstance(term, Single):
-                coefficient, shift = self._shifted(term)
-                parts.append(to_sympy(coefficient, own) * (n**term.power * to_sympy(term.base, own) ** (n + shift)))
+                parts.append(self._sympy_term(term, n, own))
                 continue
             coefficients, modulus = ([to_sympy(c, own) for c in each] for each in (term.coefficient, term.polynomial))
             outside = n**term.power * to_sympy(term.scale, own) ** n
@@ -168,7 +189,8 @@ class FormulaInN:
                     parts.append(outside * sympy.Add(*(c * root**k for k, c in enumerate(coefficients))) * root**n)
             else:
                 parts.append(outside * root_sum(modulus, coefficients, n))
-        return cast(SympyExpression, sympy.Add(*parts))
+        unlike = all(isinstance(term, Single) and term.is_plain for term in self.terms)
+        return cast(SympyExpression, sympy_internals.sum_of_unlike(parts) if unlike else sympy.Add(*parts))
 
     def __str__(self) -> str:
         return TEXT.write(self.form)

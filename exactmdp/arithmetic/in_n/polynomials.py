@@ -6,7 +6,7 @@ from typing import TypeAlias, cast
 
 from flint import fmpq, fmpq_poly
 
-from exactmdp.arithmetic.functions import FieldElement, RationalFunction
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, polynomial_at
 from exactmdp.arithmetic.values import finite, to_value
 
 Polynomial: TypeAlias = tuple[FieldElement, ...]
@@ -21,7 +21,11 @@ def polynomial(coefficients: Sequence[FieldElement]) -> Polynomial:
     return tuple(c if type(c) is fmpq else finite(to_value(c)) for c in coefficients[:length])
 
 
-def rational(coefficients: Polynomial) -> fmpq_poly:
+def has_symbols(*polynomials: Sequence[FieldElement]) -> bool:
+    return any(RationalFunction in map(type, coefficients) for coefficients in polynomials)
+
+
+def rational(coefficients: Sequence[FieldElement]) -> fmpq_poly:
     """Convert a polynomial that is known to have no symbols."""
     return fmpq_poly(cast("list[fmpq]", list(coefficients)))
 
@@ -31,7 +35,15 @@ def plus(left: Polynomial, right: Polynomial, times: FieldElement | int = 1) -> 
     return polynomial([a + times * b for a, b in zip_longest(left, right, fillvalue=fmpq())])
 
 
-def polynomial_product(left: Polynomial, right: Polynomial) -> Polynomial:
+def values_at(coefficients: Polynomial, points: Sequence[FieldElement]) -> list[FieldElement]:
+    if has_symbols(coefficients, points):
+        return [polynomial_at(coefficients, point) for point in points]
+    return list(map(rational(coefficients), cast("Sequence[fmpq]", points)))
+
+
+def polynomial_product(left: Sequence[FieldElement], right: Sequence[FieldElement]) -> Polynomial:
+    if not has_symbols(left, right):
+        return tuple((rational(left) * rational(right)).coeffs())
     result: list[FieldElement] = [fmpq()] * (len(left) + len(right))
     for i, a in enumerate(left):
         for j, b in enumerate(right if a else ()):
@@ -65,7 +77,7 @@ class Roots:
 
     def inverse(self, number: Polynomial) -> Polynomial:
         """Invert a number other than 0, by Euclid's algorithm."""
-        if not any(isinstance(c, RationalFunction) for c in (*number, *self.modulus)):
+        if not has_symbols(number, self.modulus):
             return tuple(rational(number).xgcd(rational(self.modulus))[1].coeffs())
         earlier, later = self.modulus, number
         before: Polynomial = ()

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from flint import fmpq
 
@@ -21,7 +20,7 @@ MAX_TOGETHER = {"none": 40, "discount": 20, "probabilities": 6}
 MAX_STATES = 60
 _Z = "#z"
 
-Rows = list[dict[int, Any]]
+Rows = list[dict[int, FieldElement]]
 
 
 def check_formulas_in_n(mdp: MDP, other_symbols: Sequence[str] = ()) -> None:
@@ -38,7 +37,7 @@ def _sweep_matrix(rows: Rows, discount: FieldElement, sequence: Sequence[int]) -
     """Return how the values after an in-place sweep depend on those before it."""
     result: Rows = [{state: fmpq(1)} for state in range(len(rows))]
     for state in sequence:
-        mixed: dict[int, Any] = {}
+        mixed: dict[int, FieldElement] = {}
         for target, p in rows[state].items():
             for source, weight in result[target].items():
                 mixed[source] = mixed.get(source, 0) + discount * p * weight
@@ -50,6 +49,8 @@ def _factors(block: Rows) -> Counter[Polynomial]:
     """Return the monic irreducible factors of a matrix's characteristic polynomial, without the root 0."""
     from exactmdp.arithmetic.linear.resolvent import determinant  # which loads sympy
 
+    if len(block) == 1:
+        return Counter(polynomial([-root, fmpq(1)]) for root in block[0].values() if root)
     found: Counter[Polynomial] = Counter()
     reversed_polynomial = determinant(block, [1] * len(block), RationalFunction.symbol(_Z))  # det(I - zM)
     for factor, times in factors_of(reversed_polynomial.top)[1] if symbols_of(reversed_polynomial) else ():

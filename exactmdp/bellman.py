@@ -111,8 +111,9 @@ class Bellman:
         for state in states:
             if len(choices := self.table.choices[state]) > 1:
                 # Cutting a number short changes it by less than 1, and so a score by less than this.
-                error = self._bottom * max(abs(c.reward) for c in choices) + self._top * self.table.scales[state]
-                scores = list(map(score, choices))
+                error = self._bottom * max([abs(c.reward) for c in choices]) + self._top * self.table.scales[state]
+                shares_moves = ScaledWeights in [type(choice.weights) for choice in choices]
+                scores = list(map(score, choices)) if shares_moves else lookahead(choices, short, self._top, unit)
                 least = max(scores) - 2 * error
                 found[state] = [action for action, each in enumerate(scores) if each >= least]
         return found

@@ -98,15 +98,26 @@ def lowest_terms(numerators: Sequence[int], denominator: int) -> list[Fraction]:
         return [reduced[numerator] for numerator in numerators]
     if denominator.bit_length() <= SHORT_BITS and max(map(int.bit_length, numerators), default=0) <= PRINTABLE_BITS:
         return list(map(Fraction, numerators)) if denominator == 1 else [Fraction(n, denominator) for n in numerators]
-    fractions = []
+    fractions, whole = [], fmpz(denominator)
     for start in range(0, len(numerators), _BATCH):
-        batch = [fmpz(numerator) for numerator in numerators[start : start + _BATCH]]
-        bottom = fmpz(denominator)
-        shared = reduce(fmpz.gcd, batch, bottom)
-        bottom //= shared
-        batch = [top // shared for top in batch]
-        suspects = bottom.gcd(reduce(lambda product, top: product * top % bottom, filter(None, batch), fmpz(1)))
+        batch, bottom = _without_shared_factor(list(map(fmpz, numerators[start : start + _BATCH])), whole)
+        product = fmpz(1)
+        for top in filter(None, batch):
+            product = product * top % bottom
+        suspects, plain_bottom = bottom.gcd(product), int(bottom)
         for top in batch:
             common = top.gcd(suspects) if top else bottom
-            fractions.append(coprime_fraction(int(top // common), int(bottom // common)))
+            reduced_pair = (int(top), plain_bottom) if common == 1 else (int(top // common), int(bottom // common))
+            fractions.append(coprime_fraction(*reduced_pair))
     return fractions
+
+
+def _without_shared_factor(tops: list[fmpz], bottom: fmpz) -> tuple[list[fmpz], fmpz]:
+    """Cancel the greatest common divisor of all. That of three of them is usually it already."""
+    shared = bottom.gcd(tops[0]).gcd(tops[-1])
+    while shared != 1:
+        quotients, remainders = zip(*(divmod(top, shared) for top in tops), strict=True)
+        if not any(remainders):
+            return list(quotients), bottom // shared
+        shared = reduce(fmpz.gcd, remainders, shared)
+    return tops, bottom

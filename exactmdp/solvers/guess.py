@@ -54,6 +54,8 @@ class FlatTable:
         self.rewards, self.lengths, self.targets = map(exact_array, (rewards, lengths, targets))
         self.owners = np.repeat(np.arange(len(members)), exact_array(counts))  # the member of each row
         self.firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))  # the first row of each member
+        self._later = np.flatnonzero(self.owners[1:] == self.owners[:-1]) + 1  # all the other rows
+        self._owners_of_later = self.owners[self._later]
         self.starts = np.concatenate(([0], np.cumsum(self.lengths)), dtype=np.int32)  # the first entry of each row
         self.scales = scales[self.owners]
         self.weights = exact_array(weights if short else [])
@@ -75,7 +77,7 @@ class FlatTable:
     def maxima(self, rows: Array) -> Array:
         """Return the greatest among each member's rows."""
         greatest: Array = rows[self.firsts]
-        np.maximum.at(greatest, self.owners, rows)
+        np.maximum.at(greatest, self._owners_of_later, rows[self._later])
         return greatest
 
 

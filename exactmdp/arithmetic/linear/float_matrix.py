@@ -1,6 +1,7 @@
 """Sparse matrices in machine numbers, for guessing. Small ones need only NumPy, which loads much sooner than SciPy."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 _SMALL = 200
+_SMALL_COMPONENT = 100
 
 
 class Sparse:
@@ -40,12 +42,25 @@ class Sparse:
                 dense = np.eye(self.width) * diagonal
                 np.add.at(dense, (np.repeat(np.arange(self.width), np.diff(self.starts)), self.columns), self.entries)
                 return np.linalg.inv(dense).__matmul__
-            from scipy.sparse import eye_array
-            from scipy.sparse.linalg import splu
-
-            # The compressed rows are the transpose's compressed columns. An M-matrix needs no pivoting.
-            transpose = (self._library + diagonal * eye_array(self.width, format="csr")).T
-            factors = splu(transpose, diag_pivot_thresh=0 if m_matrix else 1, relax=1, panel_size=1)
+            return self._sparse_solver(diagonal, m_matrix)
         except (np.linalg.LinAlgError, RuntimeError) as error:
             raise ArithmeticError("the matrix is singular in floats") from error
-        return lambda vector: factors.solve(vector, "T")
+
+    def _sparse_solver(self, diagonal: float, m_matrix: bool) -> Callable[[Array], Array]:
+        from scipy.sparse import csr_array, eye_array
+        from scipy.sparse.csgraph import connected_components
+        from scipy.sparse.linalg import splu
+
+        matrix = self._library + diagonal * eye_array(self.width, format="csr")
+        # The compressed rows are the transpose's compressed columns. An M-matrix needs no pivoting.
+        factorised = partial(splu, diag_pivot_thresh=0 if m_matrix else 1, relax=1, panel_size=1)
+        _, component = connected_components(matrix, connection="strong")
+        if not m_matrix or np.bincount(component).max() > _SMALL_COMPONENT:
+            return partial(factorised(matrix.T).solve, trans="T")
+        # In the order of its components the matrix is all but triangular, and SuperLU need not search for an order.
+        order = np.argsort(component, kind="stable")
+        place = np.empty_like(component)
+        place[order] = np.arange(self.width)
+        rows = matrix[order]
+        factors = factorised(csr_array((rows.data, place[rows.indices], rows.indptr), rows.shape).T, "NATURAL")
+        return lambda vector: factors.solve(vector[order], "T")[place]

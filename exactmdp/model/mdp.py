@@ -341,7 +341,7 @@ class MDP(Displayable):
     @property
     def nonterminal(self) -> tuple[Label, ...]:
         """The states that have actions."""
-        return self.states[: len(self.structure.actions)]
+        return self.structure.nonterminal
 
     @cached_property
     def terminal(self) -> Mapping[Label, Number]:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from itertools import starmap
 from typing import Any
 
@@ -45,6 +45,10 @@ class Structure:
     padded: Padded = field(default_factory=dict)
     rounding: Fraction = Fraction(0)  # how far a sum may be off, because a format says so
     adjustment: Adjustment = Adjustment()  # noqa: RUF009
+
+    @cached_property
+    def nonterminal(self) -> tuple[Label, ...]:
+        return self.states[: len(self.actions)]
 
     def count_transitions(self) -> int:
         return sum(len(outcomes) for of_state in self.rows for outcomes in of_state)

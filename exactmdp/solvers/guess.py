@@ -38,18 +38,18 @@ class FlatTable:
     """
 
     def __init__(self, table: CompiledTable, members: Sequence[int]) -> None:
-        scales = exact_array([table.scales[state] for state in members])
+        scales = exact_array(list(map(table.scales.__getitem__, members)))
         self.is_short = short = scales.dtype != object
         counts, rewards, lengths = [], [], []
         targets, weights = list[int](), list[Any]()
         for state in members:  # one pass, since fetching the scattered tuples from memory is most of the cost
             choices = table.choices[state]
             counts.append(len(choices))
-            for choice in choices:
-                rewards.append(choice.reward)
-                lengths.append(len(choice.targets))
-                targets += choice.targets
-                weights += choice.weights if short else _floats(choice.weights, table.scales[state])
+            for reward, successors, shares in choices:
+                rewards.append(reward)
+                lengths.append(len(successors))
+                targets += successors
+                weights += shares if short else _floats(shares, table.scales[state])
         self.table, self.members = table, members
         self.rewards, self.lengths, self.targets = map(exact_array, (rewards, lengths, targets))
         self.owners = np.repeat(np.arange(len(members)), exact_array(counts))  # the member of each row

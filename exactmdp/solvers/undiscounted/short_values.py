@@ -53,7 +53,7 @@ class GroupedValues(Values):
     def all_for_reading(self, sense: int) -> list[Fraction]:
         numerators, denominator = self.vector
         fractions = lowest_terms([sense * numerator for numerator in numerators], denominator)
-        return [fractions[group] for group in self.groups.tolist()]
+        return list(np.fromiter(fractions, object)[self.groups].tolist())
 
 
 def optimise_large(table: CompiledTable) -> Optimum:
@@ -150,10 +150,12 @@ def confirmed_ties(flat: FlatTable, chosen: Array, values: GroupedValues) -> Arr
     largest = max(denominator, max(numerators), -min(numerators))
     reach = max(int(flat.rewards.max()), -int(flat.rewards.min())) + 2 * int(flat.scales.max())
     value = np.array(numerators, np.int64 if largest * reach < 2**63 else object)[groups]
-    rewards = flat.rewards.astype(value.dtype) * denominator
-    advantages = rewards + flat.sums(flat.weights * value[flat.targets]) - flat.scales * value[flat.owners]
-    tied: Array = advantages == 0
-    if (advantages > 0).any() or not tied[chosen].all():
+    q = flat.sums(_times(value[flat.targets], flat.weights))
+    paying = np.flatnonzero(flat.rewards)
+    q[paying] += flat.rewards[paying].astype(value.dtype) * denominator
+    v = _times(value[flat.owners], flat.scales)
+    tied: Array = q == v
+    if (q[~tied] > v[~tied]).any() or not tied[chosen].all():
         return None
     if flat.rewards.min() < 0 < flat.rewards.max():
         return None if _can_stay(flat, tied) else tied
@@ -161,6 +163,11 @@ def confirmed_ties(flat: FlatTable, chosen: Array, values: GroupedValues) -> Arr
     doubtful = signs < 0
     doubtful[chosen] = signs[chosen] != 0
     return None if _can_stay(flat, doubtful & tied & (flat.rewards == 0)) else tied
+
+
+def _times(numbers: Array, factors: Array) -> Array:
+    """Multiply in place. Most factors are 1, and each product of long numbers is made by Python."""
+    return np.multiply(numbers, factors, out=numbers, where=factors != 1 if numbers.dtype == object else True)
 
 
 def _can_stay(flat: FlatTable, rows: Array) -> bool:

@@ -14,6 +14,7 @@ from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import LabelError, NumberError, PolicyError, quoted
 from exactmdp.formats.by_state.cells import ARROWS, TableError, read_actions, refuse_unclear_comma
 from exactmdp.formats.by_state.layout import action_pairs, is_by_action, read_cells
+from exactmdp.formats.files.prose import typed_number
 from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheet
 from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, header_word, with_decimal_point
 from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
@@ -279,7 +280,8 @@ def _values(mdp: MDP, entries: GivenByState) -> dict[Label, Scalar]:
     values = {}
     for state, given in _each_once(mdp, entries).items():
         with placed(given.place):
-            values[mdp.states[state]] = substituted(scalar(with_decimal_point(str(given.written))), mdp.given)
+            value = typed_number(str(given.written), (*mdp.symbols, *mdp.given))
+            values[mdp.states[state]] = substituted(value, mdp.given)
     return values
 
 

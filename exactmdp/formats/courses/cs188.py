@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP, Grid
 
@@ -58,7 +59,9 @@ def read_cs188(text: str, source: str, **overrides: Unpack[ModelSettings]) -> MD
     arguments: dict[str, Any] = {"discount": given.get("discount"), "name": given.get("gridname"), **overrides}
     try:
         grid = Grid(drawing, given["livingreward"], given["noise"], "exit", "x,y from 0", actions="up left down right")
-        return grid.to_mdp(**arguments)
+        mdp = grid.to_mdp(**arguments)
+        refuse_prose_in_model(mdp.symbols, (entries[key] for key in _FIELDS if key in entries), str)
+        return mdp
     except ModelError as error:
         places = (entries[key][1] for key, field in _FIELDS.items() if field == error.field and key in entries)
         raise error.at(next(places, source)) from None

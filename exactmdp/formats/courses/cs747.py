@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.files.prose import refuse_prose
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.models.state_space import read_count
 from exactmdp.model.inputs import ModelSettings
@@ -94,7 +95,8 @@ def read_cs747(text: str, source: str, **overrides: Unpack[ModelSettings]) -> MD
     for state in (state for state in range(size) if str(state) not in known):
         raise FormatError(f"the state {state} has no transition. If it is terminal, list it after 'end'.", place("end"))
     options: dict[str, Any] = {"terminal": list(ends), "start": dict.fromkeys(listed("start"), Fraction(1)) or None}
-    options["discount"] = next(iter(values("discount")), None)
+    with placed(place("discount")):
+        options["discount"] = next(map(refuse_prose, values("discount")), None)
     options.update(overrides)
     try:
         return MDP(rows, **options)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactmdp.arithmetic.reading.bounded import one_input
-from exactmdp.arithmetic.scalars import NumberLike, scalar
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.errors import ExactMDPError, FormatError, quoted, suggestion
 from exactmdp.formats.episodes.layouts import Layout, possible_layouts, read_layout
 from exactmdp.formats.episodes.list_rows import python_place, rows_in_lists
@@ -17,8 +17,8 @@ from exactmdp.formats.episodes.sheet_rows import rows_in_sheet
 from exactmdp.formats.episodes.steps import Declared, build_log
 from exactmdp.formats.episodes.tables import names_file
 from exactmdp.formats.episodes.text_rows import rows_in_text
+from exactmdp.formats.files.prose import typed_number
 from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
-from exactmdp.formats.files.sheets import with_decimal_point
 from exactmdp.formats.files.text import FilePath, placed, read_text
 from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
 from exactmdp.formats.models.loading import load
@@ -171,7 +171,7 @@ def episodes(
     if mdp:
         log = replace(log, discount=mdp.exact_discount, given=dict(mdp.given))
     if "discount" in written:
-        log = read("discount", lambda x: log.subs(gamma=scalar(with_decimal_point(x) if isinstance(x, str) else x)))
+        log = read("discount", lambda x: log.subs(gamma=typed_number(x)))
     for name in sorted(written.keys() - _OF_THE_LOG, key=[*SETTINGS].index):
         log = read(name, lambda value, log=log, name=name: with_written(log, {name: value}))
     return log

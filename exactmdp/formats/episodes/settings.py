@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.by_state.cells import refuse_unclear_comma
 from exactmdp.formats.by_state.sources import load_policy, load_values
 from exactmdp.formats.episodes.tables import load_table, names_file, read_list
-from exactmdp.formats.files.sheets import header_word, with_decimal_point
+from exactmdp.formats.files.prose import typed_number
+from exactmdp.formats.files.sheets import header_word
 from exactmdp.model.arguments import switch
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import epsilon_greedy_parts
@@ -60,7 +60,7 @@ def read_features(text: str) -> Any:
 
 def _initial(log: Episodes, text: str) -> Any:
     if not names_file(text) and not re.search(r"[=:;,\n]|[\w.]\s+[-+−]?[\w.]", text):
-        return scalar(text)
+        return typed_number(text)
     refuse_unclear_comma(text)
     is_for_q = method_word(log.settings.get("method")) in (*Q_METHODS, "greedy")
     if log.model and not is_for_q:
@@ -103,7 +103,7 @@ def _read(log: Episodes, name: str, text: str) -> Any:
             raise FormatError(f"{name} is yes or no, not {quoted(text)}.")
         return is_on
     if name in SHARES:
-        return scalar(with_decimal_point(re.sub(r"\bN(?:\([^()]*\))?", "n", text)))
+        return typed_number(re.sub(r"\bN(?:\([^()]*\))?", "n", text))
     if name in POLICIES:
         return _policy(log, text)
     if name == "initial":

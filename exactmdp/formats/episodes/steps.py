@@ -7,12 +7,12 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.english import listing
 from exactmdp.errors import ExactMDPError, FormatError, quoted, suggestion
 from exactmdp.formats.episodes.layouts import END_WORDS, Layout
 from exactmdp.formats.episodes.rows import Break, Cells, Rows, is_true
-from exactmdp.formats.files.sheets import with_decimal_point
+from exactmdp.formats.files.prose import typed_number
 from exactmdp.model.labels import Label, Labels, label_text, loose_spelling
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
@@ -29,11 +29,7 @@ _NOT_LABELS = {
     r"^[0-9]+ ?[x×*] ": "seems to count episodes. Write each one out",
     r"\): ": "seems to hold a remark. Put that after a #",
 }
-_NOT_REWARDS = {
-    r"[A-Za-z]{3,} [-+−][0-9.]+|[-+−]?[0-9./]+ \(?[A-Za-z]{2,}\)?": "may be a number with a remark, or a formula. "
-    "Leave the word out, or write as in '2*bonus' or 'bonus - 1'",
-    r"[-+−]?[0-9./]+(?: ?× ?| \*)[0-9]+": "may be a product, or count episodes. Write one number, and each episode out",
-}
+_COUNTED = re.compile(r"[-+−]?[0-9./]+(?: ?× ?| \*)[0-9]+")  # as in "B, 1 ×6"
 
 
 class Declared(NamedTuple):
@@ -101,11 +97,12 @@ class _StepReader:
         if cell == "":
             raise FormatError("this step has no reward. Write 0 if that is meant.")
         if cell not in self._rewards:
-            for pattern, doubt in _NOT_REWARDS.items():
-                if isinstance(cell, str) and re.fullmatch(pattern, cell):
-                    raise FormatError(f"the reward {quoted(cell)} {doubt}.")
+            if isinstance(cell, str) and _COUNTED.fullmatch(cell):
+                mend = "Write one number, and each episode out."
+                raise FormatError(f"the reward {quoted(cell)} may be a product, or count episodes. {mend}")
             written = self._rows.number(row, column) if self._rows.number else cell
-            self._rewards[cell] = scalar(with_decimal_point(written) if isinstance(written, str) else written)
+            symbols = (*self._model.symbols, *self._model.given) if self._model else ()
+            self._rewards[cell] = typed_number(written, symbols)
         return self._rewards[cell]
 
     def _read(self, cells: Cells, row: int, reward_column: int) -> EpisodeStep:

@@ -9,6 +9,7 @@ from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import FormatError, quoted
 from exactmdp.formats.by_state.cells import refuse_unclear_comma
 from exactmdp.formats.by_state.layout import cells_of, is_rule
+from exactmdp.formats.files.prose import refuse_prose
 from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
 from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet, header_word, with_decimal_point
 from exactmdp.formats.files.text import placed, read_text
@@ -33,7 +34,9 @@ def read_list(text: str) -> list[str]:
     refuse_unclear_comma(text)
     inner = unwrapped(text.strip(), "([")
     parts = split("[,;]", inner)
-    return inner.split() if len(parts) == 1 and all(map(_NUMBER.fullmatch, inner.split())) else parts
+    if len(parts) == 1 and all(map(_NUMBER.fullmatch, inner.split())):
+        return inner.split()
+    return list(map(refuse_prose, parts))
 
 
 def _put(table: Table, labels: Sequence[str], entry: object) -> None:
@@ -79,7 +82,9 @@ def _entry(text: str, entries: Entries, is_inner: bool = False) -> Any:
         for action, entry in _pairs(text, "vectors" if entries == "vectors" else "numbers"):
             _put(row, [unquoted(action)], _entry(entry, entries, is_inner=True))
         return row
-    return read_list(text) if entries == "vectors" else with_decimal_point(text)
+    if entries == "vectors":
+        return read_list(text)
+    return with_decimal_point(text if entries == "rules" else refuse_prose(text))
 
 
 def _in_usual_order(sheet: Sheet, top: int) -> Sheet:
@@ -134,7 +139,7 @@ def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
         }
         with placed(sheet.place(row)):
             for cell in cells.values() if entries != "rules" else ():
-                scalar(cell)  # so that a fault has its line
+                scalar(refuse_prose(cell))  # so that a fault has its line
             if entries == "vectors":
                 _put(table, labels, list(cells.values()))
             for column, cell in cells.items() if entries != "vectors" else ():
@@ -172,7 +177,13 @@ def load_table(source: str, entries: Entries, keys: Sequence[str] = ()) -> Any:
     with placed(source):
         if not source.lower().endswith(TREE_SUFFIXES):
             return parse_table(read_text(source), entries, source)
-        tree = parse_tree(read_text(source), source).value
-        if isinstance(tree, dict):
-            tree = next((tree[key] for key in keys if isinstance(tree.get(key), dict | list) and tree[key]), tree)
-        return parse_table(tree, entries, source) if isinstance(tree, str) else tree
+        node = parse_tree(read_text(source), source)
+        parts = node.mapping() if isinstance(node.value, dict) else {}
+        listed = (parts[key] for key in keys if key in parts and parts[key].value and not parts[key].is_single())
+        tree = (node := next(listed, node)).value
+        if isinstance(tree, str):
+            return parse_table(tree, entries, source)
+        for leaf in node.leaves() if entries != "rules" else ():
+            with placed(leaf.locate):
+                refuse_prose(leaf.text())
+        return tree

@@ -87,10 +87,21 @@ class Node(Part):
             return parts[self._position][0], parts[self._position][1]
         return parts[2 * self._position][0], parts[2 * self._position + 1][1]
 
+    def locate(self) -> str:
+        """Return the file and the line where this part starts, or its key if it has one. The first call is slow."""
+        return f"{self._document.source}:{self._outline()[0]}"
+
     @property
     def place(self) -> str:
-        """The file and the line where this part starts, or its key if it has one."""
-        return f"{self._document.source}:{self._outline()[0]}"
+        return self.locate()
+
+    def leaves(self) -> Iterator[Self]:
+        """Yield the parts that are text, at any depth."""
+        if self.is_single():
+            yield self
+        elif self.value is not None:
+            for part in self.mapping().values() if isinstance(self.value, dict) else self.sequence():
+                yield from part.leaves()
 
     def written(self) -> str:
         """Return the line of the file where this part starts."""

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
+from exactmdp.formats.files.prose import has_words, refuse_prose_in_model
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.models.grid_file import GRID_KEYS, read_grid
@@ -31,10 +32,11 @@ from exactmdp.model.rows import MAX_TRANSITIONS
 VERSION = 1
 
 _FORMS = ("transitions", "chain", "grid", "rules", "rates")
-_TEXTS = ("name", "description", "convention", "discount")
+_TEXTS = ("name", "description", "convention")
 _COMMON = (
     "format",
     *_TEXTS,
+    "discount",
     "objective",
     "unending",
     "parameters",
@@ -115,9 +117,13 @@ def read_model(root: Node, constants: _Constants = None, **overrides: Unpack[Mod
         raise fields[form].error("a model with 'stages' is written under 'transitions'.")
     if "observations" not in fields and (empty := root.mapping().get("observations")):
         raise empty.expected("the observations")
-    if "observations" in fields:
-        return _with_observations(fields, form, overrides, constants)
-    return _model(fields, form, overrides, constants)
+    model = (_with_observations if "observations" in fields else _model)(fields, form, overrides, constants)
+    if has_words(symbols := {*model.symbols}.difference(constants or ())):
+        mdp = model if isinstance(model, MDP) else model.mdp
+        written = (node for key, node in fields.items() if key not in (*_TEXTS, "objective"))
+        cells = ((leaf.text(), leaf) for node in written for leaf in node.leaves())
+        refuse_prose_in_model(symbols, cells, Node.locate, {*mdp.states, *mdp.structure.every_action()})
+    return model
 
 
 def _with_observations(fields: dict[str, Node], form: str, overrides: ModelSettings, constants: _Constants) -> POMDP:
@@ -175,7 +181,7 @@ def _model(fields: dict[str, Node], form: str, overrides: ModelSettings, constan
 
 
 def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
-    arguments: dict[str, Any] = {key: fields[key].text() for key in _TEXTS if key in fields}
+    arguments: dict[str, Any] = {key: fields[key].text() for key in (*_TEXTS, "discount") if key in fields}
     if node := fields.get("objective"):
         arguments["objective"] = objective_of(node.text())
     if node := fields.get("unending"):

@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import Any, Unpack
 
 from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.files.titles import DISCOUNT_WORDS, numbers_after
 from exactmdp.formats.models.gymnasium import end_at_flags
@@ -76,6 +77,7 @@ class _TableReader:
             raise sheet.error(self.header, "a table has rewards or costs, not both.")
         self._numeric = [self.columns[name] for name in ("probability", "reward") if name in self.columns]
         self._numbers: dict[str, str] = {}
+        self.number_rows: list[tuple[str, int]] = []  # each distinct number, with a row that has it
 
     def _set(self, row: int, word: str, key: str, value: str) -> None:
         if word in _OF_THE_MODEL and key:
@@ -114,12 +116,14 @@ class _TableReader:
                 self._set(row, word, ",".join(values), "")
             else:
                 self._set(row, word, "", ",".join(values).replace(",", "."))
+                self.number_rows.append((self.settings[word][""], row))
 
     def _cell(self, row: int, name: str) -> str:
         return self.sheet.cell(row, self.columns[name]) if name in self.columns else ""
 
     def _number(self, row: int, name: str, text: str) -> str:
         self._numbers[text] = self.sheet.number(row, self.columns[name], self._numeric)
+        self.number_rows.append((self._numbers[text], row))
         return self._numbers[text]
 
     def flag(self, row: int) -> bool:
@@ -214,7 +218,9 @@ def read_table(sheets: list[Sheet], **overrides: Unpack[ModelSettings]) -> MDP:
         for target in filterfalse(states.__contains__, targets):
             raise dead_end(target, states, targets.index(target), "add a row for it with the action terminal")
         arguments.update(overrides)
-        return spelt_once(MDP(rows, **arguments))
+        mdp = spelt_once(MDP(rows, **arguments))
+        refuse_prose_in_model(mdp.symbols, reader.number_rows, sheet.place)
+        return mdp
     except ModelError as error:
         row = reader.places.get(error.field or "") if error.row is None else origins[error.row]
         raise error.at(sheet.source if row is None else sheet.place(row)) from None

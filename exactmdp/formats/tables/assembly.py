@@ -11,6 +11,7 @@ from typing import Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import FormatError, ModelError, quoted
+from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheets
 from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet
 from exactmdp.formats.files.text import placed
@@ -112,6 +113,7 @@ def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: 
     if others := dict.fromkeys(os.path.basename(block.sheet.source) for _, block in blocks):
         convention = convention._replace(words=f"{convention.words}, and are those of {', '.join(others)}")
     changed = free.replace(transitions=rows, terminal=ends, convention=convention)
+    refuse_prose_in_model({*changed.symbols}.difference(free.symbols), amounts.values(), str)
     return changed.subs(given).already_adjusted(free.adjustment)
 
 

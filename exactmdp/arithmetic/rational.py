@@ -14,6 +14,8 @@ from exactmdp.errors import NumberError
 PRINTABLE_BITS = 14_000  # Python refuses to print integers of more than 4,300 digits
 _SHORT_PLACES = 6  # a longer decimal is not read more easily than its fraction
 _HIGHEST_PLAIN = 15  # the power of ten from which a decimal is written as 1e15
+_SHORT_UNIT: int = 10**_SHORT_PLACES
+_FIRST_NOT_PLAIN: int = 10**_HIGHEST_PLAIN
 
 
 @dataclass(slots=True)
@@ -60,7 +62,7 @@ def to_fmpq(number: int | fmpz | fmpq | Fraction) -> fmpq:
 
 def integer_text(number: int | fmpz) -> str:
     """Write an integer of any length."""
-    return str(fmpz(number))
+    return str(number if number.bit_length() < 1000 else fmpz(number))
 
 
 def fraction_text(number: int | fmpz | fmpq | Fraction) -> str:
@@ -69,25 +71,32 @@ def fraction_text(number: int | fmpz | fmpq | Fraction) -> str:
     return numerator if number.denominator == 1 else f"{numerator}/{integer_text(number.denominator)}"
 
 
-def decimal_text(number: int | Fraction, places: int = 4) -> str:
+def _parts(number: int | fmpq | Fraction) -> tuple[int | fmpz, int | fmpz, int | fmpz]:
+    """Return the numerator, the denominator and 10, as Python's integers if they are short, and else as FLINT's."""
+    top, bottom = number.numerator, number.denominator
+    if top.bit_length() + bottom.bit_length() < 1000:
+        return int(top), int(bottom), 10
+    return fmpz(top), fmpz(bottom), fmpz(10)
+
+
+def decimal_text(number: int | fmpq | Fraction, places: int = 4) -> str:
     """Round to `places` decimal places, halves away from zero.
 
     >>> decimal_text(Fraction(-7, 4), 1), decimal_text(Fraction(2, 3))
     ('-1.8', '0.6667')
     """
-    units = (2 * abs(fmpz(number.numerator)) * fmpz(10) ** places + number.denominator) // (2 * number.denominator)
-    digits = integer_text(units).rjust(places + 1, "0")
-    sign = "-" if number.numerator < 0 else ""
+    top, bottom, ten = _parts(number)
+    digits = integer_text((2 * abs(top) * ten**places + bottom) // (2 * bottom)).rjust(places + 1, "0")
+    sign = "-" if top < 0 else ""
     return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
 
 
-def magnitude(number: int | Fraction) -> int:
+def magnitude(number: int | fmpq | Fraction) -> int:
     """Return the exponent e with 10^e ≤ |number| < 10^(e+1), for a number that is not 0."""
-    top, bottom = abs(fmpz(number.numerator)), fmpz(number.denominator)
-    exponent = int((top.bit_length() - bottom.bit_length() - 1) * 30103 // 100000) - 1
-    while top * fmpz(10) ** max(0, -exponent - 1) >= bottom * fmpz(10) ** max(0, exponent + 1):
-        exponent += 1
-    return exponent
+    top, bottom, ten = _parts(number)
+    # With enough zeros added, the whole part has a first digit, whose place tells.
+    zeros = max(0, int(bottom.bit_length() - top.bit_length()) // 3 + 1)
+    return len(integer_text(abs(top) * ten**zeros // bottom)) - 1 - zeros
 
 
 class Rounding(NamedTuple):
@@ -121,10 +130,15 @@ def approximate_text(number: int | Fraction, places: int = 4) -> str:
     return str(rounded(number, places))
 
 
+def has_few_places(number: Fraction) -> bool:
+    """Tell whether a number's decimal ends after so few places that they are never rounded."""
+    return _SHORT_UNIT % number.denominator == 0
+
+
 def is_short_decimal(number: Fraction) -> bool:
     """Tell whether a number is a decimal that is short enough never to be rounded."""
     top, bottom = number.as_integer_ratio()
-    return 10**_SHORT_PLACES % bottom == 0 and bool(abs(top) < 10**_HIGHEST_PLAIN * bottom)
+    return _SHORT_UNIT % bottom == 0 and abs(top) < _FIRST_NOT_PLAIN * bottom
 
 
 def shown_decimal(number: Fraction, places: int = 4) -> Rounding:

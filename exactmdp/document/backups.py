@@ -12,7 +12,7 @@ from flint import fmpq
 from exactmdp.arithmetic.algebraic.numbers import ValueAt
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.rational import is_short_decimal
+from exactmdp.arithmetic.rational import has_few_places
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact, Value, to_value
 from exactmdp.document.abridging import first
@@ -52,11 +52,11 @@ def _footnote(text: str) -> None:
 
 def _is_long(value: Writable) -> bool:
     """Tell whether a value is better rounded inside a sum."""
-    return isinstance(value, Fraction) and _is_recurring(value) and value.denominator >= _LONG_FRACTION
+    return isinstance(value, Fraction) and value.denominator >= _LONG_FRACTION and _is_recurring(value)
 
 
 def _is_recurring(value: Writable) -> bool:
-    return isinstance(value, Fraction) and not is_short_decimal(value % 1)
+    return isinstance(value, Fraction) and not has_few_places(value)
 
 
 def together(values: Sequence[Writable]) -> tuple[str, list[Math]]:

@@ -159,15 +159,15 @@ def spell(content: Inline, text: Callable[[str], str], math: Callable[[Math], st
 
     Bold text takes the place of %s in `bold`, and `link` has %(text)s and %(anchor)s.
     """
-
-    def written(atom: str | Math | Strong | Link) -> str:
-        if isinstance(atom, Link):
-            return link % {"text": text(atom.text), "anchor": atom.anchor}
-        if isinstance(atom, Strong):
-            return bold % text(atom.text)
-        return math(atom) if isinstance(atom, Math) else text(atom)
-
-    return "".join(map(written, atoms(content)))
+    if isinstance(content, str):
+        return text(content)
+    if isinstance(content, Math):
+        return math(content)
+    if isinstance(content, Strong):
+        return bold % text(content.text)
+    if isinstance(content, Link):
+        return link % {"text": text(content.text), "anchor": content.anchor}
+    return "".join([spell(part, text, math, bold, link) for part in content])
 
 
 def between(separator: Inline, parts: Sequence[Inline]) -> list[Inline]:

@@ -22,6 +22,7 @@ SIGNS.update({"−": "-", "′": "'", "ο": "o"})
 """The LaTeX, in maths mode, of each sign that is not ASCII."""
 
 _SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋ₖₙₜₐₛ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵏⁿᵗ"
+_LOWERED = str.maketrans("0123456789", _SUBSCRIPTS[:10])
 _TOKEN = re.compile(rf"[{_SUBSCRIPTS}]+|[{_SUPERSCRIPTS}]+|\^(?:\d+|\w)|[A-Za-z]{{2,}}|.", re.DOTALL)
 _OURS = {"*": "^{*}", "{": r"\lbrace ", "}": r"\rbrace ", "Σ": r"\sum ", "max": r"\max ", "min": r"\min "}
 
@@ -95,9 +96,15 @@ def formula(*parts: str | Math) -> Math:
 
 def separated(separator: str | Math, parts: Iterable[str | Math]) -> Math:
     """Join formulas with a separator between them."""
-    return formula(*[piece for part in parts for piece in (separator, part)][1:])
+    texts, sources = [], []
+    for part in parts:
+        text, source, _ = _notation(part) if isinstance(part, str) else part
+        texts.append(text)
+        sources.append(source)
+    text, source, _ = _notation(separator) if isinstance(separator, str) else separator
+    return Math(text.join(texts), source.join(sources))
 
 
 def subscript(number: int) -> str:
     """Write a whole number as a subscript, as in ``V₁₂``."""
-    return "".join(_SUBSCRIPTS[int(digit)] for digit in str(number))
+    return str(number).translate(_LOWERED)

@@ -16,13 +16,13 @@ from exactmdp.arithmetic.notation import Formula, Monomial, Notation, Product, Q
 from exactmdp.arithmetic.printing import beside_decimal, extended_scalar, written
 from exactmdp.arithmetic.rational import (
     Rounding,
+    coprime_fraction,
     fraction_text,
     integer_text,
     is_short_decimal,
     magnitude,
     rounded,
     shown_decimal,
-    to_fraction,
 )
 from exactmdp.arithmetic.relations import AllOf, Relation
 from exactmdp.arithmetic.scalars import NumberLike
@@ -70,7 +70,8 @@ class _Typeset(Notation[Math]):
         return Math(f"{top}/{bottom}", f"{'-' if top < 0 else ''}\\frac{{{abs(top)}}}{{{bottom}}}", "fraction")
 
     def decimal(self, rounding: Rounding) -> Math:
-        return Math(str(rounding), rounding.digits + _power_of_ten(rounding.exponent).source, "product")
+        power = _power_of_ten(rounding.exponent).source if rounding.exponent else ""
+        return Math(str(rounding), rounding.digits + power, "product")
 
     def symbol(self, name: str) -> Math:
         return symbol_math(name)
@@ -164,7 +165,7 @@ def value_math(value: Writable) -> Math:
     ('2/(1 - γ)', '-\\\\frac{1}{2}')
     """
     if type(value) is Fraction:
-        return _TYPESET.rational(value.numerator, value.denominator)
+        return _TYPESET.rational(*value.as_integer_ratio())
     if isinstance(value, Algebraic):
         if (degree := value.polynomial.degree()) > _HIGHEST_DEGREE and cut("long formulas are cut short"):
             return formula(name(f"a root of a polynomial of degree {degree} near "), value.significant_decimal())
@@ -196,8 +197,18 @@ def decimal_of(value: Writable | None, places: int = 4) -> Rounding | None:
 
 def decimal_math(value: Writable | None, places: int = 4, marked: bool = False) -> Math | None:
     """Write what `decimal_of` returns; if it is to be `marked`, with ≈ before it unless it is exact."""
-    if (decimal := decimal_of(value, places)) is None:
-        return None
+    if type(value) is Fraction:
+        return _ratio_as_decimal(*value.as_integer_ratio(), places, marked)
+    decimal = decimal_of(value, places)
+    return None if decimal is None else _rounding_math(decimal, marked)
+
+
+@lru_cache(maxsize=1024)  # a value is written in many sums. Its two integers are hashed far quicker than the fraction.
+def _ratio_as_decimal(numerator: int, denominator: int, places: int = 4, marked: bool = False) -> Math:
+    return _rounding_math(shown_decimal(coprime_fraction(numerator, denominator), places), marked)
+
+
+def _rounding_math(decimal: Rounding, marked: bool) -> Math:
     math = _TYPESET.decimal(decimal)
     return formula("≈ ", math) if marked and not decimal.is_exact else math
 
@@ -214,11 +225,6 @@ def with_decimal(value: Writable, places: int = 4) -> Math:
     return formula(value_math(value), " ≈ ", decimal) if decimal else value_math(value)
 
 
-@lru_cache(maxsize=256)  # a model's few probabilities and rewards are written in every backup
-def _short_decimal(numerator: int, denominator: int) -> Math:
-    return _TYPESET.decimal(shown_decimal(Fraction(numerator, denominator)))
-
-
 def blackboard(value: Writable) -> Math:
     """Write an exact value as on a blackboard: with decimals where they are short and exact.
 
@@ -226,7 +232,7 @@ def blackboard(value: Writable) -> Math:
     ['0.8', '1/3', '1 - 0.1γ']
     """
     if isinstance(value, Fraction) and is_short_decimal(value):
-        return _short_decimal(value.numerator, value.denominator)
+        return _ratio_as_decimal(*value.as_integer_ratio())
     if isinstance(value, RationalFunction) and value.bottom.is_constant() and len(value.top) <= 4:
         denominator = int(value.bottom.leading_coefficient())
         if denominator > 1 and is_short_decimal(Fraction(1, denominator)) and value:
@@ -263,7 +269,7 @@ def described(value: Exact | Value, unit: fmpq | None = None) -> Math:
     ('7/2 = 3.5', '1/3 ≈ 0.33333', 'about 4.3698e-8')
     """
     number = to_exact(value)
-    places = 4 if unit is None else max(4, min(2 - magnitude(to_fraction(unit)), 40))
+    places = 4 if unit is None else max(4, min(2 - magnitude(unit), 40))
     if isinstance(number, Algebraic):
         if number.short_formula() is None:
             return formula(name("about "), number.decimal(places + 2))

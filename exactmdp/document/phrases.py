@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from exactmdp.arithmetic.algebraic.spans import ByCase
 from exactmdp.arithmetic.functions import RationalFunction
@@ -48,6 +49,11 @@ def applied(function: str | Math, *labels: Label) -> Math:
     >>> applied("V*", "(1,3)").text, applied("Q", "(1,3)", "up").text
     ('V*(1,3)', 'Q((1,3), up)')
     """
+    return _applied(function, *map(label_text, labels))
+
+
+@lru_cache(maxsize=4096)  # by their text, since the labels 1 and 1.0 are equal
+def _applied(function: str | Math, *labels: str) -> Math:
     inside = separated(", ", map(name, labels))
     bracketed = len(labels) == 1 and inside.text[:1] + inside.text[-1:] == "()" and "," in inside.text
     return formula(function, inside) if bracketed else formula(function, "(", inside, ")")

@@ -12,7 +12,7 @@ from exactmdp.document.maths import LABEL, name
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|.", re.DOTALL)
 _OPENING, _CLOSING = ("{", r"\left", r"\begin"), ("}", r"\right", r"\end")
 _SHORT_PART = 20  # digits; a fraction of two such numbers is never too wide
-_MAY_BE_WIDE = re.compile(rf"\\frac(?!(?:\{{[0-9]{{1,{_SHORT_PART}}}\}}){{2}})")
+_MAY_BE_WIDE = re.compile(rf"\\frac(?!(?:\{{\d{{1,{_SHORT_PART}}}\}}){{2}})")
 _CASES = re.compile(r"\\begin\{cases\}(.*?)\\end\{cases\}")
 _SPACED = r"[-+=<>] |\\(?:approx|le|ge|ne) "
 _NEW_TERM = re.compile(rf"(?<= )(?:{_SPACED})|/")

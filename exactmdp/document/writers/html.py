@@ -1,10 +1,11 @@
 """A document as a fragment of HTML with MathML. It has no script, and needs nothing from the network."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape, unescape
 from importlib.resources import files
+from itertools import count
 
 from latex2mathml.converter import convert
 
@@ -36,18 +37,25 @@ def _style(name: str) -> str:
 
 
 STYLE, _PAGE_STYLE = _style("fragment.css"), _style("page.css")
-_NUMBER = re.compile(r"(?<![\w.^#])[0-9]++(?:\.[0-9]++)?+(?![\w.])")
-_STAND_IN_DIGITS = "0918273645" * 2
 _LONGEST_TYPESET = 5000  # characters; a longer formula is left as text, which a browser can break into lines
 _LONGEST_WHOLE = 36  # characters of a formula that fit across a phone
 _LONGEST_PIECE = 28  # characters above or below a fraction bar in a longer formula
 _SURELY_NARROW = 18  # characters that fit across a phone in any letters, even in a heading
+_STAND_IN_DIGITS = "0918273645" * 2
+_BLANK = "\N{FULLWIDTH DIGIT ZERO}"  # stands for any digit: it is measured as one, and no formula of ours has it
+_NUMBER = re.compile(rf"{_BLANK}+(?:\.{_BLANK}+)?|(?<![\w.^#])[0-9]++(?:\.[0-9]++)?+(?![\w.])")
+_MORE_DIGITS = f"[0-9]{{0,{_LONGEST_PIECE - 1}}}+"
+# A number that is in no label, and is too short to be broken. A pattern that starts with a digit is found quickly.
+_SHORT_NUMBER = re.compile(rf"([0-9](?<![\w.^#].)(?<!UserText\{{.){_MORE_DIGITS}(?:\.[0-9]{_MORE_DIGITS})?+(?![\w.]))")
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_BRACES = str.maketrans({"{": "{{", "}": "}}"})
 _UNFOLDED_NAMES, _NAMES_BEFORE_FOLD = 6, 3
 # A minus after =, ≈, <, >, ≤, ≥, a comma or an opening bracket is a sign, and needs no space after it.
 _SIGN = re.compile(r"(&#x0(?:003D|2248|003C|003E|2264|2265|002C|0028|007B);</mo>)<mo>(?=&#x02212;)")
 _SHORT_TABLE = 8  # rows that are not split between printed pages
 
 
+@lru_cache(maxsize=4096)
 def _escaped(text: str) -> str:
     # Jupyter looks for dollar signs and backslashes in HTML, within one element at a time, and typesets what follows.
     return re.sub(r"[$\\]", r"<span>\g<0></span>", escape(printable(text)))
@@ -56,52 +64,60 @@ def _escaped(text: str) -> str:
 _convert_shape = lru_cache(maxsize=4096)(convert)
 
 
-def _converted(latex: str) -> str:
-    """Convert LaTeX. That is slow, and most formulas differ only in their numbers, so each shape is converted once."""
+def _converted(latex: str, places: Iterator[int]) -> str:
+    """Convert LaTeX to a template for `format`, in which each blank number has the next of the `places`.
+
+    The converter is slow, and most formulas differ only in their numbers, so each shape is converted once.
+    """
     numbers: list[str] = []
 
     def stand_in(number: re.Match[str]) -> str:
-        numbers.append(number[0])
+        numbers.append(f"{{{next(places)}}}" if _BLANK in number[0] else number[0])
         return f"{len(numbers) - 1}.{_STAND_IN_DIGITS}"
 
-    markup = _convert_shape(_NUMBER.sub(stand_in, latex))
+    markup = _convert_shape(_NUMBER.sub(stand_in, latex)).translate(_BRACES)
     return re.sub(rf"([0-9]+)\.{_STAND_IN_DIGITS}", lambda match: numbers[int(match[1])], markup)
 
 
-@lru_cache(maxsize=4096)
-def mathml(math: Math) -> str:
-    """Convert a formula. Labels never pass through the converter: numbers stand in for them."""
-    if len(math.text) > _LONGEST_TYPESET:
-        return f'<span style="overflow-wrap:anywhere">{_escaped(math.text)}</span>'
+def _piece(source: str, places: Iterator[int]) -> str:
+    """Write the template of what cannot be broken. If it may be wider than a phone, it scrolls by itself.
+
+    Labels never pass through the converter: numbers stand in for them.
+    """
     labels: list[str] = []
 
     def stand_in(text: str) -> str:
-        labels.append(escape(text).replace(" ", "&#160;"))
+        labels.append(escape(text).replace(" ", "&#160;").translate(_BRACES))
         return f"\\text{{LABEL{len(labels) - 1}}}"
 
-    markup = _converted(math.latex(stand_in).replace("^{*}", r"^{\ast}")).replace(
-        ' xmlns="http://www.w3.org/1998/Math/MathML"', ""
-    )
+    markup = _converted(Math("", source).latex(stand_in).replace("^{*}", r"^{\ast}"), places)
+    markup = markup.replace(' xmlns="http://www.w3.org/1998/Math/MathML"', "")
     markup = re.sub(r"<m([oi])>([<>&])</m\1>", lambda match: f"<mo>{escape(match[2])}</mo>", markup)
     markup = _SIGN.sub(r'\1<mo form="prefix">', markup)
-    return re.sub(r"LABEL(\d+)", lambda match: labels[int(match[1])], markup)
+    markup, letters = re.sub(r"LABEL(\d+)", lambda match: labels[int(match[1])], markup), length(source)
+    return markup if letters <= _SURELY_NARROW else f'<span class="scrolls" style="--letters:{letters}">{markup}</span>'
 
 
-def _piece(math: Math) -> str:
-    """Write what cannot be broken. If it may be wider than a phone, it scrolls by itself."""
-    letters = length(math.source)
-    if letters <= _SURELY_NARROW:
-        return mathml(math)
-    return f'<span class="scrolls" style="--letters:{letters}">{mathml(math)}</span>'
+@lru_cache(maxsize=4096)
+def _template(around: tuple[str, ...], zeros: str, is_long: bool) -> str:
+    """Write a formula with {0}, {1} and so on for its short numbers, which stand between the parts `around` them.
+
+    Only their lengths decide the layout, so they are given as `zeros`. Browsers do not break MathML, so each term of a
+    long formula is an element of its own.
+    """
+    blanks, places = [*zeros.replace("0", _BLANK).split(), ""], count()
+    source = "".join(part + blank for part, blank in zip(around, blanks, strict=True))
+    return "<wbr/>".join(_piece(piece, places) for piece in (pieces(source, _LONGEST_PIECE) if is_long else [source]))
 
 
+@lru_cache(maxsize=4096)
 def _breakable(math: Math) -> str:
-    """Write a formula. Browsers do not break MathML, so each term of a long one is an element of its own."""
+    """Write a formula. A class's papers have thousands that differ only in their digits, and so share a template."""
     if len(math.text) > _LONGEST_TYPESET:
-        return mathml(math)
-    if len(math.text) <= _LONGEST_WHOLE:
-        return _piece(math)
-    return "<wbr/>".join(_piece(Math("", piece)) for piece in pieces(math.source, _LONGEST_PIECE))
+        return f'<span style="overflow-wrap:anywhere">{_escaped(math.text)}</span>'
+    parts = _SHORT_NUMBER.split(math.source)
+    around, numbers, is_long = tuple(parts[::2]), parts[1::2], len(math.text) > _LONGEST_WHOLE
+    return _template(around, " ".join(numbers).translate(_ZEROS), is_long).format(*numbers)
 
 
 def inline(content: Inline) -> str:
@@ -117,6 +133,7 @@ def _cell(content: Inline) -> str:
     return f'<details class="fold">{summary}{_escaped(content[len(shown) :])}</details>'
 
 
+@lru_cache(maxsize=4096)
 def _letters(cell: str) -> int:
     """Estimate the width of a written cell that is broken wherever it can be, with its padding."""
     cell = re.sub(r'<span style="overflow-wrap:anywhere">[^<]*', "", cell)

@@ -15,7 +15,9 @@ from exactmdp.document.blocks import (
     Indented,
     Inline,
     Items,
+    Link,
     Paragraph,
+    Strong,
     Table,
     atoms,
 )
@@ -27,7 +29,9 @@ _GLUE = "\0"  # a space at which no line is broken; `printable` leaves none in a
 
 def plain(content: Inline) -> str:
     """Return inline content as text."""
-    return "".join(printable(atom if isinstance(atom, str) else atom.text) for atom in atoms(content))
+    if isinstance(content, str):
+        return printable(content)
+    return printable(content.text) if isinstance(content, (Math, Strong, Link)) else "".join(map(plain, content))
 
 
 def width_of(text: str) -> int:

@@ -101,10 +101,10 @@ def asked_places(value: fmpq, standard: Standard) -> int:
     """Return the decimal places of a figure that is rounded as a standard asks. Less than 0 means tens or more."""
     places = [] if standard.places is None else [standard.places]
     if standard.digits:
-        places.append(standard.digits - 1 - (magnitude(to_fraction(value)) if value else 0))
+        places.append(standard.digits - 1 - (magnitude(value) if value else 0))
     if standard.tolerance is not None:
         room = standard.tolerance * abs(value) if standard.relative else standard.tolerance
-        places.append(1 - magnitude(to_fraction(room)) if room else 0)
+        places.append(1 - magnitude(room) if room else 0)
     return max(places)
 
 
@@ -114,7 +114,7 @@ def as_rounded(value: fmpq, problem: Problem) -> str:
     if standard.tolerance == 0:
         return readable_text(value)
     least = 1 if standard.tolerance is not None else 0
-    return decimal_text(to_fraction(value), max(least, asked_places(value, standard)))
+    return decimal_text(value, max(least, asked_places(value, standard)))
 
 
 def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem) -> bool:
@@ -124,8 +124,7 @@ def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem)
     if not (isinstance(given, fmpq) and isinstance(right, fmpq)) or given == right:
         return type(given) is type(right) and bool(given == right)
     standard = asked_standard(problem)
-    reach = 1 + abs(given) / (1 if standard.digits == 1 else 5)
-    if standard.tolerance is None and abs(given - right) > reach:
+    if standard.tolerance is None and abs(given - right) > fmpq(10) ** (1 - asked_places(given, standard)):
         return False  # no rounding comes so far, and most slips end here
     figure = Figure("", given) if standard.tolerance is not None else read_figure(as_rounded(given, problem))
     return standard.judge(figure, right).status != "wrong"

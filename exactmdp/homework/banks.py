@@ -8,32 +8,42 @@ import re
 import zipfile
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
+from itertools import count
 from math import lcm
-from xml.etree.ElementTree import Element, SubElement, tostring
 
 from flint import fmpq
 
-from exactmdp.arithmetic.rational import decimal_text, to_fraction
+from exactmdp.arithmetic.rational import decimal_text
 from exactmdp.claims.grading.mark_files import points_text
 from exactmdp.document.blocks import Cells, Document, Heading, Inline, Items, Paragraph, Table
 from exactmdp.document.maths import printable
 from exactmdp.document.writers.terminal import plain
 from exactmdp.homework.answers import asked_places, asked_standard
 from exactmdp.homework.candidates import drawn
-from exactmdp.homework.choices import RIGHT, WRONG, OfferedAnswer, choices, slip_feedback, wrong_answers
+from exactmdp.homework.choices import RIGHT, WRONG, choices, slip_feedback, wrong_answers
 from exactmdp.homework.exercise import Exercise, Problem
 from exactmdp.homework.papers import PICTURE, answer_reason, prompt, statement
 from exactmdp.homework.variants import Variant
 
-_BRACKETS = {ord(sign): f"&#{ord(sign)};" for sign in "{}[]"}
+_DECLARATION = "<?xml version='1.0' encoding='utf-8'?>\n"
 _PICTURE_FILE = "model.png"
 _MORE_PLACES = 9  # than are asked for, in the figures that Moodle compares with
 
 
 def _text(content: Inline) -> str:
     """Write text as HTML in which neither system finds a place for an answer: Moodle's {1:…}, or Canvas's [name]."""
-    return escape(printable(plain(content))).translate(_BRACKETS)
+    return _without_brackets(plain(content))
+
+
+def _entity(sign: re.Match[str]) -> str:
+    return f"&#{ord(sign[0])};"
+
+
+@lru_cache(maxsize=4096)  # the variants share most of their words and numbers
+def _without_brackets(text: str) -> str:
+    return re.sub(r"[][{}]", _entity, escape(text))
 
 
 def _grid(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> str:
@@ -76,27 +86,19 @@ def _statement(exercise: Exercise, variant: Variant, picture: str) -> str:
 
 def _solution(exercise: Exercise, variant: Variant) -> str:
     pairs = zip(exercise.problems, variant.worked, strict=True)
-    return _html(
-        [Paragraph([f"{p.number}. ", answer.shown, ". ", answer_reason(p, variant)]) for p, answer in pairs], ""
-    )
+    lines = (Paragraph([f"{p.number}. ", answer.shown, ". ", answer_reason(p, variant)]) for p, answer in pairs)
+    return variant.oracle.kept("solution in a bank", lambda: _html([*lines], ""))
 
 
-def _child(parent: Element, path: str, text: str | None = None, /, **attributes: str) -> Element:
-    """Add the elements of a path such as ``name/text``, and return the last, which gets the text and attributes."""
-    for tag in path.split("/"):
-        parent = SubElement(parent, tag)
-    parent.text = text
-    parent.attrib.update(attributes)
-    return parent
+def _xml(text: str) -> str:
+    """Write text, which may be HTML, as the content of an element."""
+    return escape(text, quote=False)
 
 
-def _xml(root: Element) -> bytes:
-    return bytes(tostring(root, "utf-8", xml_declaration=True))
-
-
+@lru_cache(maxsize=4096)
 def _cloze(text: str) -> str:
     """Hide the signs of Moodle's embedded answers in HTML. Its importer decodes these entities once."""
-    return re.sub(r"[&#~{}\\<>]", lambda sign: f"&#{ord(sign[0])};", escape(printable(text), quote=False))
+    return re.sub(r"[&#~{}\\<>]", _entity, escape(printable(text), quote=False))
 
 
 def _window(value: fmpq, problem: Problem) -> str:
@@ -106,7 +108,7 @@ def _window(value: fmpq, problem: Problem) -> str:
     room = fmpq(10) ** -places / 2 if value or problem.standard.places is not None else fmpq()
     if standard.tolerance is not None:
         room = standard.tolerance * abs(value) if standard.relative else standard.tolerance
-    texts = (decimal_text(to_fraction(number), max(places, 0) + _MORE_PLACES) for number in (value, room))
+    texts = (decimal_text(number, max(places, 0) + _MORE_PLACES) for number in (value, room))
     return ":".join(text.rstrip("0").rstrip(".") for text in texts)
 
 
@@ -130,113 +132,109 @@ def _embedded(problem: Problem, variant: Variant, weight: int) -> str:
 
 def moodle_bank(exercise: Exercise, variants: Sequence[Variant], picture: bytes | None) -> bytes:
     """Return a file in Moodle's XML format: a category, with a question of embedded answers for each variant."""
-    quiz, title = Element("quiz"), printable(exercise.title)
-    _child(_child(quiz, "question", type="category"), "category/text", f"$course$/top/{title.replace('/', '//')}")
+    title = printable(exercise.title)
+    category = f"<category><text>$course$/top/{_xml(title.replace('/', '//'))}</text></category>"
+    file = f'<file name="{_PICTURE_FILE}" path="/" encoding="base64">{b64encode(picture or b"").decode()}</file>'
     scale = lcm(*(problem.points.denominator for problem in exercise.problems))  # the weights must be whole
-    for variant in variants:
-        question = _child(quiz, "question", type="cloze")
-        _child(question, "name/text", f"{title[:200]}, variant {variant.id}")
+
+    def question(variant: Variant) -> str:
         parts = [_embedded(problem, variant, int(problem.points * scale)) for problem in exercise.problems]
-        body = _child(question, "questiontext", format="html")
-        _child(body, "text", "\n".join([_statement(exercise, variant, f"@@PLUGINFILE@@/{_PICTURE_FILE}"), *parts]))
-        if picture:
-            _child(body, "file", b64encode(picture).decode(), name=_PICTURE_FILE, path="/", encoding="base64")
-        _child(_child(question, "generalfeedback", format="html"), "text", _solution(exercise, variant))
-        _child(question, "penalty", "0")
-        _child(question, "hidden", "0")
-    return _xml(quiz)
+        body = "\n".join([_statement(exercise, variant, f"@@PLUGINFILE@@/{_PICTURE_FILE}"), *parts])
+        return (
+            f'<question type="cloze"><name><text>{_xml(title[:200])}, variant {variant.id}</text></name>'
+            f'<questiontext format="html"><text>{_xml(body)}</text>{file if picture else ""}</questiontext>'
+            f'<generalfeedback format="html"><text>{_xml(_solution(exercise, variant))}</text></generalfeedback>'
+            "<penalty>0</penalty><hidden>0</hidden></question>"
+        )
+
+    questions = "".join(map(question, variants))
+    return f'{_DECLARATION}<quiz><question type="category">{category}</question>{questions}</quiz>'.encode()
 
 
-def _metadata(parent: Element, **fields: str) -> None:
-    for label, entry in fields.items():
-        field = _child(parent, "qtimetadatafield")
-        _child(field, "fieldlabel", label)
-        _child(field, "fieldentry", entry)
+def _metadata(**fields: str) -> str:
+    written = (
+        f"<qtimetadatafield><fieldlabel>{label}</fieldlabel><fieldentry>{entry}</fieldentry></qtimetadatafield>"
+        for label, entry in fields.items()
+    )
+    return f"<qtimetadata>{''.join(written)}</qtimetadata>"
 
 
-def _shows(processing: Element, feedback: str) -> Element:
-    """Add a rule that shows some feedback, and return its condition."""
-    rule = _child(processing, "respcondition", None, **{"continue": "Yes"})
-    condition = _child(rule, "conditionvar")
-    _child(rule, "displayfeedback", feedbacktype="Response", linkrefid=feedback)
-    return condition
+def _material(text: str, kind: str) -> str:
+    return f'<material><mattext texttype="text/{kind}">{_xml(text)}</mattext></material>'
 
 
-def _canvas_item(group: Element, exercise: Exercise, variant: Variant, ident: str) -> None:
-    """Add a question with a list to choose from in each part.
+def _feedback(name: int | str, condition: str, html: str) -> tuple[str, str]:
+    """Return a rule that shows some feedback under a condition, and that feedback."""
+    rule = (
+        f'<respcondition continue="Yes"><conditionvar>{condition}</conditionvar>'
+        f'<displayfeedback feedbacktype="Response" linkrefid="{name}_fb" /></respcondition>'
+    )
+    return rule, f'<itemfeedback ident="{name}_fb"><flow_mat>{_material(html, "html")}</flow_mat></itemfeedback>'
+
+
+def _canvas_item(exercise: Exercise, variant: Variant, ident: str) -> str:
+    """Write a question with a list to choose from in each part.
 
     Canvas's importer counts every answer that is listed for a typed question as right, so only a list can hold a slip.
     It finds an answer's feedback only if the answer is known by a number.
     """
-    item = _child(group, "item", ident=ident, title=f"Variant {variant.id}")
-    total = points_text(exercise.total)
-    _metadata(
-        _child(item, "itemmetadata/qtimetadata"), question_type="multiple_dropdowns_question", points_possible=total
-    )
-    parts = [
-        f"<p>{_text(prompt(problem, variant, 'chosen'))} [part{problem.number}]</p>" for problem in exercise.problems
-    ]
-    body = "\n".join([_statement(exercise, variant, _PICTURE_FILE), *parts])
-    presentation = _child(item, "presentation")
-    _child(presentation, "material/mattext", f"<div>{body}</div>", texttype="text/html")
-    offered: list[tuple[str, str, OfferedAnswer]] = []
+    body, lists, scoring, numbers = [_statement(exercise, variant, _PICTURE_FILE)], "", "", count(1000)
+    feedback = [_feedback("general", "<other />", _solution(exercise, variant))]
+    add_points = f'<setvar varname="SCORE" action="Add">{100 / len(exercise.problems):.2f}</setvar>'
     for problem in exercise.problems:
-        response = _child(presentation, "response_lid", ident=(blank := f"response_part{problem.number}"))
-        _child(response, "material/mattext", f"part{problem.number}")
-        labels = _child(response, "render_choice")
-        for choice in choices(problem, variant):
-            offered.append((blank, number := str(1000 + len(offered)), choice))
-            label = _child(labels, "response_label", ident=number)
-            _child(label, "material/mattext", printable(choice.text), texttype="text/plain")
-    processing = _child(item, "resprocessing")
-    _child(processing, "outcomes/decvar", maxvalue="100", minvalue="0", varname="SCORE", vartype="Decimal")
-    _child(_shows(processing, "general_fb"), "other")
-    for blank, number, _ in offered:
-        _child(_shows(processing, f"{number}_fb"), "varequal", number, respident=blank)
-    for blank, number, choice in offered:
-        if choice.is_right:
-            rule = _child(processing, "respcondition")
-            _child(rule, "conditionvar/varequal", number, respident=blank)
-            _child(rule, "setvar", f"{100 / len(exercise.problems):.2f}", varname="SCORE", action="Add")
-    feedback = {"general": _solution(exercise, variant)} | {number: _text(c.feedback) for _, number, c in offered}
-    for name, text in feedback.items():
-        _child(
-            _child(item, "itemfeedback", ident=f"{name}_fb"), "flow_mat/material/mattext", text, texttype="text/html"
+        blank, labels = f"part{problem.number}", ""
+        body.append(f"<p>{_text(prompt(problem, variant, 'chosen'))} [{blank}]</p>")
+        for choice, number in zip(choices(problem, variant), numbers, strict=False):
+            labels += f'<response_label ident="{number}">{_material(printable(choice.text), "plain")}</response_label>'
+            is_chosen = f'<varequal respident="response_{blank}">{number}</varequal>'
+            feedback.append(_feedback(number, is_chosen, _text(choice.feedback)))
+            if choice.is_right:
+                scoring += f"<respcondition><conditionvar>{is_chosen}</conditionvar>{add_points}</respcondition>"
+        lists += (
+            f'<response_lid ident="response_{blank}"><material><mattext>{blank}</mattext></material>'
+            f"<render_choice>{labels}</render_choice></response_lid>"
         )
+    about = _metadata(question_type="multiple_dropdowns_question", points_possible=points_text(exercise.total))
+    question = _material("<div>" + "\n".join(body) + "</div>", "html")
+    rules, texts = map("".join, zip(*feedback, strict=True))
+    return (
+        f'<item ident="{ident}" title="Variant {variant.id}"><itemmetadata>{about}</itemmetadata>'
+        f"<presentation>{question}{lists}</presentation><resprocessing>"
+        '<outcomes><decvar maxvalue="100" minvalue="0" varname="SCORE" vartype="Decimal" /></outcomes>'
+        f"{rules}{scoring}</resprocessing>{texts}</item>"
+    )
+
+
+def _manifest(name: str, has_picture: bool) -> str:
+    picture = (
+        f'<resource identifier="{name}_picture" type="webcontent" href="{_PICTURE_FILE}">'
+        f'<file href="{_PICTURE_FILE}" /></resource>'
+    )
+    return (
+        f'{_DECLARATION}<manifest identifier="{name}_manifest" xmlns="http://www.imsglobal.org/xsd/imsccv1p1/imscp_v1p1">'
+        "<metadata><schema>IMS Content</schema><schemaversion>1.1.3</schemaversion></metadata><organizations />"
+        f'<resources><resource identifier="{name}" type="imsqti_xmlv1p2"><file href="quiz.xml" /></resource>'
+        f"{picture if has_picture else ''}</resources></manifest>"
+    )
 
 
 def canvas_bank(exercise: Exercise, variants: Sequence[Variant], picture: bytes | None) -> bytes:
     """Return a QTI 1.2 package: a quiz with one group, from which each student is given one variant."""
     name = f"exactmdp{drawn(exercise.title, *(variant.id for variant in variants)) % 16**20:020x}"
-    root = Element("questestinterop", xmlns="http://www.imsglobal.org/xsd/ims_qtiasiv1p2")
-    quiz = _child(root, "assessment", ident=name, title=printable(exercise.title))
-    _metadata(_child(quiz, "qtimetadata"), cc_maxattempts="1")
-    group = _child(_child(quiz, "section", ident="root_section"), "section", ident=f"{name}_group", title="Variants")
-    selection = _child(group, "selection_ordering/selection")
-    _child(selection, "selection_number", "1")
-    _child(selection, "selection_extension/points_per_item", points_text(exercise.total))
-    for variant in variants:
-        _canvas_item(group, exercise, variant, f"{name}_{variant.id}")
-
-    manifest = Element(
-        "manifest", identifier=f"{name}_manifest", xmlns="http://www.imsglobal.org/xsd/imsccv1p1/imscp_v1p1"
+    title = _xml(printable(exercise.title)).replace('"', "&quot;")
+    items = "".join(_canvas_item(exercise, variant, f"{name}_{variant.id}") for variant in variants)
+    quiz = (
+        f'{_DECLARATION}<questestinterop xmlns="http://www.imsglobal.org/xsd/ims_qtiasiv1p2">'
+        f'<assessment ident="{name}" title="{title}">{_metadata(cc_maxattempts="1")}'
+        f'<section ident="root_section"><section ident="{name}_group" title="Variants">'
+        "<selection_ordering><selection><selection_number>1</selection_number>"
+        f"<selection_extension><points_per_item>{points_text(exercise.total)}</points_per_item></selection_extension>"
+        f"</selection></selection_ordering>{items}</section></section></assessment></questestinterop>"
     )
-    about = _child(manifest, "metadata")
-    _child(about, "schema", "IMS Content")
-    _child(about, "schemaversion", "1.1.3")
-    _child(manifest, "organizations")
-    resources = _child(manifest, "resources")
-    _child(_child(resources, "resource", identifier=name, type="imsqti_xmlv1p2"), "file", href="quiz.xml")
-    if picture:
-        resource = _child(resources, "resource", identifier=f"{name}_picture", type="webcontent", href=_PICTURE_FILE)
-        _child(resource, "file", href=_PICTURE_FILE)
+    files = {"imsmanifest.xml": _manifest(name, bool(picture)), "quiz.xml": quiz, _PICTURE_FILE: picture}
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as package:
-        for path, content in {
-            "imsmanifest.xml": _xml(manifest),
-            "quiz.xml": _xml(root),
-            _PICTURE_FILE: picture,
-        }.items():
+        for path, content in files.items():
             if content:  # without a date, the same bank is the same file
                 package.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
     return data.getvalue()

@@ -63,9 +63,10 @@ def read_lines(reader: Reader, lines: Sequence[FileLine], path: FilePath | None 
     """Read text, or the lines of the file at `path`. The `options` are those with which the model was loaded."""
     reader.folder = "" if path is None else os.path.dirname(path)
     refuse_other_model(reader, lines, **options)
-    reader.read(lines, titled=path is not None)
-    if path is not None:
-        reader.finish(is_file=True)
+    if path is None:
+        reader.read(lines)
+    else:
+        reader.read_file(lines)
 
 
 def file_model(lines: Sequence[FileLine], path: FilePath, **options: object) -> MDP:

@@ -37,7 +37,7 @@ def test_lines_and_clauses_set_options(tmp_path, text):
     [
         ("V*(cool) = 3.5 with start = cool", "does not depend on 'start'"),
         ("return = 1 with plan = slow, start = cool, plan = fast", "two values"),
-        ("Start: coool\nreturn = 1 with plan = slow with start = cool", "may be a title"),
+        ("Start: coool\nreturn = 1 with plan = slow with start = cool", "there is no state 'coool'"),
         ("discount: 1/2\nstart: coool\nreturn = 1 with plan = slow", "cool"),
     ],
 )

@@ -41,9 +41,12 @@ def judge(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     found = _judge_as_read(claim, root, standard)
     other = claim.without_stop
     if other and found.status == "rounded" and _judge_as_read(other, root, standard).status == "wrong":
-        raise ClaimError(
-            "the last point may be a full stop, or mark a rounding. Leave it out, and write ≈ or ~ for a rounding."
-        )
+        if not claim.in_file:
+            raise ClaimError(
+                "the last point may be a full stop, or mark a rounding. Leave it out, and write ≈ or ~ for a rounding."
+            )
+        remark = "The last point is taken to mark a rounding. If it is a full stop, the claim is wrong."
+        return found._replace(reason=spaced(found.reason, remark))
     return found
 
 
@@ -53,15 +56,21 @@ def _is_assumed(claim: Claim, name: str, value: Scalar) -> bool:
     return is_assumed(claim.condition, name, to_value(value))
 
 
-def _check_assumptions(claim: Claim, oracle: Oracle, free: set[str]) -> None:
-    """Refuse a claim if the model's own value of a symbol breaks what is assumed, and no line has set another."""
+def _check_assumptions(claim: Claim, oracle: Oracle, free: set[str]) -> str:
+    """Refuse a claim if the model's own value of a symbol breaks what is assumed, and no line has set another.
+
+    For a claim in a file, return a remark instead.
+    """
     for name, _ in claim.condition.assumed:
         is_the_models = name in oracle.given and name not in free and name not in dict(claim.settings)
         if is_the_models and not _is_assumed(claim, name, oracle.given[name]):
+            if claim.in_file:
+                return f"This is judged {_values(oracle, {name})}, as the model has it, outside the assumed range."
             raise ClaimError(
                 f"the model is {_values(oracle, {name})}, outside the range that is assumed. "
                 f"Add 'for all {shown_name(name)}' to claim it on that range, or give {shown_name(name)} a value."
             )
+    return ""
 
 
 def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
@@ -70,12 +79,14 @@ def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     oracle = root.at(claim.settings).freed(varied) if varied else root.at(claim.settings)
     used = statement.symbols if isinstance(statement, Comparison) else set()
     free = oracle.free(runs(statement)) | (used - oracle.given.keys()) | varied
-    _check_assumptions(claim, oracle, free)
+    remark = _check_assumptions(claim, oracle, free)
     if free or condition.joint:
         found = _with_symbols(claim, oracle, free, standard)
     else:
         assert not isinstance(statement, Breakpoints)
         found = judge_at(statement, oracle, standard)
+    if remark:
+        found = found._replace(reason=spaced(found.reason, remark))
     # A formula may use symbols to which the model gives values. Then it must be right for the right reason.
     valued = (used & oracle.given.keys()) - condition.pinned
     if (

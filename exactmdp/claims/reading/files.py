@@ -15,11 +15,19 @@ from exactmdp.claims.reading.parser import Given, claims_of, read_claims
 from exactmdp.claims.reading.scope import Scope, option_named, policy_name
 from exactmdp.claims.reading.tables import column_headings, opens_table, read_columns, table_rows
 from exactmdp.claims.reading.tidying import unpunctuated
-from exactmdp.claims.reading.titles import is_title, may_change_verdict
+from exactmdp.claims.reading.titles import (
+    has_words_for_number,
+    is_mistyped_setting,
+    is_title,
+    may_be_title,
+    may_change_verdict,
+)
 from exactmdp.claims.statements import Claim, options_used, runs
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
+from exactmdp.formats.by_state.layout import cells_of
 from exactmdp.formats.files.text import FilePath
 from exactmdp.model.brackets import split, unwrapped
+from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.runs import NamedPolicy
 
@@ -59,49 +67,89 @@ class Reader:
         self.claims: list[Claim] = []
         self.titles: list[str] = []
         self.inputs: list[FilePath] = []  # what may be the names of files that were read
-        self.notes: list[str] = []  # on the settings that no claim used
+        self.notes: list[str] = []  # on doubtful titles, and on the settings that no claim used
         self.waiting: dict[str, FileLine] = {}  # the lines that set options which no claim has used yet, by their words
         self._trailing: FileLine | None = None  # the first setting since the last claim
 
+    def read_file(self, lines: Sequence[FileLine]) -> None:
+        """Read the lines of a claims file, which may begin with a title and end with a setting."""
+        self.scope = replace(self.scope, in_file=True)
+        self.read(lines, titled=True)
+        self.finish()
+        self.scope = replace(self.scope, in_file=False)
+
     def read(self, lines: Sequence[FileLine], titled: bool = False) -> None:
         """Read claims. If `titled`, words above everything else are a title."""
-        unread, first_claim, titles = deque(lines), len(self.claims), []
+        unread, first_claim = deque(lines), len(self.claims)
+        titles: dict[FileLine, bool] = {}  # whether each resembles a claim or a setting
         is_list = sum(bool(re.match(r"- [^\W\d]|claims ?:", line.text)) for line in lines) > 1
         while unread:
             line = unread.popleft()
             if not (text := _statement(line.text)):
                 continue
+            statement = FileLine(text, line.place, line.raw)
             try:
                 if line.text.startswith("- ") and not is_list and text == uncommented(line.text)[2:]:
                     raise ClaimError("the first sign may be a minus or a bullet. Leave out the space, or the sign.")
-                if titled and is_title(uncommented(line.text), self.scope, self.folder):
-                    titles.append(line._replace(text=text))
-                    self.titles.append(" ".join(uncommented(line.raw).split()))
+                if not titled:
+                    self._read_statement(statement, unread)
                     continue
-                rows = list(table_rows(unread, self.scope)) if opens_table(text) else []
-                statement, scope, count = line._replace(text=text), self.scope, len(self.claims)
-                self._take(statement, rows)
-                self._follow_settings(statement, scope, self.claims[count:])
-                titled = titled and len(self.claims) == count and self._may_precede_title(text)
+                is_plain = is_title(words := uncommented(line.text), self.scope)
+                if is_plain or not self._read_unless_title(statement, words, unread):
+                    titles[statement] = not is_plain
+                    self.titles.append(" ".join(uncommented(line.raw).split()))
+                else:
+                    titled = len(self.claims) == first_claim and self._may_precede_title(text)
             except ExactMDPError as error:
                 is_relation = terminal("RELATION").search(text)
                 if titled and error.place is None and not (":" in text or "\t" in line.text or is_relation):
                     error.message += " If this is a title, start it with #."
                 raise error.at(line.place or "") from None
-            if len(self.claims) > MAX_CLAIMS:
-                raise LimitError(f"there are more than {MAX_CLAIMS:,} claims, which is the limit.", line.place)
-        for title in titles:
-            if may_change_verdict(title.text, self.claims[first_claim:], self.scope):
-                raise ClaimError(
-                    f"{quoted(title.text)} may be a title, or a setting that the claims lack. Start a title with "
-                    "'title:', and write a setting as in 'discount: 0.9'.",
-                    title.place,
-                )
+        for title, is_doubtful in titles.items():
+            self._check_title(title, is_doubtful, self.claims[first_claim:])
+
+    def _read_statement(self, line: FileLine, unread: deque[FileLine]) -> None:
+        """Read a line, and take the rows of its table off the `unread` lines."""
+        rows = list(table_rows(unread, self.scope)) if opens_table(line.text) else []
+        scope, count = self.scope, len(self.claims)
+        self._take(line, rows)
+        if len(self.claims) > MAX_CLAIMS:
+            raise LimitError(f"there are more than {MAX_CLAIMS:,} claims, which is the limit.", line.place)
+        self._follow_settings(line, scope, self.claims[count:])
+
+    def _read_unless_title(self, line: FileLine, words: str, unread: deque[FileLine]) -> bool:
+        """Read a line at the top of a file. Return False if it turns out to be a title, as "Advantage2" does."""
+        if not may_be_title(words, self.scope):
+            self._read_statement(line, unread)
+            return True
+        if has_words_for_number(words, self.scope):
+            return False
+        below = list(unread)
+        try:
+            self._read_statement(line, unread)
+        except ExactMDPError:
+            rows = below[: len(below) - len(unread)]
+            if any(find_state(self.scope.mdp, cell) is not None for row in rows for cell in cells_of(row.text)[:1]):
+                raise  # it heads a table with a mistake in it
+            unread.extendleft(reversed(rows))
+            return False
+        return True
+
+    def _check_title(self, title: FileLine, is_doubtful: bool, claims: Sequence[Claim]) -> None:
+        """Refuse a title that is a setting, and name one that its writer may have meant as more than a title."""
+        if is_mistyped_setting(title.text, claims, self.scope):
+            mend = "Start a title with 'title:', and write a setting as in 'discount: 0.9'."
+            said = f"{quoted(title.text)} may be a title, or a setting that the claims lack."
+            raise ClaimError(f"{said} {mend}", title.place)
+        if is_doubtful or may_change_verdict(title.text, claims, self.scope):
+            said = f"{quoted(title.text)} was taken as a title, so it sets and claims nothing."
+            self.notes.append(f"{title.place}: {said} If it is one, start it with 'title:'.")
 
     def _may_precede_title(self, text: str) -> bool:
+        # Stored files have "Discount factor: …" and "Plan: …" among their titles.
         if key := KEY.fullmatch(text):
-            return key[1].lower() in ("title", "model")
-        return option_line(text, self.scope) is not None  # "Plan: …" may itself be a title
+            return key[1].lower() in ("title", "model") or bool(re.match(r"(?i)discount(?! ?[:=])", text))
+        return option_line(text, self.scope) is not None
 
     def _follow_settings(self, line: FileLine, before: Scope, claims: Sequence[Claim]) -> None:
         """Keep track of which settings are still unused, after a line that made `claims` or changed the scope."""
@@ -125,9 +173,9 @@ class Reader:
         if note not in self.notes:
             self.notes.append(note)
 
-    def finish(self, is_file: bool = False) -> None:
+    def finish(self) -> None:
         """Note the settings that no claim has used. Outside a file, one after the last claim is likely meant for it."""
-        if self._trailing and self.claims and not is_file:
+        if self._trailing and self.claims and not self.scope.in_file:
             raise ClaimError(
                 f"no claim follows {quoted(self._trailing.text)}. A setting holds from its line on, so put it first.",
                 self._trailing.place,

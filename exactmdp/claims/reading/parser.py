@@ -241,7 +241,7 @@ def claims_of(
     claims = []
     for entry, statement, row in read:
         shown, place = entry + sentence.tail if entry else text, places[row if 0 < row < len(places) else 0]
-        claims.append(Claim(shown, statement, scope.settings, condition, place, in_table=bool(entry)))
+        claims.append(Claim(shown, statement, scope.settings, condition, place, bool(entry), in_file=scope.in_file))
     return claims
 
 

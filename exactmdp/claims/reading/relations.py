@@ -6,7 +6,7 @@ from exactmdp.arithmetic.reading.radicals import Radicals
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.claims.reading.figures import Figure, read_figure
-from exactmdp.claims.reading.names import entries_of, read_name
+from exactmdp.claims.reading.names import Written, entries_of, read_name
 from exactmdp.claims.reading.notation import Sides, name_starts, read_chain, scan_name, sole_name, terminal
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import MIRRORED, Comparison, RelatedSides, Side
@@ -20,6 +20,13 @@ _YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1"), "1") | dict.fromkeys(("no"
 HINT = "Write a claim such as 'V*(s) = 3.5', 'pi*(s) = left' or 'left is optimal at s iff γ ≥ 1/2'."
 
 
+def _may_be_symbol(name: Written, scope: Scope) -> bool:
+    """Tell whether a name that is spelled as a symbol is that symbol, alone or as the factor in ``price(1 - γ)``."""
+    if name.arguments is None:
+        return True
+    return bool(name.quantity.read_labels and not scope.mdp.stands_for and re.search("[-+*/]", name.arguments))
+
+
 def read_side(text: str, scope: Scope, approximate: bool) -> Side:
     """Read a formula in which quantities may stand."""
     found: list[Entry] = []
@@ -29,7 +36,7 @@ def read_side(text: str, scope: Scope, approximate: bool) -> Side:
         is_symbol = word is not None and canonical_name(word[0]) in scope.symbols
         try:
             written = scan_name(text, start)
-            if written is None or (is_symbol and written.arguments is None):
+            if written is None or (is_symbol and _may_be_symbol(written, scope)):
                 raise ClaimError(f"cannot read {quoted(text)}.")
             quantities = entries_of(read_name(written, scope), scope.mdp)
         except ExactMDPError:

@@ -49,6 +49,7 @@ class Scope:
     assumed: tuple[tuple[str, Range], ...] = ()
     options: Mapping[str, Hashable] = field(default_factory=dict)  # by their words, such as "in-place"
     follows: bool = True  # whether a claimed step of policy iteration decides how its ties are broken
+    in_file: bool = False  # whether the lines are those of a claims file
     derived: dict[Hashable, NamedPolicy] = field(default_factory=dict)  # kept, so that each is solved once
 
     def __post_init__(self) -> None:

@@ -114,6 +114,12 @@ def opens_table(text: str) -> bool:
     )
 
 
+def _is_symbol_at(text: str, start: int, scope: Scope) -> bool:
+    """Tell whether a word such as r1 or p_2 is a symbol of the model in a row, and so no name with an index."""
+    word = re.compile(r"\w+").match(text, start)
+    return word is not None and is_symbol(word[0], scope) and not terminal("RELATION").search(text) and ":" not in text
+
+
 def is_statement(text: str, scope: Scope) -> bool:
     """Tell whether a line is more than a row of a table."""
     text = BULLET.sub("", text).lstrip('"')
@@ -127,7 +133,7 @@ def is_statement(text: str, scope: Scope) -> bool:
     if terminal("BREAKPOINT").match(text) or is_prose(text) or option_line(text, scope):
         return True
     first = split(r"[\s:=,;|]", text.lstrip("| "))[0]
-    names = (scan_name(text, start) for start in name_starts(text[:200]))
+    names = (scan_name(text, start) for start in name_starts(text[:200]) if not _is_symbol_at(text, start, scope))
     is_named = any(
         name and (name.arguments is not None or name.is_marked) and not is_plain_word(name, text, scope)
         for name in names

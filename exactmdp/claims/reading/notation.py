@@ -16,7 +16,8 @@ _SIGNS = {"<=": "≤", "=<": "≤", ">=": "≥", "!=": "≠", "/=": "≠", "==":
 _OPENING = re.compile(r"[([{]")
 _INDEX_NEXT = re.compile(r"_\{?[0-9]|[₀-₉]")
 _BRACKET_NEXT = re.compile(r"(?:\*|_?\{?[0-9₀-₉]+\}?)?\(")  # perhaps after a star or an index
-_PLAIN = re.compile(r"(?P<head>[\w*^]*\([\w,]+\)) = (?P<figure>[-+./0-9]+)")  # most claims, as in V*(1,3) = 0.5
+NUMERAL = re.compile(r"[-+./0-9]+")
+_PLAIN = re.compile(rf"(?P<head>[\w*^]*\([\w,]+\)) = (?P<figure>{NUMERAL.pattern})")  # most claims: V*(1,3) = 0.5
 _WORD = re.compile(r"(?<![^\W\d])[^\W\d_][a-zA-Z]*")
 
 
@@ -212,6 +213,10 @@ def _tree(rule: str, shape: str) -> Tree[Token] | None:
         return None
 
 
+def is_plain_claim(text: str) -> bool:
+    return _PLAIN.fullmatch(text) is not None
+
+
 def read_sentence(text: str) -> Sentence:
     if not re.search(" [^-+=≈0-9]", text):  # as in most claims; every keyword follows a space
         return Sentence(text.strip())
@@ -231,7 +236,7 @@ def read_statement(text: str) -> Sides | Prose | Points:
 
 
 def read_chain(text: str) -> Sides:
-    if re.fullmatch(r"[-+./0-9]+", text):  # most answers are one number
+    if NUMERAL.fullmatch(text):  # most answers are one number
         return Sides(text, (text,))
     return _parsed("chain", text) or Sides(text, (text,))
 

@@ -11,6 +11,7 @@ from exactmdp.arithmetic.values import to_value
 from exactmdp.claims.reading.clauses import read_clauses, read_end
 from exactmdp.claims.reading.names import Name, Written, action_claim, read_name
 from exactmdp.claims.reading.notation import (
+    NUMERAL,
     Points,
     Prose,
     Sentence,
@@ -163,6 +164,9 @@ def _named(written: Written, head: str, answer: Given, scope: Scope) -> list[_Re
         return list(_value_table(name, answer.text, scope, answer.sign == "≈"))
     if name.quantity.gives_actions:
         return [(None, action_claim(name, name.acting_state(scope.mdp), text, scope, denied), 0)]
+    if answer.sign in "=≈" and NUMERAL.fullmatch(text) and not name.quantity.difference_of:  # as most claims are
+        side = Side.of(name.entry(*name.labels(scope.mdp)))
+        return [(None, value_statement(side, text, scope, answer.sign == "≈"), 0)]
     _, sides, signs = read_chain(text)
     if sides[0] or answer.sign != "=" or signs[0] != "≈":  # in "= ≈ 3", the second sign counts
         sides, signs = ("", *sides), (answer.sign, *signs)

@@ -8,6 +8,7 @@ from exactmdp.claims.reading.clauses import is_symbol, option_line
 from exactmdp.claims.reading.lines import BULLET, KEY, POLICY_KEY, FileLine, uncommented
 from exactmdp.claims.reading.names import is_plain_word
 from exactmdp.claims.reading.notation import (
+    is_plain_claim,
     is_prose,
     name_starts,
     read_sentence,
@@ -107,7 +108,7 @@ def opens_table(text: str) -> bool:
         return True
     if key := KEY.fullmatch(text):
         return not key[2] and key[1].lower() != "claims"
-    return (
+    return not is_plain_claim(text) and (
         sole_name(read_sentence(text).body) is not None
         or text.endswith((":", "=", "≈", "~"))
         or sum(map(text.count, "[{")) > sum(map(text.count, "]}")) + text.count(")") - text.count("(")

@@ -1,6 +1,6 @@
 """The first root, to the right of a point, of any of many polynomials."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import NamedTuple, TypeVar
 
@@ -14,12 +14,17 @@ _BISECTIONS = 10  # after this many, the suspects that are left probably have a 
 
 
 def first_root(
-    polynomials: Mapping[Key, fmpz_poly], symbol: str, after: Algebraic | None, before: Algebraic | None
+    polynomials: Mapping[Key, fmpz_poly],
+    symbol: str,
+    after: Algebraic | None,
+    before: Algebraic | None,
+    discard: Callable[[Key], object] = lambda key: None,
 ) -> tuple[Algebraic, list[Key]] | None:
     """Return the least root strictly between two points, and the keys of all polynomials that vanish there.
 
     An end that is None is infinite. Constants, zero included, are ignored. Descartes' rule discards most
-    polynomials on a short window, and only those that are left are factored.
+    polynomials on a short window, and only those that are left are factored. `discard` is told of some that have no
+    root at all between the points, so that the next search can leave them out.
 
     >>> first_root({"a": fmpz_poly([-1, 2]), "b": fmpz_poly([1, -4, 4]), "c": fmpz_poly([-1, 1])}, "x", None, None)
     (<1/2 = 0.5>, ['a', 'b'])
@@ -33,25 +38,14 @@ def first_root(
         low, high = _window(curves.values(), after, before)
         suspects = {key: _Suspect.on(polynomial, low, high) for key, polynomial in curves.items() if low < high}
         suspects = {key: suspect.without(after, low, high) for key, suspect in suspects.items() if suspect.roots}
+        for key in [key for key in curves if key not in suspects or not suspects[key].roots]:
+            discard(key)
         found += filter(None, [_search(suspects, symbol, after, low, high, 0)])
     least = min((root for root, _ in found), default=None)
     if least is None or (before is not None and least >= before):
         return None
     vanishing = {key for root, keys in found if root.compare(least) == 0 for key in keys}
     return least, [key for key in polynomials if key in vanishing]
-
-
-def may_vanish(
-    polynomials: Mapping[Key, fmpz_poly], after: Algebraic | None, before: Algebraic | None
-) -> dict[Key, fmpz_poly]:
-    """Leave out constants, and the polynomials in which Descartes' rule finds no root strictly between two points."""
-    polynomials = {key: polynomial for key, polynomial in polynomials.items() if polynomial.degree() > 0}
-    if all(polynomial.degree() == 1 for polynomial in polynomials.values()):
-        return dict(polynomials)
-    low, high = _window(polynomials.values(), after, before)
-    if low >= high:
-        return {}
-    return {key: polynomial for key, polynomial in polynomials.items() if _Suspect.on(polynomial, low, high).roots}
 
 
 def _window(polynomials: Iterable[fmpz_poly], after: Algebraic | None, before: Algebraic | None) -> tuple[fmpq, fmpq]:

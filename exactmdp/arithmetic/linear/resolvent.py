@@ -6,7 +6,6 @@ The denominator is det(I - zM) = Σ dₖzᵏ, and the numerators are Σ uₖzᵏ
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from math import gcd, lcm, prod
-from operator import mul
 from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
@@ -19,12 +18,17 @@ from exactmdp.progress import announce
 
 
 def _numerator_terms(rows: Matrix, right: Sequence[Any], denominator: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    lines = [(tuple(row), tuple(row.values()), c) for row, c in zip(rows, right, strict=True)]
-    term = right
+    # A product costs as much as a sum, and many entries are 1.
+    lines = [[(column, None if entry == 1 else entry) for column, entry in row.items()] for row in rows]
+    term = list(right)
     yield term
     for k in range(1, len(rows)):
-        at, d = term.__getitem__, denominator[k] if k < len(denominator) else 0
-        term = [sum(map(mul, entries, map(at, columns)), d * c) for columns, entries, c in lines]
+        before, term, d = term, [], denominator[k] if k < len(denominator) else 0
+        for line, c in zip(lines, right, strict=True):
+            total = d * c
+            for column, entry in line:
+                total += before[column] if entry is None else entry * before[column]
+            term.append(total)
         if k >= len(denominator) and not any(term):
             return
         yield term

@@ -1,6 +1,9 @@
 """A policy's advantages, Q - V, as polynomials in one symbol that have the same signs from some point on."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import add
 
 from flint import fmpq, fmpq_poly, fmpz_poly
 
@@ -82,8 +85,7 @@ class DiscountAdvantages:
         table, successors = self._table, policy_successors(self._table, policy)
         needed = reachable(_targets(table, states), lambda state: successors.get(state, ()))
         solved, (numerators, denominator), unit = policy_series(table, {s: policy[s] for s in needed if s in policy}, 1)
-        # The polynomials are in z = t/unit. Each W is multiplied by t just once.
-        values = {state: (numerator * unit).left_shift(1) for state, numerator in zip(solved, numerators, strict=True)}
+        values = dict(zip(solved, numerators, strict=True))  # in z = t/unit
         below = min(max(int((order.point.low * _GRAIN).floor()), 0), _GRAIN - 1)  # a short discount before the point
         behind = fmpq(below, unit * (_GRAIN - below))
 
@@ -95,8 +97,15 @@ class DiscountAdvantages:
                     return _NEGATIVE
             return _in_discount(advantage, unit)
 
-        scores = ((state, lookahead(table.choices[state], values, 1, denominator)) for state in states)
-        return {state: list(map(simplified, _against(found, policy[state]))) for state, found in scores}
+        def advantage(choice: Choice, chosen: Choice) -> fmpz_poly:
+            """Return Q of one action less Q of the other. The probabilities are subtracted first, to spare work."""
+            weights = Counter(dict(zip(choice.targets, choice.weights, strict=True)))
+            weights.subtract(dict(zip(chosen.targets, chosen.weights, strict=True)))
+            terms = [values[target] * (unit * weight) for target, weight in weights.items() if weight]
+            later = reduce(add, terms).left_shift(1) if terms else fmpz_poly()
+            return later if choice.reward == chosen.reward else later + (choice.reward - chosen.reward) * denominator
+
+        return {s: [simplified(advantage(c, table.choices[s][policy[s]])) for c in table.choices[s]] for s in states}
 
 
 def _in_discount(polynomial: fmpz_poly, unit: int) -> fmpz_poly:

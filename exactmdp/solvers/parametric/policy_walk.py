@@ -11,7 +11,7 @@ from itertools import count
 
 from flint import fmpz_poly
 
-from exactmdp.arithmetic.algebraic.first_root import first_root, may_vanish
+from exactmdp.arithmetic.algebraic.first_root import first_root
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span
@@ -53,9 +53,8 @@ def walk_policies(
     for number in count(1):
         renewed = criterion.take_renewed()
         suspects = {pair: advantage for pair, advantage in suspects.items() if pair[0] not in renewed}
-        advantages = {(s, a): advantage for s in renewed for a, advantage in enumerate(last.values[s])}
-        suspects |= may_vanish(advantages, low, span.high)
-        found = first_root(suspects, symbol, low, span.high)
+        suspects |= {(s, a): each for s in renewed for a, each in enumerate(last.values[s]) if each.degree() > 0}
+        found = first_root(suspects, symbol, low, span.high, discard=suspects.pop)
         yield Span(symbol, low, found[0] if found else span.high), last.policy, last.ties
         if not found:
             return

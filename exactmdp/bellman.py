@@ -5,7 +5,7 @@ denominator, and a lookahead is Q(s, a) times a positive factor that is the same
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from math import gcd, lcm
 from operator import mul
 from typing import Any, TypeAlias
@@ -25,24 +25,39 @@ _SCREENING_BITS, _LONG_BITS = 90, 4000  # that are kept of a denominator, where 
 _MOST_GROWTH = 4096  # bits that an in-place sweep may add to a shared denominator
 
 
+class MoveSums(dict[SharedMove, Numerator]):
+    """Σ weight·values[next] for each shared move. It is found just once, so the values must not change meanwhile."""
+
+    def __init__(self, values: Sequence[Numerator] | Mapping[int, Numerator]) -> None:
+        self.summed = values
+
+    def __missing__(self, move: SharedMove) -> Numerator:
+        return self.setdefault(move, sum(map(mul, move.weights, map(self.summed.__getitem__, move.targets))))
+
+
 def lookahead(
     choices: Sequence[Choice],
     values: Sequence[Numerator] | Mapping[int, Numerator],
     discount: Discount = 1,
     unit: Numerator = 1,
+    sums: MoveSums | None = None,
 ) -> list[Any]:
     """Return reward·unit + discount·Σ weight·values[next] for each of some choices.
 
-    With V = values/D, γ = discount/b and unit = b·D, that is Q(s, a) times scale·unit.
+    With V = values/D, γ = discount/b and unit = b·D, that is Q(s, a) times scale·unit. Calls that have the same values
+    may pass the same `sums` of them.
 
     >>> lookahead([Choice(reward=1, targets=(0, 1), weights=(1, 1))], [10, 20], discount=2)
     [61]
     """
     scores = []
     for reward, targets, weights in choices:
-        expected = 0
-        for k, target in enumerate(targets):
-            expected += weights[k] * values[target]
+        if type(weights) is ScaledWeights:
+            expected: Any = weights.factor * (MoveSums(values) if sums is None else sums)[weights.move]
+        else:
+            expected = 0
+            for k, target in enumerate(targets):
+                expected += weights[k] * values[target]
         scores.append(reward * unit + discount * expected)
     return scores
 
@@ -59,15 +74,25 @@ class Bellman:
         self.table, self.discount, self.order = table, discount, order
         self.in_place, self.sequence = sequence is not None, sequence or range(len(table.choices))
         self._top, self._bottom = top_and_bottom(discount)
+        self._sums = MoveSums([])
+
+    def _sums_of(self, values: Vector) -> MoveSums | None:
+        """Keep the sums of the last values from one state to the next, unless a sweep in place is changing them."""
+        if self._sums.summed is not values.numerators:
+            self._sums = MoveSums(values.numerators)
+        return None if self.in_place else self._sums
 
     def lookahead(self, values: Vector, state: int, among: Sequence[int] | None = None) -> list[Numerator]:
         """Return r + γPV for each action of a state, or for those `among`, times their shared factor."""
         choices = self.table.choices[state] if among is None else [self.table.choices[state][a] for a in among]
-        return lookahead(choices, values.numerators, self._top, self._bottom * values.denominator)
+        return lookahead(
+            choices, values.numerators, self._top, self._bottom * values.denominator, self._sums_of(values)
+        )
 
     def backup(self, values: Vector, state: int) -> int | FieldElement:
         """Return maxₐ (r + γPV) in a state, as a numerator of the vector that `begin_sweep` makes."""
-        scores = lookahead(self.table.choices[state], values.numerators, self._top, self._bottom * values.denominator)
+        unit = self._bottom * values.denominator
+        scores = lookahead(self.table.choices[state], values.numerators, self._top, unit, self._sums_of(values))
         best = max(scores) if self.order is RATIONAL else scores[self.order.best(scores)[0]]
         if not self._growth or type(values.denominator) is not int:
             return quotient(best, self._bottom * self.table.scales[state])
@@ -97,23 +122,12 @@ class Bellman:
         if spare < _LONG_BITS or not self.table.rational or type(self._top) is not int or self.order is not RATIONAL:
             return {}
         short = {state: numerator >> spare for state, numerator in values.numerators.items()}
-        unit, found = self._bottom * (values.denominator >> spare), Ties()
-
-        @cache
-        def expected(move: SharedMove) -> int:
-            return sum(map(mul, move.weights, map(short.__getitem__, move.targets)))
-
-        def score(choice: Choice) -> int:
-            if isinstance(weights := choice.weights, ScaledWeights):
-                return int(choice.reward * unit + self._top * weights.factor * expected(weights.move))
-            return int(lookahead([choice], short, self._top, unit)[0])
-
+        unit, sums, found = self._bottom * (values.denominator >> spare), MoveSums(short), Ties()
         for state in states:
             if len(choices := self.table.choices[state]) > 1:
                 # Cutting a number short changes it by less than 1, and so a score by less than this.
                 error = self._bottom * max([abs(c.reward) for c in choices]) + self._top * self.table.scales[state]
-                shares_moves = ScaledWeights in [type(choice.weights) for choice in choices]
-                scores = list(map(score, choices)) if shares_moves else lookahead(choices, short, self._top, unit)
+                scores = lookahead(choices, short, self._top, unit, sums)
                 least = max(scores) - 2 * error
                 found[state] = [action for action, each in enumerate(scores) if each >= least]
         return found
@@ -184,6 +198,6 @@ class RoundedBellman(Bellman):
     _growth = 1
 
     def backup(self, values: Vector, state: int) -> int:
-        scores = lookahead(self.table.choices[state], values.numerators, self._top, self._bottom * values.denominator)
-        best: int = max(scores)
+        unit = self._bottom * values.denominator
+        best: int = max(lookahead(self.table.choices[state], values.numerators, self._top, unit, self._sums_of(values)))
         return best // (self._bottom * self.table.scales[state])

@@ -24,6 +24,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Rule, ValueMap, rule_shares
 
+_SHOWN_TERMS = 24  # of a sum in an abridged document
 _MOST_TERMS = 6  # in a sentence, a longer sum is given by its expected reward and expected next value
 _LONG_FRACTION = 1000  # a denominator from which a value is rounded inside a sum
 _LONG_FORMULA = 40  # characters
@@ -116,7 +117,7 @@ class Backups:
     def lookahead(self, state: Label, action: Label, value: Namer) -> Math:
         """Write Q(s, a) as a sum, with the model's numbers and `value` for each next state."""
         rows = self.rows(state, action)
-        shown = first(rows, None, 24)
+        shown = first(rows, None, _SHOWN_TERMS)
         rest = [formula("…")] if len(shown) < len(rows) else []
 
         if self.reward_first and len(rows) > 1:
@@ -160,10 +161,8 @@ class Backups:
         self, left: Math, state: Label, rule: Rule, names: Namer, values: ValueMap, result: Writable, named: bool
     ) -> Math:
         """Write a backup with the `values` put in, and its result; first with their `names`, if `named`."""
-        read = {
-            target: values.exact(target) for action in rule_shares(rule) for target, _, _ in self.rows(state, action)
-        }
-
+        shown = (first(self.rows(state, action), None, _SHOWN_TERMS) for action in rule_shares(rule))
+        read = {target: values.exact(target) for rows in shown for target, _, _ in rows}
         sign, numbers = together([*read.values()])
         written = dict(zip(read, numbers, strict=True))
         unwieldy = any(isinstance(read[t], Cases) or len(written[t].text) > _LONG_FORMULA for t in read)

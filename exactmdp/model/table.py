@@ -1,7 +1,7 @@
 """A model as solvers see it: numbered states, and whole numbers wherever the model has no symbol."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, repeat
@@ -12,8 +12,6 @@ from flint import fmpq
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.model.distributions import Adjustment
-
-_SHORT_FACTOR = 128  # bits
 
 Rows = Sequence[tuple[int, Scalar, Scalar]]
 """The outcomes of one action: next state, probability and reward."""
@@ -38,15 +36,6 @@ class SharedMove:
     targets: tuple[Any, ...]  # labels, until the states are numbered
     weights: tuple[int, ...]
     adjustment: Adjustment = Adjustment()  # noqa: RUF009  # if they were floats that missed 1 by their noise
-    _scaled: dict[int, tuple[int, ...]] = field(default_factory=dict, repr=False)
-
-    def weights_out_of(self, scale: int) -> Sequence[int]:
-        """Return the weights, multiplied so that they sum to `scale`."""
-        if (factor := scale // self.total).bit_length() > _SHORT_FACTOR:
-            return ScaledWeights(self, factor)
-        if scale not in self._scaled:
-            self._scaled[scale] = tuple(map(factor.__mul__, self.weights))
-        return self._scaled[scale]
 
     @cached_property
     def total(self) -> int:
@@ -64,7 +53,7 @@ class SharedMove:
 
 @dataclass(frozen=True)
 class ScaledWeights(Sequence[int]):
-    """A move's weights times a long factor. They are multiplied only as they are read, since all would fill memory."""
+    """A move's weights times a factor. They are multiplied only as they are read, which a lookahead need not do."""
 
     move: SharedMove
     factor: int
@@ -76,7 +65,7 @@ class ScaledWeights(Sequence[int]):
         return tuple(self)[position] if isinstance(position, slice) else self.move.weights[position] * self.factor
 
     def __iter__(self) -> Iterator[int]:
-        return map(self.factor.__mul__, self.move.weights)
+        return iter(self.move.weights) if self.factor == 1 else map(self.factor.__mul__, self.move.weights)
 
 
 @dataclass(frozen=True)
@@ -170,10 +159,13 @@ def _mixed(choices: Sequence[Choice], scale: int, mixture: Any) -> tuple[tuple[C
     unit = lcm(*(share.denominator for _, share in mixture))
     parts = [(choices[action], int(share * unit)) for action, share in mixture]
     reward = sum(part * choice.reward for choice, part in parts)
-    outcomes = ((t, part * w, 0) for choice, part in parts for t, w in zip(choice.targets, choice.weights, strict=True))
-    _, targets, weights = _choice(outcomes, 1)
-    common = gcd(unit * scale, reward, *weights)
-    return (Choice(reward // common, targets, tuple([w // common for w in weights])),), unit * scale // common
+    weights = dict.fromkeys(chain.from_iterable(choice.targets for choice, _ in parts), 0)
+    for choice, part in parts:
+        for target, weight in zip(choice.targets, choice.weights, strict=True):
+            weights[target] += part * weight
+    common = gcd(unit * scale, reward, *weights.values())
+    reduced = {target: weight // common for target, weight in weights.items() if weight}
+    return (Choice(reward // common, tuple(reduced), tuple(reduced.values())),), unit * scale // common
 
 
 def _whole(choices: Iterable[Choice]) -> bool:
@@ -200,7 +192,8 @@ def compile_state(actions: Sequence[Rows], sense: int) -> tuple[tuple[Choice, ..
 def _shared_choices(actions: Sequence[PaidMove], sense: int) -> tuple[tuple[Choice, ...], int]:
     scale = lcm(*(lcm(rows.move.total, rows.reward.denominator) for rows in actions))
     choices = [
-        Choice(sense * int(rows.reward * scale), rows.move.targets, rows.move.weights_out_of(scale)) for rows in actions
+        Choice(sense * int(rows.reward * scale), rows.move.targets, ScaledWeights(rows.move, scale // rows.move.total))
+        for rows in actions
     ]
     return tuple(choices), scale
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
 from exactmdp.arithmetic.algebraic.spans import Span, value_text
+from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.rational import magnitude, shown_decimal
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Exact
@@ -70,10 +71,12 @@ def _entries(
 
 
 def _exact(value: Exact) -> str:
-    bits = value.numerator.bit_length() + value.denominator.bit_length() if isinstance(value, Fraction) else 0
-    if bits > 4 * LONGEST_EXACT:  # a digit holds less than 4 bits, so there is no need to write them all
+    number = value.function if isinstance(value, ValueAt) else value
+    whole = number.as_integer_ratio() if isinstance(number, Fraction) else ()
+    parts = [*number.top.coeffs(), *number.bottom.coeffs()] if isinstance(number, RationalFunction) else whole
+    if any(x.bit_length() > 4 * LONGEST_EXACT for x in parts):  # a digit holds less than 4 bits
         return TOO_LONG
-    text = value_text(value.function if isinstance(value, ValueAt) else value)
+    text = value_text(number)
     return text if len(text) <= LONGEST_EXACT else TOO_LONG
 
 

@@ -124,6 +124,9 @@ class Optimum:
         table = table or self.table
         choices = table.choices[state]
         gains = {target: self.gains.get(target, 0) for choice in choices for target in choice.targets}
+        first, *others = gains.values()
+        if all(gain == first for gain in others):  # as where all states reach each other
+            return [quotient(first, 1)] * len(choices)
         return [quotient(total, table.scales[state]) for total in lookahead(choices, gains, 1, 0)]
 
 

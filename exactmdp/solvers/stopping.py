@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from flint import fmpq
@@ -34,6 +35,7 @@ class ExactTarget:
         self.mdp, self.table = mdp, table
         self._last_policy: list[int] | None = None
         self._last_verdict = False
+        self._astray = 0  # the state that refuted the last policy, and so is likely to refute the next
 
     @cached_property
     def discount(self) -> fmpq:
@@ -61,8 +63,10 @@ class ExactTarget:
     def is_optimal(self, action: Callable[[int], int]) -> bool:
         """Prove or refute that a deterministic policy is optimal."""
         optimum, states = self.optimum, range(len(self.table.choices))
-        if not optimum.gains and not all(action(state) in optimum.ties[state] for state in states):
-            return False
+        for state in () if optimum.gains else chain(states[self._astray :], states[: self._astray]):
+            if action(state) not in optimum.ties[state]:
+                self._astray = state
+                return False
         if self.discount != 1:
             return True
         policy = list(map(action, states))

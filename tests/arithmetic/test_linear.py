@@ -6,15 +6,16 @@ from itertools import pairwise
 
 import naive
 import pytest
+from flint import fmpz_mat
 from generated import RANDOMS
 from hypothesis import given
 
-from exactmdp.arithmetic.linear import refinement
+from exactmdp.arithmetic.linear import lifting, refinement
 from exactmdp.arithmetic.linear.birth_death import solve_birth_death
 from exactmdp.arithmetic.linear.domain_matrix import solve_dense
 from exactmdp.arithmetic.linear.elimination import eliminate
 from exactmdp.arithmetic.linear.refinement import find_denominator
-from exactmdp.arithmetic.linear.routes import System, solve_system
+from exactmdp.arithmetic.linear.routes import System, solve_square, solve_system
 from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.vector import lowest_terms
 
@@ -91,3 +92,30 @@ def test_lowest_terms(rng):
     assert [x.as_integer_ratio() for x in lowest_terms(numerators, denominator)] == [
         Fraction(n, denominator).as_integer_ratio() for n in numerators
     ]
+
+
+@pytest.mark.parametrize(
+    ("size", "bits", "right_bits"), [(1, 90, 3), (7, 3, 3), (12, 90, 90), (9, 30, 3000), (5, 700, 1)]
+)
+@pytest.mark.parametrize("seed", range(5))
+def test_lifting_agrees_with_flint(size, bits, right_bits, seed):
+    rng = random.Random(seed)
+    rows = [[rng.randint(-(2**bits), 2**bits) * rng.choice([1, 10**6]) for _ in range(size)] for _ in range(size)]
+    right = [rng.randint(-(2**right_bits), 2**right_bits) for _ in rows]
+    numerators, denominator = fmpz_mat(rows).solve(fmpz_mat(size, 1, right)).numer_denom()
+    assert lifting.lift(rows, right) == (numerators.entries(), denominator)
+
+
+def test_lifting_gives_up_and_returns_no_wrong_answer(monkeypatch):
+    assert lifting.lift([[1, 2], [2, 4]], [1, 1]) is None
+    monkeypatch.setattr(lifting, "_denominator", lambda *_: 7)
+    assert lifting.lift([[2, -1], [-1, 2]], [1, 0]) is None
+
+
+def test_a_large_dense_system_is_solved_also_where_lifting_gives_up(monkeypatch):
+    rng, size = random.Random(0), 201
+    rows = [{j: rng.randint(-9, 9) for j in range(size)} for _ in range(size)]
+    lifted = numerators, denominator = solve_square(rows, [1] * size)
+    assert {sum(entry * numerators[j] for j, entry in row.items()) for row in rows} == {denominator}
+    monkeypatch.setattr(lifting, "lift", lambda *_: None)
+    assert solve_square(rows, [1] * size) == lifted

@@ -79,3 +79,16 @@ def test_states_that_share_their_probabilities_satisfy_their_equations(moves, di
     values = em.evaluate(em.MDP(rows, {70: "2/7"}, discount=discount)).values
     for s in range(70):
         assert values[s] == rewards[s] + Fraction(discount) * sum(shares[s % moves][t] * values[t] for t in range(71))
+
+
+@pytest.mark.parametrize("options", [{"in_place": True}, {"policy": "uniform"}, {}])
+@pytest.mark.parametrize("discount", ["9/10", 1, "gamma"])
+def test_sweeps_that_sum_each_move_once_are_those_of_plain_rows(discount, options):
+    shared = em.load("car-rental", constants={"cars": 2}).subs(gamma=discount)
+    plain = shared.replace()
+    assert [type(mdp.table.choices[0][0].weights) for mdp in (shared, plain)] == [ScaledWeights, tuple]
+    ours, theirs = (em.value_iteration(mdp, 3, **options) for mdp in (shared, plain))
+    for one, other in zip(ours.steps[1:], theirs.steps[1:], strict=True):
+        for state in shared.states:
+            assert one.values.exact(state) == other.values.exact(state)
+            assert all(one.q[state].exact(a) == other.q[state].exact(a) for a in shared.actions(state))

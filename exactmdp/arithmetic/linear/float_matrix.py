@@ -1,4 +1,4 @@
-"""Sparse matrices in machine numbers, for guessing. Small ones need only NumPy, which loads much sooner than SciPy."""
+"""Sparse matrices in machine numbers, for guessing. Small or crowded ones need only NumPy, which loads before SciPy."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,20 +12,35 @@ _SMALL = 200
 _SMALL_COMPONENT = 100
 
 
+def row_products(rows: Array, vector: Array) -> Array:
+    """Return rows @ vector, row by row. BLAS would share the whole among threads, which stall on a busy machine."""
+    products: Array = (rows[..., None, :] @ vector)[..., 0]
+    return products
+
+
 class Sparse:
     """A matrix with no empty row, in compressed rows: row i has the entries from `starts[i]` to `starts[i + 1]`."""
 
     def __init__(self, entries: Array, columns: Array, starts: Array, width: int) -> None:
         self.entries, self.columns, self.starts, self.width = entries, columns, starts, width
         self._library = None
-        if width > _SMALL and entries.dtype != object:
+        if width > _SMALL and entries.dtype == float and 3 * len(entries) > width * (len(starts) - 1):
+            self._library = self._dense()
+        elif width > _SMALL and entries.dtype != object:
             from scipy.sparse import csr_array
 
             self._library = csr_array((entries, columns, starts), shape=(len(starts) - 1, width))
 
+    def _dense(self) -> Array:
+        height = len(self.starts) - 1
+        places = np.repeat(np.arange(height) * self.width, np.diff(self.starts)) + self.columns
+        return np.bincount(places, self.entries, height * self.width).reshape(height, self.width)
+
     def __matmul__(self, vector: Array) -> Array:
+        if isinstance(self._library, np.ndarray):
+            return row_products(self._library, vector)
         if self._library is not None:
-            return self._library @ vector  # type: ignore[no-any-return]
+            return self._library @ vector
         return np.add.reduceat(self.entries * vector[self.columns], self.starts[:-1])
 
     def take(self, rows: Array) -> "Sparse":
@@ -38,10 +53,8 @@ class Sparse:
     def solver(self, diagonal: float = 0, m_matrix: bool = True) -> Callable[[Array], Array]:
         """Factorise this square matrix, with `diagonal` added. A singular one raises `ArithmeticError`."""
         try:
-            if self._library is None:
-                dense = np.eye(self.width) * diagonal
-                np.add.at(dense, (np.repeat(np.arange(self.width), np.diff(self.starts)), self.columns), self.entries)
-                return np.linalg.inv(dense).__matmul__
+            if isinstance(self._library, np.ndarray | None):
+                return np.linalg.inv(self._dense() + diagonal * np.eye(self.width)).__matmul__
             return self._sparse_solver(diagonal, m_matrix)
         except (np.linalg.LinAlgError, RuntimeError) as error:
             raise ArithmeticError("the matrix is singular in floats") from error

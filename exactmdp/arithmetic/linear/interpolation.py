@@ -10,7 +10,7 @@ from itertools import count
 from math import prod
 from typing import Any
 
-from flint import fmpz_mat, fmpz_poly
+from flint import fmpq_mat, fmpz_mat, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.vector import over_one_polynomial
@@ -47,7 +47,8 @@ def solve_in_one_symbol(
         point = next(points)
         at_point = reduce(lambda total, term: total * point + term, reversed(by_power))
         if determinant := at_point.det():
-            solution: Any = at_point.solve(fmpz_mat(size, 1, [c(point) for c in constants]))
+            column = fmpz_mat(size, 1, [c(point) for c in constants])
+            solution: Any = fmpq_mat(column) if column.is_zero() else at_point.solve(column)
             samples[point] = [determinant, *(x.p * (determinant // x.q) for x in solution.entries())]
     bottom, *numerators = _interpolated(samples)
     unknowns = [RationalFunction.univariate(symbol, top, bottom * unit) for top in numerators]
@@ -59,5 +60,6 @@ def solve_in_one_symbol(
 def _interpolated(samples: Mapping[int, Sequence[Any]]) -> list[fmpz_poly]:
     """Return the integer polynomials of least degree that take these values, one for each column."""
     powers = fmpz_mat([[point**power for power in range(len(samples))] for point in samples])
-    coefficients: Any = powers.solve(fmpz_mat([*samples.values()]))
-    return [fmpz_poly(column) for column in coefficients.numer_denom()[0].transpose().tolist()]
+    inverse: Any = powers.inv()  # its numbers are short, however long the samples are
+    whole, denominator = inverse.numer_denom()
+    return [fmpz_poly(column) // denominator for column in (whole * fmpz_mat([*samples.values()])).transpose().tolist()]

@@ -21,6 +21,9 @@ from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, q
 # with 55, and 6.3 to 3.5 with 90. On random models: 0.8 to 1.7 with 25, 7.7 to 7.7 with 64, and 17 to 10 with 100.
 _DENSE = 50
 _DENSE_SYMBOLIC = 10
+# Past this many dense equations, lifting.py beats FLINT. Seconds for each, with entries of 80 bits: 0.04 to 0.03
+# with 100 equations, 0.10 to 0.11 with 150, 0.4 to 0.9 with 283, and 0.8 to 2.3 with 441.
+_LIFTED = 200
 
 
 class System(NamedTuple):
@@ -141,11 +144,21 @@ def solve_square(matrix: Sequence[Mapping[int, int]], right: Sequence[int]) -> V
 
         if refined := refine(matrix, right, m_matrix=False):
             return refined
-    dense = fmpz_mat(size, size)
-    for i, row in enumerate(matrix):
-        for j, entry in row.items():
-            dense[i, j] = entry
-    solution: Any = dense.solve(fmpz_mat(size, 1, right))
+    return _solve_crowded(matrix, right)
+
+
+def _solve_crowded(matrix: Sequence[Mapping[int, int]], right: Sequence[int]) -> Vector:
+    size = len(matrix)
+    dense = [[0] * size for _ in matrix]
+    for line, row in zip(dense, matrix, strict=True):
+        for column, entry in row.items():
+            line[column] = entry
+    if size > _LIFTED:
+        from exactmdp.arithmetic.linear.lifting import lift
+
+        if lifted := lift(dense, right):
+            return lifted
+    solution: Any = fmpz_mat(dense).solve(fmpz_mat(size, 1, right))
     numerators, denominator = solution.numer_denom()
     return Vector(list(map(int, numerators.entries())), int(denominator))
 
@@ -172,6 +185,7 @@ def _solve_whole(matrix: list[dict[int, int]], right: list[int]) -> Vector:
             # Sparse elimination is likely to beat the dense solve on chains and on very large systems.
             if sum(map(len, matrix)) <= 3 * len(matrix) or len(matrix) > 2000:
                 return over_one_denominator(eliminate(matrix, right)[0])
+        return _solve_crowded(matrix, right)
     from exactmdp.arithmetic.linear.domain_matrix import solve_dense
 
     return solve_dense(matrix, right)

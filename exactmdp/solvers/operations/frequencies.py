@@ -35,6 +35,7 @@ from exactmdp.model.table import Choice, Mixture
 from exactmdp.solvers.by_components import optimise
 from exactmdp.solvers.operations.clock import action_times, even_steps, need_long_run
 
+_MANY_ENTRIES = 1000  # few states with so many may take thousands of pivots, in long numbers
 _VISIBLE = 1e-8  # floats cannot tell which action has a flow below this
 
 STAY = "stay"
@@ -113,8 +114,9 @@ class Flows:
 
     def solve(self, objective: Sequence[fmpq], rows: Sequence[Restriction]) -> Vertex | Infeasible | Unbounded:
         """Solve a `program`, to which constraints may have been added."""
-        is_large = len(self.mdp.states) >= GUESS_FROM and len(objective) == len(self.pairs)
-        return maximise(objective, rows, basis=self._likely_basis(objective, rows) if is_large else None)
+        is_large = len(self.mdp.states) >= GUESS_FROM or sum(map(len, self.columns)) >= _MANY_ENTRIES
+        likely = self._likely_basis(objective, rows) if is_large and len(objective) == len(self.pairs) else None
+        return maximise(objective, rows, basis=likely)
 
     def _likely_basis(self, objective: Sequence[fmpq], rows: Sequence[Restriction]) -> set[int] | None:
         """Take the actions that HiGHS takes. Where it sees no flow, take those that are best at its prices.

@@ -16,7 +16,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman, lookahead
-from exactmdp.model.table import Choice, CompiledTable
+from exactmdp.model.table import Choice, CompiledTable, ScaledWeights
 
 
 class PiecewiseBellman(Bellman):
@@ -31,9 +31,16 @@ class PiecewiseBellman(Bellman):
         self._span, self._dense = span, dense
         self._function = cache(self._as_function)
         self._choices = [
-            [Choice(self._function(r, scale), ts, tuple(self._function(w, scale) for w in ws)) for r, ts, ws in choices]
+            [self._in_functions(choice, scale) for choice in choices]
             for choices, scale in zip(table.choices, table.scales, strict=True)
         ]
+
+    def _in_functions(self, choice: Choice, scale: int) -> Choice:
+        reward, targets, weights = choice
+        if isinstance(weights, ScaledWeights):  # a shared move stays one, so that its sum is found just once
+            shares = ScaledWeights(weights.move, self._function(weights.factor, scale))
+            return Choice(self._function(reward, scale), targets, shares)
+        return Choice(self._function(reward, scale), targets, tuple(self._function(w, scale) for w in weights))
 
     def _as_function(self, number: int | FieldElement, scale: int) -> Any:
         part = number * fmpq(1, scale)
@@ -46,7 +53,8 @@ class PiecewiseBellman(Bellman):
         return Vector([self._function(value, 1) for value in values], 1)
 
     def lookahead(self, values: Vector, state: int, among: Sequence[int] | None = None) -> list[Any]:
-        return lookahead(self._choices[state], values.numerators, self._function(self.discount, 1))
+        discount = self._function(self.discount, 1)
+        return lookahead(self._choices[state], values.numerators, discount, 1, self._sums_of(values))
 
     def backup(self, values: Vector, state: int) -> Any:
         return reduce(Piecewise.maximum, self.lookahead(values, state))

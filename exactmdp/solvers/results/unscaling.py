@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
-from flint import fmpq
+from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.spans import Cases, Sign
 from exactmdp.arithmetic.infinity import INFINITY, infinity
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact
-from exactmdp.arithmetic.vector import Vector
+from exactmdp.arithmetic.vector import Discount, Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
@@ -46,8 +46,13 @@ def value(optimum: Optimum, state: int) -> Exact:
 
 def q_row(optimum: Optimum, state: int, table: CompiledTable | None = None) -> Sequence[Exact]:
     """Return the Q-values of a state. `table` has all the actions, if the solved one has only a policy's."""
-    values = optimum.values.around(state) if table is None else Vector(optimum.values, 1)
-    biases = Bellman(table or optimum.table, optimum.discount).q(values, state)
+    whole, _ = optimum.values.shared.get(state, (None, None))
+    discount: Discount = optimum.discount
+    if whole and len(whole.numerators) == optimum.table.size:  # one denominator serves any action, and spares gcds
+        values, discount = whole, fmpz_poly([0, 1]) if isinstance(whole.denominator, fmpz_poly) else discount
+    else:
+        values = optimum.values.around(state) if table is None else Vector(optimum.values, 1)
+    biases = Bellman(table or optimum.table, discount).q(values, state)
     gains = optimum.gain_lookahead(state, table) if optimum.gains else [0] * len(biases)
     return [limit(optimum, gain, bias) for gain, bias in zip(gains, biases, strict=True)]
 

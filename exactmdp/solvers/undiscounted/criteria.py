@@ -7,9 +7,10 @@ Reference: Miller and Veinott, "Discrete dynamic programming with a small intere
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 from exactmdp.arithmetic.order import RATIONAL, Order
-from exactmdp.bellman import Bellman, lookahead
+from exactmdp.bellman import Bellman, MoveSums, lookahead
 from exactmdp.model.graph import staying_actions
 from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.solvers.evaluation import Known
@@ -88,16 +89,16 @@ def staying_ties(table: CompiledTable, ties: Ties) -> Ties:
 
 def _narrowed(table: CompiledTable, policy: Policy, series: Series, level: int, ties: Ties, order: Order) -> Ties:
     """Keep the actions whose Q has the greatest term at `level`, which is [n = 0]·r + P·cₙ - P·cₙ₋₁."""
-    result = dict(ties)
+    result, sums = dict(ties), cache(lambda term: MoveSums(series.term(term).numerators))
     for state, actions in ties.items():
         if len(actions) == 1:
             continue
         choices = [table.choices[state][action] for action in actions]
         numerators, denominator = series.term(level)
-        scores = lookahead(choices, numerators, 1, denominator if level == BIAS else 0)
+        scores = lookahead(choices, numerators, 1, denominator if level == BIAS else 0, sums(level))
         if level > BIAS:  # at BIAS, P·c₋₁ is tied already
             earlier = series.term(level - 1)
-            previous = lookahead(choices, earlier.numerators, denominator, 0)
+            previous = lookahead(choices, earlier.numerators, denominator, 0, sums(level - 1))
             scores = [score * earlier.denominator - term for score, term in zip(scores, previous, strict=True)]
         likely = actions.index(policy[state]) if policy[state] in actions else 0
         result[state] = [actions[k] for k in order.best(scores, likely)]

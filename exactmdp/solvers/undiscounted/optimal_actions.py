@@ -153,8 +153,9 @@ class OptimalActions:
         if escapes:
             return False
         # These states are now one loop. Measured against the old biases, each of the others still earns the gain.
-        (score,) = lookahead([table.choices[state][action]], optimum.values)
-        if sign(score - table.scales[state] * optimum.values[state]) > 0:
+        biases, denominator = optimum.values.around(state)
+        (score,) = lookahead([table.choices[state][action]], biases, 1, denominator)
+        if sign(score - table.scales[state] * biases[state]) > 0:
             return True
         signs = {sign(table.choices[member][a].reward) for member, a in policy.items()}
         return 1 in signs and (-1 not in signs or sign(class_gain(table, policy, stationary(table, policy))) > 0)

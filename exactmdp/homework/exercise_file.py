@@ -157,10 +157,10 @@ def _episodes(fields: Mapping[str, Node], folder: str) -> tuple[MDP, list[str]]:
 
     node, texts = fields["episodes"], {key: _one_line(fields[key]) or "none" for key in _OF_THE_LOG if key in fields}
     model, model_files = _model(fields["model"], folder) if "model" in fields else (None, [])
-    is_file = node.is_single() and "\n" not in node.value and names_file(os.path.join(folder, node.value))
+    is_file = node.is_single() and "\n" not in node.text() and names_file(os.path.join(folder, node.text()))
     with placed(lambda: node.place):
         given: dict[str, Any] = {"model": model, **texts}
-        log = episodes(os.path.join(folder, node.value) if is_file else node, **given)
+        log = episodes(os.path.join(folder, node.text()) if is_file else node, **given)
     for key in (key for key in _OF_THE_METHOD if key in fields):
         with placed(fields[key].place):
             log = with_written(log, {setting_named(key) or key: fields[key].value})

@@ -14,7 +14,7 @@ import exactmdp as em
 from exactmdp.formats.by_state.sources import load_values
 from exactmdp.formats.files.limits import MAX_BYTES
 from exactmdp.formats.models.loading import parse_model
-from exactmdp.formats.models.saving import WRITERS
+from exactmdp.formats.models.saving import model_text
 
 ROUNDS = 250 * int(os.environ.get("EXACTMDP_FUZZ", 1))
 RACING = em.load("racing")
@@ -22,8 +22,8 @@ PIECES = [*"[]{}(),:;*&!|#\"'-=.%/^\\\n\t 019γ½²\0é", "null", "true", "{}", 
 PIECES += ["to", "reward", "terminal", "start", "uniform", "? ", "- ", "1/0", "\\ud800", "T:", "@model", "1,000"]
 MODELS = {
     **{f"{name}.yaml": em.example_text(name) for name in ("racing", "forest", "gridworld-5x5", "corridor")},
-    **{f"m.{kind}": WRITERS[kind](RACING) for kind in ("yaml", "json", "csv", "drn")},
-    "plain.drn": re.sub("//.*", "", WRITERS["drn"](RACING)),
+    **{f"m.{kind}": model_text(RACING, kind) for kind in ("yaml", "json", "csv", "drn")},
+    "plain.drn": re.sub("//.*", "", model_text(RACING, "drn")),
     "m.txt": "discount: 0,9\nterminal: b\nfrom;to;p;cost;done\na;b;0,5;1;yes\na;a;1/2;x;no\nx;parameter;;2\na;start",
     "chain.yaml": "chain: [[a,a,p], {from: a, to: b, p: 1-p}]\nrewards: {a: 1}\nterminal: {b: 2}\nparameters: {p: .5}",
     "slip.yaml": "grid: [[S, m], [., +1]]\nslip: {left: .1}\nrewards: {m: 2}\npaid: exit\nstart: [1, 1]",

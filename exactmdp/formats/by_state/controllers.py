@@ -40,5 +40,6 @@ def load_controller(pomdp: POMDP, source: FilePath) -> Controller:
         if suffix not in TREE_SUFFIXES or ("->" in text and "next" not in text):
             return read_controller(pomdp, text.strip() or {})
         nodes = parse_tree(text, name, is_json=suffix == ".json").value
-        is_result = isinstance(nodes, dict) and {"model", "controller"} <= nodes.keys()  # what --json printed
-        return read_controller(pomdp, nodes["controller"] if is_result else nodes or {})
+        if isinstance(nodes, dict) and {"model", "controller"} <= nodes.keys():  # what --json printed
+            return read_controller(pomdp, nodes["controller"])
+        return read_controller(pomdp, nodes or {})

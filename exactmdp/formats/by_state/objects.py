@@ -1,37 +1,38 @@
 """The dicts, lists and arrays in which other solvers return their values, with each float taken as it is."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from math import isinf, isnan
 from numbers import Rational
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from flint import fmpq
 
 from exactmdp.arithmetic.infinity import Infinity, infinity
-from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.values import to_value
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.by_state.cells import ListOrder, list_orders, only_order
 from exactmdp.formats.by_state.layout import read_cells
 from exactmdp.formats.by_state.sources import load_values
+from exactmdp.formats.files.prose import typed_number
 from exactmdp.formats.files.sheets import with_decimal_point
-from exactmdp.model.frozen import is_pandas
-from exactmdp.model.labels import loose_spelling
+from exactmdp.model.labels import Label, loose_spelling
 from exactmdp.model.mdp import MDP
 from exactmdp.model.states import by_position, drawn_states, has_shape_of_grid
 
+_Names: TypeAlias = Iterable[Label] | None
 _Key: TypeAlias = tuple[int, int | None]
 
 ComputedNumbers: TypeAlias = dict[_Key, fmpq | Infinity | None]
 """Numbers by the positions of a state and, for Q, an action. None stands for NaN."""
 
 
-def _number(number: Any) -> fmpq | Infinity | None:
+def _number(number: object) -> fmpq | Infinity | None:
     """Return the very number that a float holds, not the short decimal that it prints as."""
-    is_exact = isinstance(number, str | Rational | Decimal) or not hasattr(number, "__float__")
-    if is_exact and isinstance(value := to_value(scalar(number)), fmpq):
+    if isinstance(number, str | Rational | Decimal) or not hasattr(number, "__float__"):
+        if not isinstance(value := to_value(typed_number(number)), fmpq):
+            raise ClaimError(f"{quoted(number)} is not a number.")
         return value
     try:
         double = float(number)
@@ -42,7 +43,7 @@ def _number(number: Any) -> fmpq | Infinity | None:
     return None if isnan(double) else fmpq(*double.as_integer_ratio())
 
 
-def _plain(values: object) -> Any:
+def _plain(values: object) -> object:
     """Return a mapping or nested lists for what NumPy, pandas or PyTorch holds."""
     if hasattr(values, "to_dict"):
         if any(axis.has_duplicates for axis in getattr(values, "axes", ())):
@@ -52,7 +53,7 @@ def _plain(values: object) -> Any:
     return list(values) if isinstance(values, tuple) else values
 
 
-def _order(mdp: MDP, rows: list[Any]) -> ListOrder:
+def _order(mdp: MDP, rows: list[object]) -> ListOrder:
     """Return the order of a flat array. Where it may have several, the terminal states' values may tell."""
     size, ends = len(mdp.states), dict(enumerate(mdp.structure.terminal, len(mdp.nonterminal)))
     orders = list_orders(mdp, len(rows))
@@ -75,7 +76,7 @@ def _order(mdp: MDP, rows: list[Any]) -> ListOrder:
     return only_order(mdp, len(rows), orders, "Name the state of each entry with states=.")
 
 
-def _by_state(mdp: MDP, values: Any, states: Any, is_q: bool) -> list[tuple[int, Any]]:
+def _by_state(mdp: MDP, values: object, states: _Names, is_q: bool) -> list[tuple[int, object]]:
     if isinstance(values, Mapping):
         return by_position(mdp, values.items(), range(len(mdp.nonterminal)))
     if callable(values):
@@ -83,12 +84,13 @@ def _by_state(mdp: MDP, values: Any, states: Any, is_q: bool) -> list[tuple[int,
     if not isinstance(values, list):
         raise ClaimError(f"give the values as a dict by state, a list or an array, not {quoted(values)}.")
     rows, is_drawn = [_plain(row) for row in values], False
-    if rows and all(isinstance(row, list) for row in rows) and (not is_q or isinstance(_plain([*rows[0], 0][0]), list)):
-        is_drawn = has_shape_of_grid(mdp, rows)
-        is_flat = min(len(rows), max(map(len, rows))) == 1 or (not mdp.grid and sum(map(len, rows)) == len(mdp.states))
+    table = [row for row in rows if isinstance(row, list)]
+    if table and len(table) == len(rows) and (not is_q or isinstance(_plain([*table[0], 0][0]), list)):
+        is_drawn, size = has_shape_of_grid(mdp, table), sum(map(len, table))
+        is_flat = min(len(table), max(map(len, table))) == 1 or (not mdp.grid and size == len(mdp.states))
         if not is_drawn and (is_q or not is_flat):
             raise ClaimError("a table of values must have the shape of the model's grid. Pass Q-values as q=.")
-        rows = [value for row in rows for value in row]
+        rows = [value for row in table for value in row]
     if states is None:
         order = drawn_states(mdp) if is_drawn else _order(mdp, rows)
     else:
@@ -98,26 +100,26 @@ def _by_state(mdp: MDP, values: Any, states: Any, is_q: bool) -> list[tuple[int,
     return [(state, value) for state, value in zip(order, rows, strict=True) if state is not None]
 
 
-def _value_pairs(mdp: MDP, values: Any, states: Any) -> list[tuple[_Key, Any]]:
+def _value_pairs(mdp: MDP, values: object, states: _Names) -> list[tuple[_Key, object]]:
     if isinstance(values, str | os.PathLike):
         values = load_values(mdp, values)
-    elif is_pandas(values, 2) and values.shape[1] == 1:
+    elif hasattr(values, "iloc") and getattr(values, "shape", ())[1:] == (1,):  # a DataFrame of one column
         values = values.iloc[:, 0]
     return [((state, None), value) for state, value in _by_state(mdp, _plain(values), states, is_q=False)]
 
 
-def _q_pairs(mdp: MDP, q: object, states: object, actions: object) -> list[tuple[_Key, Any]]:
+def _q_pairs(mdp: MDP, q: object, states: _Names, actions: _Names) -> list[tuple[_Key, object]]:
     if isinstance(q, str):
         return [((cell.state, cell.action), with_decimal_point(cell.text)) for cell in read_cells(mdp, q, "Q-values")]
     if isinstance(q, Mapping) and q and not any(isinstance(_plain(row), Mapping | list) for row in q.values()):
         if not all(isinstance(key, tuple) and len(key) == 2 for key in q):
             raise ClaimError("Q-values are {state: {action: value}}, {(state, action): value} or an array.")
-        nested: dict[Any, dict[Any, Any]] = {}
+        nested: dict[Label, dict[Label, object]] = {}
         for (state, action), value in q.items():
             nested.setdefault(state, {})[action] = value
         q = nested
-    columns = list(mdp.structure.every_action() if actions is None else _plain(actions))
-    pairs: list[tuple[_Key, Any]] = []
+    columns = list(mdp.structure.every_action() if actions is None else actions)
+    pairs: list[tuple[_Key, object]] = []
     for state, row in _by_state(mdp, q, states, is_q=True):
         row = _plain(row)
         if state >= len(mdp.nonterminal):
@@ -130,7 +132,7 @@ def _q_pairs(mdp: MDP, q: object, states: object, actions: object) -> list[tuple
     return pairs
 
 
-def read_computed(mdp: MDP, values: Any, q: Any, states: Any, actions: Any) -> ComputedNumbers:
+def read_computed(mdp: MDP, values: object, q: object, states: _Names, actions: _Names) -> ComputedNumbers:
     """Read the values or else the Q-values of every state that has actions."""
     if (values is None) == (q is None):
         raise ClaimError("give either the values or q.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from exactmdp.arithmetic.reading.bounded import one_input
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
@@ -15,12 +15,12 @@ from exactmdp.errors import LabelError, NumberError, PolicyError, quoted
 from exactmdp.formats.by_state.cells import ARROWS, TableError, read_actions, refuse_unclear_comma
 from exactmdp.formats.by_state.layout import action_pairs, is_by_action, read_cells
 from exactmdp.formats.files.prose import typed_number
-from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheet
+from exactmdp.formats.files.sheet_files import is_sheet, read_sheet
 from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, header_word, with_decimal_point
 from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
 from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
 from exactmdp.model.frozen import by_label
-from exactmdp.model.inputs import PolicyLike
+from exactmdp.model.inputs import ByLabel, PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.nested import COLUMNS
@@ -127,7 +127,7 @@ def _around_policy(mdp: MDP, text: str) -> tuple[str, str] | None:
 
 def _is_file(mdp: MDP, source: FilePath) -> bool:
     """Tell the name of a file from a table that is given as text. An action is no file, even if one has its name."""
-    if not isinstance(source, str) or source.lower().endswith((*TREE_SUFFIXES, *SHEET_SUFFIXES, ".txt")):
+    if not isinstance(source, str) or is_sheet(source) or source.lower().endswith((*TREE_SUFFIXES, ".txt")):
         return True
     return os.path.exists(source) and not is_action(mdp, source) and source != UNIFORM
 
@@ -145,14 +145,14 @@ def _from_table(mdp: MDP, text: str, kind: Kind) -> GivenByState:
 def _from_file(mdp: MDP, name: str, kind: Kind) -> GivenByState:
     """Read a file as its suffix says."""
     parse = _values_in_text if kind == "values" else _rules_in_text
-    if name.lower().endswith(SHEET_SUFFIXES):
+    if is_sheet(name):
         return _from_sheet(mdp, read_sheet(name), kind)
     if not name.lower().endswith(TREE_SUFFIXES):
         return parse(mdp, read_text(name))
     node = parse_tree(read_text(name), name)
     if isinstance(node.value, dict) and kind in node.value and find_state(mdp, kind) is None:
         node = node.mapping()[kind]  # as in the JSON that the commands print
-    with placed(lambda: node.place):
+    with placed(node.locate):
         if isinstance(node.value, str):
             return parse(mdp, node.value)
         if isinstance(node.value, list):
@@ -174,7 +174,7 @@ def _from_node(node: Node, kind: Kind) -> StateEntry:
         written = {action: share.text("a probability") for action, share in node.mapping().items()}
     else:
         written = None if node.value is None else node.label()
-    return StateEntry(written, lambda: node.place)
+    return StateEntry(written, node.locate)
 
 
 def _by_name(mdp: MDP, named: list[tuple[str, StateEntry]], kind: Kind) -> GivenByState:
@@ -310,7 +310,7 @@ def _rule(mdp: MDP, state: int, written: object) -> Label | dict[Label, Scalar]:
     return {actions[action]: share for action, share in shares.items()}
 
 
-def _rule_in_text(mdp: MDP, state: int, text: str) -> Label | Mapping[Any, str | Scalar]:
+def _rule_in_text(mdp: MDP, state: int, text: str) -> Label | ByLabel[str | Scalar]:
     """Read an action, ``uniform``, ``{action: probability}``, or several actions, which share the state evenly."""
     if is_uniform(text):
         return text

@@ -4,12 +4,13 @@ The course's grid pays a cell's number for the action ``exit``, and counts (x,y)
 '''
 
 import re
-from typing import Any, Unpack
+from typing import Unpack
 
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
-from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.prose import refuse_prose_in_model
-from exactmdp.model.inputs import ModelSettings
+from exactmdp.formats.files.text import placed
+from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.mdp import MDP, Grid
 
 _ENTRY = re.compile(r'[ \t]*(?:#.*|(\w+)[ \t]*:[ \t]*(?:"""[ \t]*\n((?s:.*?))^[ \t]*"""|"(.*)"))?[ \t]*(?:\n|\Z)', re.M)
@@ -31,18 +32,15 @@ def _entries(text: str, source: str) -> dict[str, tuple[str, str]]:
         if key := (entry[1] or "").lower():
             if key in entries:
                 raise FormatError(f"{quoted(entry[1])} is given twice.", place)
-            if (
-                key not in _FIELDS
-                and key != "gridname"
-                and (hint := suggestion(key, ["noise", "livingReward", "discount"]))
-            ):
+            is_known = key in _FIELDS or key == "gridname"
+            if not is_known and (hint := suggestion(key, ["noise", "livingReward", "discount"])):
                 raise FormatError(f"{quoted(entry[1])} is not a key of these tests.{hint}", place)
             entries[key] = (entry[2] or entry[3] or "").strip(), place
         position, line = entry.end(), line + entry[0].count("\n")
     return entries
 
 
-def read_cs188(text: str, source: str, **overrides: Unpack[ModelSettings]) -> MDP:
+def read_cs188(text: str, source: str, **overrides: Unpack[ModelOptions]) -> MDP:
     """Read the grid world of such a test. Keys that only say how to run the test are passed over."""
     entries = _entries(text, source)
     if "grid" not in entries:
@@ -56,14 +54,10 @@ def read_cs188(text: str, source: str, **overrides: Unpack[ModelSettings]) -> MD
     for mark in (mark for row in drawing for mark in row):
         if mark not in ("_", "#", "S") and not read_numeral(plain_signs(mark)):
             raise FormatError(f"a cell is _, #, S or a number, not {quoted(mark)}.", entries["grid"][1])
-    arguments: dict[str, Any] = {"discount": given.get("discount"), "name": given.get("gridname"), **overrides}
-    try:
+    arguments: ModelOptions = {"discount": given.get("discount"), "name": given.get("gridname"), **overrides}
+    written = {field: entries[key] for key, field in _FIELDS.items() if key in entries}
+    with placed(source, of_field=lambda field: written[field][1] if field in written else ""):
         grid = Grid(drawing, given["livingreward"], given["noise"], "exit", "x,y from 0", actions="up left down right")
         mdp = grid.to_mdp(**arguments)
-        refuse_prose_in_model(mdp.symbols, (entries[key] for key in _FIELDS if key in entries), str)
-        return mdp
-    except ModelError as error:
-        places = (entries[key][1] for key, field in _FIELDS.items() if field == error.field and key in entries)
-        raise error.at(next(places, source)) from None
-    except ExactMDPError as error:
-        raise error.at(source) from None
+    refuse_prose_in_model(mdp.symbols, written.values(), str)
+    return mdp

@@ -5,14 +5,14 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, Unpack
+from typing import Unpack
 
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
-from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.prose import refuse_prose
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.models.state_space import read_count
-from exactmdp.model.inputs import ModelSettings
+from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_size
 
@@ -43,7 +43,7 @@ def _below(text: str, count: int, kind: str) -> int:
     return number
 
 
-def read_cs747(text: str, source: str, **overrides: Unpack[ModelSettings]) -> MDP:
+def read_cs747(text: str, source: str, **overrides: Unpack[ModelOptions]) -> MDP:
     """Read such a file. States and actions keep their numbers, and an action with no transition is unavailable."""
     check_size(text.count("transition"))
     steps: list[_Line] = []
@@ -77,30 +77,23 @@ def read_cs747(text: str, source: str, **overrides: Unpack[ModelSettings]) -> MD
     if any(kind.lower() not in _TYPES for kind in values("mdptype")):
         raise FormatError("the mdptype is episodic or continuing.", place("mdptype"))
     found = []
-    for number, words in steps:
-        try:
+    with placed(lambda: f"{source}:{number}"):
+        for number, words in steps:
             if len(words) != 5:
                 raise FormatError("expected 'transition state action next reward probability'.")
             s, a, t, r, p = words
             if not (read_numeral(plain_signs(r)) and read_numeral(p)):
                 raise FormatError(f"expected two numbers, but found {quoted(r)} and {quoted(p)}.")
-            found.append(
-                (_below(s, size, "state"), _below(a, actions, "action"), number, _below(t, size, "state"), p, r)
-            )
-        except ExactMDPError as error:
-            raise error.at(f"{source}:{number}") from None
+            pair = _below(s, size, "state"), _below(a, actions, "action")
+            found.append((*pair, number, _below(t, size, "state"), p, r))
     found.sort()
     rows = [(str(s), str(a), str(t), p, r) for s, a, _, t, p, r in found]
     known = {row[0] for row in rows}.union(ends)
     for state in (state for state in range(size) if str(state) not in known):
         raise FormatError(f"the state {state} has no transition. If it is terminal, list it after 'end'.", place("end"))
-    options: dict[str, Any] = {"terminal": list(ends), "start": dict.fromkeys(listed("start"), Fraction(1)) or None}
+    options: ModelOptions = {"terminal": list(ends), "start": dict.fromkeys(listed("start"), Fraction(1)) or None}
     with placed(place("discount")):
         options["discount"] = next(map(refuse_prose, values("discount")), None)
-    options.update(overrides)
-    try:
+    options |= overrides
+    with placed(source, lambda row: f"{source}:{found[row][2]}", place):
         return MDP(rows, **options)
-    except ModelError as error:
-        raise error.at(place(error.field or "") if error.row is None else f"{source}:{found[error.row][2]}") from None
-    except ExactMDPError as error:
-        raise error.at(source) from None

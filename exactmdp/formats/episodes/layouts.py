@@ -1,7 +1,7 @@
 """Finding the order of the fields in rows that have no header. Where two orders fit, we ask."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,8 +10,9 @@ from exactmdp.arithmetic.symbols import GREEK
 from exactmdp.errors import FormatError, quoted
 from exactmdp.formats.episodes.rows import Cells, Rows, field_named, is_true
 from exactmdp.formats.tables.gathering import cell_value
+from exactmdp.model.arguments import listed
 from exactmdp.model.brackets import unwrapped
-from exactmdp.model.labels import label_text, loose_spelling
+from exactmdp.model.labels import Label, label_text, loose_spelling
 
 END_WORDS = ("end", "terminal", "terminate", "done")
 """A state of such a name that nothing leaves is terminal."""
@@ -33,11 +34,14 @@ class Layout(NamedTuple):
     def __str__(self) -> str:
         return ", ".join([*(_LETTERS[name] for name in self.fields), *["…"] * self.repeats])
 
+    def named(self, cells: Cells) -> dict[str, Label]:
+        return dict(zip(self.fields, cells, strict=False))
+
     def columns(self, cells: Cells) -> Iterator[tuple[str, object]]:
         return ((self.fields[k % len(self.fields)], cell) for k, cell in enumerate(cells))
 
 
-def read_layout(written: str | Sequence[str]) -> Layout:
+def read_layout(written: object) -> Layout:
     """Read an order such as ``s, a, r, s'``.
 
     >>> read_layout("state, action, reward, s'").fields, read_layout("sarsa").fields[3:]
@@ -45,13 +49,10 @@ def read_layout(written: str | Sequence[str]) -> Layout:
     """
     if isinstance(written, str) and re.fullmatch(r"(?:[sar]['′]?)+", written.strip().lower()):
         written = re.findall(r"[sar]['′]?", written.lower())
-    words = (
-        re.split(r"\s*,\s*" if "," in written else r"\s+", unwrapped(written.strip()))
-        if isinstance(written, str)
-        else written
-    )
+    elif isinstance(written, str):
+        written = re.split(r"\s*,\s*" if "," in written else r"\s+", unwrapped(written.strip()))
     fields: list[str] = []
-    for word in (word for word in words if word not in ("…", "...", "")):
+    for word in (word for word in listed(written, "the fields") if word not in ("…", "...", "")):
         name = field_named(word)
         name = {"state": "next", "action": "next_action"}.get(name or "") if name in fields else name
         if name not in _LETTERS or name in fields:

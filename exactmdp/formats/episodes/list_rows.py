@@ -1,25 +1,29 @@
 """Rows of cells from lists, in Python or in YAML."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeGuard
 
 from exactmdp.errors import FormatError, LimitError, quoted
-from exactmdp.formats.episodes.rows import Break, Rows, field_named, header_fields, under_header
+from exactmdp.formats.episodes.rows import Break, Cells, Rows, field_named, header_fields, under_header
 from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, plain_cell, read_line
 from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.labels import Label
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
-def _is_list(item: object) -> bool:
+def _is_list(item: object) -> TypeGuard[Sequence[object]]:
     return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
 
 
-def _label(cell: Any, as_text: bool, depth: int = 0) -> Any:
+def _label(cell: object, as_text: bool, depth: int = 0) -> Label:
     """Return a cell in a form that can be a label."""
     if _is_list(cell):
         if depth > 9:
             raise LimitError("lists nest deeper than 9, which is the limit.")
         parts = tuple(_label(part, as_text, depth + 1) for part in cell)
-        return f"({','.join(parts)})" if as_text else parts
+        return f"({','.join(map(str, parts))})" if as_text else parts
     if isinstance(cell, Mapping | set):
         raise FormatError(f"{quoted(cell)} is no state, action or reward.")
     if cell is None or cell != cell:  # pandas has NaN for an empty cell
@@ -28,10 +32,10 @@ def _label(cell: Any, as_text: bool, depth: int = 0) -> Any:
         return plain_cell(str(cell))
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:  # an array has the state 2 as 2.0
         return int(cell)
-    return cell.item() if getattr(getattr(cell, "dtype", None), "kind", "f") != "f" else cell
+    return cell.item() if hasattr(cell, "item") and hasattr(cell, "dtype") and cell.dtype.kind != "f" else cell
 
 
-def _in_frame(frame: Any) -> tuple[list[Any], list[tuple[Any, ...]]]:
+def _in_frame(frame: "DataFrame") -> tuple[list[Label], list[Cells]]:
     """Return the headings and the rows of a DataFrame. An index that is named as a field is one of its columns."""
     levels = [name for name in frame.index.names if field_named(name) and name not in frame.columns]
     frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
@@ -41,38 +45,40 @@ def _in_frame(frame: Any) -> tuple[list[Any], list[tuple[Any, ...]]]:
 
 
 def _is_line(item: object) -> bool:
-    return isinstance(item, str) and len(read_line(item.strip()).rows[:1] and read_line(item.strip()).rows[0]) > 2
+    return isinstance(item, str) and any(len(cells) > 2 for cells in read_line(item.strip()).rows[:1])
 
 
-def _is_episode(item: Any) -> bool:
+def _is_episode(item: object, as_text: bool) -> TypeGuard[Sequence[object]]:
     """Tell a list of steps from a list of cells."""
+    if isinstance(item, tuple) and not as_text:
+        return all(map(_is_list, item))
     return _is_list(item) and all(_is_list(part) or isinstance(part, Mapping) or _is_line(part) for part in item)
 
 
-def rows_in_lists(data: Any, place: Callable[[tuple[int, ...]], str], as_text: bool) -> Rows:
+def rows_in_lists(data: Iterable[object], place: Callable[[tuple[int, ...]], str], as_text: bool) -> Rows:
     """Read a list of steps, of episodes, or of lines. `place` gives that of an item, from its positions."""
     paths: list[tuple[int, ...]] = []
     rows = Rows(lambda row: place(paths[row]), are_steps=True, is_list=True, from_python=not as_text)
-    keys: list[Any] | None = None
+    keys: list[Label] | None = None
     if is_pandas(data, 2):
         keys, data = _in_frame(data)
 
-    def take(item: Any, path: tuple[int, ...], before: Break) -> None:
+    def take(item: object, path: tuple[int, ...], before: Break) -> None:
         nonlocal keys
         if isinstance(item, Mapping):
             keys = keys or list(item)
             if set(item) != set(keys):
                 raise FormatError("this step has other keys than the first.", place(path))
             item = [item[key] for key in keys]
+        found: Sequence[Cells]
         if isinstance(item, str):
             line = read_line(item.strip())
             found, before = line.rows, Break.EPISODE if len(line.rows) > 1 and len(path) == 1 else before
             rows.are_steps, rows.from_python = rows.are_steps and line.are_tuples, False
             rows.has_arrows |= line.has_arrows
         elif _is_list(item):
-            found = [
-                tuple([c if type(c) is int or (type(c) is str and not as_text) else _label(c, as_text) for c in item])
-            ]
+            plain = [c if type(c) is int or (type(c) is str and not as_text) else _label(c, as_text) for c in item]
+            found = [tuple(plain)]
             rows.are_steps &= isinstance(item, tuple) or len(path) > 1
         else:
             raise FormatError(
@@ -90,12 +96,11 @@ def rows_in_lists(data: Any, place: Callable[[tuple[int, ...]], str], as_text: b
     for number, item in enumerate(items):
         if isinstance(item, Mapping) and len(item) == 1 and EPISODE_HEADING.fullmatch(f"{next(iter(item))}:"):
             item = next(iter(item.values()))
-        is_episode = (
-            _is_episode(item) if as_text or not isinstance(item, tuple) or not item else all(map(_is_list, item))
-        )
-        for position, step in enumerate(item if is_episode else [item]):
-            first = is_episode and not position
-            take(step, (number, position) if is_episode else (number,), Break.EPISODE if first else Break.NONE)
+        if _is_episode(item, as_text):
+            for position, step in enumerate(item):
+                take(step, (number, position), Break.NONE if position else Break.EPISODE)
+        else:
+            take(item, (number,), Break.NONE)
     if keys is None:
         return rows
     if (header := header_fields(keys, place((0,)))) is None:

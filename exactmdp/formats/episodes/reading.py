@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TypeVar
 
 from exactmdp.arithmetic.reading.bounded import one_input
 from exactmdp.arithmetic.scalars import NumberLike
@@ -18,8 +19,8 @@ from exactmdp.formats.episodes.steps import Declared, build_log
 from exactmdp.formats.episodes.tables import names_file
 from exactmdp.formats.episodes.text_rows import rows_in_text
 from exactmdp.formats.files.prose import typed_number
-from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
-from exactmdp.formats.files.text import FilePath, placed, read_text
+from exactmdp.formats.files.sheet_files import is_sheet, read_sheet
+from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
 from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
 from exactmdp.formats.models.loading import load
 from exactmdp.memory import collector_paused
@@ -29,8 +30,10 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.solvers.learning.log import Episodes
 
-_OF_THE_LOG = ("name", "model", "terminal", "states", "actions", "fields", "discount")
+_ARGUMENTS = ("model", "terminal", "states", "actions", "fields", "discount")
 _IN_FILES = ("model", "initial", "features", "policy", "behaviour")
+
+_Read = TypeVar("_Read")
 
 
 def _rows_in_tree(root: Node) -> Rows:
@@ -75,7 +78,7 @@ def _rows(source: object) -> tuple[Rows, str | None]:
             raise FormatError(f"episodes are text, a file or a list of steps, not {quoted(source)}.")
         return rows_in_lists(source, python_place, as_text=False), None
     name = str(os.fspath(source))
-    if name.lower().endswith((*SHEET_SUFFIXES, *OTHER_SPREADSHEETS)):
+    if is_sheet(name):
         return rows_in_sheet(read_sheet(name)), name
     if name.lower().endswith(TREE_SUFFIXES):
         return _rows_in_tree(parse_tree(read_text(name), name)), name
@@ -112,7 +115,7 @@ def _in_one_layout(rows: Rows, layouts: Sequence[Layout], declared: Declared) ->
 @collector_paused()
 @one_input()
 def episodes(
-    source: FilePath | Iterable[Any] | Node,
+    source: FilePath | Iterable[object] | Node,
     terminal: Iterable[Label] | None = None,
     *,
     model: MDP | FilePath | None = None,
@@ -134,32 +137,28 @@ def episodes(
     rows, path = _rows(source)
     if not rows.cells:
         raise FormatError("there are no steps.", path)
-    written = {name: setting.value for name, setting in rows.settings.items()}
-    inputs = [] if path is None else [path]
-    for name in (name for name in _IN_FILES if isinstance(written.get(name), str)):
-        if os.path.isfile(beside := os.path.join(os.path.dirname(path or ""), written[name])):
-            written[name] = beside
-            inputs.append(beside)
-    arguments = {
-        "terminal": terminal,
-        "model": model,
-        "fields": fields,
-        "states": states,
-        "actions": actions,
-        "discount": discount,
-    }
+    written: dict[str, object] = {name: setting.value for name, setting in rows.settings.items()}
+    inputs, folder = [] if path is None else [path], os.path.dirname(path or "")
+    for name in _IN_FILES:
+        if isinstance(file := written.get(name), str) and os.path.isfile(file := os.path.join(folder, file)):
+            written[name] = file
+            inputs.append(file)
+    arguments = dict(zip(_ARGUMENTS, (model, terminal, states, actions, fields, discount), strict=True))
     written |= {name: value for name, value in arguments.items() if value is not None}
 
-    def read(name: str, convert: Any) -> Any:
-        with placed(rows.settings[name].place if name in rows.settings and arguments.get(name) is None else ""):
+    def place(name: str) -> str:
+        return rows.settings[name].place if name in rows.settings and arguments.get(name) is None else ""
+
+    def read(name: str, convert: Callable[[object], _Read]) -> _Read | None:
+        with placed(place(name)):
             return convert(written[name]) if name in written else None
 
-    mdp: MDP | None = read("model", lambda given: check_model(given if isinstance(given, MDP) else load(given)))
-    ends, listed_states, listed_actions = (read(n, lambda x, n=n: _labels(x, f"the {n}")) for n in _OF_THE_LOG[2:5])
+    mdp = read("model", lambda given: check_model(given if isinstance(given, MDP) else load(file_name(given))))
+    ends, listed_states, listed_actions = (read(n, partial(_labels, what=f"the {n}")) for n in _ARGUMENTS[1:4])
     if mdp and (listed_states or listed_actions):
         raise FormatError("the model has the states and actions, so they cannot be listed too.", path)
     declared = Declared(ends, listed_states or (), listed_actions or (), mdp)
-    layout: Layout | None = read("fields", read_layout)
+    layout = read("fields", read_layout)
     if rows.fields and layout and layout.fields != rows.fields:
         raise FormatError(f"the header has the fields {Layout(rows.fields)}, not {layout}.", path)
     if layout := Layout(rows.fields) if rows.fields else layout:
@@ -170,8 +169,8 @@ def episodes(
         log = replace(_in_one_layout(rows, layouts, declared), name=read("name", str), inputs=tuple(inputs))
     if mdp:
         log = replace(log, discount=mdp.exact_discount, given=dict(mdp.given))
-    if "discount" in written:
-        log = read("discount", lambda x: log.subs(gamma=typed_number(x)))
-    for name in sorted(written.keys() - _OF_THE_LOG, key=[*SETTINGS].index):
-        log = read(name, lambda value, log=log, name=name: with_written(log, {name: value}))
+    log = read("discount", lambda given: log.subs(gamma=typed_number(given))) or log
+    for name in sorted(written.keys() - {"name", *_ARGUMENTS}, key=[*SETTINGS].index):
+        with placed(place(name)):
+            log = with_written(log, {name: written[name]})
     return log

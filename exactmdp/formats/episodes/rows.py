@@ -4,14 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.errors import FormatError, quoted, suggestion
-from exactmdp.formats.files.sheets import NOTES_HEADING, header_word
+from exactmdp.formats.files.sheets import NOTES_HEADING, meaning_of
+from exactmdp.formats.files.text import Tree
 from exactmdp.formats.files.titles import discounts_in
+from exactmdp.model.labels import Label
 from exactmdp.model.nested import COLUMNS
 
-Cells = tuple[Any, ...]
+Cells = tuple[Label, ...]
 
 _MORE_WORDS = {
     "state": "st s_t obs observation",
@@ -41,7 +43,7 @@ class Break(IntEnum):
 
 
 class WrittenSetting(NamedTuple):
-    value: Any
+    value: Tree
     place: str
 
 
@@ -58,7 +60,7 @@ class Rows:
     from_python: bool = False
     has_arrows: bool = False
     settings: dict[str, WrittenSetting] = field(default_factory=dict)
-    number: Callable[[int, int], Any] | None = None  # reads the number in a row's cell, as a sheet writes it
+    number: Callable[[int, int], str] | None = None  # reads the number in a row's cell, as a sheet writes it
     _shared: dict[Cells, Cells] = field(default_factory=dict)
 
     def add(self, cells: Cells, before: Break) -> None:
@@ -68,15 +70,14 @@ class Rows:
     def error(self, row: int, message: str) -> FormatError:
         return FormatError(message, self.place(row))
 
-    def set(self, name: str, value: object, place: str) -> None:
+    def set(self, name: str, value: Tree, place: str) -> None:
         if self.settings.setdefault(name, WrittenSetting(value, place)).value != value:
             raise FormatError(f"{name.replace('_', '-')} is given twice.", place)
 
 
 def field_named(word: object) -> str | None:
-    """Return the field that a heading stands for, which may explain itself in brackets."""
-    text = re.sub("[{}$]", "", str(word)).replace("′", "'")
-    return _FIELD_OF.get(header_word(text)) or _FIELD_OF.get(header_word(text.partition("(")[0]))
+    """Return the field that a heading stands for, even in LaTeX."""
+    return meaning_of(re.sub("[{}$]", "", str(word)).replace("′", "'"), _FIELD_OF)
 
 
 def header_fields(cells: Sequence[object], place: str) -> list[str | None] | None:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.by_state.cells import refuse_unclear_comma
@@ -14,6 +13,7 @@ from exactmdp.formats.by_state.sources import load_policy, load_values
 from exactmdp.formats.episodes.tables import load_table, names_file, read_list
 from exactmdp.formats.files.prose import typed_number
 from exactmdp.formats.files.sheets import header_word
+from exactmdp.formats.files.text import Tree
 from exactmdp.model.arguments import switch
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import epsilon_greedy_parts
@@ -51,14 +51,14 @@ def setting_named(word: str) -> str | None:
     return _SETTING_OF.get(header_word(word))
 
 
-def read_features(text: str) -> Any:
+def read_features(text: str) -> Tree:
     """Read features from text or a file, or those of a bundled example by its name."""
     if text in (path.stem for path in _FEATURES.glob("*.yaml")) and not os.path.isfile(text):
         text = str(_FEATURES / f"{text}.yaml")
     return load_table(text, "vectors", ["features"])
 
 
-def _initial(log: Episodes, text: str) -> Any:
+def _initial(log: Episodes, text: str) -> object:
     if not names_file(text) and not re.search(r"[=:;,\n]|[\w.]\s+[-+−]?[\w.]", text):
         return typed_number(text)
     refuse_unclear_comma(text)
@@ -71,7 +71,7 @@ def _initial(log: Episodes, text: str) -> Any:
     return table
 
 
-def _policy(log: Episodes, text: str) -> Any:
+def _policy(log: Episodes, text: str) -> object:
     if log.model:
         is_optimal = text == "optimal" and not any(text in actions for actions in log.model.structure.actions)
         return dict(solve(true_model(log)).policy) if is_optimal else load_policy(log.model, text)
@@ -93,7 +93,7 @@ def true_model(log: Episodes) -> MDP:
     return log.model.subs({name: value for name, value in log.given.items() if name in known} | {"gamma": log.discount})
 
 
-def _read(log: Episodes, name: str, text: str) -> Any:
+def _read(log: Episodes, name: str, text: str) -> object:
     if name in ("n", "episode", "updates"):
         if not re.fullmatch(r"[0-9]{1,18}", text):
             raise FormatError(f"{name} must be a whole number, not {quoted(text)}.")

@@ -3,7 +3,7 @@
 from exactmdp.formats.episodes.rows import Break, Rows, header_fields, refuse_setting_in_title, under_header
 from exactmdp.formats.episodes.settings import setting_named
 from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, take_setting
-from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet
+from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, first_filled, trimmed
 
 
 def rows_in_sheet(sheet: Sheet) -> Rows:
@@ -12,7 +12,7 @@ def rows_in_sheet(sheet: Sheet) -> Rows:
     rows, header, before = Rows(lambda row: sheet.place(kept[row])), None, Break.NONE
     tops = enumerate(sheet.rows[:MAX_TITLE_ROWS])
     top = next((row for row, cells in tops if header_fields(cells, sheet.place(row))), None)
-    margin = 0 if top is not None else min(next(k for k, cell in enumerate(cells) if cell) for cells in sheet.rows)
+    margin = 0 if top is not None else min(map(first_filled, sheet.rows))
     rows.number = lambda row, column: sheet.number(kept[row], column + margin)
     for row, cells in enumerate(sheet.rows):
         if row == top or (header and cells == sheet.rows[top or 0]):
@@ -33,10 +33,7 @@ def rows_in_sheet(sheet: Sheet) -> Rows:
             if header is None and (top is not None or is_lone):
                 refuse_setting_in_title(" ".join(cells), sheet.place(row))
                 continue
-        width = len(cells)
-        while not cells[width - 1]:
-            width -= 1
-        rows.add(tuple(cells[margin:width]), before)
+        rows.add(tuple(trimmed(cells[margin:])), before)
         kept.append(row)
         before = Break.NONE
     if header and top is not None and kept:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
@@ -93,7 +93,7 @@ class _StepReader:
                 raise FormatError(error.message, error.place or self._rows.place(row)) from None
         return step
 
-    def _reward(self, cell: Any, row: int, column: int) -> Scalar:
+    def _reward(self, cell: Label, row: int, column: int) -> Scalar:
         if cell == "":
             raise FormatError("this step has no reward. Write 0 if that is meant.")
         if cell not in self._rewards:
@@ -110,28 +110,25 @@ class _StepReader:
         if state == "" or action == "":
             raise FormatError(f"this step has no {'state' if state == '' else 'action'}.")
         reward = None if paid is None else self._reward(paid, row, reward_column)
-        stops, next_action = (
-            following is None or following in _NOTHING,
-            None if next_action in _NOTHING else next_action,
-        )
+        stops = following is None or following in _NOTHING
+        next_action = None if next_action in _NOTHING else next_action
         if self._model:
             step = _allowed(self._model, state, action, None if stops else following, reward, next_action)
         else:
             if stops:
                 following = self._declared[0] if len(self._declared) == 1 else END_WORDS[0]
             action, next_action = (a if a is None else self.actions.label(a) for a in (action, next_action))
-            states = self.states.label(state), self.states.label(following)
-            step = EpisodeStep(
-                states[0], CHAIN_ACTION if action is None else action, states[1], reward or Fraction(), next_action
-            )
+            state, following = self.states.label(state), self.states.label(following)
+            action = CHAIN_ACTION if action is None else action
+            step = EpisodeStep(state, action, following, reward or Fraction(), next_action)
         if done is not None and is_true(done) is None:
             raise FormatError(f"done is true or false, not {quoted(done)}.")
         if stops or done is not None:
             (self.ended if stops or is_true(done) else self.continued).setdefault(step.next, row)
         return step
 
-    def _of_fields(self, cells: Cells, following: object = None, next_action: object = None) -> Cells:
-        named = dict(zip(self._layout.fields, cells, strict=False))
+    def _of_fields(self, cells: Cells, following: Label = None, next_action: Label = None) -> Cells:
+        named = self._layout.named(cells)
         middle = named.get("next", following), named.get("reward"), named.get("next_action", next_action)
         return named["state"], named.get("action"), *middle, named.get("done")
 
@@ -168,7 +165,7 @@ class _StepReader:
                 yield path
                 path = []
             path.append((cells, row, 0))
-            named = dict(zip(fields, cells, strict=False))
+            named = self._layout.named(cells)
             if is_true(named.get("done")) or ("reward" in fields and named.get("reward", "") in _NOTHING):
                 yield path
                 path = []
@@ -176,13 +173,12 @@ class _StepReader:
             yield path
 
     def _along(self, parts: list[tuple[Cells, int, int]], reward: int) -> Iterator[tuple[EpisodeStep, int, int]]:
-        fields = self._layout.fields
-        last = dict(zip(fields, parts[-1][0], strict=False))
+        last = self._layout.named(parts[-1][0])
         is_whole = last.get("reward", "") not in _NOTHING  # an episode that ends in a reward is over
         if len(parts) == 1 and not is_whole:
             raise self._rows.error(parts[0][1], "this episode has no step. A reward belongs to the state that is left.")
         for k, (cells, row, column) in enumerate(parts if is_whole else parts[:-1]):
-            after = dict(zip(fields, parts[k + 1][0], strict=False)) if k + 1 < len(parts) else {}
+            after = self._layout.named(parts[k + 1][0]) if k + 1 < len(parts) else {}
             next_action = after.get("action") if k + 2 == len(parts) and not is_whole else None
             *named, _ = self._of_fields(cells, after.get("state"), next_action)
             yield self.step((*named, None), row, column + reward), row, Break.NONE if k else Break.EPISODE
@@ -213,9 +209,8 @@ def _allowed(
         raise FormatError(f"the model has several outcomes of {how} that fit. Write the reward and the next state.")
     ((target, reward),) = paying
     if then is not None:
-        then = (
-            mdp.actions(mdp.states[target])[mdp.action_index(target, then)] if target < len(mdp.nonterminal) else None
-        )
+        is_over = target >= len(mdp.nonterminal)
+        then = None if is_over else mdp.structure.actions[target][mdp.action_index(target, then)]
     return EpisodeStep(state, CHAIN_ACTION if action is None else actions[chosen[0]], mdp.states[target], reward, then)
 
 

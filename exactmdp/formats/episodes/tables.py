@@ -3,16 +3,16 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import FormatError, quoted
 from exactmdp.formats.by_state.cells import refuse_unclear_comma
 from exactmdp.formats.by_state.layout import cells_of, is_rule
 from exactmdp.formats.files.prose import refuse_prose
-from exactmdp.formats.files.sheet_files import OTHER_SPREADSHEETS, SHEET_SUFFIXES, read_sheet
-from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet, header_word, with_decimal_point
-from exactmdp.formats.files.text import placed, read_text
+from exactmdp.formats.files.sheet_files import is_sheet, read_sheet
+from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet, header_word, trimmed, with_decimal_point
+from exactmdp.formats.files.text import Tree, placed, read_text
 from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, parse_tree
 from exactmdp.model.brackets import split, unquoted, unwrapped
 from exactmdp.model.nested import COLUMNS
@@ -21,12 +21,12 @@ _VALUE_HEADINGS = ("value", "values", "v", "v0", "q", "q_value", "u", "utility",
 _NUMBER = re.compile(r"[-+−]?[0-9.][0-9.,/eE+-]*%?")
 
 Entries: TypeAlias = Literal["numbers", "vectors", "rules"]
-Table: TypeAlias = dict[str, Any]
+Table: TypeAlias = dict[str, Tree]
 """Text by state, or by state and then by action. A vector is a list of texts."""
 
 
 def names_file(text: str) -> bool:
-    return text.lower().endswith((*TREE_SUFFIXES, *SHEET_SUFFIXES, *OTHER_SPREADSHEETS, ".txt")) or os.path.isfile(text)
+    return is_sheet(text) or text.lower().endswith((*TREE_SUFFIXES, ".txt")) or os.path.isfile(text)
 
 
 def read_list(text: str) -> list[str]:
@@ -39,7 +39,7 @@ def read_list(text: str) -> list[str]:
     return list(map(refuse_prose, parts))
 
 
-def _put(table: Table, labels: Sequence[str], entry: object) -> None:
+def _put(table: Table, labels: Sequence[str], entry: Tree) -> None:
     state, *action = labels
     row = table.setdefault(state, {}) if action else table
     if not isinstance(row, dict) or (action or labels)[0] in row:
@@ -76,7 +76,7 @@ def _pairs(text: str, entries: Entries) -> list[tuple[str, str]]:
     return pairs
 
 
-def _entry(text: str, entries: Entries, is_inner: bool = False) -> Any:
+def _entry(text: str, entries: Entries, is_inner: bool = False) -> Tree:
     if text[:1] == "{" and not is_inner:
         row: Table = {}
         for action, entry in _pairs(text, "vectors" if entries == "vectors" else "numbers"):
@@ -107,9 +107,7 @@ def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
     if top is None:
         raise FormatError("a table needs the states in its first column, and their entries beside them.", sheet.source)
     sheet = _in_usual_order(sheet, top)
-    first = list(sheet.rows[top])
-    while not first[-1]:
-        first.pop()
+    first = trimmed(sheet.rows[top])
     words = [header_word(cell.partition("(")[0]) for cell in first]
     are_words = entries != "rules" and not any(map(_NUMBER.fullmatch, first[1:]))
     has_header = words[0] in ("", "q", *COLUMNS["state"][:1], "states", "action") or are_words
@@ -168,11 +166,11 @@ def parse_table(text: str, entries: Entries, source: str = "the table") -> Table
     return table
 
 
-def load_table(source: str, entries: Entries, keys: Sequence[str] = ()) -> Any:
+def load_table(source: str, entries: Entries, keys: Sequence[str] = ()) -> Tree:
     """Read a table from a file, or else from the text itself. In YAML or JSON it may stand under one of the `keys`."""
     if not names_file(source):
         return parse_table(source, entries)
-    if source.lower().endswith((*SHEET_SUFFIXES, *OTHER_SPREADSHEETS)):
+    if is_sheet(source):
         return _in_sheet(read_sheet(source), entries)
     with placed(source):
         if not source.lower().endswith(TREE_SUFFIXES):

@@ -9,7 +9,6 @@ from exactmdp.errors import FormatError, LimitError, quoted, suggestion
 from exactmdp.formats.by_state.layout import is_rule
 from exactmdp.formats.episodes.rows import (
     Break,
-    Cells,
     Rows,
     field_named,
     header_fields,
@@ -19,6 +18,7 @@ from exactmdp.formats.episodes.rows import (
 from exactmdp.formats.episodes.settings import SETTINGS, setting_named
 from exactmdp.formats.files.limits import MAX_ROWS
 from exactmdp.formats.files.sheet_files import FENCE
+from exactmdp.formats.files.sheets import trimmed
 from exactmdp.model.brackets import split, unwrapped
 
 EPISODE_HEADING = re.compile(
@@ -30,6 +30,8 @@ _ARROW = r"\s*(?:-{1,2}>|=>|[→⟶⇒⇝])\s*"
 _LABELLED_ARROW = re.compile(r"--(?=[^>]{0,80}\w)([^>]{1,80}?)--?>")  # as in A --up, 1--> B
 _PLAIN = str.maketrans("⟨⟩（）〈〉，\xa0\u202f", "()()(),  ")
 _NESTED = re.compile(r'[(\[{"]')
+
+_Words = tuple[str, ...]
 
 
 def plain_cell(text: str) -> str:
@@ -43,18 +45,15 @@ def _cut(pattern: str, text: str) -> list[str]:
     return split(pattern, text) if _NESTED.search(text) else re.split(pattern, text)
 
 
-def _cells_in(text: str) -> Cells:
+def _cells_in(text: str) -> _Words:
     """Split one row at its tabs, bars or semicolons; or else at its commas and arrows; or else at its spaces."""
     for pattern in "\t", r"[|;&]", f",|{_ARROW}", " +":
         if len(cells := _cut(pattern, text.strip(" |"))) > 1:
             break
-    cells = list(map(plain_cell, cells))
-    while cells and not cells[-1]:
-        cells.pop()
-    return tuple(cells)
+    return tuple(trimmed(list(map(plain_cell, cells))))
 
 
-def _tuples_in(text: str) -> list[Cells] | None:
+def _tuples_in(text: str) -> list[_Words] | None:
     """Return the steps of a line such as ``(A, go, B, 0), (B, go, x, 1)``, if it holds nothing else."""
     parts = [part for part in split(rf"[,;\s]|{_ARROW}", text) if part]
     if not parts or any(unwrapped(part, "([") == part for part in parts):
@@ -66,7 +65,7 @@ def _tuples_in(text: str) -> list[Cells] | None:
     return None if are_cells_of_grid else steps
 
 
-def _with_rewards_apart(cells: Cells) -> Cells:
+def _with_rewards_apart(cells: _Words) -> _Words:
     """Read ``A + 3 → B - 4 → end``, in which each state has its reward beside it."""
     pairs = [re.fullmatch(r"([^\W\d]\w*|\(.*\)) ?([-+−]) ?([0-9./]+)", cell) for cell in cells]
     if len(cells) < 2 or not all(pairs[:-1]):
@@ -76,7 +75,7 @@ def _with_rewards_apart(cells: Cells) -> Cells:
 
 
 class TypedLine(NamedTuple):
-    rows: list[Cells]
+    rows: list[_Words]
     is_heading: bool
     are_tuples: bool
     has_arrows: bool
@@ -109,7 +108,7 @@ def read_line(text: str) -> TypedLine:
     return TypedLine([row for row in rows if row], bool(heading), False, arrows, goes_on)
 
 
-def _named_cells(steps: list[Cells], place: str) -> tuple[list[str | None], list[Cells]] | None:
+def _named_cells(steps: list[_Words], place: str) -> tuple[list[str | None], list[_Words]] | None:
     """Return the header and the cells of steps such as ``(s=A, a=go, r=2, s'=B)``, if that is how they are written."""
     parts = [[cell.partition("=") for cell in step] for step in steps]
     if not all(sign for step in parts for _, sign, _ in step):

@@ -54,8 +54,10 @@ def refuse_prose(text: str, symbols: Container[str] = ()) -> str:
     return text
 
 
-def typed_number(written: NumberLike, symbols: Container[str] = ()) -> Scalar:
+def typed_number(written: object, symbols: Container[str] = ()) -> Scalar:
     """Read a number that may have a decimal comma, and that is no prose."""
+    if not isinstance(written, NumberLike):
+        raise NumberError(f"{quoted(written)} is not a number.")
     return scalar(with_decimal_point(refuse_prose(written, symbols)) if isinstance(written, str) else written)
 
 

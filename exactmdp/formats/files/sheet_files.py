@@ -93,6 +93,11 @@ def parse_sheet(text: str, source: str, spaced: bool = False) -> Sheet:
     return Sheet(source, rows, lines, delimiter)
 
 
+def is_sheet(name: str) -> bool:
+    """Tell whether a file is named as a spreadsheet, be it of a kind that is read or one that is refused."""
+    return name.lower().endswith((*SHEET_SUFFIXES, *OTHER_SPREADSHEETS))
+
+
 def read_sheets(path: FilePath, spaced: bool = False) -> list[Sheet]:
     """Read a delimited text file, or every visible worksheet of a workbook that is not empty."""
     source = os.fspath(path)

@@ -30,6 +30,23 @@ def header_word(text: str) -> str:
     return re.sub(r"[-\s_]+", "_", text.casefold().replace("’", "'").strip(" :*"))
 
 
+def meaning_of(heading: str, names: Mapping[str, str]) -> str | None:
+    """Look up a heading, which may explain itself in brackets, as in "reward (R)" or "P(s'|s,a)"."""
+    return names.get(header_word(heading)) or names.get(header_word(heading.partition("(")[0]))
+
+
+def first_filled(cells: Sequence[str]) -> int:
+    return next(column for column, cell in enumerate(cells) if cell)
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Return a row without the empty cells at its end."""
+    length = len(cells)
+    while length and not cells[length - 1]:
+        length -= 1
+    return cells[:length]
+
+
 @dataclass(frozen=True)
 class Sheet:
     """The rows that are not empty, as stripped cell text. `lines` holds the number of each in the file.
@@ -118,14 +135,9 @@ class Sheet:
         `others` allows it.
         """
         names = {header_word(word): name for name, words in columns.items() for word in (name, *words)}
-
-        def meaning(heading: str) -> str | None:
-            # A heading may explain itself in brackets, as in "reward (R)" or "P(s'|s,a)".
-            return names.get(header_word(heading)) or names.get(header_word(heading.partition("(")[0]))
-
         scores, needed = [], list(required)
         for cells in self.rows[:MAX_TITLE_ROWS]:
-            scores.append(len({meaning(cell) for cell in cells if cell} - {None}))
+            scores.append(len({meaning_of(cell, names) for cell in cells if cell} - {None}))
             if needed and scores[-1] >= len(needed):
                 break
         if max(scores, default=0) < max(1, min(2, len(needed))):
@@ -135,7 +147,7 @@ class Sheet:
         row = next(row for row, score in enumerate(scores) if score >= min(max(scores), len(needed) or max(scores)))
         found: dict[str, int] = {}
         for column, heading in enumerate(self.rows[row]):
-            name = meaning(heading)
+            name = meaning_of(heading, names)
             if name is None and heading and not others and not NOTES_HEADING.fullmatch(heading):
                 hint = suggestion(header_word(heading), names) or f" The headings are {', '.join(columns)}."
                 raise self.error(row, f"the heading {quoted(heading)} is not known.{hint}")

@@ -2,12 +2,12 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted
+from exactmdp.errors import ExactMDPError, FormatError, LimitError, ModelError, quoted
 from exactmdp.formats.files.limits import MAX_BYTES
 from exactmdp.model.arguments import distinct_labels
 
@@ -15,13 +15,28 @@ PACKED = (".gz", ".xz", ".bz2", ".zst", ".zip", ".tgz", ".7z")
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+Tree: TypeAlias = "str | bool | Sequence[Tree] | Mapping[str, Tree] | None"
+"""What YAML or JSON holds. Numbers are kept as text, and None is where nothing is written."""
+
 
 @contextmanager
-def placed(place: str | Callable[[], str]) -> Iterator[None]:
-    """Give this place to any error that has none yet. A function puts off finding it, which is slow in YAML."""
+def placed(
+    place: str | Callable[[], str],
+    of_row: Callable[[int], str] | None = None,
+    of_field: Callable[[str], str] | None = None,
+) -> Iterator[None]:
+    """Give this place to any error that has none yet. A function puts off finding it, which is slow in YAML.
+
+    A model's fault names the row or the argument that caused it. `of_row` and `of_field` give the place of that, or "".
+    """
     try:
         yield
     except ExactMDPError as error:
+        if isinstance(error, ModelError) and not error.place:
+            if of_row and error.row is not None:
+                error.at(of_row(error.row))
+            elif of_field:
+                error.at(of_field(error.field or ""))
         raise error.at(place if isinstance(place, str) else place()) from None
 
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from datetime import date
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 import openpyxl
-from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.cell.read_only import EMPTY_CELL, ReadOnlyCell
 from openpyxl.utils import range_boundaries
+from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 from exactmdp.arithmetic.rational import decimal_text, fraction_text, from_float
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
@@ -43,7 +43,7 @@ def _number_text(number: int | float, number_format: str) -> str:
     return decimal_text(value, max(needed, len(zeros[1]) if zeros else 0)) + percent
 
 
-def _text(cell: Any) -> str:
+def _text(cell: ReadOnlyCell) -> str:
     value = cell.value
     if type(value) in (int, float):
         return _number_text(value, cell.number_format or "")
@@ -60,7 +60,7 @@ def _formulas(data: bytes, title: str) -> dict[tuple[int, int], str]:
     return {(cell.row, cell.column): f"{getattr(cell.value, 'text', cell.value)}{_UNSAVED}" for cell in cells}
 
 
-def _merged_below(worksheet: Any, lines: list[int]) -> Iterator[tuple[int, int, int]]:
+def _merged_below(worksheet: ReadOnlyWorksheet, lines: list[int]) -> Iterator[tuple[int, int, int]]:
     """Yield (top line, line, column) for each of the `lines` that a merged cell reaches down into."""
     with worksheet._get_source() as xml:  # a worksheet that is opened only for reading does not list its merged cells
         ranges = _MERGED.findall(xml.read())
@@ -75,7 +75,7 @@ def _check_size(line: int, cells: int) -> None:
         raise LimitError(f"the worksheet is past the limit of {MAX_WORKSHEET_ROWS:,} rows or {MAX_CELLS // 4:,} cells.")
 
 
-def _sheet(worksheet: Any, source: str, data: bytes) -> Sheet:
+def _sheet(worksheet: ReadOnlyWorksheet, source: str, data: bytes) -> Sheet:
     worksheet.reset_dimensions()  # some programs declare a wrong size
     rows: dict[int, list[str]] = {}
     unsure: list[tuple[int, int]] = []

@@ -2,37 +2,38 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import yaml
 
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted
 from exactmdp.formats.files.limits import MAX_ALIASED, MAX_DEPTH, TOO_DEEP
+from exactmdp.formats.files.text import Tree
 
-_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_Event: TypeAlias = Any  # told apart by `type(event) is`, which is quick, but which a type checker does not follow
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NOTHING = frozenset({"", "~", "null"})
 _TAGS = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|python/tuple)")
 
 
-def _events(text: str) -> Iterator[Any]:
+def _events(text: str) -> Iterator[_Event]:
     return iter(_Parser(text).get_event, None)
 
 
 def outline_tokens(text: str) -> Iterator[tuple[int, int]]:
     """Yield each part's line, and 1 if it opens a list or mapping, -1 if it closes one, else 0."""
     for event in _events(text):
-        if isinstance(event, yaml.NodeEvent | yaml.CollectionEndEvent):
-            step = isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            yield event.start_mark.line + 1, step  # type: ignore[union-attr]
+        step = isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if step or type(event) in (yaml.ScalarEvent, yaml.AliasEvent):
+            yield event.start_mark.line + 1, step
 
 
-def _mapping(parts: list[Any], lines: list[int], flow: bool, source: str) -> dict[str, Any]:
+def _mapping(parts: list[Tree], lines: list[int], flow: bool, source: str) -> dict[str, Tree]:
     """Pair keys and values. `flow` says that the mapping is written in braces, where commas cause mistakes."""
-    entries: dict[str, Any] = {}
+    entries: dict[str, Tree] = {}
     for key, value, line in zip(parts[::2], parts[1::2], lines[::2], strict=True):
         if isinstance(key, list) and all(isinstance(part, str) for part in key):
-            key = f"({','.join(key)})"
-        fault = None
+            key = f"({','.join(map(str, key))})"
         if not isinstance(key, str):
             fault = "a key must be a name. Put it in quotes."
         elif key in entries:
@@ -43,21 +44,22 @@ def _mapping(parts: list[Any], lines: list[int], flow: bool, source: str) -> dic
             fault = f"{quoted(key)} reads as one word. Put a space after the colon."
         elif flow and value is None and key.isdigit() and entries:
             fault = f"{quoted(key)} stands alone after a comma. Write decimals with a point."
-        if fault:
-            raise FormatError(fault, f"{source}:{line}")
-        entries[key] = value
+        else:
+            entries[key] = value
+            continue
+        raise FormatError(fault, f"{source}:{line}")
     return entries
 
 
-def _compose(text: str, source: str) -> Any:
+def _compose(text: str, source: str) -> Tree:
     """Put the events together, and keep count of what aliases would make of the document if they were written out.
 
     `size` counts entries, `aliased` those that aliases repeat, and `deepest` the levels reached inside the open part.
     """
-    parts: list[Any] = []  # of the innermost open list or mapping
+    parts: list[Tree] = []  # of the innermost open list or mapping
     lines: list[int] | None = None  # of those parts, in a mapping
-    stack: list[tuple[Any, list[Any], list[int] | None, int, int]] = []
-    anchors: dict[str, tuple[Any, int, int]] = {}  # each with its size and its height
+    stack: list[tuple[_Event, list[Tree], list[int] | None, int, int]] = []
+    anchors: dict[str, tuple[Tree, int, int]] = {}  # each with its size and its height
     size = aliased = deepest = 0
     for event in _events(text):
         kind = type(event)
@@ -100,11 +102,8 @@ def _compose(text: str, source: str) -> Any:
             else:
                 continue
             if opening.anchor:
-                anchors[opening.anchor] = (
-                    value,
-                    size - start + (len(value) // 50 if isinstance(value, str) else 0),
-                    height,
-                )
+                size_of_text = len(value) // 50 if isinstance(value, str) else 0
+                anchors[opening.anchor] = value, size - start + size_of_text, height
             if opening.tag and not _TAGS.fullmatch(opening.tag):
                 raise FormatError(f"the tag {quoted(opening.tag)} is not read. Put text that starts with ! in quotes.")
         except ExactMDPError as error:
@@ -115,7 +114,7 @@ def _compose(text: str, source: str) -> Any:
     return parts[0] if len(parts) == 1 else None
 
 
-def read_yaml(text: str, source: str) -> Any:
+def read_yaml(text: str, source: str) -> Tree:
     """Return the one document in `text`."""
     try:
         return _compose(text, source)

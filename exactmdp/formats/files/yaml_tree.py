@@ -5,26 +5,30 @@ Nothing is converted: ``0.810``, ``no`` and ``010`` stay as they were typed. Lin
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 from exactmdp.errors import FormatError, LimitError, quoted
 from exactmdp.formats.files.limits import MAX_DEPTH, MAX_ENTRIES, MAX_LISTS, TOO_DEEP
+from exactmdp.formats.files.text import Tree
 from exactmdp.model.nested import Part
 
 TREE_SUFFIXES = (".yaml", ".yml", ".json")
 
-_Outline = tuple[int, list[Any]]
+_Outline: TypeAlias = tuple[int, Sequence["_Outline"]]
 """The line of a part, and the outlines of its own parts; in a mapping, keys and values alternate."""
 
 _JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[][{}\n]|[^][{}\s,:"]+')
 
 
+@dataclass
 class _Document:
-    def __init__(self, text: str, source: str, is_json: bool) -> None:
-        self.text, self.source, self.is_json = text, source, is_json
+    text: str
+    source: str
+    is_json: bool
 
     def _tokens(self) -> Iterator[tuple[int, int]]:
         """Yield each token's line, and 1 if it opens a list or mapping, -1 if it closes one, else 0."""
@@ -42,20 +46,20 @@ class _Document:
 
     @cached_property
     def outline(self) -> _Outline:
-        stack: list[list[Any]] = [[]]
-        none: list[Any] = []
+        stack: list[list[_Outline]] = [[]]
         for line, step in self._tokens():
             if step < 0:
                 stack.pop()
+            elif step:
+                stack.append([])
+                stack[-2].append((line, stack[-1]))
             else:
-                stack[-1].append((line, parts := [] if step else none))
-                if step:
-                    stack.append(parts)
-        return stack[0][0] if stack[0] else (1, none)
+                stack[-1].append((line, ()))
+        return stack[0][0] if stack[0] else (1, ())
 
 
 class Node(Part):
-    """A part of a document. `value` is text, None where nothing is written, or a list or dict of such values.
+    """A part of a document. JSON's true and false are text here, as they are in YAML.
 
     >>> root = parse_tree("cool:\\n  - 0.810\\n  - no", "notes.yaml")
     >>> root.value
@@ -65,6 +69,7 @@ class Node(Part):
     """
 
     __slots__ = ("_document", "_key", "_parent", "_position")
+    value: Tree
 
     def __init__(
         self,
@@ -74,7 +79,7 @@ class Node(Part):
         position: int = 0,
         key: str | None = None,
     ) -> None:
-        self.value = str(value).lower() if isinstance(value, bool) else value
+        self.value = value if value is None or isinstance(value, (str, list, dict)) else str(value).lower()
         self._document, self._parent, self._position, self._key = document, parent, position, key
 
     def _outline(self) -> _Outline:
@@ -84,7 +89,7 @@ class Node(Part):
         if not parts:  # inside an alias
             return line, parts
         if self._key is None:
-            return parts[self._position][0], parts[self._position][1]
+            return parts[self._position]
         return parts[2 * self._position][0], parts[2 * self._position + 1][1]
 
     def locate(self) -> str:
@@ -121,20 +126,25 @@ class Node(Part):
         """Return the name of a state or action. A list such as ``[1, 3]`` names ``(1,3)``."""
         if isinstance(self.value, list) and self.value:
             return f"({','.join(part.label() for part in self.sequence())})"
-        return str(self.text("a name"))
+        return self.text("a name")
+
+    def text(self, wanted: str = "text or a number") -> str:
+        if not isinstance(self.value, str):
+            raise self.expected(wanted)
+        return self.value
 
     def child(self, value: object, position: int, key: str | None = None) -> Self:
         return type(self)(value, self._document, self, position, key)
 
 
-class _Repeated(dict[str, Any]):
+class _Repeated(dict[str, Tree]):
     """A JSON object that has a key twice, kept until its line can be found."""
 
     position: int
     key: str
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Tree]]) -> dict[str, Tree]:
     entries = dict(pairs)
     if len(entries) == len(pairs):
         return entries
@@ -145,19 +155,19 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return repeated
 
 
-def _check_json(node: Node, depth: int = 0) -> None:
-    """Refuse repeated keys and deep nesting."""
+def _check_json(node: Node, entries: Iterable[Tree], depth: int = 0) -> None:
+    """Refuse repeated keys and deep nesting in a list or mapping, which has these `entries`."""
     if isinstance(repeated := node.value, _Repeated):
         twice = node.child(None, repeated.position, repeated.key)
         raise twice.error(f"the key {quoted(repeated.key)} is given twice.")
     if depth >= MAX_DEPTH:
         raise LimitError(TOO_DEEP, node.place)
-    keys, values = (list(node.value), node.value.values()) if isinstance(node.value, dict) else (None, node.value)
-    for position, value in enumerate(values):
-        if isinstance(value, dict) or (
-            type(value) is list and not {list, dict, _Repeated}.isdisjoint(map(type, value))
-        ):
-            _check_json(node.child(value, position, keys[position] if keys else None), depth + 1)
+    keys = list(node.value) if isinstance(node.value, dict) else None
+    for position, value in enumerate(entries):
+        if isinstance(value, dict):
+            _check_json(node.child(value, position, keys[position] if keys else None), value.values(), depth + 1)
+        elif type(value) is list and not {list, dict, _Repeated}.isdisjoint(map(type, value)):
+            _check_json(node.child(value, position, keys[position] if keys else None), value, depth + 1)
 
 
 def _parse_json(text: str, source: str) -> Node:
@@ -170,7 +180,7 @@ def _parse_json(text: str, source: str) -> Node:
         raise LimitError(TOO_DEEP, source) from None
     root = Node(value, _Document(text, source, is_json=True))
     if isinstance(value, list | dict):
-        _check_json(root)
+        _check_json(root, value.values() if isinstance(value, dict) else value)
     return root
 
 

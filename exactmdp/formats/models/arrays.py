@@ -3,24 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import (
-    Any,
-    Generic,
-    Literal,
-    NamedTuple,
-    Protocol,
-    TypeAlias,
-    TypeVar,
-    Unpack,
-    overload,
-    runtime_checkable,
-)
+from typing import Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, Unpack, overload, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from exactmdp.arithmetic.scalars import Number, NumberLike, public, scalar
+from exactmdp.arithmetic.scalars import FieldElement, Number, NumberLike, Scalar, public, scalar
 from exactmdp.errors import LimitError, ModelError, SolverError, quoted
 from exactmdp.formats.models.labelled_array import (
     LabelledArray,
@@ -80,7 +69,7 @@ def _names(given: Iterable[Label] | None, count: int, kind: str, found: Sequence
 
 def _model(
     outcomes: Mapping[tuple[int, ...], Line],
-    rewards: dict[tuple[int, ...], Any],
+    rewards: dict[tuple[int, ...], NumberLike],
     pairs: Iterable[tuple[int, int]],
     states: Sequence[Label],
     actions: Sequence[Label],
@@ -97,10 +86,11 @@ def _model(
 
     def rows() -> Iterator[Row]:
         for s, a in pairs:
-            # An empty row of P is kept as a probability 0, for the model to refuse.
-            found: list[tuple[Label, Any, Any]]
-            line, paid = outcomes.get((s, a), Line([s], [0])), rewards.get((s, a)[:width], 0)
-            if width < 3 and isinstance(paid, int | float) and (move := moves.of(line)):
+            found: list[tuple[Label, NumberLike, NumberLike]]
+            line, paid = outcomes.get((s, a)), rewards.get((s, a)[:width], 0)
+            if line is None:  # an empty row of P is kept as a probability 0, for the model to refuse
+                found = [(states[s], 0, rewards.get((s, a, s)[:width], 0))]
+            elif width < 3 and isinstance(paid, int | float) and (move := moves.of(line)):
                 found = [(move, 1, paid)]
             else:
                 found = [(states[t], p, rewards.get((s, a, t)[:width], 0)) for t, p in zip(*line, strict=True)]
@@ -183,7 +173,7 @@ def from_arrays(
     size, count = shape[by_state], 1 if chain else shape[by_action]
     check_size(size * count)
 
-    def by_step(array: LabelledArray) -> dict[tuple[int, ...], Any]:
+    def by_step(array: LabelledArray) -> dict[tuple[int, ...], NumberLike]:
         if chain:
             return {(s, 0, t): value for (s, t), value in array.entries((0, 1)).items()}
         return array.entries((by_state, by_action, by_next))
@@ -278,15 +268,15 @@ def from_quantecon(
     probabilities: dict[tuple[int, ...], Line] = {
         pairs[pair]: line for (pair,), line in transitions.lines((0,), 1).items()
     }
-    rewards: dict[tuple[int, ...], Any] = {pairs[pair]: r for (pair,), r in paid.entries((0,)).items()}
+    rewards: dict[tuple[int, ...], NumberLike] = {pairs[pair]: r for (pair,), r in paid.entries((0,)).items()}
     actions = _names(actions, max((a for _, a in pairs), default=0) + 1, "actions")
     return _model(probabilities, rewards, sorted(pairs), states, actions, arguments)
 
 
 Floats: TypeAlias = NDArray[np.float64]
-Exact: TypeAlias = NDArray[np.object_]
-Probabilities = TypeVar("Probabilities")
-Rewards = TypeVar("Rewards")
+Objects: TypeAlias = NDArray[np.object_]
+Probabilities = TypeVar("Probabilities", covariant=True)
+Rewards = TypeVar("Rewards", covariant=True)
 
 
 class Arrays(NamedTuple, Generic[Probabilities, Rewards]):
@@ -300,15 +290,19 @@ class Arrays(NamedTuple, Generic[Probabilities, Rewards]):
     negated: bool
 
 
+_Entry: TypeAlias = Scalar | FieldElement | int
+_SomeArrays: TypeAlias = Arrays[Floats | Objects | list[sparse.csr_matrix], Floats | Objects]
+
+
 @overload
 def to_arrays(mdp: MDP, *, exact: Literal[False] = ..., dense: Literal[True] = ...) -> Arrays[Floats, Floats]: ...
 @overload
-def to_arrays(mdp: MDP, *, exact: Literal[True], dense: Literal[True] = ...) -> Arrays[Exact, Exact]: ...
+def to_arrays(mdp: MDP, *, exact: Literal[True], dense: Literal[True] = ...) -> Arrays[Objects, Objects]: ...
 @overload
 def to_arrays(mdp: MDP, *, exact: bool = ..., dense: Literal[False]) -> Arrays[list[sparse.csr_matrix], Floats]: ...
 @overload
-def to_arrays(mdp: MDP, *, exact: bool = ..., dense: bool = ...) -> Arrays[Any, Floats | Exact]: ...
-def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> Arrays[Any, Any]:
+def to_arrays(mdp: MDP, *, exact: bool = ..., dense: bool = ...) -> _SomeArrays: ...
+def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> _SomeArrays:
     """Return a model as arrays of floats, or with `exact` of `Fraction` and sympy objects.
 
     An unavailable action stays put, with the reward -inf. A terminal state stays put for ever; if any has a value,
@@ -326,29 +320,30 @@ def to_arrays(mdp: MDP, *, exact: bool = False, dense: bool = True) -> Arrays[An
     if size * count * (size if dense else 1) > MAX_DENSE:
         raise LimitError(f"the arrays would have more than {MAX_DENSE:,} entries. Pass dense=False.")
 
-    def number(value: Any) -> Any:
+    def number(value: _Entry) -> float | Number:
         try:
             return mdp.public(value) if exact else float(public(value))
         except OverflowError:
             raise SolverError("a number of the model is too large for a float. Pass exact=True.") from None
 
     R = np.full((size, count), -np.inf, dtype=object if exact else float)
-    steps: list[list[tuple[int, int, Any]]] = [[] for _ in actions]
+    steps: list[list[tuple[int, int, float | Number]]] = [[] for _ in actions]
     for s in range(size):
         available = {action: k for k, action in enumerate(mdp.structure.actions[s])} if s < len(table.choices) else {}
         for a, action in enumerate(actions):
-            rows: Sequence[tuple[int, Any, Any]] = table.rows(s, available[action]) if action in available else ()
+            rows: Sequence[tuple[int, _Entry, _Entry]] = table.rows(s, available[action]) if action in available else ()
             if not available:
                 value = table.terminal[s - len(table.choices)] if s < table.size else 0
                 rows = [(size - 1 if size > table.size else s, 1, scalar(value))]
             steps[a] += [(s, t, number(p)) for t, p, _ in rows] or [(s, s, number(1))]
             if rows:
                 R[s, a] = number(rows[0][2])
-    P: Any = np.full((count, size, size), Fraction() if exact else 0.0, dtype=R.dtype) if dense else []
-    for a, (sources, targets, values) in enumerate(zip(*entries, strict=True) for entries in steps):
-        if dense:
-            P[a, sources, targets] = values
-        else:
-            P.append(sparse.csr_matrix((values, (sources, targets)), shape=(size, size)))
     discount = number(mdp.exact_discount) if isinstance(mdp.exact_discount, Fraction) else mdp.discount
+    columns = [zip(*entries, strict=True) for entries in steps]
+    if not dense:
+        matrices = [sparse.csr_matrix((p, (s, t)), shape=(size, size)) for s, t, p in columns]
+        return Arrays(matrices, R, discount, states, actions, table.sense < 0)
+    P = np.full((count, size, size), Fraction() if exact else 0.0, dtype=R.dtype)
+    for a, (sources, targets, values) in enumerate(columns):
+        P[a, sources, targets] = values
     return Arrays(P, R, discount, states, actions, table.sense < 0)

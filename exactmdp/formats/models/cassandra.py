@@ -5,21 +5,23 @@ can stand for millions of transitions, so nothing is written out until the whole
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import chain, product
 from math import prod
-from typing import Any, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.english import counted
-from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
-from exactmdp.formats.models.spelling import objective_of
+from exactmdp.errors import FormatError, ModelError, quoted, suggestion
+from exactmdp.formats.files.text import placed
+from exactmdp.formats.models.spelling import OBJECTIVES
 from exactmdp.formats.models.state_space import SUM_TOLERANCE, read_count
 from exactmdp.model.hidden.observations import ObservationRow
 from exactmdp.model.hidden.pomdp import POMDP
-from exactmdp.model.inputs import ModelSettings
+from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import check_discount, check_size, distribution_fault
 
@@ -65,11 +67,12 @@ def _statements(text: str) -> Iterator[tuple[int, str, str]]:
 class _CassandraReader:
     """Keeps each statement as it is written, with its stars, until `model` writes the rows out."""
 
-    def __init__(self) -> None:
-        self.line = self._discount_line = 1
-        self.names: dict[str, Sequence[Any]] = {}  # a range, where only their number is given
+    def __init__(self, source: str) -> None:
+        self.source, self.line = source, 1
+        self._places: dict[str, str] = defaultdict(str)  # of the arguments
+        self.names: dict[str, Sequence[str | int]] = {}  # a range, where only their number is given
         self._positions: dict[str, dict[str, int]] = {}
-        self.arguments: dict[str, Any] = {"rounding": SUM_TOLERANCE}
+        self.arguments: ModelOptions = {"rounding": SUM_TOLERANCE}
         self.rules: dict[str, dict[_Key, list[_RowRule]]] = {"T": {}, "O": {}}  # by action and state
         self.rewards: dict[_Key, tuple[int, Scalar]] = {}  # each with its rank in the file
         self._start: Callable[[], dict[int, Scalar]] | None = None
@@ -79,12 +82,15 @@ class _CassandraReader:
         self._work = 0
         self._number = cache(_number)
 
+    def place(self, line: int) -> str:
+        return f"{self.source}:{line}"
+
     def _spend(self, entries: int) -> None:
         """Count what a statement stands for before it is written out."""
         self._work += entries
         check_size(self._work)
 
-    def _declared(self, kind: str) -> Sequence[Any]:
+    def _declared(self, kind: str) -> Sequence[str | int]:
         if kind not in self.names:
             raise FormatError(f"'{kind}:' must come before this.")
         return self.names[kind]
@@ -145,9 +151,9 @@ class _CassandraReader:
             raise FormatError(f"'{keyword}:' is given twice.")
         if keyword == "discount":
             (self.arguments["discount"],) = self._numbers(_signed(words), 1)
-            self._discount_line = self.line
+            self._places["discount"] = self.place(self.line)
         elif keyword == "values":
-            if (objective := objective_of(" ".join(words))) not in ("max", "min"):
+            if not (objective := OBJECTIVES.get(" ".join(words).lower())):
                 raise FormatError("'values:' is followed by reward or cost.")
             self.arguments["objective"] = objective
         elif keyword in ("states", "actions", "observations"):
@@ -172,7 +178,7 @@ class _CassandraReader:
             self._start, self._start_size = lambda: shares, len(shares)
             return
         named = {self._find(word, "states") for word in set(words)}
-        listed: Collection[Any] = range(size) if None in named else named
+        listed: Collection[int | None] = range(size) if None in named else named
         excluded = keyword.endswith("exclude")
         self._start_size = count = size - len(listed) if excluded else len(listed)
         share: Scalar = Fraction(1, count or 1)
@@ -243,14 +249,13 @@ class _CassandraReader:
             shares = [p for _, p in outcomes]
             is_near = abs(sum((p for p in shares if isinstance(p, Fraction)), _ZERO) - 1) <= SUM_TOLERANCE
             if not (rescale or is_near) and (fault := distribution_fault(shares)):
-                self.line = line
-                raise ModelError(f"the probabilities of {self._naming(action, state)} {fault}")
+                raise ModelError(f"the probabilities of {self._naming(action, state)} {fault}", self.place(line))
 
     def _rows(self) -> tuple[list[tuple[str, str, str, Scalar, Scalar]], list[int]]:
         """Return the rows, and the line that last set each."""
         states, actions = (list(map(str, self._declared(kind))) for kind in ("states", "actions"))
         if self._start:
-            self.arguments["start"] = {states[state]: share for state, share in self._start().items()}
+            self.arguments |= {"start": {states[state]: share for state, share in self._start().items()}}
         shapes = {tuple(part is not None for part in key) for key in self.rewards}
         by_observation = any(shape[3:] == (True,) for shape in shapes)
 
@@ -283,27 +288,19 @@ class _CassandraReader:
                 outcomes, line = self._outcomes(a, s, "O")
                 rows += [ObservationRow(str(action), state, names[o], probability) for o, probability in outcomes]
                 lines += [line] * len(outcomes)
-        try:
+        with placed(self.source, lambda row: self.place(lines[row])):
             return POMDP.of_rows(mdp, rows, names, rescale, SUM_TOLERANCE)
-        except ModelError as error:
-            self.line = 0 if error.row is None else lines[error.row]
-            raise
 
-    def model(self, overrides: ModelSettings) -> MDP | POMDP:
-        """Build the model. On an error, `line` is that of its cause, or 0 if no one line is at fault."""
-        self.line = 0
+    def model(self, overrides: ModelOptions) -> MDP | POMDP:
+        rescale = overrides.get("rescale", False)
         lines: list[int] = []
-        try:
-            check_discount(_ONE if "discount" in overrides else self.arguments.get("discount", _ONE))
-            self._check_samples(overrides.get("rescale", False))
+        with placed(self.source, lambda row: self.place(lines[row]), self._places.__getitem__):
+            check_discount(_ONE if "discount" in overrides else scalar(self.arguments.get("discount") or 0))
+            self._check_samples(rescale)
             rows, lines = self._rows()
-            self.arguments.update(overrides)
+            self.arguments |= overrides
             mdp = MDP(rows, **self.arguments)
-        except ModelError as error:
-            if error.row is not None or error.field == "discount":
-                self.line = self._discount_line if error.row is None else lines[error.row]
-            raise
-        return self._with_observations(mdp, overrides.get("rescale", False)) if "observations" in self.names else mdp
+            return self._with_observations(mdp, rescale) if "observations" in self.names else mdp
 
 
 def _samples(named: set[int | None], count: int) -> list[int]:
@@ -323,12 +320,10 @@ def _number(word: str) -> Scalar:
     return scalar(word)
 
 
-def read_cassandra(text: str, source: str, **arguments: Unpack[ModelSettings]) -> MDP | POMDP:
+def read_cassandra(text: str, source: str, **arguments: Unpack[ModelOptions]) -> MDP | POMDP:
     """Read a model. `arguments` are those of `MDP`, and take the place of the file's."""
-    reader = _CassandraReader()
-    try:
+    reader = _CassandraReader(source)
+    with placed(lambda: reader.place(reader.line)):
         for reader.line, keyword, rest in _statements(text):
             reader.statement(keyword, rest)
-        return reader.model(arguments)
-    except ExactMDPError as error:
-        raise error.at(f"{source}:{reader.line}" if reader.line else source) from None
+    return reader.model(arguments)

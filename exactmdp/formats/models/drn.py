@@ -9,12 +9,13 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
-from typing import Any, Unpack
+from typing import Unpack
 
 from exactmdp.arithmetic.formulas import terms_of
 from exactmdp.arithmetic.rational import fraction_text, integer_text
-from exactmdp.arithmetic.scalars import NumberLike, field_element, scalar, symbols_of
-from exactmdp.errors import ExactMDPError, FormatError, quoted
+from exactmdp.arithmetic.scalars import FieldElement, NumberLike, field_element, scalar, symbols_of
+from exactmdp.errors import FormatError, quoted
+from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.model_file import read_model
 from exactmdp.formats.models.state_space import (
@@ -38,7 +39,7 @@ _ENTRY = re.compile(r"(state|action)\s+([^\s\[]+)\s*(?:\[([^]]*)\])?(.*)")
 _ON_NEXT_LINE = ("@parameters", "@reward_models", "@nr_states", "@nr_choices")
 
 
-def _storm_text(number: Any) -> str:
+def _storm_text(number: NumberLike) -> str:
     """Write a number with each coefficient in brackets and each power spelt out, as in ``(1)+(-2)*p^1``."""
     value = scalar(number)
     if isinstance(value, Fraction):
@@ -50,7 +51,7 @@ def _storm_text(number: Any) -> str:
     return top if value.bottom.is_one() else f"({top})/({bottom})"
 
 
-def _body(mdp: MDP, shift: Any) -> Iterator[str]:
+def _body(mdp: MDP, shift: FieldElement) -> Iterator[str]:
     table, discount, done = mdp.table, field_element(mdp.exact_discount), len(mdp.states)
     starts = {mdp.index(state) for state, share in (mdp.exact_start or {}).items() if share} or {0}
     initial = dict.fromkeys(starts, " init")
@@ -254,7 +255,7 @@ def read_drn(
 ) -> MDP:
     """Read an MDP or a DTMC. See `StateSpace.to_mdp` for the arguments."""
     reader = _DrnReader(source)
-    try:
+    with placed(lambda: f"{source}:{reader.line}" if reader.line else source):
         check_size(text.count("\t\t"))
         if target is None and reward is None and (mdp := _original(text, source)):
             if _tokens(drn_text(mdp, original=False)) == _tokens(text):
@@ -265,6 +266,4 @@ def read_drn(
                 target, reward = "done", "reward"
                 arguments.setdefault("unending", mdp.unending)
         reader.read(text)
-    except ExactMDPError as error:
-        raise error.at(f"{source}:{reader.line}" if reader.line else source) from None
     return reader.space.to_mdp(target, reward, **arguments)

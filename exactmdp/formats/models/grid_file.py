@@ -6,11 +6,12 @@ from dataclasses import fields as dataclass_fields
 from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar
-from exactmdp.errors import ModelError
+from exactmdp.formats.files.text import Tree, placed
 from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.models.nodes import labels_of, number_of, numbers_of, terminal_of
 from exactmdp.model.grids.drawing import drawing_lines
-from exactmdp.model.grids.options import Strengths
+from exactmdp.model.grids.options import Reward, Strengths
+from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.mdp import MDP, Grid
 from exactmdp.model.nested import read_rows
 
@@ -20,23 +21,20 @@ GRID_KEYS = (
 )
 
 
-def read_grid(fields: dict[str, Node], arguments: dict[str, Any]) -> MDP:
+def read_grid(fields: dict[str, Node], arguments: ModelOptions) -> MDP:
     """Build the model that is drawn under ``grid``. `arguments` are those of `MDP`."""
     terminal = terminal_of(fields, numbers_of)
     options: dict[str, Any] = {key: read(fields[key]) for key, read in _READERS.items() if key in fields}
-    options["symbols"] = [*dict.fromkeys([*options.get("symbols", ()), *arguments.get("parameters", ())])]
+    options["symbols"] = [*dict.fromkeys([*options.get("symbols", ()), *(arguments.get("parameters") or ())])]
+    origin = None
     if "transitions" in fields:
-        options["transitions"], origin = read_rows(fields["transitions"], terminal, chain=False, unpaid=None)
-        options["transitions"] = tuple(options["transitions"])
-    try:
+        rows, origin = read_rows(fields["transitions"], terminal, chain=False, unpaid=None)
+        options["transitions"] = tuple(rows)  # a list would be read again, and may have no None for a reward
+    with placed("", origin and (lambda row: origin(row).place)):
         return Grid(_drawing(fields["grid"]), terminal=terminal, **options).to_mdp(**arguments)
-    except ModelError as error:
-        if error.row is not None and "transitions" in fields:
-            error.at(origin(error.row).place)
-        raise
 
 
-def _drawing(drawn: Node) -> Any:
+def _drawing(drawn: Node) -> str | list[str | list[str]]:
     if not isinstance(drawn.value, str):
         rows = drawn.sequence("a drawing")
         return [[cell.text() for cell in row.sequence()] if isinstance(row.value, list) else row.text() for row in rows]
@@ -71,21 +69,21 @@ _READERS: dict[str, Callable[[Node], object]] = {
 }
 
 
-def grid_document(grid: Grid, number: Callable[[Scalar], str]) -> dict[str, Any]:
-    """Return the keys that make this grid again, as text, lists and dicts. Defaults are left out."""
+def grid_document(grid: Grid, number: Callable[[Scalar], str]) -> dict[str, Tree]:
+    """Return the keys that make this grid again, but for its extra rows. Defaults are left out."""
 
-    def numbers(given: Any) -> Any:
+    def numbers(given: Reward | Strengths | tuple[tuple[str, Reward | None], ...] | None) -> Tree:
         if isinstance(given, tuple):
             return {str(key): numbers(value) for key, value in given}
         return None if given is None else number(given)
 
-    def leading_to(ways: Iterable[tuple[str, tuple[str, Scalar]]]) -> dict[str, Any]:
+    def leading_to(ways: Iterable[tuple[str, tuple[str, Scalar]]]) -> dict[str, Tree]:
         return {mark: {"to": target, "reward": number(reward)} for mark, (target, reward) in ways}
 
-    def strengths(wind: Strengths) -> Any:
+    def strengths(wind: Strengths) -> Tree:
         return str(wind[0][0]) if len(wind) == 1 else numbers(wind)
 
-    written: dict[str, Any] = {
+    written: dict[str, Tree] = {
         **{key: numbers(getattr(grid, key)) for key in ("step", "slip", "terminal", "rewards", "bump", "gusts")},
         **{key: leading_to(getattr(grid, key)) for key in ("jumps", "traps")},
         **{key: list(getattr(grid, key)) for key in ("actions", "names", "symbols")},
@@ -93,12 +91,11 @@ def grid_document(grid: Grid, number: Callable[[Scalar], str]) -> dict[str, Any]
         "coordinates": grid.coordinates,
         "walls": list(map(list, grid.walls)),
         "wind": {way: list(map(strengths, by_line)) for way, by_line in grid.wind},
-        "transitions": [[*row[:3], *map(number, row[3:])] for row in grid.extra_rows],
     }
     plain = Grid(".")
     order = [option.name for option in dataclass_fields(grid) if option.name in written]
     document = {key: written[key] for key in order if getattr(grid, key) != getattr(plain, key)}
     # A parameter is a symbol without being listed, and one that is not drawn says nothing of the grid.
-    if symbols := [mark for mark in document.pop("symbols", ()) if mark in grid.ends]:
+    if document.pop("symbols", None) and (symbols := [mark for mark in grid.symbols if mark in grid.ends]):
         document["symbols"] = symbols
     return {"grid": "\n".join(drawing_lines(grid.drawing)) + "\n", **document}

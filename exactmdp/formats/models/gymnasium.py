@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any, Unpack
+from typing import Unpack
 
 from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.errors import ModelError
 from exactmdp.model.builders import Row
 from exactmdp.model.frozen import by_label
+from exactmdp.model.graph import reachable
 from exactmdp.model.grid import DONE
-from exactmdp.model.inputs import ModelOptions
+from exactmdp.model.inputs import ByLabel, Item, ModelOptions
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.rows import given_terminals, unused_label
@@ -42,20 +43,12 @@ def end_at_flags(
 
 def _reached_only_by_ending(rows: Sequence[Row], flags: Sequence[bool], starts: Iterable[Label]) -> set[Label]:
     """Return the states in which an episode from one of the `starts` can end, but can never act."""
-    moves: dict[Label, list[tuple[Label, bool]]] = {}
+    going_on: dict[Label, list[Label]] = {row[0]: [] for row in rows}
     for (state, _, target, _, _), flag in zip(rows, flags, strict=True):
-        moves.setdefault(state, []).append((target, flag))
+        going_on[state] += [] if flag else [target]
     written = set(map(label_text, starts))
-    waiting = [state for state in moves if label_text(state) in written]
-    acting, ending = set(waiting), set()
-    while waiting:
-        for target, flag in moves.get(waiting.pop(), ()):
-            if flag:
-                ending.add(target)
-            elif target not in acting:
-                acting.add(target)
-                waiting.append(target)
-    return ending - acting
+    acting = set(reachable([s for s in going_on if label_text(s) in written], lambda s: going_on.get(s, ())))
+    return {row[2] for row, flag in zip(rows, flags, strict=True) if flag and row[0] in acting} - acting
 
 
 def _starts(start: object) -> list[Label]:
@@ -76,14 +69,13 @@ def _check_wrappers(env: object) -> None:
         env = env.env
 
 
-def _entries(table: Any) -> Iterable[tuple[Any, Any]]:
+def _entries(table: ByLabel[Item] | Iterable[Item]) -> Iterable[tuple[Label, Item]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
 
 
 def _plain(label: Label) -> Label:
     """Return a NumPy integer as an int."""
-    plain: Label = label.item() if hasattr(label, "item") else label
-    return plain
+    return label.item() if hasattr(label, "item") else label
 
 
 def from_gymnasium(env: object, **arguments: Unpack[ModelOptions]) -> MDP:

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.errors import ModelError, quoted
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.rows import check_size
 
+ForeignArray: TypeAlias = Any
+"""What NumPy, SciPy, pandas or xarray holds, or lists and dicts of that. It is asked at run time what it is."""
 
-def axis_labels(data: Any) -> list[list[Label]]:
+
+def axis_labels(data: ForeignArray) -> list[list[Label]]:
     """Return the labels of each axis of a DataFrame, Series or DataArray, or a dict's keys. Plain arrays have none."""
     if isinstance(data, Mapping):
         return [list(data)]
@@ -69,13 +74,13 @@ class Line(NamedTuple):
     """The entries along one axis that are not 0, in the order of their places."""
 
     places: Sequence[int]
-    values: Any  # a list, or an array that keeps its type of number
+    values: NDArray[np.float64 | np.object_]  # or floats of another width, which keep their precision
 
 
 class LabelledArray:
     """A dense array, a sparse matrix or a list of sparse matrices, as the places and values of what is not 0."""
 
-    def __init__(self, array: Any, name: str) -> None:
+    def __init__(self, array: ForeignArray, name: str) -> None:
         self.shape: tuple[int, ...]
         self.name = name
         self._labelled: list[_Labelled] = []
@@ -128,7 +133,7 @@ class LabelledArray:
                 moved = np.array(places(labels, names, self.name, kind), dtype=int)
                 self._places[axis, start:stop] = moved[self._places[axis, start:stop]]
 
-    def entries(self, axes: Iterable[int]) -> dict[tuple[int, ...], Any]:
+    def entries(self, axes: Iterable[int]) -> dict[tuple[int, ...], NumberLike]:
         """Return the values by their indices along `axes`."""
         indices = zip(*(self._places[axis].tolist() for axis in axes), strict=True)
         return {place: value for place, value in zip(indices, self._values, strict=True) if value != 0}

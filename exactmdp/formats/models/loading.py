@@ -195,24 +195,23 @@ def load_taking(
     assume: AssumptionsLike = None,
 ) -> MDP:
     """Do as `load` does, but only take out of `constants` those that the file needs in order to build its states."""
-    reward = None if reward is None else file_name(reward)
-    if assume is not None:
-        plain = load_taking(source, constants, discount, objective, unending, rescale, target, reward, underlying)
-        return check_model(plain).assuming(assume)
-    if flag(underlying, "underlying"):
-        return check_hidden(load_taking(source, constants, discount, objective, unending, rescale, target, reward)).mdp
+    reward, underlying = None if reward is None else file_name(reward), flag(underlying, "underlying")
     if not isinstance(source, str | os.PathLike):
         raise FormatError(f"load takes the name of a file or of an example, not {quoted(source)}.")
-    name = os.fspath(source)
-    chosen = {
-        "discount": discount,
-        "objective": objective,
-        "unending": unending,
-        "rescale": flag(rescale, "rescale") or None,
-    }
-    overrides = cast(ModelSettings, {key: value for key, value in chosen.items() if value is not None})
+    overrides: ModelSettings = {"rescale": True} if flag(rescale, "rescale") else {}
+    overrides |= {} if discount is None else {"discount": discount}
+    overrides |= {} if objective is None else {"objective": objective}
+    overrides |= {} if unending is None else {"unending": unending}
+    model = _open(os.fspath(source), target, reward, constants, overrides)
+    mdp = check_hidden(model).mdp if underlying else cast(MDP, model)
+    return mdp if assume is None else check_model(mdp).assuming(assume)
+
+
+def _open(
+    name: str, target: str | None, reward: str | None, constants: dict[str, NumberLike], overrides: ModelSettings
+) -> MDP | POMDP:
     if name in example_names() and not os.path.isfile(name):
-        return cast(MDP, parse_model(example_text(name), f"{name}.yaml", target, reward, constants, **overrides))
+        return parse_model(example_text(name), f"{name}.yaml", target, reward, constants, **overrides)
     if not os.path.exists(name):
         raise FormatError(f"there is no file or example {quoted(name, 200)}.{suggestion(name, example_names())}")
     suffix = Path(name).suffix.lower()
@@ -227,7 +226,7 @@ def load_taking(
         return _read_sheets(sheets, name, target, reward, overrides)
     if suffix in (*WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS):
         return _read_sheets(read_sheets(name), name, target, reward, overrides)
-    return cast(MDP, parse_model(read_text(name), name, target, reward, constants, **overrides))
+    return parse_model(read_text(name), name, target, reward, constants, **overrides)
 
 
 def load_pomdp(

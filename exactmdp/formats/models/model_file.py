@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, Unpack
+from typing import Unpack
 
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
-from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted
+from exactmdp.errors import LimitError, ModelError, quoted
 from exactmdp.formats.files.prose import has_words, refuse_prose_in_model
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
@@ -21,10 +21,10 @@ from exactmdp.formats.models.operations_file import (
     read_stages,
 )
 from exactmdp.formats.models.spelling import objective_of, spelt_once
-from exactmdp.model.builders import with_rewards
+from exactmdp.model.builders import Row, with_rewards
 from exactmdp.model.hidden.observations import observation_names, read_observations
 from exactmdp.model.hidden.pomdp import POMDP
-from exactmdp.model.inputs import ModelSettings
+from exactmdp.model.inputs import ModelOptions, ModelSettings, StartLike
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import ROW_SYNONYMS, read_rows
 from exactmdp.model.rows import MAX_TRANSITIONS
@@ -33,20 +33,9 @@ VERSION = 1
 
 _FORMS = ("transitions", "chain", "grid", "rules", "rates")
 _TEXTS = ("name", "description", "convention")
-_COMMON = (
-    "format",
-    *_TEXTS,
-    "discount",
-    "objective",
-    "unending",
-    "parameters",
-    "assume",
-    "start",
-    "terminal",
-    "rewards",
-    "paid",
-    "rescale",
-)
+_SETTINGS = ("discount", "objective", "unending", "parameters", "assume", "start", "terminal", "rewards", "paid")
+_KEYS: tuple[str, ...] = (*_FORMS, "format", *_TEXTS, *_SETTINGS, "rescale")
+_KEYS += (*GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS, "observations", "constants")
 _SYNONYMS = {
     "assumptions": "assume",
     "assumption": "assume",
@@ -95,11 +84,7 @@ def read_model(root: Node, constants: _Constants = None, **overrides: Unpack[Mod
         raise root.expected("a model, with the key 'transitions', 'chain', 'grid' or 'rules'")
     if states := root.mapping().get("states"):
         raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
-    fields = root.fields(
-        (*_FORMS, *_COMMON, *GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS, "observations", "constants"),
-        (),
-        _SYNONYMS,
-    )
+    fields = root.fields(_KEYS, (), _SYNONYMS)
     if "format" in fields and fields["format"].text() != str(VERSION):
         raise fields["format"].error(f"this release reads format {VERSION}. A later format needs a later release.")
     forms = [form for form in _FORMS if form in fields] or (["stages"] if "stages" in fields else [])
@@ -129,27 +114,28 @@ def read_model(root: Node, constants: _Constants = None, **overrides: Unpack[Mod
 def _with_observations(fields: dict[str, Node], form: str, overrides: ModelSettings, constants: _Constants) -> POMDP:
     """Build a POMDP. Its parameters get their values last, since some may stand only in the observations."""
     mdp = _model({key: node for key, node in fields.items() if key != "parameters"}, form, overrides, constants)
-    arguments: dict[str, Any] = {**_arguments(fields), **overrides}
+    arguments: ModelOptions = {**_arguments(fields), **overrides}
     origins: list[Node] = []
-    try:
+    with placed("", lambda row: origins[row].place, lambda _: fields[form].place):
         rows, origins = read_observations(fields["observations"], mdp)
         pomdp = POMDP.of_rows(mdp, rows, observation_names(rows), arguments.get("rescale", False))
-    except ModelError as error:
-        raise error.at((fields[form] if error.row is None else origins[error.row]).place) from None
     with placed(lambda: fields["parameters"].place):
-        if DISCOUNT in mdp.given and DISCOUNT in map(canonical_name, arguments.get("parameters", ())):
+        if DISCOUNT in mdp.given and DISCOUNT in map(canonical_name, arguments.get("parameters") or ()):
             raise ModelError("the discount is given twice: by itself, and as a parameter.")
         return pomdp.subs(arguments.get("parameters"))
 
 
 def _model(fields: dict[str, Node], form: str, overrides: ModelSettings, constants: _Constants) -> MDP:
     origin: Callable[[int], Node] | None = None
-    try:
-        arguments: dict[str, Any] = {**_arguments(fields), **extra_arguments(fields), **overrides}
+    with placed(
+        fields.get("parameters", fields[form]).locate,
+        lambda row: origin(row).place if origin else fields[form].place,
+        lambda key: fields.get(key, fields[form]).place,
+    ):
+        arguments: ModelOptions = {**_arguments(fields), **extra_arguments(fields), **overrides}
         if "constants" in fields and form != "rules":
-            raise fields["constants"].error(
-                "'constants' belong to 'rules'. Other symbols get values under 'parameters'."
-            )
+            mend = "Other symbols get values under 'parameters'."
+            raise fields["constants"].error(f"'constants' belong to 'rules'. {mend}")
         if form == "grid":
             return read_grid(fields, arguments)
         for key in GRID_KEYS:
@@ -158,7 +144,7 @@ def _model(fields: dict[str, Node], form: str, overrides: ModelSettings, constan
         terminal = terminal_of(fields, number_of)
         if "stages" in fields or form == "rates":
             return (read_rates if form == "rates" else read_stages)(fields, terminal, arguments)
-        rows: Iterable[Any]
+        rows: Iterable[Row]
         if form == "rules":
             from exactmdp.formats.programs.rules import rows_of_rules
 
@@ -168,20 +154,18 @@ def _model(fields: dict[str, Node], form: str, overrides: ModelSettings, constan
         if "rewards" in fields:
             rewards = {state: numbers_of(node) for state, node in fields["rewards"].mapping().items()}
             paid = fields["paid"].text().lower().removeprefix("on ") if "paid" in fields else "leaving"
-            return spelt_once(with_rewards(rows, rewards, terminal, paid, **arguments))
+            return spelt_once(with_rewards(rows, rewards, paid=paid, **(arguments | {"terminal": terminal})))
         if "paid" in fields:
             raise fields["paid"].error("'paid' says when the 'rewards' of states are paid, and there are none.")
-        mdp = MDP(rows, {state: value or 0 for state, value in terminal.items()}, **arguments)
+        mdp = MDP(rows, **(arguments | {"terminal": {state: value or 0 for state, value in terminal.items()}}))
         return mdp if form == "rules" else spelt_once(mdp)  # nobody typed the names that rules make
-    except ModelError as error:
-        node = origin(error.row) if origin and error.row is not None else fields.get(error.field or "", fields[form])
-        raise error.at(node.place) from None
-    except ExactMDPError as error:
-        raise error.at(fields.get("parameters", fields[form]).place) from None
 
 
-def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
-    arguments: dict[str, Any] = {key: fields[key].text() for key in (*_TEXTS, "discount") if key in fields}
+def _arguments(fields: dict[str, Node]) -> ModelOptions:
+    arguments: ModelOptions = {}
+    for key in "name", "description", "convention", "discount":
+        if key in fields:
+            arguments[key] = fields[key].text()
     if node := fields.get("objective"):
         arguments["objective"] = objective_of(node.text())
     if node := fields.get("unending"):
@@ -191,11 +175,13 @@ def _arguments(fields: dict[str, Node]) -> dict[str, Any]:
     if node := fields.get("assume"):
         arguments["assume"] = [part.text("an inequality") for part in node.one_or_more()]
     if node := fields.get("start"):
-        arguments["start"] = numbers_of(node) if isinstance(node.value, dict) else _start(node)
+        arguments["start"] = _start(node)
     if node := fields.get("rescale"):
         arguments["rescale"] = flag_of(node)
     return arguments
 
 
-def _start(node: Node) -> str:
+def _start(node: Node) -> StartLike:
+    if isinstance(node.value, dict):
+        return numbers_of(node)
     return (node.item(0) if isinstance(node.value, list) and len(node.value) == 1 else node).label()

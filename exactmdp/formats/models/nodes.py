@@ -13,7 +13,7 @@ Worth = TypeVar("Worth")
 
 
 def number_of(node: Node) -> Scalar:
-    with placed(lambda: node.place):
+    with placed(node.locate):
         return scalar(node.text("a number"))
 
 
@@ -21,6 +21,13 @@ def numbers_of(node: Node) -> Scalar | dict[str, Scalar]:
     """Read a number, or a mapping to numbers."""
     if isinstance(node.value, dict):
         return {key: number_of(part) for key, part in node.mapping().items()}
+    return number_of(node)
+
+
+def numbers_by_pair(node: Node) -> Scalar | dict[str, Scalar | dict[str, Scalar]]:
+    """Read a number, or numbers by state, or by state and then by action."""
+    if isinstance(node.value, dict):
+        return {state: numbers_of(part) for state, part in node.mapping().items()}
     return number_of(node)
 
 

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import cache
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.arithmetic.symbols import canonical_name
-from exactmdp.errors import ExactMDPError, ModelError, quoted
+from exactmdp.errors import ExactMDPError, quoted
+from exactmdp.formats.files.text import Tree, placed
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.models.nodes import flag_of, number_of
+from exactmdp.formats.models.nodes import flag_of, number_of, numbers_by_pair, numbers_of
 from exactmdp.model.builders import with_rewards
-from exactmdp.model.labels import Label, label_text
+from exactmdp.model.inputs import ConstraintLike, ModelOptions
+from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import read_rows
 from exactmdp.model.operations.pairs import Pair, Pairs
@@ -24,18 +26,11 @@ STAGE_KEYS = ("stages", "stage", "first", "final", "forbidden")
 _BOUNDS = {"at_most": "≤", "at_least": "≥", "exactly": "="}
 
 
-def _nested_numbers(node: Node) -> Any:
-    """Read a number, or mappings of them."""
-    if isinstance(node.value, dict):
-        return {key: _nested_numbers(part) for key, part in node.mapping().items()}
-    return number_of(node)
-
-
-def extra_arguments(fields: Mapping[str, Node]) -> dict[str, Any]:
+def extra_arguments(fields: Mapping[str, Node]) -> ModelOptions:
     """Return the arguments of `MDP` for times and constraints."""
-    arguments: dict[str, Any] = {}
+    arguments: ModelOptions = {}
     if node := fields.get("times"):
-        arguments["times"] = _nested_numbers(node)
+        arguments["times"] = numbers_by_pair(node)
     if node := fields.get("continuous"):
         arguments["continuous"] = flag_of(node)
     if node := fields.get("constraints"):
@@ -46,7 +41,7 @@ def extra_arguments(fields: Mapping[str, Node]) -> dict[str, Any]:
     return arguments
 
 
-def _constraint(node: Node) -> object:
+def _constraint(node: Node) -> ConstraintLike:
     if not isinstance(node.value, dict):
         return node.text("a constraint, such as 'x(*, mend) <= 0.08'")
     if len(node.value) == 1 and re.search("[<>=≤≥]", str(*node.value.values())):  # - name: x(s, a) <= 1
@@ -55,19 +50,18 @@ def _constraint(node: Node) -> object:
     if len(words := [word for word in _BOUNDS if word in fields]) != 1:
         raise node.error("a constraint has one of 'at_most', 'at_least' and 'exactly'.")
     name = fields["name"].text() if "name" in fields else None
-    return _nested_numbers(fields["costs"]), _BOUNDS[words[0]], fields[words[0]].text("a number"), name
+    return numbers_by_pair(fields["costs"]), _BOUNDS[words[0]], fields[words[0]].text("a number"), name
 
 
-def extras_document(mdp: MDP, number: Callable[[Scalar], str]) -> dict[str, Any]:
+def extras_document(mdp: MDP, number: Callable[[Scalar], str]) -> dict[str, Tree]:
     """Return those keys for a model that is to be saved."""
     times, continuous, constraints = mdp.extras
+    pairs = cache(lambda: Pairs(mdp.structure))
 
     def nested(numbers: Mapping[Pair, Scalar]) -> dict[str, dict[str, str]]:
         found: dict[str, dict[str, str]] = {}
-        pairs = Pairs(mdp.structure) if numbers else None
         for pair, value in numbers.items():
-            assert pairs is not None
-            state, action = map(label_text, pairs.labels(pair))
+            state, action = map(label_text, pairs().labels(pair))
             found.setdefault(state, {})[action] = number(value)
         return found
 
@@ -82,21 +76,21 @@ def extras_document(mdp: MDP, number: Callable[[Scalar], str]) -> dict[str, Any]
     }
 
 
-def read_rates(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None], arguments: dict[str, Any]) -> MDP:
+def read_rates(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None], arguments: ModelOptions) -> MDP:
     """Build the model of a file that has the key ``rates``."""
     for key in {"rewards", "paid"} & fields.keys():
         raise fields[key].error("with 'rates', write 'reward_rates' for what is earned per unit of time.")
     node = fields["rates"]
     refuse_unclear_rewards(node.value)
     rows, origin = read_rows(node, terminal, chain=is_chain_of_rates(node.value), rates=True)
-    given = {key: _nested_numbers(fields[key]) for key in RATE_KEYS if key in fields}
-    try:
-        return from_rates(rows, terminal={state: value or 0 for state, value in terminal.items()}, **given, **arguments)
-    except ModelError as error:
-        raise error.at(origin(error.row).place) if error.row is not None else error from None
+    earned = numbers_by_pair(fields["reward_rates"]) if "reward_rates" in fields else None
+    discount_rate = number_of(fields["discount_rate"]) if "discount_rate" in fields else None
+    arguments["terminal"] = {state: value or 0 for state, value in terminal.items()}
+    with placed("", lambda row: origin(row).place):
+        return from_rates(rows, earned, discount_rate=discount_rate, **arguments)
 
 
-def read_stages(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None], arguments: dict[str, Any]) -> MDP:
+def read_stages(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None], arguments: ModelOptions) -> MDP:
     """Build the model of a file that has the key ``stages``: their number, or for each what is its own."""
     for key in {*EXTRA_KEYS, "unending", "paid"} & fields.keys():
         raise fields[key].error(f"{quoted(key)} has no meaning in a model with 'stages'.")
@@ -115,11 +109,11 @@ def read_stages(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None
             raise node.error(f"stage {number} has no 'transitions', and the model has none for all stages.")
         if (source := (id(parts["transitions"]), id(parts.get("rewards")))) not in models:
             models[source] = _stage(parts, terminal, arguments.get("rescale", False))
-        model, values = models[source], _nested_numbers(changes["parameters"]) if "parameters" in changes else {}
+        model, values = models[source], numbers_of(changes["parameters"]) if "parameters" in changes else {}
         if not isinstance(values, dict):
             raise changes["parameters"].expected("symbols with their values")
         if "stage" in fields and (symbol := canonical_name(fields["stage"].text())) in model.symbols:
-            values[symbol] = number
+            values[symbol] = scalar(number)
             used.add(symbol)
         try:
             stages.append(list(model.subs(values).exact_transitions()))
@@ -128,20 +122,17 @@ def read_stages(fields: Mapping[str, Node], terminal: Mapping[str, Scalar | None
         check_size(size := size + len(stages[-1]))
     if "stage" in fields and not used:
         raise fields["stage"].error(f"no probability or reward has the symbol {quoted(fields['stage'].text())}.")
-    final = _nested_numbers(fields["final"]) if "final" in fields else None
+    final = numbers_of(fields["final"]) if "final" in fields else None
     if used and final is not None:  # there, the symbol stands for the stage after the last
         after = dict.fromkeys(used, scalar(first + len(own)))
-        final = (
-            {s: substituted(scalar(x), after) for s, x in final.items()}
-            if isinstance(final, dict)
-            else substituted(final, after)
-        )
+        if isinstance(final, dict):
+            final = {state: substituted(value, after) for state, value in final.items()}
+        else:
+            final = substituted(final, after)
     barred = fields.get("forbidden")
     forbidden = [*map(Node.label, barred.one_or_more())] if barred else []
-    ends: dict[Label, Scalar] = {
-        s: x for model in models.values() for s, x in model.exact_terminal.items() if s in terminal
-    }
-    return from_stages(stages, final, forbidden, first=first, terminal=ends, **arguments)
+    arguments["terminal"] = {s: x for mdp in models.values() for s, x in mdp.exact_terminal.items() if s in terminal}
+    return from_stages(stages, final, forbidden, first=first, **arguments)
 
 
 def _stage(parts: Mapping[str, Node], terminal: Mapping[str, Scalar | None], rescale: bool) -> MDP:
@@ -149,19 +140,16 @@ def _stage(parts: Mapping[str, Node], terminal: Mapping[str, Scalar | None], res
     rows, origin = read_rows(parts["transitions"], terminal, chain=False)
     acting = {row[0] for row in rows}
     ends = {row[2]: None for row in rows if row[2] not in acting} | dict(terminal)
-    try:
+    with placed("", lambda row: origin(row).place, lambda key: parts.get(key, parts["transitions"]).place):
         if "rewards" not in parts:
             return MDP(rows, {state: value or 0 for state, value in ends.items()}, rescale=rescale)
-        rewards = {state: _nested_numbers(node) for state, node in parts["rewards"].mapping().items()}
+        rewards = {state: numbers_of(node) for state, node in parts["rewards"].mapping().items()}
         for state in rewards.keys() & ends.keys() - terminal.keys():
             raise parts["rewards"].error(f"{quoted(state)} has no actions in this stage. Its value goes under 'final'.")
         return with_rewards(rows, rewards, ends, rescale=rescale)
-    except ModelError as error:
-        node = parts.get(error.field or "", parts["transitions"]) if error.row is None else origin(error.row)
-        raise error.at(node.place) from None
 
 
 def _whole(node: Node, wanted: str = "a whole number") -> int:
     if not re.fullmatch(r"-?[0-9]{1,9}", node.text(wanted)):
         raise node.expected(wanted)
-    return int(node.value)
+    return int(node.text())

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
-from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted
-from exactmdp.formats.files.text import PACKED, read_text
+from exactmdp.errors import FormatError, ModelError, quoted
+from exactmdp.formats.files.text import PACKED, placed, read_text
 from exactmdp.formats.models.state_space import FEWEST_DIGITS, StateSpace, printed_number, read_count, unsupported
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
@@ -111,8 +111,9 @@ class _PrismReader:
             shares[action] = scalar(field_element(shares[action]) + field_element(p)) if action in shares else p
         return steps
 
-    def _error(self, message: str) -> FormatError:
-        return FormatError(message, "{}:{}".format(*self.place))
+    def locate(self) -> str:
+        file, line = self.place
+        return f"{file}:{line}" if line else file
 
     def _words(self, section: _Section) -> Iterator[list[str]]:
         for number, line in section.lines:
@@ -128,10 +129,8 @@ class _PrismReader:
         """Take (state, choice, next) off the front of a line, and leave its number and any action."""
         if len(words) + self._chain not in (4, 5):
             raise FormatError(f"expected 'state {'' if self._chain else 'choice '}next {what}'.")
-        state, choice = (
-            self._state(words.pop(0)),
-            0 if self._chain else read_count(words.pop(0), "the number of a choice"),
-        )
+        state = self._state(words.pop(0))
+        choice = 0 if self._chain else read_count(words.pop(0), "the number of a choice")
         return state, choice, self._state(words.pop(0))
 
     def _line(
@@ -204,7 +203,7 @@ class _PrismReader:
         self._read[name, section.kind] = section.source
         self.space.rewards.setdefault(name, {})
         counts = next(lines) if self._counted else None
-        misfit = self._error("the counts in this line do not fit the model and the rewards below.")
+        misfit = FormatError("the counts in this line do not fit the model and the rewards below.", self.locate())
         if counts and read_count(counts[0]) != self._size:
             raise misfit
         if section.kind == "state rewards":
@@ -247,9 +246,10 @@ class _PrismReader:
                 self.space.rewards[name].update({(*step, action): reward for action, reward in paid.items()})
             elif name not in self.space.ambiguous:
                 self.place = places[step]
-                self.space.ambiguous[name] = self._error(
+                self.space.ambiguous[name] = FormatError(
                     f"several actions lead from state {step[0]} to state {step[2]}, and the file does not say "
-                    "which of them earns this reward. Write the action after each reward."
+                    "which of them earns this reward. Write the action after each reward.",
+                    self.locate(),
                 )
         return sum(map(len, given.values()))
 
@@ -282,7 +282,7 @@ def read_prism(
 ) -> MDP:
     """Read a .pexp file, or a .tra file with its `companions`. See `StateSpace.to_mdp` for the arguments."""
     reader = _PrismReader(source)
-    try:
+    with placed(reader.locate):
         sections = _sections(text, source, "transitions")
         if [section.kind for section in sections].count("transitions") != 1 or sections[0].kind != "transitions":
             raise FormatError("the file must start with one list of transitions.")
@@ -296,9 +296,6 @@ def read_prism(
                 if not (name := _structure_name(section, sections)):
                     reader.space.unnamed.add(name := section.tag or "reward")
                 reader.rewards(section, name)
-    except ExactMDPError as error:
-        file, line = reader.place
-        raise error.at(f"{file}:{line}" if line else file) from None
     try:
         return reader.space.to_mdp(target, reward, **arguments)
     except ModelError as error:

@@ -8,37 +8,32 @@ from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.text import FilePath, file_name, placed, write_file
 from exactmdp.formats.models.drn import drn_text
 from exactmdp.formats.models.loading import parse_model
-from exactmdp.formats.models.writing import csv_text, document_of, json_text, yaml_text
+from exactmdp.formats.models.writing import FileContents, csv_text, document_of, json_text, yaml_text
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP, check_model
 
-WRITERS: dict[str, Callable[[MDP], str]] = {
-    "yaml": yaml_text,
-    "yml": yaml_text,
-    "json": json_text,
-    "csv": csv_text,
-    "tsv": lambda mdp: csv_text(mdp, "\t"),
-    "drn": drn_text,
-}
+_WHOLE: dict[str, Callable[[MDP | POMDP], str]] = {"yaml": yaml_text, "yml": yaml_text, "json": json_text}
+_PLAIN: dict[str, Callable[[MDP], str]] = {"csv": csv_text, "tsv": lambda mdp: csv_text(mdp, "\t"), "drn": drn_text}
 
 
 def model_text(mdp: MDP | POMDP, kind: str) -> str:
-    """Write a model in one of the `WRITERS`' formats, and refuse unless that reads back as the same model."""
-    if kind not in WRITERS:
+    """Write a model in a format, and refuse unless that reads back as the same model."""
+    if kind in _WHOLE:
+        text = _WHOLE[kind](mdp)
+    elif kind not in _PLAIN:
         raise FormatError(f"a model is written as .yaml, .json, .csv, .tsv or .drn, not as {quoted(kind)}.")
-    if isinstance(mdp, MDP):
-        if (mdp.extras.times or mdp.extras.constraints) and kind not in ("yaml", "yml", "json"):
-            raise FormatError(f"{kind.upper()} cannot hold times or constraints. Write .yaml or .json.")
-        if kind in ("csv", "tsv", "drn") and mdp.as_written()[0].assumptions:
-            raise FormatError(f"{kind.upper()} cannot hold assumptions. Write .yaml or .json.")
-        text = WRITERS[kind](mdp)
-    elif kind in ("yaml", "yml", "json"):
-        text = json_text(mdp) if kind == "json" else yaml_text(mdp)
-    else:
+    elif not isinstance(mdp, MDP):
         raise FormatError(f"{kind.upper()} cannot hold the observations of a POMDP. Write .yaml or .json.")
+    elif mdp.extras.times or mdp.extras.constraints:
+        raise FormatError(f"{kind.upper()} cannot hold times or constraints. Write .yaml or .json.")
+    elif mdp.as_written()[0].assumptions:
+        raise FormatError(f"{kind.upper()} cannot hold assumptions. Write .yaml or .json.")
+    else:
+        text = _PLAIN[kind](mdp)
 
-    def contents(model: MDP | POMDP) -> dict[str, object]:
-        return document_of(model) | dict.fromkeys(("name", "description", "convention"))
+    def contents(model: MDP | POMDP) -> FileContents:
+        settings, tables = document_of(model)
+        return FileContents(settings | dict.fromkeys(("name", "description", "convention")), tables)
 
     wanted = contents(mdp)
     try:

@@ -24,11 +24,11 @@ class SharedMoves:
 
     def of(self, line: Line) -> SharedMove | None:
         """Return the move of a row of P; or None if it is short, or if the model must judge its entries one by one."""
-        if len(line.places) < _SHORTEST or getattr(line.values, "dtype", None) != np.float64:
+        if len(line.places) < _SHORTEST or line.values.dtype != np.float64:
             return None
         if (key := (tuple(line.places), line.values.tobytes())) not in self._moves:
-            is_positive = ((line.values > 0) & (line.values <= 1)).all()
-            self._moves[key] = self._move(line) if is_positive else None
+            doubles = line.values.astype(float)
+            self._moves[key] = self._move(line) if ((doubles > 0) & (doubles <= 1)).all() else None
         return self._moves[key]
 
     def _move(self, line: Line) -> SharedMove | None:

@@ -1,20 +1,23 @@
 """What people type in a model: the words for its settings, and one state spelt in two ways."""
 
 from exactmdp.errors import ModelError, quoted
+from exactmdp.model.inputs import Objective
 from exactmdp.model.labels import loose_spelling
 from exactmdp.model.mdp import MDP
 
 FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "wahr", "vrai"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "", "falsch", "faux"), False
 )
-_OBJECTIVES = dict.fromkeys(("max", "maximise", "maximize", "maximum", "reward", "rewards"), "max") | dict.fromkeys(
-    ("min", "minimise", "minimize", "minimum", "cost", "costs"), "min"
-)
+OBJECTIVES: dict[str, Objective] = {
+    **dict.fromkeys(("max", "maximise", "maximize", "maximum", "reward", "rewards"), "max"),
+    **dict.fromkeys(("min", "minimise", "minimize", "minimum", "cost", "costs"), "min"),
+}
 
 
-def objective_of(word: str) -> str:
-    """Return ``max`` or ``min`` for a word that means one; any other is left for the model to refuse."""
-    return _OBJECTIVES.get(word.lower(), word)
+def objective_of(word: str) -> Objective:
+    if word.lower() not in OBJECTIVES:
+        raise ModelError(f"the objective is 'max' or 'min', not {quoted(word)}.", field="objective")
+    return OBJECTIVES[word.lower()]
 
 
 def spelt_once(mdp: MDP) -> MDP:

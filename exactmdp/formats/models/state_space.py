@@ -12,7 +12,8 @@ from typing import Unpack
 from exactmdp.arithmetic.rational import from_float, magnitude
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
-from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.errors import FormatError, quoted, suggestion
+from exactmdp.formats.files.text import placed
 from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.mdp import MDP
 
@@ -191,9 +192,8 @@ class StateSpace:
         miss the target is worth ∞, as in Storm and PRISM.
         """
         if target is not None and target not in self.labels:
-            hint = (
-                suggestion(target, self.labels) or f" The labels are {', '.join(map(quoted, list(self.labels)[:20]))}."
-            )
+            known = f" The labels are {', '.join(map(quoted, list(self.labels)[:20]))}."
+            hint = suggestion(target, self.labels) or known
             raise FormatError(f"no state has the label {quoted(target)}.{hint}", self.source)
         rewards, names = self._rewards(reward, target), self._action_names()
         named: Callable[[int], str] = self.names.__getitem__ if self.names else str
@@ -216,13 +216,5 @@ class StateSpace:
                 lines.append(line)
         start = {named(s): Fraction(1, len(starts)) for s in starts} or None
         options: ModelOptions = {"discount": 1, "start": start, "unending": unending, "rounding": self.rounding}
-        options["terminal"] = terminal
-        options.update(arguments)
-        try:
-            return MDP(rows, **options)
-        except ModelError as error:
-            raise error.at(
-                self.source if error.row is None or not self.lines else f"{self.source}:{lines[error.row]}"
-            ) from None
-        except ExactMDPError as error:
-            raise error.at(self.source) from None
+        with placed(self.source, lambda row: f"{self.source}:{lines[row]}" if self.lines else ""):
+            return MDP(rows, **(options | {"terminal": terminal} | arguments))

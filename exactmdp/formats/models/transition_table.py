@@ -5,20 +5,25 @@ probability, and its value in the reward column. A line above the header, such a
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from difflib import get_close_matches
 from itertools import filterfalse
 from operator import itemgetter
-from typing import Any, Unpack
+from typing import Unpack
 
-from exactmdp.errors import ExactMDPError, FormatError, ModelError, quoted, suggestion
+from exactmdp.arithmetic.scalars import NumberLike
+from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.formats.files.sheets import Sheet
+from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.titles import DISCOUNT_WORDS, numbers_after
 from exactmdp.formats.models.gymnasium import end_at_flags
 from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import Row
-from exactmdp.model.inputs import ModelSettings
+from exactmdp.model.inputs import ModelOptions, ModelSettings
+from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION, COLUMNS
 from exactmdp.model.rows import dead_end
@@ -38,11 +43,17 @@ _SETTING_IN_TITLE = re.compile(
 )
 
 
-def is_setting(cells: list[str]) -> bool:
-    """Tell whether a row above a table is a setting, as ``discount: 0.9`` is. A state may be called start, too."""
+def _opening(cells: list[str]) -> tuple[str, list[str], list[str]]:
+    """Split a row above a table into its first word, what follows any : or = in that cell, and the other cells."""
     first, *others = filter(None, cells)
     word, *after = re.split(r"[:=]", first.lstrip("# "), maxsplit=1)
-    setting = _SETTINGS.get(word.strip().lower())
+    return word.strip().lower(), after, others
+
+
+def is_setting(cells: list[str]) -> bool:
+    """Tell whether a row above a table is a setting, as ``discount: 0.9`` is. A state may be called start, too."""
+    word, after, others = _opening(cells)
+    setting = _SETTINGS.get(word)
     if setting is None or after:
         return setting is not None
     return len(others) == 1 and cells[0] != "" and (setting in _OF_THE_MODEL or not re.match(r"[-+−.\d]", others[0]))
@@ -72,7 +83,7 @@ class _TableReader:
         self.sheet = sheet
         self.header, self.columns = sheet.find_header(_COLUMNS, _REQUIRED)
         self.settings: dict[str, dict[str, str]] = {word: {} for word in _SETTINGS.values()}
-        self.places: dict[str, int] = {}
+        self.places: dict[str, str] = defaultdict(str)  # of the settings
         if (cost := self.columns.get("cost")) is not None and self.columns.setdefault("reward", cost) != cost:
             raise sheet.error(self.header, "a table has rewards or costs, not both.")
         self._numeric = [self.columns[name] for name in ("probability", "reward") if name in self.columns]
@@ -86,19 +97,18 @@ class _TableReader:
             raise self.sheet.error(row, f"this {word} lacks its name or its value.")
         if self.settings[word].setdefault(key, value) != value:
             raise self.sheet.error(row, f"{quoted(key or word)} is given two different values.")
-        self.places["parameters" if word == "parameter" else word] = row
+        self.places["parameters" if word == "parameter" else word] = self.sheet.place(row)
 
     def titles(self) -> None:
         """Read the settings among the lines above the header."""
         for row in range(self.header):
-            first, *cells = filter(None, self.sheet.rows[row])
-            word, *after = re.split(r"[:=]", first.lstrip("# "), maxsplit=1)
-            word, values = word.strip().lower(), [value.strip() for value in (*after, *cells) if value.strip()]
+            word, after, cells = _opening(self.sheet.rows[row])
+            values = [value.strip() for value in (*after, *cells) if value.strip()]
             if word not in _SETTINGS or word == "parameter":
                 if values and (near := get_close_matches(word, _SETTINGS, 1, 0.85)):
                     hint = "Give it in a row of the table." if word == near[0] else f"Did you mean {near[0]!r}?"
                     raise self.sheet.error(row, f"{quoted(word)} is not a setting above the header. {hint}")
-                title = " ".join([first, *cells])
+                title = " ".join(filter(None, self.sheet.rows[row]))
                 if _SETTING_IN_TITLE.search(title) or numbers_after(DISCOUNT_WORDS, title):
                     mend = "Put each setting on a line of its own, as in 'discount: 0.9'."
                     raise self.sheet.error(row, f"the title {quoted(title)} seems to hold a setting. {mend}")
@@ -176,19 +186,34 @@ class _TableReader:
             raise self.sheet.error(row, "the reward column is empty. Write 0 if nothing is paid.")
         return "0"
 
-    def arguments(self) -> dict[str, Any]:
-        settings = self.settings
-        objective = objective_of(settings["objective"].get("", "min" if "cost" in self.columns else "max"))
-        if objective == "max" and "cost" in self.columns:
-            raise self.sheet.error(self.places["objective"], "costs are minimised. Head the column 'reward' instead.")
-        return {
-            "terminal": {state: value or 0 for state, value in settings["terminal"].items()},
-            "objective": objective,
-            "discount": settings["discount"].get(""),
-            "unending": settings["unending"].get(""),
-            "start": {state: share or 1 for state, share in settings["start"].items()} or None,
-            "parameters": settings["parameter"],
-        }
+    def model(self, overrides: ModelSettings) -> MDP:
+        self.titles()
+        rows, origins = self.rows()
+        settings, has_costs = self.settings, "cost" in self.columns
+        terminal: Mapping[Label, NumberLike] = {state: value or 0 for state, value in settings["terminal"].items()}
+        with placed(self.sheet.source, lambda row: self.sheet.place(origins[row]), self.places.__getitem__):
+            objective = objective_of(settings["objective"].get("", "min" if has_costs else "max"))
+            if objective == "max" and has_costs:
+                raise FormatError("costs are minimised. Head the column 'reward' instead.", self.places["objective"])
+            if "terminal" in self.columns:
+                kept, terminal = end_at_flags(rows, list(map(self.flag, origins)), (), terminal)
+                rows, origins = list(kept.values()), [origins[n] for n in kept]
+            states = dict.fromkeys([*map(itemgetter(0), rows), *terminal])
+            targets = list(map(itemgetter(2), rows))
+            for target in filterfalse(states.__contains__, targets):
+                raise dead_end(target, states, targets.index(target), "add a row for it with the action terminal")
+            arguments: ModelOptions = {
+                "objective": objective,
+                "discount": settings["discount"].get(""),
+                "unending": settings["unending"].get(""),
+                "start": {state: share or 1 for state, share in settings["start"].items()} or None,
+                "parameters": settings["parameter"],
+                "terminal": terminal,
+                **overrides,
+            }
+            mdp = spelt_once(MDP(rows, **arguments))
+        refuse_prose_in_model(mdp.symbols, self.number_rows, self.sheet.place)
+        return mdp
 
 
 def read_table(sheets: list[Sheet], **overrides: Unpack[ModelSettings]) -> MDP:
@@ -204,25 +229,4 @@ def read_table(sheets: list[Sheet], **overrides: Unpack[ModelSettings]) -> MDP:
     reader, *others = readers
     if others:
         raise FormatError(f"{others[0].sheet.source} holds transitions too. Keep one table.", reader.sheet.source)
-    sheet = reader.sheet
-    reader.titles()
-    rows, origins = reader.rows()
-    arguments = reader.arguments()
-    try:
-        if "terminal" in reader.columns:
-            flags = list(map(reader.flag, origins))
-            kept, arguments["terminal"] = end_at_flags(rows, flags, (), arguments["terminal"])
-            rows, origins = list(kept.values()), [origins[n] for n in kept]
-        states = dict.fromkeys([*map(itemgetter(0), rows), *arguments["terminal"]])
-        targets = list(map(itemgetter(2), rows))
-        for target in filterfalse(states.__contains__, targets):
-            raise dead_end(target, states, targets.index(target), "add a row for it with the action terminal")
-        arguments.update(overrides)
-        mdp = spelt_once(MDP(rows, **arguments))
-        refuse_prose_in_model(mdp.symbols, reader.number_rows, sheet.place)
-        return mdp
-    except ModelError as error:
-        row = reader.places.get(error.field or "") if error.row is None else origins[error.row]
-        raise error.at(sheet.source if row is None else sheet.place(row)) from None
-    except ExactMDPError as error:
-        raise error.at(sheet.source) from None
+    return reader.model(overrides)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.printing import number_text
@@ -14,6 +14,7 @@ from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import inert
+from exactmdp.formats.files.text import Tree
 from exactmdp.formats.files.yaml_tree import parse_tree
 from exactmdp.formats.models.grid_file import grid_document, read_grid
 from exactmdp.formats.models.model_file import VERSION
@@ -27,6 +28,13 @@ _ROW_HEADINGS = {
     "transitions": "state, action, next, probability, reward",
     "observations": "action, state entered, observation, probability",
 }
+
+
+class FileContents(NamedTuple):
+    """A model file as text, lists and dicts. The `tables` come last, with a row on each line."""
+
+    settings: dict[str, Tree]
+    tables: dict[str, list[list[str]]]
 
 
 def _number(number: Scalar) -> str:
@@ -45,47 +53,45 @@ def _names(labels: Iterable[Label], kind: str) -> dict[Label, str]:
     return names
 
 
-def file_document(mdp: MDP | POMDP) -> dict[str, Any]:
+def file_document(mdp: MDP | POMDP) -> FileContents:
     """Return a model file. It has a grid's drawing in place of the rows, if that gives the same rows."""
     document = document_of(mdp)
     if not isinstance(mdp, MDP) or (grid := mdp.grid) is None:
         return document
     free, _ = mdp.as_written()
+    extra = [[*row[:3], *map(_number, row[3:])] for row in grid.extra_rows]
+    keys, tables = grid_document(grid, _number), {"transitions": extra} if extra else {}
     try:
-        drawn = read_grid(parse_tree(_json(keys := grid_document(grid, _number)), "", is_json=True).mapping(), {})
+        drawn = read_grid(parse_tree(_json(keys | tables), "", is_json=True).mapping(), {})
     except ExactMDPError:  # as where a mark has a space in it
         return document
     if list(drawn.exact_transitions()) != list(free.exact_transitions()) or drawn.exact_terminal != free.exact_terminal:
         return document
     if drawn.exact_start and not free.exact_start:
         return document
-    implied = {"terminal", "transitions"}
-    implied |= {"start"} if drawn.exact_start == free.exact_start else set()
-    implied |= {"convention"} if mdp.grid and free.written_as == mdp.grid.convention else set()
-    settings = {key: value for key, value in document.items() if key not in implied}
-    return settings | keys
+    implied = {"terminal", "start"} if drawn.exact_start == free.exact_start else {"terminal"}
+    implied |= {"convention"} if free.written_as == grid.convention else set()
+    return FileContents({key: value for key, value in document.settings.items() if key not in implied} | keys, tables)
 
 
-def document_of(model: MDP | POMDP) -> dict[str, Any]:
+def document_of(model: MDP | POMDP) -> FileContents:
     """Return a model's settings and rows as text, lists and dicts. Symbols stay symbols, beside their values."""
     if isinstance(model, MDP):
         return _document(model, *model.as_written())
     free, given = model.as_written()
     seen = _names(model.observations, "observations")
     rows = [[label_text(a), label_text(s), seen[o], _number(p)] for a, s, o, p in free.observation_rows()]
-    return _document(model.mdp, free.mdp, given) | {"observations": rows}
+    settings, tables = _document(model.mdp, free.mdp, given)
+    return FileContents(settings, tables | {"observations": rows})
 
 
-def _document(mdp: MDP, free: MDP, given: dict[str, Scalar]) -> dict[str, Any]:
-    discount = (
-        given.pop(DISCOUNT)
-        if DISCOUNT in given and free.exact_discount == GAMMA and isinstance(given[DISCOUNT], Fraction)
-        else free.exact_discount
-    )
+def _document(mdp: MDP, free: MDP, given: dict[str, Scalar]) -> FileContents:
+    is_given = free.exact_discount == GAMMA and isinstance(given.get(DISCOUNT), Fraction)
+    discount = given.pop(DISCOUNT) if is_given else free.exact_discount
     number, states = cache(_number), _names(mdp.states, "states")
     names = {choices: _names(choices, "actions") for choices in set(mdp.structure.actions)}
     actions = {state: names[choices] for state, choices in zip(mdp.nonterminal, mdp.structure.actions, strict=True)}
-    document = {
+    settings: dict[str, Tree] = {
         "format": str(VERSION),
         "name": mdp.name,
         "description": mdp.description,
@@ -100,7 +106,7 @@ def _document(mdp: MDP, free: MDP, given: dict[str, Scalar]) -> dict[str, Any]:
         **extras_document(free, number),
     }
     rows = [[states[s], actions[s][a], states[t], number(p), number(r)] for s, a, t, p, r in free.exact_transitions()]
-    return {key: value for key, value in document.items() if value} | {"transitions": rows}
+    return FileContents({key: value for key, value in settings.items() if value}, {"transitions": rows})
 
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
@@ -108,17 +114,14 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 
 def json_text(mdp: MDP | POMDP) -> str:
     """Write a model as JSON, with a row on each line and numbers as strings."""
-    text, entries = cache(_json), []
-    for key, value in file_document(mdp).items():
-        if key in _ROW_HEADINGS:
-            lines = [f"[{', '.join(map(text, row))}]" for row in value]
-        elif key == "grid":
-            lines = list(map(text, value.splitlines()))
-        else:
-            entries.append(f"  {_json(key)}: {_json(value)}")
-            continue
-        entries.append(f'  "{key}": [\n' + ",\n".join(f"    {line}" for line in lines) + "\n  ]")
-    return "{\n" + ",\n".join(entries) + "\n}\n"
+    (settings, tables), text = file_document(mdp), cache(_json)
+
+    def tall(lines: Iterable[str]) -> str:
+        return "[\n" + ",\n".join(f"    {line}" for line in lines) + "\n  ]"
+
+    values = {key: tall(map(text, str(x).splitlines())) if key == "grid" else _json(x) for key, x in settings.items()}
+    values |= {key: tall(f"[{', '.join(map(text, row))}]" for row in rows) for key, rows in tables.items()}
+    return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in values.items()) + "\n}\n"
 
 
 def _yaml_word(text: str) -> str:
@@ -140,19 +143,19 @@ def yaml_text(mdp: MDP | POMDP) -> str:
             return f"[{', '.join(map(inline, value))}]"
         return "" if value is None else word(value)
 
-    lines = []
-    for key, value in file_document(mdp).items():
-        if key in _ROW_HEADINGS:
-            lines += [f"{key}:" if value else f"{key}: []", f"  # {_ROW_HEADINGS[key]}"]
-            lines += [f"  - [{', '.join(map(word, row))}]" for row in value]
-        elif key == "grid":
-            lines += ["grid: |", *(f"  {line}" for line in value.splitlines())]
-        elif key == "constraints":
+    (settings, tables), lines = file_document(mdp), []
+    for key, value in settings.items():
+        if key == "grid":
+            lines += ["grid: |", *(f"  {line}" for line in str(value).splitlines())]
+        elif key == "constraints" and isinstance(value, list):
             lines += ["constraints:", *(f"  - {inline(entry)}" for entry in value)]
         elif isinstance(value, dict):
             lines += [f"{key}:", *(f"  {word(name)}: {inline(entry)}".rstrip() for name, entry in value.items())]
         else:
             lines.append(f"{key}: {inline(value)}")
+    for key, rows in tables.items():
+        lines += [f"{key}:" if rows else f"{key}: []", f"  # {_ROW_HEADINGS[key]}"]
+        lines += [f"  - [{', '.join(map(word, row))}]" for row in rows]
     return "\n".join([*lines, ""])
 
 
@@ -163,14 +166,12 @@ def _csv_cell(text: str) -> str:
 
 def csv_text(mdp: MDP, delimiter: str = ",") -> str:
     """Write a model as a table of transitions, followed by rows for its settings. Its name is left out."""
-    document = document_of(mdp)
+    settings, tables = document_of(mdp)
     rows = [["state", "action", "next", "probability", "reward" if mdp.objective == "max" else "cost"]]
-    rows += document["transitions"]
+    rows += tables["transitions"]
     for key, word in ("terminal", "terminal"), ("start", "start"), ("parameters", "parameter"):
-        rows += [[name, word, "", "", value] for name, value in document.get(key, {}).items()]
-    if document["discount"] != "γ":
-        rows.append(["", "discount", "", "", document["discount"]])
-    if mdp.unending:
-        rows.append(["", "unending", "", "", mdp.unending])
+        if isinstance(entries := settings.get(key), dict):
+            rows += [[name, word, "", "", str(value)] for name, value in entries.items()]
+    rows += [["", key, "", "", str(settings[key])] for key in ("discount", "unending") if settings.get(key, "γ") != "γ"]
     cell = cache(_csv_cell)
     return "".join(delimiter.join(map(cell, row)) + "\n" for row in rows)

@@ -6,7 +6,6 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 from math import comb
-from typing import Any
 
 from exactmdp.arithmetic.reading.bounded import Bounded
 from exactmdp.arithmetic.scalars import field_element, scalar
@@ -15,6 +14,7 @@ from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.programs.formulas import (
     Amount,
+    Computed,
     Formula,
     add,
     as_amount,
@@ -31,29 +31,29 @@ MAX_COUNT = 1000  # the mean of a Poisson draw, and the trials of a binomial one
 Shares = list[tuple[Amount, Amount]]
 """Values with their probabilities."""
 
-Read = Callable[[str, Node], Formula]
+Read = Callable[[str, Node], Formula[Amount]]
 
 
-def _whole(value: Any) -> int:
-    if checked_rational(value) != int(value):
-        raise FormatError(f"a whole number is needed, and this is {short(value)}.")
-    return int(value)
+def _whole(value: Amount) -> int:
+    if (number := checked_rational(value)).denominator != 1:
+        raise FormatError(f"a whole number is needed, and this is {short(number)}.")
+    return int(number)
 
 
-def _between(low: Any, high: Any) -> range:
+def _between(low: Amount, high: Amount) -> range:
     if _whole(high) - _whole(low) >= MAX_TRANSITIONS:
         raise LimitError(f"a range has more than {MAX_TRANSITIONS:,} values, which is the limit.")
-    return range(int(low), int(high) + 1)
+    return range(_whole(low), _whole(high) + 1)
 
 
 @lru_cache(maxsize=256)
-def poisson(mean: Any) -> Shares:
+def poisson(mean: Amount) -> Shares:
     """Return Poisson's probabilities, which are irrational, with each P(X ≤ k) rounded. So they sum to 1.
 
     >>> [(k, str(p)) for k, p in poisson(3)[:2]]
     [(0, '49787/1000000'), (1, '149361/1000000')]
     """
-    if not 0 <= checked_rational(mean) <= MAX_COUNT:
+    if not 0 <= (mean := checked_rational(mean)) <= MAX_COUNT:
         raise FormatError(f"the mean of a Poisson draw is from 0 to {MAX_COUNT:,}, not {short(mean)}.")
     digits = Context(prec=50)
     rate = digits.divide(Decimal(mean.numerator), Decimal(mean.denominator))
@@ -68,7 +68,7 @@ def poisson(mean: Any) -> Shares:
     return shares
 
 
-def _binomial(trials: object, p: object) -> Shares:
+def _binomial(trials: Amount, p: Amount) -> Shares:
     if not 0 <= (n := _whole(trials)) <= MAX_COUNT:
         raise FormatError(f"a binomial draw has from 0 to {MAX_COUNT:,} trials, not {n}.")
     steps, hit = Bounded(), field_element(scalar(checked_number(p)))
@@ -79,15 +79,15 @@ def _binomial(trials: object, p: object) -> Shares:
     ]
 
 
-def _applied(function: Callable[..., Any], parts: Sequence[Formula], node: Node) -> Formula:
-    def compute(values: Mapping[str, Amount]) -> Any:
-        with placed(lambda: node.place):
+def _applied(function: Callable[..., Computed], parts: Sequence[Formula[object]], node: Node) -> Formula[Computed]:
+    def compute(values: Mapping[str, Amount]) -> Computed:
+        with placed(node.locate):
             return function(*(part.compute(values) for part in parts))
 
     return Formula(frozenset().union(*(part.names for part in parts)), compute)
 
 
-def read_values(node: Node, read: Read) -> Formula:
+def read_values(node: Node, read: Read) -> Formula[Sequence[Amount]]:
     """Read ``low..high`` or a list, as a formula that gives all the values."""
     if isinstance(node.value, list):
         return _applied(lambda *values: list(dict.fromkeys(values)), [read(x.text(), x) for x in node.sequence()], node)
@@ -105,21 +105,23 @@ def _checked(shares: Shares) -> Shares:
     return [(value, p) for value, p in totals.items() if p != 0]
 
 
-def read_draw(node: Node, read: Read) -> Formula:
+def _uniform(values: Sequence[Amount]) -> Shares:
+    return _checked([(x, Fraction(1, len(values))) for x in values])
+
+
+def read_draw(node: Node, read: Read) -> Formula[Shares]:
     """Read a distribution, as a formula that gives its `Shares`. The values of a range or a list are equally likely."""
     if isinstance(node.value, dict):
         parts = [read(text, entry) for value, entry in node.mapping().items() for text in (value, entry.text())]
         return _applied(lambda *flat: _checked(list(zip(flat[::2], flat[1::2], strict=True))), parts, node)
     if isinstance(node.value, list):
         parts = [read(entry.text(), entry) for entry in node.sequence()]
-        return _applied(lambda *values: _checked([(x, Fraction(1, len(values))) for x in values]), parts, node)
+        return _applied(lambda *values: _uniform(values), parts, node)
     if named := re.fullmatch(r"(?is)(poisson|binomial) *\((.*)\)", node.text().strip()):
         is_poisson, parts = named[1].lower() == "poisson", [read(text, node) for text in split(",", named[2])]
         if len(parts) != (1 if is_poisson else 2):
             raise node.expected("poisson(mean) or binomial(trials, p)")
         return _applied(lambda *x: _checked(poisson(*x) if is_poisson else _binomial(*x)), parts, node)
-    if not re.search(r"\.\.|…", node.value):
+    if not re.search(r"\.\.|…", node.text()):
         raise node.expected("{value: probability}, a range, a list, poisson(mean) or binomial(trials, p)")
-    return _applied(
-        lambda values: _checked([(x, Fraction(1, len(values))) for x in values]), [read_values(node, read)], node
-    )
+    return _applied(_uniform, [read_values(node, read)], node)

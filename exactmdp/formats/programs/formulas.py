@@ -10,83 +10,86 @@ import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.reading.bounded import Bounded
 from exactmdp.arithmetic.reading.literals import plain_signs
-from exactmdp.arithmetic.scalars import field_element, scalar
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, scalar
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted
 
 MAX_LENGTH, MAX_DEPTH = 1000, 40
 PRIME = "ʹ"  # a letter that looks like a prime, so that stock' is a name to the parser
 
-Amount: TypeAlias = int | Fraction | RationalFunction | str
+Rational: TypeAlias = int | Fraction
+Amount: TypeAlias = int | Scalar | str
 """A number, or a word such as the name of an action."""
 
-Compute: TypeAlias = Callable[[Mapping[str, Amount]], Any]
+Compute: TypeAlias = Callable[[Mapping[str, Amount]], Amount]
+Computed = TypeVar("Computed", covariant=True)
+_Operator: TypeAlias = Callable[[Amount, Amount], Amount]
 
 
-class Formula(NamedTuple):
+class Formula(NamedTuple, Generic[Computed]):
     """The names that a formula uses, and the function that gives its value from theirs."""
 
     names: frozenset[str]
-    compute: Compute
+    compute: Callable[[Mapping[str, Amount]], Computed]
 
 
-def as_amount(number: Any) -> Amount:
+def as_amount(given: NumberLike) -> int | Scalar:
     """Return a whole number as an `int`, with which it is quick to compute."""
-    number = scalar(number)
+    number = scalar(given)
     return int(number) if isinstance(number, Fraction) and number.denominator == 1 else number
 
 
-def checked_number(value: object) -> Any:
+def checked_number(value: Amount) -> int | Scalar:
     if isinstance(value, str):
         raise FormatError(f"{quoted(value)} is a word, and a number is needed.")
     return value
 
 
-def checked_rational(value: Any) -> Any:
-    if type(value) is not int and isinstance(checked_number(value), RationalFunction):
+def checked_rational(value: Amount) -> Rational:
+    if isinstance(number := value if type(value) is int else checked_number(value), RationalFunction):
         raise FormatError(
-            f"{quoted(value.symbols[0])} is not defined, and a symbol can only be a probability or a reward. "
+            f"{quoted(number.symbols[0])} is not defined, and a symbol can only be a probability or a reward. "
             "If it is a number, give it under 'constants'."
         )
-    return value
+    return number
 
 
-def _is_short(value: Any) -> bool:
-    return type(value) in (int, Fraction) and abs(value.numerator) < 2**256 > value.denominator
+def _is_short(value: Amount) -> TypeGuard[Rational]:
+    return isinstance(value, (int, Fraction)) and abs(value.numerator) < 2**256 and value.denominator < 2**256
 
 
-def _arithmetic(method: str, quick: Callable[[Any, Any], Any] | None = None) -> Callable[[Any, Any], Amount]:
-    def apply(left: object, right: object) -> Amount:
+def _arithmetic(method: str, quick: Callable[[Rational, Rational], Rational] | None = None) -> _Operator:
+    def apply(left: Amount, right: Amount) -> Amount:
         if quick and type(left) is int and type(right) is int and abs(left) + abs(right) < 2**64:
-            return quick(left, right)  # type: ignore[no-any-return]
+            return quick(left, right)
         if quick and _is_short(left) and _is_short(right):
             result = quick(left, right)
-            return result.numerator if result.denominator == 1 else result  # type: ignore[no-any-return]
+            return result.numerator if result.denominator == 1 else result
         if method == "multiply" and type(left) is int and left == 1:  # as the first factor of a probability is
-            return checked_number(right)  # type: ignore[no-any-return]
+            return checked_number(right)
         operands = (field_element(scalar(checked_number(x))) for x in (left, right))
         return as_amount(getattr(Bounded(), method)(*operands))
 
     return apply
 
 
-def _on_rationals(function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_rationals(function: Callable[..., Amount]) -> Callable[..., Amount]:
     return lambda *values: function(*map(checked_rational, values))
 
 
 def _equal(left: Amount, right: Amount) -> bool:
     if type(left) is type(right) and type(left) in (int, str):
         return left == right
-    return bool(checked_rational(left) == checked_rational(right))
+    return checked_rational(left) == checked_rational(right)
 
 
 add, multiply = _arithmetic("add", operator.add), _arithmetic("multiply", operator.mul)
 _subtract = _arithmetic("subtract", operator.sub)
-_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+_OPERATORS: dict[type, _Operator] = {
     ast.Add: add,
     ast.Sub: _subtract,
     ast.Mult: multiply,
@@ -101,13 +104,13 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Gt: _on_rationals(operator.gt),
     ast.GtE: _on_rationals(operator.ge),
 }
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs, "floor": math.floor, "ceil": math.ceil}
+_FUNCTIONS = {function.__name__: _on_rationals(function) for function in (min, max, abs, math.floor, math.ceil)}
 
 
 class _Reading:
     """Turns one tree into a function. `mean` is told of each mean(…), and returns a name to stand for it."""
 
-    def __init__(self, text: str, mean: Callable[[Formula], str]) -> None:
+    def __init__(self, text: str, mean: Callable[[Formula[Amount]], str]) -> None:
         self.text, self.mean = text, mean
         self.names: set[str] = set()
 
@@ -137,7 +140,7 @@ class _Reading:
                 return lambda values: apply(x(values), y(values))
             case ast.Compare(left, [sign], [right]) if type(sign) in _OPERATORS:
                 (x, y), holds = parts(left, right), _OPERATORS[type(sign)]
-                return lambda values: int(holds(x(values), y(values)))
+                return lambda values: 1 if holds(x(values), y(values)) else 0
             case ast.Compare(left, signs, others) if all(type(sign) in _OPERATORS for sign in signs):
                 links = list(zip([_OPERATORS[type(x)] for x in signs], pairwise(parts(left, *others)), strict=True))
                 return lambda values: int(all(holds(x(values), y(values)) for holds, (x, y) in links))
@@ -153,13 +156,13 @@ class _Reading:
                 return self.read(ast.Name(self.mean(Formula(frozenset(inner.names), compute))), depth)
             case ast.Call(ast.Name(name), [_, *more] as operands, []) if name in _FUNCTIONS:
                 if bool(more) == (name in ("min", "max")):
-                    terms, function = parts(*operands), _on_rationals(_FUNCTIONS[name])
+                    terms, function = parts(*operands), _FUNCTIONS[name]
                     return lambda values: function(*(term(values) for term in terms))
         known = f" The functions are {', '.join(_FUNCTIONS)} and mean." if isinstance(node, ast.Call) else ""
         raise FormatError(f"{quoted(written)} has no meaning in a formula.{known}")
 
 
-def read_formula(text: str, place: str, mean: Callable[[Formula], str]) -> Formula:
+def read_formula(text: str, place: str, mean: Callable[[Formula[Amount]], str]) -> Formula[Amount]:
     """Read a formula. Any error, now or when it is computed, has this `place`.
 
     >>> read_formula("min(x, 2) + 0.1 if x > 0 else 0", "here", str).compute({"x": 3})
@@ -181,7 +184,7 @@ def read_formula(text: str, place: str, mean: Callable[[Formula], str]) -> Formu
     except ExactMDPError as error:
         raise error.at(place) from None
 
-    def compute(values: Mapping[str, Amount]) -> Any:
+    def compute(values: Mapping[str, Amount]) -> Amount:
         try:
             return inner(values)
         except ZeroDivisionError:

@@ -12,12 +12,11 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import filterfalse, product
 from keyword import iskeyword
 from math import lcm, prod
-from typing import Any
 
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import fraction_text
 from exactmdp.arithmetic.reading.bounded import LONG
-from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import placed
@@ -36,6 +35,8 @@ from exactmdp.formats.programs.formulas import (
 )
 from exactmdp.model.builders import MAX_DISCOVERED
 from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION, Convention
+from exactmdp.model.graph import reachable
+from exactmdp.model.inputs import ModelOptions
 from exactmdp.model.labels import Labels
 from exactmdp.model.nested import CHAIN_ACTION
 from exactmdp.model.rows import MAX_TRANSITIONS, check_size
@@ -47,8 +48,9 @@ _KEYS = ("state", "until", "action", "allowed", "let", "draw", "next", "reward")
 _SYNONYMS = {"states": "state", "actions": "action", "draws": "draw", "terminal": "until"}
 _REWARD = "the reward"  # no variable can have this name
 
-_Row = tuple[str, str, str | SharedMove, Any, Any]
-_Outcomes = list[tuple[str | SharedMove, Any, Any]]  # next states, with their probabilities and rewards
+_Row = tuple[str, str, str | SharedMove, Amount, Amount]
+_Outcomes = list[tuple[str | SharedMove, Amount, Amount]]  # next states, with their probabilities and rewards
+_Ranges = dict[str, Formula[Sequence[Amount]]]
 _States = dict[str, tuple[dict[str, Amount], bool]]
 _Joint = list[tuple[tuple[Amount, ...], Amount]]  # values of several names, with their probabilities
 
@@ -69,12 +71,12 @@ def _label(values: Sequence[Amount]) -> str:
     return texts[0] if len(texts) == 1 else f"({','.join(texts)})"
 
 
-def _whole_weights(probabilities: Sequence[Any]) -> list[int]:
+def _whole_weights(probabilities: Sequence[Amount]) -> list[int]:
     """Return the least whole numbers in proportion to probabilities; none if those have symbols or are very long."""
-    if not all(isinstance(p, int | Fraction) and p > 0 for p in probabilities):
-        return []
-    common = lcm(*(p.denominator for p in probabilities))
-    return [p.numerator * (common // p.denominator) for p in probabilities] if common.bit_length() <= LONG else []
+    shares = [p for p in probabilities if isinstance(p, int | Fraction) and p > 0]
+    common = lcm(*(p.denominator for p in shares))
+    is_plain = len(shares) == len(probabilities) and common.bit_length() <= LONG
+    return [p.numerator * (common // p.denominator) for p in shares] if is_plain else []
 
 
 class Rules:
@@ -83,7 +85,7 @@ class Rules:
     def __init__(self, node: Node, constants: Mapping[str, Amount], symbols: Sequence[str]) -> None:
         self._fields = fields = node.fields(_KEYS, ("state", "next"), _SYNONYMS)
         self._fixed: dict[str, Amount] = dict(constants)
-        self._means: dict[str, Formula] = {}
+        self._means: dict[str, Formula[Amount]] = {}
         self._used: dict[str, str] = {}  # the place where each name is first used
         self._work = 0
         parts = {
@@ -113,8 +115,8 @@ class Rules:
 
     # Reading
 
-    def _read(self, text: str, node: Node) -> Formula:
-        def mean(inner: Formula) -> str:
+    def _read(self, text: str, node: Node) -> Formula[Amount]:
+        def mean(inner: Formula[Amount]) -> str:
             self._means[name := f"mean {len(self._means)}"] = inner
             self._used.update((used, node.place) for used in inner.names if used not in self._used)
             return name
@@ -150,7 +152,8 @@ class Rules:
 
     def _find_draws(self, node: Node) -> None:
         """Find the draws on which each definition depends, in an order in which they can be made."""
-        needs = {name: formula.names for name, formula in (self._defined | self._draws | self._means).items()}
+        formulas = self._defined | self._draws | self._means
+        self._needs = needs = {name: formula.names for name, formula in formulas.items()}
         if len(needs) + len(self._actions) > MAX_DEFINITIONS:
             raise LimitError(f"the rules define more than {MAX_DEFINITIONS} names, which is the limit.", node.place)
         try:
@@ -186,19 +189,15 @@ class Rules:
             raise FormatError(
                 f"{quoted(name)} is not known yet: first comes the state, then the action, then the draws."
             )
-        value: Amount = self._defined[name].compute(values)
-        return value
+        return self._defined[name].compute(values)
 
-    def _formulas(self, names: tuple[str, ...]) -> list[Formula]:
+    def _formulas(self, names: tuple[str, ...]) -> list[Formula[Amount]]:
         return [self._means.get(name) or self._defined[name] for name in names]
 
     def _new_inputs(self, names: tuple[str, ...]) -> tuple[list[str], list[str]]:
         """Return the draws that some definitions depend on, and the names that are sure and that they read."""
-        seen, queue = set(), [used for formula in self._formulas(names) for used in formula.names]
-        for name in queue:
-            if name not in seen:
-                seen.add(name)
-                queue += (self._draws.get(name) or self._defined[name]).names if self._random[name] else ()
+        first = (used for formula in self._formulas(names) for used in formula.names)
+        seen = set(reachable(first, lambda name: self._needs[name] if self._random[name] else ()))
         order = [name for name in self._order if name in seen]
         return [name for name in order if name in self._draws], [name for name in order if not self._random[name]]
 
@@ -241,7 +240,7 @@ class Rules:
             groups.append((members, self._random[name].union(*(draws for _, draws in joined))))
         return [tuple(members) for members, _ in groups]
 
-    def _settings(self, variables: dict[str, Formula], given: dict[str, Amount], limit: int) -> list[dict[str, Amount]]:
+    def _settings(self, variables: _Ranges, given: dict[str, Amount], limit: int) -> list[dict[str, Amount]]:
         """Return each way to give the variables values. A range may depend on the variables before it."""
         ways = [given]
         for name, formula in variables.items():
@@ -277,7 +276,7 @@ class Rules:
         def moves(inputs: tuple[tuple[Amount, ...], ...]) -> _Outcomes:
             joints = list(map(self._joint, moving, inputs))
             return [
-                (t, reduce(multiply, [p for _, p in parts]), None if paid_apart else checked_number(parts[-1][0][-1]))
+                (t, reduce(multiply, [p for _, p in parts]), 0 if paid_apart else checked_number(parts[-1][0][-1]))
                 for t, parts in zip(reached(joints), product(*joints), strict=True)
             ]
 
@@ -302,7 +301,7 @@ class Rules:
 
     def states(self) -> _States:
         """Return the variables of each state, and whether ``until`` makes it terminal."""
-        with placed(lambda: self._fields["state"].place):
+        with placed(self._fields["state"].locate):
             ways = self._settings(self._states, {}, MAX_DISCOVERED)
             labels = [_label(list(way.values())) for way in ways]
         with placed(lambda: self._fields["until"].place):
@@ -332,7 +331,7 @@ class Rules:
 
 def _constants(node: Node | None, given: dict[str, NumberLike]) -> dict[str, Amount]:
     """Return the file's constants, and take out of `given` the values that replace theirs."""
-    constants = {}
+    constants: dict[str, Amount] = {}
     for name, part in node.mapping().items() if node else ():
         with placed(part.place):
             value = scalar(given.pop(key) if (key := canonical_name(name)) in given else part.text("a number"))
@@ -343,14 +342,15 @@ def _constants(node: Node | None, given: dict[str, NumberLike]) -> dict[str, Amo
 
 
 def rows_of_rules(
-    fields: dict[str, Node], terminal: dict[str, Any], arguments: dict[str, Any], given: dict[str, NumberLike]
+    fields: dict[str, Node], terminal: dict[str, Scalar | None], arguments: ModelOptions, given: dict[str, NumberLike]
 ) -> Iterator[_Row]:
     """Return the rows of a model file's rules. Add to its `terminal` states, and to the `arguments` of `MDP`."""
     before = set(given)
     constants = _constants(fields.get("constants"), given)
-    for name in constants.keys() & arguments.get("parameters", {}).keys():
+    parameters = list(arguments.get("parameters") or ())
+    for name in constants.keys() & parameters:
         raise fields["parameters"].error(f"{quoted(name)} is a constant already.")
-    rules = Rules(fields["rules"], constants, list(arguments.get("parameters", ())))
+    rules = Rules(fields["rules"], constants, parameters)
     states = rules.states()
     labels, names, listed = Labels(states, "state"), list(states), list(terminal.items())
     terminal.clear()
@@ -361,7 +361,7 @@ def rows_of_rules(
     notes = [note for note in (rules.note, f"built with {', '.join(changed)}" if changed else None) if note]
     if notes or "rewards" not in fields:
         convention = ROW_CONVENTION if rules.pays_by_outcome or "rewards" in fields else CONVENTIONS["action"]
-        if "convention" in arguments:
-            convention = Convention.described_as(arguments["convention"])
+        if isinstance(described := arguments.get("convention"), str):
+            convention = Convention.described_as(described)
         arguments["convention"] = reduce(Convention.followed_by, notes, convention)
     return rules.rows(states, terminal, share="rewards" not in fields)

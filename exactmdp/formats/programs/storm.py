@@ -7,7 +7,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Unpack
+from typing import Unpack
 
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
@@ -16,6 +16,7 @@ from exactmdp.errors import FormatError, LimitError
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.models.drn import drn_space
 from exactmdp.formats.models.state_space import unsupported
+from exactmdp.formats.programs.storm_process import BuildAnswer, BuildRequest
 from exactmdp.model.conventions import CONVENTIONS
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
@@ -31,7 +32,7 @@ def _constant_text(value: NumberLike) -> str | None:
     return None if symbols_of(number) else number_text(number)
 
 
-def _ask_storm(text: str, request: dict[str, Any]) -> tuple[dict[str, Any], str]:
+def _ask_storm(text: str, request: BuildRequest) -> tuple[BuildAnswer, str]:
     """Return the answer of `storm_process`, and the model as DRN if it made one."""
     if find_spec("stormpy") is None:
         raise FormatError(
@@ -92,7 +93,7 @@ def read_program(
     with placed(source):
         names = {name: name if name in words.values() else words.get(name, name) for name in constants}
         values = {names[name]: x for name, value in constants.items() if (x := _constant_text(value)) is not None}
-        request = {"is_jani": text.lstrip()[:1] == "{", "target": target, "constants": values, "limit": MAX_STATES}
+        request = BuildRequest(is_jani=text.lstrip()[:1] == "{", target=target, constants=values, limit=MAX_STATES)
         answer, drn = _ask_storm(text, request)
         if "unsupported" in answer:
             raise unsupported(answer["unsupported"])

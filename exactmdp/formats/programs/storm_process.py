@@ -9,16 +9,39 @@ import re
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, TypeAlias, TypedDict
 
 MAX_BYTES = 2 * 2**30
+
+
+StormObject: TypeAlias = Any  # stormpy has no types
+
+
+class BuildRequest(TypedDict):
+    is_jani: bool
+    target: str | None
+    constants: dict[str, str]
+    limit: int  # of states
+
+
+class BuildAnswer(TypedDict, total=False):
+    used: list[str]  # the constants that got a value
+    states: list[str]
+    goals: list[int]
+    unsupported: str  # this, or any key below it, says why there is no model
+    too_large: bool
+    refusal: str
+    error: str
 
 
 class Refusal(Exception):
     """The message is for the user."""
 
 
-def _with_constants(stormpy: Any, program: Any, given: dict[str, str]) -> tuple[Any, list[str], list[str]]:
+def _with_constants(
+    stormpy: ModuleType, program: StormObject, given: dict[str, str]
+) -> tuple[StormObject, list[str], list[str]]:
     """Return the program with values for its constants, the names of those that got one, and of those left free."""
     values, free = {}, []
     for constant in program.constants:
@@ -42,14 +65,14 @@ def _with_constants(stormpy: Any, program: Any, given: dict[str, str]) -> tuple[
     return program, list(values), [constant.name for constant in free]
 
 
-def _built(stormpy: Any, program: Any, numbers: Any, condition: Any = None) -> Any:
+def _built(stormpy: ModuleType, program: StormObject, numbers: type, condition: StormObject = None) -> StormObject:
     options = stormpy.BuilderOptions(condition, build_full=True)
     options.set_build_choice_origins(False)
     options.set_exploration_checks()  # without them, a variable that leaves its range wraps round in silence
     return stormpy.build_model[numbers](program, options=options)
 
 
-def build(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
+def build(folder: Path, request: BuildRequest) -> BuildAnswer:
     """Write the model as DRN, and return what that leaves out."""
     import stormpy
 
@@ -74,7 +97,7 @@ def build(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     model = _built(stormpy, program, numbers)
     if model.nr_states > request["limit"]:
         return {"too_large": True}
-    answer: dict[str, Any] = {"used": used}
+    answer: BuildAnswer = {"used": used}
     if target is not None and model.labeling.contains_label(target):
         answer["goals"] = list(model.labeling.get_states(target))  # DRN leaves out a label that no state has
     elif target is not None:

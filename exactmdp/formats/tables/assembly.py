@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Unpack
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
-from exactmdp.errors import FormatError, ModelError, quoted
+from exactmdp.errors import FormatError, quoted
 from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheets
 from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet
@@ -121,13 +121,17 @@ def _headings(block: Block) -> str:
     return " ".join([block.title, *(block.cells(block.rows[0]) if block.rows else ())])
 
 
+def _is_stochastic(matrix: Matrix) -> bool:
+    return sum_to_one((entry.state, entry.text) for entry in matrix.entries)
+
+
 def _holds_rewards(name: str, others: Sequence[str] = (), block: Block | None = None) -> bool:
     """Tell from its name whether a table has rewards. Beside one that is called L, one called R is a move."""
     if name.upper() == "R" and block:
         if "L" in map(str.upper, others):
             return False
         matrix = read_matrix(block)
-        if matrix and matrix.entries and sum_to_one((entry.state, entry.text) for entry in matrix.entries):
+        if matrix and matrix.entries and _is_stochastic(matrix):
             message = "R may be the rewards, or an action: its rows sum to 1. Call it 'rewards', or 'action R'."
             raise block.sheet.error(block.rows[0], message)
     return bool(REWARD_WORD.search(name)) and not re.search("(?i)transition|probabilit|process", name)
@@ -150,7 +154,7 @@ def read_sheets_as_model(
     else:
         apart = [x for x in others if _holds_rewards(_name(x), names, next(blocks_of(x), None))]
     sheets = [sheet for sheet in sheets if not any(sheet is other for other in apart)] or sheets
-    paying = [(block.title if several else _name(sheet), block) for sheet in apart for several, block in _blocks(sheet)]
+    paying = [named for sheet in apart for named in _named_blocks(sheet)]
     amounts: Amounts = {}
     order: list[str] = []
     words = ""
@@ -170,8 +174,7 @@ def read_sheets_as_model(
     if rewards is not None and (is_paid or paying):
         raise _paid_already(rewards, source)
     if not (is_paid or paying) and (rewards := rewards or (None if is_whole else rewards_beside(source))):
-        found = [(sheet, *pair) for sheet in read_sheets(rewards, spaced=True) for pair in _blocks(sheet)]
-        paying = [(block.title if several else _name(sheet), block) for sheet, several, block in found]
+        paying = [named for sheet in read_sheets(rewards, spaced=True) for named in _named_blocks(sheet)]
     unread = next(filter(REWARD_WORD.search, map(_name, others)), rewards_beside(source))
     if unread and is_whole and not (is_paid or paying):
         hint = f"Rewards are read from {quoted(os.path.basename(unread))} only if --reward names it."
@@ -186,24 +189,22 @@ def read_sheets_as_model(
     for _, block in paying:
         for row in (row for row in block.titles if is_setting(block.sheet.rows[row])):
             raise block.sheet.error(row, "put this setting above the transitions, and not above the rewards.")
-    try:
+    with placed(source):
         return _paying(read_table(tables, **overrides), paying, amounts, order)
-    except ModelError as error:
-        raise error.at(source) from None
 
 
 def _paid_already(rewards: str, source: str) -> FormatError:
     return FormatError(f"this file has rewards of its own, so those in {quoted(rewards)} cannot be used.", source)
 
 
-def _blocks(sheet: Sheet) -> list[tuple[bool, Block]]:
-    """Return the blocks of a sheet of rewards, each with whether it has several. Only matrices are stacked."""
+def _named_blocks(sheet: Sheet) -> list[tuple[str, Block]]:
+    """Return the blocks of a sheet of rewards with their titles, or its one block with the sheet's name."""
     blocks = [block for block in blocks_of(sheet, several=True) if block.rows]
-    if len(blocks) > 1 and all(map(read_matrix, blocks)):
-        return [(True, block) for block in blocks]
+    if len(blocks) > 1 and all(map(read_matrix, blocks)):  # only matrices are stacked
+        return [(block.title, block) for block in blocks]
     if not (blocks := list(blocks_of(sheet))):
         raise FormatError("no rewards were found here.", sheet.source)
-    return [(False, blocks[0])]
+    return [(_name(sheet), blocks[0])]
 
 
 def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dict[str, Matrix], list[Block]]:
@@ -211,9 +212,8 @@ def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dic
     found: list[tuple[Matrix, bool]] = []
     settings, rewards, unread = [], [], []
     for sheet in sheets:
-        blocks = (
-            [] if NOTES_HEADING.fullmatch(_name(sheet)) and len(sheets) > 1 else list(blocks_of(sheet, several=True))
-        )
+        is_notes = NOTES_HEADING.fullmatch(_name(sheet)) and len(sheets) > 1
+        blocks = [] if is_notes else list(blocks_of(sheet, several=True))
         if not blocks and any(map(is_setting, sheet.rows)):
             blocks = [Block(sheet, list(range(len(sheet.rows))), [], 0)]
         here: list[Matrix] = []
@@ -231,12 +231,8 @@ def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dic
             else:
                 settings.append(block)
         found += [(matrix, len(here) == 1) for matrix in here]
-    if (
-        len(found) == 1
-        and not found[0][0].is_labelled
-        and not sum_to_one((e.state, e.text) for e in found[0][0].entries)
-        and without_header(found[0][0].block.sheet)
-    ):
+    only = found[0][0] if len(found) == 1 else None
+    if only and not (only.is_labelled or _is_stochastic(only)) and without_header(only.block.sheet):
         return {}, []
     for block in unread if found else ():
         mend = "If it holds rewards, call it 'rewards'; if it is not to be read, put it on a sheet called 'notes'."

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from exactmdp.arithmetic.reading.literals import plain_signs, read_numeral
-from exactmdp.formats.files.sheets import Sheet, header_word
+from exactmdp.formats.files.sheets import Sheet, first_filled, header_word, trimmed
 from exactmdp.formats.models.transition_table import is_setting
 
 _SPELT_OUT = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+|/\d+| ?%)?|[½⅓⅔¼¾]")
@@ -29,8 +29,7 @@ class Block(NamedTuple):
 
     def cells(self, row: int) -> list[str]:
         """Return a row without the empty cells at its end."""
-        cells = self.sheet.rows[row]
-        return cells[self.left : _length(cells)]
+        return trimmed(self.sheet.rows[row][self.left :])
 
     def number(self, row: int, column: int, first: int = 0) -> str:
         """Return a cell as the text of a number. The columns from `first` on hold numbers."""
@@ -42,17 +41,6 @@ class Block(NamedTuple):
         """The nearest line above that is no setting."""
         rows = (self.sheet.rows[row] for row in reversed(self.titles))
         return next((" ".join(filter(None, cells)) for cells in rows if not is_setting(cells)), "")
-
-
-def _length(cells: list[str]) -> int:
-    length = len(cells)
-    while length and not cells[length - 1]:
-        length -= 1
-    return length
-
-
-def _margin(cells: list[str]) -> int:
-    return next(column for column, cell in enumerate(cells) if cell)
 
 
 def _labels_first(sheet: Sheet) -> Sheet:
@@ -75,20 +63,20 @@ def blocks_of(sheet: Sheet, several: bool = False) -> Iterator[Block]:
     sheet = _labels_first(sheet)
     rows = sheet.rows
     lone = [cells.count("") == len(cells) - 1 for cells in rows]
-    aside = [is_setting(cells) or cells[_margin(cells)].startswith("#") for cells in rows]
+    aside = [is_setting(cells) or cells[first_filled(cells)].startswith("#") for cells in rows]
     body = [row for row in range(len(rows)) if not (lone[row] or aside[row])]
     if not body:  # a single column
-        numbers = [row for row in range(len(rows)) if is_number(rows[row][_margin(rows[row])])]
+        numbers = [row for row in range(len(rows)) if is_number(rows[row][first_filled(rows[row])])]
         if numbers:
-            yield Block(sheet, list(range(numbers[0])), list(range(numbers[0], len(rows))), _margin(rows[-1]))
+            yield Block(sheet, list(range(numbers[0])), list(range(numbers[0], len(rows))), first_filled(rows[-1]))
         return
-    left, width = min(_margin(rows[row]) for row in body), max(_length(rows[row]) for row in body)
+    left, width = min(first_filled(rows[row]) for row in body), max(len(trimmed(rows[row])) for row in body)
     titles: list[int] = []
     block: Block | None = None
     head: list[str] = []
     labels: set[str] = set()
     for row in range(len(rows)):
-        cells = rows[row][left : _length(rows[row])]
+        cells = trimmed(rows[row][left:])
         first = cells[0] if cells else ""
         if block is None:
             # A header is as wide as its table, or has no corner. A row of a matrix may stop at its last entry.

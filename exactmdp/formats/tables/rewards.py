@@ -12,11 +12,8 @@ from exactmdp.formats.tables.matrix import TOTAL, read_matrix
 from exactmdp.model.labels import Labels, loose_spelling
 from exactmdp.model.nested import ROW_SYNONYMS
 
-Key: TypeAlias = tuple[str, str, str]
-"""A state, an action and a next state, of which the last two may be empty."""
-
-Amounts: TypeAlias = dict[Key, tuple[str, str]]
-"""The text of each reward, and its place."""
+Amounts: TypeAlias = dict[tuple[str, str, str], tuple[str, str]]
+"""The text and the place of each reward, by state, action and next state. The last two may be empty."""
 
 _Readings: TypeAlias = dict[str, Callable[[], Amounts]]  # the ways to read a block, by their words
 
@@ -139,7 +136,7 @@ def read_rewards(block: Block, known: Known) -> Amounts:
         if len(set(named) & {*_PARTS, "reward"}) < len(named) or "reward" not in parts:
             raise block.sheet.error(top, "the headings of rewards are state, action, next and reward, each once.")
         return _listed(block, below, parts, known)
-    # pandas heads a Series 0, and R a vector x. Any other number makes the first row one of the list.
+    # pandas heads a Series 0, and R a vector x. Another number makes the first row one of the list.
     is_heading = not is_number(head[-1]) or not head[0] or parts[0] == "state" or width > 2
     has_corner = bool(below) and is_heading and loose_spelling(head[0]) not in labels and not is_number(head[0])
     if has_corner and width == 2 and (head[-1] not in known.actions or is_number(head[-1])):

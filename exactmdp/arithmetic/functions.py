@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import prod
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
@@ -200,7 +200,22 @@ class RationalFunction:
 FieldElement: TypeAlias = fmpq | RationalFunction
 """A `Scalar` as solvers compute with it. FLINT's rational is much faster than `Fraction`, and never equal to one."""
 
+RingElement: TypeAlias = int | fmpz | FieldElement
+"""An entry of a matrix or a polynomial. Whole numbers are left as they are, which is quickest."""
+
 GAMMA = RationalFunction.symbol(DISCOUNT)
+
+
+def known_rational(number: int | FieldElement) -> int | fmpq:
+    """Return a number that is known to have no symbol, and so can be compared and taken apart."""
+    if isinstance(number, RationalFunction):
+        raise TypeError(f"expected a rational, not {number!r}")
+    return number
+
+
+def as_function(number: int | FieldElement) -> RationalFunction:
+    """Return a number as a function, which is constant for a rational."""
+    return number if isinstance(number, RationalFunction) else GAMMA * 0 + number
 
 
 def _unpickle(names: Sequence[str], own: OwnSymbols, *parts: Mapping[tuple[int, ...], int]) -> RationalFunction:
@@ -229,7 +244,7 @@ def coefficients_in(polynomial: fmpz_mpoly, name: str) -> list[fmpz_poly]:
     return list(parts.values())
 
 
-def polynomial_at(coefficients: Sequence[Any], point: FieldElement) -> FieldElement:
+def polynomial_at(coefficients: Sequence[RingElement], point: FieldElement) -> FieldElement:
     """Evaluate a polynomial, given from its constant term up, by Horner's rule."""
     total: FieldElement = fmpq()
     for coefficient in reversed(coefficients):

@@ -8,6 +8,7 @@ a loop. For the others a potential w bounds the mean: Pw - w - bias ≤ 0 from a
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from exactmdp.arithmetic.functions import known_rational
 from exactmdp.model.graph import entering_actions
 from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum
@@ -31,7 +32,7 @@ def progress(optimum: Optimum, policy: Policy) -> tuple[Progress, Progress]:
     for side, allowed in sides.items():
         ranks, staying = _ranks(table, allowed)
         potential = {}
-        if any(side * optimum.values[state] < 0 for state in staying):  # else w = 0 will do
+        if any(side * known_rational(optimum.values[state]) < 0 for state in staying):  # else w = 0 will do
             after = _unbeaten(table, policy, staying).term(BIAS + 1).entries(staying)
             potential = {state: after[state] - optimum.values[state] for state in staying}
         found.append(Progress(ranks, potential))

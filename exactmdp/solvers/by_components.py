@@ -4,7 +4,7 @@ A state that cannot return to itself needs one backup. Any other component needs
 given, and policy iteration if it is not.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain
@@ -12,7 +12,7 @@ from typing import Any
 
 from flint import fmpq, fmpz_poly
 
-from exactmdp.arithmetic.functions import GAMMA
+from exactmdp.arithmetic.functions import GAMMA, known_rational
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar
@@ -31,10 +31,10 @@ _BATCH = 400  # states; in a larger model, small components are solved together 
 _WHOLE_UP_TO = 400  # states for which closed forms are found in one piece
 
 
-class Values(dict[int, Any]):
+class Values(dict[int, FieldElement]):
     """Values by state. Those of a component share a denominator, and are reduced only when they are read."""
 
-    def __init__(self, known: Known) -> None:
+    def __init__(self, known: Mapping[int, FieldElement]) -> None:
         super().__init__(known)
         self.shared: dict[int, tuple[Vector, Collection[int]]] = {}
         self._fractions: dict[int, Fraction] = {}
@@ -43,7 +43,7 @@ class Values(dict[int, Any]):
         """Record that the values of these states are in a vector."""
         self.shared.update(dict.fromkeys(states, (vector, states)))
 
-    def __missing__(self, state: int) -> Any:
+    def __missing__(self, state: int) -> FieldElement:
         vector, _ = self.shared[state]
         value = self[state] = vector.at(state)
         return value
@@ -66,6 +66,10 @@ class Values(dict[int, Any]):
         """Return what `for_reading` would for every state, if there is a quicker way than to ask for each."""
         return None
 
+    def rational(self, size: int) -> list[int | fmpq]:
+        """Return the values of all the states, in a model without symbols."""
+        return [known_rational(self[state]) for state in range(size)]
+
     def around(self, state: int) -> Vector:
         """Return a vector that covers the successors of a state, in numbers that mix with any discount."""
         if state in self.shared and not isinstance(self.shared[state][0].denominator, fmpz_poly):
@@ -81,9 +85,9 @@ class Optimum:
     discount: FieldElement
     order: Order
     values: Values
-    gains: dict[int, Any] = field(default_factory=dict)
+    gains: dict[int, FieldElement] = field(default_factory=dict)
     ties: Ties = field(default_factory=dict)
-    rounds: dict[int, Round[Any]] = field(default_factory=dict)  # the last of each state's component, if it had any
+    rounds: dict[int, Round[Vector | Series]] = field(default_factory=dict)  # the last of its component
     unending: int = 0  # if not 0, `gains` only marks the infinite values, with this sign; see unending.py
 
     def action(self, state: int) -> int:
@@ -106,7 +110,7 @@ class Optimum:
         targets = set[int]().union(*[choice.targets for state in members for choice in self.table.choices[state]])
         return {state: self.values[state] for state in targets.difference(members)}
 
-    def keep(self, last: Round[Vector] | Round[Series]) -> None:
+    def keep(self, last: Round[Vector | Series]) -> None:
         """Record the solution of a component."""
         members: Collection[int] = last.policy.keys()
         values = last.values.term(BIAS) if isinstance(last.values, Series) else last.values
@@ -119,7 +123,7 @@ class Optimum:
         if isinstance(last.values, Series) and not last.values.gainless:
             self.gains.update((s, gain) for s, gain in last.values.term(GAIN).entries(members).items() if gain)
 
-    def gain_lookahead(self, state: int, table: CompiledTable | None = None) -> list[Any]:
+    def gain_lookahead(self, state: int, table: CompiledTable | None = None) -> list[FieldElement]:
         """Return the expected gain after each action of a state, in this table or the one that it was cut from."""
         table = table or self.table
         choices = table.choices[state]

@@ -3,10 +3,11 @@
 import struct
 from collections.abc import Callable, Sequence
 from math import isqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from exactmdp.arithmetic.functions import RingElement, known_rational
 from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.model.table import CompiledTable, ScaledWeights
@@ -19,7 +20,7 @@ _LOOK_EVERY = 10  # sweeps between two looks at the best actions
 _LOOKS = 6  # in a round; so many sweeps cost about as much as one factorisation
 
 
-def exact_array(numbers: Sequence[Any]) -> Array:
+def exact_array(numbers: Sequence[RingElement | float]) -> Array:
     """Return machine integers if all the numbers are such, and else the numbers themselves. NumPy would round some."""
     try:
         return np.frombuffer(struct.Struct(f"{len(numbers)}q").pack(*numbers), np.int64)
@@ -41,7 +42,7 @@ class FlatTable:
         scales = exact_array(list(map(table.scales.__getitem__, members)))
         self.is_short = short = scales.dtype != object
         counts, rewards, lengths = [], [], []
-        targets, weights = list[int](), list[Any]()
+        targets, weights = list[int](), list[float]()
         for state in members:  # one pass, since fetching the scattered tuples from memory is most of the cost
             choices = table.choices[state]
             counts.append(len(choices))
@@ -133,8 +134,9 @@ class FloatModel:
         return best
 
 
-def _real(number: Any) -> float:
-    return int(number.numerator) / int(number.denominator)
+def _real(number: int | FieldElement) -> float:
+    rational = known_rational(number)
+    return int(rational.numerator) / int(rational.denominator)
 
 
 def guess_policy(

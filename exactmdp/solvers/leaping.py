@@ -72,7 +72,7 @@ class Leap:
 
     @cached_property
     def _best(self) -> Vector:
-        return over_one_denominator([self._optimum.values[state] for state in range(self._table.size)])
+        return over_one_denominator(self._optimum.values.rational(self._table.size))
 
     @cached_property
     def _least_loss(self) -> fmpq | None:

@@ -17,6 +17,7 @@ from exactmdp.progress import announce
 from exactmdp.solvers.evaluation import Known, policy_values
 
 V = TypeVar("V")  # what a criterion finds when it evaluates a policy
+V_co = TypeVar("V_co", covariant=True)
 
 
 def rounds(criterion: "Criterion[V]", policy: Policy) -> Iterator["Round[V]"]:
@@ -69,11 +70,11 @@ class Discounted(Criterion[Vector]):
 
 
 @dataclass(frozen=True)
-class Round(Generic[V]):
+class Round(Generic[V_co]):
     """A policy, its values, and the actions that are best against those values."""
 
     policy: Policy
-    values: V
+    values: V_co
     ties: Ties
 
 

@@ -98,7 +98,7 @@ class _Totals(Criterion[Optimum]):
 def _best_by_q(table: CompiledTable, found: Optimum) -> Ties:
     """Return the actions with the best Q against a policy's values, where equal infinities tie."""
     bellman, states = Bellman(table, found.discount), range(len(table.choices))
-    finite = over_one_denominator([found.values[state] for state in range(table.size)])
+    finite = over_one_denominator(found.values.rational(table.size))
     if not found.gains:
         return {state: bellman.greedy(finite, state) for state in states}
 

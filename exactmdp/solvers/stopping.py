@@ -48,7 +48,7 @@ class ExactTarget:
 
     @cached_property
     def _values(self) -> Vector:
-        values = [self.optimum.values[state] for state in range(self.table.size)]
+        values = self.optimum.values.rational(self.table.size)
         # The values of a component have one denominator already; those of a tree may have nothing in common.
         return over_one_denominator(values) if self.optimum.rounds else Vector(values, fmpq(1))
 

@@ -24,7 +24,7 @@ from exactmdp.arithmetic.sympy_types import SympyExpression
 from exactmdp.errors import ExactMDPError, NumberError, quoted
 
 if TYPE_CHECKING:
-    from sympy import Poly
+    from sympy import Expr, Poly
 
 _SHORT = 24  # characters in radicals or a fraction that people would rather read than a polynomial
 
@@ -56,6 +56,10 @@ class Algebraic:
     def rational(self) -> Fraction | None:
         """The number as a `Fraction`, or None if it is irrational."""
         return to_fraction(self.low) if self.polynomial.degree() == 1 else None
+
+    def simplest(self) -> "Fraction | Algebraic":
+        """Return a `Fraction` if the number is rational, else the number."""
+        return self if self.rational is None else self.rational
 
     @property
     def minimal_polynomial(self) -> "Poly":
@@ -150,7 +154,7 @@ class Algebraic:
                 number.narrow(4)
             ends = [x * y if multiply else x + y for x in (self.low, self.high) for y in (other.low, other.high)]
             roots = [root for root in roots if min(ends) <= root.high and root.low <= max(ends)]
-        return roots[0] if roots[0].rational is None else roots[0].rational
+        return roots[0].simplest()
 
     def _operate(self, other: Any, multiply: bool) -> Any:
         """Add or multiply. With a sympy expression, the result is one too."""
@@ -170,17 +174,17 @@ class Algebraic:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> Any:
-        return self * -1
+    def __neg__(self) -> "Fraction | Algebraic":
+        return self._combined(Algebraic.of(fmpq(-1), self.symbol), multiply=True)
 
-    def __abs__(self) -> Any:
-        return self * (-1 if self < 0 else 1)
+    def __abs__(self) -> "Fraction | Algebraic":
+        return -self if self < 0 else self.simplest()
 
     def __sub__(self, other: Any) -> Any:
         return self + -other
 
     def __rsub__(self, other: object) -> Any:
-        return -self + other
+        return self * -1 + other
 
     def __truediv__(self, other: Any) -> Any:
         is_ours = isinstance(other, Algebraic) or hasattr(other, "free_symbols")
@@ -194,8 +198,7 @@ class Algebraic:
             return self.as_sympy() ** (exponent if hasattr(exponent, "free_symbols") else to_sympy(scalar(exponent)))
         if self.rational is not None:
             return self.rational ** int(exponent)
-        power = algebraic_value(RationalFunction.symbol(self.symbol) ** int(exponent), self)
-        return power if power.rational is None else power.rational
+        return algebraic_value(RationalFunction.symbol(self.symbol) ** int(exponent), self).simplest()
 
     def __round__(self, places: int | None = None) -> int | Fraction:
         return int(self.decimal(0)) if places is None else Fraction(self.decimal(places))
@@ -332,7 +335,7 @@ def real_roots(
     return sorted(roots)
 
 
-def from_sympy(expression: Any, symbol: str) -> Algebraic | None:
+def from_sympy(expression: "Expr", symbol: str) -> Algebraic | None:
     """Convert a real algebraic sympy number, such as ``sqrt(2) - 1``; return None for anything else."""
     if not (getattr(expression, "is_number", False) and expression.is_algebraic and expression.is_real):
         return None

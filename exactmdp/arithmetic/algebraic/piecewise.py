@@ -41,17 +41,17 @@ class Piecewise:
             i, j = i + (side <= 0), j + (side >= 0)
         yield self.span.high, self.parts[i], other.parts[j]
 
-    def _joined(self, pieces: Iterable[tuple[Any, Part]]) -> "Piecewise":
+    def _joined(self, pieces: Iterable[tuple[Algebraic | None, Part]]) -> "Piecewise":
         """Make a function from the end and the part of each piece, without the cuts at which nothing changes."""
         parts: list[Part] = []
-        ends: list[Algebraic] = []
+        ends: list[Algebraic | None] = []
         for end, part in pieces:
             if parts and parts[-1] == part:
                 ends[-1] = end
             else:
                 parts.append(part)
                 ends.append(end)
-        return Piecewise(self.span, parts, ends[:-1])
+        return Piecewise(self.span, parts, [end for end in ends[:-1] if end is not None])
 
     def _combined(self, other: "Piecewise | int", operation: Callable[[Any, Any], Part]) -> "Piecewise":
         if isinstance(other, int):

@@ -1,22 +1,22 @@
 """The bridge to sympy's `DomainMatrix`, which runs on FLINT for integers and rationals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import mul
-from typing import Any
 
 from flint import fmpq
 from sympy import QQ, ZZ, Symbol
+from sympy.polys.domains.domain import Domain
 from sympy.polys.matrices import DomainMatrix
 
 from exactmdp.arithmetic.formulas import terms_of
-from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.scalars import FieldElement, symbols_of
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, RingElement
+from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
 
-Matrix = Sequence[Mapping[int, Any]]
+Matrix = Sequence[Mapping[int, RingElement]]
 
 
-def _matrix(rows: Matrix, width: int, domain: Any, convert: Any) -> Any:
+def _matrix(rows: Matrix, width: int, domain: Domain, convert: Callable[[RingElement], object]) -> DomainMatrix:
     dense = [[domain.zero] * width for _ in rows]
     for line, row in zip(dense, rows, strict=True):
         for column, entry in row.items():
@@ -50,7 +50,7 @@ def _solve(rows: Matrix, right: DomainMatrix) -> list[fmpq]:
     return [x if type(x) is fmpq else fmpq(int(x.numerator), int(x.denominator)) for x in solution]
 
 
-def characteristic(rows: Matrix) -> list[Any]:
+def characteristic(rows: Matrix) -> list[RingElement]:
     """Return the coefficients of det(I - zM), from z⁰ up, for a matrix M of integers or integer polynomials.
 
     >>> characteristic([{1: 2}, {0: 3}])
@@ -58,10 +58,10 @@ def characteristic(rows: Matrix) -> list[Any]:
     """
     names = sorted({name for row in rows for entry in row.values() for name in symbols_of(entry)})
     if not names:
-        return [int(c) for c in _matrix(rows, len(rows), ZZ, lambda x: ZZ(_whole(x))).to_dfm_or_ddm().charpoly()]
+        return list(whole_characteristic(rows))
     domain = ZZ[tuple(map(Symbol, names))]
 
-    def convert(entry: Any) -> Any:
+    def convert(entry: RingElement) -> object:
         terms = terms_of(entry.top) if isinstance(entry, RationalFunction) else [(int(entry), ())]
         return domain.ring({tuple(dict(powers).get(name, 0) for name in names): c for c, powers in terms})
 
@@ -69,5 +69,10 @@ def characteristic(rows: Matrix) -> list[Any]:
     return [RationalFunction.from_terms(names, {powers: int(c) for powers, c in p.items()}) for p in coefficients]
 
 
-def _whole(entry: Any) -> int:
+def whole_characteristic(rows: Matrix) -> list[int]:
+    """Do what `characteristic` does, for a matrix without symbols."""
+    return [int(c) for c in _matrix(rows, len(rows), ZZ, lambda x: ZZ(_whole(x))).to_dfm_or_ddm().charpoly()]
+
+
+def _whole(entry: RingElement) -> int:
     return int(entry.top.leading_coefficient() if isinstance(entry, RationalFunction) else entry)

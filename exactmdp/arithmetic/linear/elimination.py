@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from heapq import heapify, heappop, heappush
-from typing import Any
 
 from flint import fmpq
 
+from exactmdp.arithmetic.functions import FieldElement, RingElement
 from exactmdp.progress import announce
 
 
-def eliminate(rows: Sequence[Mapping[int, Any]], right: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+def eliminate(
+    rows: Sequence[Mapping[int, RingElement]], right: Sequence[RingElement]
+) -> tuple[list[FieldElement], list[FieldElement]]:
     """Return the solution of a nonsingular M-matrix system, and the pivots, whose product is its determinant.
 
     Every diagonal entry of such a matrix stays a valid pivot, so the next unknown is simply the one that
@@ -18,7 +20,7 @@ def eliminate(rows: Sequence[Mapping[int, Any]], right: Sequence[Any]) -> tuple[
     >>> eliminate([{0: 2, 1: -1}, {0: -1, 1: 2}], [1, 0])
     ([2/3, 1/3], [2, 3/2])
     """
-    work, totals = [dict(row) for row in rows], list(right)
+    work, totals = [dict(row) for row in rows], [fmpq(1) * c for c in right]
     users: list[set[int]] = [set() for _ in rows]
     for i, row in enumerate(work):
         for j in row.keys() - {i}:
@@ -29,7 +31,7 @@ def eliminate(rows: Sequence[Mapping[int, Any]], right: Sequence[Any]) -> tuple[
 
     queue = [(fill(i), i) for i in range(len(work))]
     heapify(queue)
-    pivots: dict[int, Any] = {}
+    pivots: dict[int, FieldElement] = {}
     while queue:
         cost, i = heappop(queue)
         if i in pivots or cost != fill(i):

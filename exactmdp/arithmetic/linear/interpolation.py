@@ -8,17 +8,23 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import count
 from math import prod
-from typing import Any
 
-from flint import fmpq_mat, fmpz_mat, fmpz_poly
+from flint import fmpq_mat, fmpz, fmpz_mat, fmpz_poly
 
-from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction
 from exactmdp.arithmetic.vector import over_one_polynomial
 from exactmdp.progress import announce
 
 
+def solve_matrices(left: fmpz_mat, right: fmpz_mat) -> fmpq_mat:
+    """Solve by FLINT, whose stubs do not say that the solution is rational."""
+    solution = left.solve(right)
+    assert isinstance(solution, fmpq_mat)
+    return solution
+
+
 def solve_in_one_symbol(
-    rows: Sequence[Mapping[int, Any]], right: Sequence[Any], symbol: str
+    rows: Sequence[Mapping[int, int | FieldElement]], right: Sequence[int | FieldElement], symbol: str
 ) -> tuple[list[RationalFunction], RationalFunction]:
     """Return the solution and the determinant of a nonsingular system of rationals and functions of one symbol.
 
@@ -40,7 +46,7 @@ def solve_in_one_symbol(
             for power, coefficient in enumerate(entry.coeffs()):
                 by_power[power][i, j] = coefficient
 
-    samples: dict[int, list[Any]] = {}  # at each point, the determinant and then the numerators
+    samples: dict[int, list[fmpz]] = {}  # at each point, the determinant and then the numerators
     points = (sign * distance for distance in count(1) for sign in (1, -1))
     while len(samples) <= degree:
         announce(f"finding closed forms: {len(samples):,} of {degree + 1:,} points done")
@@ -48,7 +54,7 @@ def solve_in_one_symbol(
         at_point = reduce(lambda total, term: total * point + term, reversed(by_power))
         if determinant := at_point.det():
             column = fmpz_mat(size, 1, [c(point) for c in constants])
-            solution: Any = fmpq_mat(column) if column.is_zero() else at_point.solve(column)
+            solution = fmpq_mat(column) if column.is_zero() else solve_matrices(at_point, column)
             samples[point] = [determinant, *(x.p * (determinant // x.q) for x in solution.entries())]
     bottom, *numerators = _interpolated(samples)
     unknowns = [RationalFunction.univariate(symbol, top, bottom * unit) for top in numerators]
@@ -57,9 +63,9 @@ def solve_in_one_symbol(
     )
 
 
-def _interpolated(samples: Mapping[int, Sequence[Any]]) -> list[fmpz_poly]:
+def _interpolated(samples: Mapping[int, list[fmpz]]) -> list[fmpz_poly]:
     """Return the integer polynomials of least degree that take these values, one for each column."""
     powers = fmpz_mat([[point**power for power in range(len(samples))] for point in samples])
-    inverse: Any = powers.inv()  # its numbers are short, however long the samples are
+    inverse = fmpq_mat(powers).inv()  # its numbers are short, however long the samples are
     whole, denominator = inverse.numer_denom()
     return [fmpz_poly(column) // denominator for column in (whole * fmpz_mat([*samples.values()])).transpose().tolist()]

@@ -3,21 +3,22 @@
 The denominator is det(I - zM) = Σ dₖzᵏ, and the numerators are Σ uₖzᵏ with u₀ = c and uₖ = M·uₖ₋₁ + dₖ·c.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from math import gcd, lcm, prod
-from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
-from exactmdp.arithmetic.functions import RationalFunction, polynomial_at
-from exactmdp.arithmetic.linear.domain_matrix import Matrix, characteristic
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, RingElement, polynomial_at
+from exactmdp.arithmetic.linear.domain_matrix import Matrix, characteristic, whole_characteristic
 from exactmdp.arithmetic.linear.length import check_closed_forms
 from exactmdp.arithmetic.vector import Vector, over_one_denominator
 from exactmdp.progress import announce
 
 
-def _numerator_terms(rows: Matrix, right: Sequence[Any], denominator: Sequence[Any]) -> Iterator[Sequence[Any]]:
+def _numerator_terms(
+    rows: Matrix, right: Sequence[RingElement], denominator: Sequence[RingElement]
+) -> Iterator[Sequence[RingElement]]:
     # A product costs as much as a sum, and many entries are 1.
     lines = [[(column, None if entry == 1 else entry) for column, entry in row.items()] for row in rows]
     term = list(right)
@@ -35,7 +36,10 @@ def _numerator_terms(rows: Matrix, right: Sequence[Any], denominator: Sequence[A
 
 
 def power_series(
-    rows: Matrix, scales: Sequence[int], right: Sequence[Any], blocks: Iterable[Sequence[int]]
+    rows: Sequence[Mapping[int, int]],
+    scales: Sequence[int],
+    right: Sequence[int | fmpq],
+    blocks: Iterable[Sequence[int]],
 ) -> tuple[Vector, int]:
     """Solve scale·x = right + γ·rows·x, for integer rows and a rational right side, in dense polynomials of z = γ/c.
 
@@ -62,36 +66,38 @@ def in_discount(series: Vector, common: int) -> Vector:
     return Vector([top / content for top in tops], bottom / content)
 
 
-def _block_determinant(matrix: Matrix, block: Sequence[int]) -> fmpz_poly:
+def _block_determinant(matrix: Sequence[Mapping[int, fmpz]], block: Sequence[int]) -> fmpz_poly:
     if len(block) == 1:
         return fmpz_poly([1, -matrix[block[0]].get(block[0], 0)])
     place = {i: k for k, i in enumerate(block)}
-    return fmpz_poly(characteristic([{place[j]: w for j, w in matrix[i].items() if j in place} for i in block]))
+    return fmpz_poly(whole_characteristic([{place[j]: w for j, w in matrix[i].items() if j in place} for i in block]))
 
 
-def _common_denominator(numbers: Iterable[Any]) -> Any:
+def _common_denominator(numbers: Iterable[RingElement]) -> FieldElement:
     """Return the least integer polynomial whose product with each number is one too."""
-    common: Any = fmpq(1)
+    common: FieldElement = fmpq(1)
     for number in numbers:
         rest = number * common
         common *= RationalFunction.polynomial(rest.bottom) if isinstance(rest, RationalFunction) else rest.denominator
     return common
 
 
-def _cleared(rows: Matrix, scales: Sequence[int]) -> tuple[Matrix, Any]:
+def _cleared(rows: Matrix, scales: Sequence[int]) -> tuple[Matrix, FieldElement]:
     """Return rows/scales times the least factor that makes it a matrix of integer polynomials, and that factor."""
     matrix = [{j: w * fmpq(1, scale) for j, w in row.items()} for row, scale in zip(rows, scales, strict=True)]
     common = _common_denominator(w for row in matrix for w in row.values())
     return [{j: w * common for j, w in row.items()} for row in matrix], common
 
 
-def determinant(rows: Matrix, scales: Sequence[int], discount: Any) -> Any:
+def determinant(rows: Matrix, scales: Sequence[int], discount: int | FieldElement) -> FieldElement:
     """Return det(I - discount·rows/scales)."""
     matrix, common = _cleared(rows, scales)
     return polynomial_at(characteristic(matrix), discount / common)
 
 
-def resolvent(rows: Matrix, scales: Sequence[int], right: Sequence[Any], discount: Any) -> list[Any]:
+def resolvent(
+    rows: Matrix, scales: Sequence[int], right: Sequence[RingElement], discount: int | FieldElement
+) -> list[FieldElement]:
     """Solve scale·x = right + discount·rows·x, with symbols anywhere."""
     matrix, common = _cleared(rows, scales)
     constants = [c * fmpq(1, scale) for c, scale in zip(right, scales, strict=True)]

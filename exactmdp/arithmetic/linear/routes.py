@@ -1,17 +1,17 @@
 """Exact solution of Bellman systems, by the route that suits their size and their numbers."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from math import gcd, prod
 from operator import mul
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpz_mat
+from flint import fmpq, fmpz_mat, fmpz_poly
 
-from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, known_rational
 from exactmdp.arithmetic.linear.birth_death import solve_birth_death
 from exactmdp.arithmetic.linear.elimination import eliminate
-from exactmdp.arithmetic.linear.interpolation import solve_in_one_symbol
+from exactmdp.arithmetic.linear.interpolation import solve_in_one_symbol, solve_matrices
 from exactmdp.arithmetic.linear.length import check_closed_forms
 from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.vector import Discount, Vector, over_one_denominator, quotient, top_and_bottom
@@ -79,11 +79,12 @@ def solve_system(system: System) -> Vector:
             return Vector(solve_in_one_symbol(matrix, right, symbol)[0], 1)
         from exactmdp.arithmetic.linear.resolvent import resolvent
 
-        return Vector(resolvent(*system), 1)
+        assert not isinstance(system.discount, fmpz_poly)
+        return Vector(resolvent(system.rows, system.scales, system.right, system.discount), 1)
     return Vector(eliminate(matrix, right)[0], 1)
 
 
-def symbolic_determinant(matrix: Sequence[Mapping[int, Any]]) -> Any:
+def symbolic_determinant(matrix: Sequence[Mapping[int, int | FieldElement]]) -> int | FieldElement:
     """Return the determinant of a nonsingular M-matrix with symbols."""
     zeros = [0] * len(matrix)
     if symbol := _symbol_to_interpolate(matrix, zeros):
@@ -91,7 +92,9 @@ def symbolic_determinant(matrix: Sequence[Mapping[int, Any]]) -> Any:
     return prod(eliminate(matrix, zeros)[1])
 
 
-def _symbol_to_interpolate(matrix: Sequence[Mapping[int, Any]], right: Sequence[Any]) -> str | None:
+def _symbol_to_interpolate(
+    matrix: Sequence[Mapping[int, int | FieldElement]], right: Sequence[int | FieldElement]
+) -> str | None:
     """Return the symbol of a system that is large and dense, and has just one."""
     if len(matrix) <= _DENSE_SYMBOLIC or not _is_crowded(matrix):
         return None
@@ -158,12 +161,11 @@ def _solve_crowded(matrix: Sequence[Mapping[int, int]], right: Sequence[int]) ->
 
         if lifted := lift(dense, right):
             return lifted
-    solution: Any = fmpz_mat(dense).solve(fmpz_mat(size, 1, right))
-    numerators, denominator = solution.numer_denom()
+    numerators, denominator = solve_matrices(fmpz_mat(dense), fmpz_mat(size, 1, right)).numer_denom()
     return Vector(list(map(int, numerators.entries())), int(denominator))
 
 
-def _is_crowded(matrix: Sequence[Mapping[int, Any]]) -> bool:
+def _is_crowded(matrix: Sequence[Sized]) -> bool:
     return 6 * sum(map(len, matrix)) > len(matrix) ** 2
 
 
@@ -184,7 +186,7 @@ def _solve_whole(matrix: list[dict[int, int]], right: list[int]) -> Vector:
                 return refined
             # Sparse elimination is likely to beat the dense solve on chains and on very large systems.
             if sum(map(len, matrix)) <= 3 * len(matrix) or len(matrix) > 2000:
-                return over_one_denominator(eliminate(matrix, right)[0])
+                return over_one_denominator(list(map(known_rational, eliminate(matrix, right)[0])))
         return _solve_crowded(matrix, right)
     from exactmdp.arithmetic.linear.domain_matrix import solve_dense
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
 from math import comb, prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -105,7 +105,7 @@ class Bounded:
             raise LimitError(_TOO_LARGE)
 
     def _combine(
-        self, operation: Callable[[Any, Any], FieldElement], left: FieldElement, right: FieldElement
+        self, operation: Callable[[FieldElement, FieldElement], FieldElement], left: FieldElement, right: FieldElement
     ) -> FieldElement:
         a, b = size_bounds(left), size_bounds(right)
         below = max(_bottom_terms(left), _bottom_terms(right))
@@ -123,7 +123,7 @@ class Bounded:
     def add(self, left: FieldElement, right: FieldElement) -> FieldElement:
         return self._combine(operator.add, left, right)
 
-    def total(self, values: Iterable[FieldElement]) -> Any:
+    def total(self, values: Iterable[FieldElement]) -> FieldElement:
         result: FieldElement = fmpq()
         for value in values:
             result = self.add(result, value)
@@ -152,7 +152,9 @@ class Bounded:
         return base ** int(rational.numerator)
 
 
-def bounded_subs(number: Fraction | RationalFunction, values: Mapping[str, Any]) -> Fraction | RationalFunction:
+def bounded_subs(
+    number: Fraction | RationalFunction, values: Mapping[str, Fraction | FieldElement]
+) -> Fraction | RationalFunction:
     """Replace symbols by their `values`, all at once. A pole raises `ZeroDivisionError`."""
     if isinstance(number, Fraction) or values.keys().isdisjoint(number.symbols):
         return number
@@ -161,7 +163,7 @@ def bounded_subs(number: Fraction | RationalFunction, values: Mapping[str, Any])
     degrees = {name: degree for name, degree in before.degrees.items() if name not in values}
     for name, times in before.degrees.items():
         if name in values:  # its value is raised to at most the power `times`
-            given = size_bounds(values[name] if isinstance(values[name], RationalFunction) else to_fmpq(values[name]))
+            given = size_bounds(value if isinstance(value := values[name], RationalFunction) else to_fmpq(value))
             terms *= _terms_in_power(given.terms, times)
             bits += given.bits * times
             degrees |= {symbol: degrees.get(symbol, 0) + degree * times for symbol, degree in given.degrees.items()}

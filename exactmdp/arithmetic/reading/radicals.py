@@ -144,15 +144,12 @@ class Radicals:
         if not bottom:
             raise NumberError("it divides by zero.")
         rest = scalar(top / bottom)
-        if isinstance(rest, Fraction) or not {*self.roots, *self.squares} & {*rest.symbols}:
-            return rest
-        if not set(rest.symbols) <= self.roots.keys():
+        if isinstance(rest, Fraction) or not set(rest.symbols) <= self.roots.keys():
             return rest
         if len(rest.top) + len(rest.bottom) > MAX_TERMS:
             raise LimitError("a number with roots is past the limit of size.")
         if len(rest.symbols) == 1 and not (root := self.roots[rest.symbols[0]]).is_root_of(rest.dense()[1]):
-            number = algebraic_value(rest, root)
-            return number if number.rational is None else number.rational
+            return algebraic_value(rest, root).simplest()
         if (below := self._number(rest.bottom)) == 0:
             raise NumberError("it divides by zero.")
         quotient: Fraction | Algebraic = self._number(rest.top) / below
@@ -206,8 +203,7 @@ def read_radicals(text: str) -> Scalar | Algebraic:
     radicals = Radicals()
     try:
         if len(text) <= MAX_LENGTH and (named := _NAMED.fullmatch(text)):
-            root = _named_root(named["of"] or named["p"], named["near"] or named["x"])
-            return root if root.rational is None else root.rational
+            return _named_root(named["of"] or named["p"], named["near"] or named["x"]).simplest()
         value = radicals.value(scalar(radicals.named(text)))
         if radicals.is_left_in(value):
             raise NumberError("a root may stand among numbers, but not beside a symbol.")

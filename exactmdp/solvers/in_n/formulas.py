@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from math import lcm
-from typing import Any, cast
+from typing import cast
 
 from flint import fmpq
 
 from exactmdp.arithmetic.formulas import terms_of
-from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of, known_rational
 from exactmdp.arithmetic.in_n.fitting import Recurrence
 from exactmdp.arithmetic.in_n.formula import FormulaInN
 from exactmdp.arithmetic.in_n.signs import signs_of
 from exactmdp.arithmetic.order import RATIONAL
 from exactmdp.arithmetic.scalars import Number, Scalar, field_element, symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
+from exactmdp.arithmetic.values import finite, to_value
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
 from exactmdp.model.inputs import SymbolLike
@@ -57,7 +58,7 @@ class Formulas(Lazy[Number]):
         return tuple(sorted(possible, key=lambda factor: (len(factor.top), str(factor.top))))
 
 
-def _formulas(mdp: MDP, recurrence: Recurrence, term: Callable[[int, int], Any]) -> Formulas:
+def _formulas(mdp: MDP, recurrence: Recurrence, term: Callable[[int, int], Scalar | fmpq]) -> Formulas:
     """Fit ``term(n, state)`` for each state."""
 
     def formula(state: int) -> FormulaInN:
@@ -115,9 +116,9 @@ class ValuesInN(Result):
         s = self.mdp.index(state)
         a, start = self.mdp.action_index(s, action), self.recurrence.start
 
-        def margin(other: int, n: int) -> Any:
+        def margin(other: int, n: int) -> fmpq:
             q = self.run.q(n + 1, s)
-            return self.mdp.table.sense * field_element(q[a] - q[other])
+            return fmpq(known_rational(self.mdp.table.sense * field_element(q[a] - q[other])))
 
         others = range(len(self.mdp.actions(state)))
         found = [signs_of(partial(margin, other), self.recurrence.order, start) for other in others]
@@ -187,5 +188,5 @@ def distribution_in_n(mdp: MDP, process: CompiledTable, after: Callable[[int], S
     recurrence = recurrence_of(process, fmpq(1))
     first = after(recurrence.start + recurrence.order)
     check_formulas_in_n(mdp, _symbols((each.exact(state) for each in first for state in mdp.states), None))
-    formulas = _formulas(mdp, recurrence, lambda n, state: first[n].exact(mdp.states[state]))
+    formulas = _formulas(mdp, recurrence, lambda n, state: finite(to_value(first[n].exact(mdp.states[state]))))
     return DistributionInN(mdp, formulas, recurrence, first)

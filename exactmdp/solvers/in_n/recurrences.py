@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from flint import fmpq
 
-from exactmdp.arithmetic.functions import FieldElement, RationalFunction, factors_of
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction, as_function, factors_of
 from exactmdp.arithmetic.in_n.fitting import Recurrence
 from exactmdp.arithmetic.in_n.formula import STEPS
 from exactmdp.arithmetic.in_n.polynomials import Polynomial, polynomial
@@ -52,8 +52,8 @@ def _factors(block: Rows) -> Counter[Polynomial]:
     if len(block) == 1:
         return Counter(polynomial([-root, fmpq(1)]) for root in block[0].values() if root)
     found: Counter[Polynomial] = Counter()
-    reversed_polynomial = determinant(block, [1] * len(block), RationalFunction.symbol(_Z))  # det(I - zM)
-    for factor, times in factors_of(reversed_polynomial.top)[1] if symbols_of(reversed_polynomial) else ():
+    reversed_polynomial = as_function(determinant(block, [1] * len(block), RationalFunction.symbol(_Z)))  # det(I - zM)
+    for factor, times in factors_of(reversed_polynomial.top)[1]:
         rest, coefficients = RationalFunction.polynomial(factor), []
         while rest:
             coefficients.append(field_element(rest.subs({_Z: 0})))

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple, cast
 
 from flint import fmpq
 
+from exactmdp.arithmetic.functions import known_rational
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
@@ -152,7 +153,8 @@ class _Sweeps:
 
     def unsettled(self, number: int) -> Unsettled | None:
         """Find out whether the bounds can still meet, after a sweep."""
-        labels, gains = self.mdp.states, [self._optimum.gains.get(s, fmpq()) for s in range(self.table.size)]
+        labels = self.mdp.states
+        gains = [fmpq(known_rational(self._optimum.gains.get(s, 0))) for s in range(self.table.size)]
         if gap := max(gains) - min(gains):
             ends = labels[gains.index(max(gains))], labels[gains.index(min(gains))]
             return Unsettled("gains", ends, to_fraction(gap / self.length))

@@ -41,9 +41,7 @@ class Candidate(NamedTuple):
 
 
 def _real(point: Algebraic | None, side: int = 0) -> Real:
-    if point is None:
-        return infinity(side)
-    return point if point.rational is None else point.rational
+    return infinity(side) if point is None else point.simplest()
 
 
 def _number(value: Exact) -> Real:

@@ -6,12 +6,11 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Any
 
 from flint import fmpq, fmpz_mpoly
 
 from exactmdp.arithmetic.formulas import formula_term, positive_part, terms_of, writing_for
-from exactmdp.arithmetic.functions import RationalFunction, factors_of
+from exactmdp.arithmetic.functions import RationalFunction, as_function, factors_of
 from exactmdp.arithmetic.linear.resolvent import determinant
 from exactmdp.arithmetic.linear.routes import symbolic_determinant
 from exactmdp.arithmetic.printing import number_text
@@ -61,16 +60,16 @@ def _factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[RationalFunction, 
     return sign, [(RationalFunction.polynomial(turn * factor), power) for turn, factor, power in turned]
 
 
-def _determinants(optimum: Optimum, states: Iterable[int], discount: FieldElement | int) -> Iterator[Any]:
+def _determinants(optimum: Optimum, states: Iterable[int], discount: FieldElement | int) -> Iterator[RationalFunction]:
     """Yield det(I - γP) for each component of these states on which it depends on a symbol."""
     table = optimum.table
     for members in components(policy_successors(table, dict.fromkeys(states, 0))):
         outside = {target: 0 for state in members for target in table.choices[state][0].targets}
         system = bellman_system(table, {state: table.choices[state][0] for state in members}, discount, outside)
         if any(symbols_of(weight) for row in system.rows for weight in row.values()):
-            yield symbolic_determinant(system.left()[0])
+            yield as_function(symbolic_determinant(system.left()[0]))
         elif symbols_of(optimum.discount):
-            yield determinant(system.rows, system.scales, discount)
+            yield as_function(determinant(system.rows, system.scales, discount))
 
 
 def must_not_vanish(optimum: Optimum) -> tuple[RationalFunction, ...]:

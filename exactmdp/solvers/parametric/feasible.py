@@ -77,16 +77,16 @@ def example(
     import z3
 
     context = z3.Context()  # its own, since threads cannot share one
-    symbols: dict[str, Any] = {}
+    symbols: dict[str, z3.ArithRef] = {}
 
-    def polynomial(terms: fmpz_mpoly) -> Any:
+    def polynomial(terms: fmpz_mpoly) -> z3.ArithRef:
         total = z3.RealVal(0, context)
         for coefficient, powers in terms_of(terms):
             factors = [symbols.setdefault(name, z3.Real(name, context)) for name, k in powers for _ in range(k)]
             total += z3.Product(z3.RealVal(integer_text(coefficient), context), *factors)
         return total
 
-    def stated(constraint: SignConstraint) -> Any:
+    def stated(constraint: SignConstraint) -> z3.BoolRef:
         number, relation = scalar(constraint[0]), _RELATIONS[constraint[1]]
         if isinstance(number, Fraction):
             return relation(z3.RealVal(fraction_text(number), context), 0)

@@ -39,7 +39,7 @@ def causing_loops(mdp: MDP, optimum: Optimum, policy: Policy, rules: Mapping[Lab
 
     def is_positive(state: int) -> bool:
         # The sign of a gain with symbols is open, so any loop with a gain may be the cause.
-        return isinstance(optimum.gains[state], RationalFunction) or optimum.gains[state] > 0
+        return isinstance(gain := optimum.gains[state], RationalFunction) or gain > 0
 
     reached: dict[int, dict[bool, Loop]] = {}
     for members in components(successors):

@@ -8,6 +8,7 @@ of tied actions settles it first.
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeGuard
 
 from flint import fmpq
 
@@ -50,6 +51,11 @@ def infinite_choices(optimum: Optimum) -> bool:
     return not optimum.unending and any(len(choices[s]) > 1 and direction(optimum, s) for s in optimum.gains)
 
 
+def _has_series(last: Round[object]) -> TypeGuard[Round[Series]]:
+    """Tell whether a round was one at γ = 1."""
+    return isinstance(last.values, Series)
+
+
 class OptimalActions:
     """The optimal actions and one optimal policy of a solved table, at any discount."""
 
@@ -60,7 +66,8 @@ class OptimalActions:
 
     def _round_of(self, state: int) -> Round[Series] | None:
         """Return the round that solved a state's component, unless every tied action is plainly optimal there."""
-        return self._optimum.rounds.get(state) if self._optimum.discount == 1 else None
+        last = self._optimum.rounds.get(state)
+        return last if last and _has_series(last) else None
 
     def _staying_in(self, last: Round[Series]) -> Ties:
         if id(last) not in self._staying:
@@ -164,5 +171,5 @@ class OptimalActions:
     def _gaining(self) -> Mapping[int, set[int]]:
         """The class of each state that is recurrent under the policy, and has a gain."""
         rounds = {id(last): last for last in self._optimum.rounds.values()}.values()
-        classes = [set(members) for last in rounds for members in last.values.paying]
+        classes = [set(members) for last in filter(_has_series, rounds) for members in last.values.paying]
         return {state: members for members in classes for state in members if direction(self._optimum, state)}

@@ -11,7 +11,6 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -20,12 +19,14 @@ from scipy.sparse.csgraph import connected_components
 
 from exactmdp.arithmetic.linear.float_matrix import Array, Sparse
 from exactmdp.arithmetic.order import RATIONAL
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector, lowest_terms, over_one_denominator
 from exactmdp.model.graph import trapped
 from exactmdp.model.table import Choice, CompiledTable, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
 from exactmdp.solvers.guess import FlatTable, FloatModel, Guess, exact_array
 from exactmdp.solvers.policy_iteration import Round
+from exactmdp.solvers.undiscounted.laurent import Series
 
 _CORRECTIONS = 12
 _NOISE = 1e-12  # floats that differ by a smaller part of themselves are taken to be equal
@@ -46,7 +47,7 @@ class GroupedValues(Values):
         """The sign of each state's value."""
         return np.sign(exact_array(self.vector.numerators)).astype(int)[self.groups]
 
-    def __missing__(self, state: int) -> Any:
+    def __missing__(self, state: int) -> FieldElement:
         value = self[state] = self.vector.at(self.groups[state])
         return value
 
@@ -130,8 +131,7 @@ def _by_groups(table: CompiledTable, flat: FlatTable, chosen: Array, floats: Arr
         scales.append(table.scales[state] - (merged.pop(group_of[state], 0) if len(merged) > 1 else 0))
         choices.append((Choice(reward, tuple(merged), tuple(merged.values())),))
     small = CompiledTable(choices, scales, table.terminal, table.sense, rational=True)
-    values = evaluate_process(small, fmpq(1)).values
-    vector = over_one_denominator([values[group] for group in range(small.size)])
+    vector = over_one_denominator(evaluate_process(small, fmpq(1)).values.rational(small.size))
     if vector.denominator.bit_length() <= _LONGEST:
         yield GroupedValues(groups, vector)
 
@@ -209,5 +209,5 @@ class _Confirmed(Optimum):
         return self._solved.ties
 
     @property
-    def rounds(self) -> dict[int, Round[Any]]:  # type: ignore[override]
+    def rounds(self) -> dict[int, Round[Vector | Series]]:  # type: ignore[override]
         return self._solved.rounds

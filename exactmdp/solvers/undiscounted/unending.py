@@ -10,7 +10,6 @@ Norman and Parker, "Automated verification techniques for probabilistic systems"
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from flint import fmpq
 
@@ -23,8 +22,8 @@ from exactmdp.model.graph import entering_actions, policy_successors, reachable,
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Choice, CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
-from exactmdp.solvers.evaluation import Known
 from exactmdp.solvers.policy_iteration import Discounted, Round, improved, rounds
+from exactmdp.solvers.undiscounted.laurent import Series
 
 BEST, WORST = 1, -1
 _LARGE = 1000  # states; a smaller model is solved in milliseconds anyway, and may not need SciPy
@@ -85,11 +84,13 @@ def optimise_for(
     values, ties = _best_that_ends(mdp, table, finite, order)
     policy = _ending_policy(table, ties) | (dict.fromkeys(infinite, 0) if side == WORST else infinite)
     ties |= {state: range(len(table.choices[state])) for state in infinite}
-    last = dict.fromkeys(states, Round(policy, Vector(values, 1), ties))
+    last = dict.fromkeys(states, Round[Vector | Series](policy, Vector(values, 1), ties))
     return Optimum(table, discount, order, Values(values), dict.fromkeys(infinite, fmpq(side)), ties, last, side)
 
 
-def _best_that_ends(mdp: MDP, table: CompiledTable, allowed: Ties, order: Order) -> tuple[Known, Ties]:
+def _best_that_ends(
+    mdp: MDP, table: CompiledTable, allowed: Ties, order: Order
+) -> tuple[dict[int, FieldElement], Ties]:
     """Return the values of the best policy that surely ends, and the actions that are best against them."""
     relaxed = optimise(_restricted(table, allowed), fmpq(1), order)
     ties: Ties = {state: [actions[k] for k in relaxed.ties[state]] for state, actions in allowed.items()}
@@ -176,7 +177,7 @@ def doomed(table: CompiledTable) -> dict[int, int]:
     return ranks
 
 
-def reachable_by_ties(table: CompiledTable, solved: Round[Any], state: int, action: int) -> Iterator[int]:
+def reachable_by_ties(table: CompiledTable, solved: Round[object], state: int, action: int) -> Iterator[int]:
     """Yield the states that can follow if one state is held to an action, and the others take any of their best."""
 
     def successors(source: int) -> list[int]:

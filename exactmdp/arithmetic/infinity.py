@@ -7,6 +7,7 @@ from typing import Literal, cast
 
 from flint import fmpq
 
+from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.arithmetic.sympy_types import SympyExpression
 
 
@@ -37,8 +38,20 @@ class Infinity:
 
 
 INFINITY = Infinity(1)
+_SPELLINGS = ("inf", "infinity", "infinite", "∞", "oo", ".inf")  # as people, Python, sympy and YAML write it
 
 
 def infinity(sign: int) -> Infinity:
     """Return the infinity that has the sign of a number other than 0."""
     return Infinity(1 if sign > 0 else -1)
+
+
+def read_infinity(text: str) -> Infinity | None:
+    """Return the infinity that a text names, if any.
+
+    >>> read_infinity("− Inf"), read_infinity("oo"), read_infinity("1")
+    (-∞, ∞, None)
+    """
+    text = plain_signs(text).strip().lower()
+    word = text[1:].strip() if text.startswith(("+", "-")) else text
+    return infinity(-1 if text.startswith("-") else 1) if word in _SPELLINGS else None

@@ -4,7 +4,7 @@ import numbers
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from math import isfinite
+from math import isfinite, prod
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz
@@ -58,6 +58,16 @@ def to_fraction(number: int | fmpz | fmpq | Fraction) -> Fraction:
 def to_fmpq(number: int | fmpz | fmpq | Fraction) -> fmpq:
     """Convert to FLINT's rational type, which silently compares unequal to every `Fraction`."""
     return fmpq(number.numerator, number.denominator)
+
+
+def split_square(number: int | fmpz) -> tuple[int, int]:
+    """Return the positive a, and the d with no square factor, for which the number is a²·d.
+
+    >>> split_square(-12)
+    (2, -3)
+    """
+    outer = prod(int(prime) ** (power // 2) for prime, power in fmpz(number).factor())
+    return outer, int(number) // outer**2
 
 
 def integer_text(number: int | fmpz) -> str:

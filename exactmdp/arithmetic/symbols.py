@@ -97,5 +97,5 @@ def give_numbers(symbols: Iterable[str]) -> str:
 def need_numbers(task: str, symbols: Iterable[str]) -> None:
     """Refuse a task, such as "this picture", if there are `symbols` that have no value."""
     if names := [*symbols]:
-        them, shown = "it" if len(names) == 1 else "them", listing([*map(shown_name, names)])
-        raise SolverError(f"{task} needs a number for {shown}. Give {them} with {_ways_to_give(names)}.")
+        them = "it" if len(names) == 1 else "them"
+        raise SolverError(f"{task} needs a number for {symbols_text(names)}. Give {them} with {_ways_to_give(names)}.")

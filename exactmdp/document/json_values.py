@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
-from exactmdp.arithmetic.algebraic.spans import ByCase, Sign, Span
+from exactmdp.arithmetic.algebraic.spans import ByCase, Span
 from exactmdp.arithmetic.formulas import factored
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import PYTHON
@@ -30,13 +30,13 @@ def exact_data(value: Writable | BestActions | None) -> str | list[str] | dict[s
         return above if value.denominator == 1 else f"{above}/{_denominator_text(value.denominator)}"
     if value is None:
         return None
-    if isinstance(value, tuple) and not isinstance(value, Sign | Relation):  # of actions
+    if isinstance(value, tuple) and not isinstance(value, Relation):  # of actions
         return labels_data(value)
     if isinstance(value, ByCase):
         return {"cases": [{"if": exact_data(where), "value": exact_data(entry)} for where, entry in value.cases]}
     if isinstance(value, ValueAt):
         return {"formula": exact_data(value.function), "at": exact_data(value.point)}
-    if isinstance(value, Sign | Relation | AllOf):
+    if isinstance(value, Relation | AllOf):
         return {"text": str(value)}
     if isinstance(value, Span):
         ends = {"low": exact_data(value.low), "high": exact_data(value.high)}

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
-from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span
+from exactmdp.arithmetic.algebraic.spans import Cases, Span
 from exactmdp.arithmetic.formulas import expanded, terms_of
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
@@ -39,7 +39,7 @@ _LONG_INTEGER = 10**30  # from which an abridged document gives only the first d
 _LONG_SUM = 130  # characters, from which it gives only the first and last terms
 _SHORT_FRACTION = 24  # characters of a fraction that people would rather read than its decimal
 
-Writable: TypeAlias = NumberLike | Exact | Span | Sign | Relation | AllOf
+Writable: TypeAlias = NumberLike | Exact | Span | Relation | AllOf
 
 
 def _is_cut(integer: int) -> bool:
@@ -170,7 +170,7 @@ def value_math(value: Writable) -> Math:
         if (degree := value.polynomial.degree()) > _HIGHEST_DEGREE and cut("long formulas are cut short"):
             return formula(name(f"a root of a polynomial of degree {degree} near "), value.significant_decimal())
         return value.written(_TYPESET)
-    if isinstance(value, Span | Sign | Relation | AllOf):
+    if isinstance(value, Span | Relation | AllOf):
         return value.written(_TYPESET)
     if isinstance(value, ValueAt):
         return formula(value_math(value.function), name(" at "), value_math(Span.point(value.point)))

@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any, Literal, NamedTuple, Protocol, Unpack, runtime_checkable
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
-from exactmdp.arithmetic.reading.literals import plain_signs
+from exactmdp.arithmetic.infinity import read_infinity
 from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import (
     FieldElement,
@@ -50,7 +50,6 @@ from exactmdp.model.substitution import WrittenModel, checked_table, resolved, w
 from exactmdp.model.table import CompiledTable, Mixture, PaidMove
 
 _SETTINGS = ("objective", "unending", "name", "description", "grid")
-_INFINITIES = ("inf", "infinity", "infinite", "∞", "oo", ".inf")  # as people, Python, sympy and YAML write it
 
 
 class Transition(NamedTuple):
@@ -577,11 +576,9 @@ def _joined(symbols: OwnSymbols, numbers: Iterable[Scalar]) -> OwnSymbols:
 def _read_unending(value: object) -> str | None:
     if value is None:
         return None
-    text = "" if isinstance(value, int) else plain_signs(str(value)).lower()
-    sign, word = (text[0], text[1:].strip()) if text.startswith(("+", "-")) else ("+", text)
-    if word not in _INFINITIES:
+    if isinstance(value, int) or not (named := read_infinity(str(value))):
         raise ModelError(f"unending is 'inf' or '-inf', not {quoted(value)}.", field="unending")
-    return "inf" if sign == "+" else "-inf"
+    return "inf" if named.sign > 0 else "-inf"
 
 
 def _read_rounding(value: NumberLike | None) -> Fraction:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from decimal import Decimal
 from fractions import Fraction
 from functools import total_ordering
+from math import gcd
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, cast
 
@@ -16,7 +17,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Formula, Notation, Product, Quotient, SquareRoot, Sum, Written
 from exactmdp.arithmetic.printing import beside_decimal, number_text
-from exactmdp.arithmetic.rational import Rounding, decimal_text, magnitude, rounded, to_fmpq, to_fraction
+from exactmdp.arithmetic.rational import Rounding, decimal_text, magnitude, rounded, split_square, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, to_sympy
 from exactmdp.arithmetic.sympy_internals import root_of_irreducible
@@ -224,15 +225,13 @@ class Algebraic:
             self.narrow(8)
         return decimal_text(to_fraction(self.low), places)
 
-    def _radicals(self) -> tuple[fmpz, fmpz, fmpz, fmpz] | None:
+    def _radicals(self) -> tuple[int, int, int, int] | None:
         """Return (a, b, n, d) with the number equal to (a + b√n)/d, if it is quadratic with short coefficients."""
         if self.polynomial.degree() != 2 or self.polynomial.height_bits() > 40:
             return None
-        c, b, a = self.polynomial.coeffs()
-        outer, inner = fmpz(1), fmpz(1)
-        for prime, power in (b * b - 4 * a * c).factor():
-            outer, inner = outer * prime ** (power // 2), inner * prime ** (power % 2)
-        common = b.gcd(outer).gcd(2 * a)
+        c, b, a = map(int, self.polynomial.coeffs())
+        outer, inner = split_square(b * b - 4 * a * c)
+        common = gcd(b, outer, 2 * a)
         return -b // common, self.sign_of(self.polynomial.derivative()) * outer // common, inner, 2 * a // common
 
     def short_formula(self) -> Formula | None:
@@ -241,7 +240,7 @@ class Algebraic:
             return formula_of(self.rational)
         if (radicals := self._radicals()) is None:
             return None
-        a, b, n, d = map(int, radicals)
+        a, b, n, d = radicals
         top = Product(b, ((SquareRoot(n), 1),))
         if a:
             terms = (top, Product(a)) if a < 0 < b else (Product(a), top)
@@ -282,7 +281,7 @@ class Algebraic:
         if self.rational is not None:
             return cast(SympyExpression, to_sympy(self.low))
         if radicals := self._radicals():
-            a, b, n, d = map(int, radicals)
+            a, b, n, d = radicals
             return cast(SympyExpression, (a + b * sympy.sqrt(n)) / d)
         index = real_roots(self.polynomial, self.symbol).index(self)
         return cast(SympyExpression, root_of_irreducible(self.minimal_polynomial.replace(sympy.Symbol("x")), index))

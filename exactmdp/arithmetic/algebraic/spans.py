@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 from flint import fmpq, fmpz
 
@@ -11,10 +11,10 @@ from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Notation, Written
-from exactmdp.arithmetic.printing import number_text, written
+from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.rational import to_fraction
-from exactmdp.arithmetic.relations import AllOf
-from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, public, scalar, to_sympy
+from exactmdp.arithmetic.relations import AllOf, Relation
+from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, public, to_sympy
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, canonical_name, sympy_symbol
 from exactmdp.arithmetic.sympy_internals import disjoint_union, ordered_interval
 from exactmdp.arithmetic.sympy_types import SympyCondition, SympyExpression, SympySet
@@ -138,30 +138,11 @@ def ends_of(spans: Iterable[Span]) -> list[Algebraic]:
     return [end for span in spans for end in (span.low, span.high) if end is not None]
 
 
-class Sign(NamedTuple):
-    """The condition that an expression is positive (`sign` 1), negative (-1) or zero (0)."""
-
-    expression: Scalar
-    sign: int
-
-    def as_condition(self, own: OwnSymbols = NO_SYMBOLS) -> SympyCondition:
-        import sympy
-
-        return cast(SympyCondition, (sympy.Eq, sympy.Gt, sympy.Lt)[self.sign](to_sympy(self.expression, own), 0))
-
-    def written(self, notation: Notation[Written]) -> Written:
-        relation = {1: ">", 0: "=", -1: "<"}[self.sign]
-        return notation.joined(written(scalar(self.expression), notation), f" {relation} 0")
-
-    def __str__(self) -> str:
-        return self.written(TEXT)
-
-
 @dataclass(frozen=True)
 class ByCase(Generic[_Entry]):
     """Something that depends on a symbol, such as the best actions, with the condition for each case."""
 
-    cases: tuple[tuple[Span | Sign | AllOf, _Entry], ...]
+    cases: tuple[tuple[Span | Relation | AllOf, _Entry], ...]
 
 
 class Cases(ByCase["Scalar | Infinity | Algebraic | ValueAt | Cases"]):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from flint import fmpq, fmpz
+from flint import fmpq
 
 from exactmdp.arithmetic import sympy_internals
 from exactmdp.arithmetic.formulas import formula_of
@@ -24,6 +24,7 @@ from exactmdp.arithmetic.notation import (
     Term,
     ToTheN,
 )
+from exactmdp.arithmetic.rational import split_square
 from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of, to_sympy
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols, sympy_symbol
 from exactmdp.arithmetic.sympy_types import SympyExpression
@@ -70,9 +71,7 @@ class Conjugates(NamedTuple):
         square = scalar(centre * centre - self.polynomial[0])
         if not isinstance(square, Fraction) or (square.numerator * square.denominator).bit_length() > _RADICAL_BITS:
             return None
-        outer, inner = 1, 1 if square > 0 else -1
-        for prime, power in fmpz(abs(square.numerator) * square.denominator).factor():
-            outer, inner = outer * int(prime) ** (power // 2), inner * int(prime) ** (power % 2)
+        outer, inner = split_square(square.numerator * square.denominator)
         return centre, fmpq(outer, square.denominator), inner
 
 

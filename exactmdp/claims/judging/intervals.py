@@ -13,10 +13,11 @@ from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, algebraic_value, real_roots
-from exactmdp.arithmetic.algebraic.spans import Cases, Sign, Span, ends_of, joined
+from exactmdp.arithmetic.algebraic.spans import Cases, Span, ends_of, joined
 from exactmdp.arithmetic.functions import RationalFunction, polynomial_at
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import all_best
+from exactmdp.arithmetic.relations import SIGNS, Relation
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
@@ -92,11 +93,18 @@ def _roots(function: Value | Scalar, span: Span) -> Iterator[Algebraic]:
             yield from (root for root in real_roots(part, span.symbol, low, high) if root in span)
 
 
+def _holds_at(where: Span | Relation, point: Algebraic) -> bool:
+    if isinstance(where, Span):
+        return point in where
+    number, against = where.constraint
+    return Near(point, 0).sign(to_value(number)) in SIGNS[against]
+
+
 def _case_at(value: Value, point: Algebraic) -> Value:
     """Return the formula that a value has at a point."""
     for where, case in value.cases if isinstance(value, Cases) else ():
-        assert isinstance(where, Span | Sign), "only one symbol is free"
-        if Near(point, 0).sign(to_value(where.expression)) == where.sign if isinstance(where, Sign) else point in where:
+        assert isinstance(where, Span | Relation), "only one symbol is free"
+        if _holds_at(where, point):
             return to_value(getattr(case, "function", case))
     return value
 
@@ -219,7 +227,11 @@ class SymbolLine:
         points: list[Algebraic] = []
         for entry in {entry for pair in pairs for side in pair for _, entry in side.entries}:
             for where, _ in getattr(self.oracle.value(entry), "cases", ()):
-                points += _roots(where.expression, self.span) if isinstance(where, Sign) else ends_of([where])
+                points += (
+                    _roots(to_value(where.constraint[0]), self.span)
+                    if isinstance(where, Relation)
+                    else ends_of([where])
+                )
         limit = max(MAX_DEGREE, 2 * len(self.oracle.mdp.states))
         for span, point in list(_partition(self.span, points)):
             for pair in () if span.is_point else pairs:

@@ -19,6 +19,7 @@ from exactmdp.arithmetic.algebraic.near import Near, Watching
 from exactmdp.arithmetic.algebraic.numbers import Algebraic, from_sympy, infinite_sign, value_at
 from exactmdp.arithmetic.algebraic.spans import Cases, Span, joined
 from exactmdp.arithmetic.functions import RationalFunction, coefficients_in
+from exactmdp.arithmetic.infinity import read_infinity
 from exactmdp.arithmetic.order import RATIONAL, Order
 from exactmdp.arithmetic.relations import SIGNS, SignConstraint
 from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, field_element, scalar, symbols_of
@@ -192,10 +193,7 @@ def read_point(number: NumberLike | None, symbol: str) -> Algebraic | None:
 
 
 def _infinite(number: NumberLike | None) -> int:
-    text = number.strip().lower().replace("−", "-") if isinstance(number, str) else ""
-    if text.lstrip("+-") in ("inf", "infinity", "oo", "∞"):
-        return -1 if text[0] == "-" else 1
-    return infinite_sign(number)
+    return infinite_sign(read_infinity(number) if isinstance(number, str) else number)
 
 
 def valid_span(

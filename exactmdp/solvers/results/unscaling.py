@@ -6,9 +6,10 @@ from functools import partial
 
 from flint import fmpq, fmpz_poly
 
-from exactmdp.arithmetic.algebraic.spans import Cases, Sign
+from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.infinity import INFINITY, infinity
 from exactmdp.arithmetic.order import RATIONAL
+from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact
 from exactmdp.arithmetic.vector import Discount, Vector
@@ -32,7 +33,8 @@ def limit(optimum: Optimum, gain: int | FieldElement, bias: FieldElement) -> Exa
         return signed(bias, sense)
     rate = signed(gain, sense)
     if optimum.order is RATIONAL and not isinstance(rate, Fraction):
-        return Cases(((Sign(rate, 1), INFINITY), (Sign(rate, -1), -INFINITY), (Sign(rate, 0), signed(bias, sense))))
+        above, below, zero = (Relation(rate, sign, Fraction(0)) for sign in "><=")
+        return Cases(((above, INFINITY), (below, -INFINITY), (zero, signed(bias, sense))))
     direction = optimum.order.sign(rate)
     return infinity(direction) if direction else signed(bias, sense)
 

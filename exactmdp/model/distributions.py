@@ -40,9 +40,12 @@ class _Marked(Fraction):
         return repr(Fraction(self))
 
 
+_NO_ADJUSTMENT = Adjustment()
+
+
 def adjustment_of(number: object) -> Adjustment:
     """Return the record that `as_distribution` left on one of the shares that it changed."""
-    return number.adjustment if isinstance(number, _Marked) else Adjustment()
+    return number.adjustment if type(number) is _Marked else _NO_ADJUSTMENT
 
 
 def noise_of(*numbers: object) -> Fraction:

@@ -1,7 +1,7 @@
 """The immutable Markov decision process."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, reduce
@@ -43,7 +43,7 @@ from exactmdp.model.inputs import (
     TransitionsLike,
 )
 from exactmdp.model.labels import Label, Labels, match_action
-from exactmdp.model.operations.extras import Extras, read_extras, why_undiscounted
+from exactmdp.model.operations.extras import NO_EXTRAS, Extras, read_extras, why_undiscounted
 from exactmdp.model.operations.pairs import Pairs
 from exactmdp.model.rows import Structure, check_discount, read_structure, rescaled, short, substituted
 from exactmdp.model.substitution import WrittenModel, checked_table, resolved, with_values
@@ -236,10 +236,15 @@ class MDP(Displayable):
             return self
         return self._derived(changes, self._written.assigned)._check_discount()
 
-    def _derived(self, changes: ByLabel[NumberLike], assigned: dict[str, Scalar]) -> "MDP":
+    def _sharing_settings(self) -> "MDP":
+        """Begin a model with the same states and settings. It has no numbers yet."""
         model = object.__new__(MDP)
         vars(model).update({key: vars(self)[key] for key in (*_SETTINGS, "written_as", "own_symbols", "_labels")})
         vars(model)["stands_for"] = self.stands_for
+        return model
+
+    def _derived(self, changes: ByLabel[NumberLike], assigned: dict[str, Scalar]) -> "MDP":
+        model = self._sharing_settings()
         model._assign(self._written._replace(assigned=assigned), changes, self)
         return model
 
@@ -273,6 +278,44 @@ class MDP(Displayable):
         named = {canonical_name(symbol) for symbol in model.own_symbols} - kept
         model = model._with_symbols(frozenset(s for s in self.own_symbols if canonical_name(s) not in named))
         return model if "transitions" in changes else model.already_adjusted(self.adjustment)
+
+    def paying(
+        self,
+        reward: Callable[[Label, Label, Scalar], Scalar] | None = None,
+        terminal: Mapping[Label, Scalar] | None = None,
+        discount: Scalar | None = None,
+        objective: Objective | None = None,
+    ) -> "MDP":
+        """Return the model with the same moves, and ``reward(state, next state, old reward)`` for each of them.
+
+        It may have other values of its `terminal` states too, another `discount`, or another `objective`. This is what
+        `replace` gives, but several times as quick where there are only numbers, as no probability is read again.
+        """
+        states, old, ends = self.states, self.structure, self.exact_terminal | dict(terminal or {})
+        discount, objective = self.exact_discount if discount is None else discount, objective or self.objective
+        rows = old.rows
+        if reward:
+            rows = [
+                [[(t, p, reward(state, states[t], r)) for t, p, r in outcomes] for outcomes in actions]
+                for state, actions in zip(states, rows, strict=False)
+            ]
+        structure = replace(old, rows=rows, terminal=tuple(ends.values()))
+        if not self.symbols and self.extras == NO_EXTRAS and isinstance(discount, Fraction):
+            table = self.table.recompiled(old.rows, rows, structure.terminal, 1 if objective == "max" else -1)
+            if table.rational:
+                given: dict[str, Scalar] = {DISCOUNT: check_discount(discount)}
+                model = self._sharing_settings()
+                vars(model).update(structure=structure, table=table, objective=objective, exact_discount=discount)
+                vars(model).update(exact_start=self.exact_start, extras=NO_EXTRAS, assumptions=(), given=Frozen(given))
+                written = WrittenModel(structure, GAMMA, self.exact_start and dict(self.exact_start), given)
+                vars(model).update(_written=written, _adjustment=self._adjustment)
+                return model._check_discount()
+        return self.replace(
+            transitions=self._with(structure=structure).exact_transitions(),
+            terminal=ends,
+            discount=discount,
+            objective=objective,
+        )
 
     def standing_for(self, subject: OtherSubject) -> "MDP":
         """Return this model as the stand-in of a subject. Only that subject's topics answer claims about it."""
@@ -388,7 +431,7 @@ class MDP(Displayable):
 
     def action_index(self, state: int, action: Label) -> int:
         """Return an action's position among those of the state at position `state`."""
-        actions = self.actions(self.states[state])
+        actions = self.structure.actions[state] if state < len(self.structure.actions) else ()
         try:
             return match_action(actions, action)
         except LabelError as error:

@@ -78,7 +78,7 @@ class WrittenModel(NamedTuple):
         }
         assigned = {symbol: substituted(value, inner) for symbol, value in self.assigned.items()}
         assigned |= {symbol: value for symbol, value in changes.items() if not (symbol in inner and symbol in assigned)}
-        assigned = {symbol: value for symbol, value in assigned.items() if value != RationalFunction.symbol(symbol)}
+        assigned = {s: x for s, x in assigned.items() if isinstance(x, Fraction) or x != RationalFunction.symbol(s)}
         return self._replace(discount=discount, assigned=assigned)
 
     def checked_start(self, given: Mapping[str, Scalar]) -> tuple[dict[Label, Scalar] | None, Adjustment]:

@@ -132,6 +132,20 @@ class CompiledTable:
         reward = scalar(choice.reward / scale)
         return [(t, scalar(w / scale), reward) for t, w in zip(choice.targets, choice.weights, strict=True)]
 
+    def recompiled(
+        self, old: Sequence[Sequence[Rows]], new: Sequence[Sequence[Rows]], terminal: Sequence[Scalar], sense: int
+    ) -> "CompiledTable":
+        """Return the table of some `new` rows. A state keeps its choices if its rows are the `old` ones."""
+        choices, scales = list(self.choices), list(self.scales)
+        for state, actions in enumerate(new):
+            if actions != old[state]:
+                choices[state], scales[state] = compile_state(actions, sense)
+            elif sense != self.sense:
+                choices[state] = tuple(
+                    [Choice(-reward, targets, weights) for reward, targets, weights in choices[state]]
+                )
+        return _assembled(choices, scales, terminal, sense)
+
     def under(self, policy: Sequence[Mixture]) -> "CompiledTable":
         """Return the Markov reward process that a policy makes: one choice in each state."""
         choices: list[tuple[Choice, ...]] = []
@@ -227,8 +241,11 @@ def _choice(rows: Iterable[tuple[int, Any, Any]], sense: int) -> Choice:
 def compile_table(states: Sequence[Sequence[Rows]], terminal: Sequence[Scalar], sense: int) -> CompiledTable:
     """Build the table of the outcomes of each state's actions."""
     compiled = [compile_state(actions, sense) for actions in states]
-    choices = [choices for choices, _ in compiled]
+    return _assembled([choices for choices, _ in compiled], [scale for _, scale in compiled], terminal, sense)
+
+
+def _assembled(
+    choices: list[tuple[Choice, ...]], scales: list[int], terminal: Sequence[Scalar], sense: int
+) -> CompiledTable:
     rational = all(isinstance(value, Fraction) for value in terminal) and _whole(chain.from_iterable(choices))
-    return CompiledTable(
-        choices, [scale for _, scale in compiled], [sense * field_element(v) for v in terminal], sense, rational
-    )
+    return CompiledTable(choices, scales, [sense * field_element(v) for v in terminal], sense, rational)

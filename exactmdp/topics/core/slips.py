@@ -1,10 +1,10 @@
 """The slips that any topic may list: those that change the model, and those that misread a figure of any kind."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.scalars import Scalar, scalar
@@ -15,12 +15,8 @@ from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slip_rules import Attempt, Read, changing_the_model, misreading, solving_again
 
-_Row: TypeAlias = tuple[Label, Label, Label, Scalar, Scalar]
-
-
-def _rewards(mdp: MDP, reward: Callable[[Label, Label, Scalar], Scalar | int]) -> list[_Row]:
-    """Return the rows with ``reward(state, next state, old reward)`` as their rewards."""
-    return [(s, a, t, p, scalar(reward(s, t, r))) for s, a, t, p, r in mdp.exact_transitions()]
+_COORDINATES = re.compile(r"\((-?\d{1,9}), ?(-?\d{1,9})\)")
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 def _reward_by(mdp: MDP, of_next_state: bool) -> dict[Label, Scalar] | None:
@@ -33,8 +29,8 @@ def _reward_by(mdp: MDP, of_next_state: bool) -> dict[Label, Scalar] | None:
 @changing_the_model
 def discount(mdp: MDP, run: Run) -> Iterator[Attempt]:
     if mdp.exact_discount != 1:
-        yield Attempt("discount-dropped", "γ was dropped", model=mdp.replace(discount=1))
-        model = mdp.replace(transitions=_rewards(mdp, lambda s, t, r: mdp.exact_discount * r))
+        yield Attempt("discount-dropped", "γ was dropped", model=mdp.paying(discount=_ONE))
+        model = mdp.paying(lambda s, t, r: scalar(mdp.exact_discount * r))
         yield Attempt("first-reward-discounted", "γ was applied to the first reward too", model=model)
 
 
@@ -42,20 +38,19 @@ def discount(mdp: MDP, run: Run) -> Iterator[Attempt]:
 def reward_timing(mdp: MDP, run: Run) -> Iterator[Attempt]:
     ends = mdp.exact_terminal
     if (leaving := _reward_by(mdp, of_next_state=False)) is not None:
-        rows = _rewards(mdp, lambda s, t, r: ends[t] if t in ends else leaving[t])
+        model = mdp.paying(lambda s, t, r: ends[t] if t in ends else leaving[t], dict.fromkeys(ends, _ZERO))
         text = "rewards were paid on entering a state, not on leaving it"
-        yield Attempt("reward-on-entering", text, model=mdp.replace(transitions=rows, terminal=list(ends)))
+        yield Attempt("reward-on-entering", text, model=model)
     if (entering := _reward_by(mdp, of_next_state=True)) is not None:
-        rows = _rewards(mdp, lambda s, t, r: entering.get(s, 0))
         terminal = {state: scalar(value + entering.get(state, 0)) for state, value in ends.items()}
         text = "rewards were paid on leaving a state, not on entering it"
-        yield Attempt("reward-on-leaving", text, model=mdp.replace(transitions=rows, terminal=terminal))
+        yield Attempt("reward-on-leaving", text, model=mdp.paying(lambda s, t, r: entering.get(s, _ZERO), terminal))
 
 
 @changing_the_model
 def terminals_at_zero(mdp: MDP, run: Run) -> Iterator[Attempt]:
     if any(mdp.exact_terminal.values()):
-        model = mdp.replace(terminal=list(mdp.exact_terminal))
+        model = mdp.paying(terminal=dict.fromkeys(mdp.exact_terminal, _ZERO))
         yield Attempt("terminals-at-zero", "the terminal states were left at 0", model=model)
 
 
@@ -64,12 +59,12 @@ def terminals_twice(mdp: MDP, run: Run) -> Iterator[Attempt]:
     ends = mdp.exact_terminal
     text = "a terminal reward was counted twice, on entering and as the state's value"
     if any(ends.values()):
-        added = _rewards(mdp, lambda s, t, r: r + ends.get(t, 0))
-        instead = _rewards(mdp, lambda s, t, r: ends.get(t) or r)
-        for rows in added, instead:
-            yield Attempt("terminal-twice", text, model=mdp.replace(transitions=rows))
+        added = mdp.paying(lambda s, t, r: scalar(r + ends[t]) if t in ends else r)
+        instead = mdp.paying(lambda s, t, r: ends.get(t) or r)
+        for model in added, instead:
+            yield Attempt("terminal-twice", text, model=model)
     elif paid := {t: r for _, _, t, _, r in mdp.exact_transitions() if t in ends and r}:
-        yield Attempt("terminal-twice", text, model=mdp.replace(terminal=ends | paid))
+        yield Attempt("terminal-twice", text, model=mdp.paying(terminal=paid))
 
 
 @changing_the_model
@@ -82,7 +77,7 @@ def slip_ignored(mdp: MDP, run: Run) -> Iterator[Attempt]:
             yield Attempt("slip-ignored", text, model=sure)
         return
     rows = [(s, a, t, p, r) for s, a, t, p, r in mdp.exact_transitions() if isinstance(p, Fraction)]
-    likeliest = [(s, a, t, 1, r) for s, a, t, p, r in rows if 2 * p > 1]
+    likeliest = [(s, a, t, _ONE, r) for s, a, t, p, r in rows if 2 * p.numerator > p.denominator]
     is_sure = all(p in (0, 1) for _, _, _, p, _ in rows)
     if not mdp.symbolic_probabilities() and not is_sure and len(likeliest) == sum(map(len, mdp.structure.actions)):
         yield Attempt("slip-ignored", text, model=mdp.replace(transitions=likeliest))
@@ -93,7 +88,7 @@ def max_for_min(mdp: MDP, run: Run) -> Iterator[Attempt]:
     if run.policy is None:
         other: Literal["max", "min"] = "min" if mdp.objective == "max" else "max"
         text = f"{other} was taken in place of {mdp.objective}"
-        yield Attempt("max-for-min", text, model=mdp.replace(objective=other))
+        yield Attempt("max-for-min", text, model=mdp.paying(objective=other))
 
 
 @misreading
@@ -117,7 +112,7 @@ def _moved(name: str, text: str, mdp: MDP, source: Mapping[Label, Label], detail
 
 @misreading
 def grid_turned(mdp: MDP, run: Run) -> Iterator[Attempt]:
-    pairs = {state: re.fullmatch(r"\((-?\d{1,9}), ?(-?\d{1,9})\)", label_text(state)) for state in mdp.states}
+    pairs = {state: _COORDINATES.fullmatch(label_text(state)) for state in mdp.states}
     places = {state: (int(pair[1]), int(pair[2])) for state, pair in pairs.items() if pair}
     if not places and not mdp.grid:
         return

@@ -56,6 +56,8 @@ def quotient(top: Any, bottom: Any) -> FieldElement:
 
 def over_one_denominator(numbers: Sequence[int | fmpq]) -> Vector:
     """Write rationals as integers over their least common denominator."""
+    if {*map(type, numbers)} <= {int}:
+        return Vector(list(numbers), 1)
     common = reduce(fmpz.lcm, {number.denominator for number in numbers}, fmpz(1))
     return Vector([int(number.numerator * (common // number.denominator)) for number in numbers], int(common))
 

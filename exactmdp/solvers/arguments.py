@@ -23,8 +23,10 @@ MAX_STEPS = 1_000_000
 def start_values(mdp: MDP, initial: ValuesLike | None) -> list[FieldElement]:
     """Read the values of sweep 0: one number for all states that have actions, or some of them by state."""
     values: list[FieldElement] = [fmpq()] * len(mdp.nonterminal) + list(mdp.table.terminal)
+    if initial is None:
+        return values
     if (given := given_by_state(mdp, initial, mdp.nonterminal)) is None:
-        given = dict.fromkeys(range(len(mdp.nonterminal)), 0 if initial is None else initial)
+        given = dict.fromkeys(range(len(mdp.nonterminal)), initial)
     for state, value in given.items():
         values[state] = mdp.table.sense * field_element(substituted(scalar(value), mdp.given))
     return values

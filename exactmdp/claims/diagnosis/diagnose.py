@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
@@ -62,7 +62,7 @@ def _trials(oracle: Oracle, run: Run, rule: SlipRule) -> list[_Trial]:
     with suppress(ExactMDPError):  # the slip makes no valid model of this one
         for attempt in rule.attempts(oracle.mdp, run):
             solver = oracle if attempt.model is None else oracle.variant(attempt.model)
-            trials.append((attempt, cache(partial(_under_slip, attempt, solver))))
+            trials.append((attempt, partial(_under_slip, attempt, solver, {})))
     return trials
 
 
@@ -75,11 +75,13 @@ def forget_slips(oracle: Oracle) -> None:
     oracle.forget(lambda key: isinstance(key, tuple) and isinstance(key[0], SlipRule))
 
 
-def _under_slip(attempt: Attempt, oracle: Oracle, entry: Entry) -> list[Value]:
-    try:
-        return list(attempt.figures(entry, oracle.value))
-    except ExactMDPError:
-        return []
+def _under_slip(attempt: Attempt, oracle: Oracle, known: dict[Entry, list[Value]], entry: Entry) -> list[Value]:
+    if entry not in known:
+        try:
+            known[entry] = list(attempt.figures(entry, oracle.value))
+        except ExactMDPError:
+            known[entry] = []
+    return known[entry]
 
 
 def usual_slips(oracle: Oracle, run: Run, solving_only: bool = False) -> Iterable[_Trial]:

@@ -41,7 +41,7 @@ def run_size(oracle: Oracle, run: Run) -> RunSize:
         step = _bits(max(table.scales, default=1)) + _bits(oracle.mdp.exact_discount)
         step += max(map(_bits, shares), default=0)
         given = (number for _, option in run.options if isinstance(option, StateNumbers) for _, number in option.pairs)
-        rewards = [*table.terminal, *(choice.reward for choice in choices), *given]
+        rewards = [*table.terminal, *{choice.reward for choice in choices}, *given]
         return RunSize(sum(len(choice.targets) for choice in choices) + 1, step, max(map(_bits, rewards), default=0))
 
     return oracle.kept(("size", with_index(run, None)), measure)

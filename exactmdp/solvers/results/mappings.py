@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeAlias, TypeGuard, TypeVar, cast, overload
 
@@ -272,7 +272,12 @@ class Steps(Sequence[Item]):
     """A read-only list whose items are made when they are read."""
 
     def __init__(self, length: int, make: Callable[[int], Item]) -> None:
-        self._length, self._make = length, cache(make)
+        self._length, self._make, self._made = length, make, dict[int, Item]()
+
+    def _at(self, position: int) -> Item:
+        if position not in self._made:
+            self._made[position] = self._make(position)
+        return self._made[position]
 
     @overload
     def __getitem__(self, index: int) -> Item: ...
@@ -283,7 +288,7 @@ class Steps(Sequence[Item]):
             chosen = range(self._length)[index]
         except (IndexError, TypeError):
             raise StepError(f"there is no step {quoted(index)}: there are {self._length:,}, counted from 0.") from None
-        return tuple(map(self._make, chosen)) if isinstance(chosen, range) else self._make(chosen)
+        return tuple(map(self._at, chosen)) if isinstance(chosen, range) else self._at(chosen)
 
     def __len__(self) -> int:
         return self._length

@@ -22,6 +22,7 @@ from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.table import topic_named
 
 MAX_SYMBOLIC_SWEEPS = 200
+_UNKNOWN = object()
 _T = TypeVar("_T")
 
 Settings: TypeAlias = tuple[tuple[str, Scalar], ...]
@@ -44,12 +45,9 @@ class Oracle:
 
     def kept(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """Return what `compute` gave the first time that it was asked for under this key."""
-        try:
-            return cast(_T, self._kept[key])
-        except KeyError:
-            pass
-        found = self._kept[key] = compute()
-        return found
+        if (found := self._kept.get(key, _UNKNOWN)) is _UNKNOWN:
+            found = self._kept[key] = compute()
+        return cast(_T, found)
 
     def forget(self, is_unwanted: Callable[[Hashable], bool]) -> None:
         """Drop what is kept under some keys, to free its memory."""

@@ -10,6 +10,7 @@ from exactmdp.english import listing
 from exactmdp.formats.files.folders import require_new_folder
 from exactmdp.homework.assignment import PRACTICE, assign
 from exactmdp.homework.handouts import SUFFIXES
+from exactmdp.memory import collector_paused
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, with numbers as exact strings")
 
 
+@collector_paused()  # until the variants are freed, or it would walk over them all once more
 def run(args: argparse.Namespace) -> int:
     if args.output is None:
         refuse(args, "without -o", "format")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from flint import fmpq
 
@@ -73,10 +73,21 @@ def outcome(value: Writable) -> Math:
     >>> outcome(Fraction(1, 3)).text, outcome(Fraction(10**5, 300001)).text
     (' = 1/3 ≈ 0.3333', ' ≈ 0.3333')
     """
-    sign, (written,) = together([value])
-    decimal = decimal_math(value)
-    is_fraction = sign == " = " and (_is_recurring(value) or isinstance(value, ValueAt))
-    return formula(sign, written, " ≈ ", decimal) if decimal and is_fraction else formula(sign, written)
+    decimal = decimal_math(value) if _is_recurring(value) or isinstance(value, ValueAt) else None
+    if decimal and _is_long(value):
+        return formula(" ≈ ", decimal)
+    return formula(" = ", blackboard(value), " ≈ ", decimal) if decimal else formula(" = ", blackboard(value))
+
+
+def _weighted(share: Math | None, term: Math) -> Math:
+    return formula(factor(share), "·", bracketed(term, "[]")) if share else term
+
+
+@lru_cache(maxsize=4096)  # the variants of an exercise have most of their terms in common
+def _term(share: Math | None, reward: Math, discount: Math | None, value: Math) -> Math:
+    """Write p·[r + γ·V]. A factor is None where it is 1."""
+    future = (factor(discount), "·", value) if discount else (value,)
+    return _weighted(share, formula(reward, " + ", *future))
 
 
 @dataclass(frozen=True)
@@ -91,7 +102,7 @@ class Backups:
     def discount(self) -> Scalar:
         return self.mdp.exact_discount if self.discounted else Fraction(1)
 
-    @cached_property
+    @property
     def reward_first(self) -> bool:
         """Whether the reward stands before the sum over next states."""
         return not self.mdp.rewards_depend_on_next_state
@@ -102,9 +113,9 @@ class Backups:
 
     def rows(self, state: Label, action: Label) -> list[tuple[Label, Scalar, Scalar]]:
         """Return the next states that an action can reach, each with its probability and reward."""
-        position = self.mdp.index(state)
+        position, states = self.mdp.index(state), self.mdp.states
         rows = self.mdp.structure.rows[position][self.mdp.action_index(position, action)]
-        return [(self.mdp.states[target], p, reward) for target, p, reward in rows if p]
+        return [(states[target], p, reward) for target, p, reward in rows if p]
 
     def general(self, value: str) -> Math:
         """Write the lookahead of any state and action against the values called `value`."""
@@ -118,18 +129,19 @@ class Backups:
         """Write Q(s, a) as a sum, with the model's numbers and `value` for each next state."""
         rows = self.rows(state, action)
         shown = first(rows, None, _SHOWN_TERMS)
-        rest = [formula("…")] if len(shown) < len(rows) else []
-
-        if self.reward_first and len(rows) > 1:
-            expected = total([formula(factor(self.number(p)), "·", value(target)) for target, p, _ in shown] + rest)
-            future = expected if self.discount == 1 else self._discounted(bracketed(expected, "[]"))
-            return formula(self.number(rows[0][2]), " + ", future)
-        terms = [self._weighted(p, formula(self.number(r), " + ", self._discounted(value(t)))) for t, p, r in shown]
-        return separated(" + ", terms + rest)
+        discount = None if self.discount == 1 else self.number(self.discount)
+        if len(rows) == 1 or not self.reward_first:
+            terms = [_term(self._share(p), self.number(r), discount, value(target)) for target, p, r in shown]
+            return terms[0] if len(rows) == 1 else separated(" + ", terms + [formula("…")] * (len(shown) < len(rows)))
+        products = [formula(factor(self.number(p)), "·", value(target)) for target, p, _ in shown]
+        expected = total(products + [formula("…")] * (len(shown) < len(rows)))
+        return _term(None, self.number(rows[0][2]), discount, bracketed(expected, "[]") if discount else expected)
 
     def under(self, state: Label, rule: Rule, value: Namer) -> Math:
         """Write the backup of a state under a policy's rule, which may mix actions."""
-        terms = [self._weighted(scalar(p), self.lookahead(state, a, value)) for a, p in rule_shares(rule).items()]
+        if not isinstance(rule, Mapping):
+            return self.lookahead(state, rule, value)
+        terms = [_weighted(self._share(scalar(p)), self.lookahead(state, a, value)) for a, p in rule.items()]
         return separated(" + ", terms)
 
     def in_numbers(
@@ -149,13 +161,11 @@ class Backups:
             return sums.under(state, rule, lambda target: factor(brief(values[target])))
         reward = sum((p * reward for _, p, reward in rows), fmpq())
         future = factor(brief(sum((p * values[target] for target, p, _ in rows), fmpq())))
-        return formula(brief(reward), " + ", sums._discounted(future), name(" (expected reward and next value)"))
+        discount = None if sums.discount == 1 else brief(sums.discount)
+        return formula(_term(None, brief(reward), discount, future), name(" (expected reward and next value)"))
 
-    def _weighted(self, probability: Scalar, term: Math) -> Math:
-        return term if probability == 1 else formula(factor(self.number(probability)), "·", bracketed(term, "[]"))
-
-    def _discounted(self, future: Math) -> Math:
-        return future if self.discount == 1 else formula(factor(self.number(self.discount)), "·", future)
+    def _share(self, probability: Scalar) -> Math | None:
+        return None if probability == 1 else self.number(probability)
 
     def worked(
         self, left: Math, state: Label, rule: Rule, names: Namer, values: ValueMap, result: Writable, named: bool
@@ -165,13 +175,14 @@ class Backups:
         read = {target: values.exact(target) for rows in shown for target, _, _ in rows}
         sign, numbers = together([*read.values()])
         written = dict(zip(read, numbers, strict=True))
-        unwieldy = any(isinstance(read[t], Cases) or len(written[t].text) > _LONG_FORMULA for t in read)
+        kinds = {*map(type, read.values())}
+        unwieldy = Cases in kinds or any(len(number.text) > _LONG_FORMULA for number in numbers)
         steps: list[str | Math] = [" = ", self.under(state, rule, names)] if named or unwieldy else []
         if not unwieldy:
             steps += [sign, self.under(state, rule, lambda target: factor(written[target]))]
-            if any(map(_is_long, read.values())):
+            if sign == " ≈ ":
                 _footnote(ROUNDED)
-            if len({value for value in read.values() if isinstance(value, Infinity)}) == 2:
+            if Infinity in kinds and len({value for value in read.values() if isinstance(value, Infinity)}) == 2:
                 _footnote(BOTH_INFINITIES)
         return formula(left, *steps, outcome(result))
 
@@ -182,7 +193,7 @@ class Backups:
         """Write V = max{…} over a state's Q-values, with the `best` actions if they are known."""
         entries = [q.exact(action) for action in q]
         sign, numbers = together(entries)
-        if any(map(_is_long, entries)):
+        if sign == " ≈ ":
             _footnote(ROUNDED)
         among = [formula(sign, self.best_of(numbers))]
         by = [name(f", by {actions_text(best, ' or ')}")] if isinstance(best, tuple) else []

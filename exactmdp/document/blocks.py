@@ -167,7 +167,7 @@ def spell(content: Inline, text: Callable[[str], str], math: Callable[[Math], st
         return bold % text(content.text)
     if isinstance(content, Link):
         return link % {"text": text(content.text), "anchor": content.anchor}
-    return "".join([spell(part, text, math, bold, link) for part in content])
+    return "".join([text(part) if type(part) is str else spell(part, text, math, bold, link) for part in content])
 
 
 def between(separator: Inline, parts: Sequence[Inline]) -> list[Inline]:

@@ -37,9 +37,6 @@ from exactmdp.topics.core.quantities import Arguments, Entry
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slip_rules import Attempt
 
-# What a paper asks for, unless the exercise says otherwise. It has a decimal place, as an integer claims to be exact.
-ASKED_DIGITS = Standard(digits=3, places=1)
-
 Actions: TypeAlias = tuple[Label, ...]
 Kind = Literal["figure", "action", "actions", "truth", "range", "breakpoint", "breakpoints"]
 Figures: TypeAlias = Callable[[Entry], Sequence[Value]]
@@ -73,9 +70,10 @@ class Answer(NamedTuple):
 
 
 class Slipped(NamedTuple):
-    """What a slip makes of each part of an answer."""
+    """What a slip makes of each part of an answer. Its `name` is stable, and its `text` says what was done."""
 
-    attempt: Attempt
+    name: str
+    text: str
     values: tuple[Value | Actions, ...]
 
 
@@ -93,10 +91,6 @@ def readable_text(value: Value) -> str:
     return value_math(to_exact(value)).text
 
 
-def asked_standard(problem: Problem) -> Standard:
-    return ASKED_DIGITS if problem.standard == BY_DIGITS else problem.standard
-
-
 def asked_places(value: fmpq, standard: Standard) -> int:
     """Return the decimal places of a figure that is rounded as a standard asks. Less than 0 means tens or more."""
     places = [] if standard.places is None else [standard.places]
@@ -110,11 +104,19 @@ def asked_places(value: fmpq, standard: Standard) -> int:
 
 def as_rounded(value: fmpq, problem: Problem) -> str:
     """Write a number as a student would who rounds it as the question asks."""
-    standard = asked_standard(problem)
+    standard = problem.asked_standard
     if standard.tolerance == 0:
         return readable_text(value)
     least = 1 if standard.tolerance is not None else 0
     return decimal_text(value, max(least, asked_places(value, standard)))
+
+
+def is_far(given: fmpq, right: fmpq, standard: Standard) -> bool:
+    """Tell quickly, as for most slips, that a value would still be wrong if it were rounded to the digits asked for."""
+    # With 3 digits, the last one's unit is at most a hundredth of the value. Twice that covers both roundings.
+    by_digits = [2 * abs(given) / 10 ** (standard.digits - 1)] if standard.digits and given else []
+    by_places = [] if standard.places is None else [fmpq(2, 10**standard.places)]
+    return bool(abs(given - right) > min(by_digits + by_places, default=2))
 
 
 def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem) -> bool:
@@ -123,9 +125,9 @@ def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem)
         return set(given) <= set(right)
     if not (isinstance(given, fmpq) and isinstance(right, fmpq)) or given == right:
         return type(given) is type(right) and bool(given == right)
-    standard = asked_standard(problem)
-    if standard.tolerance is None and abs(given - right) > fmpq(10) ** (1 - asked_places(given, standard)):
-        return False  # no rounding comes so far, and most slips end here
+    standard = problem.asked_standard
+    if standard.tolerance is None and is_far(given, right, standard):
+        return False
     figure = Figure("", given) if standard.tolerance is not None else read_figure(as_rounded(given, problem))
     return standard.judge(figure, right).status != "wrong"
 
@@ -367,7 +369,9 @@ def made_with(answer: Answer, attempt: Attempt, figures: Figures) -> list[Slippe
     """Return what a slip makes of an answer. Nobody hands in an infinite value by a slip, so those are left out."""
     oracle, is_action = answer.oracle, answer.kind != "figure"
     if len(answer.parts) == 1 and not is_action and (sole := answer.parts[0].side.sole):
-        return [Slipped(attempt, (x,)) for x in figures(sole) if not isinstance(x, Cases | Infinity)]
+        return [
+            Slipped(attempt.name, attempt.full_text, (x,)) for x in figures(sole) if not isinstance(x, Cases | Infinity)
+        ]
     read, sense = partial(_only, figures), (attempt.model or oracle.mdp).table.sense
     try:
         values = tuple(
@@ -376,7 +380,7 @@ def made_with(answer: Answer, attempt: Attempt, figures: Figures) -> list[Slippe
         )
     except ExactMDPError:
         return []
-    return [Slipped(attempt, values)]
+    return [Slipped(attempt.name, attempt.full_text, values)]
 
 
 def slipped_answers(answer: Answer) -> Iterator[Slipped]:

@@ -20,7 +20,7 @@ from exactmdp.claims.grading.mark_files import points_text
 from exactmdp.document.blocks import Cells, Document, Heading, Inline, Items, Paragraph, Table
 from exactmdp.document.maths import printable
 from exactmdp.document.writers.terminal import plain
-from exactmdp.homework.answers import asked_places, asked_standard
+from exactmdp.homework.answers import asked_places
 from exactmdp.homework.candidates import drawn
 from exactmdp.homework.choices import RIGHT, WRONG, choices, slip_feedback, wrong_answers
 from exactmdp.homework.exercise import Exercise, Problem
@@ -103,13 +103,13 @@ def _cloze(text: str) -> str:
 
 def _window(value: fmpq, problem: Problem) -> str:
     """Write a number and the error that is accepted, as in ``12.8:0.05``."""
-    standard = asked_standard(problem)
+    standard = problem.asked_standard
     places = asked_places(value, standard)
     room = fmpq(10) ** -places / 2 if value or problem.standard.places is not None else fmpq()
     if standard.tolerance is not None:
         room = standard.tolerance * abs(value) if standard.relative else standard.tolerance
-    texts = (decimal_text(number, max(places, 0) + _MORE_PLACES) for number in (value, room))
-    return ":".join(text.rstrip("0").rstrip(".") for text in texts)
+    middle, error = (decimal_text(x, max(places, 0) + _MORE_PLACES).rstrip("0").rstrip(".") for x in (value, room))
+    return f"{middle}:{error}"
 
 
 def _embedded(problem: Problem, variant: Variant, weight: int) -> str:

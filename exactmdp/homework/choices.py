@@ -43,7 +43,7 @@ class OfferedAnswer(NamedTuple):
 
 def slip_feedback(slips: Sequence[Slipped]) -> str:
     """Name the slips that lead to one wrong answer."""
-    texts = dict.fromkeys(slipped.attempt.full_text for slipped in slips)
+    texts = dict.fromkeys(slipped.text for slipped in slips)
     return f"{WRONG} Perhaps {'; or '.join(texts)}."
 
 
@@ -119,7 +119,7 @@ def _near_answers(problem: Problem, answer: Answer, start: int) -> Iterator[Sequ
 def _mirrored(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
     """Yield some wrong answers with the other sign, or the right one would be the only one whose opposite is listed."""
     answer, slips = variant.worked[problem.number - 1], wrong_answers(problem, variant)
-    names = {text: {each.attempt.name for each in found} for text, found in slips.items()}
+    names = {text: {each.name for each in found} for text, found in slips.items()}
     if any("sign" in each for each in names.values()):
         others = sorted((text for text in slips if "sign" not in names[text]), key=lambda text: drawn(start, text))
         wrong = chain((slips[text][0].values for text in others), _near_answers(problem, answer, start))

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from exactmdp.arithmetic.scalars import scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.arithmetic.values import to_exact, to_value
 from exactmdp.claims.grading.questions import Question
-from exactmdp.claims.judging.precision import Standard
+from exactmdp.claims.judging.precision import BY_DIGITS, Standard
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import Claim
 from exactmdp.document.blocks import Inline
@@ -20,10 +21,13 @@ from exactmdp.homework.candidates import Candidates
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.oracle import Oracle, Settings
 
+# What a paper asks for, unless the exercise says otherwise. It has a decimal place, as an integer claims to be exact.
+_ASKED_DIGITS = Standard(digits=3, places=1)
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]{1,80})\}")
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Problem:
     """One question of an exercise, numbered from 1. `followed` is its share of the points for following through."""
 
     number: int
@@ -33,6 +37,11 @@ class Problem(NamedTuple):
     standard: Standard
     followed: Fraction | None
     place: str
+
+    @cached_property
+    def asked_standard(self) -> Standard:
+        """The precision that a paper asks for. Marking may accept less."""
+        return _ASKED_DIGITS if self.standard == BY_DIGITS else self.standard
 
 
 class Tidiness(NamedTuple):

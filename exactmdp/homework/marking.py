@@ -192,7 +192,7 @@ def grade_exercise(
     body, skipped = _students(sheet, header, columns, exercise)
     if not body:
         raise sheet.error(header, "there are no answers below the header.")
-    problems = [p if p.standard != BY_DIGITS else p._replace(standard=standard) for p in exercise.problems]
+    problems = [p if p.standard != BY_DIGITS else replace(p, standard=standard) for p in exercise.problems]
     if not (problems := [problem for problem in problems if problem.number not in columns.left_out]):
         raise ClaimError("every question is left out.")
     copied = copied_columns(sheet, body, headings, columns.used)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby
 from math import inf
 
 from exactmdp.arithmetic.rational import approximate_text, to_fraction
 from exactmdp.arithmetic.symbols import shown_name, symbols_text
 from exactmdp.claims.grading.mark_files import points_counted
+from exactmdp.claims.grading.questions import Question
 from exactmdp.claims.judging.at_numbers import ranking
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.reading.notation import read_sentence
@@ -21,7 +23,7 @@ from exactmdp.document.numbers import blackboard, described, symbol_math
 from exactmdp.document.phrases import payoff, rule_text, setting, start_text, symbol_equations, terminals_text
 from exactmdp.english import counted, listing
 from exactmdp.errors import ExactMDPError
-from exactmdp.homework.answers import Answer, asked_standard
+from exactmdp.homework.answers import Answer
 from exactmdp.homework.choices import wrong_answers
 from exactmdp.homework.exercise import Exercise, Problem, filled
 from exactmdp.homework.variants import Variant
@@ -172,7 +174,7 @@ def _statement(exercise: Exercise, variant: Variant) -> Document:
 
 
 def _precision(problem: Problem, decimals: bool) -> str:
-    standard = asked_standard(problem)
+    standard = problem.asked_standard
     if standard.tolerance == 0:
         return "Give it exactly."
     if standard.tolerance is not None:
@@ -190,9 +192,9 @@ def _in_greek(name: Math) -> Math:
     return name._replace(source=source.replace(r"\mathrm{pi}", r"\pi "))
 
 
-def asked(problem: Problem) -> Inline:
+@lru_cache(maxsize=256)
+def asked(question: Question) -> Inline:
     """Return what a question asks for, typeset if it is one quantity."""
-    question = problem.question
     probe, tail = question.probe, read_sentence(question.text).tail
     if question.table and not question.text.startswith(("pi_", "π")):
         return [_in_greek(marked_name(question.table.entry())), tail]
@@ -212,11 +214,15 @@ def prompt(problem: Problem, variant: Variant, form: str = "written") -> Inline:
     words: list[Inline] = [Strong(f"{problem.number}."), f" ({worth}) "]
     words += [filled(problem.text, variant.oracle), " "] if problem.text else []
     if answer.kind == "truth":
-        words += ["True or false: " if problem.question.is_true_or_false else "Yes or no: ", asked(problem), "."]
+        words += [
+            "True or false: " if problem.question.is_true_or_false else "Yes or no: ",
+            asked(problem.question),
+            ".",
+        ]
     elif answer.kind == "range":
-        words += ["Complete: ", asked(problem), " …"]
+        words += ["Complete: ", asked(problem.question), " …"]
     else:
-        words += ["Find ", asked(problem), " in every state." if answer.is_table else "."]
+        words += ["Find ", asked(problem.question), " in every state." if answer.is_table else "."]
     if form == "chosen" or answer.kind == "truth":
         return words
     if answer.kind == "figure" and answer.symbols:
@@ -304,7 +310,7 @@ def key(exercise: Exercise, variant: Variant, student: str = "") -> Document:
         document.append(Paragraph(prompt(problem, variant, "chosen")))
         document.append(Paragraph([Strong("Answer:"), " ", answer.shown, ". ", answer_reason(problem, variant)]))
         slips = [
-            f"{text}, if {'; or if '.join(dict.fromkeys(each.attempt.full_text for each in found))}"
+            f"{text}, if {'; or if '.join(dict.fromkeys(each.text for each in found))}"
             for text, found in wrong_answers(problem, variant).items()
         ]
         document += [Paragraph("Wrong answers to expect:"), Items(slips)] if slips else []

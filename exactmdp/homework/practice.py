@@ -53,13 +53,13 @@ def _field(answer: Answer, position: int, part: AnswerPart, slips: Sequence[Slip
     if isinstance(part.value, tuple) and part.side.sole:
         offered = []
         for action in actions_for(answer.oracle, part.side.sole):
-            texts = dict.fromkeys(each.attempt.full_text for each in slips if each.values[position] == (action,))
+            texts = dict.fromkeys(each.text for each in slips if each.values[position] == (action,))
             offered.append({"text": label_text(action), "right": action in part.value, "slips": [*texts]})
         return {"label": label, "options": offered}
     points = _points(sorted(answer.symbols)) if answer.symbols else [{}]
     if (right := _figures(part.value, points)) is None:
         return None
-    wrong = [{"figures": _figures(each.values[position], points), "text": each.attempt.full_text} for each in slips]
+    wrong = [{"figures": _figures(each.values[position], points), "text": each.text} for each in slips]
     return {
         "label": label,
         "points": [{shown_name(name): fraction_text(x) for name, x in point.items()} for point in points],

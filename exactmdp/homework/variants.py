@@ -23,7 +23,7 @@ from exactmdp.memory import collect_recent
 from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle, Settings
 from exactmdp.topics.core.quantities import Entry
-from exactmdp.topics.core.runs import values_run
+from exactmdp.topics.core.runs import Run, values_run
 from exactmdp.topics.values.quantities import GREEDY
 
 MAX_TRIES = 20_000
@@ -76,13 +76,16 @@ class Variant:
     @cached_property
     def slipped(self) -> list[list[Slipped]]:
         """What each slip makes of each answer."""
-        found = [
-            [each._replace(attempt=each.attempt._replace(model=None)) for each in slipped_answers(answer)]
-            for answer in self.worked
-        ]
-        for answer in self.worked:
-            forget_slips(answer.oracle)
+        found = [[*slipped_answers(answer)] for answer in self.worked]
+        self.free_memory()
         return found
+
+    def free_memory(self) -> None:
+        """Drop what was solved only for the sake of a slip, which takes several times the memory of the answers."""
+        runs = {entry.run for answer in self.worked for part in answer.parts for _, entry in part.side.entries}
+        for oracle in {answer.oracle for answer in self.worked if answer.parts}:
+            forget_slips(oracle)
+            oracle.forget(lambda key: isinstance(key, Run) and key.topic == "sweeps" and key not in runs)
 
     def __repr__(self) -> str:
         return f"<Variant {self.id}: {', '.join(f'{name} = {value}' for name, value in self.parameters.items())}>"
@@ -205,9 +208,12 @@ class CandidateSearch:
             announce(f"{self.passed:,} of {self.tried:,} candidates have passed")
             collect_recent()
             found = self.variant(number)
-            if fault := found if isinstance(found, Fault) else self._fault(found):
+            if isinstance(found, Fault):
+                self.failed[found] += 1
+            elif fault := self._fault(found):
                 self.failed[fault] += 1
-            elif isinstance(found, Variant):
+                found.free_memory()
+            else:
                 self.passed += 1
                 _ = found.slipped  # now, so that the slips' models need not be kept
                 yield found

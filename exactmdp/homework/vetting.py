@@ -13,7 +13,7 @@ from flint import fmpq
 from exactmdp.arithmetic.values import Value
 from exactmdp.claims.diagnosis.diagnose import slip_trials
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.homework.answers import Actions, Answer, asked_places, asked_standard, made_with, only_run
+from exactmdp.homework.answers import Actions, Answer, asked_places, is_far, made_with, only_run
 from exactmdp.homework.exercise import Problem
 from exactmdp.topics.table import topic_named
 
@@ -63,7 +63,7 @@ def _rounds_to(given: Value | Actions, right: Value | Actions, standard: Standar
         return type(given) is type(right) and bool(given == right)
     if standard.tolerance is not None:
         return bool(abs(given - right) <= standard.tolerance * (abs(right) if standard.relative else 1))
-    if abs(given - right) > 1 + abs(given):
+    if is_far(given, right, standard):
         return False
     unit = fmpq(10) ** -asked_places(given, standard)
     rounded = (abs(given) / unit + fmpq(1, 2)).floor() * (unit if given > 0 else -unit)
@@ -74,7 +74,7 @@ def vetted(problem: Problem, answer: Answer) -> Iterator[tuple[Way, bool]]:
     """Yield each way to make a usual slip in a question, and whether it gives the right answer all the same."""
     if answer.kind != "figure" or (run := only_run(answer)) is None:
         return
-    oracle, standard, ways = answer.oracle, asked_standard(problem), Counter[str]()
+    oracle, standard, ways = answer.oracle, problem.asked_standard, Counter[str]()
     if oracle.free([run]) and run.policy is None and oracle.mdp.table.has_choice:
         return  # each slip would need a search through the range of a symbol
     rules = {rule.attempts.__name__: rule for rule in topic_named(run.topic).slips}

@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from exactmdp.arithmetic.rational import approximate_text
@@ -23,6 +24,7 @@ def points_text(points: Fraction) -> str:
     return approximate_text(points, 3)
 
 
+@cache
 def points_counted(points: Fraction) -> str:
     return f"{points_text(points)} point{'' if points == 1 else 's'}"
 

@@ -58,7 +58,7 @@ _SHORT_TABLE = 8  # rows that are not split between printed pages
 @lru_cache(maxsize=4096)
 def _escaped(text: str) -> str:
     # Jupyter looks for dollar signs and backslashes in HTML, within one element at a time, and typesets what follows.
-    return re.sub(r"[$\\]", r"<span>\g<0></span>", escape(printable(text)))
+    return escape(printable(text)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
 _convert_shape = lru_cache(maxsize=4096)(convert)
@@ -121,11 +121,15 @@ def _breakable(math: Math) -> str:
 
 
 def inline(content: Inline) -> str:
+    if type(content) is Math:  # as most cells and all equations are
+        return _breakable(content)
     return spell(content, _escaped, _breakable, "<strong>%s</strong>", '<a href="#%(anchor)s">%(text)s</a>')
 
 
 def _cell(content: Inline) -> str:
     """Write a cell of a table. A long list of names shows the first few, and unfolds."""
+    if type(content) is str:
+        return _escaped(content)
     if not isinstance(content, Listed) or len(content.names) <= _UNFOLDED_NAMES:
         return inline(content)
     shown = "".join(text + content.separator for text in content.names[:_NAMES_BEFORE_FOLD])
@@ -197,7 +201,8 @@ def _block(block: Block, top: int) -> str:
         case Paragraph(content):
             return f"<p>{inline(content)}</p>"
         case Table(header, rows):
-            head, body = _row("th", header, block.sides), [_row("td", row, block.sides) for row in rows]
+            sides = block.sides
+            head, body = _row("th", header, sides), [_row("td", row, sides) for row in rows]
             parts = f"<thead>{_rows([head])}</thead><tbody>\n{_rows(body)}</tbody>"
             kind = "scrolls short" if len(rows) <= _SHORT_TABLE else "scrolls"
             return f'<div class="{kind}"><table {_width([head, *body])}>{parts}</table></div>'

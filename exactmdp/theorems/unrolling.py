@@ -156,14 +156,12 @@ def values_in_a_model(
 def _ask_for_values(question: str, count: int) -> list[Fraction] | None:
     import z3
 
-    context = z3.Context()
-    solver = z3.SimpleSolver(ctx=context)
-    solver.set(rlimit=_SEARCH_LIMIT, timeout=_SEARCH_MS, ctrl_c=False)
+    solver = smt.new_solver(_SEARCH_LIMIT, _SEARCH_MS)
     solver.from_string(question)
     if solver.check() != z3.sat:
         return None
     model = solver.model()
-    values = [model.eval(z3.Real(f"u{i}", context), model_completion=True) for i in range(count)]
+    values = [model.eval(z3.Real(f"u{i}", solver.ctx), model_completion=True) for i in range(count)]
     return [value.as_fraction() for value in values] if all(map(z3.is_rational_value, values)) else None
 
 

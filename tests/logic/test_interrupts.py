@@ -27,11 +27,11 @@ class Finalised:
 @pytest.mark.parametrize("press", [lambda: signal.raise_signal(signal.SIGINT), Finalised], ids=["plain", "finaliser"])
 @pytest.mark.parametrize(
     ("owner", "name"),
-    [(z3.Solver, "check"), (z3.Solver, "__del__"), (z3.Context, "__del__"), (smt, "obligation")],
+    [(z3.Solver, "check"), (z3.Solver, "pop"), (z3.Solver, "__del__"), (z3.Context, "__del__"), (smt, "obligation")],
 )
 def test_ctrl_c_gives_130_and_no_verdict(monkeypatch, capsys, tmp_path, press, owner, name):
     path = tmp_path / "mine.proof"
-    path.write_text('theorem mine "" show γ ≤ 1 proof qed', encoding="utf-8")
+    path.write_text('theorem mine "" show γ γ ≤ 1 proof qed', encoding="utf-8")  # a product needs a new solver
     assert main(["prove", str(path)]) == 0
     capsys.readouterr()
     original, waiting = getattr(owner, name), [press]

@@ -6,6 +6,7 @@ import random
 from fractions import Fraction
 
 import pytest
+import z3
 
 from exactmdp.logic.checking.records import PlainModel
 from exactmdp.logic.kernel import rules as kernel
@@ -223,6 +224,36 @@ def test_unknown_is_a_failure(monkeypatch):
     a, b, c = (t.POWER(t.ADD(k(), ONE), t.number(3)) for k in (i, j, n))
     with pytest.raises(UndecidedError, match="unknown"):
         kernel.decide(t.NE(t.ADD(a, b), c))  # true, by Euler
+
+
+def test_no_question_leaves_anything_behind_for_the_next():
+    for _ in range(2):
+        assert smt.answer("(declare-const f0 Real) (assert (< f0 f0))") == "unsat"
+        assert smt.answer("(declare-const f0 Bool) (assert f0)") == "sat"
+        assert smt.answer("(declare-const f0 Bool) (assert (not f0))") == "sat"
+        assert smt.answer("(declare-const f0 Real) (assert (< (* f0 f0) 0))") == "unsat"
+        assert smt.answer("") == "sat"
+        with pytest.raises(z3.Z3Exception):
+            smt.answer("(assert false) (assert f0)")
+        assert smt.answer("") == "sat"
+
+
+def test_a_term_that_is_built_again_keeps_its_own_names_and_kind(monkeypatch):
+    first, second = (t.SUM(ONE, t.abstract(f(k()), k)) for k in (i, j))
+    assert first == second
+    assert (first.args[1].hint, second.args[1].hint) == (i.name, j.name)
+    assert t.Term(1) != t.Term(Fraction(1))
+    with pytest.raises(KernelError):
+        t.Term(True)
+    monkeypatch.setattr(t, "_MAX_BUILT", 1)  # so that nothing is remembered, and ids are used again
+    for count in range(200):
+        assert t.ADD(t.number(count), t.NEG(t.number(count + 1))).args[1].args[0].head == count + 1
+
+
+def test_an_instance_leaves_alone_an_inner_quantifier_with_the_same_placeholder():
+    inner = t.for_every(y, t.LE(y(), y()))
+    outer = inner.head(t.AND(t.LT(inner.head.binds(), ONE), inner))
+    assert t.instance(outer, ZERO) == t.AND(t.LT(ZERO, ONE), inner)
 
 
 def empty_world():

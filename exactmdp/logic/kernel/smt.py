@@ -5,17 +5,24 @@ function of the closed parts inside it. That forgets what these terms mean, so w
 they mean.
 """
 
+import threading
 from collections.abc import Iterable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from exactmdp.logic.kernel import interrupts
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import BOOL, NAT, REAL, Sort, Term
 
+if TYPE_CHECKING:
+    import z3
+
 # The solver counts its own work, so a verdict does not depend on the machine. The clock is only a last resort.
 WORK_LIMIT = 150_000
 TIME_LIMIT_MS = 10_000
+_LINEAR_SHARE = 10  # the linear solver gets this part of the work, so a new solver would settle whatever it settles
+_of_thread = threading.local()  # a solver must not be shared between threads
 
 _SORTS = {BOOL: "Bool", REAL: "Real", NAT: "Int"}
 _LOGIC = {t.NOT: "not", t.AND: "and", t.OR: "or", t.IMPLIES: "=>", t.IFF: "="}
@@ -33,21 +40,21 @@ class Encoder:
         self.known: dict[Term, str] = {}
 
     def write(self, term: Term, sort: Sort) -> str:
-        if isinstance(term.head, Fraction):
-            size, point = abs(term.head), ".0" if sort == REAL else ""
-            text = f"{size}{point}" if size.denominator == 1 else f"(/ {size.numerator}.0 {size.denominator}.0)"
-            return f"(- {text})" if term.head < 0 else text
-        if term not in self.known:
+        if type(term.head) is Fraction:
+            top, bottom = term.head.as_integer_ratio()
+            text = f"(/ {abs(top)}.0 {bottom}.0)" if bottom > 1 else f"{abs(top)}{'.0' if sort == REAL else ''}"
+            return f"(- {text})" if top < 0 else text
+        if (written := self.known.get(term)) is None:
             text = self._compound(term)
-            self.known[term] = self._named(text, term.sort) if self.naming else text
-        return self.known[term] if term.sort == sort else f"(to_real {self.known[term]})"
+            written = self.known[term] = self._named(text, term.sort) if self.naming else text
+        return written if term.sort == sort else f"(to_real {written})"
 
     def _compound(self, term: Term) -> str:
         head, args = term.head, term.args
         assert isinstance(head, t.Symbol)  # the kernel passes closed formulas only
 
         def each(sort: Sort, parts: Iterable[Term] = args) -> str:
-            return " ".join(self.write(part, sort) for part in parts)
+            return " ".join([self.write(part, sort) for part in parts])
 
         if head in _LOGIC:
             return f"({_LOGIC[head]} {each(BOOL)})"
@@ -74,14 +81,8 @@ class Encoder:
             if isinstance(exponent, Fraction) and exponent <= 8:  # a small power is also a product
                 self.lines.append(f"(assert (= {text} (* 1.0 1.0 {each(REAL, [args[0]] * int(exponent))})))")
             return text
-        parts: list[Term] = []
-        reals = [arg for arg, sort in zip(args, head.parameters, strict=True) if sort == REAL]  # even if it is 0
-        outline = (
-            head,
-            *(_outline(arg, parts) for arg, sort in zip(args, head.parameters, strict=True) if sort != REAL),
-        )
-        written = [(self.write(part, part.sort), part.sort) for part in parts]
-        return self._unknown(outline, [*written, *((self.write(arg, REAL), REAL) for arg in reals)], term.sort)
+        outline, parts = _opaque(term)
+        return self._unknown(outline, [(self.write(part, sort), sort) for part, sort in parts], term.sort)
 
     def _named(self, text: str, sort: Sort) -> str:
         """Name a term that repeats its parts, so that nesting does not multiply the text."""
@@ -100,12 +101,22 @@ class Encoder:
         return text
 
 
+@lru_cache(maxsize=4096)
+def _opaque(term: Term) -> tuple[object, list[tuple[Term, Sort]]]:
+    """The unknown function that stands for a term with a binder in it, and its arguments with their sorts."""
+    assert isinstance(term.head, t.Symbol)
+    pairs, parts = list(zip(term.args, term.head.parameters, strict=True)), list[Term]()
+    outline = (term.head, *[_outline(arg, parts) for arg, sort in pairs if sort != REAL])
+    reals = [(arg, sort) for arg, sort in pairs if sort == REAL]  # even if it is 0
+    return outline, [(part, part.sort) for part in parts] + reals
+
+
 def _outline(term: Term, parts: list[Term]) -> object:
     """Describe a term with a hole for each largest closed part that has a plain value, and list those parts."""
     if not term.loose and term.sort.arity == 0:
         parts.append(term)
         return term.sort
-    return (term.head, *(_outline(arg, parts) for arg in term.args))
+    return (term.head, *[_outline(arg, parts) for arg in term.args])
 
 
 def obligation(premises: Iterable[Term], goal: Term, naming: bool = False) -> str:
@@ -119,9 +130,35 @@ def obligation(premises: Iterable[Term], goal: Term, naming: bool = False) -> st
 
 
 def answer(question: str) -> str:
-    """Return z3's "unsat", "sat" or "unknown"."""
+    """Return z3's "unsat", "sat" or "unknown".
+
+    Making a solver costs ten times as much as the usual question, so one is kept for those that linear arithmetic
+    settles. The others each get a new one: with products, what a solver was asked before can sway what it finds.
+    """
     with interrupts.postponed():
-        return _ask_z3(question)
+        verdict = _ask_linear(question)
+        return _ask_new(question) if verdict == "unknown" else verdict
+
+
+def _ask_linear(question: str) -> str:
+    # The solver is taken out while it works, so one that an error has left with a question in it is never used again.
+    solver = vars(_of_thread).pop("solver", None)
+    if solver is None:
+        solver = new_solver(WORK_LIMIT // _LINEAR_SHARE, TIME_LIMIT_MS)
+        solver.set("arith.solver", 2, "arith.nl", False)  # the simplex method alone
+        solver.from_string("(push)")
+    solver.push()
+    solver.from_string(f"(pop) (push) {question}")  # the parser keeps declarations, in scopes of its own
+    verdict = str(solver.check())
+    solver.pop()
+    _of_thread.solver = solver
+    return verdict
+
+
+def _ask_new(question: str) -> str:
+    solver = new_solver(WORK_LIMIT, TIME_LIMIT_MS)
+    solver.from_string(question)
+    return str(solver.check())
 
 
 @cache
@@ -133,13 +170,12 @@ def _keep_memory() -> None:
     bytes(30_000_000)
 
 
-def _ask_z3(question: str) -> str:
+def new_solver(work: int, milliseconds: int) -> "z3.Solver":
+    """A solver that shares nothing with any other. Make it, use it and drop it while interrupts are postponed."""
     import z3
 
     _keep_memory()
-    # A context must not be shared between threads. A new one also keeps earlier questions from swaying the answer.
     solver = z3.SimpleSolver(ctx=z3.Context())
     # Left to itself, z3 would catch Ctrl-C and answer "unknown".
-    solver.set(rlimit=WORK_LIMIT, timeout=TIME_LIMIT_MS, ctrl_c=False)
-    solver.from_string(question)
-    return str(solver.check())
+    solver.set(rlimit=work, timeout=milliseconds, ctrl_c=False)
+    return solver

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
 from itertools import count
+from typing import NamedTuple
 
 from exactmdp.errors import ExactMDPError
 
@@ -21,8 +22,7 @@ class KernelError(ExactMDPError):
     """A term is not well formed, or a rule of inference does not apply."""
 
 
-@dataclass(frozen=True)
-class Sort:
+class Sort(NamedTuple):
     """A truth value, real or natural number; or, with an `arity`, a function from so many naturals to one."""
 
     result: str
@@ -91,6 +91,9 @@ class Symbol:
 
 
 _NO_VARIABLES, _NO_SYMBOLS = frozenset[int](), frozenset[Symbol]()
+# Most terms are asked for many times, and are built once. A term keeps its arguments alive, so their ids stay theirs.
+_built: dict[object, "Term"] = {}
+_MAX_BUILT = 100_000
 
 
 class Term:
@@ -113,15 +116,20 @@ class Term:
     def __new__(cls, head: Symbol | Fraction | int | None, args: tuple["Term", ...] = (), hint: str = "") -> "Term":
         if type(args) is not tuple:
             raise KernelError("the arguments of a term must be terms")
+        key = (type(head), head, hint, *map(id, args))
+        if (known := _built.get(key)) is not None:
+            return known
         loose, symbols, depth = _NO_VARIABLES, _NO_SYMBOLS, 0
         for arg in args:
             if type(arg) is not Term:
                 raise KernelError("the arguments of a term must be terms")
-            loose, symbols = loose | arg.loose, symbols | arg.symbols
+            if arg.loose:
+                loose = loose | arg.loose if loose else arg.loose
+            symbols = symbols | arg.symbols if symbols else arg.symbols
             if arg.depth > depth:
                 depth = arg.depth
         if type(head) is Symbol:
-            sort, symbols = _sort_of_application(head, args), symbols | {head}
+            sort, symbols = _sort_of_application(head, args), symbols if head in symbols else symbols | {head}
             if head.placeholder:
                 loose |= {-id(head)}
             elif head.binds:
@@ -144,6 +152,9 @@ class Term:
         put(self, "symbols", symbols)
         put(self, "depth", 1 + depth)
         put(self, "_hash", hash((type(head), head, args)))
+        if len(_built) >= _MAX_BUILT:
+            _built.clear()
+        _built[key] = self
         return self
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -232,49 +243,46 @@ def conjuncts(formula: Term) -> list[Term]:
     return [part for arg in formula.args for part in conjuncts(arg)] if formula.head is AND else [formula]
 
 
-def _rebuilt(term: Term, args: list[Term]) -> Term:
-    return Term(term.head, tuple(args), term.hint)
-
-
 def shifted(term: Term, by: int, start: int = 0) -> Term:
     """Move a term under `by` more binders."""
     if not by or not term.loose or max(term.loose) < start:
         return term
     if type(term.head) is int:
         return Term(term.head + by)
-    return _rebuilt(term, [shifted(arg, by, start + (term.head is None)) for arg in term.args])
+    return Term(term.head, tuple([shifted(arg, by, start + (term.head is None)) for arg in term.args]), term.hint)
 
 
 def apply(function: Term, *args: Term) -> Term:
     """Put arguments for a function's variables."""
-
-    def put(term: Term, value: Term, depth: int) -> Term:
-        if not term.loose or max(term.loose) < depth:
-            return term
-        if type(term.head) is int:
-            return shifted(value, depth) if term.head == depth else Term(term.head - 1)
-        return _rebuilt(term, [put(arg, value, depth + (term.head is None)) for arg in term.args])
-
     for arg in args:
         if function.head is not None or arg.sort != NAT:
             raise KernelError("only a function can be applied, and only to a natural number")
-        function = put(function.args[0], arg, 0)
+        function = _put(function.args[0], arg, 0)
     return function
+
+
+def _put(term: Term, value: Term, depth: int) -> Term:
+    """Put a value for the variable whose binder, `depth` binders out, is being taken away."""
+    if not term.loose or max(term.loose) < depth:
+        return term
+    if type(head := term.head) is int:
+        return shifted(value, depth) if head == depth else Term(head - 1)
+    return Term(head, tuple([_put(arg, value, depth + (head is None)) for arg in term.args]), term.hint)
 
 
 def abstract(body: Term, name: Symbol) -> Term:
     """Make the function that takes the variable `name` to `body`."""
     if not name.variable or name.sort != NAT:
         raise KernelError(f"{name.name} is not a variable for a natural number")
+    return Term(None, (_bind(shifted(body, 1), name, 0),), name.name)
 
-    def bind(term: Term, depth: int) -> Term:
-        if name not in term.symbols:
-            return term
-        if term.head is name:
-            return Term(depth)
-        return _rebuilt(term, [bind(arg, depth + (term.head is None)) for arg in term.args])
 
-    return Term(None, (bind(shifted(body, 1), 0),), name.name)
+def _bind(term: Term, name: Symbol, depth: int) -> Term:
+    if name not in term.symbols:
+        return term
+    if (head := term.head) is name:
+        return Term(depth)
+    return Term(head, tuple([_bind(arg, name, depth + (head is None)) for arg in term.args]), term.hint)
 
 
 def as_term(name: Symbol) -> Term:
@@ -292,16 +300,16 @@ def substitute(term: Term, values: Mapping[Symbol, Term]) -> Term:
         quantified = any(symbol.binds for symbol in value.symbols)
         if not name.variable or value.loose or quantified or not name.sort.admits(value.sort):
             raise KernelError(f"{name.name} cannot be replaced by this term")
+    return _replace(term, values)
 
-    def replace(part: Term) -> Term:
-        if part.symbols.isdisjoint(values):
-            return part
-        args = [replace(arg) for arg in part.args]
-        if isinstance(part.head, Symbol) and part.head in values:
-            return apply(values[part.head], *args)
-        return _rebuilt(part, args)
 
-    return replace(term)
+def _replace(term: Term, values: Mapping[Symbol, Term]) -> Term:
+    """Put terms for variables, or for a placeholder where no quantifier binds it."""
+    head = term.head
+    if term.symbols.isdisjoint(values) or (type(head) is Symbol and head.binds in values):
+        return term
+    args = tuple([_replace(arg, values) for arg in term.args])
+    return apply(values[head], *args) if type(head) is Symbol and head in values else Term(head, args, term.hint)
 
 
 _quantifiers: dict[object, Symbol] = {}
@@ -356,11 +364,4 @@ def instance(universal: Term, value: Term) -> Term:
         return apply(universal.args[0], value)
     if not bound.sort.admits(value.sort):
         raise KernelError("this value is not of the variable's kind")
-
-    def put(part: Term) -> Term:
-        if -id(bound) not in part.loose:
-            return part
-        args = [put(arg) for arg in part.args]
-        return apply(value, *args) if part.head is bound else _rebuilt(part, args)
-
-    return put(universal.args[0])
+    return _replace(universal.args[0], {bound: value})

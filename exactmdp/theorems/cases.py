@@ -1,12 +1,16 @@
 """A statement and its steps on a concrete model, case by case."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
 from itertools import pairwise
+from typing import NamedTuple
 
+from flint import fmpq
+
+from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.errors import LimitError, SolverError
-from exactmdp.logic.checking.records import Case, Illustration, PlainModel, Proof, Step, all_steps
+from exactmdp.logic.checking.records import Case, Illustration, PlainModel, Proof, Step, StepNumbers, all_steps
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.shapes import Ranging, bound_of, is_membership, unused_name
@@ -16,10 +20,11 @@ from exactmdp.theorems.semantics import (
     BeyondReachError,
     Bindings,
     ExhaustedError,
-    IntOrFraction,
     NoValueError,
+    Rational,
     Stack,
     World,
+    unsigned,
 )
 from exactmdp.theorems.variables import Instantiation
 
@@ -27,11 +32,25 @@ Where = tuple[tuple[str, str], ...]
 HORIZON = 4  # "for all k ∈ ℕ" is shown for k below this
 FUEL = 30_000_000
 _ATTEMPTS = 200
-_SOME_REALS: tuple[IntOrFraction, ...] = (1, Fraction(1, 100), 0, -1, 10)
-_NO_NUMBERS = "What speaks of a limit, or of every function, is shown without numbers."
+_SOME_REALS: tuple[Rational, ...] = (1, fmpq(1, 100), 0, -1, 10)
 
 
-def _values(world: World, each: Ranging, frame: Bindings) -> list[tuple[IntOrFraction, str]]:
+class Reading(NamedTuple):
+    """A `Case`, in the numbers of the evaluation. Of the thousands that a step may have, only one is shown."""
+
+    where: Where
+    numbers: Sequence[Rational]
+    signs: tuple[str, ...]
+    holds: bool
+
+    def is_at(self, ends: Container[str]) -> bool:
+        return any(label in ends for name, label in self.where if name.startswith("s"))
+
+    def as_case(self, ends: Container[str] = ()) -> Case:
+        return Case(self.where, tuple(map(to_fraction, self.numbers)), self.signs, self.holds, self.is_at(ends))
+
+
+def _values(world: World, each: Ranging, frame: Bindings) -> list[tuple[Rational, str]]:
     """The values to try for a variable, with their names."""
     if each.name.parameters:
         raise BeyondReachError
@@ -49,7 +68,8 @@ def _frames(
         return
     step, rest = context[0], context[1:]
     if step.defines and step.value:
-        yield from _frames(world, rest, {**frame, step.defines: world.value(step.value, (), frame)}, where)
+        value = (world.function if step.defines.parameters else world.number)(step.value, (), frame)
+        yield from _frames(world, rest, {**frame, step.defines: value}, where)
         return
     options = [(frame, where)]
     for each in step.ranges:
@@ -66,7 +86,7 @@ def _frames(
                 return
 
 
-def _cases(world: World, links: Sequence[Term], frame: Bindings, where: Where, stack: Stack = ()) -> Iterator[Case]:
+def _cases(world: World, links: Sequence[Term], frame: Bindings, where: Where, stack: Stack = ()) -> Iterator[Reading]:
     """Each case of a formula, or of a chain of formulas that begin with the same "for all" and "if"."""
     first = links[0]
     if first.head is t.ALL:
@@ -92,13 +112,13 @@ def _cases(world: World, links: Sequence[Term], frame: Bindings, where: Where, s
                 yield from _cases(world, [part], frame, where, stack)
     elif first.head in t.RELATIONS and (len(links) > 1 or not is_membership(first)):
         sides = [first.args[0], *(link.args[1] for link in links)]
-        numbers = tuple(Fraction(world.number(side, stack, frame)) for side in sides)
+        numbers = [world.number(side, stack, frame) for side in sides]
         holds = all(COMPARISONS[link.head](*numbers[i : i + 2]) for i, link in enumerate(links))
-        yield Case(where, numbers, tuple(link.head.name for link in links if isinstance(link.head, Symbol)), holds)
+        yield Reading(where, numbers, tuple(link.head.name for link in links if isinstance(link.head, Symbol)), holds)
     else:
         holds, certain = world.truth(first, stack, frame)
         world.cut |= not certain
-        yield Case(where, (), (), holds or not certain)  # "for some k ∈ ℕ" may hold beyond the horizon
+        yield Reading(where, (), (), holds or not certain)  # "for some k ∈ ℕ" may hold beyond the horizon
 
 
 def _is_chain(parts: Sequence[Term]) -> bool:
@@ -106,7 +126,7 @@ def _is_chain(parts: Sequence[Term]) -> bool:
     return comparisons and all(a.args[1] == b.args[0] for a, b in pairwise(parts))
 
 
-def cases_in(world: World, context: Sequence[Step], links: Sequence[Term]) -> Iterator[Case]:
+def cases_in(world: World, context: Sequence[Step], links: Sequence[Term]) -> Iterator[Reading]:
     for frame, where in _frames(world, context, {}):
         yield from _cases(world, links, frame, where)
 
@@ -116,58 +136,66 @@ def _parts_of(formula: Term) -> list[Term]:
     return [formula] if _is_chain(parts) else parts
 
 
-def illustrate(proof: Proof, model: PlainModel) -> Illustration:
-    """Work through a checked proof on one model."""
-    statement, first_unmet, fuel = proof.statement, None, FUEL
+@contextmanager
+def _working_through(proof: Proof) -> Iterator[None]:
     try:
+        yield
+    except (ExhaustedError, RecursionError):
+        raise LimitError(f"working through {proof.name} on this model is too much work. Try a smaller one.") from None
+    except NoValueError as error:
+        raise SolverError(f"{proof.name} cannot be worked through on this model: {error}.") from None
+
+
+def illustrate(proof: Proof, model: PlainModel) -> Illustration:
+    """Evaluate a proved statement on one model. Its steps are worked through when they are asked for."""
+    first_unmet, fuel = None, FUEL
+    with _working_through(proof):
         for seed in range(_ATTEMPTS):
-            world = Instantiation(statement, model, seed, examples=True, horizon=HORIZON, fuel=fuel)
+            world = Instantiation(proof.statement, model, seed, examples=True, horizon=HORIZON, fuel=fuel)
             if (failed := world.unmet()) is None:
-                return _worked(proof, world)
+                return _conclusion(proof, world)
             first_unmet, fuel = first_unmet or failed, world.fuel
             if not (world.guessed and failed.variables):
                 break
-    except (ExhaustedError, RecursionError):
-        too_much = f"working through {statement.name} on this model is too much work. Try a smaller one."
-        raise LimitError(too_much) from None
-    except NoValueError as error:
-        raise SolverError(f"{statement.name} cannot be worked through on this model: {error}.") from None
     return Illustration(model, unmet=first_unmet)
 
 
-def _worked(proof: Proof, world: Instantiation) -> Illustration:
+def _readings(world: World, context: Sequence[Step], links: Sequence[Term]) -> list[Reading] | None:
+    """Every case of a formula that is proved; None if it is beyond reach."""
+    try:
+        readings = list(cases_in(world, context, links))
+    except BeyondReachError:
+        return None
+    if world.cut and not all(each.holds for each in readings):
+        raise NoValueError(f"something that is assumed for every k ∈ ℕ holds below {HORIZON}, but not for all")
+    return readings
+
+
+def _conclusion(proof: Proof, world: Instantiation) -> Illustration:
     horizon = HORIZON if world.cut else None  # so far, only the hypotheses have been evaluated
     ends = {world.model.states[s] for s in world.model.ends}
+    parts = [(part, _readings(world, (), [part])) for part in _parts_of(proof.statement.claim)]
+    claims = tuple((part, tuple(each.as_case(ends) for each in found)) for part, found in parts if found is not None)
+    details = cache(partial(_step_numbers, proof, world, ends, skipped=len(claims) < len(parts)))
+    return Illustration(world.model, claims, details, horizon=horizon)
 
-    skipped: list[Sequence[Term]] = []
 
-    def found(context: Sequence[Step], links: Sequence[Term]) -> tuple[Case, ...] | None:
-        try:
-            return tuple(
-                replace(case, at_terminal=any(label in ends for name, label in case.where if name.startswith("s")))
-                for case in cases_in(world, context, links)
-            )
-        except BeyondReachError:
-            skipped.append(links)
-            return None
-
-    def interest(case: Case) -> tuple[bool, bool, bool, Fraction]:
+def _step_numbers(proof: Proof, world: Instantiation, ends: Container[str], skipped: bool) -> StepNumbers:
+    def interest(case: Reading) -> tuple[bool, bool, bool, Rational]:
         """A false case first, which only a fault could give; then the tightest that is not trivial."""
-        return case.holds, case.at_terminal, not any(case.numbers), case.slack
+        numbers = case.numbers or [0]
+        return case.holds, case.is_at(ends), not any(numbers), unsigned(numbers[-1] - numbers[0])
 
     steps = {}
-    for number, step in enumerate(all_steps(proof.steps), 1):
-        announce(f"{proof.name}: step {number}")
-        if step.kind in ("have", "qed", "let", "choose") and step.formula:
-            context = (*step.context, step) if step.kind in ("let", "choose") else step.context
-            links = [link.formula for link in step.links]
-            chains = [links] if len(links) > 1 else [[part] for part in _parts_of(step.formula)]
-            best = [min(found(context, chain) or (), key=interest, default=None) for chain in chains]
-            if not all(chain in skipped for chain in chains):
-                steps[step] = tuple(case for case in best if case)
-    parts = ((part, found((), [part])) for part in _parts_of(proof.statement.claim))
-    claims = tuple((part, cases) for part, cases in parts if cases is not None)
-    model = replace(world.model, notes=(*world.model.notes, _NO_NUMBERS)) if skipped else world.model
-    if world.cut and not all(case.holds for some in (*steps.values(), *dict(claims).values()) for case in some):
-        raise NoValueError(f"something that is assumed for every k ∈ ℕ holds below {HORIZON}, but not for all")
-    return Illustration(model, world.variable_values(), steps, claims, horizon=horizon)
+    with _working_through(proof):
+        for number, step in enumerate(all_steps(proof.steps), 1):
+            announce(f"{proof.name}: step {number}")
+            if step.kind in ("have", "qed", "let", "choose") and step.formula:
+                context = (*step.context, step) if step.kind in ("let", "choose") else step.context
+                links = [link.formula for link in step.links]
+                chains = [links] if len(links) > 1 else [[part] for part in _parts_of(step.formula)]
+                found = [_readings(world, context, chain) for chain in chains]
+                skipped |= None in found
+                if found.count(None) < len(found):
+                    steps[step] = tuple(min(each, key=interest).as_case(ends) for each in found if each)
+        return StepNumbers(world.variable_values(), steps, skipped)

@@ -86,7 +86,10 @@ def _prove(name: str | None, on: MDP | FilePath | None, file: str | None) -> Pro
             raise LabelError(f"there is no theorem called {quoted(name)}.{hint}", file)
         if entry.against and model:
             raise FormatError(f"{quoted(name)} is a counterexample, which has its own model.")
-        return refuting.confirm(entry) if entry.against else _proof(theory, entry, model)
+        result = verdict_on(theory, entry, model)
+        if isinstance(result, Proof) and result.illustration:
+            result.illustration.details()  # one proof is shown with its steps, so any error in them belongs here
+        return result
     if not entries:
         raise FormatError("there is no theorem, lemma or counterexample in this file.", file)
     proofs = (
@@ -98,9 +101,9 @@ def _prove(name: str | None, on: MDP | FilePath | None, file: str | None) -> Pro
     return Survey(tuple(proofs), tuple(examples), file)
 
 
-def verdict_on(theory: Theory, entry: Unchecked) -> Proof | Counterexample:
+def verdict_on(theory: Theory, entry: Unchecked, model: PlainModel | None = None) -> Proof | Counterexample:
     """Check one theorem or counterexample of a theory."""
-    return refuting.confirm(entry) if entry.against else _proof(theory, entry, None)
+    return refuting.confirm(entry) if entry.against else _proof(theory, entry, model)
 
 
 def _explained(theory: Theory, statement: Proposition, failure: Failure) -> Failure:

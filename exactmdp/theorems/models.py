@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from operator import mul
 
 from flint import fmpq_mat
@@ -14,7 +15,6 @@ from exactmdp.logic.checking.records import PlainModel
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.valuations import evaluate, solve
-from exactmdp.theorems.semantics import IntOrFraction
 
 MAX_STATES = 150
 
@@ -51,7 +51,7 @@ def plain_model(mdp: MDP) -> PlainModel:
     return PlainModel(states, tuple(actions), tuple(successors), tuple(rewards), discount, ends, name, tuple(notes))
 
 
-Weights = Sequence[Sequence[IntOrFraction]]  # a policy's probabilities, by state and action
+Weights = Sequence[Sequence[Fraction]]  # a policy's probabilities, by state and action
 
 
 def plain_policy_values(model: PlainModel, policy: Weights) -> list[Fraction]:
@@ -60,14 +60,12 @@ def plain_policy_values(model: PlainModel, policy: Weights) -> list[Fraction]:
     return _solution(_identity_less_chain(model, policy), rewards)
 
 
-def occupancy(model: PlainModel, policy: Weights, start: Sequence[IntOrFraction]) -> list[Fraction]:
+def occupancy(model: PlainModel, policy: Weights, start: Sequence[Fraction]) -> list[Fraction]:
     """Solve d = (1 − γ) μ + γ d P, for γ < 1."""
     return _solution(_identity_less_chain(model, policy).transpose(), [(1 - model.discount) * x for x in start])
 
 
-def lambda_backup(
-    model: PlainModel, policy: Weights, weight: IntOrFraction, values: Sequence[IntOrFraction]
-) -> list[Fraction]:
+def lambda_backup(model: PlainModel, policy: Weights, weight: Fraction, values: Sequence[Fraction]) -> list[Fraction]:
     """Add to the values their expected TD errors, discounted by γλ."""
     errors = tuple(
         tuple(
@@ -90,9 +88,14 @@ def _identity_less_chain(model: PlainModel, policy: Weights) -> fmpq_mat:
     return matrix
 
 
-def _solution(matrix: fmpq_mat, vector: Sequence[IntOrFraction]) -> list[Fraction]:
+def _solution(matrix: fmpq_mat, vector: Sequence[int | Fraction]) -> list[Fraction]:
     column = fmpq_mat(len(vector), 1, list(map(to_fmpq, vector)))
     return [to_fraction(x) for x in matrix.solve(column).entries()]
+
+
+@lru_cache(maxsize=1)  # most theorems of a survey ask for them
+def optimal_values(model: PlainModel) -> Sequence[Fraction] | None:
+    return fixed_point(model, None)
 
 
 def fixed_point(model: PlainModel, policy: Weights | None) -> Sequence[Fraction] | None:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import product
 from random import Random
 
+from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.errors import quoted
 from exactmdp.logic.checking.records import Counterexample, Failure, PlainModel, Proposition, Refutation, Step
 from exactmdp.logic.checking.tactics import side_conditions
@@ -63,7 +64,7 @@ def _small_models() -> Iterator[PlainModel]:
 def _refutation(world: Instantiation, formula: Term, context: Sequence[Step]) -> Refutation | None:
     case = next((case for case in cases_in(world, context, [formula]) if not case.holds), None)
     horizon = world.horizon if world.cut else None
-    return Refutation(world.model, world.variable_values(), formula, case, horizon) if case else None
+    return Refutation(world.model, world.variable_values(), formula, case.as_case(), horizon) if case else None
 
 
 def search(statement: Proposition, formula: Term, context: Sequence[Step], horizon: int = HORIZON) -> Refutation | None:
@@ -108,7 +109,7 @@ def ask_solver(statement: Proposition, formula: Term, context: Sequence[Step]) -
         world = Instantiation(
             statement, _model_of(chosen, model, shape), 0, examples=False, horizon=HORIZON, fuel=_FUEL
         )
-        world.chosen |= {key: x if key[0].result == t.REAL else int(x) for key, x in chosen.items()}
+        world.chosen |= {key: to_fmpq(x) if key[0].result == t.REAL else int(x) for key, x in chosen.items()}
         with suppress(NoValueError, ExhaustedError, RecursionError):
             is_mdp = all(world.holds(fact.formula, (), {}) for fact in statement.setting)
             if is_mdp and world.unmet() is None and (found := _refutation(world, formula, context)):
@@ -168,7 +169,7 @@ def _stated_model(entry: Unchecked) -> PlainModel:
     nowhere = World(PlainModel((), (), (), (), Fraction(0)), (), 0, _FUEL)
 
     def constant(node: SyntaxNode) -> Fraction:
-        return Fraction(nowhere.number(scope.number(node), (), {}))
+        return to_fraction(nowhere.number(scope.number(node), (), {}))
 
     states = list(dict.fromkeys(str(row.children[0]) for row in rows))
     successors: list[dict[str, dict[int, Fraction]]] = [{} for _ in states]

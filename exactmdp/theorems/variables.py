@@ -7,20 +7,24 @@ every hypothesis, so a poor choice can lose an example but never fake one.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from random import Random
+from typing import Literal
 
+from flint import fmpq
+
+from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.logic.checking.records import Fact, PlainModel, Proposition, VariableValues
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.clauses import RANK
 from exactmdp.logic.language.shapes import chooser_of, is_membership, key_of
 from exactmdp.logic.language.typeset import HAT
-from exactmdp.theorems.models import fixed_point, lambda_backup, occupancy, plain_policy_values
-from exactmdp.theorems.semantics import Bindings, Function, IntOrFraction, NoValueError, Stack, UntestableError, World
+from exactmdp.theorems.models import Weights, fixed_point, lambda_backup, occupancy, optimal_values, plain_policy_values
+from exactmdp.theorems.semantics import Bindings, Function, NoValueError, Rational, Stack, UntestableError, World
 
 _OF_THE_MODEL = ("S", "A", "γ", "P", "r")
-_SMALL_NUMBERS: tuple[IntOrFraction, ...] = (0, 0, 1, 1, -1, 2, -2, Fraction(1, 2))
+_SMALL_NUMBERS: tuple[Rational, ...] = (0, 0, 1, 1, -1, 2, -2, fmpq(1, 2))
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,18 @@ class Recipe:
     guards: tuple[Term, ...]
     source: Term
     points: frozenset[Symbol]
+
+    @cached_property
+    def guard(self) -> Term | None:
+        return t.conjunction(list(self.guards)) if self.guards else None
+
+    @cached_property
+    def kind(self) -> Literal["action", "policy", "fixed point", "equal"]:
+        """How to follow it: to a greedy action or its probability, to a solution of v = T v, or to an equal term."""
+        source = self.source
+        if _is(source, "is greedy"):
+            return "action" if chooser_of(source.args[0]) else "policy"
+        return "fixed point" if _is(source, "T") and t.apply(*source.args[-2:]) == self.target else "equal"
 
     def frame_for(self, args: Stack) -> dict[Symbol, int] | None:
         """The values of the points at which the target has these arguments, if there are any."""
@@ -80,9 +96,11 @@ class Instantiation(World):
         super().__init__(model, statement.definitions, horizon, fuel)
         self.statement, self.seed, self.guessed = statement, seed, False
         formulas = [*(statement.examples if examples else ()), *statement.assumed]
-        self.recipes = [recipe for formula in formulas for recipe in _recipes(formula)]
-        self.lookahead = next((fact.defines for fact in statement.definitions if fact.label == "Q"), None)
-        self.chosen: dict[tuple[Symbol, Stack], IntOrFraction] = {}
+        self.recipes: dict[object, list[Recipe]] = {}  # by the variable that they give
+        for recipe in (recipe for formula in formulas for recipe in _recipes(formula)):
+            self.recipes.setdefault(recipe.target.head, []).append(recipe)
+        self.best_action = cache(self._best_action)
+        self.chosen: dict[tuple[Symbol, Stack], Rational] = {}
         self.solutions: dict[object, Sequence[Fraction] | None] = {}
         self.pending: set[tuple[Symbol, Stack]] = set()
 
@@ -118,13 +136,13 @@ class Instantiation(World):
                 ]
             indices = sorted({args[:count] for name, args in self.chosen if name is symbol}) if count else [()]
             for index in indices:
-                entries = {labels: Fraction(self.lookup(symbol, (*index, *args))) for args, labels in points}
+                entries = {labels: to_fraction(self.lookup(symbol, (*index, *args))) for args, labels in points}
                 named = symbol.style.within != "N" and not places
                 label = self.label(bounds[symbol], int(entries[()]), (), {}) if named else None
                 found.append(VariableValues(symbol, index, entries, label))
         return tuple(found)
 
-    def lookup(self, symbol: Symbol, args: Stack) -> IntOrFraction:
+    def lookup(self, symbol: Symbol, args: Stack) -> Rational:
         if not symbol.variable and symbol.name in _OF_THE_MODEL:
             return super().lookup(symbol, args)
         if (key := (symbol, args)) not in self.chosen:
@@ -137,26 +155,27 @@ class Instantiation(World):
                 self.pending.discard(key)
         return self.chosen[key]
 
-    def limit(self, definition: Fact, args: tuple[IntOrFraction | Function, ...]) -> IntOrFraction:
+    def limit(self, definition: Fact, functions: Sequence[Function], *numbers: Rational) -> Rational:
         """The bundled limits solve linear equations or Bellman's, so they are found without a limit."""
-        *operands, state = args
-        if not definition.bundled or callable(state):
-            return super().limit(definition, args)
-        if (key := (definition, *operands)) not in self.solutions:
-            self.solutions[key] = self._limits(definition, operands) if self.model.discount < 1 else None
+        if not definition.bundled:
+            return super().limit(definition, functions, *numbers)
+        *weights, state = numbers
+        if (key := (definition, *functions, *weights)) not in self.solutions:
+            self.solutions[key] = self._limits(definition, functions, weights) if self.model.discount < 1 else None
         if (solution := self.solutions[key]) is None or state >= len(solution):
             raise NoValueError(f"{definition.label} has no value here")
-        return solution[int(state)]
+        return to_fmpq(solution[int(state)])
 
-    def _limits(self, definition: Fact, operands: Sequence[IntOrFraction | Function]) -> Sequence[Fraction] | None:
+    def _limits(
+        self, definition: Fact, operands: Sequence[Function], weights: Sequence[Rational]
+    ) -> Sequence[Fraction] | None:
         assert definition.defines is not None
         model, states = self.model, range(len(self.model.states))
-        named = zip((each.name for each in definition.defines.style.parameters), operands, strict=False)
-        functions = {name: each for name, each in named if callable(each)}
+        names = (each.name for each in definition.defines.style.parameters if each.parameters)
+        functions = dict(zip(names, operands, strict=True))
         if definition.label == "V-star":
-            return fixed_point(model, None)
-        policy = [[functions["π"](s, a) for a in range(len(actions))] for s, actions in enumerate(model.actions)]
-        if not all(sum(row) == 1 and min(row) >= 0 for row in policy):
+            return optimal_values(model)
+        if (policy := self._policy(functions["π"])) is None:
             return None
         self.spend(len(states) ** 2)
         if definition.label == "V-hat":
@@ -164,22 +183,24 @@ class Instantiation(World):
             symbols = {symbol.name: symbol for symbol in second.formula.symbols}
             chance, reward = (partial(self.lookup, symbols[name + HAT]) for name in "Pr")
             pairs = [[(s, a) for a in range(len(actions))] for s, actions in enumerate(model.actions)]
-            rows = tuple(tuple({k: Fraction(chance((*x, k))) for k in states} for x in each) for each in pairs)
+            rows = tuple(tuple({k: to_fraction(chance((*x, k))) for k in states} for x in each) for each in pairs)
             if not all(sum(row.values()) == 1 and min(row.values()) >= 0 for each in rows for row in each):
                 return None
             model = replace(
-                model, successors=rows, rewards=tuple(tuple(Fraction(reward(x)) for x in each) for each in pairs)
+                model, successors=rows, rewards=tuple(tuple(to_fraction(reward(x)) for x in each) for each in pairs)
             )
         if definition.label == "occupancy":
-            return occupancy(model, policy, [functions["μ"](s) for s in states])
+            return occupancy(model, policy, [to_fraction(functions["μ"](s)) for s in states])
         if definition.label == "lambda-operator":
-            (weight,) = (each for each in operands if not callable(each))
+            (weight,) = map(to_fraction, weights)
             return (
-                lambda_backup(model, policy, weight, [functions["v"](s) for s in states]) if 0 <= weight < 1 else None
+                lambda_backup(model, policy, weight, [to_fraction(functions["v"](s)) for s in states])
+                if 0 <= weight < 1
+                else None
             )
         return plain_policy_values(model, policy)
 
-    def _choose(self, symbol: Symbol, args: Stack) -> IntOrFraction:
+    def _choose(self, symbol: Symbol, args: Stack) -> Rational:
         self.spend(1)
         actions = self.model.actions
         for i, place in enumerate(symbol.style.places):
@@ -187,10 +208,10 @@ class Instantiation(World):
                 raise NoValueError("there is no such state or action")
         if symbol is RANK:
             return self.ranks[args[0]]
-        for recipe in self.recipes:
-            if recipe.target.head is symbol and (frame := recipe.frame_for(args)) is not None:
+        for recipe in self.recipes.get(symbol, ()):
+            if (frame := recipe.frame_for(args)) is not None:
                 try:
-                    if all(self.truth(guard, (), frame).holds for guard in recipe.guards):
+                    if recipe.guard is None or self.truth(recipe.guard, (), frame).holds:
                         value = self._follow(recipe, args, frame)
                         if symbol.result == t.REAL:
                             return value
@@ -200,36 +221,42 @@ class Instantiation(World):
                     continue
         return self._guess(symbol, args)
 
-    def _follow(self, recipe: Recipe, args: Stack, frame: Bindings) -> IntOrFraction:
-        source, model = recipe.source, self.model
-        if _is(source, "is greedy") and self.lookahead:
-            s, a = t.variable("s"), t.variable("a")
-            certain = chooser_of(source.args[0]) is not None
-            state = args[-1 if certain else -2]
-            worth = self.lookahead(source.args[1], s(), a())
-            each = [self.number(worth, (), {**frame, s: state, a: i}) for i in range(len(model.actions[state]))]
-            return each.index(max(each)) if certain else int(args[-1] == each.index(max(each)))
-        if _is(source, "T") and t.apply(source.args[-2], source.args[-1]) == recipe.target:
-            weights = self.function(source.args[0], (), frame) if len(source.args) == 3 else None
-            if weights not in self.solutions:
-                self.solutions[weights] = self._policy_values(weights) if weights else fixed_point(model, None)
-            if (solution := self.solutions[weights]) is None:
-                raise NoValueError("the values are not all finite")
-            return solution[args[-1]]
-        return self.number(source, (), frame)
+    def _follow(self, recipe: Recipe, args: Stack, frame: Bindings) -> Rational:
+        source = recipe.source
+        if recipe.kind in ("action", "policy"):
+            values = self.function(source.args[1], (), frame)
+            if recipe.kind == "action":
+                return self.best_action(values, args[-1])
+            return int(args[-1] == self.best_action(values, args[-2]))
+        if recipe.kind == "equal":
+            return self.number(source, (), frame)
+        weights = self.function(source.args[0], (), frame) if len(source.args) == 3 else None
+        if weights is not None and weights not in self.solutions:
+            policy = self._policy(weights)
+            self.solutions[weights] = None if policy is None else fixed_point(self.model, policy)
+        if (solution := optimal_values(self.model) if weights is None else self.solutions[weights]) is None:
+            raise NoValueError("the values are not all finite")
+        return to_fmpq(solution[args[-1]])
 
-    def _policy_values(self, weights: Function) -> Sequence[Fraction] | None:
-        policy = [[weights(s, a) for a in range(len(actions))] for s, actions in enumerate(self.model.actions)]
-        return fixed_point(self.model, policy) if all(sum(row) == 1 and min(row) >= 0 for row in policy) else None
+    def _best_action(self, values: Function, state: int) -> int:
+        lookahead = next(fact.defines for fact in self.statement.definitions if fact.label == "Q" and fact.defines)
+        return max(range(len(self.model.actions[state])), key=partial(self.meaning(lookahead, values), state))
 
-    def _guess(self, symbol: Symbol, args: Stack) -> IntOrFraction:
+    def _policy(self, weights: Function) -> Weights | None:
+        """The table of a function of states and actions, if it is a policy."""
+        policy = [
+            [to_fraction(weights(s, a)) for a in range(len(actions))] for s, actions in enumerate(self.model.actions)
+        ]
+        return policy if all(sum(row) == 1 and min(row) >= 0 for row in policy) else None
+
+    def _guess(self, symbol: Symbol, args: Stack) -> Rational:
         places = symbol.style.places
         # A sequence is constant from the horizon on, so that what was tried below it is not broken beyond it.
         args = tuple(min(i, self.horizon - 1) if place == "N" else i for i, place in zip(args, places, strict=True))
         if symbol.style.conditional and places[-1] == "A":
             count = len(self.model.actions[args[-2]])
             pick = Random(f"{self.seed} {symbol.name} {args[:-1]}").randrange(count + 1) if self.seed else count
-            return Fraction(1, count) if pick == count else int(pick == args[-1])
+            return fmpq(1, count) if pick == count else int(pick == args[-1])
         self.guessed = True
         random = Random(f"{self.seed} {symbol.name} {args}")
         if symbol.result == t.NAT:

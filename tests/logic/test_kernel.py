@@ -7,7 +7,9 @@ from fractions import Fraction
 
 import pytest
 import z3
+from flint import fmpq
 
+from exactmdp.arithmetic.rational import to_fraction
 from exactmdp.logic.checking.records import PlainModel
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import smt
@@ -265,7 +267,7 @@ def test_the_axioms_are_true_of_real_sums_maxima_and_powers():
     for axiom in (theorem for name in ("sum", "max", "power") for theorem in kernel.AXIOMS[name]):
         assert not axiom.hypotheses
         for size in range(5):
-            table = [Fraction(rng.randint(-9, 9), 4) for _ in range(6)]
+            table = [fmpq(rng.randint(-9, 9), 4) for _ in range(6)]
             choices = {"n": size, "x": table[5], "f": table.__getitem__}
             assert empty_world().holds(axiom.conclusion, (), {v: choices[v.name] for v in axiom.conclusion.variables})
 
@@ -293,11 +295,11 @@ def test_the_solver_never_refutes_what_is_true_by_direct_evaluation():
     """Pin the variables, and tell the solver the true value of every closed subterm: it must find no conflict."""
     rng, tried = random.Random(7), 0
     for _ in range(250):
-        frame = {n: rng.randrange(3), x: Fraction(rng.randint(-3, 3), 2), y: rng.randint(-1, 1), f: lambda k: k * k - 2}
+        frame = {n: rng.randrange(3), x: fmpq(rng.randint(-3, 3), 2), y: rng.randint(-1, 1), f: lambda k: k * k - 2}
         parts = {p for _ in range(3) for p in random_number(rng, 3, [n]).subterms() if not p.loose and not p.sort.arity}
         try:
             facts = [
-                t.EQ(p, t.number(empty_world().number(p, (), frame)))
+                t.EQ(p, t.number(to_fraction(empty_world().number(p, (), frame))))
                 for p in sorted(parts, key=repr)
                 if p.sort != t.BOOL
             ]

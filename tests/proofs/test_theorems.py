@@ -14,6 +14,7 @@ from exactmdp.logic.checking.records import all_steps
 from exactmdp.logic.checking.theory import Theory
 from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
+from exactmdp.progress import on_progress
 from exactmdp.theorems import refuting
 from exactmdp.theorems.cases import cases_in
 from exactmdp.theorems.library import TOPICS, bundled
@@ -127,7 +128,7 @@ def test_the_hypotheses_have_a_witness_on_which_every_step_is_true(name):
     proof = em.prove(name, on=model(discount))
     shown = proof.illustration
     assert shown.unmet is None
-    of_limits = any("without numbers" in note for note in shown.model.notes)
+    of_limits = shown.details().skipped
     assert all(case.holds for cases in shown.steps.values() for case in cases)
     assert all(case.holds for _, cases in shown.claims for case in cases)
     if proof.statement.kind == "theorem" and not of_limits:
@@ -206,8 +207,20 @@ def test_the_optimal_values_of_a_model_solve_the_theorems_bellman_equation(disco
     world = Instantiation(statement, plain, 0, examples=True, horizon=0, fuel=10**5)
     sign = 1 if objective == "max" else -1
     expected = [(sign * Fraction(value),) * 2 for value in em.solve(mdp).values.values()]
-    assert [case.numbers for case in cases_in(world, (), [statement.assumed[1]])] == expected
+    assert [case.as_case().numbers for case in cases_in(world, (), [statement.assumed[1]])] == expected
     assert any("costs" in note for note in plain.notes) == (objective == "min")
+
+
+def test_a_survey_works_through_the_steps_only_when_they_are_asked_for():
+    messages = []
+    with on_progress(messages.append):
+        survey = em.prove(on=model("9/10"))
+        assert "proved; not tight" in str(survey)
+        assert not any(": step" in message for message in messages)
+        for proof in survey.theorems:
+            if proof.illustration:
+                assert str(proof) == str(em.prove(proof.name, on=model("9/10")))
+        assert any(": step" in message for message in messages)
 
 
 def test_tightness():

@@ -1,8 +1,9 @@
 """What a proof file states, and what checking it found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 
 from exactmdp.display import Displayable, defined_in
 from exactmdp.logic.kernel import terms as t
@@ -132,7 +133,7 @@ class Proposition:
         return [definition for definition in self.definitions if definition.defines in needed]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PlainModel:
     """A finite MDP as the theorems see it: numbered states and actions, no terminals, and rewards to maximise.
 
@@ -148,6 +149,16 @@ class PlainModel:
     ends: dict[int, Fraction] = field(default_factory=dict)
     name: str = "the model"
     notes: tuple[str, ...] = ()  # a sentence for each change that made a user's model plain
+
+    @cached_property
+    def actions_towards(self) -> list[dict[int, list[int]]]:
+        """For each state and next state, the actions that may lead there."""
+        found: list[dict[int, list[int]]] = [{} for _ in self.states]
+        for towards, rows in zip(found, self.successors, strict=True):
+            for action, outcomes in enumerate(rows):
+                for after in outcomes:
+                    towards.setdefault(after, []).append(action)
+        return found
 
 
 @dataclass(frozen=True)
@@ -207,20 +218,32 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class StepNumbers:
+    """The variables' `values`, and the tightest case of each part of each step. Some formulas may be `skipped`."""
+
+    values: tuple[VariableValues, ...] = ()
+    steps: dict[Step, tuple[Case, ...]] = field(default_factory=dict)
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
 class Illustration:
     """A proof's numbers on one model.
 
-    `steps` has the tightest case of each part of a step, and `claims` every case of each part of the conclusion.
-    `unmet` is a hypothesis that fails on this model; there are then no cases. `horizon` is set where a hypothesis
-    about all of ℕ could be tried only below that number.
+    `claims` has every case of each part of the conclusion, which is all that a verdict needs. The steps are worked
+    through when `details` is first called. `unmet` is a hypothesis that fails on this model; there are then no cases.
+    `horizon` is set where a hypothesis about all of ℕ could be tried only below that number.
     """
 
     model: PlainModel
-    values: tuple[VariableValues, ...] = ()
-    steps: dict[Step, tuple[Case, ...]] = field(default_factory=dict)
     claims: tuple[tuple[Term, tuple[Case, ...]], ...] = ()
+    details: Callable[[], StepNumbers] = field(default=StepNumbers, repr=False)
     unmet: Term | None = None
     horizon: int | None = None
+
+    @property
+    def steps(self) -> dict[Step, tuple[Case, ...]]:
+        return self.details().steps
 
     @property
     def cases(self) -> list[Case]:

@@ -14,6 +14,7 @@ from exactmdp.logic.language import typeset
 from exactmdp.logic.language.notation import phrase
 
 _ROWS = 25
+_NO_NUMBERS = "What speaks of a limit, or of every function, is shown without numbers."
 _SHORT = 7  # characters; a longer fraction gets its decimal beside it
 _MARGIN: Inline = [Math("   ", r"\qquad{}"), " "]
 
@@ -113,7 +114,9 @@ def tightness(cases: Sequence[Case]) -> str:
 
 def opening_view(illustration: Illustration) -> Document:
     """What was chosen on a model, or why the theorem says nothing about it."""
-    lead: Inline = [Strong(f"On {illustration.model.name}."), " ", [[note, " "] for note in illustration.model.notes]]
+    details = illustration.details()
+    notes = [*illustration.model.notes, *([_NO_NUMBERS] if details.skipped else [])]
+    lead: Inline = [Strong(f"On {illustration.model.name}."), " ", [[note, " "] for note in notes]]
     if (unmet := illustration.unmet) is not None:
         why = "no values were found to satisfy the hypothesis that " if unmet.variables else "it is not so that "
         discount = formula("γ = ", value_math(illustration.model.discount))
@@ -121,7 +124,7 @@ def opening_view(illustration: Illustration) -> Document:
     horizon = illustration.horizon
     tried = f"What is assumed of every natural number was tried below {horizon}. " if horizon else ""
     return [
-        *_values_view([lead, "Take "], illustration.model, illustration.values),
+        *_values_view([lead, "Take "], illustration.model, details.values),
         Paragraph(f"{tried}Under each step are its numbers, at the point where it is tightest."),
     ]
 

@@ -16,7 +16,8 @@ from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.verdicts import Diagnosis, Verdict, Verdicts
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.files.text import FilePath, placed
-from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.arguments import number_like
+from exactmdp.model.frozen import by_label, is_list, is_pandas
 from exactmdp.model.inputs import ArrayLike, PolicyLike
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP, OtherSubject
@@ -106,31 +107,33 @@ def verdicts_on(reader: Reader, standard: Standard, diagnose: bool = True) -> Ve
     return Verdicts(tuple(verdicts), " ".join(reader.titles), tuple(reader.notes))
 
 
-def _texts(claims: Any) -> list[str]:
+def _texts(claims: object) -> list[str]:
     if is_pandas(claims, 2) or (is_pandas(claims, 1) and claims.index.dtype.kind not in "iu"):
         claims = claims.to_dict("series") if claims.ndim == 2 else by_label(claims)
     if isinstance(claims, Mapping):
         return [f"{name} = {_written(value)}" for name, value in claims.items()]
-    texts = list(claims) if isinstance(claims, Iterable) and not isinstance(claims, str | bytes) else [claims]
-    for text in texts:
+    texts = []
+    for text in claims if isinstance(claims, Iterable) and not isinstance(claims, str | bytes) else [claims]:
         if not isinstance(text, str):
             raise ClaimError(f"a claim is text, such as 'V*(s) = 3.5', not {quoted(text)}.")
+        texts.append(text)
     return texts
 
 
-def _written(value: Any) -> str:
+def _written(value: object) -> str:
     """Write a value of a mapping, or a table of them. A float of any width keeps the digits that it prints with."""
-    is_column = is_pandas(value, 2) and list(value.columns) == ["value"]  # as `to_frame` gives a table by state
-    value = by_label(value["value"] if is_column else value)
+    if is_pandas(value, 2) and list(value.columns) == ["value"]:  # as `to_frame` gives a table by state
+        value = value["value"]
+    value = by_label(value)
     if isinstance(value, bool):
         raise ClaimError(f"{value} is not a number.")
     if isinstance(value, Mapping):
         return f"{{{', '.join(f'{label_text(key)}: {_written(entry)}' for key, entry in value.items())}}}"
-    if isinstance(value, list) or getattr(value, "ndim", 0) > 0:
+    if is_list(value) and not isinstance(value, tuple):
         return f"[{', '.join(map(_written, value))}]"
     is_decimal = hasattr(value, "as_tuple") or (isinstance(value, Real) and not isinstance(value, Rational))
     has_roots = getattr(value, "is_irrational", False)  # a sympy number such as 2 + sqrt(2)
-    return str(value) if isinstance(value, str) or is_decimal or has_roots else number_text(value)
+    return str(value) if isinstance(value, str) or is_decimal or has_roots else number_text(number_like(value))
 
 
 def read_texts(reader: Reader, texts: Sequence[str], quoting: bool) -> None:

@@ -1,13 +1,15 @@
 """What a claim says, once it has been read."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import fmpq
 
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.reading.radicals import Radicals
 from exactmdp.arithmetic.relations import Relation
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
+from exactmdp.arithmetic.values import Value, difference_sign
 from exactmdp.claims.reading.figures import Figure
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label
@@ -72,11 +74,6 @@ class Comparison(NamedTuple):
         return (entry for left, _, right in self.links for side in (left, right) for _, entry in side.entries)
 
     @property
-    def symbols(self) -> set[str]:
-        """The symbols that the writer used."""
-        return {name for left, _, right in self.links for name in left.symbols | right.symbols}
-
-    @property
     def is_equation(self) -> bool:
         """Whether figures of results are said to equal written values."""
         return all(relation == "=" and not right.entries for _, relation, right in self.links)
@@ -99,6 +96,13 @@ class ActionClaim(NamedTuple):
         if self.mode == "none":
             return claimed.isdisjoint(best)
         return claimed == set(best) if self.mode == "all" else claimed <= set(best)
+
+    def rankings(self, every: Collection[Label]) -> list[list[tuple[Label, bool, Label]]]:
+        """Say it as comparisons among `every` action, each strict or not. It holds if one of each list does."""
+        if self.mode == "none":
+            return [[(other, True, action) for other in every] for action in self.actions]
+        pairs = ((action, other) for action in self.actions for other in every)
+        return [[(action, self.mode == "all" and other not in self.actions, other)] for action, other in pairs]
 
 
 class Optimality(NamedTuple):
@@ -127,13 +131,19 @@ def runs(statement: Statement) -> list[Run]:
         return [entry.run for entry in statement.entries]
     if isinstance(statement, ActionClaim):
         return [statement.entry.run]
-    if statement.on_average:
-        return (
-            [BEST_GAIN, BEST_GAIN.with_options(policy=statement.policy)]
-            if isinstance(statement, Optimality)
-            else [BEST_GAIN]
-        )
-    return [OPTIMUM, values_run(statement.policy)] if isinstance(statement, Optimality) else [OPTIMUM]
+    best = BEST_GAIN if statement.on_average else OPTIMUM
+    if isinstance(statement, Breakpoints):
+        return [best]
+    return [best, best.with_options(policy=statement.policy) if statement.on_average else values_run(statement.policy)]
+
+
+def links_of(statement: Statement) -> tuple[RelatedSides, ...]:
+    return statement.links if isinstance(statement, Comparison) else ()
+
+
+def written_symbols(statement: Statement) -> set[str]:
+    """Return the symbols that the writer used."""
+    return {name for left, _, right in links_of(statement) for name in left.symbols | right.symbols}
 
 
 def options_used(runs: Iterable[Run]) -> set[str]:
@@ -155,6 +165,19 @@ class Bound(NamedTuple):
 
 Range: TypeAlias = tuple[tuple[Bound, ...], ...]
 """The points that meet all the bounds of any one of these."""
+
+
+def in_ranges(value: Value, *ranges: Range) -> bool:
+    """Tell whether a number lies in each of some ranges."""
+    return all(
+        any(all(difference_sign(value, end.value) in RELATIONS[relation] for relation, end in piece) for piece in each)
+        for each in ranges
+    )
+
+
+def finite_bounds(*ranges: Range) -> list[Bound]:
+    every = (bound for each in ranges for piece in each for bound in piece)
+    return [bound for bound in every if not isinstance(bound.end.value, Infinity)]
 
 
 Region: TypeAlias = tuple[tuple[Relation, ...], ...]
@@ -202,6 +225,19 @@ class Condition(NamedTuple):
     pinned: frozenset[str] = frozenset()  # the symbols to which the claim itself gives values
     assumed: tuple[tuple[str, Range], ...] = ()  # ranges that count only where their symbol varies
     joint: Joint | None = None  # its symbols are then among those of `everywhere`
+
+    @property
+    def varied(self) -> frozenset[str]:
+        """The symbols that its clauses set free."""
+        return self.everywhere | {self.symbol} if self.symbol else self.everywhere
+
+    @property
+    def ranges(self) -> list[tuple[str, Range]]:
+        """The domain and what is assumed, each range with its symbol."""
+        return [*((self.symbol or "", each) for each in self.domain), *self.assumed]
+
+    def assumed_of(self, symbol: str) -> list[Range]:
+        return [each for name, each in self.assumed if name == symbol]
 
 
 class Claim(NamedTuple):

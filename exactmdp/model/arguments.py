@@ -1,12 +1,19 @@
 """Checks on what users pass to functions, so that a slip gets a clear error and never a wrong answer."""
 
 import inspect
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import SupportsFloat, TypeGuard, TypeVar, overload
 
+from flint import fmpq
+
+from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.infinity import Infinity
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.english import counted
-from exactmdp.errors import ExactMDPError, ModelError, quoted
+from exactmdp.errors import ExactMDPError, ModelError, NumberError, quoted
+
+_Item = TypeVar("_Item")
 
 
 @contextmanager
@@ -18,27 +25,42 @@ def reading_field(field: str, words: str = "") -> Iterator[None]:
         raise ModelError(f"{words or 'the ' + field}: {error.message}", field=field) from error
 
 
-def listed(items: object, what: str) -> list[Any]:
+def _has_float(given: object) -> TypeGuard[SupportsFloat]:
+    return hasattr(given, "__float__")  # far quicker than `isinstance` with a protocol
+
+
+def number_like(given: object) -> NumberLike | Infinity:
+    """Return something of unknown type that stands where a number must, if it is of a type that can hold one."""
+    if isinstance(given, str | RationalFunction | fmpq | Infinity) or _has_float(given):
+        return given
+    raise NumberError(f"{quoted(given)} is not a number.")
+
+
+def read_number(given: object) -> Scalar:
+    return scalar(number_like(given))
+
+
+@overload
+def listed(items: Iterable[_Item], what: str) -> list[_Item]: ...
+@overload
+def listed(items: object, what: str) -> list[object]: ...
+def listed(items: object, what: str) -> object:
     """Read things in order. Text, a set and a mapping can be looped over too, but not as the user meant."""
     if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping | set | frozenset):
-        try:
+        with suppress(TypeError):  # a NumPy array with no axes
             return list(items)
-        except TypeError:  # a NumPy array with no axes
-            pass
     raise ModelError(f"{what} must be a list, not {quoted(items)}.")
 
 
-def distinct_labels(items: Any, what: str) -> dict[Hashable, None]:
+def distinct_labels(items: object, what: str) -> dict[Hashable, None]:
     """Read states or actions, in order and each once."""
-    try:
-        return dict.fromkeys(items)
-    except TypeError:
-        raise ModelError(
-            f"{what} must be a list of hashable labels, such as text or tuples, not {quoted(items)}."
-        ) from None
+    if isinstance(items, Iterable):
+        with suppress(TypeError):
+            return dict.fromkeys(items)
+    raise ModelError(f"{what} must be a list of hashable labels, such as text or tuples, not {quoted(items)}.")
 
 
-def is_function_of(function: object, count: int, what: str) -> bool:
+def is_function_of(function: object, count: int, what: str) -> TypeGuard[Callable[..., object]]:
     """Tell whether something is a function, and refuse one that cannot be called with `count` arguments."""
     if not callable(function) or hasattr(function, "free_symbols"):  # some sympy numbers can be called
         return False

@@ -9,7 +9,7 @@ _ENCLOSING = r'(?P<open>[([{])|(?P<close>[])}])|(?P<quoted>(?<!\w)"[^"\n]*")'
 def outside(pattern: str, text: str) -> Iterator[re.Match[str]]:
     """Yield the matches of `pattern`, in any letter case, that no brackets or double quotes enclose.
 
-    Any bracket closes any other, as in the interval [0, 1).
+    Each kind of bracket closes any other, as in the interval [0, 1).
     """
     depth = 0
     for match in re.finditer(f"{_ENCLOSING}|{pattern}", text, re.IGNORECASE):

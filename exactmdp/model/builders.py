@@ -1,13 +1,13 @@
 """Other ways to write the rows of a model: as functions, and as a chain with no choice of action."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Real
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
-from exactmdp.arithmetic.scalars import NumberLike, scalar
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.errors import ExactMDPError, LimitError, ModelError, quoted, suggestion
-from exactmdp.model.arguments import distinct_labels, is_function_of, listed, reading_field
+from exactmdp.model.arguments import distinct_labels, is_function_of, listed, read_number, reading_field
 from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
 from exactmdp.model.distributions import adjusted, noise_of
 from exactmdp.model.frozen import by_label, is_pandas
@@ -16,13 +16,14 @@ from exactmdp.model.inputs import (
     ByLabel,
     ModelOptions,
     ModelSettings,
+    OwnLabel,
     StartLike,
     TerminalLike,
     TransitionsLike,
 )
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
-from exactmdp.model.nested import CHAIN_ACTION, python_rows
+from exactmdp.model.nested import CHAIN_ACTION, WrittenRow, python_rows
 from exactmdp.model.rows import distribution_fault, given_terminals
 from exactmdp.model.tabular import matrix_rows
 
@@ -38,14 +39,14 @@ def _check_paid(paid: str) -> None:
 
 
 def with_rewards(
-    rows: Iterable[Any], rewards: ByLabel[Any], terminal: TerminalLike = None, paid: str = "leaving", **arguments: Any
+    rows: Iterable[WrittenRow], rewards: ByLabel[object], paid: str = "leaving", **arguments: Unpack[ModelOptions]
 ) -> MDP:
     """Build a model whose rows also pay ``rewards[s]`` or ``rewards[s][a]``.
 
     Where rewards are paid on leaving, that of a terminal state is its value.
     """
     _check_paid(paid)
-    rows, ends = list(rows), given_terminals(terminal)
+    rows, ends = list(rows), given_terminals(arguments.get("terminal"))
     actions: dict[Label, set[Label]] = {state: set() for state in ends}
     for position, (state, action, target, *_) in enumerate(rows):
         try:
@@ -56,7 +57,7 @@ def with_rewards(
     by_action = any(isinstance(reward, Mapping) for reward in rewards.values())
     if by_action and paid == "entering":
         raise ModelError("a reward for an action cannot be paid on entering a state.", field="paid")
-    amounts: dict[Any, Any] = {}
+    amounts: dict[Label, Scalar | dict[Label, Scalar]] = {}
     with reading_field("rewards"):
         for state, reward in rewards.items():
             if state not in actions:
@@ -67,24 +68,25 @@ def with_rewards(
                     raise ModelError(f"there is no action {quoted(action)} in {quoted(state)}.{hint}")
                 amounts[state] = {action: scalar(amount) for action, amount in reward.items()}
             elif state in ends and paid == "leaving":
-                if (value := ends[state]) is not None and scalar(value) != scalar(reward):
+                if (value := ends[state]) is not None and scalar(value) != read_number(reward):
                     raise ModelError(f"the terminal state {quoted(state)} has another value already.")
-                ends[state] = reward
+                ends[state] = read_number(reward)
             else:
-                amounts[state] = scalar(reward)
+                amounts[state] = read_number(reward)
 
-    def paying() -> Iterator[Row]:
+    def paying() -> Iterator[WrittenRow]:
         for position, (state, action, target, probability, row_reward) in enumerate(rows):
             # The idle loop of a terminal state is no step, and pays nothing.
             amount = 0 if state in ends else amounts.get(target if paid == "entering" else state, 0)
             amount = amount.get(action, 0) if isinstance(amount, dict) else amount
             try:
-                yield state, action, target, probability, amount + scalar(row_reward) if row_reward else amount
+                yield state, action, target, probability, amount + read_number(row_reward) if row_reward else amount
             except ExactMDPError as error:
                 raise ModelError(error.message, row=position) from error
 
     arguments.setdefault("convention", CONVENTIONS["action" if by_action else paid])
-    return MDP(paying(), {state: 0 if value is None else value for state, value in ends.items()}, **arguments)
+    arguments["terminal"] = {state: 0 if value is None else value for state, value in ends.items()}
+    return MDP(paying(), **arguments)
 
 
 def markov_chain(
@@ -103,20 +105,19 @@ def markov_chain(
     >>> weather.transitions[1]
     Transition(state='sun', action='go', next='rain', probability=Fraction(1, 10), reward=Fraction(1, 1))
     """
-    rewards = by_label(rewards)
+    by_state: object = by_label(rewards)
     is_array = getattr(transitions, "ndim", None) == 2 or isinstance(transitions, list | tuple)
     matrix = matrix_rows(transitions) if is_array else None
     if not matrix and is_pandas(transitions, 2):
-        table: Any = transitions
-        is_matrix = set(table.index) <= set(table.columns)  # a terminal state needs no row
-        transitions = by_label(table) if is_matrix else table.to_dict("records")
+        is_matrix = set(transitions.index) <= set(transitions.columns)  # a terminal state needs no row
+        transitions = by_label(transitions) if is_matrix else transitions.to_dict("records")
     if matrix:
         rows = matrix
-        if rewards is not None and not isinstance(rewards, Mapping):
-            states, amounts = list(dict.fromkeys(row[0] for row in rows)), listed(rewards, "the rewards")
+        if by_state is not None and not isinstance(by_state, Mapping):
+            states, amounts = list(dict.fromkeys(row[0] for row in rows)), listed(by_state, "the rewards")
             if len(amounts) != len(states):
                 raise ModelError(f"there are {len(amounts)} rewards for {len(states)} states.", field="rewards")
-            rewards = dict(zip(states, amounts, strict=True))
+            by_state = dict(zip(states, amounts, strict=True))
     elif isinstance(transitions, Mapping) or (isinstance(transitions, list) and dict in map(type, transitions)):
         if isinstance(terminal := arguments.get("terminal"), Iterator):  # it is read twice
             arguments["terminal"] = list(terminal)
@@ -130,12 +131,12 @@ def markov_chain(
                     "A matrix is square, and each of its rows sums to 1."
                 )
             rows.append((row[0], CHAIN_ACTION, *row[1:], 0)[:5])
-    if rewards is None:
+    if by_state is None:
         _check_paid(paid)
         return MDP(rows, **arguments)
-    if not isinstance(rewards, Mapping):
+    if not isinstance(by_state, Mapping):
         raise ModelError("rewards must map states to numbers.", field="rewards")
-    return with_rewards(rows, rewards, paid=paid, **arguments)
+    return with_rewards(rows, by_state, paid=paid, **arguments)
 
 
 def _arity(function: Callable[..., object]) -> int:
@@ -164,7 +165,7 @@ class _Outcomes:
         if self._by_target and not closed:
             raise ModelError("P(s, a, s′) needs the list of states.")
 
-    def of(self, state: Label, action: Label) -> list[tuple[Any, ...]]:
+    def of(self, state: Label, action: Label) -> Sequence[Sequence[object]]:
         if self._by_target:
             return [(t, p) for t in self._states if (p := self._function(state, action, t))]
         found = by_label(self._function(state, action))
@@ -173,8 +174,9 @@ class _Outcomes:
         nested = isinstance(found, tuple) and all(isinstance(x, tuple | list) for x in found)
         if isinstance(found, str) or not isinstance(found, Iterable) or (isinstance(found, tuple) and not nested):
             return [(found, 1)]
-        outcomes = list(found) if isinstance(found, Set) else listed(found, "what P returns")
-        if not all(isinstance(x, tuple | list) and len(x) in (2, 3) for x in outcomes):
+        returned = list(found) if isinstance(found, Set) else listed(found, "what P returns")
+        outcomes = [x for x in returned if isinstance(x, tuple | list) and len(x) in (2, 3)]
+        if len(outcomes) < len(returned):
             raise ModelError(
                 f"P({quoted(state)}, {quoted(action)}) must return {{next: probability}}, a list of pairs, "
                 "a list of (next, probability, reward), or the one next state."
@@ -184,11 +186,11 @@ class _Outcomes:
             self._swapped = fits
         return swapped if self._swapped else outcomes
 
-    def _fits(self, outcomes: list[Any]) -> bool:
+    def _fits(self, outcomes: Sequence[Sequence[object]]) -> bool:
         kinds = tuple({type(state) for state in self._states})
         try:
             states = all(x[0] in self._states if self._closed else isinstance(x[0], kinds) for x in outcomes)
-            shares, noise = [scalar(x[1]) for x in outcomes], noise_of(*(x[1] for x in outcomes))
+            shares, noise = [read_number(x[1]) for x in outcomes], noise_of(*(x[1] for x in outcomes))
             return states and bool(adjusted(shares, noise=noise) or not distribution_fault(shares))
         except (ExactMDPError, TypeError):
             return False
@@ -196,11 +198,11 @@ class _Outcomes:
 
 def from_functions(
     states: Iterable[Label] | None,
-    actions: Iterable[Label] | ByLabel[Iterable[Label]] | Callable[[Any], Iterable[Label] | None],
+    actions: Iterable[Label] | ByLabel[Iterable[Label]] | Callable[[OwnLabel], Iterable[Label] | None],
     P: Callable[..., object],
     R: Callable[..., NumberLike] | NumberLike | None = None,
     *,
-    terminal: TerminalLike | Callable[[Any], bool] = None,
+    terminal: TerminalLike | Callable[[OwnLabel], bool] = None,
     start: StartLike = None,
     paid: Paid = "leaving",
     terminal_rewards: bool | None = None,
@@ -232,7 +234,7 @@ def from_functions(
     actions_in = _action_function(actions)
     outcomes = _Outcomes(P, known, closed=states is not None)
     reward, arity = _reward_function(R, paid)
-    rows: list[Row] = []
+    rows: list[WrittenRow] = []
     queue = list(known)
     for state in queue:
         if state in ends or (callable(terminal) and terminal(state)):
@@ -275,19 +277,21 @@ def _is_new(state: Label, known: dict[Label, None], limit: int) -> bool:
     return True
 
 
-def _action_function(actions: Any) -> Callable[[Label], object]:
+def _action_function(actions: object) -> Callable[[Label], object]:
     """Return the actions as a function of the state."""
     if is_pandas(actions, 1) and all(isinstance(entry, list | range) for entry in actions):
         actions = by_label(actions)
     if is_function_of(actions, 1, "the function for the actions"):
-        return lambda state: actions(state)
+        return actions
     if isinstance(actions, Mapping):
         return actions.get
     everywhere = list(actions) if isinstance(actions, Iterator) else actions
     return lambda state: everywhere
 
 
-def _reward_function(R: Any, paid: str) -> tuple[Callable[[Label, Label, Label], NumberLike], int]:
+def _reward_function(
+    R: Callable[..., NumberLike] | NumberLike | None, paid: str
+) -> tuple[Callable[[Label, Label, Label], NumberLike], int]:
     """Return R as a function of (s, a, t), and the number of arguments that it had."""
     if isinstance(by_label(R), Mapping):
         raise ModelError("R must be a function or a number. For a dict by state, pass lambda s: rewards[s].")

@@ -1,12 +1,12 @@
 """Probabilities that do not sum to 1: when that is only rounding, and what they then stand for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from exactmdp.arithmetic.rational import magnitude
-from exactmdp.arithmetic.scalars import Scalar
+from exactmdp.arithmetic.scalars import Scalar, scalar
 
 DOUBLE_NOISE = Fraction(1, 2**50)
 """How far a probability may be off after a few steps with doubles, or when written with 15 digits."""
@@ -16,6 +16,7 @@ SINGLE_NOISE = Fraction(1, 2**22)
 
 SIMPLE = 10**6  # the largest denominator that we recognise in a double
 
+_Outcome = TypeVar("_Outcome")
 
 Padded = Mapping[Scalar, Fraction]
 """For each number that was typed with zeros at the end, the place value of its last digit: 1/1000 for 0.330."""
@@ -46,6 +47,14 @@ _NO_ADJUSTMENT = Adjustment()
 def adjustment_of(number: object) -> Adjustment:
     """Return the record that `as_distribution` left on one of the shares that it changed."""
     return number.adjustment if type(number) is _Marked else _NO_ADJUSTMENT
+
+
+def by_outcome(shares: Iterable[tuple[_Outcome, Scalar]]) -> dict[_Outcome, Scalar]:
+    """Add up the probabilities of equal outcomes, and leave out those that cannot happen."""
+    totals: dict[_Outcome, Scalar] = {}
+    for outcome, p in shares:
+        totals[outcome] = scalar(totals.get(outcome, 0) + p)
+    return {outcome: p for outcome, p in totals.items() if p}
 
 
 def noise_of(*numbers: object) -> Fraction:

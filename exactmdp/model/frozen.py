@@ -1,13 +1,16 @@
 """The read-only dict that models and results hand out, and how NumPy and pandas data is read by its labels."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn, TypeAlias, TypeGuard, TypeVar
 
 from exactmdp.errors import ModelError, quoted
 from exactmdp.model.labels import Label, label_text
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
+
+Foreign: TypeAlias = Any
+"""An object of NumPy, SciPy, pandas or sympy. We know it by its attributes, so as not to import its library."""
 
 
 class Frozen(dict[Key, Item]):
@@ -21,14 +24,14 @@ class Frozen(dict[Key, Item]):
     def __reduce__(self) -> tuple[object, ...]:
         return Frozen, (dict(self),)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+    def __array__(self, dtype: Foreign = None, copy: bool | None = None) -> Foreign:
         """Return the values. Mappings, such as the rows of Q, make a table with NaN where one lacks a key."""
         import numpy as np
 
-        given: dict[Any, Any] = dict(self.items())
+        given = dict(self.items())
         entries = [given[label] for label in in_array_order(given)]
-        if entries and all(isinstance(entry, Mapping) for entry in entries):
-            rows = [dict(entry.items()) for entry in entries]
+        rows = [dict(entry.items()) for entry in entries if isinstance(entry, Mapping)]
+        if rows and len(rows) == len(entries):
             columns = in_array_order({label: None for row in rows for label in row})
             return np.array([[row.get(label, np.nan) for label in columns] for row in rows], dtype=dtype or object)
         if {type(entry) for entry in entries} in ({int}, {str}):  # the actions of a policy
@@ -36,7 +39,7 @@ class Frozen(dict[Key, Item]):
         return np.fromiter(entries, object, len(entries)).astype(dtype or object)
 
 
-def in_array_order(labels: Iterable[Label]) -> list[Label]:
+def in_array_order(labels: Iterable[Key]) -> list[Key]:
     """Sort labels that are all whole numbers, since an array's positions will be taken for them. Keep any others.
 
     >>> in_array_order([1, 2, 0]), in_array_order(["warm", "cool"])
@@ -48,12 +51,17 @@ def in_array_order(labels: Iterable[Label]) -> list[Label]:
     return sorted(names, key=lambda label: (len(names[label]), names[label]))
 
 
-def is_pandas(data: object, axes: int) -> bool:
+def is_pandas(data: object, axes: int) -> TypeGuard[Foreign]:
     """Tell whether something is a Series, which has 1 axis, or a DataFrame, which has 2."""
     return hasattr(data, "iloc") and getattr(data, "ndim", None) == axes
 
 
-def by_label(data: Any) -> Any:
+def is_list(data: object) -> TypeGuard[Sequence[object]]:
+    """Tell whether something is a list, a tuple, or an array with at least one axis."""
+    return isinstance(data, list | tuple) or bool(getattr(data, "shape", ()))
+
+
+def by_label(data: Item) -> Item | dict[Label, Foreign]:
     """Return a Series as a dict from its index, and a DataFrame as a dict of its rows; anything else as it is.
 
     A DataFrame has a cell for every pair of labels, so an empty one gives no entry. A Series keeps its NaN.
@@ -69,7 +77,7 @@ def by_label(data: Any) -> Any:
     return dict(zip(data.index.tolist(), entries, strict=True))
 
 
-def terminal_by_label(terminal: Any) -> Any:
+def terminal_by_label(terminal: object) -> object:
     """Read a Series of terminal states: a mask over states, values by state, or a column of their names."""
     if not is_pandas(terminal, 1):
         return terminal

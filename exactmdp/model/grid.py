@@ -9,14 +9,13 @@ from fractions import Fraction
 from functools import cache, cached_property
 from itertools import product
 from math import prod
-from typing import Any
 
 from exactmdp.arithmetic.reading.literals import plain_signs
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.errors import ExactMDPError, LabelError, LimitError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import reading_field
 from exactmdp.model.conventions import ROW_CONVENTION, Convention
-from exactmdp.model.distributions import Adjustment, adjustment_of
+from exactmdp.model.distributions import Adjustment, adjustment_of, by_outcome
 from exactmdp.model.grids.drawing import OPEN, START, WALL, Drawing, DrawingLike, Place, ThinWall, read_drawing
 from exactmdp.model.grids.moves import DIAGONAL, MOVES, SIDES, Board, Step
 from exactmdp.model.grids.options import (
@@ -283,7 +282,7 @@ class GridWorld:
             if any(cells for cells, _ in strengths):
                 gusts = self.gusts or ((0, Fraction(1)),)
                 check_size(len(strengths) * len(gusts))
-                winds[way] = tuple(_summed((a + b, p * q) for a, p in strengths for b, q in gusts).items())
+                winds[way] = tuple(by_outcome((a + b, p * q) for a, p in strengths for b, q in gusts).items())
         return winds
 
     def _headings(self, action: str) -> _Spread:
@@ -308,7 +307,7 @@ class GridWorld:
             spread = self._headings(action)
             for wind in winds:
                 pairs = product(spread, wind)
-                spread = list(_summed(((a[0] + b[0], a[1] + b[1]), p * q) for (a, p), (b, q) in pairs).items())
+                spread = list(by_outcome(((a[0] + b[0], a[1] + b[1]), p * q) for (a, p), (b, q) in pairs).items())
             spreads[action] = spread
         return spreads
 
@@ -443,14 +442,6 @@ class GridWorld:
     def adjustment(self) -> Adjustment:
         """Return what it took to make the slips sum to 1."""
         return max(map(adjustment_of, [0, *slips(self.slip).values()]))
-
-
-def _summed(shares: Iterable[tuple[Any, Any]]) -> dict[Any, Scalar]:
-    """Add up the probabilities of equal outcomes, and leave out those that cannot happen."""
-    totals: dict[Any, Scalar] = {}
-    for outcome, p in shares:
-        totals[outcome] = scalar(totals.get(outcome, 0) + p)
-    return {outcome: p for outcome, p in totals.items() if p}
 
 
 @contextmanager

@@ -17,10 +17,12 @@ class ArrayLike(Protocol):
     def __array__(self) -> object: ...
 
 
-# A user's labels may be of any type. With `Label` for `Any`, mypy would refuse a `dict[str, int]` here.
-ByLabel: TypeAlias = Mapping[Any, Item]
+OwnLabel: TypeAlias = Any
+"""The user's own type of label. With `Label`, mypy would refuse a `dict[str, int]`, or a function of an `int`."""
 
-ByState: TypeAlias = ByLabel[Item] | Callable[[Any], Item] | Sequence[Item] | ArrayLike
+ByLabel: TypeAlias = Mapping[OwnLabel, Item]
+
+ByState: TypeAlias = ByLabel[Item] | Callable[[OwnLabel], Item] | Sequence[Item] | ArrayLike
 """One item for each state: a mapping, a function of the state, or a list in the model's order."""
 
 # `Collection` is what mypy infers for a dict that holds both "slow" and {"slow": 0.5, "fast": 0.5}.
@@ -45,10 +47,13 @@ TransitionsLike: TypeAlias = Iterable[object] | ByLabel[object]
 SymbolLike: TypeAlias = str | SympyExpression
 """A symbol's name, or a sympy `Symbol`."""
 
+SymbolValues: TypeAlias = ByLabel[NumberLike] | Iterable[tuple[SymbolLike, NumberLike]] | SymbolLike | None
+"""The first argument of `subs`: a mapping, a list of pairs, or one symbol whose value follows."""
+
 BoundsLike: TypeAlias = Iterable[NumberLike | None]
 """The low and the high end of a range. None or an infinity leaves an end open."""
 
-ByPair: TypeAlias = ByLabel[NumberLike | ByLabel[NumberLike]] | Callable[[Any, Any], NumberLike] | NumberLike
+ByPair: TypeAlias = ByLabel[NumberLike | ByLabel[NumberLike]] | Callable[[OwnLabel, OwnLabel], NumberLike] | NumberLike
 """Numbers by ``(state, action)``, by state and then action, or by state; a function of both; or one number."""
 
 ConstraintLike: TypeAlias = str | Sequence[ByPair | None]

@@ -1,13 +1,13 @@
 """The immutable Markov decision process."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, reduce
 from itertools import islice
 from os import PathLike
-from typing import Any, Literal, NamedTuple, Protocol, Unpack, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, Unpack, runtime_checkable
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.infinity import read_infinity
@@ -27,7 +27,7 @@ from exactmdp.display import Displayable
 from exactmdp.errors import ExactMDPError, LabelError, ModelError, quoted, suggestion
 from exactmdp.model.arguments import flag, reading_field
 from exactmdp.model.conventions import ROW_CONVENTION, Convention
-from exactmdp.model.distributions import Adjustment, adjustment_of, noise_of
+from exactmdp.model.distributions import Adjustment, adjustment_of, by_outcome, noise_of
 from exactmdp.model.frozen import Frozen, by_label
 from exactmdp.model.grid import GridWorld
 from exactmdp.model.inputs import (
@@ -35,10 +35,12 @@ from exactmdp.model.inputs import (
     ByLabel,
     ByPair,
     ConstraintsLike,
+    Item,
     ModelOptions,
     Objective,
     StartLike,
     SymbolLike,
+    SymbolValues,
     TerminalLike,
     TransitionsLike,
 )
@@ -49,7 +51,7 @@ from exactmdp.model.rows import Structure, check_discount, read_structure, resca
 from exactmdp.model.substitution import WrittenModel, checked_table, resolved, with_values
 from exactmdp.model.table import CompiledTable, Mixture, PaidMove
 
-_SETTINGS = ("objective", "unending", "name", "description", "grid")
+_SETTINGS = ("objective", "unending", "name", "description", "grid", "written_as")
 
 
 class Transition(NamedTuple):
@@ -220,13 +222,7 @@ class MDP(Displayable):
         vars(self).update(assumptions=written.checked_assumptions(given))
         vars(self).update(_adjustment=structure.adjustment.joined(start_adjustment))
 
-    def subs(
-        self,
-        values: ByLabel[NumberLike] | Iterable[tuple[SymbolLike, NumberLike]] | SymbolLike | None = None,
-        value: NumberLike | None = None,
-        /,
-        **named: NumberLike,
-    ) -> "MDP":
+    def subs(self, values: SymbolValues = None, value: NumberLike | None = None, /, **named: NumberLike) -> "MDP":
         """Return the model with values given to symbols, and check it again.
 
         They are keywords or, as in sympy, a mapping, a list of pairs, or one symbol and its value. ``gamma`` also
@@ -239,7 +235,7 @@ class MDP(Displayable):
     def _sharing_settings(self) -> "MDP":
         """Begin a model with the same states and settings. It has no numbers yet."""
         model = object.__new__(MDP)
-        vars(model).update({key: vars(self)[key] for key in (*_SETTINGS, "written_as", "own_symbols", "_labels")})
+        vars(model).update({key: vars(self)[key] for key in (*_SETTINGS, "own_symbols", "_labels")})
         vars(model)["stands_for"] = self.stands_for
         return model
 
@@ -262,14 +258,23 @@ class MDP(Displayable):
 
     def replace(self, **changes: Unpack["ModelChanges"]) -> "MDP":
         """Return a model with other arguments of the constructor. Symbols that have values keep them for good."""
-        arguments: dict[str, Any] = {key: getattr(self, key) for key in _SETTINGS} | {"convention": self.written_as}
-        arguments.update(terminal=self.exact_terminal, discount=self.exact_discount, start=self.exact_start)
-        arguments.update(transitions=self.exact_transitions(), parameters=None, rescale=False, rounding=0, assume=None)
-        arguments.update(self.extras.as_arguments(self.structure))
-        for key in changes.keys() - arguments.keys():
-            hint = suggestion(key, arguments) or " To give a symbol a value, use subs()."
+        arguments: ModelChanges = {
+            "transitions": self.exact_transitions(),
+            "terminal": self.exact_terminal,
+            "objective": self.objective,
+            "discount": self.exact_discount,
+            "start": self.exact_start,
+            "name": self.name,
+            "description": self.description,
+            "unending": self.unending,
+            "convention": self.written_as,
+            "grid": self.grid,
+            **self.extras.as_arguments(self.structure),
+        }
+        for key in changes.keys() - ModelChanges.__optional_keys__:
+            hint = suggestion(key, ModelChanges.__optional_keys__) or " To give a symbol a value, use subs()."
             raise ModelError(f"{quoted(key)} is not an argument of MDP.{hint}")
-        model = MDP(**{**arguments, **changes})
+        model = MDP(**(arguments | changes))
         if self.assumptions and "assume" not in changes:
             model = model.assuming([each for each in self.assumptions if each.symbols <= model._written.symbols])
         vars(model)["stands_for"] = self.stands_for
@@ -501,19 +506,10 @@ class MDP(Displayable):
         return self.stands_for is None and not any(self.structure.terminal) and not any(rewards)
 
     def _identity(self) -> tuple[object, ...]:
-        masses: Counter[Any] = Counter()
-        for state, action, target, probability, reward in self.exact_transitions():
-            masses[state, action, target, reward] += probability  # type: ignore[assignment]
-        rows = {outcome: mass for outcome, mass in masses.items() if mass}
-        settings = (
-            self.objective,
-            self.unending,
-            self.exact_discount,
-            self.exact_start,
-            self.extras,
-            set(self.assumptions),
-        )
-        return self.nonterminal, list(self.structure.actions), rows, self.exact_terminal, settings
+        rows = by_outcome(((s, a, t, reward), p) for s, a, t, p, reward in self.exact_transitions())
+        labels = self.nonterminal, list(self.structure.actions)
+        settings = self.objective, self.unending, self.exact_discount, self.exact_start, self.extras
+        return labels, rows, self.exact_terminal, settings, set(self.assumptions)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, MDP) and self._identity() == other._identity())
@@ -588,13 +584,13 @@ class HiddenStatesError(ModelError, AttributeError):
         super().__init__(message or usual, place)
 
 
-def symbol_changes(values: object, value: object, named: Mapping[str, NumberLike]) -> dict[Any, NumberLike]:
-    """Read the arguments of `subs`."""
-    pairs: Any = values if value is None else [(values, value)]
-    try:
-        return dict(() if pairs is None else pairs, **named)
-    except (TypeError, ValueError):
-        raise ModelError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
+def symbol_changes(values: object, value: Item | None, named: Mapping[str, Item]) -> Mapping[str, Item]:
+    """Read the arguments of `subs`. A key may also be a sympy symbol."""
+    pairs = [(values, value)] if value is not None else () if values is None else values
+    with suppress(TypeError, ValueError):
+        if isinstance(pairs, Iterable):
+            return dict(pairs, **named)
+    raise ModelError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.")
 
 
 def check_model(mdp: MDP) -> MDP:

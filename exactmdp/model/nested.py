@@ -2,11 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from typing import Any, Self, TypeVar
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from typing import Self, TypeAlias, TypeVar
 
 from exactmdp.errors import ExactMDPError, ModelError, quoted, suggestion
 from exactmdp.model.frozen import by_label
+from exactmdp.model.inputs import OwnLabel
 from exactmdp.model.labels import Label
 
 CHAIN_ACTION = "go"
@@ -28,12 +29,20 @@ _OUTCOME_FIELDS = ("next", "probability", "reward")
 _ROW_FIELDS = ("state", "action", *_OUTCOME_FIELDS)
 ROW_SYNONYMS = {word: name for name in _ROW_FIELDS for word in COLUMNS[name]}
 
+WrittenRow: TypeAlias = Sequence[object]
+"""A state, an action, a next state, a probability and a reward, none of which has been checked."""
+
+
+def key_spelling(key: object) -> str:
+    """Return one spelling for ``Next state`` and ``next-state``."""
+    return re.sub(r"[-\s]+", "_", str(key).strip().lower())
+
 
 class Part(ABC):
     """A part of what was written, which knows its place. `value` is a list, a dict, None, or one name or number."""
 
     __slots__ = ("value",)
-    value: Any
+    value: object
 
     @abstractmethod
     def error(self, message: str) -> ExactMDPError:
@@ -48,19 +57,20 @@ class Part(ABC):
         """Return the name of a state or action."""
 
     @abstractmethod
-    def child(self, value: object, position: int, key: Any = None) -> Self:
+    def child(self, value: object, position: int, key: OwnLabel = None) -> Self:
         """Return the part for an entry of this list, or of this mapping under `key`."""
 
     def is_single(self) -> bool:
         """Tell whether this is one name or number."""
         return self.value is not None and not isinstance(self.value, (list, dict))
 
-    def text(self, wanted: str = "text or a number") -> Any:
+    def text(self, wanted: str = "text or a number") -> object:
         if not self.is_single():
             raise self.expected(wanted)
         return self.value
 
     def item(self, position: int) -> Self:
+        assert isinstance(self.value, list | tuple)
         return self.child(self.value[position], position)
 
     def sequence(self, wanted: str = "a list") -> list[Self]:
@@ -72,7 +82,7 @@ class Part(ABC):
         """Return the entries of a list. One entry may stand for it."""
         return self.sequence() if isinstance(self.value, list) else [self]
 
-    def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[Any, Self]:
+    def mapping(self, wanted: str = "a mapping of the form key: value") -> dict[OwnLabel, Self]:
         if not isinstance(self.value, dict):
             raise self.expected(wanted)
         return {key: self.child(value, position, key) for position, (key, value) in enumerate(self.value.items())}
@@ -83,7 +93,7 @@ class Part(ABC):
         found: dict[str, Self] = {}
         spellings: dict[str, Label] = {}
         for key, entry in self.mapping().items():
-            name = names.get(key) or names.get(re.sub(r"[-\s]+", "_", str(key).strip().lower()))
+            name = names.get(str(key)) or names.get(key_spelling(key))
             if name is None:
                 hint = suggestion(key, names) or f" The keys are {', '.join(dict.fromkeys(names.values()))}."
                 raise entry.error(f"{quoted(key)} is not a key here.{hint}")
@@ -99,7 +109,7 @@ class Part(ABC):
 
 P = TypeVar("P", bound=Part)
 
-_Outcome = tuple[Label, Any, Any, P]
+_Outcome = tuple[Label, object, object, P]
 """A next state, its probability and reward as they were written, and where."""
 
 
@@ -107,6 +117,7 @@ class PythonPart(Part):
     """A part of Python's lists and dicts. A tuple is a list, unless it is one of the `states`."""
 
     __slots__ = ("_given", "_path", "_states")
+    argument = "transitions"  # of which it is a part
 
     def __init__(self, given: object, states: Container[Label], path: tuple[Label, ...] = ()) -> None:
         self._given, self._states, self._path = given, states, path
@@ -118,7 +129,7 @@ class PythonPart(Part):
 
     def error(self, message: str) -> ModelError:
         where = "".join(f"[{quoted(key)}]" for key in self._path)
-        return ModelError(f"in transitions{where}: {message}", field="transitions")
+        return ModelError(f"in {self.argument}{where}: {message}", field=self.argument)
 
     def expected(self, wanted: str) -> ModelError:
         return self.error(f"expected {wanted}, but found {quoted(self._given)}.")
@@ -144,7 +155,7 @@ def _is_hashable(value: object) -> bool:
 
 def python_rows(
     transitions: object, terminal: Iterable[Label], chain: bool = False, unpaid: int | None = 0, rates: bool = False
-) -> list[Any]:
+) -> list[WrittenRow]:
     """Return the rows of nested dicts, or of a list of rows in any form.
 
     >>> python_rows({"a": {"x": {"to": "a", "reward": 3}, "y": "end"}}, ["end"])
@@ -158,15 +169,15 @@ def python_rows(
 
 def read_rows(
     part: P, terminal: Container[Label], chain: bool, unpaid: int | None = 0, rates: bool = False
-) -> tuple[list[Any], Callable[[int], P]]:
+) -> tuple[list[WrittenRow], Callable[[int], P]]:
     """Return the rows, and a function from the position of a row to where it was written.
 
     `unpaid` stands for a reward that was left out. Among `rates`, an action may have no outcomes: nothing happens.
     """
     if isinstance(part.value, list):
-        return _listed_rows(part, chain, unpaid), part.item
+        return _listed_rows(part, part.value, chain, unpaid), part.item
     states = part.mapping("rows, or a mapping from states")
-    rows, origins = [], []
+    rows, origins = list[WrittenRow](), list[P]()
 
     def is_state(word: Label) -> bool:
         return word in states or word in terminal
@@ -191,13 +202,13 @@ def read_rows(
     return rows, origins.__getitem__
 
 
-def _listed_rows(part: Part, chain: bool, unpaid: int | None) -> list[Any]:
+def _listed_rows(part: Part, written: list[object], chain: bool, unpaid: int | None) -> list[WrittenRow]:
     names = tuple(name for name in _ROW_FIELDS if not chain or name != "action")
     # Rewards are left out of every row or of none, or else a decimal comma could pass for one more entry.
-    short = all(not isinstance(row, list | tuple) or len(row) == len(names) - 1 for row in part.value)
+    short = all(not isinstance(row, list | tuple) or len(row) == len(names) - 1 for row in written)
     length = len(names) - 1 if short else len(names)
-    rows = []
-    for position, row in enumerate(part.value):
+    rows: list[WrittenRow] = []
+    for position, row in enumerate(written):
         if type(row) is not list or len(row) != length or set(map(type, row)) != {str}:
             row = _entries(part.item(position), names, length)
         if chain:
@@ -206,7 +217,7 @@ def _listed_rows(part: Part, chain: bool, unpaid: int | None) -> list[Any]:
     return rows
 
 
-def _entries(part: Part, names: tuple[str, ...], length: int) -> list[Any]:
+def _entries(part: Part, names: tuple[str, ...], length: int) -> list[object]:
     """Read a row or an outcome, written as a list of `length` entries or as a mapping from `names`."""
     if isinstance(part.value, dict):
         synonyms = {word: name for word, name in ROW_SYNONYMS.items() if name in names}
@@ -225,12 +236,10 @@ def _entries(part: Part, names: tuple[str, ...], length: int) -> list[Any]:
 def _outcomes(part: P, is_state: Callable[[Label], bool], reward: object = None) -> Iterator[_Outcome[P]]:
     """Read what an action leads to. `reward` is the one that was given for the whole action."""
 
-    def outcome(target: Label, probability: object, rewards: list[Any], origin: P) -> _Outcome[P]:
+    def outcome(target: Label, probability: object, rewards: list[object], origin: P) -> _Outcome[P]:
         if rewards and reward is not None:
             raise origin.error("there is a reward both for the action and for this outcome. Keep one.")
-        if rewards:
-            return target, probability, rewards[0], origin
-        return target, probability, reward, origin
+        return target, probability, rewards[0] if rewards else reward, origin
 
     if part.is_single():
         yield outcome(part.label(), 1, [], part)

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TypeGuard
 
-from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
+from exactmdp.arithmetic.scalars import Number, NumberLike, Scalar, scalar
 from exactmdp.errors import ExactMDPError, PolicyError, quoted
 from exactmdp.model.brackets import unwrapped
-from exactmdp.model.distributions import as_distribution, noise_of
-from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.frozen import Foreign, by_label, is_pandas
 from exactmdp.model.labels import Label, loose_spelling
 from exactmdp.model.mdp import MDP, check_model
-from exactmdp.model.rows import distribution_fault, short, substituted
+from exactmdp.model.rows import read_shares, short
 from exactmdp.model.states import choosing_states, given_by_state
 from exactmdp.model.table import Mixture
 
@@ -35,7 +34,7 @@ def read_policy(mdp: MDP, policy: object) -> list[Mixture]:
         raise PolicyError(f"the policy does not fit: {error.message}") from error
 
 
-def given_rules(mdp: MDP, policy: Any) -> dict[int, Any]:
+def given_rules(mdp: MDP, policy: object) -> dict[int, object]:
     """Return the rules of a policy as they were given, by the position of their state."""
     if is_pandas(policy, 2):
         policy = _rules_in_frame(mdp, policy)
@@ -53,12 +52,12 @@ def is_action(mdp: MDP, written: Label) -> bool:
     return loose_spelling(written) in names
 
 
-def is_uniform(rule: object) -> bool:
+def is_uniform(rule: object) -> TypeGuard[str]:
     """Tell whether a rule is a word for taking every action equally often."""
     return isinstance(rule, str) and rule.lower() in (UNIFORM, "random")
 
 
-def _rules_in_frame(mdp: MDP, table: Any) -> Any:
+def _rules_in_frame(mdp: MDP, table: Foreign) -> object:
     """Read a DataFrame of probabilities, which has the states along one side and the actions along the other."""
     states = set(map(loose_spelling, mdp.states))
     choosing = {loose_spelling(mdp.states[state]) for state in choosing_states(mdp)}
@@ -93,11 +92,11 @@ def read_rule(mdp: MDP, state: int, rule: object) -> Mixture:
         rule = exploring(mdp, state, read_rule(mdp, state, plain), parts[0])
     if not isinstance(rule, Mapping):
         return ((mdp.action_index(state, rule), _ONE),)
-    shares = {mdp.action_index(state, action): substituted(scalar(share), mdp.given) for action, share in rule.items()}
-    if len(shares) < len(rule):
+    given = {mdp.action_index(state, action): share for action, share in rule.items()}
+    if len(given) < len(rule):
         raise PolicyError(f"it gives an action twice in {where}.")
-    shares = as_distribution(shares, noise_of(*rule.values()))
-    if fault := distribution_fault(list(shares.values())):
+    shares, fault = read_shares(given, mdp.given)
+    if fault:
         raise PolicyError(f"its probabilities in {where} {fault}")
     return tuple((action, share) for action, share in shares.items() if share)
 
@@ -145,7 +144,7 @@ def read_deterministic(mdp: MDP, policy: object) -> list[int]:
     return [mixture[0][0] for mixture in mixtures]
 
 
-def labelled_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> dict[Label, Any]:
+def labelled_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> dict[Label, Label | dict[Label, Number]]:
     """Return ``{state: action}``, with ``{action: probability}`` where the policy mixes."""
     return {
         state: actions[mixture[0][0]] if len(mixture) == 1 else {actions[a]: mdp.public(share) for a, share in mixture}

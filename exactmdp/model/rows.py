@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, reduce
 from itertools import starmap
-from typing import Any
 
 from flint import fmpq, fmpz
 
 from exactmdp.arithmetic.functions import GAMMA
+from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.printing import extended_scalar, number_text
 from exactmdp.arithmetic.rational import approximate_text, to_fmpq, to_fraction
 from exactmdp.arithmetic.reading.bounded import LONG, Allowance, Bounded, bits_of, bounded_subs
@@ -18,9 +18,17 @@ from exactmdp.arithmetic.scalars import NumberLike, Scalar, field_element, own_s
 from exactmdp.arithmetic.symbols import DISCOUNT, NO_SYMBOLS, OwnSymbols
 from exactmdp.errors import LimitError, ModelError, NumberError, quoted, suggestion
 from exactmdp.memory import collector_paused
-from exactmdp.model.arguments import reading_field
-from exactmdp.model.distributions import DOUBLE_NOISE, Adjustment, Padded, may_be_rounded, noise_of, simple_fractions
-from exactmdp.model.frozen import is_pandas, terminal_by_label
+from exactmdp.model.arguments import read_number, reading_field
+from exactmdp.model.distributions import (
+    DOUBLE_NOISE,
+    Adjustment,
+    Padded,
+    as_distribution,
+    may_be_rounded,
+    noise_of,
+    simple_fractions,
+)
+from exactmdp.model.frozen import Foreign, is_pandas, terminal_by_label
 from exactmdp.model.inputs import TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
@@ -75,23 +83,22 @@ class _Numbers:
     """Reads each distinct number once, notes the symbols that occur, and counts the bits of long numbers."""
 
     def __init__(self) -> None:
-        self._short: dict[Any, Scalar] = {}
-        self._long: dict[Any, tuple[Scalar, int]] = {}
+        self._short: dict[object, Scalar] = {}
+        self._long: dict[object, tuple[Scalar, int]] = {}
         self._allowance = Allowance()
         self.symbols: set[str] = set()
         self.own_symbols = NO_SYMBOLS
         self.noise = DOUBLE_NOISE
         self.padded: dict[Scalar, Fraction] = {}
 
-    def read(self, number: Any) -> Scalar:
-        kind = type(number)
-        if kind is Fraction:
+    def read(self, number: object) -> Scalar:
+        if type(number) is Fraction:
             top, bottom = number.as_integer_ratio()
             if (bits := top.bit_length() + bottom.bit_length()) > LONG:
                 self._allowance.spend(bits)
                 return to_fraction(number)  # which prints at any length
-            return number  # type: ignore[no-any-return]
-        key = number if kind is str else (kind, number, own_symbols_of(number))
+            return number
+        key: object = number if type(number) is str else (type(number), number, own_symbols_of(number))
         try:
             return self._short[key]
         except TypeError:
@@ -99,10 +106,10 @@ class _Numbers:
         except KeyError:
             pass
         if key not in self._long:
-            value = scalar(number)
+            value = read_number(number)
             self.noise = max(self.noise, noise_of(number))
             self.symbols.update(symbols_of(value))
-            if kind is str and number.endswith("0") and (typed := read_numeral(number)) and typed.unit:
+            if type(number) is str and number.endswith("0") and (typed := read_numeral(number)) and typed.unit:
                 self.padded[value] = min(to_fraction(typed.unit), self.padded.get(value, Fraction(1)))
             self.own_symbols |= own_symbols_of(value)
             if (bits := bits_of(field_element(value))) <= LONG:
@@ -160,8 +167,7 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
         if position == MAX_TRANSITIONS:
             check_size(position + 1)
         try:
-            entries: Any = () if isinstance(row, str | dict) else row
-            state, action, target, probability, reward = entries
+            state, action, target, probability, reward = [] if isinstance(row, str | dict) else row
             outcome = target, read(probability), read(reward), position
             grouped.setdefault(state, {}).setdefault(action, []).append(outcome)
             hash(target)
@@ -186,9 +192,9 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
     index = {state: position for position, state in enumerate(states)}
     moves = cache(lambda move: SharedMove(tuple(map(index.__getitem__, move.targets)), move.weights, move.adjustment))
 
-    def numbered(outcomes: list[Any]) -> Rows:
-        if type(outcomes[0][0]) is SharedMove:
-            return PaidMove(moves(outcomes[0][0]), outcomes[0][2])
+    def numbered(outcomes: list[tuple[Label, Scalar, Scalar, int]]) -> Rows:
+        if type(move := outcomes[0][0]) is SharedMove and isinstance(reward := outcomes[0][2], Fraction):
+            return PaidMove(moves(move), reward)
         return [(index[t], p, r) for t, p, r, _ in outcomes]
 
     try:
@@ -214,8 +220,8 @@ def read_structure(transitions: TransitionsLike, terminal: TerminalLike) -> Stru
     return replace(structure, adjustment=reduce(Adjustment.joined, adjustments))
 
 
-def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
-    """Return rows of five entries. Those that are so already, which may be millions, are passed on untouched."""
+def _full_rows(transitions: TransitionsLike, terminal: Iterable[Label]) -> Iterable[Foreign]:
+    """Return rows of five entries. Those that may be so already, perhaps millions, are passed on unchecked."""
     transitions = in_row_order(transitions)
     if getattr(transitions, "ndim", None) == 2:
         transitions = matrix_rows(transitions) or (
@@ -230,10 +236,10 @@ def _full_rows(transitions: Any, terminal: Iterable[Label]) -> Iterable[Any]:
 
 def given_terminals(terminal: TerminalLike, default: NumberLike | None = None) -> dict[Label, NumberLike | None]:
     """Return the terminal states, each with the value that it was given, or else the `default`."""
-    terminal = terminal_by_label(terminal)
-    if terminal is None or isinstance(terminal, Mapping):
-        return dict(terminal or {})
-    states = terminal if isinstance(terminal, Iterable) and not isinstance(terminal, str) else [terminal]
+    given = terminal_by_label(terminal)
+    if given is None or isinstance(given, Mapping):
+        return dict(given or {})
+    states = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     try:
         return dict.fromkeys(states, default)
     except TypeError:
@@ -246,7 +252,7 @@ def dead_end(state: Label, states: Iterable[Label], row: int, mend: str = "list 
     return ModelError(f"the state {quoted(state)} has no actions and is not terminal.{hint}", row=row)
 
 
-def short(number: Any) -> str:
+def short(number: NumberLike | Infinity) -> str:
     """Write a number for a message."""
     text = number_text(number)
     if len(text) > 60 and isinstance(value := extended_scalar(number), Fraction):
@@ -284,7 +290,9 @@ def substituted(number: Scalar, values: Mapping[str, Scalar]) -> Scalar:
         raise ModelError(f"{short(number)} {fault} at {given}.", field="parameters") from None
 
 
-def distribution_fault(probabilities: Sequence[Scalar], padded: Padded | None = None) -> str | None:
+def distribution_fault(
+    probabilities: Sequence[Scalar], padded: Padded | None = None, can_rescale: bool = True
+) -> str | None:
     """Say why these are not probabilities that sum to 1, in words that follow "the probabilities of x"."""
     rationals = [p for p in probabilities if isinstance(p, Fraction)]
     if negative := [p for p in rationals if p < 0]:
@@ -297,18 +305,25 @@ def distribution_fault(probabilities: Sequence[Scalar], padded: Padded | None = 
     if len(rationals) < len(probabilities) or not isinstance(total, fmpq):
         return f"sum to {short(total)}, not 1."
     miss = to_fraction(total - 1)
-    advice = _advice(rationals, miss, padded or {})
+    advice = _advice(rationals, miss, padded or {}, can_rescale)
     if len(number_text(total)) <= 20:
         return f"sum to {short(total)}, not 1.{advice}"
     return f"sum to {_decimal_text(abs(miss))} {'more' if miss > 0 else 'less'} than 1.{advice}"
 
 
-def _advice(probabilities: Sequence[Fraction], miss: Fraction, padded: Padded) -> str:
+def read_shares(given: Mapping[int, object], values: Mapping[str, Scalar]) -> tuple[dict[int, Scalar], str | None]:
+    """Read the probabilities of a policy or a belief, with the `values` of symbols. Return also their fault, if any."""
+    shares = {position: substituted(read_number(share), values) for position, share in given.items()}
+    shares = as_distribution(shares, noise_of(*given.values()))
+    return shares, distribution_fault([*shares.values()], can_rescale=False)
+
+
+def _advice(probabilities: Sequence[Fraction], miss: Fraction, padded: Padded, can_rescale: bool) -> str:
     if miss == 99:
         return " If they are percentages, write a % sign."
     if meant := simple_fractions(probabilities, padded):
         return f" Did you mean {', '.join(f'{q} for {_as_typed(p)}' for p, q in meant.items())}?"
-    if may_be_rounded(probabilities, padded):
+    if can_rescale and may_be_rounded(probabilities, padded):
         return " If they were rounded, --rescale or rescale=True divides them by their sum."
     return ""
 

@@ -1,11 +1,11 @@
 """What users give for each state: a mapping, a function, a list in the model's order, or the rows of its grid."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.model.arguments import is_function_of
-from exactmdp.model.frozen import by_label, in_array_order, is_pandas
+from exactmdp.model.frozen import by_label, in_array_order, is_list, is_pandas
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 
@@ -38,9 +38,9 @@ def drawn_states(mdp: MDP) -> list[int | None]:
     return [None if cell is None else mdp.index(cell) for row in (mdp.grid.cells if mdp.grid else ()) for cell in row]
 
 
-def has_shape_of_grid(mdp: MDP, rows: Iterable[Any]) -> bool:
+def has_shape_of_grid(mdp: MDP, rows: Iterable[object]) -> bool:
     """Tell whether lists or arrays have a row for each row of the model's grid, and an entry for each cell."""
-    lengths = [len(row) if isinstance(row, list | tuple) or getattr(row, "shape", None) else None for row in rows]
+    lengths = [len(row) if is_list(row) else None for row in rows]
     return mdp.grid is not None and lengths == [len(row) for row in mdp.grid.cells]
 
 
@@ -69,8 +69,8 @@ def by_position(
 
 
 def given_by_state(
-    mdp: MDP, given: Any, asked: Sequence[Label], others: Iterable[int] | None = None
-) -> dict[int, Any] | None:
+    mdp: MDP, given: object, asked: Sequence[Label], others: Iterable[int] | None = None
+) -> dict[int, object] | None:
     """Return the entries by the position of their state, or None if `given` is one thing for all states.
 
     A function is called on the states in `asked`, which come first in the model. The key ``*`` stands for
@@ -84,7 +84,7 @@ def given_by_state(
             raise SolverError("give one column of the DataFrame, with the states as its index.")
         given = given.iloc[:, 0]
     if hasattr(given := by_label(given), "items"):
-        entries: dict[int, Any] = {}
+        entries: dict[int, object] = {}
         for position, entry in by_position(mdp, given.items(), range(len(asked)) if others is None else others):
             if position in entries:
                 raise SolverError(f"the state {quoted(mdp.states[position])} is given twice.")
@@ -92,10 +92,10 @@ def given_by_state(
         return entries
     if is_function_of(given, 1, "a function of the state"):
         return dict(enumerate(map(given, asked)))
-    if not isinstance(given, list | tuple | range) and not getattr(given, "ndim", 0):
+    if not (is_list(given) or isinstance(given, range)):
         return None
     if has_shape_of_grid(mdp, given):
-        cells = zip(drawn_states(mdp), (entry for row in given for entry in row), strict=True)
+        cells = zip(drawn_states(mdp), (entry for row in filter(is_list, given) for entry in row), strict=True)
         wanted = set(range(len(mdp.states)) if others is None else others)
         return {state: entry for state, entry in cells if state is not None and state in wanted}
     if len(given) not in (len(mdp.nonterminal), len(mdp.states)):

@@ -1,6 +1,6 @@
 """Giving values to the symbols of a model, and checking what comes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class WrittenModel(NamedTuple):
 
     structure: Structure
     discount: Scalar
-    start: dict[Label, Scalar] | None
+    start: Mapping[Label, Scalar] | None
     assigned: dict[str, Scalar]  # perhaps in terms of other symbols
     extras: Extras = NO_EXTRAS
     assumptions: tuple[Relation, ...] = ()
@@ -44,7 +44,7 @@ class WrittenModel(NamedTuple):
                 if relation.sign == "=":
                     raise ModelError(f"{relation} is an equation. Give the symbol that value, under 'parameters'.")
                 for symbol in sorted(relation.symbols - self.symbols):
-                    raise ModelError(f"the model has no symbol {quoted(symbol)}.{suggestion(symbol, self.symbols)}")
+                    raise ModelError(no_such_symbol(symbol, self.symbols))
         return self._replace(assumptions=tuple(dict.fromkeys((*self.assumptions, *relations))))
 
     def checked_assumptions(self, given: Mapping[str, Scalar]) -> tuple[Relation, ...]:
@@ -67,8 +67,7 @@ class WrittenModel(NamedTuple):
             is_numeric = isinstance(substituted(discount, given), Fraction)
             discount = GAMMA if is_numeric or DISCOUNT not in known else discount
         for symbol in sorted(changes.keys() - known - {DISCOUNT}):
-            hint = suggestion(symbol, known) or f" It has {', '.join(sorted(known))}."
-            raise LabelError(f"the model has no symbol {quoted(symbol)}.{hint}")
+            raise LabelError(no_such_symbol(symbol, known))
         # After subs(r="2r"), the free r is the one inside that value. So a later subs(r=3) goes inside, and gives 6.
         free = {symbol for value in given.values() for symbol in symbols_of(value)}
         inner = {
@@ -92,6 +91,11 @@ class WrittenModel(NamedTuple):
         if fault := distribution_fault(shares):
             raise ModelError(f"the probabilities of the start {fault}", field="start")
         return dict(zip(self.start, shares, strict=True)), adjustment
+
+
+def no_such_symbol(name: str, known: Collection[str]) -> str:
+    hint = suggestion(name, known) or (f" It has {', '.join(sorted(known))}." if known else "")
+    return f"the model has no symbol {quoted(name)}.{hint}"
 
 
 def resolved(assigned: dict[str, Scalar]) -> dict[str, Scalar]:

@@ -6,15 +6,19 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import chain, repeat
 from math import gcd, lcm
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast, overload
 
 from flint import fmpq
 
-from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar
 from exactmdp.model.distributions import Adjustment
+from exactmdp.model.inputs import OwnLabel
 
 Rows = Sequence[tuple[int, Scalar, Scalar]]
 """The outcomes of one action: next state, probability and reward."""
+
+Coefficient: TypeAlias = Any
+"""An `int` or a `FieldElement`. Solvers ask a table whether it is `rational`, and do not test each number."""
 
 Mixture = tuple[tuple[int, Scalar], ...]
 """What a policy does in one state: positions of actions, with their probabilities."""
@@ -33,7 +37,7 @@ class SharedMove:
     Many actions may make the same move, as all do that leave the same stock. It is then kept and compiled just once.
     """
 
-    targets: tuple[Any, ...]  # labels, until the states are numbered
+    targets: tuple[OwnLabel, ...]  # labels, until the states are numbered
     weights: tuple[int, ...]
     adjustment: Adjustment = Adjustment()  # noqa: RUF009  # if they were floats that missed 1 by their noise
 
@@ -61,7 +65,11 @@ class ScaledWeights(Sequence[int]):
     def __len__(self) -> int:
         return len(self.move.weights)
 
-    def __getitem__(self, position: Any) -> Any:
+    @overload
+    def __getitem__(self, position: int) -> int: ...
+    @overload
+    def __getitem__(self, position: slice) -> Sequence[int]: ...
+    def __getitem__(self, position: int | slice) -> int | Sequence[int]:
         return tuple(self)[position] if isinstance(position, slice) else self.move.weights[position] * self.factor
 
     def __iter__(self) -> Iterator[int]:
@@ -78,7 +86,11 @@ class PaidMove(Sequence[tuple[int, Scalar, Scalar]]):
     def __len__(self) -> int:
         return len(self.move.targets)
 
-    def __getitem__(self, position: Any) -> Any:
+    @overload
+    def __getitem__(self, position: int) -> tuple[int, Scalar, Scalar]: ...
+    @overload
+    def __getitem__(self, position: slice) -> Rows: ...
+    def __getitem__(self, position: int | slice) -> tuple[int, Scalar, Scalar] | Rows:
         if isinstance(position, slice):
             return list(self)[position]
         return self.move.targets[position], self.move.probabilities[position], self.reward
@@ -95,9 +107,9 @@ def surely(action: int) -> Mixture:
 class Choice(NamedTuple):
     """An action's expected reward and its distinct successors with nonzero probabilities, times the state's scale."""
 
-    reward: Any
+    reward: Coefficient
     targets: tuple[int, ...]
-    weights: Sequence[Any]
+    weights: Sequence[Coefficient]
 
 
 @dataclass(frozen=True)
@@ -109,7 +121,7 @@ class CompiledTable:
 
     choices: Sequence[tuple[Choice, ...]]
     scales: Sequence[int]
-    terminal: Sequence[Any]
+    terminal: Sequence[Coefficient]
     sense: int
     rational: bool  # no symbols anywhere; then every number of a choice is an `int`
 
@@ -123,7 +135,7 @@ class CompiledTable:
         """Whether any state has more than one action."""
         return any(len(choices) > 1 for choices in self.choices)
 
-    def terminal_values(self) -> dict[int, Any]:
+    def terminal_values(self) -> dict[int, Coefficient]:
         return dict(enumerate(self.terminal, len(self.choices)))
 
     def rows(self, state: int, action: int) -> Rows:
@@ -154,8 +166,9 @@ class CompiledTable:
             if len(mixture) == 1:
                 choices.append((self.choices[state][mixture[0][0]],))
                 continue
-            if self.rational and all(isinstance(share, Fraction) for _, share in mixture):
-                mixed, scales[state] = _mixed(self.choices[state], self.scales[state], mixture)
+            fractions = [(action, share) for action, share in mixture if isinstance(share, Fraction)]
+            if self.rational and len(fractions) == len(mixture):
+                mixed, scales[state] = _mixed(self.choices[state], self.scales[state], fractions)
             else:
                 rows = [(t, scalar(share * p), r) for action, share in mixture for t, p, r in self.rows(state, action)]
                 mixed, scales[state] = compile_state([rows], 1)
@@ -168,7 +181,9 @@ class CompiledTable:
         return replace(self, choices=[(choices[a],) for choices, a in zip(self.choices, policy, strict=True)])
 
 
-def _mixed(choices: Sequence[Choice], scale: int, mixture: Any) -> tuple[tuple[Choice, ...], int]:
+def _mixed(
+    choices: Sequence[Choice], scale: int, mixture: Sequence[tuple[int, Fraction]]
+) -> tuple[tuple[Choice, ...], int]:
     """Mix whole choices by rational shares without making a fraction, and return the one choice with its scale."""
     unit = lcm(*(share.denominator for _, share in mixture))
     parts = [(choices[action], int(share * unit)) for action, share in mixture]
@@ -197,8 +212,8 @@ def compile_state(actions: Sequence[Rows], sense: int) -> tuple[tuple[Choice, ..
     denominators = [p.denominator for p in shares if isinstance(p, Fraction)]
     scale = lcm(*denominators) if len(denominators) == len(shares) else None
 
-    def weight(p: Any) -> Any:
-        return p.numerator * (scale // p.denominator) if scale else field_element(p)
+    def weight(p: Scalar) -> int | FieldElement:
+        return p.numerator * (scale // p.denominator) if scale and isinstance(p, Fraction) else field_element(p)
 
     return tuple(_choice([(t, weight(p), field_element(r)) for t, p, r in rows], sense) for rows in actions), scale or 1
 
@@ -212,7 +227,9 @@ def _shared_choices(actions: Sequence[PaidMove], sense: int) -> tuple[tuple[Choi
     return tuple(choices), scale
 
 
-def _whole_choices(actions: Any, sense: int) -> tuple[tuple[Choice, ...], int]:
+def _whole_choices(
+    actions: Sequence[Sequence[tuple[int, Coefficient, Coefficient]]], sense: int
+) -> tuple[tuple[Choice, ...], int]:
     ratios = [[(t, p.as_integer_ratio(), r.as_integer_ratio()) for t, p, r in rows] for rows in actions]
     scale = lcm(*{p[1] for rows in ratios for _, p, _ in rows})
     unit = lcm(*{r[1] for rows in ratios for _, _, r in rows})
@@ -226,8 +243,8 @@ def _whole_choices(actions: Any, sense: int) -> tuple[tuple[Choice, ...], int]:
     return tuple(Choice(r // common, t, tuple([w * extra for w in ws])) for r, t, ws in choices), scale * extra
 
 
-def _choice(rows: Iterable[tuple[int, Any, Any]], sense: int) -> Choice:
-    weights: dict[int, Any] = {}
+def _choice(rows: Iterable[tuple[int, Coefficient, Coefficient]], sense: int) -> Choice:
+    weights: dict[int, Coefficient] = {}
     reward = 0
     for target, weight, paid in rows:
         weights[target] = weights[target] + weight if target in weights else weight

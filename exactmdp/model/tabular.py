@@ -1,20 +1,19 @@
 """The rows of a model that is given as a square matrix or as a DataFrame. Neither NumPy nor pandas is imported."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import chain, islice, repeat
 from operator import itemgetter
-from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.errors import ExactMDPError, ModelError, quoted
-from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.arguments import read_number
+from exactmdp.model.frozen import Foreign, by_label, is_pandas
 from exactmdp.model.labels import label_text
-from exactmdp.model.nested import CHAIN_ACTION, COLUMNS, ROW_SYNONYMS
+from exactmdp.model.nested import CHAIN_ACTION, COLUMNS, ROW_SYNONYMS, WrittenRow, key_spelling
 
 
-def matrix_rows(matrix: Any) -> list[Any] | None:
+def matrix_rows(matrix: Foreign) -> list[WrittenRow] | None:
     """Return the rows of the chain that a square array, list of lists or DataFrame holds; None for anything else.
 
     Three to five numbers in each of as many lists may also be rows. They are a matrix if each list sums to 1.
@@ -22,7 +21,7 @@ def matrix_rows(matrix: Any) -> list[Any] | None:
     >>> matrix_rows([[0.5, 0.5], [0, 1]])
     [(0, 'go', 0, 0.5, 0), (0, 'go', 1, 0.5, 0), (1, 'go', 1, 1, 0)]
     """
-    lines: Any = matrix.toarray() if hasattr(matrix, "toarray") and max(matrix.shape) <= 5 else matrix
+    lines = matrix.toarray() if hasattr(matrix, "toarray") and max(matrix.shape) <= 5 else matrix
     if hasattr(lines, "tocoo"):
         if lines.shape[0] != lines.shape[1]:
             return None
@@ -46,7 +45,7 @@ def matrix_rows(matrix: Any) -> list[Any] | None:
         states = targets = list(range(len(lines)))
     if 3 <= len(states) <= 5 and states == targets == list(range(len(states))) and not all(map(_sums_to_one, lines)):
         return None
-    rows = []
+    rows: list[WrittenRow] = []
     for state, line in zip(states, lines, strict=True):
         # A row of zeros is kept, for the model to refuse unless the state is terminal.
         entries = [(target, p) for target, p in zip(targets, line, strict=True) if p != 0] or [(state, 0)]
@@ -54,10 +53,10 @@ def matrix_rows(matrix: Any) -> list[Any] | None:
     return rows
 
 
-def _sums_to_one(line: Any) -> bool:
+def _sums_to_one(line: Iterable[object]) -> bool:
     """Tell whether entries are probabilities, or nearly."""
     try:
-        shares = list(map(scalar, line))
+        shares = list(map(read_number, line))
     except ExactMDPError:
         return False
     miss = scalar(sum(shares) - 1)
@@ -68,7 +67,7 @@ def _sums_to_one(line: Any) -> bool:
     )
 
 
-def frame_rows(frame: Any) -> list[Any]:
+def frame_rows(frame: Foreign) -> list[WrittenRow]:
     """Return the rows of a DataFrame. They are read by its headings, and without an action they are a chain's."""
     if any(_row_field(name) for name in frame.index.names):
         frame = frame.reset_index()
@@ -90,7 +89,7 @@ def frame_rows(frame: Any) -> list[Any]:
     return list(zip(*(given[name] for name in COLUMNS), strict=False))
 
 
-def in_row_order(rows: Any) -> Any:
+def in_row_order(rows: Iterable[Foreign]) -> Iterable[object]:
     """Put named tuples or NumPy's records in the order of a row, if they name its five fields. All else stays."""
     if isinstance(rows, Iterator):
         first = list(islice(rows, 1))
@@ -105,4 +104,4 @@ def in_row_order(rows: Any) -> Any:
 
 
 def _row_field(heading: object) -> str | None:
-    return ROW_SYNONYMS.get(re.sub(r"[-\s]+", "_", str(heading).strip().lower()))
+    return ROW_SYNONYMS.get(key_spelling(heading))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.scalars import FieldElement, NumberLike, field_element, scalar
 from exactmdp.errors import ModelError, quoted
+from exactmdp.model.arguments import read_number
 from exactmdp.model.inputs import ByState
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
@@ -61,7 +62,7 @@ def shape_rewards(mdp: MDP, potential: ByState[NumberLike]) -> MDP:
     gamma = field_element(check_model(mdp).as_written()[0].exact_discount)
     if (given := given_by_state(mdp, potential, mdp.states)) is None:
         raise ModelError(f"the potential must be a dict by state, or a function of the state, not {quoted(potential)}.")
-    phi = {state: field_element(scalar(given.get(position, 0))) for position, state in enumerate(mdp.states)}
+    phi = {state: field_element(read_number(given.get(position, 0))) for position, state in enumerate(mdp.states)}
     change = "the rewards were shaped by a potential"
     if any(phi[state] for state in mdp.exact_terminal):
         change += ", and terminal values were left alone"

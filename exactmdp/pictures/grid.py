@@ -76,7 +76,7 @@ def grid_picture(mdp: MDP, subject: str, values: ValueMap, actions: Callable[[La
         note += "\nA number at an edge is paid for entering there."
     drawn = set(cells.values())
     for state in list(mdp.grid.rerouted)[:_EXTRA_LINES]:
-        worth = "" if state in drawn else f" (not drawn, worth {short(values.exact(state))})"
+        worth = "" if state in drawn else f" (not drawn, worth {short(values[state])})"
         note += "\n" + label_line(f"From {state}{worth}: {'; '.join(routes(mdp.grid, state))}.", 80)
     if len(mdp.grid.rerouted) > _EXTRA_LINES:
         note += "\nMore states have extra rows."

@@ -7,10 +7,10 @@ from typing import TypeGuard
 
 from flint import fmpq
 
-from exactmdp.arithmetic.scalars import FieldElement, field_element, scalar
+from exactmdp.arithmetic.scalars import FieldElement, field_element
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import LimitError, SolverError, quoted
-from exactmdp.model.arguments import listed
+from exactmdp.model.arguments import listed, read_number
 from exactmdp.model.inputs import SymbolLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
@@ -28,7 +28,7 @@ def start_values(mdp: MDP, initial: ValuesLike | None) -> list[FieldElement]:
     if (given := given_by_state(mdp, initial, mdp.nonterminal)) is None:
         given = dict.fromkeys(range(len(mdp.nonterminal)), initial)
     for state, value in given.items():
-        values[state] = mdp.table.sense * field_element(substituted(scalar(value), mdp.given))
+        values[state] = mdp.table.sense * field_element(substituted(read_number(value), mdp.given))
     return values
 
 

@@ -258,3 +258,7 @@ def test_all_discounts_include_one_where_never_ending_has_a_worth(reward, claim)
     rows = [("s", "go", "trap", 1, reward), ("trap", "stay", "trap", 1, 0)]
     assert em.check(em.MDP(rows), claim).status == "exact"
     assert em.check(em.MDP(rows, unending="inf"), claim).status == "wrong"
+
+
+def test_a_rounding_at_a_point_inside_a_region_is_not_called_exact():
+    assert em.check(RACING, "V^slow(cool) = 3.3 at γ = 7/10, given 2γ^2 < 1").status == "rounded"

@@ -9,13 +9,16 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.values import Value, difference_sign, finite, to_value
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Optimality, RelatedSides, Side
+from exactmdp.claims.statements import RELATIONS, ActionClaim, Comparison, Optimality, RelatedSides, Side, runs
 from exactmdp.claims.verdicts import WORDS, Finding, spaced
 from exactmdp.document.blocks import Inline
 from exactmdp.document.numbers import brief, described
 from exactmdp.english import listing, shortened
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, label_text
+from exactmdp.model.mdp import MDP
+from exactmdp.model.policy import read_policy
+from exactmdp.model.table import Mixture
 from exactmdp.solvers.results.mappings import rule_shares
 from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
@@ -50,6 +53,15 @@ def side_value(side: Side, oracle: Oracle, read: Callable[[Entry], Value] | None
         if side.radicals.is_left_in(total):
             raise ClaimError("a root cannot stand beside a value that varies. Put it on the other side, by itself.")
     return total
+
+
+def policies_in(about: Iterable[Run], oracle: Oracle) -> list[list[Mixture]]:
+    return [read_policy(oracle.mdp, oracle.rules(run.policy)) for run in about if run.policy]
+
+
+def has_continuous_formulas(statement: Comparison, mdp: MDP) -> bool:
+    """Tell whether the formulas of all entries hold where a probability becomes 0, too."""
+    return all(test and test(mdp) for test in (quantity_of(entry).is_continuous for entry in statement.entries))
 
 
 def compared(link: RelatedSides, left: Value, right: Value, standard: Standard) -> Finding:
@@ -155,24 +167,14 @@ def state_value(run: Run, state: Label) -> Entry:
 def _best_gain(claim: Optimality, oracle: Oracle) -> Finding:
     optimal_policy = oracle.result(BEST_GAIN).policy
     for state in oracle.mdp.nonterminal:
-        gain, best = (
-            oracle.value(Entry("gain", run, (state,)))
-            for run in (BEST_GAIN.with_options(policy=claim.policy), BEST_GAIN)
-        )
+        best, gain = (oracle.value(Entry("gain", run, (state,))) for run in runs(claim))
         if difference_sign(gain, best):
-            reason = [
-                f"In {label_text(state)} its gain is ",
-                described(gain),
-                ", and the best is ",
-                described(best),
-                ".",
-            ]
+            figures = [described(gain), ", and the best is ", described(best), "."]
+            reason = [f"In {label_text(state)} its gain is ", *figures]
             return Finding("exact" if claim.denied else "wrong", reason, optimal_policy)
-    return (
-        Finding("wrong", "It has the best gain in every state.", optimal_policy)
-        if claim.denied
-        else Finding("exact", "", optimal_policy)
-    )
+    if claim.denied:
+        return Finding("wrong", "It has the best gain in every state.", optimal_policy)
+    return Finding("exact", "", optimal_policy)
 
 
 def _optimality(claim: Optimality, oracle: Oracle) -> Finding:

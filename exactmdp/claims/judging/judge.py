@@ -9,12 +9,30 @@ from exactmdp.arithmetic.algebraic.numbers import real_roots
 from exactmdp.arithmetic.algebraic.spans import Cases
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.scalars import Scalar, symbols_of
+from exactmdp.arithmetic.scalars import symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name, symbols_text
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
-from exactmdp.claims.judging.at_numbers import judge_at, side_name, side_value, state_value, worst
+from exactmdp.claims.judging.at_numbers import (
+    has_continuous_formulas,
+    judge_at,
+    policies_in,
+    side_name,
+    side_value,
+    state_value,
+    worst,
+)
 from exactmdp.claims.judging.precision import Standard
-from exactmdp.claims.statements import ActionClaim, Breakpoints, Claim, Comparison, RelatedSides, runs
+from exactmdp.claims.statements import (
+    ActionClaim,
+    Breakpoints,
+    Claim,
+    Comparison,
+    RelatedSides,
+    in_ranges,
+    links_of,
+    runs,
+    written_symbols,
+)
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.document.blocks import Inline
 from exactmdp.document.numbers import described
@@ -22,8 +40,7 @@ from exactmdp.document.writers.terminal import plain
 from exactmdp.english import listing
 from exactmdp.errors import ClaimError, ExactMDPError, ModelError, PolicyError, SolverError
 from exactmdp.model.labels import Label, label_text
-from exactmdp.model.policy import read_policy
-from exactmdp.topics.core.entries import entry_name, quantity_of
+from exactmdp.topics.core.entries import entry_name
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, values_run
@@ -50,20 +67,14 @@ def judge(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     return found
 
 
-def _is_assumed(claim: Claim, name: str, value: Scalar) -> bool:
-    from exactmdp.claims.judging.over_ranges import is_assumed
-
-    return is_assumed(claim.condition, name, to_value(value))
-
-
 def _check_assumptions(claim: Claim, oracle: Oracle, free: set[str]) -> str:
     """Refuse a claim if the model's own value of a symbol breaks what is assumed, and no line has set another.
 
     For a claim in a file, return a remark instead.
     """
-    for name, _ in claim.condition.assumed:
+    for name, bounds in claim.condition.assumed:
         is_the_models = name in oracle.given and name not in free and name not in dict(claim.settings)
-        if is_the_models and not _is_assumed(claim, name, oracle.given[name]):
+        if is_the_models and not in_ranges(to_value(oracle.given[name]), bounds):
             if claim.in_file:
                 return f"This is judged {_values(oracle, {name})}, as the model has it, outside the assumed range."
             raise ClaimError(
@@ -75,9 +86,8 @@ def _check_assumptions(claim: Claim, oracle: Oracle, free: set[str]) -> str:
 
 def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     statement, condition = claim.statement, claim.condition
-    varied = condition.everywhere | {condition.symbol} if condition.symbol else condition.everywhere
+    varied, used = condition.varied, written_symbols(statement)
     oracle = root.at(claim.settings).freed(varied) if varied else root.at(claim.settings)
-    used = statement.symbols if isinstance(statement, Comparison) else set()
     free = oracle.free(runs(statement)) | (used - oracle.given.keys()) | varied
     remark = _check_assumptions(claim, oracle, free)
     if free or condition.joint:
@@ -89,13 +99,8 @@ def _judge_as_read(claim: Claim, root: Oracle, standard: Standard) -> Finding:
         found = found._replace(reason=spaced(found.reason, remark))
     # A formula may use symbols to which the model gives values. Then it must be right for the right reason.
     valued = (used & oracle.given.keys()) - condition.pinned
-    if (
-        not valued
-        or not isinstance(statement, Comparison)
-        or not statement.is_equation
-        or condition.claimed
-        or condition.joint
-    ):
+    is_partial = condition.claimed or condition.joint
+    if not (valued and isinstance(statement, Comparison) and statement.is_equation) or is_partial:
         return found
     if found.status == "wrong":
         return found._replace(reason=[f"{_values(oracle, valued, 'At')} it fails. ", found.reason])
@@ -120,9 +125,8 @@ def _with_symbols(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
     if idle := sorted(set(oracle.mdp.symbols) - free):
         oracle = oracle.at(tuple((name, Fraction(1)) for name in idle))
     if len(free) > 1 or condition.joint:
-        links = statement.links if isinstance(statement, Comparison) else ()
         is_bounded = condition.domain or condition.claimed or condition.joint
-        is_identity = {link.relation for link in links} == {"="} and not is_bounded
+        is_identity = {link.relation for link in links_of(statement)} == {"="} and not is_bounded
         if is_identity and not (OPTIMUM in runs(statement) and _has_cases(oracle)):
             return _in_several_symbols(claim, oracle, free, standard)
         if isinstance(statement, Breakpoints):
@@ -173,10 +177,9 @@ def _edges(statement: Comparison, oracle: Oracle) -> tuple[list[tuple[str, Fract
     That happens only where a probability becomes 0, or at γ = 1 if the model says what never ending is worth.
     """
     mdp = oracle.mdp
-    if all(test and test(mdp) for test in (quantity_of(entry).is_continuous for entry in statement.entries)):
+    if has_continuous_formulas(statement, mdp):
         return [], True
-    policies = [read_policy(mdp, oracle.rules(run.policy)) for run in runs(statement) if run.policy]
-    shares = mdp.symbolic_probabilities(*policies)
+    shares = mdp.symbolic_probabilities(*policies_in(runs(statement), oracle))
     if mdp.unending and isinstance(mdp.exact_discount, RationalFunction):
         shares.append(1 - mdp.exact_discount)
     edges, are_all = set[tuple[str, Fraction]](), True
@@ -200,7 +203,7 @@ def _on_the_edges(claim: Claim, oracle: Oracle, free: set[str], standard: Standa
     for name, value in edges if are_few else ():
         rest = free - {name}
         condition = claim.condition._replace(symbol=min(rest) if len(rest) == 1 else None, everywhere=frozenset(rest))
-        if not _is_assumed(claim, name, value):
+        if not in_ranges(to_value(value), *claim.condition.assumed_of(name)):
             continue
         try:
             at_point = oracle.at(((name, value),))

@@ -13,7 +13,19 @@ from exactmdp.claims.judging.at_numbers import Pointwise, judge_at, side_name, w
 from exactmdp.claims.judging.intervals import Stretch, SymbolLine, number_at, true_spans
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.figures import Figure
-from exactmdp.claims.statements import RELATIONS, Bound, Breakpoints, Comparison, Condition, Range, Statement, runs
+from exactmdp.claims.statements import (
+    Bound,
+    Breakpoints,
+    Comparison,
+    Condition,
+    Range,
+    Statement,
+    finite_bounds,
+    in_ranges,
+    links_of,
+    runs,
+    written_symbols,
+)
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.document.blocks import Inline, between
 from exactmdp.document.numbers import described, value_math
@@ -28,18 +40,6 @@ _LONGEST_RANGE = 300  # characters
 def _as_point(value: Value, symbol: str) -> Algebraic:
     assert isinstance(value, fmpq | Algebraic)
     return value if isinstance(value, Algebraic) else Algebraic.of(value, symbol)
-
-
-def _contains(bounds: Range, point: Algebraic) -> bool:
-    return any(
-        all(difference_sign(point, end.value) in RELATIONS[relation] for relation, end in piece) for piece in bounds
-    )
-
-
-def _bounds(ranges: Iterable[Range]) -> list[Bound]:
-    """Return the finite bounds of some ranges."""
-    every = (bound for bounds in ranges for piece in bounds for bound in piece)
-    return [bound for bound in every if not isinstance(bound.end.value, Infinity)]
 
 
 def _written(spans: Sequence[Span], symbol: str) -> Inline:
@@ -117,17 +117,8 @@ def _named_points(condition: Condition, symbol: str) -> list[Algebraic]:
     """Return the points of a domain that is nothing but points, such as ``at γ = √2/2``."""
     for bounds in condition.domain:
         if all(relation == "=" for piece in bounds for relation, _ in piece):
-            return [_as_point(end.value, symbol) for _, end in _bounds([bounds])]
+            return [_as_point(end.value, symbol) for _, end in finite_bounds(bounds)]
     return []
-
-
-def is_assumed(condition: Condition, symbol: str, value: Value) -> bool:
-    """Tell whether a symbol's value lies in the range that is assumed for it."""
-    return all(_contains(bounds, _as_point(value, symbol)) for other, bounds in condition.assumed if other == symbol)
-
-
-def _domain(condition: Condition, symbol: str) -> list[Range]:
-    return [*condition.domain, *(bounds for other, bounds in condition.assumed if other == symbol)]
 
 
 class _RangeClaim:
@@ -135,14 +126,14 @@ class _RangeClaim:
 
     def __init__(self, statement: Pointwise, condition: Condition, line: SymbolLine, standard: Standard) -> None:
         self.statement, self.condition, self.line, self.standard = statement, condition, line, standard
-        self.domain = _domain(condition, line.symbol)
-        written = _bounds([*self.domain, condition.claimed or ()])
+        self.domain = [*condition.domain, *condition.assumed_of(line.symbol)]
+        written = finite_bounds(*self.domain, condition.claimed or ())
         whole_line = line.stretches(statement, standard, [_as_point(end.value, line.symbol) for _, end in written])
         self.true_anywhere = true_spans(whole_line)
 
         snapped = self.snapped_domain(only_marked=True)
         self.is_rounded = snapped != self.domain
-        inside = [stretch for stretch in whole_line if all(_contains(bounds, stretch.point) for bounds in snapped)]
+        inside = [stretch for stretch in whole_line if in_ranges(stretch.point, *snapped)]
         self.left_out = [stretch for stretch in inside if self.goes_without_saying(stretch, written)]
         self.jumps = [stretch for stretch in inside if line.hides_infinity(statement, stretch)]
         self.stretches = [stretch for stretch in inside if stretch.status is not None and stretch not in self.left_out]
@@ -163,18 +154,17 @@ class _RangeClaim:
 
     def goes_without_saying(self, stretch: Stretch, written: Iterable[Bound]) -> bool:
         """Books that discount an endless process leave out γ = 1, unless they speak of that point or of ∞."""
-        links = self.statement.links if isinstance(self.statement, Comparison) else ()
         return (
             self.line.is_unbounded(self.statement, stretch)
             and all(difference_sign(stretch.point, end.value) for relation, end in written if relation in "=≤≥")
-            and not any(isinstance(link.right.figure.value, Infinity) for link in links)
+            and not any(isinstance(link.right.figure.value, Infinity) for link in links_of(self.statement))
         )
 
     def snapped_domain(self, only_marked: bool) -> list[Range]:
         return [_snapped(each, self.true_anywhere, self.line.span, self.standard, only_marked) for each in self.domain]
 
     def is_claimed(self, stretch: Stretch) -> bool:
-        return self.claimed is None or _contains(self.claimed, stretch.point)
+        return self.claimed is None or in_ranges(stretch.point, self.claimed)
 
     def faults(self, stretches: Iterable[Stretch]) -> list[Stretch]:
         """Return the stretches in which the claim is false."""
@@ -198,18 +188,17 @@ class _RangeClaim:
 
     def refuse_if_unclear(self, faults: Sequence[Stretch]) -> None:
         name = shown_name(self.line.symbol)
-        is_formula = isinstance(self.statement, Comparison) and self.line.symbol in self.statement.symbols
         thresholds = [x for x in ends_of(self.true_anywhere) if x not in (self.line.span.low, self.line.span.high)]
-        marked = [bound for bound in _bounds(self.domain) if _is_marked(bound.end)]
-        for _, end in marked + _bounds([self.claimed or ()]):
+        marked = [bound for bound in finite_bounds(*self.domain) if _is_marked(bound.end)]
+        for _, end in marked + finite_bounds(self.claimed or ()):
             _refuse_if_vague(end, thresholds, self.standard)
-        if self.condition.symbol is None and self.truth and not is_formula:
+        if self.condition.symbol is None and self.truth and self.line.symbol not in written_symbols(self.statement):
             extent = plain(_written(self.truth, self.line.symbol))
             raise ClaimError(
                 f"that depends on {name}, which has no value: it holds for {extent}. "
                 f"Give {name} a value, or add a clause such as 'at {name} = 1/2' or 'for all {name}'."
             )
-        if self.claimed and all(_is_excluded_end(fault, self.line, _bounds([self.claimed])) for fault in faults):
+        if self.claimed and all(_is_excluded_end(fault, self.line, finite_bounds(self.claimed)) for fault in faults):
             raise ClaimError(
                 f"it also holds at {listing([str(fault.span) for fault in faults])}, an end of the range of {name}. "
                 f"Include that, or leave it out of the question with a clause such as 'given 0 < {name} < 1'."
@@ -225,7 +214,7 @@ class _RangeClaim:
             return Finding("exact", ["It is an identity, with single points as exceptions. ", witness], self.exact)
         shows_extent = self.claimed or not self.closed_form or any(not span.is_point for span in self.truth)
         loose = [] if self.claimed else self.snapped_domain(only_marked=False)
-        would_hold = loose and not any(all(_contains(bounds, fault.point) for bounds in loose) for fault in faults)
+        would_hold = loose and not any(in_ranges(fault.point, *loose) for fault in faults)
         hint = "After 'for' an end is exact; mark a rounded one with ~." if would_hold else ""
         if self.closed_form and not self.claimed and shows_extent and only_at_points:
             # The claim has the right formula, so to state that again would seem to agree with it.
@@ -269,9 +258,8 @@ def _no_breakpoint(figure: Figure, points: list[Algebraic], unclaimed: list[Alge
 
 def _judge_breakpoints(statement: Breakpoints, condition: Condition, line: SymbolLine, standard: Standard) -> Finding:
     """Judge the values at which the optimal actions, or the formula for V*, change."""
-    domain = _domain(condition, line.symbol)
     cut = line.regions_for(runs(statement)[0]) or line.regions
-    points = [x for x in cut.breakpoints if all(_contains(bounds, x) for bounds in domain)]
+    points = [x for x in cut.breakpoints if in_ranges(x, *condition.domain, *condition.assumed_of(line.symbol))]
     unclaimed, findings = list(points), [Finding("exact")]
     # The most exact figures choose first, so that a coarse one cannot take their breakpoint.
     for figure in sorted(statement.figures, key=lambda figure: figure.unit or 0):

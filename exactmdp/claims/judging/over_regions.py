@@ -21,7 +21,15 @@ from exactmdp.arithmetic.relations import SIGNS, Relation, SignConstraint, truth
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name, symbols_text
 from exactmdp.arithmetic.values import Value, to_value
-from exactmdp.claims.judging.at_numbers import Pointwise, compared, judge_at, ranking, side_value
+from exactmdp.claims.judging.at_numbers import (
+    Pointwise,
+    compared,
+    has_continuous_formulas,
+    judge_at,
+    policies_in,
+    ranking,
+    side_value,
+)
 from exactmdp.claims.judging.intervals import SymbolLine, has_infinite_values, values_in_question
 from exactmdp.claims.judging.precision import Standard
 from exactmdp.claims.reading.clauses import relations_of
@@ -34,10 +42,10 @@ from exactmdp.claims.statements import (
     RelatedSides,
     refuse_margin,
     runs,
+    written_symbols,
 )
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, SolverError
-from exactmdp.model.policy import read_policy
 from exactmdp.solvers.maps.listing import territories
 from exactmdp.solvers.maps.territory import Territory, coordinates_text
 from exactmdp.solvers.parametric.conditions import may_loop
@@ -83,13 +91,13 @@ class _Question:
         self.statement, self.condition, self.oracle = statement, condition, oracle
         self.free, self.standard = free, standard
         joint, symbol = condition.joint, condition.symbol or ""
-        ranges = [*((symbol, each) for each in condition.domain), *condition.assumed]
-        known = free | ({symbol} | condition.everywhere) & oracle.given.keys() | {DISCOUNT} & oracle.given.keys()
-        self.written = [*(joint.domain if joint else ()), *(relations_of(n, r) for n, r in ranges if n in known)]
+        known = free | ({*condition.varied, DISCOUNT} & oracle.given.keys())
+        ranges = (relations_of(name, each) for name, each in condition.ranges if name in known)
+        self.written = [*(joint.domain if joint else ()), *ranges]
         claimed = joint.claimed if joint else condition.claimed and relations_of(symbol, condition.claimed)
         self.domain = [self._constraints(region) for region in self.written]
         self.claimed = self._constraints(claimed) if claimed else None
-        self.policies = [read_policy(oracle.mdp, oracle.rules(run.policy)) for run in runs(statement) if run.policy]
+        self.policies = policies_in(runs(statement), oracle)
         self.valid = validity(oracle.mdp, [mixture for policy in self.policies for mixture in policy])
         self.is_rounded = False
 
@@ -151,13 +159,8 @@ class _Question:
         if (scores := ranking(self.oracle, said.entry)) is None:
             raise ClaimError(f"{entry_name(said.entry).text} can be claimed only at numbers.")
         q = {action: mdp.table.sense * read(entry) for action, entry in scores.items()}
-        if said.mode == "none":
-            return [[(other - q[action], "> 0") for other in q.values()] for action in said.actions]
-        return [
-            [(q[action] - q[other], "> 0" if said.mode == "all" and other not in said.actions else "≥ 0")]
-            for action in said.actions
-            for other in q
-        ]
+        ranked = said.rankings(q)
+        return [[(q[one] - q[other], "> 0" if strictly else "≥ 0") for one, strictly, other in each] for each in ranked]
 
     def _link(self, link: RelatedSides, read: Callable[[Entry], Value]) -> SignConstraint:
         left, right = (_formula(side_value(side, self.oracle, read), "a side") for side in (link.left, link.right))
@@ -172,8 +175,7 @@ class _Question:
         """Return the irreducible polynomials at whose zeros the formulas need not hold."""
         mdp, said = self.oracle.mdp, self.statement
         numbers: list[Scalar] = [1 - mdp.exact_discount, *(x for each in pieces if each for x in each.nonzero)]
-        tests = [quantity_of(entry).is_continuous for entry in said.entries] if isinstance(said, Comparison) else []
-        is_continuous = all(test and test(mdp) for test in tests) if tests else mdp.exact_discount != 1
+        is_continuous = has_continuous_formulas(said, mdp) if isinstance(said, Comparison) else mdp.exact_discount != 1
         if not is_continuous:
             numbers += mdp.symbolic_probabilities(*self.policies)
         formulas = (x for x in numbers if isinstance(x, RationalFunction) and self.free >= {*x.symbols})
@@ -262,7 +264,7 @@ def _at_numbers(question: _Question, is_lenient: bool) -> Finding:
         return Finding("exact")
     found = judge_at(question.statement, question.oracle, question.standard)
     if (found.status != "wrong") == is_claimed:
-        return Finding("exact")
+        return found if found.status == "rounded" else Finding("exact")
     return Finding("wrong", found.reason if is_claimed else "It holds there too.")
 
 
@@ -277,13 +279,13 @@ def _on_line(question: _Question, is_lenient: bool) -> Finding:
     def meets(region: Alternatives, point: Algebraic) -> bool:
         return any(all(Near(point, 0).sign(x) in SIGNS[against] for x, against in part) for part in region)
 
-    note, status = "", "exact"
+    note, is_rounded = "", False
     stretches = line.stretches(statement, question.standard, ends)
     for stretch in sorted(stretches, key=lambda each: (each.span.is_point, each.point.rational is None)):
         if stretch.status is None or not all(meets(region, stretch.point) for region in question.domain):
             continue
         is_claimed = question.claimed is None or meets(question.claimed, stretch.point)
-        status = "rounded" if stretch.status == "rounded" else status
+        is_rounded = is_rounded or stretch.status == "rounded"
         if stretch.holds == is_claimed or (question.condition.only and is_claimed):
             continue
         there = line.at(stretch.point)
@@ -296,7 +298,7 @@ def _on_line(question: _Question, is_lenient: bool) -> Finding:
         return Finding(
             "wrong", spaced(f"At {Span.point(stretch.point)} it {'holds too' if stretch.holds else 'fails'}.", reason)
         )
-    return Finding("rounded" if status == "rounded" else "exact", note)
+    return Finding("rounded" if is_rounded else "exact", note)
 
 
 def _passes_to_limit(question: _Question) -> bool:
@@ -378,6 +380,7 @@ def _answer(question: _Question, budget: list[int], is_lenient: bool = False) ->
         if (found := _on_edge(question, edge, budget, is_lenient)).status == "wrong":
             return found
         notes.append(found.reason)
+        question.is_rounded = question.is_rounded or found.status == "rounded"
     note = next((each for each in (_ALL_LEFT_OUT, _LEFT_OUT) if each in notes), "")
     return Finding("rounded" if question.is_rounded else "exact", note)
 
@@ -390,12 +393,7 @@ def judge_region(
     if not question.is_possible():
         raise ClaimError("the claim covers no values at which the model is valid.")
     found = _answer(question, [_MOST_EDGES])
-    spoken = {
-        *condition.everywhere,
-        condition.symbol,
-        *(statement.symbols if isinstance(statement, Comparison) else ()),
-    }
-    if found.status != "wrong" or not spoken.isdisjoint(free):
+    if found.status != "wrong" or free & (condition.varied | written_symbols(statement)):
         return found
     # With no word of the symbols, a claim that holds for some of their values may have been meant for those.
     with suppress(ExactMDPError):

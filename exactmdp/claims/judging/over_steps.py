@@ -11,7 +11,7 @@ from functools import cache, partial, reduce
 from itertools import groupby
 from math import comb, lcm, prod
 from operator import or_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq, fmpz_mpoly
 
@@ -36,9 +36,12 @@ from exactmdp.claims.statements import (
     Claim,
     Comparison,
     EveryStep,
-    Range,
     Side,
+    finite_bounds,
+    in_ranges,
+    links_of,
     refuse_margin,
+    written_symbols,
 )
 from exactmdp.claims.verdicts import Finding, spaced
 from exactmdp.document.blocks import Inline
@@ -48,6 +51,7 @@ from exactmdp.english import listing
 from exactmdp.errors import ClaimError, LimitError, SolverError
 from exactmdp.model.graph import reachable
 from exactmdp.model.mdp import MDP
+from exactmdp.solvers.in_n.formulas import DistributionInN, ValuesInN
 from exactmdp.solvers.parametric.feasible import example, validity
 from exactmdp.topics.core.entries import entry_name, index_of, with_index
 from exactmdp.topics.core.oracle import Oracle, UndefinedError
@@ -81,7 +85,7 @@ def _meets_choice(mdp: MDP, entry: Entry) -> bool:
     return any(len(choices[s]) > 1 for s in reachable(first, lambda s: [t for c in choices[s] for t in c.targets]))
 
 
-def _in_n(oracle: Oracle, entry: Entry) -> Any:
+def _in_n(oracle: Oracle, entry: Entry) -> ValuesInN | DistributionInN:
     if entry.quantity not in ("V", "Q", "distribution") or entry.run.topic not in ("sweeps", "horizon", "course"):
         raise ClaimError("a letter can be the index of V, Q, an action or a distribution. Give this a number instead.")
     if entry.run.option("plan"):
@@ -93,7 +97,8 @@ def _in_n(oracle: Oracle, entry: Entry) -> Any:
             "first actions", lambda: NamedPolicy("first", {s: mdp.actions(s)[0] for s in mdp.nonterminal})
         )
         run = run.with_options(policy=first)
-    return oracle.result(run)
+    found: ValuesInN | DistributionInN = oracle.result(run)
+    return found
 
 
 def _sequence(oracle: Oracle, entry: Entry) -> _Sequence:
@@ -108,14 +113,13 @@ def _sequence(oracle: Oracle, entry: Entry) -> _Sequence:
 
     @cache
     def term(n: int) -> FieldElement:
-        if entry.quantity == "V":
+        if isinstance(found, ValuesInN) and entry.quantity == "V":
             return field_element(found.run.value(n + shift, state))
-        if entry.quantity == "Q":
+        if isinstance(found, ValuesInN):
             return field_element(found.run.q(n + shift, state)[mdp.action_index(state, entry.labels[1])])
         if n + shift < len(found.first):
-            return field_element(found.first[n + shift].exact(entry.labels[0]))
-        later: FieldElement = found.distribution.formula(entry.labels[0]).at(n + shift)
-        return later
+            return finite(to_value(found.first[n + shift].exact(entry.labels[0])))
+        return found.distribution.formula(entry.labels[0]).at(n + shift)
 
     return _Sequence(term, found.recurrence.order, max(0, found.recurrence.start + lag - shift), max(0, lag - shift))
 
@@ -235,21 +239,14 @@ def _clauses(claim: Claim, oracle: Oracle, steps: EveryStep) -> list[list[_Test]
         raise ClaimError("a letter can be the index of V, Q, an action or a distribution.")
     at_least, above = ("≥", ">") if oracle.mdp.table.sense > 0 else ("≤", "<")
     sides = {action: Side.of(entry) for action, entry in scores.items()}
-    if said.mode == "none":
-        return [[test(other, above, sides[action]) for other in sides.values()] for action in said.actions]
     return [
-        [test(sides[action], above if said.mode == "all" and other not in said.actions else at_least, sides[other])]
-        for action in said.actions
-        for other in sides
+        [test(sides[one], above if strictly else at_least, sides[other]) for one, strictly, other in clause]
+        for clause in said.rankings(sides)
     ]
 
 
-def _contains(bounds: Range, n: int) -> bool:
-    return any(all(difference_sign(fmpq(n), end.value) in RELATIONS[how] for how, end in piece) for piece in bounds)
-
-
 def _ends(steps: EveryStep) -> Iterator[int]:
-    for _, end in (bound for bounds in (*steps.domain, steps.claimed or ()) for piece in bounds for bound in piece):
+    for _, end in finite_bounds(*steps.domain, steps.claimed or ()):
         if isinstance(end.value, Algebraic) or end.text.startswith("~") or end.margin is not None:
             raise ClaimError(f"a bound on {steps.letter} is a whole number, and {end.text} is none.")
         if isinstance(end.value, fmpq):
@@ -266,7 +263,7 @@ def _figures(claim: Claim, oracle: Oracle, test: _Test, n: int) -> Inline:
     if sole is None or _shift(sole) != 0 or sole.quantity == "Q":
         return figures
     found = _in_n(oracle, sole)
-    truth = (found.values if sole.quantity == "V" else found.distribution).formula(sole.labels[0])
+    truth = (found.values if isinstance(found, ValuesInN) else found.distribution).formula(sole.labels[0])
     name = entry_name(sole._replace(run=with_index(sole.run, MARK)))
     name = name._replace(text=name.text.replace(f"_{MARK}", "_n"), source=name.source.replace(f"{{{MARK}}}", "{n}"))
     is_short = len(str(truth)) < 300
@@ -334,12 +331,12 @@ def _judge(claim: Claim, oracle: Oracle, steps: EveryStep) -> Finding:
     # Beyond `settled`, nothing new happens but next to a bound of the claim's own.
     near_ends = (n for end in _ends(steps) for n in range(end - period - 1, end + period + 2))
     numbers = sorted(n for n in {*range(least, settled + period), *near_ends} if n >= least)
-    numbers = [n for n in numbers if all(_contains(bounds, n) for bounds in steps.domain)]
+    numbers = [n for n in numbers if in_ranges(fmpq(n), *steps.domain)]
     if not numbers:
         raise ClaimError(f"the claim covers no {steps.letter}: its figures begin with {steps.letter} = {least}.")
     is_open = False
     for n in numbers:
-        is_claimed = steps.claimed is None or _contains(steps.claimed, n)
+        is_claimed = steps.claimed is None or in_ranges(fmpq(n), steps.claimed)
         if steps.only and is_claimed:
             continue
         found = holds(n)
@@ -365,9 +362,7 @@ def _judge(claim: Claim, oracle: Oracle, steps: EveryStep) -> Finding:
 
 def _check_ranges(claim: Claim, oracle: Oracle) -> None:
     """Formulas are compared as identities. A failure proves a claim wrong only if its symbols have room to vary."""
-    condition = claim.condition
-    ranges = [*((condition.symbol or "", each) for each in condition.domain), *condition.assumed]
-    regions = [relations_of(name, each) for name, each in ranges if name not in oracle.given]
+    regions = [relations_of(name, each) for name, each in claim.condition.ranges if name not in oracle.given]
     inside = [[[_strictly(each.constraint) for each in part] for part in region] for region in regions]
     valid = [_strictly(each) for each in validity(oracle.mdp) if symbols_of(each[0])]
     if regions and example(valid, inside) is None:
@@ -388,13 +383,11 @@ def judge_steps(claim: Claim, root: Oracle) -> Finding:
     assert steps is not None
     if condition.claimed or condition.joint:
         raise ClaimError(f"with {steps.letter} as the index, 'iff' is about {steps.letter}. Give the symbols values.")
-    varied = condition.everywhere | ({condition.symbol} if condition.symbol else set())
-    oracle = root.at(claim.settings).freed(varied)
+    oracle = root.at(claim.settings).freed(condition.varied)
     _check_ranges(claim, oracle)
     found = _judge(claim, oracle, steps)
-    is_equation = isinstance(claim.statement, Comparison) and {x.relation for x in claim.statement.links} == {"="}
-    used = set().union(*(symbols_of(power.base) for power in steps.powers.values()))
-    used |= claim.statement.symbols if isinstance(claim.statement, Comparison) else set()
+    is_equation = {link.relation for link in links_of(claim.statement)} == {"="}
+    used = written_symbols(claim.statement).union(*(symbols_of(power.base) for power in steps.powers.values()))
     valued = (used & oracle.given.keys()) - condition.pinned
     if found.status == "wrong" or not valued or not is_equation or steps.claimed:
         return found

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, policy_name, whole
@@ -27,11 +27,15 @@ from exactmdp.topics.values.quantities import GREEDY, PI
 
 _NO_INDEX = ""  # the option that a subscript sets in a topic that has no index
 
+# A claim may be about any topic, and so about any type of result.
+AnyTopic: TypeAlias = Topic[Any]
+AnyQuantity: TypeAlias = Quantity[Any]
+
 
 class Name(NamedTuple):
     """A quantity of one run, with the text in its brackets. `step` is the policy that ``pi_k`` names."""
 
-    quantity: Quantity[Any]
+    quantity: AnyQuantity
     run: Run
     arguments: str | None
     step: NamedPolicy | None = None
@@ -83,7 +87,7 @@ class Written(NamedTuple):
     rest: str = ""  # the text after the name and that sign
 
     @property
-    def quantity(self) -> Quantity[Any]:
+    def quantity(self) -> AnyQuantity:
         """The first quantity of this spelling, which tells what kind of name it is before a topic is chosen."""
         if (quantity := quantity_spelled(self.spelling)) is None:
             raise ClaimError(f"there is no quantity {quoted(self.spelling)}.")
@@ -99,14 +103,14 @@ class Written(NamedTuple):
         return self.spelling in (PI.name, *PI.spellings)
 
 
-def _spelled(spelling: str) -> Iterator[tuple[Topic[Any], list[Quantity[Any]]]]:
+def _spelled(spelling: str) -> Iterator[tuple[AnyTopic, list[AnyQuantity]]]:
     """Yield each topic that has a spelling, with its quantities of that spelling. Topics are imported one by one."""
     for topic in topics_spelling(spelling):
         yield topic, [q for q in topic.quantities if spelling == q.name.lower() or spelling in q.spellings]
 
 
 @lru_cache(maxsize=1024)
-def quantity_spelled(spelling: str) -> Quantity[Any] | None:
+def quantity_spelled(spelling: str) -> AnyQuantity | None:
     """Return the first quantity that a word in lower case may stand for."""
     return next((quantities[0] for _, quantities in _spelled(spelling)), None)
 
@@ -135,11 +139,11 @@ def _marks(written: Written, scope: Scope) -> tuple[NamedPolicy | None, int | No
     return policy, whole(indices[0], MAX_SWEEPS, "sweeps") if indices else None
 
 
-def _is_chosen(topic: Topic[Any], scope: Scope) -> bool:
+def _is_chosen(topic: AnyTopic, scope: Scope) -> bool:
     return topic.name in (scope.chosen_topic, FOR_HIDDEN_STATES.get(scope.chosen_topic or ""))
 
 
-def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str, Hashable], scope: Scope) -> str:
+def _misfit(topic: AnyTopic, quantity: AnyQuantity, marks: Mapping[str, Hashable], scope: Scope) -> str:
     """Say why a name with these marks, by the options that they set, is not about a topic; or nothing, if it is."""
     name = quantity.name
     is_belief = quantity.read_labels and not topic.discounted  # which depends on no horizon or controller
@@ -164,7 +168,7 @@ def _misfit(topic: Topic[Any], quantity: Quantity[Any], marks: Mapping[str, Hash
     return ""
 
 
-def _by_arguments(quantities: list[Quantity[Any]], text: str | None, mdp: MDP) -> Quantity[Any]:
+def _by_arguments(quantities: list[AnyQuantity], text: str | None, mdp: MDP) -> AnyQuantity:
     """Choose between quantities of one spelling: ``A*(s)`` is a set of actions, and ``A*(s, a)`` an advantage."""
     if len(quantities) == 1 or text is None:
         return quantities[0]
@@ -173,7 +177,7 @@ def _by_arguments(quantities: list[Quantity[Any]], text: str | None, mdp: MDP) -
     return next((quantity for quantity in quantities if (quantity.arguments in pairs) == is_pair), quantities[0])
 
 
-def _under_criterion(spelling: str, scope: Scope) -> Iterable[tuple[Topic[Any], list[Quantity[Any]]]]:
+def _under_criterion(spelling: str, scope: Scope) -> Iterable[tuple[AnyTopic, list[AnyQuantity]]]:
     """Return the topics that a word may be about. Under the average criterion, V, Q and pi have other meanings."""
     if not scope.on_average:
         return ((topic, found) for topic, found in _spelled(spelling) if not found[0].criterion)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 from lark import Lark, Token, Transformer, Tree, UnexpectedInput
 
@@ -90,7 +91,7 @@ def _inside(group: str) -> str:
     return group.lstrip(" _^")[1:-1].strip()
 
 
-class _Parts(Transformer[Token, Any]):
+class _Parts(Transformer[Token, object]):
     """Turns each rule of the grammar into data. A method's argument holds what the rule matched, or None for a gap."""
 
     def __init__(self, text: str) -> None:
@@ -109,7 +110,7 @@ class _Parts(Transformer[Token, Any]):
     def clause(self, parts: tuple[Token, str]) -> Clause:
         return Clause(parts[0].type, str(parts[0]), parts[1])
 
-    def sentence(self, parts: list[Any]) -> Sentence:
+    def sentence(self, parts: tuple[str, *tuple[Clause, ...]]) -> Sentence:
         body, *clauses = parts
         is_open = clauses and clauses[-1].kind == "IFF" and not clauses[-1].words
         before_iff = self._text.removesuffix(clauses[-1].keyword) if is_open else None
@@ -133,8 +134,8 @@ class _Parts(Transformer[Token, Any]):
         named = symbol and (_inside(symbol) if symbol.type == "GROUP" else symbol.split()[-1])
         return Points(word[-1] in "sS", named, verb and plain_sign(verb), (ends or "").strip())
 
-    def name(self, parts: list[Any]) -> Written:
-        *marks, first, second, gives, rest = parts
+    def name(self, parts: list[Token | None]) -> Written:
+        marks, (first, second, gives, rest) = [*filter(None, parts[:-4])], parts[-4:]
         star, indices, policies = False, [], []
         for mark in marks:
             word = _inside(mark) if mark[1:2] in ("{", "(") else re.sub("^[_^]", "", mark)
@@ -152,18 +153,18 @@ class _Parts(Transformer[Token, Any]):
             "", star, indices, policies, arguments, length, gives and plain_sign(gives), (rest or "").strip()
         )
 
-    def condition(self, parts: list[Any]) -> Conjunct:
+    def condition(self, parts: list[str]) -> Conjunct:
         text = "".join(parts).strip()
         if isinstance(parts[0], Token):
             return Conjunct(text, (text,), horizon=re.sub("[^0-9]", "", text))
-        signs = ("∈" if sign.type == "IN" else plain_sign(sign) for sign in parts[1::2])
+        signs = ("∈" if isinstance(sign, Token) and sign.type == "IN" else plain_sign(sign) for sign in parts[1::2])
         return Conjunct(text, tuple(map(str.strip, parts[::2])), tuple(signs))
 
-    def conjunction(self, parts: list[Any]) -> list[Conjunct]:
-        return [part._replace(joint=joint) for joint, part in zip(["", *parts[1::2]], parts[::2], strict=True)]
+    def conjunction(self, parts: list[Conjunct | Token]) -> list[Conjunct]:
+        return [part._replace(joint=str(joint)) for joint, part in pairwise(["", *parts]) if isinstance(part, Conjunct)]
 
-    def conditions(self, parts: list[Any]) -> Alternatives:
-        return Alternatives(bool(parts[0]), parts[1:])
+    def conditions(self, parts: tuple[Token | None, *tuple[list[Conjunct], ...]]) -> Alternatives:
+        return Alternatives(bool(parts[0]), [*parts[1:]])
 
 
 def _is_clause(clause: Clause) -> bool:
@@ -198,7 +199,7 @@ def _dotted(text: str) -> str:
 
 
 @lru_cache(maxsize=256)  # a line is looked at several times, and students' answers repeat
-def _parsed(rule: str, text: str) -> Any:
+def _parsed(rule: str, text: str) -> object:
     """Return the data of a rule, or None if the text does not follow it."""
     tree = _tree(rule, re.sub("[1-9]", "0", _dotted(text)))
     return None if tree is None else _Parts(text).transform(tree)
@@ -220,7 +221,8 @@ def is_plain_claim(text: str) -> bool:
 def read_sentence(text: str) -> Sentence:
     if not re.search(" [^-+=≈0-9]", text):  # as in most claims; every keyword follows a space
         return Sentence(text.strip())
-    sentence: Sentence = _parsed("sentence", text)
+    sentence = _parsed("sentence", text)
+    assert isinstance(sentence, Sentence), "any text is a sentence"
     return sentence
 
 
@@ -232,18 +234,17 @@ def read_statement(text: str) -> Sides | Prose | Points:
     """
     if (plain := _PLAIN.fullmatch(text)) and not terminal("BREAKPOINT").match(text):
         return Sides(text, (plain["head"], plain["figure"]), ("=",))
-    return _parsed("statement", text) or Sides(text, (text,))
+    return found if isinstance(found := _parsed("statement", text), Sides | Prose | Points) else Sides(text, (text,))
 
 
 def read_chain(text: str) -> Sides:
     if NUMERAL.fullmatch(text):  # most answers are one number
         return Sides(text, (text,))
-    return _parsed("chain", text) or Sides(text, (text,))
+    return found if isinstance(found := _parsed("chain", text), Sides) else Sides(text, (text,))
 
 
 def read_conditions(text: str) -> Alternatives:
-    conditions: Alternatives | None = _parsed("conditions", text)
-    if conditions is None:
+    if not isinstance(conditions := _parsed("conditions", text), Alternatives):
         raise unreadable_condition(text)
     return conditions
 
@@ -270,11 +271,11 @@ def _spelling(text: str, start: int) -> str | None:
 
 def _after_spelling(text: str) -> Written:
     """Read what follows a quantity's word. A plain claim shares the work with its left side, which is read next."""
-    if plain := _PLAIN.fullmatch(text):
-        head: Written = _parsed("name", plain["head"])
-        if not head.rest:
-            return head._replace(sign="=", rest=plain["figure"])
-    name: Written = _parsed("name", text)
+    plain = _PLAIN.fullmatch(text)
+    if plain and isinstance(head := _parsed("name", plain["head"]), Written) and not head.rest:
+        return head._replace(sign="=", rest=plain["figure"])
+    name = _parsed("name", text)
+    assert isinstance(name, Written), "any text may follow a name"
     return name
 
 

@@ -11,6 +11,7 @@ from exactmdp.errors import ClaimError, LimitError, quoted, suggestion
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import UNIFORM, labelled_policy, read_policy
+from exactmdp.model.substitution import no_such_symbol
 from exactmdp.topics.core.options import Holds, Option, read_option
 from exactmdp.topics.core.oracle import Settings
 from exactmdp.topics.core.runs import NamedPolicy, Run, StateNumbers
@@ -91,8 +92,7 @@ class Scope:
 
     def check_symbol(self, name: str) -> None:
         if name not in (known := self.symbols):
-            hint = suggestion(name, known) or (f" It has {', '.join(sorted(known))}." if known else "")
-            raise ClaimError(f"the model has no symbol {quoted(name)}.{hint}")
+            raise ClaimError(no_such_symbol(name, known))
 
     @cached_property
     def actions(self) -> set[str]:
@@ -111,11 +111,11 @@ class Scope:
             return NamedPolicy(name, parse_policy(self.mdp, policy))
         mixtures = read_policy(self.mdp, policy)
         rules = policy if isinstance(policy, Mapping) else labelled_policy(self.mdp, mixtures)
-        exact: dict[Label, Label | Mapping[Label, Scalar]] = dict(rules)
-        for state, rule in rules.items():
-            if isinstance(rule, Mapping):
-                exact[state] = {action: scalar(share) for action, share in rule.items()}
-        return NamedPolicy(name, exact)
+
+        def exact(rule: object) -> Label | Mapping[Label, Scalar]:
+            return {action: scalar(share) for action, share in rule.items()} if isinstance(rule, Mapping) else rule
+
+        return NamedPolicy(name, {state: exact(rule) for state, rule in rules.items()})
 
     def known(self, name: str) -> NamedPolicy | None:
         """Return a policy that is defined, or a step of policy iteration from one that is."""

@@ -53,7 +53,7 @@ Kind: TypeAlias = Literal["values", "policy"]
 class StateEntry(NamedTuple):
     """What one state is given: text, the probabilities of some actions, or None where the entry is empty."""
 
-    written: str | dict[str, str] | None
+    written: object
     place: Callable[[], str] = lambda: ""  # a function, since finding a line in a YAML file takes time
 
 

@@ -21,12 +21,12 @@ from exactmdp.formats.models.operations_file import (
     read_stages,
 )
 from exactmdp.formats.models.spelling import objective_of, spelt_once
-from exactmdp.model.builders import Row, with_rewards
+from exactmdp.model.builders import with_rewards
 from exactmdp.model.hidden.observations import observation_names, read_observations
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import ModelOptions, ModelSettings, StartLike
 from exactmdp.model.mdp import MDP
-from exactmdp.model.nested import ROW_SYNONYMS, read_rows
+from exactmdp.model.nested import ROW_SYNONYMS, WrittenRow, read_rows
 from exactmdp.model.rows import MAX_TRANSITIONS
 
 VERSION = 1
@@ -144,7 +144,7 @@ def _model(fields: dict[str, Node], form: str, overrides: ModelSettings, constan
         terminal = terminal_of(fields, number_of)
         if "stages" in fields or form == "rates":
             return (read_rates if form == "rates" else read_stages)(fields, terminal, arguments)
-        rows: Iterable[Row]
+        rows: Iterable[WrittenRow]
         if form == "rules":
             from exactmdp.formats.programs.rules import rows_of_rules
 

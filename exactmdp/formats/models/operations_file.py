@@ -146,7 +146,7 @@ def _stage(parts: Mapping[str, Node], terminal: Mapping[str, Scalar | None], res
         rewards = {state: numbers_of(node) for state, node in parts["rewards"].mapping().items()}
         for state in rewards.keys() & ends.keys() - terminal.keys():
             raise parts["rewards"].error(f"{quoted(state)} has no actions in this stage. Its value goes under 'final'.")
-        return with_rewards(rows, rewards, ends, rescale=rescale)
+        return with_rewards(rows, rewards, terminal=ends, rescale=rescale)
 
 
 def _whole(node: Node, wanted: str = "a whole number") -> int:

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.arguments import listed
 from exactmdp.model.brackets import split, unquoted, unwrapped
-from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.inputs import ByState
 from exactmdp.model.labels import Label, finds
-from exactmdp.model.rows import distribution_fault, substituted
+from exactmdp.model.rows import read_shares
 from exactmdp.model.states import find_state, given_by_state
 
 BeliefLike: TypeAlias = ByState[NumberLike] | Label
@@ -48,7 +47,7 @@ def _parsed_belief(pomdp: POMDP, text: str) -> object:
         return {text: 1}
     if any(len(pair) != 2 for pair in pairs):
         raise SolverError(f"cannot read {quoted(text)} as a belief. Write 'state=0.3, other=0.7', or '0.3, 0.7'.")
-    shares: dict[Label, Any] = {}
+    shares: dict[Label, Scalar] = {}
     for name, share in pairs:
         state = mdp.states[mdp.index(unquoted(re.sub(r"^(?:b|P|Pr|p) ?\((.*)\)$", r"\1", name)))]
         if state in shares:
@@ -67,7 +66,7 @@ def read_belief(pomdp: POMDP, belief: BeliefLike) -> list[Scalar]:
     ['4/5', '1/5']
     """
     mdp = pomdp.mdp
-    given: Any = belief
+    given: object = belief
     if isinstance(given, str) and find_state(mdp, given) is None:
         given = _parsed_belief(pomdp, given)
     elif isinstance(given, tuple) and all(isinstance(part, str | int) for part in given) and given in mdp.states:
@@ -75,10 +74,9 @@ def read_belief(pomdp: POMDP, belief: BeliefLike) -> list[Scalar]:
     given = pomdp.exact_start if given is None else given
     if (entries := given_by_state(mdp, given, mdp.nonterminal)) is None:
         entries = {mdp.index(given): 1}
-    shares = {state: substituted(scalar(share), pomdp.given) for state, share in entries.items()}
-    shares = as_distribution(shares, noise_of(*entries.values()))
-    if fault := distribution_fault([*shares.values()]):
-        raise SolverError(f"the probabilities of the belief {fault.split(' If they were rounded')[0]}")
+    shares, fault = read_shares(entries, pomdp.given)
+    if fault:
+        raise SolverError(f"the probabilities of the belief {fault}")
     return [shares.get(state, scalar(0)) for state in range(len(mdp.states))]
 
 
@@ -123,7 +121,7 @@ def read_history(pomdp: POMDP, history: HistoryLike) -> list[Step]:
     >>> read_history(load("tiger"), "listen left, listen right, open-left")
     [(0, 0), (0, 1), (1, None)]
     """
-    steps: Sequence[Any]
+    steps: Sequence[object]
     if not isinstance(history, str):
         steps = listed(history, "the history")
     elif len(history) > 100_000 or history.count("(") > 200 + history.count(")") or "(" * 20 in history:

@@ -1,7 +1,7 @@
 """The ways to write what is observed. A model file and Python's dicts are read by this one code."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from exactmdp.errors import LabelError, ModelError, quoted
 from exactmdp.model.labels import Label, Labels, finds, loose_spelling
@@ -13,20 +13,20 @@ END = "end"
 """What is observed in a terminal state for which nothing else is written."""
 
 P = TypeVar("P", bound=Part)
+Share = TypeVar("Share", covariant=True)  # a `Scalar`, or whatever was written for one
 
 
-class ObservationRow(NamedTuple):
+class ObservationRow(NamedTuple, Generic[Share]):
     """O(observation | action, state) = probability, where the state is the one that was entered."""
 
     action: Label
     state: Label
     observation: Label
-    probability: Any
+    probability: Share
 
 
 class PythonObservations(PythonPart):
-    def error(self, message: str) -> ModelError:
-        return ModelError(super().error(message).message.replace("transitions", "observations", 1))
+    argument = "observations"
 
 
 def common_actions(mdp: MDP) -> tuple[Label, ...]:
@@ -49,10 +49,10 @@ def _covers(find: Callable[[Label], int], label: Label) -> bool:
     return label == OTHERS or finds(find, label)
 
 
-def _written(part: P, mdp: MDP, actions: Labels) -> Iterator[tuple[Label, Label, Label, Any, P]]:
+def _written(part: P, mdp: MDP, actions: Labels) -> Iterator[tuple[Label, Label, Label, object, P]]:
     """Yield each action, state, observation and probability as it is written, and where."""
 
-    def shares(action: Label, state: Label, entry: P) -> Iterator[tuple[Label, Label, Label, Any, P]]:
+    def shares(action: Label, state: Label, entry: P) -> Iterator[tuple[Label, Label, Label, object, P]]:
         if entry.is_single():
             yield action, state, entry.label(), 1, entry
             return
@@ -84,7 +84,7 @@ def _written(part: P, mdp: MDP, actions: Labels) -> Iterator[tuple[Label, Label,
             yield from shares(OTHERS, key, entry)
 
 
-def read_observations(part: P, mdp: MDP) -> tuple[list[ObservationRow], list[P]]:
+def read_observations(part: P, mdp: MDP) -> tuple[list[ObservationRow[object]], list[P]]:
     """Return rows for every action and state, and where each was written.
 
     ``*`` stands for the actions or states that are not named. An entry that names the action goes before one that
@@ -92,7 +92,7 @@ def read_observations(part: P, mdp: MDP) -> tuple[list[ObservationRow], list[P]]
     """
     actions = common_actions(mdp)
     known = Labels(actions, "action")
-    given: dict[tuple[int | None, int | None], dict[Label, tuple[Any, P]]] = {}
+    given: dict[tuple[int | None, int | None], dict[Label, tuple[object, P]]] = {}
     spellings: dict[str, Label] = {}
     for action, state, observation, probability, origin in _written(part, mdp, known):
         try:
@@ -120,7 +120,7 @@ def read_observations(part: P, mdp: MDP) -> tuple[list[ObservationRow], list[P]]
     return rows, origins
 
 
-def from_function(function: Callable[[Any, Any], object], mdp: MDP) -> dict[Label, dict[Label, object]]:
+def from_function(function: Callable[[Label, Label], object], mdp: MDP) -> dict[Label, dict[Label, object]]:
     """Call ``function(action, state)`` for every pair."""
 
     def shares(seen: object) -> object:
@@ -129,5 +129,5 @@ def from_function(function: Callable[[Any, Any], object], mdp: MDP) -> dict[Labe
     return {action: {state: shares(function(action, state)) for state in mdp.states} for action in common_actions(mdp)}
 
 
-def observation_names(rows: Sequence[ObservationRow]) -> tuple[Label, ...]:
+def observation_names(rows: Sequence[ObservationRow[object]]) -> tuple[Label, ...]:
     return tuple(dict.fromkeys(row.observation for row in rows))

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 from flint import fmpq
 
 from exactmdp.arithmetic.scalars import FieldElement, Number, NumberLike, Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, OwnSymbols, canonical_name
 from exactmdp.display import Displayable
-from exactmdp.errors import LabelError, ModelError, quoted, suggestion
+from exactmdp.errors import LabelError, ModelError, quoted
 from exactmdp.model.arguments import is_function_of
 from exactmdp.model.frozen import Frozen
 from exactmdp.model.hidden.observations import (
@@ -22,12 +22,13 @@ from exactmdp.model.hidden.observations import (
     observation_names,
     read_observations,
 )
-from exactmdp.model.inputs import ByLabel, SymbolLike
+from exactmdp.model.inputs import ByLabel, OwnLabel, SymbolValues
 from exactmdp.model.labels import Label, Labels, match_action
 from exactmdp.model.mdp import MDP, HiddenStatesError, check_model, symbol_changes
 from exactmdp.model.rows import short
+from exactmdp.model.substitution import no_such_symbol
 
-ObservationsLike: TypeAlias = ByLabel[object] | Iterable[object] | Callable[[Any, Any], object]
+ObservationsLike: TypeAlias = ByLabel[object] | Iterable[object] | Callable[[OwnLabel, OwnLabel], object]
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class POMDP(Displayable):
         self, mdp: MDP, observations: ObservationsLike, *, rescale: bool = False, rounding: NumberLike | None = 0
     ) -> None:
         check_model(mdp)
-        given: Any = observations
+        given: object = observations
         if is_function_of(given, 2, "a function of the action and the state entered"):
             given = from_function(given, mdp)
         elif isinstance(given, Iterable) and not hasattr(given, "items") and not isinstance(given, str):
@@ -84,7 +85,7 @@ class POMDP(Displayable):
     def of_rows(
         cls,
         mdp: MDP,
-        rows: Sequence[ObservationRow],
+        rows: Sequence[ObservationRow[object]],
         names: Sequence[Label],
         rescale: bool = False,
         rounding: NumberLike | None = 0,
@@ -95,7 +96,12 @@ class POMDP(Displayable):
         return model
 
     def _build(
-        self, mdp: MDP, rows: Sequence[ObservationRow], names: Sequence[Label], rescale: bool, rounding: Any
+        self,
+        mdp: MDP,
+        rows: Sequence[ObservationRow[object]],
+        names: Sequence[Label],
+        rescale: bool,
+        rounding: NumberLike | None,
     ) -> None:
         if mdp.extras.times or mdp.extras.constraints:
             raise ModelError("a model with observations cannot also have times or constraints.")
@@ -112,20 +118,13 @@ class POMDP(Displayable):
         vars(model).update(mdp=mdp, sensor=sensor, actions=self.actions, observations=self.observations)
         return model
 
-    def subs(
-        self,
-        values: ByLabel[NumberLike] | Iterable[tuple[SymbolLike, NumberLike]] | SymbolLike | None = None,
-        value: NumberLike | None = None,
-        /,
-        **named: NumberLike,
-    ) -> "POMDP":
+    def subs(self, values: SymbolValues = None, value: NumberLike | None = None, /, **named: NumberLike) -> "POMDP":
         """Return the model with values given to symbols, as `MDP.subs` does."""
         changes = {canonical_name(name): scalar(x) for name, x in symbol_changes(values, value, named).items()}
         known = _symbols_known(self.mdp) | _symbols_known(self.sensor)
         known.update(name for changed, x in changes.items() for name in symbols_of(x) if name != changed)
         for name in sorted(changes.keys() - known):
-            hint = suggestion(name, known) or f" It has {', '.join(sorted(known))}."
-            raise LabelError(f"the model has no symbol {quoted(name)}.{hint}")
+            raise LabelError(no_such_symbol(name, known))
         if not changes:
             return self
         mdp = _with_values(self.mdp, changes, self.given)
@@ -226,9 +225,9 @@ class POMDP(Displayable):
         acting = len(self.mdp.nonterminal)
         return [o for o, shares in enumerate(self.dynamics[action].likelihoods) if any(shares[:acting])]
 
-    def observation_rows(self) -> list[ObservationRow]:
-        seen: Any = self.sensor.exact_transitions()
-        return [ObservationRow(action, state, target.observation, p) for state, action, target, p, _ in seen]
+    def observation_rows(self) -> list[ObservationRow[Scalar]]:
+        rows = self.sensor.exact_transitions()
+        return [ObservationRow(a, s, seen.observation, p) for s, a, seen, p, _ in rows if isinstance(seen, _Seen)]
 
     @cached_property
     def dynamics(self) -> list[Dynamics]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.arithmetic.scalars import Scalar, own_symbols_of, symbols_of
 from exactmdp.arithmetic.symbols import NO_SYMBOLS, OwnSymbols
 from exactmdp.errors import ModelError, quoted
 from exactmdp.model.arguments import flag, reading_field
+from exactmdp.model.inputs import ByPair, ModelOptions
 from exactmdp.model.labels import Label
 from exactmdp.model.operations.constraints import Limit, read_limits
 from exactmdp.model.operations.pairs import Pair, Pairs
@@ -49,10 +50,10 @@ class Extras(NamedTuple):
                     raise ModelError(f"the mean time of {where} is {short(time)}; it must be above 0.", field="times")
         return self._replace(times=times, constraints=limits_with_values(self.constraints, given))
 
-    def as_arguments(self, structure: Structure) -> dict[str, Any]:
+    def as_arguments(self, structure: Structure) -> ModelOptions:
         """Return the arguments of `MDP` that give the same to another model, for the pairs that it shares."""
 
-        def function(numbers: Mapping[Pair, Scalar], default: int) -> object:
+        def function(numbers: Mapping[Pair, Scalar], default: int) -> ByPair:
             pairs = Pairs(structure)
             labelled: dict[Label, Scalar] = {pairs.labels(pair): number for pair, number in numbers.items()}
             return lambda state, action: labelled.get((state, action), default)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.errors import LabelError, ModelError, quoted
-from exactmdp.model.arguments import is_function_of
+from exactmdp.model.arguments import is_function_of, read_number
 from exactmdp.model.frozen import by_label
 from exactmdp.model.labels import Label, Labels, finds, match_action
 from exactmdp.model.rows import Structure
@@ -56,34 +56,32 @@ class Pairs:
             return [(state, a) for a in range(len(actions))]
         return [(state, match_action(actions, action))]
 
-    def numbers(self, given: Any) -> dict[Pair, Scalar]:
+    def numbers(self, given: object) -> dict[Pair, Scalar]:
         """Read ``{(state, action): x}``, ``{state: {action: x}}``, ``{state: x}``, a function of both, or one number.
 
         An entry that names a state and an action goes before one that leaves either open.
         """
         if is_function_of(given, 2, "a function of the state and the action"):
-            return {pair: scalar(given(*self.labels(pair))) for pair in self}
+            return {pair: read_number(given(*self.labels(pair))) for pair in self}
         if not isinstance(given := by_label(given), Mapping):
-            return dict.fromkeys(self, scalar(given))
+            return dict.fromkeys(self, read_number(given))
         found: dict[Pair, Scalar] = {}
         openness: dict[Pair, int] = {}
         for state, action, number in sorted(self._entries(given), key=lambda entry: entry[:2].count(ANY)):
-            value, level = scalar(number), (state, action).count(ANY)
+            value, level = read_number(number), (state, action).count(ANY)
             for pair in self.matching(state, action):
                 if found.setdefault(pair, value) != value and openness[pair] == level:
                     raise ModelError("{1} in {0} is given two numbers.".format(*map(quoted, self.labels(pair))))
                 openness.setdefault(pair, level)
         return found
 
-    def _entries(self, given: Mapping[object, object]) -> Iterator[tuple[Label, Label, Any]]:
+    def _entries(self, given: Mapping[object, object]) -> Iterator[tuple[Label, Label, object]]:
         for key, entry in given.items():
             if isinstance(entry, Mapping):
                 yield from ((key, action, number) for action, number in entry.items())
-            elif not isinstance(key, tuple) or len(key) != 2:
+            elif not isinstance(key, tuple) or len(key) != 2 or key in self._states.positions:
                 yield key, ANY, entry
-            elif key not in self._states.positions and (
-                key[0] == ANY or self.is_state(key[0]) or not self.is_state(key)
-            ):
+            elif key[0] == ANY or self.is_state(key[0]) or not self.is_state(key):
                 yield key[0], key[1], entry
             else:
                 yield key, ANY, entry

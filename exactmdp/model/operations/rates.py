@@ -8,7 +8,7 @@ Reference: Howard, Dynamic Programming and Markov Processes, chapter 8.
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Unpack
+from typing import Unpack
 
 from flint import fmpq
 
@@ -37,9 +37,10 @@ def is_chain_of_rates(rates: object) -> bool:
 
 def refuse_unclear_rewards(rates: object) -> None:
     """Refuse a reward for a whole action, which could be meant per unit of time or per jump."""
-    for state, entry in rates.items() if isinstance(rates, Mapping) else ():
+    states = rates if isinstance(rates, Mapping) else {}
+    for state, entry in states.items():
         for part in (entry, *entry.values()) if isinstance(entry, Mapping) else ():
-            if isinstance(part, Mapping) and any(str(key).lower() == "reward" and key not in rates for key in part):  # type: ignore[operator]
+            if isinstance(part, Mapping) and any(str(key).lower() == "reward" and key not in states for key in part):
                 raise ModelError(
                     f"the reward in {quoted(state)} may be per unit of time, or per jump. Put the first kind under "
                     "'reward_rates', and the second beside its rate, as in {next: [rate, reward]}.",
@@ -90,9 +91,9 @@ def from_rates(
         jumps = jumps or [(state, fmpq(1), fmpq())]  # where nothing ever happens, look again now and then
         time = times.setdefault(state, {})[action] = 1 / sum((q for _, q, _ in jumps), fmpq())
         rows += [(state, action, t, q * time, r + field_element(earned.get((s, a), 0)) * time) for t, q, r in jumps]
-    settings: dict[str, Any] = {"convention": _CONVENTION, **arguments, "times": times, "continuous": True}
-    settings["terminal"] = {**ends, DISCOUNTED: 0} if alpha else ends
-    return MDP(rows, **settings)
+    arguments.setdefault("convention", _CONVENTION)
+    arguments.update({"times": times, "continuous": True, "terminal": {**ends, DISCOUNTED: 0} if alpha else ends})
+    return MDP(rows, **arguments)
 
 
 def _jumps(state: int, rows: Sequence[tuple[int, Scalar, Scalar]]) -> Iterator[tuple[int, FieldElement, FieldElement]]:

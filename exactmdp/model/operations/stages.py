@@ -2,24 +2,22 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias, Unpack
+from typing import Unpack
 
 from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, field_element, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.errors import ExactMDPError, ModelError, quoted, suggestion
-from exactmdp.model.arguments import is_function_of, listed, reading_field
+from exactmdp.model.arguments import is_function_of, listed, read_number, reading_field
 from exactmdp.model.frozen import by_label
-from exactmdp.model.inputs import ModelOptions, TransitionsLike, ValuesLike
+from exactmdp.model.inputs import ModelOptions, StartLike, TransitionsLike, ValuesLike
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP
-from exactmdp.model.nested import python_rows
+from exactmdp.model.nested import WrittenRow, python_rows
 from exactmdp.model.operations.extras import DISCOUNTED, FORBIDDEN
 from exactmdp.model.operations.pairs import ANY
 from exactmdp.model.rows import check_discount, check_size, given_terminals, substituted
 
 MAX_STAGES = 10_000
-
-_Row: TypeAlias = tuple[Label, Label, Label, Any, Any]
 
 
 def from_stages(
@@ -45,13 +43,13 @@ def from_stages(
         raise ModelError(f"there must be from 1 to {MAX_STAGES:,} stages, not {len(stages):,}.", field="stages")
     if type(first) is not int:
         raise ModelError(f"the first stage's number must be a whole number, not {quoted(first)}.", field="first")
-    settings: dict[str, Any] = {"discount": 1, **_settings_of(stages, arguments), **arguments}
+    settings = _settings_of(stages, arguments) | arguments
     ends = given_terminals(settings.pop("terminal", None), 0)
     by_stage = [_rows_of(stage, ends) for stage in stages]
     check_size(sum(map(len, by_stage)))
     worth = [ends | (stage.exact_terminal if isinstance(stage, MDP) else {}) for stage in stages]
-    rows: list[_Row] = []
-    terminal: dict[Label, Any] = {}
+    rows: list[WrittenRow] = []
+    terminal: dict[Label, NumberLike | None] = {}
     for k, (stage, stops) in enumerate(zip(by_stage, worth, strict=True)):
         following = {row[0] for row in by_stage[k + 1]} if k + 1 < len(stages) else None
         for state, action, target, probability, reward in stage:
@@ -74,14 +72,15 @@ def from_stages(
         settings["start"] = _start(settings["start"], first, by_stage[0])
     if barred := {(last, state) for state in barred if state in reached}:
         _forbid(barred, rows, terminal, settings)
-    return MDP(rows, terminal, **settings)
+    settings["terminal"] = terminal
+    return MDP(rows, **settings)
 
 
-def _settings_of(stages: Sequence[object], given: Mapping[str, object]) -> dict[str, Any]:
+def _settings_of(stages: Sequence[object], given: Mapping[str, object]) -> ModelOptions:
     """Return the settings of those stages that are models. They must agree on what is not `given`."""
     models = [stage for stage in stages if isinstance(stage, MDP)]
     if not models:
-        return {}
+        return {"discount": 1}
     if any(model.extras.times or model.extras.constraints for model in models):
         raise ModelError("a stage can have no times and no constraints.", field="stages")
     for key, attribute in ("objective", "objective"), ("discount", "exact_discount"):
@@ -90,23 +89,23 @@ def _settings_of(stages: Sequence[object], given: Mapping[str, object]) -> dict[
     model = models[0]
     discount = 1 if model.exact_discount == scalar(DISCOUNT) else model.exact_discount
     start = model.exact_start if model is stages[0] else None
-    words = {"name": model.name, "description": model.description, "convention": model.written_as}
-    return {"objective": model.objective, "discount": discount, "start": start, **words}
+    words: ModelOptions = {"name": model.name, "description": model.description, "convention": model.written_as}
+    return words | {"objective": model.objective, "discount": discount, "start": start}
 
 
-def _rows_of(stage: object, ends: Iterable[Label]) -> list[_Row]:
+def _rows_of(stage: object, ends: Iterable[Label]) -> list[WrittenRow]:
     if isinstance(stage, MDP):
         return list(stage.exact_transitions())
     return python_rows(stage if isinstance(stage, Mapping) else listed(stage, "a stage, unless it is a dict,"), ends)
 
 
-def _final_values(final: Any, known: Labels, ends: Mapping[Label, NumberLike | None]) -> dict[Label, Scalar]:
+def _final_values(final: object, known: Labels, ends: Mapping[Label, NumberLike | None]) -> dict[Label, Scalar]:
     labels = list(known.positions)
     with reading_field("final", "the final values"):
         if is_function_of(final, 1, "a function of the state"):
-            return {state: scalar(final(state)) for state in labels if state not in ends}
+            return {state: read_number(final(state)) for state in labels if state not in ends}
         if not isinstance(final := by_label(final), Mapping):
-            return dict.fromkeys(labels, scalar(0 if final is None else final))
+            return dict.fromkeys(labels, read_number(0 if final is None else final))
         named = {labels[known.find(state)]: scalar(value) for state, value in final.items() if state != ANY}
         for state in named.keys() & ends.keys():
             if named[state] != scalar(ends[state] or 0):
@@ -114,7 +113,7 @@ def _final_values(final: Any, known: Labels, ends: Mapping[Label, NumberLike | N
         return dict.fromkeys(labels, scalar(final.get(ANY, 0))) | named
 
 
-def _start(start: object, first: int, rows: Sequence[_Row]) -> dict[Label, NumberLike]:
+def _start(start: object, first: int, rows: Sequence[WrittenRow]) -> StartLike:
     states = list(dict.fromkeys(row[0] for row in rows))
     find, shares = Labels(states, "state").find, start if isinstance(start := by_label(start), Mapping) else {start: 1}
     try:
@@ -123,12 +122,14 @@ def _start(start: object, first: int, rows: Sequence[_Row]) -> dict[Label, Numbe
         raise ModelError(f"the start, in the first stage: {error.message}", field="start") from error
 
 
-def _forbid(barred: Container[Label], rows: list[_Row], terminal: dict[Label, Any], settings: dict[str, Any]) -> None:
+def _forbid(
+    barred: Container[Label], rows: list[WrittenRow], terminal: dict[Label, NumberLike | None], settings: ModelOptions
+) -> None:
     """Make it infinitely bad to end in some states. Only a total can be infinite, so a discount goes into the rows."""
     with reading_field("discount"):
-        discount = scalar(settings["discount"])
+        discount = read_number(settings["discount"])
         if isinstance(check_discount(discount), Fraction):
-            rows[:] = [(s, a, t, p, substituted(scalar(r), {DISCOUNT: discount})) for s, a, t, p, r in rows]
+            rows[:] = [(s, a, t, p, substituted(read_number(r), {DISCOUNT: discount})) for s, a, t, p, r in rows]
         if not discount or DISCOUNT in symbols_of(discount):
             raise ModelError("with forbidden states, it must be a number above 0.")
     if discount != 1:
@@ -136,7 +137,9 @@ def _forbid(barred: Container[Label], rows: list[_Row], terminal: dict[Label, An
             (None, field_element(discount)),
             (DISCOUNTED, 1 - field_element(discount)),
         ]
-        rows[:] = [(s, a, end or t, x * field_element(scalar(p)), r) for s, a, t, p, r in rows for end, x in shares]
+        rows[:] = [
+            (s, a, end or t, x * field_element(read_number(p)), r) for s, a, t, p, r in rows for end, x in shares
+        ]
         terminal[DISCOUNTED], settings["discount"] = 0, 1
     for state in [state for state in terminal if state in barred]:
         del terminal[state]

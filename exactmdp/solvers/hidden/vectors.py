@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.scalars import Number, symbols_of
@@ -18,6 +18,8 @@ from exactmdp.model.labels import Label
 from exactmdp.solvers.hidden.backups import lookahead_at
 from exactmdp.solvers.hidden.pruning import ConditionalPlan, Point, crossing
 from exactmdp.solvers.results.mappings import Lazy, Result
+
+PlanTree: TypeAlias = tuple[Label, dict[Label, "PlanTree"]]
 
 
 def followers(pomdp: POMDP, plan: ConditionalPlan) -> dict[Label, ConditionalPlan]:
@@ -59,12 +61,10 @@ class ValueVector(Lazy[Number]):
         return Frozen({o: ValueVector(self._pomdp, after) for o, after in followers(self._pomdp, self._plan).items()})
 
     @property
-    def plan(self) -> tuple[Label, dict[Label, Any]]:
+    def plan(self) -> PlanTree:
         """The whole plan, as ``(action, {observation: plan})``."""
         pomdp, plans = self._pomdp, reached(self._pomdp, [self._plan])
-        trees: dict[ConditionalPlan, tuple[Label, dict[Label, Any]]] = {
-            p: (ValueVector(pomdp, p).action, {}) for p in plans
-        }
+        trees: dict[ConditionalPlan, PlanTree] = {p: (ValueVector(pomdp, p).action, {}) for p in plans}
         for plan in plans:
             trees[plan][1].update({seen: trees[after] for seen, after in followers(pomdp, plan).items()})
         return trees[self._plan]

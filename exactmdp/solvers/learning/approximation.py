@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 from flint import fmpq
 
 from exactmdp.arithmetic.scalars import FieldElement, Number, NumberLike, Scalar, field_element, scalar, symbols_of
 from exactmdp.errors import LimitError, SolverError, quoted
-from exactmdp.model.inputs import PolicyLike
+from exactmdp.model.arguments import read_number
+from exactmdp.model.frozen import is_pandas
+from exactmdp.model.inputs import ByState, PolicyLike, ValuesLike
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import substituted
@@ -33,6 +34,7 @@ from exactmdp.solvers.learning.matrices import (
     solution,
     transposed,
 )
+from exactmdp.solvers.learning.names import VectorLike
 from exactmdp.solvers.learning.plan import read_vector, read_weights
 from exactmdp.solvers.learning.stability import is_stable
 from exactmdp.solvers.results.mappings import Result, RuleMap, ValueMap, by_state, rules_of
@@ -217,7 +219,7 @@ def _on_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> Row:
     return [found.get(state, fmpq()) for state in range(size)]
 
 
-def _by_acting_state(mdp: MDP, given: object, what: str, default: object = None) -> list[Any]:
+def _by_acting_state(mdp: MDP, given: object, what: str, default: object = None) -> list[object]:
     entries = given_by_state(mdp, given, mdp.nonterminal)
     if entries is None:
         raise SolverError(f"{what} are given by state, not as {quoted(given)}.")
@@ -229,12 +231,12 @@ def _by_acting_state(mdp: MDP, given: object, what: str, default: object = None)
 
 def approximate(
     mdp: MDP,
-    features: Any,
+    features: ByState[VectorLike],
     policy: PolicyLike | None = None,
     *,
-    weighting: Any = None,
+    weighting: ValuesLike | None = None,
     behaviour: PolicyLike | None = None,
-    weights: Any = None,
+    weights: VectorLike | None = None,
     step_size: NumberLike | None = None,
     updates: int | None = None,
 ) -> Approximation:
@@ -250,13 +252,13 @@ def approximate(
     mixtures = read_policy(mdp, policy)
     known = {*mdp.symbols, *mdp.given}
 
-    def number(given: NumberLike) -> Scalar:
-        for name in set(symbols_of(value := scalar(given))) - known:
+    def number(given: object) -> Scalar:
+        for name in set(symbols_of(value := read_number(given))) - known:
             raise SolverError(f"{quoted(name)} is no symbol of the model. Features and weights can hold only those.")
         return substituted(value, mdp.given)
 
-    table = features.T.to_dict("list") if hasattr(features, "iloc") and features.ndim == 2 else features
-    rows = [read_vector(number, row, "the features") for row in _by_acting_state(mdp, table, "the features")]
+    table = features.T.to_dict("list") if is_pandas(features, 2) else features
+    rows = [read_vector(number, row) for row in _by_acting_state(mdp, table, "the features")]
     if not rows or len(rows[0]) > MAX_FEATURES:
         raise LimitError(f"there must be a state with actions, and at most {MAX_FEATURES} features.")
     start = read_weights(number, weights, {(state,): row for state, row in zip(mdp.states, rows, strict=False)})

@@ -8,10 +8,11 @@ from functools import cached_property
 
 from flint import fmpq
 
-from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, field_element, scalar
+from exactmdp.arithmetic.scalars import FieldElement, NumberLike, Scalar, scalar
+from exactmdp.arithmetic.values import finite, to_value
 from exactmdp.english import listing
 from exactmdp.errors import SolverError, quoted
-from exactmdp.model.graph import reachable
+from exactmdp.model.graph import all_successors, leading_to
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
@@ -87,13 +88,11 @@ def estimate(log: Episodes, discount: NumberLike | None = None) -> MDP:
 
 def _check_way_out(plan: Plan, chain_model: MDP) -> None:
     """At γ = 1, batch updates have no one limit in a loop that the log never leaves."""
-    sources: dict[Label, list[Label]] = {}
-    for state, _, following, _, _ in chain_model.exact_transitions():
-        sources.setdefault(following, []).append(state)
-    ending = set(reachable(chain_model.exact_terminal, lambda state: sources.get(state, ())))
-    stuck = [state for following, states in sources.items() if following not in ending for state in states]
+    successors = all_successors(chain_model.table)
+    ending = leading_to(chain_model.table.terminal_values(), successors)
+    stuck = [state for state, targets in successors.items() if not ending.issuperset(targets)]
     if plan.discount == 1 and stuck:
-        trapped = listing([*dict.fromkeys(map(label_text, stuck))], 4)
+        trapped = listing([label_text(chain_model.states[state]) for state in stuck], 4)
         raise SolverError(f"at γ = 1 batch TD has no single limit, since no episode gets from {trapped} to an end.")
 
 
@@ -128,8 +127,7 @@ def batch_limit(plan: Plan, log: Episodes) -> dict[Slot, FieldElement]:
         chain_model = batch_chain(plan, count(log, by_action=False))
         _check_way_out(plan, chain_model)
         values = evaluate(chain_model).values
-        exact: dict[Label, Scalar] = {s: scalar(values.exact(s)) for s in chain_model.nonterminal}  # type: ignore[arg-type]
-        return {(state,): field_element(value) for state, value in exact.items()}
+        return {(state,): finite(to_value(values.exact(state))) for state in chain_model.nonterminal}
     matrix, right = batch_system(plan, log.counts)
     weights = resting_point(matrix, right, plan.weights)
     # With finished episodes the data are on-policy, and then the updates are known to converge.

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypedDict, Unpack, cast
+from typing import TypedDict, Unpack, cast
 
 from flint import fmpq
 
-from exactmdp.arithmetic.algebraic.spans import ByCase, Span, joined, shown
+from exactmdp.arithmetic.algebraic.spans import ByCase, joined, shown
 from exactmdp.arithmetic.order import Order
 from exactmdp.arithmetic.scalars import FieldElement, Number, NumberLike, Scalar, scalar
 from exactmdp.arithmetic.values import Exact, to_exact
@@ -19,7 +19,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.counting import batch_limit, count
 from exactmdp.solvers.learning.log import Episodes, check_log
-from exactmdp.solvers.learning.names import Key
+from exactmdp.solvers.learning.names import EstimatesLike, FeaturesLike, Key, VectorLike
 from exactmdp.solvers.learning.ordering import Cells, UnorderedError, by_cases, greedy_in_row
 from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, Slip, make_plan
 from exactmdp.solvers.learning.tracks import Track, across_cases, q_table_of, some_of
@@ -113,7 +113,7 @@ class Estimated(Result):
             cells = [(span, actions) for span, (_, actions) in self._ranked(state)]
             if len({actions for _, actions in cells}) == 1:
                 return cells[0][1]
-            return ByCase(tuple(joined(cast(list[tuple[Span, tuple[Label, ...]]], cells))))
+            return ByCase(tuple(joined((span, actions) for span, actions in cells if span is not None)))
 
         return some_of(mdp, mdp.states, mdp.index, best, self.q.__contains__)
 
@@ -311,7 +311,7 @@ class LearningOptions(TypedDict, total=False):
     """The keywords of `learn`."""
 
     step_size: NumberLike | None
-    initial: Any
+    initial: EstimatesLike | None
     policy: PolicyLike | None
     behaviour: PolicyLike | None
     weighted: bool
@@ -319,8 +319,8 @@ class LearningOptions(TypedDict, total=False):
     lam: NumberLike | None
     traces: str | None
     epsilon: NumberLike | None
-    features: Any
-    weights: Any
+    features: FeaturesLike | None
+    weights: VectorLike | None
     offline: bool
     q: bool
     episode: int | None

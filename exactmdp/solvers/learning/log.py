@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.errors import SolverError, quoted
+from exactmdp.model.arguments import read_number
+from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
@@ -78,15 +80,15 @@ class Episodes(Result):
     unchecked: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """The symbols with a given value that the options of a run have yet to use."""
 
-    settings: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    settings: Mapping[str, object] = field(default_factory=dict, repr=False, compare=False)
     """Keywords of `learn` that hold unless a call gives others."""
 
     inputs: tuple[str, ...] = field(default=(), repr=False, compare=False)  # the files that it was read from
-    followed: Any = field(default=None, repr=False, compare=False)  # the policy, if we drew the episodes ourselves
+    followed: PolicyLike = field(
+        default=None, repr=False, compare=False
+    )  # the policy, if we drew the episodes ourselves
 
-    tallies: list[Occurrences] = field(
-        default_factory=list, repr=False, compare=False
-    )  # the last that was made, if any
+    tallies: list[Occurrences] = field(default_factory=list, repr=False, compare=False)  # the last one made, if any
 
     follows_a_policy = True  # so in a claim V^π needs no policy to be named
 
@@ -102,7 +104,7 @@ class Episodes(Result):
     def with_default_name(self, name: str) -> "Episodes":
         return replace(self, name=self.name or name)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "tallies": []}  # identities mean nothing in another process
 
     @property
@@ -125,9 +127,9 @@ class Episodes(Result):
     def is_finished(self, episode: tuple[EpisodeStep, ...]) -> bool:
         return episode[-1].next in self.ends
 
-    def number(self, number: NumberLike) -> Scalar:
+    def number(self, number: object) -> Scalar:
         """Read a number, and put in the values that its symbols have."""
-        return substituted(scalar(number), self.given)
+        return substituted(read_number(number), self.given)
 
     def subs(self, values: Mapping[str, NumberLike] | None = None, /, **named: NumberLike) -> "Episodes":  # type: ignore[override]
         """Return the log with values for symbols: in its rewards, in its model, or in the options of later runs."""
@@ -160,10 +162,8 @@ class Episodes(Result):
         """Return the model that claims about this log are read against."""
         names, symbols = self.names(), self.symbols()
         self.check_given(symbols)
-        mdp = model_of(names, symbols, self.discount, self.model)
-        return mdp.subs({name: x for name, x in self.given.items() if name in symbols.every - {DISCOUNT}}).standing_for(
-            self
-        )
+        given = {name: x for name, x in self.given.items() if name in symbols.every - {DISCOUNT}}
+        return model_of(names, symbols, self.discount, self.model).subs(given).standing_for(self)
 
     def under(self, stand_in: MDP, given: Mapping[str, Scalar]) -> "Episodes":
         kept = {name: value for name, value in self.given.items() if name not in {DISCOUNT, *stand_in.symbols}}
@@ -175,7 +175,7 @@ class Episodes(Result):
         for name in sorted(self.unchecked - symbols.every - in_model):
             raise SolverError(f"there is no symbol {quoted(name)} in the episodes or the options.")
 
-    def table(self, setting: str, names: Names) -> dict[tuple[Label, ...], Any]:
+    def table(self, setting: str, names: Names) -> dict[tuple[Label, ...], object]:
         """Return the entries of the setting ``initial`` or ``features``."""
         return table_of(self.settings, setting, names, self.model)
 

@@ -1,16 +1,18 @@
 """The states, actions and symbols of a run. Without a model, tables of initial values or features add to the log's."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
-from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
+from exactmdp.arithmetic.scalars import NumberLike, Scalar, symbols_of
 from exactmdp.errors import LabelError, SolverError, quoted
+from exactmdp.model.arguments import read_number
 from exactmdp.model.brackets import split_labels, unwrapped
-from exactmdp.model.frozen import by_label
+from exactmdp.model.frozen import by_label, is_list
+from exactmdp.model.inputs import ArrayLike, ByLabel, ByPair, ByState, OwnLabel
 from exactmdp.model.labels import Label, Labels, loose_spelling, match_action
 from exactmdp.model.mdp import MDP
 from exactmdp.model.nested import CHAIN_ACTION
@@ -19,6 +21,17 @@ from exactmdp.model.states import OTHERS, given_by_state
 
 Key: TypeAlias = tuple[Label, ...]
 """What has an estimate: a state alone, or a state and an action."""
+
+VectorLike: TypeAlias = Iterable[NumberLike] | ArrayLike | NumberLike
+"""The features of one state, or the weights. One number is a list of one."""
+
+EstimatesLike: TypeAlias = ByLabel[object] | ByState[NumberLike] | ByPair
+"""Numbers by state, or by state and action."""
+
+FeaturesLike: TypeAlias = ByState[VectorLike] | Callable[[OwnLabel, OwnLabel], VectorLike]
+"""Features by state, or by state and action."""
+
+_Entry = TypeVar("_Entry")
 
 VISITS = "n"  # in a step size, the number of visits so far
 Q_METHODS = ("sarsa", "expected-sarsa", "q-learning")
@@ -93,7 +106,7 @@ def _as_pair(key: Label, names: Names, by_action: bool) -> Key | None:
     return tuple(parts) if by_action or names.find(parts[0]) is not None else None
 
 
-def _written_entries(table: Mapping[Label, object], names: Names, by_action: bool) -> Iterator[tuple[Key, Any]]:
+def _written_entries(table: Mapping[Label, object], names: Names, by_action: bool) -> Iterator[tuple[Key, object]]:
     """Yield the entries of a table under their keys as written. One with a row for each action is turned round."""
     rows = {key: by_label(row) for key, row in table.items()}
     inner = {key for row in rows.values() if isinstance(row, Mapping) for key in row}
@@ -153,7 +166,7 @@ def with_names_in(settings: Mapping[str, object], names: Names, taken: Mapping[L
     return Names(actions, names.terminal, "table" if columns else "log")
 
 
-def table_of(settings: Mapping[str, object], setting: str, names: Names, model: MDP | None) -> dict[Key, Any]:
+def table_of(settings: Mapping[str, object], setting: str, names: Names, model: MDP | None) -> dict[Key, object]:
     """Return the entries of a table under our own labels. What is given for every state has the key ``("*",)``."""
     given = by_label(settings.get(setting))
     if given is None:
@@ -163,14 +176,14 @@ def table_of(settings: Mapping[str, object], setting: str, names: Names, model: 
             if _is_by_action(settings):
                 return {(s, a): given(s, a) for s, actions in names.actions.items() for a in actions}
             return {(state,): given(state) for state in names.actions}
-        if not isinstance(given, list | tuple) and not getattr(given, "ndim", 0):
+        if not is_list(given):
             return {(OTHERS,): given}
         if model is None:
             raise SolverError(f"without a model, a list gives no order of the states. Give the {setting} by state.")
         return {
             (model.states[k],): entry for k, entry in (given_by_state(model, given, model.nonterminal) or {}).items()
         }
-    entries: dict[Key, Any] = {}
+    entries: dict[Key, object] = {}
     for (written, *action), entry in _written_entries(given, names, _is_by_action(settings)):
         state = written if written == OTHERS else names.state(written)
         key: Key = (state,)
@@ -187,7 +200,7 @@ def table_of(settings: Mapping[str, object], setting: str, names: Names, model: 
     return entries
 
 
-def entry_at(table: Mapping[Key, object], key: Key) -> Any:
+def entry_at(table: Mapping[Key, _Entry], key: Key) -> _Entry | None:
     """Return a table's entry for a key; or else that of its state, or of all states; or else None."""
     return next((table[k] for k in (key, key[:1], (OTHERS, *key[1:]), (OTHERS,)) if k in table), None)
 
@@ -197,13 +210,11 @@ def _numbers_in(given: object) -> Iterator[Scalar]:
     given = by_label(given)
     if isinstance(given, Mapping):
         given = list(given.values())
-    if isinstance(given, list | tuple) or getattr(given, "shape", None):
-        parts: Any = given
-        for part in parts:
+    if is_list(given):
+        for part in given:
             yield from _numbers_in(part)
     elif given is not None and (not callable(given) or hasattr(given, "free_symbols")):
-        number: Any = given
-        yield scalar(number)
+        yield read_number(given)
 
 
 def numbers_in_settings(settings: Mapping[str, object]) -> list[Scalar]:
@@ -230,13 +241,14 @@ def model_of(names: Names, symbols: Symbols = Symbols(), discount: Scalar = GAMM
     The symbols stand in the rewards of its first action. Each share also stands in a probability there, so that the
     model is valid just where the shares lie between 0 and 1. It has the objective and the grid of the model `like`.
     """
-    rows: list[tuple[Label, Label, Label, Any, Any]]
+    rows: list[tuple[Label, Label, Label, NumberLike, NumberLike]]
     rows = [(state, action, state, 1, 0) for state, actions in names.actions.items() for action in actions]
     shares = [RationalFunction.symbol(name) for name in sorted(symbols.shares)]
     chances = [part / (2 * len(shares)) for share in shares for part in (share, 1 - share)]
     rewards = [RationalFunction.symbol(name) for name in sorted(symbols.every)]
     if rewards:
         rest = Fraction(1, len(rewards) * (2 if shares else 1))
+        outcomes: list[tuple[NumberLike, NumberLike]]
         outcomes = [*((chance, k) for k, chance in enumerate(chances)), *((rest, reward) for reward in rewards)]
         rows[:1] = [(*rows[0][:3], *outcome) for outcome in outcomes]
     return MDP(rows, names.terminal, like.objective if like else "max", discount, grid=like.grid if like else None)

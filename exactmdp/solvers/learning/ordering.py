@@ -7,14 +7,14 @@ free, the answer is found case by case along that symbol's range.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from math import comb
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from flint import fmpq, fmpz_mpoly
 
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span
-from exactmdp.arithmetic.functions import RationalFunction
+from exactmdp.arithmetic.functions import FieldElement, RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import Order, all_best
 from exactmdp.arithmetic.printing import number_text
@@ -60,7 +60,7 @@ class WithinShares(Order):
     def __init__(self, symbols: Symbols) -> None:
         self._shares = symbols.shares
 
-    def sign(self, number: Any) -> int:
+    def sign(self, number: int | FieldElement) -> int:
         if not isinstance(number, RationalFunction):
             return super().sign(number)
         if not number:
@@ -75,7 +75,7 @@ class WithinShares(Order):
             "Give values to all the symbols but one, with --set, --discount or subs()."
         )
 
-    def best(self, scores: Sequence[Any], likely: int = 0) -> Sequence[int]:
+    def best(self, scores: Sequence[int | FieldElement], likely: int = 0) -> Sequence[int]:
         if not any(isinstance(score, RationalFunction) for score in scores):
             return super().best(scores)
         for first in range(len(scores)):  # the best may beat two others that cannot be compared with each other

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.printing import number_text
-from exactmdp.arithmetic.scalars import FieldElement, NumberLike, field_element, scalar, symbols_of
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, symbols_of
 from exactmdp.english import listing
 from exactmdp.errors import ExactMDPError, PolicyError, SolverError, quoted, suggestion
-from exactmdp.model.arguments import flag, listed
+from exactmdp.model.arguments import flag, read_number
+from exactmdp.model.frozen import is_list
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import given_rules, read_rule
@@ -144,7 +145,7 @@ class Plan:
         return 1 - size if self.slip == "swapped" else size
 
     @cached_property
-    def _given_rules(self) -> dict[str, dict[int, Any]]:
+    def _given_rules(self) -> dict[str, dict[int, object]]:
         return {
             name: given_rules(self.mdp, self.log.settings[name]) for name in ("policy", "behaviour") if self.has(name)
         }
@@ -183,17 +184,16 @@ def read_method(method: object) -> str:
     return word
 
 
-def _share(log: Episodes, number: NumberLike, what: str) -> FieldElement:
+def _share(log: Episodes, number: object, what: str) -> FieldElement:
     share = log.number(number)
     if isinstance(share, Fraction) and not 0 <= share <= 1:
         raise SolverError(f"{what} is {number_text(share)}; it must be from 0 to 1.")
     return field_element(share)
 
 
-def read_vector(number: Callable[[NumberLike], Any], given: Any, what: str) -> tuple[FieldElement, ...]:
+def read_vector(number: Callable[[object], Scalar], given: object) -> tuple[FieldElement, ...]:
     """Read features or weights. One number is a list of one."""
-    is_list = isinstance(given, list | tuple) or bool(getattr(given, "shape", None))
-    return tuple(field_element(number(entry)) for entry in (listed(given, what) if is_list else [given]))
+    return tuple(field_element(number(entry)) for entry in (given if is_list(given) else [given]))
 
 
 def _word(name: str) -> str:
@@ -242,7 +242,7 @@ def _check_options(log: Episodes, method: str, given: set[str]) -> None:
 
 def _features(log: Episodes, names: Names) -> tuple[dict[Key, tuple[FieldElement, ...]], tuple[FieldElement, ...]]:
     """Return the features, and the first weights."""
-    features = {key: read_vector(log.number, row, "the features") for key, row in log.table("features", names).items()}
+    features = {key: read_vector(log.number, row) for key, row in log.table("features", names).items()}
     if not features:
         if "features" in log.settings:
             raise SolverError("the table of features is empty.")
@@ -251,14 +251,14 @@ def _features(log: Episodes, names: Names) -> tuple[dict[Key, tuple[FieldElement
 
 
 def read_weights(
-    number: Callable[[NumberLike], Any], given: object, features: Mapping[Any, tuple[FieldElement, ...]]
+    number: Callable[[object], Scalar], given: object, features: Mapping[Key, tuple[FieldElement, ...]]
 ) -> tuple[FieldElement, ...]:
     """Read a weight for each feature. One number stands for them all, and the default is 0."""
     size = len(next(iter(features.values())))
     for key, row in features.items():
         if len(row) != size or not row:
             raise SolverError(f"{quoted(key[0])} has {len(row)} features, and the first state has {size}.")
-    weights = read_vector(number, 0 if given is None else given, "the weights")
+    weights = read_vector(number, 0 if given is None else given)
     if len(weights) not in (1, size):
         raise SolverError(f"there are {len(weights)} weights for {size} features.")
     return weights * (size // len(weights))
@@ -294,7 +294,7 @@ def make_plan(log: Episodes, slip: Slip | None = None) -> Plan:
     step_size = None
     if "step_size" in settings:
         # With features a step size above 1 can be right, as it is when they are small.
-        written = substituted(scalar(settings["step_size"]), {k: x for k, x in log.given.items() if k != VISITS})
+        written = substituted(read_number(settings["step_size"]), {k: x for k, x in log.given.items() if k != VISITS})
         is_large = features and isinstance(written, Fraction) and written > 1
         step_size = field_element(written) if is_large or symbols_of(written) else _share(log, written, "the step size")
     if (traces := str(settings.get("traces", _TRACES[0])).lower()) not in _TRACES:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import give_numbers
@@ -15,6 +14,7 @@ from exactmdp.model.policy import epsilon_greedy, read_epsilon
 from exactmdp.model.rows import MAX_TRANSITIONS, substituted
 from exactmdp.solvers.learning.learn import Learning, learn
 from exactmdp.solvers.learning.log import Episodes
+from exactmdp.solvers.learning.names import EstimatesLike
 from exactmdp.solvers.results.mappings import ActionsMap, QTable, Result, RuleMap, ValueMap
 from exactmdp.solvers.valuations import Evaluation, Solution, evaluate, solve
 
@@ -28,7 +28,7 @@ def no_episodes(model: MDP | None = None) -> Episodes:
     return Episodes((), terminal, (), (), model, given=given, settings={"method": "greedy"}).subs(gamma=1)
 
 
-def greedy_policy(q: object, epsilon: NumberLike | None = None, *, model: MDP | None = None) -> Learning:
+def greedy_policy(q: EstimatesLike, epsilon: NumberLike | None = None, *, model: MDP | None = None) -> Learning:
     """Return the `greedy_actions` of a table ``{state: {action: value}}``, and its ε-greedy `policy`.
 
     Every action has the probability ε/|A|, and the best ones share the rest evenly. With a `model` whose rewards are
@@ -87,7 +87,7 @@ def best_soft_policy(mdp: MDP, epsilon: NumberLike) -> SoftSolution:
             f"with exploration built in, the model would have {needed:,} transitions, and the limit is "
             f"{MAX_TRANSITIONS:,}. Solve it without, and evaluate the ε-greedy policy of that solution."
         )
-    rows: list[tuple[Label, Label, Label, Any, Scalar]] = []
+    rows: list[tuple[Label, Label, Label, NumberLike, Scalar]] = []
     for state, actions, outcomes in zip(mdp.states, mdp.structure.actions, mdp.structure.rows, strict=False):
         for chosen in actions:
             for taken, of_action in zip(actions, outcomes, strict=True):

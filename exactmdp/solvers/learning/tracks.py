@@ -3,11 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, cast
 
 from flint import fmpq
 
-from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.values import Exact, to_exact
 from exactmdp.errors import LabelError, quoted
@@ -18,7 +16,7 @@ from exactmdp.solvers.learning.names import Key
 from exactmdp.solvers.learning.ordering import Cells
 from exactmdp.solvers.learning.plan import Plan
 from exactmdp.solvers.learning.updates import Update
-from exactmdp.solvers.results.mappings import Lazy, QTable, ValueMap
+from exactmdp.solvers.results.mappings import Held, Lazy, QTable, ValueMap
 
 
 class Track:
@@ -51,9 +49,7 @@ class Track:
             return self.plan.ends[key[0]]
         if not self.plan.features:
             return self.held(key, after)
-        return sum(
-            (x * (self.held(slot, after) or 0) for slot, x in gradient(self.plan, key)), cast(FieldElement, fmpq())
-        )
+        return sum((x * (self.held(slot, after) or 0) for slot, x in gradient(self.plan, key)), fmpq())
 
 
 def across_cases(cells: Cells[FieldElement | None]) -> Exact | None:
@@ -65,7 +61,7 @@ def across_cases(cells: Cells[FieldElement | None]) -> Exact | None:
         return found[0][1]
     from exactmdp.solvers.parametric.walk import piecewise
 
-    return piecewise(cast(list[tuple[Span, Exact]], found))
+    return piecewise([(span, value) for span, value in found if span is not None])
 
 
 class _Finder:
@@ -84,9 +80,9 @@ def some_of(
     mdp: MDP,
     every: Sequence[Label],
     find: Callable[[Label], int],
-    read: Callable[[Label], Any],
+    read: Callable[[Label], object],
     has: Callable[[Label], bool],
-) -> Lazy[Any]:
+) -> Lazy[Held]:
     """Map those of some labels that have an entry."""
     kept = [label for label in every if has(label)]
     return Lazy(kept, _Finder(every, find, kept), lambda position: read(kept[position]), mdp.own_symbols)
@@ -102,6 +98,4 @@ def q_table_of(mdp: MDP, read: Callable[[Label, Label], Exact | None]) -> QTable
 
     rows = {state: row(state) for state in mdp.nonterminal}
     kept = [state for state in rows if rows[state]]
-    table = QTable.__new__(QTable)
-    Lazy.__init__(table, kept, _Finder(mdp.states, mdp.index, kept), lambda position: rows[kept[position]])
-    return table
+    return QTable.of_entries(kept, _Finder(mdp.states, mdp.index, kept), [*map(rows.get, kept)], mdp.own_symbols)

@@ -40,7 +40,7 @@ class Update(NamedTuple):
 
 def aim(plan: Plan, target: Target) -> FieldElement:
     """Return what an estimate moves towards. Ordinary importance sampling scales the return by its ratio."""
-    is_scaled = target.ratio is not None and plan.method in MONTE_CARLO and not plan.weighted
+    is_scaled = plan.method in MONTE_CARLO and not plan.weighted
     return target.ratio * target.value if is_scaled and target.ratio is not None else target.value
 
 
@@ -71,7 +71,7 @@ def _targets(plan: Plan, estimates: Estimates, order: Order, episode: Sequence[E
 
 def _with_visit(plan: Plan, traces: dict[Slot, FieldElement], key: Key) -> dict[Slot, FieldElement]:
     """Return the traces after one more step: all fade by γλ, and those of the visited key rise."""
-    fading = plan.discount * plan.lam if plan.lam is not None and plan.method != "lambda-return" else 0
+    fading = plan.discount * plan.lam if plan.lam and plan.has_traces else 0
     traces = {slot: fading * trace for slot, trace in traces.items()} if fading else {}
     for slot, x in gradient(plan, key):
         traces[slot] = x if plan.traces == "replacing" else traces.get(slot, 0) + x

@@ -12,13 +12,12 @@ from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.scalars import FieldElement, Number, Scalar, field_element, scalar
 from exactmdp.errors import LabelError, PolicyError, SolverError
 from exactmdp.model.arguments import listed
-from exactmdp.model.distributions import as_distribution, noise_of
 from exactmdp.model.graph import Successors, leading_to, phases, policy_successors, reachable, recurrent_classes
 from exactmdp.model.inputs import PolicyLike, StartLike, SymbolLike, TransitionsLike
 from exactmdp.model.labels import Label, Labels
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.model.rows import distribution_fault, substituted
+from exactmdp.model.rows import read_shares
 from exactmdp.model.states import given_by_state
 from exactmdp.model.table import Choice, CompiledTable, compile_table
 from exactmdp.model.tabular import matrix_rows
@@ -48,9 +47,8 @@ def read_start(mdp: MDP, start: StartLike | None) -> tuple[MDP, Shares]:
     given = None if isinstance(start, tuple) or callable(start) else given_by_state(mdp, start, ())
     if given is None:
         given = {mdp.index(cast("Label", start)): 1}
-    shares = {state: substituted(scalar(share), mdp.given) for state, share in given.items()}
-    shares = as_distribution(shares, noise_of(*given.values()))
-    if fault := distribution_fault(list(shares.values())):
+    shares, fault = read_shares(given, mdp.given)
+    if fault:
         raise SolverError(f"the probabilities of the start {fault}")
     return mdp.noting(numbers=shares.values()), {state: field_element(p) for state, p in shares.items() if p}
 

@@ -15,9 +15,10 @@ from typing import Literal, cast, overload
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
-from exactmdp.arithmetic.scalars import FieldElement, scalar
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import SolverError
+from exactmdp.model.arguments import read_number
 from exactmdp.model.frozen import Frozen
 from exactmdp.model.inputs import ValuesLike
 from exactmdp.model.labels import Label
@@ -105,7 +106,7 @@ def _read_weights(mdp: MDP, weights: ValuesLike | None) -> dict[Label, Fraction]
     states = mdp.nonterminal
     if (given := given_by_state(mdp, weights, states)) is None:
         given = dict.fromkeys(range(len(states)), Fraction(1, len(states) or 1) if weights is None else weights)
-    numbers = {state: scalar(given.get(position, 0)) for position, state in enumerate(states)}
+    numbers = {state: read_number(given.get(position, 0)) for position, state in enumerate(states)}
     alpha = {state: weight for state, weight in numbers.items() if isinstance(weight, Fraction) and weight > 0}
     if len(alpha) < len(states):
         raise SolverError("every state that has actions needs a positive weight.")

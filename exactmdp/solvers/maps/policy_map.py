@@ -1,10 +1,10 @@
 """The optimal policy for every pair of values of two symbols."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, cast
+from typing import Protocol, cast
 
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
@@ -13,6 +13,7 @@ from exactmdp.arithmetic.scalars import NumberLike, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name, shown_name, symbols_text
 from exactmdp.english import listing
 from exactmdp.errors import LimitError, SolverError, quoted
+from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.maps.plane import Plane
 from exactmdp.solvers.maps.strips import Area, StripSurvey
@@ -20,12 +21,26 @@ from exactmdp.solvers.maps.territory import Territory, territory_at, without_dis
 from exactmdp.solvers.parametric.conditions import Inequality
 from exactmdp.solvers.parametric.feasible import valid_relations, validity
 from exactmdp.solvers.parametric.walk import asked_span, freed, read_point, spans_where
-from exactmdp.solvers.results.mappings import Result
+from exactmdp.solvers.results.mappings import ActionsMap, PolicyMap, QTable, Result, ValueMap
 
 # The most states, by how many of the two symbols stand in the discount or in a probability.
 MAX_STATES = (100, 25, 12)
 
-PointSolver = Callable[[MDP, Span], Result]
+
+class SolvedPoint(Protocol):
+    """The solution at one point, which is a `Piece` of `regions`. That module imports this one."""
+
+    @property
+    def optimal_actions(self) -> ActionsMap: ...
+    @property
+    def policy(self) -> PolicyMap: ...
+    @property
+    def values(self) -> ValueMap: ...
+    @property
+    def q(self) -> QTable: ...
+
+
+PointSolver = Callable[[MDP, Span], SolvedPoint]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +55,8 @@ class RegionMap(Result):
     areas: tuple[Area, ...] = field(repr=False)  # of the pieces
     solve_at: PointSolver = field(repr=False)
 
-    def at(self, first: NumberLike, second: NumberLike) -> "Any":
-        """Solve at a point, which may be on a border. The result has `optimal_actions`, `policy`, `values` and `q`."""
+    def at(self, first: NumberLike, second: NumberLike) -> SolvedPoint:
+        """Solve at a point, which may be on a border."""
         points = []
         for given, span in zip((first, second), self.spans, strict=True):
             if (point := read_point(given, span.symbol)) is None or point not in span:
@@ -65,7 +80,7 @@ def _box_relations(span: Span) -> list[Relation]:
     return [Relation(symbol, sign, end.rational) for end, sign in ends if end is not None and end.rational is not None]
 
 
-def valid_box_side(mdp: MDP, symbol: str, bounds: Any = None) -> Span:
+def valid_box_side(mdp: MDP, symbol: str, bounds: BoundsLike | None = None) -> Span:
     """Return the range that was asked for, or one that holds all values which the symbol can have by itself."""
     spans = spans_where([each.constraint for each in valid_relations(mdp) if each.symbols == {symbol}], symbol)
     if bounds is not None or not spans:
@@ -78,7 +93,7 @@ def valid_box_side(mdp: MDP, symbol: str, bounds: Any = None) -> Span:
     return Span(symbol, low, high, whole.low_closed and low is not None, whole.high_closed and high is not None)
 
 
-def policy_map(mdp: MDP, parameters: Sequence[Any], bounds: Any, solve_at: PointSolver) -> RegionMap:
+def policy_map(mdp: MDP, parameters: Sequence[SymbolLike], bounds: object, solve_at: PointSolver) -> RegionMap:
     """Do the work of `regions` for two symbols."""
     names = [*map(canonical_name, parameters)]
     if len(names) != 2 or names[0] == names[1]:
@@ -90,7 +105,7 @@ def policy_map(mdp: MDP, parameters: Sequence[Any], bounds: Any, solve_at: Point
     if others := [shown_name(name) for name in mdp.symbols if name not in names]:
         raise SolverError(f"a map is in two symbols. Give a value to {listing(others, None)}, with --set or subs().")
     try:
-        first, second = (None, None) if bounds is None else bounds
+        first, second = (None, None) if bounds is None else bounds if isinstance(bounds, Iterable) else []
         if any(isinstance(each, str) or not (each is None or len(each) == 2) for each in (first, second)):
             raise TypeError
     except (TypeError, ValueError):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.printing import number_text
@@ -132,7 +131,7 @@ class Territory(Result):
         return f"<Territory of {dict(self.policy)}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickled, (self.mdp, self.chosen, self.domain, {"best": self.best, "sample": dict(self.sample)})
+        return _unpickled, (self.mdp, self.chosen, self.domain, self.best, dict(self.sample))
 
 
 def territory_of(mdp: MDP, chosen: Sequence[int], domain: Sequence[Relation]) -> Territory:
@@ -156,5 +155,11 @@ def territory_at(mdp: MDP, point: Mapping[str, Fraction], domain: Sequence[Relat
     return replace(territory, best=best, sample=point)
 
 
-def _unpickled(mdp: MDP, chosen: Sequence[int], domain: Sequence[Relation], changes: dict[str, Any]) -> Territory:
-    return replace(territory_of(mdp, chosen, domain), **changes)
+def _unpickled(
+    mdp: MDP,
+    chosen: Sequence[int],
+    domain: Sequence[Relation],
+    best: tuple[Sequence[int], ...],
+    sample: dict[str, Fraction],
+) -> Territory:
+    return replace(territory_of(mdp, chosen, domain), best=best, sample=sample)

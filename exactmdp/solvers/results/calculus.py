@@ -3,37 +3,39 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import shown
 from exactmdp.arithmetic.in_n.formula import STEPS, FormulaInN
-from exactmdp.arithmetic.scalars import scalar, to_sympy
+from exactmdp.arithmetic.scalars import Scalar, scalar, to_sympy
 from exactmdp.arithmetic.symbols import OwnSymbols, canonical_name
 from exactmdp.errors import NumberError, SolverError, quoted
+from exactmdp.model.arguments import read_number
+from exactmdp.model.frozen import Foreign
+from exactmdp.model.mdp import symbol_changes
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 
-def values_by_name(values: Any, value: Any, named: Mapping[str, Any]) -> dict[str, Any]:
-    """Read the arguments of a `subs`: keywords or, as in sympy, a mapping, pairs, or one symbol and its value."""
-    try:
-        given = dict(() if values is None else values if value is None else [(values, value)], **named)
-    except (TypeError, ValueError):
-        raise SolverError(f"name each symbol, as in subs(gamma=0.9); found {quoted(values)}.") from None
-    return {canonical_name(symbol): _expression(number) for symbol, number in given.items()}
+def values_by_name(values: object, value: object, named: Mapping[str, object]) -> dict[str, "Expr"]:
+    """Read the arguments of a `subs`, which are those of `MDP.subs`. A value may also be irrational."""
+    return {canonical_name(symbol): _expression(x) for symbol, x in symbol_changes(values, value, named).items()}
 
 
-def _expression(number: Any) -> Any:
+def _expression(number: object) -> "Expr":
     if isinstance(number, Algebraic):
         return number.as_sympy()
     try:
-        return to_sympy(scalar(number))
+        return to_sympy(read_number(number))
     except NumberError:
         if getattr(number, "is_algebraic", False):  # such as sqrt(2)
             return number
         raise
 
 
-def _exact(expression: Any) -> Any:
+def _exact(expression: "Expr") -> "Scalar | Expr":
     """Return a rational or a rational function as a `Scalar`, and anything else as it is."""
     import sympy
 
@@ -49,13 +51,13 @@ def _exact(expression: Any) -> Any:
     return expression
 
 
-def _as_sympy(entry: Any, own: OwnSymbols) -> tuple[Any, dict[str, Any]]:
+def _as_sympy(entry: Foreign, own: OwnSymbols) -> tuple["Expr", dict[str, "Expr"]]:
     expression = entry if hasattr(entry, "free_symbols") else shown(entry, own)
     expression = to_sympy(expression) if isinstance(expression, Fraction) else expression
     return expression, {canonical_name(symbol): symbol for symbol in expression.free_symbols}
 
 
-def substituted_entry(entry: Any, values: Mapping[str, Any], own: OwnSymbols) -> Any:
+def substituted_entry(entry: Foreign, values: Mapping[str, "Expr"], own: OwnSymbols) -> "Scalar | Expr":
     if isinstance(entry, FormulaInN) and (n := values.get(STEPS)) is not None and n.is_number:
         if not (n.is_Integer and n >= entry.valid_from):
             raise SolverError(f"a formula holds for every whole n from {entry.valid_from} on, and not for {quoted(n)}.")
@@ -64,7 +66,7 @@ def substituted_entry(entry: Any, values: Mapping[str, Any], own: OwnSymbols) ->
     return _exact(expression.xreplace({symbol: values[name] for name, symbol in symbols.items() if name in values}))
 
 
-def derivative_of(entry: object, symbol: object, order: int, own: OwnSymbols) -> Any:
+def derivative_of(entry: Foreign, symbol: object, order: int, own: OwnSymbols) -> "Scalar | Expr":
     expression, symbols = _as_sympy(entry, own)
     if expression.is_infinite:
         raise SolverError("an infinite value has no derivative.")

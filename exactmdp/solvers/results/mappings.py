@@ -15,8 +15,9 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.display import Displayable
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.memory import collector_paused
-from exactmdp.model.frozen import Frozen
-from exactmdp.model.labels import Label
+from exactmdp.model.frozen import Foreign, Frozen
+from exactmdp.model.inputs import OwnLabel
+from exactmdp.model.labels import Label, finds
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy
 from exactmdp.model.table import Mixture
@@ -25,6 +26,9 @@ Item = TypeVar("Item")
 Default = TypeVar("Default")
 _SHOWN = 200
 _UNREAD = object()
+
+Held: TypeAlias = Any
+"""An entry of a `Lazy` before it is shown: an `Exact` where users get a `Number`, and else what they get."""
 
 
 class Result(Displayable):
@@ -76,13 +80,22 @@ class Lazy(Frozen[Label, Item]):
         find: Callable[[Label], int],
         compute: Callable[[int], object],
         symbols: OwnSymbols = NO_SYMBOLS,
-        at_once: Callable[[], Sequence[Any] | None] = lambda: None,
+        at_once: Callable[[], Sequence[Held] | None] = lambda: None,
     ) -> None:
         super().__init__(dict.fromkeys(labels, cast(Item, _UNREAD)))
         self._labels, self._find, self._compute, self._symbols = labels, find, compute, symbols
         self._at_once = at_once
-        self._exact: dict[int, Any] = {}
+        self._exact: dict[int, Held] = {}
         self._public: dict[int, Item] = {}
+
+    @classmethod
+    def of_entries(
+        cls, labels: Sequence[Label], find: Callable[[Label], int], entries: Sequence[object], symbols: OwnSymbols
+    ) -> Self:
+        """Make a table whose entries are known, whatever arguments its class is made from otherwise."""
+        table = cls.__new__(cls)
+        Lazy.__init__(table, labels, find, entries.__getitem__, symbols)
+        return table
 
     def _position(self, label: Label) -> int:
         position = self._find(label)
@@ -95,7 +108,7 @@ class Lazy(Frozen[Label, Item]):
         number: Exact = self._at(self._position(label))
         return number
 
-    def _at(self, position: int) -> Any:
+    def _at(self, position: int) -> Held:
         if position not in self._exact:
             self._exact[position] = self._compute(position)
         return self._exact[position]
@@ -132,11 +145,7 @@ class Lazy(Frozen[Label, Item]):
         return dict(zip(self._labels, self._at_once() or map(self._shown, range(len(self))), strict=True))
 
     def __contains__(self, label: object) -> bool:
-        try:
-            self._position(label)
-        except LabelError:
-            return False
-        return True
+        return finds(self._position, label)
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self._labels)
@@ -147,10 +156,10 @@ class Lazy(Frozen[Label, Item]):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
-    def __or__(self, other: dict[Any, Default]) -> dict[Label, Item | Default]:
+    def __or__(self, other: dict[OwnLabel, Default]) -> dict[Label, Item | Default]:
         return self._all() | other
 
-    def _changed(self, change: Callable[[Any], object]) -> Self:
+    def _changed(self, change: Callable[[object], object]) -> Self:
         """Return the table with each of its numbers changed."""
 
         def changed(entry: object) -> object:
@@ -160,8 +169,8 @@ class Lazy(Frozen[Label, Item]):
             return change(entry) if is_number or hasattr(entry, "free_symbols") else entry
 
         entries = [changed(self._at(position)) for position in range(len(self))]
-        kind: type[Lazy[Any]] = QTable if isinstance(self, QTable) else Lazy
-        return cast(Self, _unpickle(kind, self._labels, self._find, entries, self._symbols))
+        kind = QTable if isinstance(self, QTable) else Lazy
+        return cast(Self, kind.of_entries(self._labels, self._find, entries, self._symbols))
 
     def subs(self, values: object = None, value: object = None, /, **named: object) -> Self:
         """Give values to symbols in every entry, as `MDP.subs` takes them. A fraction stays as it is."""
@@ -189,7 +198,7 @@ class Lazy(Frozen[Label, Item]):
 
     def __reduce__(self) -> tuple[object, ...]:
         entries = list(map(self._at, range(len(self))))
-        return _unpickle, (type(self), self._labels, self._find, entries, self._symbols)
+        return self.of_entries, (self._labels, self._find, entries, self._symbols)
 
     def _entry_text(self, position: int) -> str:
         try:
@@ -205,18 +214,6 @@ class Lazy(Frozen[Label, Item]):
         return f"{{{text}{', …' if len(self) > _SHOWN else ''}}}"
 
 
-def _unpickle(
-    kind: type[Lazy[Item]],
-    labels: Sequence[Label],
-    find: Callable[[Label], int],
-    entries: list[object],
-    symbols: OwnSymbols,
-) -> Lazy[Item]:
-    mapping = kind.__new__(kind)
-    Lazy.__init__(mapping, labels, find, entries.__getitem__, symbols)
-    return mapping
-
-
 Rule: TypeAlias = Label | Mapping[Label, Number]
 """What a policy does in one state: an action, or ``{action: probability}``."""
 
@@ -225,7 +222,7 @@ PolicyMap: TypeAlias = Lazy[Label]  # an action for each state
 RuleMap: TypeAlias = Lazy[Rule]  # a policy that may mix actions
 
 
-def rule_shares(rule: Label | Mapping[Label, Any]) -> Mapping[Label, Any]:
+def rule_shares(rule: Label | Mapping[Label, Item]) -> Mapping[Label, Item | int]:
     """Return the probability of each action that a rule may take."""
     return rule if isinstance(rule, Mapping) else {rule: 1}
 
@@ -258,14 +255,8 @@ class QTable(Lazy[ValueMap]):
 
     def _is_pair(self, label: object) -> TypeGuard[tuple[Label, Label]]:
         """Tell whether a key is a state and an action, and not a state that is itself a pair."""
-        return isinstance(label, tuple) and len(label) == 2 and not self._is_state(label) and self._is_state(label[0])
-
-    def _is_state(self, label: Label) -> bool:
-        try:
-            self._find(label)
-        except LabelError:
-            return False
-        return True
+        find = self._find
+        return isinstance(label, tuple) and len(label) == 2 and not finds(find, label) and finds(find, label[0])
 
 
 class Steps(Sequence[Item]):
@@ -310,7 +301,7 @@ class _OwnPoint(Algebraic):
         self.symbols = symbols
 
     @property
-    def minimal_polynomial(self) -> Any:
+    def minimal_polynomial(self) -> Foreign:
         return super().minimal_polynomial.replace(sympy_symbol(self.symbol, self.symbols))
 
     def __reduce__(self) -> tuple[object, ...]:

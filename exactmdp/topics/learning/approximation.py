@@ -47,7 +47,8 @@ def _run(mdp: MDP, features: object, **options: object) -> Approximation:
     }
     read: dict[str, Any]
     read = {name: readers[name](x) if name in readers and isinstance(x, str) else x for name, x in options.items()}
-    return approximate(mdp, read_features(features) if isinstance(features, str) else features, **read)
+    read["features"] = read_features(features) if isinstance(features, str) else features
+    return approximate(mdp, **read)
 
 
 def _weights_sentence(found: Approximation, what: str, weights: Row | None, matrix: Matrix, cause: str) -> Paragraph:

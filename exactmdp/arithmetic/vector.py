@@ -6,7 +6,7 @@ from functools import reduce
 from math import gcd
 from typing import Any, NamedTuple, TypeAlias
 
-from flint import fmpq, fmpz, fmpz_poly
+from flint import fmpq, fmpq_mat, fmpz, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.rational import PRINTABLE_BITS, coprime_fraction
@@ -58,8 +58,8 @@ def over_one_denominator(numbers: Sequence[int | fmpq]) -> Vector:
     """Write rationals as integers over their least common denominator."""
     if {*map(type, numbers)} <= {int}:
         return Vector(list(numbers), 1)
-    common = reduce(fmpz.lcm, {number.denominator for number in numbers}, fmpz(1))
-    return Vector([int(number.numerator * (common // number.denominator)) for number in numbers], int(common))
+    numerators, common = fmpq_mat(1, len(numbers), list(numbers)).numer_denom()
+    return Vector(list(map(int, numerators.entries())), int(common))
 
 
 def over_one_polynomial(numbers: Iterable[int | FieldElement]) -> Vector:

@@ -9,6 +9,8 @@ from itertools import islice
 from os import PathLike
 from typing import Literal, NamedTuple, Protocol, Unpack, runtime_checkable
 
+from flint import fmpq
+
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
 from exactmdp.arithmetic.infinity import read_infinity
 from exactmdp.arithmetic.relations import Relation
@@ -344,7 +346,10 @@ class MDP(Displayable):
 
         That is the user's own symbols, and any adjustment to their probabilities. A result holds this model.
         """
-        numbers = [*numbers, *(share for mixture in policy or () if len(mixture) > 1 for _, share in mixture)]
+        numbers = [number for number in numbers if type(number) is not fmpq]  # which bring neither
+        numbers += [share for mixture in policy or () if len(mixture) > 1 for _, share in mixture]
+        if not numbers:
+            return self
         model = self._with_symbols(frozenset().union(*map(own_symbols_of, numbers)))
         changes = [change for change in map(adjustment_of, numbers) if change.distributions]
         return model._with(_adjustment=reduce(Adjustment.joined, changes, self._adjustment)) if changes else model

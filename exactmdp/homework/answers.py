@@ -114,9 +114,10 @@ def as_rounded(value: fmpq, problem: Problem) -> str:
 def is_far(given: fmpq, right: fmpq, standard: Standard) -> bool:
     """Tell quickly, as for most slips, that a value would still be wrong if it were rounded to the digits asked for."""
     # With 3 digits, the last one's unit is at most a hundredth of the value. Twice that covers both roundings.
-    by_digits = [2 * abs(given) / 10 ** (standard.digits - 1)] if standard.digits and given else []
-    by_places = [] if standard.places is None else [fmpq(2, 10**standard.places)]
-    return bool(abs(given - right) > min(by_digits + by_places, default=2))
+    error = abs(given - right)
+    if standard.places is not None and error * 10**standard.places > 2:
+        return True
+    return bool(standard.digits and given and error * 10 ** (standard.digits - 1) > 2 * abs(given))
 
 
 def passes_for(given: Value | Actions, right: Value | Actions, problem: Problem) -> bool:

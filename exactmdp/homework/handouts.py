@@ -18,8 +18,8 @@ from exactmdp.topics.core.oracle import Oracle
 
 SUFFIXES: dict[str, str] = {"latex": "tex", "html": "html", "markdown": "md"}
 _MOST_FOR_PRACTICE = 5  # of the variants that are set, where there are no others
-_ANCHOR = re.compile(r"\\hyper(?:link|target)\{")
-_BEGIN, _END = "\\begin{document}", "\\end{document}"
+_ANCHOR = re.compile(rb"\\hyper(?:link|target)\{")
+_BEGIN, _END = rb"\begin{document}", rb"\end{document}"
 
 
 def _graph(exercise: Exercise) -> bytes:
@@ -41,12 +41,12 @@ def _written(document: Document, format: Format, image: str) -> str:
     return text.replace(str(PICTURE.content), image)
 
 
-def _bound(papers: Sequence[str]) -> str:
+def _bound(papers: Sequence[bytes]) -> bytes:
     """Join whole LaTeX files into one, in which each begins on a page 1."""
     bodies = [text.partition(_BEGIN)[2].rpartition(_END)[0] for text in papers]
-    bodies = [_ANCHOR.sub(rf"\g<0>{k}-", body) for k, body in enumerate(bodies)]  # each has its own contents
+    bodies = [_ANCHOR.sub(rb"\g<0>%d-" % k, body) for k, body in enumerate(bodies)]  # each has its own contents
     preamble = max((text.partition(_BEGIN)[0] for text in papers), key=len)
-    return preamble + _BEGIN + "\\clearpage\\setcounter{page}{1}\n".join(bodies) + _END + "\n"
+    return preamble + _BEGIN + b"\\clearpage\\setcounter{page}{1}\n".join(bodies) + _END + b"\n"
 
 
 def handouts(
@@ -71,10 +71,10 @@ def handouts(
     readers = students or [("", variant) for variant in variants]
     stems = file_stems(f"{name[:30]} {variant.id}" for name, variant in readers)
     for folder, make in ("papers", paper), ("keys", key):
-        texts: list[str] = []
+        texts: list[bytes] = []  # one Greek letter doubles the memory that a `str` takes
         for stem, (name, variant) in zip(stems, readers, strict=True):
             announce(f"writing {folder}: {len(texts) + 1:,} of {len(readers):,}")
-            texts.append(_written(make(exercise, variant, name), format, image))
+            texts.append(_written(make(exercise, variant, name), format, image).encode(errors="replace"))
             files[f"{folder}/{stem}.{SUFFIXES[format]}"] = texts[-1]
         if format == "latex":
             files[f"all-{folder}.tex"] = _bound(texts)

@@ -78,6 +78,9 @@ _ESCAPES = {
 }
 # The letters and punctuation that LaTeX's T1 encoding covers.
 _KNOWN = re.compile(r"(?![ĦħĸĿŀŉŦŧſ])[ -~¡-¬®-ſ–—‘’“”„€]")
+_NOT_PLAIN = re.compile(r"[^A-Za-z0-9 .,;:()-]")
+_LIGATURE = re.compile(r"([-,'])(?=\1)")
+_LONG_NUMBER = re.compile(r"\d(?<![{\da-f].)\d{59,}")
 _LINE = 88  # characters that fit across the page
 _MOST_COLUMNS = 8  # of a table that is wider than the page
 _LONGEST_ON_A_LINE, _LONGEST_IN_A_COLUMN = 60, 28  # characters of a formula that are kept in one piece
@@ -99,8 +102,8 @@ def _character(sign: str) -> str:
 @lru_cache(maxsize=4096)  # a class's papers have the same labels and numbers again and again
 def escaped(text: str) -> str:
     """Write any text so that LaTeX prints it, and does nothing else."""
-    written = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", written)  # no ligatures
+    written = _NOT_PLAIN.sub(lambda sign: _character(sign[0]), unicodedata.normalize("NFC", printable(text)))
+    return _LIGATURE.sub(r"\1{}", written)
 
 
 def label(text: str) -> str:
@@ -111,7 +114,7 @@ def label(text: str) -> str:
 def _math(math: Math) -> str:
     # A number that is longer than a line may break between its digits.
     source = unstacked(math.source, _LONGEST_ON_A_LINE)
-    source = re.sub(r"(?<![{\da-f])\d{60,}", lambda m: r"\allowbreak ".join(re.findall(".{1,10}", m[0])), source)
+    source = _LONG_NUMBER.sub(lambda m: r"\allowbreak ".join(re.findall(".{1,10}", m[0])), source)
     source = source.replace(")/(", r")\allowbreak/(")
     return math._replace(source=source).latex(label)
 
@@ -119,9 +122,10 @@ def _math(math: Math) -> str:
 def _inline(content: Inline, style: str = "") -> str:
     if type(content) is str:  # as most cells are
         return escaped(content)
-    return spell(
-        content, escaped, lambda math: rf"\({style}{_math(math)}\)", r"\textbf{%s}", r"\hyperlink{%(anchor)s}{%(text)s}"
-    )
+    if type(content) is Math:  # as the others are, and all equations
+        return rf"\({style}{_math(content)}\)"
+    bold, link = r"\textbf{%s}", r"\hyperlink{%(anchor)s}{%(text)s}"
+    return spell(content, escaped, lambda math: _inline(math, style), bold, link)
 
 
 def _wrapping(cell: Inline) -> str:
@@ -140,7 +144,8 @@ def _wrapping(cell: Inline) -> str:
 
 def _size(cell: Inline) -> int:
     """Estimate a cell's width in characters."""
-    return len(plain(cell)) + 7 * _inline(cell).count("\\Glyph")
+    text = plain(cell)
+    return len(text) if text.isascii() else len(text) + 7 * _inline(cell).count("\\Glyph")
 
 
 def _columns(table: Table) -> str:

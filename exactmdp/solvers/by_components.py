@@ -26,7 +26,7 @@ from exactmdp.solvers.policy_iteration import Criterion, Discounted, Round, last
 from exactmdp.solvers.undiscounted.criteria import GainAndBias
 from exactmdp.solvers.undiscounted.laurent import BIAS, GAIN, Series
 
-_GUESS_FROM = 32  # states in a component; below this, exact rounds cost less than setting up the floats
+GUESS_FROM = 32  # states in a component; below this, exact rounds cost less than setting up the floats
 _BATCH = 400  # states; in a larger model, small components are solved together until there are so many
 _WHOLE_UP_TO = 400  # states for which closed forms are found in one piece
 
@@ -213,7 +213,7 @@ def _first_policy(optimum: Optimum, members: Sequence[int], start: Policy | None
     if start:
         return {state: start[state] for state in members}
     table = optimum.table
-    if len(members) >= _GUESS_FROM and optimum.order is RATIONAL and any(len(table.choices[s]) > 1 for s in members):
+    if len(members) >= GUESS_FROM and optimum.order is RATIONAL and any(len(table.choices[s]) > 1 for s in members):
         from exactmdp.solvers.guess import guess_policy
 
         if guessed := guess_policy(table, members, optimum.discount, optimum.gains, optimum.outside(members)):

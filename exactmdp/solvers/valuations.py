@@ -19,7 +19,8 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import check_discount
-from exactmdp.solvers.by_components import Optimum
+from exactmdp.model.table import Policy
+from exactmdp.solvers.by_components import GUESS_FROM, Optimum
 from exactmdp.solvers.parametric.feasible import may_hold, need_positive, validity
 from exactmdp.solvers.results import unscaling
 from exactmdp.solvers.results.mappings import (
@@ -191,9 +192,21 @@ def solve(mdp: MDP | POMDP, *, rounds: int | None = None) -> "Solution | Control
         return _dominant_solution(mdp)
     if mdp.symbols and mdp.table.has_choice:
         return _piecewise_solution(mdp)
+    return _solution(mdp)
+
+
+def solve_near(mdp: MDP, solved: Solution) -> Solution:
+    """Solve a slightly changed model. If it is too small for floats to guess a policy, begin at the `solved` one."""
+    is_alike = (mdp.objective, mdp.structure.actions) == (solved.mdp.objective, solved.mdp.structure.actions)
+    if is_alike and solved.optimum and not mdp.symbols and len(mdp.states) < GUESS_FROM:
+        return _solution(mdp, solved.optimum.policy())
+    return solve(mdp)
+
+
+def _solution(mdp: MDP, start: Policy | None = None) -> Solution:
     if mdp.exact_discount == 1:
         need_positive(mdp)
-    optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount))
+    optimum = optimise_for(mdp, mdp.table, field_element(mdp.exact_discount), start=start)
     values, q = unscaling.value_map(mdp, optimum), QTable(mdp, partial(unscaling.q_row, optimum))
     best = OptimalActions(optimum)
     return Solution(mdp, values, q, policy_of(mdp, best.chosen), optimum, best.chosen, actions_of(mdp, best.optimal))

@@ -5,10 +5,11 @@ from fractions import Fraction
 import naive
 import pytest
 import sympy
-from generated import RANDOMS, large_model, models, some_policy, some_values
+from generated import RANDOMS, large_model, models, small_model, some_policy, some_values
 from hypothesis import assume, given
 
 import exactmdp as em
+from exactmdp.solvers.valuations import solve_near
 
 
 def backup(mdp, values, policy=None, in_place=False):
@@ -171,3 +172,12 @@ def test_results_are_read_only_and_forgiving_about_spelling():
         result.values["end"] = 1
     with pytest.raises(AttributeError):
         result.values = {}
+
+
+@pytest.mark.parametrize("discount", ["9/10", "1"])
+def test_starting_from_another_models_policy_changes_no_answer(discount):
+    for seed in range(80):
+        mdp = small_model(seed, [discount])
+        opposite = em.solve(mdp.paying(lambda s, t, r: -r, discount=Fraction(1, 2)))  # whose policy is a bad guess
+        near, anew = solve_near(mdp, opposite), em.solve(mdp)
+        assert (near.values, near.q, near.optimal_actions) == (anew.values, anew.q, anew.optimal_actions)

@@ -39,7 +39,7 @@ def test_with_more_states(mdp):
 def test_the_answer_does_not_depend_on_the_guess_in_floats(mdp):
     plain = dict(em.solve(mdp).policy)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(optimum, "_GUESS_FROM", 1)
+        patch.setattr(optimum, "GUESS_FROM", 1)
         assert assert_matches_brute_force(mdp).policy == plain
 
 

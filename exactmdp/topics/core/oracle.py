@@ -42,6 +42,7 @@ class Oracle:
         self.mdp, self._extra = mdp, dict(extra or {})
         self.given: dict[str, Scalar] = {**mdp.given, **self._extra}
         self._kept: dict[Hashable, object] = {}
+        self._original: Oracle | None = None  # whose model this one's was made from
 
     def kept(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """Return what `compute` gave the first time that it was asked for under this key."""
@@ -70,7 +71,9 @@ class Oracle:
 
     def variant(self, mdp: MDP) -> "Oracle":
         """Return the oracle of a changed model."""
-        return Oracle(mdp, self._extra)
+        changed = Oracle(mdp, self._extra)
+        changed._original = self
+        return changed
 
     def free(self, runs: Iterable[Run]) -> set[str]:
         """Return the symbols without a value on which these runs may depend."""
@@ -130,8 +133,11 @@ class Oracle:
     def _solve(self, run: Run) -> object:
         if (index_of(run) or 0) > MAX_SYMBOLIC_SWEEPS and self.free([run]):
             raise LimitError(f"with a free symbol, the limit is {MAX_SYMBOLIC_SWEEPS} sweeps or steps.")
+        topic, original = self._topic(run), self._original
+        if topic.run_near and not run.options and original and run in original._kept:
+            return topic.run_near(self.mdp, original.result(run))
         subject = self.mdp if self.mdp.stands_for is None else self.mdp.stands_for.under(self.mdp, self.given)
-        return self._topic(run).run(subject, **{name: self._argument(option) for name, option in run.options})
+        return topic.run(subject, **{name: self._argument(option) for name, option in run.options})
 
     def value(self, entry: Entry) -> Value:
         return self.kept(entry, lambda: to_value(quantity_of(entry).read(self.result(entry.run), *entry.labels)))

@@ -137,6 +137,9 @@ class Topic(Generic[R]):
     slips: tuple[SlipRule, ...] = ()
     """The usual mistakes, as rules of `slips.py`."""
 
+    run_near: Callable[[MDP, R], R] | None = None
+    """A quicker solver for the model that a slip makes, given the right result of a run without options."""
+
     def is_about(self, subject: object) -> bool:
         """Tell whether the solver takes this: a model, another subject, or the one that a model stands in for."""
         if isinstance(subject, MDP) and subject.stands_for is not None:

@@ -14,7 +14,7 @@ from exactmdp.document.tables import Numbers, actions_column, grid, marking, pol
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices
-from exactmdp.solvers.valuations import Solution, evaluate, solve
+from exactmdp.solvers.valuations import Solution, evaluate, solve, solve_near
 from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
 from exactmdp.topics.core.drawing import Drawn, curves, value_pictures
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES
@@ -227,6 +227,7 @@ TOPIC = Topic(
     quantities=SOLUTION_QUANTITIES,
     reason=value_reason,
     slips=VALUE_SLIPS,
+    run_near=solve_near,
     pictures={
         "values": lambda result, states: curves(_regions_of(result), "values", states, result.mdp),
         "q": lambda result, states: curves(_regions_of(result), "q", states, result.mdp),

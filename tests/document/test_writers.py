@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from fractions import Fraction
+from html import unescape
 from html.parser import HTMLParser
 
 import pytest
@@ -14,7 +15,7 @@ from exactmdp.arithmetic.algebraic.numbers import real_roots, value_at
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.document.abridging import abridged
 from exactmdp.document.blocks import Cells, Equations, Heading, Items, Paragraph, Strong, Table
-from exactmdp.document.maths import formula, name
+from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.numbers import decimal_math, value_math, with_decimal
 from exactmdp.document.writers import latex
 from exactmdp.document.writers.terminal import width_of
@@ -149,3 +150,13 @@ def test_a_long_polynomial_can_break_in_a_web_page():
 def test_only_a_long_table_is_split_between_pages_and_keeps_its_header():
     short, long = (write([Table(["n"], [[str(k)] for k in range(size)])], "latex") for size in (3, 90))
     assert r"\begin{longtable}" not in short and r"\endhead" in long
+
+
+@pytest.mark.parametrize("digits", [1, 2, 9, 28, 29, 45])
+def test_formulas_that_share_a_template_keep_their_own_digits_and_labels(digits):
+    for first, second in ("1", "2"), ("7", "3"):
+        top, bottom, label = first * digits, second * digits, "{0} 12"
+        fraction = Math(f"{top}/{bottom}", rf"\frac{{{top}}}{{{bottom}}}")
+        line = formula("V₂(", name(label), f") = {top}.{second} + ", fraction, f" + {bottom}·", fraction)
+        shown = unescape(re.sub(r"<style>.*?</style>|<[^>]*>", "", write([Equations([line])], "html")))
+        assert re.sub(r"[^0-9{}.]", "", shown) == re.sub(r"[^0-9{}.]", "", line.text.replace("₂", "2"))

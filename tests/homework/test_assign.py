@@ -8,10 +8,13 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from flint import fmpq
 
 import exactmdp as em
 from exactmdp.cli.main import main
+from exactmdp.homework import answers, vetting
 from exactmdp.homework.candidates import Candidates
+from exactmdp.homework.exercise_file import read_exercise
 
 STAY = "{discount: 1/2, terminal: [end], transitions: [[s, stay, s, 1, r], [s, leave, end, 1, 4]]}"
 EVERY_KIND = [
@@ -212,3 +215,14 @@ def test_formulas_in_n_are_told_apart_and_must_be_tidy(exercise):
     model = "{discount: 1/2, transitions: [[s, a, s, 1, r]]}"  # V_n = 2r - 2r/2^n
     assignment = em.assign(exercise("V_n(s)", model=model, vary="{r: [1, 2, 3, 1/7]}", more="tidy: {denominator: 4}"))
     assert (assignment.passed, len(assignment.practice)) == (3, 2) and "practice.html" in assignment.save("out")
+
+
+@pytest.mark.parametrize("precision", ["", "digits: 1", "digits: 2", "places: 0", "places: 2", "digits: 2\nplaces: 1"])
+def test_no_value_that_passes_is_called_far(exercise, precision, monkeypatch):
+    (problem,) = read_exercise(exercise("V*(full)", more=precision)).problems
+    values = [fmpq(top, 100) * fmpq(10) ** k for top in (0, 94, 96, 100, 104, 149, 151, -149) for k in range(-3, 4)]
+    far = [pair for pair in product(values, repeat=2) if answers.is_far(*pair, problem.asked_standard)]
+    assert len(far) > len(values) ** 2 // 3
+    for module in answers, vetting:
+        monkeypatch.setattr(module, "is_far", lambda *_: False)
+    assert not any(answers.passes_for(*x, problem) or vetting._rounds_to(*x, problem.asked_standard) for x in far)

@@ -1,7 +1,7 @@
 """A document as a fragment of HTML with MathML. It has no script, and needs nothing from the network."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from html import escape, unescape
 from importlib.resources import files
@@ -128,8 +128,6 @@ def inline(content: Inline) -> str:
 
 def _cell(content: Inline) -> str:
     """Write a cell of a table. A long list of names shows the first few, and unfolds."""
-    if type(content) is str:
-        return _escaped(content)
     if not isinstance(content, Listed) or len(content.names) <= _UNFOLDED_NAMES:
         return inline(content)
     shown = "".join(text + content.separator for text in content.names[:_NAMES_BEFORE_FOLD])
@@ -145,17 +143,29 @@ def _letters(cell: str) -> int:
     return 3 + max(len(unescape(word)) for word in words)
 
 
-def _width(rows: Sequence[Sequence[str]]) -> str:
-    """Return the attribute that tells the `STYLE` how wide a table of these written cells must be."""
-    return f'style="--letters:{sum(max(map(_letters, column)) for column in zip(*rows, strict=True))}"'
+def _width(rows: Iterable[Sequence[int]]) -> str:
+    """Return the attribute that tells the `STYLE` how wide a table must be, given the `_letters` of its cells."""
+    return f'style="--letters:{sum(map(max, zip(*rows, strict=True)))}"'
 
 
-def _row(tag: str, cells: Sequence[Inline], sides: str) -> list[str]:
-    return [f'<{tag} class="{side}">{_cell(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)]
+def _row(tag: str, cells: Sequence[Inline], sides: str) -> tuple[str, list[int]]:
+    """Write a row of a table, and measure its cells."""
+    written = [f'<{tag} class="{side}">{_cell(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)]
+    return f"<tr>{''.join(written)}</tr>", [*map(_letters, written)]
 
 
-def _rows(rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"<tr>{''.join(row)}</tr>" for row in rows)
+_recurring_row = lru_cache(maxsize=4096)(_row)  # a paper and its key have the same rows, as do many variants
+
+
+def _table(table: Table) -> str:
+    sides = table.sides
+    head, letters = _row("th", table.header, sides)
+    body = [
+        (_recurring_row if {*map(type, row)} <= {str, Math} else _row)("td", tuple(row), sides) for row in table.rows
+    ]
+    rows, width = "\n".join(row for row, _ in body), _width([letters, *(each for _, each in body)])
+    kind = "scrolls short" if len(body) <= _SHORT_TABLE else "scrolls"
+    return f'<div class="{kind}"><table {width}><thead>{head}</thead><tbody>\n{rows}</tbody></table></div>'
 
 
 def _box(cells: Cells, row: int, column: int) -> str:
@@ -200,15 +210,13 @@ def _block(block: Block, top: int) -> str:
             return f'<div class="indented">{"".join(_block(each, top) for each in blocks)}</div>'
         case Paragraph(content):
             return f"<p>{inline(content)}</p>"
-        case Table(header, rows):
-            sides = block.sides
-            head, body = _row("th", header, sides), [_row("td", row, sides) for row in rows]
-            parts = f"<thead>{_rows([head])}</thead><tbody>\n{_rows(body)}</tbody>"
-            kind = "scrolls short" if len(rows) <= _SHORT_TABLE else "scrolls"
-            return f'<div class="{kind}"><table {_width([head, *body])}>{parts}</table></div>'
+        case Table():
+            return _table(block)
         case Cells(rows):
             boxes = [[_box(block, r, c) for c in range(len(row))] for r, row in enumerate(rows)]
-            return f'<div class="scrolls"><table class="cells" {_width(boxes)}>\n{_rows(boxes)}</table></div>'
+            body = "\n".join(f"<tr>{''.join(row)}</tr>" for row in boxes)
+            width = _width([*map(_letters, row)] for row in boxes)
+            return f'<div class="scrolls"><table class="cells" {width}>\n{body}</table></div>'
         case Equations(lines):
             return "\n".join(f'<div class="equation">{inline(line)}</div>' for line in lines)
         case Items():

@@ -156,8 +156,8 @@ class Rules:
         self._needs = needs = {name: formula.names for name, formula in formulas.items()}
         if len(needs) + len(self._actions) > MAX_DEFINITIONS:
             raise LimitError(f"the rules define more than {MAX_DEFINITIONS} names, which is the limit.", node.place)
-        try:
-            self._order = list(TopologicalSorter(needs).static_order())
+        try:  # sorted, since the order of the rows follows from this one, and a set's differs from run to run
+            self._order = list(TopologicalSorter({name: sorted(used) for name, used in needs.items()}).static_order())
         except CycleError as error:
             raise node.error(f"{quoted(error.args[1][0])} is defined in terms of itself.") from None
         self._random: dict[str, frozenset[str]] = {}

@@ -1,6 +1,9 @@
 """Models that are given by rules."""
 
+import os
 import pickle
+import subprocess
+import sys
 from fractions import Fraction as F
 from itertools import product
 from math import exp, factorial
@@ -141,3 +144,9 @@ rules:
     plain = em.load(file("n.yaml", text.replace("r if", "1 if")), discount=0.9, objective=objective)
     assert plain.table == plain.replace(transitions=list(plain.exact_transitions())).table
     assert em.solve(plain).q == em.solve(listed.subs(r=1)).q
+
+
+def test_the_rows_come_in_the_same_order_in_every_run():
+    code = "import exactmdp; print(exactmdp.load('car-rental', constants={'cars': 3}).transitions)"
+    environments = ({**os.environ, "PYTHONHASHSEED": str(seed)} for seed in range(1, 5))
+    assert len({subprocess.check_output([sys.executable, "-c", code], env=each) for each in environments}) == 1

@@ -10,7 +10,7 @@ from math import gcd, lcm
 from operator import mul
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpz_poly
+from flint import fmpq, fmpz_mat, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.order import RATIONAL, Order
@@ -22,6 +22,7 @@ Numerator: TypeAlias = int | FieldElement | fmpz_poly
 """A value or a Q-value without its denominator. It is a dense polynomial where γ is the only symbol."""
 
 _SCREENING_BITS, _LONG_BITS = 90, 4000  # that are kept of a denominator, where it has so many more
+_MANY_TARGETS = 100  # of a move, past which FLINT sums whole values about four times as fast as Python
 _MOST_GROWTH = 4096  # bits that an in-place sweep may add to a shared denominator
 
 
@@ -32,7 +33,19 @@ class MoveSums(dict[SharedMove, Numerator]):
         self.summed = values
 
     def __missing__(self, move: SharedMove) -> Numerator:
-        return self.setdefault(move, sum(map(mul, move.weights, map(self.summed.__getitem__, move.targets))))
+        values, count = self.summed, len(move.targets)
+        if count > _MANY_TARGETS and 4 * count > len(values) and self._column is not None:
+            return self.setdefault(move, int((move.row(len(values)) * self._column)[0, 0]))
+        return self.setdefault(move, sum(map(mul, move.weights, map(values.__getitem__, move.targets))))
+
+    @cached_property
+    def _column(self) -> fmpz_mat | None:
+        """The values for FLINT, if there is a whole number for every state from 0 up."""
+        values = self.summed
+        if type(values) is dict and max(values) < len(values):
+            values = [values[state] for state in range(len(values))]
+        is_whole = type(values) is list and set(map(type, values)) == {int}
+        return fmpz_mat(len(values), 1, values) if is_whole else None
 
 
 def lookahead(

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from math import log10
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from exactmdp.model.mdp import MDP
 
 READING_OPTIONS = ("objective", "unending", "assume", "rescale", "underlying", "target", "reward")
 _LARGE = 500_000  # transitions
+# These commands need one set of exact values at most, unless an option asks for more.
+_BRIEF = {"solve", "evaluate", "iterate", "horizon", "chain", "indices", "sample", "check", "explain", "plot"}
+_ASKING_MORE = ("json", "full", "q", "certificate", "tolerance", "criterion", "topics", "kind")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -72,12 +76,21 @@ def _writes_page(args: argparse.Namespace) -> bool:
     return getattr(args, "format", None) in ("html", "latex") or suffix in (".html", ".htm", ".tex")
 
 
-def _forewarn(source: str, mdp: MDP) -> None:
-    """Say at once that a bundled example is large. Its description tells how to make it smaller."""
+def _forewarn(args: argparse.Namespace, source: str, mdp: MDP) -> MDP:
+    """Say at once if the answer about a bundled example is very long. Its description tells how to make it smaller."""
     from exactmdp.formats.models.loading import example_names
 
-    if source in example_names() and isinstance(mdp, MDP) and (count := mdp.structure.count_transitions()) > _LARGE:
-        write_notice(f"exactmdp: {source} has {count:,} transitions, so this may take long. {mdp.description or ''}")
+    if source not in example_names() or not isinstance(mdp, MDP):
+        return mdp
+    asks_more = any(getattr(args, name, None) for name in _ASKING_MORE) or getattr(args, "method", None) == "policy"
+    is_brief = args.command in _BRIEF and not asks_more and not mdp.symbols and mdp.exact_discount != 1
+    if not is_brief and (count := mdp.structure.count_transitions()) > _LARGE:
+        digits = round(sum(map(log10, mdp.table.scales)), -3)  # those of the determinant, at most
+        write_notice(
+            f"exactmdp: {source} has {count:,} transitions, and exact values of up to {digits:,.0f} digits. "
+            f"This question needs many times as much, and takes long. {mdp.description or ''}"
+        )
+    return mdp
 
 
 def named_for_page(args: argparse.Namespace, subject: Any, source: str) -> Any:
@@ -92,11 +105,10 @@ def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
 
     values: dict[str, Any] = settings(args)
     mdp = load_taking(source or args.model, values, **reading_options(args))
-    _forewarn(source or args.model, mdp)
     if _writes_page(args):
         mdp = mdp.with_default_name(Path(source or args.model).stem)
     if all(getattr(args, change, None) is None for change in ("scale", "shift", "shape")):
-        return mdp.subs(values)
+        return _forewarn(args, source or args.model, mdp.subs(values))
     if not isinstance(mdp, MDP):
         refuse(args, "for a POMDP", "scale", "shift", "shape")
     from exactmdp.formats.by_state.sources import load_values
@@ -107,7 +119,7 @@ def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     if args.shape is not None:
         # The potential may mention symbols, which must follow --set and --discount like any other.
         mdp = shape_rewards(mdp, load_values(mdp.as_written()[0], args.shape))
-    return mdp.subs(values)
+    return _forewarn(args, source or args.model, mdp.subs(values))
 
 
 def add_reward_changes(parser: argparse.ArgumentParser) -> None:

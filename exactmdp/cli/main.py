@@ -103,7 +103,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
             command.register("action", None, _Once)
             work = _command(name)
             work.add_arguments(command)
-            command.set_defaults(run=work.run)
+            command.set_defaults(command=name, run=work.run)
             # argparse takes a value such as -1/25 or -r for an option, so we put a space before it while it is parsed.
             is_value = re.compile(rf"(?!{'|'.join(command.short_flags)})-[^-]").match
             words = [f" {word}" if is_value(word) else word for word in words]
@@ -154,6 +154,7 @@ def _no_exit_from_libraries() -> Iterator[None]:
 
 def _run(words: list[str]) -> int:
     require_output()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices as small as ours, its threads mostly wait
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,14 +1,14 @@
 """A model as solvers see it: numbered states, and whole numbers wherever the model has no symbol."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, repeat
 from math import gcd, lcm
 from typing import Any, NamedTuple, TypeAlias, cast, overload
 
-from flint import fmpq
+from flint import fmpq, fmpz_mat
 
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar
 from exactmdp.model.distributions import Adjustment
@@ -40,6 +40,7 @@ class SharedMove:
     targets: tuple[OwnLabel, ...]  # labels, until the states are numbered
     weights: tuple[int, ...]
     adjustment: Adjustment = Adjustment()  # noqa: RUF009  # if they were floats that missed 1 by their noise
+    _rows: dict[int, fmpz_mat] = field(default_factory=dict, repr=False)
 
     @cached_property
     def total(self) -> int:
@@ -49,13 +50,25 @@ class SharedMove:
     def probabilities(self) -> list[Fraction]:
         return [Fraction(weight, self.total) for weight in self.weights]
 
+    def row(self, size: int) -> fmpz_mat:
+        """Return the weight of each of `size` states, for FLINT to multiply."""
+        if size not in self._rows:
+            weights = [0] * size
+            for target, weight in zip(self.targets, self.weights, strict=True):
+                weights[target] = weight
+            self._rows[size] = fmpz_mat([weights])
+        return self._rows[size]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SharedMove, (self.targets, self.weights, self.adjustment)
+
     @cached_property
     def floats(self) -> list[float]:
         """The probabilities, for guessing."""
         return [weight / self.total for weight in self.weights]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScaledWeights(Sequence[int]):
     """A move's weights times a factor. They are multiplied only as they are read, which a lookahead need not do."""
 
@@ -74,6 +87,12 @@ class ScaledWeights(Sequence[int]):
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.move.weights) if self.factor == 1 else map(self.factor.__mul__, self.move.weights)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ScaledWeights | tuple) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
 
 
 @dataclass(frozen=True)

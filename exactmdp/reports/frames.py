@@ -1,6 +1,7 @@
 """What the report's two sliders show at each position. Every figure is computed here; the page only displays it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 from math import ceil, floor
@@ -21,9 +22,9 @@ from exactmdp.pictures.curves import as_float, sweep_place, window
 from exactmdp.pictures.picture import shades
 from exactmdp.progress import announce
 from exactmdp.reports.notes import parameter_note
-from exactmdp.solvers.parametric.regions import Regions
+from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.solvers.results.mappings import ValueMap
-from exactmdp.solvers.valuations import solve
+from exactmdp.solvers.valuations import Solution, solve
 from exactmdp.solvers.value_steps import ValueIteration
 
 LONGEST_EXACT = 160  # characters
@@ -99,14 +100,17 @@ def stops(span: Span, found: Regions | None, steps: int, model_value: Fraction |
 def parameter_frames(
     mdp: MDP, span: Span, found: Regions | None, points: Sequence[Algebraic], states: Sequence[Label]
 ) -> list[SliderFrame]:
-    """Solve at each point. An irrational one is a breakpoint or an end, which `found` has solved."""
+    """Put each point into the closed forms that were `found`. Where there are none, or several, solve at the point."""
     breakpoints = set(found.breakpoints if found else ())
     low, high = window(span, found.breakpoints if found else ())
     frames: list[SliderFrame] = []
     for point in points:
         announce(f"the slider: {len(frames)} of {len(points)} positions")
         cell = next(cell for cell in found.cells if point in cell.span) if found else None
-        answer = cell if cell and point.rational is None else solve(mdp.subs({span.symbol: point}))
+        if cell and not cell.parts:
+            answer: Piece | Solution = replace(cell, setting=cell.setting._replace(point=point))
+        else:
+            answer = cell if cell and point.rational is None else solve(mdp.subs({span.symbol: point}))
         text, symbol = point.describe(), shown_name(span.symbol)
         is_short = point.closed_form is not None and len(text) <= _LONGEST_TITLE
         title = f"{symbol} = {text}" if is_short else f"{symbol} ≈ {point.decimal(8)}"

@@ -25,12 +25,25 @@ def test_a_soft_policy_in_several_symbols_is_listed_by_cases(capsys):
     assert "recharge" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(("settings", "is_large"), [([], True), (["--set", "cars=5"], False)])
-def test_a_large_example_says_so_and_still_answers(settings, is_large, capsys):
-    assert main(["sample", "car-rental", "--policy", "0", "--start", "(0,0)", *settings]) == 0
+@pytest.mark.parametrize(
+    ("line", "is_long"),
+    [
+        ("horizon car-rental 1", False),
+        ("horizon car-rental 1 --json", True),
+        ("horizon car-rental 1 --json --set cars=5", False),
+    ],
+)
+def test_a_long_answer_is_announced_and_still_given(line, is_long, capsys):
+    assert main(line.split()) == 0
     printed = capsys.readouterr()
     assert printed.out
-    assert ("--set cars=5" in printed.err) == is_large
+    assert ("--set cars=5" in printed.err and "11,000 digits" in printed.err) if is_long else not printed.err
+
+
+def test_a_constraint_on_few_states_with_many_transitions_is_met(capsys):
+    line = ["constrained", "car-rental", "--constraint", "x((0,0), 0) <= 1.0192", "--start", "(0,0)", "--set", "cars=5"]
+    assert main(line) == 0
+    assert "≈ 347.2506" in capsys.readouterr().out
 
 
 def test_a_report_of_two_symbols_offers_only_what_a_report_takes(capsys, tmp_path):

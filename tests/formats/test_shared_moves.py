@@ -1,5 +1,6 @@
 """Long rows of doubles are read once each, and give the very model that their entries would give one by one."""
 
+import pickle
 import random
 from fractions import Fraction
 
@@ -92,3 +93,14 @@ def test_sweeps_that_sum_each_move_once_are_those_of_plain_rows(discount, option
         for state in shared.states:
             assert one.values.exact(state) == other.values.exact(state)
             assert all(one.q[state].exact(a) == other.q[state].exact(a) for a in shared.actions(state))
+
+
+def test_moves_with_many_targets_are_summed_by_flint_and_still_pickle():
+    mdp = em.load("car-rental", constants={"cars": 10, "most_moved": 1})
+    first, second = (step.values for step in em.value_iteration(mdp, 2).steps[1:])
+    for state in "(0,0)", "(4,9)":
+        rows = [mdp.outcomes(state, action) for action in mdp.actions(state)]
+        assert second[state] == max(
+            sum(x.probability * (x.reward + mdp.discount * first[x.next]) for x in r) for r in rows
+        )
+    assert em.value_iteration(pickle.loads(pickle.dumps(mdp)), 2).values == second

@@ -415,6 +415,9 @@ def value_at(function: Scalar | fmpq | int, point: Algebraic) -> Scalar | ValueA
         return scalar(function)
     if not set(function.symbols) <= {point.symbol}:
         return ValueAt(function, point) if point.rational is None else function.subs({point.symbol: point.rational})
+    if point.rational is not None:
+        above, below = (part(to_fmpq(point.rational)) for part in function.dense())
+        return to_fraction(above / below)
     top, bottom = (fmpq_poly(part) % fmpq_poly(point.polynomial) for part in function.dense())
     ratio = top.leading_coefficient() / bottom.leading_coefficient()
     return to_fraction(ratio) if top == bottom * ratio else ValueAt(function, point)

@@ -65,7 +65,10 @@ def _as_fractions(digits: Array, prime: int) -> Vector | None:
         if not (factor := _denominator(fmpz_poly((digits @ weights).tolist())(prime) * denominator, modulus)):
             return None
         denominator *= factor
-    pairs, half, common = digits[::2] + prime * digits[1::2], modulus // 2, fmpz(denominator)
+    # The denominator is known now, so that the numerators need fewer digits.
+    count = len(digits) - max(0, denominator.bit_length() - _CONFIDENCE) // (2 * prime.bit_length()) * 2
+    modulus, common = fmpz(prime) ** count, fmpz(denominator)
+    pairs, half = digits[:count:2] + prime * digits[1:count:2], modulus // 2
     residues = (fmpz_poly(column.tolist())(prime**2) for column in pairs.T)
     return Vector([int((x * common + half) % modulus - half) for x in residues], denominator)
 

@@ -11,9 +11,9 @@ from exactmdp.arithmetic.algebraic.descartes import sign_changes
 from exactmdp.arithmetic.algebraic.near import Near
 from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector, over_one_polynomial
-from exactmdp.bellman import Bellman, lookahead
+from exactmdp.bellman import Bellman, MoveSums, lookahead
 from exactmdp.model.graph import components, policy_successors, reachable
-from exactmdp.model.table import Choice, CompiledTable, Policy
+from exactmdp.model.table import Choice, CompiledTable, Policy, ScaledWeights
 from exactmdp.solvers.evaluation import policy_series, policy_values
 from exactmdp.solvers.parametric.walk import with_numbers
 
@@ -97,11 +97,17 @@ class DiscountAdvantages:
                     return _NEGATIVE
             return _in_discount(advantage, unit)
 
+        sums = MoveSums(values)
+
         def advantage(choice: Choice, chosen: Choice) -> fmpz_poly:
             """Return Q of one action less Q of the other. The probabilities are subtracted first, to spare work."""
-            weights = Counter(dict(zip(choice.targets, choice.weights, strict=True)))
-            weights.subtract(dict(zip(chosen.targets, chosen.weights, strict=True)))
-            terms = [values[target] * (unit * weight) for target, weight in weights.items() if weight]
+            if type(choice.weights) is type(chosen.weights) is ScaledWeights:  # their sums serve many states
+                own, other = lookahead([choice, chosen], values, 1, 0, sums)
+                terms = [(own - other) * unit]
+            else:
+                weights = Counter(dict(zip(choice.targets, choice.weights, strict=True)))
+                weights.subtract(dict(zip(chosen.targets, chosen.weights, strict=True)))
+                terms = [values[target] * (unit * weight) for target, weight in weights.items() if weight]
             later = reduce(add, terms).left_shift(1) if terms else fmpz_poly()
             return later if choice.reward == chosen.reward else later + (choice.reward - chosen.reward) * denominator
 

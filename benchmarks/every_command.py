@@ -48,7 +48,7 @@ COMMANDS = [
     "convert copy.json",
 ]
 FOR_HIDDEN_STATES = ["belief {history}", "evaluate --controller {action}"]
-# This example's commands say at once that they may take long, and offer a smaller question. That is the one timed.
+# Where an answer about this example is very long, the command says so at once, and offers the smaller question.
 LARGE, SMALLER = "car-rental", {"cars": 5}
 WORST = 8
 LIBRARIES = "numpy", "scipy.optimize", "scipy.sparse.linalg", "matplotlib.figure", "sympy", "z3"
@@ -59,6 +59,10 @@ class Outcome(NamedTuple):
     line: str
     status: int  # negative if it was stopped
     message: str
+
+    @property
+    def gave_notice(self):
+        return "takes long" in self.message
 
     @property
     def ending(self):
@@ -134,9 +138,14 @@ def screen(only, limit):
     """Run each line that has the text `only`, one at a time."""
     import_everything()
     every = [line for name in example_names() for line in lines(name, SMALLER if name == LARGE else {})]
-    chosen = [line for line in (*every, f"solve {LARGE}") if only in line]
+    chosen = [line for line in every if only in line]
     gc.freeze()
     return [without_start_up(line, limit) for line in chosen]
+
+
+def at_full_size(only, limit):
+    """Run each line about the large example that has the text `only`, as a whole process."""
+    return (whole(line, limit) for line in lines(LARGE, {}) if only in line)
 
 
 def worst(outcomes, limit):

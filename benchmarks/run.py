@@ -160,6 +160,11 @@ def commands(options):
         timing = Timing(outcome.seconds, finished=outcome.ending != "stopped")
         line, message = (textwrap.shorten(text, 90) for text in (outcome.line, outcome.message))
         row(f"`{line}`", timing, ratio(timing, Timing(importing)), outcome.ending, message)
+    table("The car rental at its full size", "CPU time", "÷ importing sympy", "Ending", "Says that it takes long")
+    for outcome in every_command.at_full_size(options.only, limit):
+        timing = Timing(outcome.seconds, finished=outcome.ending != "stopped")
+        notice = "yes" if outcome.gave_notice else "no" if outcome.seconds <= 10 * importing else "NO, AND IT SHOULD"
+        row(f"`{textwrap.shorten(outcome.line, 90)}`", timing, ratio(timing, Timing(importing)), outcome.ending, notice)
 
 
 def answer_sheet(students):

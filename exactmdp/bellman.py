@@ -42,10 +42,10 @@ class MoveSums(dict[SharedMove, Numerator]):
     def _column(self) -> fmpz_mat | None:
         """The values for FLINT, if there is a whole number for every state from 0 up."""
         values = self.summed
-        if type(values) is dict and max(values) < len(values):
-            values = [values[state] for state in range(len(values))]
-        is_whole = type(values) is list and set(map(type, values)) == {int}
-        return fmpz_mat(len(values), 1, values) if is_whole else None
+        if type(values) not in (list, dict) or (isinstance(values, dict) and max(values) >= len(values)):
+            return None
+        whole = [value for value in map(values.__getitem__, range(len(values))) if type(value) is int]
+        return fmpz_mat(len(whole), 1, whole) if len(whole) == len(values) else None
 
 
 def lookahead(

@@ -88,3 +88,8 @@ def test_values(file):
     assert load_values(RACING, file("v.csv", "cool;1,5\nwarm;-2")) == expected
     assert load_values(RACING, file("v.json", '{"values": {"cool": "3/2", "warm": -2}}')) == expected
     assert load_values(RACING, "7") == {"cool": 7, "warm": 7}
+
+
+def test_a_policy_in_another_kind_of_spreadsheet_is_refused_by_name(file):
+    with pytest.raises(em.ExactMDPError, match=r"p\.ods: .* Save it as \.xlsx or \.csv"):
+        em.load_policy(em.load("racing"), file("p.ods", b"PK\0"))

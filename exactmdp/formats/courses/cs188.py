@@ -59,5 +59,6 @@ def read_cs188(text: str, source: str, **overrides: Unpack[ModelOptions]) -> MDP
     with placed(source, of_field=lambda field: written[field][1] if field in written else ""):
         grid = Grid(drawing, given["livingreward"], given["noise"], "exit", "x,y from 0", actions="up left down right")
         mdp = grid.to_mdp(**arguments)
-    refuse_prose_in_model(mdp.symbols, written.values(), str)
+    places = dict(written.values())
+    refuse_prose_in_model(mdp.symbols, places, places.__getitem__)
     return mdp

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal, TypeAlias
 
 from exactmdp.arithmetic.scalars import scalar
@@ -13,7 +14,7 @@ from exactmdp.formats.files.prose import refuse_prose
 from exactmdp.formats.files.sheet_files import is_sheet, read_sheet
 from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet, header_word, trimmed, with_decimal_point
 from exactmdp.formats.files.text import Tree, placed, read_text
-from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, parse_tree
+from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, parse_tree, texts_in
 from exactmdp.model.brackets import split, unquoted, unwrapped
 from exactmdp.model.nested import COLUMNS
 
@@ -181,7 +182,7 @@ def load_table(source: str, entries: Entries, keys: Sequence[str] = ()) -> Tree:
         tree = (node := next(listed, node)).value
         if isinstance(tree, str):
             return parse_table(tree, entries, source)
-        for leaf in node.leaves() if entries != "rules" else ():
-            with placed(leaf.locate):
-                refuse_prose(leaf.text())
+        for text in texts_in(tree) if entries != "rules" else ():
+            with placed(partial(node.locate_text, text)):
+                refuse_prose(text)
         return tree

@@ -1,15 +1,12 @@
 """Words where a number belongs. The grammar of expressions would read ``TBD`` or ``about -1.5`` as a formula."""
 
 import re
-from collections.abc import Callable, Collection, Container, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Container, Iterable
 
 from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.errors import NumberError, quoted
 from exactmdp.formats.files.sheets import with_decimal_point
-
-Origin = TypeVar("Origin")
 
 _NUMBER = r"[-+]?[0-9./]+ ?%?"
 _PLACEHOLDER = re.compile(
@@ -61,27 +58,19 @@ def typed_number(written: object, symbols: Container[str] = ()) -> Scalar:
     return scalar(with_decimal_point(refuse_prose(written, symbols)) if isinstance(written, str) else written)
 
 
-def has_words(symbols: Collection[str]) -> bool:
-    """Tell whether any of a model's symbols could have come from prose. If none could, its file needs no search."""
-    return any(re.fullmatch("[A-Za-z]{2,}|[nN]", shown_name(symbol)) for symbol in symbols)
-
-
 def refuse_prose_in_model(
-    symbols: Collection[str],
-    cells: Iterable[tuple[str, Origin]],
-    place: Callable[[Origin], str],
-    labels: Container[object] = (),
+    symbols: Iterable[str], cells: Iterable[str], place: Callable[[str], str], labels: Iterable[object] = ()
 ) -> None:
     """Refuse prose among the `cells` of a model's file, if it gave the model one of its free `symbols`.
 
     A word is meant as a symbol if it is a usual name for one, or if some cell that is no label leaves no doubt of it.
     """
-    origins: dict[str, Origin] = {}
-    for text, origin in cells if has_words(symbols) else ():
-        origins.setdefault(text, origin)
-    doubts = {text: _doubt(text) for text in origins}
-    plain = " ".join(text for text, doubt in doubts.items() if not doubt and text not in labels)
-    suspects = set(symbols).difference(_QUANTITIES, re.findall(r"[A-Za-z]\w*", plain))
+    words = {name for name in symbols if re.fullmatch("[A-Za-z]{2,}|[nN]", shown_name(name))}.difference(_QUANTITIES)
+    if not words:
+        return
+    doubts = {text: _doubt(text) for text in dict.fromkeys(cells) if any(word in text for word in words)}
+    plain = {text for text, doubt in doubts.items() if not doubt}.difference(labels)
+    words.difference_update(re.findall(r"[A-Za-z]\w*", " ".join(plain)))
     for text, doubt in doubts.items():
-        if doubt and doubt[0] in suspects:
-            raise NumberError(f"{quoted(text)} {doubt[1]}", place(origins[text]))
+        if doubt and doubt[0] in words:
+            raise NumberError(f"{quoted(text)} {doubt[1]}", place(text))

@@ -126,29 +126,24 @@ class Sheet:
             raise self.error(row, f"{quoted(text)} is not a number: its points and commas are out of place.")
         return re.sub("[.,]", "", whole) + ("." + decimals if point else "")
 
-    def find_header(
-        self, columns: Mapping[str, Iterable[str]], required: Iterable[str] = (), *, others: bool = False
-    ) -> tuple[int, dict[str, int]]:
+    def find_header(self, columns: Mapping[str, Iterable[str]], required: Iterable[str]) -> tuple[int, dict[str, int]]:
         """Find the header below any titles. Return its row, and the column of each name in `columns` that it has.
 
-        `columns` gives the synonyms of each name. An unknown heading is an error, unless it heads notes or
-        `others` allows it.
+        `columns` gives the synonyms of each name. An unknown heading is an error, unless it heads notes.
         """
         names = {header_word(word): name for name, words in columns.items() for word in (name, *words)}
         scores, needed = [], list(required)
         for cells in self.rows[:MAX_TITLE_ROWS]:
             scores.append(len({meaning_of(cell, names) for cell in cells if cell} - {None}))
-            if needed and scores[-1] >= len(needed):
+            if scores[-1] >= len(needed):
                 break
-        if max(scores, default=0) < max(1, min(2, len(needed))):
-            raise FormatError(
-                f"no header was found. Put the headings {', '.join(needed or columns)} above the rows.", self.source
-            )
-        row = next(row for row, score in enumerate(scores) if score >= min(max(scores), len(needed) or max(scores)))
+        if max(scores, default=0) < min(2, len(needed)):
+            raise FormatError(f"no header was found. Put the headings {', '.join(needed)} above the rows.", self.source)
+        row = next(row for row, score in enumerate(scores) if score >= min(max(scores), len(needed)))
         found: dict[str, int] = {}
         for column, heading in enumerate(self.rows[row]):
             name = meaning_of(heading, names)
-            if name is None and heading and not others and not NOTES_HEADING.fullmatch(heading):
+            if name is None and heading and not NOTES_HEADING.fullmatch(heading):
                 hint = suggestion(header_word(heading), names) or f" The headings are {', '.join(columns)}."
                 raise self.error(row, f"the heading {quoted(heading)} is not known.{hint}")
             if name is not None and found.setdefault(name, column) != column:

@@ -100,13 +100,12 @@ class Node(Part):
     def place(self) -> str:
         return self.locate()
 
-    def leaves(self) -> Iterator[Self]:
-        """Yield the parts that are text, at any depth."""
+    def locate_text(self, text: str) -> str:
+        """Return the place of the first value inside this part that is `text`."""
         if self.is_single():
-            yield self
-        elif self.value is not None:
-            for part in self.mapping().values() if isinstance(self.value, dict) else self.sequence():
-                yield from part.leaves()
+            return self.place
+        parts = self.mapping().values() if isinstance(self.value, dict) else self.sequence()
+        return next(part for part in parts if text in texts_in(part.value)).locate_text(text)
 
     def written(self) -> str:
         """Return the line of the file where this part starts."""
@@ -135,6 +134,15 @@ class Node(Part):
 
     def child(self, value: object, position: int, key: str | None = None) -> Self:
         return type(self)(value, self._document, self, position, key)
+
+
+def texts_in(tree: Tree) -> Iterator[str]:
+    """Yield the values that are text, at any depth."""
+    if isinstance(tree, str):
+        yield tree
+    elif isinstance(tree, (list, dict)):
+        for part in tree.values() if isinstance(tree, dict) else tree:
+            yield from (part,) if type(part) is str else texts_in(part)
 
 
 class _Repeated(dict[str, Tree]):

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Unpack
 
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.errors import LimitError, ModelError, quoted
-from exactmdp.formats.files.prose import has_words, refuse_prose_in_model
+from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.formats.files.text import placed
-from exactmdp.formats.files.yaml_tree import Node
+from exactmdp.formats.files.yaml_tree import Node, texts_in
 from exactmdp.formats.models.grid_file import GRID_KEYS, read_grid
 from exactmdp.formats.models.nodes import flag_of, number_of, numbers_of, terminal_of
 from exactmdp.formats.models.operations_file import (
@@ -103,11 +104,10 @@ def read_model(root: Node, constants: _Constants = None, **overrides: Unpack[Mod
     if "observations" not in fields and (empty := root.mapping().get("observations")):
         raise empty.expected("the observations")
     model = (_with_observations if "observations" in fields else _model)(fields, form, overrides, constants)
-    if has_words(symbols := {*model.symbols}.difference(constants or ())):
-        mdp = model if isinstance(model, MDP) else model.mdp
-        written = (node for key, node in fields.items() if key not in (*_TEXTS, "objective"))
-        cells = ((leaf.text(), leaf) for node in written for leaf in node.leaves())
-        refuse_prose_in_model(symbols, cells, Node.locate, {*mdp.states, *mdp.structure.every_action()})
+    mdp = model if isinstance(model, MDP) else model.mdp
+    cells = texts_in([node.value for key, node in fields.items() if key not in (*_TEXTS, "objective")])
+    labels = chain(mdp.states, chain.from_iterable(mdp.structure.actions))
+    refuse_prose_in_model({*model.symbols}.difference(constants or ()), cells, root.locate_text, labels)
     return model
 
 

@@ -88,7 +88,7 @@ class _TableReader:
             raise sheet.error(self.header, "a table has rewards or costs, not both.")
         self._numeric = [self.columns[name] for name in ("probability", "reward") if name in self.columns]
         self._numbers: dict[str, str] = {}
-        self.number_rows: list[tuple[str, int]] = []  # each distinct number, with a row that has it
+        self._number_rows: dict[str, int] = {}  # the first row that has each number
 
     def _set(self, row: int, word: str, key: str, value: str) -> None:
         if word in _OF_THE_MODEL and key:
@@ -126,14 +126,14 @@ class _TableReader:
                 self._set(row, word, ",".join(values), "")
             else:
                 self._set(row, word, "", ",".join(values).replace(",", "."))
-                self.number_rows.append((self.settings[word][""], row))
+                self._number_rows[self.settings[word][""]] = row
 
     def _cell(self, row: int, name: str) -> str:
         return self.sheet.cell(row, self.columns[name]) if name in self.columns else ""
 
     def _number(self, row: int, name: str, text: str) -> str:
         self._numbers[text] = self.sheet.number(row, self.columns[name], self._numeric)
-        self.number_rows.append((self._numbers[text], row))
+        self._number_rows.setdefault(self._numbers[text], row)
         return self._numbers[text]
 
     def flag(self, row: int) -> bool:
@@ -212,7 +212,7 @@ class _TableReader:
                 **overrides,
             }
             mdp = spelt_once(MDP(rows, **arguments))
-        refuse_prose_in_model(mdp.symbols, self.number_rows, self.sheet.place)
+        refuse_prose_in_model(mdp.symbols, self._number_rows, lambda text: self.sheet.place(self._number_rows[text]))
         return mdp
 
 

@@ -50,7 +50,9 @@ def checked_number(value: Amount) -> int | Scalar:
 
 
 def checked_rational(value: Amount) -> Rational:
-    if isinstance(number := value if type(value) is int else checked_number(value), RationalFunction):
+    if type(value) is int:
+        return value
+    if isinstance(number := checked_number(value), RationalFunction):
         raise FormatError(
             f"{quoted(number.symbols[0])} is not defined, and a symbol can only be a probability or a reward. "
             "If it is a number, give it under 'constants'."
@@ -59,7 +61,7 @@ def checked_rational(value: Amount) -> Rational:
 
 
 def _is_short(value: Amount) -> TypeGuard[Rational]:
-    return isinstance(value, (int, Fraction)) and abs(value.numerator) < 2**256 and value.denominator < 2**256
+    return (type(value) is int or type(value) is Fraction) and abs(value.numerator) + value.denominator < 2**256
 
 
 def _arithmetic(method: str, quick: Callable[[Rational, Rational], Rational] | None = None) -> _Operator:

@@ -113,7 +113,8 @@ def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: 
     if others := dict.fromkeys(os.path.basename(block.sheet.source) for _, block in blocks):
         convention = convention._replace(words=f"{convention.words}, and are those of {', '.join(others)}")
     changed = free.replace(transitions=rows, terminal=ends, convention=convention)
-    refuse_prose_in_model({*changed.symbols}.difference(free.symbols), amounts.values(), str)
+    places = dict(reversed(amounts.values()))
+    refuse_prose_in_model({*changed.symbols}.difference(free.symbols), places, places.__getitem__)
     return changed.subs(given).already_adjusted(free.adjustment)
 
 

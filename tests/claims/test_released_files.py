@@ -110,3 +110,9 @@ def test_an_assumed_range_does_not_bind_a_claim_at_the_numbers_of_the_model(tmp_
     (verdict,) = checked(tmp_path, "assume: γ > 0.8\nV*(cool) = 3.5\n")
     assert verdict.status == "exact"
     assert "at γ = 1/2, as the model has it, outside the assumed range" in verdict.reason
+
+
+def test_an_option_at_the_top_is_a_title_unless_a_claim_uses_it(tmp_path):
+    assert checked(tmp_path, "Plan: compare them\nV*(cool) = 3.5\n").title == "Plan: compare them"
+    verdicts = checked(tmp_path, "Racing\nPlan: slow\nStart: cool\nreturn = 1\n")
+    assert (verdicts.title, verdicts.status, verdicts.notes) == ("Racing", "exact", ())

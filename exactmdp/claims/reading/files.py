@@ -82,6 +82,7 @@ class Reader:
         """Read claims. If `titled`, words above everything else are a title."""
         unread, first_claim = deque(lines), len(self.claims)
         titles: dict[FileLine, bool] = {}  # whether each resembles a claim or a setting
+        options: dict[FileLine, str] = {}  # such as "Plan: compare them", which is a title unless a claim uses it
         is_list = sum(bool(re.match(r"- [^\W\d]|claims ?:", line.text)) for line in lines) > 1
         while unread:
             line = unread.popleft()
@@ -94,17 +95,22 @@ class Reader:
                 if not titled:
                     self._read_statement(statement, unread)
                     continue
-                is_plain = is_title(words := uncommented(line.text), self.scope)
-                if is_plain or not self._read_unless_title(statement, words, unread):
+                words, heading = uncommented(line.text), " ".join(uncommented(line.raw).split())
+                if (is_plain := is_title(words, self.scope)) or not self._read_unless_title(statement, words, unread):
                     titles[statement] = not is_plain
-                    self.titles.append(" ".join(uncommented(line.raw).split()))
-                else:
-                    titled = len(self.claims) == first_claim and self._may_precede_title(text)
+                    self.titles.append(heading)
+                    continue
+                if statement in self.waiting.values() and may_be_title(words, self.scope):
+                    options[statement] = heading
+                    self.titles.append(heading)
+                titled = len(self.claims) == first_claim and self._may_precede_title(text)
             except ExactMDPError as error:
                 is_relation = terminal("RELATION").search(text)
                 if titled and error.place is None and not (":" in text or "\t" in line.text or is_relation):
                     error.message += " If this is a title, start it with #."
                 raise error.at(line.place or "") from None
+        for used in options.keys() - self.waiting.values():
+            self.titles.remove(options[used])
         for title, is_doubtful in titles.items():
             self._check_title(title, is_doubtful, self.claims[first_claim:])
 
@@ -137,13 +143,13 @@ class Reader:
 
     def _check_title(self, title: FileLine, is_doubtful: bool, claims: Sequence[Claim]) -> None:
         """Refuse a title that is a setting, and name one that its writer may have meant as more than a title."""
+        mend = "Start a title with 'title:', and write a setting as in 'discount: 0.9'."
         if is_mistyped_setting(title.text, claims, self.scope):
-            mend = "Start a title with 'title:', and write a setting as in 'discount: 0.9'."
             said = f"{quoted(title.text)} may be a title, or a setting that the claims lack."
             raise ClaimError(f"{said} {mend}", title.place)
         if is_doubtful or may_change_verdict(title.text, claims, self.scope):
             said = f"{quoted(title.text)} was taken as a title, so it sets and claims nothing."
-            self.notes.append(f"{title.place}: {said} If it is one, start it with 'title:'.")
+            self.notes.append(f"{title.place}: {said} {mend}")
 
     def _may_precede_title(self, text: str) -> bool:
         # Stored files have "Discount factor: …" and "Plan: …" among their titles.

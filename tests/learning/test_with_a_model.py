@@ -115,3 +115,9 @@ def test_draws_have_the_models_frequencies():
     first = [episode[0] for episode in log]
     assert abs(sum(step.action == "fast" for step in first) - 375) < 60
     assert abs(em.estimate(log).outcomes("cool", "fast")[0].probability - F(1, 2)) < F(1, 20)
+
+
+def test_the_on_policy_weighting_of_a_long_corridor():
+    corridor = em.MDP([(s, "on", s + 1, 1, 1) for s in range(400)], [400], discount=1, start=100)
+    found = em.approximate(corridor, lambda s: 1, weighting="on-policy")
+    assert found.fit == (F(301, 2),)  # the mean of the values 300, 299, …, 1

@@ -7,7 +7,7 @@ from flint import fmpq
 
 from exactmdp.arithmetic.scalars import field_element
 from exactmdp.model.hidden.pomdp import POMDP
-from exactmdp.solvers.hidden.beliefs import predict, weigh
+from exactmdp.solvers.hidden.beliefs import by_observation, weigh
 from exactmdp.solvers.hidden.pruning import ConditionalPlan, Point, Work, cross_sum, prune
 
 
@@ -45,9 +45,7 @@ def backup_vectors(pomdp: POMDP, plans: Sequence[ConditionalPlan], work: Work) -
 
 def outcomes_at(pomdp: POMDP, belief: Point, action: int) -> list[Point]:
     """Return, for each observation, the next belief times the probability of that observation."""
-    dynamics = pomdp.dynamics[action]
-    predicted = predict(dynamics, belief)
-    return [cast(Point, weigh(dynamics, predicted, o)) for o in range(len(pomdp.observations))]
+    return cast(list[Point], by_observation(pomdp.dynamics[action], belief))
 
 
 def lookahead_at(pomdp: POMDP, plans: Sequence[ConditionalPlan], belief: Point, action: int) -> fmpq:

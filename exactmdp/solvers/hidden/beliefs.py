@@ -43,6 +43,12 @@ def weigh(dynamics: Dynamics, predicted: Weights, observation: int) -> Weights:
     return [p * likelihood for p, likelihood in zip(predicted, dynamics.likelihoods[observation], strict=True)]
 
 
+def by_observation(dynamics: Dynamics, before: Weights) -> list[Weights]:
+    """Return, for each observation, the next belief times the probability of that observation."""
+    predicted = predict(dynamics, before)
+    return [weigh(dynamics, predicted, o) for o in range(len(dynamics.likelihoods))]
+
+
 class BeliefStep(NamedTuple):
     """One step of a history, with all its working."""
 
@@ -61,11 +67,8 @@ def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) 
     weighed = predicted if observation is None else weigh(pomdp.dynamics[action], predicted, observation)
     if not (probability := added_up(weighed)):
         assert observation is not None
-        possible = [
-            quoted(name)
-            for o, name in enumerate(pomdp.observations)
-            if any(weigh(pomdp.dynamics[action], predicted, o))
-        ]
+        outcomes = zip(pomdp.observations, by_observation(pomdp.dynamics[action], before), strict=True)
+        possible = [quoted(name) for name, weights in outcomes if any(weights)]
         raise ImpossibleObservationError(
             f"{quoted(pomdp.observations[observation])} cannot be observed after {quoted(pomdp.actions[action])}: "
             f"its probability is 0 at that belief. Only {' or '.join(possible[:8])} can."
@@ -111,9 +114,7 @@ class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict,
 
     def chances(self, before: Weights, action: int) -> list[FieldElement]:
         """Return the probability of each observation, when an action is taken at a belief."""
-        dynamics = self.pomdp.dynamics[action]
-        predicted = predict(dynamics, before)
-        return [added_up(weigh(dynamics, predicted, o)) for o in range(len(self.pomdp.observations))]
+        return [*map(added_up, by_observation(self.pomdp.dynamics[action], before))]
 
     def observations(self, action: Label) -> ValueMap:
         """Return the probability of each observation, if an action is taken next."""

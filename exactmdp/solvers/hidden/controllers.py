@@ -104,5 +104,5 @@ def controller_value(pomdp: POMDP, controller: ControllerLike = None) -> Control
     chain = joint_chain(pomdp, nodes)
     if chain.exact_discount == 1:
         need_positive(chain)
-    values, _ = unscaling.values_and_q(chain, evaluate_for(chain, chain.table, field_element(chain.exact_discount)))
+    values = unscaling.value_map(chain, evaluate_for(chain, chain.table, field_element(chain.exact_discount)))
     return ControllerValue(pomdp, nodes, chain, values)

@@ -120,7 +120,7 @@ def _self_contained(plans: Sequence[ConditionalPlan]) -> list[ConditionalPlan]:
 def _with_state_seen(pomdp: POMDP) -> list[ConditionalPlan]:
     """Return the Q-values of the underlying MDP as vectors. Seeing the state cannot hurt, so V* is at most these."""
     mdp = pomdp.mdp
-    values, _ = unscaling.values_and_q(mdp, optimise_for(mdp, mdp.table, field_element(mdp.exact_discount)))
+    values = unscaling.value_map(mdp, optimise_for(mdp, mdp.table, field_element(mdp.exact_discount)))
     best = ConditionalPlan(tuple(mdp.table.sense * to_fmpq(cast(Fraction, values[state])) for state in mdp.states))
     return [summed(pomdp, action, [best] * len(pomdp.observations)) for action in range(len(pomdp.actions))]
 

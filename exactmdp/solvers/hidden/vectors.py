@@ -87,9 +87,7 @@ class ValueVectors(Result):
 
     pomdp: POMDP = field(repr=False)
     plans: Sequence[ConditionalPlan] = field(repr=False)
-    following: Sequence[ConditionalPlan] | None = field(
-        repr=False
-    )  # those of which `plans` is the backup, if it is one
+    following: Sequence[ConditionalPlan] | None = field(repr=False)  # what `plans` is the backup of, if it is one
 
     @cached_property
     def vectors(self) -> tuple[ValueVector, ...]:

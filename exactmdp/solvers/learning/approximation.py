@@ -4,7 +4,7 @@ With the features as the rows of X and the weighting μ on the diagonal of D, th
 w ← w + α·(b - A·w), where A = XᵀD(X - γPX) and b = XᵀDr.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -15,12 +15,13 @@ from exactmdp.arithmetic.scalars import FieldElement, Number, NumberLike, Scalar
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.arguments import read_number
 from exactmdp.model.frozen import is_pandas
+from exactmdp.model.graph import all_successors, reachable, recurrent_classes
 from exactmdp.model.inputs import ByState, PolicyLike, ValuesLike
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import read_policy
 from exactmdp.model.rows import substituted
 from exactmdp.model.states import given_by_state
-from exactmdp.model.table import Mixture
+from exactmdp.model.table import Mixture, compile_table
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.learning.estimates import Budget
 from exactmdp.solvers.learning.matrices import (
@@ -37,11 +38,11 @@ from exactmdp.solvers.learning.matrices import (
 from exactmdp.solvers.learning.names import VectorLike
 from exactmdp.solvers.learning.plan import read_vector, read_weights
 from exactmdp.solvers.learning.stability import is_stable
+from exactmdp.solvers.long_run.visits import stationary
 from exactmdp.solvers.results.mappings import Result, RuleMap, ValueMap, by_state, rules_of
 from exactmdp.solvers.valuations import evaluate
 
 MAX_FEATURES = 100
-MAX_ON_POLICY_STATES = 300
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,19 +75,17 @@ class Approximation(Result):
     @cached_property
     def system(self) -> tuple[Matrix, Row]:
         """A and b. A terminal state is worth its own value, whatever its features."""
-        mdp, discount = self.mdp, field_element(self.mdp.exact_discount)
+        process, discount = self.mdp.table.under(self.mixtures), field_element(self.mdp.exact_discount)
         differences, rewards = [list(row) for row in self.features], list[FieldElement]()
-        for state, mixture in enumerate(self.mixtures):
-            rewards.append(fmpq())
-            for action, share in mixture:
-                for t, p, r in mdp.structure.rows[state][action]:
-                    chance = field_element(share) * field_element(p)
-                    rewards[-1] += chance * field_element(r)
-                    if t >= len(self.features):
-                        rewards[-1] += chance * discount * field_element(mdp.structure.terminal[t - len(self.features)])
-                        continue
-                    for k, x in enumerate(self.features[t]):
-                        differences[state][k] -= chance * discount * x
+        ends = process.terminal_values()
+        for state, ((reward, targets, weights),) in enumerate(process.choices):
+            for target, weight in zip(targets, weights, strict=True):
+                if target in ends:
+                    reward += weight * discount * ends[target]
+                    continue
+                for k, x in enumerate(self.features[target]):
+                    differences[state][k] -= weight * discount * x / process.scales[state]
+            rewards.append(reward * fmpq(process.sense, process.scales[state]))
         return matrix_product(self._weighted, differences), applied_to(self._weighted, rewards)
 
     @cached_property
@@ -194,28 +193,25 @@ class Approximation(Result):
 
 def _on_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> Row:
     """Return the long-run share of the steps in each state, where an episode that ends is followed by a new one."""
-    size = len(mdp.nonterminal)
-    if size > MAX_ON_POLICY_STATES:
-        raise LimitError(f"the on-policy weighting is found for up to {MAX_ON_POLICY_STATES} states. Give it by state.")
+    size, process = len(mdp.nonterminal), mdp.table.under(mixtures)
     start = {mdp.index(state): share for state, share in (mdp.exact_start or {}).items() if share}
-    reached, flows = list(start or range(size)), dict[tuple[int, int], FieldElement]()
-    if max(reached) >= size:
+    if max(start, default=0) >= size:
         raise SolverError("for the on-policy weighting, the model must not start in a terminal state.")
-    for state in reached:  # which grows as it is read
-        for action, share in mixtures[state]:
-            for t, p, _ in (row for row in mdp.structure.rows[state][action] if row[1]):
-                if t >= size and not start:
-                    raise SolverError(
-                        "the on-policy weighting depends on where episodes start. Give the model a start."
-                    )
-                for target, part in ({t: Fraction(1)} if t < size else start).items():
-                    flows[target, state] = flows.get((target, state), 0) + field_element(scalar(share * p * part))
-                    reached += [target] * (target not in reached)
-    balance: Matrix = [[flows.get((i, j), fmpq()) - int(i == j) for j in reached] for i in reached]
-    shares = solution([*balance, [fmpq(1)] * len(reached)], [*[fmpq()] * len(reached), fmpq(1)])
-    if shares is None or len(reduced(balance)[1]) != len(reached) - 1:
+
+    def restarting(state: int) -> Iterator[tuple[int, Scalar, Scalar]]:
+        for t, p, _ in process.rows(state, 0):
+            if t >= size and not start:
+                raise SolverError("the on-policy weighting depends on where episodes start. Give the model a start.")
+            for target, part in ({t: Fraction(1)} if t < size else start).items():
+                yield target, scalar(p * part), Fraction()
+
+    chain = compile_table([[[*restarting(state)]] for state in range(size)], (), 1)
+    successors = all_successors(chain)
+    reached = reachable(start or successors, successors.__getitem__)
+    classes = recurrent_classes({state: successors[state] for state in reached})
+    if len(classes) > 1:
         raise SolverError("the policy's chain has several closed classes, so give the weighting by state.")
-    found = dict(zip(reached, shares, strict=True))
+    found = stationary(chain, dict.fromkeys(classes[0], 0))
     return [found.get(state, fmpq()) for state in range(size)]
 
 

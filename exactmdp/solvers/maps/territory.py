@@ -91,16 +91,12 @@ class Territory(Result):
         return actions_of(self.mdp, self.best.__getitem__)
 
     @cached_property
-    def _values_and_q(self) -> tuple[ValueMap, QTable]:
-        return unscaling.values_and_q(self.mdp, self.evaluated)
-
-    @property
     def values(self) -> ValueMap:
-        return self._values_and_q[0]
+        return unscaling.value_map(self.mdp, self.evaluated)
 
-    @property
+    @cached_property
     def q(self) -> QTable:
-        return self._values_and_q[1]
+        return unscaling.values_and_q(self.mdp, self.evaluated)[1]
 
     @cached_property
     def inequalities(self) -> tuple[Inequality, ...]:

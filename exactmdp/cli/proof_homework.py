@@ -1,14 +1,14 @@
 """exactmdp prove SHEET --handout, and exactmdp prove ANSWERS --sheet SHEET"""
 
 import argparse
-from os.path import exists, isdir
+from os.path import isdir
 
 from exactmdp.claims.grading.mark_files import points_text
 from exactmdp.claims.grading.marks import Grading
 from exactmdp.cli.common import READING_OPTIONS, present, refuse, settings, tell
 from exactmdp.cli.output import write_text
 from exactmdp.document.blocks import Document, Paragraph, Table
-from exactmdp.errors import ExactMDPError, FormatError
+from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.text import write_file
 from exactmdp.theorems.homework.marking import mark_proofs
 from exactmdp.theorems.homework.sheet import proof_handout
@@ -33,9 +33,7 @@ def _hand_out(args: argparse.Namespace) -> int:
     if args.output is None:
         tell(args, text.rstrip(), {"handout": text})
     else:
-        if exists(args.output):  # it may hold a student's work by now
-            raise FormatError("this file exists already. Choose another name, or delete it.", args.output)
-        write_file(args.output, text)
+        write_file(args.output, text, overwrite=False)  # it may hold a student's work by now
         tell(args, f"Wrote {args.output}.", {"wrote": args.output})
     return 0
 

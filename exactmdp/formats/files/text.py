@@ -82,10 +82,13 @@ def read_text(path: FilePath) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
 
 
-def write_file(path: FilePath, data: str | bytes, inputs: Iterable[FilePath | None] = ()) -> None:
+def write_file(
+    path: FilePath, data: str | bytes, inputs: Iterable[FilePath | None] = (), *, overwrite: bool = True
+) -> None:
     """Write text as UTF-8, or bytes, unless `path` is one of the files in `inputs` under any name.
 
-    A failure leaves what was there before. Entries of `inputs` that name no file are passed over.
+    A failure leaves what was there before. Entries of `inputs` that name no file are passed over. Without
+    `overwrite`, no file is replaced at all.
     """
     place = file_name(path)
     given = [inputs] if isinstance(inputs, str | os.PathLike) else distinct_labels(inputs, "the inputs")
@@ -97,6 +100,8 @@ def write_file(path: FilePath, data: str | bytes, inputs: Iterable[FilePath | No
             raise FormatError("this file is an input, and would be overwritten. Choose another name.", place)
         if old and not stat.S_ISREG(old.st_mode):
             Path(path).write_bytes(content)  # a pipe or a device must not be replaced
+        elif old and not overwrite:
+            raise FormatError("this file exists already. Choose another name, or delete it.", place)
         elif old and not os.access(path, os.W_OK):
             raise FormatError("cannot write the file: it is read-only.", place)
         else:

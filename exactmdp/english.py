@@ -1,9 +1,22 @@
-"""The few turns of English that every layer needs: plurals, lists and words cut short."""
+"""The few turns of English that every layer needs: plurals, lists, words cut short, and yes and no."""
 
 from collections.abc import Sequence
 from typing import TypeVar
 
 _Part = TypeVar("_Part")
+_YES = ("yes", "y", "true", "t", "on", "1", "1.0", "wahr", "vrai")  # the last two are how spreadsheets translate TRUE
+_NO = ("no", "n", "false", "f", "off", "0", "0.0", "falsch", "faux")
+_TRUTHS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_TICKS = _TRUTHS | {"x": True, "": False}
+
+
+def yes_or_no(text: str, in_cell: bool = False) -> bool | None:
+    """Read yes or no, in any of their spellings; None if it says neither. A cell may also be ticked, or left empty.
+
+    >>> yes_or_no("Yes"), yes_or_no("off"), yes_or_no("x"), yes_or_no("x", in_cell=True)
+    (True, False, None, True)
+    """
+    return (_TICKS if in_cell else _TRUTHS).get(text.strip().lower())
 
 
 def plural(count: int, noun: str, irregular: str | None = None) -> str:

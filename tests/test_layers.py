@@ -15,6 +15,7 @@ from exactmdp import proofs
 
 LAYERS = [
     "english",
+    "small_print",
     "errors",
     "progress",
     "memory",

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from exactmdp.arithmetic.sympy_types import SympyExpression
 from exactmdp.english import listing
 from exactmdp.errors import NumberError, SolverError, quoted
+from exactmdp.small_print import DIGITS_IN_LINE
 
 _WORDS = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon "
@@ -21,7 +22,7 @@ _NAMES = {letter: word for word, letter in _LETTERS.items()} | {
     "ɣ": "gamma",
     "𝛾": "gamma",
 }
-_ASCII = str.maketrans(_NAMES | dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)))
+_ASCII = str.maketrans(_NAMES) | DIGITS_IN_LINE
 
 GREEK = "".join(_NAMES)
 DISCOUNT = "gamma"

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from exactmdp.model.labels import Label, label_text
+from exactmdp.small_print import FULL_SIZE, LOWERED, SUBSCRIPTS, SUPERSCRIPTS
 
 LABEL = re.compile(r"\\UserText\{([0-9a-f]*)\}")
 _COMMANDS = (
@@ -21,8 +22,7 @@ SIGNS = {sign: f"\\{command}" for sign, command in re.findall(r"(\S) (\w+)", _CO
 SIGNS.update({"−": "-", "′": "'", "ο": "o"})
 """The LaTeX, in maths mode, of each sign that is not ASCII."""
 
-_SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋ₖₙₜₐₛ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵏⁿᵗ"
-_LOWERED = str.maketrans("0123456789", _SUBSCRIPTS[:10])
+_SUBSCRIPTS, _SUPERSCRIPTS = "".join(SUBSCRIPTS.values()), "".join(SUPERSCRIPTS.values())
 _TOKEN = re.compile(rf"[{_SUBSCRIPTS}]+|[{_SUPERSCRIPTS}]+|\^(?:\d+|\w)|[A-Za-z]{{2,}}|.", re.DOTALL)
 _OURS = {"*": "^{*}", "{": r"\lbrace ", "}": r"\rbrace ", "Σ": r"\sum ", "max": r"\max ", "min": r"\min "}
 
@@ -69,8 +69,7 @@ def _notation(text: str) -> Math:
     def spell(match: re.Match[str]) -> str:
         token = match[0]
         if token[0] in _SUBSCRIPTS or token[0] in _SUPERSCRIPTS:
-            plain = unicodedata.normalize("NFKC", token).replace("−", "-")
-            return f"{'_' if token[0] in _SUBSCRIPTS else '^'}{{{plain}}}"
+            return f"{'_' if token[0] in _SUBSCRIPTS else '^'}{{{token.translate(FULL_SIZE)}}}"
         if token[0] == "^" and token[1:]:
             return f"^{{{SIGNS.get(token[1:], token[1:])}}}"
         if token in SIGNS and token not in _OURS:
@@ -107,4 +106,4 @@ def separated(separator: str | Math, parts: Iterable[str | Math]) -> Math:
 
 def subscript(number: int) -> str:
     """Write a whole number as a subscript, as in ``V₁₂``."""
-    return str(number).translate(_LOWERED)
+    return str(number).translate(LOWERED)

@@ -78,9 +78,3 @@ def flag(value: object, name: str) -> bool:
     if value is None or (isinstance(value, Hashable) and value in (True, False)):
         return bool(value)
     raise ModelError(f"{name} is True or False, not {quoted(value)}.")
-
-
-def switch(text: str) -> bool | None:
-    """Read a setting that is written as yes or no; return None if it says neither."""
-    word = text.strip().lower()
-    return True if word in ("yes", "true", "on") else False if word in ("no", "false", "off") else None

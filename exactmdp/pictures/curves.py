@@ -32,6 +32,7 @@ from exactmdp.pictures.picture import (
     titled,
     wrapped,
 )
+from exactmdp.small_print import RAISED
 from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions
 from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.solvers.value_steps import ValueIteration
@@ -46,7 +47,6 @@ _DASHES = "-", "--", ":", "-."  # for each ten curves, after which the colours c
 _NAMED_BREAKPOINTS, _NAMED_ON_A_PHONE = 20, 16
 _SAMPLES = 240
 _MOST_STRETCH = 5  # of the vertical scale, to take in the model's own values
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def as_float(number: Fraction | fmpq | Algebraic) -> float:
@@ -278,7 +278,7 @@ def error_picture(run: ValueIteration) -> Picture:
     axes.set_ylim(floor(min(drawn)) - 0.2, max(ceil(max(drawn)), floor(min(drawn)) + 1) + 0.3)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(lambda y, _: "10" + str(round(y)).translate(_SUPERSCRIPTS))
+    axes.yaxis.set_major_formatter(lambda y, _: "10" + str(round(y)).translate(RAISED))
     axes.grid(axis="y", color="#e4e7eb")
     figure.legend(loc="outside lower center", ncols=1 if is_narrow() else 3, columnspacing=1, fontsize=9.5)
     figure.suptitle(title := titled(mdp, "The error of value iteration"), size=11.5)

@@ -127,3 +127,10 @@ def test_a_state_without_rows_gets_the_mend_for_a_table(file):
 def test_a_table_in_markdown(fence, file):
     table = "| state | action | next | p | reward |\n| :-- | --- | --- | --: | --: |\n| a | x | a | 1 | 3 |"
     assert em.load(file("m.md", f"{fence}\n{table}\n{fence}\n")) == em.MDP([("a", "x", "a", 1, 3)])
+
+
+@pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("x", ""), ("1.0", "0.0"), ("on", "off")])
+def test_the_terminal_column_takes_every_spelling_of_yes_and_no(tmp_path, yes, no):
+    path = tmp_path / "model.csv"
+    path.write_text(f"state,action,next,probability,reward,terminal\na,go,a,1/2,1,{no}\na,go,end,1/2,1,{yes}\n")
+    assert [*em.load(path).terminal] == ["end"]

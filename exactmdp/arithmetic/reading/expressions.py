@@ -15,11 +15,11 @@ from exactmdp.arithmetic.reading.bounded import Bounded, count_text, size_bounds
 from exactmdp.arithmetic.reading.literals import MAX_DIGITS, UNSIGNED, read_numeral
 from exactmdp.arithmetic.symbols import GREEK, canonical_name
 from exactmdp.errors import LimitError, NumberError, quoted
+from exactmdp.small_print import FULL_SIZE
 
 MAX_NESTING = 100
 MAX_OPERATORS = 20_000
 
-_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _VULGAR = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
 _GRAMMAR = rf"""
 ?sum: term | sum "+" term -> add | sum "-" term -> subtract
@@ -34,7 +34,7 @@ _GRAMMAR = rf"""
 ?numeral: NUMBER -> number | NUMBER "%" -> percent | VULGAR -> vulgar | MIXED -> mixed
 ?atom: NAME -> symbol | "(" sum ")" | "[" sum "]" | "{{" sum "}}"
 _POWER.2: "^" | "**"
-SUPERSCRIPT: /⁻?[{_SUPERSCRIPTS[:-1]}]+/
+SUPERSCRIPT: /⁻?[⁰¹²³⁴-⁹]+/
 VULGAR.2: /[0-9]* ?[{_VULGAR}]/
 MIXED.2: /(?<![\/^])(?<![\/^] )[0-9]+ +[0-9]+ ?\/ ?[0-9]+(?![\w.^(])/
 NUMBER: /{UNSIGNED}/
@@ -81,7 +81,7 @@ class _Evaluation(Transformer_NonRecursive[Token, FieldElement]):
         return whole + top / bottom
 
     def superscript(self, text: str) -> FieldElement:
-        return self.number(text.translate(str.maketrans(_SUPERSCRIPTS, "0123456789-")))
+        return self.number(text.translate(FULL_SIZE))
 
     def symbol(self, text: str) -> FieldElement:
         name = canonical_name(text)

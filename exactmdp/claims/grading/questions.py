@@ -39,6 +39,7 @@ from exactmdp.claims.statements import (
     Statement,
     runs,
 )
+from exactmdp.english import yes_or_no
 from exactmdp.errors import ClaimError, ExactMDPError, quoted
 from exactmdp.model.labels import label_text
 from exactmdp.model.states import find_state
@@ -46,7 +47,6 @@ from exactmdp.topics.core.runs import Run
 from exactmdp.topics.table import topic_named
 from exactmdp.topics.values.quantities import V
 
-_TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
 _EQUALS = re.compile(r" ?(?:(?P<about>is (?:about|approximately|roughly) )|==?|:|is |(?=[≈~])) ?", re.IGNORECASE)
 
 
@@ -240,9 +240,10 @@ class Question:
 
     def truth(self, answer: str) -> bool:
         """Read the answer to a true-or-false question."""
-        if (word := answer.lower().rstrip(".!")) not in _TRUTHS:
+        # A 0 or 1 may be the student's value of the quantity.
+        if (truth := yes_or_no(answer.rstrip(".!"))) is None or not answer[0].isalpha():
             raise ClaimError(f"{quoted(answer)} is neither true nor false.")
-        return _TRUTHS[word]
+        return truth
 
     def _is_asked(self, written: Written) -> bool:
         """Tell whether a name is the question's own, in any spelling. It may leave out its marks or its brackets."""

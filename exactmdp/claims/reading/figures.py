@@ -11,9 +11,9 @@ from exactmdp.arithmetic.reading.radicals import read_radicals
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.formats.files.sheets import with_decimal_point
+from exactmdp.small_print import FULL_SIZE
 
 _INFINITY = re.compile(r"([-+]?)\s*(?:∞|\\?inf(?:inity|ty)?|oo)", re.IGNORECASE)
-_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
 
 class Figure(NamedTuple):
@@ -60,7 +60,7 @@ def read_figure(text: str, approximate: bool = False) -> Figure:
         raise ClaimError(f"{quoted(bare)} may be a product or a mixed number. Write * or + before the bracket.")
     digits = bare.removesuffix("...").removesuffix("…").strip()
     cut, digits = digits != bare, re.sub(r"^([-+]?) ?\( ?([-+]?[0-9.]+) ?\)$", r"\1\2", digits)
-    digits = re.sub(r"(?<=10)⁻?[⁰¹²³⁴-⁹]+$", lambda power: "^" + power[0].translate(_LOWERED), digits)
+    digits = re.sub(r"(?<=10)⁻?[⁰¹²³⁴-⁹]+$", lambda power: "^" + power[0].translate(FULL_SIZE), digits)
     plain = re.sub(r"^([-+]) +", r"\1", re.sub(r"(?<=[\d.]) ?[*x] ?10\^[{(]?([-+]?\d+)[})]?$", r"e\1", digits))
     plain = with_decimal_point(plain)
     if read_numeral(plain):

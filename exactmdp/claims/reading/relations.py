@@ -10,13 +10,13 @@ from exactmdp.claims.reading.names import Written, entries_of, read_name
 from exactmdp.claims.reading.notation import Sides, name_starts, read_chain, scan_name, sole_name, terminal
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import MIRRORED, Comparison, RelatedSides, Side
+from exactmdp.english import yes_or_no
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
 from exactmdp.topics.core.entries import quantity_of
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.table import topic_named
 
 MAX_QUANTITIES = 40
-_YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1"), "1") | dict.fromkeys(("no", "n", "false", "0"), "0")
 HINT = "Write a claim such as 'V*(s) = 3.5', 'pi*(s) = left' or 'left is optimal at s iff γ ≥ 1/2'."
 
 
@@ -79,9 +79,9 @@ def _answer_to(left: Side, text: str) -> str:
     """Return yes or no as the figure 1 or 0, where a quantity takes those words."""
     if not (left.sole and quantity_of(left.sole).is_yes_or_no):
         return text
-    if text.strip().lower() not in _YES_OR_NO:
+    if (truth := yes_or_no(text)) is None:
         raise ClaimError(f"{left.sole.quantity} is yes or no, not {quoted(text)}.")
-    return _YES_OR_NO[text.strip().lower()]
+    return "1" if truth else "0"
 
 
 def _joins_claims(side: str) -> bool:

@@ -12,6 +12,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import UNIFORM, labelled_policy, read_policy
 from exactmdp.model.substitution import no_such_symbol
+from exactmdp.small_print import DIGITS_IN_LINE
 from exactmdp.topics.core.options import Holds, Option, read_option
 from exactmdp.topics.core.oracle import Settings
 from exactmdp.topics.core.runs import NamedPolicy, Run, StateNumbers
@@ -19,7 +20,7 @@ from exactmdp.topics.table import TOPICS, topics
 
 MAX_SWEEPS = 10_000
 MAX_STEPS = 100  # of policy iteration
-_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉′", "0123456789'", "{} ")
+_DIGITS = str.maketrans("′", "'", "{} ") | DIGITS_IN_LINE
 
 
 def policy_name(text: str) -> str:

@@ -17,13 +17,13 @@ from exactmdp.claims.reading.notation import Clause, Sentence, name_starts, read
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import MARK, Claim, EveryStep, Exponential, Range
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted
+from exactmdp.small_print import FULL_SIZE
 
 MAX_LENGTH, MAX_POWERS, MAX_SLOPE = 5000, 40, 100
 
 _INDEX = re.compile(
     r"_(?:([nkt])(?![A-Za-z0-9_])|[{(] ?([nkt]) ?(?:([-+]) ?([0-9]{1,2}) ?)?[})])|([ₙₖₜ])(?:([₊₋])([₀-₉]))?"
 )
-_PLAIN = str.maketrans("ₙₖₜ₊₋₀₁₂₃₄₅₆₇₈₉ⁿᵏᵗ⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "nkt+-0123456789" * 2)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _marked(sentence: Sentence, scope: Scope) -> tuple[str, set[str]]:
         )
         if not head or head[0] in scope.symbols or not (index := _INDEX.search(body, start, head.end())):
             continue
-        letter, *shift = (part.translate(_PLAIN) for part in index.groups() if part)
+        letter, *shift = (part.translate(FULL_SIZE) for part in index.groups() if part)
         is_taken = letter in scope.actions or letter in scope.policies
         if letter in scope.symbols or (is_taken and not _word(letter).search(sentence.tail)):
             continue
@@ -65,7 +65,7 @@ def has_letter_index(sentence: Sentence, scope: Scope) -> bool:
 
 def _with_powers(text: str, letter: str, radicals: Radicals) -> tuple[str, dict[str, Exponential]]:
     """Return the text with a symbol for each power that has the letter in its exponent, and what each stands for."""
-    text = re.sub("[⁰¹²³⁴-⁹⁺⁻]*[ⁿᵏᵗ][⁰¹²³⁴-⁹⁺⁻]*", lambda raised: f"^({raised[0].translate(_PLAIN)})", text)
+    text = re.sub("[⁰¹²³⁴-⁹⁺⁻]*[ⁿᵏᵗ][⁰¹²³⁴-⁹⁺⁻]*", lambda raised: f"^({raised[0].translate(FULL_SIZE)})", text)
     powers: dict[str, Exponential] = {}
     position = 0
     while mark := re.compile(r" ?(?:\^|\*\*) ?").search(text, position):

@@ -3,6 +3,7 @@
 import re
 
 from exactmdp.arithmetic.reading.literals import plain_signs
+from exactmdp.small_print import FULL_SIZE
 
 _SIGNS = str.maketrans({"⋆": "*", "★": "*", "≃": "≈", "≅": "≈", "∼": "~", "⩽": "≤", "⩾": "≥", "\ufe0f": ""})
 _NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width forms of ASCII
@@ -35,7 +36,6 @@ _GROUP = r"\{((?:[^{}]|\{[^{}]*+\})*+)\}"
 _FRACTION = re.compile(rf"\\frac ?{_GROUP} ?{_GROUP}")
 _MIXED = re.compile(r"(?<![\w.^/])([0-9]+)( *|~)\\frac ?\{ ?([0-9]{1,18}) ?\} ?\{ ?([0-9]{1,18}) ?\}")
 _SMALL_FRACTION = re.compile("(?<![⁰¹²³⁴-⁹])([⁰¹²³⁴-⁹]+)/([₀-₉]+)")
-_FULL_SIZE = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "0123456789" * 2)
 _MAX_FRACTION_DEPTH = 4
 
 
@@ -62,7 +62,7 @@ def tidied(text: str) -> str:
     text = plain_signs(text)
     if not text.isascii():
         text = text.translate(_SIGNS).translate(_NARROWED)
-        text = _SMALL_FRACTION.sub(lambda match: rf"\frac{{{match[1]}}}{{{match[2]}}}".translate(_FULL_SIZE), text)
+        text = _SMALL_FRACTION.sub(lambda match: rf"\frac{{{match[1]}}}{{{match[2]}}}".translate(FULL_SIZE), text)
     if "\\" in text or text.count("$") > 1:
         text = re.sub(r"\\(?:text|mathrm|mathit)\{([^{}]*)\}", r"\1", text.replace("$", ""))
         text = re.sub(r"\\([a-z]+)|\\[,;! ]", lambda match: _COMMANDS.get(match[1], match[0]) if match[1] else "", text)

@@ -103,7 +103,8 @@ class Evidence:
 
     def _cell_fits(self, name: str, cell: object) -> bool:
         if name == "done":
-            return is_true(cell) is not None
+            may_be_label = re.fullmatch("[a-z]|on|off", str(cell), re.IGNORECASE)
+            return is_true(cell) is not None and not may_be_label
         if name in ("state", "next"):
             is_whole = bool(re.fullmatch(r"-?[0-9]+", label_text(cell)))
             return not is_numeral(cell) or self.is_known(cell) or (self._are_numbered and is_whole)

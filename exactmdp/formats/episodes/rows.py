@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from exactmdp.english import yes_or_no
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.sheets import NOTES_HEADING, meaning_of
 from exactmdp.formats.files.text import Tree
@@ -101,8 +102,7 @@ def header_fields(cells: Sequence[object], place: str) -> list[str | None] | Non
 
 def is_true(cell: object) -> bool | None:
     """Read a cell that says yes or no; None if it says neither."""
-    word = str(cell).lower()
-    return True if word in ("true", "yes", "1", "1.0") else False if word in ("false", "no", "0", "0.0", "") else None
+    return yes_or_no(str(cell), in_cell=True)
 
 
 def under_header(rows: Rows, header: Sequence[str | None]) -> Rows:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from exactmdp.english import yes_or_no
 from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.by_state.cells import refuse_unclear_comma
 from exactmdp.formats.by_state.sources import load_policy, load_values
@@ -14,7 +15,6 @@ from exactmdp.formats.episodes.tables import load_table, names_file, read_list
 from exactmdp.formats.files.prose import typed_number
 from exactmdp.formats.files.sheets import header_word
 from exactmdp.formats.files.text import Tree
-from exactmdp.model.arguments import switch
 from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import epsilon_greedy_parts
 from exactmdp.solvers.learning.log import Episodes
@@ -99,7 +99,7 @@ def _read(log: Episodes, name: str, text: str) -> object:
             raise FormatError(f"{name} must be a whole number, not {quoted(text)}.")
         return int(text)
     if name in ("weighted", "offline", "q"):
-        if (is_on := switch(text)) is None:
+        if (is_on := yes_or_no(text)) is None:
             raise FormatError(f"{name} is yes or no, not {quoted(text)}.")
         return is_on
     if name in SHARES:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
+from exactmdp.english import yes_or_no
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.yaml_tree import Node
-from exactmdp.formats.models.spelling import FLAGS
 from exactmdp.model.brackets import split_labels
 
 Worth = TypeVar("Worth")
@@ -32,9 +32,9 @@ def numbers_by_pair(node: Node) -> Scalar | dict[str, Scalar | dict[str, Scalar]
 
 
 def flag_of(node: Node) -> bool:
-    if (word := node.text().lower()) not in FLAGS:
+    if (truth := yes_or_no(node.text(), in_cell=True)) is None:
         raise node.expected("true or false")
-    return FLAGS[word]
+    return truth
 
 
 def labels_of(node: Node) -> list[str]:

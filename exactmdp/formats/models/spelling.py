@@ -5,9 +5,6 @@ from exactmdp.model.inputs import Objective
 from exactmdp.model.labels import loose_spelling
 from exactmdp.model.mdp import MDP
 
-FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "wahr", "vrai"), True) | dict.fromkeys(
-    ("false", "no", "n", "f", "0", "", "falsch", "faux"), False
-)
 OBJECTIVES: dict[str, Objective] = {
     **dict.fromkeys(("max", "maximise", "maximize", "maximum", "reward", "rewards"), "max"),
     **dict.fromkeys(("min", "minimise", "minimize", "minimum", "cost", "costs"), "min"),

@@ -13,13 +13,14 @@ from operator import itemgetter
 from typing import Unpack
 
 from exactmdp.arithmetic.scalars import NumberLike
+from exactmdp.english import yes_or_no
 from exactmdp.errors import FormatError, quoted, suggestion
 from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.files.titles import DISCOUNT_WORDS, numbers_after
 from exactmdp.formats.models.gymnasium import end_at_flags
-from exactmdp.formats.models.spelling import FLAGS, objective_of, spelt_once
+from exactmdp.formats.models.spelling import objective_of, spelt_once
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.builders import Row
 from exactmdp.model.inputs import ModelOptions, ModelSettings
@@ -138,9 +139,9 @@ class _TableReader:
 
     def flag(self, row: int) -> bool:
         text = self._cell(row, "terminal")
-        if text.lower() not in FLAGS:
+        if (truth := yes_or_no(text, in_cell=True)) is None:
             raise self.sheet.error(row, f"expected true or false in the terminal column, but found {quoted(text)}.")
-        return FLAGS[text.lower()]
+        return truth
 
     def _setting(self, row: int) -> None:
         """Read a row that is no whole transition."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
+from exactmdp import small_print
 from exactmdp.document.maths import SIGNS, Math, formula, separated
 
 Phrase = list[str | Math]  # words and formulas in turn
@@ -15,8 +16,9 @@ GREEK = {
 }  # fmt: skip
 HAT = "\u0302"
 HATS = {f"{name}hat": name + HAT for name in "PrQTV"}  # the symbols of a second model
-SUBSCRIPTS = dict(zip("0123456789+−ijkmn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₘₙ", strict=True))
-SUPERSCRIPTS = dict(zip("0123456789+−ijkmn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱʲᵏᵐⁿ", strict=True))
+_INDICES = "0123456789+−ijkmn"  # that the language has in small print
+SUBSCRIPTS = {sign: small_print.SUBSCRIPTS[sign] for sign in _INDICES}
+SUPERSCRIPTS = {sign: small_print.SUPERSCRIPTS[sign] for sign in _INDICES}
 _LATEX = SIGNS | {"ℕ": r"\mathbb{N}", "ℝ": r"\mathbb{R}", "¦": r"\mid", "↦": r"\mapsto"}
 _LATEX |= {"→": r"\to", "φ": r"\phi", "∞": r"\infty"}  # spelled otherwise in proofs than in other documents
 

@@ -6,8 +6,8 @@ from enum import Enum
 from typing import Any, NamedTuple, TypeVar
 
 from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.english import yes_or_no
 from exactmdp.errors import LabelError, SolverError, quoted
-from exactmdp.model.arguments import switch
 from exactmdp.model.brackets import split_labels
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
@@ -182,7 +182,7 @@ def read_option(mdp: MDP, option: Option, text: str, files: bool = False) -> obj
                 raise SolverError(f"{option.word} takes two numbers, such as '-3, 0', not {quoted(text)}.")
             return tuple(ends)
         case Holds.SWITCH:
-            if (is_on := switch(text)) is None:
+            if (is_on := yes_or_no(text)) is None:
                 raise SolverError(f"{option.word} is yes or no, not {quoted(text)}.")
             return is_on
         case Holds.ACTION | Holds.NUMBER | Holds.SYMBOL | Holds.WORD | Holds.TEXT:  # the solvers read these

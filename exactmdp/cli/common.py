@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable
 from math import log10
 from pathlib import Path
-from typing import Any
 
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.cli.output import write_json, write_notice, write_text
 from exactmdp.document.abridging import abridged
@@ -15,6 +15,7 @@ from exactmdp.document.blocks import Document, Format
 from exactmdp.document.writing import write
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
+from exactmdp.topics.core.options import Keywords
 
 READING_OPTIONS = ("objective", "unending", "assume", "rescale", "underlying", "target", "reward")
 _LARGE = 500_000  # transitions
@@ -64,7 +65,7 @@ def settings(args: argparse.Namespace) -> dict[str, str]:
     return values
 
 
-def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+def reading_options(args: argparse.Namespace) -> Keywords:
     """Return the arguments of `load` that the command line gives."""
     options = {name: getattr(args, name) for name in READING_OPTIONS}
     return {name: value for name, value in options.items() if value not in (None, False)}
@@ -93,17 +94,18 @@ def _forewarn(args: argparse.Namespace, source: str, mdp: MDP) -> MDP:
     return mdp
 
 
-def named_for_page(args: argparse.Namespace, subject: Any, source: str) -> Any:
+def named_for_page(args: argparse.Namespace, subject: object, source: str) -> object:
     """Give a subject that is no model its file's name, if it has none and is the title of a page."""
-    is_named = _writes_page(args) and hasattr(subject, "with_default_name") and os.path.isfile(source)
-    return subject.with_default_name(Path(source).stem) if is_named else subject
+    if _writes_page(args) and hasattr(subject, "with_default_name") and os.path.isfile(source):
+        return subject.with_default_name(Path(source).stem)
+    return subject
 
 
 def load_model(args: argparse.Namespace, source: str | None = None) -> MDP:
     """Read the MODEL argument, or `source`, and apply the settings."""
     from exactmdp.formats.models.loading import load_taking
 
-    values: dict[str, Any] = settings(args)
+    values = dict[str, NumberLike](settings(args))
     mdp = load_taking(source or args.model, values, **reading_options(args))
     if _writes_page(args):
         mdp = mdp.with_default_name(Path(source or args.model).stem)
@@ -165,6 +167,12 @@ def present(args: argparse.Namespace, make: Callable[[], Document], data: Callab
         write_json(data())
     else:
         write_text(document_text(args, make))
+    return 0
+
+
+def tell_written(args: argparse.Namespace, more: str = ".", **data: str) -> int:
+    """Say that the output file was written, with `more` words, or with --json more data."""
+    tell(args, f"Wrote {args.output}{more}", {"output": args.output, **data})
     return 0
 
 

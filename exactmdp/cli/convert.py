@@ -2,7 +2,7 @@
 
 import argparse
 
-from exactmdp.cli.common import add_model_arguments, load_model, tell
+from exactmdp.cli.common import add_model_arguments, load_model, tell_written
 from exactmdp.cli.flags import input_files
 from exactmdp.formats.models.saving import save
 
@@ -15,7 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     mdp = load_model(args)
     save(mdp, args.output, inputs=input_files(args))
-    rows = sum(len(outcomes) for state in getattr(mdp, "mdp", mdp).structure.rows for outcomes in state)
-    data = {"output": args.output, "states": str(len(mdp.states)), "transitions": str(rows)}
-    tell(args, f"Wrote {args.output}: {len(mdp.states):,} states, {rows:,} transitions.", data)
-    return 0
+    states, rows = len(mdp.states), getattr(mdp, "mdp", mdp).structure.count_transitions()
+    return tell_written(args, f": {states:,} states, {rows:,} transitions.", states=str(states), transitions=str(rows))

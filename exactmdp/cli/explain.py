@@ -1,7 +1,6 @@
 """exactmdp explain MODEL [TOPIC...]"""
 
 import argparse
-from typing import Any
 
 from exactmdp.cli.common import (
     READING_OPTIONS,
@@ -20,7 +19,7 @@ from exactmdp.cli.flags import add_flags, destination, given_texts, input_files,
 from exactmdp.cli.subjects import is_about_episodes
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.text import write_file
-from exactmdp.topics.core.options import PARAMETER, Option, policy_option
+from exactmdp.topics.core.options import PARAMETER, AnySubject, Option, policy_option
 from exactmdp.topics.explain import choose_topics, format_of, lesson_options, subject_of, worked
 from exactmdp.topics.learning.subject import READING, is_of_table
 from exactmdp.topics.table import TOPICS, topics
@@ -42,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_flags(parser, [policy, *_options(), *READING])
 
 
-def _subject(args: argparse.Namespace) -> Any:
+def _subject(args: argparse.Namespace) -> AnySubject:
     """Read the first argument as what the topics are about, which is usually a model."""
     if not args.topics and is_about_episodes(args):
         args.topics = ["greedy" if is_of_table(args.method) else "learning"]

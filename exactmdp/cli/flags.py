@@ -2,18 +2,17 @@
 
 import argparse
 from collections.abc import Iterable
-from typing import Any
 
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.cli.common import is_given, settings
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.model.mdp import MDP
-from exactmdp.topics.core.options import Holds, Option, average_optimal_policy, read_option
+from exactmdp.topics.core.options import AnySubject, Holds, Keywords, Option, average_optimal_policy, read_option
 
 _POLICY_FORMS = "'cool=fast, warm=slow', one action, uniform, optimal, 0.1-greedy(POLICY), arrows for a grid, or a file"
 
 # What argparse itself is to do with some kinds of option. It hands on the others as text.
-_PARSED: dict[Holds, dict[str, Any]] = {
+_PARSED: dict[Holds, Keywords] = {
     Holds.SWITCH: {"action": "store_true"},
     Holds.COUNT: {"metavar": "N", "type": int},
     Holds.RANGE: {"metavar": ("LOW", "HIGH"), "nargs": 2},
@@ -24,7 +23,13 @@ _PARSED: dict[Holds, dict[str, Any]] = {
 class _OnceOrTwice(argparse.Action):
     """Keeps one value as it is, and two as a pair. Two symbols may also be written as ``gamma,r``."""
 
-    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
         earlier = getattr(namespace, self.dest)
         given = [] if earlier is None else [*earlier] if isinstance(earlier, tuple) else [earlier]
         given += [name.strip() for name in values.split(",")] if isinstance(values, str) else [values]
@@ -74,9 +79,9 @@ def _on_average(args: argparse.Namespace) -> bool:
     return is_average(getattr(args, "criterion", None))
 
 
-def read_flags(args: argparse.Namespace, mdp: Any, options: Iterable[Option]) -> dict[str, Any]:
+def read_flags(args: argparse.Namespace, mdp: AnySubject, options: Iterable[Option]) -> Keywords:
     """Return the keywords for those of the options that were given."""
-    keywords: dict[str, Any] = {}
+    keywords: Keywords = {}
     for option in options:
         if not is_given(args, destination(option)):
             continue
@@ -92,7 +97,7 @@ def read_flags(args: argparse.Namespace, mdp: Any, options: Iterable[Option]) ->
     return keywords
 
 
-def given_texts(args: argparse.Namespace, options: Iterable[Option]) -> dict[str, Any]:
+def given_texts(args: argparse.Namespace, options: Iterable[Option]) -> Keywords:
     """Return those of the options that were given, as they were typed."""
     return {o.name: getattr(args, destination(o)) for o in options if is_given(args, destination(o))}
 

@@ -2,9 +2,8 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
-from exactmdp.cli.common import add_model_arguments, load_model, refuse, tell
+from exactmdp.cli.common import add_model_arguments, load_model, refuse, tell_written
 from exactmdp.cli.flags import add_flags, destination, input_files, read_flags
 from exactmdp.cli.subjects import add_episode_flags, is_about_episodes, load_episodes, refuse_episode_flags
 from exactmdp.errors import ExactMDPError
@@ -12,6 +11,7 @@ from exactmdp.formats.files.text import write_file
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.picture import picture_format
+from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.hidden.subject import CONTROLLER, FINAL, HORIZON, START
 from exactmdp.topics.plot import DRAWN_STATES, KINDS, OPTIONS, dot, plot
 from exactmdp.topics.table import topic_named
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_episode_flags(parser, "initial")
 
 
-def _solved(args: argparse.Namespace, pomdp: POMDP) -> Any:
+def _solved(args: argparse.Namespace, pomdp: POMDP) -> Result:
     """Return what is to be drawn of a POMDP: the vectors of a horizon, a given controller, or the best one."""
     name = "vectors" if args.horizon is not None else "improvement" if args.controller is None else "controller"
     topic = topic_named(name)
@@ -49,7 +49,8 @@ def _solved(args: argparse.Namespace, pomdp: POMDP) -> Any:
         if o.word not in ("state", *(t.word for t in topic.options))
     ]
     refuse(args, "for this picture of a POMDP", *unused)
-    return topic.run(pomdp, **read_flags(args, pomdp, topic.options))
+    result: Result = topic.run(pomdp, **read_flags(args, pomdp, topic.options))
+    return result
 
 
 def _plot_episodes(args: argparse.Namespace, is_dot: bool) -> int:
@@ -61,12 +62,7 @@ def _plot_episodes(args: argparse.Namespace, is_dot: bool) -> int:
     log = load_episodes(args, args.policy)
     picture = plot(topic_named("learning").run(log), states=args.state)
     picture.save(args.output, [args.model, *log.inputs])
-    tell(
-        args,
-        f"Wrote {args.output}: {picture.description}.",
-        {"output": args.output, "description": picture.description},
-    )
-    return 0
+    return tell_written(args, f": {picture.description}.", description=picture.description)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -77,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         return _plot_episodes(args, is_dot)
     refuse_episode_flags(args)
     refuse(args, "for a model", "initial")
-    mdp: Any = load_model(args)
+    mdp: MDP | POMDP | Result = load_model(args)
     inputs = input_files(args, [*OPTIONS, *_HIDDEN_OPTIONS])
     if isinstance(mdp, POMDP):
         if is_dot:
@@ -96,5 +92,4 @@ def run(args: argparse.Namespace) -> int:
         picture = plot(mdp, args.kind, **options)
         picture.save(args.output, inputs)
         description = picture.description
-    tell(args, f"Wrote {args.output}: {description}.", {"output": args.output, "description": description})
-    return 0
+    return tell_written(args, f": {description}.", description=description)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from exactmdp.cli.common import add_model_arguments, load_model, tell
+from exactmdp.cli.common import add_model_arguments, load_model, tell_written
 from exactmdp.cli.flags import add_flags, input_files
 from exactmdp.reports.page import report
 from exactmdp.topics.core.drawing import SWEEPS
@@ -19,5 +19,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     choice = {"parameter": args.parameter, "bounds": args.range, "sweeps": args.sweeps}
     report(load_model(args), args.output, inputs=input_files(args), **choice)
-    tell(args, f"Wrote {args.output}. Open it in a browser; it needs no network.", {"output": args.output})
-    return 0
+    return tell_written(args, ". Open it in a browser; it needs no network.")

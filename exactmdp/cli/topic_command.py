@@ -5,7 +5,7 @@ A few commands stand for several topics, and their flags choose one.
 
 import argparse
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.cli.common import (
     add_layout,
@@ -17,7 +17,7 @@ from exactmdp.cli.common import (
     present,
     refuse,
     settings,
-    tell,
+    tell_written,
 )
 from exactmdp.cli.flags import (
     add_flags,
@@ -31,8 +31,8 @@ from exactmdp.cli.flags import (
 from exactmdp.errors import ExactMDPError
 from exactmdp.model.hidden.pomdp import POMDP, check_hidden
 from exactmdp.model.mdp import MDP, HiddenStatesError
-from exactmdp.topics.core.options import Option
-from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.core.options import AnySubject, Option
+from exactmdp.topics.core.topic import AnyTopic
 from exactmdp.topics.hidden.subject import OPTIONS as HIDDEN_OPTIONS
 from exactmdp.topics.show import result_data, view_by
 from exactmdp.topics.table import FOR_HIDDEN_STATES, topic_named, topic_showing
@@ -137,7 +137,7 @@ CHOOSERS = {
 }
 
 
-def _options(topic: Topic[Any]) -> list[Option]:
+def _options(topic: AnyTopic) -> list[Option]:
     return [*topic.options, *topic.view_options]
 
 
@@ -151,7 +151,7 @@ class TopicCommand:
         self.options = [option for topic in self.topics for option in _options(topic)]
         self.options += HIDDEN_OPTIONS.get(self.for_hidden_states or "", ())
 
-    def _chosen(self, args: argparse.Namespace, subject: Any) -> Topic[Any]:
+    def _chosen(self, args: argparse.Namespace, subject: AnySubject) -> AnyTopic:
         """Return the topic that answers, and refuse the flags that it does not take."""
         topic, context = self.topics[0], "for a model without observations"
         if isinstance(subject, POMDP) and not topic.is_about(subject):
@@ -190,7 +190,7 @@ class TopicCommand:
     def run(self, args: argparse.Namespace) -> int:
         topic = self.topics[0]
         kind, reading = topic.subject, topic.subject.options if topic.subject else ()
-        subject: Any
+        subject: AnySubject
         if kind and kind.read:
             subject = kind.read(args.subject, settings(args), **given_texts(args, reading))
             subject = subject if kind.several else named_for_page(args, subject, args.subject[0])
@@ -212,6 +212,5 @@ class TopicCommand:
             write_certificate(result, args.certificate, input_files(args, topic.options))
         if topic.save and args.output is not None:
             topic.save(result, args.output, input_files(args, [*reading, *topic.options]))
-            tell(args, f"Wrote {args.output}.", {"output": args.output})
-            return 0
+            return tell_written(args)
         return present(args, lambda: view_by(topic, result, **shown), lambda: result_data(topic, result, **shown))

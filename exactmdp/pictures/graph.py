@@ -1,9 +1,9 @@
 """The transition graph as a picture."""
 
 import textwrap
-import warnings
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from exactmdp.pictures.picture import (
     INK,
     PHONE_INCHES,
     Picture,
+    any_glyphs,
     canvas,
     distinct_lines,
     is_narrow,
@@ -76,8 +77,7 @@ def _spots(start: Coordinates, way: Coordinates, bend: float) -> list[Coordinate
 
 def _place_labels(figure: "Figure", nodes: list["Text"], labels: list[tuple["Text", list[Coordinates]]]) -> bool:
     """Move each label to the first of its spots that is off the nodes and earlier labels. Tell whether all have one."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with any_glyphs():
         figure.draw_without_rendering()
         taken = [patch.get_window_extent() for node in nodes if (patch := node.get_bbox_patch())]
         if any(box.count_overlaps(taken) > 1 for box in taken):
@@ -153,26 +153,25 @@ def _drawn(
     size = len(mdp.states)
     low, high = places.min(0) - (margin, 0.5), places.max(0) + np.array((margin, 0.5))
     figure, axes = canvas(PHONE_INCHES if is_narrow() else max(6, (high - low)[0] + 0.1), (high - low)[1] + 0.9)
-    centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
+    centred = partial(axes.text, ha="center", va="center", in_layout=False)
     terminal, nodes, labels = mdp.exact_terminal, [], []
-    box: dict[str, Any]
-    style: dict[str, Any]
+    box: dict[str, str | float]
     for state, text, place in zip(mdp.states, texts, places, strict=False):
         fill = "#d9dee4" if state in terminal else "white"
         box = {"boxstyle": "round,pad=0.55,rounding_size=1", "ec": INK, "fc": fill}
-        nodes.append(axes.text(place[0], place[1], text.center(3), bbox=box, zorder=5, **centred))
+        nodes.append(centred(place[0], place[1], text.center(3), bbox=box, zorder=5))
     for fork, action, place in zip(actions, texts[size:], places[size:], strict=True):
         colour, width = (ACCENT, 1.7) if fork.chosen else (FAINT, 1)
         box = {"boxstyle": "square,pad=0.25", "ec": colour, "fc": "#e1eefa" if fork.chosen else "white", "lw": width}
-        nodes.append(axes.text(place[0], place[1], action, bbox=box, size=10, zorder=4, **centred))
+        nodes.append(centred(place[0], place[1], action, bbox=box, size=10, zorder=4))
         axes.plot(*zip(places[fork.state], place, strict=True), color=colour, linewidth=width)
         for target, text in fork.edges.items():
             bend, way = 2 * _BEND if target == fork.state else _BEND / 2, places[target] - place
-            style = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "mutation_scale": 13}
+            arrow = partial(FancyArrowPatch, arrowstyle="-|>", connectionstyle=f"arc3,rad={bend}", mutation_scale=13)
             end = nodes[target].get_bbox_patch()
-            axes.add_artist(FancyArrowPatch(place, places[target], patchB=end, color=colour, lw=width, **style))
+            axes.add_artist(arrow(place, places[target], patchB=end, color=colour, lw=width))
             box = {"boxstyle": "round,pad=0.12", "ec": "none", "fc": "white"}
-            label = axes.text(place[0], place[1], text, bbox=box, size=9.5, zorder=3, **centred)
+            label = centred(place[0], place[1], text, bbox=box, size=9.5, zorder=3)
             labels.append((label, _spots(place, way, bend)))
     axes.set(aspect=1, xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], frame_on=False)
     axes.set_xlabel(legend, color=FAINT, size=9.5)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.printing import number_text
@@ -92,35 +93,35 @@ def _write_cells(axes: "Axes", mdp: MDP, cells: dict[tuple[int, int], str], text
     from matplotlib.patches import Rectangle
 
     assert mdp.grid is not None
+    write = partial(axes.text, in_layout=False)
     size, points = 11 * inches**0.7, 72 * inches
     for ((x, y), state), text in zip(cells.items(), texts, strict=True):
         mark = mdp.grid.drawing[y][x]
         large = fitted(text, size, 0.58 * points)
-        axes.text(x, y, text, ha="center", va="center_baseline", size=large, in_layout=False)
-        corner: dict[str, Any] = {"va": "top", "in_layout": False}
+        write(x, y, text, ha="center", va="center_baseline", size=large)
         text = label_line(state, 8)
-        axes.text(x - 0.44, y - 0.43, text, color=_WALL, size=fitted(text, 0.65 * size, 0.32 * points), **corner)
+        write(x - 0.44, y - 0.43, text, color=_WALL, size=fitted(text, 0.65 * size, 0.32 * points), va="top")
         if mark not in (OPEN, state):
             text = label_line(mark, 6)
             small = fitted(text, 0.65 * size, 0.31 * points, "bold")
-            axes.text(x + 0.43, y - 0.43, text, ha="right", weight="bold", size=small, **corner)
+            write(x + 0.43, y - 0.43, text, ha="right", weight="bold", size=small, va="top")
         if text := wind_text(mdp.grid, (y, x)):
             small = fitted(text, 0.65 * size, 0.3 * points)
-            axes.text(x - 0.44, y + 0.46, text, va="bottom", color=_WALL, size=small, in_layout=False)
+            write(x - 0.44, y + 0.46, text, va="bottom", color=_WALL, size=small)
         by_side = mdp.grid.rewards_by_side(mark)
         for (down, right), side in SIDES.items():
             if side in by_side:
                 small = fitted(text := label_line(number_text(by_side[side]), 6), 0.65 * size, 0.2 * points)
                 reach = 0.25 if down and right else 0.34 if mark in mdp.grid.ends else 0.28  # clear of names and arrows
                 place = x - reach * right, y - reach * down
-                axes.text(*place, text, ha="center", va="center", color=ACCENT, size=small, in_layout=False)
+                write(*place, text, ha="center", va="center", color=ACCENT, size=small)
         if mark in mdp.grid.ends:
             axes.add_patch(Rectangle((x - 0.465, y - 0.465), 0.93, 0.93, fill=False, color=INK, linewidth=0.9))
     for y, marks in enumerate(mdp.grid.drawing):
         for x, mark in enumerate(marks):
             if mark != WALL and (x, y) not in cells:  # a trap
                 large = fitted(text := label_line(mark, 8), size, 0.8 * points, "bold")
-                axes.text(x, y, text, ha="center", va="center_baseline", weight="bold", size=large, in_layout=False)
+                write(x, y, text, ha="center", va="center_baseline", weight="bold", size=large)
 
 
 def _draw_walls(axes: "Axes", grid: Grid, width: float) -> None:

@@ -6,13 +6,13 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.infinity import INFINITY
 from exactmdp.arithmetic.rational import approximate_text, decimal_text, fraction_text, shown_decimal
@@ -22,6 +22,7 @@ from exactmdp.document.maths import name
 from exactmdp.document.numbers import Writable, value_math
 from exactmdp.errors import FormatError
 from exactmdp.formats.files.text import FilePath, write_file
+from exactmdp.model.frozen import Foreign
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 INK, FAINT, ACCENT = "#1f2933", "#7b8794", "#0b62b0"
-_STYLE: dict[Any, Any] = {
+_STYLE: dict[Foreign, object] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "exactmdp",
@@ -74,6 +75,14 @@ def for_phone() -> Iterator[None]:
         _narrow.reset(token)
 
 
+@contextmanager
+def any_glyphs() -> Iterator[None]:
+    """Keep matplotlib from warning of characters that its font lacks."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
 def is_narrow() -> bool:
     return _narrow.get()
 
@@ -113,9 +122,7 @@ class Picture:
     def data(self, format: str) -> bytes:
         """Return the picture as ``svg``, ``png`` or ``pdf``."""
         buffer = io.BytesIO()
-        with styled(), warnings.catch_warnings():
-            if format == "svg":  # the viewer's fonts draw the text
-                warnings.filterwarnings("ignore", "Glyph .* missing from")
+        with styled(), any_glyphs() if format == "svg" else nullcontext():  # in an SVG the viewer's fonts draw the text
             self.figure.savefig(buffer, format=format, dpi=160, metadata=dict(_METADATA[format]))
         return buffer.getvalue()
 
@@ -171,8 +178,7 @@ def text_width(text: str, size: float = 10.5, weight: str = "normal") -> float:
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with any_glyphs():
         font = FontProperties(size=size, weight=weight)
         return float(text_to_path.get_text_width_height_descent(text, font, False)[0])
 

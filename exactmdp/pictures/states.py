@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from math import ceil, nan
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import LimitError, SolverError
+from exactmdp.model.frozen import Foreign
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.pictures.curves import as_float, write_ticks_in_full
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
+    from matplotlib.collections import Collection
     from matplotlib.figure import Figure
 
 _NUMBER = re.compile(r"[-+]?[0-9]{1,12}(\.[0-9]{1,12}|/[1-9][0-9]{0,11})?")
@@ -112,8 +115,8 @@ def states_picture(mdp: MDP, subject: str, values: ValueMap, actions: Chosen) ->
         columns = legend_columns([*keys.values()])
         remarks = wrapped(" ".join(notes))
         figure.set_figheight(figure.get_figheight() + 0.22 * (ceil(len(keys) / columns) + len(remarks.splitlines())))
-        style: dict[str, Any] = {"ncols": columns, "columnspacing": 1.2, "title_fontsize": _SMALL}
-        figure.legend([*keys], [*keys.values()], loc="outside lower center", title=remarks or None, **style)
+        legend = partial(figure.legend, loc="outside lower center", columnspacing=1.2, title_fontsize=_SMALL)
+        legend([*keys], [*keys.values()], ncols=columns, title=remarks or None)
     figure.suptitle(title := titled(mdp, subject), size=11.5)
     return Picture(figure, title_line(title) + (", as a heat map" if as_map else ", against the state"))
 
@@ -208,7 +211,7 @@ def _heat_maps(
     return keys, notes + _left_out(len(numbers) - len(pairs), "pairs")
 
 
-def _boxes(axes: "Axes", boxes: Sequence[tuple[float, float, float]], **style: Any) -> Any:
+def _boxes(axes: "Axes", boxes: Sequence[tuple[float, float, float]], **style: Foreign) -> "Collection":
     """Fill boxes one unit high, each given by its left edge, its width and the height of its middle."""
     from matplotlib.collections import PolyCollection
 

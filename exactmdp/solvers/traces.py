@@ -28,6 +28,7 @@ from exactmdp.solvers.results.mappings import (
     Result,
     ValueMap,
     actions_of,
+    best_throughout,
     by_state,
     policy_of,
 )
@@ -206,7 +207,7 @@ class Trace:
         if not self.by_cell:
             return (self.run.greedy if greedy else self.run.best)(number, state)
         cells = self.actions_by_cell(number, state, greedy)
-        if not (throughout := [a for a in cells[0][1] if all(a in actions for _, actions in cells)]):
+        if not (throughout := best_throughout([actions for _, actions in cells])):
             raise SolverError(f"the best action in {quoted(self.mdp.states[state])} depends on {cells[0][0].symbol}.")
         return throughout
 

@@ -30,6 +30,7 @@ from exactmdp.solvers.results.mappings import (
     RuleMap,
     ValueMap,
     actions_of,
+    best_throughout,
     by_state,
     policy_of,
     rules_of,
@@ -240,7 +241,7 @@ def _listed_solution(mdp: MDP, pieces: "Sequence[Territory]") -> Solution:
         return values[0] if len(set(values)) == 1 else Cases(cases)
 
     def throughout(state: int) -> list[int]:
-        if not (actions := [a for a in pieces[0].best[state] if all(a in piece.best[state] for piece in pieces)]):
+        if not (actions := best_throughout([piece.best[state] for piece in pieces])):
             raise SolverError(f"the best action in {quoted(mdp.states[state])} depends on the symbols; see .pieces.")
         return actions
 
@@ -273,8 +274,7 @@ def _piecewise_solution(mdp: MDP) -> Solution:
         return piecewise([(cell.span, values[state]) for cell, values in zip(found.cells, by_cell(), strict=True)])
 
     def throughout(state: int) -> list[int]:
-        actions = [a for a in found.cells[0].best[state] if all(a in cell.best[state] for cell in found.cells)]
-        if not actions:
+        if not (actions := best_throughout([cell.best[state] for cell in found.cells])):
             raise SolverError(f"the best action in {quoted(mdp.states[state])} depends on {name}; see .regions.")
         return actions
 

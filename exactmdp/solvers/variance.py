@@ -14,7 +14,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
@@ -49,9 +48,9 @@ class FirstSteps:
         assert isinstance(mean, Fraction | RationalFunction)  # its return is a finite number
         return mean
 
-    def _chances(self, state: int) -> dict[int, Any]:
+    def _chances(self, state: int) -> dict[int, Scalar]:
         """Return the probability of each next state."""
-        chances: dict[int, Any] = defaultdict(Fraction)
+        chances: dict[int, Scalar] = defaultdict(Fraction)
         for t, p, _ in self.outcomes[state]:
             chances[t] += p
         return chances
@@ -60,7 +59,7 @@ class FirstSteps:
         """Return d(s), the variance that the first step causes."""
         # d(s) = E[(r + γV(s′))²] - V(s)², multiplied out so that each next state's formula is used just once.
         chance = self._chances(state)
-        paid: dict[int, Any] = defaultdict(Fraction)
+        paid: dict[int, Scalar] = defaultdict(Fraction)
         for t, p, r in self.outcomes[state]:
             paid[t] += p * r
         later = {t: self.mdp.exact_discount * self.mean(t) for t in chance}

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.arithmetic.formulas import writing_for
 from exactmdp.arithmetic.scalars import NumberLike
@@ -23,7 +23,7 @@ from exactmdp.solvers.arguments import whole_number
 from exactmdp.solvers.learning.log import Episodes
 from exactmdp.solvers.results.mappings import Result
 from exactmdp.topics.core.options import Holds, Option, read_state
-from exactmdp.topics.core.topic import Focus, Subject, Topic
+from exactmdp.topics.core.topic import AnyTopic, Focus, Subject
 from exactmdp.topics.table import FOR_HIDDEN_STATES, topic_named, topic_of, topic_showing
 from exactmdp.topics.table import topics as all_topics
 from exactmdp.topics.values.model import conventions
@@ -128,7 +128,7 @@ def subject_of(names: Sequence[str]) -> Subject | None:
     return subjects.pop()
 
 
-def lesson_options(topic: Topic[Any]) -> list[Option]:
+def lesson_options(topic: AnyTopic) -> list[Option]:
     """Return the options of a topic's working, besides the state: those of its solver, and the choice of a step."""
     options = [option for option in topic.options if option.name != "state"]
     if topic.steps:
@@ -138,16 +138,16 @@ def lesson_options(topic: Topic[Any]) -> list[Option]:
 
 def choose_topics(
     subject: object, names: Sequence[str], given: Sequence[str], key: Callable[[Option], str]
-) -> list[Topic[Any]]:
+) -> list[AnyTopic]:
     """Return the named topics, or else the one that fits the `given` options best, and refuse an option left over.
 
     `key` says how an option is known in `given`: by its keyword, or by its flag.
     """
 
-    def fit(topic: Topic[Any]) -> tuple[int, bool]:
+    def fit(topic: AnyTopic) -> tuple[int, bool]:
         return len(takes(topic).intersection(given)), "criterion" in given and topic.name == "rounds"
 
-    def takes(topic: Topic[Any]) -> set[str]:
+    def takes(topic: AnyTopic) -> set[str]:
         return set(map(key, lesson_options(topic)))
 
     if not names and (given or not isinstance(subject, MDP)):
@@ -178,10 +178,10 @@ def choose_topics(
     return chosen
 
 
-def worked(subject: object, lessons: Sequence[tuple[Topic[Any], Mapping[str, object]]], state: Label) -> Document:
+def worked(subject: object, lessons: Sequence[tuple[AnyTopic, Mapping[str, object]]], state: Label) -> Document:
     """Run each topic's solver with its `lesson_options`, and write the workings as one solution."""
 
-    def section(topic: Topic[Any], given: Mapping[str, object]) -> Section:
+    def section(topic: AnyTopic, given: Mapping[str, object]) -> Section:
         options, picked = dict(given), {}
         if topic.steps:
             word, step = topic.steps.word, None
@@ -201,7 +201,7 @@ def worked(subject: object, lessons: Sequence[tuple[Topic[Any], Mapping[str, obj
     return _document(subject, lambda: [section(*lesson) for lesson in lessons])
 
 
-def _focused_state(topic: Topic[Any], mdp: MDP | None, state: Label) -> Label:
+def _focused_state(topic: AnyTopic, mdp: MDP | None, state: Label) -> Label:
     """Return the model's own label of the state to work through, and refuse if there is nothing to work out."""
     if mdp is None:
         if state is not None:
@@ -214,7 +214,7 @@ def _focused_state(topic: Topic[Any], mdp: MDP | None, state: Label) -> Label:
     return state
 
 
-def _section(topic: Topic[Any], result: object, state: Label, picked: Mapping[str, object]) -> Section:
+def _section(topic: AnyTopic, result: object, state: Label, picked: Mapping[str, object]) -> Section:
     """Write the working of one result. `picked` may choose a step, under the topic's word for one."""
     if topic.working is None:
         raise SolverError(f"the topic {topic.name} has no working.")

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 
+from exactmdp.arithmetic.scalars import Number
 from exactmdp.errors import FormatError, SolverError, quoted
-from exactmdp.model.frozen import in_array_order
+from exactmdp.model.frozen import Foreign, in_array_order
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, Transition
 from exactmdp.model.rows import check_size
@@ -25,11 +26,11 @@ _NAN = float("nan")
 class _Table(NamedTuple):
     """Rows by their labels, each with its entries by column. `levels` names the parts of a label, if it has several."""
 
-    rows: dict[Label, dict[Label, object]]
+    rows: Mapping[Label, Mapping[Label, object]]
     levels: tuple[str | None, ...] = (None,)
 
 
-def _is_list(thing: object) -> bool:
+def _is_list(thing: object) -> TypeGuard[Sequence[object]]:
     return isinstance(thing, Sequence) and not isinstance(thing, str) and not hasattr(thing, "_fields")
 
 
@@ -50,13 +51,12 @@ def _of_mapping(mapping: Mapping[object, object]) -> _Table:
         if entries and all(_record(entry) for entry in entries.values()):
             return _stacked(entries)
         return _Table({label: {"value": entry} for label, entry in entries.items()})
-    rows: dict[Label, dict[Label, Any]]
+    rows: dict[Label, dict[Label, object]]
     rows = {label: dict(x.items()) if isinstance(x, Mapping) else {x: Fraction(1)} for label, x in entries.items()}
     is_policy = not isinstance(mapping, QTable) and any(not isinstance(x, Mapping) for x in entries.values())
     if is_policy or (isinstance(mapping, Lazy) and not any(isinstance(x, Lazy) for x in entries.values())):
-        zeros: dict[Label, Any] = {
-            column: Fraction(0) for row in rows.values() for column in row
-        }  # an action that is not taken
+        # An action that is not taken has the probability 0.
+        zeros = dict[Label, object].fromkeys((column for row in rows.values() for column in row), Fraction(0))
         rows = {label: zeros | row for label, row in rows.items()}
     return _Table(rows)
 
@@ -84,7 +84,7 @@ def _plain_fields(thing: object, record: dict[str, object]) -> dict[Label, objec
     return shown | {name: getattr(thing, name) for name in ("exact", "reason") if hasattr(type(thing), name)}
 
 
-def _stacked(parts: Mapping[Any, Any]) -> _Table:
+def _stacked(parts: Mapping[Label, object]) -> _Table:
     """Make one table of the steps of a run, or of any other list."""
     records = {key: _record(part) for key, part in parts.items()}
     rows: dict[Label, dict[Label, object]] = {}
@@ -96,7 +96,7 @@ def _stacked(parts: Mapping[Any, Any]) -> _Table:
             rows[key] = dict(enumerate(part)) if _is_list(part) else {"value": part}
         elif table := _of_record(record):
             common = {"interval": record["interval"]} if "interval" in record else {}
-            rows |= {(key, state): common | row for state, row in table.rows.items()}
+            rows |= {(key, state): {**common, **row} for state, row in table.rows.items()}
             levels = "step", "state"
         else:
             rows[key] = _plain_fields(part, record)
@@ -107,7 +107,7 @@ def _matrix(chain: Chain) -> _Table:
     """Return the probability of each step of a chain. A terminal state stays where it is."""
     mdp = chain.mdp
     check_size(len(mdp.states) ** 2)
-    rows: dict[Label, dict[Label, Any]] = {state: dict.fromkeys(mdp.states, Fraction(0)) for state in mdp.states}
+    rows: dict[Label, dict[Label, Number]] = {state: dict.fromkeys(mdp.states, Fraction(0)) for state in mdp.states}
     for state, rule in chain.policy.items():
         for action, share in rule_shares(rule).items():
             for step in mdp.outcomes(state, action):
@@ -128,7 +128,7 @@ def _table(thing: object) -> _Table:
         return _Table({k: {"episode": n, **{x: getattr(step, x) for x in names}} for k, (n, step) in enumerate(steps)})
     if isinstance(thing, Mapping):
         return _of_mapping(thing)
-    if isinstance(thing, Sequence) and _is_list(thing):
+    if _is_list(thing):
         return _stacked(dict(enumerate(thing)))
     if (record := _record(thing)) is None:
         raise FormatError(f"expected a model, a result or a table in one, but found {quoted(thing)}.")
@@ -150,7 +150,7 @@ def _table(thing: object) -> _Table:
 def _as_floats(table: _Table) -> _Table:
     """Turn numbers into floats. Labels, such as the actions of a policy, stay as they are."""
 
-    def number(entry: Any) -> object:
+    def number(entry: Foreign) -> object:
         if not (isinstance(entry, Fraction) or getattr(entry, "is_commutative", None) is not None):
             return entry
         try:
@@ -172,7 +172,7 @@ def _entries(thing: object, floats: bool) -> tuple[_Table, list[Label]]:
     return table, list({column: None for row in table.rows.values() for column in row})
 
 
-def to_frame(thing: object, *, floats: bool = False) -> Any:
+def to_frame(thing: object, *, floats: bool = False) -> Foreign:
     """Return a pandas DataFrame of a model's rows, of a result's tables by state, or of any one table or list in it.
 
     Numbers stay exact unless `floats`. An entry that does not exist is NaN. The steps of a run have a row for each
@@ -194,7 +194,7 @@ def to_frame(thing: object, *, floats: bool = False) -> Any:
     return frame
 
 
-def to_numpy(thing: object, *, floats: bool = False) -> "NDArray[Any]":
+def to_numpy(thing: object, *, floats: bool = False) -> "NDArray[Foreign]":
     """Return the entries of `to_frame` as an array, with one axis if there is one column. pandas is not needed.
 
     Labels that are all whole numbers come in the order of those numbers. A result, or each step of a run, gives its
@@ -209,7 +209,7 @@ def to_numpy(thing: object, *, floats: bool = False) -> "NDArray[Any]":
     def values_of(part: object) -> object:
         return getattr(part, "values", part) if isinstance(part, Result) else part
 
-    thing = list(map(values_of, thing)) if isinstance(thing, Sequence) and _is_list(thing) else values_of(thing)
+    thing = list(map(values_of, thing)) if _is_list(thing) else values_of(thing)
     table, columns = _entries(thing, floats)
     rows, columns = [table.rows[label] for label in in_array_order(table.rows)], in_array_order(columns)
     entries = [row.get(column, _NAN) for row in rows for column in columns]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.formulas import writing_for
@@ -15,6 +14,7 @@ from exactmdp.document.numbers import formula_math, value_math
 from exactmdp.document.phrases import actions_text, rule_text
 from exactmdp.document.writers import latex
 from exactmdp.errors import FormatError, NumberError, quoted
+from exactmdp.model.frozen import Foreign
 from exactmdp.model.labels import label_text
 from exactmdp.solvers.parametric.conditions import Inequality
 from exactmdp.solvers.results.mappings import Lazy, QTable
@@ -32,7 +32,7 @@ def _label(text: str) -> str:
     return rf"\text{{{_escaped(text)}}}"
 
 
-def _math(value: Any) -> Math:
+def _math(value: Foreign) -> Math:
     if isinstance(value, FormulaInN):
         return formula_math(value.form)
     if type(value) in (tuple, list):

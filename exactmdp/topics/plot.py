@@ -148,10 +148,14 @@ def _of_other_subject(result: Result, kind: str | None, states: Sequence[Label],
 def dot(thing: MDP | POMDP | Result, policy: PolicyLike = None, *, criterion: str | None = None) -> str:
     """Write the transition graph of a model or result for Graphviz, with the optimal actions or a policy's in blue."""
     thing = _on_average(thing, "graph", policy=policy) if is_average(criterion) else thing
-    if hasattr(thing, "controller") or (isinstance(thing, POMDP) and policy is None):
+    thing = solve(thing) if isinstance(thing, POMDP) and policy is None else thing
+    if hasattr(thing, "controller"):
+        from exactmdp.solvers.hidden.controllers import ControllerValue
+        from exactmdp.solvers.hidden.improvement import ControllerSolution
         from exactmdp.topics.hidden.controller import policy_graph_dot
 
-        return policy_graph_dot(solve(thing) if isinstance(thing, POMDP) else thing)
+        assert isinstance(thing, ControllerSolution | ControllerValue)
+        return policy_graph_dot(thing)
     return to_dot(_model(thing), _marked(thing, policy)[0])
 
 

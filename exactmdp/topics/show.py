@@ -1,7 +1,5 @@
 """Showing a model or a result as text, HTML or JSON data. Its topic says how, unless it says so itself."""
 
-from typing import Any
-
 from exactmdp.arithmetic.formulas import writing_for
 from exactmdp.display import Displayable
 from exactmdp.document.abridging import abridged
@@ -11,8 +9,8 @@ from exactmdp.errors import FormatError, quoted
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Result
-from exactmdp.topics.core.data import setting_data
-from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.core.data import Data, setting_data
+from exactmdp.topics.core.topic import AnyTopic
 from exactmdp.topics.table import topic_of
 
 
@@ -23,7 +21,7 @@ def view(thing: Displayable, **options: object) -> Document:
     return view_by(topic_of(thing), thing, **options)
 
 
-def view_by(topic: Topic[Any], thing: object, /, **options: object) -> Document:
+def view_by(topic: AnyTopic, thing: object, /, **options: object) -> Document:
     """Return a topic's view, with formulas that are collected by the rewards of the model."""
     mdp = getattr(thing, "mdp", thing)
     with writing_for(mdp.symbol_roles if isinstance(mdp, MDP) else ()):
@@ -48,7 +46,7 @@ def as_html(thing: Displayable, full: bool = False, **options: object) -> str:
     return render(thing, "html", full, **options)
 
 
-def as_data(thing: Displayable, **options: object) -> dict[str, Any]:
+def as_data(thing: Displayable, **options: object) -> Data:
     """Return a model or a result as ``--json`` prints it. `options` are those of its view.
 
     >>> from exactmdp import load, solve
@@ -62,7 +60,7 @@ def as_data(thing: Displayable, **options: object) -> dict[str, Any]:
     return result_data(topic_of(thing), thing, **options)
 
 
-def result_data(topic: Topic[Any], result: object, **options: object) -> dict[str, Any]:
+def result_data(topic: AnyTopic, result: object, **options: object) -> Data:
     """Return the settings of a result's model, if it has one, and then what its topic writes."""
     mdp = getattr(result, "mdp", result)
     return (setting_data(mdp) if isinstance(mdp, MDP) else {}) | topic.data(result, **options)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactmdp.errors import SolverError, quoted, suggestion
 
 if TYPE_CHECKING:
-    from exactmdp.topics.core.topic import Topic
+    from exactmdp.topics.core.topic import AnyTopic
 
 
 class Listing(NamedTuple):
@@ -106,31 +106,31 @@ FOR_HIDDEN_STATES = {"solution": "improvement", "horizon": "vectors", "evaluatio
 
 
 @cache
-def topic_named(name: str) -> "Topic[Any]":
+def topic_named(name: str) -> "AnyTopic":
     if name not in TOPICS:
         hint = suggestion(name, TOPICS) or f" There are {', '.join(TOPICS)}."
         raise SolverError(f"there is no topic {quoted(name)}.{hint}")
     listing = TOPICS[name]
-    topic: Topic[Any] = getattr(import_module(f"exactmdp.topics.{listing.module}"), listing.variable)
+    topic: AnyTopic = getattr(import_module(f"exactmdp.topics.{listing.module}"), listing.variable)
     return topic
 
 
-def topics() -> "Iterator[Topic[Any]]":
+def topics() -> "Iterator[AnyTopic]":
     """Yield the topics in the table's order, so that a search which ends early imports few of them."""
     return map(topic_named, TOPICS)
 
 
-def topics_spelling(word: str) -> "Iterator[Topic[Any]]":
+def topics_spelling(word: str) -> "Iterator[AnyTopic]":
     """Yield the topics that have a quantity of this spelling, in the table's order."""
     return (topic_named(name) for name in TOPICS if word in SPELLINGS.get(name, "").split())
 
 
-def topic_showing(topic: "Topic[Any]", result: object) -> "Topic[Any]":
+def topic_showing(topic: "AnyTopic", result: object) -> "AnyTopic":
     """Return the topic that shows what a topic's solver returned: that one, unless it is of another kind."""
     return topic if isinstance(result, topic.result) else topic_of(result)
 
 
-def topic_of(result: object) -> "Topic[Any]":
+def topic_of(result: object) -> "AnyTopic":
     """Return the topic of a model or a result. An unknown kind is an error."""
     for topic in topics():
         for candidate in (topic, *topic.parts):

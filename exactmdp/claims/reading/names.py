@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.claims.reading.scope import MAX_SWEEPS, Scope, policy_name, whole
@@ -19,17 +19,13 @@ from exactmdp.model.mdp import MDP
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.entries import marked_name, quantities_by_name
 from exactmdp.topics.core.options import AVERAGE, RELATIVE_TO, Holds
-from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
+from exactmdp.topics.core.quantities import AnyQuantity, Arguments, Entry
 from exactmdp.topics.core.runs import NamedPolicy, Run, values_run
-from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.core.topic import AnyTopic
 from exactmdp.topics.table import FOR_HIDDEN_STATES, topics_spelling
 from exactmdp.topics.values.quantities import GREEDY, PI
 
 _NO_INDEX = ""  # the option that a subscript sets in a topic that has no index
-
-# A claim may be about any topic, and so about any type of result.
-AnyTopic: TypeAlias = Topic[Any]
-AnyQuantity: TypeAlias = Quantity[Any]
 
 
 class Name(NamedTuple):

@@ -329,6 +329,11 @@ def rules_of(mdp: MDP, mixtures: Sequence[Mixture]) -> RuleMap:
     return Lazy(mdp.nonterminal, mdp.index, rules.__getitem__)
 
 
+def best_throughout(best: Sequence[Sequence[int]]) -> list[int]:
+    """Return the actions that are best in every part of a range, given the best ones of each part."""
+    return [action for action in best[0] if all(action in actions for actions in best)]
+
+
 def actions_of(mdp: MDP, actions: Callable[[int], Sequence[int]]) -> ActionsMap:
     """Map each state that has actions to a tuple of them."""
     return Lazy(

@@ -1,28 +1,39 @@
 """Results as JSON data: labels and numbers are strings, and nothing is abridged."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.json_values import exact_data
+from exactmdp.document.numbers import Writable
+from exactmdp.document.phrases import BestActions
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import Lazy, QTable
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 Data = dict[str, Any]
 """A JSON object."""
 
+_Entry: TypeAlias = Writable | BestActions | None
 
-def labelled_data(keys: Iterable[Label], read: Callable[[Label], Any]) -> Data:
+
+def labelled_data(keys: Iterable[Label], read: Callable[[Label], _Entry]) -> Data:
     return {label_text(key): exact_data(read(key)) for key in keys}
 
 
-def kept_states(mapping: Any, states: States) -> Iterable[Label]:
+def mapping_data(numbers: Mapping[Label, _Entry]) -> Data:
+    return labelled_data(numbers, numbers.__getitem__)
+
+
+def kept_states(mapping: Collection[Label], states: States) -> Iterable[Label]:
     return mapping if states is None else [state for state in states if state in mapping]
 
 
-def values_data(values: Any, states: States = None) -> Data | None:
+def values_data(values: Lazy[Any] | None, states: States = None) -> Data | None:
     """Write a lazy mapping of values, or of tuples of actions."""
     return None if values is None else labelled_data(kept_states(values, states), values.exact)
 
@@ -30,12 +41,10 @@ def values_data(values: Any, states: States = None) -> Data | None:
 def policy_data(policy: Mapping[Label, object], states: States = None) -> Data:
     """Write a policy in the form that `load_policy` reads."""
     rules = ((state, policy[state]) for state in kept_states(policy, states))
-    return {
-        label_text(s): labelled_data(r, r.__getitem__) if isinstance(r, Mapping) else label_text(r) for s, r in rules
-    }
+    return {label_text(s): mapping_data(r) if isinstance(r, Mapping) else label_text(r) for s, r in rules}
 
 
-def q_data(table: Any, wanted: bool, states: States) -> Data:
+def q_data(table: QTable | None, wanted: bool, states: States) -> Data:
     return {"q": {label_text(s): values_data(table[s]) for s in kept_states(table, states)}} if wanted and table else {}
 
 
@@ -56,7 +65,7 @@ def setting_data(mdp: MDP) -> Data:
     return {"model": {"name": mdp.name, **facts, "parameters": given}}
 
 
-def fields_data(result: Any, q: bool = False, states: States = None) -> Data:
+def fields_data(result: "DataclassInstance", q: bool = False, states: States = None) -> Data:
     """Write the fields of a result's dataclass. This is a topic's JSON unless it gives its own.
 
     The field ``policy`` is written as `load_policy` reads it, and Q-values only with `q`. Of the fields that are

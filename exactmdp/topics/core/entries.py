@@ -1,22 +1,21 @@
 """What the topics say about an entry: its quantity, its subscript, and how its name is written."""
 
 from functools import cache
-from typing import Any
 
 from exactmdp.document.maths import Math, formula, name
 from exactmdp.document.phrases import applied
 from exactmdp.errors import ClaimError, quoted
-from exactmdp.topics.core.quantities import Entry, Quantity
+from exactmdp.topics.core.quantities import AnyQuantity, Entry
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.table import topic_named
 
 
 @cache
-def quantities_by_name(topic: str) -> dict[str, Quantity[Any]]:
+def quantities_by_name(topic: str) -> dict[str, AnyQuantity]:
     return {quantity.name: quantity for quantity in topic_named(topic).quantities}
 
 
-def quantity_of(entry: Entry) -> Quantity[Any]:
+def quantity_of(entry: Entry) -> AnyQuantity:
     """Return the declaration of an entry's quantity. One that its topic does not declare is an error."""
     try:
         return quantities_by_name(entry.run.topic)[entry.quantity]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.english import yes_or_no
@@ -33,6 +33,12 @@ class Holds(Enum):
     TEXT = "TEXT"  # the topic reads it itself
     SWITCH = ""
 
+
+Keywords: TypeAlias = dict[str, Any]
+"""Options by name, on their way from a user's text to the function that declares their types and checks them."""
+
+AnySubject: TypeAlias = Any
+"""What a topic works on: a model, a POMDP, episodes or rewards. The topic and its options' readers agree on which."""
 
 _Result = TypeVar("_Result")
 PolicyFinder = Callable[[MDP], Mapping[Label, object]]
@@ -89,7 +95,7 @@ class Option(NamedTuple):
     # actions and symbols which the text brings.
     widen: Callable[[MDP, str], MDP] | None = None
 
-    reader: Callable[[Any, str], object] | None = None  # reads the text for a subject, or for its stand-in
+    reader: Callable[[AnySubject, str], object] | None = None  # reads the text for a subject, or for its stand-in
 
     @property
     def word(self) -> str:

@@ -18,7 +18,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.entries import index_of, quantity_of
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import NamedPolicy, Run, StateNumbers
-from exactmdp.topics.core.topic import Topic
+from exactmdp.topics.core.topic import AnyTopic
 from exactmdp.topics.table import topic_named
 
 MAX_SYMBOLIC_SWEEPS = 200
@@ -87,7 +87,7 @@ class Oracle:
         in_discount = symbols_of(self.mdp.exact_discount) if is_discounted else ()
         return {*self.mdp.structure.symbols, *in_discount, *(run.symbols - self.given.keys())}
 
-    def _topic(self, run: Run) -> Topic[Any]:
+    def _topic(self, run: Run) -> AnyTopic:
         if not (topic := topic_named(run.topic)).is_about(self.mdp):
             raise ClaimError("that can be claimed only of a Markov decision process, which this is not.")
         return topic

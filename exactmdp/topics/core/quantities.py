@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
@@ -92,6 +92,10 @@ class Quantity(Generic[R]):
     @property
     def needs_brackets(self) -> bool:
         return self.arguments not in (Arguments.NONE, Arguments.OPTIONAL_STATE)
+
+
+AnyQuantity: TypeAlias = Quantity[Any]
+"""A quantity that serves several topics, or was looked up by its name."""
 
 
 class Entry(NamedTuple):

@@ -7,6 +7,7 @@ the slip there; none, if it cannot be made. A topic lists the rules that apply t
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from exactmdp.arithmetic.values import Value
 from exactmdp.model.mdp import MDP
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import Run
@@ -15,19 +16,19 @@ Read = Callable[[Entry], Any]
 """Returns an entry's exact value: FLINT's rational, a formula, an `Infinity`, or `Cases` of these."""
 
 
-def as_computed(entry: Entry, read: Read) -> Iterable[Any]:
+def as_computed(entry: Entry, read: Read) -> Iterable[Value]:
     return [read(entry)]
 
 
-def run_with(**options: Hashable) -> Callable[[Entry, Read], list[Any]]:
+def run_with(**options: Hashable) -> Callable[[Entry, Read], list[Value]]:
     """Return the figures of a slip that runs the solver with other options."""
     return lambda entry, read: [read(entry.with_options(**options))]
 
 
-def miscounted(option: str, more: int) -> Callable[[Entry, Read], list[Any]]:
+def miscounted(option: str, more: int) -> Callable[[Entry, Read], list[Value]]:
     """Return the figures of a slip that makes `more` steps than an option asks for, or fewer."""
 
-    def figures(entry: Entry, read: Read) -> list[Any]:
+    def figures(entry: Entry, read: Read) -> list[Value]:
         count = entry.run.option(option)
         return [read(entry.with_options(**{option: max(count + more, 0)}))] if isinstance(count, int) else []
 
@@ -40,7 +41,7 @@ class Attempt(NamedTuple):
     name: str
     text: str
 
-    figures: Callable[[Entry, Read], Iterable[Any]] = as_computed
+    figures: Callable[[Entry, Read], Iterable[Value]] = as_computed
     """Returns the values that may have been given for an entry."""
 
     model: MDP | None = None

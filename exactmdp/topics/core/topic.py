@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn, TypeAlias
 
+from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Inline
 from exactmdp.errors import SolverError
 from exactmdp.model.labels import Label, States
@@ -31,6 +32,10 @@ class Focus(NamedTuple):
     def states(self) -> States:
         """The rows to keep in a table by state."""
         return None if self.state is None else [self.state]
+
+    def steps(self, count: int, what: str, most: int) -> Sequence[int]:
+        """Return which of the steps from 1 to `count` to work through: at `most` so many, if the text is abridged."""
+        return first(range(1, count + 1), what, most) if self.step is None else [self.step]
 
 
 @dataclass(frozen=True)
@@ -116,7 +121,7 @@ class Topic(Generic[R]):
     save: Callable[[R, str, Sequence[str]], None] | None = None
     """Writes a result to a file that is none of some inputs: ``save(result, path, inputs)``. The command takes -o."""
 
-    parts: "tuple[Topic[Any], ...]" = ()
+    parts: "tuple[AnyTopic, ...]" = ()
     """The topics of the results that this one is made of, such as its steps."""
 
     subject: Subject | None = None
@@ -147,3 +152,7 @@ class Topic(Generic[R]):
         if self.subject is None:
             return isinstance(subject, MDP)
         return isinstance(subject, self.subject.kind) if self.subject.kind else not isinstance(subject, MDP)
+
+
+AnyTopic: TypeAlias = Topic[Any]
+"""A topic that was looked up by a name or a result, so that the type of its results is not known."""

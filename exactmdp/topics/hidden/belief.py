@@ -192,7 +192,7 @@ def belief_working(found: Belief, focus: Focus) -> Document:
             *document,
             Paragraph(["Each step of a history applies this, from ", formula("b₀", equals_tuple(found.start)), "."]),
         ]
-    numbers = first(range(1, len(found.updates) + 1), "steps", 12) if focus.step is None else [focus.step]
+    numbers = focus.steps(len(found.updates), "steps", 12)
     before = formula("b" + subscript(numbers[0] - 1), equals_tuple(found.updates[numbers[0] - 1].before))
     document.append(Paragraph(["We start from ", before, "."]))
     for number in numbers:

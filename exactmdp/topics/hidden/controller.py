@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, scalar
@@ -52,7 +52,7 @@ def graph_of(result: ControllerSolution | ControllerValue) -> Controller:
     return read_controller(result.pomdp, result.controller)
 
 
-def policy_graph_dot(result: Any) -> str:
+def policy_graph_dot(result: ControllerSolution | ControllerValue) -> str:
     from exactmdp.pictures.vectors import controller_dot
 
     return controller_dot(result.pomdp, graph_of(result))

@@ -1,16 +1,16 @@
 """Claims about the value of a belief and its best actions, with the line that fixes a wrong one, and the slips."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
-from typing import Any, cast
+from typing import cast
 
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import approximate_text
-from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Value
 from exactmdp.document.blocks import Inline
 from exactmdp.document.maths import formula
@@ -26,8 +26,9 @@ from exactmdp.solvers.hidden.horizon import HorizonVectors
 from exactmdp.solvers.hidden.improvement import ControllerSolution
 from exactmdp.solvers.hidden.vectors import ValueVectors
 from exactmdp.solvers.horizon import finite_horizon
-from exactmdp.solvers.valuations import solve
-from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
+from exactmdp.solvers.traces import Sweep
+from exactmdp.solvers.valuations import Solution, solve
+from exactmdp.topics.core.quantities import AnyQuantity, Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slip_rules import Attempt, Read, miscounted, misreading, solving_again
 from exactmdp.topics.core.slips import flipped_sign
@@ -41,7 +42,7 @@ _STATE_SEEN = "state-seen", "the states were taken to be seen, and their values 
 
 def shares_of(pomdp: POMDP, label: Label) -> dict[Label, Scalar]:
     """Return the belief that a claim names. In a table by state, that is a sure one."""
-    shares: Any
+    shares: Iterable[Scalar | FieldElement] | None
     if not isinstance(label, ClaimedBelief):
         shares = read_belief(pomdp, {label: 1})
     elif (shares := label.shares) is None:
@@ -59,18 +60,17 @@ def _proved(result: ValueVectors) -> ValueVectors:
     return result
 
 
-def _seen_q(result: ValueVectors, belief: dict[Label, Scalar], action: Label) -> Any:
+def _seen_q(result: ValueVectors, belief: dict[Label, Scalar], action: Label) -> Scalar:
     """Return the average of the values, or with an action of the Q-values, of the underlying MDP."""
     mdp = result.pomdp.mdp
-    found: Any
+    found: Solution | Sweep
     if isinstance(result, HorizonVectors) and result.horizon:
         found = finite_horizon(mdp, result.horizon, dict(result.left(0).vectors[0].items())).stages[0]
     else:
         found = solve(mdp)
-    rows = (
-        (p, found.q[s][action] if action is not None and mdp.actions(s) else found.values[s]) for s, p in belief.items()
-    )
-    return sum(p * value for p, value in rows)
+    assert found.q is not None, "a decision is left"
+    seen = {s: found.q[s][action] if action is not None and mdp.actions(s) else found.values[s] for s in belief}
+    return scalar(sum(p * scalar(seen[s]) for s, p in belief.items()))
 
 
 def _slipped_q(result: ValueVectors, belief: dict[Label, Scalar], action: int, slip: str) -> fmpq:
@@ -80,9 +80,9 @@ def _slipped_q(result: ValueVectors, belief: dict[Label, Scalar], action: int, s
         raise SolverError("no decision is left.")
     dynamics = pomdp.dynamics[action]
     for seen, weights in enumerate(outcomes_at(pomdp, point, action)):
-        after: Any = [w * sum(weights) for w in weights]
+        after = [w * sum(weights) for w in weights]
         if slip == OBSERVED_FIRST[0]:
-            after = predict(dynamics, weigh(dynamics, point, seen))
+            after = [w for w in predict(dynamics, weigh(dynamics, point, seen)) if isinstance(w, fmpq)]  # as all are
         future += max(plan.at(after) for plan in result.following)
     return cast(fmpq, reward_plan(pomdp, action).at(point) + field_element(pomdp.exact_discount) * future)
 
@@ -92,7 +92,7 @@ def _value(result: ValueVectors, label: Label, action: Label = None) -> Scalar:
     if slip is None:
         return _proved(result).value(belief) if action is None else _proved(result).q(belief)[action]
     if slip == _STATE_SEEN[0]:
-        return scalar(_seen_q(result, belief, action))
+        return _seen_q(result, belief, action)
     actions = range(len(pomdp.actions)) if action is None else [pomdp.action_index(action)]
     return scalar(pomdp.mdp.table.sense * max(_slipped_q(result, belief, a, slip) for a in actions))
 
@@ -125,7 +125,7 @@ def _switch(result: ValueVectors, state: Label, *actions: Label) -> Fraction:
     return found[0] if position else 1 - found[0]
 
 
-VECTOR_QUANTITIES: tuple[Quantity[Any], ...] = (
+VECTOR_QUANTITIES: tuple[AnyQuantity, ...] = (
     replace(V, read=_value, read_labels=claimed_belief, is_continuous=None),
     replace(Q, read=_value, read_labels=belief_and_action, is_continuous=None),
     replace(PI, read=_best, read_labels=claimed_belief),
@@ -141,7 +141,7 @@ def vector_reason(result: ValueVectors, entry: Entry) -> Inline:
     point = result.point(shares_of(pomdp, entry.labels[0]))
     if entry.quantity == Q.name and result.following:
         action, discount = pomdp.action_index(entry.labels[1]), pomdp.exact_discount
-        terms: list[Any] = [[sense * reward_plan(pomdp, action).at(point)]]
+        terms: list[list[Scalar | FieldElement]] = [[sense * reward_plan(pomdp, action).at(point)]]
         for weights in outcomes_at(pomdp, point, action):
             if chance := sum(weights, fmpq()):
                 terms.append([discount, chance, sense * max(plan.at(weights) for plan in result.following) / chance])

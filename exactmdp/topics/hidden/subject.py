@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar
 from exactmdp.document.abridging import first
@@ -19,7 +19,7 @@ from exactmdp.model.hidden.beliefs import BeliefLike, read_belief
 from exactmdp.model.hidden.pomdp import POMDP, check_hidden, with_probabilities
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.topics.core.data import Data, labelled_data, setting_data
+from exactmdp.topics.core.data import Data, mapping_data, setting_data
 from exactmdp.topics.core.options import Holds, Option, read_option
 from exactmdp.topics.core.topic import Focus, Subject, Topic
 from exactmdp.topics.values.model import drawing, model_data, transition_table
@@ -202,12 +202,12 @@ def pomdp_view(pomdp: POMDP) -> Document:
 
 
 def by_state_data(pomdp: POMDP, numbers: Iterable[FieldElement | Scalar]) -> Data:
-    return labelled_data(pomdp.states, dict(zip(pomdp.states, map(scalar, numbers), strict=True)).__getitem__)
+    return mapping_data(dict(zip(pomdp.states, map(scalar, numbers), strict=True)))
 
 
 def hidden_data(pomdp: POMDP) -> Data:
     """Return the settings of the model, with which the JSON of every result opens."""
-    data: dict[str, Any] = setting_data(pomdp.mdp)
+    data = setting_data(pomdp.mdp)
     own = {name: exact_data(value) for name, value in pomdp.sensor.given.items() if name not in pomdp.mdp.given}
     data["model"]["parameters"] |= own
     if record := setting_data(pomdp.sensor)["model"].get("rescaled"):

@@ -121,7 +121,7 @@ def vectors_working(result: HorizonVectors, focus: Focus) -> Document:
     pomdp, sets = result.pomdp, result.sets
     _no_state(focus)
     document = [*hidden_conventions(pomdp), Heading("Backing up the vectors", 2), Paragraph(_meaning(result))]
-    numbers = first(range(1, result.horizon + 1), "stages", _STAGES_WORKED) if focus.step is None else [focus.step]
+    numbers = focus.steps(result.horizon, "stages", _STAGES_WORKED)
     for left in numbers:
         document += backup_working(pomdp, sets[left - 1], sets[left], f"{counted(left, 'decision')} left")
     if focus.step is not None:

@@ -1,6 +1,5 @@
 """A finite horizon, which is solved by backward induction, stage by stage."""
 
-from exactmdp.document.abridging import first
 from exactmdp.document.blocks import Document, Heading, Paragraph
 from exactmdp.document.maths import formula, subscript
 from exactmdp.document.phrases import expected_at_start, opening, start_line
@@ -45,7 +44,7 @@ def horizon_working(plan: FiniteHorizon, focus: Focus) -> Document:
         return sweep_blocks(plan.stages[plan.horizon - left], best, "optimal actions", states=states)
 
     most = sweeps_worked(len(mdp.nonterminal))
-    numbers = first(range(1, plan.horizon + 1), "stages", most) if focus.step is None else [focus.step]
+    numbers = focus.steps(plan.horizon, "stages", most)
     for left in numbers:
         document.append(Heading(f"{counted(left, 'decision')} left", 3))
         document += sweep_equations(trace, plan.stages[plan.horizon - left], focus.state, policy)

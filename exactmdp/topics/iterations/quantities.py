@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.document.blocks import Inline
@@ -11,7 +10,7 @@ from exactmdp.model.labels import Label
 from exactmdp.solvers.horizon import FiniteHorizon
 from exactmdp.solvers.traces import Sweep, Trace
 from exactmdp.solvers.value_steps import ValueIteration
-from exactmdp.topics.core.quantities import Entry, Quantity, always
+from exactmdp.topics.core.quantities import AnyQuantity, Entry, Quantity, R, always
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.values.quantities import ADVANTAGE, BEST_ACTIONS, GREEDY, PI, Q, V, backup_reason, terminal_reason
 
@@ -58,7 +57,7 @@ def _next_sweep(run: Run) -> Run:
     return run.with_options(sweeps=sweeps + 1)
 
 
-def _of_sweep(quantity: Quantity[Any], sweep: Callable[[Any], Sweep], check: Callable[[Run], Run]) -> Quantity[Any]:
+def _of_sweep(quantity: AnyQuantity, sweep: Callable[[R], Sweep], check: Callable[[Run], Run]) -> Quantity[R]:
     """Return a quantity that is read from one sweep of a result. After finitely many steps it cannot jump."""
     first_check = quantity.checked_run
     return replace(

@@ -189,7 +189,7 @@ def rounds_working(run: PolicyIteration, focus: Focus) -> Document:
         Paragraph(method),
         Equations([formula("Q(s, a) = ", Backups(mdp).general("V"))]),
     ]
-    numbers = first(range(1, len(run.steps) + 1), "rounds", 12) if focus.step is None else [focus.step]
+    numbers = focus.steps(len(run.steps), "rounds", 12)
     for k in numbers:
         step = run.steps[k - 1]
         document += [Heading(f"Round {k}", 3), _policy_paragraph(step)]

@@ -123,7 +123,7 @@ def sweeps_working(run: ValueIteration, focus: Focus) -> Document:
     title = "Value iteration" if policy is None and mdp.table.has_choice else "Iterative evaluation"
     document: Document = [Heading(title, 2), *sweep_rule(mdp, policy, manner, reads)]
     most = sweeps_worked(len(chosen(mdp, focus.state)))
-    numbers = first(range(1, run.sweeps + 1), "sweeps", most) if focus.step is None else [focus.step]
+    numbers = focus.steps(run.sweeps, "sweeps", most)
     before = run.steps[numbers[0] - 1 if numbers else 0]
     if before.number or any(map(before.values.exact, mdp.nonterminal)):
         lead = f"After {counted(before.number, 'sweep')} the values are" if before.number else "We start from"

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.document.abridging import first
@@ -18,11 +17,11 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.approximation import Approximation, approximate
 from exactmdp.solvers.learning.matrices import Matrix, Row
 from exactmdp.topics.core.data import Data, labelled_data, values_data
-from exactmdp.topics.core.options import Holds, Option, policy_option
+from exactmdp.topics.core.options import Holds, Keywords, Option, policy_option
 from exactmdp.topics.core.oracle import UndefinedError
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.topic import Focus, Topic
-from exactmdp.topics.learning.learning import OF_A_WEIGHT, weight_at
+from exactmdp.topics.learning.learning import of_a_weight, weight_at
 from exactmdp.topics.learning.views import cell_math, vector
 from exactmdp.topics.learning.working import matrix_math
 
@@ -45,7 +44,7 @@ def _run(mdp: MDP, features: object, **options: object) -> Approximation:
         "behaviour": partial(load_policy, mdp),
         "weighting": lambda text: text if text.lower() in _WEIGHTINGS else load_values(mdp, text),
     }
-    read: dict[str, Any]
+    read: Keywords
     read = {name: readers[name](x) if name in readers and isinstance(x, str) else x for name, x in options.items()}
     read["features"] = read_features(features) if isinstance(features, str) else features
     return approximate(mdp, **read)
@@ -214,11 +213,11 @@ TOPIC = Topic(
     data=approximation_data,
     working=approximation_working,
     quantities=(
-        Quantity("wfit", read=partial(_weight, True), needs_index=False, **OF_A_WEIGHT),
-        Quantity("wtd", read=partial(_weight, False), needs_index=False, **OF_A_WEIGHT),
+        of_a_weight("wfit", read=partial(_weight, True)),
+        of_a_weight("wtd", read=partial(_weight, False)),
         Quantity("Vfit", Arguments.STATE, partial(_estimate, True), needs_index=False),
         Quantity("Vtd", Arguments.STATE, partial(_estimate, False), needs_index=False),
-        Quantity("w", read=lambda found, k: scalar(weight_at(found.exact_steps[-1], k)), **OF_A_WEIGHT),
+        of_a_weight("w", read=lambda found, k: scalar(weight_at(found.exact_steps[-1], k)), needs_index=True),
         Quantity("multiplier", Arguments.NONE, _multiplier, needs_index=False),
         Quantity("converges", Arguments.NONE, _converges, needs_index=False),
     ),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.document.abridging import first
@@ -136,12 +135,9 @@ def _read_transition(mdp: MDP, text: str) -> tuple[Label, ...]:
     return mdp.states[state], mdp.structure.actions[state][action], mdp.states[mdp.index(parts[-1])]
 
 
-_OF_A_TRANSITION: dict[str, Any] = {
-    "arguments": Arguments.TRANSITION,
-    "read_labels": _read_transition,
-    "only_before_brackets": True,
-    "is_continuous": always,
-}
+_T = Quantity[Counts](
+    "T", Arguments.TRANSITION, _chance, read_labels=_read_transition, only_before_brackets=True, is_continuous=always
+)
 
 TOPIC = Topic(
     "counts",
@@ -153,10 +149,7 @@ TOPIC = Topic(
     working=counts_working,
     save=_save_model,
     subject=EPISODES,
-    quantities=(
-        Quantity("T", read=_chance, **_OF_A_TRANSITION),
-        Quantity("R", read=_mean_reward, **_OF_A_TRANSITION),
-    ),
+    quantities=(_T, replace(_T, name="R", read=_mean_reward)),
     discounted=False,
     reason=_reason,
 )

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from exactmdp.arithmetic.values import Exact
+from exactmdp.document.blocks import Document
 from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.learn import Estimated, Learning
 from exactmdp.solvers.learning.names import method_word
+from exactmdp.solvers.results.mappings import QTable
 from exactmdp.topics.core.options import SHOW_STATES, Holds, Option
-from exactmdp.topics.core.quantities import Arguments, Quantity, always
+from exactmdp.topics.core.quantities import AnyQuantity, Arguments, Quantity, R, always
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
 from exactmdp.topics.learning.slips import LEARNING_SLIPS
@@ -24,10 +26,14 @@ if TYPE_CHECKING:
     from exactmdp.pictures.picture import Picture
 
 
-def _q(run: Learning) -> Any:
+def _q(run: Learning) -> QTable:
     if not run.q and not run.plan.is_mean:
         raise ClaimError(f"{run.method} gives no Q-values here.")
     return run.q
+
+
+def _q_value(run: Learning, state: Label, action: Label) -> Exact:
+    return _q(run)[state].exact(action)
 
 
 def _greedy(run: Learning, state: Label) -> object:
@@ -41,7 +47,7 @@ def _of_update(figure: str, run: Learning) -> Exact:
     return value
 
 
-def weight_at(weights: Sequence[Any], position: Any) -> Any:
+def weight_at(weights: Sequence[R], position: int) -> R:
     if position > len(weights):
         raise ClaimError(f"there is no weight {position}: there are {len(weights)}.")
     return weights[position - 1]
@@ -58,21 +64,19 @@ def _is_optimum(stand_in: MDP, options: Mapping[str, Hashable]) -> bool:
     return method_word(settings.get("method")) == "counted" and str(settings.get("policy")).lower() == "none"
 
 
-_Kind: Callable[..., Quantity[Any]] = partial(Quantity, needs_index=False, is_continuous=always, is_optimum=_is_optimum)
+_Kind: Callable[..., AnyQuantity] = partial(Quantity, needs_index=False, is_continuous=always, is_optimum=_is_optimum)
 _GREEDY = _Kind("greedy", Arguments.STATE, _greedy, gives_actions=True, ranked_by="Q", checked_run=_of_q)
-_UPDATE: Callable[..., Quantity[Any]] = partial(
+_UPDATE: Callable[..., AnyQuantity] = partial(
     Quantity, arguments=Arguments.NONE, is_continuous=always, only_before_index=True
 )
-OF_A_WEIGHT: dict[str, Any] = {
-    "arguments": Arguments.POSITION,
-    "read_labels": read_position,
-    "only_before_brackets": True,
-}
+of_a_weight: Callable[..., AnyQuantity] = partial(
+    Quantity, arguments=Arguments.POSITION, read_labels=read_position, only_before_brackets=True, needs_index=False
+)
 _PI = ("pi", "π")
 
 QUANTITIES = (
     _Kind("V", Arguments.STATE, lambda run, state: run.values.exact(state), spellings=("u", "value", "utility")),
-    _Kind("Q", Arguments.STATE_AND_ACTION, lambda run, s, a: _q(run)[s].exact(a), checked_run=_of_q),
+    _Kind("Q", Arguments.STATE_AND_ACTION, _q_value, checked_run=_of_q),
     _GREEDY,
     replace(_GREEDY, name="pi", spellings=("π", "policy")),
     replace(_GREEDY, name="A", is_set=True),
@@ -84,7 +88,9 @@ QUANTITIES = (
         only_before_brackets=True,
         checked_run=_of_q,
     ),
-    _Kind("w", read=lambda run, position: weight_at(run.steps[-1].exact_weights, position), **OF_A_WEIGHT),
+    of_a_weight(
+        "w", read=lambda run, k: weight_at(run.steps[-1].exact_weights, k), is_continuous=always, is_optimum=_is_optimum
+    ),
     _UPDATE("target", read=partial(_of_update, "target")),
     _UPDATE("error", read=partial(_of_update, "error"), spellings=("delta", "δ")),
     _UPDATE("ratio", read=partial(_of_update, "ratio")),
@@ -101,7 +107,7 @@ def _up_to(options: Mapping[str, object], update: int | None) -> Mapping[str, ob
     return options if update is None or "updates" in options else {**options, "updates": update}
 
 
-def _step_working(estimates: Estimated, focus: Focus) -> Any:
+def _step_working(estimates: Estimated, focus: Focus) -> Document:
     return learning_working(estimates.run, focus._replace(step=estimates.number))
 
 

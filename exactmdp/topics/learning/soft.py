@@ -1,7 +1,6 @@
 """The topic of the best ε-soft policy."""
 
 from dataclasses import replace
-from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar, symbols_of
 from exactmdp.document.blocks import Document, Heading, Paragraph
@@ -15,7 +14,7 @@ from exactmdp.model.labels import States
 from exactmdp.solvers.learning.soft import SoftSolution, best_soft_policy
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import SHOW_Q, SHOW_STATES, Holds, Option
-from exactmdp.topics.core.quantities import Quantity
+from exactmdp.topics.core.quantities import AnyQuantity
 from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.table import topic_of
@@ -81,8 +80,8 @@ def _at_a_number(run: Run) -> Run:
     return run
 
 
-def _soft(quantity: Quantity[Any], **changes: Any) -> Quantity[Any]:
-    return replace(quantity, checked_run=_at_a_number, ranked_by=None, **changes)
+def _soft(quantity: AnyQuantity) -> AnyQuantity:
+    return replace(quantity, checked_run=_at_a_number, ranked_by=None)
 
 
 TOPIC = Topic(
@@ -97,7 +96,7 @@ TOPIC = Topic(
     quantities=(
         _soft(V),
         _soft(Q),
-        *(_soft(each, read=lambda found, state: found.optimal_actions[state]) for each in (PI, BEST_ACTIONS)),
+        *(replace(_soft(each), read=lambda found, state: found.optimal_actions[state]) for each in (PI, BEST_ACTIONS)),
     ),
     reason=lambda found, entry: value_reason(found.evaluation, entry) if entry.quantity in "VQ" else "",
 )

@@ -14,6 +14,7 @@ from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.topic import Subject
 
 if TYPE_CHECKING:
+    from exactmdp.solvers.learning.learn import Learning
     from exactmdp.solvers.learning.plan import Slip
 
 
@@ -113,7 +114,7 @@ def with_options(log: Episodes, options: Mapping[str, object]) -> Episodes:
 
 def run_method(
     log: Episodes, slip: "Slip | None" = None, discount: str | None = None, of_q: bool = False, **options: object
-) -> Any:
+) -> "Learning":
     """Run a method. A `slip`, or another `discount`, is a mistake that is made in order to recognise it.
 
     With `of_q`, Monte Carlo counts its updates of Q. Other methods have only one kind.

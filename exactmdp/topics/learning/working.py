@@ -1,9 +1,8 @@
 """The worked solution of a run: its rule, and then each update with the numbers put in."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from exactmdp.arithmetic.scalars import FieldElement, scalar
+from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import outcome, together
 from exactmdp.document.blocks import Document, Equations, Heading, Inline, Paragraph, between
@@ -38,7 +37,12 @@ _TERMS = 12  # of a sum that are written out
 _DELTA = formula("δ")
 
 
-def _equation(left: Math, numbers: Sequence[Any], right: Callable[[list[Math]], Math], result: Any) -> Math:
+def _equation(
+    left: Math,
+    numbers: Sequence[Scalar | FieldElement | int],
+    right: Callable[[list[Math]], Math],
+    result: Scalar | FieldElement,
+) -> Math:
     """Write ``left = right = result``, where `right` puts together some numbers, all rounded if one is long."""
     sign, written = together([scalar(number) for number in numbers])
     middle, end = right(written), outcome(scalar(result))
@@ -158,8 +162,9 @@ def _change_lines(track: Track, number: int) -> list[Math]:
         size = plan.step_size_at(visits) if visits else update.step_size
         is_traced = bool(plan.features) or plan.has_traces
         factors: list[FieldElement] = [size, *([] if ratio is None else [ratio]), error, *[trace] * is_traced]
-        numbers = [track.held(slot, number - 1), *factors]
-        lines.append(_equation(left, numbers, lambda x: formula(x[0], " + ", _times(*x[1:])), value))
+        before = track.held(slot, number - 1)
+        assert before is not None and value is not None, "only a mean can be without a value"
+        lines.append(_equation(left, [before, *factors], lambda x: formula(x[0], " + ", _times(*x[1:])), value))
     return lines
 
 

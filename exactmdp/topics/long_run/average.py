@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.values import Exact
@@ -44,7 +43,7 @@ from exactmdp.topics.core.options import (
 )
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
-from exactmdp.topics.core.topic import Certifiable, Focus, Topic
+from exactmdp.topics.core.topic import AnyTopic, Certifiable, Focus, Topic
 from exactmdp.topics.long_run.chain_working import balance, class_text, classes_text, transient, worked_classes
 from exactmdp.topics.long_run.slips import relative_values
 from exactmdp.topics.long_run.sums_working import (
@@ -315,7 +314,7 @@ def _certifiable(result: AverageReward) -> Certifiable:
     return Certifiable(result.mdp, result.gain, result.policy, result.optimum, result.optimal_actions, result.bias)
 
 
-TOPIC: Topic[Any] = Topic(
+TOPIC: AnyTopic = Topic(
     "average",
     AverageReward,
     implying_average(_average),

@@ -1,7 +1,6 @@
 """A course: where a plan or a policy leads, step by step, and what those steps return."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.document.abridging import first
@@ -24,7 +23,7 @@ from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import CHAIN_POLICY, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import MISREADINGS, MODEL_SLIPS
-from exactmdp.topics.core.topic import Focus, Stepwise, Topic
+from exactmdp.topics.core.topic import AnyTopic, Focus, Stepwise, Topic
 from exactmdp.topics.iterations.in_n import DISTRIBUTION_IN_N
 from exactmdp.topics.long_run.chain import SIDE_BY_SIDE, START_OPTION
 from exactmdp.topics.long_run.slips import one_step_off
@@ -102,7 +101,7 @@ def course_working(course: Course, focus: Focus) -> Document:
             ]
         ),
     ]
-    for step in first(range(1, steps_taken(course) + 1), "steps", _STEPS) if focus.step is None else [focus.step]:
+    for step in focus.steps(steps_taken(course), "steps", _STEPS):
         states = worked_states([*_shares(course, step)], None) if focus.state is None else [focus.state]
         earnings = _earnings(course, step)
         paid = worked_sum(formula("R" + subscript(step)), earnings, added(earnings))
@@ -176,7 +175,7 @@ def course_data(course: Course) -> Data:
     }
 
 
-TOPIC: Topic[Any] = Topic(
+TOPIC: AnyTopic = Topic(
     "course",
     Course,
     course,

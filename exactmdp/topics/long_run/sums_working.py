@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from flint import fmpq
+
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.values import Exact
@@ -184,7 +186,7 @@ class LinearSystem:
             return {other: field_element(weight) for other, weight in weights.items()}, field_element(constant)
         weights, constant = self.equation(state)
         row = {other: -field_element(weight) for other, weight in weights.items()}
-        return row | {state: row.get(state, 0) + 1}, field_element(constant)
+        return row | {state: row.get(state, fmpq()) + 1}, field_element(constant)
 
 
 def first_step_system(

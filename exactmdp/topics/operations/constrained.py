@@ -19,7 +19,7 @@ from exactmdp.model.labels import Label, Labels, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.operations.extras import DISCOUNTED
 from exactmdp.solvers.operations.constrained import Constrained, constrained
-from exactmdp.topics.core.data import Data, labelled_data, policy_data
+from exactmdp.topics.core.data import Data, mapping_data, policy_data
 from exactmdp.topics.core.options import CRITERION, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import discount, flipped_sign, max_for_min
@@ -145,7 +145,7 @@ def data(found: Constrained) -> Data:
         ],
         "frequencies": frequencies,
         "classes": [*map(labels_data, found.classes)],
-        "start": found.start and labelled_data(found.start, found.start.__getitem__),
+        "start": found.start and mapping_data(found.start),
     }
 
 

@@ -14,7 +14,7 @@ from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.operations.gain_regions import GainRegions
 from exactmdp.solvers.operations.indices import Indices, indices
-from exactmdp.topics.core.data import Data, labelled_data
+from exactmdp.topics.core.data import Data, mapping_data
 from exactmdp.topics.core.options import CRITERION, Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import flipped_sign, max_for_min
@@ -63,7 +63,7 @@ def data(found: Indices) -> Data:
         "kind": found.kind,
         "criterion": found.criterion,
         "indexable": found.indexable,
-        "index": found.index and labelled_data(found.index, found.index.__getitem__),
+        "index": found.index and mapping_data(found.index),
         "reversal": reversal and {"state": label_text(reversal.state), "resting": [*map(exact_data, reversal.spans)]},
     }
 

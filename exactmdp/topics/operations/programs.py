@@ -16,7 +16,6 @@ from exactmdp.solvers.operations.gain_programs import GainPrograms, gain_program
 from exactmdp.topics.core.data import Data, policy_data
 from exactmdp.topics.core.options import AVERAGE, RELATIVE_TO, implying_average
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
-from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Focus, Topic
 from exactmdp.topics.long_run.programs import (
@@ -31,6 +30,7 @@ from exactmdp.topics.long_run.programs import (
 )
 from exactmdp.topics.long_run.sums_working import worked_sum
 from exactmdp.topics.operations.slips import other_reference, probability_for_frequency, times_ignored
+from exactmdp.topics.values.quantities import with_reference
 from exactmdp.topics.values.working import policy_line
 
 
@@ -150,12 +150,6 @@ def _slack(programs: GainPrograms, state: Label, action: Label) -> Fraction:
     return slack(programs.primal, constraint_named(programs.primal, (state, action)))
 
 
-def _with_reference(run: Run) -> Run:
-    if run.option("relative_to") is None:
-        raise ClaimError("the values need the state in which they are 0. Put a line 'relative-to: STATE' before it.")
-    return run
-
-
 TOPIC = Topic(
     "frequencies",
     GainPrograms,
@@ -166,7 +160,7 @@ TOPIC = Topic(
     working=gain_programs_working,
     quantities=(
         Quantity("lpvalue", Arguments.NONE, lambda found: found.dual.value, ("lpobjective",), criterion="average"),
-        Quantity("primal", Arguments.STATE, _value, checked_run=_with_reference, criterion="average"),
+        Quantity("primal", Arguments.STATE, _value, checked_run=with_reference, criterion="average"),
         Quantity("dual", Arguments.STATE_AND_ACTION, _frequency, criterion="average"),
         Quantity("slack", Arguments.STATE_AND_ACTION, _slack, criterion="average"),
     ),

@@ -1,8 +1,6 @@
 """Policy iteration on the gain, round by round: value determination, and then the test of each action."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.values import Exact
@@ -15,7 +13,6 @@ from exactmdp.document.phrases import applied, generic, opening, payoff, per_ste
 from exactmdp.document.sums import times
 from exactmdp.document.tables import Numbers, Words, pair_table, policy_column, state_table
 from exactmdp.english import counted
-from exactmdp.errors import ClaimError
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
@@ -25,7 +22,6 @@ from exactmdp.solvers.operations.gain_rounds import GainIteration, GainRound, ga
 from exactmdp.topics.core.data import Data, policy_data, q_data, values_data
 from exactmdp.topics.core.options import AVERAGE, RELATIVE_TO, TEST, implying_average, policy_option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
-from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic
 from exactmdp.topics.iterations.rounds import improvement
@@ -39,7 +35,7 @@ from exactmdp.topics.long_run.sums_working import (
     worked_sum,
 )
 from exactmdp.topics.operations.slips import bias_for_relative, other_reference, other_test, times_ignored
-from exactmdp.topics.values.quantities import GREEDY, Q, V
+from exactmdp.topics.values.quantities import GREEDY, Q, V, on_average, with_reference
 from exactmdp.topics.values.working import best_word, chosen, the_policy
 
 _VALUE, _GAIN = namer("v"), namer("g")
@@ -205,7 +201,7 @@ def gain_rounds_working(run: GainIteration, focus: Focus) -> Document:
         "if that is among the best, and otherwise takes the first of them."
     )
     document: Document = [Heading(f"Policy iteration on the average {payoff(mdp)}", 2), Paragraph(method)]
-    for k in first(range(1, len(run.steps) + 1), "rounds", 12) if focus.step is None else [focus.step]:
+    for k in focus.steps(len(run.steps), "rounds", 12):
         step = run.steps[k - 1]
         document += [Heading(f"Round {k}", 3), *the_policy(mdp, step.policy)]
         document += determination(step, focus.state) + testing(step, focus.state)
@@ -232,21 +228,12 @@ def _one_round(mdp: MDP, policy: PolicyLike = None, relative_to: Label = None, t
     return gain_round(mdp, policy, relative_to, test)
 
 
-def _with_reference(run: Run) -> Run:
-    if run.option("relative_to") is None:
-        raise ClaimError(
-            "a relative value needs the state in which it is 0. Put a line 'relative-to: STATE' before it."
-        )
-    return run
-
-
 def _test_quantity(step: GainRound, state: Label, action: Label) -> Exact:
     return step.q[state].exact(action)
 
 
 _OPTIONS = (policy_option("start from this policy"), AVERAGE, RELATIVE_TO, TEST)
-_OWN: Mapping[str, Any] = {"criterion": "average", "is_continuous": None}
-ROUND_GREEDY = replace(GREEDY, read=lambda step, state: step.greedy_actions[state], ranked_by=None, **_OWN)
+ROUND_GREEDY = replace(on_average(GREEDY), read=lambda step, state: step.greedy_actions[state])
 
 TOPIC = Topic(
     "gain-rounds",
@@ -268,9 +255,9 @@ ROUND = Topic(
     data=round_data,
     working=round_working,
     quantities=(
-        replace(V, checked_run=_with_reference, **_OWN),
-        replace(Q, checked_run=_with_reference, **_OWN),
-        Quantity("test", Arguments.STATE_AND_ACTION, _test_quantity, checked_run=_with_reference, only_with_marks=True),
+        replace(on_average(V), checked_run=with_reference),
+        replace(on_average(Q), checked_run=with_reference),
+        Quantity("test", Arguments.STATE_AND_ACTION, _test_quantity, checked_run=with_reference, only_with_marks=True),
         ROUND_GREEDY,
     ),
     discounted=False,

@@ -23,7 +23,7 @@ from exactmdp.topics.core.data import Data, values_data
 from exactmdp.topics.core.options import Holds, Option, policy_option, read_option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
 from exactmdp.topics.core.slips import discount, flipped_sign, max_for_min
-from exactmdp.topics.core.topic import Focus, Stepwise, Topic
+from exactmdp.topics.core.topic import AnyTopic, Focus, Stepwise, Topic
 from exactmdp.topics.long_run.chain import START_OPTION
 from exactmdp.topics.operations.slips import stages_misread
 from exactmdp.topics.values.quantities import value_reason
@@ -157,7 +157,7 @@ def reason(plan: _AtStage, entry: Entry) -> Inline:
     return value_reason(plan.valuation, Entry("V", entry.run, tuple(starts)))
 
 
-TOPIC: Topic[Any] = Topic(
+TOPIC: AnyTopic = Topic(
     "stages",
     StagePlan,
     _solve,

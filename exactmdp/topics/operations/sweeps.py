@@ -28,12 +28,12 @@ from exactmdp.topics.core.options import (
     implying_average,
     policy_option,
 )
-from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
+from exactmdp.topics.core.quantities import Arguments, Entry, Quantity, R
 from exactmdp.topics.core.slips import MISREADINGS, UNDISCOUNTED_SLIPS
 from exactmdp.topics.core.topic import Focus, Stepwise, Topic, only_a_part
 from exactmdp.topics.long_run.sums_working import ONE, ZERO, Moves, added, worked_sum
 from exactmdp.topics.operations.slips import bounds_swapped, not_relative, other_reference, sweep_miscounted
-from exactmdp.topics.values.quantities import GREEDY, PI, V
+from exactmdp.topics.values.quantities import GREEDY, PI, V, on_average
 from exactmdp.topics.values.working import best_word, chosen
 
 _STOPS = {
@@ -177,7 +177,7 @@ def relative_sweeps_working(run: RelativeValueIteration, focus: Focus) -> Docume
         "enclose the gain. "
     )
     document: Document = [Heading("Relative value iteration", 2), Paragraph([method, _setting(run)])]
-    numbers = first(range(1, run.sweeps + 1), "sweeps", 6) if focus.step is None else [focus.step]
+    numbers = focus.steps(run.sweeps, "sweeps", 6)
     before = run.steps[numbers[0] - 1 if numbers else 0]
     document += [Paragraph("We start from"), state_table(mdp, Numbers("relative value", before.values.exact))]
     for k in numbers:
@@ -207,14 +207,16 @@ def sweeps_reason(run: RelativeValueIteration, entry: Entry) -> Inline:
     return ["The backups are ", between(", ", _backups(run, run.sweeps, entry.labels[0], is_total)), ".", less]
 
 
-def _last(run: RelativeValueIteration, name: str) -> Any:
-    if (found := getattr(run.steps[-1], name)) is None:
+def _after_a_sweep(found: R | None) -> R:
+    if found is None:
         raise ClaimError("sweep 0 holds only the first values; bounds and actions begin with sweep 1.")
     return found
 
 
 def _bound(name: str, *spellings: str) -> Quantity[RelativeValueIteration]:
-    return Quantity(name, Arguments.NONE, lambda run: _last(run, name), spellings, only_with_marks=True)
+    return Quantity(
+        name, Arguments.NONE, lambda run: _after_a_sweep(getattr(run.steps[-1], name)), spellings, only_with_marks=True
+    )
 
 
 def _sweeps(mdp: MDP, sweeps: int = 2, relative_to: Label = None, **options: Any) -> RelativeValueIteration:
@@ -222,8 +224,6 @@ def _sweeps(mdp: MDP, sweeps: int = 2, relative_to: Label = None, **options: Any
     run = relative_value_iteration(mdp, sweeps, relative_to=relative_to, **options)
     return replace(run, values=run.steps[-1].totals) if relative_to is None else run
 
-
-_OWN: Mapping[str, Any] = {"criterion": "average", "is_continuous": None, "ranked_by": None}
 
 TOPIC = Topic(
     "relative-sweeps",
@@ -242,9 +242,9 @@ TOPIC = Topic(
     working=relative_sweeps_working,
     steps=Stepwise("sweep", lambda run: run.sweeps, lambda options, sweep: {"sweeps": sweep or 2, **options}),
     quantities=(
-        replace(V, **_OWN),
-        replace(PI, read=lambda run, state: _last(run, "optimal_actions")[state], **_OWN),
-        replace(GREEDY, read=lambda run, state: run.greedy_actions[state], **_OWN),
+        on_average(V),
+        replace(on_average(PI), read=lambda run, state: _after_a_sweep(run.steps[-1].optimal_actions)[state]),
+        replace(on_average(GREEDY), read=lambda run, state: run.greedy_actions[state]),
         _bound("lower", "lowerbound"),
         _bound("upper", "upperbound"),
         _bound("span"),

@@ -24,20 +24,16 @@ from exactmdp.document.tables import grid_cells
 from exactmdp.english import counted
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP, Grid
-from exactmdp.topics.core.data import Data, labelled_data
+from exactmdp.topics.core.data import Data, mapping_data
 from exactmdp.topics.core.topic import Topic
 from exactmdp.topics.values.working import equations
 
 _LONGEST_SIDE = 24
 
 
-def transition_count(mdp: MDP) -> int:
-    return sum(len(rows) for state in mdp.structure.rows for rows in state)
-
-
 def transition_table(mdp: MDP, write: Callable[[Scalar], Inline] = value_math) -> Table:
     """List the model's rows, with numbers as `write` has them."""
-    rows = islice(mdp.exact_transitions(), len(first(range(transition_count(mdp)), "transitions", 60)))
+    rows = islice(mdp.exact_transitions(), len(first(range(mdp.structure.count_transitions()), "transitions", 60)))
     header = ["state", "action", "next", "probability", payoff(mdp)]
     if times := mdp.times:
         timed = [[*map(label_text, row[:3]), *map(write, (*row[3:], scalar(times[row[:2]])))] for row in rows]
@@ -57,7 +53,9 @@ def drawing(mdp: MDP) -> Document:
 
 def model_view(mdp: MDP) -> Document:
     """Show what the model holds: its size, conventions, drawing and rows."""
-    facts: list[Inline] = [f"{counted(len(mdp.states), 'state')} and {counted(transition_count(mdp), 'transition')}."]
+    facts: list[Inline] = [
+        f"{counted(len(mdp.states), 'state')} and {counted(mdp.structure.count_transitions(), 'transition')}."
+    ]
     if mdp.symbols:
         facts += [" Free symbols: ", between(", ", [*map(symbol_math, mdp.symbols)]), "."]
     if mdp.exact_start:
@@ -77,8 +75,8 @@ def model_view(mdp: MDP) -> Document:
 def model_data(mdp: MDP) -> Data:
     return {
         "states": labels_data(mdp.states),
-        "terminal": labelled_data(ends := mdp.exact_terminal, ends.__getitem__),
-        "start": mdp.exact_start and labelled_data(mdp.exact_start, mdp.exact_start.__getitem__),
+        "terminal": mapping_data(mdp.exact_terminal),
+        "start": mdp.exact_start and mapping_data(mdp.exact_start),
         "transitions": [[*labels_data(row[:3]), *map(exact_data, row[3:])] for row in mdp.exact_transitions()],
     }
 

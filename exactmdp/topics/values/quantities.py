@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.order import all_best
@@ -21,7 +20,7 @@ from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.results.mappings import QTable, rule_shares
 from exactmdp.solvers.valuations import Solution, Valuation
-from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
+from exactmdp.topics.core.quantities import AnyQuantity, Arguments, Entry, Quantity
 from exactmdp.topics.core.runs import Run
 
 _MOST_ACTIONS = 20  # of a mixture that are written out
@@ -51,7 +50,21 @@ def without_policy(run: Run) -> Run:
     return run
 
 
-_Kind: Callable[..., Quantity[Any]] = partial(Quantity, starred=True, is_continuous=_is_discounted)
+def with_reference(run: Run) -> Run:
+    """Require the state to which values are relative."""
+    if run.option("relative_to") is None:
+        raise ClaimError(
+            "a relative value needs the state in which it is 0. Put a line 'relative-to: STATE' before it."
+        )
+    return run
+
+
+def on_average(quantity: AnyQuantity) -> AnyQuantity:
+    """Return the quantity of the same name that the line ``criterion: average`` puts in its place."""
+    return replace(quantity, criterion="average", is_continuous=None, ranked_by=None)
+
+
+_Kind: Callable[..., AnyQuantity] = partial(Quantity, starred=True, is_continuous=_is_discounted)
 
 V = _Kind("V", Arguments.STATE, lambda result, s: result.values.exact(s), spellings=("u", "j", "value", "utility"))
 Q = _Kind("Q", Arguments.STATE_AND_ACTION, lambda result, s, a: result.q[s].exact(a))
@@ -62,7 +75,7 @@ ADVANTAGE = _Kind(
     spellings=("a",),
     difference_of=("Q", "V"),
 )
-GREEDY = Quantity[Any]("greedy", Arguments.STATE, _greedy_actions, gives_actions=True, ranked_by="Q")
+GREEDY: AnyQuantity = Quantity("greedy", Arguments.STATE, _greedy_actions, gives_actions=True, ranked_by="Q")
 BEST_ACTIONS = replace(GREEDY, name="A", starred=True, is_set=True)
 PI = replace(GREEDY, name="pi", spellings=("π", "mu", "μ", "µ", "policy"), starred=True, checked_run=without_policy)
 

@@ -1,7 +1,6 @@
 """What worked solutions share: the Bellman equations, and the linear system of a policy."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from exactmdp.arithmetic.scalars import FieldElement, field_element, scalar
 from exactmdp.arithmetic.values import Exact
@@ -24,7 +23,7 @@ SMALL = 4  # states; for so few, every step of the arithmetic is shown
 WORKED = 25  # states whose sums are written out
 _VALUE = namer("V")
 
-LinearEquation = tuple[dict[Label, Any], Any]
+LinearEquation = tuple[dict[Label, FieldElement], FieldElement]
 """The coefficients of the unknowns in one equation, and its right side."""
 
 

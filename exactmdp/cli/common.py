@@ -81,11 +81,11 @@ def _forewarn(args: argparse.Namespace, source: str, mdp: MDP) -> MDP:
     """Say at once if the answer about a bundled example is very long. Its description tells how to make it smaller."""
     from exactmdp.formats.models.loading import example_names
 
-    if source not in example_names() or not isinstance(mdp, MDP):
+    count = mdp.structure.count_transitions() if isinstance(mdp, MDP) and source in example_names() else 0
+    if count <= _LARGE:
         return mdp
     asks_more = any(getattr(args, name, None) for name in _ASKING_MORE) or getattr(args, "method", None) == "policy"
-    is_brief = args.command in _BRIEF and not asks_more and not mdp.symbols and mdp.exact_discount != 1
-    if not is_brief and (count := mdp.structure.count_transitions()) > _LARGE:
+    if args.command not in _BRIEF or asks_more or mdp.symbols or mdp.exact_discount == 1:
         digits = round(sum(map(log10, mdp.table.scales)), -3)  # those of the determinant, at most
         write_notice(
             f"exactmdp: {source} has {count:,} transitions, and exact values of up to {digits:,.0f} digits. "

@@ -1,25 +1,18 @@
 """Rows of cells from lists, in Python or in YAML."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 from exactmdp.errors import FormatError, LimitError, quoted
 from exactmdp.formats.episodes.rows import Break, Cells, Rows, field_named, header_fields, under_header
 from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, plain_cell, read_line
-from exactmdp.model.frozen import by_label, is_pandas
+from exactmdp.model.frozen import Foreign, by_label, is_list, is_pandas
 from exactmdp.model.labels import Label
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-
-def _is_list(item: object) -> TypeGuard[Sequence[object]]:
-    return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
 
 
 def _label(cell: object, as_text: bool, depth: int = 0) -> Label:
     """Return a cell in a form that can be a label."""
-    if _is_list(cell):
+    if is_list(cell):
         if depth > 9:
             raise LimitError("lists nest deeper than 9, which is the limit.")
         parts = tuple(_label(part, as_text, depth + 1) for part in cell)
@@ -35,7 +28,7 @@ def _label(cell: object, as_text: bool, depth: int = 0) -> Label:
     return cell.item() if hasattr(cell, "item") and hasattr(cell, "dtype") and cell.dtype.kind != "f" else cell
 
 
-def _in_frame(frame: "DataFrame") -> tuple[list[Label], list[Cells]]:
+def _in_frame(frame: Foreign) -> tuple[list[Label], list[Cells]]:
     """Return the headings and the rows of a DataFrame. An index that is named as a field is one of its columns."""
     levels = [name for name in frame.index.names if field_named(name) and name not in frame.columns]
     frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
@@ -51,8 +44,8 @@ def _is_line(item: object) -> bool:
 def _is_episode(item: object, as_text: bool) -> TypeGuard[Sequence[object]]:
     """Tell a list of steps from a list of cells."""
     if isinstance(item, tuple) and not as_text:
-        return all(map(_is_list, item))
-    return _is_list(item) and all(_is_list(part) or isinstance(part, Mapping) or _is_line(part) for part in item)
+        return all(map(is_list, item))
+    return is_list(item) and all(is_list(part) or isinstance(part, Mapping) or _is_line(part) for part in item)
 
 
 def rows_in_lists(data: Iterable[object], place: Callable[[tuple[int, ...]], str], as_text: bool) -> Rows:
@@ -76,7 +69,7 @@ def rows_in_lists(data: Iterable[object], place: Callable[[tuple[int, ...]], str
             found, before = line.rows, Break.EPISODE if len(line.rows) > 1 and len(path) == 1 else before
             rows.are_steps, rows.from_python = rows.are_steps and line.are_tuples, False
             rows.has_arrows |= line.has_arrows
-        elif _is_list(item):
+        elif is_list(item):
             plain = [c if type(c) is int or (type(c) is str and not as_text) else _label(c, as_text) for c in item]
             found = [tuple(plain)]
             rows.are_steps &= isinstance(item, tuple) or len(path) > 1
@@ -90,7 +83,7 @@ def rows_in_lists(data: Iterable[object], place: Callable[[tuple[int, ...]], str
 
     items = list(data)
     if items and not any(
-        _is_list(item) or isinstance(item, Mapping) or "," in str(item) or _is_line(item) for item in items[:2]
+        is_list(item) or isinstance(item, Mapping) or "," in str(item) or _is_line(item) for item in items[:2]
     ):
         items = [items]  # the cells of one episode
     for number, item in enumerate(items):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Container, Iterable
 
-from exactmdp.arithmetic.scalars import NumberLike, Scalar, scalar
+from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.errors import NumberError, quoted
 from exactmdp.formats.files.sheets import with_decimal_point
+from exactmdp.model.arguments import read_number
 
 _NUMBER = r"[-+]?[0-9./]+ ?%?"
 _PLACEHOLDER = re.compile(
@@ -18,9 +19,9 @@ _REMARKS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"([a-z]{{3,}}) +(?:(?=[-+]){_NUMBER}|\({_NUMBER}\))",
-        rf"(about|approx|around|roughly|circa|ca|maybe) *[-+(] *{_NUMBER}\)?",
+        rf"(about|approx|around|roughly|circa|maybe) *[-+(] *{_NUMBER}\)?",
         rf"{_NUMBER}(?: +| *[(\[])([a-z]{{3,}})[)\]]?",
-        rf"{_NUMBER} *(pts?|usd|eur|gbp|kg|km)",
+        rf"{_NUMBER} *(pts|usd|eur|gbp|kg|km)",
         rf"{_NUMBER} +(or|to|and) +{_NUMBER}",
     )
 ]
@@ -53,9 +54,7 @@ def refuse_prose(text: str, symbols: Container[str] = ()) -> str:
 
 def typed_number(written: object, symbols: Container[str] = ()) -> Scalar:
     """Read a number that may have a decimal comma, and that is no prose."""
-    if not isinstance(written, NumberLike):
-        raise NumberError(f"{quoted(written)} is not a number.")
-    return scalar(with_decimal_point(refuse_prose(written, symbols)) if isinstance(written, str) else written)
+    return read_number(with_decimal_point(refuse_prose(written, symbols)) if isinstance(written, str) else written)
 
 
 def refuse_prose_in_model(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +10,12 @@ from scipy import sparse
 
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.errors import ModelError, quoted
+from exactmdp.model.frozen import Foreign
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.rows import check_size
 
-ForeignArray: TypeAlias = Any
-"""What NumPy, SciPy, pandas or xarray holds, or lists and dicts of that. It is asked at run time what it is."""
 
-
-def axis_labels(data: ForeignArray) -> list[list[Label]]:
+def axis_labels(data: Foreign) -> list[list[Label]]:
     """Return the labels of each axis of a DataFrame, Series or DataArray, or a dict's keys. Plain arrays have none."""
     if isinstance(data, Mapping):
         return [list(data)]
@@ -80,7 +78,7 @@ class Line(NamedTuple):
 class LabelledArray:
     """A dense array, a sparse matrix or a list of sparse matrices, as the places and values of what is not 0."""
 
-    def __init__(self, array: ForeignArray, name: str) -> None:
+    def __init__(self, array: Foreign, name: str) -> None:
         self.shape: tuple[int, ...]
         self.name = name
         self._labelled: list[_Labelled] = []

@@ -12,7 +12,7 @@ PROSE = [
 ]
 FORMULAS = [
     *("r", "1 - p", "r_wait", "cost - 1", "stake", "stake - 1", "stake-1", "2stake", "2*stake", "2 r", "2 r_wait"),
-    *("0.9 gamma", "alpha -1", "2(1 - p)", "2 pq", "points"),
+    *("0.9 gamma", "alpha -1", "2(1 - p)", "2 pq", "2pt", "ca - 1", "points"),
 ]
 HEADER = "state,action,next,probability,reward\n"
 MODELS = {  # each has the cell in its line 3

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from itertools import chain
 from typing import Unpack
 
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.errors import LimitError, ModelError, quoted
-from exactmdp.formats.files.prose import refuse_prose_in_model
 from exactmdp.formats.files.text import placed
-from exactmdp.formats.files.yaml_tree import Node, texts_in
+from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.models.grid_file import GRID_KEYS, read_grid
 from exactmdp.formats.models.nodes import flag_of, number_of, numbers_of, terminal_of
 from exactmdp.formats.models.operations_file import (
@@ -103,12 +101,7 @@ def read_model(root: Node, constants: _Constants = None, **overrides: Unpack[Mod
         raise fields[form].error("a model with 'stages' is written under 'transitions'.")
     if "observations" not in fields and (empty := root.mapping().get("observations")):
         raise empty.expected("the observations")
-    model = (_with_observations if "observations" in fields else _model)(fields, form, overrides, constants)
-    mdp = model if isinstance(model, MDP) else model.mdp
-    cells = texts_in([node.value for key, node in fields.items() if key not in (*_TEXTS, "objective")])
-    labels = chain(mdp.states, chain.from_iterable(mdp.structure.actions))
-    refuse_prose_in_model({*model.symbols}.difference(constants or ()), cells, root.locate_text, labels)
-    return model
+    return (_with_observations if "observations" in fields else _model)(fields, form, overrides, constants)
 
 
 def _with_observations(fields: dict[str, Node], form: str, overrides: ModelSettings, constants: _Constants) -> POMDP:

@@ -19,11 +19,10 @@ MODELS = {  # each has the cell in its line 3
     "m.csv": "terminal: goal\n" + HEADER + "a,x,goal,1,{}",
     "terminal.csv": HEADER + "a,x,goal,1,1\ngoal,terminal,,,{}",
     "matrix.csv": ",a,b,reward\na,0,1,2\nb,1,0,{}",
+}
+STORED = {
     "rows.yaml": "terminal: [goal]\ntransitions:\n  - [a, x, goal, 1, '{}']",
-    "nested.yaml": "description: about 2 points\ntransitions:\n  a: {{x: {{to: a, reward: '{}'}}}}",
-    "rewards.yaml": "chain: {{a: a}}\nrewards:\n  a: '{}'",
-    "grid.yaml": "grid: |\n  . +1\nstep: '{}'",
-    "m.json": '{{\n"transitions":\n[["a", "x", "a", 1, "{}"]]}}',
+    "m.json": '{{"terminal": ["goal"], "transitions": [["a", "x", "goal", 1, "{}"]]}}',
 }
 
 
@@ -34,10 +33,16 @@ def test_prose_in_a_model_is_refused_with_its_line(name, file):
             em.load(file(name, MODELS[name].format(cell)))
 
 
-@pytest.mark.parametrize("name", ["m.csv", "rows.yaml"])
 @pytest.mark.parametrize("cell", [*FORMULAS, "2 cost", "cost -1"])
-def test_a_formula_in_a_model_is_read_as_in_python(name, cell, file):
-    read = em.load(file(name, MODELS[name].format(cell)))
+def test_a_formula_in_a_model_is_read_as_in_python(cell, file):
+    read = em.load(file("m.csv", MODELS["m.csv"].format(cell)))
+    assert read.transitions == em.MDP([("a", "x", "goal", 1, cell)], ["goal"]).transitions
+
+
+@pytest.mark.parametrize("name", STORED)
+@pytest.mark.parametrize("cell", ["unknown", "half", "2 stake", "stake -1"])
+def test_a_model_file_of_format_1_may_name_its_symbols_by_any_word(name, cell, file):
+    read = em.load(file(name, STORED[name].format(cell)))
     assert read.transitions == em.MDP([("a", "x", "goal", 1, cell)], ["goal"]).transitions
 
 
@@ -47,9 +52,6 @@ def test_a_formula_in_a_model_is_read_as_in_python(name, cell, file):
         ("m.csv", HEADER + "a,x,a,1,2 points\na,y,a,1,points", "points"),
         ("m.csv", HEADER + "a,x,a,empty,0\na,x,b,1 - empty,0\nb,x,b,1,1", "empty"),
         ("m.csv", HEADER + "a,x,a,1,TBD\nTBD,parameter,,,3", "TBD"),
-        ("m.yaml", "parameters: {stake: 3}\ntransitions: [[a, x, a, 1, stake -1]]", "stake"),
-        ("m.yaml", "assume: stake > 0\ntransitions: [[a, x, a, 1, 2 stake]]", "stake"),
-        ("m.yaml", "transitions: [[unknown, 2 stake, unknown, 1, stake]]", "stake"),
     ],
 )
 def test_a_word_that_the_file_declares_or_uses_plainly_is_a_symbol(name, text, symbol, file):
@@ -60,8 +62,6 @@ def test_a_word_that_the_file_declares_or_uses_plainly_is_a_symbol(name, text, s
     ("name", "text", "line"),
     [
         ("m.csv", "discount: TBD\n" + HEADER + "a,x,a,1,1", 1),
-        ("m.yaml", "chain: {a: a}\ndiscount: TBD", 2),
-        ("m.yaml", "rules:\n  state: {s: 0..1}\n  next: {s: s}\n  reward: TBD", 4),
         ("m.txt", "numStates 1\nnumActions 1\nend -1\ntransition 0 0 0 1 1\ndiscount TBD", 5),
         ("m.test", 'grid: """\nS 1\n"""\nlivingReward: "TBD"', 4),
     ],

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from flint import fmpq
 
 from exactmdp.arithmetic.functions import RationalFunction
-from exactmdp.arithmetic.rational import magnitude, to_fraction
+from exactmdp.arithmetic.rational import magnitude
 from exactmdp.arithmetic.values import Value, difference_sign
 from exactmdp.claims.diagnosis.stopped_early import stopped_early
 from exactmdp.claims.diagnosis.work_estimate import can_solve_again
@@ -161,14 +161,17 @@ def _is_terminal(entry: Entry, mdp: MDP) -> bool:
 
 def _is_short(table: Sequence[Observed]) -> bool:
     """Tell whether the wrong figures have too few digits, all told, to single out a slip."""
-    digits = 0
-    for value, low, high in {(seen.figure.value, seen.low, seen.high) for seen in table if seen.wrong}:
+    digits, counted = 0, []  # a list, since FLINT's rationals are slow to hash; it never grows long
+    for value, low, high in ((seen.figure.value, seen.low, seen.high) for seen in table if seen.wrong):
+        if digits >= _ENOUGH_DIGITS or (value, low, high) in counted:
+            continue
+        counted.append((value, low, high))
         if low is None or high is None or not isinstance(value, fmpq):
             digits += _ENOUGH_DIGITS if isinstance(value, RationalFunction) else 1
         elif low == high:
             digits += 1 + (value.numerator * value.denominator).bit_length() * 3 // 10
         else:
-            digits += 1 + max(0, magnitude(to_fraction(abs(value) / (high - low)))) if value else 1
+            digits += 1 + max(0, magnitude(abs(value) / (high - low))) if value else 1
     return digits < _ENOUGH_DIGITS
 
 
@@ -218,7 +221,8 @@ def diagnose_table(oracle: Oracle, run: Run, as_given: Sequence[Observed]) -> Di
 
 
 def table_name(entries: Iterable[Entry]) -> str:
-    names = list(dict.fromkeys(marked_name(entry).text for entry in entries))
+    kinds = {(entry.quantity, entry.run): entry for entry in entries}
+    names = list(dict.fromkeys(marked_name(entry).text for entry in kinds.values()))
     return " and ".join(names) if len(names) < 3 else f"{names[0]} to {names[-1]}"
 
 

@@ -17,6 +17,10 @@ class ExactMDPError(Exception):
         self.place = self.place or place
         return self
 
+    def about(self, subject: str, place: str | None) -> Self:
+        """Return an error of the same kind, which first says what it is about."""
+        return type(self)(f"{subject}: {self.message}", place)
+
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message
 

@@ -17,7 +17,8 @@ from exactmdp.cli.subjects import load_subject, refuse_episode_flags
 from exactmdp.english import listing
 from exactmdp.errors import ExactMDPError, quoted
 from exactmdp.formats.files.folders import require_new_folder
-from exactmdp.homework.exercise_file import is_exercise_file, read_exercise
+from exactmdp.homework.recognising import is_exercise_file
+from exactmdp.memory import collector_paused
 from exactmdp.topics.show import render
 
 
@@ -49,6 +50,7 @@ def _graded(args: argparse.Namespace) -> Grading:
     standard, diagnoses = Standard.of(args.digits, args.places, args.tolerance), not args.no_diagnosis
     if is_exercise_file(args.model):
         refuse_episode_flags(args, "with an exercise, whose file of episodes has the settings")
+        from exactmdp.homework.exercise_file import read_exercise
         from exactmdp.homework.marking import grade_exercise
 
         given = ["discount", "in_place", "order", "initial", *(name for name in ("set", "policy") if vars(args)[name])]
@@ -64,6 +66,7 @@ def _graded(args: argparse.Namespace) -> Grading:
     return replace(grading, inputs=(*grading.inputs, args.model, *of_episodes, *map(str, reader.inputs)))
 
 
+@collector_paused()
 def run(args: argparse.Namespace) -> int:
     outputs = [name for name in (args.output, args.gradebook, args.feedback) if name]
     if len(set(map(os.path.realpath, outputs))) < len(outputs):

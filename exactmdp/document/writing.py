@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactmdp.document.blocks import Block, Format
-from exactmdp.document.writers import beamer, latex, markdown, terminal
+from exactmdp.document.writers import terminal
 
 
 def write(
@@ -21,10 +21,11 @@ def write(
     """
     if format == "terminal":
         return terminal.write(document, width)
+    # A command starts sooner without the other writers. The converter to MathML is especially slow to load.
     if format == "html":
-        from exactmdp.document.writers import html  # its converter to MathML is slow to load
+        from exactmdp.document.writers import html
 
         return html.write(document, whole=whole)
-    if format == "beamer":
-        return beamer.write(document)
-    return latex.write(document) if format == "latex" else markdown.write(document)
+    from exactmdp.document.writers import beamer, latex, markdown
+
+    return {"beamer": beamer.write, "latex": latex.write}.get(format, markdown.write)(document)

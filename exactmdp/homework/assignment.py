@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.arithmetic.rational import fraction_text
 from exactmdp.claims.grading.own_numbers import settings_text
@@ -105,7 +105,7 @@ class Assignment(Displayable):
             document.append(Table(["failed", "because"], [[f"{n:,}", why] for _, why, n in self.rejections], "r"))
         return [*document, *map(Paragraph, self.notes)]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         def data(variant: Variant) -> dict[str, object]:
             parameters = {name: fraction_text(value) for name, value in variant.parameters.items()}
             return {"id": variant.id, "parameters": parameters, "answers": variant.answers}
@@ -129,7 +129,7 @@ def _too_few(search: CandidateSearch, wanted: int) -> Exception:
     count = search.exercise.candidates.count
     if not search.passed and len(search.failed) == 1 and (error := search.errors.get(fault := min(search.failed))):
         asked = f"question {fault.question}" if fault.question else quoted(fault.about)
-        return type(error)(f"{asked}: {error.message}", error.place)
+        return error.about(asked, error.place)
     tried = f"{count:,}" if search.tried == count else f"the {MAX_TRIES:,} that are tried"
     reasons = "; ".join(f"{n:,} because {reason}" for _, reason, n in _rejections(search)[:8])
     mend = "Give 'vary' more values" + (", or loosen 'tidy' or 'require', or add to 'allow'." if reasons else ".")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from exactmdp.claims.grading.class_rows import HEADER_ROWS
 from exactmdp.claims.grading.mark_files import Cell, delimited
 from exactmdp.claims.grading.people import People, Person
 from exactmdp.errors import ClaimError, FormatError, quoted
@@ -18,7 +19,6 @@ VARIANT_HEADING = re.compile(
     r"(?:variant|version)(?:[ _](?:id|code))?\W*",
     re.IGNORECASE,
 )
-_HEADER_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _keys(person: Person) -> list[tuple[str, str]]:
 
 
 def _header(sheet: Sheet) -> tuple[int, People]:
-    for row, headings in enumerate(sheet.rows[:_HEADER_ROWS]):
+    for row, headings in enumerate(sheet.rows[:HEADER_ROWS]):
         people = People(sheet, headings, range(len(headings)))
         if people.columns.keys() & {"first", "last", "name", "email", "id", "sis", "login"}:
             return row, people

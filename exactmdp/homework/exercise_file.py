@@ -20,7 +20,7 @@ from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import Claim, options_used, runs
 from exactmdp.errors import ExactMDPError, FormatError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, file_name, placed, read_text
-from exactmdp.formats.files.yaml_tree import TREE_SUFFIXES, Node, parse_tree
+from exactmdp.formats.files.yaml_tree import Node, parse_tree
 from exactmdp.formats.models.model_file import read_model
 from exactmdp.homework.candidates import Candidates
 from exactmdp.homework.exercise import Exercise, Problem, Tidiness, filled
@@ -53,15 +53,6 @@ _OF_THE_METHOD = (
 _ALPHA = {"alpha": "step_size", "α": "step_size", "λ": "lambda", "ε": "epsilon"}
 _QUESTION_SYNONYMS = {"marks": "points", "decimals": "places"}
 _FORMS = ("table", "grid", "graph")
-_SIGN = re.compile(r"""(?im)^["']?(?:exercise|questions)["']? *:|\A\s*\{.*"questions"\s*:""", re.DOTALL)
-
-
-def is_exercise_file(path: object) -> bool:
-    """Tell an exercise file from a model."""
-    if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):
-        return False
-    is_tree = os.path.splitext(path)[1].lower() in (*TREE_SUFFIXES, ".txt", "")
-    return is_tree and bool(_SIGN.search(read_text(path)))
 
 
 def _rational(node: Node, text: str | None = None) -> Fraction:
@@ -241,7 +232,7 @@ def _problem(number: int, node: Node, scope: Scope, standard: Standard, followed
     try:
         question = Question(ask.text("a quantity such as V*(s)").removesuffix("?").rstrip(" ="), scope, is_bare=True)
     except ExactMDPError as error:
-        raise type(error)(f"question {number}: {error.message}", ask.place) from None
+        raise error.about(f"question {number}", ask.place) from None
     points = _rational(fields["points"]) if "points" in fields else Fraction(1)
     if not 0 <= points <= 10**6 or (1000 * points).denominator != 1:
         raise fields["points"].expected("a number from 0 up, with at most three decimal places")

@@ -4,24 +4,23 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import cache
 
 from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.symbols import symbols_text
 from exactmdp.claims.check import as_model, new_reader
-from exactmdp.claims.grading.attempts import Attempts, with_attempts_chosen
+from exactmdp.claims.grading.attempts import Attempts
+from exactmdp.claims.grading.class_rows import ClassRows, first_rows, mended
 from exactmdp.claims.grading.exports import MOODLE, without_markup
-from exactmdp.claims.grading.grade import HEADER_ROWS, copied_columns, grade_sheet, mended, shifted_rows
+from exactmdp.claims.grading.grade import grade_sheet
 from exactmdp.claims.grading.marker import Marker, as_sentence
-from exactmdp.claims.grading.marks import FOLLOWED, RIGHT, SHIFTED, Grading, Mark, Match, SkippedRow, Student
+from exactmdp.claims.grading.marks import FOLLOWED, RIGHT, Grading, Mark, Match, SkippedRow, Student, score_of
 from exactmdp.claims.grading.own_numbers import own_numbers, settings_text
 from exactmdp.claims.grading.people import People, Person
 from exactmdp.claims.grading.roster import Roster
 from exactmdp.claims.grading.sheet_settings import is_setting_cell, is_setting_row
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.judging.precision import BY_DIGITS, Standard
-from exactmdp.claims.reading.lines import rejoined
 from exactmdp.claims.statements import Claim
 from exactmdp.english import listing, sentences, shortened
 from exactmdp.errors import ClaimError, ExactMDPError, FormatError, quoted
@@ -31,12 +30,12 @@ from exactmdp.formats.files.text import FilePath
 from exactmdp.homework.class_list import ClassList, read_class_list
 from exactmdp.homework.columns import Columns
 from exactmdp.homework.exercise import Exercise, Problem
-from exactmdp.homework.exercise_file import is_exercise_file, read_exercise
+from exactmdp.homework.exercise_file import read_exercise
 from exactmdp.homework.follow_through import follows_through
+from exactmdp.homework.recognising import is_exercise_file
 from exactmdp.memory import collector_paused
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.mdp import MDP, OtherSubject
-from exactmdp.progress import announce
 from exactmdp.topics.core.oracle import Oracle, Settings
 
 _SUMMARY = re.compile(r"(?:(?:overall|group) )?(?:average|total|mean)", re.IGNORECASE)
@@ -45,12 +44,12 @@ _FOLLOWS = "It is right given an earlier wrong answer."
 
 def _columns(sheet: Sheet, exercise: Exercise, chosen: Mapping[str, str]) -> tuple[Sheet, int, Columns]:
     """Find the header below any titles, which are narrower than it is."""
-    rows = [rejoined(cells, sheet.delimiter) for cells in sheet.rows[:HEADER_ROWS]]
+    rows = first_rows(sheet)
     widths = [sum(map(bool, cells)) for cells in rows]
     failures: list[tuple[int, FormatError]] = []
     for header, headings in enumerate(rows):
         try:
-            whole = mended(sheet, range(header + 1, len(sheet.rows)), len(headings))
+            whole = mended(sheet, header, len(headings))
             return whole, header, Columns(whole, header, headings, exercise, chosen)
         except FormatError as error:
             failures.append((widths[header], error))
@@ -161,10 +160,6 @@ def _followed(marks: list[Mark], claims: Sequence[Sequence[Claim]], problems: Se
         earlier += wrong
 
 
-def _earned(problem: Problem, mark: Mark) -> Fraction:
-    return problem.points * (1 if mark.status in RIGHT else (problem.followed or 0) if mark.status == FOLLOWED else 0)
-
-
 def _answer_sheet(
     sheet: Sheet, answers: Mapping[int, list[str]], columns: Columns, problems: Sequence[Problem]
 ) -> Sheet:
@@ -188,23 +183,20 @@ def grade_exercise(
     """Mark the sheet at `path`. `standard` is for the questions that have none, and `chosen` as `Columns` takes it."""
     sheet, listed = without_markup(read_sheet(path)), None if roster is None else read_class_list(roster)
     sheet, header, columns = _columns(sheet, exercise, chosen or {})
-    headings = list(columns.headings)
     body, skipped = _students(sheet, header, columns, exercise)
-    if not body:
-        raise sheet.error(header, "there are no answers below the header.")
+    rows = ClassRows(sheet, header, columns.headings, body, columns.used)
     problems = [p if p.standard != BY_DIGITS else replace(p, standard=standard) for p in exercise.problems]
     if not (problems := [problem for problem in problems if problem.number not in columns.left_out]):
         raise ClaimError("every question is left out.")
-    copied = copied_columns(sheet, body, headings, columns.used)
-    people, variants = People(sheet, headings, copied), _Variants(exercise, sheet, columns, listed)
-    unmarked, answers = dict.fromkeys(shifted_rows(sheet, body, headings), SHIFTED), {}
+    variants, answers = _Variants(exercise, sheet, columns, listed), {}
     for row in body:
         try:
             answers[row] = columns.answers(row, problems)
         except ClaimError as error:
-            answers[row], unmarked[row] = columns.raw_answers(row, problems), as_sentence(error)
+            answers[row], rows.unmarked[row] = columns.raw_answers(row, problems), as_sentence(error)
     answer_sheet = _answer_sheet(sheet, answers, columns, problems)
     questions = {k: problem.question for k, problem in enumerate(problems)}
+    points, followed = [problem.points for problem in problems], [problem.followed for problem in problems]
     standards = {k: problem.standard for k, problem in enumerate(problems)}
 
     @cache
@@ -212,11 +204,7 @@ def grade_exercise(
         root = exercise.oracle(settings)
         return Marker(answer_sheet, questions, standards, root, diagnoses), root
 
-    def student(row: int) -> Student:
-        details = tuple(sheet.cell(row, column) for column in copied)
-        known = Student(sheet.lines[row], details, (), Fraction(), (), person=people.in_row(row))
-        if row in unmarked:
-            return known.left_for_review(answers[row], unmarked[row])
+    def marked(row: int, known: Student) -> Student:
         try:
             code, settings = variants.of(row, known.person)
             marker, root = marker_for(settings)
@@ -227,15 +215,13 @@ def grade_exercise(
         marks, found = marker.mark(row)
         if sum(mark.status in ("wrong", "review") for mark in marks) > 1:
             _followed(marks, [marker.cell(row, column).claims for column in questions], problems, root)
-        score = sum(map(_earned, problems, marks), Fraction())
+        score = score_of(marks, points, followed)
         variant = ": ".join(filter(None, [code, settings_text(settings)])) if settings else ""
         return known._replace(marks=tuple(marks), score=score, diagnoses=found, variant=variant)
 
-    students: dict[int, Student] = {}
-    for row in body:
-        announce(f"student {len(students) + 1:,} of {len(body):,}")
-        students[row] = student(row)
-    counted, notes = with_attempts_chosen(students, people, attempt or "last")
+    texts = [problem.question.text for problem in problems]
+    grading = rows.graded(texts, points, answers.__getitem__, marked, attempt or "last")
+    counted, notes = grading.students, [*grading.notes]
     if stuck := [f"{each.person.label or 'a student'} (line {each.line})" for each in counted if each.unmarked]:
         notes.append(f"Rows that could not be marked, each with the cause in its feedback: {listing(stuck)}.")
     if variants.unlisted:
@@ -244,13 +230,9 @@ def grade_exercise(
         )
     if listed and (absent := [shortened(p.label) for k, p in enumerate(listed.people) if k not in variants.seen]):
         notes.append(f"On the roster, but not found in the sheet: {listing(absent, None)}.")
-    return Grading(
-        questions=tuple(problem.question.text for problem in problems),
-        points=tuple(problem.points for problem in problems),
-        details=tuple(headings[column] for column in copied),
-        students=counted,
+    return replace(
+        grading,
         inputs=(os.path.abspath(path), *exercise.inputs, *([listed.source] if listed else [])),
-        delimiter=sheet.delimiter or ",",
         skipped=tuple(skipped),
         title=exercise.title,
         system=columns.system,

@@ -1,21 +1,18 @@
 """Marking a sheet with a row for each student and a question for each column."""
 
 import os
-import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
-from statistics import median_low
 
 from exactmdp.arithmetic.symbols import shown_name
-from exactmdp.claims.grading.attempts import Attempts, with_attempts_chosen
+from exactmdp.claims.grading.attempts import Attempts
+from exactmdp.claims.grading.class_rows import ClassRows, first_rows, mended
 from exactmdp.claims.grading.exports import bookkeeping, canvas_points, system_of, without_markup
 from exactmdp.claims.grading.marker import Marker, as_sentence
-from exactmdp.claims.grading.marks import RIGHT, SHIFTED, Grading, Match, Student
+from exactmdp.claims.grading.marks import RIGHT, Grading, Match, Student, score_of
 from exactmdp.claims.grading.own_numbers import own_columns, own_numbers, settings_text
-from exactmdp.claims.grading.people import People
 from exactmdp.claims.grading.questions import Question, is_question
 from exactmdp.claims.grading.roster import Roster
 from exactmdp.claims.grading.sheet_settings import (
@@ -29,7 +26,6 @@ from exactmdp.claims.grading.sheet_settings import (
 from exactmdp.claims.judging.judge import judge
 from exactmdp.claims.judging.precision import BY_DIGITS, Standard
 from exactmdp.claims.reading.files import Reader
-from exactmdp.claims.reading.lines import rejoined
 from exactmdp.claims.reading.notation import read_sentence
 from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.statements import runs
@@ -38,16 +34,15 @@ from exactmdp.errors import ExactMDPError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import read_sheet
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.files.text import FilePath
-from exactmdp.progress import announce
+from exactmdp.memory import collector_paused
 from exactmdp.topics.core.oracle import Oracle, Settings
 
-HEADER_ROWS = 30  # the header is among these
 _ON_THE_MODEL = "It is right with the model's own numbers, but not with those in this row."
 
 
 def _header(sheet: Sheet, scope: Scope) -> tuple[int, list[str], list[int]]:
     """Return the row with the most questions, its headings, and the columns that have a question."""
-    rows = [rejoined(cells, sheet.delimiter) for cells in sheet.rows[:HEADER_ROWS]]
+    rows = first_rows(sheet)
     columns: list[list[int]] = []
     for cells in rows:
         asked = (
@@ -66,7 +61,7 @@ def _question(heading: str, scope: Scope, place: str) -> Question:
     try:
         return Question(heading, scope)
     except ExactMDPError as error:
-        raise type(error)(f"the heading {quoted(heading)}: {error.message}", place) from None
+        raise error.about(f"the heading {quoted(heading)}", place) from None
 
 
 def _prepare(questions: dict[int, Question], root: Oracle, place: str) -> None:
@@ -82,39 +77,7 @@ def _prepare(questions: dict[int, Question], root: Oracle, place: str) -> None:
                 if entry := probe.entry:
                     oracle.value(entry[0])
         except ExactMDPError as error:
-            raise type(error)(f"the heading {quoted(question.heading)}: {error.message}", place) from None
-
-
-def mended(sheet: Sheet, body: range, width: int) -> Sheet:
-    """Put together the answers that a comma inside brackets has split."""
-    rows = list(sheet.rows)
-    for row in body:
-        if len(rows[row]) > width and len(joined := rejoined(rows[row], sheet.delimiter)) == width:
-            rows[row] = joined
-    return replace(sheet, rows=rows)
-
-
-def shifted_rows(sheet: Sheet, body: Sequence[int], headings: Sequence[str]) -> set[int]:
-    """Return the rows whose answers a decimal comma may have pushed to the right, even if the last was blank."""
-    width = len(headings) if sheet.delimiter is None else max(k for k, heading in enumerate(headings) if heading) + 1
-    usual = max(len(headings), median_low(len(sheet.rows[row]) for row in body))
-
-    def is_shifted(cells: list[str]) -> bool:
-        pairs = pairwise(cells if len(cells) > usual else ())
-        return any(re.fullmatch(r"[-+−]?[0-9]+,[0-9]+", f"{a},{b}") for a, b in pairs) or any(cells[width:])
-
-    return {row for row in body if is_shifted(sheet.rows[row])}
-
-
-def copied_columns(sheet: Sheet, body: Sequence[int], headings: list[str], used: Container[int]) -> list[int]:
-    """Return the columns that go into the marks as they are. `headings` grows if some lie beyond it."""
-    copied = [k for k in range(len(headings)) if k not in used]
-    copied = [k for k in copied if headings[k] or any(sheet.cell(row, k) for row in body)]
-    if sheet.delimiter is None:  # in a workbook, a cell cannot have been pushed along by a comma
-        beyond = sorted({k for row in body for k, cell in enumerate(sheet.rows[row]) if cell and k >= len(headings)})
-        copied += beyond
-        headings += [""] * (max(beyond, default=0) + 1)
-    return copied
+            raise error.about(f"the heading {quoted(question.heading)}", place) from None
 
 
 def _points(questions: dict[int, Question], stated: dict[int, Fraction], place: str) -> list[Fraction]:
@@ -143,6 +106,7 @@ def _set_for_a_student(reader: Reader, sheet: Sheet, body: Sequence[int], own: M
     raise failures[0]
 
 
+@collector_paused()
 def grade_sheet(
     reader: Reader, path: FilePath, standard: Standard, diagnoses: bool = True, attempt: Attempts | None = None
 ) -> Grading:
@@ -152,7 +116,7 @@ def grade_sheet(
     system = system_of(headings)
     ignored = bookkeeping(system, headings)
     asked = [column for column in asked if column not in ignored]
-    sheet = mended(sheet, range(header + 1, len(sheet.rows)), len(headings))
+    sheet = mended(sheet, header, len(headings))
     roster = Roster(sheet, header, headings, asked)
     own = own_columns(roster, reader)
     stated = SheetSettings(roster, reader, path, standard != BY_DIGITS, {*own.values(), *ignored})
@@ -169,11 +133,7 @@ def grade_sheet(
     stated.refuse_unused(run for question in questions.values() for run in question.runs)
     points = _points(questions, roster.points | canvas_points(system, headings, asked), sheet.place(header))
     _prepare(questions, root, sheet.place(header))
-    if not body:
-        raise sheet.error(header, "there are no answers below the header.")
-    copied = copied_columns(sheet, body, headings, {*questions, *ignored})
-    shifted, people = shifted_rows(sheet, body, headings), People(sheet, headings, copied)
-    thousandths = [int(1000 * worth) for worth in points]
+    rows = ClassRows(sheet, header, headings, body, {*questions, *ignored})
 
     @cache
     def marker(numbers: Settings) -> Marker:
@@ -181,16 +141,12 @@ def grade_sheet(
 
     as_usual = usual and Marker(sheet, questions, dict.fromkeys(questions, standard), usual, False)
 
-    def student(row: int) -> Student:
-        details = tuple(sheet.cell(row, column) for column in copied)
-        known = Student(sheet.lines[row], details, (), Fraction(), (), person=people.in_row(row))
-        if row in shifted:
-            return known.left_for_review([sheet.cell(row, column) for column in questions], SHIFTED)
+    def marked(row: int, known: Student) -> Student:
         try:
             numbers = own_numbers(sheet, row, own)
             own_marker = marker(numbers)
         except ExactMDPError as error:
-            return known.left_for_review([sheet.cell(row, column) for column in questions], as_sentence(error))
+            return known.left_for_review(roster.answers(row), as_sentence(error))
         marks, found = own_marker.mark(row)
         if as_usual and any(mark.status == "wrong" for mark in marks):
             marks = [
@@ -199,30 +155,18 @@ def grade_sheet(
                 else mark
                 for mark, other in zip(marks, as_usual.mark(row)[0], strict=True)
             ]
-        score = sum(worth for worth, mark in zip(thousandths, marks, strict=True) if mark.status in RIGHT)
-        return known._replace(
-            marks=tuple(marks), score=Fraction(score, 1000), diagnoses=found, variant=settings_text(numbers)
-        )
+        score = score_of(marks, points)
+        return known._replace(marks=tuple(marks), score=score, diagnoses=found, variant=settings_text(numbers))
 
-    students: dict[int, Student] = {}
-    for row in body:
-        announce(f"student {len(students) + 1:,} of {len(body):,}")
-        students[row] = student(row)
-    counted, notes = with_attempts_chosen(students, people, attempt or ("last" if system else "all"))
-    texts = tuple(question.text for question in questions.values())
+    texts = [question.text for question in questions.values()]
     matches = [Match(headings[column], f"the student's own {shown_name(name)}") for name, column in own.items()]
     matches += [Match(headings[column], question.text) for column, question in questions.items() if system]
-    return Grading(
-        questions=texts,
-        points=tuple(points),
-        details=tuple(headings[column] for column in copied),
-        students=counted,
+    return replace(
+        rows.graded(texts, points, roster.answers, marked, attempt or ("last" if system else "all")),
         inputs=(os.path.abspath(path),),
-        delimiter=sheet.delimiter or ",",
         settings=tuple(pair for pair in values_in_force(reader.scope) if pair[0] not in map(shown_name, own)),
         skipped=tuple(skipped),
         has_clauses=any(read_sentence(text).clauses for text in texts),
         system=system,
         columns=tuple(matches),
-        notes=tuple(notes),
     )

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 from exactmdp.arithmetic.rational import approximate_text
 from exactmdp.english import shortened
@@ -58,7 +57,7 @@ def _workbook(sheets: Mapping[str, Rows]) -> bytes:
 
     book, data = Workbook(write_only=True), io.BytesIO()
 
-    def stored(sheet: object, value: Cell) -> Any:
+    def stored(sheet: object, value: Cell) -> object:
         if not isinstance(value, str):
             return int(value) if value.denominator == 1 else float(value)
         if value.isascii() and value.isalpha() and len(value) < 20:  # such as a mark, which needs no care

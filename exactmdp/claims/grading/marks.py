@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from math import lcm
+from typing import NamedTuple
 
 from exactmdp.claims.grading.gradebook import Score, gradebook
 from exactmdp.claims.grading.mark_files import Cell, points_text, write_marks
@@ -33,14 +34,23 @@ class Mark(NamedTuple):
     reason: str = ""
 
 
+def score_of(marks: Sequence[Mark], points: Sequence[Fraction], followed: Sequence[Fraction | None] = ()) -> Fraction:
+    """Add up a student's points. `followed` is each question's share of them for following through."""
+    earned = [worth for worth, mark in zip(points, marks, strict=True) if mark.status in RIGHT]
+    earned += [points[k] * share for k, share in enumerate(followed) if share and marks[k].status == FOLLOWED]
+    ratios = [worth.as_integer_ratio() for worth in earned]
+    unit = lcm(*{bottom for _, bottom in ratios})  # adding fractions one by one takes five times as long
+    return Fraction(sum(top * (unit // bottom) for top, bottom in ratios), unit)
+
+
 class Student(NamedTuple):
     """A row of the sheet. `details` are its cells in the columns that are no questions."""
 
     line: int
     details: tuple[str, ...]
-    marks: tuple[Mark, ...]
-    score: Fraction
-    diagnoses: tuple[Diagnosis, ...]
+    marks: tuple[Mark, ...] = ()
+    score: Fraction = Fraction(0)
+    diagnoses: tuple[Diagnosis, ...] = ()
     unmarked: str = ""  # why none of the row's answers was marked, if none was
     person: Person = Person()
     variant: str = ""  # the student's own numbers, after their code if they have one
@@ -55,7 +65,7 @@ class Student(NamedTuple):
         """Return the student with answers that cannot be marked."""
         return self._replace(marks=tuple(Mark(answer, "review", reason) for answer in answers), unmarked=reason)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         return {
             "line": str(self.line),
             "details": self.details,
@@ -234,7 +244,7 @@ class Grading(Displayable):
         lines += [str(diagnosis) for diagnosis in student.diagnoses if diagnosis.slips]
         return "\n".join(map(printable, lines)) + "\n"
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         """Return everything, with numbers as text."""
         questions = [
             {"question": question, "points": points_text(points), **{k: str(n) for k, n in counts.items()}}

@@ -212,7 +212,7 @@ class SheetSettings:
             refuse_other_model(self.reader, [FileLine(line, place, line)])
             self.reader.read([FileLine(line, place, line)])
         except ExactMDPError as error:
-            raise type(error)(f"the setting {quoted(text)}: {error.message}", place) from None
+            raise error.about(f"the setting {quoted(text)}", place) from None
         for name, value in self.reader.scope.settings:
             if before.get(name, value) != value:
                 raise self.roster.sheet.error(row, f"{quoted(text)} gives {shown_name(name)} a second value.")

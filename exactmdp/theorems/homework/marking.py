@@ -7,11 +7,10 @@ its points only if the kernel proves the sheet's very own formula, and a gap in 
 
 import os
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from exactmdp.claims.grading.marks import RIGHT, Grading, Mark, Student
+from exactmdp.claims.grading.marks import Grading, Mark, Student, score_of
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
 from exactmdp.formats.files.text import FilePath, file_name, read_text
 from exactmdp.logic.checking.records import Counterexample, Proof, Proposition
@@ -184,7 +183,6 @@ def mark_proofs(sheet: FilePath, answers: FilePath) -> Grading:
             if not given.is_dir():
                 raise
             marks = (Mark("the file", "unreadable", error.message),) * len(points)
-        score = sum((worth for worth, mark in zip(points, marks, strict=True) if mark.status in RIGHT), Fraction())
-        students.append(Student(number, (name,), marks, score, ()))
+        students.append(Student(number, (name,), marks, score_of(marks, points)))
     inputs = (homework.source, *map(os.fspath, paths))
     return Grading(tuple(homework.parts), points, ("file",), tuple(students), inputs)

@@ -95,7 +95,7 @@ def _stacked(parts: Mapping[Label, object]) -> _Table:
         elif (record := records[key]) is None:
             rows[key] = dict(enumerate(part)) if _is_list(part) else {"value": part}
         elif table := _of_record(record):
-            common = {"interval": record["interval"]} if "interval" in record else {}
+            common: dict[Label, object] = {"interval": record["interval"]} if "interval" in record else {}
             rows |= {(key, state): {**common, **row} for state, row in table.rows.items()}
             levels = "step", "state"
         else:

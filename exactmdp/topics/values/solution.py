@@ -9,7 +9,7 @@ from exactmdp.document.backups import Backups
 from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
 from exactmdp.document.json_values import exact_data
 from exactmdp.document.maths import formula
-from exactmdp.document.phrases import actions_text, applied, opening
+from exactmdp.document.phrases import BestActions, actions_text, applied, opening
 from exactmdp.document.tables import Numbers, actions_column, grid, marking, policy_column, q_table, state_table
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.mdp import MDP
@@ -80,7 +80,7 @@ def solution_data(result: Solution, q: bool = False, states: States = None) -> D
     if not (regions := result.regions):
         return valuation_data(result, q, states) | {"optimal_actions": values_data(result.optimal_actions, states)}
 
-    def actions(state: Label) -> object:
+    def actions(state: Label) -> BestActions:
         cases = joined((cell.span, cell.optimal_actions[state]) for cell in regions.cells)
         return cases[0][1] if len(cases) == 1 else ByCase(tuple(cases))
 

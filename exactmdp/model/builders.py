@@ -174,13 +174,15 @@ class _Outcomes:
         nested = isinstance(found, tuple) and all(isinstance(x, tuple | list) for x in found)
         if isinstance(found, str) or not isinstance(found, Iterable) or (isinstance(found, tuple) and not nested):
             return [(found, 1)]
-        returned = list(found) if isinstance(found, Set) else listed(found, "what P returns")
+        returned = found if isinstance(found, list | Set) else listed(found, "what P returns")
         outcomes = [x for x in returned if isinstance(x, tuple | list) and len(x) in (2, 3)]
         if len(outcomes) < len(returned):
             raise ModelError(
                 f"P({quoted(state)}, {quoted(action)}) must return {{next: probability}}, a list of pairs, "
                 "a list of (next, probability, reward), or the one next state."
             )
+        if self._swapped is False:
+            return outcomes
         swapped = [(x[1], x[0], *x[2:]) for x in outcomes]
         if self._swapped is None and (fits := self._fits(swapped)) != self._fits(outcomes):
             self._swapped = fits

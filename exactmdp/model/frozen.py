@@ -51,9 +51,9 @@ def in_array_order(labels: Iterable[Key]) -> list[Key]:
     return sorted(names, key=lambda label: (len(names[label]), names[label]))
 
 
-def is_pandas(data: object, axes: int) -> TypeGuard[Foreign]:
+def is_pandas(data: object, *axes: int) -> TypeGuard[Foreign]:
     """Tell whether something is a Series, which has 1 axis, or a DataFrame, which has 2."""
-    return hasattr(data, "iloc") and getattr(data, "ndim", None) == axes
+    return hasattr(data, "iloc") and getattr(data, "ndim", None) in axes
 
 
 def is_list(data: object) -> TypeGuard[Sequence[object]]:
@@ -66,12 +66,12 @@ def by_label(data: Item) -> Item | dict[Label, Foreign]:
 
     A DataFrame has a cell for every pair of labels, so an empty one gives no entry. A Series keeps its NaN.
     """
-    if not (is_pandas(data, 1) or is_pandas(data, 2)):
+    if not is_pandas(data, 1, 2):
         return data
     for axis in data.axes:
         if axis.has_duplicates:
             raise ModelError(f"the label {quoted(axis[axis.duplicated()].tolist()[0])} is given twice.")
-    if is_pandas(data, 2):
+    if data.ndim == 2:
         return {label: by_label(data.iloc[row].dropna()) for row, label in enumerate(data.index.tolist())}
     entries = data.to_numpy() if data.dtype == "float32" else data.tolist()  # a float32 keeps its precision
     return dict(zip(data.index.tolist(), entries, strict=True))

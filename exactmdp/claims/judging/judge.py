@@ -318,6 +318,8 @@ def judge_together(claims: Sequence[Claim], root: Oracle) -> list[tuple[list[int
 
 def _loss_together(oracle: Oracle, taken: frozenset[tuple[Label, Label]]) -> Inline:
     """Say where the best policy that keeps to these pairs of a state and an action falls short, if it does."""
+    if all(oracle.result(OPTIMUM).policy[state] == action for state, action in taken):
+        return ""
     mdp, decided = oracle.mdp, {state for state, _ in taken}
     rows = [row for row in mdp.exact_transitions() if row[0] not in decided or row[:2] in taken]
     narrow = oracle.variant(mdp.replace(transitions=rows))

@@ -67,6 +67,8 @@ def beside(folder: str, name: str) -> str:
 
 def uncommented(text: str) -> str:
     """Cut off a comment. In a grid that is drawn on one line, # is a wall."""
+    if "#" not in text:
+        return text.strip()
     before, *comment = re.split(r"^#| #|\t# ", text, maxsplit=1)
     is_drawing = comment and re.match(r"[^(:=]*[:=]", before) and re.search(";| / ", text) and not KEY.match(text)
     return text if is_drawing else before.strip()

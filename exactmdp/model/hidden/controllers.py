@@ -30,16 +30,12 @@ class Controller(NamedTuple):
 
     def by_label(self, pomdp: POMDP) -> dict[Label, tuple[Label, dict[Label, Label]]]:
         """Return each node's action, and the node that follows each observation which can be made."""
-        return {
-            name: (
-                pomdp.actions[action],
-                {
-                    pomdp.observations[o]: STOP if (t := after[o]) is None else self.names[t]
-                    for o in pomdp.possible(action)
-                },
-            )
-            for name, action, after in zip(*self, strict=True)
-        }
+
+        def edges(action: int, after: tuple[int | None, ...]) -> dict[Label, Label]:
+            possible = pomdp.possible(action)
+            return {pomdp.observations[o]: STOP if (t := after[o]) is None else self.names[t] for o in possible}
+
+        return {name: (pomdp.actions[action], edges(action, after)) for name, action, after in zip(*self, strict=True)}
 
 
 def controller_text(pomdp: POMDP, controller: Controller) -> str:

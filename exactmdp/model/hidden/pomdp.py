@@ -66,8 +66,12 @@ class POMDP(Displayable):
     """The observations, as a model of one step from the state entered to what is seen there. So their probabilities
     are checked, and their symbols get values, as those of any model do."""
 
+    name: str | None
+    description: str | None
+    states: tuple[Label, ...]
     actions: tuple[Label, ...]
     observations: tuple[Label, ...]
+    exact_discount: Scalar
 
     def __init__(
         self, mdp: MDP, observations: ObservationsLike, *, rescale: bool = False, rounding: NumberLike | None = 0
@@ -110,13 +114,15 @@ class POMDP(Displayable):
             sensor = MDP(steps, [*map(_Seen, names)], rescale=rescale, rounding=rounding)
         except ModelError as error:
             raise _of_observations(error) from None
-        sensor = _with_values(sensor, {}, mdp.given)
-        vars(self).update(mdp=mdp, sensor=sensor, actions=common_actions(mdp), observations=tuple(names))
+        self._hold(mdp, _with_values(sensor, {}, mdp.given), common_actions(mdp), tuple(names))
+
+    def _hold(self, mdp: MDP, sensor: MDP, actions: tuple[Label, ...], observations: tuple[Label, ...]) -> Self:
+        vars(self).update(mdp=mdp, sensor=sensor, states=mdp.states, actions=actions, observations=observations)
+        vars(self).update(name=mdp.name, description=mdp.description, exact_discount=mdp.exact_discount)
+        return self
 
     def _of(self, mdp: MDP, sensor: MDP) -> "POMDP":
-        model = object.__new__(POMDP)
-        vars(model).update(mdp=mdp, sensor=sensor, actions=self.actions, observations=self.observations)
-        return model
+        return object.__new__(POMDP)._hold(mdp, sensor, self.actions, self.observations)
 
     def subs(self, values: SymbolValues = None, value: NumberLike | None = None, /, **named: NumberLike) -> "POMDP":
         """Return the model with values given to symbols, as `MDP.subs` does."""
@@ -165,24 +171,8 @@ class POMDP(Displayable):
         return self._of(mdp, self.sensor)
 
     @property
-    def name(self) -> str | None:
-        return self.mdp.name
-
-    @property
-    def description(self) -> str | None:
-        return self.mdp.description
-
-    @property
-    def states(self) -> tuple[Label, ...]:
-        return self.mdp.states
-
-    @property
     def discount(self) -> Number:
         return self.mdp.discount
-
-    @property
-    def exact_discount(self) -> Scalar:
-        return self.mdp.exact_discount
 
     @property
     def exact_start(self) -> Mapping[Label, Scalar]:

@@ -79,13 +79,8 @@ class _Line:
     def cell(self, area: Area, y: fmpq) -> Cell:
         """Return the interval round y in which no curve of an area has a root."""
         up = self.plane.up
-        point, low, high, floor, ceiling = (
-            Algebraic.of(y, up.symbol),
-            up.low,
-            up.high,
-            self.plane.bottom,
-            self.plane.top,
-        )
+        point, low, high = Algebraic.of(y, up.symbol), up.low, up.high
+        floor, ceiling = self.plane.bottom, self.plane.top
         for curve in area.curves:
             if curve not in self._roots:
                 self._roots[curve] = roots_inside(self.polynomial(curve), up)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from exactmdp.arithmetic.algebraic.spans import ByCase, Cases
 from exactmdp.arithmetic.infinity import Infinity
@@ -31,19 +31,21 @@ ARROWS = {
 _SIDE_WITH_VALUES = 12  # cells along one side of a grid that is drawn with its values
 _SIDE_WITH_ARROWS = 24
 
+_Key: TypeAlias = Any  # of a row. Each table has a type of its own for it: a state, a pair, a number.
+
 
 class Numbers(NamedTuple):
     """A column of exact values, which brings a column of decimals where those add something."""
 
     header: Inline
-    read: Callable[[Any], Writable | None]  # given the key of a row, whose type is the table's to choose
+    read: Callable[[_Key], Writable | None]
 
 
 class Words(NamedTuple):
     """A column of inline content, or of such content case by case."""
 
     header: Inline
-    read: Callable[[Any], "Inline | ByCase[Inline] | None"]
+    read: Callable[[_Key], "Inline | ByCase[Inline] | None"]
 
 
 def _lines(entry: "Inline | ByCase[Inline] | None") -> list[Inline]:

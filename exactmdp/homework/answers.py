@@ -68,6 +68,10 @@ class Answer(NamedTuple):
     def is_table(self) -> bool:
         return bool(self.parts and self.parts[0].labels)
 
+    @property
+    def can_be_guessed(self) -> bool:
+        return self.kind in ("action", "actions", "truth")
+
 
 class Slipped(NamedTuple):
     """What a slip makes of each part of an answer. Its `name` is stable, and its `text` says what was done."""
@@ -83,6 +87,10 @@ def is_right_answer(problem: Problem, root: Oracle, text: str) -> bool | None:
         return all(judge(claim, root, problem.standard).status != "wrong" for claim in problem.question.claims(text))
     except ExactMDPError:
         return None
+
+
+def _right_actions(problem: Problem, root: Oracle, actions: Actions) -> Actions:
+    return tuple(action for action in actions if is_right_answer(problem, root, label_text(action)))
 
 
 def readable_text(value: Value) -> str:
@@ -195,8 +203,7 @@ def _single(problem: Problem, probe: Claim, root: Oracle, oracle: Oracle, free: 
         kind: Kind = "actions" if quantity_of(entry).is_set else "action"
         if not free:
             return _of_parts(kind, oracle, [AnswerPart(Side.of(entry), oracle.best(entry))], free)
-        best = tuple(a for a in actions_for(oracle, entry) if is_right_answer(problem, root, label_text(a)))
-        if not best:
+        if not (best := _right_actions(problem, root, actions_for(oracle, entry))):
             raise _no_single_answer(free)
         return _of_parts(kind, oracle, [AnswerPart(Side.of(entry), best)], free)
     assert isinstance(statement, Comparison)
@@ -250,6 +257,11 @@ def range_text(spans: Sequence[Span]) -> str:
     return " or ".join(map(written, spans)) or "never"
 
 
+def _of_range(spans: Sequence[Span], oracle: Oracle) -> Answer:
+    shown = between(" or ", [*map(value_math, spans)]) or "never"
+    return Answer("range", range_text(spans), shown, oracle, spans=spans)
+
+
 def points_set(points: Sequence[Value]) -> str:
     return f"{{{', '.join(map(readable_text, points))}}}"
 
@@ -262,13 +274,9 @@ def _in_steps(problem: Problem, root: Oracle) -> Answer:
     assert claim.steps is not None
     oracle, said, letter = _under(claim, root), claim.statement, claim.steps.letter
     if problem.question.range_symbol:
-        spans = true_steps(claim, oracle)
-        return Answer(
-            "range", range_text(spans), between(" or ", [*map(value_math, spans)]) or "never", oracle, (), spans
-        )
+        return _of_range(true_steps(claim, oracle), oracle)
     if isinstance(said, ActionClaim):
-        best = tuple(a for a in actions_for(oracle, said.entry) if is_right_answer(problem, root, label_text(a)))
-        if not best:
+        if not (best := _right_actions(problem, root, actions_for(oracle, said.entry))):
             raise ClaimError(f"no action is the answer for every {letter}. Add a range, such as 'for {letter} ≥ 2'.")
         return _of_parts("action", oracle, [AnswerPart(Side.of(said.entry), best)], {letter})
     found = formula_in_n(claim, oracle)
@@ -314,8 +322,7 @@ def right_answer(problem: Problem, root: Oracle) -> Answer:
         found, oracle = judge(claim, root, problem.standard).exact, _under(claim, root)
         if question.range_symbol:
             assert isinstance(found, list)
-            shown = between(" or ", [*map(value_math, found)]) or "never"
-            return Answer("range", range_text(found), shown, oracle, spans=found)
+            return _of_range(found, oracle)
         assert isinstance(found, tuple)
         points = [point for point in found if isinstance(point, Algebraic)]
         if question.is_one_point and not points:

@@ -152,12 +152,12 @@ def _kept(roster: ClassList, search: CandidateSearch) -> dict[int, Variant]:
 
 
 def _given_away(variants: Sequence[Variant], practice: Sequence[Variant]) -> list[str]:
-    """Return the questions that the practice page would answer for everyone. An action or a yes is only a guess."""
+    """Return the questions that the practice page would answer for everyone."""
     outcomes = zip(*(variant.outcome for variant in (*variants, *practice)), strict=True)
     return [
         str(k + 1)
         for k, each in enumerate(outcomes)
-        if practice and len({*each}) == 1 and variants[0].worked[k].kind not in ("action", "actions", "truth")
+        if practice and len({*each}) == 1 and not variants[0].worked[k].can_be_guessed
     ]
 
 

@@ -114,7 +114,7 @@ def _window(value: fmpq, problem: Problem) -> str:
 
 def _embedded(problem: Problem, variant: Variant, weight: int) -> str:
     """Write one part of a Moodle question. The first answer that fits counts, so the right one comes first."""
-    answer = variant.worked[problem.number - 1]
+    answer = variant.answer_to(problem)
     value = answer.parts[0].value if answer.parts and not answer.is_table and not answer.symbols else None
     if isinstance(value, fmpq) and problem.standard.tolerance != 0:
         kind, form, options = "NUMERICAL", "decimal", [f"={_window(value, problem)}#{RIGHT}"]

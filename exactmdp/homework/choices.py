@@ -51,7 +51,7 @@ def wrong_answers(problem: Problem, variant: Variant) -> dict[str, list[Slipped]
     """Return the slips that lead to a wrong answer, by that answer as a student would round it."""
 
     def gather() -> dict[str, list[Slipped]]:
-        answer, found = variant.worked[problem.number - 1], dict[str, list[Slipped]]()
+        answer, found = variant.answer_to(problem), dict[str, list[Slipped]]()
         for slipped in variant.slipped[problem.number - 1]:
             if not is_harmless(slipped.values, answer, problem):
                 found.setdefault(_as_offered(problem, answer, slipped.values), []).append(slipped)
@@ -118,7 +118,7 @@ def _near_answers(problem: Problem, answer: Answer, start: int) -> Iterator[Sequ
 
 def _mirrored(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
     """Yield some wrong answers with the other sign, or the right one would be the only one whose opposite is listed."""
-    answer, slips = variant.worked[problem.number - 1], wrong_answers(problem, variant)
+    answer, slips = variant.answer_to(problem), wrong_answers(problem, variant)
     names = {text: {each.name for each in found} for text, found in slips.items()}
     if any("sign" in each for each in names.values()):
         others = sorted((text for text in slips if "sign" not in names[text]), key=lambda text: drawn(start, text))
@@ -131,7 +131,7 @@ def _mirrored(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
 
 def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
     """Yield wrong answers that look like the right one."""
-    answer = variant.worked[problem.number - 1]
+    answer = variant.answer_to(problem)
     yield from (_as_offered(problem, answer, values) for values in _near_answers(problem, answer, start))
     texts = [*_other_ranges(answer.spans)] if answer.kind == "range" else [*answer.near_misses]
     if answer.kind in ("breakpoint", "breakpoints"):
@@ -147,7 +147,7 @@ def _fillers(problem: Problem, variant: Variant, start: int) -> Iterator[str]:
 
 def choices(problem: Problem, variant: Variant) -> list[OfferedAnswer]:
     """Return the answers on offer. Exactly one is right, and its place in the list tells nothing."""
-    answer = variant.worked[problem.number - 1]
+    answer = variant.answer_to(problem)
     if answer.kind == "truth":
         words = ("true", "false") if problem.question.is_true_or_false else ("yes", "no")
         return [OfferedAnswer(text, text == answer.text, RIGHT if text == answer.text else WRONG) for text in words]

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
-from typing import Any
 
 from exactmdp.arithmetic.scalars import scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
@@ -150,8 +149,9 @@ def _episodes(fields: Mapping[str, Node], folder: str) -> tuple[MDP, list[str]]:
     model, model_files = _model(fields["model"], folder) if "model" in fields else (None, [])
     is_file = node.is_single() and "\n" not in node.text() and names_file(os.path.join(folder, node.text()))
     with placed(lambda: node.place):
-        given: dict[str, Any] = {"model": model, **texts}
-        log = episodes(os.path.join(folder, node.text()) if is_file else node, **given)
+        source = os.path.join(folder, node.text()) if is_file else node
+        terminal, states, actions, order = map(texts.get, _OF_THE_LOG)
+        log = episodes(source, terminal, model=model, fields=order, states=states, actions=actions)
     for key in (key for key in _OF_THE_METHOD if key in fields):
         with placed(fields[key].place):
             log = with_written(log, {setting_named(key) or key: fields[key].value})

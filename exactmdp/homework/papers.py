@@ -209,7 +209,7 @@ def asked(question: Question) -> Inline:
 
 def prompt(problem: Problem, variant: Variant, form: str = "written") -> Inline:
     """Return a question in words. The answer is to be `written`, typed as a `decimal`, or `chosen` from a list."""
-    answer = variant.worked[problem.number - 1]
+    answer = variant.answer_to(problem)
     worth = points_counted(problem.points)
     words: list[Inline] = [Strong(f"{problem.number}."), f" ({worth}) "]
     words += [filled(problem.text, variant.oracle), " "] if problem.text else []
@@ -246,8 +246,12 @@ def answer_reason(problem: Problem, variant: Variant) -> Inline:
     return variant.oracle.kept(("settles", problem.number), lambda: _reason(problem, variant))
 
 
+def answer_line(problem: Problem, variant: Variant) -> Paragraph:
+    return Paragraph([Strong("Answer:"), " ", variant.answer_to(problem).shown, ". ", answer_reason(problem, variant)])
+
+
 def _reason(problem: Problem, variant: Variant) -> Inline:
-    answer, probe = variant.worked[problem.number - 1], problem.question.probe
+    answer, probe = variant.answer_to(problem), problem.question.probe
     if problem.question.is_true_or_false and probe:
         return judge(probe, variant.oracle, problem.standard).reason
     if len(answer.parts) != 1 or answer.symbols or answer.is_table:
@@ -306,9 +310,8 @@ def whole_working(exercise: Exercise, variant: Variant) -> Document:
 
 def key(exercise: Exercise, variant: Variant, student: str = "") -> Document:
     document = [*_opening(exercise, student, ": the key"), *statement(exercise, variant), Heading("Answers", 2)]
-    for problem, answer in zip(exercise.problems, variant.worked, strict=True):
-        document.append(Paragraph(prompt(problem, variant, "chosen")))
-        document.append(Paragraph([Strong("Answer:"), " ", answer.shown, ". ", answer_reason(problem, variant)]))
+    for problem in exercise.problems:
+        document += [Paragraph(prompt(problem, variant, "chosen")), answer_line(problem, variant)]
         slips = [
             f"{text}, if {'; or if '.join(dict.fromkeys(each.text for each in found))}"
             for text, found in wrong_answers(problem, variant).items()

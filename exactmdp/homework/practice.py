@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from html import escape
 from importlib.resources import files
-from typing import Any
 
 from flint import fmpq
 
@@ -14,20 +13,19 @@ from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.rational import fraction_text
 from exactmdp.arithmetic.symbols import shown_name
 from exactmdp.arithmetic.values import Value
-from exactmdp.document.blocks import Document, Paragraph, Strong
+from exactmdp.document.blocks import Document, Paragraph
 from exactmdp.document.maths import printable
 from exactmdp.document.writers import html
 from exactmdp.homework.answers import Actions, Answer, AnswerPart, Slipped, actions_for
 from exactmdp.homework.candidates import drawn
 from exactmdp.homework.choices import choices
 from exactmdp.homework.exercise import Exercise, Problem
-from exactmdp.homework.papers import PICTURE, answer_reason, prompt, statement, whole_working
+from exactmdp.homework.papers import PICTURE, answer_line, prompt, statement, whole_working
 from exactmdp.homework.variants import Variant
 from exactmdp.model.labels import label_text
 
-_POINTS = (
-    3  # at which a formula is compared. Each has a denominator of ten digits, so no other formula agrees by chance.
-)
+# A formula is compared at so many points. Each has a denominator of ten digits, so no other agrees by chance.
+_POINTS = 3
 _NOTICE = "For practice, and not for exams: the answers are inside this page, and anyone can read them."
 
 
@@ -47,7 +45,7 @@ def _figures(value: Value | Actions, points: Sequence[dict[str, Fraction]]) -> l
     return [fraction_text(x) for x in numbers if isinstance(x, Fraction)] if {*value.symbols} <= {*points[0]} else None
 
 
-def _field(answer: Answer, position: int, part: AnswerPart, slips: Sequence[Slipped]) -> dict[str, Any] | None:
+def _field(answer: Answer, position: int, part: AnswerPart, slips: Sequence[Slipped]) -> dict[str, object] | None:
     """Describe the place for one figure or action, with what is right and what each slip gives."""
     label = ", ".join(map(label_text, part.labels))
     if isinstance(part.value, tuple) and part.side.sole:
@@ -68,8 +66,8 @@ def _field(answer: Answer, position: int, part: AnswerPart, slips: Sequence[Slip
     }
 
 
-def _fields(problem: Problem, variant: Variant) -> list[dict[str, Any]]:
-    answer, slips = variant.worked[problem.number - 1], variant.slipped[problem.number - 1]
+def _fields(problem: Problem, variant: Variant) -> list[dict[str, object]]:
+    answer, slips = variant.answer_to(problem), variant.slipped[problem.number - 1]
     parts = answer.parts if answer.kind in ("figure", "action") else ()
     fields = [field for k, part in enumerate(parts) if (field := _field(answer, k, part, slips))]
     if parts and len(fields) == len(parts):
@@ -83,8 +81,8 @@ def _fragment(document: Document, image: str = "") -> str:
     return html.write(document, top=2, styled=False).replace(str(PICTURE.content), image)
 
 
-def _questions(exercise: Exercise, variant: Variant) -> Iterator[dict[str, Any]]:
-    for problem, answer in zip(exercise.problems, variant.worked, strict=True):
+def _questions(exercise: Exercise, variant: Variant) -> Iterator[dict[str, object]]:
+    for problem in exercise.problems:
         fields, standard = _fields(problem, variant), problem.standard
         tolerance = None if standard.tolerance is None else fraction_text(standard.tolerance)
         yield {
@@ -93,9 +91,7 @@ def _questions(exercise: Exercise, variant: Variant) -> Iterator[dict[str, Any]]
             ),
             "fields": fields,
             "standard": {**vars(standard), "tolerance": tolerance},
-            "solution": _fragment(
-                [Paragraph([Strong("Answer:"), " ", answer.shown, ". ", answer_reason(problem, variant)])]
-            ),
+            "solution": _fragment([answer_line(problem, variant)]),
         }
 
 

@@ -59,6 +59,9 @@ class Variant:
         """The right answers as text, in the order of the questions."""
         return tuple(answer.text for answer in self.worked)
 
+    def answer_to(self, problem: Problem) -> Answer:
+        return self.worked[problem.number - 1]
+
     @property
     def outcome(self) -> tuple[Hashable, ...]:
         """The answers as values, so that how they are printed never decides which variants are alike."""
@@ -71,7 +74,7 @@ class Variant:
 
     @property
     def has_figures(self) -> bool:
-        return any(answer.kind not in ("action", "actions", "truth") for answer in self.worked)
+        return any(not answer.can_be_guessed for answer in self.worked)
 
     @cached_property
     def slipped(self) -> list[list[Slipped]]:

@@ -81,12 +81,12 @@ def fraction_text(number: int | fmpz | fmpq | Fraction) -> str:
     return numerator if number.denominator == 1 else f"{numerator}/{integer_text(number.denominator)}"
 
 
-def _parts(number: int | fmpq | Fraction) -> tuple[int | fmpz, int | fmpz, int | fmpz]:
-    """Return the numerator, the denominator and 10, as Python's integers if they are short, and else as FLINT's."""
-    top, bottom = number.numerator, number.denominator
-    if top.bit_length() + bottom.bit_length() < 1000:
-        return int(top), int(bottom), 10
-    return fmpz(top), fmpz(bottom), fmpz(10)
+def _shifted(top: int | fmpz, bottom: int | fmpz, zeros: int) -> int | fmpz:
+    """Return the whole part of |top|·10^zeros/bottom. Python's integers are quicker if short, and FLINT's if long."""
+    if top.bit_length() + bottom.bit_length() + zeros < 1000:
+        power: int = 10**zeros
+        return abs(int(top)) * power // int(bottom)
+    return abs(fmpz(top)) * fmpz(10) ** zeros // bottom
 
 
 def decimal_text(number: int | fmpq | Fraction, places: int = 4) -> str:
@@ -95,18 +95,18 @@ def decimal_text(number: int | fmpq | Fraction, places: int = 4) -> str:
     >>> decimal_text(Fraction(-7, 4), 1), decimal_text(Fraction(2, 3))
     ('-1.8', '0.6667')
     """
-    top, bottom, ten = _parts(number)
-    digits = integer_text((2 * abs(top) * ten**places + bottom) // (2 * bottom)).rjust(places + 1, "0")
+    top, bottom = number.numerator, number.denominator
+    digits = integer_text((_shifted(top, bottom, places + 1) + 5) // 10).rjust(places + 1, "0")
     sign = "-" if top < 0 else ""
     return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
 
 
 def magnitude(number: int | fmpq | Fraction) -> int:
     """Return the exponent e with 10^e ≤ |number| < 10^(e+1), for a number that is not 0."""
-    top, bottom, ten = _parts(number)
+    top, bottom = number.numerator, number.denominator
     # With enough zeros added, the whole part has a first digit, whose place tells.
     zeros = max(0, int(bottom.bit_length() - top.bit_length()) // 3 + 1)
-    return len(integer_text(abs(top) * ten**zeros // bottom)) - 1 - zeros
+    return len(integer_text(_shifted(top, bottom, zeros))) - 1 - zeros
 
 
 class Rounding(NamedTuple):

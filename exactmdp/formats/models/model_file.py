@@ -81,6 +81,8 @@ def read_model(root: Node, constants: _Constants = None, **overrides: Unpack[Mod
     """
     if not isinstance(root.value, dict):
         raise root.expected("a model, with the key 'transitions', 'chain', 'grid' or 'rules'")
+    if "questions" in root.mapping():
+        raise root.error("this is an exercise, for 'assign' and 'grade'. Put its model in a file of its own.")
     if states := root.mapping().get("states"):
         raise states.error("'states' is not a key here. The states are those that 'transitions' names.")
     fields = root.fields(_KEYS, (), _SYNONYMS)

@@ -15,7 +15,7 @@ from exactmdp.english import counted, listing, shortened
 from exactmdp.errors import FormatError, SolverError, quoted
 from exactmdp.formats.files.folders import write_folder
 from exactmdp.formats.files.text import FilePath
-from exactmdp.homework.class_list import ClassList, read_class_list
+from exactmdp.homework.class_list import ROSTER_FILE, ClassList, read_class_list
 from exactmdp.homework.exercise import Exercise
 from exactmdp.homework.exercise_file import read_exercise
 from exactmdp.homework.handouts import handouts
@@ -84,14 +84,18 @@ class Assignment(Displayable):
         if not self.practice or _given_away(self.variants, self.practice):
             files["keys/practice.html"] = files.pop("practice.html")
         if self.roster:
-            files["roster.csv"] = self.roster.with_variants([variant.id for variant in self.given])
+            files[ROSTER_FILE] = self.roster.with_variants([variant.id for variant in self.given])
         write_folder(folder, files)
         return [*files]
 
     def as_document(self) -> Document:
-        problems, count = self.exercise.problems[:_SHOWN], self.exercise.candidates.count
+        problems, count = first(self.exercise.problems, "questions", _SHOWN), self.exercise.candidates.count
         rows: list[list[Inline]] = [
-            [variant.id, settings_text(variant.settings), *(shortened(text, 24) for text in variant.answers[:_SHOWN])]
+            [
+                variant.id,
+                settings_text(variant.settings),
+                *(shortened(text, 24) for text in variant.answers[: len(problems)]),
+            ]
             for variant in first(self.variants, "variants", 20)
         ]
         tried = f"all {count:,}" if self.tried == count else f"{self.tried:,} of {count:,}"

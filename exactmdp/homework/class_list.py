@@ -12,7 +12,9 @@ from exactmdp.claims.grading.people import People, Person
 from exactmdp.errors import ClaimError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import read_sheet
 from exactmdp.formats.files.sheets import Sheet, header_word
-from exactmdp.formats.files.text import FilePath
+from exactmdp.formats.files.text import FilePath, file_name
+
+ROSTER_FILE = "roster.csv"
 
 VARIANT_HEADING = re.compile(
     r"(?:[0-9]+[:.] ?)?(?:(?:what is|which|enter) )?(?:the )?(?:code of )?(?:your )?"
@@ -31,11 +33,12 @@ class ClassList:
     people: Sequence[Person]
     codes: Sequence[str]
     places: Sequence[str]
+    delimiter: str  # which the teacher's spreadsheet program expects
 
     def with_variants(self, codes: Sequence[str]) -> bytes:
         """Return the roster as a CSV file, with a column of variants."""
         rows: list[list[Cell]] = [[*row, code] for row, code in zip(self.rows, codes, strict=True)]
-        return delimited([[*self.headings, "variant"], *rows])
+        return delimited([[*self.headings, "variant"], *rows], self.delimiter)
 
     @cached_property
     def _index(self) -> dict[tuple[str, str], set[int]]:
@@ -86,6 +89,8 @@ def _is_no_student(cells: list[str]) -> bool:
 
 
 def read_class_list(path: FilePath) -> ClassList:
+    """Read a roster. A folder that `assign` wrote stands for the roster in it."""
+    path = os.path.join(path, ROSTER_FILE) if os.path.isdir(file_name(path)) else path
     sheet = read_sheet(path)
     header, people = _header(sheet)
     headings = sheet.rows[header]
@@ -106,4 +111,5 @@ def read_class_list(path: FilePath) -> ClassList:
         people=[*map(people.in_row, body)],
         codes=["" if told is None else sheet.cell(row, told) for row in body],
         places=[*map(sheet.place, body)],
+        delimiter=";" if sheet.delimiter == ";" else ",",
     )

@@ -52,6 +52,13 @@ _OF_THE_METHOD = (
 _ALPHA = {"alpha": "step_size", "α": "step_size", "λ": "lambda", "ε": "epsilon"}
 _QUESTION_SYNONYMS = {"marks": "points", "decimals": "places"}
 _FORMS = ("table", "grid", "graph")
+_IN_WORDS = re.compile(
+    r"(?:what|which|when|how|find|compute|calculate|give|for (?:which|what)|(?:the )?(?:best|optimal) action) ", re.I
+)
+_ASK_A_QUANTITY = (
+    "Ask for a quantity, such as V*(s), Q*(s, a) or pi*(s), or for a range, as in 'a is optimal at s iff'. "
+    "Your own wording goes under 'text'."
+)
 
 
 def _rational(node: Node, text: str | None = None) -> Fraction:
@@ -98,6 +105,8 @@ def _values(node: Node) -> list[Fraction]:
         text = entry.text("a list of numbers")
         if span := re.fullmatch(r"(-?[0-9]+) ?\.\. ?(-?[0-9]+)", text):
             values += _steps(entry, _rational(entry, span[1]), _rational(entry, span[2]), Fraction(1))
+        elif span := re.fullmatch(r"([-0-9./]+?) ?\.\. ?([-0-9./]+)", text):
+            raise entry.error(f"'..' counts in whole numbers. Write {{from: {span[1]}, to: {span[2]}, step: …}}.")
         else:
             values += [_rational(entry, part) for part in text.split(", ")]
         if len(values) > MAX_VALUES:
@@ -232,7 +241,10 @@ def _problem(number: int, node: Node, scope: Scope, standard: Standard, followed
     try:
         question = Question(ask.text("a quantity such as V*(s)").removesuffix("?").rstrip(" ="), scope, is_bare=True)
     except ExactMDPError as error:
-        raise error.about(f"question {number}", ask.place) from None
+        # What was written as a sentence is best mended as a whole, whichever word was not understood.
+        is_sentence = isinstance(ask.value, str) and _IN_WORDS.match(ask.value)
+        cause = FormatError(f"cannot read {quoted(ask.value)}. {_ASK_A_QUANTITY}") if is_sentence else error
+        raise cause.about(f"question {number}", ask.place) from None
     points = _rational(fields["points"]) if "points" in fields else Fraction(1)
     if not 0 <= points <= 10**6 or (1000 * points).denominator != 1:
         raise fields["points"].expected("a number from 0 up, with at most three decimal places")

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 from math import inf
 
+from exactmdp.arithmetic.algebraic.spans import ends_of
 from exactmdp.arithmetic.rational import approximate_text, to_fraction
 from exactmdp.arithmetic.symbols import shown_name, symbols_text
 from exactmdp.claims.grading.mark_files import points_counted
@@ -19,7 +20,7 @@ from exactmdp.document.abridging import abridged
 from exactmdp.document.backups import footnotes
 from exactmdp.document.blocks import Document, Heading, Inline, Items, Paragraph, Strong, Table, between
 from exactmdp.document.maths import Math, formula
-from exactmdp.document.numbers import blackboard, described, symbol_math
+from exactmdp.document.numbers import blackboard, described, symbol_math, value_math
 from exactmdp.document.phrases import payoff, rule_text, setting, start_text, symbol_equations, terminals_text
 from exactmdp.english import counted, listing
 from exactmdp.errors import ExactMDPError
@@ -254,6 +255,8 @@ def _reason(problem: Problem, variant: Variant) -> Inline:
     answer, probe = variant.answer_to(problem), problem.question.probe
     if problem.question.is_true_or_false and probe:
         return judge(probe, variant.oracle, problem.standard).reason
+    if roots := [end for end in dict.fromkeys(ends_of(answer.spans)) if end.rational is None and end.short_formula()]:
+        return ["Here ", between(" and ", [*map(value_math, roots)]), "."]  # with the decimals that students may give
     if len(answer.parts) != 1 or answer.symbols or answer.is_table:
         return ""
     oracle, (side, _, _) = answer.oracle, answer.parts[0]

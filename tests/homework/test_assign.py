@@ -226,3 +226,45 @@ def test_no_value_that_passes_is_called_far(exercise, precision, monkeypatch):
     for module in answers, vetting:
         monkeypatch.setattr(module, "is_far", lambda *_: False)
     assert not any(answers.passes_for(*x, problem) or vetting._rounds_to(*x, problem.asked_standard) for x in far)
+
+
+@pytest.mark.parametrize("ask", ["What is V*(full)?", "optimal action in low", "for which gamma is wait optimal"])
+def test_a_question_in_words_is_told_where_the_words_go(exercise, ask):
+    with pytest.raises(em.ExactMDPError, match=r"question 1: cannot read .* goes under 'text'"):
+        em.assign(exercise(ask))
+
+
+def test_a_range_of_decimals_is_told_to_give_its_step(exercise):
+    with pytest.raises(em.FormatError, match=r"from: 0\.2, to: 0\.6, step"):
+        em.assign(exercise("V*(full)", vary="{R: [4], p: 0.2..0.6}"))
+
+
+def test_an_exercise_is_not_taken_for_a_model():
+    with pytest.raises(em.FormatError, match="this is an exercise"):
+        em.load("ex.yaml")
+
+
+def test_the_summary_says_that_it_leaves_out_questions(exercise, capsys):
+    assert main(["assign", exercise("V*(full)", "V*(low)", "pi*(low)", "pi*(full)", "Q*(full, wait)")]) == 0
+    assert "only the first 4 of 5 questions" in capsys.readouterr().out
+
+
+def test_the_key_has_the_decimal_of_an_irrational_end(exercise):
+    # Going on pays 2γ², which equals the 1 for stopping at γ = 0.7071…
+    rows = "[[a, stop, end, 1, 1], [a, go, b, 1, 0], [b, go, c, 1, 0], [c, go, end, 1, 2]]"
+    model = f"{{discount: 0.9, terminal: [end], transitions: {rows}}}"
+    em.assign(exercise("go is optimal at a iff", model=model, vary="")).save("out", "markdown")
+    (key,) = Path("out/keys").glob("*.md")
+    assert "0.707107" in key.read_text("utf-8").partition("**Answer:**")[2].partition("\n")[0]
+
+
+def test_a_roster_keeps_its_semicolons_and_is_found_in_its_folder(sheet):
+    Path("class.csv").write_text("name;id\nLi, Wei;007\n")
+    assignment = em.assign("ex.yaml", roster="class.csv")
+    assignment.save("out", "markdown")
+    (variant,) = assignment.given
+    assert Path("out/roster.csv").read_text("utf-8-sig").splitlines()[1] == f"Li, Wei;007;{variant.id}"
+    grading = em.grade("ex.yaml", sheet(["id", "Q1", "Q2"], ["007", *variant.answers]), roster="out")
+    assert grading.students[0].score == 3
+    with pytest.raises(em.FormatError, match="is an input"):
+        grading.save("out/roster.csv")

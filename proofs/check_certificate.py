@@ -13,7 +13,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from math import lcm, prod
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ FORMAT, VERSION = "exactmdp certificate", 1
 MAX_BYTES = 2**30
 MAX_FORMULA_BITS = 2**33  # of all closed forms together, at the point where they are compared
 
+Json = Any  # a part of a file, whose type is tested where it is read
 Ratio = tuple[int, int]  # numerator and denominator; never reduced, since a gcd costs more than all the checking
 Vector = Mapping[str, Ratio]
 ZERO, ONE = (0, 1), (1, 1)
@@ -46,8 +47,8 @@ class Step(NamedTuple):
 # Reading
 
 
-def read(path: str | os.PathLike[str]) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def read(path: str | os.PathLike[str]) -> Json:
+    def unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
         if len(entries := dict(pairs)) < len(pairs):
             raise ValueError("an object has the same key twice")
         return entries
@@ -64,12 +65,12 @@ def read(path: str | os.PathLike[str]) -> Any:
         raise Unreadable(f"this is not the JSON of a certificate: {error}.") from None
 
 
-def shown(thing: Any) -> str:
+def shown(thing: object) -> str:
     text = repr(thing[:61]) if isinstance(thing, str) else "a " + type(thing).__name__
     return text if len(text) <= 60 else text[:58] + "…'"
 
 
-def table(data: Any, place: str, keys: Collection[str] | None = None, complete: bool = True) -> dict[str, Any]:
+def table(data: object, place: str, keys: Collection[str] | None = None, complete: bool = True) -> dict[str, Json]:
     """Return a JSON object. It may have no other `keys`, so that nothing is stated without being checked."""
     if not isinstance(data, dict):
         raise Refused(f"{place} must be an object.")
@@ -96,7 +97,7 @@ def whole(digits: str) -> int:
     return whole.__wrapped__(digits[:-low]) * power_of_ten(low) + whole.__wrapped__(digits[-low:])
 
 
-def ratio(text: Any, place: str) -> Ratio:
+def ratio(text: object, place: str) -> Ratio:
     match = re.fullmatch(r"(-?)([0-9]++)(?:/(0*+[1-9][0-9]*+)|\.([0-9]++))?", text) if isinstance(text, str) else None
     if not match:
         raise Refused(f'{place}: {shown(text)} is not a number in quotes, such as "-7/2".')
@@ -104,7 +105,7 @@ def ratio(text: Any, place: str) -> Ratio:
     return (-1 if minus else 1) * whole(top + decimals), whole(bottom) if bottom else power_of_ten(len(decimals))
 
 
-def vector(data: Any, place: str, states: Collection[str], complete: bool = True) -> dict[str, Ratio]:
+def vector(data: object, place: str, states: Collection[str], complete: bool = True) -> dict[str, Ratio]:
     return {s: ratio(text, f"{place} of {shown(s)}") for s, text in table(data, place, states, complete).items()}
 
 
@@ -124,7 +125,7 @@ def mixture(parts: list[tuple[Ratio, Step]], place: str) -> Step:
     return Step(scale, reward, weights)
 
 
-def action(rows: Any, place: str, states: Collection[str]) -> Step:
+def action(rows: object, place: str, states: Collection[str]) -> Step:
     parts = []
     for row in rows if isinstance(rows, list) else [None]:
         if not (isinstance(row, list) and len(row) == 3 and isinstance(row[0], str) and row[0] in states):
@@ -137,7 +138,7 @@ def action(rows: Any, place: str, states: Collection[str]) -> Step:
 class Model:
     """The model of a certificate, and its policy. `rivals` are the actions that must not beat the policy."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: dict[str, Json]) -> None:
         keys = ["objective", "transitions", "terminal"] + ["discount"] * (data["criterion"] != "average")
         if data["criterion"] == "unending":
             keys.append("unending")
@@ -210,13 +211,13 @@ def same_at_terminals(name: str, stated: Vector, fixed: Vector) -> None:
             raise Refused(f"the {name} of the terminal state {shown(s)} is not the one that the model gives it.")
 
 
-def check_actions(data: dict[str, Any], tied: Mapping[str, Collection[str]]) -> None:
+def check_actions(data: dict[str, Json], tied: Mapping[str, Collection[str]]) -> None:
     for s, listed in table(data["optimal_actions"], "optimal_actions", tied).items():
         if not isinstance(listed, list) or len(listed) != len(tied[s]) or any(a not in listed for a in tied[s]):
             raise Refused(f"the best actions in {shown(s)} are {', '.join(map(shown, tied[s]))}, not those listed.")
 
 
-def check_discounted(data: dict[str, Any], model: Model) -> Iterator[str]:
+def check_discounted(data: dict[str, Json], model: Model) -> Iterator[str]:
     """Below γ = 1, the policy's equations have one solution, and so have the optimality equations."""
     gamma, values = ratio(data["model"]["discount"], "discount"), vector(data["values"], "the value", model.states)
     if not 0 <= gamma[0] < gamma[1]:
@@ -242,7 +243,7 @@ def polynomial(text: str, place: str) -> list[tuple[int, int]]:
     return terms
 
 
-def check_closed_form(data: dict[str, Any], model: Model) -> Iterator[str]:
+def check_closed_form(data: dict[str, Json], model: Model) -> Iterator[str]:
     """Cleared of denominators, each equation says that a polynomial with whole coefficients is 0.
 
     A whole root of such a polynomial divides its lowest nonzero coefficient. So if it vanishes at one whole γ
@@ -282,7 +283,7 @@ def at_power(terms: Iterable[tuple[int, int]], bits: int) -> int:
     return sum(coefficient << bits * exponent for coefficient, exponent in terms)
 
 
-def check_long_run(data: dict[str, Any], model: Model, gain: Vector, bias: Vector) -> dict[str, dict[str, Step]]:
+def check_long_run(data: dict[str, Json], model: Model, gain: Vector, bias: Vector) -> dict[str, dict[str, Step]]:
     """Establish that V = gain/(1 - γ) + bias + O(1 - γ), for the policy and, if it has rivals, for the optimum.
 
     The equations fix the gain, but the bias only up to its mean on each loop that is never left. That mean must be
@@ -311,7 +312,7 @@ def check_long_run(data: dict[str, Any], model: Model, gain: Vector, bias: Vecto
     return tied
 
 
-def check_loops(loops: Any, model: Model, gain: Vector) -> None:
+def check_loops(loops: object, model: Model, gain: Vector) -> None:
     """Check that the policy never leaves a loop, and that each infinite value leads to a loop of its sign."""
     sources: dict[str, list[str]] = {s: [] for s in model.states}
     for s, step in model.policy.items():
@@ -336,7 +337,7 @@ def check_loops(loops: Any, model: Model, gain: Vector) -> None:
             raise Refused(f"no stated loop explains the infinite value of {shown(s)}.")
 
 
-def check_total(data: dict[str, Any], model: Model) -> Iterator[str]:
+def check_total(data: dict[str, Json], model: Model) -> Iterator[str]:
     """At γ = 1 a value is the limit of gain/(1 - γ) + bias: infinite with the sign of the gain, or else the bias."""
     if data["model"]["discount"] != "1":
         raise Refused('the discount must be "1".')
@@ -358,7 +359,7 @@ def check_total(data: dict[str, Any], model: Model) -> Iterator[str]:
         yield "The policy never leaves a stated loop, and has the stated gain per step in it."
 
 
-def check_unending(data: dict[str, Any], model: Model) -> Iterator[str]:
+def check_unending(data: dict[str, Json], model: Model) -> Iterator[str]:
     """A policy is worth the model's `unending` where it may never end, and its expected total elsewhere.
 
     Ranks show which is which. Among policies that surely end, the Bellman equations then settle the values.
@@ -398,7 +399,7 @@ def check_unending(data: dict[str, Any], model: Model) -> Iterator[str]:
         yield "No policy does better from any state."
 
 
-def check_average(data: dict[str, Any], model: Model) -> Iterator[str]:
+def check_average(data: dict[str, Json], model: Model) -> Iterator[str]:
     gain, bias = vector(data["values"], "the gain", model.states), vector(data["bias"], "the bias", model.states)
     tied = check_long_run(data, model, gain, bias)
     yield "The stated values are exactly the stated policy's gains (long-run averages), and the bias is its bias."
@@ -409,7 +410,7 @@ def check_average(data: dict[str, Any], model: Model) -> Iterator[str]:
 
 
 # The check, the keys that it needs, and the claims that it can establish with their further keys.
-CRITERIA: dict[str, tuple[Any, list[str], dict[str, list[str]]]] = {
+CRITERIA: dict[str, tuple[Callable[[dict[str, Json], Model], Iterator[str]], list[str], dict[str, list[str]]]] = {
     "discounted": (check_discounted, [], {"policy": [], "optimal": ["optimal_actions"]}),
     "closed form": (check_closed_form, [], {"policy": []}),
     "total": (check_total, ["gain", "bias", "loops", "evidence"], {"policy": [], "optimal": []}),
@@ -418,7 +419,7 @@ CRITERIA: dict[str, tuple[Any, list[str], dict[str, list[str]]]] = {
 }
 
 
-def check(data: Any) -> list[str]:
+def check(data: object) -> list[str]:
     """Return what a certificate establishes, a sentence at a time; or raise `Refused` or `Unreadable`."""
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise Unreadable(f'this is not a certificate: it lacks "format": "{FORMAT}".')

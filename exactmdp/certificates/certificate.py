@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 from flint import fmpq, fmpz_poly
 
@@ -35,7 +34,7 @@ from exactmdp.topics.table import topic_of
 NumberWriter = Callable[[Exact | FieldElement], str]
 
 
-def certificate(result: Result) -> dict[str, Any]:
+def certificate(result: Result) -> dict[str, checker.Json]:
     """Return the certificate of a result of `solve`, `evaluate` or `average_reward`, as JSON data.
 
     >>> import exactmdp as em
@@ -49,7 +48,7 @@ def certificate(result: Result) -> dict[str, Any]:
     mdp, criterion = answer.mdp, _criterion(answer)
     names, text = _names(mdp.states, "states"), _writer()
     best = None if criterion == "closed form" else answer.optimal_actions
-    data: dict[str, Any] = {"format": checker.FORMAT, "version": checker.VERSION, "criterion": criterion}
+    data: dict[str, object] = {"format": checker.FORMAT, "version": checker.VERSION, "criterion": criterion}
     data["claim"] = "policy" if best is None else "optimal"
     data["values"] = {name: text(answer.values.exact(state)) for name, state in zip(names, mdp.states, strict=True)}
     mixtures = read_policy(mdp, answer.policy)
@@ -136,9 +135,9 @@ def _polynomial(polynomial: fmpz_poly) -> str:
     return f"({ForPrograms('^').write(expanded(polynomial, DISCOUNT, highest_first=False))})"
 
 
-def _model(mdp: MDP, criterion: str, text: NumberWriter) -> dict[str, Any]:
+def _model(mdp: MDP, criterion: str, text: NumberWriter) -> dict[str, object]:
     names = _names(mdp.states, "states")
-    model: dict[str, Any] = {"objective": mdp.objective}
+    model: dict[str, object] = {"objective": mdp.objective}
     if criterion != "average":
         model["discount"] = DISCOUNT if mdp.exact_discount == GAMMA else text(mdp.exact_discount)
     if mdp.unending and criterion in ("total", "unending"):
@@ -154,7 +153,7 @@ def _model(mdp: MDP, criterion: str, text: NumberWriter) -> dict[str, Any]:
     return model
 
 
-def _long_run(answer: Certifiable, optimum: Optimum, names: list[str], text: NumberWriter) -> dict[str, Any]:
+def _long_run(answer: Certifiable, optimum: Optimum, names: list[str], text: NumberWriter) -> dict[str, object]:
     if answer.bias is not None:
         return {"bias": {label_text(state): text(answer.bias.exact(state)) for state in answer.mdp.states}}
     sense, infinite = optimum.table.sense, sorted(optimum.gains)
@@ -167,7 +166,7 @@ def _long_run(answer: Certifiable, optimum: Optimum, names: list[str], text: Num
     }
 
 
-def _evidence(optimum: Optimum, policy: Mapping[int, int], names: list[str], text: NumberWriter) -> dict[str, Any]:
+def _evidence(optimum: Optimum, policy: Mapping[int, int], names: list[str], text: NumberWriter) -> dict[str, object]:
     sense = optimum.table.sense
     # The solver maximises rewards, so for costs its upper bound is the model's lower one.
     return {
@@ -215,7 +214,7 @@ def verify(source: FilePath | Mapping[str, object], model: MDP | FilePath | None
     return Verification(tuple(established))
 
 
-def _same_model(data: Any, mdp: MDP) -> str:
+def _same_model(data: checker.Json, mdp: MDP) -> str:
     """Compare a checked certificate's model with another, whatever their order and however rows are split."""
     stated, given = data["model"], ""
     if mdp.exact_discount == GAMMA and stated.get("discount", DISCOUNT) != DISCOUNT:
@@ -231,12 +230,12 @@ def _same_model(data: Any, mdp: MDP) -> str:
     return f"The model in the certificate is the given one{given}."
 
 
-def _facts(model: Any) -> dict[tuple[str, ...], Any]:
+def _facts(model: checker.Json) -> dict[tuple[str, ...], object]:
     @cache
     def number(text: str) -> fmpq:
         return fmpq(*checker.ratio(text, "the model"))
 
-    facts: dict[tuple[str, ...], Any] = {("the objective",): model["objective"]}
+    facts: dict[tuple[str, ...], object] = {("the objective",): model["objective"]}
     facts["the setting 'unending'",] = model.get("unending", "not set")
     if discount := model.get("discount"):
         facts["the discount",] = discount if discount == DISCOUNT else fraction_text(number(discount))

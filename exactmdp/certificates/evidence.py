@@ -6,9 +6,10 @@ a loop. For the others a potential w bounds the mean: Pw - w - bias ≤ 0 from a
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactmdp.arithmetic.functions import known_rational
+from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.model.graph import entering_actions
 from exactmdp.model.table import CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum
@@ -22,7 +23,7 @@ class Progress(NamedTuple):
     """A rank for each state that has actions, and the potential where it is needed."""
 
     ranks: Mapping[int, int]
-    potential: Mapping[int, Any]
+    potential: Mapping[int, FieldElement]
 
 
 def progress(optimum: Optimum, policy: Policy) -> tuple[Progress, Progress]:

@@ -27,6 +27,7 @@ import jobs
 import learning_jobs
 import long_numbers
 import peers
+import proof_jobs
 import readers
 import walks
 from families import garnet, grid
@@ -300,6 +301,12 @@ def long_answers(_):
         row(*cells)
 
 
+def proofs(options):
+    table("Command", "In Python, after the imports", "As a command", "Command ÷ importing sympy")
+    for cells in proof_jobs.rows(options.only):
+        row(*cells)
+
+
 SECTIONS = {
     section.__name__: section
     for section in (
@@ -319,6 +326,7 @@ SECTIONS = {
         features,
         homework,
         learning,
+        proofs,
     )
 }
 

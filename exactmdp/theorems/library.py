@@ -113,10 +113,15 @@ def _explained(theory: Theory, statement: Proposition, failure: Failure) -> Fail
     found = refuting.search(statement, failure.formula, failure.context)
     checker = theory.checker(statement)
     inference = next((each for each in checker.inferences if each.failure is failure), None)
-    if inference and (found is None or found.horizon) and (labels := advice.mend(checker, inference)):
-        return replace(failure, searched=True, mend=labels)
-    found = found or refuting.ask_solver(statement, failure.formula, failure.context)  # the slowest search comes last
-    return replace(failure, searched=True, refutation=found)
+
+    def mend(several: bool) -> tuple[str, ...]:
+        return advice.mend(checker, inference, several) if inference and (found is None or found.horizon) else ()
+
+    # The slower searches come later, and none is needed once the step is known to be false.
+    if not (labels := mend(several=False)):
+        found = found or refuting.ask_solver(statement, failure.formula, failure.context)
+        labels = mend(several=True)
+    return replace(failure, searched=True, mend=labels, refutation=None if labels else found)
 
 
 def _proof(theory: Theory, entry: Unchecked, model: PlainModel | None) -> Proof:

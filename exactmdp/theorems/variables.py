@@ -7,7 +7,7 @@ every hypothesis, so a poor choice can lose an example but never fake one.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from random import Random
 from typing import Literal
 
@@ -83,6 +83,11 @@ def _recipes(formula: Term, guards: tuple[Term, ...] = (), points: frozenset[Sym
             yield Recipe(t.apply(args[0], s(), a()), guards, formula, points | {s, a})
 
 
+@lru_cache(maxsize=1024)  # a search makes hundreds of worlds for one statement
+def _recipes_in(formula: Term) -> tuple[Recipe, ...]:
+    return tuple(_recipes(formula))
+
+
 def _is(term: Term, name: str) -> bool:
     return isinstance(term.head, Symbol) and key_of(term.head).rstrip("_") == name
 
@@ -97,7 +102,7 @@ class Instantiation(World):
         self.statement, self.seed, self.guessed = statement, seed, False
         formulas = [*(statement.examples if examples else ()), *statement.assumed]
         self.recipes: dict[object, list[Recipe]] = {}  # by the variable that they give
-        for recipe in (recipe for formula in formulas for recipe in _recipes(formula)):
+        for recipe in (recipe for formula in formulas for recipe in _recipes_in(formula)):
             self.recipes.setdefault(recipe.target.head, []).append(recipe)
         self.best_action = cache(self._best_action)
         self.chosen: dict[tuple[Symbol, Stack], Rational] = {}
@@ -193,11 +198,8 @@ class Instantiation(World):
             return occupancy(model, policy, [to_fraction(functions["μ"](s)) for s in states])
         if definition.label == "lambda-operator":
             (weight,) = map(to_fraction, weights)
-            return (
-                lambda_backup(model, policy, weight, [to_fraction(functions["v"](s)) for s in states])
-                if 0 <= weight < 1
-                else None
-            )
+            values = [to_fraction(functions["v"](s)) for s in states]
+            return lambda_backup(model, policy, weight, values) if 0 <= weight < 1 else None
         return plain_policy_values(model, policy)
 
     def _choose(self, symbol: Symbol, args: Stack) -> Rational:
@@ -244,10 +246,9 @@ class Instantiation(World):
 
     def _policy(self, weights: Function) -> Weights | None:
         """The table of a function of states and actions, if it is a policy."""
-        policy = [
-            [to_fraction(weights(s, a)) for a in range(len(actions))] for s, actions in enumerate(self.model.actions)
-        ]
-        return policy if all(sum(row) == 1 and min(row) >= 0 for row in policy) else None
+        rows = [[weights(s, a) for a in range(len(actions))] for s, actions in enumerate(self.model.actions)]
+        is_policy = all(sum(row) == 1 and min(row) >= 0 for row in rows)
+        return [list(map(to_fraction, row)) for row in rows] if is_policy else None
 
     def _guess(self, symbol: Symbol, args: Stack) -> Rational:
         places = symbol.style.places

@@ -34,6 +34,7 @@ def test_ctrl_c_gives_130_and_no_verdict(monkeypatch, capsys, tmp_path, press, o
     path.write_text('theorem mine "" show γ γ ≤ 1 proof qed', encoding="utf-8")  # a product needs a new solver
     assert main(["prove", str(path)]) == 0
     capsys.readouterr()
+    smt.answer.cache_clear()
     original, waiting = getattr(owner, name), [press]
 
     def interrupted(*args, **options):

@@ -1,7 +1,9 @@
 """The bundled theorems are proved, say something, and would not be proved if they were false."""
 
+import random
 import re
 from fractions import Fraction
+from functools import cache
 from importlib.resources import files
 from itertools import product
 from pathlib import Path
@@ -104,11 +106,12 @@ def test_cvc5_agrees_with_every_obligation(monkeypatch):
         core = needed_part(question)
         return any(ask(core, work, options) for work in (30_000, 600_000) for options in methods)
 
-    questions = set()
+    questions, ask_new_solver = set(), cache(smt._ask_new)
 
     def recorded(question):
         if (answer := ASK_Z3(question)) == "unsat":
             questions.add(question)
+        assert answer == ask_new_solver(question)  # so what was asked before made no difference
         return answer
 
     monkeypatch.setattr(smt, "answer", recorded)
@@ -221,6 +224,26 @@ def test_a_survey_works_through_the_steps_only_when_they_are_asked_for():
             if proof.illustration:
                 assert str(proof) == str(em.prove(proof.name, on=model("9/10")))
         assert any(": step" in message for message in messages)
+
+
+@pytest.mark.parametrize("width", [1, 3, 6])
+def test_sums_over_few_and_many_successors_are_those_of_the_plain_loop(width, tmp_path):
+    rng, states, actions = random.Random(width), range(6), range(5)
+    chance, reward = {}, {}
+    for s, a in product(states, actions):
+        weights = {after: rng.randint(1, 4) for after in rng.sample(states, width)}
+        chance[s, a] = {after: Fraction(weight, sum(weights.values())) for after, weight in weights.items()}
+        reward[s, a] = rng.randint(-3, 3)
+    rows = [(s, a, after, p, reward[s, a]) for (s, a), row in chance.items() for after, p in row.items()]
+    path = tmp_path / "mine.proof"
+    sides = "Σ_{a∈A(s)} r(s, a) P(t | s, a) + Σ_{s′∈S} P(s′ | t, 0) (T 0)(s′)"
+    path.write_text(f'theorem mine "" show for all s ∈ S, t ∈ S: {sides} = {sides} proof qed', encoding="utf-8")
+    cases = em.prove("mine", file=path, on=em.MDP(rows, discount="1/2")).illustration.cases
+    assert {tuple(int(label) for _, label in case.where): case.numbers[0] for case in cases} == {
+        (s, then): sum(reward[s, a] * chance[s, a].get(then, 0) for a in actions)
+        + sum(p * max(reward[after, a] for a in actions) for after, p in chance[then, 0].items())
+        for s, then in product(states, states)
+    }
 
 
 def test_tightness():

@@ -7,7 +7,7 @@ from exactmdp.errors import ExactMDPError
 from exactmdp.logic.checking.matching import Pool, instances
 from exactmdp.logic.checking.records import Fact, Proof, Proposition, Step
 from exactmdp.logic.checking.routine import ROUTINE, SUBSUMED
-from exactmdp.logic.checking.steps import Checker, Inference
+from exactmdp.logic.checking.steps import Checker, Inference, granted
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
@@ -17,13 +17,13 @@ _MAX_STEPS = 12
 _GLANCE, _LOOK = 4, 40  # the effort for one of many guesses, and for one of a few
 
 
-def mend(checker: Checker, inference: Inference) -> tuple[str, ...]:
-    """The labels that make a refused step follow if they are cited too; none if no such were found."""
+def mend(checker: Checker, inference: Inference, several: bool) -> tuple[str, ...]:
+    """The one label, or the `several`, that make a refused step follow if they are cited too; none if not found."""
 
     def taken_on_trust(statement: Proposition) -> Proof:
         """A bundled theorem need not be checked just to be suggested. Whatever is derived here is thrown away."""
         if statement.bundled and statement.name not in ROUTINE:
-            return Proof(statement, theorem=kernel.decide(statement.formula, [kernel.assume(t.FALSE)]))
+            return Proof(statement, theorem=granted(statement.formula))
         return checker.proof_of(statement)
 
     trial, at = Checker(taken_on_trust), inference.at
@@ -35,7 +35,7 @@ def mend(checker: Checker, inference: Inference) -> tuple[str, ...]:
             return bool(trial.derive(inference.goal, reasons, at, effort))
         return False
 
-    for labels, effort in _guesses(checker, inference):
+    for labels, effort in _guesses(checker, inference, several):
         if follows(labels, effort):
             for label in reversed(labels) if len(labels) > 1 else ():
                 if (fewer := [each for each in labels if each != label]) and follows(fewer, effort):
@@ -44,7 +44,7 @@ def mend(checker: Checker, inference: Inference) -> tuple[str, ...]:
     return ()
 
 
-def _guesses(checker: Checker, inference: Inference) -> Iterator[tuple[list[str], int]]:
+def _guesses(checker: Checker, inference: Inference, several: bool) -> Iterator[tuple[list[str], int]]:
     """Lists of labels to try, the likeliest and cheapest first, each with the effort that it is worth."""
     cited = {str(node.children[0]) for node in inference.cited}
     labels = {label: source for label, source in inference.at.labels.items() if label not in cited}
@@ -57,8 +57,9 @@ def _guesses(checker: Checker, inference: Inference) -> Iterator[tuple[list[str]
     related = _related([each for each in labels.values() if isinstance(each, Proposition)], formulas, known)
     theorems = [each.name for each in related if each.bundled or checker.proof_of(each).proved]
     axioms = [label for label in kernel.AXIOMS if label in facts]
-    for label in (*steps, *definitions, *theorems, *axioms):
-        yield [label], _GLANCE
+    if not several:
+        yield from (([label], _GLANCE) for label in (*steps, *definitions, *theorems, *axioms))
+        return
     if steps or definitions:
         yield steps + definitions, _LOOK * 3
     for label in theorems if steps else ():

@@ -5,7 +5,7 @@ A wrong guess costs only time: the kernel makes each instance, and the solver mu
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
@@ -24,7 +24,7 @@ class Pool:
         self.by_head: dict[object, list[Term]] = {}
         self.seen: set[Term] = set()
         self.variables: dict[Symbol, None] = {}
-        self.matches: dict[tuple[Term, Symbol], list[Binding | None]] = {}  # of a pattern, with each term like it
+        self.matches: dict[Term, list[Term | None]] = {}  # of a pattern, with each term like it
 
     def add(self, term: Term) -> None:
         if term not in self.seen:
@@ -42,19 +42,20 @@ class Pool:
 
 def match(pattern: Term, term: Term, sought: Collection[Symbol], binding: Binding, depth: int = 0) -> Binding | None:
     """Extend a binding of the sought variables so that the pattern becomes the term, or return None."""
-    head = pattern.head
-    if head is ANYTHING or (isinstance(head, Symbol) and head.placeholder):
+    head, other = pattern.head, term.head
+    if head is ANYTHING or (type(head) is Symbol and head.placeholder):
         return binding
-    if isinstance(term.head, Symbol) and term.head.placeholder:  # "for some L" may be any number
+    if type(other) is Symbol and other.placeholder:  # "for some L" may be any number
         return binding
-    if isinstance(head, Symbol) and head in sought:
+    if type(head) is Symbol and head in sought:
         return _match_variable(head, pattern, term, sought, binding, depth)
-    if head is t.ADD and pattern.args[1] == t.ONE and isinstance(term.head, Fraction) and term.head >= 1:
-        return match(pattern.args[0], t.number(term.head - 1), sought, binding, depth)
-    is_successor = head is term.head is t.ADD and pattern.args[1] == t.ONE and term.sort == t.NAT
-    if is_successor and isinstance(last := term.args[1].head, Fraction) and last > 1:  # k + 2 is one more than k + 1
-        return match(pattern.args[0], t.ADD(term.args[0], t.number(last - 1)), sought, binding, depth)
-    if type(head) is not type(term.head) or head != term.head:
+    if head is t.ADD and pattern.args[1] == t.ONE:
+        if type(other) is Fraction and other >= 1:
+            return match(pattern.args[0], t.number(other - 1), sought, binding, depth)
+        if other is t.ADD and term.sort == t.NAT and type(last := term.args[1].head) is Fraction and last > 1:
+            one_less = t.ADD(term.args[0], t.number(last - 1))  # k + 2 is one more than k + 1
+            return match(pattern.args[0], one_less, sought, binding, depth)
+    if head is not other and (type(head) is not type(other) or head != other):
         return None
     found = _match_all(pattern.args, term.args, sought, binding, depth + (head is None))
     if found is None and head in (t.ADD, t.MUL):
@@ -76,7 +77,11 @@ def _match_variable(
     head: Symbol, pattern: Term, term: Term, sought: Collection[Symbol], binding: Binding, depth: int
 ) -> Binding | None:
     if head in binding:
+        if binding[head] is term:
+            return binding
         return match(t.apply(binding[head], *pattern.args), term, set(sought) - {head}, binding, depth)
+    if not pattern.args:
+        return {**binding, head: term} if not term.loose and head.result.admits(term.sort) else None
     places = [arg.head for arg in pattern.args if type(arg.head) is int]
     if len(set(places)) == len(pattern.args):
         if not term.loose <= set(places):
@@ -111,24 +116,35 @@ def _patterns(term: Term, inside: bool) -> Iterator[Term]:
             yield from _patterns(arg, inside)
 
 
+@cache
+def _unknown(sort: t.Sort) -> Symbol:
+    """The same variable is sought in every "for all", so that they have patterns in common."""
+    return t.variable("?", t.Sort(sort.result), sort.arity)
+
+
 @lru_cache(maxsize=4096)
 def _quantifier_patterns(universal: Term) -> tuple[Symbol, tuple[Term, ...]]:
-    sought = t.variable_for(universal, "?")
+    sought = _unknown(t.variable_for(universal, "?").sort)
     patterns = dict.fromkeys(_patterns(t.instance(universal, t.as_term(sought)), True))
     useful = [pattern for pattern in patterns if sought in pattern.symbols and pattern.head is not sought]
     # A(s) is in nearly every range, so it would call for every state in sight.
     return sought, tuple([pattern for pattern in useful if pattern.head is not t.ACTIONS] or useful)
 
 
+@lru_cache(maxsize=65536)
+def _value_in(pattern: Term, term: Term, sought: Symbol) -> Term | None:
+    return (match(pattern, term, (sought,), {}) or {}).get(sought)
+
+
 def values_for(universal: Term, pool: Pool, in_scope: Iterable[Symbol] = ()) -> list[Term]:
     """The values of the variable at which a "for all" speaks of terms in the pool."""
     sought, patterns = _quantifier_patterns(universal)
-    found: list[Binding | None] = []
+    found: list[Term | None] = []
     for pattern in patterns:
-        matches = pool.matches.setdefault((pattern, sought), [])
-        matches += [match(pattern, term, (sought,), {}) for term in pool.like(pattern)[len(matches) :]]
+        matches = pool.matches.setdefault(pattern, [])
+        matches += [_value_in(pattern, term, sought) for term in pool.like(pattern)[len(matches) :]]
         found += matches
-    values = list(dict.fromkeys(binding[sought] for binding in found if binding))
+    values = list(dict.fromkeys(filter(None, found)))
     if not patterns or (not values and sought.sort != t.NAT):  # as for the ε and n of a limit: try the variables
         names = dict.fromkeys([*pool.variables, *(name for name in in_scope if name.variable)])
         alike = [name for name in names if name.sort == sought.sort and (name.parameters or name.style.within == "N")]

@@ -78,6 +78,11 @@ class Inference:
     is_routine: bool = False  # whether it needed lemmas that it did not cite
 
 
+def granted(formula: Term) -> Theorem:
+    """Any formula, from 0 < 0. What is built on it assumes that too, and so is never accepted."""
+    return kernel.decide(formula, [kernel.assume(t.FALSE)])
+
+
 def _speaks_of_values(formula: Term) -> bool:
     return any(symbol.style.provided for symbol in formula.symbols)
 
@@ -118,9 +123,9 @@ class Checker:
         return Proof(statement, failure=self.failures[0], later_failures=tuple(self.failures[1:]))
 
     def grant(self, goal: Term, refusal: RefusedError) -> Theorem:
-        """Note a bad step, and go on as if it held. What is built on it assumes 0 < 0, and is thrown away."""
+        """Note a bad step, and go on as if it held."""
         self.failures.append(refusal.failure)
-        return kernel.decide(goal, [kernel.assume(t.FALSE)])
+        return granted(goal)
 
     def derive(self, goal: Term, reasons: Reasons, at: Situation, effort: int = EFFORT) -> tuple[Theorem, int]:
         """Prove a step, with routine reasoning if it does not follow at once; and say what effort that took."""
@@ -162,8 +167,6 @@ class Checker:
 
         Return the theorems that its limits exist, which a step needs in order to speak of them.
         """
-        if next(side_conditions(formula), None) is None:
-            return []
         known, limits = frozenset(fact.conclusion for fact in (*at.background, *at.results)), []
         for condition, slip in dict(side_conditions(formula, known)).items():
             if (theorem := self._evident(condition, at, slip == DIVERGES)) is None:
@@ -250,7 +253,7 @@ class Checker:
             reason = f"this rests on {quoted(source.name)}, which is not proved."
             if not any(failure.reason == reason for failure in self.failures):
                 self.failures.append(Failure(self.place, reason))
-            theorems, free = [kernel.decide(source.formula, [kernel.assume(t.FALSE)])], True
+            theorems, free = [granted(source.formula)], True
         if source is at.routine.get(LINEARITY):
             reasons.linearity = theorems.pop()
         for theorem in theorems:
@@ -481,7 +484,7 @@ class _Block:
     ) -> tuple[Justified, Theorem]:
         at, checker = self.at, self.checker
         if (limits := self._require_meaning(goal, node)) is None:
-            return Justified(goal, ()), kernel.decide(goal, [kernel.assume(t.FALSE)])
+            return Justified(goal, ()), granted(goal)
         nodes = tuple(cited.children if cited else ())
         facts = tuple(checker.known[step] for step in (*([carried] if carried else []), *self.standing))
         facts += tuple(limits)

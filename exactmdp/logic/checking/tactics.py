@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 
 from exactmdp.logic.checking.matching import Pool, instances, values_for
 from exactmdp.logic.kernel import rules as kernel
@@ -196,7 +196,7 @@ def _product(factors: Sequence[Term]) -> Term:
     return reduce(t.MUL, [factor for factor in factors if factor != t.ONE] or [t.ONE])
 
 
-def _demands(head: Symbol, args: Sequence[Term]) -> Iterator[tuple[Term, str]]:
+def _demands(head: Symbol, args: Sequence[Term], depth: int) -> Iterator[tuple[Term, str]]:
     """What one symbol asks of its arguments."""
     if head is t.DIV and not (isinstance(args[1].head, Fraction) and args[1].head):
         yield t.NE(args[1], t.ZERO), "a denominator may be 0"
@@ -213,7 +213,7 @@ def _demands(head: Symbol, args: Sequence[Term]) -> Iterator[tuple[Term, str]]:
             yield t.substitute(each, values), f"{head.name} is defined only under a condition"
         for each in head.style.ranges:
             membership = t.substitute(each, values)
-            yield from side_conditions(membership.args[1])
+            yield from side_conditions(membership.args[1], depth=depth)
             yield membership, _NO_STATE if each.args[1].head is t.STATES else _NO_ACTION
     else:
         for i, place in enumerate(("S",) if head is t.ACTIONS else head.style.places):
@@ -223,7 +223,13 @@ def _demands(head: Symbol, args: Sequence[Term]) -> Iterator[tuple[Term, str]]:
                 yield t.LT(args[i], t.ACTIONS(args[i - 1])), _NO_ACTION
 
 
-def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterator[tuple[Term, str]]:
+@lru_cache(maxsize=1024)
+def _point(name: str, depth: int) -> Symbol:
+    """The variable that opens a binder inside `depth` others. As it is always the same, its terms are built once."""
+    return t.variable(name)
+
+
+def side_conditions(term: Term, known: frozenset[Term] = frozenset(), depth: int = 0) -> Iterator[tuple[Term, str]]:
     """What must hold, besides what is `known`, for a formula to mean what it seems to; each with the slip it prevents.
 
     The kernel is sound without them: it knows nothing of 1/0, of an empty maximum or of v outside S. But a reader
@@ -232,23 +238,25 @@ def side_conditions(term: Term, known: frozenset[Term] = frozenset()) -> Iterato
     head, args = term.head, term.args
     if t.placeholder_of(term):
         name = t.variable_for(term, term.hint)
-        for condition, slip in side_conditions(t.instance(term, t.as_term(name)), known):
+        for condition, slip in side_conditions(t.instance(term, t.as_term(name)), known, depth):
             yield t.for_every(name, condition), slip
         return
     if isinstance(head, Symbol):
-        yield from (demand for demand in _demands(head, args) if demand[0] not in known)
+        yield from (demand for demand in _demands(head, args, depth) if demand[0] not in known)
     for position, arg in enumerate(args):
-        guards, points = [], []
+        if not arg.args:
+            continue
+        guards, points = [], list[Symbol]()
         if position and head in (t.IMPLIES, t.AND, t.OR, t.IF):
             guards.append(t.NOT(args[0]) if head is t.OR or position == 2 else args[0])
         while arg.head is None:
-            points.append(t.variable(arg.hint or "s"))
+            points.append(_point(arg.hint or "s", depth + len(points)))
             arg = t.apply(arg, points[-1]())
         if points and head in (t.SUM, t.MAX):
             guards.append(t.LT(points[0](), args[0]))
         elif points and isinstance(head, Symbol) and head not in (t.ALL, t.LIMIT, kernel.TENDS):
             guards += [each.guard for each in ranges_over(head.style.shapes[position], points) if each.guard]
-        for condition, slip in side_conditions(arg, known.union(guards)):
+        for condition, slip in side_conditions(arg, known.union(guards) if guards else known, depth + len(points)):
             if head is t.ALL and (plain := _whatever_the_state(condition, points[0])):
                 yield plain, slip
                 continue

@@ -20,6 +20,7 @@ from exactmdp.logic.language.formulas import Vocabulary
 from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.language.shapes import Shaped, comparison, key_of
 from exactmdp.logic.language.syntax import Children, SyntaxNode, parse, prose
+from exactmdp.memory import collector_paused
 from exactmdp.progress import announce
 
 _AXIOM_TITLES = {
@@ -66,6 +67,7 @@ class Theory:
         self._proofs: dict[Proposition, Proof] = {}
         self._checkers: dict[Proposition, Checker] = {}
 
+    @collector_paused()
     def extended(
         self,
         text: str,
@@ -117,7 +119,8 @@ class Theory:
             for earlier in self._unchecked_before(entry):
                 self.proof(earlier)
             checker = Checker(self.proof, prune=not statement.bundled)
-            proof = checker.check(statement, entry.body, entry.situation)
+            with collector_paused():
+                proof = checker.check(statement, entry.body, entry.situation)
             if not statement.bundled:
                 self._checkers[statement] = checker
             self._proofs[statement] = proof

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 WORK_LIMIT = 150_000
 TIME_LIMIT_MS = 10_000
 _LINEAR_SHARE = 10  # the linear solver gets this part of the work, so a new solver would settle whatever it settles
+_NEVER = 2**32 - 1  # the largest value of a setting
 _of_thread = threading.local()  # a solver must not be shared between threads
 
 _SORTS = {BOOL: "Bool", REAL: "Real", NAT: "Int"}
@@ -59,7 +60,7 @@ class Encoder:
         if head in _LOGIC:
             return f"({_LOGIC[head]} {each(BOOL)})"
         if head in _ORDER:
-            return f"({_ORDER[head]} {each(NAT if all(arg.sort == NAT for arg in args) else REAL)})"
+            return f"({_ORDER[head]} {each(NAT if args[0].sort == args[1].sort == NAT else REAL)})"
         if head in _RING:
             return f"({_RING[head]} {each(term.sort)})"
         if head is t.IF:
@@ -95,7 +96,7 @@ class Encoder:
             self.functions[key] = f"f{len(self.functions)}"
             sorts = " ".join(_SORTS[sort] for _, sort in args)
             self.lines.append(f"(declare-fun {self.functions[key]} ({sorts}) {_SORTS[result]})")
-        text = f"({self.functions[key]} {' '.join(arg for arg, _ in args)})" if args else self.functions[key]
+        text = f"({self.functions[key]} {' '.join([arg for arg, _ in args])})" if args else self.functions[key]
         if result == NAT:
             self.lines.append(f"(assert (>= {text} 0))")
         return text
@@ -129,6 +130,7 @@ def obligation(premises: Iterable[Term], goal: Term, naming: bool = False) -> st
     return "\n".join([*encoder.lines, *assertions])
 
 
+@lru_cache(maxsize=1024)  # a search often comes back to the very same question
 def answer(question: str) -> str:
     """Return z3's "unsat", "sat" or "unknown".
 
@@ -144,8 +146,9 @@ def _ask_linear(question: str) -> str:
     # The solver is taken out while it works, so one that an error has left with a question in it is never used again.
     solver = vars(_of_thread).pop("solver", None)
     if solver is None:
-        solver = new_solver(WORK_LIMIT // _LINEAR_SHARE, TIME_LIMIT_MS)
-        solver.set("arith.solver", 2, "arith.nl", False)  # the simplex method alone
+        # Only the simplex method and branching. Their steps are short, so no clock is set, which would cost as much.
+        solver = new_solver(WORK_LIMIT // _LINEAR_SHARE, _NEVER)
+        solver.set("arith.solver", 2, "arith.nl", False, "arith.branch_cut_ratio", _NEVER)
         solver.from_string("(push)")
     solver.push()
     solver.from_string(f"(pop) (push) {question}")  # the parser keeps declarations, in scopes of its own

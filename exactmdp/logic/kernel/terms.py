@@ -93,7 +93,7 @@ class Symbol:
 _NO_VARIABLES, _NO_SYMBOLS = frozenset[int](), frozenset[Symbol]()
 # Most terms are asked for many times, and are built once. A term keeps its arguments alive, so their ids stay theirs.
 _built: dict[object, "Term"] = {}
-_MAX_BUILT = 100_000
+_MAX_BUILT = 10_000
 
 
 class Term:

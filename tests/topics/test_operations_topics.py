@@ -255,6 +255,7 @@ def test_bad_files(folder, text, message):
         ("convert foreman.yaml out.csv", "cannot hold times"),
         ("iterate toymaker --criterion avg", "'average' or 'discounted'"),
         ("iterate racing --relative-to cool", "only with criterion"),
+        ("iterate racing --policy slow --sweeps n --steps --json", "stand for all the sweeps"),
         ("regions toymaker --criterion average", "γ plays no part"),
         ("indices taxicab --discount 0.9 --passive cruise", "one other action"),
         ("constrained toymaker --discount 0.9 --constraint x(good)<=1", "--start"),
@@ -263,3 +264,10 @@ def test_bad_files(folder, text, message):
 def test_questions_that_cannot_be_answered(words, message, capsys):
     assert main(words.split()) == 2
     assert message in " ".join(capsys.readouterr().err.split())
+
+
+def test_json_gives_the_relative_values_of_each_piece(folder, capsys):
+    (folder / "loop.yaml").write_text("transitions: [[a, go, b, 1, r], [a, stay, a, 1, 1], [b, go, a, 1, 0]]")
+    assert main(["average", "loop.yaml", "--relative-to", "b", "--json"]) == 0
+    pieces = json.loads(capsys.readouterr().out)["pieces"]
+    assert [piece["relative_values"] for piece in pieces] == [{"a": "1", "b": "0"}, {"a": "r/2", "b": "0"}]

@@ -72,10 +72,14 @@ def _q_formulas(found: ValuesInN, states: States) -> dict[tuple[Label, Label], F
     return {(state, action): found.q_formula(state, action) for state in kept for action in found.mdp.actions(state)}
 
 
-def values_in_n_view(found: ValuesInN, q: bool = False, states: States = None, steps: bool = False) -> Document:
-    """Show the formulas for V, for Q if asked, and the policy that the optimum keeps to."""
+def _refuse_listing(steps: bool) -> None:
     if steps:
         raise SolverError("formulas in n stand for all the sweeps. To list some, give their number.")
+
+
+def values_in_n_view(found: ValuesInN, q: bool = False, states: States = None, steps: bool = False) -> Document:
+    """Show the formulas for V, for Q if asked, and the policy that the optimum keeps to."""
+    _refuse_listing(steps)
     whose = " under the policy" if found.optimal_from is None and found.mdp.table.has_choice else ""
     document = [*opening(found.mdp, f"values after n steps{whose}"), *_lines("Vₙ", found.values, states)]
     if q and (rows := _q_formulas(found, states)):
@@ -94,6 +98,7 @@ def _formulas_data(name: str, formulas: Formulas, states: States) -> Data:
 
 
 def values_in_n_data(found: ValuesInN, q: bool = False, states: States = None, steps: bool = False) -> Data:
+    _refuse_listing(steps)
     data = _formulas_data("values", found.values, states) | {"policy": policy_data(found.policy, states)}
     if found.optimal_from is not None:
         starts = {label_text(state): _greedy_from(found, state) for state in kept_states(found.policy, states)}

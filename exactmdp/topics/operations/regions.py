@@ -1,10 +1,11 @@
 """The best gain and actions for every value of a symbol, and how each threshold arises."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import shown_name
+from exactmdp.arithmetic.values import Exact
 from exactmdp.document.abridging import first
 from exactmdp.document.backups import outcome
 from exactmdp.document.blocks import Document, Equations, Heading, Paragraph
@@ -17,7 +18,7 @@ from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions, gain_regions
 from exactmdp.solvers.parametric.walk import agrees_at
-from exactmdp.topics.core.data import Data, q_data, values_data
+from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
 from exactmdp.topics.core.drawing import curves
 from exactmdp.topics.core.options import AVERAGE, BOUNDS, PARAMETER, implying_average
 from exactmdp.topics.core.topic import Focus, Topic, only_a_part
@@ -26,15 +27,21 @@ from exactmdp.topics.parametric.views import breakpoint_line, breakpoint_list, c
 from exactmdp.topics.values.working import policy_line
 
 
+def _relative(piece: GainPiece, reference: Label) -> Callable[[Label], Exact]:
+    """Return the bias by state, shifted so that it is 0 in the reference."""
+    zero = piece.biases[piece.mdp.index(reference)]
+    return lambda state: piece.exact(piece.biases[piece.mdp.index(state)] - zero)
+
+
 def _piece_blocks(piece: GainPiece, q: bool, states: States, relative_to: Label = None) -> Document:
     mdp, best = piece.mdp, piece.optimal_actions
     columns = [Numbers("gain", piece.gain.exact), Numbers("bias", piece.bias.exact)]
     if relative_to is not None:
-        zero = piece.biases[mdp.index(relative_to)]
-        columns[1] = Numbers("relative value", lambda state: piece.exact(piece.biases[mdp.index(state)] - zero))
+        columns[1] = Numbers("relative value", _relative(piece, relative_to))
+    header = formula("r - g·τ + P h" if mdp.extras.times else "r - g + P h")
     return [
         state_table(mdp, *actions_column(mdp, "optimal actions", best), *columns, states=states),
-        *([q_table(mdp, formula("r - g + P h"), piece.q, marking("optimal", best.__getitem__), states)] if q else []),
+        *([q_table(mdp, header, piece.q, marking("optimal", best.__getitem__), states)] if q else []),
     ]
 
 
@@ -72,12 +79,14 @@ def gain_regions_view(
     return [*document, Paragraph(f"An action is optimal if it attains the optimality equations.{ends}")]
 
 
-def gain_piece_data(piece: GainPiece, q: bool = False, states: States = None) -> Data:
+def gain_piece_data(piece: GainPiece, q: bool = False, states: States = None, relative_to: Label = None) -> Data:
+    kept = kept_states(piece.bias, states)
     return {
         "range": exact_data(piece.span),
         "optimal_actions": values_data(piece.optimal_actions, states),
         "gain": values_data(piece.gain, states),
         "bias": values_data(piece.bias, states),
+        **({} if relative_to is None else {"relative_values": labelled_data(kept, _relative(piece, relative_to))}),
         **q_data(piece.q if q else None, q, states),
     }
 
@@ -88,8 +97,8 @@ def gain_regions_data(found: GainRegions, q: bool = False, states: States = None
         "parameter": found.parameter,
         "range": exact_data(found.span),
         "breakpoints": [*map(exact_data, found.breakpoints)],
-        "pieces": [gain_piece_data(piece, q, states) for piece in found.pieces],
-        "points": [gain_piece_data(point, q, states) for point in found.points],
+        "pieces": [gain_piece_data(piece, q, states, relative_to) for piece in found.pieces],
+        "points": [gain_piece_data(point, q, states, relative_to) for point in found.points],
     }
 
 

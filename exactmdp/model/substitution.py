@@ -3,9 +3,11 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from exactmdp.arithmetic.functions import GAMMA, RationalFunction
+from exactmdp.arithmetic.rational import coprime_fraction
 from exactmdp.arithmetic.relations import Relation, read_relations
 from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT
@@ -107,6 +109,11 @@ def resolved(assigned: dict[str, Scalar]) -> dict[str, Scalar]:
         assigned = {name: substituted(value, numeric) for name, value in assigned.items()}
 
 
+@lru_cache(maxsize=1024)  # the variants of an exercise give a formula's few symbols the same values again and again
+def _at(formula: RationalFunction, ratios: tuple[tuple[int, int], ...]) -> Scalar:
+    return substituted(formula, {name: coprime_fraction(*x) for name, x in zip(formula.symbols, ratios, strict=True)})
+
+
 @collector_paused()
 def with_values(structure: Structure, values: Mapping[str, Scalar]) -> Structure:
     """Return the rows with values put in for symbols."""
@@ -116,7 +123,9 @@ def with_values(structure: Structure, values: Mapping[str, Scalar]) -> Structure
         if isinstance(number, Fraction):
             return number
         if id(number) not in results:
-            results[id(number)] = substituted(number, values)
+            given = [values.get(name) for name in number.symbols]
+            ratios = tuple(x.as_integer_ratio() for x in given if isinstance(x, Fraction))
+            results[id(number)] = _at(number, ratios) if len(ratios) == len(given) else substituted(number, values)
         return results[id(number)]
 
     rows = [[[(t, value(p), value(r)) for t, p, r in rows] for rows in state] for state in structure.rows]

@@ -52,7 +52,8 @@ class Oracle:
 
     def forget(self, is_unwanted: Callable[[Hashable], bool]) -> None:
         """Drop what is kept under some keys, to free its memory."""
-        self._kept = {key: found for key, found in self._kept.items() if not is_unwanted(key)}
+        for key in [*filter(is_unwanted, self._kept)]:
+            del self._kept[key]
 
     def at(self, settings: Settings) -> "Oracle":
         """Return the oracle for other values of symbols."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 from exactmdp.arithmetic.rational import fraction_text
@@ -80,13 +80,11 @@ class Assignment(Displayable):
     @collector_paused()
     def save(self, folder: FilePath, format: Format = "latex") -> list[str]:
         """Write the papers, keys, question banks and practice page into a new folder, and return their paths in it."""
-        files = handouts(self.exercise, self.variants, self.practice, self.students, format)
-        if not self.practice or _given_away(self.variants, self.practice):
-            files["keys/practice.html"] = files.pop("practice.html")
-        if self.roster:
-            files[ROSTER_FILE] = self.roster.with_variants([variant.id for variant in self.given])
-        write_folder(folder, files)
-        return [*files]
+        is_secret = not self.practice or _given_away(self.variants, self.practice)
+        page = "keys/practice.html" if is_secret else "practice.html"
+        files = handouts(self.exercise, self.variants, self.practice, self.students, format, page)
+        roster = [(ROSTER_FILE, self.roster.with_variants([each.id for each in self.given]))] if self.roster else []
+        return write_folder(folder, chain(files, roster))
 
     def as_document(self) -> Document:
         problems, count = first(self.exercise.problems, "questions", _SHOWN), self.exercise.candidates.count

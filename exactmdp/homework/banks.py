@@ -7,10 +7,10 @@ import io
 import re
 import zipfile
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from html import escape
-from itertools import count
+from itertools import chain, count
 from math import lcm
 
 from flint import fmpq
@@ -147,8 +147,8 @@ def moodle_bank(exercise: Exercise, variants: Sequence[Variant], picture: bytes 
             "<penalty>0</penalty><hidden>0</hidden></question>"
         )
 
-    questions = "".join(map(question, variants))
-    return f'{_DECLARATION}<quiz><question type="category">{category}</question>{questions}</quiz>'.encode()
+    opening = f'{_DECLARATION}<quiz><question type="category">{category}</question>'
+    return b"".join(map(str.encode, chain([opening], map(question, variants), ["</quiz>"])))
 
 
 def _metadata(**fields: str) -> str:
@@ -222,19 +222,26 @@ def canvas_bank(exercise: Exercise, variants: Sequence[Variant], picture: bytes 
     """Return a QTI 1.2 package: a quiz with one group, from which each student is given one variant."""
     name = f"exactmdp{drawn(exercise.title, *(variant.id for variant in variants)) % 16**20:020x}"
     title = _xml(printable(exercise.title)).replace('"', "&quot;")
-    items = "".join(_canvas_item(exercise, variant, f"{name}_{variant.id}") for variant in variants)
-    quiz = (
+    items = (_canvas_item(exercise, variant, f"{name}_{variant.id}") for variant in variants)
+    opening = (
         f'{_DECLARATION}<questestinterop xmlns="http://www.imsglobal.org/xsd/ims_qtiasiv1p2">'
         f'<assessment ident="{name}" title="{title}">{_metadata(cc_maxattempts="1")}'
         f'<section ident="root_section"><section ident="{name}_group" title="Variants">'
         "<selection_ordering><selection><selection_number>1</selection_number>"
         f"<selection_extension><points_per_item>{points_text(exercise.total)}</points_per_item></selection_extension>"
-        f"</selection></selection_ordering>{items}</section></section></assessment></questestinterop>"
+        "</selection></selection_ordering>"
     )
-    files = {"imsmanifest.xml": _manifest(name, bool(picture)), "quiz.xml": quiz, _PICTURE_FILE: picture}
+    quiz = chain([opening], items, ["</section></section></assessment></questestinterop>"])
+    files: dict[str, Iterable[bytes]] = {
+        "imsmanifest.xml": [_manifest(name, bool(picture)).encode()],
+        "quiz.xml": map(str.encode, quiz),  # piece by piece, since a class's has many megabytes
+        **({_PICTURE_FILE: [picture]} if picture else {}),
+    }
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as package:
-        for path, content in files.items():
-            if content:  # without a date, the same bank is the same file
-                package.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
+        for path, pieces in files.items():
+            entry = zipfile.ZipInfo(path)  # without a date, the same bank is the same file
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with package.open(entry, "w") as file:
+                file.writelines(pieces)
     return data.getvalue()

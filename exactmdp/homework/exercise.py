@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from exactmdp.arithmetic.scalars import scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
 from exactmdp.arithmetic.symbols import DISCOUNT, canonical_name
 from exactmdp.arithmetic.values import to_exact, to_value
 from exactmdp.claims.grading.questions import Question
@@ -79,12 +79,18 @@ class Exercise:
         return Oracle(self.mdp).at((*self.fixed, *settings))
 
 
+@lru_cache(maxsize=256)  # every variant has the same story
+def _formula_in(text: str) -> Scalar | None:
+    try:
+        return scalar(text.strip())
+    except ExactMDPError:
+        return None
+
+
 def _in_braces(inner: str, oracle: Oracle) -> Math | None:
     """Return the value of a formula in the symbols that have values; None for other text."""
     known = {DISCOUNT: oracle.mdp.exact_discount, **oracle.given}
-    try:
-        formula = scalar(inner.strip())
-    except ExactMDPError:
+    if (formula := _formula_in(inner)) is None:
         return None
     names = set(symbols_of(formula))
     if not names or (names.isdisjoint(known) and not inner.isidentifier()):

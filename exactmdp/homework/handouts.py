@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from exactmdp.document.blocks import Document, Format
 from exactmdp.document.writing import write
@@ -55,8 +55,9 @@ def handouts(
     practice: Sequence[Variant],
     students: Sequence[tuple[str, Variant]],
     format: Format,
-) -> dict[str, str | bytes]:
-    """Return a paper and a key for each student, or else for each variant; the two banks; and the practice page."""
+    practice_path: str,
+) -> Iterator[tuple[str, str | bytes]]:
+    """Yield a paper and a key for each student, or else for each variant; the two banks; and the practice page."""
     if format not in SUFFIXES:
         raise FormatError(f"papers are written as latex, html or markdown, not {quoted(format)}.")
     graph = _graph(exercise) if "graph" in exercise.shown else None
@@ -67,21 +68,21 @@ def handouts(
         "latex": r"\centerline{\includegraphics[width=0.8\linewidth,height=9cm,keepaspectratio]{model.png}}",
         "markdown": "![The model](model.png)",
     }.get(format, embedded)
-    files: dict[str, str | bytes] = {}
     readers = students or [("", variant) for variant in variants]
     stems = file_stems(f"{name[:30]} {variant.id}" for name, variant in readers)
     for folder, make in ("papers", paper), ("keys", key):
-        texts: list[bytes] = []  # one Greek letter doubles the memory that a `str` takes
-        for stem, (name, variant) in zip(stems, readers, strict=True):
-            announce(f"writing {folder}: {len(texts) + 1:,} of {len(readers):,}")
-            texts.append(_written(make(exercise, variant, name), format, image).encode(errors="replace"))
-            files[f"{folder}/{stem}.{SUFFIXES[format]}"] = texts[-1]
-        if format == "latex":
-            files[f"all-{folder}.tex"] = _bound(texts)
+        to_bind: list[bytes] = []
+        for count, (stem, (name, variant)) in enumerate(zip(stems, readers, strict=True), 1):
+            announce(f"writing {folder}: {count:,} of {len(readers):,}")
+            text = _written(make(exercise, variant, name), format, image).encode(errors="replace")
+            to_bind += [text] if format == "latex" else []
+            yield f"{folder}/{stem}.{SUFFIXES[format]}", text
+        if to_bind:
+            yield f"all-{folder}.tex", _bound(to_bind)
         if graph and format != "html":
-            files[f"{folder}/model.png"] = files["model.png"] = graph
+            yield f"{folder}/model.png", graph
+            yield from [("model.png", graph)] if make is paper else []
     announce("writing the question banks and the practice page")
-    files["moodle.xml"] = moodle_bank(exercise, variants, graph)
-    files["canvas.zip"] = canvas_bank(exercise, variants, graph)
-    files["practice.html"] = practice_page(exercise, practice or variants[:_MOST_FOR_PRACTICE], embedded)
-    return files
+    yield "moodle.xml", moodle_bank(exercise, variants, graph)
+    yield "canvas.zip", canvas_bank(exercise, variants, graph)
+    yield practice_path, practice_page(exercise, practice or variants[:_MOST_FOR_PRACTICE], embedded)

@@ -29,6 +29,7 @@ from exactmdp.topics.values.quantities import GREEDY
 MAX_TRIES = 20_000
 _SAMPLES = 12  # candidates that tell an accident from what is so in every variant
 _MOST_REPEATS = 200  # candidates that are put aside for having another's answers, before such ones are taken too
+_OFTEN = 20  # failures for one cause, after which it is looked for first. That changes no candidate's fate.
 _FEW = 100  # so few candidates are all tried, however few are needed
 
 
@@ -144,9 +145,12 @@ class CandidateSearch:
         self.errors.setdefault(fault, error)
         return fault
 
-    def variant(self, number: int) -> Variant | Fault:
-        """Work out a candidate, unless its model is not valid or breaks a condition."""
-        if number in self._sampled:
+    def variant(self, number: int, suspect: Problem | None = None) -> Variant | Fault:
+        """Work out a candidate, unless its model is not valid or breaks a condition.
+
+        A question that is a `suspect` is vetted before the others are worked out, which they then often need not be.
+        """
+        if number in self._sampled and not suspect:
             return self._sampled[number]
         exercise = self.exercise
         settings = exercise.candidates.settings(number)
@@ -160,13 +164,17 @@ class CandidateSearch:
                     return Fault("condition", about=text)
             except ExactMDPError as error:
                 return self._failing(Fault("unanswered", about=text), error.at(claims[0].place or ""))
-        answers = []
-        for problem in exercise.problems:
+        answers = {}
+        for problem in sorted(exercise.problems, key=lambda each: each is not suspect):
             try:
-                answers.append(right_answer(problem, oracle))
+                answers[problem] = right_answer(problem, oracle)
             except ExactMDPError as error:
                 return self._failing(Fault("unanswered", problem.number), error.at(problem.place))
-        return Variant(exercise.candidates.code(number), settings, oracle, tuple(answers))
+            if problem is suspect and (fault := self._fault([(problem, answers[problem])])):
+                forget_slips(answers[problem].oracle)
+                return fault
+        worked = tuple(answers[problem] for problem in exercise.problems)
+        return Variant(exercise.candidates.code(number), settings, oracle, worked)
 
     def _risks(self, problem: Problem, answer: Answer) -> Iterator[tuple[Fault, bool]]:
         """Yield each tie and slip that a question could suffer from, and whether it does."""
@@ -193,8 +201,7 @@ class CandidateSearch:
                     break
         return seen - avoided
 
-    def _fault(self, variant: Variant) -> Fault | None:
-        pairs = [*zip(self.exercise.problems, variant.worked, strict=True)]
+    def _fault(self, pairs: list[tuple[Problem, Answer]]) -> Fault | None:
         for problem, answer in pairs:
             if not all(is_tidy(number, self.exercise.tidiness) for number in numbers_in(answer)):
                 return Fault("untidy", problem.number)
@@ -206,14 +213,21 @@ class CandidateSearch:
         risks = (risk for pair in pairs for risk, is_there in self._risks(*pair) if is_there)
         return next((risk for risk in risks if risk not in self.unavoidable), None)
 
+    def _suspect(self) -> Problem | None:
+        """Return the question whose slip has been the commonest cause of failure, once there have been many."""
+        causes = (fault for fault, count in self.failed.most_common(1) if count >= _OFTEN and fault.kind == "slip")
+        return next((self.exercise.problems[fault.question - 1] for fault in causes), None)
+
     def _passing(self, seed: int) -> Iterator[Variant]:
         for number in islice(self.exercise.candidates.shuffled(seed), MAX_TRIES):
             announce(f"{self.passed:,} of {self.tried:,} candidates have passed")
             collect_recent()
-            found = self.variant(number)
+            found = self.variant(number, suspect := self._suspect())
             if isinstance(found, Fault):
                 self.failed[found] += 1
-            elif fault := self._fault(found):
+                continue
+            pairs = zip(self.exercise.problems, found.worked, strict=True)
+            if fault := self._fault([pair for pair in pairs if pair[0] is not suspect]):
                 self.failed[fault] += 1
                 found.free_memory()
             else:

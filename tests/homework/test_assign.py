@@ -268,3 +268,13 @@ def test_a_roster_keeps_its_semicolons_and_is_found_in_its_folder(sheet):
     assert grading.students[0].score == 3
     with pytest.raises(em.FormatError, match="is an input"):
         grading.save("out/roster.csv")
+
+
+def test_a_fault_while_the_files_are_made_leaves_no_folder(monkeypatch):
+    def fail(*_):
+        raise ValueError("not a fault of the disk")
+
+    monkeypatch.setattr("exactmdp.homework.handouts.canvas_bank", fail)
+    with pytest.raises(ValueError, match=r"^not a fault"):
+        em.assign("ex.yaml").save("out")
+    assert not Path("out").exists()

@@ -71,3 +71,15 @@ def test_the_slips_that_vet_keep_their_figures(exercise, monkeypatch, ask, more,
     monkeypatch.setattr(vetting, "_rounds_to", lambda given, *_: figures.append(Fraction(str(given))))
     ways = [tuple(way) for way, _ in vetting.vetted(read.problems[0], CandidateSearch(read).variant(0).worked[0])]
     assert ways and sha256(repr([*zip(ways, figures, strict=True)]).encode()).hexdigest()[:10] == digest
+
+
+def test_vetting_a_suspect_question_first_changes_no_variant(exercise, monkeypatch):
+    vary = "{R: 1..30, p: [1/4, 1/2, 3/4]}"
+    file = exercise("V*(full)", "pi*(low)", "V_2(low)", "V_2(full)", more="tidy: {digits: 4}\nplaces: 0", vary=vary)
+    found = []
+    for often in 1, 10**9:
+        monkeypatch.setattr("exactmdp.homework.variants._OFTEN", often)
+        search = CandidateSearch(read_exercise(file))
+        found.append([(variant.id, variant.answers) for variant in search.fit(0)])
+        assert bool(search._suspect()) == (often == 1)
+    assert found[0] == found[1] != []

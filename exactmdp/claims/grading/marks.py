@@ -231,8 +231,7 @@ class Grading(Displayable):
     def save_feedback(self, folder: FilePath) -> None:
         """Write a text file for each student into a new folder."""
         names = file_stems([student.person.label or f"line {student.line}" for student in self.students])
-        letters = zip(names, map(self._letter, self.students), strict=True)
-        write_folder(folder, {f"{name}.txt": letter for name, letter in letters})
+        write_folder(folder, zip((f"{name}.txt" for name in names), map(self._letter, self.students), strict=True))
 
     def _letter(self, student: Student) -> str:
         waiting = f", with {counted(student.undecided, 'answer')} still to be reviewed" if student.undecided else ""

@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from exactmdp.errors import FormatError
@@ -36,23 +37,37 @@ def require_new_folder(folder: FilePath) -> None:
         raise FormatError("this exists already, and nothing is overwritten. Name a new folder.", os.fspath(folder))
 
 
-def write_folder(folder: FilePath, files: Mapping[str, str | bytes]) -> None:
-    """Write files, by their paths inside it, into a folder that is new or empty."""
-    require_new_folder(folder)
-    target = Path(os.path.realpath(folder))
-    draft = target / f".exactmdp-{os.urandom(8).hex()}.tmp"
-    is_new = not target.exists()
+@contextmanager
+def _writing_in(folder: FilePath) -> Iterator[None]:
     try:
-        draft.mkdir(parents=True)
-        for name, content in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-        for entry in draft.iterdir():
-            entry.rename(target / entry.name)
+        yield
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FormatError(f"cannot write the folder: {cause}.", os.fspath(folder)) from None
+
+
+def write_folder(folder: FilePath, files: Iterable[tuple[str, str | bytes]]) -> list[str]:
+    """Write files, each with its path inside it, into a folder that is new or empty. Return those paths.
+
+    The files may be made one by one, so that they are never all in memory.
+    """
+    require_new_folder(folder)
+    target = Path(os.path.realpath(folder))
+    draft = target / f".exactmdp-{os.urandom(8).hex()}.tmp"
+    is_new, names = not target.exists(), []
+    try:
+        with _writing_in(folder):
+            draft.mkdir(parents=True)
+        for name, content in files:
+            names.append(name)
+            with _writing_in(folder):
+                (path := draft / name).parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        with _writing_in(folder):
+            for entry in draft.iterdir():
+                entry.rename(target / entry.name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         if is_new and os.path.isdir(target) and not os.listdir(target):
             target.rmdir()
+    return names

@@ -157,7 +157,7 @@ def document_text(args: argparse.Namespace, make: Callable[[], Document], format
     chosen: Format = args.format or format or "terminal"
     if chosen == "terminal" and sys.stdout.isatty():
         return write(blocks, width=min(100, max(40, os.get_terminal_size(sys.stdout.fileno()).columns or 80)))
-    return write(blocks, chosen, **({"whole": True} if chosen == "html" else {}))
+    return write(blocks, chosen, whole=True)
 
 
 def present(args: argparse.Namespace, make: Callable[[], Document], data: Callable[[], object]) -> int:

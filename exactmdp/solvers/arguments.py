@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from fractions import Fraction
 from numbers import Integral
 from typing import TypeGuard
 
 from flint import fmpq
 
-from exactmdp.arithmetic.scalars import FieldElement, field_element
+from exactmdp.arithmetic.scalars import FieldElement, NumberLike, field_element, scalar
 from exactmdp.arithmetic.symbols import canonical_name
 from exactmdp.errors import LimitError, SolverError, quoted
 from exactmdp.model.arguments import listed, read_number
@@ -64,6 +65,15 @@ def whole_number(number: object, name: str, least: int = 0) -> int:
 def is_n(count: object) -> "TypeGuard[SymbolLike]":
     """Tell whether a number of steps is given as the symbol n, which asks for formulas."""
     return (isinstance(count, str) or getattr(count, "is_Symbol", False)) and canonical_name(count) == "n"
+
+
+def from_zero_up(given: NumberLike | None, name: str) -> Fraction | None:
+    """Read a rational that is not negative, such as a tolerance, if one was given."""
+    if given is None:
+        return None
+    if not isinstance(value := scalar(given), Fraction) or value < 0:
+        raise SolverError(f"{name} must be a number from 0 up, not {quoted(given)}.")
+    return value
 
 
 def step_count(number: object, name: str, least: int = 0, most: int = MAX_STEPS) -> int:

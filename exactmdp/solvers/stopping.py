@@ -9,11 +9,12 @@ from typing import Literal
 from flint import fmpq
 
 from exactmdp.arithmetic.rational import to_fmpq
-from exactmdp.arithmetic.scalars import NumberLike, scalar
+from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.arithmetic.vector import Vector, distance, over_one_denominator
-from exactmdp.errors import SolverError, quoted
+from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import CompiledTable
+from exactmdp.solvers.arguments import from_zero_up
 from exactmdp.solvers.by_components import Optimum
 from exactmdp.solvers.undiscounted.optimal_actions import infinite_choices, same_values
 from exactmdp.solvers.undiscounted.unending import evaluate_for, optimise_for
@@ -80,11 +81,8 @@ class ExactTarget:
         return "infinite" if self.discount == 1 and infinite_choices(self.optimum) else "optimal"
 
     def read_tolerance(self, tolerance: NumberLike | None) -> fmpq | None:
-        if tolerance is None:
+        if (value := from_zero_up(tolerance, "the tolerance")) is None:
             return None
-        value = scalar(tolerance)
-        if not isinstance(value, Fraction) or value < 0:
-            raise SolverError(f"the tolerance must be a number from 0 up, not {quoted(tolerance)}.")
         if self.discount == 1 and self.optimum.gains:
             raise SolverError(
                 "some values are infinite at γ = 1, so no number of sweeps comes within a tolerance. "

@@ -49,8 +49,7 @@ class Explanation(Displayable):
 
     def save(self, path: FilePath) -> None:
         """Write a .tex, .md, .html or .txt file."""
-        format = format_of(path)
-        write_file(path, write(self.document, format, **({"whole": True} if format == "html" else {})))
+        write_file(path, write(self.document, format_of(path), whole=True))
 
 
 class Section(NamedTuple):

@@ -118,7 +118,7 @@ def _on_average(
     given: Sequence[Option] = (),
     parameter: Any = None,
     bounds: Any = None,
-    policy: Any = None,
+    policy: PolicyLike = None,
 ) -> Result | MDP:
     """Return the result that a picture shows under the average criterion."""
     from exactmdp.solvers.long_run.average import average_reward

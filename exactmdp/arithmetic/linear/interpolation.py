@@ -5,7 +5,7 @@ polynomials, and a polynomial of degree d is fixed by its values at d + 1 points
 """
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import count
 from math import prod
 
@@ -63,9 +63,13 @@ def solve_in_one_symbol(
     )
 
 
+@lru_cache(maxsize=1)  # a system's determinant is often asked for next, at the same points
+def _inverse_of_powers(points: tuple[int, ...]) -> tuple[fmpz_mat, fmpz]:
+    """Invert Vandermonde's matrix, over one denominator. Its numbers are short, however long the samples are."""
+    return fmpq_mat([[point**power for power in range(len(points))] for point in points]).inv().numer_denom()
+
+
 def _interpolated(samples: Mapping[int, list[fmpz]]) -> list[fmpz_poly]:
     """Return the integer polynomials of least degree that take these values, one for each column."""
-    powers = fmpz_mat([[point**power for power in range(len(samples))] for point in samples])
-    inverse = fmpq_mat(powers).inv()  # its numbers are short, however long the samples are
-    whole, denominator = inverse.numer_denom()
+    whole, denominator = _inverse_of_powers(tuple(samples))
     return [fmpz_poly(column) // denominator for column in (whole * fmpz_mat([*samples.values()])).transpose().tolist()]

@@ -17,17 +17,17 @@ from flint import fmpq
 
 from exactmdp.arithmetic.functions import known_rational
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
-from exactmdp.arithmetic.scalars import NumberLike, scalar, symbols_of
+from exactmdp.arithmetic.scalars import NumberLike, symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
-from exactmdp.errors import SolverError, quoted
+from exactmdp.errors import SolverError
 from exactmdp.model.graph import phases, reachable, recurrent_classes
 from exactmdp.model.inputs import PolicyLike, ValuesLike
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.model.policy import read_policy
-from exactmdp.solvers.arguments import start_values, step_count, whole_number
+from exactmdp.solvers.arguments import from_zero_up, start_values, step_count, whole_number
 from exactmdp.solvers.by_components import Optimum, evaluate_process, optimise
 from exactmdp.solvers.operations.clock import action_times, even_steps
 from exactmdp.solvers.results.mappings import (
@@ -184,14 +184,6 @@ class _Sweeps:
         return to_fraction(max(max(map(min, by_phase)) - low, fmpq()) / (self.length * (period - 1)))
 
 
-def _read_number(given: NumberLike | None, name: str) -> Fraction | None:
-    if given is None:
-        return None
-    if not isinstance(value := scalar(given), Fraction) or value < 0:
-        raise SolverError(f"{name} must be a number from 0 up, not {quoted(given)}.")
-    return value
-
-
 def _until_settled(
     run: _Sweeps, limit: int, tolerance: Fraction | None, share: Fraction | None, optimal: bool, gives_up: bool
 ) -> tuple[int, RelativeStop] | None:
@@ -231,7 +223,7 @@ def relative_value_iteration(
     numbers = [*start, *(share for mixture in mixtures or () for _, share in mixture)]
     need_numbers("relative value iteration", sorted(mdp.structure.symbols.union(*map(symbols_of, numbers))))
     shortest = min((cast(fmpq, time) for state in states for time in action_times(mdp, state)), default=fmpq(1))
-    length = shortest if (given := _read_number(time_step, "the time step")) is None else to_fmpq(given)
+    length = shortest if (given := from_zero_up(time_step, "the time step")) is None else to_fmpq(given)
     if not 0 < length <= shortest:
         raise SolverError(f"the time step must be above 0, and at most the shortest time of an action, {shortest}.")
     whole, swept = (
@@ -239,7 +231,7 @@ def relative_value_iteration(
     )
     reference = len(mdp.states) - 1 if relative_to is None else mdp.index(relative_to)
     run = _Sweeps(mdp, History(Bellman(swept.table, fmpq(1)), start, whole.table), length, reference)
-    tolerances = _read_number(tolerance, "the tolerance"), _read_number(relative_tolerance, "the relative tolerance")
+    tolerances = from_zero_up(tolerance, "the tolerance"), from_zero_up(relative_tolerance, "the relative tolerance")
     has_rule = sweeps is not None or tolerances != (None, None)
     optimal = not has_rule if until_optimal is None else until_optimal
     if (optimal and mixtures is not None) or not (has_rule or optimal):

@@ -11,7 +11,6 @@ from flint import fmpq, fmpz_mpoly
 
 from exactmdp.arithmetic.formulas import formula_term, positive_part, terms_of, writing_for
 from exactmdp.arithmetic.functions import RationalFunction, as_function, factors_of
-from exactmdp.arithmetic.linear.resolvent import determinant
 from exactmdp.arithmetic.linear.routes import symbolic_determinant
 from exactmdp.arithmetic.printing import number_text
 from exactmdp.arithmetic.relations import Relation
@@ -69,6 +68,8 @@ def _determinants(optimum: Optimum, states: Iterable[int], discount: FieldElemen
         if any(symbols_of(weight) for row in system.rows for weight in row.values()):
             yield as_function(symbolic_determinant(system.left()[0]))
         elif symbols_of(optimum.discount):
+            from exactmdp.arithmetic.linear.resolvent import determinant  # which loads sympy
+
             yield as_function(determinant(system.rows, system.scales, discount))
 
 

@@ -249,7 +249,7 @@ class Claim(NamedTuple):
     in_table: bool = False
     without_stop: "Claim | None" = None  # what it says if its last point, as in "= 14.", is a full stop
     steps: EveryStep | None = None
-    in_file: bool = False  # then a doubt is a remark in its verdict, since a stored file must open
+    in_file: bool = False  # where `assume:` may be meant for the claims around it
 
     @property
     def entry(self) -> tuple[Entry, Figure] | None:

@@ -100,10 +100,9 @@ def test_a_mistyped_claim_or_setting_is_refused(tmp_path, top):
         checked(tmp_path, f"{top}\nV*(cool) = 3.5\n")
 
 
-def test_a_last_point_marks_a_rounding_in_a_file(tmp_path):
-    (verdict,) = checked(tmp_path, "V*(3,3) = 1.\n", "russell-norvig")
-    assert verdict.status == "rounded"
-    assert "If it is a full stop, the claim is wrong." in verdict.reason
+def test_a_last_point_that_decides_the_verdict_is_refused_in_a_file_too(tmp_path):
+    with pytest.raises(em.ClaimError, match="full stop"):
+        checked(tmp_path, "V*(4,1) = 0.\n", "russell-norvig")
 
 
 def test_an_assumed_range_does_not_bind_a_claim_at_the_numbers_of_the_model(tmp_path):

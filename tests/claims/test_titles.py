@@ -20,13 +20,9 @@ def written(folder, name, text):
 
 
 @pytest.mark.parametrize("title", [*STATED, "Racing without discounting", "Non-discounted racing"])
-def test_another_discount_is_not_passed_over_in_silence(tmp_path, title):
-    path = written(tmp_path, "claims.txt", f"{title}\nmodel: racing\nV_2(cool) = 2.75\n")
-    if "racing" in title.lower():
-        assert "was taken as a title" in str(em.check_file(path))
-    else:
-        with pytest.raises(em.ClaimError, match="may be a title"):
-            em.check_file(path)
+def test_claims_and_answers_are_not_judged_at_another_discount(tmp_path, title):
+    with pytest.raises(em.ClaimError, match="may be a title"):
+        em.check_file(written(tmp_path, "claims.txt", f"{title}\nmodel: racing\nV_2(cool) = 2.75\n"))
     with pytest.raises(em.FormatError, match="may be a setting"):
         em.grade("racing", written(tmp_path, "answers.csv", f'"{title}"\nname,V_2(cool)\nAda,2.75\n'))
 

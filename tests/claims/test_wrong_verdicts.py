@@ -37,40 +37,29 @@ def test_a_stated_discount_counts(tmp_path, line):
         "Discount 0.9",
         "Discount rate: 10%",
         "gamma 0.9",
-        "Discount of one",
-        "discount - 0.9",
-        "Discount_rate [90%]",
-        "Horizon 3",
-        "Model forest",
-    ],
-)
-def test_a_setting_without_its_sign_is_no_title(tmp_path, line):
-    with pytest.raises(em.ClaimError, match=r"txt:1.*may be a title"):
-        checked(tmp_path, f"{line}\nV*(cool) = 3.5")
-    assert checked(tmp_path, f"title: {line}\nV*(cool) = 3.5").title == line
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
         "Exercise 3, with a discount of 0.9",
         "Racing (undiscounted)",
         "Racing at .9",
         "Living reward: -1",
         "Prize 2000",
+        "Discount of one",
         "Values after 2 sweeps",
         "Values after two sweeps",
         "Finite horizon",
+        "Horizon 3",
+        "With a horizon of three",
+        "Discount 90",
+        "discount - 0.9",
         "Under the uniform random policy",
         "Always slow",
         "cool slow",
+        "Model forest",
     ],
 )
-def test_a_title_that_bears_on_the_claims_is_named(tmp_path, line):
-    verdicts = checked(tmp_path, f"{line}\nV*(cool) = 3.5")
-    assert verdicts.title == line
-    assert f"txt:1: '{line}' was taken as a title" in verdicts.notes[0]
-    assert checked(tmp_path, f"title: {line}\nV*(cool) = 3.5").notes == ()
+def test_what_may_be_a_setting_is_no_title(tmp_path, line):
+    with pytest.raises(em.ClaimError, match=r"claims\.txt:1"):
+        checked(tmp_path, f"{line}\nV*(cool) = 3.5")
+    assert checked(tmp_path, f"title: {line}\nV*(cool) = 3.5").title == line
 
 
 @pytest.mark.parametrize(
@@ -94,9 +83,10 @@ def test_titles(tmp_path, line):
     assert checked(tmp_path, f"{line}\nV*(cool) = 3.5").title == line
 
 
-def test_a_title_is_named_only_above_claims_that_it_bears_on(tmp_path):
-    assert "was taken as a title" in checked(tmp_path, "Swept in place\nV_1(warm) = 1").notes[0]
-    assert checked(tmp_path, "Swept in place\nV_1(warm) = 1.5 in place").notes == ()
+def test_a_title_is_refused_only_above_claims_that_it_bears_on(tmp_path):
+    with pytest.raises(em.ClaimError, match=r"claims\.txt:1"):
+        checked(tmp_path, "Swept in place\nV_1(warm) = 1")
+    assert checked(tmp_path, "Swept in place\nV_1(warm) = 1.5 in place")
 
 
 @pytest.mark.parametrize(

@@ -58,12 +58,9 @@ def judge(claim: Claim, root: Oracle, standard: Standard) -> Finding:
     found = _judge_as_read(claim, root, standard)
     other = claim.without_stop
     if other and found.status == "rounded" and _judge_as_read(other, root, standard).status == "wrong":
-        if not claim.in_file:
-            raise ClaimError(
-                "the last point may be a full stop, or mark a rounding. Leave it out, and write ≈ or ~ for a rounding."
-            )
-        remark = "The last point is taken to mark a rounding. If it is a full stop, the claim is wrong."
-        return found._replace(reason=spaced(found.reason, remark))
+        raise ClaimError(
+            "the last point may be a full stop, or mark a rounding. Leave it out, and write ≈ or ~ for a rounding."
+        )
     return found
 
 

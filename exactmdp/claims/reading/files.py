@@ -17,10 +17,10 @@ from exactmdp.claims.reading.tables import column_headings, opens_table, read_co
 from exactmdp.claims.reading.tidying import unpunctuated
 from exactmdp.claims.reading.titles import (
     has_words_for_number,
-    is_mistyped_setting,
     is_title,
     may_be_title,
     may_change_verdict,
+    mentions_setting,
 )
 from exactmdp.claims.statements import Claim, options_used, runs
 from exactmdp.errors import ClaimError, ExactMDPError, LimitError, quoted, suggestion
@@ -142,12 +142,12 @@ class Reader:
         return True
 
     def _check_title(self, title: FileLine, is_doubtful: bool, claims: Sequence[Claim]) -> None:
-        """Refuse a title that is a setting, and name one that its writer may have meant as more than a title."""
+        """Refuse a title that would change a verdict, and name one that may have been meant as more."""
         mend = "Start a title with 'title:', and write a setting as in 'discount: 0.9'."
-        if is_mistyped_setting(title.text, claims, self.scope):
+        if may_change_verdict(title.text, claims, self.scope):
             said = f"{quoted(title.text)} may be a title, or a setting that the claims lack."
             raise ClaimError(f"{said} {mend}", title.place)
-        if is_doubtful or may_change_verdict(title.text, claims, self.scope):
+        if is_doubtful or mentions_setting(title.text):
             said = f"{quoted(title.text)} was taken as a title, so it sets and claims nothing."
             self.notes.append(f"{title.place}: {said} {mend}")
 

@@ -1,14 +1,14 @@
 """Telling a title from a claim or a setting, at the top of a claims file.
 
 A line that is a whole claim or setting is read as one, and refused if it is mistyped. Other words are a title. Where
-they resemble a claim or a setting, a note below the verdicts says that they were taken as a title.
+they resemble a claim or a setting, a note below the verdicts says that they were taken as a title. A title is refused
+if it states something that would change a verdict.
 """
 
 import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.arithmetic.symbols import DISCOUNT, shown_name
 from exactmdp.claims.reading.clauses import is_symbol, option_line
 from exactmdp.claims.reading.lines import KEY, KEYS, POLICY_KEY
@@ -17,12 +17,13 @@ from exactmdp.claims.reading.scope import Scope
 from exactmdp.claims.reading.tables import is_statement
 from exactmdp.claims.statements import Claim, runs
 from exactmdp.errors import ExactMDPError, suggestion
-from exactmdp.formats.files.titles import DISCOUNT_WORDS, IN_PLACE, discounts_in, numbers_after
+from exactmdp.formats.files.titles import IN_PLACE, discounts_in, numbers_after
 from exactmdp.model.labels import label_text
 from exactmdp.model.mdp import MDP
 from exactmdp.model.states import find_state
 from exactmdp.topics.core.options import Holds
 from exactmdp.topics.core.runs import OPTIMUM
+from exactmdp.topics.table import topic_named
 
 # These names with a mark always claim something. Others, as in "Prob3" or "Advantage (draft)", stand in the titles of
 # stored files, so this list must not grow.
@@ -34,7 +35,9 @@ _MARKED_NAME = re.compile(
 _STEPS = r"(?:sweep|iteration|step|stage|backup)s?"
 _OTHER_THAN_THE_OPTIMUM = (
     rf"(?:\b[0-9]+|\b(?:one|two|three|four|five|ten|first|second|third))[- ]{_STEPS}\b|\b(?:sweep|iteration)s? [0-9]"
-    r"|(?<!infinite[- ])horizon|\b(?:steps?|stages?) (?:left|to go)|\b(?:uniform|random|equiprobable)(?: \w+)? policy"
+    r"|\b(?:finite|fixed|short)[- ]horizon"
+    r"|horizon\W+(?:(?:of|is|equals|[hnt])\W+)?(?:[0-9]{1,3}|one|two|three|four|five|ten)\b"
+    r"|\b(?:steps?|stages?) (?:left|to go)|\b(?:uniform|random|equiprobable)(?: \w+)? policy"
 )
 
 
@@ -94,16 +97,18 @@ def has_words_for_number(text: str, scope: Scope) -> bool:
     return any(word != "none" and word == shown_name(word) and not is_symbol(word, scope) for word in words)
 
 
-def _other_values(title: str, claims: Sequence[Claim], scope: Scope) -> dict[str, set[Scalar | None]]:
-    """Return the values that a title gives to symbols, where the model has another and no line sets one."""
+def _gives_other_value(title: str, claims: Sequence[Claim], scope: Scope) -> bool:
+    """Tell whether a title gives a symbol a value that the model has not, and that no line sets."""
     mdp = scope.mdp
-    values, others = {DISCOUNT: mdp.exact_discount, **mdp.given}, {}
+    values = {DISCOUNT: mdp.exact_discount, **mdp.given}
     for symbol in {DISCOUNT, *mdp.symbols, *mdp.given}:
         stated = discounts_in(title) if symbol == DISCOUNT else numbers_after(re.escape(symbol), title)
+        if symbol == DISCOUNT and "discount" not in title.lower():  # "Team Gamma 2" gives none
+            stated = {value for value in stated if not isinstance(value, Fraction) or value <= 1}
         is_left_open = any(symbol not in dict(claim.settings) and symbol != claim.condition.symbol for claim in claims)
-        if is_left_open and (other := stated - {values.get(symbol)}):
-            others[symbol] = other
-    return others
+        if is_left_open and stated - {values.get(symbol)}:
+            return True
+    return False
 
 
 def _gives_other_reward(title: str, claims: Sequence[Claim], mdp: MDP) -> bool:
@@ -132,25 +137,21 @@ def _is_other_example(name: str, scope: Scope) -> bool:
     return name in example_names() and isinstance(other := load(name), MDP) and other.states != scope.mdp.states
 
 
-def is_mistyped_setting(title: str, claims: Sequence[Claim], scope: Scope) -> bool:
-    """Tell whether a title is a whole setting but for its sign, as ``Discount 0.9`` is, and the claims lack it."""
-    for symbol, values in _other_values(title, claims, scope).items():
-        name = DISCOUNT_WORDS if symbol == DISCOUNT else re.escape(symbol)
-        is_possible = symbol != DISCOUNT or any(isinstance(value, Fraction) and 0 <= value <= 1 for value in values)
-        rest = re.sub(rf"(?i){name}|\b(?:of|equals|zero|one|half)\b", "", title)
-        if is_possible and not re.search(r"[^\W\d_]", rest):
-            return True
-    if model := re.fullmatch(r"(?i)model (\S+)", title):
-        return _is_other_example(model[1], scope)
-    is_horizon = bool(re.fullmatch(r"(?i)horizon\W+[0-9]{1,3}", title))
-    return is_horizon and {run for claim in claims for run in runs(claim.statement)} == {OPTIMUM}
+def mentions_setting(title: str) -> bool:
+    """Tell whether a title has a word that a setting might have, so that its reader is told that it sets nothing."""
+    return bool(re.search(r"(?i)(?<!infinite[- ])\bhorizon|gamma [0-9]", title))
 
 
 def may_change_verdict(title: str, claims: Sequence[Claim], scope: Scope) -> bool:
     """Tell whether a title says something that the claims below it do not, and that would bear on them."""
-    if _other_values(title, claims, scope) or _gives_other_reward(title, claims, scope.mdp):
+    if _gives_other_value(title, claims, scope) or _gives_other_reward(title, claims, scope.mdp):
+        return True
+    if (model := re.fullmatch(r"(?i)model (\S+)", title)) and _is_other_example(model[1], scope):
         return True
     used = {run for claim in claims for run in runs(claim.statement)}
+    words = {option.word for run in used for option in topic_named(run.topic).options} - {"policy"}
+    if ":" in title and title.partition(":")[0].strip().lower() in words:  # an option whose value cannot be read
+        return True
     if used == {OPTIMUM}:
         return bool(re.search(_OTHER_THAN_THE_OPTIMUM, title, re.IGNORECASE)) or _is_policy(title, scope)
     swept = [run for run in used if run.topic == "sweeps"]

@@ -3,10 +3,11 @@
 import re
 import subprocess
 import sys
+import time
 from importlib.resources import files
 from pathlib import Path
 
-from measuring import Timing, command, process, ratio
+from measuring import Timing, process, ratio
 
 MODELS = "racing", "russell-norvig", "gridworld-5x5", "gambler"
 _IN_PYTHON = """
@@ -31,13 +32,21 @@ def _write_own_files():
     Path("false-step.proof").write_text(_FALSE_STEP, encoding="utf-8")
 
 
+def _run_once(*words):
+    start = time.perf_counter()
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True)
+    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+        raise RuntimeError(f"{words} failed: {done.stderr[:1000]}")
+    return Timing(time.perf_counter() - start), done.stdout
+
+
 def rows(only):
     _write_own_files()
     sympy = process("import sympy")
-    tasks = [("", ""), *((name, model) for name in ("", "stopping-rule") for model in MODELS)]
+    tasks = [(name, model) for name in ("", "stopping-rule") for model in MODELS]
     for name, model in [*tasks, ("copies.proof", ""), ("false-step.proof", "")]:
         words = list(filter(None, ["prove", name, model and "--on", model]))
         if only in (line := " ".join(words)):
-            inside = Timing(float(subprocess.check_output([sys.executable, "-c", _IN_PYTHON, name, model])))
-            whole = command(*words)
+            inside = Timing(float(_run_once("-c", _IN_PYTHON, name, model)[1])) if model else ""
+            whole, _ = _run_once("-m", "exactmdp", *words)
             yield f"`{line}`", inside, whole, ratio(whole, sympy)

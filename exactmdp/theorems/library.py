@@ -16,6 +16,7 @@ from exactmdp.logic.checking import advice
 from exactmdp.logic.checking.records import Counterexample, Failure, PlainModel, Proof, Proposition, Survey
 from exactmdp.logic.checking.theory import Theory, Unchecked
 from exactmdp.logic.kernel import interrupts
+from exactmdp.memory import collect_recent, collector_paused
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.theorems import refuting, vacuity
 from exactmdp.theorems.cases import illustrate
@@ -68,7 +69,7 @@ def prove(
         name, file = None, name
     source = None if file is None else fspath(file)
     try:
-        with interrupts.never_lost():
+        with interrupts.never_lost(), collector_paused():
             return _prove(None if name is None else fspath(name), on, source)
     except RecursionError:
         raise LimitError("a formula or proof here is too deeply nested. Split it into lemmas.", source) from None
@@ -125,6 +126,7 @@ def _explained(theory: Theory, statement: Proposition, failure: Failure) -> Fail
 
 
 def _proof(theory: Theory, entry: Unchecked, model: PlainModel | None) -> Proof:
+    collect_recent()  # what the last proof left behind
     statement = entry.statement
     proof = theory.proof(statement)
     if proof.failure:

@@ -12,7 +12,7 @@ from exactmdp.logic.checking.records import Fact, Proposition
 from exactmdp.logic.kernel import interrupts, smt
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Ranging, bound_of
+from exactmdp.logic.language.shapes import Ranging, arguments_of, bound_of
 from exactmdp.theorems.semantics import ExhaustedError
 
 _SIZES = (1, 2, 3, 8)
@@ -106,8 +106,7 @@ class _Unroller:
         return head(*policy, self.unrolled(state))
 
     def _recurred(self, term: Term, definition: Fact, counter: Symbol) -> Term:
-        assert definition.defines is not None
-        values = dict(zip(definition.defines.style.parameters, term.args, strict=True))
+        values = arguments_of(term)
         count = self.unrolled(values[counter])
 
         def at(n: int) -> Term:

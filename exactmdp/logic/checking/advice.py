@@ -11,6 +11,7 @@ from exactmdp.logic.checking.steps import Checker, Inference, granted
 from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
+from exactmdp.memory import collect_recent
 
 _MAX_THEOREMS = 14
 _MAX_STEPS = 12
@@ -30,6 +31,7 @@ def mend(checker: Checker, inference: Inference, several: bool) -> tuple[str, ..
     trial.known = checker.known
 
     def follows(labels: Sequence[str], effort: int) -> bool:
+        collect_recent()  # what the last try left behind
         with suppress(ExactMDPError):
             reasons, _ = trial.reasons_for(inference.goal, [*inference.cited, *labels], inference.carried, at)
             return bool(trial.derive(inference.goal, reasons, at, effort))

@@ -9,7 +9,7 @@ from exactmdp.display import Displayable, defined_in
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Ranging
+from exactmdp.logic.language.shapes import Ranging, arguments_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,9 +119,8 @@ class Proposition:
     def unfolded(self, term: Term) -> Term | None:
         """What a closed term stands for, if it is the application of a defined symbol."""
         for definition in self.definitions:
-            if (symbol := definition.defines) and symbol is term.head and not definition.counter:
-                values = dict(zip(symbol.style.parameters, term.args, strict=True))
-                return t.substitute(definition.formula.args[1], values)
+            if definition.defines and definition.defines is term.head and not definition.counter:
+                return t.substitute(definition.formula.args[1], arguments_of(term))
         return None
 
     def definitions_in(self, *formulas: Term) -> list[Fact]:

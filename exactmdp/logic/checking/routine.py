@@ -17,7 +17,16 @@ from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Ranging, Shaped, bound_of, chooser_of, comparison, for_all
+from exactmdp.logic.language.shapes import (
+    Ranging,
+    Shaped,
+    arguments_of,
+    bound_of,
+    chooser_of,
+    comparison,
+    for_all,
+    hint_of,
+)
 
 # The bundled results, and parts of the setting, that a step may use without citing them.
 ROUTINE = (
@@ -57,9 +66,7 @@ class Toolkit:
 
     def unfolding(self, term: Term) -> Theorem:
         """The definition of a term's symbol, at the term's arguments."""
-        assert isinstance(term.head, Symbol)
-        values = dict(zip(term.head.style.parameters, term.args, strict=True))
-        return kernel.instantiate(self.definitions[term.head].theorems[0], values)
+        return kernel.instantiate(self.definitions[term.head].theorems[0], arguments_of(term))
 
 
 class _SpentError(Exception):
@@ -84,7 +91,7 @@ class Routine:
     def prove(self, goal: Term, reasons: Reasons, old: frozenset[Term], depth: int) -> Theorem | None:
         """Open the goal, and work on its parts. The `old` terms have been looked at by an outer goal."""
         if t.is_universal(goal):
-            name = t.variable_for(goal, (goal.args[0] if goal.head is t.ALL else goal).hint)
+            name = t.variable_for(goal, hint_of(goal))
             theorem = self.prove(t.instance(goal, t.as_term(name)), reasons, old, depth)
             return theorem and kernel.generalise(theorem, name)
         if goal.head is t.IMPLIES:

@@ -10,7 +10,7 @@ from exactmdp.logic.kernel import rules as kernel
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.rules import Theorem, UndecidedError
 from exactmdp.logic.kernel.terms import Symbol, Term
-from exactmdp.logic.language.shapes import Ranging, for_all, ranges_over
+from exactmdp.logic.language.shapes import Ranging, for_all, hint_of, ranges_over
 
 Closing = Callable[[Theorem], Theorem]  # generalises a variable that was fixed, or discharges a supposition
 ROUNDS = 4
@@ -146,7 +146,7 @@ class Search:
         for universal in self.usable:  # grows as inner quantifiers come to light
             if len(self.premises) >= MAX_PREMISES:
                 break
-            hinted = self.reasons.hints.get((universal.args[0] if universal.head is t.ALL else universal).hint, [])
+            hinted = self.reasons.hints.get(hint_of(universal), [])
             sort = t.variable_for(universal, "").sort
             for value in hinted + values_for(universal, self.pool, reversed(list(self.names.values()))):
                 if sort.admits(value.sort) and self.first_time(universal, value):

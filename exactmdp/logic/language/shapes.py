@@ -104,6 +104,17 @@ def ranges_over(shape: Shape, points: Sequence[Symbol]) -> list[Ranging]:
     return [Ranging(points[i], t.STATES() if at == "S" else t.ACTIONS(points[i - 1]())) for i, at in enumerate(shape)]
 
 
+def arguments_of(term: Term) -> dict[Symbol, Term]:
+    """What the application of a defined symbol puts for each parameter of the definition."""
+    assert isinstance(term.head, Symbol)
+    return dict(zip(term.head.style.parameters, term.args, strict=True))
+
+
+def hint_of(universal: Term) -> str:
+    """The name that was written for the variable of a "for all"."""
+    return (universal.args[0] if universal.head is t.ALL else universal).hint
+
+
 def bound_of(universal: Term) -> Term | None:
     """The n of "for all i < n", as a term under that binder."""
     body = universal.args[0].args[0]

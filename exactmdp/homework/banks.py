@@ -101,15 +101,24 @@ def _cloze(text: str) -> str:
     return re.sub(r"[&#~{}\\<>]", _entity, escape(printable(text), quote=False))
 
 
+def _decimal(value: fmpq, places: int) -> str:
+    return decimal_text(value, max(places, 0) + _MORE_PLACES).rstrip("0").rstrip(".")
+
+
+@lru_cache(maxsize=256)
+def _half_unit(places: int) -> str:
+    return _decimal(fmpq(10) ** -places / 2, places)
+
+
 def _window(value: fmpq, problem: Problem) -> str:
     """Write a number and the error that is accepted, as in ``12.8:0.05``."""
     standard = problem.asked_standard
     places = asked_places(value, standard)
-    room = fmpq(10) ** -places / 2 if value or problem.standard.places is not None else fmpq()
     if standard.tolerance is not None:
-        room = standard.tolerance * abs(value) if standard.relative else standard.tolerance
-    middle, error = (decimal_text(x, max(places, 0) + _MORE_PLACES).rstrip("0").rstrip(".") for x in (value, room))
-    return f"{middle}:{error}"
+        room = _decimal(standard.tolerance * abs(value) if standard.relative else standard.tolerance, places)
+    else:
+        room = _half_unit(places) if value or problem.standard.places is not None else "0"
+    return f"{_decimal(value, places)}:{room}"
 
 
 def _embedded(problem: Problem, variant: Variant, weight: int) -> str:

@@ -33,6 +33,24 @@ def write_exercise(questions):
     return "corridor.json"
 
 
+def write_queue():
+    """A queue that is served slowly, or fast at a cost. Its discount and all its rows vary."""
+    rows = []
+    for k in range(STATES):
+        here, longer, shorter = (f"queue {j}" for j in (k, min(k + 1, STATES - 1), max(k - 1, 0)))
+        for action, served, cost in ("slow", "0.3", 0), ("fast", "0.6", "c"):
+            moves = (shorter, served), (longer, "l"), (here, f"1 - l - {served}")
+            rows += [[here, action, target, share, f"-{k}*h - {cost}"] for target, share in moves]
+    exercise = {
+        "story": "Jobs arrive with probability {l}. Each waiting job costs {h}.",
+        "model": {"transitions": rows},
+        "vary": {"c": "2..25", "h": [1, 2, 3], "l": ["0.2", "0.25", "0.3", "0.35"], "gamma": ["0.8", "0.9", "0.95"]},
+        "questions": ["V*(queue 0)", "V*(queue 6)", "V_2(queue 3)", "Q*(queue 2, fast)", "pi*(queue 2)"],
+    }
+    Path("queue.json").write_text(json.dumps(exercise))
+    return "queue.json"
+
+
 def write_rows(path, rows):
     with open(path, "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)

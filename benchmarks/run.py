@@ -274,6 +274,9 @@ def homework(_):
         tasks["`grade`"] = command("grade", exercise, answers, "--roster", with_variants, "-o", "marks.csv")
         for task, timing in tasks.items():
             row(f"{task}, {name}", timing, ratio(timing, sympy))
+    for kind in "latex", "html":
+        timing = homework_jobs.setting(homework_jobs.write_queue(), roster, kind)
+        row(f"`assign` in {kind}, a queue with a sweep", timing, ratio(timing, sympy))
 
 
 def learning(options):

@@ -38,7 +38,13 @@ class Recipe:
 
     @cached_property
     def guard(self) -> Term | None:
-        return t.conjunction(list(self.guards)) if self.guards else None
+        """The guards, but for those that the target's arguments meet by being states and actions."""
+        head, args = self.target.head, self.target.args
+        assert isinstance(head, Symbol)
+        places = [(i, place) for i, place in enumerate(head.style.places) if place != "N"]
+        met = {t.LT(args[i], t.STATES() if place == "S" else t.ACTIONS(args[i - 1])) for i, place in places}
+        rest = [guard for guard in self.guards if guard not in met]
+        return t.conjunction(rest) if rest else None
 
     @cached_property
     def kind(self) -> Literal["action", "policy", "fixed point", "equal"]:

@@ -1,6 +1,7 @@
 """The read-only dict that models and results hand out, and how NumPy and pandas data is read by its labels."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from types import EllipsisType
 from typing import Any, NoReturn, TypeAlias, TypeGuard, TypeVar
 
 from exactmdp.errors import ModelError, quoted
@@ -37,6 +38,10 @@ class Frozen(dict[Key, Item]):
         if {type(entry) for entry in entries} in ({int}, {str}):  # the actions of a policy
             return np.array(entries, dtype=dtype)
         return np.fromiter(entries, object, len(entries)).astype(dtype or object)
+
+
+class Blanks(dict[Label, EllipsisType]):
+    """Labels whose entries are still to come. Copying a dict is twenty times as quick as making one from its keys."""
 
 
 def in_array_order(labels: Iterable[Key]) -> list[Key]:

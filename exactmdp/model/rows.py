@@ -28,7 +28,7 @@ from exactmdp.model.distributions import (
     noise_of,
     simple_fractions,
 )
-from exactmdp.model.frozen import Foreign, is_pandas, terminal_by_label
+from exactmdp.model.frozen import Blanks, Foreign, is_pandas, terminal_by_label
 from exactmdp.model.inputs import TerminalLike, TransitionsLike
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import python_rows
@@ -57,6 +57,15 @@ class Structure:
     @cached_property
     def nonterminal(self) -> tuple[Label, ...]:
         return self.states[: len(self.actions)]
+
+    @cached_property
+    def blank_nonterminal(self) -> Blanks:
+        """What every result's tables by state start from, as `blank_states` is for those with the terminals."""
+        return Blanks(dict.fromkeys(self.nonterminal, ...))
+
+    @cached_property
+    def blank_states(self) -> Blanks:
+        return Blanks(self.blank_nonterminal | dict.fromkeys(self.states[len(self.actions) :], ...))
 
     def count_transitions(self) -> int:
         return sum(len(outcomes) for of_state in self.rows for outcomes in of_state)

@@ -1,6 +1,6 @@
 """The read-only mappings and lists that results are made of. An entry is computed when it is first read."""
 
-from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from fractions import Fraction
 from functools import partial
 from itertools import islice
@@ -15,7 +15,7 @@ from exactmdp.arithmetic.values import Exact
 from exactmdp.display import Displayable
 from exactmdp.errors import LabelError, SolverError, quoted
 from exactmdp.memory import collector_paused
-from exactmdp.model.frozen import Foreign, Frozen
+from exactmdp.model.frozen import Blanks, Foreign, Frozen
 from exactmdp.model.inputs import OwnLabel
 from exactmdp.model.labels import Label, finds
 from exactmdp.model.mdp import MDP
@@ -25,7 +25,6 @@ from exactmdp.model.table import Mixture
 Item = TypeVar("Item")
 Default = TypeVar("Default")
 _SHOWN = 200
-_UNREAD = object()
 
 Held: TypeAlias = Any
 """An entry of a `Lazy` before it is shown: an `Exact` where users get a `Number`, and else what they get."""
@@ -76,13 +75,13 @@ class Lazy(Frozen[Label, Item]):
 
     def __init__(
         self,
-        labels: Sequence[Label],
+        labels: Collection[Label],
         find: Callable[[Label], int],
         compute: Callable[[int], object],
         symbols: OwnSymbols = NO_SYMBOLS,
         at_once: Callable[[], Sequence[Held] | None] = lambda: None,
     ) -> None:
-        super().__init__(dict.fromkeys(labels, cast(Item, _UNREAD)))
+        super().__init__(cast("dict[Label, Item]", labels if type(labels) is Blanks else dict.fromkeys(labels, ...)))
         self._labels, self._find, self._compute, self._symbols = labels, find, compute, symbols
         self._at_once = at_once
         self._exact: dict[int, Held] = {}
@@ -90,7 +89,7 @@ class Lazy(Frozen[Label, Item]):
 
     @classmethod
     def of_entries(
-        cls, labels: Sequence[Label], find: Callable[[Label], int], entries: Sequence[object], symbols: OwnSymbols
+        cls, labels: Collection[Label], find: Callable[[Label], int], entries: Sequence[object], symbols: OwnSymbols
     ) -> Self:
         """Make a table whose entries are known, whatever arguments its class is made from otherwise."""
         table = cls.__new__(cls)
@@ -198,7 +197,7 @@ class Lazy(Frozen[Label, Item]):
 
     def __reduce__(self) -> tuple[object, ...]:
         entries = list(map(self._at, range(len(self))))
-        return self.of_entries, (self._labels, self._find, entries, self._symbols)
+        return self.of_entries, (tuple(self._labels), self._find, entries, self._symbols)
 
     def _entry_text(self, position: int) -> str:
         try:
@@ -238,7 +237,7 @@ class QTable(Lazy[ValueMap]):
             find = partial(mdp.action_index, state)
             return Lazy(mdp.structure.actions[state], find, compute(state).__getitem__, mdp.own_symbols)
 
-        super().__init__(mdp.nonterminal, mdp.index, row)
+        super().__init__(mdp.structure.blank_nonterminal, mdp.index, row)
 
     # The types take a pair for a state and an action. A state that is itself a pair gives its row all the same.
     @overload
@@ -315,18 +314,18 @@ def shown_point(mdp: MDP, point: Algebraic | None) -> Algebraic | None:
 
 def by_state(mdp: MDP, compute: Callable[[int], object]) -> ValueMap:
     """Map every state, terminals too."""
-    return Lazy(mdp.states, mdp.index, compute, mdp.own_symbols)
+    return Lazy(mdp.structure.blank_states, mdp.index, compute, mdp.own_symbols)
 
 
 def policy_of(mdp: MDP, action: Callable[[int], int]) -> PolicyMap:
     """Map each state that has actions to one of them."""
-    return Lazy(mdp.nonterminal, mdp.index, lambda state: mdp.structure.actions[state][action(state)])
+    return Lazy(mdp.structure.blank_nonterminal, mdp.index, lambda state: mdp.structure.actions[state][action(state)])
 
 
 def rules_of(mdp: MDP, mixtures: Sequence[Mixture]) -> RuleMap:
     """Map each state that has actions to one of them, or to ``{action: probability}``."""
     rules = [Frozen(rule) if isinstance(rule, dict) else rule for rule in labelled_policy(mdp, mixtures).values()]
-    return Lazy(mdp.nonterminal, mdp.index, rules.__getitem__)
+    return Lazy(mdp.structure.blank_nonterminal, mdp.index, rules.__getitem__)
 
 
 def best_throughout(best: Sequence[Sequence[int]]) -> list[int]:
@@ -337,5 +336,7 @@ def best_throughout(best: Sequence[Sequence[int]]) -> list[int]:
 def actions_of(mdp: MDP, actions: Callable[[int], Sequence[int]]) -> ActionsMap:
     """Map each state that has actions to a tuple of them."""
     return Lazy(
-        mdp.nonterminal, mdp.index, lambda state: tuple(mdp.structure.actions[state][a] for a in actions(state))
+        mdp.structure.blank_nonterminal,
+        mdp.index,
+        lambda state: tuple(mdp.structure.actions[state][a] for a in actions(state)),
     )

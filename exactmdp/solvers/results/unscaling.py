@@ -62,7 +62,7 @@ def q_row(optimum: Optimum, state: int, table: CompiledTable | None = None) -> S
 def value_map(mdp: MDP, found: Optimum) -> ValueMap:
     """Return the labelled values."""
     at_once = partial(found.values.all_for_reading, found.table.sense)
-    return Lazy(mdp.states, mdp.index, partial(value, found), mdp.own_symbols, at_once)
+    return Lazy(mdp.structure.blank_states, mdp.index, partial(value, found), mdp.own_symbols, at_once)
 
 
 def values_and_q(mdp: MDP, found: Optimum) -> tuple[ValueMap, QTable]:

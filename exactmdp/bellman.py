@@ -91,9 +91,9 @@ class Bellman:
 
     def _sums_of(self, values: Vector) -> MoveSums | None:
         """Keep the sums of the last values from one state to the next, unless a sweep in place is changing them."""
-        if self._sums.summed is not values.numerators:
-            self._sums = MoveSums(values.numerators)
-        return None if self.in_place else self._sums
+        if (sums := self._sums).summed is not values.numerators:  # read once, as another thread may replace it
+            sums = self._sums = MoveSums(values.numerators)
+        return None if self.in_place else sums
 
     def lookahead(self, values: Vector, state: int, among: Sequence[int] | None = None) -> list[Numerator]:
         """Return r + γPV for each action of a state, or for those `among`, times their shared factor."""

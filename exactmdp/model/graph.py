@@ -145,6 +145,19 @@ def entering_actions(table: CompiledTable, allowed: Mapping[int, Iterable[int]])
     return entering
 
 
+def actions_towards(
+    table: CompiledTable, allowed: Mapping[int, Iterable[int]], goals: Collection[int]
+) -> dict[int, int]:
+    """Return, for each other state that can reach a goal, an action that can bring it nearer."""
+    predecessors, policy = entering_actions(table, allowed), dict[int, int]()
+    for target in (pending := list(goals)):
+        for state, action in predecessors.get(target, ()):
+            if state not in policy and state not in goals:
+                policy[state] = action
+                pending.append(state)
+    return policy
+
+
 def phases(members: Sequence[int], successors: Successors) -> tuple[int, dict[int, int]]:
     """Return the period of a recurrent class, and each member's phase, which every step raises by one.
 

@@ -7,7 +7,7 @@ from itertools import count
 from math import lcm
 from typing import TypeVar
 
-from exactmdp.arithmetic.scalars import Scalar, scalar, symbols_of
+from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.errors import LimitError, SolverError
 from exactmdp.model.inputs import PolicyLike, StartLike
@@ -16,7 +16,7 @@ from exactmdp.model.mdp import MDP
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.solvers.arguments import MAX_STEPS, step_count, whole_number
 from exactmdp.solvers.learning.log import Episodes, EpisodeStep
-from exactmdp.solvers.long_run.chain import read_start
+from exactmdp.solvers.long_run.chain import labelled_start
 
 LENGTH = 100  # steps after which an episode is cut off, by default
 
@@ -53,10 +53,7 @@ class Draws:
 
 
 def _first_states(mdp: MDP, start: StartLike) -> Mapping[Label, Scalar]:
-    shares = mdp.exact_start
-    if start is not None:
-        shares = {mdp.states[state]: scalar(share) for state, share in read_start(mdp, start)[1].items()}
-    if shares is None:
+    if (shares := labelled_start(mdp, start)) is None:
         raise SolverError("the model has no start. Give one, as with --start or start=.")
     if any(share and not mdp.actions(state) for state, share in shares.items()):
         raise SolverError("an episode cannot start in a terminal state.")

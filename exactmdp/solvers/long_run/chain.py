@@ -53,6 +53,13 @@ def read_start(mdp: MDP, start: StartLike | None) -> tuple[MDP, Shares]:
     return mdp.noting(numbers=shares.values()), {state: field_element(p) for state, p in shares.items() if p}
 
 
+def labelled_start(mdp: MDP, start: StartLike | None) -> Mapping[Label, Scalar] | None:
+    """Read a start into the form of the model's own, which is the default."""
+    if start is None:
+        return mdp.exact_start
+    return {mdp.states[state]: scalar(share) for state, share in read_start(mdp, start)[1].items()}
+
+
 def _labelled(mdp: MDP, shares: Shares) -> ValueMap:
     return by_state(mdp, lambda state: scalar(shares.get(state, 0)))
 

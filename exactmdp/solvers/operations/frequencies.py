@@ -27,7 +27,7 @@ from exactmdp.arithmetic.linear.simplex import (
 )
 from exactmdp.arithmetic.rational import to_fmpq, to_fraction
 from exactmdp.arithmetic.vector import over_one_denominator
-from exactmdp.model.graph import all_successors, recurrent_classes, trapped
+from exactmdp.model.graph import actions_towards, all_successors, recurrent_classes, trapped
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.model.operations.pairs import Pair
@@ -225,18 +225,10 @@ def routes_to(mdp: MDP, goal: Collection[int]) -> dict[int, int]:
     choices = mdp.table.choices
     hopeful = set(range(len(choices))).union(goal)
     while True:
-        leading: dict[int, list[Pair]] = {}
-        for state in sorted(hopeful.difference(goal)):
-            for action, choice in enumerate(choices[state]):
-                for target in choice.targets if hopeful.issuperset(choice.targets) else ():
-                    leading.setdefault(target, []).append((state, action))
-        routes: dict[int, int] = {}
-        reached = list(goal)
-        for target in reached:
-            for state, action in leading.get(target, ()):
-                if state not in routes:
-                    routes[state] = action
-                    reached.append(state)
-        if len(reached) == len(hopeful):
+        safe = {
+            state: [action for action, choice in enumerate(choices[state]) if hopeful.issuperset(choice.targets)]
+            for state in sorted(hopeful.difference(goal))
+        }
+        if len(routes := actions_towards(mdp.table, safe, goal)) == len(safe):
             return routes
-        hopeful = set(reached)
+        hopeful = {*goal, *routes}

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from flint import fmpq
 
-from exactmdp.arithmetic.algebraic.near import Watching
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span, joined
 from exactmdp.arithmetic.functions import GAMMA
@@ -27,6 +26,7 @@ from exactmdp.solvers.parametric.policy_walk import is_continuous, walk_policies
 from exactmdp.solvers.parametric.walk import (
     Setting,
     agrees_at,
+    confirmed,
     free_symbol,
     freed,
     piecewise,
@@ -140,12 +140,8 @@ def varying(mdp: MDP, parameter: SymbolLike | None, others: Iterable[str] = ()) 
 
 def _solved(steps: EvenSteps, setting: Setting, start: Policy | None = None) -> tuple[Optimum, list[FieldElement]]:
     """Return the optimum in a setting, and its gains per unit of time."""
-    table, order = setting.table(steps.table), setting.order
-    if isinstance(order, Watching) and not setting.point:  # only the signs that confirm the policy are to end the piece
-        needed = dict(order.watched)
-        start = optimise(table, fmpq(1), order, start).policy()
-        order.watched = needed
-    optimum, length = optimise(table, fmpq(1), order, start), setting.number(steps.length)
+    table, length = setting.table(steps.table), setting.number(steps.length)
+    optimum = confirmed(setting, partial(optimise, table, fmpq(1), setting.order), start)
     return optimum, [optimum.gains.get(state, 0) / length for state in range(table.size)]
 
 

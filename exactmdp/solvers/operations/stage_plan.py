@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from exactmdp.arithmetic.algebraic.spans import shown
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.scalars import Number, Scalar, scalar
+from exactmdp.arithmetic.scalars import Number
 from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.values import Exact
 from exactmdp.errors import LabelError, LimitError, SolverError
@@ -20,7 +20,7 @@ from exactmdp.model.operations.stages import MAX_STAGES, from_stages
 from exactmdp.model.policy import labelled_policy, read_policy
 from exactmdp.model.rows import MAX_TRANSITIONS
 from exactmdp.solvers.arguments import step_count
-from exactmdp.solvers.long_run.chain import read_start
+from exactmdp.solvers.long_run.chain import labelled_start
 from exactmdp.solvers.results.mappings import Lazy, Result, ValueMap, rule_shares
 from exactmdp.solvers.valuations import Solution, Valuation, evaluate, solve
 
@@ -92,7 +92,7 @@ def solve_stages(
             raise SolverError("the model has no stages. Give their number with --decisions, or a policy for each.")
         if final is not None or forbidden:
             raise SolverError("a model that has stages has its own final values and forbidden states.")
-        model = mdp if start is None else mdp.replace(start=_start_of(mdp, start))
+        model = mdp if start is None else mdp.replace(start=labelled_start(mdp, start))
     else:
         model, policy = _repeated(check_model(mdp), decisions, final, forbidden, policy, policies, start)
     if policy is None and model.table.has_choice:
@@ -117,10 +117,6 @@ def solve_stages(
     return StagePlan(mdp, values, Frozen(actions), valuation, pairs, at_start)
 
 
-def _start_of(mdp: MDP, start: StartLike) -> dict[Label, Scalar]:
-    return {mdp.states[state]: scalar(share) for state, share in read_start(mdp, start)[1].items()}
-
-
 def _repeated(
     mdp: MDP,
     decisions: int | None,
@@ -142,7 +138,7 @@ def _repeated(
             f"{count:,} stages would have {needed:,} transitions together, and the limit is {MAX_TRANSITIONS:,}. "
             "Ask for fewer; or use 'exactmdp horizon' or finite_horizon(), which keep one copy of the model."
         )
-    first = mdp.exact_start if start is None else _start_of(mdp, start)
+    first = labelled_start(mdp, start)
     model = from_stages([mdp] * count, final, forbidden, discount=mdp.exact_discount, start=first)
     if given is None and policy is None:
         return model, None

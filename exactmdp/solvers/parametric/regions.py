@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from exactmdp.arithmetic.algebraic.near import Watching
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import GAMMA
@@ -25,6 +24,7 @@ from exactmdp.solvers.parametric.policy_walk import is_continuous, walk_policies
 from exactmdp.solvers.parametric.walk import (
     Setting,
     agrees_at,
+    confirmed,
     free_symbol,
     freed,
     piecewise,
@@ -183,14 +183,8 @@ def _piece_on(mdp: MDP, span: Span) -> Piece:
 
 
 def _solved(mdp: MDP, span: Span, setting: Setting, start: Policy | None) -> Piece:
-    table = setting.table(mdp.table)
-    if isinstance(order := setting.order, Watching) and not setting.point:
-        # Solve once to find the policy, forget the signs that this needed, and solve again from that policy.
-        # Then only the comparisons that confirm it can end the piece.
-        needed = dict(order.watched)
-        start = optimise_for(mdp, table, setting.discount, order, start).policy()
-        order.watched = needed
-    optimum = optimise_for(mdp, table, setting.discount, order, start)
+    table, order = setting.table(mdp.table), setting.order
+    optimum = confirmed(setting, partial(optimise_for, mdp, table, setting.discount, order), start)
     choices, states = OptimalActions(optimum), range(len(table.choices))
     for state in optimum.gains:  # the piece must also end where a value or a Q-value turns infinite
         direction(optimum, state)

@@ -30,8 +30,9 @@ from exactmdp.english import listing
 from exactmdp.errors import NumberError, SolverError, quoted
 from exactmdp.model.inputs import BoundsLike, SymbolLike
 from exactmdp.model.mdp import MDP
-from exactmdp.model.table import Choice, CompiledTable, Mixture
+from exactmdp.model.table import Choice, CompiledTable, Mixture, Policy
 from exactmdp.progress import announce
+from exactmdp.solvers.by_components import Optimum
 
 Outcome = TypeVar("Outcome")
 Constant = TypeVar("Constant")  # any number without the symbol, which a setting leaves as it is
@@ -112,6 +113,15 @@ def walk(span: Span, discount: FieldElement, compute: Callable[[Setting], Outcom
         if not found:
             return
         low = high
+
+
+def confirmed(setting: Setting, solve: Callable[[Policy | None], Optimum], start: Policy | None) -> Optimum:
+    """Solve from a `start`, so that only the comparisons which confirm the optimal policy can end the piece."""
+    if isinstance(order := setting.order, Watching) and not setting.point:
+        needed = dict(order.watched)
+        start = solve(start).policy()
+        order.watched = needed  # forget the signs that the search for the policy needed
+    return solve(start)
 
 
 def piecewise(cells: Sequence[tuple[Span, Exact]]) -> Exact:

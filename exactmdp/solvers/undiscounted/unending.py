@@ -8,7 +8,7 @@ References: Bertsekas and Tsitsiklis, "An analysis of stochastic shortest path p
 Norman and Parker, "Automated verification techniques for probabilistic systems", 2011.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from flint import fmpq
@@ -18,7 +18,14 @@ from exactmdp.arithmetic.scalars import FieldElement
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError, quoted
-from exactmdp.model.graph import entering_actions, policy_successors, reachable, recurrent_classes, staying_actions
+from exactmdp.model.graph import (
+    actions_towards,
+    entering_actions,
+    policy_successors,
+    reachable,
+    recurrent_classes,
+    staying_actions,
+)
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Choice, CompiledTable, Policy, Ties
 from exactmdp.solvers.by_components import Optimum, Values, evaluate_process, optimise
@@ -126,24 +133,11 @@ def every_action(table: CompiledTable) -> Ties:
     return {state: range(len(choices)) for state, choices in enumerate(table.choices)}
 
 
-def _actions_towards(
-    table: CompiledTable, allowed: Mapping[int, Iterable[int]], goals: Collection[int]
-) -> dict[int, int]:
-    """Return, for each other state that can reach a goal, an action that can bring it nearer."""
-    predecessors, policy = entering_actions(table, allowed), dict[int, int]()
-    for target in (pending := list(goals)):
-        for state, action in predecessors.get(target, ()):
-            if state not in policy and state not in goals:
-                policy[state] = action
-                pending.append(state)
-    return policy
-
-
 def _ending_policy(table: CompiledTable, allowed: Ties) -> dict[int, int]:
     """Choose actions that can lead to a terminal, in the states that have them. A first action is kept if it does."""
     ends = table.terminal_values().keys()
-    firsts = _actions_towards(table, {state: actions[:1] for state, actions in allowed.items()}, ends)
-    return dict(sorted((firsts | _actions_towards(table, allowed, dict.fromkeys([*ends, *firsts]))).items()))
+    firsts = actions_towards(table, {state: actions[:1] for state, actions in allowed.items()}, ends)
+    return dict(sorted((firsts | actions_towards(table, allowed, dict.fromkeys([*ends, *firsts]))).items()))
 
 
 def _surely_unending(table: CompiledTable, allowed: Ties) -> dict[int, int]:
@@ -154,7 +148,7 @@ def _surely_unending(table: CompiledTable, allowed: Ties) -> dict[int, int]:
 def _possibly_unending(table: CompiledTable, allowed: Ties) -> dict[int, int]:
     """Return, for each state from which a policy may never end, an action of that policy."""
     staying = _surely_unending(table, allowed)
-    return staying | _actions_towards(table, allowed, staying)
+    return staying | actions_towards(table, allowed, staying)
 
 
 def doomed(table: CompiledTable) -> dict[int, int]:
@@ -164,7 +158,7 @@ def doomed(table: CompiledTable) -> dict[int, int]:
     """
     safe = {state: set(actions) for state, actions in every_action(table).items()}
     predecessors, ranks = entering_actions(table, safe), dict[int, int]()
-    while cut_off := sorted(safe.keys() - _actions_towards(table, safe, table.terminal_values()).keys()):
+    while cut_off := sorted(safe.keys() - actions_towards(table, safe, table.terminal_values()).keys()):
         ranks |= dict.fromkeys(cut_off, len(ranks))
         for target in cut_off:  # the list grows by the states that lose their last safe action
             del safe[target]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Generic, TypeVar, cast
 
-from flint import fmpq, fmpz
+from flint import fmpq, fmpz, fmpz_poly
 
-from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt, real_roots
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity
 from exactmdp.arithmetic.notation import TEXT, Notation, Written
@@ -48,6 +48,10 @@ class Span:
     def __contains__(self, number: NumberLike) -> bool:
         above = self.low is None or (self.low <= number if self.low_closed else self.low < number)
         return above and (self.high is None or (self.high >= number if self.high_closed else self.high > number))
+
+    def roots_of(self, polynomial: fmpz_poly) -> list[Algebraic]:
+        low, high = self.low.low if self.low else None, self.high.high if self.high else None  # rationals around it
+        return [root for root in real_roots(polynomial, self.symbol, low, high) if root in self]
 
     def through(self, later: "Span") -> "Span":
         """Return the span from the start of this one to the end of a later one."""

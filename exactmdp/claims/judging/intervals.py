@@ -12,7 +12,7 @@ from typing import NamedTuple
 from flint import fmpq, fmpz_poly
 
 from exactmdp.arithmetic.algebraic.near import Near
-from exactmdp.arithmetic.algebraic.numbers import Algebraic, algebraic_value, real_roots
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, algebraic_value
 from exactmdp.arithmetic.algebraic.spans import Cases, Span, ends_of, joined
 from exactmdp.arithmetic.functions import RationalFunction, polynomial_at
 from exactmdp.arithmetic.infinity import Infinity
@@ -87,10 +87,9 @@ def _partition(span: Span, points: Iterable[Algebraic]) -> Iterator[tuple[Span, 
 
 def _roots(function: Value | Scalar, span: Span) -> Iterator[Algebraic]:
     """Yield the zeros and poles of a function in a span."""
-    low, high = span.low.low if span.low else None, span.high.high if span.high else None
     for part in function.dense() if isinstance(function, RationalFunction) else ():
         if isinstance(part, fmpz_poly) and part.degree() > 0:
-            yield from (root for root in real_roots(part, span.symbol, low, high) if root in span)
+            yield from span.roots_of(part)
 
 
 def _holds_at(where: Span | Relation, point: Algebraic) -> bool:

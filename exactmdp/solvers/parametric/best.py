@@ -7,7 +7,7 @@ from functools import cmp_to_key
 from typing import Literal, NamedTuple
 
 from exactmdp.arithmetic.algebraic.near import Near
-from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt, algebraic_value, real_roots
+from exactmdp.arithmetic.algebraic.numbers import Algebraic, ValueAt, algebraic_value
 from exactmdp.arithmetic.algebraic.spans import Span
 from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.infinity import Infinity, infinity
@@ -69,10 +69,8 @@ def _candidates(span: Span, value: Exact) -> Iterator[Candidate]:
     elif not isinstance(value, RationalFunction):
         yield Candidate(_number(value), span, span.sample())
     else:
-        low, high = span.low.low if span.low else None, span.high.high if span.high else None  # rationals around it
-        for root in real_roots(value.dense_slope(), span.symbol, low, high):
-            if root in span:
-                yield Candidate(_real(algebraic_value(value, root)), Span.point(root), _real(root))
+        for root in span.roots_of(value.dense_slope()):
+            yield Candidate(_real(algebraic_value(value, root)), Span.point(root), _real(root))
         for end, side in (span.low, -1), (span.high, 1):
             yield Candidate(_limit(value, end, side), span, _real(end, side), attained=False)
 

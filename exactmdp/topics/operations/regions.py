@@ -17,13 +17,20 @@ from exactmdp.document.tables import Numbers, actions_column, marking, q_table, 
 from exactmdp.english import counted
 from exactmdp.model.labels import Label, States, label_text
 from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions, gain_regions
-from exactmdp.solvers.parametric.walk import agrees_at
 from exactmdp.topics.core.data import Data, kept_states, labelled_data, q_data, values_data
 from exactmdp.topics.core.drawing import curves
 from exactmdp.topics.core.options import AVERAGE, BOUNDS, PARAMETER, implying_average
 from exactmdp.topics.core.topic import Focus, Topic, only_a_part
 from exactmdp.topics.long_run.sums_working import ONE, Moves, added
-from exactmdp.topics.parametric.views import breakpoint_line, breakpoint_list, changed_states, overview
+from exactmdp.topics.parametric.views import (
+    breakpoint_line,
+    breakpoint_list,
+    changed_states,
+    closing_overview,
+    jumps_at,
+    overview,
+    thresholds_in,
+)
 from exactmdp.topics.values.working import policy_line
 
 
@@ -52,15 +59,8 @@ def gain_piece_view(piece: GainPiece, q: bool = False, states: States = None) ->
 
 def _jumps(found: GainRegions) -> list[GainPiece]:
     """Return the points whose gains the formulas on one side do not give, as where a transition vanishes."""
-
-    def is_apart(k: int, point: GainPiece) -> bool:
-        assert point.span.low is not None
-        sides = found.cells[max(k - 1, 0) : k] + found.cells[k + 1 : k + 2]
-        return not all(
-            agrees_at(side.gain.exact(s), point.gain.exact(s), point.span.low) for side in sides for s in side.gain
-        )
-
-    return [cell for k, cell in enumerate(found.cells) if cell.span.is_point and is_apart(k, cell)]
+    points = (k for k, cell in enumerate(found.cells) if cell.span.is_point)
+    return [found.cells[k] for k in points if jumps_at(found.cells, k, lambda cell: cell.gain)]
 
 
 def gain_regions_view(
@@ -156,17 +156,13 @@ def gain_thresholds(found: GainRegions, focus: Focus) -> Document:
         Heading(f"How the best action depends on {shown_name(found.parameter)}, in the long run", 2),
         Paragraph([method, "the test of some other action catches up with its own."]),
     ]
-    triples = [cells[k - 1 : k + 2] for k in range(1, len(cells) - 1) if cells[k].span.is_point]
-    if focus.state is not None:
-        triples = [triple for triple in triples if len({cell.optimal_actions[focus.state] for cell in triple}) > 1]
-    for left, point, right in first(triples, "thresholds", 10):
+    for left, point, right in first(thresholds_in(cells, focus.state), "thresholds", 10):
         changed = dict.fromkeys(changed_states(left, point) + changed_states(left, right))
         document += gain_piece_working(left, focus) + _crossing(
             left, point, right, sorted(changed, key=lambda s: s != focus.state)
         )
     document += gain_piece_working(cells[-1] if not found.pieces else found.pieces[-1], focus)
-    summary = overview(found, focus.states)
-    return [*document, Heading("The optimal actions", 2), *summary] if summary else document
+    return document + closing_overview(found, focus.states)
 
 
 TOPIC = Topic(

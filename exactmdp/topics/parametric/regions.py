@@ -11,14 +11,13 @@ from exactmdp.document.tables import Numbers, actions_column, grid, marking, q_t
 from exactmdp.english import counted
 from exactmdp.model.labels import States
 from exactmdp.solvers.parametric.regions import Piece, Regions, regions
-from exactmdp.solvers.parametric.walk import agrees_at
 from exactmdp.solvers.valuations import solve
 from exactmdp.topics.core.data import Data, q_data, values_data
 from exactmdp.topics.core.drawing import curves
 from exactmdp.topics.core.options import BOUNDS, CRITERION, PARAMETER, SHOW_Q, SHOW_STATES
 from exactmdp.topics.core.topic import Focus, Topic, only_a_part
 from exactmdp.topics.parametric.maps import MAP, TERRITORY
-from exactmdp.topics.parametric.views import breakpoint_list, ends_list, is_blackwell, overview, piece_title
+from exactmdp.topics.parametric.views import breakpoint_list, ends_list, is_blackwell, jumps_at, overview, piece_title
 from exactmdp.topics.parametric.working import piece_policy, thresholds
 from exactmdp.topics.values.views import endless
 
@@ -53,17 +52,14 @@ def piece_view(piece: Piece, q: bool = False, states: States = None) -> Document
 
 def _stands_apart(regions: Regions, place: int) -> bool:
     """Tell whether a point has values that the formulas on one side of it do not give, or that only oscillate."""
-    point, states = regions.cells[place], regions.mdp.nonterminal
+    point = regions.cells[place]
     assert point.low is not None
     if point.setting.discount != 1:  # values are continuous below γ = 1
         return False
     rational = point.low.rational
     if rational is not None and solve(regions.mdp.subs({regions.parameter: rational})).oscillating:
         return True
-    return not all(
-        all(agrees_at(side.values.exact(state), point.values.exact(state), point.low) for state in states)
-        for side in regions.cells[max(place - 1, 0) : place] + regions.cells[place + 1 : place + 2]
-    )
+    return jumps_at(regions.cells, place, lambda cell: cell.values)
 
 
 def regions_view(regions: Regions, q: bool = False, states: States = None) -> Document:

@@ -1,13 +1,14 @@
 """What the views and workings over the range of a symbol share: titles, breakpoints and the overview."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from exactmdp.arithmetic.algebraic.numbers import Algebraic
 from exactmdp.arithmetic.algebraic.spans import Span, ends_of
 from exactmdp.arithmetic.functions import GAMMA
 from exactmdp.arithmetic.symbols import DISCOUNT
 from exactmdp.document.abridging import first
-from exactmdp.document.blocks import Document, Inline, Items, Listed, Paragraph, Table
+from exactmdp.document.blocks import Document, Heading, Inline, Items, Listed, Paragraph, Table
 from exactmdp.document.maths import formula
 from exactmdp.document.numbers import symbol_math, value_math
 from exactmdp.document.phrases import actions_text, named
@@ -15,7 +16,10 @@ from exactmdp.model.labels import Label, States, label_text
 from exactmdp.model.states import with_a_choice
 from exactmdp.solvers.operations.gain_regions import GainPiece, GainRegions
 from exactmdp.solvers.parametric.regions import Piece, Regions
+from exactmdp.solvers.parametric.walk import agrees_at
+from exactmdp.solvers.results.mappings import ValueMap
 
+_Cell = TypeVar("_Cell", Piece, GainPiece)
 _SIDE_BY_SIDE = 5  # states whose actions fit in one table
 
 
@@ -32,6 +36,25 @@ def piece_title(piece: Piece | GainPiece) -> Inline:
 def changed_states(before: Piece | GainPiece, after: Piece | GainPiece) -> list[Label]:
     """Return the states whose optimal actions differ between two cells."""
     return [s for s, old, new in zip(before.mdp.states, before.best, after.best, strict=False) if [*old] != [*new]]
+
+
+def thresholds_in(cells: Sequence[_Cell], state: Label) -> list[Sequence[_Cell]]:
+    """Return each breakpoint between its two pieces; with a `state`, only those where its optimal actions change."""
+    triples = [cells[k - 1 : k + 2] for k in range(1, len(cells) - 1) if cells[k].span.is_point]
+    return [each for each in triples if state is None or len({cell.optimal_actions[state] for cell in each}) > 1]
+
+
+def jumps_at(cells: Sequence[_Cell], place: int, read: Callable[[_Cell], ValueMap]) -> bool:
+    """Tell whether a point has figures that the formulas on one side of it do not give."""
+    at, point = read(cells[place]), cells[place].span.low
+    assert point is not None
+    sides = [read(cells[k]) for k in (place - 1, place + 1) if 0 <= k < len(cells)]
+    return not all(agrees_at(side.exact(state), at.exact(state), point) for side in sides for state in at)
+
+
+def closing_overview(regions: Regions | GainRegions, states: States) -> Document:
+    summary = overview(regions, states)
+    return [Heading("The optimal actions", 2), *summary] if summary else []
 
 
 def overview(regions: Regions | GainRegions, states: States) -> Document:

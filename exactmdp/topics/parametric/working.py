@@ -18,7 +18,7 @@ from exactmdp.document.tables import Numbers, state_table
 from exactmdp.model.labels import Label, label_text
 from exactmdp.solvers.parametric.regions import Piece, Regions
 from exactmdp.topics.core.topic import Focus
-from exactmdp.topics.parametric.views import breakpoint_line, changed_states, overview
+from exactmdp.topics.parametric.views import breakpoint_line, changed_states, closing_overview, thresholds_in
 from exactmdp.topics.values.working import SMALL, chosen, policy_line, system
 
 
@@ -160,12 +160,9 @@ def thresholds(regions: Regions, focus: Focus) -> Document:
             ]
         ),
     ]
-    triples = [cells[k - 1 : k + 2] for k in range(1, len(cells) - 1) if cells[k].span.is_point]
-    if state is not None:
-        triples = [triple for triple in triples if len({cell.optimal_actions[state] for cell in triple}) > 1]
+    triples = thresholds_in(cells, state)
     for count, (left, point, right) in enumerate(first(triples, "thresholds", 10), 1):
         document.append(Heading(f"Threshold {count}" if len(triples) > 1 else "The threshold", 3))
         document += piece_policy(left, count == 1) + _crossing(left, point, right, state)
     document += [] if triples else _no_threshold(regions, state)
-    summary = overview(regions, focus.states)
-    return [*document, Heading("The optimal actions", 2), *summary] if summary else document
+    return document + closing_overview(regions, focus.states)

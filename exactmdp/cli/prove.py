@@ -3,6 +3,7 @@
 import argparse
 
 from exactmdp.cli.common import READING_OPTIONS, add_layout, add_settings, load_model, present, refuse, settings
+from exactmdp.cli.output import write_notice
 from exactmdp.errors import ExactMDPError
 from exactmdp.logic.checking.records import Proof, Survey
 from exactmdp.logic.kernel import interrupts
@@ -47,6 +48,11 @@ def run(args: argparse.Namespace) -> int:
     if args.on is None:
         refuse(args, "without --on MODEL", *READING_OPTIONS)
     model = None if args.on is None else load_model(args, args.on)
+    if model is not None and args.theorem is None and args.file is None:
+        write_notice(
+            "exactmdp: this checks and evaluates every theorem, which takes some seconds. "
+            "One is quicker, as in: exactmdp prove contraction --on MODEL."
+        )
     result = prove(args.theorem, model, file=args.file)
     if args.format == "beamer":
         if not isinstance(result, Proof) or not result.proved:

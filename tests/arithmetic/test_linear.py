@@ -58,6 +58,13 @@ def test_a_birth_death_chain(rng):
     assert not solution or fractions(solution) == naive.gauss(dense(rows), right)
 
 
+@pytest.mark.parametrize("right", [[2, 0, 2], [0, 1, -2]])
+def test_a_birth_death_chain_whose_first_unknown_is_whole(right):
+    rows = [{0: 4, 1: -2}, {0: -2, 1: 4, 2: -2}, {1: -2, 2: 4}]
+    expected = naive.gauss(dense(rows), right)
+    assert expected[0].denominator == 1 and fractions(solve_birth_death(rows, right)) == expected
+
+
 @pytest.mark.parametrize("neighbours", [(-1, 1), (-1, 1, 5)])
 def test_a_system_that_is_singular_in_floats(neighbours):
     size, discount = 30, 1 - Fraction(1, 10**30)

@@ -34,7 +34,7 @@ def test_json_on_a_model(prove):
 def test_all_theorems_on_a_model(prove):
     status, text = prove("--on", "racing", "--discount", "0.5")
     assert status == 0
-    assert "proved; tight" in text
+    assert "proved; tight" in text and "One is quicker" in text
     assert "proved; does not apply" in next(line for line in text.splitlines() if "episodic-uniqueness" in line)
 
 

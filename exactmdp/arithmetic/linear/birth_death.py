@@ -4,6 +4,7 @@ Each step multiplies a long number by short ones. With 1,200 states that takes a
 """
 
 from collections.abc import Mapping, Sequence
+from math import gcd
 
 from exactmdp.arithmetic.vector import Vector
 
@@ -27,8 +28,17 @@ def solve_birth_death(rows: Sequence[Mapping[int, int]], right: Sequence[int]) -
     for i in reversed(range(size - 1)):
         first = right[i] * determinant - up[i] * first
         determinant, minor = stay[i] * determinant - up[i] * down[i + 1] * minor, determinant
-    # Each equation now gives the next unknown. The divisions come out even, by Cramer's rule again.
-    numerators = [0, first]
-    for i in range(size - 1):
-        numerators.append((right[i] * determinant - down[i] * numerators[-2] - stay[i] * numerators[-1]) // up[i])
-    return Vector(numerators[1:], determinant)
+    # Each equation now gives the next unknown. Over the determinant, the divisions come out even, by Cramer's rule
+    # again. But if the first unknown has a far shorter denominator, the others are likely to share it.
+    common = gcd(first, determinant)
+    for divisor in (common, 1) if 4 * common.bit_length() > determinant.bit_length() else (1,):
+        numerators, denominator = [0, first // divisor], determinant // divisor
+        for i in range(size - 1):
+            known = right[i] * denominator - down[i] * numerators[-2] - stay[i] * numerators[-1]
+            following, rest = divmod(known, up[i])
+            if rest:
+                break
+            numerators.append(following)
+        else:
+            return Vector(numerators[1:], denominator)
+    return None

@@ -16,6 +16,7 @@ from exactmdp import proofs
 LAYERS = [
     "english",
     "small_print",
+    "interrupts",
     "errors",
     "progress",
     "memory",
@@ -86,7 +87,7 @@ def test_each_layer_imports_only_from_those_below_it():
 
 def test_the_kernel_rests_on_no_other_part_of_the_logic_or_the_printing():
     used = {other for module in FILES if module.startswith("exactmdp.logic.kernel") for other in imports(module)}
-    allowed = ("exactmdp.logic.kernel", "exactmdp.arithmetic", "exactmdp.errors")
+    allowed = ("exactmdp.logic.kernel", "exactmdp.arithmetic", "exactmdp.errors", "exactmdp.interrupts")
     assert sorted(other for other in used if not other.startswith(allowed)) == []
 
 

@@ -12,8 +12,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn, Protocol
 
-from exactmdp.cli.output import interruptible, progress_line, require_output, write_error, write_notice, write_text
+from exactmdp.cli.output import pending_interrupts, progress_line, require_output, write_error, write_notice, write_text
 from exactmdp.errors import ExactMDPError
+from exactmdp.interrupts import never_lost
 from exactmdp.topics.table import TOPICS
 
 # The commands of topics come from their table. Each of the others has a module of its name in this package.
@@ -174,7 +175,7 @@ def _fault_text(error: Exception) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status. Only a verdict gives 1."""
     try:
-        with interruptible(), _no_exit_from_libraries():
+        with never_lost(pending_interrupts), _no_exit_from_libraries():
             return _run(list(sys.argv[1:] if arguments is None else arguments))
     except BrokenPipeError:
         return READER_LEFT

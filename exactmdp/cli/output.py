@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import sys
 import threading
 import time
@@ -19,29 +18,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 _CLEAR = "\r\x1b[K"
 _PATIENCE, _TICK = 0.7, 0.1  # seconds before progress is first shown, and between its updates
 _terminal = threading.Lock()
-_interrupted = threading.Event()
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """End in KeyboardInterrupt after Ctrl-C, even if a library swallows it or turns it into another error."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-
-    def interrupt(*_: object) -> None:
-        _interrupted.set()
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        if _interrupted.is_set():
-            _interrupted.clear()
-            raise KeyboardInterrupt
+pending_interrupts: list[KeyboardInterrupt] = []
 
 
 def _harmless(text: str) -> str:
@@ -100,7 +77,7 @@ def require_output() -> None:
 
 
 def _write_result(pieces: Iterable[str]) -> None:
-    if _interrupted.is_set():  # what was found after a swallowed interrupt is not to be trusted
+    if pending_interrupts:  # what was found after a swallowed interrupt is not to be trusted
         raise KeyboardInterrupt
     try:
         _write(pieces, sys.stdout)

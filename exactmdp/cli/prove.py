@@ -6,7 +6,6 @@ from exactmdp.cli.common import READING_OPTIONS, add_layout, add_settings, load_
 from exactmdp.cli.output import write_notice
 from exactmdp.errors import ExactMDPError
 from exactmdp.logic.checking.records import Proof, Survey
-from exactmdp.logic.kernel import interrupts
 from exactmdp.logic.printing.booklet import slides_view
 from exactmdp.logic.printing.views import verdict_data
 from exactmdp.theorems.library import prove
@@ -36,7 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_layout(parser, "beamer")
 
 
-@interrupts.never_lost()
 def run(args: argparse.Namespace) -> int:
     if args.sheet is not None or args.handout:
         from exactmdp.cli.proof_homework import run_homework

@@ -9,13 +9,13 @@ from os.path import isfile
 from threading import Lock
 from typing import overload
 
+from exactmdp import interrupts
 from exactmdp.errors import FormatError, LabelError, LimitError, quoted, suggestion
 from exactmdp.formats.files.text import FilePath, read_text
 from exactmdp.formats.models.loading import load
 from exactmdp.logic.checking import advice
 from exactmdp.logic.checking.records import Counterexample, Failure, PlainModel, Proof, Proposition, Survey
 from exactmdp.logic.checking.theory import Theory, Unchecked
-from exactmdp.logic.kernel import interrupts
 from exactmdp.memory import collect_recent, collector_paused
 from exactmdp.model.mdp import MDP, check_model
 from exactmdp.theorems import refuting, vacuity

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from exactmdp import interrupts
 from exactmdp.logic.checking.records import Fact, Proposition
-from exactmdp.logic.kernel import interrupts, smt
+from exactmdp.logic.kernel import smt
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.shapes import Ranging, arguments_of, bound_of

@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from exactmdp.logic.kernel import interrupts
+from exactmdp import interrupts
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import BOOL, NAT, REAL, Sort, Term
 

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from exactmdp import interrupts
 from exactmdp.claims.grading.marks import Grading, Mark, Student, score_of
 from exactmdp.errors import ExactMDPError, FormatError, LimitError
 from exactmdp.formats.files.text import FilePath, file_name, read_text
 from exactmdp.logic.checking.records import Counterexample, Proof, Proposition
 from exactmdp.logic.checking.theory import Theory, Unchecked
-from exactmdp.logic.kernel import interrupts
 from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.language.notation import formula_text
 from exactmdp.logic.language.syntax import MAX_LENGTH

@@ -1,4 +1,4 @@
-"""Make sure that Ctrl-C stops a proof, and never becomes a verdict.
+"""Make sure that Ctrl-C stops the work, and never becomes a verdict.
 
 Python raises `KeyboardInterrupt` in whatever code happens to be running. In a finaliser it is then dropped, and in a
 call through ctypes it becomes another error. z3's bindings are full of both.
@@ -38,10 +38,12 @@ def postponed() -> Iterator[None]:
 
 
 @contextmanager
-def never_lost() -> Iterator[None]:
-    """If Ctrl-C raises `KeyboardInterrupt` in the block, so does the block, even if code inside dropped it."""
-    previous = signal.getsignal(signal.SIGINT)
-    raised: list[KeyboardInterrupt] = []
+def never_lost(raised: list[KeyboardInterrupt] | None = None) -> Iterator[None]:
+    """If Ctrl-C raises `KeyboardInterrupt` in the block, so does the block, even if code inside dropped it.
+
+    Until then the interrupts are kept in `raised`.
+    """
+    previous, raised = signal.getsignal(signal.SIGINT), [] if raised is None else raised
 
     def remember(number: int, frame: FrameType | None) -> None:
         assert callable(previous)
@@ -56,4 +58,5 @@ def never_lost() -> Iterator[None]:
             yield
     finally:
         if raised:
-            raise raised[0]
+            first, raised[:] = raised[0], []
+            raise first

@@ -72,7 +72,7 @@ def _size(number: Value) -> str:
     """Write an error to about three digits."""
     if not isinstance(number, fmpq) or not number:
         return str(number)
-    exponent = magnitude(to_fraction(number))
+    exponent = magnitude(number)
     return approximate_text(to_fraction(number), 2 - exponent if -3 <= exponent < 0 else 2)
 
 

@@ -258,7 +258,7 @@ class Algebraic:
         """Round an irrational number to some places, or to more if it would have less than three digits."""
         while self.low * self.high <= 0:
             self.narrow(8)
-        return self.decimal(max(places, 2 - magnitude(to_fraction(self.low))))
+        return self.decimal(max(places, 2 - magnitude(self.low)))
 
     def written(self, notation: Notation[Written], places: int = 6) -> Written:
         """Write the number exactly, with its decimal, in any notation."""

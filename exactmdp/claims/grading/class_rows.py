@@ -1,4 +1,4 @@
-"""What both graders of a sheet do: it goes through the students and gathers the marks."""
+"""What both graders of a sheet do: go through the students, and gather their marks."""
 
 import re
 from collections.abc import Callable, Container, Sequence

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from flint import fmpq
 
 from exactmdp.arithmetic.infinity import Infinity
-from exactmdp.arithmetic.rational import magnitude, to_fraction
+from exactmdp.arithmetic.rational import magnitude
 from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
@@ -120,7 +120,7 @@ class Standard:
     def _asked_unit(self, value: fmpq) -> fmpq | None:
         exponents = [] if self.places is None else [-self.places]
         if self.digits:
-            exponents.append((magnitude(to_fraction(value)) if value else 0) - self.digits + 1)
+            exponents.append((magnitude(value) if value else 0) - self.digits + 1)
         return fmpq(10) ** min(exponents) if exponents else None
 
     def _demand(self) -> str:

@@ -117,13 +117,8 @@ def _reward(given: object) -> Reward:
 
 
 def _terminal(terminal: object) -> tuple[tuple[str, Reward | None], ...]:
-    entries = (
-        terminal.items()
-        if isinstance(terminal, Mapping)
-        else [terminal]
-        if isinstance(terminal, str)
-        else _each(terminal)
-    )
+    given = [terminal] if isinstance(terminal, str) else terminal
+    entries = given.items() if isinstance(given, Mapping) else _each(given)
     pairs = (entry if isinstance(entry, tuple) else (entry, None) for entry in entries)
     return tuple((label_text(mark), None if value is None else _reward(value)) for mark, value in pairs)
 

@@ -127,7 +127,7 @@ def _with_state_seen(pomdp: POMDP) -> list[ConditionalPlan]:
 
 def _rounded_up(gap: fmpq) -> Fraction:
     """Keep three digits of a bound, which is then still one."""
-    unit = Fraction(10) ** (magnitude(to_fraction(gap)) - 2)
+    unit = Fraction(10) ** (magnitude(gap) - 2)
     return ceil(to_fraction(gap) / unit) * unit
 
 

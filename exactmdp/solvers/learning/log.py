@@ -84,9 +84,7 @@ class Episodes(Result):
     """Keywords of `learn` that hold unless a call gives others."""
 
     inputs: tuple[str, ...] = field(default=(), repr=False, compare=False)  # the files that it was read from
-    followed: PolicyLike = field(
-        default=None, repr=False, compare=False
-    )  # the policy, if we drew the episodes ourselves
+    followed: PolicyLike = field(default=None, repr=False, compare=False)  # if we drew the episodes ourselves
 
     tallies: list[Occurrences] = field(default_factory=list, repr=False, compare=False)  # the last one made, if any
 

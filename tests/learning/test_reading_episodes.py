@@ -236,3 +236,9 @@ def test_a_frame_is_read_with_its_index_and_its_types():
         log = em.episodes(same)
         assert (steps_of(log), str(log.states)) == (steps, "(1, 2)")
         assert steps_of(em.episodes(em.to_frame(log))) == steps
+
+
+def test_a_table_of_episodes_tells_a_spreadsheet_that_it_is_utf_8(tmp_path):
+    em.save_episodes(em.episodes("α, 1, β, 2"), tmp_path / "log.csv")
+    assert (tmp_path / "log.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert em.episodes(tmp_path / "log.csv").episodes[0][0].state == "α"

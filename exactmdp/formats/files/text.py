@@ -93,8 +93,10 @@ def write_file(
     place = file_name(path)
     given = [inputs] if isinstance(inputs, str | os.PathLike) else distinct_labels(inputs, "the inputs")
     sources = [file_name(source) for source in given if source is not None]
+    # Without a byte order mark, Excel reads γ as two other letters.
+    needs_mark = place.lower().endswith((".csv", ".tsv")) and not data.isascii()
     try:
-        content = data.encode() if isinstance(data, str) else data
+        content = data.encode("utf-8-sig" if needs_mark else "utf-8") if isinstance(data, str) else data
         old = os.stat(path) if os.path.exists(path) else None
         if old and any(os.path.exists(source) and os.path.samefile(source, path) for source in sources):
             raise FormatError("this file is an input, and would be overwritten. Choose another name.", place)

@@ -52,7 +52,4 @@ def save(mdp: MDP | POMDP, path: FilePath, *, inputs: Iterable[FilePath] = ()) -
     name = file_name(path)
     with placed(name):
         text = model_text(mdp, os.path.splitext(name)[1].lower().lstrip("."))
-    # Without a byte order mark, Excel reads γ as two other letters.
-    if name.lower().endswith((".csv", ".tsv")) and not text.isascii():
-        text = "\ufeff" + text
     write_file(path, text, inputs)

@@ -22,6 +22,7 @@ from exactmdp.arithmetic.symbols import need_numbers
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.bellman import Bellman
 from exactmdp.errors import SolverError
+from exactmdp.model.arguments import flag
 from exactmdp.model.graph import phases, reachable, recurrent_classes
 from exactmdp.model.inputs import PolicyLike, ValuesLike
 from exactmdp.model.labels import Label
@@ -233,7 +234,7 @@ def relative_value_iteration(
     run = _Sweeps(mdp, History(Bellman(swept.table, fmpq(1)), start, whole.table), length, reference)
     tolerances = from_zero_up(tolerance, "the tolerance"), from_zero_up(relative_tolerance, "the relative tolerance")
     has_rule = sweeps is not None or tolerances != (None, None)
-    optimal = not has_rule if until_optimal is None else until_optimal
+    optimal = not has_rule if until_optimal is None else flag(until_optimal, "until_optimal")
     if (optimal and mixtures is not None) or not (has_rule or optimal):
         raise SolverError("give a number of sweeps, or a tolerance.")
     count = whole_number(max_sweeps, "max_sweeps") if sweeps is None else step_count(sweeps, "the number of sweeps")

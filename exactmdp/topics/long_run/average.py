@@ -224,7 +224,8 @@ def average_reason(result: AverageReward, entry: Entry) -> Inline:
     if mdp.extras.times:
         moves = Moves(mdp, result.policy)
         line = excess_sum(applied("h", state), moves, state, result.gain, result.bias, result.bias.exact(state))
-        return ["The bias is reward - time·gain + next bias: ", line, "."]
+        lead = "The gain is such that the bias" if entry.quantity == "gain" else "The bias"
+        return [f"{lead} is reward - time·gain + next bias: ", line, "."]
     other, less = ("bias", result.bias) if entry.quantity == "gain" else ("gain", result.gain)
     backup = Backups(mdp, discounted=False).in_numbers(state, result.policy[state], result.bias.exact)
     if backup is None:

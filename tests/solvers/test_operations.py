@@ -379,3 +379,8 @@ def test_a_discount_that_is_built_into_stages_cannot_be_set_to_1():
     mdp = em.from_stages([[("a", "x", "a", 1, 1), ("a", "y", "b", 1, 2)]], forbidden=["b"], discount="1/2")
     with pytest.raises(em.ModelError, match="as it is built"):
         mdp.subs(gamma=1)
+
+
+def test_relative_sweeps_take_only_true_or_false_for_until_optimal():
+    with pytest.raises(em.ExactMDPError, match="until_optimal"):
+        em.value_iteration(em.load("racing"), criterion="average", until_optimal="no")

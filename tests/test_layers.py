@@ -1,6 +1,7 @@
 """Layers import one way, no files import each other in a circle, and start-up loads no more than it needs."""
 
 import ast
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -114,17 +115,28 @@ def test_no_folder_is_crowded():
     assert {folder.name: count for folder, count in counts.items() if count > MOST_FILES_IN_A_FOLDER} == {}
 
 
+def name_of(node):
+    """The name that a statement defines, if it defines one."""
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    return getattr(node, "name", None) or getattr(target, "id", "")
+
+
 def shared_names(is_counted):
     homes = {}
     for module, tree in TREES.items():
         if module != "exactmdp.proofs.check_certificate":  # the one deliberate second copy
             for node in filter(is_counted, tree.body):
-                homes.setdefault(node.name, set()).add(module)
+                homes.setdefault(name_of(node), set()).add(module)
     return {name: modules for name, modules in homes.items() if len(modules) > 1}
 
 
-def test_no_two_classes_share_a_name():
-    assert shared_names(lambda node: isinstance(node, ast.ClassDef)) == {}
+def is_type(node):
+    is_alias = re.match(r"[A-Z][a-z]", name_of(node)) and "TypeVar(" not in ast.unparse(node)
+    return isinstance(node, ast.ClassDef) or is_alias
+
+
+def test_no_two_classes_or_types_share_a_name():
+    assert shared_names(is_type) == {}
 
 
 def test_no_two_public_functions_share_a_name():

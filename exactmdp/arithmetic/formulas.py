@@ -16,7 +16,7 @@ from math import prod
 from flint import fmpz, fmpz_mpoly, fmpz_poly
 
 from exactmdp.arithmetic.functions import RationalFunction, factors_of, symbol_names
-from exactmdp.arithmetic.notation import TEXT, Base, Formula, Monomial, Power, Product, Quotient, Sum, Term, negated
+from exactmdp.arithmetic.notation import TEXT, Base, Formula, Monomial, Power, Product, Quotient, Sum, Summand, negated
 from exactmdp.arithmetic.symbols import DISCOUNT, Roles, shown_name
 
 # Nobody reads a longer polynomial for its factors, and finding them would cost more than solving.
@@ -130,7 +130,7 @@ def _is_reward(name: str) -> bool:
     return shown_name(name).isascii() and not re.fullmatch(r"[pq](_\w+|\d*)", name)
 
 
-def _summands(polynomial: fmpz_mpoly, times: tuple[Power, ...] = ()) -> tuple[Term, ...]:
+def _summands(polynomial: fmpz_mpoly, times: tuple[Power, ...] = ()) -> tuple[Summand, ...]:
     """Write a part of a sum, times more factors: as one product, or if there are none perhaps as several terms."""
     if polynomial.is_zero():
         return ()
@@ -173,7 +173,7 @@ def _collected(function: RationalFunction, roles: Roles) -> Sum:
     return Sum((best.terms[first], *best.terms[:first], *best.terms[first + 1 :]))
 
 
-def _is_negative(term: Term) -> bool:
+def _is_negative(term: Summand) -> bool:
     return (term.top if isinstance(term, Quotient) else term).constant < 0
 
 

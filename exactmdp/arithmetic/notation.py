@@ -36,7 +36,7 @@ class OverRoots(NamedTuple):
 
 
 class Sum(NamedTuple):
-    terms: tuple["Term", ...]
+    terms: tuple["Summand", ...]
 
 
 Base: TypeAlias = str | SquareRoot | Sum | ToTheN | OverRoots
@@ -65,12 +65,12 @@ class Quotient(NamedTuple):
     bottom: Product
 
 
-Term: TypeAlias = Monomial | Product | Quotient
-Formula: TypeAlias = Term | Sum
+Summand: TypeAlias = Monomial | Product | Quotient
+Formula: TypeAlias = Summand | Sum
 Written = TypeVar("Written")
 
 
-def negated(term: Term) -> Term:
+def negated(term: Summand) -> Summand:
     if isinstance(term, Quotient):
         return Quotient(Product(-term.top.constant, term.top.factors), term.bottom)
     return term._replace(constant=-term.constant)
@@ -163,7 +163,7 @@ class Notation(ABC, Generic[Written]):
             below = self.joined("(", below, ")")
         return self.divided(formula, self.write(top), below)
 
-    def _later_term(self, term: Term) -> Written:
+    def _later_term(self, term: Summand) -> Written:
         if not isinstance(term, Quotient):
             return self._product(term, " + ", " - ")
         if term.bottom == Product(1):

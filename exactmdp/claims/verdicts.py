@@ -24,7 +24,7 @@ from exactmdp.topics.core.quantities import Entry
 Status = Literal["exact", "rounded", "wrong"]
 WORDS = {"exact": "exact", "rounded": "right as rounded", "wrong": "wrong"}  # from best to worst
 
-Truth: TypeAlias = Value | tuple[Label, ...] | Mapping[Label, Label] | list[Span] | None
+TrueAnswer: TypeAlias = Value | tuple[Label, ...] | Mapping[Label, Label] | list[Span] | None
 """What a claim should have said: a value, the best actions or the breakpoints, a policy, or where it holds."""
 
 
@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 
     status: Status
     reason: Inline = ""
-    exact: Truth = None
+    exact: TrueAnswer = None
     near: bool = False  # a wrong figure that would be right had it kept its last zeros
     rests_on_tie: bool = False  # it might be right had a tie in policy iteration been broken in another way
 
@@ -84,7 +84,7 @@ class Diagnosis(NamedTuple):
         return f"{said} {self.note}".strip()
 
 
-def _as_text(truth: Truth) -> str | list[str] | dict[str, str] | None:
+def _as_text(truth: TrueAnswer) -> str | list[str] | dict[str, str] | None:
     if isinstance(truth, Mapping):
         return {label_text(state): label_text(action) for state, action in truth.items()}
     if isinstance(truth, list | tuple):
@@ -101,7 +101,7 @@ class Verdict(Displayable):
     explanation: Inline = field(default="", repr=False)  # `reason`, with its formulas
     place: str | None = None
     diagnosis: Diagnosis | None = None
-    truth: Truth = field(default=None, repr=False)  # `exact`, before it is converted
+    truth: TrueAnswer = field(default=None, repr=False)  # `exact`, before it is converted
     own_symbols: OwnSymbols = field(default=NO_SYMBOLS, repr=False)
     claimed: tuple[Entry, Figure] | None = field(default=None, repr=False)  # if the claim is one figure for one entry
 

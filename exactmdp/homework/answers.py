@@ -38,7 +38,7 @@ from exactmdp.topics.core.runs import Run
 from exactmdp.topics.core.slip_rules import Attempt
 
 Actions: TypeAlias = tuple[Label, ...]
-Kind = Literal["figure", "action", "actions", "truth", "range", "breakpoint", "breakpoints"]
+AnswerKind = Literal["figure", "action", "actions", "truth", "range", "breakpoint", "breakpoints"]
 Figures: TypeAlias = Callable[[Entry], Sequence[Value]]
 
 
@@ -53,7 +53,7 @@ class AnswerPart(NamedTuple):
 class Answer(NamedTuple):
     """`text` is the answer as a student might type it, and `oracle` the model under the question's clauses."""
 
-    kind: Kind
+    kind: AnswerKind
     text: str
     shown: Inline
     oracle: Oracle
@@ -161,7 +161,7 @@ def parts_text(answer: Answer, values: Sequence[Value | Actions], write: Callabl
     return f"{{{', '.join(entries)}}}"
 
 
-def _of_parts(kind: Kind, oracle: Oracle, parts: Sequence[AnswerPart], symbols: set[str]) -> Answer:
+def _of_parts(kind: AnswerKind, oracle: Oracle, parts: Sequence[AnswerPart], symbols: set[str]) -> Answer:
     answer = Answer(kind, "", "", oracle, tuple(parts), symbols=frozenset(symbols))
     text = parts_text(answer, [part.value for part in parts])
     lines: list[Inline] = []
@@ -200,7 +200,7 @@ def _single(problem: Problem, probe: Claim, root: Oracle, oracle: Oracle, free: 
     statement = probe.statement
     if isinstance(statement, ActionClaim):
         entry = statement.entry
-        kind: Kind = "actions" if quantity_of(entry).is_set else "action"
+        kind: AnswerKind = "actions" if quantity_of(entry).is_set else "action"
         if not free:
             return _of_parts(kind, oracle, [AnswerPart(Side.of(entry), oracle.best(entry))], free)
         if not (best := _right_actions(problem, root, actions_for(oracle, entry))):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from exactmdp.claims.grading.class_rows import HEADER_ROWS
-from exactmdp.claims.grading.mark_files import Cell, delimited
+from exactmdp.claims.grading.mark_files import MarkCell, delimited
 from exactmdp.claims.grading.people import People, Person
 from exactmdp.errors import ClaimError, FormatError, quoted
 from exactmdp.formats.files.sheet_files import read_sheet
@@ -37,7 +37,7 @@ class ClassList:
 
     def with_variants(self, codes: Sequence[str]) -> bytes:
         """Return the roster as a CSV file, with a column of variants."""
-        rows: list[list[Cell]] = [[*row, code] for row, code in zip(self.rows, codes, strict=True)]
+        rows: list[list[MarkCell]] = [[*row, code] for row, code in zip(self.rows, codes, strict=True)]
         return delimited([[*self.headings, "variant"], *rows], self.delimiter)
 
     @cached_property

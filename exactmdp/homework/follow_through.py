@@ -27,7 +27,7 @@ from exactmdp.topics.core.oracle import Oracle, UndefinedError
 from exactmdp.topics.core.quantities import Entry
 from exactmdp.topics.core.runs import OPTIMUM, NamedPolicy, Run, StateNumbers, values_run
 
-Read: TypeAlias = Callable[[Entry], Value]
+ReadValue: TypeAlias = Callable[[Entry], Value]
 _LIMITS, _SWEEPS = ("solution", "evaluation"), ("sweeps", "horizon")
 
 
@@ -70,16 +70,16 @@ def _backup(oracle: Oracle, beliefs: Beliefs, entry: Entry, is_asked: bool = Tru
     return max(q.values(), key=lambda value: mdp.table.sense * value)
 
 
-def _one_step(oracle: Oracle, beliefs: Beliefs) -> Read:
+def _one_step(oracle: Oracle, beliefs: Beliefs) -> ReadValue:
     return partial(_backup, oracle, beliefs, is_asked=False)
 
 
-def _as_given(oracle: Oracle, beliefs: Beliefs) -> Read:
+def _as_given(oracle: Oracle, beliefs: Beliefs) -> ReadValue:
     """Use the student's figures as they stand, as in the difference of two of them."""
     return lambda entry: beliefs.figures[entry] if entry in beliefs.figures else oracle.value(entry)
 
 
-def _solved_again(oracle: Oracle, beliefs: Beliefs) -> Read:
+def _solved_again(oracle: Oracle, beliefs: Beliefs) -> ReadValue:
     """Solve for the other states, with the student's values fixed and their actions as the only ones."""
     mdp = oracle.mdp
 
@@ -105,7 +105,7 @@ def _solved_again(oracle: Oracle, beliefs: Beliefs) -> Read:
     return read
 
 
-def _swept_on(oracle: Oracle, beliefs: Beliefs) -> Read:
+def _swept_on(oracle: Oracle, beliefs: Beliefs) -> ReadValue:
     """Go on sweeping from the student's latest earlier sweep."""
 
     def read(entry: Entry) -> Value:
@@ -124,7 +124,7 @@ def _swept_on(oracle: Oracle, beliefs: Beliefs) -> Read:
     return read
 
 
-def _own_policy(oracle: Oracle, beliefs: Beliefs) -> Read:
+def _own_policy(oracle: Oracle, beliefs: Beliefs) -> ReadValue:
     """Evaluate the policy that the student came to: their step of policy iteration, or their optimal policy."""
     policies: dict[NamedPolicy, NamedPolicy] = {}
 
@@ -139,7 +139,7 @@ def _own_policy(oracle: Oracle, beliefs: Beliefs) -> Read:
     return lambda e: oracle.value(e.with_options(policy=theirs(e.run.policy)) if e.run.policy else e)
 
 
-def _learned_on(oracle: Oracle, beliefs: Beliefs) -> Read:
+def _learned_on(oracle: Oracle, beliefs: Beliefs) -> ReadValue:
     """Go on learning from the student's estimates, targets and errors, each from the update that gave it."""
 
     def whole(run: Run) -> Run:
@@ -204,7 +204,7 @@ def _beliefs(earlier: Sequence[Claim], root: Oracle, oracle: Oracle, shift: int)
     return Beliefs(figures, actions)
 
 
-def _follows(claim: Claim, oracle: Oracle, reads: Sequence[Read], standard: Standard) -> bool:
+def _follows(claim: Claim, oracle: Oracle, reads: Sequence[ReadValue], standard: Standard) -> bool:
     """Tell whether a claim is right by one rule. `reads` go on from the figures as typed, from below and from above."""
     if (said := _said(claim)) is None:
         best = partial(best_by, oracle, read=reads[0], sense=oracle.mdp.table.sense)

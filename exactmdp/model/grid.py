@@ -17,7 +17,7 @@ from exactmdp.model.arguments import reading_field
 from exactmdp.model.conventions import ROW_CONVENTION, Convention
 from exactmdp.model.distributions import Adjustment, adjustment_of, by_outcome
 from exactmdp.model.grids.drawing import OPEN, START, WALL, Drawing, DrawingLike, Place, ThinWall, read_drawing
-from exactmdp.model.grids.moves import DIAGONAL, MOVES, SIDES, Board, Step
+from exactmdp.model.grids.moves import DIAGONAL, MOVES, SIDES, Board, Offset
 from exactmdp.model.grids.options import (
     COORDINATES,
     OTHERWISE,
@@ -25,7 +25,7 @@ from exactmdp.model.grids.options import (
     READERS,
     ExtraRow,
     Reward,
-    Slip,
+    Slipping,
     Strengths,
     Wind,
     slips,
@@ -43,7 +43,7 @@ _TELLING = frozenset("GHOPRTWX")  # as likely a goal, a hole, an obstacle, a pit
 _IDLE_BARS = "the bars are no walls, unless you draw a line of dashes above the grid"
 
 _Row = tuple[str, str, str, Scalar, Scalar]
-_Spread = list[tuple[Step, Scalar]]  # steps with their probabilities
+_Spread = list[tuple[Offset, Scalar]]  # steps with their probabilities
 
 
 @dataclass(frozen=True, init=False)
@@ -56,7 +56,7 @@ class GridWorld:
 
     drawing: Drawing
     step: Scalar
-    slip: Slip
+    slip: Slipping
     paid: str
     coordinates: str
     terminal: tuple[tuple[str, Reward | None], ...]
@@ -328,7 +328,7 @@ class GridWorld:
             rerouted.setdefault(state, {}).setdefault(action, []).append(target)
         return rerouted
 
-    def _reward(self, left: str, entered: str, last_step: Step | None) -> Scalar:
+    def _reward(self, left: str, entered: str, last_step: Offset | None) -> Scalar:
         """Return what a move pays, from the marks of the cell that it leaves and of the one where it ends."""
         amount = self._amounts.get(entered if self.paid == "entering" else left, self.step)
         if not isinstance(amount, tuple):

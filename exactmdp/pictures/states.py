@@ -47,7 +47,7 @@ _MOST_CELLS = 250_000
 _INFINITE = {1: ("+∞", "^", "#b4500f"), -1: ("−∞", "v", "#8a8f98")}  # by sign: the name, marker and colour
 _SMALL = 9.5  # points
 
-Numbers = Mapping[Label, Fraction | Infinity]
+DrawnValues = Mapping[Label, Fraction | Infinity]
 Taken = Mapping[Label, Sequence[Label]]
 
 
@@ -125,7 +125,7 @@ def _left_out(count: int, kind: str) -> list[str]:
     return [f"Terminal states that are not {kind} are left out."] if count else []
 
 
-def _plots(figure: "Figure", mdp: MDP, numbers: Numbers, taken: Taken) -> tuple[dict["Artist", str], list[str]]:
+def _plots(figure: "Figure", mdp: MDP, numbers: DrawnValues, taken: Taken) -> tuple[dict["Artist", str], list[str]]:
     """Draw the values, and a dot for each action. Return the keys and the notes for the legend."""
     # Numbered states keep their scale, although the process may end in a state that has a name.
     numbered = [s for s in mdp.states if mdp.actions(s) or _NUMBER.fullmatch(label_text(s))]
@@ -184,7 +184,7 @@ def _mark_infinite(axes: "Axes", values: Mapping[float, Infinity]) -> None:
 
 
 def _heat_maps(
-    figure: "Figure", pairs: Mapping[Label, tuple[str, str]], numbers: Numbers, taken: Taken
+    figure: "Figure", pairs: Mapping[Label, tuple[str, str]], numbers: DrawnValues, taken: Taken
 ) -> tuple[dict["Artist", str], list[str]]:
     """Draw a map of the values and one of the actions. Return the keys and the notes for the legend."""
     rows, columns = (_side_by_side(_scale(pair[part] for pair in pairs.values()).places) for part in (0, 1))
@@ -231,7 +231,7 @@ def _write_in_cells(axes: "Axes", texts: Mapping[tuple[float, float], str], room
 
 
 def _value_map(
-    figure: "Figure", axes: "Axes", cells: Mapping[Label, tuple[float, float]], numbers: Numbers, room: float
+    figure: "Figure", axes: "Axes", cells: Mapping[Label, tuple[float, float]], numbers: DrawnValues, room: float
 ) -> tuple[dict["Artist", str], list[str]]:
     from matplotlib.patches import Patch
 

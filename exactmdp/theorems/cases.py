@@ -20,8 +20,8 @@ from exactmdp.theorems.semantics import (
     BeyondReachError,
     Bindings,
     ExhaustedError,
+    ModelNumber,
     NoValueError,
-    Rational,
     Stack,
     World,
     unsigned,
@@ -32,14 +32,14 @@ Where = tuple[tuple[str, str], ...]
 HORIZON = 4  # "for all k ∈ ℕ" is shown for k below this
 FUEL = 30_000_000
 _ATTEMPTS = 200
-_SOME_REALS: tuple[Rational, ...] = (1, fmpq(1, 100), 0, -1, 10)
+_SOME_REALS: tuple[ModelNumber, ...] = (1, fmpq(1, 100), 0, -1, 10)
 
 
 class Reading(NamedTuple):
     """A `Case`, in the numbers of the evaluation. Of the thousands that a step may have, only one is shown."""
 
     where: Where
-    numbers: Sequence[Rational]
+    numbers: Sequence[ModelNumber]
     signs: tuple[str, ...]
     holds: bool
 
@@ -50,7 +50,7 @@ class Reading(NamedTuple):
         return Case(self.where, tuple(map(to_fraction, self.numbers)), self.signs, self.holds, self.is_at(ends))
 
 
-def _values(world: World, each: Ranging, frame: Bindings) -> list[tuple[Rational, str]]:
+def _values(world: World, each: Ranging, frame: Bindings) -> list[tuple[ModelNumber, str]]:
     """The values to try for a variable, with their names."""
     if each.name.parameters:
         raise BeyondReachError
@@ -181,7 +181,7 @@ def _conclusion(proof: Proof, world: Instantiation) -> Illustration:
 
 
 def _step_numbers(proof: Proof, world: Instantiation, ends: Container[str], skipped: bool) -> StepNumbers:
-    def interest(case: Reading) -> tuple[bool, bool, bool, Rational]:
+    def interest(case: Reading) -> tuple[bool, bool, bool, ModelNumber]:
         """A false case first, which only a fault could give; then the tightest that is not trivial."""
         numbers = case.numbers or [0]
         return case.holds, case.is_at(ends), not any(numbers), unsigned(numbers[-1] - numbers[0])

@@ -51,21 +51,23 @@ def plain_model(mdp: MDP) -> PlainModel:
     return PlainModel(states, tuple(actions), tuple(successors), tuple(rewards), discount, ends, name, tuple(notes))
 
 
-Weights = Sequence[Sequence[Fraction]]  # a policy's probabilities, by state and action
+PolicyWeights = Sequence[Sequence[Fraction]]  # a policy's probabilities, by state and action
 
 
-def plain_policy_values(model: PlainModel, policy: Weights) -> list[Fraction]:
+def plain_policy_values(model: PlainModel, policy: PolicyWeights) -> list[Fraction]:
     """Solve v = r + γ P v, for γ < 1. A terminal is here a state like any other."""
     rewards = [sum(map(mul, weights, row)) for weights, row in zip(policy, model.rewards, strict=True)]
     return _solution(_identity_less_chain(model, policy), rewards)
 
 
-def occupancy(model: PlainModel, policy: Weights, start: Sequence[Fraction]) -> list[Fraction]:
+def occupancy(model: PlainModel, policy: PolicyWeights, start: Sequence[Fraction]) -> list[Fraction]:
     """Solve d = (1 − γ) μ + γ d P, for γ < 1."""
     return _solution(_identity_less_chain(model, policy).transpose(), [(1 - model.discount) * x for x in start])
 
 
-def lambda_backup(model: PlainModel, policy: Weights, weight: Fraction, values: Sequence[Fraction]) -> list[Fraction]:
+def lambda_backup(
+    model: PlainModel, policy: PolicyWeights, weight: Fraction, values: Sequence[Fraction]
+) -> list[Fraction]:
     """Add to the values their expected TD errors, discounted by γλ."""
     errors = tuple(
         tuple(
@@ -78,7 +80,7 @@ def lambda_backup(model: PlainModel, policy: Weights, weight: Fraction, values: 
     return [value + error for value, error in zip(values, total, strict=True)]
 
 
-def _identity_less_chain(model: PlainModel, policy: Weights) -> fmpq_mat:
+def _identity_less_chain(model: PlainModel, policy: PolicyWeights) -> fmpq_mat:
     matrix = fmpq_mat(len(policy), len(policy))
     for s, weights in enumerate(policy):
         matrix[s, s] = 1
@@ -98,7 +100,7 @@ def optimal_values(model: PlainModel) -> Sequence[Fraction] | None:
     return fixed_point(model, None)
 
 
-def fixed_point(model: PlainModel, policy: Weights | None) -> Sequence[Fraction] | None:
+def fixed_point(model: PlainModel, policy: PolicyWeights | None) -> Sequence[Fraction] | None:
     """Return the values of a policy, or without one the optimal values; None if some are infinite."""
     inside = [s for s in range(len(model.states)) if s not in model.ends]
     rows = [

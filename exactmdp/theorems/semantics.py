@@ -18,9 +18,9 @@ from exactmdp.logic.kernel import terms as t
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.shapes import bound_of
 
-Rational = int | fmpq  # a natural number is always an `int`
-Function = Callable[..., Rational]  # of numbers
-Bindings = Mapping[Symbol, Rational | Function]  # values of local variables
+ModelNumber = int | fmpq  # a natural number is always an `int`
+Function = Callable[..., ModelNumber]  # of numbers
+Bindings = Mapping[Symbol, ModelNumber | Function]  # values of local variables
 Stack = tuple[int, ...]  # values of bound variables, the innermost first
 MAX_BITS = 1_000_000
 _FEW = 3  # so many terms of a sum are added again sooner than it is looked up
@@ -28,11 +28,11 @@ _FEW = 3  # so many terms of a sum are added again sooner than it is looked up
 _Result = TypeVar("_Result")
 _Locals = tuple[Symbol, ...]
 # Compiled code takes the world; the bound variables, followed by the local numbers; and the local functions.
-_Numbers = tuple[Rational, ...]
+_Numbers = tuple[ModelNumber, ...]
 _Functions = tuple[Function, ...]
 _Code = Callable[["World", _Numbers, _Functions], _Result]
 
-COMPARISONS: dict[object, Callable[[Rational, Rational], bool]] = {
+COMPARISONS: dict[object, Callable[[ModelNumber, ModelNumber], bool]] = {
     t.EQ: operator.eq, t.NE: operator.ne, t.LE: operator.le, t.LT: operator.lt, t.GE: operator.ge, t.GT: operator.gt,
 }  # fmt: skip
 
@@ -80,11 +80,11 @@ class World:
         self.model, self.horizon, self.fuel, self.cut = model, horizon, fuel, False
         self.definitions: dict[object, Fact] = {fact.defines: fact for fact in definitions}
         # What has been computed, so that it is computed once.
-        self.sums: dict[object, Rational] = {}
+        self.sums: dict[object, ModelNumber] = {}
         self.functions: dict[object, Function] = {}
         self.meaning, self.predicate = cache(self._meaning), cache(self._predicate)
 
-    def lookup(self, symbol: Symbol, args: Stack) -> Rational:
+    def lookup(self, symbol: Symbol, args: Stack) -> ModelNumber:
         """The value of a symbol that has no definition. The model gives those of S, A, γ, P and r."""
         model = self.model
         try:
@@ -98,7 +98,7 @@ class World:
         except IndexError:
             raise NoValueError("there is no such state or action") from None
 
-    def limit(self, definition: Fact, functions: Sequence[Function], *numbers: Rational) -> Rational:
+    def limit(self, definition: Fact, functions: Sequence[Function], *numbers: ModelNumber) -> ModelNumber:
         """The value of a symbol that is defined as a limit."""
         raise BeyondReachError
 
@@ -115,7 +115,7 @@ class World:
     def truth(self, formula: Term, stack: Stack, frame: Bindings) -> Truth:
         return self._run(_truth(formula, tuple(frame)), stack, frame)
 
-    def number(self, term: Term, stack: Stack, frame: Bindings) -> Rational:
+    def number(self, term: Term, stack: Stack, frame: Bindings) -> ModelNumber:
         return self._run(_number(term, tuple(frame)), stack, frame)
 
     def function(self, term: Term, stack: Stack, frame: Bindings) -> Function:
@@ -157,7 +157,7 @@ class World:
             return cache(lambda *args: first(self, args, functions))
         place = _place(counter, parameters)
 
-        def recurring(*args: Rational) -> Rational:
+        def recurring(*args: ModelNumber) -> ModelNumber:
             if not args[place]:
                 return first(self, args, functions)
             self.spend(1)
@@ -226,7 +226,7 @@ def _for_all(formula: Term, names: _Locals) -> _Code[Truth]:
 
 
 @lru_cache(maxsize=8192)
-def _number(term: Term, names: _Locals) -> _Code[Rational]:
+def _number(term: Term, names: _Locals) -> _Code[ModelNumber]:
     head, args = term.head, term.args
     if isinstance(head, Fraction):
         constant = head.numerator if head.denominator == 1 else to_fmpq(head)
@@ -249,7 +249,7 @@ def _number(term: Term, names: _Locals) -> _Code[Rational]:
     return lambda w, xs, fs: w.meaning(head)(*numbers(w, xs, fs))
 
 
-def _arithmetic(term: Term, names: _Locals) -> _Code[Rational]:
+def _arithmetic(term: Term, names: _Locals) -> _Code[ModelNumber]:
     head, y = term.head, _number(term.args[-1], names)
     if head is t.NEG:
         return lambda w, xs, fs: -y(w, xs, fs)
@@ -263,7 +263,7 @@ def _arithmetic(term: Term, names: _Locals) -> _Code[Rational]:
         return lambda w, xs, fs: operation(x(w, xs, fs), y(w, xs, fs))
     condition = _truth(term.args[0], names)
 
-    def choice(w: World, xs: _Numbers, fs: _Functions) -> Rational:
+    def choice(w: World, xs: _Numbers, fs: _Functions) -> ModelNumber:
         holds, certain = condition(w, xs, fs)
         if not certain:
             raise UntestableError
@@ -272,12 +272,12 @@ def _arithmetic(term: Term, names: _Locals) -> _Code[Rational]:
     return choice
 
 
-def _sum_or_maximum(term: Term, names: _Locals) -> _Code[Rational]:
+def _sum_or_maximum(term: Term, names: _Locals) -> _Code[ModelNumber]:
     size, each = _number(term.args[0], names), _number(term.args[1].args[0], names)
     is_sum, dependence = term.head is t.SUM, _dependence(term, names)
     support = _support(term.args[1], names) if is_sum else None
 
-    def over_range(w: World, xs: _Numbers, fs: _Functions) -> Rational:
+    def over_range(w: World, xs: _Numbers, fs: _Functions) -> ModelNumber:
         count = int(size(w, xs, fs))
         if not is_sum and not count:
             raise NoValueError("a maximum is over nothing")
@@ -310,7 +310,7 @@ def _support(terms: Term, names: _Locals) -> _Code[Collection[int]] | None:
 
 
 def _possible(
-    position: int, state: _Code[Rational], other: _Code[Rational], w: World, xs: _Numbers, fs: _Functions
+    position: int, state: _Code[ModelNumber], other: _Code[ModelNumber], w: World, xs: _Numbers, fs: _Functions
 ) -> Collection[int]:
     s, known = int(state(w, xs, fs)), int(other(w, xs, fs))
     try:
@@ -339,7 +339,7 @@ def _function(term: Term, names: _Locals) -> _Code[Function]:
     return function
 
 
-def _arguments(args: Sequence[Term], names: _Locals) -> tuple[_Code[Sequence[Rational]], _Code[Sequence[Function]]]:
+def _arguments(args: Sequence[Term], names: _Locals) -> tuple[_Code[Sequence[ModelNumber]], _Code[Sequence[Function]]]:
     """The arguments that are numbers, and those that are functions."""
     plain = [arg for arg in args if arg.head is not None]
     functions = _all_of([_function(arg, names) for arg in args if arg.head is None])
@@ -385,22 +385,22 @@ def _beyond_reach(*_: object) -> NoReturn:
     raise BeyondReachError
 
 
-def unsigned(number: Rational) -> Rational:
+def unsigned(number: ModelNumber) -> ModelNumber:
     return -number if number < 0 else number
 
 
-def _quotient(top: Rational, bottom: Rational) -> fmpq:
+def _quotient(top: ModelNumber, bottom: ModelNumber) -> fmpq:
     if not bottom:
         raise NoValueError("a denominator is 0")
     return fmpq(top) / bottom
 
 
-def _power(base: Rational, exponent: Rational) -> fmpq:
+def _power(base: ModelNumber, exponent: ModelNumber) -> fmpq:
     if exponent * (base.numerator.bit_length() + base.denominator.bit_length()) > MAX_BITS:
         raise ExhaustedError
     return fmpq(base) ** int(exponent)
 
 
-_OPERATIONS: dict[object, Callable[[Rational, Rational], Rational]] = {
+_OPERATIONS: dict[object, Callable[[ModelNumber, ModelNumber], ModelNumber]] = {
     t.ADD: operator.add, t.SUB: operator.sub, t.MONUS: lambda a, b: max(a - b, 0), t.DIV: _quotient, t.POWER: _power,
 }  # fmt: skip

@@ -20,11 +20,18 @@ from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.clauses import RANK
 from exactmdp.logic.language.shapes import chooser_of, is_membership, key_of
 from exactmdp.logic.language.typeset import HAT
-from exactmdp.theorems.models import Weights, fixed_point, lambda_backup, occupancy, optimal_values, plain_policy_values
-from exactmdp.theorems.semantics import Bindings, Function, NoValueError, Rational, Stack, UntestableError, World
+from exactmdp.theorems.models import (
+    PolicyWeights,
+    fixed_point,
+    lambda_backup,
+    occupancy,
+    optimal_values,
+    plain_policy_values,
+)
+from exactmdp.theorems.semantics import Bindings, Function, ModelNumber, NoValueError, Stack, UntestableError, World
 
 _OF_THE_MODEL = ("S", "A", "γ", "P", "r")
-_SMALL_NUMBERS: tuple[Rational, ...] = (0, 0, 1, 1, -1, 2, -2, fmpq(1, 2))
+_SMALL_NUMBERS: tuple[ModelNumber, ...] = (0, 0, 1, 1, -1, 2, -2, fmpq(1, 2))
 
 
 @dataclass(frozen=True)
@@ -111,7 +118,7 @@ class Instantiation(World):
         for recipe in (recipe for formula in formulas for recipe in _recipes_in(formula)):
             self.recipes.setdefault(recipe.target.head, []).append(recipe)
         self.best_action = cache(self._best_action)
-        self.chosen: dict[tuple[Symbol, Stack], Rational] = {}
+        self.chosen: dict[tuple[Symbol, Stack], ModelNumber] = {}
         self.solutions: dict[object, Sequence[Fraction] | None] = {}
         self.pending: set[tuple[Symbol, Stack]] = set()
 
@@ -153,7 +160,7 @@ class Instantiation(World):
                 found.append(VariableValues(symbol, index, entries, label))
         return tuple(found)
 
-    def lookup(self, symbol: Symbol, args: Stack) -> Rational:
+    def lookup(self, symbol: Symbol, args: Stack) -> ModelNumber:
         if not symbol.variable and symbol.name in _OF_THE_MODEL:
             return super().lookup(symbol, args)
         if (key := (symbol, args)) not in self.chosen:
@@ -166,7 +173,7 @@ class Instantiation(World):
                 self.pending.discard(key)
         return self.chosen[key]
 
-    def limit(self, definition: Fact, functions: Sequence[Function], *numbers: Rational) -> Rational:
+    def limit(self, definition: Fact, functions: Sequence[Function], *numbers: ModelNumber) -> ModelNumber:
         """The bundled limits solve linear equations or Bellman's, so they are found without a limit."""
         if not definition.bundled:
             return super().limit(definition, functions, *numbers)
@@ -178,7 +185,7 @@ class Instantiation(World):
         return to_fmpq(solution[int(state)])
 
     def _limits(
-        self, definition: Fact, operands: Sequence[Function], weights: Sequence[Rational]
+        self, definition: Fact, operands: Sequence[Function], weights: Sequence[ModelNumber]
     ) -> Sequence[Fraction] | None:
         assert definition.defines is not None
         model, states = self.model, range(len(self.model.states))
@@ -208,7 +215,7 @@ class Instantiation(World):
             return lambda_backup(model, policy, weight, values) if 0 <= weight < 1 else None
         return plain_policy_values(model, policy)
 
-    def _choose(self, symbol: Symbol, args: Stack) -> Rational:
+    def _choose(self, symbol: Symbol, args: Stack) -> ModelNumber:
         self.spend(1)
         actions = self.model.actions
         for i, place in enumerate(symbol.style.places):
@@ -229,7 +236,7 @@ class Instantiation(World):
                     continue
         return self._guess(symbol, args)
 
-    def _follow(self, recipe: Recipe, args: Stack, frame: Bindings) -> Rational:
+    def _follow(self, recipe: Recipe, args: Stack, frame: Bindings) -> ModelNumber:
         source = recipe.source
         if recipe.kind in ("action", "policy"):
             values = self.function(source.args[1], (), frame)
@@ -250,13 +257,13 @@ class Instantiation(World):
         lookahead = next(fact.defines for fact in self.statement.definitions if fact.label == "Q" and fact.defines)
         return max(range(len(self.model.actions[state])), key=partial(self.meaning(lookahead, values), state))
 
-    def _policy(self, weights: Function) -> Weights | None:
+    def _policy(self, weights: Function) -> PolicyWeights | None:
         """The table of a function of states and actions, if it is a policy."""
         rows = [[weights(s, a) for a in range(len(actions))] for s, actions in enumerate(self.model.actions)]
         is_policy = all(sum(row) == 1 and min(row) >= 0 for row in rows)
         return [list(map(to_fraction, row)) for row in rows] if is_policy else None
 
-    def _guess(self, symbol: Symbol, args: Stack) -> Rational:
+    def _guess(self, symbol: Symbol, args: Stack) -> ModelNumber:
         places = symbol.style.places
         # A sequence is constant from the horizon on, so that what was tried below it is not broken beyond it.
         args = tuple(min(i, self.horizon - 1) if place == "N" else i for i, place in zip(args, places, strict=True))

@@ -16,7 +16,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import FieldElement, Scalar, scalar
 from exactmdp.arithmetic.values import Exact
 
-Part: TypeAlias = fmpq_poly | FieldElement
+PieceFormula: TypeAlias = fmpq_poly | FieldElement
 """The formula of one piece. Dense polynomials are much the quickest, but do not mix with the other kinds."""
 
 
@@ -29,7 +29,7 @@ class Piecewise:
     x^2 if x ≤ 0; x if 0 < x ≤ 1; x^2 if x > 1
     """
 
-    def __init__(self, span: Span, parts: Sequence[Part], cuts: Sequence[Algebraic] = ()) -> None:
+    def __init__(self, span: Span, parts: Sequence[PieceFormula], cuts: Sequence[Algebraic] = ()) -> None:
         self.span, self.parts, self.cuts = span, parts, cuts
 
     def _beside(self, other: "Piecewise") -> Iterator[tuple[Algebraic | None, Any, Any]]:
@@ -41,9 +41,9 @@ class Piecewise:
             i, j = i + (side <= 0), j + (side >= 0)
         yield self.span.high, self.parts[i], other.parts[j]
 
-    def _joined(self, pieces: Iterable[tuple[Algebraic | None, Part]]) -> "Piecewise":
+    def _joined(self, pieces: Iterable[tuple[Algebraic | None, PieceFormula]]) -> "Piecewise":
         """Make a function from the end and the part of each piece, without the cuts at which nothing changes."""
-        parts: list[Part] = []
+        parts: list[PieceFormula] = []
         ends: list[Algebraic | None] = []
         for end, part in pieces:
             if parts and parts[-1] == part:
@@ -53,7 +53,7 @@ class Piecewise:
                 ends.append(end)
         return Piecewise(self.span, parts, [end for end in ends[:-1] if end is not None])
 
-    def _combined(self, other: "Piecewise | int", operation: Callable[[Any, Any], Part]) -> "Piecewise":
+    def _combined(self, other: "Piecewise | int", operation: Callable[[Any, Any], PieceFormula]) -> "Piecewise":
         if isinstance(other, int):
             return Piecewise(self.span, [operation(part, other) for part in self.parts], self.cuts)
         return self._joined((end, operation(one, two)) for end, one, two in self._beside(other))
@@ -91,7 +91,7 @@ class Piecewise:
             ends = [end for end in (low, high) if end is not None and end.is_root_of(_numerator(part))]
             yield from ((root, root) for root in (*ends, *self._roots(part, low, high)))
 
-    def _roots(self, part: Part, low: Algebraic | None, high: Algebraic | None) -> list[Algebraic]:
+    def _roots(self, part: PieceFormula, low: Algebraic | None, high: Algebraic | None) -> list[Algebraic]:
         """Return the roots that are strictly between two points."""
         top = _numerator(part)
         if top.degree() < 1 or (low and high and not root_count_bound(top, low.low, high.high)):
@@ -99,7 +99,7 @@ class Piecewise:
         roots = _all_roots(tuple((top / top.content()).coeffs()), self.span.symbol)
         return [root for root in roots if (low is None or low < root) and (high is None or root < high)]
 
-    def _formula(self, part: Part) -> Scalar:
+    def _formula(self, part: PieceFormula) -> Scalar:
         if isinstance(part, fmpq_poly):
             part = RationalFunction.univariate(self.span.symbol, part.numer(), fmpz_poly([part.denom()]))
         return scalar(part)
@@ -122,7 +122,7 @@ class Piecewise:
         return Cases(tuple(zip(spans, formulas, strict=True)))
 
 
-def _numerator(part: Part) -> fmpz_poly:
+def _numerator(part: PieceFormula) -> fmpz_poly:
     return part.dense()[0] if isinstance(part, RationalFunction) else fmpq_poly(part).numer()
 
 

@@ -25,20 +25,20 @@ from exactmdp.arithmetic.in_n.polynomials import (
 )
 from exactmdp.arithmetic.values import finite, to_value
 
-Series = list[Polynomial]
+PowerSeries = list[Polynomial]
 """The first coefficients of a power series in t. Each is a polynomial in λ."""
 
 
-def _around(roots: Roots, function: Polynomial, length: int) -> Series:
+def _around(roots: Roots, function: Polynomial, length: int) -> PowerSeries:
     """Return the series of f(λ + t)."""
     return [roots.reduced(polynomial([c * comb(k, i) for k, c in enumerate(function)][i:])) for i in range(length)]
 
 
-def _times(roots: Roots, left: Series, right: Series) -> Series:
+def _times(roots: Roots, left: PowerSeries, right: PowerSeries) -> PowerSeries:
     return [reduce(plus, (roots.times(left[i], right[k - i]) for i in range(k + 1))) for k in range(len(left))]
 
 
-def _inverse(roots: Roots, series: Series) -> Series:
+def _inverse(roots: Roots, series: PowerSeries) -> PowerSeries:
     inverse = [roots.inverse(series[0])]
     for k in range(1, len(series)):
         known = reduce(plus, (roots.times(inverse[i], series[k - i]) for i in range(k)))
@@ -71,10 +71,10 @@ class Recurrence:
     def order(self) -> int:
         return len(self.characteristic) - 1
 
-    def _weight(self, factor: Polynomial) -> Series:
+    def _weight(self, factor: Polynomial) -> PowerSeries:
         """Return the series of λ^-start·tᵐ/χ(λ + t), which all sequences share. Factor by factor, it stays small."""
         roots, length = Roots(factor), self.factors[factor]
-        weight: Series = [roots.power(-self.start), *[()] * (length - 1)]
+        weight: PowerSeries = [roots.power(-self.start), *[()] * (length - 1)]
         for other, times in self.factors.items():
             series = _around(roots, other, length + 1)[1:] if other == factor else _around(roots, other, length)
             inverse = _inverse(roots, series)
@@ -95,7 +95,7 @@ class Recurrence:
     def _terms_by_series(self, factor: Polynomial, numerator: Polynomial) -> Iterator[Single | Conjugates]:
         roots, length = Roots(factor), self.factors[factor]
         series = _times(roots, _around(roots, numerator, length), self._weights[factor])
-        by_power: Series = [()] * length
+        by_power: PowerSeries = [()] * length
         choose = fmpq_poly([1])  # C(n - start, j), as a polynomial in n
         for j in range(length):
             share = roots.times(series[length - 1 - j], roots.power(-j))

@@ -21,7 +21,7 @@ from exactmdp.arithmetic.notation import (
     Power,
     Product,
     Sum,
-    Term,
+    Summand,
     ToTheN,
 )
 from exactmdp.arithmetic.rational import split_square
@@ -117,7 +117,7 @@ class FormulaInN:
         shift = min(dict.fromkeys([0, -1, 1 - self.valid_from, -self.valid_from]), key=length)
         return term.coefficient / term.base**shift, shift
 
-    def _written_conjugates(self, term: Conjugates) -> Iterator[Term]:
+    def _written_conjugates(self, term: Conjugates) -> Iterator[Summand]:
         scale: tuple[Power, ...] = () if term.scale == 1 else ((ToTheN(formula_of(scalar(term.scale))), 1),)
         if (radicals := term.radicals()) is None:
             name = self._variable
@@ -138,7 +138,7 @@ class FormulaInN:
         limit = next((term for term in singles if term.base == 1 and not term.power), None)
         closing = (term for term in singles if limit and not term.power and term.coefficient == -limit.coefficient)
         partner = next(closing, None)
-        written: list[Term] = []
+        written: list[Summand] = []
         for term in singles:
             if partner and term is limit:  # c - c·λⁿ is c(1 - λⁿ)
                 gap = Sum((Product(1), Product(-1, ((ToTheN(formula_of(scalar(partner.base))), 1),))))

@@ -5,13 +5,13 @@ from fractions import Fraction
 from exactmdp.arithmetic.formulas import formula_term
 from exactmdp.arithmetic.functions import FieldElement
 from exactmdp.arithmetic.in_n.polynomials import Polynomial
-from exactmdp.arithmetic.notation import Power, Product, Quotient, SquareRoot, Sum, Term
+from exactmdp.arithmetic.notation import Power, Product, Quotient, SquareRoot, Sum, Summand
 from exactmdp.arithmetic.scalars import scalar
 
 STEPS = "n"
 
 
-def written_term(coefficient: FieldElement, *factors: Power) -> Term:
+def written_term(coefficient: FieldElement, *factors: Power) -> Summand:
     """Write a product. A fraction stands in front, as in (50/9)(1 - γ^n); a formula's denominator goes below."""
     top, bottom = formula_term(number := scalar(coefficient))
     if isinstance(number, Fraction) and number.denominator > 1 and factors:

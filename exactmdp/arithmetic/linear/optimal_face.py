@@ -10,10 +10,10 @@ from functools import cached_property
 
 from flint import fmpq
 
-from exactmdp.arithmetic.linear.simplex import Coefficient, Infeasible, Restriction, Unbounded, Vertex, maximise
+from exactmdp.arithmetic.linear.simplex import Infeasible, RationalEntry, Restriction, Unbounded, Vertex, maximise
 from exactmdp.arithmetic.rational import to_fmpq
 
-Form = Mapping[int, Coefficient]
+Form = Mapping[int, RationalEntry]
 """A linear function, by its coefficients."""
 
 
@@ -25,13 +25,13 @@ def form_at(form: Form, point: Sequence[fmpq]) -> fmpq:
 class OptimalFace:
     """A program in which every variable is ≥ 0, and the optimum that the simplex method found."""
 
-    objective: Sequence[Coefficient]
+    objective: Sequence[RationalEntry]
     rows: Sequence[Restriction]
     vertex: Vertex
 
     @cached_property
-    def _columns(self) -> list[dict[int, Coefficient]]:
-        columns: list[dict[int, Coefficient]] = [{} for _ in self.objective]
+    def _columns(self) -> list[dict[int, RationalEntry]]:
+        columns: list[dict[int, RationalEntry]] = [{} for _ in self.objective]
         for i, row in enumerate(self.rows):
             for j, entry in row.coefficients.items():
                 columns[j][i] = entry

@@ -19,8 +19,8 @@ from exactmdp.arithmetic.linear.routes import solve_square
 from exactmdp.arithmetic.vector import Vector
 from exactmdp.progress import announce
 
-Coefficient: TypeAlias = int | Fraction | fmpq
-Relation: TypeAlias = Literal["≤", "≥", "="]
+RationalEntry: TypeAlias = int | Fraction | fmpq
+RowRelation: TypeAlias = Literal["≤", "≥", "="]
 
 GUESS_FROM = 40  # a program with this many rows, and as many variables, repays the time to load SciPy
 
@@ -28,9 +28,9 @@ GUESS_FROM = 40  # a program with this many rows, and as many variables, repays 
 class Restriction(NamedTuple):
     """Σ coefficients[j]·x[j] (relation) bound. Variables that are left out have the coefficient 0."""
 
-    coefficients: Mapping[int, Coefficient]
-    relation: Relation
-    bound: Coefficient
+    coefficients: Mapping[int, RationalEntry]
+    relation: RowRelation
+    bound: RationalEntry
 
 
 class Vertex(NamedTuple):
@@ -55,7 +55,7 @@ class Unbounded(NamedTuple):
 
 
 def maximise(
-    objective: Sequence[Coefficient],
+    objective: Sequence[RationalEntry],
     rows: Sequence[Restriction],
     free: Collection[int] = (),
     guess: bool | None = None,
@@ -105,7 +105,7 @@ class Polyhedron:
     def add(self, row: Restriction) -> None:
         self._simplex.add(row)
 
-    def maximise(self, objective: Sequence[Coefficient]) -> Vertex | Infeasible | Unbounded:
+    def maximise(self, objective: Sequence[RationalEntry]) -> Vertex | Infeasible | Unbounded:
         simplex = self._simplex
         simplex.costs, simplex.cost_factor = _whole(enumerate(objective), simplex.scales, 1)
         return simplex.run()
@@ -128,7 +128,9 @@ def _column_scales(width: int, rows: Sequence[Restriction]) -> list[int]:
     return scales if by_columns < by_rows else [1] * width
 
 
-def _whole(entries: Iterable[tuple[int, Coefficient]], scales: Sequence[int], sign: int) -> tuple[dict[int, int], int]:
+def _whole(
+    entries: Iterable[tuple[int, RationalEntry]], scales: Sequence[int], sign: int
+) -> tuple[dict[int, int], int]:
     """Multiply each entry by its scale, and all by one factor that makes them whole; return them and the factor."""
     scaled = {j: entry * scales[j] if scales[j] != 1 else entry for j, entry in entries if entry}
     factor = sign * lcm(*[int(entry.denominator) for entry in scaled.values()])
@@ -143,7 +145,7 @@ class _Simplex:
     """
 
     def __init__(
-        self, objective: Sequence[Coefficient], rows: Sequence[Restriction], free: Collection[int], scales: list[int]
+        self, objective: Sequence[RationalEntry], rows: Sequence[Restriction], free: Collection[int], scales: list[int]
     ) -> None:
         self.width, self.free, self.scales = len(objective), frozenset(free), scales
         self.costs, self.cost_factor = _whole(enumerate(objective), scales, 1)

@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from exactmdp.claims.grading.exports import CANVAS, MOODLE
-from exactmdp.claims.grading.mark_files import Cell, delimited
+from exactmdp.claims.grading.mark_files import MarkCell, delimited
 from exactmdp.claims.grading.people import Person
 from exactmdp.errors import FormatError, quoted
 
@@ -36,7 +36,7 @@ def _refuse_repeats(scores: Sequence[Score]) -> None:
 def gradebook(system: str | None, title: str, total: Fraction, scores: Sequence[Score]) -> bytes:
     """Return a CSV file. Canvas needs these very columns in this order; other systems ask which column is which."""
     _refuse_repeats(scores)
-    rows: list[list[Cell]]
+    rows: list[list[MarkCell]]
     if system == CANVAS:
         rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title]]
         rows.append(["Points Possible", "", "", "", "", total])

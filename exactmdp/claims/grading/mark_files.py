@@ -15,8 +15,8 @@ from exactmdp.formats.files.text import FilePath, write_file
 
 _LONGEST_CELL = 32_000  # a workbook's cell holds 32,767 characters
 
-Cell = str | int | Fraction
-Rows = Sequence[Sequence[Cell]]
+MarkCell = str | int | Fraction
+MarkRows = Sequence[Sequence[MarkCell]]
 
 
 def points_text(points: Fraction) -> str:
@@ -29,7 +29,7 @@ def points_counted(points: Fraction) -> str:
 
 
 def write_marks(
-    path: FilePath, sheets: Mapping[str, Rows], delimiter: str = ",", inputs: Iterable[FilePath] = ()
+    path: FilePath, sheets: Mapping[str, MarkRows], delimiter: str = ",", inputs: Iterable[FilePath] = ()
 ) -> None:
     """Write a workbook of `sheets` by their titles, or the first of them as text. `path` must not be an input.
 
@@ -42,7 +42,7 @@ def write_marks(
     write_file(path, _workbook(sheets) if suffix == ".xlsx" else delimited(first, delimiter), inputs)
 
 
-def delimited(rows: Rows, delimiter: str = ",") -> bytes:
+def delimited(rows: MarkRows, delimiter: str = ",") -> bytes:
     point = "," if delimiter == ";" else "."
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(
@@ -51,13 +51,13 @@ def delimited(rows: Rows, delimiter: str = ",") -> bytes:
     return text.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel takes it for a legacy encoding
 
 
-def _workbook(sheets: Mapping[str, Rows]) -> bytes:
+def _workbook(sheets: Mapping[str, MarkRows]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     book, data = Workbook(write_only=True), io.BytesIO()
 
-    def stored(sheet: object, value: Cell) -> object:
+    def stored(sheet: object, value: MarkCell) -> object:
         if not isinstance(value, str):
             return int(value) if value.denominator == 1 else float(value)
         if value.isascii() and value.isalpha() and len(value) < 20:  # such as a mark, which needs no care

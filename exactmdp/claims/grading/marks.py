@@ -10,7 +10,7 @@ from math import lcm
 from typing import NamedTuple
 
 from exactmdp.claims.grading.gradebook import Score, gradebook
-from exactmdp.claims.grading.mark_files import Cell, points_text, write_marks
+from exactmdp.claims.grading.mark_files import MarkCell, points_text, write_marks
 from exactmdp.claims.grading.people import Person
 from exactmdp.claims.verdicts import Diagnosis
 from exactmdp.display import Displayable, defined_in
@@ -186,8 +186,8 @@ class Grading(Displayable):
         ]
         return "\n".join([*notes, *(str(diagnosis) for diagnosis in student.diagnoses if diagnosis.slips)])
 
-    def _marks(self, students: Sequence[Student]) -> list[list[Cell]]:
-        rows: list[list[Cell]] = [
+    def _marks(self, students: Sequence[Student]) -> list[list[MarkCell]]:
+        rows: list[list[MarkCell]] = [
             [*(self.details or ["line"]), "score", "out of", "to review", *self.questions, "feedback"]
         ]
         for s in students:
@@ -202,8 +202,8 @@ class Grading(Displayable):
                 row.append(cell)
         return rows
 
-    def _summary(self) -> list[list[Cell]]:
-        rows: list[list[Cell]] = [["question", *self.statuses, "commonest wrong answers"]]
+    def _summary(self) -> list[list[MarkCell]]:
+        rows: list[list[MarkCell]] = [["question", *self.statuses, "commonest wrong answers"]]
         rows += [[question, *counts.values(), common_text(common)] for question, counts, common in self.tallies]
         rows.append([])
         rows += [["marked at", f"{symbol} = {value}"] for symbol, value in self.settings]

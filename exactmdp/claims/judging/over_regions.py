@@ -49,7 +49,7 @@ from exactmdp.errors import ClaimError, ExactMDPError, LimitError, SolverError
 from exactmdp.solvers.maps.listing import territories
 from exactmdp.solvers.maps.territory import Territory, coordinates_text
 from exactmdp.solvers.parametric.conditions import may_loop
-from exactmdp.solvers.parametric.feasible import Alternatives, Undecided, example, opposite, validity
+from exactmdp.solvers.parametric.feasible import EitherOr, Undecided, example, opposite, validity
 from exactmdp.topics.core.entries import entry_name, quantity_of
 from exactmdp.topics.core.oracle import Oracle
 from exactmdp.topics.core.quantities import Entry
@@ -101,7 +101,7 @@ class _Question:
         self.valid = validity(oracle.mdp, [mixture for policy in self.policies for mixture in policy])
         self.is_rounded = False
 
-    def _constraints(self, region: Region) -> Alternatives:
+    def _constraints(self, region: Region) -> EitherOr:
         def given(number: Scalar | FieldElement | int) -> FieldElement:
             return _formula(self.oracle.substituted(to_value(number), limit=False), "a bound")
 
@@ -193,7 +193,7 @@ class _Question:
                     "Give values to the others, or use a discount below 1."
                 )
 
-    def faults(self, clauses: Clauses) -> Iterator[tuple[list[SignConstraint], list[Alternatives], bool]]:
+    def faults(self, clauses: Clauses) -> Iterator[tuple[list[SignConstraint], list[EitherOr], bool]]:
         """Yield each way to break the claim: constraints, choices, and whether the statement then holds."""
         if not self.condition.only:
             for clause in filter(_may_fail, clauses):
@@ -207,12 +207,12 @@ def _may_fail(clause: Iterable[SignConstraint]) -> bool:
     return not any(map(truth_of, clause))
 
 
-def _meets(regions: Iterable[Alternatives]) -> bool:
+def _meets(regions: Iterable[EitherOr]) -> bool:
     """Tell whether conditions hold, in which no symbol is left."""
     return all(any(all(map(truth_of, part)) for part in region) for region in regions)
 
 
-def _point(constraints: list[SignConstraint], choices: list[Alternatives]) -> dict[str, Fraction | None] | None:
+def _point(constraints: list[SignConstraint], choices: list[EitherOr]) -> dict[str, Fraction | None] | None:
     """Find values that meet the constraints: on no border if that can be, which also makes them rational."""
     if (point := example(constraints, choices)) is not None:
         with suppress(Undecided):
@@ -276,7 +276,7 @@ def _on_line(question: _Question, is_lenient: bool) -> Finding:
     parts = (part for x in numbers if isinstance(x, RationalFunction) for part in x.dense() if part.degree() > 0)
     ends = [root for part in parts for root in real_roots(part, symbol)]
 
-    def meets(region: Alternatives, point: Algebraic) -> bool:
+    def meets(region: EitherOr, point: Algebraic) -> bool:
         return any(all(Near(point, 0).sign(x) in SIGNS[against] for x, against in part) for part in region)
 
     note, is_rounded = "", False

@@ -10,7 +10,7 @@ from exactmdp.arithmetic.reading.literals import read_numeral
 from exactmdp.arithmetic.scalars import NumberLike, scalar
 from exactmdp.arithmetic.values import Value, difference_sign, to_value
 from exactmdp.claims.reading.figures import Figure, within
-from exactmdp.claims.verdicts import Finding, Truth
+from exactmdp.claims.verdicts import Finding, TrueAnswer
 from exactmdp.english import shortened
 from exactmdp.errors import ClaimError, quoted
 
@@ -31,7 +31,7 @@ def is_truncation(figure: Figure, exact: Value) -> bool:
     )
 
 
-def is_noise(value: Value, exact: Truth, scale: fmpq | int = 0) -> bool:
+def is_noise(value: Value, exact: TrueAnswer, scale: fmpq | int = 0) -> bool:
     """Tell whether two numbers differ only as results in floats do. Beside an exact 0, noise is relative to `scale`."""
     return isinstance(value, fmpq) and isinstance(exact, fmpq) and abs(value - exact) <= NOISE * (abs(exact) or scale)
 

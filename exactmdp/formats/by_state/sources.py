@@ -47,7 +47,7 @@ _COLUMNS = {
     },
 }
 
-Kind: TypeAlias = Literal["values", "policy"]
+TableKind: TypeAlias = Literal["values", "policy"]
 
 
 class StateEntry(NamedTuple):
@@ -132,7 +132,7 @@ def _is_file(mdp: MDP, source: FilePath) -> bool:
     return os.path.exists(source) and not is_action(mdp, source) and source != UNIFORM
 
 
-def _from_table(mdp: MDP, text: str, kind: Kind) -> GivenByState:
+def _from_table(mdp: MDP, text: str, kind: TableKind) -> GivenByState:
     cells = read_cells(mdp, text, kind)
     if kind == "values" and not re.search("[=:→>]", text):
         # In a bare list, a heading or a misspelt state would pass for a new symbol, and shift the values after it.
@@ -142,7 +142,7 @@ def _from_table(mdp: MDP, text: str, kind: Kind) -> GivenByState:
     return [(cell.state, StateEntry(cell.text)) for cell in cells]
 
 
-def _from_file(mdp: MDP, name: str, kind: Kind) -> GivenByState:
+def _from_file(mdp: MDP, name: str, kind: TableKind) -> GivenByState:
     """Read a file as its suffix says."""
     parse = _values_in_text if kind == "values" else _rules_in_text
     if is_sheet(name):
@@ -166,7 +166,7 @@ def _row_text(node: Node) -> str:
     return "\t".join("-" if cell.value is None else cell.text() for cell in node.one_or_more())
 
 
-def _from_node(node: Node, kind: Kind) -> StateEntry:
+def _from_node(node: Node, kind: TableKind) -> StateEntry:
     written: str | dict[str, str] | None
     if kind == "values":
         written = node.text("a number")
@@ -177,12 +177,12 @@ def _from_node(node: Node, kind: Kind) -> StateEntry:
     return StateEntry(written, node.locate)
 
 
-def _by_name(mdp: MDP, named: list[tuple[str, StateEntry]], kind: Kind) -> GivenByState:
+def _by_name(mdp: MDP, named: list[tuple[str, StateEntry]], kind: TableKind) -> GivenByState:
     others = choosing_states(mdp) if kind == "policy" else range(len(mdp.nonterminal))
     return by_position(mdp, named, others, lambda given: given.place())
 
 
-def _from_sheet(mdp: MDP, sheet: Sheet, kind: Kind) -> GivenByState:
+def _from_sheet(mdp: MDP, sheet: Sheet, kind: TableKind) -> GivenByState:
     """Read a row for each state, below a header or without one; or else a list or the grid."""
     columns = _COLUMNS[kind]
     needed = list(columns)[:2]
@@ -219,7 +219,7 @@ def _from_sheet(mdp: MDP, sheet: Sheet, kind: Kind) -> GivenByState:
     return _by_name(mdp, named, kind)
 
 
-def _sheet_text(sheet: Sheet, first: int, kind: Kind) -> str:
+def _sheet_text(sheet: Sheet, first: int, kind: TableKind) -> str:
     """Return the rows from `first` on as the lines of a table, with the numbers in their plain form."""
     columns = range(max(map(len, sheet.rows)))
     read = partial(sheet.number, among=columns) if kind == "values" else sheet.cell

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from exactmdp.arithmetic.symbols import GREEK
 from exactmdp.errors import FormatError, quoted
-from exactmdp.formats.episodes.rows import Cells, Rows, field_named, is_true
+from exactmdp.formats.episodes.rows import LogRows, StepCells, field_named, is_true
 from exactmdp.formats.tables.gathering import cell_value
 from exactmdp.model.arguments import listed
 from exactmdp.model.brackets import unwrapped
@@ -34,10 +34,10 @@ class Layout(NamedTuple):
     def __str__(self) -> str:
         return ", ".join([*(_LETTERS[name] for name in self.fields), *["…"] * self.repeats])
 
-    def named(self, cells: Cells) -> dict[str, Label]:
+    def named(self, cells: StepCells) -> dict[str, Label]:
         return dict(zip(self.fields, cells, strict=False))
 
-    def columns(self, cells: Cells) -> Iterator[tuple[str, object]]:
+    def columns(self, cells: StepCells) -> Iterator[tuple[str, object]]:
         return ((self.fields[k % len(self.fields)], cell) for k, cell in enumerate(cells))
 
 
@@ -84,7 +84,7 @@ def _shape(cell: object) -> str | None:
 class Evidence:
     """What the rows show about which cells are states: those that begin a row, and those that were declared."""
 
-    def __init__(self, rows: Rows, declared: Collection[object]) -> None:
+    def __init__(self, rows: LogRows, declared: Collection[object]) -> None:
         self.distinct = list(dict.fromkeys(rows.cells))
         self._widest = max(map(len, self.distinct))
         self.has_arrows = rows.has_arrows
@@ -118,7 +118,7 @@ class Evidence:
     def column(self, layout: Layout, *names: str) -> set[object]:
         return {cell for cells in self.distinct for name, cell in layout.columns(cells) if name in names}
 
-    def misfits(self, layout: Layout) -> Iterator[Cells]:
+    def misfits(self, layout: Layout) -> Iterator[StepCells]:
         """Yield the rows that cannot be read in a layout."""
         for cells in self.distinct:
             least = len(layout.fields) + ("reward" not in layout.fields and layout.repeats)
@@ -149,7 +149,7 @@ class Evidence:
         )
 
 
-def _links(rows: Rows, layout: Layout, after: Collection[object] | None = None) -> list[bool]:
+def _links(rows: LogRows, layout: Layout, after: Collection[object] | None = None) -> list[bool]:
     """Tell of each step whether it starts where the one before it ended; if given, only `after` some states."""
     position = layout.fields.index("next")
     pairs = zip(pairwise(rows.cells), rows.breaks[1:], strict=True)
@@ -160,7 +160,7 @@ def _links(rows: Rows, layout: Layout, after: Collection[object] | None = None) 
     ]
 
 
-def possible_layouts(rows: Rows, states: Collection[object], terminal: Collection[object]) -> list[Layout]:
+def possible_layouts(rows: LogRows, states: Collection[object], terminal: Collection[object]) -> list[Layout]:
     """Return the layouts that the rows may have. There is at least one."""
     evidence = Evidence(rows, [*states, *terminal])
     fitting = [layout for layout in (*_STEPS, *_CYCLES) if evidence.allows(layout)]
@@ -195,7 +195,7 @@ def possible_layouts(rows: Rows, states: Collection[object], terminal: Collectio
     return [layout for layout in fitting if not is_strained(layout)] or fitting
 
 
-def _no_layout(rows: Rows, evidence: Evidence) -> FormatError:
+def _no_layout(rows: LogRows, evidence: Evidence) -> FormatError:
     """Blame the first row that does not fit the layout of most rows."""
     layouts = [layout for layout in (*_STEPS, *_CYCLES) if "reward" in layout.fields]
     misfits, layout = min(((list(evidence.misfits(each)), each) for each in layouts), key=lambda pair: len(pair[0]))

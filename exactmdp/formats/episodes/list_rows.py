@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeGuard
 
 from exactmdp.errors import FormatError, LimitError, quoted
-from exactmdp.formats.episodes.rows import Break, Cells, Rows, field_named, header_fields, under_header
+from exactmdp.formats.episodes.rows import Break, LogRows, StepCells, field_named, header_fields, under_header
 from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, plain_cell, read_line
 from exactmdp.model.frozen import Foreign, by_label, is_list, is_pandas
 from exactmdp.model.labels import Label
@@ -28,7 +28,7 @@ def _label(cell: object, as_text: bool, depth: int = 0) -> Label:
     return cell.item() if hasattr(cell, "item") and hasattr(cell, "dtype") and cell.dtype.kind != "f" else cell
 
 
-def _in_frame(frame: Foreign) -> tuple[list[Label], list[Cells]]:
+def _in_frame(frame: Foreign) -> tuple[list[Label], list[StepCells]]:
     """Return the headings and the rows of a DataFrame. An index that is named as a field is one of its columns."""
     levels = [name for name in frame.index.names if field_named(name) and name not in frame.columns]
     frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
@@ -48,10 +48,10 @@ def _is_episode(item: object, as_text: bool) -> TypeGuard[Sequence[object]]:
     return is_list(item) and all(is_list(part) or isinstance(part, Mapping) or _is_line(part) for part in item)
 
 
-def rows_in_lists(data: Iterable[object], place: Callable[[tuple[int, ...]], str], as_text: bool) -> Rows:
+def rows_in_lists(data: Iterable[object], place: Callable[[tuple[int, ...]], str], as_text: bool) -> LogRows:
     """Read a list of steps, of episodes, or of lines. `place` gives that of an item, from its positions."""
     paths: list[tuple[int, ...]] = []
-    rows = Rows(lambda row: place(paths[row]), are_steps=True, is_list=True, from_python=not as_text)
+    rows = LogRows(lambda row: place(paths[row]), are_steps=True, is_list=True, from_python=not as_text)
     keys: list[Label] | None = None
     if is_pandas(data, 2):
         keys, data = _in_frame(data)
@@ -63,7 +63,7 @@ def rows_in_lists(data: Iterable[object], place: Callable[[tuple[int, ...]], str
             if set(item) != set(keys):
                 raise FormatError("this step has other keys than the first.", place(path))
             item = [item[key] for key in keys]
-        found: Sequence[Cells]
+        found: Sequence[StepCells]
         if isinstance(item, str):
             line = read_line(item.strip())
             found, before = line.rows, Break.EPISODE if len(line.rows) > 1 and len(path) == 1 else before

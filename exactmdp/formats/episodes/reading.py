@@ -12,7 +12,7 @@ from exactmdp.arithmetic.scalars import NumberLike
 from exactmdp.errors import ExactMDPError, FormatError, quoted, suggestion
 from exactmdp.formats.episodes.layouts import Layout, possible_layouts, read_layout
 from exactmdp.formats.episodes.list_rows import python_place, rows_in_lists
-from exactmdp.formats.episodes.rows import Rows
+from exactmdp.formats.episodes.rows import LogRows
 from exactmdp.formats.episodes.settings import SETTINGS, setting_named, with_written
 from exactmdp.formats.episodes.sheet_rows import rows_in_sheet
 from exactmdp.formats.episodes.steps import Declared, build_log
@@ -36,7 +36,7 @@ _IN_FILES = ("model", "initial", "features", "policy", "behaviour")
 _Read = TypeVar("_Read")
 
 
-def _rows_in_tree(root: Node) -> Rows:
+def _rows_in_tree(root: Node) -> LogRows:
     """Read a list of episodes, or a mapping that has them under ``episodes`` beside some settings."""
     parts = root.mapping() if isinstance(root.value, dict) else {"episodes": root}
     if (node := next((part for key, part in parts.items() if key.lower() in ("episodes", "steps")), None)) is None:
@@ -65,7 +65,7 @@ def _rows_in_tree(root: Node) -> Rows:
     return rows
 
 
-def _rows(source: object) -> tuple[Rows, str | None]:
+def _rows(source: object) -> tuple[LogRows, str | None]:
     """Return the rows, and the name of their file if they have one."""
     if isinstance(source, Node):  # a part of an exercise file
         return _rows_in_tree(source), source.place.rpartition(":")[0]
@@ -93,7 +93,7 @@ def _labels(given: object, what: str) -> list[Label]:
     return list(distinct_labels(given, what))
 
 
-def _in_one_layout(rows: Rows, layouts: Sequence[Layout], declared: Declared) -> Episodes:
+def _in_one_layout(rows: LogRows, layouts: Sequence[Layout], declared: Declared) -> Episodes:
     """Read the rows in the one layout that fits them, or that the model allows."""
     if len(layouts) == 1:
         return build_log(rows, layouts[0], declared)

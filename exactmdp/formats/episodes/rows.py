@@ -14,7 +14,7 @@ from exactmdp.formats.files.titles import discounts_in
 from exactmdp.model.labels import Label
 from exactmdp.model.nested import COLUMNS
 
-Cells = tuple[Label, ...]
+StepCells = tuple[Label, ...]
 
 _MORE_WORDS = {
     "state": "st s_t obs observation",
@@ -49,11 +49,11 @@ class WrittenSetting(NamedTuple):
 
 
 @dataclass
-class Rows:
+class LogRows:
     """Each row is one step, or one whole episode. Equal rows share their cells, to save room."""
 
     place: Callable[[int], str]
-    cells: list[Cells] = field(default_factory=list)
+    cells: list[StepCells] = field(default_factory=list)
     breaks: bytearray = field(default_factory=bytearray)
     fields: tuple[str, ...] | None = None  # as a header gives them
     are_steps: bool = False  # each row is written as a tuple, or under a header
@@ -62,9 +62,9 @@ class Rows:
     has_arrows: bool = False
     settings: dict[str, WrittenSetting] = field(default_factory=dict)
     number: Callable[[int, int], str] | None = None  # reads the number in a row's cell, as a sheet writes it
-    _shared: dict[Cells, Cells] = field(default_factory=dict)
+    _shared: dict[StepCells, StepCells] = field(default_factory=dict)
 
-    def add(self, cells: Cells, before: Break) -> None:
+    def add(self, cells: StepCells, before: Break) -> None:
         self.cells.append(self._shared.setdefault(cells, cells))
         self.breaks.append(before)
 
@@ -105,12 +105,12 @@ def is_true(cell: object) -> bool | None:
     return yes_or_no(str(cell), in_cell=True)
 
 
-def under_header(rows: Rows, header: Sequence[str | None]) -> Rows:
+def under_header(rows: LogRows, header: Sequence[str | None]) -> LogRows:
     """Keep the columns that make a step. Those that number episodes and steps say where episodes begin."""
     kept = [k for k, name in enumerate(header) if name not in (None, "episode", "time", "truncated")]
     episode, time, truncated = (header.index(n) if n in header else None for n in ("episode", "time", "truncated"))
     number = rows.number
-    result = Rows(rows.place, fields=tuple(header[k] or "" for k in kept), are_steps=True, settings=rows.settings)
+    result = LogRows(rows.place, fields=tuple(header[k] or "" for k in kept), are_steps=True, settings=rows.settings)
     result.number = number and (lambda row, column: number(row, kept[column]))
     seen: set[object] = set()
     current, clock, was_cut = None, None, False

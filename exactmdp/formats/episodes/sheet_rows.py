@@ -1,15 +1,15 @@
 """Rows of cells from a CSV file or a workbook."""
 
-from exactmdp.formats.episodes.rows import Break, Rows, header_fields, refuse_setting_in_title, under_header
+from exactmdp.formats.episodes.rows import Break, LogRows, header_fields, refuse_setting_in_title, under_header
 from exactmdp.formats.episodes.settings import setting_named
 from exactmdp.formats.episodes.text_rows import EPISODE_HEADING, take_setting
 from exactmdp.formats.files.sheets import MAX_TITLE_ROWS, Sheet, first_filled, trimmed
 
 
-def rows_in_sheet(sheet: Sheet) -> Rows:
+def rows_in_sheet(sheet: Sheet) -> LogRows:
     """Read a row for each step, or for each episode, below any titles, settings and header."""
     kept: list[int] = []
-    rows, header, before = Rows(lambda row: sheet.place(kept[row])), None, Break.NONE
+    rows, header, before = LogRows(lambda row: sheet.place(kept[row])), None, Break.NONE
     tops = enumerate(sheet.rows[:MAX_TITLE_ROWS])
     top = next((row for row, cells in tops if header_fields(cells, sheet.place(row))), None)
     margin = 0 if top is not None else min(map(first_filled, sheet.rows))

@@ -11,7 +11,7 @@ from exactmdp.arithmetic.scalars import Scalar, symbols_of
 from exactmdp.english import listing
 from exactmdp.errors import ExactMDPError, FormatError, quoted, suggestion
 from exactmdp.formats.episodes.layouts import END_WORDS, Layout
-from exactmdp.formats.episodes.rows import Break, Cells, Rows, is_true
+from exactmdp.formats.episodes.rows import Break, LogRows, StepCells, is_true
 from exactmdp.formats.files.prose import typed_number
 from exactmdp.model.labels import Label, Labels, label_text, loose_spelling
 from exactmdp.model.mdp import MDP
@@ -74,17 +74,17 @@ class _Spellings:
 class _StepReader:
     """Makes steps of cells. Equal cells give the same object."""
 
-    def __init__(self, rows: Rows, layout: Layout, declared: Declared) -> None:
+    def __init__(self, rows: LogRows, layout: Layout, declared: Declared) -> None:
         self._rows, self._layout, self._model = rows, layout, declared.model
         self.states = _Spellings([*declared.states, *(declared.terminal or ())], "state")
         self.actions = _Spellings(declared.actions, "action")
         self._declared = declared.terminal or ()
         self.ended: dict[Label, int] = {}  # the states that a row says are terminal, with that row
         self.continued: dict[Label, int] = {}  # those that a row says are not
-        self._made: dict[Cells, EpisodeStep] = {}
+        self._made: dict[StepCells, EpisodeStep] = {}
         self._rewards: dict[object, Scalar] = {}
 
-    def step(self, cells: Cells, row: int, reward_column: int) -> EpisodeStep:
+    def step(self, cells: StepCells, row: int, reward_column: int) -> EpisodeStep:
         """Read the state, action, next state, reward, next action and done flag. None stands for a missing field."""
         if (step := self._made.get(cells)) is None:
             try:
@@ -105,7 +105,7 @@ class _StepReader:
             self._rewards[cell] = typed_number(written, symbols)
         return self._rewards[cell]
 
-    def _read(self, cells: Cells, row: int, reward_column: int) -> EpisodeStep:
+    def _read(self, cells: StepCells, row: int, reward_column: int) -> EpisodeStep:
         state, action, following, paid, next_action, done = cells
         if state == "" or action == "":
             raise FormatError(f"this step has no {'state' if state == '' else 'action'}.")
@@ -127,7 +127,7 @@ class _StepReader:
             (self.ended if stops or is_true(done) else self.continued).setdefault(step.next, row)
         return step
 
-    def _of_fields(self, cells: Cells, following: Label = None, next_action: Label = None) -> Cells:
+    def _of_fields(self, cells: StepCells, following: Label = None, next_action: Label = None) -> StepCells:
         named = self._layout.named(cells)
         middle = named.get("next", following), named.get("reward"), named.get("next_action", next_action)
         return named["state"], named.get("action"), *middle, named.get("done")
@@ -140,7 +140,7 @@ class _StepReader:
             for parts in self._paths():
                 yield from self._along(parts, reward)
             return
-        made: dict[Cells, EpisodeStep] = {}
+        made: dict[StepCells, EpisodeStep] = {}
         for row, cells in enumerate(rows.cells):
             if (step := made.get(cells)) is None:
                 if len(cells) != len(fields) - (fields[-1] == "next_action" and len(cells) < len(fields)):
@@ -148,7 +148,7 @@ class _StepReader:
                 step = made[cells] = self.step(self._of_fields(cells), row, reward)
             yield step, row, rows.breaks[row]
 
-    def _paths(self) -> Iterator[list[tuple[Cells, int, int]]]:
+    def _paths(self) -> Iterator[list[tuple[StepCells, int, int]]]:
         """Yield each episode as parts that begin with a state, each with its row and its first column."""
         rows, fields = self._rows, self._layout.fields
         width = len(fields)
@@ -156,7 +156,7 @@ class _StepReader:
         are_parts = are_short and (rows.are_steps or (not rows.is_list and Break.EPISODE in rows.breaks))
         if are_short and not (are_parts or rows.is_list) and len({cells[0] for cells in rows.cells}) > 1:
             raise rows.error(1, "is this the next step, or a new episode? Put a line such as 'Episode 1' before each.")
-        path: list[tuple[Cells, int, int]] = []
+        path: list[tuple[StepCells, int, int]] = []
         for row, cells in enumerate(rows.cells):
             if not are_parts:
                 yield [(cells[k : k + width], row, k) for k in range(0, len(cells), width)]
@@ -172,7 +172,7 @@ class _StepReader:
         if path:
             yield path
 
-    def _along(self, parts: list[tuple[Cells, int, int]], reward: int) -> Iterator[tuple[EpisodeStep, int, int]]:
+    def _along(self, parts: list[tuple[StepCells, int, int]], reward: int) -> Iterator[tuple[EpisodeStep, int, int]]:
         last = self._layout.named(parts[-1][0])
         is_whole = last.get("reward", "") not in _NOTHING  # an episode that ends in a reward is over
         if len(parts) == 1 and not is_whole:
@@ -215,7 +215,7 @@ def _allowed(
 
 
 def _terminal_states(
-    rows: Rows, reader: _StepReader, declared: Declared, steps: Iterable[EpisodeStep]
+    rows: LogRows, reader: _StepReader, declared: Declared, steps: Iterable[EpisodeStep]
 ) -> tuple[list[Label], list[Label]]:
     """Return the terminal states, and those among them that are a guess."""
     left, entered = {step.state for step in steps}, dict.fromkeys(step.next for step in steps)
@@ -242,7 +242,7 @@ def _terminal_states(
     return list(dict.fromkeys([*never_left, *reader.ended])), guessed
 
 
-def build_log(rows: Rows, layout: Layout, declared: Declared) -> Episodes:
+def build_log(rows: LogRows, layout: Layout, declared: Declared) -> Episodes:
     """Read the steps, and split them into episodes."""
     reader = _StepReader(rows, layout, declared)
     distinct = list({id(step): step for step, _, _ in reader.steps()}.values())

@@ -22,7 +22,7 @@ _VALUE_HEADINGS = ("value", "values", "v", "v0", "q", "q_value", "u", "utility",
 _NUMBER = re.compile(r"[-+−]?[0-9.][0-9.,/eE+-]*%?")
 
 Entries: TypeAlias = Literal["numbers", "vectors", "rules"]
-Table: TypeAlias = dict[str, Tree]
+TableTree: TypeAlias = dict[str, Tree]
 """Text by state, or by state and then by action. A vector is a list of texts."""
 
 
@@ -40,7 +40,7 @@ def read_list(text: str) -> list[str]:
     return list(map(refuse_prose, parts))
 
 
-def _put(table: Table, labels: Sequence[str], entry: Tree) -> None:
+def _put(table: TableTree, labels: Sequence[str], entry: Tree) -> None:
     state, *action = labels
     row = table.setdefault(state, {}) if action else table
     if not isinstance(row, dict) or (action or labels)[0] in row:
@@ -79,7 +79,7 @@ def _pairs(text: str, entries: Entries) -> list[tuple[str, str]]:
 
 def _entry(text: str, entries: Entries, is_inner: bool = False) -> Tree:
     if text[:1] == "{" and not is_inner:
-        row: Table = {}
+        row: TableTree = {}
         for action, entry in _pairs(text, "vectors" if entries == "vectors" else "numbers"):
             _put(row, [unquoted(action)], _entry(entry, entries, is_inner=True))
         return row
@@ -102,7 +102,7 @@ def _in_usual_order(sheet: Sheet, top: int) -> Sheet:
     return Sheet(sheet.source, rows, sheet.lines, sheet.delimiter, numeric)
 
 
-def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
+def _in_sheet(sheet: Sheet, entries: Entries) -> TableTree:
     """Read a row for each state, with a column for each action or one for the value; or a row for each pair."""
     top = next((row for row, cells in enumerate(sheet.rows) if sum(map(bool, cells)) > 1 or not cells[0]), None)
     if top is None:
@@ -121,7 +121,7 @@ def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
     is_single = len(first) == 2 + is_long and (not has_header or words[-1] in (*_VALUE_HEADINGS, "action", "policy"))
     if not (has_header or is_single or entries == "vectors"):
         raise sheet.error(top, "a table with a column for each action needs a header that names them.")
-    table: Table = {}
+    table: TableTree = {}
     columns = range(1 + is_long, len(first))
     for row in range(top + has_header, len(sheet.rows)):
         labels = [sheet.cell(row, column) for column in range(1 + is_long)]
@@ -146,7 +146,7 @@ def _in_sheet(sheet: Sheet, entries: Entries) -> Table:
     return table
 
 
-def parse_table(text: str, entries: Entries, source: str = "the table") -> Table:
+def parse_table(text: str, entries: Entries, source: str = "the table") -> TableTree:
     """Read entries, or rows under a header.
 
     >>> parse_table("Q(A, left) = 1, B: {left: 2, right: 0.5}", "numbers")
@@ -161,7 +161,7 @@ def parse_table(text: str, entries: Entries, source: str = "the table") -> Table
         if len(cells) > 1 and len(cells[0]) + 1 == len(cells[1]):  # a header with nothing above the states
             cells[0].insert(0, "")
         return _in_sheet(Sheet(source, cells, numbers), entries)
-    table: Table = {}
+    table: TableTree = {}
     for key, entry in _pairs(text, entries):
         _put(table, _labels(key), _entry(entry, entries))
     return table

@@ -9,7 +9,7 @@ from exactmdp.errors import FormatError, LimitError, quoted, suggestion
 from exactmdp.formats.by_state.layout import is_rule
 from exactmdp.formats.episodes.rows import (
     Break,
-    Rows,
+    LogRows,
     field_named,
     header_fields,
     refuse_setting_in_title,
@@ -119,7 +119,7 @@ def _named_cells(steps: list[_Words], place: str) -> tuple[list[str | None], lis
     return (header, [tuple(plain_cell(cell) for _, _, cell in step) for step in parts]) if header else None
 
 
-def take_setting(rows: Rows, text: str, place: str) -> bool:
+def take_setting(rows: LogRows, text: str, place: str) -> bool:
     """Keep a line such as ``terminal: x``, if it is one."""
     if not (line := _SETTING.fullmatch(text)) or EPISODE_HEADING.match(text):
         return False
@@ -132,13 +132,13 @@ def take_setting(rows: Rows, text: str, place: str) -> bool:
     return bool(name)
 
 
-def rows_in_text(text: str, source: str | None, place: Callable[[int], str] | None = None) -> Rows:
+def rows_in_text(text: str, source: str | None, place: Callable[[int], str] | None = None) -> LogRows:
     """Read episodes as they are typed. `place` gives that of a line, if the text is a part of something else."""
     if text.count("\n") > MAX_ROWS:
         raise LimitError(f"there are more than {MAX_ROWS:,} lines, which is the limit.", source)
     place_of = place or (lambda number: f"{source}:{number}" if source else f"line {number}")
     numbers: list[int] = []
-    rows, header = Rows(lambda row: place_of(numbers[row]), are_steps=True), None
+    rows, header = LogRows(lambda row: place_of(numbers[row]), are_steps=True), None
     has_separators = bool(re.search(rf"(?m)^[^#:=\n]*(?:[,;\t|&]|{_ARROW})|^\w+ ?[0-9]*:.*,", text))
     has_headings, before, goes_on = False, Break.NONE, False
     for number, written in enumerate(text.split("\n"), 1):

@@ -15,7 +15,7 @@ from exactmdp.formats.files.yaml_tree import Node
 from exactmdp.formats.programs.formulas import (
     Amount,
     Computed,
-    Formula,
+    RuleFormula,
     add,
     as_amount,
     checked_number,
@@ -28,10 +28,10 @@ from exactmdp.model.rows import MAX_TRANSITIONS, distribution_fault, short
 POISSON_PLACES = 6
 MAX_COUNT = 1000  # the mean of a Poisson draw, and the trials of a binomial one
 
-Shares = list[tuple[Amount, Amount]]
+Chances = list[tuple[Amount, Amount]]
 """Values with their probabilities."""
 
-Read = Callable[[str, Node], Formula[Amount]]
+ReadFormula = Callable[[str, Node], RuleFormula[Amount]]
 
 
 def _whole(value: Amount) -> int:
@@ -47,7 +47,7 @@ def _between(low: Amount, high: Amount) -> range:
 
 
 @lru_cache(maxsize=256)
-def poisson(mean: Amount) -> Shares:
+def poisson(mean: Amount) -> Chances:
     """Return Poisson's probabilities, which are irrational, with each P(X ≤ k) rounded. So they sum to 1.
 
     >>> [(k, str(p)) for k, p in poisson(3)[:2]]
@@ -58,7 +58,7 @@ def poisson(mean: Amount) -> Shares:
     digits = Context(prec=50)
     rate = digits.divide(Decimal(mean.numerator), Decimal(mean.denominator))
     term, total, before, k = digits.exp(digits.minus(rate)), Decimal(0), Fraction(0), 0
-    shares: Shares = []
+    shares: Chances = []
     while before < 1:
         total = digits.add(total, term)
         rounded = round(Fraction(total), POISSON_PLACES)
@@ -68,7 +68,7 @@ def poisson(mean: Amount) -> Shares:
     return shares
 
 
-def _binomial(trials: Amount, p: Amount) -> Shares:
+def _binomial(trials: Amount, p: Amount) -> Chances:
     if not 0 <= (n := _whole(trials)) <= MAX_COUNT:
         raise FormatError(f"a binomial draw has from 0 to {MAX_COUNT:,} trials, not {n}.")
     steps, hit = Bounded(), field_element(scalar(checked_number(p)))
@@ -79,15 +79,17 @@ def _binomial(trials: Amount, p: Amount) -> Shares:
     ]
 
 
-def _applied(function: Callable[..., Computed], parts: Sequence[Formula[object]], node: Node) -> Formula[Computed]:
+def _applied(
+    function: Callable[..., Computed], parts: Sequence[RuleFormula[object]], node: Node
+) -> RuleFormula[Computed]:
     def compute(values: Mapping[str, Amount]) -> Computed:
         with placed(node.locate):
             return function(*(part.compute(values) for part in parts))
 
-    return Formula(frozenset().union(*(part.names for part in parts)), compute)
+    return RuleFormula(frozenset().union(*(part.names for part in parts)), compute)
 
 
-def read_values(node: Node, read: Read) -> Formula[Sequence[Amount]]:
+def read_values(node: Node, read: ReadFormula) -> RuleFormula[Sequence[Amount]]:
     """Read ``low..high`` or a list, as a formula that gives all the values."""
     if isinstance(node.value, list):
         return _applied(lambda *values: list(dict.fromkeys(values)), [read(x.text(), x) for x in node.sequence()], node)
@@ -96,7 +98,7 @@ def read_values(node: Node, read: Read) -> Formula[Sequence[Amount]]:
     return _applied(_between, [read(end, node) for end in ends], node)
 
 
-def _checked(shares: Shares) -> Shares:
+def _checked(shares: Chances) -> Chances:
     if fault := distribution_fault([scalar(checked_number(p)) for _, p in shares]):
         raise FormatError(f"the probabilities of this draw {fault}")
     totals: dict[Amount, Amount] = {}
@@ -105,12 +107,12 @@ def _checked(shares: Shares) -> Shares:
     return [(value, p) for value, p in totals.items() if p != 0]
 
 
-def _uniform(values: Sequence[Amount]) -> Shares:
+def _uniform(values: Sequence[Amount]) -> Chances:
     return _checked([(x, Fraction(1, len(values))) for x in values])
 
 
-def read_draw(node: Node, read: Read) -> Formula[Shares]:
-    """Read a distribution, as a formula that gives its `Shares`. The values of a range or a list are equally likely."""
+def read_draw(node: Node, read: ReadFormula) -> RuleFormula[Chances]:
+    """Read a distribution, as a formula that gives its `Chances`. All values of a range or list are equally likely."""
     if isinstance(node.value, dict):
         parts = [read(text, entry) for value, entry in node.mapping().items() for text in (value, entry.text())]
         return _applied(lambda *flat: _checked(list(zip(flat[::2], flat[1::2], strict=True))), parts, node)

@@ -30,7 +30,7 @@ Computed = TypeVar("Computed", covariant=True)
 _Operator: TypeAlias = Callable[[Amount, Amount], Amount]
 
 
-class Formula(NamedTuple, Generic[Computed]):
+class RuleFormula(NamedTuple, Generic[Computed]):
     """The names that a formula uses, and the function that gives its value from theirs."""
 
     names: frozenset[str]
@@ -112,7 +112,7 @@ _FUNCTIONS = {function.__name__: _on_rationals(function) for function in (min, m
 class _Reading:
     """Turns one tree into a function. `mean` is told of each mean(…), and returns a name to stand for it."""
 
-    def __init__(self, text: str, mean: Callable[[Formula[Amount]], str]) -> None:
+    def __init__(self, text: str, mean: Callable[[RuleFormula[Amount]], str]) -> None:
         self.text, self.mean = text, mean
         self.names: set[str] = set()
 
@@ -155,7 +155,7 @@ class _Reading:
             case ast.Call(ast.Name("mean"), [operand], []):
                 inner = _Reading(self.text, self.mean)
                 compute = inner.read(operand, depth + 1)
-                return self.read(ast.Name(self.mean(Formula(frozenset(inner.names), compute))), depth)
+                return self.read(ast.Name(self.mean(RuleFormula(frozenset(inner.names), compute))), depth)
             case ast.Call(ast.Name(name), [_, *more] as operands, []) if name in _FUNCTIONS:
                 if bool(more) == (name in ("min", "max")):
                     terms, function = parts(*operands), _FUNCTIONS[name]
@@ -164,7 +164,7 @@ class _Reading:
         raise FormatError(f"{quoted(written)} has no meaning in a formula.{known}")
 
 
-def read_formula(text: str, place: str, mean: Callable[[Formula[Amount]], str]) -> Formula[Amount]:
+def read_formula(text: str, place: str, mean: Callable[[RuleFormula[Amount]], str]) -> RuleFormula[Amount]:
     """Read a formula. Any error, now or when it is computed, has this `place`.
 
     >>> read_formula("min(x, 2) + 0.1 if x > 0 else 0", "here", str).compute({"x": 3})
@@ -194,4 +194,4 @@ def read_formula(text: str, place: str, mean: Callable[[Formula[Amount]], str]) 
         except ExactMDPError as error:
             raise error.at(place) from None
 
-    return Formula(frozenset(reading.names), compute)
+    return RuleFormula(frozenset(reading.names), compute)

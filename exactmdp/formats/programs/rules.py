@@ -25,7 +25,7 @@ from exactmdp.formats.programs.draws import POISSON_PLACES, read_draw, read_valu
 from exactmdp.formats.programs.formulas import (
     PRIME,
     Amount,
-    Formula,
+    RuleFormula,
     add,
     as_amount,
     checked_number,
@@ -50,7 +50,7 @@ _REWARD = "the reward"  # no variable can have this name
 
 _Row = tuple[str, str, str | SharedMove, Amount, Amount]
 _Outcomes = list[tuple[str | SharedMove, Amount, Amount]]  # next states, with their probabilities and rewards
-_Ranges = dict[str, Formula[Sequence[Amount]]]
+_Ranges = dict[str, RuleFormula[Sequence[Amount]]]
 _States = dict[str, tuple[dict[str, Amount], bool]]
 _Joint = list[tuple[tuple[Amount, ...], Amount]]  # values of several names, with their probabilities
 
@@ -85,7 +85,7 @@ class Rules:
     def __init__(self, node: Node, constants: Mapping[str, Amount], symbols: Sequence[str]) -> None:
         self._fields = fields = node.fields(_KEYS, ("state", "next"), _SYNONYMS)
         self._fixed: dict[str, Amount] = dict(constants)
-        self._means: dict[str, Formula[Amount]] = {}
+        self._means: dict[str, RuleFormula[Amount]] = {}
         self._used: dict[str, str] = {}  # the place where each name is first used
         self._work = 0
         parts = {
@@ -115,8 +115,8 @@ class Rules:
 
     # Reading
 
-    def _read(self, text: str, node: Node) -> Formula[Amount]:
-        def mean(inner: Formula[Amount]) -> str:
+    def _read(self, text: str, node: Node) -> RuleFormula[Amount]:
+        def mean(inner: RuleFormula[Amount]) -> str:
             self._means[name := f"mean {len(self._means)}"] = inner
             self._used.update((used, node.place) for used in inner.names if used not in self._used)
             return name
@@ -191,7 +191,7 @@ class Rules:
             )
         return self._defined[name].compute(values)
 
-    def _formulas(self, names: tuple[str, ...]) -> list[Formula[Amount]]:
+    def _formulas(self, names: tuple[str, ...]) -> list[RuleFormula[Amount]]:
         return [self._means.get(name) or self._defined[name] for name in names]
 
     def _new_inputs(self, names: tuple[str, ...]) -> tuple[list[str], list[str]]:

@@ -16,11 +16,11 @@ from exactmdp.formats.files.sheet_files import SHEET_SUFFIXES, read_sheets
 from exactmdp.formats.files.sheets import NOTES_HEADING, Sheet
 from exactmdp.formats.files.text import placed
 from exactmdp.formats.models.transition_table import has_header, has_rewards, is_setting, read_table
-from exactmdp.formats.tables.blocks import Block, blocks_of, is_number
+from exactmdp.formats.tables.blocks import SheetBlock, blocks_of, is_number
 from exactmdp.formats.tables.gathering import PlacedRow, cell_value, gathered, sum_to_one
 from exactmdp.formats.tables.headerless import without_header
-from exactmdp.formats.tables.matrix import Matrix, read_matrix
-from exactmdp.formats.tables.rewards import REWARD_WORD, Amounts, Known, read_rewards
+from exactmdp.formats.tables.matrix import SheetMatrix, read_matrix
+from exactmdp.formats.tables.rewards import REWARD_WORD, Amounts, KnownLabels, read_rewards
 from exactmdp.model.conventions import CONVENTIONS, ROW_CONVENTION
 from exactmdp.model.inputs import ModelSettings
 from exactmdp.model.mdp import MDP
@@ -37,7 +37,7 @@ def _name(sheet: Sheet) -> str:
     return worksheet[1] if worksheet else Path(sheet.source).stem
 
 
-def _action(matrix: Matrix, is_alone: bool) -> str:
+def _action(matrix: SheetMatrix, is_alone: bool) -> str:
     """Name the action of a matrix after its sheet if it is alone there, and else after its title or its corner."""
     name = _name(matrix.block.sheet) if is_alone else matrix.block.title or matrix.corner
     if not name:
@@ -46,7 +46,7 @@ def _action(matrix: Matrix, is_alone: bool) -> str:
     return (short.removesuffix(")") if "(" not in short else short) or name
 
 
-def _from_matrices(source: str, matrices: dict[str, Matrix], blocks: list[Block]) -> Sheet:
+def _from_matrices(source: str, matrices: dict[str, SheetMatrix], blocks: list[SheetBlock]) -> Sheet:
     """Write the entries that are not 0 as rows. An action with none in some state is not available there."""
     first = next(iter(matrices.values()))
     rows: dict[str, list[PlacedRow]] = {state: [] for state in first.states}
@@ -74,14 +74,14 @@ def _from_matrices(source: str, matrices: dict[str, Matrix], blocks: list[Block]
     return gathered(source, blocks, ["state", "action", "next", "probability"], listed)
 
 
-def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: Sequence[str]) -> MDP:
+def _paying(mdp: MDP, blocks: list[tuple[str, SheetBlock]], amounts: Amounts, order: Sequence[str]) -> MDP:
     """Return a model that has no rewards yet with these `amounts`, and with those of the named `blocks`.
 
     `order` is that of the states in the matrices, if the model came from any.
     """
     free, given = mdp.as_written()
     states = list(order) or list(map(str, free.states))
-    known = Known(states, [*dict.fromkeys(map(str, free.structure.every_action()))], bool(order))
+    known = KnownLabels(states, [*dict.fromkeys(map(str, free.structure.every_action()))], bool(order))
     for name, block in blocks:
         action = _ABOUT_MATRIX.sub("", REWARD_WORD.sub("", name, 1).strip(" _-:")).strip(" _-:()")
         for (state, own, target), amount in read_rewards(block, known).items():
@@ -118,15 +118,15 @@ def _paying(mdp: MDP, blocks: list[tuple[str, Block]], amounts: Amounts, order: 
     return changed.subs(given).already_adjusted(free.adjustment)
 
 
-def _headings(block: Block) -> str:
+def _headings(block: SheetBlock) -> str:
     return " ".join([block.title, *(block.cells(block.rows[0]) if block.rows else ())])
 
 
-def _is_stochastic(matrix: Matrix) -> bool:
+def _is_stochastic(matrix: SheetMatrix) -> bool:
     return sum_to_one((entry.state, entry.text) for entry in matrix.entries)
 
 
-def _holds_rewards(name: str, others: Sequence[str] = (), block: Block | None = None) -> bool:
+def _holds_rewards(name: str, others: Sequence[str] = (), block: SheetBlock | None = None) -> bool:
     """Tell from its name whether a table has rewards. Beside one that is called L, one called R is a move."""
     if name.upper() == "R" and block:
         if "L" in map(str.upper, others):
@@ -198,7 +198,7 @@ def _paid_already(rewards: str, source: str) -> FormatError:
     return FormatError(f"this file has rewards of its own, so those in {quoted(rewards)} cannot be used.", source)
 
 
-def _named_blocks(sheet: Sheet) -> list[tuple[str, Block]]:
+def _named_blocks(sheet: Sheet) -> list[tuple[str, SheetBlock]]:
     """Return the blocks of a sheet of rewards with their titles, or its one block with the sheet's name."""
     blocks = [block for block in blocks_of(sheet, several=True) if block.rows]
     if len(blocks) > 1 and all(map(read_matrix, blocks)):  # only matrices are stacked
@@ -208,16 +208,18 @@ def _named_blocks(sheet: Sheet) -> list[tuple[str, Block]]:
     return [(_name(sheet), blocks[0])]
 
 
-def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dict[str, Matrix], list[Block]]:
+def _matrices(
+    sheets: list[Sheet], paying: list[tuple[str, SheetBlock]]
+) -> tuple[dict[str, SheetMatrix], list[SheetBlock]]:
     """Return the matrix of each action, and all the blocks that may have settings. Add those of rewards to `paying`."""
-    found: list[tuple[Matrix, bool]] = []
+    found: list[tuple[SheetMatrix, bool]] = []
     settings, rewards, unread = [], [], []
     for sheet in sheets:
         is_notes = NOTES_HEADING.fullmatch(_name(sheet)) and len(sheets) > 1
         blocks = [] if is_notes else list(blocks_of(sheet, several=True))
         if not blocks and any(map(is_setting, sheet.rows)):
-            blocks = [Block(sheet, list(range(len(sheet.rows))), [], 0)]
-        here: list[Matrix] = []
+            blocks = [SheetBlock(sheet, list(range(len(sheet.rows))), [], 0)]
+        here: list[SheetMatrix] = []
         titles = [block.title for block in blocks]
         for block in blocks:
             if len(blocks) > 1 and _holds_rewards(block.title, titles, block):
@@ -239,7 +241,7 @@ def _matrices(sheets: list[Sheet], paying: list[tuple[str, Block]]) -> tuple[dic
         mend = "If it holds rewards, call it 'rewards'; if it is not to be read, put it on a sheet called 'notes'."
         raise block.sheet.error(block.rows[0], f"this is no square matrix with the states along both sides. {mend}")
     paying += rewards if found else []
-    matrices: dict[str, Matrix] = {}
+    matrices: dict[str, SheetMatrix] = {}
     for matrix, is_alone in found:
         action = CHAIN_ACTION if len(found) == 1 else _action(matrix, is_alone)
         if matrices.setdefault(action, matrix) is not matrix:

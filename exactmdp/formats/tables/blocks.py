@@ -19,7 +19,7 @@ def is_number(cell: str) -> bool:
     return bool(_SPELT_OUT.fullmatch(text := plain_signs(cell)) or read_numeral(text))
 
 
-class Block(NamedTuple):
+class SheetBlock(NamedTuple):
     """Some rows of a sheet, from its column `left` on. `titles` are the rows above them that hold words or settings."""
 
     sheet: Sheet
@@ -58,7 +58,7 @@ def _labels_first(sheet: Sheet) -> Sheet:
     return replace(sheet, rows=rows, numeric=frozenset())
 
 
-def blocks_of(sheet: Sheet, several: bool = False) -> Iterator[Block]:
+def blocks_of(sheet: Sheet, several: bool = False) -> Iterator[SheetBlock]:
     """Yield the table of a sheet. If there may be `several`, a title or the header once more starts the next."""
     sheet = _labels_first(sheet)
     rows = sheet.rows
@@ -68,11 +68,11 @@ def blocks_of(sheet: Sheet, several: bool = False) -> Iterator[Block]:
     if not body:  # a single column
         numbers = [row for row in range(len(rows)) if is_number(rows[row][first_filled(rows[row])])]
         if numbers:
-            yield Block(sheet, list(range(numbers[0])), list(range(numbers[0], len(rows))), first_filled(rows[-1]))
+            yield SheetBlock(sheet, list(range(numbers[0])), list(range(numbers[0], len(rows))), first_filled(rows[-1]))
         return
     left, width = min(first_filled(rows[row]) for row in body), max(len(trimmed(rows[row])) for row in body)
     titles: list[int] = []
-    block: Block | None = None
+    block: SheetBlock | None = None
     head: list[str] = []
     labels: set[str] = set()
     for row in range(len(rows)):
@@ -92,10 +92,10 @@ def blocks_of(sheet: Sheet, several: bool = False) -> Iterator[Block]:
         if aside[row] or is_title:
             titles.append(row)
         elif block is None:
-            block, head, labels = Block(sheet, titles, [row], left), sorted(cells[1:]), set(cells[1:]) - {""}
+            block, head, labels = SheetBlock(sheet, titles, [row], left), sorted(cells[1:]), set(cells[1:]) - {""}
         else:
             block.rows.append(row)
     if block:
         yield block
     elif titles:
-        yield Block(sheet, titles, [], left)
+        yield SheetBlock(sheet, titles, [], left)

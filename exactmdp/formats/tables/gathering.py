@@ -11,7 +11,7 @@ from exactmdp.arithmetic.scalars import Scalar, scalar
 from exactmdp.errors import ExactMDPError
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.models.transition_table import is_setting
-from exactmdp.formats.tables.blocks import Block
+from exactmdp.formats.tables.blocks import SheetBlock
 
 PlacedRow = tuple[list[str], Sheet, int]  # the cells of a row, with the sheet and the row that they came from
 
@@ -27,7 +27,7 @@ class _Gathered(Sheet):
         return sheet.place(row)
 
 
-def gathered(source: str, blocks: Iterable[Block], header: list[str], rows: list[PlacedRow]) -> Sheet:
+def gathered(source: str, blocks: Iterable[SheetBlock], header: list[str], rows: list[PlacedRow]) -> Sheet:
     titles = [(block.sheet.rows[row], block.sheet, row) for block in blocks for row in block.titles]
     # Plain titles, such as the names of actions, are kept only so that a setting in one is not passed over.
     everything = [

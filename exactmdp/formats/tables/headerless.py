@@ -5,7 +5,7 @@ from typing import NamedTuple
 from exactmdp.errors import quoted
 from exactmdp.formats.files.sheets import Sheet
 from exactmdp.formats.models.transition_table import is_setting
-from exactmdp.formats.tables.blocks import Block, blocks_of, is_number
+from exactmdp.formats.tables.blocks import SheetBlock, blocks_of, is_number
 from exactmdp.formats.tables.gathering import cell_value, gathered, sum_to_one
 
 _ORDERS = [  # the columns that rows without a header may have
@@ -22,7 +22,7 @@ class _Interpretation(NamedTuple):
     dead_ends: list[int]  # the rows that lead to a state which has none of its own
 
 
-def _read(block: Block, order: list[str], rows: list[list[str]]) -> _Interpretation | None:
+def _read(block: SheetBlock, order: list[str], rows: list[list[str]]) -> _Interpretation | None:
     first = len(set(order) - {"probability", "reward"})
     if not all(is_number(cell) for cells in rows for cell in cells[first:]):
         return None
@@ -43,7 +43,7 @@ def _read(block: Block, order: list[str], rows: list[list[str]]) -> _Interpretat
     return _Interpretation(order, found, dead_ends)
 
 
-def _refuse_faulty_rows(block: Block, rows: list[list[str]]) -> None:
+def _refuse_faulty_rows(block: SheetBlock, rows: list[list[str]]) -> None:
     """Name the cause, if most of the rows look like transitions."""
     like = [cells for cells in rows if 3 <= len(cells) <= 5 and is_number(cells[-1])]
     if 2 * len(like) <= len(rows) or not any(map(is_number, rows[0])):

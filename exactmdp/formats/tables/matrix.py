@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from exactmdp.errors import quoted, suggestion
 from exactmdp.formats.files.sheets import NOTES_HEADING, header_word
-from exactmdp.formats.tables.blocks import Block, is_number
+from exactmdp.formats.tables.blocks import SheetBlock, is_number
 from exactmdp.model.nested import COLUMNS
 
 TOTAL = re.compile(r"(row |column )?(sum|total|check)s?|Σ", re.IGNORECASE)
@@ -23,10 +23,10 @@ class MatrixCell(NamedTuple):
     row: int
 
 
-class Matrix(NamedTuple):
+class SheetMatrix(NamedTuple):
     """The `states` in the order of the rows, and the entries. `beside` has a column of rewards, under its heading."""
 
-    block: Block
+    block: SheetBlock
     states: list[str]
     entries: list[MatrixCell]
     is_labelled: bool
@@ -54,7 +54,7 @@ def _as_in_r(columns: list[str], states: list[str]) -> list[str]:
     return [folded.get(column.casefold(), column) for column in columns] if len(folded) == len(known) else columns
 
 
-def _two_keys(block: Block, head: list[str], rows: list[list[str]]) -> list[tuple[str, str]]:
+def _two_keys(block: SheetBlock, head: list[str], rows: list[list[str]]) -> list[tuple[str, str]]:
     """Read two columns of labels, of which one has the states. An empty cell repeats the one above it."""
     columns: list[list[str]] = [[], []]
     for cells in rows:
@@ -67,7 +67,7 @@ def _two_keys(block: Block, head: list[str], rows: list[list[str]]) -> list[tupl
     return list(zip(columns[fitting[0]], columns[1 - fitting[0]], strict=True))
 
 
-def _layout(block: Block) -> _Layout | None:
+def _layout(block: SheetBlock) -> _Layout | None:
     """Find the labels of a matrix; None if the block does not look like one."""
     head, *rows = map(block.cells, block.rows)
     body, width = block.rows[1:], max(map(len, rows), default=0)
@@ -92,7 +92,7 @@ def _layout(block: Block) -> _Layout | None:
     return _Layout([head[0], *columns], body, [(first, "") for first in firsts], 1) if is_matrix else None
 
 
-def read_matrix(block: Block) -> Matrix | None:
+def read_matrix(block: SheetBlock) -> SheetMatrix | None:
     """Read a block by its labels, if it is a matrix. Sums and notes in its margins are passed over."""
     if not block.rows or not (layout := _layout(block)):
         return None
@@ -133,4 +133,6 @@ def read_matrix(block: Block) -> Matrix | None:
     corner = head[0] if first == 1 else ""
     if _TURNED.fullmatch(corner):
         entries = [entry._replace(state=entry.next, next=entry.state) for entry in entries]
-    return Matrix(block, list(states), entries, len(body) < len(block.rows), corner, (beside, paid) if beside else None)
+    return SheetMatrix(
+        block, list(states), entries, len(body) < len(block.rows), corner, (beside, paid) if beside else None
+    )

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from exactmdp.errors import FormatError, LabelError, quoted
 from exactmdp.formats.files.sheets import NOTES_HEADING, header_word
-from exactmdp.formats.tables.blocks import Block, is_number
+from exactmdp.formats.tables.blocks import SheetBlock, is_number
 from exactmdp.formats.tables.matrix import TOTAL, read_matrix
 from exactmdp.model.labels import Labels, loose_spelling
 from exactmdp.model.nested import ROW_SYNONYMS
@@ -22,7 +22,7 @@ _LISTS = [("state",), ("state", "action"), ("state", "next"), ("state", "action"
 REWARD_WORD = re.compile(r"(?<![^\W_])(?:(?i:rewards?|costs?|payoffs?)|^[Rr](?=$|\(|_))(?![^\W\d_])")
 
 
-class Known(NamedTuple):
+class KnownLabels(NamedTuple):
     """The labels of a model, in order. `is_ordered` says that a file without labels may rely on that order."""
 
     states: Sequence[str]
@@ -30,7 +30,9 @@ class Known(NamedTuple):
     is_ordered: bool
 
 
-def _amounts(block: Block, cells: Iterable[tuple[dict[str, str], int, int]], known: Known, first: int) -> Amounts:
+def _amounts(
+    block: SheetBlock, cells: Iterable[tuple[dict[str, str], int, int]], known: KnownLabels, first: int
+) -> Amounts:
     """Read the number in each row and column, for the labels that come with it. An empty cell is kept as that."""
     amounts: Amounts = {}
     states, actions = (known.states, Labels(known.states, "state")), (known.actions, Labels(known.actions, "action"))
@@ -52,7 +54,7 @@ def _amounts(block: Block, cells: Iterable[tuple[dict[str, str], int, int]], kno
     return amounts
 
 
-def _listed(block: Block, rows: list[int], parts: Sequence[str], known: Known) -> Amounts:
+def _listed(block: SheetBlock, rows: list[int], parts: Sequence[str], known: KnownLabels) -> Amounts:
     """Read a reward from each row. `parts` says what each column holds; an empty one is passed over."""
 
     def cells() -> Iterator[tuple[dict[str, str], int, int]]:
@@ -65,7 +67,7 @@ def _listed(block: Block, rows: list[int], parts: Sequence[str], known: Known) -
     return _amounts(block, cells(), known, parts.index("reward"))
 
 
-def _crossed(block: Block, down: str, across: str, known: Known, labelled: bool) -> Amounts:
+def _crossed(block: SheetBlock, down: str, across: str, known: KnownLabels, labelled: bool) -> Amounts:
     """Read a table with one kind of label down its side and another across its top. In a matrix, empty cells are 0."""
     order = {"state": known.states, "next": known.states, "action": known.actions, "": [""]}
     rows = block.rows[labelled:]
@@ -83,7 +85,7 @@ def _crossed(block: Block, down: str, across: str, known: Known, labelled: bool)
     return _amounts(block, cells, known, labelled)
 
 
-def _labelled_readings(block: Block, heads: list[str], corner: str, known: Known) -> _Readings:
+def _labelled_readings(block: SheetBlock, heads: list[str], corner: str, known: KnownLabels) -> _Readings:
     """Return what a table with labels along both sides may be, the likeliest first."""
     spelt = set(map(loose_spelling, heads))
     states, actions = (set(map(loose_spelling, labels)) for labels in (known.states, known.actions))
@@ -98,7 +100,7 @@ def _labelled_readings(block: Block, heads: list[str], corner: str, known: Known
     }
 
 
-def _bare_readings(block: Block, width: int, known: Known) -> _Readings:
+def _bare_readings(block: SheetBlock, width: int, known: KnownLabels) -> _Readings:
     """Return what rows without a header may be."""
     head, *below = map(block.cells, block.rows)
     readings: _Readings = {
@@ -118,7 +120,7 @@ def _bare_readings(block: Block, width: int, known: Known) -> _Readings:
     return readings
 
 
-def read_rewards(block: Block, known: Known) -> Amounts:
+def read_rewards(block: SheetBlock, known: KnownLabels) -> Amounts:
     """Read a block in the one way that its labels allow."""
     if not block.rows:
         return {}

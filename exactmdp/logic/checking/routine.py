@@ -400,7 +400,7 @@ class _Attempt:
         self.search.grow()
         return True
 
-    def _difference(self) -> sums.Polynomial | None:
+    def _difference(self) -> sums.TermPolynomial | None:
         """What the goal says is 0 or at most 0, with the cited definitions unfolded."""
         if self.goal.head not in t.RELATIONS - {t.NE}:
             return None
@@ -409,7 +409,7 @@ class _Attempt:
         equations = (each.args for each in cited_last if each.head is t.EQ)
         meanings = {x: y for x, y in equations if x.head in self.toolkit.definitions and y.head is not t.MAX}
 
-        def rewrite(term: Term) -> sums.Polynomial | None:
+        def rewrite(term: Term) -> sums.TermPolynomial | None:
             if term not in meanings:
                 return None
             meaning = meanings.pop(term)  # so that equations in a circle end
@@ -423,7 +423,7 @@ class _Attempt:
         """Bring the goal's sums over one range under one Σ, and show that each term is 0, or at most 0."""
         difference, i = self._difference() or {}, t.variable("i")
         for bound in dict.fromkeys(f.args[0] for factors in difference for f in factors if f.head is t.SUM):
-            inside, outside = sums.Polynomial(), sums.Polynomial()
+            inside, outside = sums.TermPolynomial(), sums.TermPolynomial()
             for factors, c in difference.items():
                 k = next((k for k, f in enumerate(factors) if f.head is t.SUM and f.args[0] == bound), None)
                 if k is None:

@@ -16,8 +16,8 @@ from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import Symbol, Term
 from exactmdp.logic.language.shapes import Ranging
 
-Factors = tuple[Term, ...]
-Polynomial = dict[Factors, Fraction]
+TermFactors = tuple[Term, ...]
+TermPolynomial = dict[TermFactors, Fraction]
 MAX_MONOMIALS = 40
 _INDICES = [t.variable(f"i{depth}") for depth in range(100)]
 
@@ -34,36 +34,36 @@ class Laws(NamedTuple):
 class Rewriting(NamedTuple):
     """A polynomial that a term equals, and theorems from which that follows by arithmetic."""
 
-    polynomial: Polynomial
+    polynomial: TermPolynomial
     theorems: tuple[Theorem, ...] = ()
 
 
-def product(factors: Factors) -> Term:
+def product(factors: TermFactors) -> Term:
     return reduce(t.MUL, factors) if factors else t.ONE
 
 
-def as_number(polynomial: Mapping[Factors, Fraction]) -> Term:
+def as_number(polynomial: Mapping[TermFactors, Fraction]) -> Term:
     terms = [product(factors if c == 1 else (t.number(c), *factors)) for factors, c in polynomial.items()]
     return reduce(t.ADD, terms) if terms else t.ZERO
 
 
-def _added(*parts: tuple[Polynomial, int]) -> Polynomial:
-    total: Polynomial = {}
+def _added(*parts: tuple[TermPolynomial, int]) -> TermPolynomial:
+    total: TermPolynomial = {}
     for polynomial, sign in parts:
         for factors, c in polynomial.items():
             total[factors] = total.get(factors, 0) + sign * c
     return {factors: c for factors, c in total.items() if c}
 
 
-def _multiplied(left: Polynomial, right: Polynomial) -> Polynomial:
+def _multiplied(left: TermPolynomial, right: TermPolynomial) -> TermPolynomial:
     return _added(*(({tuple(sorted(f + g, key=repr)): c * d}, 1) for f, c in left.items() for g, d in right.items()))
 
 
-def _atom(term: Term) -> Polynomial:
+def _atom(term: Term) -> TermPolynomial:
     return {(term,): Fraction(1)}
 
 
-def multiplied_out(term: Term, rewrite: Callable[[Term], Polynomial | None]) -> Polynomial:
+def multiplied_out(term: Term, rewrite: Callable[[Term], TermPolynomial | None]) -> TermPolynomial:
     """Multiply out a term. `rewrite` may say what stands for a part that is no arithmetic."""
     head, args = term.head, term.args
     if isinstance(head, Fraction):
@@ -103,7 +103,7 @@ def normal_form(total: Term, laws: Laws) -> Rewriting:
     bound, terms = total.args
     i, inner = _index_for(total), list[Theorem]()
 
-    def rewrite(term: Term) -> Polynomial | None:
+    def rewrite(term: Term) -> TermPolynomial | None:
         head, args = term.head, term.args
         if head is t.SUM:
             polynomial, theorems = normal_form(term, laws)
@@ -119,11 +119,11 @@ def normal_form(total: Term, laws: Laws) -> Rewriting:
         return None
 
     body = t.apply(terms, i())
-    groups: dict[Factors, Polynomial] = {}  # for each product that depends on i, its coefficient
+    groups: dict[TermFactors, TermPolynomial] = {}  # for each product that depends on i, its coefficient
     for factors, c in multiplied_out(body, rewrite).items():
         ordered = sorted((f for f in factors if i in f.symbols), key=lambda factor: repr(t.abstract(factor, i)))
         groups.setdefault(tuple(ordered), {})[tuple(f for f in factors if i not in f.symbols)] = c
-    parts, theorems, polynomial = [], [], Polynomial()
+    parts, theorems, polynomial = [], [], TermPolynomial()
     for varying, coefficient in groups.items():
         summand, value, theorem = _simple_sum(varying, i, bound, laws)
         parts.append((as_number(coefficient), t.abstract(summand, i)))
@@ -137,7 +137,7 @@ def normal_form(total: Term, laws: Laws) -> Rewriting:
     return Rewriting(polynomial, tuple(theorems))
 
 
-def _simple_sum(factors: Factors, i: Symbol, bound: Term, laws: Laws) -> tuple[Term, Term, Theorem | None]:
+def _simple_sum(factors: TermFactors, i: Symbol, bound: Term, laws: Laws) -> tuple[Term, Term, Theorem | None]:
     """A product as it is to be summed, its sum, and the theorem that gives the sum if it can be worked out."""
     if not factors:
         return t.ONE, bound, instance_of(laws.constant_sum, n=bound)

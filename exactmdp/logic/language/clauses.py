@@ -13,7 +13,7 @@ from exactmdp.logic.kernel.rules import Theorem
 from exactmdp.logic.kernel.terms import NAT, REAL, Style, Symbol, Term
 from exactmdp.logic.language.formulas import PLACES, Vocabulary
 from exactmdp.logic.language.shapes import comparison, for_all, index
-from exactmdp.logic.language.syntax import Part, SyntaxNode, name_of
+from exactmdp.logic.language.syntax import SyntaxNode, SyntaxPart, name_of
 
 # For `example` lines: the fewest steps in which a state can reach a terminal whatever the actions are.
 RANK = Symbol("rank", NAT, (NAT,), style=Style(("S",)))
@@ -127,7 +127,7 @@ def _by_recursion(
 def _left_side(head: SyntaxNode, scope: Vocabulary) -> list[tuple[str, str]]:
     """The symbol's name, then each parameter's, with where it stands."""
 
-    def word(node: Part) -> str:
+    def word(node: SyntaxPart) -> str:
         if not isinstance(node, Token) and node.data == "add" and node.children[1].children == ["1"]:
             return word(node.children[0]) + "+"  # the k + 1 of a recursion
         while not isinstance(node, Token) and node.data == "run" and len(node.children) == 1:

@@ -32,7 +32,7 @@ from exactmdp.logic.language.shapes import (
     pointwise,
     ranges_over,
 )
-from exactmdp.logic.language.syntax import MAX_DEPTH, Part, SyntaxNode, line_of, name_of
+from exactmdp.logic.language.syntax import MAX_DEPTH, SyntaxNode, SyntaxPart, line_of, name_of
 
 _RELATIONS = {relation.name: relation for relation in t.RELATIONS} | {"!=": t.NE, "<=": t.LE, ">=": t.GE}
 _OPERATIONS = {"add": t.ADD, "subtract": t.SUB, "multiply": t.MUL, "negative": t.NEG}
@@ -51,13 +51,13 @@ class Vocabulary:
     source: str
     spare: frozenset[Symbol] = frozenset()
 
-    def place(self, node: Part) -> str:
+    def place(self, node: SyntaxPart) -> str:
         return f"{self.source}:{line_of(node)}"
 
-    def error(self, node: Part, message: str) -> FormatError:
+    def error(self, node: SyntaxPart, message: str) -> FormatError:
         return FormatError(message, self.place(node))
 
-    def including(self, symbol: Symbol, node: Part) -> "Vocabulary":
+    def including(self, symbol: Symbol, node: SyntaxPart) -> "Vocabulary":
         """Add a symbol. It may take the name of a `spare` one, which then cannot be written, and of no other."""
         key, plain = key_of(symbol), self.symbols.get(symbol.name)
         # A sequence x and an operator x with a subscript are both written x_k, so only one of them can be in scope.
@@ -120,7 +120,7 @@ class Vocabulary:
         return Ranging(symbol, bound), self.including(symbol, name)
 
     def kind_of_function(
-        self, domains: SyntaxNode | None, target: SyntaxNode | None, node: Part
+        self, domains: SyntaxNode | None, target: SyntaxNode | None, node: SyntaxPart
     ) -> tuple[t.Sort, Style]:
         """Read S × A → ℝ as the sort of the values and how the function is written. No target means a policy."""
         names = [each.children for each in (domains.children if domains else ())]
@@ -202,10 +202,10 @@ class Vocabulary:
             raise self.error(parts[0], "whole functions are compared only by =, ≤ and ≥. Say at which states.")
         return relations, sides, shape
 
-    def number(self, node: Part) -> Term:
+    def number(self, node: SyntaxPart) -> Term:
         return self.shaped(self.value(node), (), node)
 
-    def function(self, names: Sequence[Token], body: Part) -> Shaped:
+    def function(self, names: Sequence[Token], body: SyntaxPart) -> Shaped:
         """Read the right side of f(s, a) = …, or with no names that of f = …."""
         if len(names) > 2:
             raise self.error(body, "a function here takes a state, or a state and an action.")
@@ -214,11 +214,11 @@ class Vocabulary:
             inner = inner.including(point, name)
         return Shaped(function_of(points, inner.number(body)), ("S", "A")[: len(names)]) if names else self.value(body)
 
-    def any_value(self, node: Part) -> Term:
+    def any_value(self, node: SyntaxPart) -> Term:
         """Read a number or a function. A difference of naturals is taken to be one."""
         return _whole(self.value(node).term)
 
-    def index(self, node: Part, place: str) -> Term:
+    def index(self, node: SyntaxPart, place: str) -> Term:
         """Read a state, an action or an index."""
         term = _whole(self.number(node))
         kind = term.head.style.within if isinstance(term.head, Symbol) and term.head.variable else place
@@ -226,19 +226,19 @@ class Vocabulary:
             raise self.error(node, f"{_KINDS[place]} is needed here.")
         return term
 
-    def shaped(self, value: Shaped, shape: Shape, node: Part) -> Term:
+    def shaped(self, value: Shaped, shape: Shape, node: SyntaxPart) -> Term:
         """Return a value as a function of this shape. A number becomes a constant function."""
         if shape == ("S", "A") and value.shape == ("S",) and is_action_term(value.term):
             return certain_choice(value.term)
         self._require_shape(value, shape, node)
         return pointwise(lambda term: term, [value], shape).term
 
-    def _require_shape(self, value: Shaped, shape: Shape, node: Part) -> None:
+    def _require_shape(self, value: Shaped, shape: Shape, node: SyntaxPart) -> None:
         if value.shape not in ((), shape):
             wanted, found = (_SHAPES.get(each, "another kind of function") for each in (shape, value.shape))
             raise self.error(node, f"{wanted} is needed here, but this is {found}.")
 
-    def value(self, node: Part) -> Shaped:
+    def value(self, node: SyntaxPart) -> Shaped:
         if isinstance(node, Token):
             return self._run([node])
         kind, parts = node.data, node.children
@@ -286,7 +286,7 @@ class Vocabulary:
             return Shaped(t.ACTIONS(self.index(rest[0], "S")))
         return self._combined(t.ABS, [self.value(node)], node)
 
-    def _run(self, items: Sequence[Part]) -> Shaped:
+    def _run(self, items: Sequence[SyntaxPart]) -> Shaped:
         product, rest = self._factor(items)
         while rest:
             if isinstance(rest[0], Token) and rest[0].type == "NUMBER":
@@ -298,7 +298,7 @@ class Vocabulary:
             product = self._combined(t.MUL, [product, factor], items[0])
         return product
 
-    def _factor(self, items: Sequence[Part]) -> tuple[Shaped, Sequence[Part]]:
+    def _factor(self, items: Sequence[SyntaxPart]) -> tuple[Shaped, Sequence[SyntaxPart]]:
         """Read one factor with its arguments and exponent, and return what is left."""
         value, rest = self._head(items, 0)
         if value.shape and rest and _is(rest[0], "group", "conditional"):
@@ -310,7 +310,7 @@ class Vocabulary:
             value, rest = self._combined(t.POWER, [value, Shaped(exponent)], rest[0]), rest[1:]
         return value, rest
 
-    def _head(self, items: Sequence[Part], depth: int) -> tuple[Shaped, Sequence[Part]]:
+    def _head(self, items: Sequence[SyntaxPart], depth: int) -> tuple[Shaped, Sequence[SyntaxPart]]:
         first, rest = items[0], items[1:]
         if not isinstance(first, Token):
             if _is(first, "subscript", "superscript"):
@@ -361,7 +361,7 @@ class Vocabulary:
         points = [index("", place) for place in shape]
         return Shaped(function_of(points, symbol(*args, *(point() for point in points))), shape), rest
 
-    def _raised(self, name: str, rest: Sequence[Part]) -> Symbol | None:
+    def _raised(self, name: str, rest: Sequence[SyntaxPart]) -> Symbol | None:
         """The symbol of Tᵏ or V^π, if that is what is written, and not a power of something else of that name."""
         lowered = bool(rest) and _is(rest[0], "subscript")
         if len(rest) <= lowered or not _is(rest[lowered], "superscript") or len(_children(rest[lowered])) != 1:
@@ -374,13 +374,13 @@ class Vocabulary:
             return symbol if self.value(_children(rest[lowered])[0]).shape else None
         return symbol if "operand" in plain.style.places else None
 
-    def _operand(self, symbol: Symbol, position: int, value: Shaped, node: Part) -> Term:
+    def _operand(self, symbol: Symbol, position: int, value: Shaped, node: SyntaxPart) -> Term:
         term = self.shaped(value, symbol.style.shapes[position], node)
         if not symbol.parameters[position].admits(term.sort):
             raise self.error(node, f"{symbol.name} needs natural numbers here.")
         return term
 
-    def _arguments(self, node: Part, places: Shape) -> list[Term]:
+    def _arguments(self, node: SyntaxPart, places: Shape) -> list[Term]:
         parts = _children(node)
         if _is(node, "conditional"):
             parts = [*parts[1:], parts[0]]
@@ -389,24 +389,24 @@ class Vocabulary:
         pairs = zip(parts, places, strict=True)
         return [self.number(part) if place == "R" else self.index(part, place) for part, place in pairs]
 
-    def _common_shape(self, values: Sequence[Shaped], node: Part) -> Shape:
+    def _common_shape(self, values: Sequence[Shaped], node: SyntaxPart) -> Shape:
         shape = max((value.shape for value in values), key=len)
         for value in values:
             self._require_shape(value, shape, node)
         return shape
 
-    def _combined(self, operation: Symbol, values: Sequence[Shaped], node: Part) -> Shaped:
+    def _combined(self, operation: Symbol, values: Sequence[Shaped], node: SyntaxPart) -> Shaped:
         value = pointwise(operation, values, self._common_shape(values, node))
         self._shallow(value.term, node)
         return value
 
-    def _shallow(self, term: Term, node: Part) -> Term:
+    def _shallow(self, term: Term, node: SyntaxPart) -> Term:
         if term.depth > MAX_DEPTH:
             raise self.error(node, f"this formula is nested more than {MAX_DEPTH} deep.")
         return term
 
 
-def _is(node: Part, *kinds: str) -> bool:
+def _is(node: SyntaxPart, *kinds: str) -> bool:
     return not isinstance(node, Token) and node.data in kinds
 
 
@@ -417,7 +417,7 @@ def _operator_of(term: Term) -> str:
     return term.head.name if isinstance(term.head, Symbol) and "operand" in term.head.style.places else ""
 
 
-def _children(node: Part) -> list[SyntaxNode]:
+def _children(node: SyntaxPart) -> list[SyntaxNode]:
     assert not isinstance(node, Token)
     return node.children
 

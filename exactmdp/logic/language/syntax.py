@@ -42,7 +42,7 @@ class SyntaxNode(Protocol):
     def find_data(self, data: str) -> Iterator["SyntaxNode"]: ...
 
 
-Part = SyntaxNode | Token
+SyntaxPart = SyntaxNode | Token
 
 
 @cache
@@ -130,7 +130,7 @@ def _paired(text: str) -> str:
     return "".join(pieces)
 
 
-def line_of(node: Part) -> int:
+def line_of(node: SyntaxPart) -> int:
     return (node.line if isinstance(node, Token) else getattr(node.meta, "line", 0)) or 0
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from exactmdp.model.grids.drawing import Place, ThinWall
 
-Step: TypeAlias = tuple[int, int]
+Offset: TypeAlias = tuple[int, int]
 """A number of cells down, and a number to the right."""
 
 STRAIGHT = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
@@ -23,7 +23,7 @@ class Landing(NamedTuple):
     """Where a move ends, the step that led there if it left its cell, and whether a wall or the edge was in the way."""
 
     place: Place
-    last_step: Step | None
+    last_step: Offset | None
     bumped: bool
 
 
@@ -33,7 +33,7 @@ class Board(NamedTuple):
     cells: Container[Place]
     walls: Container[ThinWall]
 
-    def step(self, place: Place, step: Step) -> Landing:
+    def step(self, place: Place, step: Offset) -> Landing:
         """Go to a neighbour, or else stay put. Thin walls stop a diagonal step if they bar both ways round."""
         target = place[0] + step[0], place[1] + step[1]
         if target == place:
@@ -48,7 +48,7 @@ class Board(NamedTuple):
         corners = (one[0], other[1]), (other[0], one[1])
         return all(self._barred(one, corner) or self._barred(corner, other) for corner in corners)
 
-    def drift(self, place: Place, total: Step, sideways_first: bool) -> Landing:
+    def drift(self, place: Place, total: Offset, sideways_first: bool) -> Landing:
         """Make the sum of a move and the wind, along one axis and then the other, each as far as it is free.
 
         >>> board = Board({(row, column) for row in range(3) for column in range(3)}, ())

@@ -33,7 +33,7 @@ OTHERWISE = "otherwise"  # in a reward by side, all the sides that are not named
 _SLIPS = ("left", "right", "back", "stay")
 _GROUPS = {"king": [*STRAIGHT, *DIAGONAL], "diagonal": [*DIAGONAL], "straight": [*STRAIGHT]}
 
-Slip: TypeAlias = Scalar | tuple[tuple[str, Scalar], ...]
+Slipping: TypeAlias = Scalar | tuple[tuple[str, Scalar], ...]
 Reward: TypeAlias = Scalar | tuple[tuple[str, Scalar], ...]
 """One number, or one for each side of entry."""
 
@@ -73,13 +73,13 @@ def _move(word: object, known: Iterable[str]) -> str:
     return _one_of(MOVE_OF.get(str(word).lower(), word), known)
 
 
-def slips(slip: Slip) -> dict[str, Scalar]:
+def slips(slip: Slipping) -> dict[str, Scalar]:
     """Return the probability of each way to slip."""
     return dict(slip) if isinstance(slip, tuple) else dict.fromkeys(("left", "right"), scalar(slip / 2))
 
 
-def _slip(given: object) -> Slip:
-    slip: Slip
+def _slip(given: object) -> Slipping:
+    slip: Slipping
     if isinstance(given, Mapping | tuple):
         slip = tuple((_one_of(way, _SLIPS), scalar(p)) for way, p in dict(given).items())
         # Slips that leave nothing for the intended move may sum to 1 only up to the noise of floats.

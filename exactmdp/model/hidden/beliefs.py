@@ -20,7 +20,7 @@ BeliefLike: TypeAlias = ByState[NumberLike] | Label
 HistoryLike: TypeAlias = Iterable[object] | str
 """Pairs of an action and an observation, or text such as ``"listen left, listen right"``."""
 
-Step: TypeAlias = tuple[int, int | None]
+HistoryStep: TypeAlias = tuple[int, int | None]
 """The positions of an action and of the observation that followed it, or None if nothing is known of that."""
 
 
@@ -114,7 +114,7 @@ def _parsed_history(pomdp: POMDP, text: str) -> Sequence[object]:
     return steps
 
 
-def read_history(pomdp: POMDP, history: HistoryLike) -> list[Step]:
+def read_history(pomdp: POMDP, history: HistoryLike) -> list[HistoryStep]:
     """Return the steps of a history. Where the model has only one action, the observations are enough.
 
     >>> from exactmdp import load
@@ -128,7 +128,7 @@ def read_history(pomdp: POMDP, history: HistoryLike) -> list[Step]:
         raise SolverError("the history is too long, or too deeply bracketed, to be read as text.")
     else:
         steps = _parsed_history(pomdp, history)
-    found: list[Step] = []
+    found: list[HistoryStep] = []
     for step in steps:
         if len(pomdp.actions) == 1 and not isinstance(step, tuple | list):
             step = pomdp.actions[0], step

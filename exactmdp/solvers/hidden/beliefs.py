@@ -10,14 +10,14 @@ from flint import fmpq
 from exactmdp.arithmetic.scalars import FieldElement, Number, field_element, own_symbols_of, public, scalar
 from exactmdp.errors import SolverError, quoted
 from exactmdp.model.frozen import Frozen
-from exactmdp.model.hidden.beliefs import BeliefLike, HistoryLike, Step, read_belief, read_history
+from exactmdp.model.hidden.beliefs import BeliefLike, HistoryLike, HistoryStep, read_belief, read_history
 from exactmdp.model.hidden.pomdp import POMDP, Dynamics, check_hidden
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.growth import Growth
 from exactmdp.solvers.results.mappings import Lazy, Result, ValueMap
 
-Weights = Sequence[FieldElement]
+BeliefWeights = Sequence[FieldElement]
 """A number for each state."""
 
 
@@ -29,7 +29,7 @@ def added_up(numbers: Iterable[FieldElement]) -> FieldElement:
     return field_element(scalar(sum(numbers, fmpq())))
 
 
-def predict(dynamics: Dynamics, before: Weights) -> Weights:
+def predict(dynamics: Dynamics, before: BeliefWeights) -> BeliefWeights:
     """Return the distribution of the next state, before anything is observed."""
     after: list[FieldElement] = [fmpq()] * len(before)
     for share, moves in zip(before, dynamics.moves, strict=True):
@@ -38,12 +38,12 @@ def predict(dynamics: Dynamics, before: Weights) -> Weights:
     return after
 
 
-def weigh(dynamics: Dynamics, predicted: Weights, observation: int) -> Weights:
+def weigh(dynamics: Dynamics, predicted: BeliefWeights, observation: int) -> BeliefWeights:
     """Return the probability of each state together with an observation."""
     return [p * likelihood for p, likelihood in zip(predicted, dynamics.likelihoods[observation], strict=True)]
 
 
-def by_observation(dynamics: Dynamics, before: Weights) -> list[Weights]:
+def by_observation(dynamics: Dynamics, before: BeliefWeights) -> list[BeliefWeights]:
     """Return, for each observation, the next belief times the probability of that observation."""
     predicted = predict(dynamics, before)
     return [weigh(dynamics, predicted, o) for o in range(len(dynamics.likelihoods))]
@@ -54,14 +54,14 @@ class BeliefStep(NamedTuple):
 
     action: int
     observation: int | None
-    before: Weights
-    predicted: Weights
-    weighed: Weights
+    before: BeliefWeights
+    predicted: BeliefWeights
+    weighed: BeliefWeights
     probability: FieldElement  # of the observation, given all that came before
-    after: Weights
+    after: BeliefWeights
 
 
-def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) -> BeliefStep:
+def update(pomdp: POMDP, before: BeliefWeights, action: int, observation: int | None) -> BeliefStep:
     """Move, weigh by the observation, and normalise."""
     predicted = predict(pomdp.dynamics[action], before)
     weighed = predicted if observation is None else weigh(pomdp.dynamics[action], predicted, observation)
@@ -79,7 +79,7 @@ def update(pomdp: POMDP, before: Weights, action: int, observation: int | None) 
 class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict, as that of any values is
     """The probability of each state after a history. It is a mapping from states."""
 
-    def __init__(self, pomdp: POMDP, start: Weights, steps: Sequence[Step]) -> None:
+    def __init__(self, pomdp: POMDP, start: BeliefWeights, steps: Sequence[HistoryStep]) -> None:
         self.pomdp, self.start, self.steps = pomdp, start, steps
         self.updates: list[BeliefStep] = []
         self.weights, growth = start, Growth("steps")
@@ -112,7 +112,7 @@ class Belief(Lazy[Number], Result):  # type: ignore[misc]  # its copy is a dict,
         """The probability of all the observations together, given the actions."""
         return public(self.exact_probability, self._symbols)
 
-    def chances(self, before: Weights, action: int) -> list[FieldElement]:
+    def chances(self, before: BeliefWeights, action: int) -> list[FieldElement]:
         """Return the probability of each observation, when an action is taken at a belief."""
         return [*map(added_up, by_observation(self.pomdp.dynamics[action], before))]
 

@@ -20,7 +20,7 @@ MAX_TOGETHER = {"none": 40, "discount": 20, "probabilities": 6}
 MAX_STATES = 60
 _Z = "#z"
 
-Rows = list[dict[int, FieldElement]]
+SparseRows = list[dict[int, FieldElement]]
 
 
 def check_formulas_in_n(mdp: MDP, other_symbols: Sequence[str] = ()) -> None:
@@ -33,9 +33,9 @@ def check_formulas_in_n(mdp: MDP, other_symbols: Sequence[str] = ()) -> None:
         )
 
 
-def _sweep_matrix(rows: Rows, discount: FieldElement, sequence: Sequence[int]) -> Rows:
+def _sweep_matrix(rows: SparseRows, discount: FieldElement, sequence: Sequence[int]) -> SparseRows:
     """Return how the values after an in-place sweep depend on those before it."""
-    result: Rows = [{state: fmpq(1)} for state in range(len(rows))]
+    result: SparseRows = [{state: fmpq(1)} for state in range(len(rows))]
     for state in sequence:
         mixed: dict[int, FieldElement] = {}
         for target, p in rows[state].items():
@@ -45,7 +45,7 @@ def _sweep_matrix(rows: Rows, discount: FieldElement, sequence: Sequence[int]) -
     return result
 
 
-def _factors(block: Rows) -> Counter[Polynomial]:
+def _factors(block: SparseRows) -> Counter[Polynomial]:
     """Return the monic irreducible factors of a matrix's characteristic polynomial, without the root 0."""
     from exactmdp.arithmetic.linear.resolvent import determinant  # which loads sympy
 
@@ -71,7 +71,7 @@ def recurrence_of(
     Its roots are γ times the eigenvalues of P, and 1 for the constant r. With a `sequence`, sweeps are in place.
     """
     count = len(process.choices)
-    rows: Rows = [
+    rows: SparseRows = [
         {t: field_element(p) for t, p, _ in process.rows(state, 0) if t < count and discount} for state in range(count)
     ]
     scale = discount if discount and sequence is None else fmpq(1)

@@ -25,8 +25,8 @@ from exactmdp.model.table import Mixture, compile_table
 from exactmdp.solvers.arguments import step_count
 from exactmdp.solvers.learning.estimates import Budget
 from exactmdp.solvers.learning.matrices import (
-    Matrix,
-    Row,
+    DenseMatrix,
+    DenseRow,
     applied_to,
     inner_product,
     matrix_product,
@@ -52,28 +52,28 @@ class Approximation(Result):
     mdp: MDP
     policy: RuleMap
     mixtures: Sequence[Mixture]
-    features: Matrix  # X
-    shares: Row  # μ, which sums to 1
-    start: Row  # the first weights
+    features: DenseMatrix  # X
+    shares: DenseRow  # μ, which sums to 1
+    start: DenseRow  # the first weights
     step_size: fmpq | None
     updates: int | None
     weighted_by: str = field(default="uniform")
 
-    def _public(self, row: Row | None) -> tuple[Number, ...] | None:
+    def _public(self, row: DenseRow | None) -> tuple[Number, ...] | None:
         return None if row is None else tuple(map(self.mdp.public, row))
 
     @cached_property
-    def _weighted(self) -> Matrix:
+    def _weighted(self) -> DenseMatrix:
         """XᵀD."""
         return transposed([[share * x for x in row] for share, row in zip(self.shares, self.features, strict=True)])
 
     @cached_property
-    def gram(self) -> Matrix:
+    def gram(self) -> DenseMatrix:
         """XᵀDX."""
         return matrix_product(self._weighted, self.features)
 
     @cached_property
-    def system(self) -> tuple[Matrix, Row]:
+    def system(self) -> tuple[DenseMatrix, DenseRow]:
         """A and b. A terminal state is worth its own value, whatever its features."""
         process, discount = self.mdp.table.under(self.mixtures), field_element(self.mdp.exact_discount)
         differences, rewards = [list(row) for row in self.features], list[FieldElement]()
@@ -93,22 +93,22 @@ class Approximation(Result):
         return evaluate(self.mdp, dict(self.policy)).values
 
     @cached_property
-    def _finite_values(self) -> Row | None:
+    def _finite_values(self) -> DenseRow | None:
         values = [self.true_values.exact(state) for state in self.mdp.nonterminal]
         finite = [field_element(value) for value in values if isinstance(value, Scalar)]
         return finite if len(finite) == len(values) else None
 
     @cached_property
-    def fit_right(self) -> Row | None:
+    def fit_right(self) -> DenseRow | None:
         """XᵀDV, if the values are finite."""
         return self._finite_values and applied_to(self._weighted, self._finite_values)
 
     @cached_property
-    def exact_fit(self) -> Row | None:
+    def exact_fit(self) -> DenseRow | None:
         return self.fit_right and resting_point(self.gram, self.fit_right, self.start)
 
     @cached_property
-    def exact_fixed_point(self) -> Row | None:
+    def exact_fixed_point(self) -> DenseRow | None:
         return resting_point(*self.system, self.start) or solution(*self.system)
 
     @property
@@ -121,18 +121,18 @@ class Approximation(Result):
         """The weights at which the expected TD update is 0; None if there are none."""
         return self._public(self.exact_fixed_point)
 
-    def is_only_solution(self, matrix: Matrix) -> bool:
+    def is_only_solution(self, matrix: DenseMatrix) -> bool:
         return len(reduced(matrix)[1]) == len(self.start)
 
-    def has_one_estimate(self, matrix: Matrix) -> bool:
+    def has_one_estimate(self, matrix: DenseMatrix) -> bool:
         """Tell whether all solutions of a system give the same estimates, as they do if only the features repeat."""
         return len(reduced([*matrix, *self.features])[1]) == len(reduced(matrix)[1])
 
-    def estimates(self, weights: Row) -> ValueMap:
+    def estimates(self, weights: DenseRow) -> ValueMap:
         values = [*applied_to(self.features, weights), *self.mdp.structure.terminal]
         return by_state(self.mdp, lambda state: scalar(values[state]))
 
-    def squared_error(self, weights: Row | None) -> Scalar | None:
+    def squared_error(self, weights: DenseRow | None) -> Scalar | None:
         """Return Σ μ(s)·(V(s) - x(s)·w)²."""
         if weights is None or self._finite_values is None:
             return None
@@ -149,7 +149,7 @@ class Approximation(Result):
         return is_steady and self.exact_fixed_point is not None
 
     @cached_property
-    def _sweep_step(self) -> tuple[Matrix, Row]:
+    def _sweep_step(self) -> tuple[DenseMatrix, DenseRow]:
         """Return (XᵀDX)⁻¹A and (XᵀDX)⁻¹b, with the pseudo-inverse if the features are dependent."""
         matrix, right = self.system
         zero = [fmpq()] * len(right)
@@ -157,7 +157,7 @@ class Approximation(Result):
         return transposed(columns), shift
 
     @property
-    def exact_sweep(self) -> tuple[Matrix, Row]:
+    def exact_sweep(self) -> tuple[DenseMatrix, DenseRow]:
         """M and c, where a sweep that fits the weights to their own backups by least squares gives M·w + c."""
         step, shift = self._sweep_step
         return [[int(i == j) - x for j, x in enumerate(row)] for i, row in enumerate(step)], shift
@@ -172,7 +172,7 @@ class Approximation(Result):
         return is_stable(self._sweep_step[0], fmpq(1)) and self.exact_fixed_point is not None
 
     @cached_property
-    def exact_steps(self) -> list[Row]:
+    def exact_steps(self) -> list[DenseRow]:
         """The first weights, and those after each of the expected updates that were asked for."""
         (matrix, right), steps, budget = self.system, [self.start], Budget()
         for number in range(self.updates or 0):
@@ -191,7 +191,7 @@ class Approximation(Result):
         return f"Approximation(fit={self.fit}, fixed_point={self.fixed_point}, converges={self.converges})"
 
 
-def _on_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> Row:
+def _on_policy(mdp: MDP, mixtures: Sequence[Mixture]) -> DenseRow:
     """Return the long-run share of the steps in each state, where an episode that ends is followed by a new one."""
     size, process = len(mdp.nonterminal), mdp.table.under(mixtures)
     start = {mdp.index(state): share for state, share in (mdp.exact_start or {}).items() if share}
@@ -261,7 +261,7 @@ def approximate(
     word = weighting.lower().replace(" ", "-") if isinstance(weighting, str) else "given"
     if behaviour is not None and weighting is not None:
         raise SolverError("a behaviour sets the weighting. Give just one of them.")
-    shares: Row
+    shares: DenseRow
     if behaviour is not None or word == "on-policy":
         word = "on-policy" if behaviour is None else "behaviour"
         shares = _on_policy(mdp, mixtures if behaviour is None else read_policy(mdp, behaviour))

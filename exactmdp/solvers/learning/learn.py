@@ -20,8 +20,8 @@ from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.counting import batch_limit, count
 from exactmdp.solvers.learning.log import Episodes, check_log
 from exactmdp.solvers.learning.names import EstimatesLike, FeaturesLike, Key, VectorLike
-from exactmdp.solvers.learning.ordering import Cells, UnorderedError, by_cases, greedy_in_row
-from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, Slip, make_plan
+from exactmdp.solvers.learning.ordering import OutcomeCells, UnorderedError, by_cases, greedy_in_row
+from exactmdp.solvers.learning.plan import MONTE_CARLO, Plan, UpdateSlip, make_plan
 from exactmdp.solvers.learning.tracks import Track, across_cases, q_table_of, some_of
 from exactmdp.solvers.learning.updates import Update, aim, ask_where_episodes_end, check_ends, run_updates
 from exactmdp.solvers.learning.whole_numbers import whole_track
@@ -42,7 +42,7 @@ class Estimated(Result):
     def _shown(self, exact: Exact | None) -> Number | None:
         return None if exact is None else shown(exact, self.run.names.own_symbols)
 
-    def _ranked(self, state: Label) -> Cells[tuple[FieldElement, tuple[Label, ...]]]:
+    def _ranked(self, state: Label) -> OutcomeCells[tuple[FieldElement, tuple[Label, ...]]]:
         """Return the best Q-value of a state with its actions, case by case."""
         plan, cells = self.run.plan, []
         for span, track in self.run.tracks:
@@ -203,7 +203,7 @@ class Learning(Result):
     """A run. `values`, `q` and `weights` are the last estimates, and ``steps[k]`` has those after update k."""
 
     plan: Plan
-    tracks: Cells[Track]
+    tracks: OutcomeCells[Track]
     solved: Valuation | None = field(default=None)  # the counted model's values, for the method "counted"
 
     @property
@@ -297,7 +297,7 @@ def _run(plan: Plan) -> Learning:
     return Learning(plan, by_cases(plan.free, lambda order: Track(plan, run_updates(plan, order))))
 
 
-def with_slip(log: Episodes, slip: Slip | None) -> Learning:
+def with_slip(log: Episodes, slip: UpdateSlip | None) -> Learning:
     """Run the method of a log's settings, perhaps with one of the usual mistakes."""
     return _run(make_plan(log, slip))
 

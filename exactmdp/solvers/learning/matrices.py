@@ -7,11 +7,11 @@ from flint import fmpq
 
 from exactmdp.arithmetic.scalars import FieldElement
 
-Row: TypeAlias = Sequence[FieldElement]
-Matrix: TypeAlias = Sequence[Row]
+DenseRow: TypeAlias = Sequence[FieldElement]
+DenseMatrix: TypeAlias = Sequence[DenseRow]
 
 
-def inner_product(left: Row, right: Row) -> FieldElement:
+def inner_product(left: DenseRow, right: DenseRow) -> FieldElement:
     total: FieldElement = fmpq()
     for x, y in zip(left, right, strict=True):
         if x and y:
@@ -19,20 +19,20 @@ def inner_product(left: Row, right: Row) -> FieldElement:
     return total
 
 
-def transposed(matrix: Matrix) -> Matrix:
+def transposed(matrix: DenseMatrix) -> DenseMatrix:
     return list(zip(*matrix, strict=True))
 
 
-def applied_to(matrix: Matrix, vector: Row) -> list[FieldElement]:
+def applied_to(matrix: DenseMatrix, vector: DenseRow) -> list[FieldElement]:
     return [inner_product(row, vector) for row in matrix]
 
 
-def matrix_product(left: Matrix, right: Matrix) -> Matrix:
+def matrix_product(left: DenseMatrix, right: DenseMatrix) -> DenseMatrix:
     columns = transposed(right)
     return [applied_to(columns, row) for row in left]
 
 
-def reduced(matrix: Matrix) -> tuple[list[list[FieldElement]], list[int]]:
+def reduced(matrix: DenseMatrix) -> tuple[list[list[FieldElement]], list[int]]:
     """Return the rows of the reduced echelon form that are not 0, and the column of each one's leading 1."""
     rows, pivots = [list(row) for row in matrix], list[int]()
     for column in range(len(rows[0]) if rows else 0):
@@ -48,7 +48,7 @@ def reduced(matrix: Matrix) -> tuple[list[list[FieldElement]], list[int]]:
     return rows[: len(pivots)], pivots
 
 
-def solution(matrix: Matrix, right: Row) -> list[FieldElement] | None:
+def solution(matrix: DenseMatrix, right: DenseRow) -> list[FieldElement] | None:
     """Return a solution of matrix·x = right, or None if there is none.
 
     >>> solution([[fmpq(1), fmpq(1)], [fmpq(2), fmpq(2)]], [fmpq(3), fmpq(6)])
@@ -62,7 +62,7 @@ def solution(matrix: Matrix, right: Row) -> list[FieldElement] | None:
     return [found.get(column, fmpq()) for column in range(size)]
 
 
-def resting_point(matrix: Matrix, right: Row, start: Row) -> list[FieldElement] | None:
+def resting_point(matrix: DenseMatrix, right: DenseRow, start: DenseRow) -> list[FieldElement] | None:
     """Return the solution of A·w = b that the steps w ← w + α·(b - A·w) can reach from `start`; None if there is none.
 
     If A·w = b can be solved, every step lies in the range of A. So we look for w = start + A·y.

@@ -29,7 +29,7 @@ from exactmdp.solvers.results.mappings import ValueMap
 MAX_CASES = 200
 
 Outcome = TypeVar("Outcome")
-Cells: TypeAlias = list[tuple[Span | None, Outcome]]
+OutcomeCells: TypeAlias = list[tuple[Span | None, Outcome]]
 """An outcome for each stretch of a symbol's range; or one for all values, under None."""
 
 
@@ -87,7 +87,9 @@ class WithinShares(Order):
         return ()
 
 
-def by_cases(symbols: Symbols, compute: Callable[[Order], Outcome], within: Span | None = None) -> Cells[Outcome]:
+def by_cases(
+    symbols: Symbols, compute: Callable[[Order], Outcome], within: Span | None = None
+) -> OutcomeCells[Outcome]:
     """Compute with an order of the values, `within` a span or for all values of the free `symbols`."""
     from exactmdp.solvers.parametric.walk import walk
 
@@ -100,7 +102,7 @@ def by_cases(symbols: Symbols, compute: Callable[[Order], Outcome], within: Span
         (name,) = symbols.every
         ends = (Algebraic.of(fmpq(end), name) for end in (0, 1))
         within = Span(name, next(ends), next(ends), True, True) if symbols.shares else Span(name, None, None)
-    cells: Cells[Outcome] = []
+    cells: OutcomeCells[Outcome] = []
     # At a point too we keep the formulas, so that the cases on both sides can be joined to it.
     for cell in walk(within, fmpq(), lambda at: compute(Near(at.point, 0) if at.point else at.order)):
         cells.append(cell)

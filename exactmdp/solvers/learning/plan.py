@@ -54,8 +54,8 @@ _SPELLINGS = {"td(0)": "td", "td0": "td", "qlearning": "q-learning", "λ-return"
 _SPELLINGS |= {f"{word}-{ending}": word for word in MONTE_CARLO for ending in ("mc", "monte-carlo")}
 _TRACES = ("accumulating", "replacing")
 
-Slip: TypeAlias = Literal["swapped", "terminal-row", "stale", "never-refreshed", "backwards", "not-divided"]
-Rule: TypeAlias = Mapping[Label, FieldElement]
+UpdateSlip: TypeAlias = Literal["swapped", "terminal-row", "stale", "never-refreshed", "backwards", "not-divided"]
+ActionShares: TypeAlias = Mapping[Label, FieldElement]
 """The probability of each action that a policy may take in a state."""
 
 
@@ -80,10 +80,10 @@ class Plan:
     of_q: bool  # whether the updates are of Q, and not of V
     episodes: tuple[tuple[EpisodeStep, ...], ...]  # those that are learned from
     updates: int | None  # after which the run stops
-    slip: Slip | None  # a mistake to make on purpose, in order to recognise it
+    slip: UpdateSlip | None  # a mistake to make on purpose, in order to recognise it
     # What a student took a key's estimate, the "target" or the "error" to be, by the update; to go on from there
     believed: Mapping[int, Mapping[Key | str, FieldElement]] = field(default_factory=dict)
-    _rules: dict[tuple[str, Label], Rule] = field(default_factory=dict)
+    _rules: dict[tuple[str, Label], ActionShares] = field(default_factory=dict)
 
     @cached_property
     def mdp(self) -> MDP:
@@ -150,7 +150,7 @@ class Plan:
             name: given_rules(self.mdp, self.log.settings[name]) for name in ("policy", "behaviour") if self.has(name)
         }
 
-    def rule(self, setting: str, state: Label) -> Rule:
+    def rule(self, setting: str, state: Label) -> ActionShares:
         """Return what the ``policy`` or the ``behaviour`` does in a state. Only states that matter need a rule."""
         if (setting, state) not in self._rules:
             position = self.mdp.index(state)
@@ -264,7 +264,7 @@ def read_weights(
     return weights * (size // len(weights))
 
 
-def make_plan(log: Episodes, slip: Slip | None = None) -> Plan:
+def make_plan(log: Episodes, slip: UpdateSlip | None = None) -> Plan:
     """Read the settings of a log."""
     settings = log.settings
     method = read_method(settings.get("method"))

@@ -3,10 +3,10 @@
 from flint import fmpq, fmpq_mat, fmpq_poly
 
 from exactmdp.arithmetic.scalars import field_element, scalar
-from exactmdp.solvers.learning.matrices import Matrix
+from exactmdp.solvers.learning.matrices import DenseMatrix
 
 
-def _rational(matrix: Matrix) -> fmpq_mat | None:
+def _rational(matrix: DenseMatrix) -> fmpq_mat | None:
     rows = [[field_element(scalar(x)) for x in row] for row in matrix]
     numbers = [[x for x in row if isinstance(x, fmpq)] for row in rows]
     return fmpq_mat(numbers) if all(len(row) == len(rows) for row in numbers) else None
@@ -31,7 +31,7 @@ def _all_roots_left(polynomial: fmpq_poly) -> bool:
     return True
 
 
-def is_stable(matrix: Matrix, step_size: fmpq | None = None) -> bool | None:
+def is_stable(matrix: DenseMatrix, step_size: fmpq | None = None) -> bool | None:
     """Tell whether w ← w - α·A·w converges from every w: at this step size, or else at all small ones.
 
     Every eigenvalue z ≠ 0 of A must have |1 - αz| < 1, which for small α says that its real part is positive.

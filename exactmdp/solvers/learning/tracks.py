@@ -13,7 +13,7 @@ from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.estimates import Slot, first_value, gradient
 from exactmdp.solvers.learning.names import Key
-from exactmdp.solvers.learning.ordering import Cells
+from exactmdp.solvers.learning.ordering import OutcomeCells
 from exactmdp.solvers.learning.plan import Plan
 from exactmdp.solvers.learning.updates import Update
 from exactmdp.solvers.results.mappings import Held, Lazy, QTable, ValueMap
@@ -52,7 +52,7 @@ class Track:
         return sum((x * (self.held(slot, after) or 0) for slot, x in gradient(self.plan, key)), fmpq())
 
 
-def across_cases(cells: Cells[FieldElement | None]) -> Exact | None:
+def across_cases(cells: OutcomeCells[FieldElement | None]) -> Exact | None:
     """Join the values that something has on each stretch of a symbol's range."""
     found = [(span, to_exact(value)) for span, value in cells if value is not None]
     if len(found) < len(cells):

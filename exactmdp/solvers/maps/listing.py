@@ -19,13 +19,13 @@ from exactmdp.model.mdp import MDP
 from exactmdp.progress import announce
 from exactmdp.solvers.maps.policy_map import surveyed, valid_box_side
 from exactmdp.solvers.maps.territory import Territory, territory_at, territory_of, without_discount_one, without_implied
-from exactmdp.solvers.parametric.feasible import Alternatives, Undecided, example, opposite, valid_relations
+from exactmdp.solvers.parametric.feasible import EitherOr, Undecided, example, opposite, valid_relations
 
 MAX_STATES, MAX_POLICIES = 12, 40
 _MOST_TRIED, _WORK = 64, 300_000  # deterministic policies, and Z3's work on each
 
 
-def _outside(territory: Territory) -> Alternatives:
+def _outside(territory: Territory) -> EitherOr:
     return [[opposite(each.constraint)] for each in territory.every_inequality]
 
 

@@ -18,8 +18,8 @@ from flint import fmpq
 from exactmdp.arithmetic.linear.optimal_face import OptimalFace
 from exactmdp.arithmetic.linear.simplex import (
     GUESS_FROM,
-    Coefficient,
     Infeasible,
+    RationalEntry,
     Restriction,
     Unbounded,
     Vertex,
@@ -88,9 +88,9 @@ class Flows:
     def variables(self) -> dict[Pair, int]:
         return {pair: j for j, pair in enumerate(self.pairs)}
 
-    def balance(self, offset: int = 0) -> list[dict[int, Coefficient]]:
+    def balance(self, offset: int = 0) -> list[dict[int, RationalEntry]]:
         """Return what leaves each state less what enters it, in variables that are numbered from `offset`."""
-        rows: list[dict[int, Coefficient]] = [{} for _ in self.mdp.states]
+        rows: list[dict[int, RationalEntry]] = [{} for _ in self.mdp.states]
         for j, column in enumerate(self.columns, offset):
             for state, entry in column.items():
                 rows[state][j] = entry

@@ -25,7 +25,7 @@ from exactmdp.solvers.results.mappings import Result, RuleMap, rules_of
 from exactmdp.solvers.undiscounted.unending import evaluate_for
 
 Real = Fraction | Algebraic | Infinity
-Kind = Literal["inside", "end", "interval", "limit"]
+PlaceKind = Literal["inside", "end", "interval", "limit"]
 
 
 class Candidate(NamedTuple):
@@ -119,7 +119,7 @@ class BestParameter(Result):
         return spans
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> PlaceKind:
         if not self.attained:
             return "limit"
         if not (first := self.places[0]).is_point:

@@ -18,7 +18,7 @@ from exactmdp.errors import SolverError
 from exactmdp.model.mdp import MDP
 from exactmdp.model.table import Mixture
 
-Alternatives = Sequence[Sequence[SignConstraint]]
+EitherOr = Sequence[Sequence[SignConstraint]]
 """It holds if all the constraints of any one of these do."""
 
 _RELATIONS = {"> 0": gt, "≥ 0": ge, "= 0": eq, "≠ 0": ne}
@@ -64,7 +64,7 @@ def need_positive(mdp: MDP, policy: Sequence[Mixture] = ()) -> None:
 
 
 def example(
-    constraints: Iterable[SignConstraint], choices: Iterable[Alternatives] = (), work: int = _WORK_LIMIT
+    constraints: Iterable[SignConstraint], choices: Iterable[EitherOr] = (), work: int = _WORK_LIMIT
 ) -> dict[str, Fraction | None] | None:
     """Return values of the symbols that meet all constraints, or None if there are none. An irrational one is None.
 

@@ -21,7 +21,7 @@ from exactmdp.model.hidden.beliefs import BeliefLike, HistoryLike, read_history
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, label_text
 from exactmdp.model.mdp import MDP
-from exactmdp.solvers.hidden.beliefs import Belief, BeliefStep, Weights, added_up, belief, predict, update, weigh
+from exactmdp.solvers.hidden.beliefs import Belief, BeliefStep, BeliefWeights, added_up, belief, predict, update, weigh
 from exactmdp.topics.core.data import Data
 from exactmdp.topics.core.options import Holds, Option
 from exactmdp.topics.core.quantities import Arguments, Entry, Quantity
@@ -112,7 +112,7 @@ def belief_view(found: Belief) -> Document:
 def belief_data(found: Belief) -> Data:
     pomdp = found.pomdp
 
-    def chances(before: Weights, action: int) -> Data:
+    def chances(before: BeliefWeights, action: int) -> Data:
         pairs = zip(pomdp.observations, found.chances(before, action), strict=True)
         return {label_text(seen): exact_data(scalar(chance)) for seen, chance in pairs}
 
@@ -203,35 +203,35 @@ def belief_working(found: Belief, focus: Focus) -> Document:
 
 
 # Each wrong update returns the next belief, and the probability that it gives the observation.
-_Rule = Callable[[POMDP, Weights, int, int], tuple[Weights, FieldElement]]
+_Rule = Callable[[POMDP, BeliefWeights, int, int], tuple[BeliefWeights, FieldElement]]
 
 
-def _normalised(weights: Weights) -> tuple[Weights, FieldElement]:
+def _normalised(weights: BeliefWeights) -> tuple[BeliefWeights, FieldElement]:
     if not (whole := added_up(weights)):
         raise SolverError("the slip leaves no belief.")
     return [weight / whole for weight in weights], whole
 
 
-def _not_normalised(pomdp: POMDP, before: Weights, action: int, seen: int) -> tuple[Weights, FieldElement]:
+def _not_normalised(pomdp: POMDP, before: BeliefWeights, action: int, seen: int) -> tuple[BeliefWeights, FieldElement]:
     step = update(pomdp, before, action, seen)
     return step.weighed, step.probability
 
 
-def _observed_first(pomdp: POMDP, before: Weights, action: int, seen: int) -> tuple[Weights, FieldElement]:
+def _observed_first(pomdp: POMDP, before: BeliefWeights, action: int, seen: int) -> tuple[BeliefWeights, FieldElement]:
     weighed, chance = _normalised(weigh(pomdp.dynamics[action], before, seen))
     return predict(pomdp.dynamics[action], weighed), chance
 
 
-def _not_moved(pomdp: POMDP, before: Weights, action: int, seen: int) -> tuple[Weights, FieldElement]:
+def _not_moved(pomdp: POMDP, before: BeliefWeights, action: int, seen: int) -> tuple[BeliefWeights, FieldElement]:
     return _normalised(weigh(pomdp.dynamics[action], before, seen))
 
 
-def _not_observed(pomdp: POMDP, before: Weights, action: int, seen: int) -> tuple[Weights, FieldElement]:
+def _not_observed(pomdp: POMDP, before: BeliefWeights, action: int, seen: int) -> tuple[BeliefWeights, FieldElement]:
     step = update(pomdp, before, action, seen)
     return step.predicted, step.probability
 
 
-def _prior_forgotten(pomdp: POMDP, before: Weights, action: int, seen: int) -> tuple[Weights, FieldElement]:
+def _prior_forgotten(pomdp: POMDP, before: BeliefWeights, action: int, seen: int) -> tuple[BeliefWeights, FieldElement]:
     return _normalised(pomdp.dynamics[action].likelihoods[seen])[0], update(pomdp, before, action, seen).probability
 
 

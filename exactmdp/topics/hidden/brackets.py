@@ -9,7 +9,7 @@ from fractions import Fraction
 from exactmdp.arithmetic.scalars import Scalar
 from exactmdp.errors import ClaimError, quoted
 from exactmdp.model.brackets import outside, split, unwrapped
-from exactmdp.model.hidden.beliefs import Step, read_belief, read_history
+from exactmdp.model.hidden.beliefs import HistoryStep, read_belief, read_history
 from exactmdp.model.hidden.pomdp import POMDP
 from exactmdp.model.labels import Label, finds, label_text
 from exactmdp.model.mdp import MDP
@@ -25,7 +25,7 @@ class Event:
 
     position: int
     is_observation: bool = False
-    steps: tuple[Step, ...] = ()
+    steps: tuple[HistoryStep, ...] = ()
     slip: str | None = None
     text: str = field(default="", compare=False)
 
@@ -38,7 +38,7 @@ class ClaimedBelief:
     """A belief by its `shares`, or else the one that some steps lead to from the start."""
 
     shares: tuple[Scalar, ...] | None = None
-    steps: tuple[Step, ...] = ()
+    steps: tuple[HistoryStep, ...] = ()
     slip: str | None = None
     text: str = field(default="", compare=False)
 
@@ -55,14 +55,14 @@ def undefined_if_impossible() -> Iterator[None]:
         raise UndefinedError(error.message) from None
 
 
-def history_text(pomdp: POMDP, steps: Sequence[Step]) -> str:
+def history_text(pomdp: POMDP, steps: Sequence[HistoryStep]) -> str:
     def words(action: int, seen: int | None) -> str:
         return " ".join(map(label_text, [pomdp.actions[action], *([] if seen is None else [pomdp.observations[seen]])]))
 
     return ", ".join(words(*step) for step in steps)
 
 
-def _conditional(pomdp: POMDP, text: str) -> tuple[str, tuple[Step, ...], str]:
+def _conditional(pomdp: POMDP, text: str) -> tuple[str, tuple[HistoryStep, ...], str]:
     """Return what stands before the bar, the history after it, and all of it as we write it."""
     what, *given = split(r"\|", text)
     if len(given) > 1:

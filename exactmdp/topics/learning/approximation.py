@@ -15,7 +15,7 @@ from exactmdp.errors import ClaimError
 from exactmdp.model.labels import Label
 from exactmdp.model.mdp import MDP
 from exactmdp.solvers.learning.approximation import Approximation, approximate
-from exactmdp.solvers.learning.matrices import Matrix, Row
+from exactmdp.solvers.learning.matrices import DenseMatrix, DenseRow
 from exactmdp.topics.core.data import Data, labelled_data, values_data
 from exactmdp.topics.core.options import Holds, Keywords, Option, policy_option
 from exactmdp.topics.core.oracle import UndefinedError
@@ -50,7 +50,9 @@ def _run(mdp: MDP, features: object, **options: object) -> Approximation:
     return approximate(mdp, **read)
 
 
-def _weights_sentence(found: Approximation, what: str, weights: Row | None, matrix: Matrix, cause: str) -> Paragraph:
+def _weights_sentence(
+    found: Approximation, what: str, weights: DenseRow | None, matrix: DenseMatrix, cause: str
+) -> Paragraph:
     if weights is None:
         return Paragraph(f"There is no {what}, since {cause}.")
     words: list[Inline] = [f"The {what} is ", formula("w = ", vector(weights))]
@@ -138,7 +140,7 @@ def approximation_working(found: Approximation, focus: Focus) -> Document:
     ]
 
 
-def _row_data(row: Row | None) -> list[object] | None:
+def _row_data(row: DenseRow | None) -> list[object] | None:
     return None if row is None else [exact_data(scalar(x)) for x in row]
 
 
@@ -158,7 +160,7 @@ def approximation_data(found: Approximation) -> Data:
     return data | ({"steps": [*map(_row_data, found.exact_steps)]} if found.updates else {})
 
 
-def _solution(found: Approximation, is_fit: bool) -> tuple[Row, bool]:
+def _solution(found: Approximation, is_fit: bool) -> tuple[DenseRow, bool]:
     """Return the fit or the fixed point, and whether it is the only one."""
     if (weights := found.exact_fit if is_fit else found.exact_fixed_point) is None:
         raise UndefinedError(f"there is no {'least-squares fit' if is_fit else 'TD fixed point'} here.")

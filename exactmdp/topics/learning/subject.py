@@ -15,7 +15,7 @@ from exactmdp.topics.core.topic import Subject
 
 if TYPE_CHECKING:
     from exactmdp.solvers.learning.learn import Learning
-    from exactmdp.solvers.learning.plan import Slip
+    from exactmdp.solvers.learning.plan import UpdateSlip
 
 
 def _widened(name: str, stand_in: MDP, text: str) -> MDP:
@@ -113,7 +113,7 @@ def with_options(log: Episodes, options: Mapping[str, object]) -> Episodes:
 
 
 def run_method(
-    log: Episodes, slip: "Slip | None" = None, discount: str | None = None, of_q: bool = False, **options: object
+    log: Episodes, slip: "UpdateSlip | None" = None, discount: str | None = None, of_q: bool = False, **options: object
 ) -> "Learning":
     """Run a method. A `slip`, or another `discount`, is a mistake that is made in order to recognise it.
 

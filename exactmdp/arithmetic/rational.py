@@ -147,8 +147,7 @@ def has_few_places(number: Fraction) -> bool:
 
 def is_short_decimal(number: Fraction) -> bool:
     """Tell whether a number is a decimal that is short enough never to be rounded."""
-    top, bottom = number.as_integer_ratio()
-    return _SHORT_UNIT % bottom == 0 and abs(top) < _FIRST_NOT_PLAIN * bottom
+    return has_few_places(number) and abs(number.numerator) < _FIRST_NOT_PLAIN * number.denominator
 
 
 def shown_decimal(number: Fraction, places: int = 4) -> Rounding:

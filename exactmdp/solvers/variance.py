@@ -19,6 +19,7 @@ from exactmdp.arithmetic.functions import RationalFunction
 from exactmdp.arithmetic.scalars import Scalar, field_element, scalar
 from exactmdp.arithmetic.symbols import give_numbers
 from exactmdp.errors import LimitError, SolverError, quoted
+from exactmdp.model.distributions import by_outcome
 from exactmdp.model.graph import leading_to, recurrent_classes
 from exactmdp.model.inputs import PolicyLike
 from exactmdp.model.labels import Label
@@ -50,10 +51,7 @@ class FirstSteps:
 
     def _chances(self, state: int) -> dict[int, Scalar]:
         """Return the probability of each next state."""
-        chances: dict[int, Scalar] = defaultdict(Fraction)
-        for t, p, _ in self.outcomes[state]:
-            chances[t] += p
-        return chances
+        return by_outcome((t, p) for t, p, _ in self.outcomes[state])
 
     def spread(self, state: int) -> Scalar:
         """Return d(s), the variance that the first step causes."""
@@ -72,7 +70,7 @@ class FirstSteps:
         rows: list[list[Rows]] = [[[(state, Fraction(1), zero)]] for state in range(len(mdp.nonterminal))]
         for state in self.outcomes:
             amount = pay(state)
-            rows[state] = [[(t, scalar(p), amount) for t, p in self._chances(state).items()]]
+            rows[state] = [[(t, p, amount) for t, p in self._chances(state).items()]]
         return compile_table(rows, [zero] * len(mdp.exact_terminal), sense=1)
 
     def expected_sums(self, pay: Callable[[int], Scalar], discount: Scalar) -> ValueMap:

@@ -38,8 +38,9 @@ def first_root(
         low, high = _window(curves.values(), after, before)
         suspects = {key: _Suspect.on(polynomial, low, high) for key, polynomial in curves.items() if low < high}
         suspects = {key: suspect.without(after, low, high) for key, suspect in suspects.items() if suspect.roots}
-        for key in [key for key in curves if key not in suspects or not suspects[key].roots]:
-            discard(key)
+        for key in curves:
+            if key not in suspects or not suspects[key].roots:
+                discard(key)
         found += filter(None, [_search(suspects, symbol, after, low, high, 0)])
     least = min((root for root, _ in found), default=None)
     if least is None or (before is not None and least >= before):

@@ -67,8 +67,8 @@ class Sparse:
         matrix = self._library + diagonal * eye_array(self.width, format="csr")
         # The compressed rows are the transpose's compressed columns. An M-matrix needs no pivoting.
         factorised = partial(splu, diag_pivot_thresh=0 if m_matrix else 1, relax=1, panel_size=1)
-        _, component = connected_components(matrix, connection="strong")
-        if not m_matrix or np.bincount(component).max() > _SMALL_COMPONENT:
+        component = connected_components(matrix, connection="strong")[1] if m_matrix else None
+        if component is None or np.bincount(component).max() > _SMALL_COMPONENT:
             return partial(factorised(matrix.T).solve, trans="T")
         # In the order of its components the matrix is all but triangular, and SuperLU need not search for an order.
         order = np.argsort(component, kind="stable")

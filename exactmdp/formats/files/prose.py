@@ -57,18 +57,16 @@ def typed_number(written: object, symbols: Container[str] = ()) -> Scalar:
     return read_number(with_decimal_point(refuse_prose(written, symbols)) if isinstance(written, str) else written)
 
 
-def refuse_prose_in_model(
-    symbols: Iterable[str], cells: Iterable[str], place: Callable[[str], str], labels: Iterable[object] = ()
-) -> None:
+def refuse_prose_in_model(symbols: Iterable[str], cells: Iterable[str], place: Callable[[str], str]) -> None:
     """Refuse prose among the `cells` of a model's file, if it gave the model one of its free `symbols`.
 
-    A word is meant as a symbol if it is a usual name for one, or if some cell that is no label leaves no doubt of it.
+    A word is meant as a symbol if it is a usual name for one, or if some cell leaves no doubt of it.
     """
     words = {name for name in symbols if re.fullmatch("[A-Za-z]{2,}|[nN]", shown_name(name))}.difference(_QUANTITIES)
     if not words:
         return
     doubts = {text: _doubt(text) for text in dict.fromkeys(cells) if any(word in text for word in words)}
-    plain = {text for text, doubt in doubts.items() if not doubt}.difference(labels)
+    plain = [text for text, doubt in doubts.items() if not doubt]
     words.difference_update(re.findall(r"[A-Za-z]\w*", " ".join(plain)))
     for text, doubt in doubts.items():
         if doubt and doubt[0] in words:

@@ -31,9 +31,8 @@ from exactmdp.model.rows import MAX_TRANSITIONS
 VERSION = 1
 
 _FORMS = ("transitions", "chain", "grid", "rules", "rates")
-_TEXTS = ("name", "description", "convention")
 _SETTINGS = ("discount", "objective", "unending", "parameters", "assume", "start", "terminal", "rewards", "paid")
-_KEYS: tuple[str, ...] = (*_FORMS, "format", *_TEXTS, *_SETTINGS, "rescale")
+_KEYS: tuple[str, ...] = (*_FORMS, "format", "name", "description", "convention", *_SETTINGS, "rescale")
 _KEYS += (*GRID_KEYS, *EXTRA_KEYS, *RATE_KEYS, *STAGE_KEYS, "observations", "constants")
 _SYNONYMS = {
     "assumptions": "assume",

@@ -54,7 +54,8 @@ class GroupedValues(Values):
     def all_for_reading(self, sense: int) -> list[Fraction]:
         numerators, denominator = self.vector
         fractions = lowest_terms([sense * numerator for numerator in numerators], denominator)
-        return list(np.fromiter(fractions, object)[self.groups].tolist())
+        by_state: list[Fraction] = np.fromiter(fractions, object)[self.groups].tolist()
+        return by_state
 
 
 def optimise_large(table: CompiledTable) -> Optimum:
